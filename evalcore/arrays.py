@@ -1,0 +1,79 @@
+"""Array types, and the few NumPy idioms that every layer needs."""
+
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+Array = NDArray[Any]
+
+Z95 = NormalDist().inv_cdf(0.975)
+
+
+def ratio(top: ArrayLike, bottom: ArrayLike) -> Floats:
+    """`top / bottom`, and NaN where `bottom` is zero."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(np.asarray(bottom) != 0, np.true_divide(top, bottom), np.nan)
+
+
+def spaced(size: int, most: int) -> Ints:
+    """Up to `most` positions spread evenly over `size`."""
+    return np.arange(size) if size <= most else np.linspace(0, size - 1, most).astype(np.intp)
+
+
+def sampled(size: int, most: int) -> Ints:
+    """Up to `most` positions out of `size`, in order, drawn with a fixed seed."""
+    return np.arange(size) if size <= most else np.sort(np.random.default_rng(0).choice(size, most, replace=False))
+
+
+def largest(values: Array, count: int) -> Ints:
+    """Positions of the `count` largest values, largest first and ties in order, without sorting the rest."""
+    if count >= len(values):
+        return np.argsort(-values, kind="stable")
+    edge = np.partition(values, -count)[-count]
+    kept = np.concatenate([np.flatnonzero(values > edge), np.flatnonzero(values == edge)[:count]])
+    return kept[np.argsort(-values[kept], kind="stable")][:count]
+
+
+def correlation(a: Array, b: Array) -> float:
+    """Pearson's correlation over the rows that have both values; 0 where it is undefined."""
+    both = np.isfinite(a) & np.isfinite(b)
+    a, b = a[both].astype(float), b[both].astype(float)
+    if len(a) < 2 or a.min() == a.max() or b.min() == b.max():
+        return 0.0
+    return float(np.corrcoef(a / np.abs(a).max(), b / np.abs(b).max())[0, 1])
+
+
+def rank_correlation(a: Array, b: Array) -> float:
+    """Spearman's correlation over the rows that have both values."""
+    both = np.isfinite(a) & np.isfinite(b)
+    return correlation(_ranks(a[both]), _ranks(b[both]))
+
+
+def _ranks(values: Array) -> Floats:
+    _, position, ties = np.unique(values, return_inverse=True, return_counts=True)
+    return (np.cumsum(ties) - ties / 2)[position]
+
+
+def round_edges(values: Floats, bins: int) -> Floats:
+    """Cut points near the quantiles of `values`, each moved to the roundest number close by."""
+    if not len(values):
+        return values
+    around = np.clip(np.arange(1, bins)[:, None] + np.array([-0.4, 0, 0.4]), 0, bins) / bins
+    edges = np.unique([roundest(*three) for three in np.quantile(values, around, method="inverted_cdf")])
+    return edges[edges > values.min()]
+
+
+def roundest(low: float, aim: float, high: float) -> float:
+    """The number with the fewest digits in [low, high], nearest to `aim`."""
+    if low <= 0 <= high:
+        return 0.0
+    for digits in range(17):
+        for near in (aim, (low + high) / 2):
+            if low <= (rounded := float(f"{near:.{digits}e}")) <= high:
+                return rounded
+    return aim

@@ -1,0 +1,121 @@
+"""Tables and roles into a checked dataset."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from evalcore.arrays import Bools, Floats
+from evalcore.dataset import Dataset
+from evalcore.errors import AmbiguousError, InputError, Notice
+from evalcore.predictions import Predictions
+from evalcore.reading.agreement import check_same_truth
+from evalcore.reading.describe import describe
+from evalcore.reading.guess import Hints, complete
+from evalcore.reading.joining import Aligned, align, side_by_side
+from evalcore.reading.label_sets import flags
+from evalcore.reading.labels import find_class
+from evalcore.reading.multilabel import multilabel_arrays
+from evalcore.reading.outputs import Arrays, ModelArrays, ModelColumns, finite_numbers, regression_arrays
+from evalcore.reading.single_label import single_label_arrays
+from evalcore.reading.target import Target
+from evalcore.roles import TASKS, Model, Roles
+from evalcore.table import Column, Table
+from evalcore.wording import listed, plural, quoted
+
+
+def line_up(tables: Sequence[Table], ids: Sequence[str]) -> list[Aligned]:
+    return [Aligned(tables[0]), *(align(tables[0], other, ids) for other in tables[1:])]
+
+
+def assemble(tables: Sequence[Table], roles: Roles, hints: Hints | None = None) -> Dataset:
+    if roles.task not in (None, *TASKS):
+        raise InputError(f"The task must be {listed(TASKS, last='or')}, not {quoted(str(roles.task))}.")
+    files = line_up(tables, roles.id)
+    roles = complete(files, roles, hints or Hints())
+    truth = [tables[0][name] for name in roles.truth]
+    columns = [_columns(model, files[model.file].table, truth) for model in roles.models]
+    copies = [check_same_truth(files, number, roles) for number in range(1, len(files))]
+    weights, counts = _amounts(tables[0], roles.weight, whole=False), _amounts(tables[0], roles.count, whole=True)
+    arrays = _arrays(truth, columns, roles, counts)
+    table, renamed = side_by_side(files)
+    notices = [notice for file in files for notice in (*file.table.notices, *file.notices)]
+    shared = Predictions(
+        "", arrays.task, tuple(arrays.classes), table, arrays.truth, weights=weights, counts=counts,
+        notices=tuple(dict.fromkeys([*notices, *arrays.notices])),
+    )  # fmt: skip
+    gaps = [arrays.gaps, *(np.isnan(values) for values in (weights, counts) if values is not None)]
+    models = {
+        model.name: _predictions(replace(shared, name=model.name), found, gaps, files[model.file], roles)
+        for model, found in zip(roles.models, arrays.models, strict=True)
+    }
+    first = next(iter(models.values()))
+    roles = replace(
+        roles,
+        task=first.task,
+        positive=first.classes[1] if first.task == "binary" else None,
+        models=tuple(replace(m, score_of=found.score_of) for m, found in zip(roles.models, arrays.models, strict=True)),
+    )
+    used = {*roles.truth, *(tables[0][name].name for name in (roles.weight, roles.count) if name is not None)}
+    used |= {renamed[number][name] for number, names in enumerate(copies, start=1) for name in names}
+    for model, found in zip(roles.models, columns, strict=True):
+        used |= {renamed[model.file].get(column.name, "") for column in (*found.prediction, *found.scores)}
+    return Dataset(table, models, roles, frozenset(used), describe(roles, first, files))
+
+
+def _columns(model: Model, table: Table, truth: list[Column]) -> ModelColumns:
+    prediction, scores = ([table[name] for name in names] for names in (model.prediction, model.scores))
+    if not prediction and not scores:
+        raise AmbiguousError("A model needs its answers (--prediction), its scores (--score) or both.")
+    if twice := [column.name for column in (*prediction, *scores) if column in truth]:
+        raise AmbiguousError(f"{quoted(twice[0])} cannot be both the truth and the model's output. Choose another.")
+    return ModelColumns(prediction, scores, model.score_of)
+
+
+def _amounts(table: Table, name: str | None, *, whole: bool) -> Floats | None:
+    if name is None:
+        return None
+    values = finite_numbers(table[name])
+    if len(odd := np.flatnonzero((values < 0) | (values > 1e15) | (whole & (values % 1 > 0)))):
+        needed = "A count is a whole number" if whole else "A weight is a number"
+        raise InputError(
+            f"Column {quoted(name)} has {quoted(table[name].text(int(odd[0])))} in row {odd[0] + 1:,}. "
+            f"{needed} from 0 to 1e15."
+        )
+    return values
+
+
+def _arrays(truth: list[Column], models: list[ModelColumns], roles: Roles, counts: Floats | None) -> Arrays:
+    first = models[0]
+    task = Target(truth, roles.task).settle(first.prediction[0] if first.prediction else None, bool(first.scores))
+    if task == "regression":
+        return regression_arrays(truth, models)
+    if task != "multilabel":
+        return single_label_arrays(truth, models, roles, counts)
+    if roles.task is None and len(truth) > 1 and (sum(flags(column.sample) for column in truth) == 1).all():  # type: ignore[attr-defined]
+        raise AmbiguousError(
+            "Every row has exactly one true label, so these could be classes or labels. "
+            "Choose the task (--task multiclass or --task multilabel)."
+        )
+    return multilabel_arrays(truth, models, roles)
+
+
+def _predictions(shared: Predictions, arrays: ModelArrays, gaps: list[Bools], file: Aligned, roles: Roles) -> Predictions:
+    rows = replace(shared, predicted=arrays.predicted, scores=arrays.scores, confidence=arrays.confidence)
+    unusable = np.logical_or.reduce([*gaps, *arrays.gaps, *([] if file.found is None else [file.found < 0])])
+    left_out = np.flatnonzero(unusable)
+    counts = np.ones(len(left_out)) if rows.counts is None else np.nan_to_num(rows.counts[left_out], nan=1)
+    if rows.counts is not None:
+        unusable |= rows.counts == 0
+    if unusable.all() or (rows.mass is not None and not rows.mass[~unusable].any()):
+        raise InputError("No row has a truth, the model's output and a weight above zero. Check the choice of columns.")
+    if unusable.any():
+        rows = rows.subset(np.flatnonzero(~unusable))
+    rows = replace(rows, left_out=left_out, left_out_counts=counts, strays=file.strays)
+    if len(left_out):
+        said = f"Left out {plural(counts.sum(), 'row')} without a truth, prediction or score."
+        rows = replace(rows, notices=(*rows.notices, Notice(said)))
+    if rows.task == "multiclass" and (roles.task == "binary" or rows.predicted is None):
+        label = roles.positive or arrays.score_of or rows.classes[0]
+        return rows.against_rest(rows.classes.index(find_class(label, rows.classes)))
+    return rows

@@ -1,0 +1,38 @@
+"""One line on how the files were read."""
+
+from collections.abc import Sequence
+
+from evalcore.predictions import Predictions
+from evalcore.reading.joining import Aligned
+from evalcore.roles import PREDICTED, Model, Roles
+from evalcore.wording import listed, plural, quoted
+
+
+def describe(roles: Roles, rows: Predictions, files: Sequence[Aligned]) -> str:
+    task = {
+        "binary": f"binary, with {quoted(rows.classes[-1]) if rows.classes else ''} as positive",
+        "multiclass": plural(len(rows.classes), "class", "classes"),
+        "multilabel": f"multilabel, with {plural(len(rows.classes), 'label')}",
+        "regression": "regression",
+    }[rows.task]
+    parts = [f"truth in {listed(roles.truth, 2)}"]
+    if len(roles.models) == 1:
+        parts += _outputs(roles.models[0])
+    else:
+        parts += [f"{model.name}: {', '.join(_outputs(model))}" for model in roles.models[:3]]
+        parts += [plural(len(roles.models) - 3, "more model")] * (len(roles.models) > 3)
+    parts += [f"{role} in {quoted(name)}" for role, name in (("weights", roles.weight), ("counts", roles.count)) if name]
+    if keys := dict.fromkeys(left for file in files for left, _ in file.keys):
+        parts.append(f"joined on {listed(keys)}")
+    return f"Read as {task}: {'; '.join(parts)}."
+
+
+def _outputs(model: Model) -> list[str]:
+    parts = [f"prediction in {listed(model.prediction, 2)}"] if model.prediction else []
+    if model.score_of == PREDICTED:
+        parts.append(f"confidence in the predicted label in {quoted(model.scores[0])}")
+    elif model.score_of is not None:
+        parts.append(f"score for {quoted(model.score_of)} in {quoted(model.scores[0])}")
+    elif model.scores:
+        parts.append(f"scores in {listed(model.scores, 2)}")
+    return parts

@@ -1,0 +1,49 @@
+"""Any supported file or frame as a table. The format is told from the content, never from the name."""
+
+import csv
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from evalcore.errors import InputError
+from evalcore.reading.delimited import Text, read_delimited
+from evalcore.reading.frames import from_frame, read_parquet
+from evalcore.reading.records import looks_like_json, read_json
+from evalcore.reading.source import FileOptions, Source
+from evalcore.reading.tidy import Cells, tidy
+from evalcore.reading.workbook import read_workbook
+from evalcore.table import Table
+
+
+def read_table(data: Any, options: FileOptions, name: str = "data") -> Table:
+    """`data` is a Source, a path, a data frame or a mapping of arrays."""
+    if isinstance(data, str | Path):
+        data = Source.from_path(Path(data).expanduser())
+    if not isinstance(data, Source):
+        return tidy(name, from_frame(data), options)
+    try:
+        return tidy(data.name, _cells(data, options), options)
+    except InputError as error:
+        raise type(error)(f"{data.name}: {error}") from error
+
+
+def is_workbook(source: Source) -> bool:
+    return source.head(4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def _cells(source: Source, options: FileOptions) -> Cells:
+    source.check_size()
+    if source.head(2) == b"\x1f\x8b":
+        source = source.unzipped()
+    if is_workbook(source):
+        return read_workbook(source, options)
+    if source.head(4) == b"PAR1":
+        return read_parquet(source)
+    text = Text.of(source, options.encoding)
+    try:
+        return read_json(text) if looks_like_json(text.head()) else read_delimited(text, options)
+    except (UnicodeError, pa.ArrowInvalid) as error:
+        raise InputError(f"The file is not all {text.encoding} text. Name its encoding (--encoding).") from error
+    except (csv.Error, RecursionError) as error:
+        raise InputError("The file's lines are too long or too deeply nested for a table.") from error

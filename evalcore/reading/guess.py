@@ -1,0 +1,156 @@
+"""Completes what the user has said about the columns, or asks."""
+
+import fnmatch
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from evalcore.errors import AmbiguousError, InputError
+from evalcore.reading.class_columns import Pattern
+from evalcore.reading.guess_models import Output, Pair, as_output, guess_models
+from evalcore.reading.guess_truth import TruthGuess, guess_truth
+from evalcore.reading.joining import Aligned, stem
+from evalcore.reading.target import Target
+from evalcore.reading.vocabulary import ANSWER_FILE_WORDS, meaning, words
+from evalcore.roles import Model, Roles
+from evalcore.table import Column, Table, folded
+from evalcore.wording import listed, quoted
+
+MOST_MODELS = 10
+
+
+@dataclass(frozen=True)
+class Hints:
+    """Model columns as the user names them, for whichever files have them. A model is `COL` or `NAME=COL,COL`."""
+
+    prediction: tuple[str, ...] = ()
+    scores: tuple[str, ...] = ()
+    score_of: str | None = None
+    models: tuple[str, ...] = ()
+
+
+def columns_named(table: Table, names: Sequence[str]) -> list[Column]:
+    """The columns for these names, in which `*` stands for any text."""
+    found: list[Column] = []
+    for name in names:
+        matching = [c for c in table if fnmatch.fnmatchcase(c.name, name.replace("[", "[[]"))] if "*" in name else []
+        found += matching if matching and table.get(name) is None else [table[name]]
+    return list(dict.fromkeys(found))
+
+
+def answers_file(tables: Sequence[Table]) -> int | None:
+    """Which of several files holds only the answers; None if the first holds both answers and a model."""
+    roles = [{meaning(column.header).role for column in table} for table in tables]
+    has_output = [bool(found & {"prediction", "score"}) for found in roles]
+    named = [place for place, table in enumerate(tables) if ANSWER_FILE_WORDS & set(words(stem(table)))]
+    without_output = [place for place, found in enumerate(has_output) if not found]
+    for candidates in (without_output, [place for place in named if not has_output[place]]):
+        if len(candidates) == 1 and (candidates[0] in named or roles[candidates[0]] & {"truth", "label"} or len(tables) == 2):
+            return candidates[0]
+    if has_output[0] and roles[0] & {"truth", "label"}:
+        return None
+    raise AmbiguousError(f"Which of {listed(table.name for table in tables)} holds the right answers? (--truth-file)")
+
+
+def find_truth(files: Sequence[Aligned], roles: Roles, hints: Hints) -> TruthGuess:
+    table = files[0].table
+    if roles.truth:
+        return TruthGuess(columns_named(table, roles.truth))
+    given = [] if roles.truth_apart else _hinted_columns(table, hints)
+    free = [column for column in _free_columns(files, 0, roles) if column not in given]
+    if roles.truth_apart:
+        headers = {folded(column.header) for column in files[1].table}
+        shared = [c for c in free if folded(c.header) in headers and meaning(c.header).role != "id"]
+        has_outputs = any(meaning(column.header).role in ("prediction", "score") for column in files[1].table)
+        free = free if has_outputs else shared or free
+    return guess_truth(free, given, apart=roles.truth_apart)
+
+
+def complete(files: Sequence[Aligned], roles: Roles, hints: Hints) -> Roles:
+    """`roles` with the truth and every file's models filled in."""
+    truth = find_truth(files, roles, hints)
+    if truth.doubt:
+        raise AmbiguousError(truth.doubt)
+    roles = replace(roles, truth=tuple(column.name for column in truth.columns))
+    target = Target(truth.columns, roles.task)
+    models = list(roles.models)
+    numbers = range(roles.truth_apart, len(files))
+    if hints.models:
+        models += [_named_model(spec, files, numbers, target, hints) for spec in hints.models]
+    else:
+        for number in set(numbers) - {model.file for model in models}:
+            models += _models_in(files, number, roles, hints, target)
+    if len(models) > MOST_MODELS:
+        raise AmbiguousError(f"There are {len(models)} models, and at most {MOST_MODELS} fit. Name those to use (--model).")
+    return replace(roles, models=_uniquely_named(models, files))
+
+
+def _hinted_columns(table: Table, hints: Hints) -> list[Column]:
+    named = [table.get(name) for name in hints.models]
+    return [*columns_named(table, (*hints.prediction, *hints.scores)), *filter(None, named)]
+
+
+def _free_columns(files: Sequence[Aligned], number: int, roles: Roles) -> list[Column]:
+    table = files[number].table
+    if number:
+        taken = {right for _, right in files[number].keys}
+        return [column for column in table if column.name not in taken]
+    keys = (left for file in files for left, _ in file.keys)
+    taken = {table[name].name for name in (*roles.truth, *keys, roles.weight, roles.count) if name is not None}
+    return [column for column in table if column.name not in taken]
+
+
+def _models_in(files: Sequence[Aligned], number: int, roles: Roles, hints: Hints, target: Target) -> list[Model]:
+    table = files[number].table
+    answers, scores = columns_named(table, hints.prediction), columns_named(table, hints.scores)
+    given: Pair = (_given(answers, True), _given(scores, False))
+    if answers and not scores and not as_output(answers, target).is_answer and roles.task != "multiclass":
+        given = (None, as_output(answers, target))
+    free = [column for column in _free_columns(files, number, roles) if column not in (*answers, *scores)]
+    pairs = [given] if all(given) else guess_models(free, target, given)
+    if not pairs:
+        raise AmbiguousError(
+            f"No column is clearly the model's output among {listed(column.name for column in table)}. "
+            "Choose its answers (--prediction), its scores (--score) or both."
+        )
+    return [_model(pair, number, hints) for pair in pairs]
+
+
+def _given(columns: list[Column], is_answer: bool) -> Output | None:
+    return Output(tuple(columns), is_answer, meaning(columns[0].header).rest if len(columns) == 1 else ()) if columns else None
+
+
+def _model(pair: Pair, file: int, hints: Hints, name: str = "") -> Model:
+    answers, scores = (output.names if output else () for output in pair)
+    return Model(name, file, answers, scores, hints.score_of if len(scores) == 1 else None)
+
+
+def _named_model(spec: str, files: Sequence[Aligned], numbers: range, target: Target, hints: Hints) -> Model:
+    error = InputError(f"There is no column {quoted(spec)}.")
+    for number in numbers:
+        table = files[number].table
+        name, _, names = ("", "", spec) if table.get(spec) is not None else spec.rpartition("=")
+        try:
+            columns = columns_named(table, [names] if table.get(names) is not None else names.split(","))
+        except InputError as fault:
+            error = fault
+            continue
+        outputs = [as_output([column], target) for column in columns]
+        if target.is_multilabel and len(columns) > 1:
+            outputs = [as_output(columns, target)]
+        answers, scores = ([c for o in outputs if o.is_answer == wanted for c in o.columns] for wanted in (True, False))
+        return _model((_given(answers, True), _given(scores, False)), number, hints, name)
+    raise error
+
+
+def _uniquely_named(models: list[Model], files: Sequence[Aligned]) -> tuple[Model, ...]:
+    in_file = Counter(model.file for model in models)
+    named: dict[str, Model] = {}
+    for model in models:
+        columns = model.scores or model.prediction
+        own = columns[0] if len(columns) == 1 else Pattern.shared_by(columns).before.strip("_.-([ ") or "model"
+        name = model.name or (stem(files[model.file].table) if len(files) > 1 and in_file[model.file] == 1 else own)
+        while name in named:
+            name = f"{name} ({len(named) + 1})"
+        named[name] = replace(model, name=name)
+    return tuple(named.values())

@@ -1,0 +1,183 @@
+"""Several files as one set of rows: the first file's, with each other file's rows matched to them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import PurePath
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evalcore.arrays import Ints
+from evalcore.errors import AmbiguousError, InputError, Notice
+from evalcore.reading.vocabulary import meaning
+from evalcore.table import Column, Table, folded
+from evalcore.table.table import INDEX
+from evalcore.wording import listed, plural, quoted
+
+_KeyPair = tuple[Column, Column]
+
+
+@dataclass(frozen=True)
+class Aligned:
+    """A file in the first file's row order. `keys` names the join's columns in the first file and in this one."""
+
+    table: Table
+    keys: tuple[tuple[str, str], ...] = ()
+    strays: int = 0
+    notices: tuple[Notice, ...] = ()
+    found: Ints | None = None  # where the first file's rows lie in this one, −1 if nowhere
+
+
+def stem(table: Table) -> str:
+    return PurePath(table.name.removesuffix(".gz")).stem or table.name
+
+
+def align(base: Table, other: Table, ids: Sequence[str]) -> Aligned:
+    pairs = [_named_key(base, other, name) for name in ids] or _guess_keys(base, other)
+    if not pairs:
+        if len(base) != len(other):
+            raise AmbiguousError(
+                f"{base.name} has {plural(len(base), 'row')} and {other.name} has {len(other):,}, and they share no "
+                "id column. Name the column to join on (--id), or give both files the same rows."
+            )
+        _check_unshuffled(base, other)
+        return Aligned(other, notices=(Notice("The files share no id, so their rows were paired by position."),))
+    keys = tuple((left.name, right.name) for left, right in pairs)
+    left, right = _keys(pairs)
+    if left.equals(right):
+        return Aligned(other, keys)
+    for table, values, name in ((base, left, keys[0][0]), (other, right, keys[0][1])):
+        _check_unique(table, name, values)
+    found = pc.index_in(left, right, skip_nulls=True)
+    places = found.fill_null(-1).to_numpy()
+    if found.null_count == len(found):
+        raise AmbiguousError(
+            f"No {quoted(keys[0][0])} in {base.name} is in {other.name}: one has {_some(left)} and the other "
+            f"{_some(right)}. Name the column to join on (--id)."
+        )
+    strays = np.ones(len(other) + 1, bool)
+    strays[places] = False
+    notices = [
+        Notice(f"{plural(len(values), 'id')} {said}, and {'was' if len(values) == 1 else 'were'} left out.", f"({_some(values)})")
+        for values, said in ((left.filter(places < 0), "had an answer but no prediction"), (right.filter(strays[:-1]), "had a prediction but no answer"))
+        if len(values)
+    ]
+    columns = tuple(column.take(found) for column in other)
+    return Aligned(replace(other, columns=columns), keys, int(strays[:-1].sum()), tuple(notices), places)
+
+
+def _named_key(base: Table, other: Table, name: str) -> _KeyPair:
+    """`a=b` joins the first file's a to the other's b."""
+    left, _, right = (name, "", name) if base.get(name) is not None else name.partition("=")
+    try:
+        return base[left], other[right if other.get(right) is not None else left]
+    except InputError as error:
+        raise AmbiguousError(f"Cannot join {base.name} and {other.name} on {quoted(name)}. {error}") from error
+
+
+def _guess_keys(base: Table, other: Table) -> list[_KeyPair]:
+    headers = {folded(column.header): column for column in other}
+    shared = [(column, headers[folded(column.header)]) for column in base if folded(column.header) in headers]
+    named = [pair for pair in shared if _is_id(pair[0]) and pair[0].header != INDEX]
+    if named:
+        return next(([pair] for pair in named if all(map(_is_unique, pair))), named)
+    inputs = [pair for pair in shared if meaning(pair[0].header).role is None and not _is_measured(pair[0])]
+    if unique := [pair for pair in inputs[:20] if len(shared) > 1 and _is_unique(pair[0]) and _overlap(pair)]:
+        return unique[:1]
+    crossed = [(left, right) for left in filter(_is_id, base) for right in filter(_is_id, other)]
+    is_same_length = len(base) == len(other)
+    # R counts rows from 1 and pandas from 0, so two bare counters say nothing.
+    telling = [pair for pair in crossed if not (is_same_length and all(map(_is_counter, pair)))]
+    if overlapping := [pair for pair in telling if _overlap(pair)]:
+        if len(overlapping) > 1:
+            raise AmbiguousError(f"Several columns could join {base.name} and {other.name}. Name one (--id).")
+        return overlapping
+    if len(inputs) > 1 and not all(left.cells.equals(right.cells) for left, right in inputs[:-1]):
+        categorical = [pair for pair in inputs if pair[0].kind != "number"]
+        if categorical and len(categorical) < len(shared) and _overlap(categorical[0]):
+            return categorical
+    return []
+
+
+def _check_unshuffled(base: Table, other: Table) -> None:
+    """A text column that both files hold, in another order, shows that position means nothing."""
+    for left in base:
+        right = next((column for column in other if column.header == left.header), None)
+        if right is None or meaning(left.header).role or left.kind == "number" or min(len(base.columns), len(other.columns)) < 2:
+            continue
+        keys = _keys([(left, right)])
+        if len(left.levels.values) > 2 and not keys[0].equals(keys[1]) and keys[0].sort().equals(keys[1].sort()):
+            raise AmbiguousError(
+                f"{base.name} and {other.name} hold {quoted(left.name)} in different orders. Name the column or "
+                "columns to join on (--id)."
+            )
+
+
+def _is_id(column: Column) -> bool:
+    return meaning(column.header).role == "id"
+
+
+def _is_measured(column: Column) -> bool:
+    return column.looks_numeric and not column.is_whole and column.kind == "number"
+
+
+def _is_unique(column: Column) -> bool:
+    return len(column.sample.levels.values) == len(column.sample) and len(column.cells.unique()) == len(column)
+
+
+def _is_counter(column: Column) -> bool:
+    return column.kind == "number" and bool((np.diff(column.numbers()) == 1).all()) and column.numbers()[0] in (0, 1)
+
+
+def _overlap(pair: _KeyPair) -> bool:
+    left, right = _keys([pair])
+    return bool(2 * pc.sum(pc.is_in(left, right)).as_py() >= min(len(left), len(right)))
+
+
+def _keys(pairs: list[_KeyPair]) -> tuple[pa.Array, pa.Array]:
+    if len(pairs) == 1 and all(pa.types.is_integer(column.cells.type) for column in pairs[0]):
+        left, right = (column.cells.cast(pa.int64(), safe=False).combine_chunks() for column in pairs[0])
+        return left, right
+    separator = pa.scalar(" / ", pa.large_string())
+    left, right = (pc.binary_join_element_wise(*map(_key_text, side), separator) for side in zip(*pairs, strict=True))
+    return left.combine_chunks(), right.combine_chunks()
+
+
+def _key_text(column: Column) -> pa.ChunkedArray:
+    texts = pc.replace_substring_regex(pc.utf8_trim_whitespace(column.texts), r"^(-?\d+)\.0+$", r"\1")
+    return pc.if_else(pc.equal(texts, ""), None, texts)
+
+
+def _check_unique(table: Table, name: str, keys: pa.Array) -> None:
+    tally = keys.drop_null().value_counts()
+    repeated = tally.field("values").filter(pc.greater(tally.field("counts"), 1))
+    if len(repeated):
+        raise AmbiguousError(
+            f"Column {quoted(name)} of {table.name} repeats {plural(len(repeated), 'id')}: {_some(repeated)}. "
+            "Remove the repeats, or name the columns that together identify a row (--id)."
+        )
+
+
+def _some(keys: pa.Array) -> str:
+    shown = listed(str(key or "") if key != 0 else "0" for key in keys[:5].to_pylist())
+    return shown.replace("” and “", "”, “") + f" and {len(keys) - 5:,} more" if len(keys) > 5 else shown
+
+
+def side_by_side(files: Sequence[Aligned]) -> tuple[Table, list[dict[str, str]]]:
+    """One table with every file's columns, and what each file's columns are called in it."""
+    columns = {column.name: column for column in files[0].table}
+    renamed = [{name: name for name in columns}]
+    for number, file in enumerate(files[1:], start=2):
+        names = {right: left for left, right in file.keys}
+        for column in file.table:
+            name = column.name
+            if name in names or (name == INDEX and column.kind == "number"):
+                continue
+            if name not in columns or not columns[name].cells.equals(column.cells):
+                choices = (name, f"{name} ({stem(file.table)})", f"{name} (file {number})")
+                name = next((choice for choice in choices if choice not in columns), choices[-1])
+                columns[name] = column if name == column.name else replace(column, name=name, header=name)
+            names[column.name] = name
+        renamed.append(names)
+    return Table(files[0].table.name, tuple(columns.values())), renamed

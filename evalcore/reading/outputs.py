@@ -1,0 +1,62 @@
+"""The truth and the models' columns as arrays, for each kind of task. Gaps are still in them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from evalcore.arrays import Array, Bools, Floats
+from evalcore.errors import InputError, Notice
+from evalcore.table import Column
+from evalcore.wording import quoted
+
+_LARGEST = 1e70  # fourth powers, which the intervals need, must stay finite
+
+
+@dataclass(frozen=True)
+class ModelColumns:
+    prediction: Sequence[Column]
+    scores: Sequence[Column]
+    score_of: str | None
+
+
+@dataclass
+class ModelArrays:
+    predicted: Array | None = None
+    scores: dict[int, Floats] = field(default_factory=dict)
+    confidence: Floats | None = None
+    score_of: str | None = None
+    gaps: list[Bools] = field(default_factory=list)
+
+
+@dataclass
+class Arrays:
+    task: str
+    classes: list[str]
+    truth: Array
+    gaps: Bools
+    models: list[ModelArrays]
+    notices: list[Notice] = field(default_factory=list)
+
+
+def finite_numbers(column: Column) -> Floats:
+    values = column.numbers()
+    if max(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0)) > _LARGEST:
+        row = int(np.argmax(np.abs(values) > _LARGEST))
+        raise InputError(
+            f"Column {quoted(column.name)} has {quoted(column.text(row))} in row {row + 1:,}, which is too large to "
+            "compute with. Correct that cell, or leave it blank."
+        )
+    return values
+
+
+def only(columns: Sequence[Column], role: str, task: str) -> Column:
+    if len(columns) != 1:
+        raise InputError(f"A {task} task takes one {role} column, not {len(columns)}. Check the task and the columns.")
+    return columns[0]
+
+
+def regression_arrays(truth: Sequence[Column], models: Sequence[ModelColumns]) -> Arrays:
+    actual = finite_numbers(only(truth, "truth", "regression"))
+    guesses = [finite_numbers(only(model.prediction or model.scores, "prediction", "regression")) for model in models]
+    return Arrays("regression", [], actual, np.isnan(actual), [ModelArrays(g, gaps=[np.isnan(g)]) for g in guesses])

@@ -1,0 +1,71 @@
+"""JSON and JSON Lines, in the shapes that pandas and most loggers write."""
+
+import json
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.json
+
+from evalcore.errors import InputError
+from evalcore.reading.delimited import Text
+from evalcore.reading.frames import column_of, from_arrow
+from evalcore.reading.source import check_width
+from evalcore.reading.tidy import Cells
+
+
+def looks_like_json(head: str) -> bool:
+    start = "".join(head[:200].split())
+    return start.startswith(('{"', "[{", "[[", "{}")) or start == "[]"
+
+
+def read_json(text: Text) -> Cells:
+    first, _, rest = text.head().lstrip().partition("\n")
+    is_lines = first.rstrip().endswith("}") and rest.lstrip().startswith("{")
+    if is_lines and text.encoding == "utf-8":
+        check_width(first.count('":'))
+        try:
+            with text.source.open() as file:
+                return from_arrow(pyarrow.json.read_json(file))
+        except pa.ArrowInvalid:
+            pass  # mixed types in a column, or a fault that Python's parser will place
+    with text.open() as file:
+        content = file.read().lstrip("\ufeff")
+    documents = []
+    for offset, document in enumerate(content.split("\n") if is_lines else [content]):
+        try:
+            documents += [json.loads(document)] if document.strip() else []
+        except json.JSONDecodeError as error:
+            cut = " The file looks cut short." if content.rstrip()[-1] not in "]}" else ""
+            raise InputError(f"Line {offset + error.lineno:,} is not valid JSON: {error.msg}.{cut} Export it again.") from error
+    columns = _columns(documents if is_lines else documents[0])
+    return from_arrow(pa.table({name: column_of(values) for name, values in columns.items()}))
+
+
+def _columns(document: Any) -> dict[str, list[Any]]:
+    if isinstance(document, list):
+        return _from_rows(document)
+    parts = list(document.values())
+    if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
+        return _from_rows([document["columns"], *document["data"]])
+    if len(tables := [part for part in parts if isinstance(part, list) and part and isinstance(part[0], dict)]) == 1:
+        return _from_rows(tables[0])
+    if parts and all(isinstance(part, dict) for part in parts):
+        if all(key.isdecimal() for key in document) or len(parts) > len(parts[0]):
+            return _from_rows([{"(index)": key, **row} for key, row in document.items()])
+        keys = list(dict.fromkeys(key for part in parts for key in part))
+        return {"(index)": keys} | {name: [part.get(key) for key in keys] for name, part in document.items()}
+    if parts and all(isinstance(part, list) for part in parts):
+        if len({len(part) for part in parts}) > 1:
+            raise InputError("The lists in the JSON file differ in length. Give each one a value for every row.")
+        return document
+    return _from_rows([document])
+
+
+def _from_rows(rows: list[Any]) -> dict[str, list[Any]]:
+    if rows and all(isinstance(row, list) and len(row) == len(rows[0]) for row in rows):
+        rows = [dict(zip(map(str, rows[0]), row, strict=True)) for row in rows[1:]]
+    if not all(isinstance(row, dict) for row in rows):
+        raise InputError('The JSON file holds no table. Write a list of objects, such as [{"actual": 1, "score": 0.9}].')
+    names = dict.fromkeys(name for row in rows for name in row)
+    check_width(len(names))
+    return {name: [row.get(name) for row in rows] for name in names}

@@ -1,0 +1,118 @@
+"""What the truth's values say about the task."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalcore import settings
+from evalcore.arrays import correlation
+from evalcore.errors import AmbiguousError
+from evalcore.memo import lazy
+from evalcore.reading.class_columns import column_labels
+from evalcore.reading.label_sets import holds_lists, label_lists
+from evalcore.reading.labels import canonical, distinct_labels, in_order, is_numeric, rough_classes, usual_positive
+from evalcore.table import Column
+from evalcore.wording import quoted
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """The truth's columns, and the task if the user has named it."""
+
+    columns: Sequence[Column]
+    task: str | None
+
+    @lazy
+    def is_multilabel(self) -> bool:
+        if self.task is not None:
+            return self.task == "multilabel"
+        return len(self.columns) > 1 or holds_lists(self.columns[0])
+
+    @lazy
+    def is_quantity(self) -> bool:
+        if self.task is not None or self.is_multilabel:
+            return self.task == "regression"
+        column = self.columns[0]
+        if not column.looks_numeric:
+            return False
+        if len(column.sample.levels.values) <= 50:
+            labels = rough_classes(column.sample.levels.texts)
+            if all(label.lstrip("-").isdecimal() for label in labels) or sum(map(is_numeric, labels)) == 2:
+                return False
+        if column.kind != "number" and all(text.isdecimal() for text in column.sample.levels.texts):
+            return False
+        return not column.is_whole or len(column.levels.values) > settings.CLASSES.value
+
+    @lazy
+    def classes(self) -> list[str]:
+        if self.is_quantity:
+            return []
+        if len(self.columns) > 1:
+            return column_labels(self.columns)
+        if self.is_multilabel:
+            return in_order(canonical(label) for labels in label_lists(self.columns[0]) for label in labels or ())
+        return rough_classes(distinct_labels(self.columns[0]))
+
+    @lazy
+    def may_be_quantity(self) -> bool:
+        """Whole numbers, which only the predictions can tell from classes."""
+        if self.task is not None or self.is_multilabel or self.is_quantity or self.columns[0].kind != "number":
+            return False
+        return not set(self.classes) <= {"0", "1"} and usual_positive(self.classes) is None
+
+    def is_answer(self, column: Column) -> bool:
+        """Whether a model's column holds its answers, and not its scores."""
+        if self.is_quantity or not column.looks_numeric:
+            return True
+        if len(column.sample.levels.values) <= 50 or column.is_whole:
+            labels = set(rough_classes(column.sample.levels.texts))
+            if labels <= set(self.classes):
+                return True
+            if all(label.lstrip("-").isdecimal() for label in labels):
+                if len(labels) <= 2 or len(self.classes) > 2 or (len(labels) <= 4 and labels >= set(self.classes)):
+                    return True
+        return self.may_be_quantity and not is_fraction(column)
+
+    def settle(self, prediction: Column | None, has_scores: bool) -> str | None:
+        """Regression or multilabel where the data says so. None leaves it to the number of classes."""
+        if self.task is not None:
+            return self.task
+        if self.is_multilabel:
+            return "multilabel"
+        if self.is_quantity:
+            return "regression"
+        if not self.may_be_quantity or prediction is None or has_scores or not prediction.looks_numeric:
+            return None
+        if prediction.kind != "number" and all(text.isdecimal() for text in prediction.sample.levels.texts):
+            return None
+        return "regression" if self._is_missed_by_degrees(prediction) else None
+
+    def _is_missed_by_degrees(self, prediction: Column) -> bool:
+        truth, predicted = self.columns[0].sample.numbers(), prediction.sample.numbers()
+        if not prediction.is_whole:
+            return True
+        guessed = set(rough_classes(prediction.sample.levels.texts))
+        wrong = truth != predicted
+        is_mostly_shared = 2 * len(guessed & set(self.classes)) >= len(guessed)
+        values = np.array(self.classes, float)
+        is_dense = np.ptp(values) < 2 * len(values)
+        if len(self.classes) <= 3 or (is_mostly_shared and len(self.classes) <= (12 if is_dense else 6)):
+            return False
+        if wrong.mean() > 0.8 and correlation(truth, predicted) > 0.5 and len(self.classes) > 20:
+            return True
+        if is_mostly_shared and wrong.mean() < 0.8 and wrong.sum() > 20 and correlation(truth[wrong], predicted[wrong]) < 0.5:
+            return False
+        if is_mostly_shared and is_dense and wrong.mean() < 0.3:
+            return False
+        raise AmbiguousError(
+            f"{quoted(self.columns[0].name)} holds whole numbers, which could be classes or quantities. "
+            "Choose the task (--task multiclass or --task regression)."
+        )
+
+
+def is_fraction(column: Column) -> bool:
+    if column.sample.kind != "number":
+        return False
+    values = column.sample.numbers()
+    return not ((values < -1e-3) | (values > 1 + 1e-3)).any()

@@ -1,0 +1,61 @@
+"""Every setting, each read from an environment variable when it is needed."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+from evalcore.errors import InputError
+
+
+@dataclass(frozen=True)
+class Limit:
+    variable: str
+    default: int
+    unit: int = 1
+
+    @property
+    def value(self) -> int:
+        text = os.environ.get(self.variable) or str(self.default)
+        if not text.isdecimal():
+            raise InputError(f"{self.variable} must be a whole number, not {text!r}.")
+        return int(text) * self.unit
+
+
+MB = 2**20
+UPLOAD_BYTES = Limit("EVALCORE_MAX_UPLOAD_MB", 1024, MB)
+UNPACKED_BYTES = Limit("EVALCORE_MAX_UNPACKED_MB", 4096, MB)
+COLUMNS = Limit("EVALCORE_MAX_COLUMNS", 10_000)
+CLASSES = Limit("EVALCORE_MAX_CLASSES", 5_000)
+CACHE_BYTES = Limit("EVALCORE_CACHE_MB", 1024, MB)
+OWNER_QUOTA_BYTES = Limit("EVALCORE_OWNER_QUOTA_MB", 10_240, MB)
+TOTAL_QUOTA_BYTES = Limit("EVALCORE_TOTAL_QUOTA_MB", 51_200, MB)
+RETENTION_SECONDS = Limit("EVALCORE_RETENTION_DAYS", 0, 86_400)
+
+
+def data_folder() -> Path:
+    return Path(os.environ.get("EVALCORE_DATA") or user_data_path("evalcore", appauthor=False))
+
+
+def public_url() -> str:
+    return os.environ.get("EVALCORE_PUBLIC_URL", "").rstrip("/")
+
+
+def allowed_users() -> list[str]:
+    """Addresses and domains that may sign in. Empty means anyone whom the provider accepts."""
+    return os.environ.get("EVALCORE_ALLOWED_USERS", "").replace(",", " ").casefold().split()
+
+
+def oidc_provider() -> dict[str, str]:
+    """The sign-in provider, under the names that Streamlit gives these settings. Empty without one."""
+    variables = {
+        "server_metadata_url": "EVALCORE_OIDC_METADATA_URL",
+        "client_id": "EVALCORE_OIDC_CLIENT_ID",
+        "client_secret": "EVALCORE_OIDC_CLIENT_SECRET",
+    }
+    if not any(map(os.environ.get, variables.values())):
+        return {}
+    if unset := [name for name in (*variables.values(), "EVALCORE_PUBLIC_URL") if not os.environ.get(name)]:
+        raise InputError(f"Sign-in is only partly set up. Also set {', '.join(unset)}.")
+    return {key: os.environ[name] for key, name in variables.items()}

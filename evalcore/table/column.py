@@ -1,0 +1,207 @@
+"""One column, read on demand as distinct texts, numbers or dates."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evalcore.arrays import Floats, Ints, spaced
+from evalcore.errors import AmbiguousError, InputError
+from evalcore.memo import lazy
+from evalcore.table.dates import DateOrderError, parse_dates
+from evalcore.table.numbers import NotNumbersError, parse_numbers
+from evalcore.wording import quoted
+
+Kind = Literal["number", "date", "text"]
+_SAMPLE_ROWS = 2_000
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """What settles 1,234 and 01/02/2024 in a file."""
+
+    decimal: str | None = None
+    dates: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Levels:
+    """A column as codes into its distinct, trimmed values. A blank has code −1."""
+
+    codes: Ints
+    values: pa.Array
+
+    @lazy
+    def texts(self) -> list[str]:
+        return self.values.to_pylist()
+
+    @lazy
+    def sizes(self) -> Ints:
+        return np.bincount(self.codes + 1, minlength=len(self.values) + 1)[1:]
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """`header` is the heading as the file has it; `name` is unique in the table."""
+
+    name: str
+    header: str
+    cells: pa.ChunkedArray
+    spelling: Spelling
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def take(self, rows: Ints | pa.Array) -> "Column":
+        return replace(self, cells=self.cells.take(rows))
+
+    @lazy
+    def sample(self) -> "Column":
+        """Rows from all over the column, for questions that do not need every one."""
+        return self if len(self) <= _SAMPLE_ROWS else self.pick(spaced(len(self), _SAMPLE_ROWS))
+
+    def pick(self, rows: Ints) -> "Column":
+        """`take` for a few rows. Arrow's own would first join all the chunks of a text column."""
+        if self.cells.num_chunks < 2 or not len(rows):
+            return self.take(rows)
+        starts = np.cumsum([0, *map(len, self.cells.chunks)])
+        order = np.argsort(rows, kind="stable")
+        parts = np.split(rows[order], np.searchsorted(rows[order], starts[1:-1]))
+        found = [
+            _decoded(chunk.take(part - start))
+            for chunk, part, start in zip(self.cells.chunks, parts, starts, strict=False)
+            if len(part)
+        ]
+        return replace(self, cells=pa.chunked_array([pa.concat_arrays(found).take(np.argsort(order))]))
+
+    @property
+    def is_typed_number(self) -> bool:
+        return bool(pa.types.is_integer(self.cells.type) or pa.types.is_floating(self.cells.type))
+
+    @lazy
+    def texts(self) -> pa.ChunkedArray:
+        return self.cells.cast(pa.large_string())
+
+    @lazy
+    def levels(self) -> Levels:
+        if pa.types.is_integer(self.cells.type) and len(self) and not self.cells.null_count:
+            values = self.cells.to_numpy()
+            if values.min() >= 0 and (top := values.max()) <= 1:  # 0/1 labels need no hashing
+                first = int(values.min())
+                return Levels((values - first).astype(np.int8), pa.array(map(str, range(first, top + 1))))
+        is_coded = pa.types.is_dictionary(self.cells.type)
+        coded = (self.cells.unify_dictionaries() if is_coded else self.cells.dictionary_encode()).combine_chunks()
+        codes = coded.indices.cast(pa.int32()).fill_null(-1).to_numpy()
+        texts = coded.dictionary.cast(pa.large_string())
+        trimmed = pc.utf8_trim_whitespace(texts)
+        kept = pc.fill_null(pc.not_equal(trimmed, ""), False).to_numpy(zero_copy_only=False)
+        if pa.types.is_floating(coded.dictionary.type):
+            kept = kept & ~np.isnan(coded.dictionary.to_numpy(zero_copy_only=False))
+        if is_coded:
+            used = np.zeros(len(texts) + 1, bool)
+            used[codes] = True
+            kept = kept & used[:-1]
+        if kept.all() and trimmed.equals(texts):
+            return Levels(codes, texts)
+        merged = pc.if_else(kept, trimmed, None).dictionary_encode()
+        return Levels(np.append(merged.indices.fill_null(-1).to_numpy(), np.int32(-1))[codes], merged.dictionary)
+
+    @lazy
+    def _numbers(self) -> Floats | NotNumbersError:
+        if self.is_typed_number:
+            return self.cells.cast(pa.float64(), safe=False).to_numpy()
+        try:
+            if not pa.types.is_dictionary(self.cells.type):
+                return parse_numbers(self.texts.combine_chunks(), self.spelling.decimal)
+            return np.append(parse_numbers(self.levels.values, self.spelling.decimal), np.nan)[self.levels.codes]
+        except NotNumbersError as fault:
+            if pa.types.is_dictionary(self.cells.type):
+                fault.position = int(np.argmax(self.levels.codes == fault.position))
+            return fault.with_traceback(None)
+
+    def numbers(self) -> Floats:
+        """NaN marks a gap. Raises an error that names the first cell that is no number."""
+        found = self._numbers
+        if not isinstance(found, NotNumbersError):
+            return found
+        where = f"Column {quoted(self.name)} has {quoted(self.text(found.position))} in row {found.position + 1:,}"
+        if found.ambiguous:
+            raise AmbiguousError(f"{where}, which could be thousands or decimals. Name the decimal mark (--decimal).")
+        raise InputError(f"{where}, where a number is needed. Correct that cell, or leave it blank.")
+
+    @lazy
+    def looks_numeric(self) -> bool:
+        """Mostly numbers. A stray word should be reported, and not turn the column into text."""
+        if self.is_typed_number:
+            return True
+        levels = self.sample.levels
+        shaped = pc.match_substring_regex(levels.values, r"^[^\pL\pN]{0,3}\pN[\pN\pZ.,'’]*([eE][+-]?\d+)?[^\pL\pN]*$")
+        is_number = shaped.to_numpy(zero_copy_only=False)
+        return bool(is_number.any()) and (
+            levels.sizes[is_number].sum() > 0.7 * levels.sizes.sum() or self._sample_has_only_numbers
+        )
+
+    @property
+    def _sample_has_only_numbers(self) -> bool:
+        found = self.sample._numbers
+        return not isinstance(found, NotNumbersError) or found.ambiguous
+
+    @lazy
+    def _days(self) -> Floats | DateOrderError | None:
+        if pa.types.is_date(self.cells.type) or pa.types.is_timestamp(self.cells.type):
+            return self.cells.cast(pa.date32(), safe=False).cast(pa.int32()).cast(pa.float64()).to_numpy()
+        if self.is_typed_number or (self.sample is not self and self.sample._days is None):
+            return None
+        try:
+            days = parse_dates(self.levels.values, self.spelling.dates)
+        except DateOrderError as doubt:
+            return doubt.with_traceback(None)
+        return None if days is None else np.append(days, np.nan)[self.levels.codes]
+
+    @lazy
+    def kind(self) -> Kind:
+        if self.looks_numeric and self._sample_has_only_numbers and not isinstance(self._numbers, NotNumbersError):
+            return "number" if self.is_typed_number or not self._is_code else "text"
+        return "text" if self._days is None else "date"
+
+    @property
+    def _is_code(self) -> bool:
+        """Digits that a number would not keep: a postcode's leading zero, or the end of a long id."""
+        return bool(pc.any(pc.match_substring_regex(self.sample.levels.values, r"^(0\d+|\d{16,})$")).as_py())
+
+    def quantities(self) -> Floats:
+        """Numbers, or days since 1970 for dates."""
+        if self.kind != "date":
+            return self.numbers()
+        if not isinstance(self._days, np.ndarray):
+            raise AmbiguousError(
+                f"The dates in {quoted(self.name)} read both day-first and month-first. Say which (--dates)."
+            )
+        return self._days
+
+    def text(self, row: int) -> str:
+        return str(self.cells.slice(row, 1).cast(pa.large_string())[0].as_py() or "").strip()
+
+    def typed(self, rows: Ints) -> pa.ChunkedArray | pa.Array:
+        """These rows for a data frame: numbers as numbers, the rest as written."""
+        if self.is_typed_number or self.kind != "number":
+            return _decoded(self.pick(rows).cells)
+        values = pa.array(self.numbers()[rows], from_pandas=True)
+        return values.cast(pa.int64()) if self.is_whole and not values.null_count else values
+
+    @lazy
+    def is_whole(self) -> bool:
+        if pa.types.is_integer(self.cells.type):
+            return True
+        if self.sample is not self and self._sample_has_only_numbers and not self.sample.is_whole:
+            return False
+        values = self._numbers
+        if isinstance(values, NotNumbersError):
+            return False
+        return not (np.abs(values) > 2**53).any() and bool(np.array_equal(values, np.floor(values), equal_nan=True))
+
+
+def _decoded(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    return cells.cast(cells.type.value_type) if pa.types.is_dictionary(cells.type) else cells

@@ -1,0 +1,110 @@
+"""Everything that the user has chosen about how to look at the predictions."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+from evalcore.errors import InputError
+from evalcore.wording import exact, listed, quoted
+
+AVERAGES = ("macro", "weighted", "micro")
+FOOTINGS = ("own", "recall", "flagged", "cost")
+ANY = ""
+
+# name: (what to call it, the test it must pass, that test in words)
+_NUMBERS = {
+    "beta": ("Beta", lambda x: 0 < x <= 1000, "above 0 and at most 1,000"),
+    "cost_fp": ("The cost of a false alarm", lambda x: 0 <= x < 1e100, "0 or more"),
+    "cost_fn": ("The cost of a miss", lambda x: 0 <= x < 1e100, "0 or more"),
+    "min_recall": ("The lowest recall", lambda x: 0 <= x <= 1, "between 0 and 1"),
+    "min_precision": ("The lowest precision", lambda x: 0 <= x <= 1, "between 0 and 1"),
+    "max_flagged": ("The most rows to flag", lambda x: 0 <= x < math.inf, "0 or more"),
+    "prevalence": ("The expected positive rate", lambda x: 0 < x < 1, "above 0 and below 1"),
+}
+_COSTS = ("cost_fp", "cost_fn")
+
+
+@dataclass(frozen=True)
+class View:
+    """One view is a URL, a set of command-line options and a cache key.
+
+    `thresholds` holds (model, class, threshold), where an empty model or class means any. `tuned` says that a
+    threshold was chosen by looking at these very rows. A cost is a number or the name of a column.
+    """
+
+    model: str | None = None
+    positive: str | None = None
+    thresholds: tuple[tuple[str, str, float], ...] = ()
+    tuned: bool = False
+    where: tuple[str, ...] = ()
+    average: str = "macro"
+    beta: float = 1.0
+    cost_fp: float | str | None = None
+    cost_fn: float | str | None = None
+    min_recall: float | None = None
+    min_precision: float | None = None
+    max_flagged: float | None = None
+    prevalence: float | None = None
+    baseline: str | None = None
+    verdict_metric: str | None = None
+    footing: str = "own"
+
+    def __post_init__(self) -> None:
+        for name, (label, is_valid, rule) in _NUMBERS.items():
+            value = getattr(self, name)
+            is_column = isinstance(value, str) and name in _COSTS
+            if value is not None and not is_column and (isinstance(value, str) or not is_valid(value)):
+                raise InputError(f"{label} must be a number {rule}, not {value}.")
+        for name, choices in (("average", AVERAGES), ("footing", FOOTINGS)):
+            if getattr(self, name) not in choices:
+                raise InputError(f"The {name} must be {listed(choices, last='or')}, not {quoted(getattr(self, name))}.")
+        if not all(math.isfinite(value) for _, _, value in self.thresholds):
+            raise InputError("A threshold must be a finite number.")
+
+    @property
+    def has_costs(self) -> bool:
+        return self.cost_fp is not None and self.cost_fn is not None
+
+    def threshold(self, model: str, label: str) -> float | None:
+        chosen = {(whose, which): value for whose, which, value in self.thresholds}
+        keys = ((model, label), (model, ANY), (ANY, label), (ANY, ANY))
+        return next((chosen[key] for key in keys if key in chosen), None)
+
+    def with_threshold(self, model: str, label: str, value: float | None) -> "View":
+        """This view with a threshold picked while looking at the results, or with none."""
+        kept = tuple(entry for entry in self.thresholds if entry[:2] != (model, label))
+        chosen = kept if value is None else (*kept, (model, label, float(value)))
+        return replace(self, thresholds=tuple(sorted(chosen)), tuned=bool(chosen))
+
+    def to_query(self) -> dict[str, str]:
+        query = {}
+        for field in fields(self):
+            if (value := getattr(self, field.name)) != field.default:
+                if isinstance(value, tuple | bool):
+                    query[field.name] = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+                else:
+                    query[field.name] = value if isinstance(value, str) else exact(value)
+        return query
+
+    @classmethod
+    def from_query(cls, query: Mapping[str, str]) -> "View":
+        chosen: dict[str, Any] = {field.name: query[field.name] for field in fields(cls) if field.name in query}
+        try:
+            for name in chosen.keys() & _NUMBERS.keys():
+                chosen[name] = number_or_column(chosen[name])
+            chosen["tuned"] = "tuned" in chosen
+            chosen["where"] = tuple(map(str, json.loads(chosen.get("where", "[]"))))
+            thresholds = json.loads(chosen.get("thresholds", "[]"))
+            chosen["thresholds"] = tuple((str(model), str(label), float(value)) for model, label, value in thresholds)
+        except (ValueError, TypeError, OverflowError, RecursionError) as error:
+            raise InputError("The settings in this address are damaged. Check that it was copied whole.") from error
+        return cls(**chosen)
+
+
+def number_or_column(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text

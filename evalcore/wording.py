@@ -1,0 +1,68 @@
+"""Numbers and lists as they read in a sentence."""
+
+import math
+from collections.abc import Iterable
+
+NOTHING = "–"
+
+
+def number(value: float | None) -> str:
+    """Three significant digits, or the whole number with thousands separators."""
+    if value is None or not math.isfinite(value):
+        return NOTHING
+    size = abs(value)
+    if size == 0:
+        return "0"
+    if not 1e-4 <= size < 1e15:
+        return f"{value:.2e}"
+    size = float(f"{size:.3g}")
+    return f"{value:,.{max(0, 2 - math.floor(math.log10(size)))}f}"
+
+
+def amount(value: float) -> str:
+    """A count, which weights may have made fractional."""
+    return f"{round(value):,}" if abs(value - round(value)) < 1e-9 * max(1, abs(value)) < 1e6 else number(value)
+
+
+def percent(share: float | None) -> str:
+    """Three significant digits, and more where three would round a share up to 100%."""
+    if share is None or not math.isfinite(share):
+        return NOTHING
+    if 0.9995 <= share < 1 - 1e-12:
+        return f"{100 * share:.{math.ceil(-math.log10(1 - share)) - 2}f}%"
+    return f"{number(100 * share)}%"
+
+
+def exact(value: float) -> str:
+    """The shortest text that reads back as the same number."""
+    return repr(float(value)).removesuffix(".0")
+
+
+def plural(count: float, noun: str, nouns: str = "") -> str:
+    return f"{amount(count)} {noun if count == 1 else nouns or noun + 's'}"
+
+
+def shortened(text: str, most: int = 60) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def quoted(text: str) -> str:
+    return f"“{shortened(text)}”"
+
+
+def listed(texts: Iterable[str], most: int = 6, last: str = "and") -> str:
+    """Quoted names, such as “a”, “b” and 3 more."""
+    everything = list(texts)
+    parts = [quoted(text) for text in everything[:most]]
+    if len(everything) > most:
+        parts.append(f"{len(everything) - most:,} more")
+    return joined(parts, last)
+
+
+def joined(parts: list[str], last: str = "and") -> str:
+    return f"{', '.join(parts[:-1])} {last} {parts[-1]}" if len(parts) > 1 else "".join(parts)
+
+
+def file_size(size: float) -> str:
+    unit, scale = ("GB", 2**30) if size >= 2**30 else ("MB", 2**20)
+    return f"{round(size / scale, 3):g} {unit}"
