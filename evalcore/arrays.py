@@ -51,10 +51,10 @@ def correlation(a: Array, b: Array) -> float:
 def rank_correlation(a: Array, b: Array) -> float:
     """Spearman's correlation over the rows that have both values."""
     both = np.isfinite(a) & np.isfinite(b)
-    return correlation(_ranks(a[both]), _ranks(b[both]))
+    return correlation(ranks(a[both]), ranks(b[both]))
 
 
-def _ranks(values: Array) -> Floats:
+def ranks(values: Array) -> Floats:
     _, position, ties = np.unique(values, return_inverse=True, return_counts=True)
     return (np.cumsum(ties) - ties / 2)[position]
 

@@ -75,7 +75,9 @@ class Predictions:
 
     def subset(self, rows: Ints) -> "Predictions":
         arrays = ("truth", "predicted", "confidence", "weights", "counts")
-        taken: dict[str, Any] = {name: _taken(values, rows) for name in arrays if (values := getattr(self, name)) is not None}
+        taken: dict[str, Any] = {
+            name: _taken(values, rows) for name in arrays if (values := getattr(self, name)) is not None
+        }
         scores = {code: score[rows] for code, score in self.scores.items()}
         return replace(self, **taken, scores=scores, positions=self.places(rows))
 

@@ -28,9 +28,18 @@ def percent(share: float | None) -> str:
     """Three significant digits, and more where three would round a share up to 100%."""
     if share is None or not math.isfinite(share):
         return NOTHING
-    if 0.9995 <= share < 1 - 1e-12:
-        return f"{100 * share:.{math.ceil(-math.log10(1 - share)) - 2}f}%"
-    return f"{number(100 * share)}%"
+    decimals = _decimals_short_of_one(share)
+    return f"{100 * share:.{decimals - 2}f}%" if decimals else f"{number(100 * share)}%"
+
+
+def near_one(value: float | None) -> str:
+    """`number`, with more digits where three would pass a value off as a perfect 1."""
+    decimals = value is not None and _decimals_short_of_one(value)
+    return f"{value:.{decimals}f}" if decimals else number(value)
+
+
+def _decimals_short_of_one(value: float) -> int:
+    return math.ceil(-math.log10(1 - value)) if 0.9995 <= value < 1 - 1e-12 else 0
 
 
 def exact(value: float) -> str:
@@ -66,3 +75,16 @@ def joined(parts: list[str], last: str = "and") -> str:
 def file_size(size: float) -> str:
     unit, scale = ("GB", 2**30) if size >= 2**30 else ("MB", 2**20)
     return f"{round(size / scale, 3):g} {unit}"
+
+
+def mid_sentence(label: str) -> str:
+    """A label as it reads inside a sentence: “precision”, but “ROC AUC” and “Brier score”."""
+    is_name = (
+        label[1:2].isupper() or not label[1:2].isalpha() or label.startswith(("Brier", "Cohen", "Hamming", "Matthews"))
+    )
+    return label if is_name else label[0].lower() + label[1:]
+
+
+def threshold_text(value: float) -> str:
+    text = exact(value)
+    return text if len(text) <= 10 else f"{value:.7g}"

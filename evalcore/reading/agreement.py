@@ -46,10 +46,14 @@ def _differ(ours: Column, theirs: Column) -> Bools:
         return ~np.isclose(a, b, rtol=0 if ours.is_whole else 1e-6, atol=0) & ~np.isnan(a) & ~np.isnan(b)
     meanings: list[list[object]]
     if holds_lists(ours):
-        meanings = [[labels and frozenset(labels) or None for labels in label_lists(c)] for c in (ours, theirs)]
+        meanings = [[(labels and frozenset(labels)) or None for labels in label_lists(c)] for c in (ours, theirs)]
     else:
-        book = Codebook.of(ours.levels.texts, theirs.levels.texts, Roles(keep=(*ours.levels.texts, *theirs.levels.texts)))
+        book = Codebook.of(
+            ours.levels.texts, theirs.levels.texts, Roles(keep=(*ours.levels.texts, *theirs.levels.texts))
+        )
         meanings = [list(book.truth.values()), list(book.predicted.values())]
     code = {label: place for place, label in enumerate({*meanings[0], *meanings[1]})}
-    a, b = (np.array([*map(code.get, side), -1])[c.levels.codes] for side, c in zip(meanings, (ours, theirs), strict=True))
+    a, b = (
+        np.array([*map(code.get, side), -1])[c.levels.codes] for side, c in zip(meanings, (ours, theirs), strict=True)
+    )
     return (a != b) & (a >= 0) & (b >= 0)

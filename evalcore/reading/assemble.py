@@ -100,7 +100,9 @@ def _arrays(truth: list[Column], models: list[ModelColumns], roles: Roles, count
     return multilabel_arrays(truth, models, roles)
 
 
-def _predictions(shared: Predictions, arrays: ModelArrays, gaps: list[Bools], file: Aligned, roles: Roles) -> Predictions:
+def _predictions(
+    shared: Predictions, arrays: ModelArrays, gaps: list[Bools], file: Aligned, roles: Roles
+) -> Predictions:
     rows = replace(shared, predicted=arrays.predicted, scores=arrays.scores, confidence=arrays.confidence)
     unusable = np.logical_or.reduce([*gaps, *arrays.gaps, *([] if file.found is None else [file.found < 0])])
     left_out = np.flatnonzero(unusable)

@@ -65,7 +65,9 @@ class ClassNames:
         if (yes := usual_positive(self.classes)) is not None:
             no = next(label for label in self.classes if label != yes)
             worded = [pair for pair in OPPOSITES if len(pair[0]) > 1 or pair[0] == "0"]
-            self._loose = {word: label for pair in worded for word, label in zip(pair, (no, yes), strict=True)} | self._loose
+            self._loose = {
+                word: label for pair in worded for word, label in zip(pair, (no, yes), strict=True)
+            } | self._loose
 
     def find(self, text: str) -> str | None:
         label = canonical(text)
@@ -138,7 +140,9 @@ def score_classes(
         order = evidence.order(columns, may_go_in_order=counting in (rough_classes(classes), middles))
         if order is not None:
             labels_in_order = [classes[code] for code in order]
-            pairs = [f"{quoted(name)} is {quoted(label)}" for name, label in zip(names[:3], labels_in_order, strict=False)]
+            pairs = [
+                f"{quoted(name)} is {quoted(label)}" for name, label in zip(names[:3], labels_in_order, strict=False)
+            ]
             return labels_in_order, [Notice(f"The score columns do not name the classes. Read so: {joined(pairs)}.")]
     unmatched = [name for name, label in zip(names, labels, strict=True) if label is None] or names
     lacking = [label for label in classes if label not in matched] or classes

@@ -63,7 +63,7 @@ class Text:
     def head(self) -> str:
         """The first lines, whole."""
         with self.open() as file:
-            head = (file.read(BLOCK_BYTES // 4) + file.readline(LONGEST_LINE) + file.readline(LONGEST_LINE))
+            head = file.read(BLOCK_BYTES // 4) + file.readline(LONGEST_LINE) + file.readline(LONGEST_LINE)
         if re.search("[\x00-\x08\x0e-\x19]", head[:2000]):
             raise _unreadable()
         return head.lstrip("\ufeff")

@@ -21,7 +21,9 @@ def describe(roles: Roles, rows: Predictions, files: Sequence[Aligned]) -> str:
     else:
         parts += [f"{model.name}: {', '.join(_outputs(model))}" for model in roles.models[:3]]
         parts += [plural(len(roles.models) - 3, "more model")] * (len(roles.models) > 3)
-    parts += [f"{role} in {quoted(name)}" for role, name in (("weights", roles.weight), ("counts", roles.count)) if name]
+    parts += [
+        f"{role} in {quoted(name)}" for role, name in (("weights", roles.weight), ("counts", roles.count)) if name
+    ]
     if keys := dict.fromkeys(left for file in files for left, _ in file.keys):
         parts.append(f"joined on {listed(keys)}")
     return f"Read as {task}: {'; '.join(parts)}."

@@ -106,7 +106,9 @@ def _flat(name: str, cells: pa.ChunkedArray) -> Iterator[tuple[str, pa.ChunkedAr
         yield from _flat(name, cells.cast(pa.dictionary(pa.int64(), values)).cast(values))
     elif pa.types.is_float16(kind):
         yield name, cells.cast(pa.float64())
-    elif any(test(kind) for test in (pa.types.is_floating, pa.types.is_integer, pa.types.is_date, pa.types.is_timestamp)):
+    elif any(
+        test(kind) for test in (pa.types.is_floating, pa.types.is_integer, pa.types.is_date, pa.types.is_timestamp)
+    ):
         yield name, cells
     else:
         try:

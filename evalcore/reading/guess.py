@@ -38,16 +38,18 @@ def columns_named(table: Table, names: Sequence[str]) -> list[Column]:
     return list(dict.fromkeys(found))
 
 
-def answers_file(tables: Sequence[Table]) -> int | None:
+def answers_file(tables: Sequence[Table], truth: Sequence[str]) -> int | None:
     """Which of several files holds only the answers; None if the first holds both answers and a model."""
     roles = [{meaning(column.header).role for column in table} for table in tables]
     has_output = [bool(found & {"prediction", "score"}) for found in roles]
     named = [place for place, table in enumerate(tables) if ANSWER_FILE_WORDS & set(words(stem(table)))]
     without_output = [place for place, found in enumerate(has_output) if not found]
     for candidates in (without_output, [place for place in named if not has_output[place]]):
-        if len(candidates) == 1 and (candidates[0] in named or roles[candidates[0]] & {"truth", "label"} or len(tables) == 2):
+        if len(candidates) == 1 and (
+            candidates[0] in named or roles[candidates[0]] & {"truth", "label"} or len(tables) == 2
+        ):
             return candidates[0]
-    if has_output[0] and roles[0] & {"truth", "label"}:
+    if (has_output[0] and roles[0] & {"truth", "label"}) or (truth and tables[0].get(truth[0]) is not None):
         return None
     raise AmbiguousError(f"Which of {listed(table.name for table in tables)} holds the right answers? (--truth-file)")
 
@@ -81,7 +83,9 @@ def complete(files: Sequence[Aligned], roles: Roles, hints: Hints) -> Roles:
         for number in set(numbers) - {model.file for model in models}:
             models += _models_in(files, number, roles, hints, target)
     if len(models) > MOST_MODELS:
-        raise AmbiguousError(f"There are {len(models)} models, and at most {MOST_MODELS} fit. Name those to use (--model).")
+        raise AmbiguousError(
+            f"There are {len(models)} models, and at most {MOST_MODELS} fit. Name those to use (--model)."
+        )
     return replace(roles, models=_uniquely_named(models, files))
 
 
@@ -117,7 +121,11 @@ def _models_in(files: Sequence[Aligned], number: int, roles: Roles, hints: Hints
 
 
 def _given(columns: list[Column], is_answer: bool) -> Output | None:
-    return Output(tuple(columns), is_answer, meaning(columns[0].header).rest if len(columns) == 1 else ()) if columns else None
+    return (
+        Output(tuple(columns), is_answer, meaning(columns[0].header).rest if len(columns) == 1 else ())
+        if columns
+        else None
+    )
 
 
 def _model(pair: Pair, file: int, hints: Hints, name: str = "") -> Model:

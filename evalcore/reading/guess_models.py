@@ -10,7 +10,7 @@ from evalcore.arrays import correlation, rank_correlation
 from evalcore.errors import AmbiguousError
 from evalcore.reading.class_columns import ClassNames, Pattern, is_ranked, sample_matrix, sums_to_one
 from evalcore.reading.guess_truth import restates_scores
-from evalcore.reading.label_sets import holds_flags
+from evalcore.reading.label_sets import holds_flags, holds_lists
 from evalcore.reading.lone_score import cut_reproduces
 from evalcore.reading.target import Target, is_fraction
 from evalcore.reading.vocabulary import Meaning, meaning
@@ -49,7 +49,7 @@ def as_output(columns: Sequence[Column], target: Target, tag: tuple[str, ...] = 
 def guess_models(columns: Sequence[Column], target: Target, given: Pair) -> list[Pair]:
     """The models among `columns`. What the user has `given` stands, and is completed only by what goes with it."""
     candidates = [column for column in columns if meaning(column.header).role != "id"]
-    outputs = _outputs(candidates, target)
+    outputs = _outputs(candidates, target) or ([] if any(given) else _unnamed(candidates, target))
     answers = [given[0]] if given[0] else [output for output in outputs if output.is_answer]
     scores = [given[1]] if given[1] else _distinct([output for output in outputs if not output.is_answer])
     is_alone = len(answers) == 1 and sum(not output.is_answer for output in outputs) + bool(given[1]) <= 1
@@ -83,11 +83,13 @@ def _outputs(columns: Sequence[Column], target: Target) -> list[Output]:
         if column not in ranks and _is_output(column, found := meaning(column.header), target, columns)
     ]
     if target.is_multilabel:
-        lone = [output for output in lone if meaning(output.names[0]).role != "score" and not is_fraction(output.columns[0])]
+        lone = [
+            output for output in lone if meaning(output.names[0]).role != "score" and not is_fraction(output.columns[0])
+        ]
     lone = _without_false_answers(lone, target, has_groups=bool(grouped))
     if grouped:  # beside a score for each class, a lone one is their maximum
         lone = [output for output in lone if output.is_answer]
-    return [*grouped, *lone] or _unnamed(columns, target)
+    return [*grouped, *lone]
 
 
 def _tag(found: Meaning) -> tuple[str, ...]:
@@ -105,7 +107,9 @@ def _is_output(column: Column, found: Meaning, target: Target, columns: Sequence
         is_beside_prediction = any(meaning(other.header).role == "prediction" for other in columns)
         return not is_beside_prediction and (_has_same_labels(column, target) or restates_scores(column, columns))
     # A lone score may be named after its class and nothing else.
-    return len(target.classes) == 2 and ClassNames(target.classes).find(column.header) is not None and is_fraction(column)
+    return (
+        len(target.classes) == 2 and ClassNames(target.classes).find(column.header) is not None and is_fraction(column)
+    )
 
 
 def _has_same_labels(column: Column, target: Target) -> bool:
@@ -190,7 +194,9 @@ def _unnamed_groups(numeric: Sequence[Column], target: Target) -> list[Output]:
             family = None
         if family is not None:
             kin[family].append(column)
-    bare = [column for column in numeric if not meaning(column.header).role and is_fraction(column) and not column.is_whole]
+    bare = [
+        column for column in numeric if not meaning(column.header).role and is_fraction(column) and not column.is_whole
+    ]
     return [
         Output(tuple(members), False)
         for members in (list(kin.values()) or [bare])
@@ -202,9 +208,20 @@ def _unnamed(columns: Sequence[Column], target: Target) -> list[Output]:
     """With no telling name: the column headed like the truth (in another file), or the only one there is."""
     headers = {folded(column.header) for column in target.columns}
     found = [column for column in columns if folded(column.header) in headers]
-    if not found and len(columns) == 1:
+    if not found and len(columns) == 1 and _could_be_output(columns[0], target):
         found = list(columns)
     return [as_output(found, target)] if found else []
+
+
+def _could_be_output(column: Column, target: Target) -> bool:
+    if target.is_multilabel:
+        return holds_lists(column)
+    if target.is_quantity or (target.may_be_quantity and column.kind == "number"):
+        if column.kind != "number":
+            return False
+        truth, values = target.columns[0].sample.numbers(), column.sample.numbers()
+        return correlation(truth, values) > 0.3 and np.nanmean(np.abs(truth - values)) < np.nanstd(truth)
+    return _has_same_labels(column, target) or (len(target.classes) <= 2 and is_fraction(column))
 
 
 def _distinct(scores: list[Output]) -> list[Output]:
@@ -220,7 +237,9 @@ def _distinct(scores: list[Output]) -> list[Output]:
         return abs(rank_correlation(score.columns[0].sample.numbers(), other.columns[0].sample.numbers())) > 0.995
 
     if len(scores) > 50:
-        raise AmbiguousError(f"Many columns could be scores: {listed(s.names[0] for s in scores)}. Name them (--score).")
+        raise AmbiguousError(
+            f"Many columns could be scores: {listed(s.names[0] for s in scores)}. Name them (--score)."
+        )
     return [score for score in scores if not any(is_logit_of(score, other) for other in scores)]
 
 

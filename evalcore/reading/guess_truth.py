@@ -43,7 +43,9 @@ def guess_truth(columns: Sequence[Column], model_columns: Sequence[Column], *, a
                 return TruthGuess([c for c in candidates if c not in (*found, *outputs)][:1], f"{said} {ASK}")
             found = [column for column in found if not restates_scores(column, columns)]
         if found and (plainly or len(found) > 1 or _fits(found[0], outputs)):
-            rivals = [column for column in _named(candidates, "truth", plainly=False) if _shares_labels(column, outputs)]
+            rivals = [
+                column for column in _named(candidates, "truth", plainly=False) if _shares_labels(column, outputs)
+            ]
             return _one_of([*rivals, *found] if role == "label" else found)
     return _by_values([column for column in candidates if column not in outputs], outputs)
 
@@ -131,4 +133,6 @@ def _by_values(rest: Sequence[Column], outputs: Sequence[Column]) -> TruthGuess:
     if len(alike) == 1 and not holds_flags(alike[0]) and not alike[0].looks_numeric:
         return TruthGuess(alike)
     likely = alike or [column for column in rest[:500] if holds_flags(column)] or rest
-    return TruthGuess(likely[:1], f"No column is clearly the truth among {listed(c.name for c in (*rest, *outputs))}. {ASK}")
+    return TruthGuess(
+        likely[:1], f"No column is clearly the truth among {listed(c.name for c in (*rest, *outputs))}. {ASK}"
+    )

@@ -59,8 +59,14 @@ def align(base: Table, other: Table, ids: Sequence[str]) -> Aligned:
     strays = np.ones(len(other) + 1, bool)
     strays[places] = False
     notices = [
-        Notice(f"{plural(len(values), 'id')} {said}, and {'was' if len(values) == 1 else 'were'} left out.", f"({_some(values)})")
-        for values, said in ((left.filter(places < 0), "had an answer but no prediction"), (right.filter(strays[:-1]), "had a prediction but no answer"))
+        Notice(
+            f"{plural(len(values), 'id')} {said}, and {'was' if len(values) == 1 else 'were'} left out.",
+            f"({_some(values)})",
+        )
+        for values, said in (
+            (left.filter(places < 0), "had an answer but no prediction"),
+            (right.filter(strays[:-1]), "had a prediction but no answer"),
+        )
         if len(values)
     ]
     columns = tuple(column.take(found) for column in other)
@@ -104,7 +110,12 @@ def _check_unshuffled(base: Table, other: Table) -> None:
     """A text column that both files hold, in another order, shows that position means nothing."""
     for left in base:
         right = next((column for column in other if column.header == left.header), None)
-        if right is None or meaning(left.header).role or left.kind == "number" or min(len(base.columns), len(other.columns)) < 2:
+        if (
+            right is None
+            or meaning(left.header).role
+            or left.kind == "number"
+            or min(len(base.columns), len(other.columns)) < 2
+        ):
             continue
         keys = _keys([(left, right)])
         if len(left.levels.values) > 2 and not keys[0].equals(keys[1]) and keys[0].sort().equals(keys[1].sort()):

@@ -23,7 +23,7 @@ _FLAGS = {word: float(place) for pair in OPPOSITES for place, word in enumerate(
 
 def holds_lists(column: Column) -> bool:
     """Whether the cells are sets of labels, and not classes that happen to hold a comma."""
-    if column.is_typed_number or column.looks_numeric and not _is_coded_list(column):
+    if column.is_typed_number or (column.looks_numeric and not _is_coded_list(column)):
         return False
     levels = column.sample.levels
     texts = [text for text in levels.texts if text.casefold() not in MISSING_WORDS]
@@ -95,6 +95,8 @@ def flags(column: Column) -> Floats:
     words = [canonical(text).casefold() for text in column.levels.values[:100].to_pylist()]
     for text, word in zip(column.levels.values, words, strict=False):
         if (word not in _FLAGS and word not in MISSING_NUMBERS) or (word == "-1" and "0" in words):
-            raise InputError(f"Column {quoted(column.name)} has {quoted(text.as_py())}, where a label's 0 or 1 is needed.")
+            raise InputError(
+                f"Column {quoted(column.name)} has {quoted(text.as_py())}, where a label's 0 or 1 is needed."
+            )
     blank = 0.0 if words == ["x"] else np.nan
     return np.array([*(_FLAGS.get(word, np.nan) for word in words), blank])[column.levels.codes]

@@ -133,7 +133,9 @@ def _cases(truth: list[str], predicted: list[str], notices: list[Notice]) -> dic
     for label in (*truth, *predicted):
         spellings[label.casefold()][label] = None
     in_both = set(truth) & set(predicted)
-    merged = [list(group) for key, group in spellings.items() if len(group) > 1 < len(key) and len(in_both & set(group)) < 2]
+    merged = [
+        list(group) for key, group in spellings.items() if len(group) > 1 < len(key) and len(in_both & set(group)) < 2
+    ]
     if merged:
         pairs = joined([" = ".join(map(quoted, group)) for group in merged[:3]])
         notices.append(Notice(f"Labels that differ only in letter case are one class: {pairs}."))

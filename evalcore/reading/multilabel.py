@@ -28,7 +28,12 @@ def multilabel_arrays(truth: Sequence[Column], models: Sequence[ModelColumns], r
     classes += in_order(predicted - book.true_classes)
     if len(classes) > settings.CLASSES.value:
         raise too_many_classes(truth[0].name, len(classes))
-    groups = [group for model in models for group in (model.prediction, model.scores) if len(group) > 1 or group is model.scores]
+    groups = [
+        group
+        for model in models
+        for group in (model.prediction, model.scores)
+        if len(group) > 1 or group is model.scores
+    ]
     labels = {tuple(group): _labels_of(group, classes, roles) for group in groups if group}
     classes += in_order({label for found in labels.values() for label in found} - set(classes))
     if not classes:

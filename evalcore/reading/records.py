@@ -36,7 +36,9 @@ def read_json(text: Text) -> Cells:
             documents += [json.loads(document)] if document.strip() else []
         except json.JSONDecodeError as error:
             cut = " The file looks cut short." if content.rstrip()[-1] not in "]}" else ""
-            raise InputError(f"Line {offset + error.lineno:,} is not valid JSON: {error.msg}.{cut} Export it again.") from error
+            raise InputError(
+                f"Line {offset + error.lineno:,} is not valid JSON: {error.msg}.{cut} Export it again."
+            ) from error
     columns = _columns(documents if is_lines else documents[0])
     return from_arrow(pa.table({name: column_of(values) for name, values in columns.items()}))
 
@@ -65,7 +67,9 @@ def _from_rows(rows: list[Any]) -> dict[str, list[Any]]:
     if rows and all(isinstance(row, list) and len(row) == len(rows[0]) for row in rows):
         rows = [dict(zip(map(str, rows[0]), row, strict=True)) for row in rows[1:]]
     if not all(isinstance(row, dict) for row in rows):
-        raise InputError('The JSON file holds no table. Write a list of objects, such as [{"actual": 1, "score": 0.9}].')
+        raise InputError(
+            'The JSON file holds no table. Write a list of objects, such as [{"actual": 1, "score": 0.9}].'
+        )
     names = dict.fromkeys(name for row in rows for name in row)
     check_width(len(names))
     return {name: [row.get(name) for row in rows] for name in names}

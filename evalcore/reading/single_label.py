@@ -57,7 +57,9 @@ def single_label_arrays(
     is_binary = len(classes) == 2 and roles.task != "multiclass"
     positive = find_class(roles.positive, classes) if roles.positive is not None else None
     if is_binary:
-        lone = [(model.scores[0], labels[0]) for model, labels in zip(models, described, strict=True) if len(labels) == 1]
+        lone = [
+            (model.scores[0], labels[0]) for model, labels in zip(models, described, strict=True) if len(labels) == 1
+        ]
         positive = positive or _evident_positive(classes, seen, lone) or _rarer(seen, actual, counts, lone)
         classes = [*(label for label in classes if label != positive), positive]
     elif roles.task == "binary" and positive is None:
@@ -95,7 +97,9 @@ def _from_one_hot(columns: Sequence[Column]) -> Column:
     marks = np.column_stack([flags(column) for column in columns])
     totals = marks.sum(axis=1)
     if len(odd := np.flatnonzero((totals != 1) & ~np.isnan(totals))):
-        raise InputError(f"Row {odd[0] + 1:,} has {plural(totals[odd[0]], 'true class', 'true classes')}. Choose multilabel.")
+        raise InputError(
+            f"Row {odd[0] + 1:,} has {plural(totals[odd[0]], 'true class', 'true classes')}. Choose multilabel."
+        )
     labels = pa.array(column_labels(columns)).take(pa.array(marks.argmax(axis=1), mask=np.isnan(totals)))
     return Column(columns[0].name, columns[0].header, pa.chunked_array([labels]), columns[0].spelling)
 

@@ -79,7 +79,9 @@ class Source:
                 unbroken = 0 if b"\n" in block or b"\r" in block or b"}" in block else unbroken + len(block)
                 check_unpacked(size)
                 if unbroken > LONGEST_LINE:
-                    raise InputError(f"Unpacked, the file has a line of over {file_size(LONGEST_LINE)}: it is no table.")
+                    raise InputError(
+                        f"Unpacked, the file has a line of over {file_size(LONGEST_LINE)}: it is no table."
+                    )
         except (EOFError, gzip.BadGzipFile, zlib.error) as error:
             raise InputError("The gzip file is cut short or damaged. Copy or download it again.") from error
         return Source(self.name.removesuffix(".gz"), open_inside, size)

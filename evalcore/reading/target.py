@@ -101,7 +101,12 @@ class Target:
             return False
         if wrong.mean() > 0.8 and correlation(truth, predicted) > 0.5 and len(self.classes) > 20:
             return True
-        if is_mostly_shared and wrong.mean() < 0.8 and wrong.sum() > 20 and correlation(truth[wrong], predicted[wrong]) < 0.5:
+        if (
+            is_mostly_shared
+            and wrong.mean() < 0.8
+            and wrong.sum() > 20
+            and correlation(truth[wrong], predicted[wrong]) < 0.5
+        ):
             return False
         if is_mostly_shared and is_dense and wrong.mean() < 0.3:
             return False

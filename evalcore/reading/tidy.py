@@ -177,7 +177,7 @@ def _is_units(columns: list[Column], row: int) -> bool:
         folded(text) not in MISSING_NUMBERS and is_number(column.text(row + 1)) and column.looks_numeric
         for column, text in said
     )
-    if not over_numbers and not all(_UNIT.fullmatch(text) for _, text in said):
+    if not over_numbers and not all(_UNIT.fullmatch(t) and not _UNIT.fullmatch(c.text(row + 1)) for c, t in said):
         return False
     return all(_is_unique_in(column, text) for column, text in said)
 

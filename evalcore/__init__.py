@@ -1,0 +1,20 @@
+"""How good is this model, really?"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from evalcore.analysis.comparison import Comparison
+    from evalcore.analysis.evaluation import Evaluation
+    from evalcore.api import compare, evaluate, report
+    from evalcore.errors import AmbiguousError, InputError
+    from evalcore.tallying import tally
+
+__all__ = ["AmbiguousError", "Comparison", "Evaluation", "InputError", "compare", "evaluate", "report", "tally"]
+
+
+def __getattr__(name: str) -> Any:
+    """Imports on first use, so that `evalcore --help` and `tally` load only what they need."""
+    if name not in __all__:
+        raise AttributeError(f"module 'evalcore' has no attribute {name!r}")
+    return getattr(import_module("evalcore.tallying" if name == "tally" else "evalcore.api"), name)

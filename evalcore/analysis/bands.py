@@ -1,0 +1,107 @@
+"""A column's values sorted into a few bands, each of which a filter can name."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalcore.arrays import Array, Floats, Ints, largest, round_edges, spaced
+from evalcore.conditions import MISSING, Condition, text_lengths
+from evalcore.predictions import Predictions
+from evalcore.table import Column
+from evalcore.table.dates import date_text
+from evalcore.wording import exact
+
+_PERIODS = (("D", 1), ("W", 7), ("M", 30.4), ("Q", 91.3), ("Y", 365.3))
+
+
+@dataclass(frozen=True, eq=False)
+class Bands:
+    """`codes` gives each row's band. The first `len(values)` are the values' own; then come blanks, then the rest.
+
+    An ordered band runs from its value up to the next; `is_exact` says that it holds that value alone.
+    """
+
+    column: str
+    codes: Ints
+    values: list[str]
+    is_ordered: bool = False
+    is_exact: bool = True
+    is_length: bool = False
+
+    @property
+    def blank(self) -> int:
+        return len(self.values)
+
+    @property
+    def size(self) -> int:
+        return len(self.values) + 2
+
+    def conditions(self, first: int, last: int) -> tuple[Condition, ...]:
+        def that_is(operator: str, value: str) -> Condition:
+            return Condition(self.column, operator, value, self.is_length)
+
+        if first == self.blank:
+            return (that_is("=", MISSING),)
+        if first == last and self.is_exact:
+            return (that_is("=", self.values[first]),)
+        ends = [that_is(">=", self.values[first])] if first else []
+        ends += [that_is("<", self.values[last + 1])] if last + 1 < self.blank else []
+        return tuple(ends) or (that_is("!=", MISSING),)
+
+
+def _small(codes: Array, size: int) -> Ints:
+    return codes.astype(np.uint8 if size <= 256 else np.int16)
+
+
+def category_bands(rows: Predictions, column: Column, most: int) -> Bands:
+    """The commonest values."""
+    codes = rows.own(column.levels.codes)
+    size = len(column.levels.values)
+    sizes = (
+        column.levels.sizes
+        if rows.positions is None and rows.counts is None
+        else np.bincount(codes + 1, rows.counts, size + 1)[1:]
+    )
+    kept = largest(sizes, most)
+    kept = kept[sizes[kept] > 0]
+    band = np.full(size + 1, len(kept) + 1)
+    band[kept], band[-1] = np.arange(len(kept)), len(kept)
+    return Bands(column.name, _small(band, len(kept) + 2)[codes], column.levels.values.take(kept).to_pylist())
+
+
+def ordered_bands(rows: Predictions, column: Column, bands: int, most_exact: int) -> Bands:
+    """Ranges with round edges: of a number, a date, or a text's length. A few distinct numbers each get their own."""
+    is_length = column.kind == "text"
+    values = rows.own(text_lengths(column) if is_length else column.quantities())
+    some = values[spaced(len(values), 20_000)]
+    distinct = np.unique(some := some[np.isfinite(some)])
+    if column.kind == "date":
+        edges = _period_starts(values, bands)
+        return _banded(column, values, edges, list(map(date_text, edges)), is_exact=False)
+    if len(distinct) <= most_exact and len(edges := np.unique(values[~np.isnan(values)])) <= most_exact:
+        return _banded(column, values, edges, list(map(exact, edges)), is_exact=True)
+    edges = np.append(-np.inf, round_edges(some, bands))
+    return _banded(column, values, edges, list(map(exact, edges)), is_exact=False)
+
+
+def _banded(column: Column, values: Floats, edges: Floats, texts: list[str], *, is_exact: bool) -> Bands:
+    codes = np.zeros(len(values), np.uint8)
+    for edge in edges[1:]:  # for a few edges, several times as fast as a binary search
+        codes += values >= edge
+    codes[np.isnan(values)] = len(edges)
+    return Bands(column.name, codes, texts, True, is_exact, column.kind == "text")
+
+
+def _period_starts(days: Floats, most: int) -> Floats:
+    """The first days of the shortest calendar period that gives at most about `most` bands."""
+    if np.isnan(days).all():
+        return days[:0]
+    first, last = int(np.nanmin(days)), int(np.nanmax(days))
+    unit = next((unit for unit, length in _PERIODS if (last - first + 1) / length <= most), "Y")
+    if unit in "DW":
+        monday = first - (first + 3) % 7
+        return np.arange(first, last + 1.0) if unit == "D" else np.arange(monday, last + 1.0, 7)
+    start, end = (int(np.datetime64(day, "D").astype("datetime64[M]").astype(int)) for day in (first, last))
+    step = {"M": 1, "Q": 3, "Y": 12 * (1 + (end - start) // (12 * most))}[unit]
+    months = np.arange(start - start % min(step, 12), end + 1, step)
+    return months.astype("datetime64[M]").astype("datetime64[D]").astype(float)

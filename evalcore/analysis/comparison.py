@@ -1,0 +1,227 @@
+"""Models side by side on the rows that they share."""
+
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+from typing import Any
+
+import numpy as np
+
+from evalcore.analysis.aim import aim_of, choose
+from evalcore.analysis.decision import Thresholds, decide
+from evalcore.analysis.disclosure import EVERYTHING, Disclosure
+from evalcore.analysis.evaluation import Evaluation
+from evalcore.analysis.slices import Slices, worse_slices
+from evalcore.analysis.verdict import Contest, Verdict, judge
+from evalcore.arrays import Bools
+from evalcore.dataset import Dataset
+from evalcore.errors import InputError
+from evalcore.memo import lazy, remembered
+from evalcore.metrics.catalogue import RECALL, find_metric
+from evalcore.metrics.estimate import Difference
+from evalcore.metrics.intervals import holm
+from evalcore.metrics.metric import Metric
+from evalcore.metrics.summary import Pairing, Summary
+from evalcore.predictions import Predictions
+from evalcore.view import View
+
+TUNED = "a threshold was chosen on these same rows, which would make chance look like a difference"
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    dataset: Dataset
+    view: View
+    disclosure: Disclosure = EVERYTHING
+
+    def __post_init__(self) -> None:
+        if len(self.dataset.models) < 2:
+            raise InputError("Comparing needs two models. Give another file, or name each model's column (--model).")
+
+    def changed(self, **fields: Any) -> "Comparison":
+        return replace(self, view=replace(self.view, **fields))
+
+    @lazy
+    def evaluations(self) -> dict[str, Evaluation]:
+        """Each model on all its own rows, the baseline first."""
+        names = dict.fromkeys([self.dataset.model(self.view.baseline).name, *self.dataset.models])
+        return {name: Evaluation(self.dataset, replace(self.view, model=name), self.disclosure) for name in names}
+
+    @property
+    def baseline(self) -> str:
+        return next(iter(self.evaluations))
+
+    @property
+    def challengers(self) -> list[str]:
+        return list(self.evaluations)[1:]
+
+    @lazy
+    def _shared(self) -> dict[str, Predictions]:
+        own = [evaluation.rows for evaluation in self.evaluations.values()]
+        if len({rows.classes for rows in own}) > 1:
+            raise InputError("The models' scores are for different classes. Name the class to compare (--positive).")
+        return dict(zip(self.evaluations, _on_shared_rows(own[0], tuple(own[1:])), strict=True))
+
+    @property
+    def rows(self) -> Predictions:
+        return self._shared[self.baseline]
+
+    @property
+    def left_out(self) -> int:
+        """Rows that only some of the models can be scored on."""
+        return _size_of_union([evaluation.rows for evaluation in self.evaluations.values()]) - self.rows.size
+
+    @property
+    def can_level(self) -> bool:
+        """Whether the models can be put on an equal footing."""
+        return self.rows.task == "binary" and all(self._shared[name].scores for name in self.challengers)
+
+    @lazy
+    def summaries(self) -> dict[str, Summary]:
+        return {name: decide(rows, self._thresholds(name)) for name, rows in self._shared.items()}
+
+    def _thresholds(self, name: str) -> Thresholds:
+        footing, rows = self.view.footing, self._shared[name]
+        if footing == "own" or (name == self.baseline and footing != "cost"):
+            return self.evaluations[name].thresholds
+        if not self.can_level or not rows.scores:
+            raise InputError(
+                "An equal footing needs a binary task, and scores from the models. Keep their own thresholds."
+            )
+        if footing == "cost" and not self.view.has_costs:
+            raise InputError("Comparing at the least cost needs both costs (--cost-fp and --cost-fn).")
+        baseline = decide(self.rows, self.evaluations[self.baseline].thresholds)
+        aim = {
+            "cost": lambda: aim_of(self.view),
+            "recall": lambda: View(min_recall=RECALL.estimate(baseline).value or 0),
+            "flagged": lambda: View(max_flagged=float(baseline.row_counts.flagged[1])),
+        }[footing]()
+        allowed = None if self.disclosure.rows else tuple(self.evaluations[name].steps().tolist())
+        return ((1, choose(rows, aim, allowed).threshold),)
+
+    @lazy
+    def is_tuned(self) -> bool:
+        each = self.evaluations.values()
+        return self.view.footing != "own" or any(e.is_at_best_f1 or (self.view.tuned and e.thresholds) for e in each)
+
+    @lazy
+    def catalogue(self) -> dict[str, Metric]:
+        first, *others = (evaluation.catalogue for evaluation in self.evaluations.values())
+        return {key: metric for key, metric in first.items() if all(key in other for other in others)}
+
+    @lazy
+    def deciding_metric(self) -> Metric:
+        if self.view.verdict_metric is not None:
+            return find_metric(self.view.verdict_metric, self.catalogue)
+        has_scores = all(rows.has_all_scores for rows in self._shared.values())
+        return self.catalogue["mae" if self.rows.task == "regression" else "average_precision" if has_scores else "f1"]
+
+    def pairing(self, name: str) -> Pairing:
+        return _pairing(self.summaries[name], self.summaries[self.baseline])
+
+    @remembered(64)
+    def differences(self, key: str) -> dict[str, Difference]:
+        """Each challenger minus the baseline, with Holm's correction across the challengers."""
+        metric = find_metric(key, self.catalogue)
+        found = {}
+        for name in self.challengers:
+            pairing = self.pairing(name)
+            # What no threshold moves is kept with the rows, like the estimates themselves.
+            owner, other = (pairing, None) if metric.uses_threshold else (pairing.model.rows, pairing.baseline.rows)
+            known = _known(owner, other)
+            if (metric, self.view.average) not in known:
+                known[metric, self.view.average] = metric.difference(pairing, self.view.average)
+            found[name] = known[metric, self.view.average]
+        if metric.uses_threshold and self.is_tuned:
+            return {name: Difference(one.value, reason=one.reason or TUNED) for name, one in found.items()}
+        tested = {name: one.p for name, one in found.items() if one.p is not None}
+        adjusted = dict(zip(tested, holm(list(tested.values())), strict=True)) if tested else {}
+        return {name: replace(one, p_adjusted=adjusted.get(name)) for name, one in found.items()}
+
+    def contest(self, name: str, key: str) -> Contest:
+        metric = find_metric(key, self.catalogue)
+        before, after = (
+            metric.estimate(self.summaries[side], self.view.average).value for side in (self.baseline, name)
+        )
+        gain = 0.0 if before is None or after is None else metric.gain(before, after)
+        return Contest(metric, self.differences(key)[name], gain)
+
+    @lazy
+    def verdicts(self) -> list[Verdict]:
+        """One for each challenger, the best first."""
+        key = self.deciding_metric.key
+        found = [
+            judge(name, self.baseline, self.rows.size, key, partial(self.contest, name)) for name in self.challengers
+        ]
+        return sorted(found, key=lambda verdict: (verdict.outcome != "better", -self.contest(verdict.model, key).gain))
+
+    @property
+    def verdict(self) -> str:
+        return " ".join(verdict.sentence for verdict in self.verdicts)
+
+    def size_of(self, which: Bools) -> int:
+        return int(np.count_nonzero(which) if self.rows.counts is None else self.rows.counts[which].sum())
+
+    def worse_slices(self, name: str) -> Slices:
+        return worse_slices(self.pairing(name), self.evaluations[name].other_columns)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "rows": self.rows.size,
+            "rows_not_shared": self.left_out,
+            "models": {
+                name: {
+                    "metrics": self.evaluations[name].metrics_dict(summary),
+                    "threshold": summary.thresholds.get(1) if self.rows.task == "binary" else None,
+                }
+                for name, summary in self.summaries.items()
+            },
+            "verdict": self.verdict,
+            "verdict_metric": self.deciding_metric.key,
+            "pairs": [
+                {
+                    "baseline": self.baseline,
+                    "model": name,
+                    "outcome": next(verdict.outcome for verdict in self.verdicts if verdict.model == name),
+                    "fixed": self.size_of(self.pairing(name).fixed),
+                    "broke": self.size_of(self.pairing(name).broke),
+                    "differences": {key: self.differences(key)[name].to_dict() for key in self.catalogue},
+                }
+                for name in self.challengers
+            ],
+        }
+
+    def __repr__(self) -> str:
+        return f"<Comparison: {self.verdict}>"
+
+
+@remembered(10)
+def _pairing(model: Summary, baseline: Summary) -> Pairing:
+    return Pairing(baseline, model)
+
+
+@remembered(10)
+def _known(owner: object, other: object) -> dict[tuple[Metric, str], Difference]:
+    return {}
+
+
+def _covered(rows: Predictions) -> Bools:
+    covered = np.zeros(len(rows.table), bool)
+    covered[slice(None) if rows.positions is None else rows.positions] = True
+    return covered
+
+
+@remembered(2)
+def _on_shared_rows(first: Predictions, others: tuple[Predictions, ...]) -> list[Predictions]:
+    shared = reduce(np.logical_and, map(_covered, (first, *others)))
+    if not shared.any():
+        raise InputError("The models have no row in common. Check that they were run on the same test set.")
+    return [
+        rows if rows.own(shared).all() else rows.take(np.flatnonzero(rows.own(shared))) for rows in (first, *others)
+    ]
+
+
+def _size_of_union(models: list[Predictions]) -> int:
+    counts = np.zeros(len(models[0].table))
+    for rows in models:
+        counts[slice(None) if rows.positions is None else rows.positions] = 1 if rows.counts is None else rows.counts
+    return int(counts.sum())

@@ -1,0 +1,81 @@
+"""What people have said about single rows, and what the metrics would be if they are right."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from evalcore.analysis.evaluation import Evaluation
+from evalcore.analysis.row_table import row_table, verdict_columns
+from evalcore.arrays import Ints
+from evalcore.metrics.summary import Summary
+from evalcore.predictions import Predictions
+
+TAGS = ("model error", "wrong label", "ambiguous")
+
+
+@dataclass(frozen=True)
+class Review:
+    """`correction` is the right answer as JSON: a class, a list of labels or a number."""
+
+    tag: str | None = None
+    note: str | None = None
+    correction: str | None = None
+
+    @property
+    def correction_text(self) -> str | None:
+        answer = None if self.correction is None else json.loads(self.correction)
+        return (
+            ", ".join(answer) or "(no label)" if isinstance(answer, list) else None if answer is None else str(answer)
+        )
+
+
+Reviews = Mapping[int, Review]  # by the row's place in the table
+
+
+def causes(reviews: Reviews) -> list[tuple[str, int]]:
+    return Counter(review.tag for review in reviews.values() if review.tag).most_common()
+
+
+def reviewed_rows(rows: Predictions, reviews: Reviews) -> Ints:
+    places = np.array(sorted(reviews), np.intp)
+    return places if rows.positions is None else np.flatnonzero(np.isin(rows.positions, places))
+
+
+def corrected(evaluation: Evaluation, reviews: Reviews) -> tuple[Summary, int]:
+    """The same decisions against the corrected truth, and how many rows in view were corrected."""
+    rows, original = evaluation.rows, evaluation.original
+    truth = rows.truth.copy(order="K")
+    changed = 0
+    picked = reviewed_rows(rows, reviews)
+    for row, place in zip(picked.tolist(), rows.places(picked).tolist(), strict=True):
+        answer = json.loads(reviews[place].correction or "null")
+        labels = answer if isinstance(answer, list) else [answer]
+        if rows.task == "regression" and isinstance(answer, int | float):
+            truth[row] = answer
+        elif rows.task == "regression" or not set(labels) <= set(original.classes):
+            continue
+        elif rows.task == "multilabel":
+            truth[row] = [label in labels for label in rows.classes]
+        elif rows.task == "binary":
+            truth[row] = rows.classes[1] in labels
+        elif len(labels) == 1:
+            truth[row] = rows.classes.index(labels[0])
+        changed += 1
+    return Summary(rows.changed(truth=truth), evaluation.summary.predicted, evaluation.summary.thresholds), changed
+
+
+def review_columns(rows: Predictions, picked: Ints, reviews: Reviews) -> dict[str, pa.Array]:
+    found = [reviews.get(place, Review()) for place in rows.places(picked).tolist()]
+    fields = {"Tag": "tag", "Corrected": "correction_text", "Note": "note"}
+    return {title: pa.array([getattr(review, name) for review in found], pa.string()) for title, name in fields.items()}
+
+
+def reviewed_table(evaluation: Evaluation, reviews: Reviews) -> pa.Table:
+    summary = evaluation.summary
+    picked = reviewed_rows(summary.rows, reviews)
+    leading = verdict_columns(summary, picked) | review_columns(summary.rows, picked, reviews)
+    return row_table(summary, picked, evaluation.row_columns, leading, as_written=True)

@@ -1,0 +1,102 @@
+"""The ways of cutting the rows that one column offers."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalcore.analysis.bands import Bands, category_bands, ordered_bands
+from evalcore.analysis.slices.population import Population, binomial_evidence
+from evalcore.arrays import Ints, largest, spaced
+from evalcore.conditions import UNSPACED_SCRIPT, Condition, has_word
+from evalcore.memo import lazy, remembered
+from evalcore.predictions import Predictions
+from evalcore.table import Column
+
+_MOST_VALUES = 1_000
+_RANGES = 12
+_WORD_ROWS = 8_000
+_WORD_CHARACTERS = 4_000_000
+_MOST_WORDS = 6
+_SPACED_WORD = re.compile(rf"[^\W_{UNSPACED_SCRIPT}]+")
+_CHARACTER_PAIR = re.compile(rf"(?=([{UNSPACED_SCRIPT}]{{2}}))")
+
+
+@dataclass(frozen=True, eq=False)
+class Facet:
+    """Bands, and the runs of them that may form a slice. `rivals` counts the facets that this one was picked from."""
+
+    bands: Bands
+    word: str | None = None
+    rivals: int = 1
+
+    @lazy
+    def runs(self) -> tuple[Ints, Ints]:
+        """The first and the last band of each choice."""
+        if self.word is not None:
+            return np.array([1]), np.array([1])
+        each = np.arange(self.bands.blank + 1)
+        if not self.bands.is_ordered:
+            return each, each
+        first, last = np.triu_indices(self.bands.blank)
+        return np.append(first, each[-1]), np.append(last, each[-1])
+
+    def conditions(self, choice: int) -> tuple[Condition, ...]:
+        if self.word is not None:
+            return (Condition(self.bands.column, "~", self.word),)
+        return self.bands.conditions(int(self.runs[0][choice]), int(self.runs[1][choice]))
+
+
+def words_of(text: str) -> set[str]:
+    """Chinese and Japanese have no spaces, so there each pair of characters counts as a word."""
+    text = text.lower()
+    return {*_SPACED_WORD.findall(text), *(() if text.isascii() else _CHARACTER_PAIR.findall(text))}
+
+
+@remembered(1)
+def is_free_text(column: Column) -> bool:
+    if column.kind != "text":
+        return False
+    texts = column.sample.levels.texts
+    some = texts[:200]
+    is_worded = sum(" " in text or bool(_CHARACTER_PAIR.search(text)) for text in some) > len(some) / 2
+    return is_worded and len(texts) > 30 and np.mean([len(words_of(text[:500])) for text in some]) >= 3
+
+
+@remembered(2**14)
+def fixed_facet(rows: Predictions, name: str) -> Facet:
+    column = rows.table[name]
+    if column.kind == "text" and not is_free_text(column):
+        return Facet(category_bands(rows, column, _MOST_VALUES))
+    return Facet(ordered_bands(rows, column, _RANGES + 6 * (column.kind == "date"), _RANGES))
+
+
+def word_facets(column: Column, populations: list[Population]) -> list[Facet]:
+    """The words most tied to errors in a sample. The full test then answers for every word that could have been picked."""
+    rows = populations[0].rows
+    length = max(1.0, float(np.mean([len(text) for text in column.sample.levels.texts])))
+    most = int(np.clip(_WORD_CHARACTERS / 2 / len(populations) / length, 500, _WORD_ROWS))
+    evidence: dict[str, float] = {}
+    for population in populations:
+        parts = [part[spaced(len(part), most)] for part in np.split(population.members, [population.errors])]
+        wrong, right = (_word_counts(column, rows.places(part)) for part in parts)
+        common = [word for word, count in (wrong + right).items() if count >= 5]
+        if not common or not all(map(len, parts)):
+            continue
+        hits, having = np.array([(wrong[word], wrong[word] + right[word]) for word in common], float).T
+        others = np.maximum(len(parts[0]) + len(parts[1]) - having, 1)
+        found = binomial_evidence(having, hits / having, others, (len(parts[0]) - hits) / others)
+        for word, z in zip(common, found.tolist(), strict=True):
+            evidence[word] = max(z, evidence.get(word, 0))
+    words = sorted(evidence)
+    picked = [words[place] for place in largest(np.array([evidence[word] for word in words]), _MOST_WORDS)]
+    return [
+        Facet(Bands(column.name, rows.own(has_word(column, word)).view(np.uint8), []), word, len(words))
+        for word in picked
+        if evidence[word] > 3
+    ]
+
+
+def _word_counts(column: Column, places: Ints) -> Counter[str]:
+    return Counter(word for text in column.pick(places).texts.to_pylist() if text for word in words_of(text))

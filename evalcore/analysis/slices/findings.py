@@ -1,0 +1,145 @@
+"""What the search found, as slices with their rates."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evalcore import progress
+from evalcore.analysis.slices.facets import Facet, fixed_facet, is_free_text, word_facets
+from evalcore.analysis.slices.population import (
+    LOSS,
+    MASS,
+    SPREAD,
+    Population,
+    error_populations,
+    one_sided_p,
+)
+from evalcore.analysis.slices.screening import reason_to_leave_out
+from evalcore.analysis.slices.search import ALPHA, Candidate, Search
+from evalcore.arrays import Bools, Floats
+from evalcore.conditions import Condition, spoken
+from evalcore.memo import remembered
+from evalcore.metrics.intervals import effective_rows, share_interval, skewed_interval
+from evalcore.metrics.loss_metric import effective_size, error_and_skew, mean
+from evalcore.metrics.losses import absolute_error, residual
+from evalcore.metrics.summary import Pairing, Summary
+from evalcore.predictions import Predictions
+
+
+@dataclass(frozen=True)
+class Weakness:
+    """One kind of error in a slice. `excess` is how many more there are than at the rate elsewhere.
+
+    For regression the rates are mean absolute errors, and `bias` is the slice's mean of prediction − truth.
+    """
+
+    kind: str
+    rate: float
+    low: float
+    high: float
+    rate_elsewhere: float
+    excess: float
+    p_adjusted: float
+    bias: float | None = None
+
+
+@dataclass(frozen=True)
+class Slice:
+    conditions: tuple[Condition, ...]
+    rows: int
+    share_of_errors: float
+    weaknesses: tuple[Weakness, ...]
+
+    @property
+    def description(self) -> str:
+        return spoken(self.conditions)
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(condition.column for condition in self.conditions))
+
+    @property
+    def excess(self) -> float:
+        return sum(weakness.excess for weakness in self.weaknesses)
+
+
+@dataclass(frozen=True)
+class Slices:
+    """`left_out` gives the reason for each column not searched. `paired` is set if only so many were paired."""
+
+    found: list[Slice]
+    searched: list[str]
+    left_out: dict[str, str]
+    tried: int
+    paired: int | None
+
+
+@remembered(2)
+def weak_slices(summary: Summary, columns: tuple[str, ...]) -> Slices:
+    rows = summary.rows
+    errors = absolute_error(rows) if rows.task == "regression" else summary.is_wrong
+    return _find([rows], error_populations(summary), columns, errors)
+
+
+@remembered(2)
+def worse_slices(pairing: Pairing, columns: tuple[str, ...]) -> Slices:
+    """Where the model loses to the baseline: among the rows on which they differ, it breaks clearly more than half."""
+    rows = pairing.model.rows
+    population = Population.among("broken", rows, pairing.fixed | pairing.broke, pairing.broke)
+    slices = _find([rows, pairing.baseline.rows], [population], columns, pairing.broke)
+    return replace(slices, found=[found for found in slices.found if _is_over_half(found, len(slices.found))])
+
+
+def _is_over_half(found: Slice, tests: int) -> bool:
+    weakness = found.weaknesses[0]
+    return one_sided_p((weakness.rate - 0.5) / ((weakness.rate - weakness.low) / 1.96)) < ALPHA / 2 / tests
+
+
+def _find(
+    models: list[Predictions], populations: list[Population], columns: tuple[str, ...], errors: Floats | Bools
+) -> Slices:
+    rows = models[0]
+    populations = [population for population in populations if len(population.members) and population.whole[LOSS] > 0]
+    facets: list[Facet] = []
+    left_out = {}
+    for done, name in enumerate(columns):
+        progress.report(0.4 * done / len(columns), "Reading the columns")
+        if reason := next(filter(None, (reason_to_leave_out(model, name) for model in models)), None):
+            left_out[name] = reason
+        elif populations:
+            facets.append(fixed_facet(rows, name))
+            facets += word_facets(rows.table[name], populations) if is_free_text(rows.table[name]) else []
+    found: dict[tuple[Condition, ...], Slice] = {}
+    tried, paired = 0, len(facets)
+    for done, population in enumerate(populations if facets else []):
+        search = Search(population, facets, len(populations))
+        for candidate in search.run(0.4 + 0.6 * done / len(populations), 0.6 / len(populations)):
+            new = _as_slice(candidate, population, errors)
+            both = (*found[new.conditions].weaknesses, *new.weaknesses) if new.conditions in found else new.weaknesses
+            found[new.conditions] = replace(new, weaknesses=both)
+        tried, paired = tried + search.tried, search.paired
+    ranked = sorted(found.values(), key=lambda one: -one.excess)
+    searched = [name for name in columns if name not in left_out]
+    return Slices(ranked, searched, left_out, tried, paired if paired < len(facets) else None)
+
+
+def _as_slice(candidate: Candidate, population: Population, errors: Floats | Bools) -> Slice:
+    rows = population.rows
+    inside = candidate.contains({facet: facet.bands.codes for facet, _ in candidate.parts})
+    weighed = errors if rows.mass is None else errors * rows.mass
+    own, everything = float(weighed[inside].sum()), float(weighed.sum())
+    totals, outside = candidate.inside, population.whole - candidate.inside
+    if population.sizes is None:
+        rate, elsewhere, bias = candidate.rate, float(outside[LOSS] / outside[MASS]), None
+        low, high = share_interval(rate, effective_rows(totals[MASS], totals[SPREAD]))
+    else:
+        part = rows.take(np.flatnonzero(inside))
+        rate, elsewhere, bias = own / totals[MASS], (everything - own) / outside[MASS], mean(part, residual(part))
+        low, high = skewed_interval(rate, *error_and_skew(part, absolute_error(part) - rate), effective_size(part))
+    excess = float((rate - elsewhere) * totals[MASS])
+    weakness = Weakness(
+        population.kind, float(rate), max(low, 0), high, float(elsewhere), excess, candidate.p_adjusted, bias
+    )
+    conditions = tuple(condition for facet, choice in candidate.parts for condition in facet.conditions(choice))
+    size = np.count_nonzero(inside) if rows.counts is None else rows.counts[inside].sum()
+    return Slice(conditions, int(size), own / everything, (weakness,))

@@ -1,0 +1,142 @@
+"""Tries every facet alone and in pairs, and keeps the slices that chance and each other do not explain."""
+
+from dataclasses import dataclass
+from itertools import combinations
+from statistics import NormalDist
+
+import numpy as np
+
+from evalcore import progress
+from evalcore.analysis.slices.facets import Facet
+from evalcore.analysis.slices.population import LOSS, MASS, Population, one_sided_p
+from evalcore.arrays import Bools, Floats, Ints, largest
+
+ALPHA = 0.05
+_PAIR_WORK = 300_000_000  # rows × pairs
+_MOST_PAIRS = 500
+_MOST_PAIR_CHOICES = 40_000
+_MOST_CANDIDATES = 80
+_MOST_IN_A_FAMILY = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """One choice from each of one or two facets. `tests` is the Bonferroni factor that it answers to."""
+
+    parts: tuple[tuple[Facet, int], ...]
+    z: float
+    tests: float
+    inside: Floats
+
+    @property
+    def rate(self) -> float:
+        return float(self.inside[LOSS] / self.inside[MASS])
+
+    @property
+    def p_adjusted(self) -> float:
+        return min(1.0, one_sided_p(self.z) * self.tests)
+
+    def contains(self, codes: dict[Facet, Ints]) -> Bools:
+        ends = [(codes[facet], int(facet.runs[0][choice]), int(facet.runs[1][choice])) for facet, choice in self.parts]
+        return np.logical_and.reduce([(band >= first) & (band <= last) for band, first, last in ends])
+
+
+def _needed(tests: float) -> float:
+    return -NormalDist().inv_cdf(ALPHA / max(tests, 1))
+
+
+def _run_totals(totals: Floats, facet: Facet, axis: int) -> Floats:
+    first, last = facet.runs
+    if not facet.bands.is_ordered:
+        return totals.take(first, axis)
+    running = np.cumsum(totals, axis)
+    return running.take(last, axis) - running.take(first, axis) + totals.take(first, axis)
+
+
+class Search:
+    """The allowed chance of a false finding is halved between singles and pairs, then shared evenly among facets."""
+
+    def __init__(self, population: Population, facets: list[Facet], populations: int) -> None:
+        self.population, self.facets = population, facets
+        self.codes = {facet: facet.bands.codes[population.members] for facet in facets}
+        self.singles = {f: _run_totals(population.tally(self.codes[f], f.bands.size), f, 1) for f in facets}
+        self.shares = populations * (2 if len(facets) > 1 else 1)
+        self.tried = 0
+        self.paired = len(facets)
+
+    def run(self, start: float, span: float) -> list[Candidate]:
+        """`start` and `span` place this search within the progress reported."""
+        whole = self.population.whole[:, None]
+        evidence = {facet: self.population.evidence(t, whole - t) for facet, t in self.singles.items()}
+        found = [c for f in self.facets for c in self._best((f,), self.singles[f], evidence[f], len(self.facets))]
+        allowed = min(_MOST_PAIRS, max(15, _PAIR_WORK // len(self.population.rows)))
+        self.paired = min(len(self.facets), int((1 + (1 + 8 * allowed) ** 0.5) / 2))
+        leads = np.array([evidence[f].max() - _needed(len(evidence[f]) * f.rivals) for f in self.facets])
+        pairs = list(combinations([self.facets[place] for place in np.sort(largest(leads, self.paired))], 2))
+        for done, pair in enumerate(pairs):
+            progress.report(start + span * done / len(pairs), "Trying pairs of columns")
+            found += self._best_pairs(*pair)
+        found.sort(key=lambda candidate: _needed(candidate.tests) - candidate.z)
+        return self._without_echoes(found[:_MOST_CANDIDATES])
+
+    def _best_pairs(self, a: Facet, b: Facet) -> list[Candidate]:
+        if len(a.runs[0]) * len(b.runs[0]) > _MOST_PAIR_CHOICES:
+            return []
+        size = a.bands.size * b.bands.size
+        codes = self.codes[a].astype(np.int16 if size < 2**15 else np.int32) * b.bands.size + self.codes[b]
+        table = self.population.tally(codes, size).reshape(-1, a.bands.size, b.bands.size)
+        inside = _run_totals(_run_totals(table, a, 1), b, 2)
+        z = self.population.evidence(inside, self.population.whole[:, None, None] - inside)
+        # Facets picked for their promise still answer for every pair that might have been picked.
+        families = len(self.facets) * (len(self.facets) - 1) / 2
+        if z.max() > _needed(families):
+            for parent, other in ((self.singles[a][:, :, None], b), (self.singles[b][:, None, :], a)):
+                refinements = len(self.facets) * len(other.runs[0]) * other.rivals
+                z = z * (self.population.evidence(inside, parent - inside) > _needed(refinements))
+        return self._best((a, b), inside.reshape(len(inside), -1), z.ravel(), families)
+
+    def _best(self, facets: tuple[Facet, ...], inside: Floats, z: Floats, families: float) -> list[Candidate]:
+        """The strongest choices of one family that do not overlap."""
+        testable = int(self.population.is_testable(inside, self.population.whole[:, None] - inside).sum())
+        self.tried += testable
+        tests = float(self.shares * families * testable * np.prod([facet.rivals for facet in facets]))
+        choices = np.unravel_index(np.arange(len(z)), [len(facet.runs[0]) for facet in facets])
+        z = z.copy()
+        found: list[Candidate] = []
+        while z.max() > _needed(tests) and len(found) < _MOST_IN_A_FAMILY:
+            best = int(z.argmax())
+            parts = tuple((facet, int(choice[best])) for facet, choice in zip(facets, choices, strict=True))
+            found.append(Candidate(parts, float(z[best]), tests, inside[:, best].copy()))
+            overlaps = [
+                ((facet.runs[0] <= facet.runs[1][own]) & (facet.runs[1] >= facet.runs[0][own]))[choice]
+                for (facet, own), choice in zip(parts, choices, strict=True)
+            ]
+            z[np.logical_and.reduce(overlaps)] = 0
+        return found
+
+    def _stands_out(self, candidate: Candidate, inside: Bools, among: Bools) -> bool:
+        ours, everyone = self.population.totals(inside & among), self.population.totals(among)
+        return bool(self.population.evidence(ours[:, None], (everyone - ours)[:, None])[0] > _needed(candidate.tests))
+
+    def _without_echoes(self, candidates: list[Candidate]) -> list[Candidate]:
+        """Strongest first, a slice must stand out beside those kept or within one. Then sharper slices claim their rows."""
+        kept: list[tuple[Candidate, Bools]] = []
+        free = np.ones(len(self.population.members), bool)
+        for candidate in candidates:
+            inside = candidate.contains(self.codes)
+            hosts = [rows for host, rows in kept if host.rate < candidate.rate and _mostly_within(inside, rows)]
+            is_claimed = any(host.rate >= candidate.rate and _mostly_within(inside, rows) for host, rows in kept)
+            if not is_claimed and any(self._stands_out(candidate, inside, among) for among in (free, *hosts[:3])):
+                kept.append((candidate, inside))
+                free = free & ~inside
+        final = []
+        free = np.ones(len(self.population.members), bool)
+        for candidate, inside in sorted(kept, key=lambda pair: -pair[0].rate):
+            if self._stands_out(candidate, inside, free):
+                final.append(candidate)
+                free &= ~inside
+        return final
+
+
+def _mostly_within(inside: Bools, other: Bools) -> bool:
+    return bool(np.count_nonzero(inside & other) > 0.9 * np.count_nonzero(inside))

@@ -1,0 +1,159 @@
+"""A binary model's counts and costs at any thresholds."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evalcore.arrays import Floats, roundest
+from evalcore.errors import InputError
+from evalcore.memo import remembered
+from evalcore.metrics.catalogue import PRECISION, RECALL, f_score
+from evalcore.metrics.counts import Counts
+from evalcore.metrics.ranking import Side, sides
+from evalcore.predictions import Predictions
+from evalcore.view import View
+from evalcore.wording import quoted
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """Outcomes at falling thresholds. The `…_rows` ignore weights; the two costs are totals, or zero if none is set."""
+
+    thresholds: Floats
+    tp: Floats
+    fp: Floats
+    fn: Floats
+    tn: Floats
+    caught_rows: Floats
+    alarm_rows: Floats
+    alarm_cost: Floats
+    miss_cost: Floats
+
+    @property
+    def counts(self) -> Counts:
+        return Counts.binary(self.tp, self.fp, self.fn, self.tn)
+
+    @property
+    def flagged_rows(self) -> Floats:
+        return self.caught_rows + self.alarm_rows
+
+    @property
+    def cost(self) -> Floats:
+        return self.alarm_cost + self.miss_cost
+
+    def scaled(self, names: tuple[str, ...], factor: float) -> "Sweep":
+        return replace(self, **{name: getattr(self, name) * factor for name in names})
+
+    def at_prevalence(self, prevalence: float | None) -> "Sweep":
+        """As if this share of the same number of rows were positive."""
+        positives, negatives = float(self.tp[0] + self.fn[0]), float(self.fp[0] + self.tn[0])
+        if prevalence is None or not positives or not negatives:
+            return self
+        total = positives + negatives
+        richer = self.scaled(("tp", "fn", "caught_rows", "miss_cost"), prevalence * total / positives)
+        return richer.scaled(("fp", "tn", "alarm_rows", "alarm_cost"), (1 - prevalence) * total / negatives)
+
+    def priced(self, view: View) -> "Sweep":
+        """With the view's costs, where those are plain numbers."""
+        alarms = self.fp * view.cost_fp if isinstance(view.cost_fp, int | float) else self.alarm_cost
+        misses = self.fn * view.cost_fn if isinstance(view.cost_fn, int | float) else self.miss_cost
+        return replace(self, alarm_cost=alarms, miss_cost=misses)
+
+    def to_dict(self, view: View) -> dict[str, float | None]:
+        """The headline numbers of a single outcome."""
+        found = {metric.key: float(metric.of(self.counts)[0]) for metric in (PRECISION, RECALL, f_score(view.beta))}
+        found |= {"flagged": float(self.flagged_rows[0])} | ({"cost": float(self.cost[0])} if view.has_costs else {})
+        return {key: None if np.isnan(value) else value for key, value in found.items()}
+
+    def __sub__(self, other: "Sweep") -> "Sweep":
+        parts = {name: values - getattr(other, name) for name, values in vars(self).items() if name != "thresholds"}
+        return replace(self, **{name: np.where(values > 1e-12, values, 0) for name, values in parts.items()})
+
+
+def cost_columns(view: View) -> tuple[str | None, str | None]:
+    return (
+        view.cost_fp if isinstance(view.cost_fp, str) else None,
+        view.cost_fn if isinstance(view.cost_fn, str) else None,
+    )
+
+
+@remembered(4)
+def row_costs(rows: Predictions, name: str, code: int) -> Floats:
+    """A column as the weighted cost of getting each row of one class wrong."""
+    values = rows.own(rows.table[name].numbers())
+    if len(odd := np.flatnonzero(~((values >= 0) & (values < 1e100)) & (rows.truth == code))):
+        row = int(rows.places(odd[:1])[0])
+        raise InputError(
+            f"The cost column {quoted(name)} is blank or negative in row {row + 1:,}. "
+            f"It needs a cost of 0 or more on every {quoted(rows.classes[code])} row."
+        )
+    return np.where(rows.truth == code, values, 0) * (1 if rows.mass is None else rows.mass)
+
+
+def sweep(
+    rows: Predictions,
+    thresholds: Floats,
+    columns: tuple[str | None, str | None] = (None, None),
+    portion: tuple[Floats, Floats] | None = None,
+) -> Sweep:
+    """`columns` price false alarms and misses. `portion` takes a part of each negative and positive, in score order."""
+    found = []
+    for code, side in enumerate(sides(rows)):
+        edges = np.concatenate([[0], np.searchsorted(side.scores, thresholds[::-1]), [len(side)]])
+        part = None if portion is None else portion[code]
+        mass = _either_side(side, edges, rows.mass, part)
+        count = mass if rows.weights is None else _either_side(side, edges, rows.counts, part)
+        name = columns[code]
+        costs = (
+            (np.zeros(len(thresholds)),) * 2
+            if name is None
+            else _either_side(side, edges, row_costs(rows, name, code), part)
+        )
+        found.append((mass, count, costs))
+    ((fp, tn), (alarms, _), (alarm_cost, _)), ((tp, fn), (caught, _), (_, miss_cost)) = found
+    return Sweep(thresholds, tp, fp, fn, tn, caught, alarms, alarm_cost, miss_cost)
+
+
+def _either_side(side: Side, edges: np.ndarray, values: Floats | None, part: Floats | None) -> tuple[Floats, Floats]:
+    """Totals at or above each threshold, and below it."""
+    between = side.between(edges, values, part)
+    return np.cumsum(between[::-1])[:-1], np.cumsum(between)[-2::-1]
+
+
+def as_decided(rows: Predictions, flagged: np.ndarray, columns: tuple[str | None, str | None]) -> Sweep:
+    """The one outcome of these decisions, which need not come from a threshold."""
+    cell = 2 * rows.truth + flagged
+    tn, fp, fn, tp = (mass := np.bincount(cell, rows.mass, 4).astype(float))[:, None]
+    _, alarms, _, caught = (mass if rows.weights is None else np.bincount(cell, rows.counts, 4).astype(float))[:, None]
+    alarm_cost, miss_cost = (
+        np.array([0.0 if name is None else row_costs(rows, name, code)[cell == 1 + code].sum()])
+        for code, name in enumerate(columns)
+    )
+    return Sweep(np.array([np.nan]), tp, fp, fn, tn, caught, alarms, alarm_cost, miss_cost)
+
+
+def score_range(rows: Predictions) -> tuple[float, float]:
+    filled = [side.scores for side in sides(rows) if len(side)]
+    return float(min(scores[0] for scores in filled)), float(max(scores[-1] for scores in filled))
+
+
+def above_all(rows: Predictions) -> float:
+    """A round threshold that flags nothing."""
+    low, high = score_range(rows)
+    if rows.are_probabilities and high < 1:
+        return 1.0
+    room = max(high - low, abs(high) * 1e-6) / 10 or 1.0
+    return roundest(high + room / 100, high + room / 100, high + room)
+
+
+@remembered(1)
+def turning_points(rows: Predictions) -> Floats:
+    """The thresholds at which any aim is best or worst: each positive's score, and the last negative before it.
+
+    Lowering a threshold past negatives alone never helps, so a search over these is exact.
+    """
+    negatives, positives = sides(rows)
+    after = np.append(np.searchsorted(negatives.scores, positives.scores, "right"), 0)
+    return np.unique(
+        np.concatenate([positives.scores, negatives.scores[after[after < len(negatives)]], [above_all(rows)]])
+    )[::-1]

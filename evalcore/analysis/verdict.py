@@ -1,0 +1,71 @@
+"""Whether one model beats another, in a sentence."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from evalcore.metrics.estimate import Difference
+from evalcore.metrics.metric import Metric
+from evalcore.wording import mid_sentence, plural
+
+Outcome = Literal["better", "worse", "trade-off", "unclear", "untested"]
+
+# Each of these can be won by flagging everything, or nothing, at the other's expense.
+_COUNTERPARTS = {
+    "recall": "precision",
+    "fnr": "precision",
+    "npv": "precision",
+    "precision": "recall",
+    "specificity": "recall",
+    "fpr": "recall",
+}
+
+
+@dataclass(frozen=True)
+class Contest:
+    """`gain` is above zero where the model is ahead of the baseline."""
+
+    metric: Metric
+    difference: Difference
+    gain: float
+
+    @property
+    def sign(self) -> int:
+        """1 or −1 for a clear win or loss, else 0."""
+        return (1 if self.gain > 0 else -1) if self.difference.is_significant and self.gain else 0
+
+    def __str__(self) -> str:
+        metric, found = self.metric, self.difference
+        label = mid_sentence(metric.label)
+        if found.value is None:
+            return f"{label} is undefined ({found.reason})"
+        if found.low is None or found.high is None:
+            return f"{label} {metric.change_text(found.value)}"
+        low, high = (metric.change_text(end, unit=False) for end in (found.low, found.high))
+        return f"{label} {metric.change_text(found.value)} ({low} to {high})"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    model: str
+    outcome: Outcome
+    sentence: str
+
+
+def judge(model: str, baseline: str, rows: int, key: str, contest: Callable[[str], Contest]) -> Verdict:
+    main = contest(key)
+    other = contest(_COUNTERPARTS[key]) if key in _COUNTERPARTS else None
+    evidence = f"{main}, with {other}" if other else str(main)
+    if main.difference.p is None:
+        why = "" if main.difference.value is None else f", but {main.difference.reason}"
+        return Verdict(model, "untested", f"No verdict on {model} against {baseline}: {evidence}{why}.")
+    if not main.sign:
+        said = f"No clear difference between {model} and {baseline} on these {plural(rows, 'row')}: {evidence}."
+        return Verdict(model, "unclear", said)
+    gives_way = other is not None and (other.difference.value is None or other.gain * main.sign < 0)
+    if gives_way and contest("f1").sign != main.sign:
+        return Verdict(
+            model, "trade-off", f"{model} trades one kind of error for the other against {baseline}: {evidence}."
+        )
+    outcome: Outcome = "better" if main.sign > 0 else "worse"
+    return Verdict(model, outcome, f"{model} is {outcome} than {baseline}: {evidence}.")

@@ -1,0 +1,32 @@
+"""The `evalcore` command."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from evalcore.cli.arguments import parser
+from evalcore.errors import InputError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = vars(parser().parse_args(arguments))
+    from evalcore.cli import commands  # after parsing, so that --help answers at once
+
+    try:
+        status: int = getattr(commands, options.pop("command"))(**options)
+        sys.stdout.flush()
+    except InputError as error:
+        commands.say(f"evalcore: {error}")
+        return 2
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # the reader, such as `head`, has had enough
+        return 0
+    except OSError as error:
+        commands.say(
+            f"evalcore: {error.strerror or error}: {error.filename or 'the output'}. Check the path and the free space."
+        )
+        return 2
+    except MemoryError:
+        commands.say("evalcore: The data does not fit in memory. Keep fewer columns, or tally the rows first.")
+        return 2
+    return status

@@ -1,0 +1,81 @@
+"""Writes the example files. Needs scikit-learn, which the development set-up installs."""
+
+import numpy as np
+import pandas as pd
+from sklearn.datasets import load_diabetes, load_digits
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.model_selection import KFold, cross_val_predict
+
+from evalcore.examples import FOLDER
+
+FOLDS = KFold(5, shuffle=True, random_state=0)
+
+
+def fraud(size: int = 40_000) -> pd.DataFrame:
+    """Simulated. Both models are half blind on the web in the south; the second is better, except on new accounts."""
+    rng = np.random.default_rng(7)
+    is_fraud = rng.random(size) < 0.011
+    device = rng.choice(["phone", "web", "terminal"], size, p=[0.45, 0.35, 0.2])
+    region = rng.choice(["north", "south", "east", "west"], size, p=[0.25, 0.35, 0.2, 0.2])
+    account_days = rng.integers(1, 2_000, size)
+    signal = is_fraud * np.where((device == "web") & (region == "south"), 0.4, 1)
+    shared = rng.normal(size=size)
+
+    def score(separation: float, push: float | np.ndarray) -> np.ndarray:
+        evidence = separation * signal + 0.8 * shared + 0.6 * rng.normal(size=size) + push
+        return (1 / (1 + np.exp(4.3 - separation * (evidence - separation / 2)))).round(5)
+
+    return pd.DataFrame(
+        {
+            "payment_id": np.arange(100_001, 100_001 + size),
+            "date": np.datetime64("2026-01-01") + np.sort(rng.integers(0, 181, size)),
+            "amount": (np.exp(rng.normal(3.6 + 1.2 * is_fraud, 1.0)) + 1).round(2),
+            "device": device,
+            "region": region,
+            "merchant": rng.choice(["grocery", "travel", "electronics", "fuel", "dining", "games"], size),
+            "account_days": account_days,
+            "actual": np.where(is_fraud, "fraud", "legit"),
+            "score_v1": score(3.3, 0),
+            "score_v2": score(4.0, np.where(account_days < 100, 1.3, 0)),
+        }
+    )
+
+
+def digits() -> pd.DataFrame:
+    pixels, labels = load_digits(return_X_y=True)
+    probabilities = cross_val_predict(
+        LogisticRegression(max_iter=2_000), pixels / 16, labels, cv=FOLDS, method="predict_proba"
+    )
+    images = pixels.reshape(-1, 8, 8)
+    about = {
+        "image_id": np.arange(len(labels)),
+        "ink": pixels.sum(axis=1).astype(int),
+        "width": (images.max(axis=1) > 4).sum(axis=1),
+        "top_heavy": (images[:, :4].sum(axis=(1, 2)) / pixels.sum(axis=1)).round(2),
+    }
+    return pd.DataFrame(about | {"actual": labels} | {f"prob_{k}": p.round(6) for k, p in enumerate(probabilities.T)})
+
+
+def diabetes() -> pd.DataFrame:
+    features, progression = load_diabetes(return_X_y=True, as_frame=True, scaled=False)
+    models = {"linear": LinearRegression(), "forest": RandomForestRegressor(200, min_samples_leaf=3, random_state=0)}
+    predicted = {
+        f"pred_{name}": cross_val_predict(model, features, progression, cv=FOLDS).round(1)
+        for name, model in models.items()
+    }
+    frame: pd.DataFrame = features[["age", "sex", "bmi", "bp"]].assign(actual=progression, **predicted)
+    return frame
+
+
+def ten_suspects() -> pd.DataFrame:
+    suspect = np.arange(1, 11)
+    return pd.DataFrame(
+        {"suspect": suspect, "robber": (suspect <= 3) * 1, "officer_a": 1, "officer_b": (suspect == 1) * 1}
+    )
+
+
+if __name__ == "__main__":
+    fraud().to_csv(FOLDER / "fraud.csv.gz", index=False, compression={"method": "gzip", "mtime": 0})
+    for name, make in (("digits", digits), ("diabetes", diabetes), ("ten-suspects", ten_suspects)):
+        make().to_csv(FOLDER / f"{name}.csv", index=False, float_format="%g")

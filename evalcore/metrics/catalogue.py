@@ -1,0 +1,303 @@
+"""Every metric, defined once. Cards, tables, intervals, groups, comparison, the CLI and the report all read this."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+
+from evalcore.arrays import Floats, ratio
+from evalcore.errors import InputError
+from evalcore.metrics import losses, ranking
+from evalcore.metrics.calibration import CalibrationMetric
+from evalcore.metrics.count_metric import CountMetric
+from evalcore.metrics.counts import Counts
+from evalcore.metrics.loss_metric import LossMetric, MedianLossMetric
+from evalcore.metrics.metric import Metric
+from evalcore.metrics.rank_metric import RankMetric, delong_interval
+from evalcore.predictions import Predictions
+from evalcore.wording import exact, listed, quoted
+
+BINARY = ("binary",)
+SINGLE_LABEL = (*BINARY, "multiclass")
+CLASSIFICATION = (*SINGLE_LABEL, "multilabel")
+REGRESSION = ("regression",)
+
+
+def _beyond_chance(c: Counts) -> Floats:
+    """Agreement beyond what the margins alone would give, times the total squared."""
+    return (c.tp * c.tn - c.fp * c.fn).sum(-1)
+
+
+def _disagreement(rows: Floats, columns: Floats) -> Floats:
+    """Disagreement that two independent raters with these margins would have, times the total squared."""
+    return (rows * (columns.sum(-1, keepdims=True) - columns)).sum(-1)
+
+
+@lru_cache(maxsize=64)
+def f_score(beta: float) -> CountMetric:
+    emphasis = "equally" if beta == 1 else f"with recall mattering {exact(beta)} times as much"
+    return CountMetric(
+        key="f1" if beta == 1 else "f_beta",
+        label=f"F{exact(beta)}",
+        meaning=f"Precision and recall in one number, {emphasis}. It is high only when both are.",
+        tasks=CLASSIFICATION,
+        top=lambda c: (1 + beta**2) * c.tp,
+        bottom=lambda c: (1 + beta**2) * c.tp + beta**2 * c.fn + c.fp,
+        undefined="no row is truly or predicted {class}",
+        per_class=True,
+        is_share=True,
+    )
+
+
+ACCURACY = CountMetric(
+    key="accuracy",
+    label="Accuracy",
+    meaning="The share of rows that are wholly right. It flatters a model when one class is much commoner.",
+    tasks=CLASSIFICATION,
+    top=lambda c: c.exact,
+    bottom=lambda c: c.total,
+    is_proportion=True,
+    among=(0, 1),
+    is_share=True,
+)
+PRECISION = CountMetric(
+    key="precision",
+    label="Precision",
+    meaning="Of the rows predicted to be in a class, the share that truly are.",
+    tasks=CLASSIFICATION,
+    top=lambda c: c.tp,
+    bottom=lambda c: c.flagged,
+    undefined="no row was predicted {class}",
+    is_proportion=True,
+    per_class=True,
+    is_share=True,
+)
+RECALL = CountMetric(
+    key="recall",
+    label="Recall",
+    meaning="Of the rows truly in a class, the share that the model finds.",
+    tasks=CLASSIFICATION,
+    top=lambda c: c.tp,
+    bottom=lambda c: c.actual,
+    undefined="no row is truly {class}",
+    is_proportion=True,
+    among=(1,),
+    per_class=True,
+    is_share=True,
+)
+FALSE_ALARM_RATE = CountMetric(
+    key="fpr",
+    label="False-alarm rate",
+    meaning="Of the negative rows, the share that is wrongly flagged.",
+    tasks=BINARY,
+    top=lambda c: c.fp,
+    bottom=lambda c: c.fp + c.tn,
+    undefined="every row is truly {class}",
+    better="lower",
+    is_proportion=True,
+    among=(0,),
+    per_class=True,
+    is_share=True,
+)
+
+CATALOGUE: tuple[Metric, ...] = (
+    ACCURACY,
+    CountMetric(
+        key="balanced_accuracy",
+        label="Balanced accuracy",
+        meaning="Recall averaged over the true classes, so that a rare class counts as much as a common one.",
+        tasks=SINGLE_LABEL,
+        top=lambda c: np.nansum(ratio(c.tp, c.actual), axis=-1),
+        bottom=lambda c: (c.actual > 0).sum(-1),
+        is_share=True,
+    ),
+    PRECISION,
+    RECALL,
+    f_score(1),
+    CountMetric(
+        key="mcc",
+        label="Matthews correlation",
+        meaning="The correlation between truth and prediction: 1 is perfect, 0 is chance.",
+        tasks=SINGLE_LABEL,
+        top=_beyond_chance,
+        bottom=lambda c: np.sqrt(_disagreement(c.actual, c.actual)) * np.sqrt(_disagreement(c.flagged, c.flagged)),
+        undefined="the truth or the prediction has only one class",
+        bounds=(-1, 1),
+    ),
+    CountMetric(
+        key="kappa",
+        label="Cohen's kappa",
+        meaning="Agreement with the truth beyond what chance would give: 1 is perfect, 0 is chance.",
+        tasks=SINGLE_LABEL,
+        top=_beyond_chance,
+        bottom=lambda c: _disagreement(c.actual, c.flagged),
+        undefined="truth and prediction are all one class",
+        bounds=(-1, 1),
+    ),
+    CountMetric(
+        key="specificity",
+        label="Specificity",
+        meaning="Of the negative rows, the share that is rightly left alone.",
+        tasks=BINARY,
+        top=lambda c: c.tn,
+        bottom=lambda c: c.tn + c.fp,
+        undefined="every row is truly {class}",
+        is_proportion=True,
+        among=(0,),
+        per_class=True,
+        is_share=True,
+    ),
+    CountMetric(
+        key="npv",
+        label="Negative predictive value",
+        meaning="Of the rows left unflagged, the share that is truly negative.",
+        tasks=BINARY,
+        top=lambda c: c.tn,
+        bottom=lambda c: c.tn + c.fn,
+        undefined="every row was predicted {class}",
+        is_proportion=True,
+        per_class=True,
+        is_share=True,
+    ),
+    FALSE_ALARM_RATE,
+    CountMetric(
+        key="fnr",
+        label="Miss rate",
+        meaning="Of the positive rows, the share that is missed.",
+        tasks=BINARY,
+        top=lambda c: c.fn,
+        bottom=lambda c: c.actual,
+        undefined="no row is truly {class}",
+        better="lower",
+        is_proportion=True,
+        among=(1,),
+        per_class=True,
+        is_share=True,
+    ),
+    CountMetric(
+        key="hamming_loss",
+        label="Hamming loss",
+        meaning="The share of all yes-or-no decisions, one for each row and label, that are wrong.",
+        tasks=("multilabel",),
+        top=lambda c: (c.fp + c.fn).mean(-1),
+        bottom=lambda c: c.total,
+        better="lower",
+        is_share=True,
+    ),
+    RankMetric(
+        key="roc_auc",
+        label="ROC AUC",
+        meaning="How often a row in a class outscores a row that is not: 1 is perfect, 0.5 is chance.",
+        tasks=CLASSIFICATION,
+        of=ranking.roc_auc,
+        influence=ranking.roc_auc_influence,
+        interval=delong_interval,
+    ),
+    RankMetric(
+        key="average_precision",
+        label="Average precision",
+        meaning="Precision averaged over every level of recall. Chance scores the class's share of the rows.",
+        tasks=CLASSIFICATION,
+        of=ranking.average_precision,
+        influence=ranking.average_precision_influence,
+    ),
+    LossMetric(
+        key="log_loss",
+        label="Log loss",
+        meaning="How surprised the model is by the truth. Confident mistakes cost most; lower is better.",
+        tasks=SINGLE_LABEL,
+        loss=losses.log_loss,
+        better="lower",
+        needs_scores=True,
+    ),
+    LossMetric(
+        key="brier",
+        label="Brier score",
+        meaning="The mean squared gap between the probabilities and what happened. Lower is better.",
+        tasks=SINGLE_LABEL,
+        loss=losses.brier,
+        ceiling=lambda rows: 1 if rows.task == "binary" else 2,
+        better="lower",
+        needs_scores=True,
+    ),
+    CalibrationMetric(
+        key="ece",
+        label="Calibration error",
+        meaning="The mean gap between a stated probability and how often it comes true (ECE). Lower is better.",
+        tasks=SINGLE_LABEL,
+        better="lower",
+        is_share=True,
+        needs_scores=True,
+    ),
+    LossMetric(
+        key="mae",
+        label="MAE",
+        meaning="Mean absolute error: how far off a prediction is on average, in the target's own units.",
+        tasks=REGRESSION,
+        loss=losses.absolute_error,
+        better="lower",
+    ),
+    LossMetric(
+        key="mse",
+        label="MSE",
+        meaning="Mean squared error. Squaring makes a few large errors count for a lot.",
+        tasks=REGRESSION,
+        loss=losses.squared_error,
+        better="lower",
+    ),
+    LossMetric(
+        key="rmse",
+        label="RMSE",
+        meaning="The square root of the mean squared error, back in the target's own units.",
+        tasks=REGRESSION,
+        loss=losses.squared_error,
+        finish=math.sqrt,
+        better="lower",
+    ),
+    LossMetric(
+        key="r2",
+        label="R²",
+        meaning="The share of the variation that the model explains: 1 is perfect, 0 is always guessing the mean.",
+        tasks=REGRESSION,
+        loss=losses.squared_error,
+        relative_to=losses.squared_distance_from_mean,
+        finish=lambda unexplained: 1 - unexplained,
+        bounds=(-math.inf, 1),
+    ),
+    LossMetric(
+        key="mape",
+        label="MAPE",
+        meaning="Mean absolute percentage error: each error as a share of the true value.",
+        tasks=REGRESSION,
+        loss=losses.relative_error,
+        better="lower",
+        is_share=True,
+    ),
+    MedianLossMetric(
+        key="median_ae",
+        label="Median error",
+        meaning="Half of the predictions are closer than this. Outliers do not move it.",
+        tasks=REGRESSION,
+        loss=losses.absolute_error,
+        better="lower",
+    ),
+    LossMetric(
+        key="bias",
+        label="Bias",
+        meaning="The mean of prediction minus truth. Above zero, the model runs high.",
+        tasks=REGRESSION,
+        loss=losses.residual,
+        better="zero",
+        bounds=(-math.inf, math.inf),
+    ),
+)
+
+
+def metrics_for(rows: Predictions, beta: float = 1) -> dict[str, Metric]:
+    return {metric.key: metric for metric in (*CATALOGUE, f_score(beta)) if metric.applies(rows)}
+
+
+def find_metric(key: str, available: dict[str, Metric]) -> Metric:
+    if key not in available:
+        raise InputError(f"These predictions have no metric {quoted(key)}. They have {listed(available, 30)}.")
+    return available[key]

@@ -1,0 +1,168 @@
+"""Scores sorted once. A threshold is then a binary search."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalcore.arrays import Bools, Floats, Ints
+from evalcore.memo import lazy, remembered
+from evalcore.metrics.intervals import effective_rows
+from evalcore.predictions import Predictions
+
+_LOOKUPS = 1_000_000
+
+
+class Side:
+    """The scores of one class's rows, in rising order."""
+
+    def __init__(self, score: Floats, is_member: Bools) -> None:
+        self._score, self._is_member = score, is_member
+        self.scores = score[is_member]
+        self.scores.sort()
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    @lazy
+    def order(self) -> Ints:
+        """Which row each sorted score is from. Ten times the cost of the sort, so only weights and costs ask."""
+        members = np.flatnonzero(self._is_member)
+        return members[np.argsort(self._score[members])]
+
+    def between(self, edges: Ints, values: Floats | None, portion: Floats | None = None) -> Floats:
+        """Totals of a value for each row (None for 1) from each sorted position in `edges` up to the next.
+
+        `portion`, in sorted order, counts only a part of each row.
+        """
+        sizes = np.diff(edges)
+        if values is not None:
+            portion = values[self.order] if portion is None else values[self.order] * portion
+        if portion is None:
+            return sizes.astype(float)
+        return np.where(sizes > 0, np.add.reduceat(np.append(portion, 0.0), edges)[:-1], 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """Positive and negative mass in rising bins: below the first of `levels`, at it, up to the next, and so on.
+
+    `levels` are the positives' distinct scores, so the bins lose nothing that a ranking metric needs.
+    """
+
+    levels: Floats
+    positive: Floats
+    negative: Floats
+    positive_spread: Floats
+    negative_spread: Floats
+
+    @classmethod
+    def of(cls, sides: tuple[Side, Side], mass: Floats | None, spread: Floats | None) -> "Ranking":
+        negatives, positives = sides
+        starts = np.flatnonzero(np.append(True, positives.scores[1:] != positives.scores[:-1]))[: len(positives)]
+        levels = positives.scores[starts]
+        ours, theirs = np.zeros((2, 2 * len(levels) + 2), np.intp)
+        ours[1:-1:2], ours[2:-2:2], ours[-2:] = starts, starts[1:], len(positives)
+        theirs[1:-1:2] = theirs[2:-1:2] = below = np.searchsorted(negatives.scores, levels)
+        theirs[-1] = len(negatives)
+        if len(negatives):
+            tied = np.flatnonzero(negatives.scores.take(below, mode="clip") == levels)
+            theirs[2 + 2 * tied] = np.searchsorted(negatives.scores, levels[tied], "right")
+        masses = positives.between(ours, mass), negatives.between(theirs, mass)
+        spreads = masses if spread is mass else (positives.between(ours, spread), negatives.between(theirs, spread))
+        return cls(levels, *masses, *spreads)
+
+    @lazy
+    def sizes(self) -> tuple[float, float]:
+        """The effective numbers of positive and negative rows."""
+        return (
+            effective_rows(self.positive.sum(), self.positive_spread.sum()),
+            effective_rows(self.negative.sum(), self.negative_spread.sum()),
+        )
+
+    def bins(self, scores: Floats) -> Ints:
+        below = np.searchsorted(self.levels, scores)
+        return 2 * below + (self.levels.take(below, mode="clip") == scores)
+
+
+def split(score: Floats, is_positive: Bools) -> tuple[Side, Side]:
+    return Side(score, ~is_positive), Side(score, is_positive)
+
+
+@remembered(1)
+def sides(rows: Predictions) -> tuple[Side, Side]:
+    """A binary task's negatives and positives."""
+    return split(rows.score, rows.is_true(1))
+
+
+def class_score(rows: Predictions, code: int) -> Floats:
+    return rows.rank_score if rows.task == "binary" else rows.scores[code]
+
+
+@remembered(2**16)
+def ranking(rows: Predictions, code: int) -> Ranking:
+    score = class_score(rows, code)
+    both = sides(rows) if rows.task == "binary" and score is rows.score else split(score, rows.is_true(code))
+    return Ranking.of(both, rows.mass, rows.spread)
+
+
+@remembered(1)
+def pooled_ranking(rows: Predictions) -> Ranking:
+    """Every class's scores in one ranking, for the micro average."""
+    both = split(np.concatenate(list(rows.scores.values())), np.concatenate(list(map(rows.is_true, rows.scores))))
+    mass, spread = (
+        None if values is None else np.tile(values, len(rows.scores)) for values in (rows.mass, rows.spread)
+    )
+    return Ranking.of(both, mass, spread)
+
+
+@remembered(1)
+def variance_sample(rows: Predictions) -> tuple[Ints | slice, Floats | float]:
+    """Rows on which to measure how the classes' rankings vary together, and each one's share of the variance.
+
+    Looking up every row in every class's ranking would cost more than all the metrics. Rare classes are kept whole.
+    """
+    spread = 1.0 if rows.spread is None else rows.spread
+    wanted = max(10_000, _LOOKUPS // len(rows.scores))
+    if rows.task == "binary" or len(rows) <= wanted:
+        return slice(None), spread
+    chance = np.full(len(rows), wanted / 2 / len(rows))
+    for code in rows.scores:
+        members = np.flatnonzero(rows.is_true(code))
+        chance[members] = np.maximum(chance[members], min(1, wanted / 2 / len(rows.scores) / max(len(members), 1)))
+    kept = np.flatnonzero(np.random.default_rng(0).random(len(rows)) < chance)
+    return kept, (spread / chance)[kept]
+
+
+def _share_below(mass: Floats) -> Floats:
+    running = np.cumsum(mass)
+    return (running - mass / 2) / running[-1]
+
+
+def roc_auc(r: Ranking) -> float:
+    """The chance that a positive row outscores a negative one, with a tie counting half."""
+    return float(r.positive @ _share_below(r.negative) / r.positive.sum())
+
+
+def roc_auc_influence(r: Ranking, value: float) -> tuple[Floats, Floats]:
+    """DeLong's placements, as the change from one more positive or negative row in each bin."""
+    return (_share_below(r.negative) - value) / r.positive.sum(), (
+        1 - _share_below(r.positive) - value
+    ) / r.negative.sum()
+
+
+def _precision(r: Ranking) -> tuple[Floats, Floats]:
+    caught = np.cumsum(r.positive[::-1])[::-1]
+    flagged = np.maximum(caught + np.cumsum(r.negative[::-1])[::-1], np.finfo(float).tiny)
+    return caught / flagged, flagged
+
+
+def average_precision(r: Ranking) -> float:
+    """The precision at each positive row's score, averaged over those rows."""
+    return float(r.positive @ _precision(r)[0] / r.positive.sum())
+
+
+def average_precision_influence(r: Ranking, value: float) -> tuple[Floats, Floats]:
+    """The derivative of average precision. A row also moves the precision of every positive below it."""
+    precision, flagged = _precision(r)
+    lever, total = r.positive / flagged, r.positive.sum()
+    return (precision - value + np.cumsum(lever * (1 - precision))) / total, -np.cumsum(lever * precision) / total

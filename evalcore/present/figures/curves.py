@@ -1,0 +1,124 @@
+"""Curves over the thresholds."""
+
+import numpy as np
+
+from evalcore.analysis.evaluation import Evaluation
+from evalcore.analysis.sweep import sweep
+from evalcore.arrays import Floats, spaced
+from evalcore.metrics.calibration import Reliability
+from evalcore.metrics.catalogue import FALSE_ALARM_RATE, PRECISION, RECALL
+from evalcore.metrics.counts import Counts
+from evalcore.predictions import Predictions
+from evalcore.present.figures.style import (
+    MODEL_COLOURS,
+    RIGHT,
+    Figure,
+    figure,
+    guide,
+    line,
+    share_axis,
+    values,
+    whiskers,
+)
+from evalcore.wording import amount, threshold_text
+
+_MOST_POINTS = 400
+_HOVER = "%{x:.1%}, %{y:.1%}<br>threshold %{text}<extra></extra>"
+
+Swept = tuple[str, str, Floats, Counts]  # name, colour, thresholds, counts
+
+
+def model_colour(evaluation: Evaluation) -> str:
+    return MODEL_COLOURS[list(evaluation.dataset.models).index(evaluation.original.name) % len(MODEL_COLOURS)]
+
+
+def swept(evaluation: Evaluation, rows: Predictions, name: str = "") -> Swept:
+    steps = evaluation.steps_for(rows)
+    steps = steps[spaced(len(steps), _MOST_POINTS)]
+    return name, model_colour(evaluation), steps, sweep(rows, steps).counts
+
+
+def _curve(one: Swept, x: Floats, y: Floats, **settings: object) -> Figure:
+    return line(x, y, one[1], one[0], text=list(map(threshold_text, one[2])), hovertemplate=_HOVER, **settings)
+
+
+def roc_figure(models: list[Swept]) -> Figure:
+    curves = [_curve(one, FALSE_ALARM_RATE.of(one[3]), RECALL.of(one[3])) for one in models]
+    return figure([guide([0, 1], [0, 1]), *curves], share_axis("False-alarm rate"), share_axis("Recall"))
+
+
+def pr_figure(models: list[Swept]) -> Figure:
+    curves = [_curve(one, RECALL.of(one[3]), PRECISION.of(one[3])) for one in models]
+    chance = float(PRECISION.of(models[0][3])[-1])
+    return figure([guide([0, 1], [chance, chance]), *curves], share_axis("Recall"), share_axis("Precision"))
+
+
+def gains_figure(one: Swept) -> Figure:
+    counts = one[3]
+    perfect = float(PRECISION.of(counts)[-1])
+    best = line([0, perfect, 1], [0, 1, 1], "#8a919c", "A perfect model", hoverinfo="skip")
+    best["line"]["width"] = 1
+    curve = _curve(("This model", *one[1:]), counts.flagged / counts.flagged[-1], RECALL.of(counts))
+    traces = [curve, best, guide([0, 1], [0, 1], "Chance")]
+    return figure(traces, share_axis("Rows checked, highest score first"), share_axis("Positives found"))
+
+
+def coverage_figure(one: Swept, chosen: tuple[float, float] | None) -> Figure:
+    counts = one[3]
+    accuracy = PRECISION.of(counts)
+    traces = [_curve(one, counts.flagged / counts.flagged[-1], accuracy)]
+    if chosen is not None:
+        traces.append(line([chosen[0]], [chosen[1]], one[1], mode="markers", marker={"size": 12}, hoverinfo="skip"))
+    floor = max(0.0, float(np.nanmin(accuracy)) - 0.05)
+    return figure(
+        traces,
+        share_axis("Rows answered, most confident first"),
+        share_axis("Accuracy on them") | {"range": [floor, 1.01]},
+    )
+
+
+def reliability_figure(models: list[tuple[str, str, Reliability]]) -> Figure:
+    traces = [guide([0, 1], [0, 1])]
+    for name, colour, found in models:
+        counts = [f"{amount(size)} rows" for size in found.rows]
+        hover = "Stated %{x:.1%}, came true %{y:.1%}<br>%{text}<extra></extra>"
+        bars = whiskers(found.observed, found.low, found.high, colour)
+        traces.append(
+            line(
+                found.stated,
+                found.observed,
+                colour,
+                name,
+                mode="lines+markers",
+                text=counts,
+                error_y=bars,
+                hovertemplate=hover,
+            )
+        )
+    x, y = share_axis("Stated probability"), share_axis("How often it came true")
+    if len(models) > 1:
+        return figure(traces, x, y)
+    found = models[0][2]
+    sizes = {
+        "type": "bar",
+        "x": values(found.stated),
+        "y": values(found.rows),
+        "width": 0.03,
+        "yaxis": "y2",
+        "text": list(map(amount, found.rows)),
+        "textposition": "outside",
+        "constraintext": "none",
+        "textfont": {"size": 10},
+        "cliponaxis": False,
+        "marker": {"color": models[0][1] or RIGHT, "opacity": 0.5},
+        "hoverinfo": "text",
+        "showlegend": False,
+    }
+    below = {
+        "domain": [0, 0.14],
+        "title": {"text": "Rows"},
+        "showticklabels": False,
+        "showgrid": False,
+        "fixedrange": True,
+    }
+    return figure([*traces, sizes], x | {"anchor": "y2"}, y | {"domain": [0.24, 1]}, 420, yaxis2=below)

@@ -1,0 +1,127 @@
+"""The confusion matrix, and the difference between two."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalcore.analysis.confusion import Confusion
+from evalcore.arrays import Floats, ratio
+from evalcore.present.figures.style import NEUTRAL, RIGHT, WRONG, Figure, figure, label_axis, literal, tint
+from evalcore.wording import amount, percent
+
+MOST_CLASSES = 20
+SHARES = {"Counts": None, "Share of true class": 1, "Share of predicted class": 0, "Share of all rows": (0, 1)}
+BINARY_NAMES = (("TN", "FP (type 1 error)"), ("FN (type 2 error)", "TP"))
+_MOST_LABELLED = 14
+
+
+@dataclass(frozen=True)
+class HeatmapOptions:
+    share: str = "Counts"
+    truth_on_columns: bool = False
+    reverse: bool = False
+    hide_diagonal: bool = False
+
+
+def confusion_heatmap(
+    found: Confusion, options: HeatmapOptions, *, is_binary: bool, chosen: tuple[int, int] | None = None
+) -> Figure:
+    """Each point's `customdata` is its (true, predicted) place in `found`."""
+    over = SHARES[options.share]
+    shown = found.counts if over is None else ratio(found.counts, found.counts.sum(axis=over, keepdims=True))
+    text = amount if over is None else percent
+    size = len(found.labels)
+    is_right = np.eye(size, dtype=bool)
+    is_hidden = is_right & options.hide_diagonal
+    # The cell that the other classes share mixes right and wrong rows, so it takes neither hue.
+    is_mixed = is_right & (np.array(list(map(len, found.members))) > 1)
+    cells = []
+    for truth, predicted in np.ndindex(size, size):
+        value = shown[truth, predicted]
+        label = "" if is_hidden[truth, predicted] or (size > 4 and not found.counts[truth, predicted]) else text(value)
+        hover = f"True {literal(found.labels[truth])}, predicted {literal(found.labels[predicted])}"
+        hover += f"<br>{amount(found.counts[truth, predicted])} rows" + ("" if over is None else f" ({text(value)})")
+        cells.append((f"<b>{label}</b><br>{BINARY_NAMES[truth][predicted]}" if is_binary and label else label, hover))
+    shade = _shade(np.nan_to_num(shown) * ~is_hidden * ~is_mixed, is_right)
+    return _grid(found.labels, shade, cells, options, chosen)
+
+
+def difference_heatmap(before: Confusion, after: Confusion) -> Figure:
+    change = after.counts - before.counts
+    is_right = np.eye(len(change), dtype=bool)
+    cells = []
+    for truth, predicted in np.ndindex(*change.shape):
+        value = change[truth, predicted]
+        label = f"{'+' if value > 0 else '−'}{amount(abs(value))}" if abs(value) > 1e-9 else ""
+        hover = f"True {literal(after.labels[truth])}, predicted {literal(after.labels[predicted])}"
+        cells.append(
+            (label, f"{hover}<br>{amount(before.counts[truth, predicted])} → {amount(after.counts[truth, predicted])}")
+        )
+    shade = np.sign(change) * np.where(is_right, 1, -1) * np.sqrt(np.abs(change) / (np.abs(change).max() or 1))
+    return _grid(after.labels, shade, cells, HeatmapOptions(), None)
+
+
+def _shade(sizes: Floats, is_right: np.ndarray) -> Floats:
+    """Right cells run from 0 to 1 and wrong ones from 0 to −1, each on its own scale, so neither washes the other out."""
+    right, wrong = sizes * is_right, sizes * ~is_right
+    return np.sqrt(right / (right.max() or 1)) - np.sqrt(wrong / (wrong.max() or 1))
+
+
+def _grid(
+    labels: list[str],
+    shade: Floats,
+    cells: list[tuple[str, str]],
+    options: HeatmapOptions,
+    chosen: tuple[int, int] | None,
+) -> Figure:
+    size = len(labels)
+    order = list(range(size))[:: -1 if options.reverse else 1]
+
+    def position(truth: int, predicted: int) -> tuple[int, int]:
+        return (order[truth], order[predicted]) if options.truth_on_columns else (order[predicted], order[truth])
+
+    places = list(np.ndindex(size, size))
+    x, y = map(list, zip(*(position(*place) for place in places), strict=True))
+    arranged = shade[np.ix_(order, order)]
+    colours = [[0, tint(WRONG, 0.72)], [0.5, tint(NEUTRAL, 0.07)], [1, tint(RIGHT, 0.66)]]
+    colours[1:2] = [[0.499, tint(WRONG, 0.08)], colours[1], [0.501, tint(RIGHT, 0.08)]]
+    heat = {
+        "type": "heatmap",
+        "z": (arranged.T if options.truth_on_columns else arranged).round(3).tolist(),
+        "colorscale": colours,
+        "zmin": -1,
+        "zmax": 1,
+        "showscale": False,
+        "xgap": 2,
+        "ygap": 2,
+        "hoverinfo": "skip",
+    }
+    # A heatmap reports no clicks, so an unseen marker lies on each cell.
+    markers = {
+        "type": "scatter",
+        "mode": "markers+text" if size <= _MOST_LABELLED else "markers",
+        "x": x,
+        "y": y,
+        "customdata": places,
+        "text": [label for label, _ in cells],
+        "textfont": {"size": 14 if size <= 5 else 11},
+        "hovertext": [hover for _, hover in cells],
+        "hoverinfo": "text",
+        "marker": {"opacity": 0, "color": NEUTRAL},
+        "showlegend": False,
+    }
+    titles = ("True class", "Predicted class")[:: 1 if options.truth_on_columns else -1]
+    ordered = [labels[place] for place in order]
+    shapes = []
+    if chosen is not None and max(chosen) < size:
+        across, down = position(*chosen)
+        corners = {"x0": across - 0.5, "x1": across + 0.5, "y0": down - 0.5, "y1": down + 0.5}
+        shapes.append({"type": "rect", "line": {"color": NEUTRAL, "width": 4}} | corners)
+    return figure(
+        [heat, markers],
+        label_axis(titles[0], ordered, 16, side="top"),
+        label_axis(titles[1], ordered, 16, range=[size - 0.5, -0.5]),
+        min(620, 250 + 26 * size),
+        hoverdistance=-1,
+        shapes=shapes,
+    )

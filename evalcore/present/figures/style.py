@@ -1,0 +1,77 @@
+"""One palette and one layout. Colours are chosen to read on light and dark, and to differ without red or green."""
+
+import html
+import math
+from collections.abc import Iterable
+from typing import Any
+
+from evalcore.wording import shortened
+
+Figure = dict[str, Any]
+
+RIGHT, WRONG, NEUTRAL = "#2f80c9", "#e5771c", "#8a919c"
+MODEL_COLOURS = (RIGHT, "#b0529e", "#1a9e7c", "#c79a12", "#7466d4", "#d1504f", "#3aa7c4", "#8f6a4a", "#76962b", NEUTRAL)
+CONFIG = {"displayModeBar": False, "showSendToCloud": False, "responsive": True}
+
+
+def tint(colour: str, alpha: float) -> str:
+    return f"rgba({int(colour[1:3], 16)},{int(colour[3:5], 16)},{int(colour[5:7], 16)},{alpha})"
+
+
+def literal(text: str, most: int = 60) -> str:
+    """Users' text, kept from being read as plotly's markup or as a template."""
+    return html.escape(shortened(" ".join(text.split()), most), quote=False).replace("%{", "%&#123;")
+
+
+def values(numbers: Iterable[Any]) -> list[float | None]:
+    """Numbers for JSON, no longer than a picture needs."""
+    return [float(f"{number:.8g}") if number is not None and math.isfinite(number) else None for number in numbers]
+
+
+def axis(title: str, **settings: Any) -> Figure:
+    return {
+        "title": {"text": title, "standoff": 8},
+        "automargin": True,
+        "fixedrange": True,
+        "zeroline": False,
+    } | settings
+
+
+def share_axis(title: str) -> Figure:
+    return axis(title, tickformat=".0%", range=[-0.02, 1.02])
+
+
+def label_axis(title: str, labels: list[str], most: int = 24, **settings: Any) -> Figure:
+    """Labels at whole-number positions, so that “1”, “2”, “10” stay names and two long ones cannot merge."""
+    ticks = {"tickvals": list(range(len(labels))), "ticktext": [literal(label, most) for label in labels]}
+    return axis(title, showgrid=False, range=[-0.5, len(labels) - 0.5], **ticks) | settings
+
+
+def line(x: Iterable[Any], y: Iterable[Any], colour: str, name: str = "", **settings: Any) -> Figure:
+    trace = {"type": "scatter", "mode": "lines", "x": values(x), "y": values(y), "name": literal(name, 30)}
+    return trace | {"line": {"color": colour, "width": 2.5}, "showlegend": bool(name)} | settings
+
+
+def guide(x: Iterable[Any], y: Iterable[Any], name: str = "") -> Figure:
+    return line(x, y, NEUTRAL, name, hoverinfo="skip") | {"line": {"color": NEUTRAL, "width": 1.5, "dash": "dot"}}
+
+
+def whiskers(middle: Iterable[Any], low: Iterable[Any], high: Iterable[Any], colour: str) -> Figure:
+    ends = [(None, None) if None in (m, a, b) else (m - a, b - m) for m, a, b in zip(middle, low, high, strict=True)]
+    below, above = (values(end[side] for end in ends) for side in (0, 1))
+    return {"type": "data", "array": above, "arrayminus": below, "color": colour, "thickness": 1.5, "width": 3}
+
+
+def figure(traces: list[Figure], x: Figure, y: Figure, height: int = 340, **layout: Any) -> Figure:
+    frame = {
+        "height": height,
+        "margin": {"l": 8, "r": 12, "t": 12, "b": 8},
+        "xaxis": x,
+        "yaxis": y,
+        "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom"},
+        "paper_bgcolor": "rgba(0,0,0,0)",
+        "plot_bgcolor": "rgba(0,0,0,0)",
+        "hovermode": "closest",
+        "dragmode": False,
+    }
+    return {"data": traces, "layout": frame | layout}

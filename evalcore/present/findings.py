@@ -1,0 +1,156 @@
+"""Sentences on slices, groups and single rows."""
+
+import numpy as np
+
+from evalcore.analysis.evaluation import Evaluation
+from evalcore.analysis.groups import Group
+from evalcore.analysis.mistakes import shown_score
+from evalcore.analysis.slices import Slice, Slices, Weakness
+from evalcore.arrays import largest
+from evalcore.metrics.estimate import Estimate
+from evalcore.metrics.losses import absolute_error
+from evalcore.metrics.metric import Metric
+from evalcore.metrics.summary import Summary
+from evalcore.predictions import Predictions
+from evalcore.wording import joined, listed, mid_sentence, number, percent, plural, quoted, threshold_text
+
+
+def rate_text(weakness: Weakness, value: float) -> str:
+    return number(value) if weakness.kind == "absolute error" else percent(value)
+
+
+def weakness_text(weakness: Weakness, rows: Predictions) -> str:
+    rate, low, high, elsewhere = (
+        rate_text(weakness, v) for v in (weakness.rate, weakness.low, weakness.high, weakness.rate_elsewhere)
+    )
+    rate = f"{rate} ({low} to {high})"
+    if weakness.bias is not None:
+        lean = "mostly too high" if weakness.bias > 0 else "mostly too low"
+        direction = lean if abs(weakness.bias) > weakness.rate / 3 else "in both directions"
+        return f"off by {rate} on average against {elsewhere} elsewhere, {direction}"
+    said = {
+        "misses": f"misses {rate} of the class {quoted(rows.classes[-1]) if rows.classes else ''}",
+        "false alarms": f"false alarms on {rate} of the negatives",
+        "errors": f"wrong on {rate}",
+        "broken": f"the baseline wins {rate} of the rows on which the two differ,",
+    }[weakness.kind]
+    return f"{said} against {elsewhere} elsewhere"
+
+
+def slice_detail(found: Slice, rows: Predictions) -> str:
+    whole = (
+        "broken rows" if found.weaknesses[0].kind == "broken" else "error" if rows.task == "regression" else "errors"
+    )
+    weaknesses = "; ".join(weakness_text(weakness, rows) for weakness in found.weaknesses)
+    return f"{plural(found.rows, 'row')}; {weaknesses}; {percent(found.share_of_errors)} of all {whole}."
+
+
+def slices_headline(slices: Slices) -> str:
+    if not slices.searched:
+        return "There is no column to search. Add columns such as region, date or text to the file to see where the model fails."
+    if not slices.tried:
+        return "Nothing stands out: there are too few rows or errors to test any slice."
+    if not slices.found:
+        return (
+            f"Nothing stands out. Of {plural(slices.tried, 'slice')} tried, none does worse than chance would explain."
+        )
+    first = slices.found[0]
+    count = f"{plural(len(slices.found), 'weak slice')} {'stands' if len(slices.found) == 1 else 'stand'} out."
+    return f"{count} The model loses most where {first.description}."
+
+
+def slices_method(slices: Slices) -> list[str]:
+    lines = []
+    if slices.tried:
+        pairs = "in pairs" if slices.paired is None else f"the {slices.paired} most promising in pairs"
+        lines.append(
+            f"Tried {plural(slices.tried, 'slice')} of {plural(len(slices.searched), 'column')}, alone and {pairs}, and corrected for that number."
+        )
+    for reason in dict.fromkeys(slices.left_out.values()):
+        names = [name for name, why in slices.left_out.items() if why == reason]
+        lines.append(f"Left out {listed(names, 30)}: {reason}.")
+    return lines
+
+
+def largest_gap(metric: Metric, estimates: list[tuple[Group, Estimate]]) -> str:
+    judged = [(e.value, g.label, e) for g, e in estimates if e.value is not None and not g.is_too_small(e)]
+    if len(judged) < 2:
+        return f"Fewer than two groups have enough rows to compare their {mid_sentence(metric.label)}."
+    (low, low_label, lowest), (high, high_label, highest) = (pick(judged, key=lambda j: j[0]) for pick in (min, max))
+    if low == high:
+        return f"{metric.label} is {metric.text(low)} in every group that is large enough to judge."
+    said = (
+        f"The largest gap in {mid_sentence(metric.label)} is {metric.change_text(high - low).lstrip('+')}: "
+        f"{metric.text(high)} for {quoted(high_label)} against {metric.text(low)} for {quoted(low_label)}."
+    )
+    if lowest.high is None or highest.low is None:
+        return said
+    return said + (
+        " Their intervals do not overlap."
+        if highest.low > lowest.high
+        else " Their intervals overlap, so it may be chance."
+    )
+
+
+def mistakes_headline(evaluation: Evaluation) -> str:
+    rows = evaluation.rows
+    if rows.task == "regression":
+        return f"Half of the {plural(rows.size, 'row')} are off by more than {number(evaluation.metric('median_ae').value)}. The largest errors come first."
+    counts = evaluation.summary.row_counts
+    wrong = float(counts.total - counts.exact)
+    if not wrong:
+        return f"The model is right on all {plural(rows.size, 'row')}."
+    said = f"The model is wrong on {number(wrong) if wrong % 1 else f'{wrong:,.0f}'} of {plural(rows.size, 'row')}"
+    if rows.task == "binary":
+        said += f": {plural(float(counts.fp[1]), 'false alarm')} and {plural(float(counts.fn[1]), 'miss', 'misses')}"
+    return said + (". Its most confident mistakes come first." if rows.scores or rows.confidence is not None else ".")
+
+
+def top_scores(summary: Summary, row: int, most: int = 5) -> list[tuple[str, float]]:
+    rows = summary.rows
+    if rows.task == "binary":
+        return [(rows.classes[1], float(rows.score[row]))] if rows.scores else []
+    if rows.confidence is not None:
+        return [(rows.classes[summary.predicted[row]], float(rows.confidence[row]))]
+    codes, scores = list(rows.scores), np.array([score[row] for score in rows.scores.values()])
+    return [(rows.classes[codes[place]], float(scores[place])) for place in largest(scores, most)]
+
+
+def nearness(summary: Summary, row: int) -> str | None:
+    """How near the call on one row was."""
+    rows = summary.rows
+    if rows.task == "regression":
+        errors = absolute_error(rows)
+        return f"It is off by {number(float(errors[row]))}, more than on {percent(float(np.mean(errors < errors[row])))} of rows."
+    if rows.task == "binary" and (score := shown_score(summary)) is not None:
+        if 1 in summary.thresholds:
+            return f"Its score is {_distance(float(score[row]), summary.thresholds[1])}."
+        others = score[summary.predicted != summary.predicted[row]]
+        gap = (
+            f", {number(float(np.abs(others - score[row]).min()))} from the nearest row predicted otherwise"
+            if len(others)
+            else ""
+        )
+        return f"Its score is {number(float(score[row]))}{gap}."
+    if rows.task == "multilabel":
+        wrong = [code for code in summary.thresholds if rows.truth[row, code] != summary.predicted[row, code]]
+        calls = [
+            f"{quoted(rows.classes[code])} scores {_distance(float(rows.scores[code][row]), summary.thresholds[code])}"
+            for code in wrong[:3]
+        ]
+        return "; ".join(calls) + "." if calls else None
+    if len(top := top_scores(summary, row, len(rows.scores))) < 2:
+        return None
+    truth = rows.classes[rows.truth[row]]
+    place = next((place for place, (label, _) in enumerate(top) if label == truth), None)
+    parts = [f"{quoted(top[0][0])} leads {quoted(top[1][0])} by {number(top[0][1] - top[1][1])}"]
+    return joined(parts + ([f"the true class is number {place + 1}"] if place else [])) + "."
+
+
+def _distance(score: float, threshold: float) -> str:
+    return f"{number(score)}, {number(abs(score - threshold))} {'above' if score >= threshold else 'below'} the threshold of {threshold_text(threshold)}"
+
+
+def slices_holding(evaluation: Evaluation, row: int) -> list[Slice]:
+    table, place = evaluation.dataset.table, evaluation.rows.places(np.array([row]))[0]
+    return [found for found in evaluation.weak_slices().found if all(c.matches(table)[place] for c in found.conditions)]

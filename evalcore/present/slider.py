@@ -1,0 +1,154 @@
+"""The table behind the live threshold slider. Its script only looks these values up and draws them."""
+
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+
+from evalcore.analysis.evaluation import Evaluation
+from evalcore.analysis.steps import MOST_STEPS, histogram_edges, nearest
+from evalcore.analysis.sweep import Sweep, cost_columns, sweep
+from evalcore.arrays import Floats, ratio, spaced
+from evalcore.memo import remembered
+from evalcore.metrics.catalogue import FALSE_ALARM_RATE, PRECISION, RECALL, f_score
+from evalcore.metrics.intervals import wilson
+from evalcore.predictions import Predictions
+from evalcore.present.cards import interval_text
+from evalcore.present.figures.heatmap import BINARY_NAMES
+from evalcore.present.figures.style import RIGHT, WRONG
+from evalcore.present.threshold_text import today
+from evalcore.view import View
+from evalcore.wording import amount, number, percent, quoted, shortened, threshold_text
+
+
+def asset(name: str) -> str:
+    return (files("evalcore.present") / "assets" / name).read_text(encoding="utf-8")
+
+
+def slider_data(evaluation: Evaluation, most: int = MOST_STEPS) -> dict[str, Any]:
+    """`steps` has a column of values for each field, by rising threshold; `now` has the decisions in force."""
+    evaluation.require_binary_scores()
+    rows, view = evaluation.rows, evaluation.view
+    thresholds = evaluation.steps(most)
+    thresholds = thresholds[spaced(len(thresholds), most + 1)]
+    costs = {"cost_fp": view.cost_fp, "cost_fn": view.cost_fn} if view.has_costs else {}
+    terms = View(beta=view.beta, prevalence=view.prevalence, **costs)  # type: ignore[arg-type]
+    table = _table(rows, tuple(thresholds.tolist()), terms, evaluation.disclosure.rows)
+    outcome, threshold = today(evaluation), evaluation.threshold
+    flagged = float(evaluation.summary.row_counts.flagged[1])
+    start = int(np.abs(np.array(table["flagged"]) - flagged).argmin())
+    at = table["steps"]["value"][start] if threshold is None else threshold
+    now = _fields(outcome, np.array([at]), terms, table["scales"], rows.weights is None)
+    if threshold is None:
+        now |= {"lead": ["With the file's own predictions"], "threshold": [""]}
+    if view.prevalence is None:  # the same intervals as on every other page
+        for field, metric in (("precision", PRECISION), ("recall", RECALL), ("f", f_score(view.beta))):
+            now[f"{field}_note"] = [interval_text(metric, metric.estimate(evaluation.summary))]
+    return {name: part for name, part in table.items() if name not in ("scales", "flagged")} | {
+        "now": now,
+        "start": start,
+    }
+
+
+@remembered(3)
+def _table(rows: Predictions, steps: tuple[float, ...], terms: View, shows_rows: bool) -> dict[str, Any]:
+    thresholds = np.array(steps)
+    plain = sweep(rows, thresholds, cost_columns(terms))
+    found = plain.priced(terms).at_prevalence(terms.prevalence)
+    even = histogram_edges(rows)
+    edges = even if shows_rows else np.unique(nearest(thresholds, even))[::-1]
+    edges = edges if len(edges) > 1 else thresholds[[0, -1]]
+    # Costs near the least are what matters, so the axis stops at the cheaper of flagging nothing and everything.
+    ceiling = max(1.5 * min(found.cost[0], found.cost[-1]), 1.5 * found.cost.min()) or found.cost.max() or 1.0
+    scales = (float(edges[-1]), float(edges[0]), float(ceiling))
+    fields = _fields(found, thresholds, terms, scales, rows.weights is None)
+    negative, positive = rows.classes
+    ticks = [number(value) for value in np.linspace(scales[0], scales[1], 3)]
+    shares = ["0%", "50%", "100%"]
+    chance = round(float(np.nan_to_num(PRECISION.of(found.counts)[-1])), 4)
+    plots = [
+        {"title": "Scores of each class", "x": "Score", "xTicks": ticks, "at": "position", "bars": _bars(rows, edges)},
+        {"title": "Precision and recall", "x": "Recall", "y": "Precision", "xTicks": shares, "yTicks": shares, "curve": ["recall_at", "precision_at"], "guide": [0, chance, 1, chance]},
+        {"title": "ROC", "x": "False-alarm rate", "y": "Recall", "xTicks": shares, "yTicks": shares, "curve": ["alarms_at", "recall_at"], "guide": [0, 0, 1, 1]},
+    ]  # fmt: skip
+    cards = [
+        ("Precision", "precision"),
+        ("Recall", "recall"),
+        (f_score(terms.beta).label, "f"),
+        ("Rows flagged", "flagged"),
+    ]
+    if terms.has_costs:
+        cards.append(("Total cost", "cost"))
+        cost_ticks = ["0", number(ceiling / 2), number(ceiling)]
+        plots.append(
+            {
+                "title": "Total cost",
+                "x": "Threshold",
+                "xTicks": ticks,
+                "yTicks": cost_ticks,
+                "curve": ["position", "cost_at"],
+            }
+        )
+    restated = "" if terms.prevalence is None else f" Restated for a positive rate of {percent(terms.prevalence)}."
+    sentence = [["lead"], ", the model flags ", ["flagged"], f" rows as {quoted(positive)}. It finds ", ["tp"],
+                f" of the {amount(round(float(found.counts.actual[0]), 2))} true ones and raises ", ["fp"], f" false alarms.{restated}"]  # fmt: skip
+    return {
+        "steps": {name: column[::-1] for name, column in fields.items()},
+        "cards": cards,
+        "plots": plots,
+        "sentence": sentence,
+        "classes": [shortened(negative, 24), shortened(positive, 24)],
+        "cellNames": BINARY_NAMES,
+        "colours": [RIGHT, WRONG],
+        "scales": scales,
+        "flagged": plain.flagged_rows[::-1].tolist(),
+    }
+
+
+def _fields(
+    found: Sweep, thresholds: Floats, terms: View, scales: tuple[float, float, float], is_unweighted: bool
+) -> dict[str, list[Any]]:
+    counts = found.counts
+    is_plain = is_unweighted and terms.prevalence is None
+
+    def shown(text: Any, values: Floats) -> list[str]:
+        return list(map(text, values.tolist()))
+
+    def drawn(values: Floats) -> list[float | None]:
+        return [None if value != value else value for value in np.clip(values, 0, 1).round(4).tolist()]
+
+    fields: dict[str, list[Any]] = {"value": thresholds.tolist(), "threshold": shown(threshold_text, thresholds)}
+    fields["lead"] = [f"At a threshold of {text}" for text in fields["threshold"]]
+    for name, metric in (("precision", PRECISION), ("recall", RECALL)):
+        shares = metric.of(counts)
+        low, high = (shown(percent, end) for end in wilson(np.nan_to_num(shares), metric.bottom(counts)))
+        reason = metric.undefined.replace("{class}", "positive")
+        notes = [
+            reason if np.isnan(share) else f"{a} to {b}" * is_plain
+            for share, a, b in zip(shares, low, high, strict=True)
+        ]
+        fields |= {name: shown(percent, shares), f"{name}_note": notes, f"{name}_at": drawn(shares)}
+    rounded = (lambda values: values.round()) if terms.prevalence is not None else (lambda values: values)
+    fields |= {name: shown(amount, rounded(getattr(counts, name))) for name in ("tp", "fp", "fn", "tn")}
+    share_flagged = counts.flagged / (counts.flagged + counts.fn + counts.tn)
+    fields |= {
+        "f": shown(percent, f_score(terms.beta).of(counts)),
+        "flagged": shown(amount, rounded(counts.flagged)),
+        "flagged_note": [f"{text} of all" for text in shown(percent, share_flagged)],
+        "alarms_at": drawn(FALSE_ALARM_RATE.of(counts)),
+        "position": drawn((thresholds - scales[0]) / (scales[1] - scales[0])),
+    }
+    if terms.has_costs:
+        fields |= {"cost": shown(amount, found.cost), "cost_at": drawn(found.cost / scales[2])}
+        fields["cost_note"] = [f"{text} from misses" for text in shown(amount, found.miss_cost)]
+    return fields
+
+
+def _bars(rows: Predictions, edges: Floats) -> dict[str, Any]:
+    """Each class's density, scaled to its own peak so that a rare class shows."""
+    found = sweep(rows, np.concatenate([[np.inf], edges[1:-1], [-np.inf]]))
+    densities = [(np.diff(total) / -np.diff(edges))[::-1] for total in (found.fp, found.tp)]
+    return {
+        "edges": ((edges[::-1] - edges[-1]) / (edges[0] - edges[-1])).round(4).tolist(),
+        "heights": [np.nan_to_num(ratio(density, density.max())).round(3).tolist() for density in densities],
+    }

@@ -1,0 +1,116 @@
+"""Sentences on choosing a threshold, and on what the scores are worth."""
+
+import numpy as np
+
+from evalcore.analysis.aim import NEARLY_AS_CHEAP, NEARLY_AS_GOOD, Choice, goal
+from evalcore.analysis.confidence import answering
+from evalcore.analysis.evaluation import Evaluation
+from evalcore.analysis.sweep import Sweep, as_decided, cost_columns, sweep
+from evalcore.metrics.calibration import TENTHS, Reliability, reliability
+from evalcore.metrics.catalogue import PRECISION, RECALL
+from evalcore.predictions import Predictions
+from evalcore.view import View
+from evalcore.wording import amount, joined, mid_sentence, percent, plural, quoted, threshold_text
+
+
+def today(evaluation: Evaluation) -> Sweep:
+    """The outcome of the decisions in force, with the view's costs and positive rate."""
+    found = as_decided(evaluation.rows, evaluation.summary.predicted, cost_columns(evaluation.view))
+    return found.priced(evaluation.view).at_prevalence(evaluation.view.prevalence)
+
+
+def _aim_text(aim: View) -> str:
+    metric = goal(aim)
+    floors = [
+        f"{name} at least {percent(floor)}"
+        for name, floor in (("recall", aim.min_recall), ("precision", aim.min_precision))
+        if floor is not None
+    ]
+    floors += [] if aim.max_flagged is None else [f"at most {plural(aim.max_flagged, 'row')} flagged"]
+    best = "the least cost" if metric is None else f"the best {mid_sentence(metric.label)}"
+    return f"{best} with {joined(floors)}" if floors else best
+
+
+def _outcome_text(found: Sweep, aim: View) -> str:
+    precision, recall = (percent(float(metric.of(found.counts)[0])) for metric in (PRECISION, RECALL))
+    parts = [f"precision {precision}", f"recall {recall}"] if found.flagged_rows[0] else []
+    metric = goal(aim)
+    if metric is None:
+        parts.append(f"cost {amount(float(found.cost[0]))}")
+    elif metric not in (PRECISION, RECALL):
+        parts.append(f"{metric.label} {percent(float(metric.of(found.counts)[0]))}")
+    return joined([*parts, f"{plural(round(float(found.flagged_rows[0])), 'row')} flagged"])
+
+
+def choice_headline(choice: Choice) -> str:
+    at, outcome = threshold_text(choice.threshold), _outcome_text(choice.outcome, choice.aim)
+    rate = "" if choice.aim.prevalence is None else f"At a positive rate of {percent(choice.aim.prevalence)}: "
+    if choice.is_met:
+        return f"{rate}Threshold {at} gives {_aim_text(choice.aim)}: {outcome}."
+    return f"{rate}No threshold gives {_aim_text(choice.aim)}. The nearest is {at}: {outcome}."
+
+
+def choice_details(evaluation: Evaluation) -> list[str]:
+    choice = evaluation.choice()
+    found = []
+    if choice.aim.has_costs:
+        least, costs = float(choice.outcome.cost[0]), choice.options.cost
+        others = (
+            ("the threshold in force", today(evaluation).cost[0]),
+            ("flagging nothing", costs[0]),
+            ("flagging everything", costs[-1]),
+        )
+        parts = [
+            f"{'saves' if cost >= least else 'adds'} {amount(abs(float(cost) - least))} against {what}"
+            for what, cost in others
+        ]
+        found.append(f"It {joined(parts)}.")
+    low, high = choice.good_range
+    if low < high:
+        margin = (
+            f"{NEARLY_AS_CHEAP:.0%} of the least cost" if choice.aim.has_costs else f"{100 * NEARLY_AS_GOOD:g} point"
+        )
+        found.append(
+            f"Thresholds from {threshold_text(low)} to {threshold_text(high)} do about as well (within {margin})."
+        )
+    if choice.on_new_rows is None:
+        return [*found, "There are too few rows to estimate how it would do on new ones."]
+    expected = _outcome_text(choice.on_new_rows, choice.aim)
+    return [*found, f"A threshold flatters the rows it was tuned on. On as many new rows, expect {expected}."]
+
+
+def gains_sentence(evaluation: Evaluation) -> str:
+    rows = evaluation.rows
+    counts = sweep(rows, evaluation.steps()).counts
+    share, recall = counts.flagged / counts.flagged[-1], RECALL.of(counts)
+    if np.isnan(recall).any():
+        return f"No row is truly {quoted(rows.classes[1])}."
+    aim = 0.05 if counts.actual[0] < 0.05 * counts.flagged[-1] else 0.2
+    place = 1 + int(np.abs(share[1:] - aim).argmin())
+    return f"The top {percent(float(share[place]))} of rows by score hold {percent(float(recall[place]))} of the class {quoted(rows.classes[1])}."
+
+
+def shown_reliability(evaluation: Evaluation, rows: Predictions) -> Reliability:
+    """In tenths; where rows are withheld, between the nearest thresholds that may be shown."""
+    exact = reliability(rows)
+    if evaluation.disclosure.rows:
+        return exact
+    steps = evaluation.steps_for(answering(rows) or rows)
+    edges = {float(steps[np.abs(steps - edge).argmin()]) for edge in TENTHS} - {steps[0], steps[-1]}
+    return reliability(rows, tuple(sorted(edges)))
+
+
+def calibration_sentence(evaluation: Evaluation) -> str:
+    found = reliability(evaluation.rows)
+    sizes = f"the calibration error is {percent(found.ece)}, where chance alone would give {percent(found.ece_if_calibrated)}"
+    if found.ece <= 2 * found.ece_if_calibrated:
+        return f"The probabilities show no clear miscalibration on these rows: {sizes}."
+    gap = found.share * (found.stated - found.observed)
+    towards_certainty = gap * (np.sign(found.stated - 0.5) if evaluation.task == "binary" else 1)
+    if evaluation.task == "binary" and abs(gap.sum()) > max(0.7 * found.ece, abs(towards_certainty.sum()) - 1e-12):
+        fault = f"run too {'high' if gap.sum() > 0 else 'low'}"
+    elif abs(towards_certainty.sum()) > 0.4 * found.ece:
+        fault = "are over-confident" if towards_certainty.sum() > 0 else "are under-confident"
+    else:
+        fault = "are too high in some ranges and too low in others"
+    return f"The probabilities {fault}: {sizes}."
