@@ -31,7 +31,7 @@ _shelves_lock = threading.Lock()
 def _slot(owner: object, name: str, key: Hashable, size: int) -> _Slot[Any]:
     with _shelves_lock:
         shelf: OrderedDict[Hashable, _Slot[Any]] = vars(owner).setdefault(f"_memo {name}", OrderedDict())
-        slot = shelf[key] = shelf.pop(key, None) or _Slot()
+        slot = shelf[key] = shelf.pop(key) if key in shelf else _Slot()
         if len(shelf) > size:
             shelf.popitem(last=False)
         return slot

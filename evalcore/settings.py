@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
 
@@ -23,6 +24,7 @@ class Limit:
         return int(text) * self.unit
 
 
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
 MB = 2**20
 UPLOAD_BYTES = Limit("EVALCORE_MAX_UPLOAD_MB", 1024, MB)
 UNPACKED_BYTES = Limit("EVALCORE_MAX_UNPACKED_MB", 4096, MB)
@@ -59,3 +61,10 @@ def oidc_provider() -> dict[str, str]:
     if unset := [name for name in (*variables.values(), "EVALCORE_PUBLIC_URL") if not os.environ.get(name)]:
         raise InputError(f"Sign-in is only partly set up. Also set {', '.join(unset)}.")
     return {key: os.environ[name] for key, name in variables.items()}
+
+
+def allowed_hosts(address: str) -> list[str]:
+    """The names under which a server on this address answers. A list keeps other sites from rebinding one to it."""
+    if public := urlsplit(public_url()).hostname:
+        return [public, *LOOPBACK]
+    return list(LOOPBACK) if address in LOOPBACK else ["*"]

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -14,7 +14,7 @@ FOOTINGS = ("own", "recall", "flagged", "cost")
 ANY = ""
 
 # name: (what to call it, the test it must pass, that test in words)
-_NUMBERS = {
+_NUMBERS: dict[str, tuple[str, Callable[[float], bool], str]] = {
     "beta": ("Beta", lambda x: 0 < x <= 1000, "above 0 and at most 1,000"),
     "cost_fp": ("The cost of a false alarm", lambda x: 0 <= x < 1e100, "0 or more"),
     "cost_fn": ("The cost of a miss", lambda x: 0 <= x < 1e100, "0 or more"),
@@ -77,6 +77,12 @@ class View:
         kept = tuple(entry for entry in self.thresholds if entry[:2] != (model, label))
         chosen = kept if value is None else (*kept, (model, label, float(value)))
         return replace(self, thresholds=tuple(sorted(chosen)), tuned=bool(chosen))
+
+    def with_models_renamed(self, names: Mapping[str, str]) -> "View":
+        thresholds = tuple((names.get(model, model), label, value) for model, label, value in self.thresholds)
+        return replace(
+            self, thresholds=thresholds, model=names.get(self.model or ""), baseline=names.get(self.baseline or "")
+        )
 
     def to_query(self) -> dict[str, str]:
         query = {}

@@ -7,7 +7,7 @@ from evalcore.view import View
 SMALLEST_GROUP = 10
 
 
-class WithheldError(PermissionError):
+class WithheldError(Exception):
     """The request needs single rows, and they are not shared."""
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from evalcore.analysis.aim import Choice, aim_of, choose
+from evalcore.analysis.bands import category_bands
 from evalcore.analysis.confidence import top_k_accuracy
 from evalcore.analysis.confusion import confusion_dict
 from evalcore.analysis.decision import Thresholds, decide, guessing, starts_at_best_f1, thresholds_for
@@ -141,6 +142,13 @@ class Evaluation:
         self.disclosure.require_rows()
         return self.dataset.table.names if self.disclosure.columns is None else list(self.other_columns)
 
+    def common_values(self, column: str, most: int) -> list[str]:
+        """A column's commonest values among the rows in view, to filter by."""
+        self.disclosure.require_rows()
+        return in_order(
+            value for value in category_bands(self.rows, self.dataset.table[column], most).values if len(value) <= 200
+        )
+
     def require_binary_scores(self) -> None:
         if self.task in ("multiclass", "multilabel") and self.rows.scores:
             raise InputError(
@@ -157,10 +165,10 @@ class Evaluation:
         if self.disclosure.rows:
             return fine_steps(rows, most)
         if rows is not self.rows:
-            return coarse_steps(rows, 0, (None, None))
+            return coarse_steps(rows, (0, 0), (None, None))
         owner = self.disclosure.owner_view
-        flagged = decide(rows, thresholds_for(self.whole, owner)).row_counts.flagged[1]
-        return coarse_steps(rows, float(flagged), cost_columns(owner))
+        counts = decide(rows, thresholds_for(self.whole, owner)).row_counts.of_class(1)
+        return coarse_steps(rows, (float(counts.fp), float(counts.tp)), cost_columns(owner))
 
     def choice(self) -> Choice:
         """The best threshold for the view's aim."""

@@ -3,12 +3,13 @@
 import json
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 
 from evalcore.analysis.evaluation import Evaluation
+from evalcore.analysis.mistakes import RowFilter, Selection, narrowed
 from evalcore.analysis.row_table import row_table, verdict_columns
 from evalcore.arrays import Ints
 from evalcore.metrics.summary import Summary
@@ -43,6 +44,12 @@ def causes(reviews: Reviews) -> list[tuple[str, int]]:
 def reviewed_rows(rows: Predictions, reviews: Reviews) -> Ints:
     places = np.array(sorted(reviews), np.intp)
     return places if rows.positions is None else np.flatnonzero(np.isin(rows.positions, places))
+
+
+def reviewed_selection(evaluation: Evaluation, reviews: Reviews, chosen: RowFilter) -> Selection:
+    is_reviewed = np.zeros(len(evaluation.rows), bool)
+    is_reviewed[reviewed_rows(evaluation.rows, reviews)] = True
+    return narrowed(evaluation.summary, is_reviewed, replace(chosen, searched=tuple(evaluation.row_columns)))
 
 
 def corrected(evaluation: Evaluation, reviews: Reviews) -> tuple[Summary, int]:

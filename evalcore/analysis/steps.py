@@ -1,5 +1,7 @@
 """The thresholds that sliders, curves and histograms show."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from evalcore.analysis.disclosure import SMALLEST_GROUP
@@ -47,28 +49,25 @@ def _below_all(rows: Predictions) -> float:
 
 
 @remembered(2)
-def coarse_steps(rows: Predictions, owner_flags: float, cost_columns: tuple[str | None, str | None]) -> Floats:
-    """Round thresholds between which lie enough rows to hide each one, also from the owner's own threshold.
+def coarse_steps(rows: Predictions, owner: tuple[float, float], cost_columns: tuple[str | None, str | None]) -> Floats:
+    """Round thresholds between which lie enough rows to hide each one.
 
+    They keep as far from the owner's own threshold, at which `owner` counts the negatives and positives flagged.
     A cost column adds up the rows of one class, so a step then holds none of that class or enough of it.
     """
 
+    def is_hidden(a: Sequence[float], b: Sequence[float]) -> bool:
+        gaps = [abs(x - y) for x, y in zip(a, b, strict=True)]
+        priced = [gap for gap, name in zip(gaps, cost_columns, strict=True) if name]
+        return sum(gaps) >= SMALLEST_GROUP and not any(0 < gap < SMALLEST_GROUP for gap in priced)
+
     def far_enough_apart(thresholds: Floats) -> Floats:
         found = sweep(rows, thresholds)
-        priced = [
-            counts for counts, name in zip((found.alarm_rows, found.caught_rows), cost_columns, strict=True) if name
-        ]
-        tallies = np.array([found.flagged_rows, *priced]).T.tolist()
-
-        def is_hidden(a: list[float], b: list[float]) -> bool:
-            return b[0] - a[0] >= SMALLEST_GROUP and not any(
-                0 < y - x < SMALLEST_GROUP for x, y in zip(a, b, strict=True)
-            )
-
+        tallies = list(zip(found.alarm_rows.tolist(), found.caught_rows.tolist(), strict=True))
         kept = [0]
         for place, tally in enumerate(tallies[1:-1], start=1):
-            is_near_owner = 0 < abs(tally[0] - owner_flags) < SMALLEST_GROUP
-            if not is_near_owner and is_hidden(tallies[kept[-1]], tally) and is_hidden(tally, tallies[-1]):
+            neighbours = [tallies[kept[-1]], tallies[-1], *([] if tally == owner else [owner])]
+            if all(is_hidden(tally, other) for other in neighbours):
                 kept.append(place)
         return thresholds[[*kept, len(thresholds) - 1]]
 

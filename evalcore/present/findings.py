@@ -151,6 +151,7 @@ def _distance(score: float, threshold: float) -> str:
     return f"{number(score)}, {number(abs(score - threshold))} {'above' if score >= threshold else 'below'} the threshold of {threshold_text(threshold)}"
 
 
-def slices_holding(evaluation: Evaluation, row: int) -> list[Slice]:
-    table, place = evaluation.dataset.table, evaluation.rows.places(np.array([row]))[0]
+def slices_holding(evaluation: Evaluation, place: int) -> list[Slice]:
+    """The weak slices that hold the table's row number `place`."""
+    table = evaluation.dataset.table
     return [found for found in evaluation.weak_slices().found if all(c.matches(table)[place] for c in found.conditions)]

@@ -128,12 +128,12 @@ def _fields(
             for share, a, b in zip(shares, low, high, strict=True)
         ]
         fields |= {name: shown(percent, shares), f"{name}_note": notes, f"{name}_at": drawn(shares)}
-    rounded = (lambda values: values.round()) if terms.prevalence is not None else (lambda values: values)
-    fields |= {name: shown(amount, rounded(getattr(counts, name))) for name in ("tp", "fp", "fn", "tn")}
+    decimals = 9 if terms.prevalence is None else 0  # restated rows are imaginary, so fractions of them say nothing
+    fields |= {name: shown(amount, getattr(counts, name).round(decimals)) for name in ("tp", "fp", "fn", "tn")}
     share_flagged = counts.flagged / (counts.flagged + counts.fn + counts.tn)
     fields |= {
         "f": shown(percent, f_score(terms.beta).of(counts)),
-        "flagged": shown(amount, rounded(counts.flagged)),
+        "flagged": shown(amount, counts.flagged.round(decimals)),
         "flagged_note": [f"{text} of all" for text in shown(percent, share_flagged)],
         "alarms_at": drawn(FALSE_ALARM_RATE.of(counts)),
         "position": drawn((thresholds - scales[0]) / (scales[1] - scales[0])),

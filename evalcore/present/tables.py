@@ -105,3 +105,12 @@ def changes_sentence(comparison: Comparison, name: str) -> str:
 def shared_rows_sentence(comparison: Comparison) -> str:
     left_out = f", leaving out {amount(comparison.left_out)} that some model lacks" if comparison.left_out else ""
     return f"Compared on the {plural(comparison.rows.size, 'row')} that all models share{left_out}."
+
+
+def differences_note(comparison: Comparison) -> str:
+    said = "Bars are paired 95% intervals, and a filled point is a clear difference."
+    if len(comparison.challengers) > 1:
+        said += " The tests allow for the number of models; the bars do not."
+    if comparison.is_tuned:
+        said += " A threshold was chosen on these same rows, so the metrics that depend on it are not tested."
+    return said

@@ -4,11 +4,13 @@ import numpy as np
 
 from evalcore.analysis.aim import NEARLY_AS_CHEAP, NEARLY_AS_GOOD, Choice, goal
 from evalcore.analysis.confidence import answering
+from evalcore.analysis.decision import decide
 from evalcore.analysis.evaluation import Evaluation
 from evalcore.analysis.sweep import Sweep, as_decided, cost_columns, sweep
 from evalcore.metrics.calibration import TENTHS, Reliability, reliability
 from evalcore.metrics.catalogue import PRECISION, RECALL
 from evalcore.predictions import Predictions
+from evalcore.present.cards import estimate_text
 from evalcore.view import View
 from evalcore.wording import amount, joined, mid_sentence, percent, plural, quoted, threshold_text
 
@@ -114,3 +116,18 @@ def calibration_sentence(evaluation: Evaluation) -> str:
     else:
         fault = "are too high in some ranges and too low in others"
     return f"The probabilities {fault}: {sizes}."
+
+
+def abstaining(evaluation: Evaluation, rows: Predictions, share: float) -> tuple[str, tuple[float, float]]:
+    """The confidence cut-off that answers about this share of `answering` rows, and its (share, accuracy)."""
+    steps = evaluation.steps_for(rows)
+    counts = sweep(rows, steps).counts
+    answered = counts.flagged / counts.flagged[-1]
+    cut = float(steps[1 + np.abs(answered[1:] - share).argmin()])
+    summary = decide(rows, ((1, cut),))
+    accuracy, share = PRECISION.estimate(summary), float(summary.counts.flagged[1] / summary.counts.total)
+    said = (
+        f"With a confidence of at least {threshold_text(cut)}, the model answers {percent(share)} of rows, and is "
+        f"right on {estimate_text(PRECISION, accuracy)} of those."
+    )
+    return said, (share, accuracy.value or 0)

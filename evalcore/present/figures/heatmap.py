@@ -37,10 +37,10 @@ def confusion_heatmap(
     is_mixed = is_right & (np.array(list(map(len, found.members))) > 1)
     cells = []
     for truth, predicted in np.ndindex(size, size):
-        value = shown[truth, predicted]
-        label = "" if is_hidden[truth, predicted] or (size > 4 and not found.counts[truth, predicted]) else text(value)
+        value, count = float(shown[truth, predicted]), float(found.counts[truth, predicted])
+        label = "" if is_hidden[truth, predicted] or (size > 4 and not count) else text(value)
         hover = f"True {literal(found.labels[truth])}, predicted {literal(found.labels[predicted])}"
-        hover += f"<br>{amount(found.counts[truth, predicted])} rows" + ("" if over is None else f" ({text(value)})")
+        hover += f"<br>{amount(count)} rows" + ("" if over is None else f" ({text(value)})")
         cells.append((f"<b>{label}</b><br>{BINARY_NAMES[truth][predicted]}" if is_binary and label else label, hover))
     shade = _shade(np.nan_to_num(shown) * ~is_hidden * ~is_mixed, is_right)
     return _grid(found.labels, shade, cells, options, chosen)
@@ -51,11 +51,11 @@ def difference_heatmap(before: Confusion, after: Confusion) -> Figure:
     is_right = np.eye(len(change), dtype=bool)
     cells = []
     for truth, predicted in np.ndindex(*change.shape):
-        value = change[truth, predicted]
+        value, now = float(change[truth, predicted]), float(after.counts[truth, predicted])
         label = f"{'+' if value > 0 else '−'}{amount(abs(value))}" if abs(value) > 1e-9 else ""
         hover = f"True {literal(after.labels[truth])}, predicted {literal(after.labels[predicted])}"
         cells.append(
-            (label, f"{hover}<br>{amount(before.counts[truth, predicted])} → {amount(after.counts[truth, predicted])}")
+            (label, f"{hover}<br>{amount(now - value)} → {amount(now)}")
         )
     shade = np.sign(change) * np.where(is_right, 1, -1) * np.sqrt(np.abs(change) / (np.abs(change).max() or 1))
     return _grid(after.labels, shade, cells, HeatmapOptions(), None)

@@ -1,0 +1,77 @@
+"""Starts the dashboard."""
+
+import secrets
+import socket
+import threading
+import time
+import webbrowser
+from contextlib import suppress
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode, urlsplit
+
+from evalcore import api, settings
+from evalcore.errors import InputError
+from evalcore.reading import FileOptions, Source
+from evalcore.store import Store, Upload, Visitor
+
+
+def launch(files: list[str], options: dict[str, Any], host: str, port: int, *, open_browser: bool) -> int:
+    _check_port(host, port)
+    settings.oidc_provider()
+    store, public = Store(settings.data_folder()), urlsplit(settings.public_url())
+    name = "localhost" if host in (*settings.LOOPBACK, "0.0.0.0", "::") else host
+    address = (settings.public_url() or f"http://{name}:{port}") + (_saved(store, files, options) if files else "")
+    del store
+    print(f"evalcore is at {address}", flush=True)
+    if open_browser:
+        threading.Thread(target=_open_when_up, args=(name, port, address), daemon=True).start()
+    flags = [
+        ("server.address", host),
+        ("server.port", port),
+        ("server.headless", "true"),
+        ("server.baseUrlPath", public.path),
+        ("server.maxUploadSize", settings.UPLOAD_BYTES.value // settings.MB),
+        ("logger.hideWelcomeMessage", "true"),
+        ("browser.serverAddress", public.hostname or name),
+        *(("server.allowedHosts", allowed) for allowed in settings.allowed_hosts(host)),
+    ]
+    from streamlit.web import cli
+
+    cli.main(["run", str(_app_folder() / "serve.py"), *(f"--{flag}={value}" for flag, value in flags)])
+    return 0
+
+
+def _app_folder() -> Path:
+    """Inside the installed package, or else at the top of a checkout."""
+    package = Path(__file__).parent.parent
+    return package / "_app" if (package / "_app").is_dir() else package.parent
+
+
+def _check_port(host: str, port: int) -> None:
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except (OSError, OverflowError) as error:
+        raise InputError(f"Cannot listen on {host}, port {port}: it may be in use. Choose another (--port).") from error
+
+
+def _saved(store: Store, files: list[str], options: dict[str, Any]) -> str:
+    """Saves the files under a key of their own, which the first browser to open the returned path takes them from."""
+    truth_file = options.pop("truth_file")
+    reading = FileOptions(**{field.name: options.pop(field.name) for field in fields(FileOptions)})
+    uploads = [Upload.read(Source.from_path(Path(name)), reading) for name in filter(None, [truth_file, *files])]
+    tables = [upload.table for upload in uploads]
+    dataset, view = api.load(tables[bool(truth_file) :], truth_file=tables[0] if truth_file else None, **options)
+    uploads.sort(key=lambda upload: upload.table.columns[0] is not dataset.table.columns[0])
+    key = secrets.token_urlsafe(24)
+    id = store.save(Visitor.with_key(key), ", ".join(Path(name).name for name in files), uploads, dataset)
+    return "/overview?" + urlencode({"e": id, "claim": key} | view.to_query())
+
+
+def _open_when_up(name: str, port: int, address: str) -> None:
+    for _ in range(300):
+        with suppress(OSError), socket.create_connection((name, port), timeout=1):
+            webbrowser.open(address)
+            return
+        time.sleep(0.1)

@@ -1,0 +1,236 @@
+"""Everything that reads or changes saved data. `_permit` is the one place that decides who may."""
+
+import json
+import secrets
+import sqlite3
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+
+from evalcore import settings
+from evalcore.analysis.disclosure import SMALLEST_GROUP
+from evalcore.analysis.reviews import Review
+from evalcore.dataset import Dataset
+from evalcore.errors import InputError
+from evalcore.reading import assemble
+from evalcore.roles import Roles
+from evalcore.store.access import Access, DeniedError, Link, SignInError, Visitor
+from evalcore.store.cache import Cache, Loaded
+from evalcore.store.database import Database, StorageError, storage_errors
+from evalcore.store.files import Files, Upload
+from evalcore.wording import file_size
+
+LONGEST_TITLE = 200
+_PRIVATE = "This evaluation is private, or no longer exists. Ask its owner for a share link."
+_DEAD_LINK = "This link has expired, was revoked or is incomplete. Ask its owner for a new one."
+
+
+@dataclass(frozen=True)
+class Entry:
+    id: str
+    title: str
+    task: str
+    rows: int
+    created: float
+    bytes: int
+
+
+@dataclass(frozen=True)
+class _Permit:
+    id: str
+    title: str
+    roles: str
+    files: int
+    link: Link | None
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self._database, self._files, self._cache = Database(folder), Files(folder / "files"), Cache()
+        self.sweep()
+
+    def _permit(self, db: sqlite3.Connection, visitor: Visitor, id: str | None, token: str | None = None) -> _Permit:
+        if token is None:
+            found = db.execute(
+                """SELECT *, (SELECT COUNT(*) FROM files WHERE evaluation = evaluations.id) AS files
+                FROM evaluations WHERE id = ? AND owner = ? AND created > ?""",
+                (id, visitor.owner, _oldest_kept()),
+            ).fetchone()
+            if found is None or not visitor.may_upload:
+                raise DeniedError(_PRIVATE)
+            return _Permit(found["id"], found["title"], found["roles"], found["files"], None)
+        found = db.execute(
+            "SELECT links.* FROM links JOIN evaluations ON id = evaluation WHERE token = ? AND evaluations.created > ?",
+            (token, _oldest_kept()),
+        ).fetchone()
+        if found is None or (link := _link(found)).is_revoked or link.is_expired:
+            raise DeniedError(_DEAD_LINK)
+        if link.needs_sign_in and not (visitor.is_signed_in and visitor.may_upload):
+            raise SignInError("This link is only for people who sign in with an allowed address.")
+        return _Permit(found["evaluation"], link.title, found["roles"], found["files"], link)
+
+    def check(self, visitor: Visitor, id: str | None, token: str | None = None) -> None:
+        with self._database.reading() as db:
+            self._permit(db, visitor, id, token)
+
+    def open(self, visitor: Visitor, id: str | None, token: str | None = None) -> Access:
+        """By id for the owner, or by a link's token for anyone."""
+        permit, loaded = self._load(visitor, id, token)
+        return Access(permit.id, permit.title, loaded.dataset, permit.link)
+
+    def uploads(self, visitor: Visitor, id: str) -> list[Upload]:
+        permit, loaded = self._load(visitor, id, None)
+        return [
+            self._files.upload(*file, table) for file, table in zip(self._stored(permit), loaded.tables, strict=True)
+        ]
+
+    def _stored(self, permit: _Permit) -> list[tuple[str, str]]:
+        with self._database.reading() as db:
+            query = "SELECT id, details FROM files WHERE evaluation = ? AND position < ? ORDER BY position"
+            return [(file_id, details) for file_id, details in db.execute(query, (permit.id, permit.files))]
+
+    def _load(self, visitor: Visitor, id: str | None, token: str | None) -> tuple[_Permit, Loaded]:
+        with self._database.reading() as db:
+            permit = self._permit(db, visitor, id, token)
+
+        def load() -> Loaded:
+            with storage_errors():
+                tables = [self._files.table(*file) for file in self._stored(permit)]
+            return Loaded(tables, assemble(tables, Roles.from_dict(json.loads(permit.roles))))
+
+        return permit, self._cache.get((permit.id, permit.files, permit.roles), load)
+
+    @contextmanager
+    def _changing(self, visitor: Visitor, id: str) -> Iterator[tuple[sqlite3.Connection, _Permit]]:
+        with self._database.writing() as db:
+            yield db, self._permit(db, visitor, id)
+
+    def save(
+        self, visitor: Visitor, title: str, uploads: Sequence[Upload], dataset: Dataset, id: str | None = None
+    ) -> str:
+        """A new evaluation; or, given its id, new roles for one, with any uploads beyond those that it has."""
+        if not visitor.may_upload:
+            raise SignInError("Sign in with an allowed address to upload.")
+        roles, rows = json.dumps(dataset.roles.to_dict()), dataset.model(None)
+        try:
+            with self._database.writing() as db:
+                stored = 0 if id is None else self._permit(db, visitor, id).files
+                id = id or secrets.token_urlsafe(16)
+                db.execute(
+                    """INSERT INTO evaluations VALUES (?, ?, ?, ?, ?, ?, ?)
+                    ON CONFLICT DO UPDATE SET roles = excluded.roles, task = excluded.task, rows = excluded.rows""",
+                    (id, visitor.owner, title[:LONGEST_TITLE], roles, rows.task, min(rows.size, 2**62), time.time()),
+                )
+                for position, upload in list(enumerate(uploads))[stored:]:
+                    _check_quotas(db, visitor, upload.source.size)
+                    file_id = secrets.token_hex(16)
+                    size = self._files.write(file_id, upload)
+                    _check_quotas(db, visitor, size)
+                    db.execute(
+                        "INSERT INTO files VALUES (?, ?, ?, ?, ?)", (file_id, id, position, size, upload.details)
+                    )
+        finally:
+            with suppress(StorageError):
+                self.sweep()
+        if len(uploads) >= stored:  # else another tab has added a file meanwhile
+            self._cache.get((id, len(uploads), roles), lambda: Loaded([upload.table for upload in uploads], dataset))
+        return id
+
+    def sweep(self) -> None:
+        """Removes what retention has ended, and any file that no row names: deleted, or left by a crash."""
+        with self._database.writing() as db:
+            db.execute("DELETE FROM evaluations WHERE created <= ?", (_oldest_kept(),))
+        with self._database.writing() as db:
+            self._files.keep_only({row[0] for row in db.execute("SELECT id FROM files")})
+            kept = {row[0] for row in db.execute("SELECT id FROM evaluations")}
+        self._cache.drop(lambda key: key[0] not in kept)
+
+    def library(self, visitor: Visitor) -> list[Entry]:
+        with self._database.reading() as db:
+            found = db.execute(
+                """SELECT evaluations.id, title, task, rows, created, SUM(bytes) FROM evaluations
+                JOIN files ON evaluation = evaluations.id WHERE owner = ? AND created > ?
+                GROUP BY evaluations.id ORDER BY created DESC""",
+                (visitor.owner, _oldest_kept()),
+            )
+            return [Entry(*row) for row in found] if visitor.may_upload else []
+
+    def rename(self, visitor: Visitor, id: str, title: str) -> None:
+        with self._changing(visitor, id) as (db, _):
+            db.execute("UPDATE evaluations SET title = ? WHERE id = ?", (title[:LONGEST_TITLE], id))
+
+    def delete(self, visitor: Visitor, id: str) -> None:
+        with self._changing(visitor, id) as (db, _):
+            db.execute("DELETE FROM evaluations WHERE id = ?", (id,))
+        self.sweep()
+
+    def hand_over(self, giver: Visitor, taker: Visitor) -> None:
+        """Moves all of one visitor's evaluations to another."""
+        if taker.may_upload:
+            with self._database.writing() as db:
+                db.execute("UPDATE evaluations SET owner = ? WHERE owner = ?", (taker.owner, giver.owner))
+
+    def share(self, visitor: Visitor, id: str, link: Link) -> Link:
+        """The link keeps today's files and roles, whatever the owner changes later."""
+        if link.columns is None and self.open(visitor, id).evaluation(link.view).rows.size < SMALLEST_GROUP:
+            raise InputError(
+                f"This view has under {SMALLEST_GROUP} rows, so its numbers would give single rows away. "
+                "Remove a filter, or include the rows."
+            )
+        link = replace(link, token=secrets.token_urlsafe(24), created=time.time())
+        with self._changing(visitor, id) as (db, permit):
+            values = (link.token, id, permit.roles, permit.files, link.terms, link.created)
+            db.execute("INSERT INTO links VALUES (?, ?, ?, ?, ?, ?, 0)", values)
+        return link
+
+    def links(self, visitor: Visitor, id: str) -> list[Link]:
+        with self._database.reading() as db:
+            self._permit(db, visitor, id)
+            return list(map(_link, db.execute("SELECT * FROM links WHERE evaluation = ? ORDER BY created DESC", (id,))))
+
+    def revoke(self, visitor: Visitor, id: str, token: str) -> None:
+        with self._changing(visitor, id) as (db, _):
+            db.execute("UPDATE links SET is_revoked = 1 WHERE evaluation = ? AND token = ?", (id, token))
+
+    def reviews(self, visitor: Visitor, id: str) -> dict[int, Review]:
+        with self._database.reading() as db:
+            self._permit(db, visitor, id)
+            found = db.execute("SELECT place, tag, note, correction FROM reviews WHERE evaluation = ?", (id,))
+            return {place: Review(*review) for place, *review in found}
+
+    def review(self, visitor: Visitor, id: str, places: Sequence[int], changes: Mapping[str, str | None]) -> None:
+        """Sets only the fields in `changes`, so that two open tabs do not undo each other's work."""
+        rows = [(id, place) for place in places]
+        with self._changing(visitor, id) as (db, _):
+            db.executemany("INSERT OR IGNORE INTO reviews (evaluation, place) VALUES (?, ?)", rows)
+            for name in (field.name for field in fields(Review) if field.name in changes):
+                statement = f"UPDATE reviews SET {name} = ? WHERE evaluation = ? AND place = ?"
+                db.executemany(statement, [(changes[name], *row) for row in rows])
+            db.execute("DELETE FROM reviews WHERE evaluation = ? AND COALESCE(tag, note, correction) IS NULL", (id,))
+
+    def cookie_secret(self) -> str:
+        """Signs the sign-in cookie. It is kept, so that a restart signs nobody out."""
+        with self._database.writing() as db:
+            db.execute("INSERT OR IGNORE INTO secrets VALUES ('cookie', ?)", (secrets.token_hex(32),))
+            return str(db.execute("SELECT value FROM secrets WHERE name = 'cookie'").fetchone()[0])
+
+
+def _link(row: sqlite3.Row) -> Link:
+    return Link.from_terms(row["terms"], row["token"], row["created"], bool(row["is_revoked"]))
+
+
+def _oldest_kept() -> float:
+    return time.time() - kept if (kept := settings.RETENTION_SECONDS.value) else 0
+
+
+def _check_quotas(db: sqlite3.Connection, visitor: Visitor, size: int) -> None:
+    query = "SELECT TOTAL(bytes * (owner = ?)), TOTAL(bytes) FROM files JOIN evaluations ON evaluation = evaluations.id"
+    own, everyones = db.execute(query, (visitor.owner,)).fetchone()
+    if 0 < (quota := settings.OWNER_QUOTA_BYTES.value) < own + size:
+        raise InputError(
+            f"This would take you over your {file_size(quota)} of storage. Delete something in the Library."
+        )
+    if 0 < settings.TOTAL_QUOTA_BYTES.value < everyones + size:
+        raise InputError("The server's storage is full. Delete something in the Library, or tell whoever runs it.")

@@ -1,0 +1,29 @@
+"""A line of text with a copy button that is always visible. Streamlit's own shows only on hover, which a phone lacks."""
+
+import streamlit as st
+
+_HTML = '<div><input readonly aria-label="Text to copy"><button type="button">Copy</button></div>'
+_CSS = """
+div { display: flex; gap: 0.5rem; }
+input, button { padding: 0.5rem 0.8rem; font: inherit; font-size: 0.9rem; border-radius: var(--st-base-radius); border: 0; }
+input { flex: 1; min-width: 8rem; color: inherit; background: var(--st-secondary-background-color); }
+button { min-width: 5.2rem; color: white; background: var(--st-primary-color); cursor: pointer; }
+"""
+_SCRIPT = """
+export default function ({ parentElement, data }) {
+  const [input, button] = parentElement.querySelectorAll("input, button");
+  input.value = data.text;
+  button.textContent = "Copy";
+  button.onclick = async () => {
+    input.select();
+    // The clipboard API exists only on https and localhost.
+    await (navigator.clipboard?.writeText(data.text) ?? document.execCommand("copy"));
+    button.textContent = "Copied";
+  };
+}
+"""
+
+
+def copy_box(text: str, key: str) -> None:
+    mount = st.components.v2.component("copy_box", html=_HTML, css=_CSS, js=_SCRIPT)
+    mount(key=key.replace("__", "_-"), data={"text": text})

@@ -1,0 +1,94 @@
+"""The confusion matrix, and the rows behind the cell that was clicked."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from evalcore.analysis.confusion import Confusion, confusion, label_confusion, most_confused
+from evalcore.analysis.evaluation import Evaluation
+from evalcore.analysis.mistakes import RowFilter
+from evalcore.present import tables
+from evalcore.present.figures.heatmap import MOST_CLASSES, SHARES, HeatmapOptions, confusion_heatmap
+from evalcore.store import Access
+from evalcore.ui import row_panel, text, widgets
+from evalcore.wording import quoted
+
+_MOST_LISTED = 200
+
+
+def show(opened: Access, evaluation: Evaluation) -> None:
+    summary, classes = evaluation.summary, evaluation.rows.classes
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.header("Confusion matrix", anchor=False)
+        label = None
+        if evaluation.task == "multilabel":
+            label = classes.index(st.selectbox("Label", classes, width=220, label_visibility="collapsed"))
+        options = _options(len(classes) if label is None else 2)
+    found = (
+        confusion(summary, most_confused([summary], MOST_CLASSES)) if label is None else label_confusion(summary, label)
+    )
+    # The chart's own selection is lost whenever its numbers change, so the cell is kept apart, with whose it is.
+    whose = (opened.id, tuple(found.labels))
+    owner, chosen = st.session_state.get("cell", (None, None))
+    chosen = chosen if owner == whose else None
+    key = f"heatmap{st.session_state.get('cells_closed', 0)}"
+
+    def choose() -> None:
+        for point in st.session_state[key]["selection"]["points"][:1]:
+            st.session_state.cell = (whose, divmod(point["point_index"], len(whose[1])))
+
+    left, right = st.columns([3, 2], gap="medium")
+    with left:
+        figure = confusion_heatmap(found, options, is_binary=evaluation.task != "multiclass", chosen=chosen)
+        clicks = {"on_select": choose, "selection_mode": "points"} if evaluation.disclosure.rows else {}
+        widgets.chart(figure, "Confusion matrix", key=key, **clicks)
+        text.soft(_caption(evaluation, found))
+    with right:
+        _beside(evaluation)
+    if chosen is not None and evaluation.disclosure.rows:
+        _cell_rows(opened, evaluation, found, chosen, label)
+
+
+def _options(size: int) -> HeatmapOptions:
+    with st.popover("Display", icon=":material/tune:"):
+        share = st.radio("Show", list(SHARES), key="heatmap.share", persist_state="session")
+        swap = st.toggle("Truth on the columns", key="heatmap.swap", persist_state="session")
+        reverse = st.toggle("Reverse the class order", key="heatmap.reverse", persist_state="session")
+        hide = size > 2 and st.toggle("Hide the diagonal", key="heatmap.hide", persist_state="session")
+    return HeatmapOptions(share, swap, reverse, hide)
+
+
+def _caption(evaluation: Evaluation, found: Confusion) -> str:
+    said = "Blue is right and orange is wrong, each on its own scale."
+    if len(found.members[-1]) > 1:
+        said += f" These are the {len(found.labels) - 1} most confused classes."
+    return said + (" Click a cell to see its rows." if evaluation.disclosure.rows else "")
+
+
+def _beside(evaluation: Evaluation) -> None:
+    if evaluation.task == "multilabel":
+        widgets.table(
+            tables.label_counts(evaluation, list(range(len(evaluation.rows.classes)))), "Each label's 2×2 table"
+        )
+    elif len(ranking := tables.confusion_ranking(evaluation, _MOST_LISTED)) > 1:
+        text.strong("Commonest confusions")
+        widgets.table(ranking, "Commonest confusions")
+
+
+def _cell_rows(
+    opened: Access, evaluation: Evaluation, found: Confusion, cell: tuple[int, int], label: int | None
+) -> None:
+    truth, predicted = cell
+    with st.container(border=True):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            text.strong(
+                f"Rows that are truly {quoted(found.labels[truth])} and predicted {quoted(found.labels[predicted])}"
+            )
+            st.button("Close", type="tertiary", icon=":material/close:", on_click=_close)
+        chosen = RowFilter(wrong_only=False, true=found.members[truth], predicted=found.members[predicted])
+        row_panel.show(opened, evaluation, evaluation.select(replace(chosen, label=label)), "cell")
+
+
+def _close() -> None:
+    st.session_state.pop("cell", None)
+    st.session_state.cells_closed = st.session_state.get("cells_closed", 0) + 1

@@ -1,0 +1,200 @@
+"""The form that asks how to read the files, beside a preview of them."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import streamlit as st
+
+from evalcore.errors import AmbiguousError, InputError
+from evalcore.reading.guess import MOST_MODELS
+from evalcore.reading.target import Target
+from evalcore.roles import PREDICTED, TASKS, Model, Roles
+from evalcore.store import Upload
+from evalcore.table import Table
+from evalcore.ui import frame, text
+from evalcore.ui.file_form import file_options
+from evalcore.ui.label_form import label_rules
+from evalcore.ui.uploads import Draft, best_guess
+from evalcore.wording import plural
+
+_GUESS = "Work it out"
+_PREVIEW_ROWS, _PREVIEW_COLUMNS = 12, 60
+
+
+def show(draft: Draft) -> None:
+    message = st.container()
+    left, right = st.columns([2, 3], gap="medium")
+    uploads = []
+    with right:
+        for number in range(len(draft.sources)):
+            uploads.append(_file(draft, number))
+    if all(uploads):
+        with left:
+            _form(draft, [upload for upload in uploads if upload])
+    with message:
+        if draft.problem is not None:
+            text.callout(text.without_flags(draft.problem), "warning" if draft.has_question else "error")
+
+
+def _file(draft: Draft, number: int) -> Upload | None:
+    preview = st.container(gap="xsmall")
+    try:
+        upload = draft.upload(number, file_options(draft, number))
+    except InputError as error:
+        draft.problem = error.with_traceback(None)
+        return None
+    if str(draft.problem).startswith(f"{upload.source.name}: "):  # a fault in the file itself, now put right
+        draft.problem = None
+    with preview:
+        text.strong(f"{upload.source.name} · {plural(len(upload.table), 'row')}")
+        rows = np.arange(min(len(upload.table), _PREVIEW_ROWS))
+        cells = {column.name: column.pick(rows).texts for column in upload.table.columns[:_PREVIEW_COLUMNS]}
+        st.dataframe(pa.table(cells), hide_index=True, height=250 if len(rows) > 6 else "content", alt="The first rows")
+    return upload
+
+
+def _form(draft: Draft, uploads: list[Upload]) -> None:
+    roles, key = draft.roles, draft.name
+    if len(uploads) > 1:
+        first = st.selectbox(
+            "File with the right answers",
+            range(len(uploads)),
+            format_func=lambda n: uploads[n].source.name,
+            key=f"{key}.first",
+        )
+        if first:
+            uploads = [uploads[first], *uploads[:first], *uploads[first + 1 :]]
+            roles = Roles(truth_apart=True)
+        ids = st.multiselect(
+            "Join the files on",
+            uploads[0].table.names,
+            _among(roles.id, uploads[0].table.names),
+            placeholder=_GUESS,
+            accept_new_options=True,
+            select_all=False,
+            key=f"{key}.{first}.id",
+            help="The id column. If the files name it differently, type both: id=key.",
+        )
+        roles, key = replace(roles, id=tuple(ids)), f"{key}.{first}"
+    tables = [upload.table for upload in uploads]
+    key += str([upload.options for upload in uploads])
+    if not roles.truth or not set(roles.truth) <= set(tables[0].names):
+        roles = best_guess(uploads, replace(roles, truth=(), models=()))
+    truth = st.multiselect(
+        "Truth: the right answer",
+        tables[0].names,
+        _among(roles.truth, tables[0].names),
+        select_all=False,
+        key=f"{key}.truth",
+        help="One column, or one for each label.",
+    )
+    if tuple(truth) != roles.truth:
+        roles = replace(roles, truth=tuple(truth), task=None, positive=None, models=())
+        roles = best_guess(uploads, roles) if truth else roles
+    key += str(truth)
+    models_area, task_area = st.container(), st.container(horizontal=True)
+    task = task_area.selectbox("Task", TASKS, **_choice(TASKS, roles.task, f"{key}.task"))
+    classes = _classes(tables[0], truth, task)
+    positive = None
+    if len(classes) == 2 or task == "binary":
+        positive = task_area.selectbox("Positive class", classes, **_choice(classes, roles.positive, f"{key}.positive"))
+    with models_area:
+        models = _models(tables, roles, classes, key)
+    roles = replace(roles, models=models, task=task, positive=positive, truth_apart=all(model.file for model in models))
+    roles = label_rules(roles, tables, classes, key, str(draft.problem))
+    with st.expander("Weights and counts", expanded=bool(roles.weight or roles.count)):
+        names = tables[0].names
+        weight = st.selectbox("Sample weights", names, **_choice(names, roles.weight, f"{key}.weight", "None"))
+        count = st.selectbox(
+            "How many rows each row stands for", names, **_choice(names, roles.count, f"{key}.count", "One")
+        )
+    if st.button("Show the results", type="primary", disabled=not truth):
+        try:
+            with st.spinner("Reading…"):
+                place = draft.save(uploads, replace(roles, weight=weight, count=count))
+        except InputError as error:
+            draft.problem = error.with_traceback(None)
+            st.rerun()
+        frame.open_page(frame.OVERVIEW, place)
+
+
+def _among(names: Sequence[str], options: Sequence[str]) -> list[str]:
+    return [name for name in names if name in options]
+
+
+def _choice(options: Sequence[str], value: str | None, key: str, placeholder: str = _GUESS) -> dict[str, Any]:
+    """Arguments for a select box that starts on `value` and can still be cleared."""
+    if key not in st.session_state:
+        st.session_state[key] = value if value in options else None
+    return {"index": None, "key": key, "placeholder": placeholder}
+
+
+def _classes(table: Table, truth: list[str], task: str | None) -> list[str]:
+    with suppress(AmbiguousError, InputError):
+        if truth:
+            return Target([table[name] for name in truth], task).classes
+    return []
+
+
+def _models(tables: list[Table], roles: Roles, classes: list[str], key: str) -> tuple[Model, ...]:
+    known = list(roles.models)
+    known += [Model(file=n) for n in range(roles.truth_apart, len(tables)) if n not in {model.file for model in known}]
+    area = st.container()
+    count = st.session_state.setdefault(f"{key}.models", min(len(known), MOST_MODELS))
+    with st.container(horizontal=True):
+        for label, icon, new in (("Add a model", "add", count + 1), ("Remove the last", "remove", count - 1)):
+            if 1 <= new <= MOST_MODELS:
+                st.button(
+                    label,
+                    type="tertiary",
+                    icon=f":material/{icon}:",
+                    on_click=st.session_state.update,
+                    args=({f"{key}.models": new},),
+                )
+    known += [Model(file=len(tables) - 1)] * (count - len(known))
+    with area:
+        return tuple(_model(model, tables, classes, f"{key}.{n}", count > 1) for n, model in enumerate(known[:count]))
+
+
+def _model(model: Model, tables: list[Table], classes: list[str], key: str, is_named: bool) -> Model:
+    with st.container(border=is_named or len(tables) > 1):
+        with st.container(horizontal=True):
+            name = st.text_input("Model name", model.name, max_chars=60, key=f"{key}.name").strip() if is_named else ""
+            file = model.file
+            if len(tables) > 1:
+                file = st.selectbox(
+                    "In the file", range(len(tables)), file, format_func=lambda n: tables[n].name, key=f"{key}.file"
+                )
+        names, key = tables[file].names, f"{key}.{file}"
+        prediction = st.multiselect(
+            "Prediction: the model's answer",
+            names,
+            _among(model.prediction, names),
+            placeholder="None",
+            select_all=False,
+            key=f"{key}.prediction",
+        )
+        scores = st.multiselect(
+            "Scores: one column, or one for each class",
+            names,
+            _among(model.scores, names),
+            placeholder="None",
+            key=f"{key}.scores",
+        )
+        score_of = None
+        if len(scores) == 1 and classes:
+            options = [*classes[:1_000], PREDICTED]
+            known = model.score_of if tuple(scores) == model.scores else None
+            score_of = st.selectbox(
+                "The score is for",
+                options,
+                format_func=lambda option: (
+                    "whichever label was predicted" if option == PREDICTED else f"class {option}"
+                ),
+                **_choice(options, known, f"{key}.{scores}.of"),
+            )
+    return Model(name, file, tuple(prediction), tuple(scores), score_of)

@@ -1,0 +1,108 @@
+"""Tagging, annotating and correcting rows, and what the reviews add up to."""
+
+import json
+from typing import Any
+
+import streamlit as st
+
+from evalcore.analysis.evaluation import Evaluation
+from evalcore.analysis.reviews import TAGS, Review, Reviews, causes, corrected, reviewed_table
+from evalcore.analysis.row_table import as_csv
+from evalcore.present.cards import estimate_text, leading_keys, metric_label
+from evalcore.store import Access
+from evalcore.ui import session, text, widgets
+from evalcore.wording import amount, percent, plural
+
+_NO_LABEL = "(no label)"
+
+
+def show(opened: Access, evaluation: Evaluation, places: list[int], reviews: Reviews) -> None:
+    """With several rows the form starts blank, and what is left blank stays as it is."""
+    known = reviews.get(places[0], Review()) if len(places) == 1 else Review()
+    id = opened.id
+    # The form's starting values are kept with it, since another tab may change the review before this one saves.
+    starts: dict[str, Review] = st.session_state.setdefault("review_starts", {})
+    key = f"review.{id}.{hash(tuple(places))}.{st.session_state.get('reviews_saved', 0)}"
+    if f"{key}.note" not in st.session_state:
+        starts.clear()
+    start = starts.setdefault(key, known)
+    answer = json.loads(start.correction or "null")
+
+    def save() -> None:
+        tag, note, correction = (st.session_state[f"{key}.{name}"] for name in ("tag", "note", "correction"))
+        entered = Review(tag, note.strip() or None, _as_json(correction))
+        _write(id, places, {name: value for name, value in vars(entered).items() if value != getattr(start, name)})
+
+    st.session_state.setdefault(f"{key}.tag", start.tag)
+    with st.form(key):
+        st.subheader(f"Review {plural(len(places), 'row')}", anchor=False)
+        with st.grid(3):
+            tags = list(dict.fromkeys([*TAGS, *(tag for tag, _ in causes(reviews)), *filter(None, [start.tag])]))
+            st.selectbox(
+                "Cause", tags, None, placeholder="Choose, or type your own", accept_new_options=True, key=f"{key}.tag"
+            )
+            _correction(evaluation, answer, f"{key}.correction")
+            st.text_input("Note", start.note or "", max_chars=2_000, key=f"{key}.note")
+        with st.container(horizontal=True):
+            st.form_submit_button("Save the review", type="primary", on_click=save)
+            if any(place in reviews for place in places):
+                st.form_submit_button("Clear it", on_click=_write, args=(id, places, vars(Review())))
+
+
+def _as_json(correction: object) -> str | None:
+    if isinstance(correction, list):
+        return json.dumps([label for label in correction if label != _NO_LABEL]) if correction else None
+    return None if correction is None else json.dumps(correction)
+
+
+def _write(id: str, places: list[int], changes: dict[str, str | None]) -> None:
+    session.attempt(session.store().review, id, places, changes)
+    if "flash" not in st.session_state:
+        st.session_state.reviews_saved = st.session_state.get("reviews_saved", 0) + 1
+
+
+def _correction(evaluation: Evaluation, answer: Any, key: str) -> None:
+    rows = evaluation.original
+    if rows.task == "regression":
+        st.session_state.setdefault(key, answer if isinstance(answer, float) else None)
+        st.number_input("Corrected value", value=None, format="%g", key=key)
+    elif rows.task == "multilabel":
+        known = (
+            ([label for label in answer if label in rows.classes] or [_NO_LABEL]) if isinstance(answer, list) else []
+        )
+        st.multiselect(
+            "Corrected labels", [*rows.classes, _NO_LABEL], known, placeholder="Unchanged", select_all=False, key=key
+        )
+    else:
+        st.session_state.setdefault(key, answer if answer in rows.classes else None)
+        st.selectbox("Corrected label", rows.classes, None, placeholder="Unchanged", key=key)
+
+
+def tally(evaluation: Evaluation, reviews: Reviews) -> None:
+    st.header("Your reviews", anchor=False)
+    left, right = st.columns([2, 3], gap="medium")
+    with left:
+        tagged = causes(reviews)
+        total = sum(count for _, count in tagged)
+        if tagged:
+            widgets.table(
+                [["Cause", "Rows", "Share"], *([tag, amount(n), percent(n / total)] for tag, n in tagged)], "Causes"
+            )
+        label = f"Export {plural(len(reviews), 'reviewed row')}"
+        widgets.download(
+            label, lambda: as_csv(reviewed_table(evaluation.changed(where=()), reviews)), "reviewed.csv", key="reviews"
+        )
+    summary, count = corrected(evaluation, reviews)
+    with right:
+        if not count:
+            text.soft("Give a row a corrected label to see the metrics with your corrections beside the originals.")
+            return
+        rows = [["Metric", "As labelled", f"With {plural(count, 'correction')}"]]
+        for metric in map(evaluation.catalogue.__getitem__, leading_keys(evaluation)):
+            both = (metric.estimate(side, evaluation.view.average) for side in (evaluation.summary, summary))
+            rows.append([metric_label(evaluation, metric), *(estimate_text(metric, estimate) for estimate in both)])
+        widgets.table(rows, "Metrics with corrections")
+        text.soft(
+            "Correcting only the rows that the model got wrong flatters it: wrong labels that it agrees with stay "
+            "unnoticed. Every other page keeps the original labels."
+        )

@@ -1,0 +1,93 @@
+"""A page of rows, one row in full, and the review of those selected."""
+
+import numpy as np
+import pyarrow as pa
+import streamlit as st
+
+from evalcore.analysis.evaluation import Evaluation
+from evalcore.analysis.mistakes import Selection
+from evalcore.analysis.reviews import Reviews, review_columns
+from evalcore.analysis.row_table import as_csv, row_table, verdict_columns
+from evalcore.arrays import Ints
+from evalcore.present.findings import nearness, slices_holding, top_scores
+from evalcore.store import Access
+from evalcore.ui import identity, review_form, session, text, widgets
+from evalcore.wording import joined, number, plural
+
+PAGE_ROWS = 50
+_MOST_COLUMNS = 100
+
+
+def reviews_of(opened: Access) -> Reviews:
+    return session.store().reviews(identity.visitor(), opened.id) if opened.is_owner else {}
+
+
+def show(
+    opened: Access, evaluation: Evaluation, selection: Selection, key: str, other: Selection | None = None
+) -> None:
+    """`other` is the same rows under the baseline model, whose answers are then shown too."""
+    columns, summary, reviews = evaluation.row_columns, selection.summary, reviews_of(opened)
+    if not len(selection):
+        text.callout("No row matches. Loosen the filters to see more.")
+        return
+
+    def leading(picked: Ints) -> dict[str, pa.Array]:
+        found = verdict_columns(summary, picked, suspects=selection.filter.suspects)
+        if other is not None:
+            found["Baseline predicted"] = verdict_columns(other.summary, picked)["Predicted"]
+        return found | (review_columns(summary.rows, picked, reviews) if reviews else {})
+
+    def everything() -> bytes:
+        picked = selection.page(0, len(selection))
+        return as_csv(row_table(summary, picked, columns, leading(picked), as_written=True))
+
+    # A selection is by position, so any change in what is listed must start a new table.
+    key = f"{key}.{hash((opened.id, evaluation.view, selection.filter, len(selection)))}"
+    above, below = st.container(), st.container(horizontal=True, vertical_alignment="center")
+    with below:
+        pages = -(-len(selection) // PAGE_ROWS)
+        start = PAGE_ROWS * (st.pagination(pages, max_visible_pages=5, key=f"{key}.page") - 1 if pages > 1 else 0)
+        picked = selection.page(start, start + PAGE_ROWS)
+        does = "Tick rows to read or review them." if opened.is_owner else "Tick a row to read it whole."
+        text.soft(f"{start + 1:,}–{start + len(picked):,} of {plural(len(selection), 'row')}. {does}")
+        widgets.download("Download CSV", everything, "rows.csv", key=f"{key}.download")
+    others_first = sorted(columns, key=lambda name: name in opened.dataset.used)
+    with above:
+        ticked = st.dataframe(
+            row_table(summary, picked, others_first[:_MOST_COLUMNS], leading(picked)),
+            hide_index=True,
+            height="content" if len(picked) <= 10 else 388,
+            placeholder="",
+            on_select="rerun",
+            key=f"{key}.{hash(picked.tobytes())}",
+            alt="Rows",
+        )["selection"]["rows"]
+    chosen = picked[ticked]
+    if len(chosen) == 1:
+        _detail(evaluation, selection, int(chosen[0]))
+    if len(chosen) and opened.is_owner:
+        review_form.show(opened, evaluation, summary.rows.places(chosen).tolist(), reviews)
+
+
+def _detail(evaluation: Evaluation, selection: Selection, row: int) -> None:
+    summary = selection.summary
+    place = int(summary.rows.places(np.array([row]))[0])
+    with st.container(border=True):
+        st.subheader(f"Row {place + 1:,}", anchor=False)
+        why, whole = st.columns([2, 3], gap="medium")
+        with why:
+            text.plain(nearness(summary, row) or "")
+            if scores := top_scores(summary, row):
+                widgets.table(
+                    [["Top scores", "Score"], *([label, number(score)] for label, score in scores)], "Top scores"
+                )
+            with widgets.progress_bar():
+                holding = [found.description for found in slices_holding(evaluation, place)]
+            text.plain(
+                f"It lies in the weak {'slice' if len(holding) == 1 else 'slices'} where {joined(holding, 'and where')}."
+                if holding
+                else "It lies in no weak slice."
+            )
+        with whole, st.container(height=300 if len(evaluation.row_columns) > 12 else "content", border=False):
+            table = evaluation.dataset.table
+            text.fields({name: table[name].text(place) for name in evaluation.row_columns})

@@ -1,0 +1,91 @@
+"""Small pieces that several pages use."""
+
+import secrets
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, Literal
+
+import pyarrow as pa
+import streamlit as st
+
+from evalcore import progress
+from evalcore.present.cards import Card
+from evalcore.present.figures.style import CONFIG, Figure
+from evalcore.present.tables import Rows
+from evalcore.ui import identity, session, text
+
+_QUIET_SECONDS = 0.4
+
+
+def cards(shown: Iterable[Card]) -> None:
+    shown = list(shown)
+    grid = st.grid(min(len(shown), 5 if len(shown) <= 5 else 4), min_column_width=150, gap="xsmall", border=True)
+    for card in shown:
+        with grid.container(gap=None):
+            st.metric(card.label, card.value, help=card.meaning)
+            text.soft(card.interval, card.plain, card.baseline)
+
+
+def chart(figure: Figure, description: str, **settings: Any) -> None:
+    height = figure["layout"]["height"]
+    settings.setdefault("key", description)
+    st.plotly_chart(figure, config=CONFIG, height=height, alt=description, **settings)
+
+
+def charts(titled: dict[str, Figure]) -> None:
+    if titled:
+        grid = st.grid(len(titled), min_column_width=300)
+        for title, figure in titled.items():
+            with grid.container(gap=None):
+                text.strong(title)
+                chart(figure, title)
+
+
+def table(rows: Rows, description: str) -> None:
+    header, *body = rows
+    names = [name if name not in header[:place] else f"{name} " for place, name in enumerate(header)]
+    columns = {name: pa.array([row[place] for row in body], pa.string()) for place, name in enumerate(names)}
+    st.dataframe(pa.table(columns), hide_index=True, alt=description, height=table_height(len(body)))
+
+
+def table_height(rows: int) -> int | Literal["content"]:
+    return "content" if rows <= 12 else 420
+
+
+def on_demand(label: str, draw: Callable[[], None], *, key: str, expanded: bool = False) -> None:
+    """A folded section that costs nothing until it is opened."""
+    section = st.expander(label, expanded=expanded, key=key, on_change="rerun")
+    if section.open:
+        with section, st.spinner("Working…"):
+            draw()
+
+
+def download(label: str, make: Callable[[], bytes | str], name: str, *, key: str, **settings: Any) -> None:
+    """Made on the click, after a fresh check of access."""
+    store, visitor, place = session.store(), identity.visitor(), session.place()
+
+    def checked() -> bytes | str:
+        store.check(visitor, place.id, place.token)
+        return make()
+
+    # Streamlit serves a download at a hash of its name and content, so the name must be unguessable.
+    stem, _, extension = name.partition(".")
+    unique = f"{stem}-{secrets.token_hex(8)}.{extension}"
+    st.download_button(label, checked, unique, key=key, on_click="ignore", icon=":material/download:", **settings)
+
+
+@contextmanager
+def progress_bar() -> Iterator[None]:
+    """Shows how far the work is, once it has taken long enough to notice."""
+    slot, next_update = st.empty(), time.monotonic() + _QUIET_SECONDS
+
+    def update(share: float, step: str) -> None:
+        nonlocal next_update
+        if time.monotonic() >= next_update:
+            slot.progress(min(share, 1.0), f"{step}…")
+            next_update = time.monotonic() + 0.2
+
+    with progress.listening(update):
+        yield
+    slot.empty()

@@ -1,0 +1,75 @@
+"""The visitor's own evaluations."""
+
+import streamlit as st
+
+from evalcore import settings
+from evalcore.store import Visitor
+from evalcore.ui import frame, identity, session, text
+from evalcore.ui.copy_box import copy_box
+from evalcore.ui.sharing import day
+from evalcore.wording import file_size, plural
+
+PAGE_ENTRIES = 20
+
+
+def rename(id: str) -> None:
+    if title := st.session_state[f"title.{id}"].strip():
+        session.attempt(session.store().rename, id, title)
+
+
+def delete(id: str) -> None:
+    session.attempt(session.store().delete, id)
+    if session.place().id == id:
+        session.go(session.Place())
+
+
+def take_key() -> None:
+    key = st.session_state.other_key.strip()
+    if not identity.is_key(key):
+        session.flash("That is not a key. Copy the whole key from the Library page of the other browser.")
+        return
+    if st.session_state.get("bring_along"):
+        session.attempt(session.store().hand_over, Visitor.with_key(key))
+    identity.adopt(key)
+
+
+frame.enter_as_uploader()
+st.title("Library", anchor=False)
+entries = session.store().library(identity.visitor())
+if not entries:
+    text.callout("Nothing is saved yet. Whatever you upload is listed here, for you alone.")
+    st.page_link(frame.UPLOAD, label="Upload predictions", icon=":material/upload:")
+elif kept := settings.RETENTION_SECONDS.value:
+    st.caption(f"This server deletes an evaluation {plural(kept // 86_400, 'day')} after its upload.")
+listing = st.container()
+start = PAGE_ENTRIES * (st.pagination(-(-len(entries) // PAGE_ENTRIES)) - 1) if len(entries) > PAGE_ENTRIES else 0
+for entry in entries[start : start + PAGE_ENTRIES]:
+    with listing.container(border=True, horizontal=True, vertical_alignment="center"):
+        with st.container(gap=None):
+            text.strong(entry.title)
+            text.soft(
+                f"{entry.task.title()} · {plural(entry.rows, 'row')} · {day(entry.created)} · {file_size(entry.bytes)}"
+            )
+        with st.container(horizontal=True, width="content"):
+            if st.button("Open", key=f"open.{entry.id}", type="primary"):
+                frame.open_page(frame.OVERVIEW, session.Place(entry.id))
+            with st.popover("Rename", key=f"rename.{entry.id}"):
+                st.text_input("Name", entry.title, key=f"title.{entry.id}", on_change=rename, args=(entry.id,))
+            with st.popover("Delete", key=f"delete.{entry.id}"):
+                st.write("This removes its data, reviews and share links for good.")
+                st.button("Delete for good", key=f"confirm.{entry.id}", on_click=delete, args=(entry.id,))
+
+if identity.uses_sign_in():
+    frame.sign_in_button()
+else:
+    with st.expander("Use your library in another browser"):
+        st.write(
+            "Your library belongs to a key that this browser keeps. Whoever has the key has the library, and clearing cookies loses it, so keep a copy somewhere safe."
+        )
+        if st.toggle("Show my key"):
+            copy_box(identity.browser_key(), "own_key")
+        with st.form("carry", border=False, clear_on_submit=True):
+            st.text_input("A key from another browser", key="other_key", type="password", autocomplete="off")
+            if entries:
+                st.checkbox("Move the evaluations listed here to that key", True, key="bring_along")
+            st.form_submit_button("Use that key", on_click=take_key)

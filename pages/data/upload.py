@@ -1,0 +1,45 @@
+"""The first screen: what this is, and three ways in."""
+
+import streamlit as st
+
+from evalcore.errors import InputError
+from evalcore.examples import EXAMPLES
+from evalcore.reading import Source
+from evalcore.ui import frame, reading_form, text, uploads
+
+frame.enter_as_uploader(keeps_draft=True)
+st.title("How good is your model, really?", anchor=False)
+text.answer(
+    "Drop in a file of predictions. See how the model does, where its threshold should go, where it fails and "
+    "whether a new one is better. Then send a link."
+)
+name, sources = uploads.uploader("A table with the right answers and the model's predictions or scores")
+st.caption("CSV, Excel, Parquet or JSON. Add several files together if the answers lie apart, or to compare models.")
+with st.expander("Or paste a table from a spreadsheet"), st.form("paste", border=False):
+    pasted = st.text_area("Cells, with their header", height=140).strip("\r\n")
+    st.form_submit_button("Read the table")
+if pasted and not sources:
+    name, sources = f"pasted{hash(pasted)}", [Source.from_bytes("Pasted table", pasted.encode(errors="replace"))]
+
+if sources:
+    draft = uploads.current()
+    if draft is None or draft.name != name:
+        draft = st.session_state.draft = uploads.Draft(name, sources)
+        with st.spinner("Reading…", show_time=True):
+            place = draft.try_unasked()
+        if place is not None:
+            frame.open_page(frame.OVERVIEW, place)
+    reading_form.show(draft)
+    st.stop()
+
+st.session_state.pop("draft", None)
+st.header("Try an example", anchor=False)
+grid = st.grid(4, min_column_width=220, border=True)
+for example in EXAMPLES:
+    with grid.container(height="stretch", vertical_alignment="distribute"):
+        st.markdown(f"**{example.title}**  \n{example.about}")
+        if st.button("Open", key=example.file, icon=":material/arrow_forward:", icon_position="right"):
+            draft = uploads.Draft(example.file, [Source.from_path(example.path, example.title)], example.roles)
+            if (place := draft.try_unasked()) is None:
+                raise InputError(str(draft.problem))
+            frame.open_page(frame.OVERVIEW, place)

@@ -1,0 +1,28 @@
+"""Which rows are wrong?"""
+
+from evalcore.analysis.reviews import reviewed_selection
+from evalcore.present.findings import mistakes_headline
+from evalcore.ui import frame, header, mistake_filters, review_form, row_panel, text
+
+opened = frame.enter()
+opened.disclosure.require_rows()
+evaluation = header.show(opened)
+reviews = row_panel.reviews_of(opened)
+
+text.answer(mistakes_headline(evaluation))
+listing, chosen = mistake_filters.show(evaluation, has_reviews=bool(reviews))
+if listing == mistake_filters.SUSPECTS:
+    text.callout(
+        "Suspects, not verdicts: on these rows the model scores another label well above the one given. "
+        "Some are wrong labels, and some are confident mistakes."
+    )
+is_reviewed = listing == mistake_filters.REVIEWED
+row_panel.show(
+    opened,
+    evaluation,
+    reviewed_selection(evaluation, reviews, chosen) if is_reviewed else evaluation.select(chosen),
+    "mistakes",
+)
+if reviews:
+    review_form.tally(evaluation, reviews)
+frame.onward_links(frame.MISTAKES)

@@ -1,0 +1,42 @@
+"""Sending the result on: a link, or a file."""
+
+import streamlit as st
+
+from evalcore.present.report import report_html
+from evalcore.ui import frame, header, sharing, text, widgets
+
+opened = frame.enter(as_owner=True)
+evaluation = header.show(opened)
+
+text.answer(
+    "Send exactly this view, with its model, threshold, costs and filters. Others can explore it, and change nothing of yours."
+)
+if sharing.is_local_only():
+    text.callout(
+        "This address works only on this computer, so others cannot open a link to it. Send the report instead, or put "
+        "evalcore on a server, as docs/deployment.md describes.",
+        "warning",
+    )
+with st.grid(2, min_column_width=280):
+    title = st.text_input("Title", opened.title, max_chars=200).strip() or opened.title
+    note = st.text_area(
+        "Note for the reader", max_chars=2_000, height=68, placeholder="What should they take from it?"
+    ).strip()
+
+link, report = st.columns(2, gap="medium", border=True)
+with link:
+    st.header("A link", anchor=False)
+    sharing.new_link(opened, evaluation, title, note)
+with report:
+    st.header("A report", anchor=False)
+    st.write(
+        "One HTML file with the summary, charts and live slider. It opens with no server or network, and prints well."
+    )
+    with_rows = st.toggle("Include the worst rows, with all their columns")
+    widgets.download(
+        "Download the report",
+        lambda: report_html(opened.dataset, evaluation.view, with_rows=with_rows, title=title, note=note),
+        "report.html",
+        key="report",
+    )
+sharing.links(opened)

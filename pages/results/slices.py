@@ -1,0 +1,29 @@
+"""Where does the model fail?"""
+
+import streamlit as st
+
+from evalcore.analysis.mistakes import RowFilter
+from evalcore.analysis.slices import Slice
+from evalcore.present.findings import slices_headline, slices_method
+from evalcore.ui import by_group, frame, header, row_panel, slice_list, text, widgets
+
+opened = frame.enter()
+evaluation = header.show(opened)
+
+
+def wrong_rows(found: Slice) -> None:
+    row_panel.show(opened, evaluation, evaluation.select(RowFilter(where=found.conditions)), "slice")
+
+
+weak, grouped = st.tabs(["Weak slices", "By group"], key="slices_tab", on_change="rerun")
+if weak.open:
+    with weak:
+        with widgets.progress_bar(), st.spinner("Searching…"):
+            slices = evaluation.weak_slices()
+        text.answer(slices_headline(slices))
+        slice_list.show(slices, evaluation.rows, "weak", wrong_rows if evaluation.disclosure.rows else None)
+        text.soft(*slices_method(slices))
+else:
+    with grouped:
+        by_group.show(evaluation)
+frame.onward_links(frame.SLICES)

@@ -1,0 +1,162 @@
+"""A real server and a real Chromium, for the browser tests and benchmarks."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from contextlib import contextmanager, suppress
+
+from playwright.sync_api import expect, sync_playwright
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+IDLE = """() => document.querySelector('[data-testid=stApp]')?.dataset.testScriptState === 'notRunning'
+    && !document.querySelector('[data-stale=true], [data-testid=stSkeleton]')"""
+
+expect.set_options(timeout=30_000)
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_until_up(url, process):
+    for _ in range(600):
+        with suppress(OSError), urllib.request.urlopen(url, timeout=2):
+            return
+        if process.poll() is not None:
+            break
+        time.sleep(0.1)
+    raise RuntimeError(f"nothing answers at {url}")
+
+
+class Server:
+    """`evalcore app` on a free port, with its data in `folder`."""
+
+    def __init__(self, folder, *arguments, command=(sys.executable, "-m", "evalcore"), port=None, **environment):
+        self.folder, self.port = folder, port or free_port()
+        self.url = f"http://localhost:{self.port}"
+        self.log = folder / "server.log"
+        self._command = [*command, "app", *map(str, arguments), "--port", str(self.port), "--no-browser"]
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("EVALCORE_")}
+        self._environment = inherited | {"EVALCORE_DATA": str(folder / "data")} | environment
+
+    def start(self):
+        with self.log.open("a") as log:
+            self.process = subprocess.Popen(self._command, cwd=self.folder, env=self._environment, stdout=log, stderr=log)
+        wait_until_up(f"{self.url}/_stcore/health", self.process)
+        return self
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def restart(self):
+        self.kill()
+        self.start()
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *error):
+        self.kill()
+
+
+@contextmanager
+def chromium():
+    """The Chromium on PATH, else the one that `playwright install chromium` fetched."""
+    found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=found, args=QUIET)
+        yield browser
+        browser.close()
+
+
+def settle(page):
+    """Waits until the script has finished and stays so."""
+    for _ in range(2):
+        page.wait_for_timeout(150)
+        page.wait_for_function(IDLE, timeout=120_000)
+
+
+def visit(page, url):
+    page.goto(url)
+    page.locator("[data-testid=stMain] :is(p, h1)").first.wait_for()
+    settle(page)
+
+
+def upload(page, *paths):
+    page.locator("input[type=file]").set_input_files(list(paths))
+
+
+def open_file(page, server, *paths):
+    visit(page, server.url)
+    upload(page, *paths)
+    page.locator("[data-testid=stMetric]").first.wait_for(timeout=120_000)
+    settle(page)
+
+
+def go_to(page, title):
+    page.locator("[data-testid=stTopNavLink]:visible", has_text=title).first.click()
+    page.wait_for_url(f"**/{title.lower()}**" if title != "Upload" else lambda url: True)
+    settle(page)
+
+
+def press(page, label):
+    page.get_by_role("button", name=label).locator("visible=true").first.click()
+    settle(page)
+
+
+def unfold(page, label):
+    page.locator("summary", has_text=label).click()
+    settle(page)
+
+
+def choose(page, label, option):
+    page.get_by_role("combobox", name=label).first.click()
+    page.get_by_role("option", name=option, exact=True).click()
+    page.keyboard.press("Escape")
+    settle(page)
+
+
+def cards(page):
+    """The metric cards' values by label."""
+    texts = [card.inner_text().split("\n") for card in page.locator("[data-testid=stMetric]").all()]
+    return {lines[0]: lines[-1] for lines in texts}
+
+
+def click_cell(page, column, row, size):
+    area = page.locator(".js-plotly-plot .nsewdrag").first
+    area.scroll_into_view_if_needed()
+    box = area.bounding_box()
+    x, y = box["x"] + box["width"] * (column + 0.3) / size, box["y"] + box["height"] * (row + 0.3) / size
+    page.mouse.move(x - 2, y)
+    page.mouse.click(x, y, delay=30)
+
+
+def tick_row(page, row):
+    grid = page.locator("[data-testid=stDataFrame]").filter(has=page.locator("th", has_text="Truth")).first
+    grid.scroll_into_view_if_needed()
+    box = grid.bounding_box()
+    page.mouse.move(box["x"] + 14, box["y"] + 35 * (row + 1.5))
+    page.mouse.click(box["x"] + 16, box["y"] + 35 * (row + 1.5), delay=30)
+
+
+def hold_slider(page, share):
+    """Presses on the slider and drags to this share of its length, without letting go."""
+    slider = page.get_by_role("slider", name="Threshold").locator("visible=true").first
+    slider.scroll_into_view_if_needed()
+    box = slider.bounding_box()
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    page.mouse.down()
+    page.mouse.move(box["x"] + box["width"] * share, box["y"] + box["height"] / 2, steps=8)
+
+
+def create_link(page):
+    go_to(page, "Share")
+    press(page, "Create a link")
+    return page.get_by_label("Text to copy").first.input_value()
