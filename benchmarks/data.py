@@ -39,6 +39,27 @@ def standard_csv(rows: int) -> Path:
     return stored(f"standard-{rows}.csv", lambda path: standard_frame(rows).to_csv(path, index=False))
 
 
+def models_frame(rows: int, models: int) -> pd.DataFrame:
+    """The standard rows with a score column for each of several models, each a little better than the last."""
+    frame, rng = standard_frame(rows).drop(columns="score"), np.random.default_rng(1)
+    truth = frame["truth"].to_numpy()
+    return frame.assign(**{f"score_{chr(97 + n)}": simulated_score(truth, 1.9 + n / 50, rng) for n in range(models)})
+
+
+def models_csv(rows: int, models: int) -> Path:
+    return stored(f"models-{models}-{rows}.csv", lambda path: models_frame(rows, models).to_csv(path, index=False))
+
+
+def shuffled_csv(rows: int) -> Path:
+    """Another model's file for the standard rows, in another order."""
+
+    def write(path: Path) -> None:
+        frame = models_frame(rows, 1).rename(columns={"score_a": "score"})
+        frame.sample(frac=1, random_state=0).to_csv(path, index=False)
+
+    return stored(f"shuffled-{rows}.csv", write)
+
+
 def stored(name: str, write: Callable[[Path], object]) -> Path:
     """The file of this name, written on first use. An interrupted run leaves no half file under the name."""
     path = WORK / "data" / name

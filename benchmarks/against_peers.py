@@ -1,0 +1,120 @@
+"""evalcore beside other tools doing the same work. Both sides' values are checked against each other."""
+
+import sys
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import evalcore
+from benchmarks.data import OTHER_COLUMNS, standard_csv, standard_frame
+from benchmarks.processes import Command, Run, ours, peer, run, run_in_turns
+from benchmarks.ratios import Ratio, check_agreement
+from benchmarks.timing import rounds, timed, timed_once
+from evalcore.metrics.cells import DRAWS
+
+SCRIPT = "pandas + scikit-learn"
+_WARM_UP_ROWS = 10_000
+_SLICELINE_BINS = 10
+
+
+def report(rows: int, repeats: int) -> Iterator[Ratio]:
+    with TemporaryDirectory() as folder:
+        theirs, own = _whole_processes(
+            rows,
+            repeats,
+            lambda csv: peer("evidently", "evidently_report", csv, Path(folder, "theirs.html")),
+            lambda csv: ours("report", csv, "-o", Path(folder, "ours.html")),
+        )
+    evaluation = evalcore.evaluate(standard_csv(rows))
+    check_agreement("Evidently", theirs.result, _values(evaluation, *theirs.result))
+    yield Ratio("Evidently", theirs.seconds, own.seconds)
+
+
+def metrics(rows: int, repeats: int) -> Iterator[Ratio]:
+    theirs, own = _metrics_runs(rows, repeats)
+    yield Ratio(SCRIPT, theirs.seconds, own.seconds)
+
+
+def peak_memory(rows: int, repeats: int) -> Iterator[Ratio]:
+    theirs, own = _metrics_runs(rows, repeats)
+    yield Ratio(f"{SCRIPT}, for our metrics", theirs.peak, own.peak)
+    with TemporaryDirectory() as folder:
+        own = run(ours("report", standard_csv(rows), "-o", Path(folder, "ours.html")))
+    yield Ratio(f"{SCRIPT}, for our report", theirs.peak, own.peak)
+
+
+def ranking(rows: int, repeats: int) -> Iterator[Ratio]:
+    frame = standard_frame(rows)
+    truth, score = frame["truth"].to_numpy(bool), frame["score"].to_numpy()
+    repeats *= 3  # short work needs more rounds
+    peers = _on_arrays("rust", "rust_ranking", repeats, truth=truth, score=score)
+    seconds, values = timed(
+        lambda: _values(evalcore.evaluate(truth=truth, score=score), "roc_auc", "average_precision"), repeats
+    )
+    for name, (_, theirs) in peers.items():
+        check_agreement(name, theirs, values, within=1e-6)
+    fastest = min(peers, key=lambda name: peers[name][0])
+    yield Ratio(fastest, peers[fastest][0], seconds)
+
+
+def bootstrap(rows: int, repeats: int) -> Iterator[Ratio]:
+    frame = standard_frame(rows)
+    truth, flagged = frame["truth"].to_numpy(bool), frame["score"].to_numpy() >= 0.5
+    their_seconds, intervals = _on_arrays("rust", "rapidstats_bootstrap", repeats, DRAWS, truth=truth, flagged=flagged)
+    seconds, found = timed(lambda: evalcore.evaluate(truth=truth, prediction=flagged).to_dict()["metrics"], repeats)
+    for key, (low, high) in intervals.items():
+        # The draws differ, so the ends agree only to a share of the width.
+        check_agreement(f"rapidstats, for {key},", {"low": low, "high": high}, found[key], within=0.1 * (high - low))
+    yield Ratio(f"rapidstats, {DRAWS:,} draws", their_seconds, seconds)
+
+
+def slices(rows: int, repeats: int) -> Iterator[Ratio]:
+    """Sliceline is handed integer codes, with numbers in deciles. Our time includes finding the bands."""
+    frame = standard_frame(rows)
+    codes = np.column_stack([_binned(frame[name]) for name in OTHER_COLUMNS])
+    errors = ((frame["score"] >= 0.5) != frame["truth"]).to_numpy(float)
+    their_seconds, their_slices = _on_arrays("sliceline", "sliceline_search", repeats, codes=codes, errors=errors)
+    searches = [timed_once(evalcore.evaluate(standard_csv(rows)).slice_records) for _ in rounds(repeats)]
+    theirs = [sorted(OTHER_COLUMNS[place] for place in found) for found in their_slices[:1]]
+    own = [sorted(found["columns"]) for found in searches[-1][1][:1]]
+    if theirs != own:  # only a remark: the two rank slices by different measures
+        print(f"At {rows:,} rows Sliceline's first slice is on {theirs}, and evalcore's on {own}.", file=sys.stderr)
+    yield Ratio("Sliceline, depth 2", their_seconds, median(seconds for seconds, _ in searches))
+
+
+@cache
+def _metrics_runs(rows: int, repeats: int) -> tuple[Run, Run]:
+    theirs, own = _whole_processes(
+        rows, repeats, lambda csv: peer("sklearn", "sklearn_metrics", csv), lambda csv: ours("evaluate", csv, "--json")
+    )
+    check_agreement(SCRIPT, theirs.result, {key: found["value"] for key, found in own.result["metrics"].items()})
+    return theirs, own
+
+
+def _whole_processes(rows: int, repeats: int, *commands: Callable[[Path], Command]) -> list[Run]:
+    # An untimed run compiles whatever is imported, and brings it into the disk cache.
+    run_in_turns(1, *(command(standard_csv(_WARM_UP_ROWS)) for command in commands))
+    standard_csv(rows).read_bytes()
+    return run_in_turns(repeats, *(command(standard_csv(rows)) for command in commands))
+
+
+def _on_arrays(environment: str, script: str, *arguments: int, **arrays: Any) -> Any:
+    """What a peer's script prints, having timed itself on arrays in memory."""
+    with TemporaryDirectory() as folder:
+        np.savez(path := Path(folder, "arrays.npz"), **arrays)
+        return run(peer(environment, script, path, *arguments)).result
+
+
+def _values(evaluation: evalcore.Evaluation, *keys: str) -> dict[str, Any]:
+    return {key: evaluation.metric(key).value for key in keys}
+
+
+def _binned(column: "pd.Series[Any]") -> np.ndarray:
+    bands = column if column.dtype == "category" else pd.qcut(column, _SLICELINE_BINS)
+    return bands.cat.codes.to_numpy()
