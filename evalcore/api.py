@@ -1,6 +1,6 @@
 """The functions that programs call. The command line and the dashboard are built on the same ones."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
@@ -128,7 +128,8 @@ def with_thresholds(dataset: Dataset, view: View, threshold: float | Mapping[Any
 
 
 def _several(value: Any) -> tuple[str, ...]:
-    return tuple(str(item) for item in value) if isinstance(value, list | tuple) else (str(value),)
+    is_several = isinstance(value, Iterable) and not isinstance(value, str)
+    return tuple(map(str, value)) if is_several else (str(value),)
 
 
 def _arrays_as_table(options: dict[str, Any]) -> dict[str, Any]:
@@ -137,5 +138,6 @@ def _arrays_as_table(options: dict[str, Any]) -> dict[str, Any]:
     arrays = {role: options[role] for role in roles if role in options}
     if "truth" not in arrays or any(isinstance(values, str) for values in arrays.values()):
         raise InputError("Pass a path or a table, or else arrays for truth and for prediction or score.")
+    # A matrix spreads into score[0], score[1] and so on.
     options |= {role: role if role in ("weight", "count") else f"{role}*" for role in arrays}
     return arrays

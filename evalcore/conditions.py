@@ -20,7 +20,9 @@ MISSING = "(missing)"
 UNSPACED_SCRIPT = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese put no spaces between words
 ORDERINGS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 SPOKEN = {"=": "=", "!=": "≠", ">=": "≥", "<=": "≤", ">": ">", "<": "<", "~": "has the word"}
+_BOOLEANS = {"0": "false", "1": "true"}
 _OPERATOR = re.compile(r"!=|>=|<=|==|[=<>~]")
+_WHOLE_DAY = re.compile(r"\d{4}\D\d\d?\D\d\d?日?")
 _LENGTH = re.compile(r"length\((.*)\)", re.DOTALL)
 
 
@@ -88,8 +90,8 @@ class Condition:
             found = parse_dates(cell, column.spelling.dates or "day-first") if is_date else parse_numbers(cell, ".")
         except NotNumbersError:
             found = None
-        if found is None or np.isnan(found[0]) or (is_date and not re.match(r"\d{4}", text)):
-            needed = "a date such as 2024-03-31" if is_date else "a number"
+        if found is None or np.isnan(found[0]) or (is_date and not _WHOLE_DAY.fullmatch(text)):
+            needed = "a day such as 2024-03-31" if is_date else "a number"
             raise InputError(f"The filter {quoted(str(self))} needs {needed} after {self.operator}.")
         return float(found[0])
 
@@ -101,7 +103,7 @@ def _is_among(column: Column, value: str) -> Bools:
     wanted = [value] if whole.any() else [part.strip() for part in value.split("|")]
     found = pc.is_in(levels.values, pa.array(wanted, levels.values.type)).to_numpy(zero_copy_only=False)
     if not found.any():
-        loosely = set(map(folded, wanted))
+        loosely = {folded(text) for text in wanted} | {_BOOLEANS[text] for text in wanted if text in _BOOLEANS}
         found = np.array([folded(text) in loosely for text in levels.texts], bool)
     return np.append(found, MISSING in wanted or "" in wanted)[levels.codes]
 

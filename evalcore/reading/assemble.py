@@ -92,7 +92,7 @@ def _arrays(truth: list[Column], models: list[ModelColumns], roles: Roles, count
         return regression_arrays(truth, models)
     if task != "multilabel":
         return single_label_arrays(truth, models, roles, counts)
-    if roles.task is None and len(truth) > 1 and (sum(flags(column.sample) for column in truth) == 1).all():  # type: ignore[attr-defined]
+    if roles.task is None and len(truth) > 1 and (np.sum([flags(c.sample) for c in truth], axis=0) == 1).all():
         raise AmbiguousError(
             "Every row has exactly one true label, so these could be classes or labels. "
             "Choose the task (--task multiclass or --task multilabel)."

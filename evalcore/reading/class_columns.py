@@ -11,7 +11,7 @@ import numpy as np
 from evalcore.arrays import Floats, Ints
 from evalcore.errors import AmbiguousError, Notice
 from evalcore.reading.labels import canonical, rough_classes, usual_positive
-from evalcore.reading.vocabulary import OPPOSITES, Meaning, meaning
+from evalcore.reading.vocabulary import OPPOSITES, Meaning, meaning, place_of
 from evalcore.table import Column
 from evalcore.wording import joined, listed, quoted
 
@@ -91,9 +91,9 @@ class ClassNames:
 
     def named_by(self, column: Column) -> str | None:
         """The class that a lone score is named after, as `prob_0` and `spam_score` are and `model_0_score` is not."""
-        for pattern in self.groups([column]).items():
-            if not pattern[0].meaning.rest or "=" in pattern[0].before:
-                return next(iter(pattern[1]))
+        for pattern, group in self.groups([column]).items():
+            if not pattern.meaning.rest or "=" in pattern.before:
+                return next(iter(group))
         return None
 
 
@@ -127,10 +127,10 @@ def score_classes(
     shared = Pattern.shared_by([column.header for column in columns])
     middles = [canonical(shared.middle(column.header) or column.header) for column in columns]
     names = [column.name for column in columns]
-    if len(columns) > 2 and is_ranked(columns):
+    if is_ranked(columns) and names[0] not in label_map:
         raise AmbiguousError(
-            f"{listed(names)} fall from left to right on every row, so they are ranked guesses and not one score a "
-            "class. Use only the first, as the score of the predicted label."
+            f"{listed(names)} fall from left to right on every row, so they look like ranked guesses. Use only the "
+            f"first (--score-of predicted), or confirm that each is a class's, as in --map {names[0]}={classes[0]}."
         )
     matched = [label for label in labels if label is not None]
     if len(set(matched)) == len(matched) and (None not in labels or set(matched) >= set(classes)):
@@ -191,7 +191,16 @@ def sums_to_one(columns: Sequence[Column]) -> bool:
     return len(totals) > 0 and any(np.allclose(totals, whole, rtol=0.03) for whole in (1, 100))
 
 
-def is_ranked(columns: Sequence[Column]) -> bool:
+def falls(columns: Sequence[Column]) -> bool:
+    """Whether the numbers fall from left to right on every row."""
+    if len(columns) < 2 or (len(columns) > 3 and not falls(columns[:3])):
+        return False
     values = sample_matrix(columns)
-    is_falling = len(values) > 1 and bool((np.diff(values, axis=1) <= 0).all())
-    return is_falling and (len(columns) > 2 or "rank" in meaning(columns[0].header).roles)
+    return len(values) > 1 and bool((values[:, :-1] >= values[:, 1:]).all())
+
+
+def is_ranked(columns: Sequence[Column]) -> bool:
+    """Whether numbered scores are those of the first, second and third guess."""
+    if not columns or any(place_of(column.header) is None for column in columns):
+        return False
+    return (len(columns) > 2 or "rank" in meaning(columns[0].header).roles) and falls(columns)

@@ -1,79 +1,29 @@
 """CSV, TSV and their relatives."""
 
-import codecs
 import csv
 import io
 import re
-from dataclasses import dataclass
 from itertools import islice
 from typing import IO
 
-import charset_normalizer
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from evalcore.errors import InputError, Notice
 from evalcore.reading.layout import Layout, Rows, find_layout, usual_width
-from evalcore.reading.source import BLOCK_BYTES, LONGEST_LINE, FileOptions, Source, check_width
+from evalcore.reading.source import BLOCK_BYTES, LONGEST_LINE, FileOptions, check_width
+from evalcore.reading.text import Text
 from evalcore.reading.tidy import Cells, title_notice
-from evalcore.reading.vocabulary import TOTAL_WORDS
+from evalcore.reading.vocabulary import REMARK, TOTAL_WORDS, meaning
 from evalcore.table.numbers import decimal_mark
 from evalcore.wording import plural, quoted
 
-ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252", "big5", "gb18030"]
 _SEPARATORS = "\t;,|，； "
 _SAMPLE_ROWS = 2_000
 _CODED = pa.dictionary(pa.int32(), pa.string())
-_REMARK = re.compile(r"\s*(#|//|\(\d+ rows?.*\)\s*$|(source|notes?|exported|generated|end of)\b)", re.IGNORECASE)
 
 csv.field_size_limit(LONGEST_LINE)
-
-
-@dataclass(frozen=True)
-class Text:
-    source: Source
-    encoding: str
-    has_quotes: bool
-
-    @classmethod
-    def of(cls, source: Source, encoding: str | None) -> "Text":
-        # Plain ASCII says nothing about an encoding, so the detector gets the first block that holds more.
-        telling, has_quotes = b"", False
-        with source.open() as file:
-            while block := file.read(BLOCK_BYTES):
-                if rest := file.readline(LONGEST_LINE):
-                    block += rest + file.read(len(rest) % 2 if b"\0" in rest else 0)
-                has_quotes = has_quotes or b'"' in block
-                if telling.isascii() and not (telling and block.isascii()):
-                    telling = block
-        if encoding is None:
-            found = charset_normalizer.from_bytes(telling, threshold=0.5, cp_isolation=ENCODINGS).best()
-            if found is None:
-                raise _unreadable()
-            encoding = found.encoding
-        try:
-            "".encode(encoding)
-        except LookupError as error:
-            raise InputError(f"{quoted(encoding)} is no encoding. Try utf-8, cp1252, big5 or gb18030.") from error
-        return cls(source, codecs.lookup(encoding).name.replace("ascii", "utf-8"), has_quotes)
-
-    def open(self) -> IO[str]:
-        return io.TextIOWrapper(self.source.open(), self.encoding.replace("utf-8-sig", "utf-8"), newline="")
-
-    def head(self) -> str:
-        """The first lines, whole."""
-        with self.open() as file:
-            head = file.read(BLOCK_BYTES // 4) + file.readline(LONGEST_LINE) + file.readline(LONGEST_LINE)
-        if re.search("[\x00-\x08\x0e-\x19]", head[:2000]):
-            raise _unreadable()
-        return head.lstrip("\ufeff")
-
-
-def _unreadable() -> InputError:
-    return InputError(
-        "The file is binary, or text in an unknown encoding. Save the table as CSV, Excel, Parquet or JSON, "
-        "or name the encoding (--encoding)."
-    )
 
 
 def read_delimited(text: Text, options: FileOptions) -> Cells:
@@ -88,17 +38,14 @@ def read_delimited(text: Text, options: FileOptions) -> Cells:
         decimal = "?"
     reader = _Reader(text, separator, layout, _lines_above(head, separator, layout.start))
     if text.source.size <= BLOCK_BYTES // 4 or not body:
-        table = reader.read([pa.string()] * len(layout.headers))
+        columns = reader.read([pa.string()] * len(layout.headers)).columns
     else:
-        types = [_storage(cells, decimal) for cells in zip(*body[: 2 + 50_000 // len(layout.headers)], strict=True)]
-        try:
-            table = reader.read(types)
-        except pa.ArrowInvalid:  # a later cell is no plain number, which the column will explain
-            table = reader.read([kind if kind == _CODED else pa.string() for kind in types])
+        sample = zip(*body[: 2 + 50_000 // len(layout.headers)], strict=True)
+        columns = _typed_columns(reader, [_storage(cells, decimal) for cells in sample])
     notices = [*title_notice(layout), *reader.notices]
     if text.encoding != "utf-8":
         notices.append(Notice(f"The text was decoded as {text.encoding}."))
-    return Cells(layout.headers, table.columns, notices, decimal)
+    return Cells(layout.headers, columns, notices, decimal)
 
 
 def _rows(head: str, separator: str, most: int) -> Rows:
@@ -138,72 +85,121 @@ def _storage(cells: tuple[str, ...], decimal: str | None) -> pa.DataType:
     return pa.float64() if is_plain and decimal == "." else pa.string()
 
 
+def _typed_columns(reader: "_Reader", types: list[pa.DataType]) -> list[pa.ChunkedArray]:
+    """The types come from the first rows, so a later cell may not fit. Then its column stays as written."""
+    try:
+        columns = reader.read([pa.string() if kind == pa.int64() else kind for kind in types]).columns
+    except pa.ArrowInvalid:
+        columns = reader.read([kind if kind == _CODED else pa.string() for kind in types]).columns
+    return [_whole_numbers(cells) if kind == pa.int64() else cells for cells, kind in zip(columns, types, strict=True)]
+
+
+def _whole_numbers(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Arrow would also take 007 and 0x10 for numbers."""
+    if pc.any(pc.and_(pc.starts_with(texts, "0"), pc.greater(pc.binary_length(texts), 1))).as_py():
+        return texts
+    try:
+        return texts.cast(pa.int64())
+    except pa.ArrowInvalid:
+        return texts
+
+
 class _Reader:
     """Arrow's parser, which is strict about the number of cells, with a verdict on each line that it refuses."""
 
     def __init__(self, text: Text, separator: str, layout: Layout, lines_above: int) -> None:
         self.text, self.separator, self.width, self.lines_above = text, separator, len(layout.headers), lines_above
+        # Some writers leave off a row's empty last cells. Such a row must still reach every column with a role.
+        with_role = [
+            place + 1 for place, header in enumerate(layout.headers) if meaning(header).role not in (None, "id")
+        ]
+        self.fewest_cells = max(with_role) if len(with_role) > 1 else self.width
         self.remarks: list[str] = []
-        self.ragged: list[str] = []
+        self.is_ragged = False
+        self.padded = 0
 
     @property
     def notices(self) -> list[Notice]:
-        skipped = f"Skipped {plural(len(self.remarks), 'line')} of remarks or totals."
-        return [Notice(skipped, f"One reads {quoted(min(self.remarks))}.")] if self.remarks else []
+        notices = []
+        if self.remarks:
+            skipped = f"Skipped {plural(len(self.remarks), 'line')} of remarks or totals."
+            notices.append(Notice(skipped, f"One reads {quoted(min(self.remarks))}."))
+        if self.padded:
+            notices.append(Notice(f"{plural(self.padded, 'line')} end early, and their last cells were read as blank."))
+        return notices
 
     def read(self, types: list[pa.DataType]) -> pa.Table:
-        names = [str(place) for place in range(self.width)]
-        self.remarks.clear()
         head = self.text.head()
-        # Arrow takes neither runs of spaces, nor a wide separator, nor a quote after a space.
-        is_unusual = self.separator not in "\t;,|" or f'{self.separator} "' in head
-        with self._respelled() if is_unusual else self.text.source.open() as file:
-            try:
-                table = pyarrow.csv.read_csv(
-                    file,
-                    pyarrow.csv.ReadOptions(
-                        column_names=names,
-                        skip_rows=0 if is_unusual else self.lines_above,
-                        encoding="utf-8" if is_unusual else self.text.encoding,
-                        block_size=max(4 * BLOCK_BYTES, 4 * len(head), 8_000 * self.width),
-                    ),
-                    pyarrow.csv.ParseOptions(
-                        delimiter="," if is_unusual else self.separator,
-                        newlines_in_values=self.text.has_quotes,
-                        invalid_row_handler=self._judge,
-                    ),
-                    pyarrow.csv.ConvertOptions(column_types=dict(zip(names, types, strict=True)), null_values=[""]),
-                )
-            except pa.ArrowInvalid as error:
-                if "Empty CSV" in str(error) or "Could not skip" in str(error):
-                    return pa.table({name: pa.array([], pa.string()) for name in names})
-                if self.ragged or "straddl" in str(error):
-                    raise self._first_bad_line() from error
-                raise
-        if self.text.has_quotes and self._swallows_rows(table):
+        # Arrow takes neither runs of spaces, nor a wide separator, nor a quote after a space, nor a short row.
+        is_plain = self.separator in "\t;,|" and f'{self.separator} "' not in head
+        table = self._parse(types, head, respelled=False) if is_plain else None
+        if table is None:
+            table = self._parse(types, head, respelled=True)
+        # One short line is a fault, where several are a habit.
+        if table is None or self.padded == 1 or (self.text.has_quotes and self._swallows_rows(table)):
             raise self._first_bad_line()
         return table
 
+    def _parse(self, types: list[pa.DataType], head: str, *, respelled: bool) -> pa.Table | None:
+        """None if some line has the wrong number of cells."""
+        names = [str(place) for place in range(self.width)]
+        self.remarks, self.is_ragged = [], False
+        reading = pyarrow.csv.ReadOptions(
+            column_names=names,
+            skip_rows=0 if respelled else self.lines_above,
+            encoding="utf-8" if respelled else self.text.encoding,
+            block_size=max(4 * BLOCK_BYTES, 4 * len(head), 8_000 * self.width),
+        )
+        parsing = pyarrow.csv.ParseOptions(
+            delimiter="," if respelled else self.separator,
+            newlines_in_values=self.text.has_quotes,
+            ignore_empty_lines=self.width > 1 or "\r\r\n" in head,
+            invalid_row_handler=self._judge,
+        )
+        converting = pyarrow.csv.ConvertOptions(column_types=dict(zip(names, types, strict=True)), null_values=[""])
+        with self._respelled() if respelled else self.text.source.open() as file:
+            try:
+                return pyarrow.csv.read_csv(file, reading, parsing, converting)
+            except pa.ArrowInvalid as error:
+                if "Empty CSV" in str(error) or "Could not skip" in str(error):
+                    return pa.table({name: pa.array([], pa.string()) for name in names})
+                if self.is_ragged or "straddl" in str(error):
+                    return None
+                raise
+
     def _respelled(self) -> IO[bytes]:
-        plain = io.StringIO()
+        """The rows as plain UTF-8 CSV."""
+        plain = io.TextIOWrapper(io.BytesIO(), "utf-8", newline="")
+        writer, self.padded = csv.writer(plain), 0
         with self.text.open() as file:
             lines = (line.lstrip("\ufeff ").rstrip(" \r\n") + "\n" for line in islice(file, self.lines_above, None))
-            csv.writer(plain).writerows(csv.reader(lines, delimiter=self.separator, skipinitialspace=True))
-        return io.BytesIO(plain.getvalue().encode())
+            for row in csv.reader(lines, delimiter=self.separator, skipinitialspace=True):
+                if len(row) != self.width and not self._is_skipped(self.separator.join(row)):
+                    if not self.fewest_cells <= len(row) < self.width:
+                        raise self._first_bad_line()
+                    self.padded += 1
+                    row.extend([""] * (self.width - len(row)))
+                writer.writerow(row)
+        plain.seek(0)
+        return plain.detach()
 
     def _is_filler(self, line: str) -> bool:
-        return not line.strip(self.separator + '" \t\x1a\u00a0\u3000-=+|')
+        return not line.strip(self.separator + '", \t\x1a\u00a0\u3000-=+|`')
 
     def _is_remark(self, line: str) -> bool:
-        first = re.split(rf"[{re.escape(self.separator)}:]", line.lstrip('"'))[0].strip('" ')
-        return bool(_REMARK.match(line.lstrip('"')) or TOTAL_WORDS.fullmatch(first))
+        first = re.split(rf"[{re.escape(self.separator)},:]", line.lstrip('"'))[0].strip('" ')
+        return bool(line.startswith("#") or REMARK.match(line.lstrip('"')) or TOTAL_WORDS.fullmatch(first))
+
+    def _is_skipped(self, line: str) -> bool:
+        return self._is_filler(line) or (self._is_remark(line) and "\n" not in line)
 
     def _judge(self, row: pyarrow.csv.InvalidRow) -> str:
-        if self._is_filler(row.text):
-            return "skip"
-        is_remark = self._is_remark(row.text) and "\n" not in row.text
-        (self.remarks if is_remark else self.ragged).append(row.text)
-        return "skip" if is_remark else "error"
+        if not self._is_skipped(row.text):
+            self.is_ragged = True
+            return "error"
+        if not self._is_filler(row.text):
+            self.remarks.append(row.text)
+        return "skip"
 
     def _swallows_rows(self, table: pa.Table) -> bool:
         """Whether a quote in the last cell was never closed, and so took in all the lines below."""
@@ -220,8 +216,8 @@ class _Reader:
             line = start = self.lines_above + 1
             for row in reader:
                 start, line = line, self.lines_above + reader.line_num + 1
-                written = self.separator.join(row)
-                if len(row) == self.width or self._is_filler(written) or self._is_remark(written):
+                is_padded = self.padded > 1 and self.fewest_cells <= len(row) < self.width
+                if len(row) == self.width or is_padded or self._is_skipped(self.separator.join(row)):
                     continue
                 if line - start > 1:
                     break

@@ -7,10 +7,11 @@ from typing import Any
 import pyarrow as pa
 
 from evalcore.errors import InputError
-from evalcore.reading.delimited import Text, read_delimited
+from evalcore.reading.delimited import read_delimited
 from evalcore.reading.frames import from_frame, read_parquet
 from evalcore.reading.records import looks_like_json, read_json
 from evalcore.reading.source import FileOptions, Source
+from evalcore.reading.text import Text
 from evalcore.reading.tidy import Cells, tidy
 from evalcore.reading.workbook import read_workbook
 from evalcore.table import Table

@@ -1,22 +1,18 @@
 """Typed data: Parquet files, data frames and arrays."""
 
-import json
-import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from evalcore.errors import InputError
+from evalcore.reading.nested import ARROW_ERRORS, as_texts, flattened
 from evalcore.reading.source import Source, check_unpacked, check_width
-from evalcore.reading.tidy import Cells, is_vector
+from evalcore.reading.tidy import Cells
 from evalcore.table.table import INDEX
 from evalcore.wording import plural, quoted
-
-_ARROW_ERRORS = (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError)
 
 
 def read_parquet(source: Source) -> Cells:
@@ -32,14 +28,15 @@ def read_parquet(source: Source) -> Cells:
                 check_unpacked(size := size + batch.nbytes)
                 batches.append(batch)
             return from_arrow(pa.Table.from_batches(batches, file.schema_arrow))
-    except (pa.ArrowException, OSError) as error:
+    except (pa.ArrowException, OSError, UnicodeError) as error:
         raise InputError("The Parquet file is cut short or damaged. Copy or export it again.") from error
 
 
 def from_frame(frame: Any) -> Cells:
     """A pandas, Polars or Arrow table, or a mapping from names to arrays."""
     if isinstance(frame, pd.DataFrame):
-        named = [(name, frame.index.get_level_values(name)) for name in frame.index.names if name is not None]
+        levels = enumerate(frame.index.names)
+        named = [(name, frame.index.get_level_values(level)) for level, name in levels if name is not None]
         if not named and not frame.index.equals(pd.RangeIndex(len(frame))) and frame.index.nlevels == 1:
             named = [(INDEX, frame.index)]
         items = [*named, *frame.items()]
@@ -60,58 +57,33 @@ def from_frame(frame: Any) -> Cells:
 
 
 def column_of(values: Any) -> pa.Array | pa.ChunkedArray:
+    """One value a row. A matrix or a frame becomes a nested column, which `from_arrow` spreads out again."""
     if isinstance(values, pa.Array | pa.ChunkedArray):
         return values
-    if isinstance(values, np.ndarray) and values.ndim == 2:
-        return pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1])
+    if (
+        isinstance(values, str | Mapping | set)
+        or not hasattr(values, "__len__")
+        or getattr(values, "ndim", 1) not in (1, 2)
+    ):
+        raise InputError(f"Cannot read this {type(values).__name__} as a column. Pass one value for each row.")
+    if hasattr(values, "columns"):
+        cells = from_frame(values.reset_index(drop=True) if isinstance(values, pd.DataFrame) else values)
+        return cells.columns[0] if len(cells.columns) == 1 else pa.table(cells.columns, cells.headers).to_struct_array()
+    if getattr(values, "ndim", 1) == 2:
+        matrix = np.asarray(values)
+        flat = column_of(matrix.ravel())
+        return flat if matrix.shape[1] <= 1 else pa.FixedSizeListArray.from_arrays(flat, matrix.shape[1])
     try:
+        if hasattr(values, "__arrow_c_stream__") and not isinstance(values, pd.Series):
+            return pa.chunked_array(values)
         is_numeric = isinstance(values, np.ndarray) and values.dtype.kind in "fiub"
         return pa.array(values, from_pandas=not is_numeric)
-    except _ARROW_ERRORS:  # mixed types, such as 1 beside "a"
-        return pa.array([_as_text(value) for value in values], pa.large_string())
-
-
-def _as_text(value: Any) -> str | None:
-    if value is None or value is pd.NA or (isinstance(value, float) and math.isnan(value)):
-        return None
-    if isinstance(value, list | tuple | set | frozenset | np.ndarray):
-        return json.dumps(list(value), default=str, ensure_ascii=False)
-    return str(value)
+    except (*ARROW_ERRORS, UnicodeError):  # mixed types, such as 1 beside "a"
+        return as_texts(values)
 
 
 def from_arrow(table: pa.Table) -> Cells:
     check_width(table.num_columns)
-    flat = [pair for name, cells in zip(table.column_names, table.columns, strict=True) for pair in _flat(name, cells)]
+    named = zip(table.column_names, table.columns, strict=True)
+    flat = [pair for name, cells in named for pair in flattened(name, cells)]
     return Cells([name for name, _ in flat], [cells for _, cells in flat], [], ".", is_typed=True)
-
-
-def _flat(name: str, cells: pa.ChunkedArray) -> Iterator[tuple[str, pa.ChunkedArray]]:
-    """Plain columns for one that may be nested: a column for each field, or for each place in a vector."""
-    kind = cells.type
-    if pa.types.is_struct(kind):
-        for field, part in zip(kind, cells.flatten(), strict=True):
-            yield from _flat(f"{name}.{field.name}", part)
-    elif pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind):
-        sizes = pc.list_value_length(cells).drop_null().unique().to_pylist()
-        is_numeric = pa.types.is_floating(kind.value_type) or pa.types.is_integer(kind.value_type)
-        if is_numeric and len(sizes) == 1 and is_vector(name, cells.drop_null()[:200].to_pylist()):
-            check_width(sizes[0])
-            yield from ((f"{name}[{place}]", pc.list_element(cells, place)) for place in range(sizes[0]))
-        else:
-            yield name, pa.chunked_array([pa.array(map(_as_text, cells.to_pylist()), pa.large_string())])
-    elif pa.types.is_dictionary(kind) and pa.types.is_string(kind.value_type):
-        yield name, cells.cast(pa.dictionary(pa.int32(), pa.string()))
-    elif pa.types.is_dictionary(kind):
-        values = pa.large_string() if pa.types.is_string_view(kind.value_type) else kind.value_type
-        yield from _flat(name, cells.cast(pa.dictionary(pa.int64(), values)).cast(values))
-    elif pa.types.is_float16(kind):
-        yield name, cells.cast(pa.float64())
-    elif any(
-        test(kind) for test in (pa.types.is_floating, pa.types.is_integer, pa.types.is_date, pa.types.is_timestamp)
-    ):
-        yield name, cells
-    else:
-        try:
-            yield name, cells.cast(pa.large_string())
-        except _ARROW_ERRORS:
-            yield name, pa.chunked_array([pa.array(map(_as_text, cells.to_pylist()), pa.large_string())])

@@ -11,7 +11,7 @@ from evalcore.reading.guess_models import Output, Pair, as_output, guess_models
 from evalcore.reading.guess_truth import TruthGuess, guess_truth
 from evalcore.reading.joining import Aligned, stem
 from evalcore.reading.target import Target
-from evalcore.reading.vocabulary import ANSWER_FILE_WORDS, meaning, words
+from evalcore.reading.vocabulary import ANSWER_FILE_WORDS, OUTPUT_ROLES, is_bookkeeping, meaning, words
 from evalcore.roles import Model, Roles
 from evalcore.table import Column, Table, folded
 from evalcore.wording import listed, quoted
@@ -44,11 +44,13 @@ def answers_file(tables: Sequence[Table], truth: Sequence[str]) -> int | None:
     has_output = [bool(found & {"prediction", "score"}) for found in roles]
     named = [place for place, table in enumerate(tables) if ANSWER_FILE_WORDS & set(words(stem(table)))]
     without_output = [place for place, found in enumerate(has_output) if not found]
-    for candidates in (without_output, [place for place in named if not has_output[place]]):
-        if len(candidates) == 1 and (
-            candidates[0] in named or roles[candidates[0]] & {"truth", "label"} or len(tables) == 2
-        ):
+    for candidates in (without_output, [place for place in named if place in without_output]):
+        if len(candidates) != 1:
+            continue
+        if len(tables) == 2 or candidates[0] in named or roles[candidates[0]] & {"truth", "label"}:
             return candidates[0]
+    if len(named) == 1 and not any(found & {"truth", "label"} for found in roles):
+        return named[0]
     if (has_output[0] and roles[0] & {"truth", "label"}) or (truth and tables[0].get(truth[0]) is not None):
         return None
     raise AmbiguousError(f"Which of {listed(table.name for table in tables)} holds the right answers? (--truth-file)")
@@ -58,14 +60,17 @@ def find_truth(files: Sequence[Aligned], roles: Roles, hints: Hints) -> TruthGue
     table = files[0].table
     if roles.truth:
         return TruthGuess(columns_named(table, roles.truth))
-    given = [] if roles.truth_apart else _hinted_columns(table, hints)
-    free = [column for column in _free_columns(files, 0, roles) if column not in given]
-    if roles.truth_apart:
-        headers = {folded(column.header) for column in files[1].table}
-        shared = [c for c in free if folded(c.header) in headers and meaning(c.header).role != "id"]
-        has_outputs = any(meaning(column.header).role in ("prediction", "score") for column in files[1].table)
-        free = free if has_outputs else shared or free
-    return guess_truth(free, given, apart=roles.truth_apart)
+    free = _free_columns(files, 0, roles)
+    if not roles.truth_apart:
+        given = _hinted_columns(table, hints)
+        return guess_truth([column for column in free if column not in given], given, apart=False)
+    other = _free_columns(files, 1, roles)
+    outputs = [column for column in other if meaning(column.header).role in OUTPUT_ROLES]
+    # A solution heads its answers as the submission heads its own.
+    headers = {folded(column.header) for column in outputs or other if not is_bookkeeping(column.header)}
+    shared = [column for column in free if folded(column.header) in headers]
+    is_named = any(meaning(column.header).role in ("truth", "label") for column in free)
+    return guess_truth(free if not shared or (outputs and is_named) else shared, outputs, apart=True)
 
 
 def complete(files: Sequence[Aligned], roles: Roles, hints: Hints) -> Roles:
@@ -108,7 +113,8 @@ def _models_in(files: Sequence[Aligned], number: int, roles: Roles, hints: Hints
     table = files[number].table
     answers, scores = columns_named(table, hints.prediction), columns_named(table, hints.scores)
     given: Pair = (_given(answers, True), _given(scores, False))
-    if answers and not scores and not as_output(answers, target).is_answer and roles.task != "multiclass":
+    is_score = answers and not scores and not as_output(answers, target).is_answer
+    if is_score and (roles.task != "multiclass" or len(answers) > 1):
         given = (None, as_output(answers, target))
     free = [column for column in _free_columns(files, number, roles) if column not in (*answers, *scores)]
     pairs = [given] if all(given) else guess_models(free, target, given)
@@ -121,16 +127,14 @@ def _models_in(files: Sequence[Aligned], number: int, roles: Roles, hints: Hints
 
 
 def _given(columns: list[Column], is_answer: bool) -> Output | None:
-    return (
-        Output(tuple(columns), is_answer, meaning(columns[0].header).rest if len(columns) == 1 else ())
-        if columns
-        else None
-    )
+    tag = meaning(columns[0].header).rest if len(columns) == 1 else ()
+    return Output(tuple(columns), is_answer, tag) if columns else None
 
 
 def _model(pair: Pair, file: int, hints: Hints, name: str = "") -> Model:
     answers, scores = (output.names if output else () for output in pair)
-    return Model(name, file, answers, scores, hints.score_of if len(scores) == 1 else None)
+    score_of = hints.score_of or (pair[1].score_of if pair[1] else None)
+    return Model(name, file, answers, scores, score_of if len(scores) == 1 else None)
 
 
 def _named_model(spec: str, files: Sequence[Aligned], numbers: range, target: Target, hints: Hints) -> Model:

@@ -1,5 +1,6 @@
 """Which columns hold a model's answers and scores, and which of them belong together."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,16 +9,16 @@ import numpy as np
 
 from evalcore.arrays import correlation, rank_correlation
 from evalcore.errors import AmbiguousError
-from evalcore.reading.class_columns import ClassNames, Pattern, is_ranked, sample_matrix, sums_to_one
+from evalcore.reading.class_columns import Pattern, is_ranked, sample_matrix, sums_to_one
 from evalcore.reading.guess_truth import restates_scores
 from evalcore.reading.label_sets import holds_flags, holds_lists
-from evalcore.reading.lone_score import cut_reproduces
-from evalcore.reading.target import Target, is_fraction
-from evalcore.reading.vocabulary import Meaning, meaning
+from evalcore.reading.lone_score import cut_reproduces, is_upper_half
+from evalcore.reading.ranked import ranked_guesses
+from evalcore.reading.target import Target, is_close, is_fraction
+from evalcore.reading.vocabulary import ABOUT_WORDS, OUTPUT_ROLES, is_bookkeeping, meaning, words
+from evalcore.roles import PREDICTED
 from evalcore.table import Column, folded
 from evalcore.wording import listed
-
-_OUTPUT_ROLES = ("prediction", "score")
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,7 @@ class Output:
     columns: tuple[Column, ...]
     is_answer: bool
     tag: tuple[str, ...] = ()
+    score_of: str | None = None
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -48,7 +50,7 @@ def as_output(columns: Sequence[Column], target: Target, tag: tuple[str, ...] = 
 
 def guess_models(columns: Sequence[Column], target: Target, given: Pair) -> list[Pair]:
     """The models among `columns`. What the user has `given` stands, and is completed only by what goes with it."""
-    candidates = [column for column in columns if meaning(column.header).role != "id"]
+    candidates = [column for column in columns if not is_bookkeeping(column.header)]
     outputs = _outputs(candidates, target) or ([] if any(given) else _unnamed(candidates, target))
     answers = [given[0]] if given[0] else [output for output in outputs if output.is_answer]
     scores = [given[1]] if given[1] else _distinct([output for output in outputs if not output.is_answer])
@@ -73,81 +75,89 @@ def guess_models(columns: Sequence[Column], target: Target, given: Pair) -> list
 
 
 def _outputs(columns: Sequence[Column], target: Target) -> list[Output]:
-    grouped = [] if target.is_quantity else _groups(columns, target)
+    ranked = ranked_guesses(columns, target)
+    rest = [column for column in columns if column not in ranked.columns]
+    grouped = [] if target.is_quantity else _groups(rest, target)
     taken = {column for output in grouped for column in output.columns}
-    rest = [column for column in columns if column not in taken]
-    ranks = _lower_ranks(rest)
-    lone = [
-        as_output([column], target, _tag(found))
-        for column in rest
-        if column not in ranks and _is_output(column, found := meaning(column.header), target, columns)
-    ]
-    if target.is_multilabel:
-        lone = [
-            output for output in lone if meaning(output.names[0]).role != "score" and not is_fraction(output.columns[0])
-        ]
+    rest = [column for column in rest if column not in taken]
+    found = [column for column in rest if _is_named_as_output(column, target)]
+    if grouped or ranked.columns or not all(_is_about_output(column, target) for column in found):
+        found = [column for column in found if not _is_about_output(column, target)]
+    lone = [as_output([column], target, meaning(column.header).rest) for column in found]
     lone = _without_false_answers(lone, target, has_groups=bool(grouped))
-    if grouped:  # beside a score for each class, a lone one is their maximum
-        lone = [output for output in lone if output.is_answer]
-    return [*grouped, *lone]
+    lone += [Output((ranked.score,), False, score_of=PREDICTED)] if ranked.score else []
+    if ranked.answer:
+        lone.append(Output((ranked.answer,), True))
+    elif not any(output.is_answer for output in lone) and not (target.is_quantity or target.is_multilabel):
+        scores = [output.columns[0] for output in lone]
+        lone += [Output((c,), True) for c in rest if c not in found and _is_unnamed_answer(c, target, scores, columns)]
+    # Beside a score for each class, a lone one is their maximum.
+    return [*grouped, *(output for output in lone if output.is_answer or not grouped)]
 
 
-def _tag(found: Meaning) -> tuple[str, ...]:
-    return () if "rank" in found.roles else found.rest
-
-
-def _is_output(column: Column, found: Meaning, target: Target, columns: Sequence[Column]) -> bool:
-    if found.role == "prediction":
-        return column.kind != "date" and bool(len(column.sample.levels.values) or len(column.levels.values))
-    if found.role == "score":
-        return column.looks_numeric
-    if target.is_quantity or target.is_multilabel:
+def _is_named_as_output(column: Column, target: Target) -> bool:
+    role = meaning(column.header).role
+    if role == "prediction":
+        has_values = bool(len(column.sample.levels.values) or len(column.levels.values))
+        return has_values and column.kind != "date" and not (target.is_multilabel and is_fraction(column))
+    if target.is_multilabel:
         return False
-    if found.role == "label" and (not found.rest or "rank" in found.roles):
-        is_beside_prediction = any(meaning(other.header).role == "prediction" for other in columns)
-        return not is_beside_prediction and (_has_same_labels(column, target) or restates_scores(column, columns))
+    if role == "score":
+        return column.looks_numeric
     # A lone score may be named after its class and nothing else.
-    return (
-        len(target.classes) == 2 and ClassNames(target.classes).find(column.header) is not None and is_fraction(column)
-    )
+    return len(target.classes) == 2 and target.names.find(column.header) is not None and is_fraction(column)
+
+
+def _is_about_output(column: Column, target: Target) -> bool:
+    """As yhat_lower and prediction_time are, unless a time is what the model predicts."""
+    about = set(words(column.header)).intersection(ABOUT_WORDS.get(meaning(column.header).role or "", ()))
+    return any(word not in words(target.columns[0].header) and target.names.find(word) is None for word in about)
+
+
+def _is_unnamed_answer(column: Column, target: Target, scores: Sequence[Column], columns: Sequence[Column]) -> bool:
+    """A `label` beside `actual` is the prediction, and so is any column of classes beside a confidence."""
+    found = meaning(column.header)
+    is_label = found.role == "label" and not found.rest
+    if is_label and (_has_same_labels(column, target) or restates_scores(column, columns)):
+        return True
+    if len(scores) != 1 or not is_fraction(scores[0]) or not is_upper_half(scores[0].sample.numbers()):
+        return False
+    if is_label:  # its classes may be spelled another way, such as LABEL_0
+        return len(column.sample.levels.values) <= len(target.classes) and not _copies_truth(column, target)
+    return not column.looks_numeric and _has_same_labels(column, target)
 
 
 def _has_same_labels(column: Column, target: Target) -> bool:
-    """A `label` beside `actual` is the prediction, unless it is a second copy of the truth."""
-    names, truth = ClassNames(target.classes), target.columns[0]
-    is_copy = np.array_equal(column.levels.codes, truth.levels.codes)
-    return not is_copy and all(names.find(text) is not None for text in column.sample.levels.texts)
+    return target.has_labels_of(column) and not _copies_truth(column, target)
+
+
+def _copies_truth(column: Column, target: Target) -> bool:
+    """Whether each of the column's values goes with one class, and each class with one value."""
+    ours, truth = column.levels, target.columns[0].levels
+    pairs = np.unique(ours.codes.astype(np.int64) * (len(truth.values) + 1) + truth.codes)
+    return len(pairs) == len(np.unique(ours.codes)) == len(np.unique(truth.codes))
 
 
 def _without_false_answers(lone: list[Output], target: Target, *, has_groups: bool) -> list[Output]:
     """A column named as a score is an answer only for a quantity, and only where no column is named as one."""
-    is_named = [("prediction" in meaning(output.columns[0].header).roles) for output in lone]
+    has_named = any("prediction" in meaning(output.columns[0].header).roles for output in lone)
+    score_may_answer = (target.is_quantity or target.may_be_quantity) and not has_groups
     kept = []
-    for output, named in zip(lone, is_named, strict=True):
-        if output.is_answer and meaning(output.columns[0].header).role == "score":
-            may_answer = (target.is_quantity or target.may_be_quantity) and not has_groups
-            if not may_answer or (any(is_named) and not named):
-                if target.is_quantity or (target.may_be_quantity and output.tag):
-                    continue
-                output = Output(output.columns, False, output.tag)
-        kept.append(output)
+    for output in lone:
+        found = meaning(output.columns[0].header)
+        is_outranked = has_named and "prediction" not in found.roles
+        if not output.is_answer or found.role != "score" or (score_may_answer and not is_outranked):
+            kept.append(output)
+        elif not target.is_quantity and not (target.may_be_quantity and output.tag):
+            kept.append(Output(output.columns, False, output.tag))
     return kept
 
 
-def _lower_ranks(columns: Sequence[Column]) -> set[Column]:
-    """All but the first of ranked guesses such as pred_1, prob_1, pred_2, prob_2."""
-    scores = [column for column in columns if meaning(column.header).role == "score" and is_fraction(column)]
-    if len(scores) < 2 or not is_ranked(scores):
-        return {c for c in columns if "rank" in meaning(c.header).roles and meaning(c.header).rest not in ((), ("1",))}
-    answers = [column for column in columns if meaning(column.header).role in ("prediction", "label")]
-    return {*scores[1:], *answers[1:]}
-
-
 def _groups(columns: Sequence[Column], target: Target) -> list[Output]:
-    numeric = [c for c in columns if c.sample.kind == "number" or (target.is_multilabel and holds_flags(c))]
+    numeric = [c for c in columns if (target.is_multilabel and holds_flags(c)) or _has_numbers(c)]
     found: list[Output] = []
     taken: set[Column] = set()
-    for pattern, named in ClassNames(target.classes).groups(numeric).items():
+    for pattern, named in target.names.groups(numeric).items():
         if len(named) < 2 or taken & set(named.values()) or pattern.meaning.role in ("truth", "id"):
             continue
         members = _with_unseen_classes(pattern, list(named.values()), numeric)
@@ -159,21 +169,28 @@ def _groups(columns: Sequence[Column], target: Target) -> list[Output]:
     return found
 
 
+def _has_numbers(column: Column) -> bool:
+    return column.is_typed_number or (column.looks_numeric and column.sample.kind == "number")
+
+
 def _with_unseen_classes(pattern: Pattern, named: list[Column], numeric: Sequence[Column]) -> list[Column]:
     """A class that no row has can still have a score, which the others need to sum to one."""
-    fitting = [c for c in numeric if c in named or (pattern.middle(c.header) and is_fraction(c) and not c.is_whole)]
+    known = set(named)
+    fitting = [c for c in numeric if c in known or (pattern.middle(c.header) and is_fraction(c) and not c.is_whole)]
     if len(fitting) > len(named) and not sums_to_one(named) and sums_to_one(fitting):
         return fitting
-    return [column for column in numeric if column in named]
+    return [column for column in numeric if column in known]
 
 
 def _is_one_for_each_class(pattern: Pattern, members: list[Column], target: Target) -> bool:
     is_bare = not pattern.before and not pattern.after
-    is_named = pattern.meaning.role in _OUTPUT_ROLES or is_bare
+    is_named = pattern.meaning.role in OUTPUT_ROLES or is_bare
     if target.is_multilabel:
         return is_named or len(members) == len(target.classes)
     if "rank" in pattern.meaning.roles or is_ranked(members):
         return False
+    if pattern.meaning.role == "prediction" and all(c.is_whole and target.has_labels_of(c) for c in members):
+        return sums_to_one(members)  # else the answers of numbered models
     if sums_to_one(members):
         return is_named or not all(map(holds_flags, members))
     if not is_named or len(members) < len(target.classes) or all(map(holds_flags, members)):
@@ -188,18 +205,22 @@ def _unnamed_groups(numeric: Sequence[Column], target: Target) -> list[Output]:
     family: object = None
     for column in numeric:
         found = meaning(column.header)
-        if found.role in _OUTPUT_ROLES and not column.is_whole:
-            family = (found.roles, column.header[:2])
+        if found.role in OUTPUT_ROLES and not column.is_whole:
+            family = (found.roles, re.sub(r"\d", "", column.header)[:2])
         elif not (column.header.startswith("column ") and is_fraction(column)):  # Weka heads only the first
             family = None
         if family is not None:
             kin[family].append(column)
-    bare = [
-        column for column in numeric if not meaning(column.header).role and is_fraction(column) and not column.is_whole
+    families = list(kin.values()) or [
+        [
+            column
+            for column in numeric
+            if not meaning(column.header).role and is_fraction(column) and not column.is_whole
+        ]
     ]
     return [
         Output(tuple(members), False)
-        for members in (list(kin.values()) or [bare])
+        for members in families
         if len(members) >= max(2, len(target.classes)) and sums_to_one(members) and not is_ranked(members)
     ]
 
@@ -217,11 +238,8 @@ def _could_be_output(column: Column, target: Target) -> bool:
     if target.is_multilabel:
         return holds_lists(column)
     if target.is_quantity or (target.may_be_quantity and column.kind == "number"):
-        if column.kind != "number":
-            return False
-        truth, values = target.columns[0].sample.numbers(), column.sample.numbers()
-        return correlation(truth, values) > 0.3 and np.nanmean(np.abs(truth - values)) < np.nanstd(truth)
-    return _has_same_labels(column, target) or (len(target.classes) <= 2 and is_fraction(column))
+        return column.kind == "number" and is_close(target.columns[0], column)
+    return target.has_labels_of(column) or (len(target.classes) <= 2 and is_fraction(column))
 
 
 def _distinct(scores: list[Output]) -> list[Output]:

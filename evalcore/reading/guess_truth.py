@@ -5,15 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from evalcore.memo import remembered
 from evalcore.reading.class_columns import ClassNames, Pattern, sample_matrix
 from evalcore.reading.label_sets import holds_flags
 from evalcore.reading.labels import canonical, rough_classes, usual_positive
-from evalcore.reading.target import is_fraction
-from evalcore.reading.vocabulary import meaning
+from evalcore.reading.target import is_close, is_fraction
+from evalcore.reading.vocabulary import OUTPUT_ROLES, is_bookkeeping, meaning
 from evalcore.table import Column
 from evalcore.wording import listed, quoted
 
 ASK = "Choose the column with the right answers (--truth)."
+_MOST_INPUTS = 200
 
 
 @dataclass(frozen=True)
@@ -25,29 +27,57 @@ class TruthGuess:
 
 
 def guess_truth(columns: Sequence[Column], model_columns: Sequence[Column], *, apart: bool) -> TruthGuess:
-    """`columns` have no role yet, `model_columns` were named by the user, and `apart` means a file of answers."""
-    candidates = [column for column in columns if meaning(column.header).role != "id"]
-    outputs = [*model_columns, *(column for column in candidates if _role(column) in ("prediction", "score"))]
-    if apart and (len(candidates) == 1 or (candidates and all(map(holds_flags, candidates)))):
-        named = [column for column in candidates if _role(column) == "truth" and not meaning(column.header).rest]
-        return TruthGuess(named if len(named) == 1 else candidates)
-    if strong := _named(candidates, "truth", plainly=True):
-        return _one_of(strong)
-    if predicted := _named_by_outputs(candidates, outputs):
-        return _one_of(predicted)
+    """`columns` have no role yet, `model_columns` are known to be a model's, and `apart` means a file of answers."""
+    candidates = [column for column in columns if not is_bookkeeping(column.header)]
+    outputs = [*model_columns, *(column for column in candidates if _role(column) in OUTPUT_ROLES)]
+    inputs = [column for column in candidates if _role(column) not in OUTPUT_ROLES]
+    plain = _named(inputs, "truth", plainly=True)
+    if apart and candidates and (len(candidates) == 1 or all(map(holds_flags, candidates))):
+        return TruthGuess(plain if len(plain) == 1 else candidates)
+    if plain:
+        return _one_of(plain)
+    subjects = {meaning(column.header).rest for column in outputs} - {()}
+    paired = [column for column in inputs if meaning(column.header).rest in subjects]
+    if len(named := _named(paired, "truth", plainly=False)) == 1:  # actual_sales beside predicted_sales
+        return TruthGuess(named)
+    return (
+        _by_output_names(inputs, outputs)
+        or _by_vague_name(inputs, outputs, candidates)
+        or _by_values(inputs, outputs, paired)
+    )
+
+
+def _by_vague_name(inputs: Sequence[Column], outputs: Sequence[Column], columns: Sequence[Column]) -> TruthGuess | None:
+    """A name such as `label`, `class` or `actual_amount`, which the prediction or an input may also have."""
+    has_prediction = any(_role(column) == "prediction" for column in outputs)
     for role, plainly in (("label", True), ("truth", False), ("label", False)):
-        found = _named(candidates, role, plainly=plainly)
-        if role == "label" and not any(_role(column) == "prediction" for column in outputs):
-            if found and all(restates_scores(column, columns) for column in found):
-                said = f"{quoted(found[0].name)} follows the scores on every row, so it looks like the prediction."
-                return TruthGuess([c for c in candidates if c not in (*found, *outputs)][:1], f"{said} {ASK}")
-            found = [column for column in found if not restates_scores(column, columns)]
+        found = _named(inputs, role, plainly=plainly)
+        if role == "label" and found and not has_prediction:
+            restating, found = found[0], [column for column in found if not restates_scores(column, columns)]
+            if not found:
+                said = f"{quoted(restating.name)} follows the scores on every row, so it looks like the prediction."
+                return TruthGuess([column for column in inputs if column is not restating][:1], f"{said} {ASK}")
+        if len(found) > 1 and not all(map(holds_flags, found)):
+            found = [column for column in found if _shares_labels(column, outputs)] or found
         if found and (plainly or len(found) > 1 or _fits(found[0], outputs)):
-            rivals = [
-                column for column in _named(candidates, "truth", plainly=False) if _shares_labels(column, outputs)
-            ]
-            return _one_of([*rivals, *found] if role == "label" else found)
-    return _by_values([column for column in candidates if column not in outputs], outputs)
+            named = _named(inputs, "truth", plainly=False) if role == "label" else []
+            rivals = [column for column in named if _shares_labels(column, outputs)]
+            return _one_of([*rivals, *found, *(_closer(found[0], inputs, outputs) if len(found) == 1 else [])])
+    return None
+
+
+def _closer(column: Column, inputs: Sequence[Column], outputs: Sequence[Column]) -> list[Column]:
+    """Columns that are of the prediction's kind, where this one is not: `survived`, beside a ticket's `class`."""
+    answers = [output for output in outputs if _role(output) == "prediction"]
+    if len(answers) != 1 or (column.looks_numeric and not column.is_whole):
+        return []
+    answer, others = answers[0], [other for other in inputs[:_MOST_INPUTS] if other is not column]
+    if len(said := _labels(answer)) <= 20:
+        is_foreign = len(said) > 1 and not said <= _labels(column) and len(said) != len(_labels(column))
+        return [other for other in others if is_foreign and _labels(other) == said]
+    if answer.sample.kind != "number" or is_fraction(answer) or len(_labels(column)) > 20:
+        return []
+    return [other for other in others if other.sample.kind == "number" and is_close(other, answer)]
 
 
 def _role(column: Column) -> str | None:
@@ -65,22 +95,25 @@ def _one_of(found: Sequence[Column]) -> TruthGuess:
         pattern = Pattern.shared_by([column.header for column in found])
         if pattern.meaning.role is not None or not any(map(_role, found)):
             return TruthGuess(found)
-    if all(np.array_equal(found[0].levels.codes, column.levels.codes) and column.levels.texts == found[0].levels.texts
-           for column in found):  # fmt: skip
+    if all(column.texts.equals(found[0].texts) for column in found):
         return TruthGuess(found[:1])
     return TruthGuess(found[:1], f"The truth could be {listed((column.name for column in found), last='or')}. {ASK}")
 
 
-def _named_by_outputs(candidates: Sequence[Column], outputs: Sequence[Column]) -> list[Column]:
+def _by_output_names(columns: Sequence[Column], outputs: Sequence[Column]) -> TruthGuess | None:
     """The x of `Prediction (x)`, `x_pred` or `prob_x`."""
-    inputs = {canonical(column.header): column for column in candidates if column not in outputs}
-    found: dict[str, Column] = {}
+    inputs = {canonical(column.header): column for column in columns}
+    found: set[Column] = set()
     for pattern, group in ClassNames(inputs).groups(outputs).items():
-        if pattern.meaning.role in ("prediction", "score") and not pattern.meaning.rest:
-            is_prediction = pattern.meaning.role == "prediction"
-            found |= {name: inputs[name] for name in group if is_prediction or holds_flags(inputs[name])}
-    plain = [column for column in found.values() if not meaning(column.header).rest]
-    return plain or [column for column in inputs.values() if column in found.values()]
+        if pattern.meaning.role in OUTPUT_ROLES and not pattern.meaning.rest:
+            found |= {inputs[n] for n in group if pattern.meaning.role == "prediction" or holds_flags(inputs[n])}
+    named = [column for column in columns if column in found]
+    if plain := [column for column in named if not meaning(column.header).rest]:
+        return _one_of(plain)
+    # A `label` beside a plain `score` suggests that `credit` and `credit_score` are both inputs.
+    has_plain_output = any(not meaning(column.header).rest for column in outputs)
+    labels = _named(columns, "label", plainly=True) if has_plain_output else []
+    return _one_of([*labels, *named]) if named else None
 
 
 def restates_scores(column: Column, columns: Sequence[Column]) -> bool:
@@ -91,7 +124,7 @@ def restates_scores(column: Column, columns: Sequence[Column]) -> bool:
     scores = [other for other in columns if other is not column and _role(other) == "score" and is_fraction(other)]
     if len(classes) == 2:
         codes = column.levels.codes
-        for score in (other.numbers() for other in scores):
+        for score in (other.numbers() for other in scores if other.kind == "number"):
             known = (codes >= 0) & ~np.isnan(score) & (score != 0.5)
             agree = (codes[known] == codes[known][:1]) == (score[known] > 0.5)
             if agree.all() or not agree.any():
@@ -103,6 +136,7 @@ def restates_scores(column: Column, columns: Sequence[Column]) -> bool:
     return bool((np.array(list(group))[values.argmax(axis=1)] == said).all())
 
 
+@remembered(1)
 def _labels(column: Column) -> set[str]:
     return set(rough_classes(column.sample.levels.texts))
 
@@ -119,20 +153,31 @@ def _fits(column: Column, outputs: Sequence[Column]) -> bool:
     return not column.looks_numeric or any(output.looks_numeric and not is_fraction(output) for output in outputs)
 
 
-def _by_values(rest: Sequence[Column], outputs: Sequence[Column]) -> TruthGuess:
-    if not outputs and len(rest) == 2:
-        flags = [column for column in rest if usual_positive(_labels(column)) is not None]
-        if len(flags) == 1 and all(is_fraction(column) for column in rest if column not in flags):
+def _by_values(inputs: Sequence[Column], outputs: Sequence[Column], paired: Sequence[Column]) -> TruthGuess:
+    """`paired` share their words with an output, as is_fraud does with fraud_score."""
+    if not outputs and len(inputs) == 2:
+        flags = [column for column in inputs if usual_positive(_labels(column)) is not None]
+        if len(flags) == 1 and all(is_fraction(column) for column in inputs if column not in flags):
             return TruthGuess(flags)
-    if len(rest) == 1 and outputs:
-        if restates_scores(rest[0], outputs):
-            return TruthGuess([], f"{quoted(rest[0].name)} follows the scores on every row. {ASK}")
-        if _fits(rest[0], outputs):
-            return TruthGuess(rest)
-    alike = [column for column in rest[:500] if _shares_labels(column, outputs)]
-    if len(alike) == 1 and not holds_flags(alike[0]) and not alike[0].looks_numeric:
-        return TruthGuess(alike)
-    likely = alike or [column for column in rest[:500] if holds_flags(column)] or rest
-    return TruthGuess(
-        likely[:1], f"No column is clearly the truth among {listed(c.name for c in (*rest, *outputs))}. {ASK}"
-    )
+    some = inputs[:_MOST_INPUTS]
+    worded = [column for column in some if not column.looks_numeric and not holds_flags(column)]
+    for found in (
+        [column for column in inputs if len(inputs) == 1 and outputs and _fits(column, outputs)],
+        [column for column in paired if holds_flags(column)],
+        [column for column in worded if _shares_labels(column, outputs) or _names_scores(column, [*outputs, *some])],
+    ):
+        if len(found) == 1:
+            if not restates_scores(found[0], outputs):
+                return TruthGuess(found)
+            return TruthGuess([], f"{quoted(found[0].name)} follows the scores on every row. {ASK}")
+    likely = [c for c in some if _shares_labels(c, outputs)] or list(filter(holds_flags, some)) or inputs
+    among = f" among {listed(column.name for column in (*inputs, *outputs))}" if inputs or outputs else ""
+    return TruthGuess(likely[:1], f"No column is clearly the truth{among}. {ASK}")
+
+
+def _names_scores(column: Column, columns: Sequence[Column]) -> bool:
+    """Whether each of a column's values has a score column named after it."""
+    if not 2 <= len(labels := _labels(column)) <= len(columns):
+        return False
+    group = next(iter(ClassNames(labels).groups(columns).values()), {})
+    return len(group) == len(labels) and all(is_fraction(score) and not score.is_whole for score in group.values())

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import PurePath
 
 import numpy as np
@@ -10,12 +11,14 @@ import pyarrow.compute as pc
 
 from evalcore.arrays import Ints
 from evalcore.errors import AmbiguousError, InputError, Notice
-from evalcore.reading.vocabulary import meaning
+from evalcore.reading.label_sets import holds_flags
+from evalcore.reading.vocabulary import is_bookkeeping, meaning
 from evalcore.table import Column, Table, folded
 from evalcore.table.table import INDEX
 from evalcore.wording import listed, plural, quoted
 
 _KeyPair = tuple[Column, Column]
+_MOST_TRIED = 20
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,8 @@ def align(base: Table, other: Table, ids: Sequence[str]) -> Aligned:
     keys = tuple((left.name, right.name) for left, right in pairs)
     left, right = _keys(pairs)
     if left.equals(right):
+        if not ids and len(pairs[0][0].sample.levels.values) < len(pairs[0][0].sample):
+            _check_unshuffled(base, other)
         return Aligned(other, keys)
     for table, values, name in ((base, left, keys[0][0]), (other, right, keys[0][1])):
         _check_unique(table, name, values)
@@ -83,44 +88,52 @@ def _named_key(base: Table, other: Table, name: str) -> _KeyPair:
 
 
 def _guess_keys(base: Table, other: Table) -> list[_KeyPair]:
+    shared = _shared_columns(base, other)
+    if named := [pair for pair in shared if _is_id(pair[0]) and pair[0].header != INDEX]:
+        return next(([pair] for pair in named if _identifies([pair])), named)
+    inputs = [pair for pair in shared if meaning(pair[0].header).role is None and _may_be_key(pair[0])][:_MOST_TRIED]
+    # A key cannot take all of a file's columns: one of them is the answer.
+    spare = min(sum(not is_bookkeeping(column.header) for column in table) for table in (base, other)) - 1
+    singly, together = [[pair] for pair in inputs], [inputs[:size] for size in range(2, min(len(inputs), 4) + 1)]
+    for key in (*singly, *together):
+        if len(key) <= spare and _identifies(key) and _overlap(key):
+            return key
+    return _keys_of_different_names(base, other)
+
+
+def _shared_columns(base: Table, other: Table) -> list[_KeyPair]:
     headers = {folded(column.header): column for column in other}
-    shared = [(column, headers[folded(column.header)]) for column in base if folded(column.header) in headers]
-    named = [pair for pair in shared if _is_id(pair[0]) and pair[0].header != INDEX]
-    if named:
-        return next(([pair] for pair in named if all(map(_is_unique, pair))), named)
-    inputs = [pair for pair in shared if meaning(pair[0].header).role is None and not _is_measured(pair[0])]
-    if unique := [pair for pair in inputs[:20] if len(shared) > 1 and _is_unique(pair[0]) and _overlap(pair)]:
-        return unique[:1]
-    crossed = [(left, right) for left in filter(_is_id, base) for right in filter(_is_id, other)]
-    is_same_length = len(base) == len(other)
+    return [(column, headers[folded(column.header)]) for column in base if folded(column.header) in headers]
+
+
+def _keys_of_different_names(base: Table, other: Table) -> list[_KeyPair]:
+    ids = [list(filter(_is_id, table)) for table in (base, other)]
+    if not any(ids):
+        return []
+    # Where only one file names its id, the other's may have any name.
+    sides = [
+        found or [c for c in table.columns[:_MOST_TRIED] if not meaning(c.header).role and _is_unique(c)]
+        for found, table in zip(ids, (base, other), strict=True)
+    ]
     # R counts rows from 1 and pandas from 0, so two bare counters say nothing.
-    telling = [pair for pair in crossed if not (is_same_length and all(map(_is_counter, pair)))]
-    if overlapping := [pair for pair in telling if _overlap(pair)]:
-        if len(overlapping) > 1:
-            raise AmbiguousError(f"Several columns could join {base.name} and {other.name}. Name one (--id).")
-        return overlapping
-    if len(inputs) > 1 and not all(left.cells.equals(right.cells) for left, right in inputs[:-1]):
-        categorical = [pair for pair in inputs if pair[0].kind != "number"]
-        if categorical and len(categorical) < len(shared) and _overlap(categorical[0]):
-            return categorical
-    return []
+    telling = [pair for pair in product(*sides) if not (len(base) == len(other) and all(map(_is_counter, pair)))]
+    overlapping = [(left, right) for left, right in telling if _overlap([(left, right)])]
+    if len(overlapping) > 1:
+        raise AmbiguousError(f"Several columns could join {base.name} and {other.name}. Name one (--id).")
+    return overlapping
 
 
 def _check_unshuffled(base: Table, other: Table) -> None:
-    """A text column that both files hold, in another order, shows that position means nothing."""
-    for left in base:
-        right = next((column for column in other if column.header == left.header), None)
-        if (
-            right is None
-            or meaning(left.header).role
-            or left.kind == "number"
-            or min(len(base.columns), len(other.columns)) < 2
-        ):
+    """An input that both files hold, in another order, shows that position means nothing."""
+    if min(len(base.columns), len(other.columns)) < 2:
+        return
+    for pair in _shared_columns(base, other)[:_MOST_TRIED]:
+        if meaning(pair[0].header).role or pair[0].cells.equals(pair[1].cells) or len(pair[0].sample.levels.values) < 3:
             continue
-        keys = _keys([(left, right)])
-        if len(left.levels.values) > 2 and not keys[0].equals(keys[1]) and keys[0].sort().equals(keys[1].sort()):
+        left, right = _keys([pair])
+        if not left.equals(right) and left.sort().equals(right.sort()):
             raise AmbiguousError(
-                f"{base.name} and {other.name} hold {quoted(left.name)} in different orders. Name the column or "
+                f"{base.name} and {other.name} hold {quoted(pair[0].name)} in different orders. Name the column or "
                 "columns to join on (--id)."
             )
 
@@ -129,8 +142,15 @@ def _is_id(column: Column) -> bool:
     return meaning(column.header).role == "id"
 
 
-def _is_measured(column: Column) -> bool:
-    return column.looks_numeric and not column.is_whole and column.kind == "number"
+def _may_be_key(column: Column) -> bool:
+    is_measured = column.looks_numeric and not column.is_whole and column.kind == "number"
+    return not is_measured and not holds_flags(column)
+
+
+def _identifies(key: list[_KeyPair]) -> bool:
+    if len(key) == 1:
+        return all(map(_is_unique, key[0]))
+    return all(len(values.unique()) == len(values) for values in _keys(key))
 
 
 def _is_unique(column: Column) -> bool:
@@ -141,8 +161,8 @@ def _is_counter(column: Column) -> bool:
     return column.kind == "number" and bool((np.diff(column.numbers()) == 1).all()) and column.numbers()[0] in (0, 1)
 
 
-def _overlap(pair: _KeyPair) -> bool:
-    left, right = _keys([pair])
+def _overlap(key: list[_KeyPair]) -> bool:
+    left, right = _keys(key)
     return bool(2 * pc.sum(pc.is_in(left, right)).as_py() >= min(len(left), len(right)))
 
 

@@ -23,31 +23,38 @@ _FLAGS = {word: float(place) for pair in OPPOSITES for place, word in enumerate(
 
 def holds_lists(column: Column) -> bool:
     """Whether the cells are sets of labels, and not classes that happen to hold a comma."""
+    mark = _list_mark(column)
+    if mark == " ":
+        raise AmbiguousError(
+            f"The cells of {quoted(column.name)} could be classes or space-separated lists of labels. "
+            "Choose the task (--task multiclass or --task multilabel)."
+        )
+    return mark is not None
+
+
+def may_hold_lists(column: Column) -> bool:
+    return _list_mark(column) is not None
+
+
+def _list_mark(column: Column) -> str | None:
+    """The bracket or separator that makes the cells look like lists."""
     if column.is_typed_number or (column.looks_numeric and not _is_coded_list(column)):
-        return False
-    levels = column.sample.levels
-    texts = [text for text in levels.texts if text.casefold() not in MISSING_WORDS]
+        return None
+    texts = [text for text in column.sample.levels.texts if text.casefold() not in MISSING_WORDS]
     if texts and all(_BRACKETED.fullmatch(text) and text[0] + text[-1] not in ("(]", "[)") for text in texts):
-        return True
+        return "["
     for separator in _SEPARATORS + " ":
         split = [[part.strip() for part in text.split(separator)] for text in texts]
         alone = {parts[0] for parts in split if len(parts) == 1}
         together = {part for parts in split if len(parts) > 1 for part in parts}
-        if not together:
-            continue
-        if separator == " " and together <= alone:
-            raise AmbiguousError(
-                f"The cells of {quoted(column.name)} could be classes or space-separated lists of labels. "
-                "Choose the task (--task multiclass or --task multilabel)."
-            )
-        if separator != " " and 2 * len(together & alone) >= len(together):
-            return True
-    return False
+        if together and len(together & alone) >= len(together) * (1 if separator == " " else 0.5):
+            return separator
+    return None
 
 
 def _is_coded_list(column: Column) -> bool:
     """Lists such as [1, 3] and 1,2,3 look much like numbers."""
-    return any(re.search(r"[\[{]|\d,\d\d?,\d|\d \d\d?\b", text) for text in column.sample.levels.texts)
+    return any(re.search(r"[\[{|;]|,\)|\d,\d\d?,\d|\d, \d|\d \d\d?\b", text) for text in column.sample.levels.texts)
 
 
 @remembered(1)

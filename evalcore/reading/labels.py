@@ -57,6 +57,13 @@ def too_many_classes(name: str, count: int) -> InputError:
     )
 
 
+def looks_like_id(name: str, task: str) -> InputError:
+    return AmbiguousError(
+        f"Every row of {quoted(name)} has its own value, so it looks like an id. Choose the column with the "
+        f"right answers (--truth), or confirm that this is it (--task {task})."
+    )
+
+
 def rough_classes(texts: Iterable[str]) -> list[str]:
     """The classes as far as one column can tell them, for guessing."""
     labels = {label.casefold(): label for label in map(canonical, texts)}
@@ -88,7 +95,11 @@ class Codebook:
             {text: None if label in gaps else same.get(label, label) for text, label in side.items()}
             for side in (actual, guessed)
         ]
-        return cls(books[0], books[1], notices)
+        return cls(
+            books[0],
+            books[1],
+            [*notices, *_near_twins({*filter(None, books[0].values()), *filter(None, books[1].values())})],
+        )
 
     @property
     def true_classes(self) -> set[str]:
@@ -140,6 +151,11 @@ def _cases(truth: list[str], predicted: list[str], notices: list[Notice]) -> dic
         pairs = joined([" = ".join(map(quoted, group)) for group in merged[:3]])
         notices.append(Notice(f"Labels that differ only in letter case are one class: {pairs}."))
     return {label: next((one for one in group if one in in_both), group[0]) for group in merged for label in group}
+
+
+def _near_twins(classes: set[str]) -> list[Notice]:
+    twins = sorted((label, bare) for label in classes if label != (bare := label.strip(".!\"'。")) and bare in classes)
+    return [Notice(f"{listed(pair)} differ only in punctuation, and are counted as two classes.") for pair in twins[:3]]
 
 
 def check_overlap(truth: set[str], predicted: set[str], task: str | None) -> None:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import median_high
 
 from evalcore.errors import InputError
 from evalcore.reading.vocabulary import meaning
@@ -11,6 +12,7 @@ from evalcore.table import folded
 from evalcore.table.numbers import MISSING_NUMBERS
 
 Rows = Sequence[Sequence[str]]
+EMPTY = "The file is empty. It needs a header and one row for each prediction."
 _TITLE_ROWS = 40
 _NUMBER = re.compile(r"[+−*$€(-]*[\d.,' ]*\d[\d.,]*(e[+-]?\d+)? ?[%€)]?", re.IGNORECASE)
 
@@ -31,7 +33,7 @@ def is_number(cell: str) -> bool:
 def usual_width(rows: Rows) -> int:
     widths = Counter(len(row) for row in rows if any(cell.strip() for cell in row))
     if not widths:
-        raise InputError("The file is empty. It needs a header and one row for each prediction.")
+        raise InputError(EMPTY)
     return max(widths, key=lambda width: (widths[width] * (1 if width > 1 else 0.2), width))
 
 
@@ -52,37 +54,37 @@ def find_layout(rows: Rows, header: int | None) -> Layout:
 
 
 def _first_row(rows: Rows, width: int) -> int:
-    """The first row that names roles, else the first that is about as full as the data."""
+    """The row above the data that names most roles, else the first that is about as full as the data."""
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    usual = sorted(count for count in filled if count)
-    enough = min(usual[len(usual) // 2], max(2, (usual[len(usual) // 2] + 1) // 2))
+    usual = median_high(filter(None, filled))
+    enough = min(usual, max(2, (usual + 1) // 2))
     candidates = [
         place
         for place, row in enumerate(rows[:_TITLE_ROWS])
         if filled[place] and len(row) >= min(width, 2) and not (row[0].startswith("#") and len(row) != width)
     ]
-    naming = {}
-    for place in candidates:
-        if filled[place] >= enough and _reads_as_data(rows[place], rows[place + 1 :]) and naming:
-            break
-        if not _reads_as_data(rows[place], rows[place + 1 :]):
-            naming[place] = sum(_names_role(cell) for cell in rows[place])
-        elif filled[place] >= enough and any(map(is_number, rows[place])):
-            break
-    if naming and max(naming.values()):
-        return max(naming, key=lambda place: (naming[place], len(rows[place]) == width, filled[place]))
     full = [place for place in candidates if filled[place] >= enough and len(rows[place]) >= width - 1]
+    naming: dict[int, int] = {}
+    for place in candidates:
+        if not _reads_as_data(rows[place], rows[place + 1 :]):
+            roles = {meaning(cell).role for cell in rows[place] if _names_role(cell)}
+            # Below a full row, a single word such as “True” or “real” is a value.
+            is_value = len(roles) == 1 and any(above < place and filled[above] >= usual for above in full)
+            naming[place] = 0 if is_value else len(roles)
+        elif filled[place] >= enough and (naming or any(map(is_number, rows[place]))):
+            break
+    if any(naming.values()):
+        return max(naming, key=lambda place: (naming[place], len(rows[place]) == width, filled[place]))
     return (full or candidates or [next(place for place, count in enumerate(filled) if count)])[0]
 
 
 def _names_role(cell: str) -> bool:
-    found = meaning(cell[:200])
-    return found.role is not None and len(found.rest) <= 1
+    return len(cell) < 200 and meaning(cell).role is not None and len(meaning(cell).rest) <= 1
 
 
 def _reads_as_data(row: Sequence[str], below: Rows) -> bool:
     """Whether every cell is a number, a gap or a value that its column holds again, and not as a repeated header."""
-    others = [other for other in below[:300] if len(other) == len(row) and other != row]
+    others = [other for other in below[:300] if len(other) == len(row) and (other != row or len(row) == 1)]
     is_uniform = len({folded(cell) for cell in row}) == 1 and len(row) > 1
     return is_uniform or all(
         is_number(cell) or folded(cell) in MISSING_NUMBERS or any(other[place] == cell for other in others)

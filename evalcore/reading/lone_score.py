@@ -5,10 +5,11 @@ import numpy as np
 from evalcore.arrays import Bools, Floats, Ints
 from evalcore.errors import AmbiguousError
 from evalcore.reading.class_columns import ClassNames
-from evalcore.reading.vocabulary import words
+from evalcore.reading.outputs import finite_numbers
+from evalcore.reading.vocabulary import place_of, words
 from evalcore.roles import PREDICTED
 from evalcore.table import Column
-from evalcore.wording import quoted
+from evalcore.wording import listed, quoted
 
 
 def cut_reproduces(score: Floats, flagged: Bools) -> bool:
@@ -20,25 +21,32 @@ def cut_reproduces(score: Floats, flagged: Bools) -> bool:
 
 
 def is_upper_half(score: Floats) -> bool:
-    low, high = score.min(), score.max()
+    low, high = np.fmin.reduce(score, initial=np.inf), np.fmax.reduce(score, initial=-np.inf)
     return bool(0.5 - 1e-3 <= low <= high <= 1 + 1e-3 or 50 <= low <= high <= 100)
 
 
 def described_class(column: Column, classes: list[str], predicted: Ints | None) -> str | None:
     """A class or PREDICTED, from the column's name or else the predictions; None where neither tells."""
-    if (named := ClassNames(classes).named_by(column)) is not None:
-        return named
+    named = ClassNames(classes).named_by(column)
+    score = finite_numbers(column)
+    says_confidence = bool({"confidence", "conf"} & set(words(column.header))) or column.header == "prediction_score"
     if predicted is None:
-        return None
-    if len(classes) > 2:
-        return PREDICTED
-    score = column.numbers()
+        if named is None and says_confidence and len(classes) == 2 and is_upper_half(score):
+            raise _two_readings(column, classes[1])
+        return named
     if not (known := (predicted >= 0) & ~np.isnan(score)).all():
         score, predicted = score[known], predicted[known]
+    if named is not None:
+        # prob_1 may also be the score of the first guess.
+        if place_of(column.header) in (0, 1) and _is_high_for_other_classes(score, predicted == classes.index(named)):
+            raise _two_readings(column, named)
+        return named
+    if len(classes) > 2:
+        _check_not_binary(column, score, predicted, classes)
+        return PREDICTED
     if not len(score):
         return None
     second = predicted == 1
-    says_confidence = bool({"confidence", "conf"} & set(words(column.header))) or column.header == "prediction_score"
     if second.all() or not second.any():
         return _with_one_predicted_class(column, score, classes[int(second[0])], says_confidence)
     if is_upper_half(score) and not cut_reproduces(score, second):
@@ -46,6 +54,22 @@ def described_class(column: Column, classes: list[str], predicted: Ints | None) 
     if is_upper_half(score) and says_confidence:
         raise _two_readings(column, classes[1])
     return classes[int(score[second].mean() >= score[~second].mean())]
+
+
+def _is_high_for_other_classes(score: Floats, is_predicted: Bools) -> bool:
+    is_high = (score[~is_predicted] > 0.5) & (score[~is_predicted] <= 1)
+    return is_predicted.any() and 2 * is_high.sum() > len(is_high) and not cut_reproduces(score, is_predicted)
+
+
+def _check_not_binary(column: Column, score: Floats, predicted: Ints, classes: list[str]) -> None:
+    """A stray word in a two-class truth must not turn the positive class's score into a confidence."""
+    said = np.flatnonzero(np.bincount(predicted))
+    if len(said) == 2 and len(score) >= 10 and cut_reproduces(score, predicted == said[0]):
+        others = [label for code, label in enumerate(classes) if code not in said]
+        raise AmbiguousError(
+            f"{quoted(column.name)} looks like a two-class model's score, but the truth also has {listed(others)}. "
+            f"Leave those rows out (--missing {others[0]}), or say whose score it is (--score-of)."
+        )
 
 
 def _with_one_predicted_class(column: Column, score: Floats, label: str, says_confidence: bool) -> str | None:
@@ -72,6 +96,6 @@ def check_direction(column: Column, is_positive: Bools, counts: Floats | None, p
     inside, outside = (np.bincount(position, mass * (is_positive[known] == side)) for side in (True, False))
     if 2 * inside @ (np.cumsum(outside) - outside / 2) < inside.sum() * outside.sum():  # AUC under 0.5
         raise AmbiguousError(
-            f"{quoted(column.name)} is lower on the rows of {quoted(positive)}, the rarer class, so it may be the other "
-            "class's score. Say whose score it is (--score-of), or which class is positive (--positive)."
+            f"{quoted(column.name)} is lower on the rows of {quoted(positive)}, the rarer class, so it may be the "
+            "other class's score. Say whose score it is (--score-of), or which class is positive (--positive)."
         )

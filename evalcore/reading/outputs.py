@@ -10,7 +10,7 @@ from evalcore.errors import InputError, Notice
 from evalcore.table import Column
 from evalcore.wording import quoted
 
-_LARGEST = 1e70  # fourth powers, which the intervals need, must stay finite
+LARGEST = 1e70  # fourth powers, which the intervals need, must stay finite
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,8 @@ class Arrays:
 
 def finite_numbers(column: Column) -> Floats:
     values = column.numbers()
-    if max(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0)) > _LARGEST:
-        row = int(np.argmax(np.abs(values) > _LARGEST))
+    if max(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0)) > LARGEST:
+        row = int(np.argmax(np.abs(values) > LARGEST))
         raise InputError(
             f"Column {quoted(column.name)} has {quoted(column.text(row))} in row {row + 1:,}, which is too large to "
             "compute with. Correct that cell, or leave it blank."

@@ -1,15 +1,18 @@
 """JSON and JSON Lines, in the shapes that pandas and most loggers write."""
 
 import json
+import re
+from collections.abc import Iterator
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.json
 
 from evalcore.errors import InputError
-from evalcore.reading.delimited import Text
 from evalcore.reading.frames import column_of, from_arrow
+from evalcore.reading.nested import ARROW_ERRORS
 from evalcore.reading.source import check_width
+from evalcore.reading.text import Text
 from evalcore.reading.tidy import Cells
 
 
@@ -19,19 +22,19 @@ def looks_like_json(head: str) -> bool:
 
 
 def read_json(text: Text) -> Cells:
-    first, _, rest = text.head().lstrip().partition("\n")
+    first, _, rest = text.head().lstrip().replace("\r", "\n").partition("\n")
     is_lines = first.rstrip().endswith("}") and rest.lstrip().startswith("{")
     if is_lines and text.encoding == "utf-8":
         check_width(first.count('":'))
         try:
             with text.source.open() as file:
                 return from_arrow(pyarrow.json.read_json(file))
-        except pa.ArrowInvalid:
+        except ARROW_ERRORS:
             pass  # mixed types in a column, or a fault that Python's parser will place
     with text.open() as file:
         content = file.read().lstrip("\ufeff")
     documents = []
-    for offset, document in enumerate(content.split("\n") if is_lines else [content]):
+    for offset, document in enumerate(re.split(r"\r\n?|\n", content) if is_lines else [content]):
         try:
             documents += [json.loads(document)] if document.strip() else []
         except json.JSONDecodeError as error:
@@ -49,18 +52,27 @@ def _columns(document: Any) -> dict[str, list[Any]]:
     parts = list(document.values())
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
         return _from_rows([document["columns"], *document["data"]])
-    if len(tables := [part for part in parts if isinstance(part, list) and part and isinstance(part[0], dict)]) == 1:
+    if len(tables := list(_tables_in(document))) == 1:
         return _from_rows(tables[0])
     if parts and all(isinstance(part, dict) for part in parts):
         if all(key.isdecimal() for key in document) or len(parts) > len(parts[0]):
             return _from_rows([{"(index)": key, **row} for key, row in document.items()])
         keys = list(dict.fromkeys(key for part in parts for key in part))
         return {"(index)": keys} | {name: [part.get(key) for key in keys] for name, part in document.items()}
-    if parts and all(isinstance(part, list) for part in parts):
-        if len({len(part) for part in parts}) > 1:
+    if len(lists := {name: part for name, part in document.items() if isinstance(part, list)}) > 1:
+        if len({len(part) for part in lists.values()}) > 1:
             raise InputError("The lists in the JSON file differ in length. Give each one a value for every row.")
-        return document
-    return _from_rows([document])
+        return lists
+    return lists if len(lists) == len(parts) else _from_rows([document])
+
+
+def _tables_in(document: dict[str, Any]) -> Iterator[list[Any]]:
+    """The lists of objects that lie nearest the top."""
+    found = [part for part in document.values() if isinstance(part, list) and part and isinstance(part[0], dict)]
+    yield from found
+    for part in () if found else document.values():
+        if isinstance(part, dict):
+            yield from _tables_in(part)
 
 
 def _from_rows(rows: list[Any]) -> dict[str, list[Any]]:

@@ -1,6 +1,7 @@
 """Binary and multiclass files as class codes and scores."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +10,7 @@ from evalcore import settings
 from evalcore.arrays import Floats, Ints
 from evalcore.errors import AmbiguousError, InputError
 from evalcore.predictions import complement
-from evalcore.reading.class_columns import Evidence, column_labels, score_classes
+from evalcore.reading.class_columns import ClassNames, Evidence, column_labels, score_classes
 from evalcore.reading.label_sets import flags
 from evalcore.reading.labels import (
     Codebook,
@@ -17,6 +18,7 @@ from evalcore.reading.labels import (
     distinct_labels,
     find_class,
     in_order,
+    looks_like_id,
     opposite,
     too_many_classes,
     usual_positive,
@@ -80,10 +82,7 @@ def _classes(truth: Column, answers: list[Column | None], book: Codebook, roles:
     if not book.true_classes:
         raise InputError(f"Column {quoted(truth.name)} has no values. Choose the column with the right answers.")
     if len(book.true_classes) == len(truth) > 50 and roles.task is None:
-        raise AmbiguousError(
-            f"Every row of {quoted(truth.name)} has its own value, so it looks like an id. Choose the column with the "
-            "right answers (--truth), or confirm that these are classes (--task multiclass)."
-        )
+        raise looks_like_id(truth.name, "multiclass")
     for column in filter(None, answers):
         check_overlap(book.true_classes, set(filter(None, map(book.predicted.get, column.levels.texts))), roles.task)
     classes = in_order([*book.true_classes, *filter(None, book.predicted.values())])
@@ -107,7 +106,7 @@ def _from_one_hot(columns: Sequence[Column]) -> Column:
 def _codes(column: Column, book: dict[str, str | None], classes: list[str]) -> Ints:
     code: dict[str | None, int] = {label: place for place, label in enumerate(classes)}
     lookup = [code.get(book[text], -1) for text in column.levels.texts]
-    kind = np.int8 if len(classes) < 128 else np.int32
+    kind: type[np.signedinteger[Any]] = np.int8 if len(classes) < 128 else np.int32
     if lookup == list(range(len(lookup))):
         return column.levels.codes.astype(kind, copy=False)
     return np.array([*lookup, -1], kind)[column.levels.codes]
@@ -124,7 +123,7 @@ def _lone_score_class(model: ModelColumns, classes: list[str], guess: Ints | Non
 
 
 def _evident_positive(classes: list[str], seen: list[str], lone: list[tuple[Column, str | None]]) -> str | None:
-    named = (described_class(score, classes, None) for score, _ in lone)
+    named = (ClassNames(classes).named_by(score) for score, _ in lone)
     if found := usual_positive(classes) or next(filter(None, named), None):
         return found
     if len(seen) == 2:

@@ -10,7 +10,8 @@ from typing import IO, cast
 
 from evalcore import settings
 from evalcore.errors import InputError
-from evalcore.wording import file_size, quoted
+from evalcore.table.dates import DATE_ORDERS
+from evalcore.wording import file_size, listed, quoted
 
 BLOCK_BYTES = 2**20
 LONGEST_LINE = 64 * 2**20
@@ -25,6 +26,11 @@ class FileOptions:
     header: int | None = None
     decimal: str | None = None
     dates: str | None = None
+
+    def __post_init__(self) -> None:
+        for name, value, choices in (("decimal", self.decimal, (".", ",")), ("dates", self.dates, DATE_ORDERS)):
+            if value not in (None, *choices):
+                raise InputError(f"The option {name} takes {listed(choices, last='or')}, not {quoted(str(value))}.")
 
 
 @dataclass(frozen=True)

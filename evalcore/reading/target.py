@@ -1,6 +1,6 @@
 """What the truth's values say about the task."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,9 +9,19 @@ from evalcore import settings
 from evalcore.arrays import correlation
 from evalcore.errors import AmbiguousError
 from evalcore.memo import lazy
-from evalcore.reading.class_columns import column_labels
+from evalcore.reading.class_columns import ClassNames, column_labels
 from evalcore.reading.label_sets import holds_lists, label_lists
-from evalcore.reading.labels import canonical, distinct_labels, in_order, is_numeric, rough_classes, usual_positive
+from evalcore.reading.labels import (
+    canonical,
+    distinct_labels,
+    in_order,
+    is_numeric,
+    looks_like_id,
+    rough_classes,
+    usual_positive,
+)
+from evalcore.reading.outputs import LARGEST
+from evalcore.reading.vocabulary import meaning
 from evalcore.table import Column
 from evalcore.wording import quoted
 
@@ -38,9 +48,9 @@ class Target:
             return False
         if len(column.sample.levels.values) <= 50:
             labels = rough_classes(column.sample.levels.texts)
-            if all(label.lstrip("-").isdecimal() for label in labels) or sum(map(is_numeric, labels)) == 2:
+            if _are_whole(labels) or sum(map(is_numeric, labels)) == 2:
                 return False
-        if column.kind != "number" and all(text.isdecimal() for text in column.sample.levels.texts):
+        if _holds_codes(column):
             return False
         return not column.is_whole or len(column.levels.values) > settings.CLASSES.value
 
@@ -61,17 +71,28 @@ class Target:
             return False
         return not set(self.classes) <= {"0", "1"} and usual_positive(self.classes) is None
 
+    @lazy
+    def names(self) -> ClassNames:
+        return ClassNames(self.classes)
+
+    def has_labels_of(self, column: Column) -> bool:
+        """Whether most of a column's values are the truth's classes."""
+        levels = column.sample.levels
+        if len(levels.values) > 3 * len(self.classes):
+            return False
+        is_class = np.array([self.names.find(text) is not None for text in levels.texts], bool)
+        return bool(levels.sizes[is_class].sum() > 0.7 * levels.sizes.sum())
+
     def is_answer(self, column: Column) -> bool:
         """Whether a model's column holds its answers, and not its scores."""
         if self.is_quantity or not column.looks_numeric:
             return True
         if len(column.sample.levels.values) <= 50 or column.is_whole:
-            labels = set(rough_classes(column.sample.levels.texts))
-            if labels <= set(self.classes):
+            labels, classes = set(rough_classes(column.sample.levels.texts)), set(self.classes)
+            # Many whole numbers beside two classes are a rating, such as 0–100.
+            are_few = len(labels) <= 2 or len(classes) > 2 or (len(labels) <= 4 and labels >= classes)
+            if labels <= classes or (are_few and _are_whole(labels)):
                 return True
-            if all(label.lstrip("-").isdecimal() for label in labels):
-                if len(labels) <= 2 or len(self.classes) > 2 or (len(labels) <= 4 and labels >= set(self.classes)):
-                    return True
         return self.may_be_quantity and not is_fraction(column)
 
     def settle(self, prediction: Column | None, has_scores: bool) -> str | None:
@@ -81,12 +102,11 @@ class Target:
         if self.is_multilabel:
             return "multilabel"
         if self.is_quantity:
+            _check_no_id(self.columns[0])
             return "regression"
         if not self.may_be_quantity or prediction is None or has_scores or not prediction.looks_numeric:
             return None
-        if prediction.kind != "number" and all(text.isdecimal() for text in prediction.sample.levels.texts):
-            return None
-        return "regression" if self._is_missed_by_degrees(prediction) else None
+        return "regression" if not _holds_codes(prediction) and self._is_missed_by_degrees(prediction) else None
 
     def _is_missed_by_degrees(self, prediction: Column) -> bool:
         truth, predicted = self.columns[0].sample.numbers(), prediction.sample.numbers()
@@ -101,14 +121,8 @@ class Target:
             return False
         if wrong.mean() > 0.8 and correlation(truth, predicted) > 0.5 and len(self.classes) > 20:
             return True
-        if (
-            is_mostly_shared
-            and wrong.mean() < 0.8
-            and wrong.sum() > 20
-            and correlation(truth[wrong], predicted[wrong]) < 0.5
-        ):
-            return False
-        if is_mostly_shared and is_dense and wrong.mean() < 0.3:
+        misses_at_random = wrong.mean() < 0.8 and wrong.sum() > 20 and correlation(truth[wrong], predicted[wrong]) < 0.5
+        if is_mostly_shared and (misses_at_random or (is_dense and wrong.mean() < 0.3)):
             return False
         raise AmbiguousError(
             f"{quoted(self.columns[0].name)} holds whole numbers, which could be classes or quantities. "
@@ -116,8 +130,32 @@ class Target:
         )
 
 
+def _check_no_id(column: Column) -> None:
+    if not column.is_whole or len(column.levels.values) < len(column):
+        return
+    if meaning(column.header).role == "id" or np.ptp(column.numbers()) == len(column) - 1:
+        raise looks_like_id(column.name, "regression")
+
+
+def _are_whole(labels: Iterable[str]) -> bool:
+    return all(label.lstrip("-").isdecimal() for label in labels)
+
+
+def _holds_codes(column: Column) -> bool:
+    """Digits that are no numbers, such as 004."""
+    return column.kind != "number" and all(text.isdecimal() for text in column.sample.levels.texts)
+
+
 def is_fraction(column: Column) -> bool:
     if column.sample.kind != "number":
         return False
     values = column.sample.numbers()
     return not ((values < -1e-3) | (values > 1 + 1e-3)).any()
+
+
+def is_close(truth: Column, estimate: Column) -> bool:
+    """Whether one column of numbers follows the other, on the same scale."""
+    actual, values = truth.sample.numbers(), estimate.sample.numbers()
+    known = (np.abs(actual) < LARGEST) & (np.abs(values) < LARGEST)
+    actual, values = actual[known], values[known]
+    return correlation(actual, values) > 0.3 and bool(np.abs(actual - values).mean() < actual.std())

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -11,16 +12,18 @@ import pyarrow.compute as pc
 
 from evalcore.arrays import Ints
 from evalcore.errors import InputError, Notice
-from evalcore.reading.layout import Layout, is_number
+from evalcore.reading.label_sets import may_hold_lists
+from evalcore.reading.layout import EMPTY, Layout, is_number
+from evalcore.reading.nested import unpacked
 from evalcore.reading.source import FileOptions, check_width
-from evalcore.reading.vocabulary import TOTAL_WORDS, meaning
+from evalcore.reading.vocabulary import REMARK, TOTAL_WORDS, meaning
 from evalcore.table import Column, Spelling, Table, folded
 from evalcore.table.numbers import MISSING_NUMBERS
 from evalcore.table.table import INDEX
-from evalcore.wording import plural, quoted
+from evalcore.wording import plural
 
 _UNNAMED = re.compile(r"|unnamed: \d+|__index_level_0__|\.\.\.1", re.IGNORECASE)
-_VECTOR = re.compile(r"(?:DenseVector\()?\[\s*([-+\d.eE,\s]*\d\.?)\s*\]\)?")
+_MOST_FOOTERS = 20
 _UNIT = re.compile(r"[(\[].*[)\]]|[-%–]+|units?", re.IGNORECASE)
 
 
@@ -41,7 +44,7 @@ def title_notice(layout: Layout) -> list[Notice]:
 
 def tidy(name: str, cells: Cells, options: FileOptions) -> Table:
     if not cells.headers:
-        raise InputError("The file is empty. It needs a header and one row for each prediction.")
+        raise InputError(EMPTY)
     spelling = Spelling(options.decimal or cells.decimal, options.dates)
     headers = [" ".join(header.strip("\ufeff\u200b").split()) for header in cells.headers]
     columns = [Column(header, header, found, spelling) for header, found in zip(headers, cells.columns, strict=False)]
@@ -51,7 +54,9 @@ def tidy(name: str, cells: Cells, options: FileOptions) -> Table:
     if not columns or not len(columns[0]):
         raise InputError("The file has a header but no rows. Export it again with the predictions in it.")
     columns = [column for column in columns if column.header or len(column.levels.values)]
-    columns = [part for column in _with_headers(columns) for part in _unpacked(column)]
+    columns = [part for column in _with_headers(columns) for part in unpacked(column)]
+    if not columns:
+        raise InputError(EMPTY)
     check_width(len(columns))
     return Table(name, _uniquely_named(columns), tuple(notices))
 
@@ -86,64 +91,38 @@ def _uniquely_named(columns: list[Column]) -> tuple[Column, ...]:
     return tuple(kept)
 
 
-def is_vector(header: str, lists: Sequence[Sequence[float | None]]) -> bool:
-    """Whether lists of numbers hold a score or a flag for each class, and not a set of labels."""
-    if not lists or len({len(row) for row in lists}) > 1 or meaning(header).role in (None, "id"):
-        return False
-    values = {value for row in lists for value in row if value is not None}
-    are_flags = values <= {0, 1} and (len(lists[0]) > 2 or any(list(row) not in ([0], [1], [0, 1]) for row in lists))
-    return bool(values) and (are_flags or any(value % 1 for value in values))
-
-
-def _unpacked(column: Column) -> list[Column]:
-    """A column for each place, where each cell spells a vector: Spark's [0.1,0.9] or NumPy's [0.1 0.9]."""
-    if column.is_typed_number or meaning(column.header).role in (None, "id"):
-        return [column]
-    found = [_VECTOR.fullmatch(text) for text in column.sample.levels.texts[:200]]
-    rows = [re.split(r"[,\s]+", match[1]) for match in found if match]
-    if len(rows) < len(found) or not all(is_number(cell) for row in rows for cell in row):
-        return [column]
-    if not is_vector(column.header, [[float(cell) for cell in row] for row in rows]):
-        return [column]
-    inside = pc.utf8_trim(column.texts, "DenseVector()[] \t\n")
-    parts = pc.utf8_split_whitespace(pc.replace_substring(pc.if_else(pc.equal(inside, ""), None, inside), ",", " "))
-    if (odd := pc.index(pc.not_equal(pc.list_value_length(parts), len(rows[0])), True).as_py()) >= 0:
-        raise InputError(
-            f"Column {quoted(column.name)} holds lists of {len(rows[0])} numbers, but not in row {odd + 1:,}. "
-            "Give every row a number for each class."
-        )
-    check_width(len(rows[0]))
-    names = [f"{column.header}[{place}]" for place in range(len(rows[0]))]
-    return [Column(name, name, pc.list_element(parts, place), Spelling(".")) for place, name in enumerate(names)]
-
-
 def _without_added_rows(columns: list[Column], notices: list[Notice]) -> list[Column]:
     size = len(columns[0])
     blank = _rows_reading(columns, [""] * len(columns))
-    headers = _rows_reading(columns, [column.header for column in columns])
-    headers = np.setdiff1d(headers, blank) if all(map(_has_other_values, columns[:1])) else headers[:0]
-    if len(headers):
-        notices.append(Notice(f"Skipped {plural(len(headers), 'repeat')} of the header."))
-    dropped = {*blank.tolist(), *headers.tolist()}
-    for step, kind, is_added in ((1, "units", _is_units), (-1, "totals", _is_total)):
-        for row in range(size)[::step]:
-            if row in dropped:
-                continue
+    dropped = set(_fillers(columns, blank).tolist())
+    if not is_number(columns[0].header):  # a header such as 0,1 also reads as a row of data
+        repeats = np.setdiff1d(_rows_reading(columns, [column.header for column in columns]), blank).tolist()
+        dropped.update(repeats)
+        notices += [Notice(f"Skipped {plural(len(repeats), 'repeat')} of the header.")] * bool(repeats)
+    for kind, is_added, rows, most in (
+        ("units", _is_units, range(size), 1),
+        ("totals or remarks", _is_footer, range(size)[::-1], _MOST_FOOTERS),
+    ):
+        for row in list(islice((row for row in rows if row not in dropped), most)):
             if size - len(dropped) < 3 or not is_added(columns, row):
                 break
             dropped.add(row)
             notices.append(Notice(f"Skipped a row of {kind}."))
-            if kind == "units":
-                break
     if not dropped:
         return columns
     kept = np.delete(np.arange(size), list(dropped))
     return [column.take(kept) for column in columns]
 
 
-def _has_other_values(column: Column) -> bool:
-    """A header such as 0,1 over zeros and ones also reads as a row of data."""
-    return not is_number(column.header)
+def _fillers(columns: list[Column], blank: Ints) -> Ints:
+    """Those of the blank rows that stand for nothing."""
+    size = len(columns[0])
+    if len(columns) == 1:  # a lone column is paired by position, so a gap must keep its place
+        return blank[blank == np.arange(size - len(blank), size)]
+    if not len(blank) or any(size - column.levels.sizes.sum() == len(blank) for column in columns):
+        return blank
+    has_lists = any(meaning(column.header).role and may_hold_lists(column) for column in columns)
+    return blank[:0] if has_lists else blank  # empty sets of labels
 
 
 def _rows_reading(columns: list[Column], texts: list[str]) -> Ints:
@@ -182,8 +161,10 @@ def _is_units(columns: list[Column], row: int) -> bool:
     return all(_is_unique_in(column, text) for column, text in said)
 
 
-def _is_total(columns: list[Column], row: int) -> bool:
+def _is_footer(columns: list[Column], row: int) -> bool:
     cells = [(column, column.text(row)) for column in columns]
+    if len(cells) > 1 and REMARK.match(cells[0][1]) and not any(text for _, text in cells[1:]):
+        return _is_unique_in(*cells[0])
     worded = [(column, text) for column, text in cells if text and not is_number(text)]
     if len(worded) != 1 or not TOTAL_WORDS.fullmatch(worded[0][1].rstrip(": ")):
         return False

@@ -11,7 +11,7 @@ WORDS = {
     "truth": """true truth actual actuals obs observed observation target targets groundtruth ground gt gold
         reference expected answer answers real solution ytrue ytest truelabel
         答案 實際 实际 真實 真实 真值 正解""",
-    "label": "label labels class classes y outcome category tags 標籤 标签 類別 类别",
+    "label": "label labels class classes y outcome category response tags 標籤 标签 類別 类别",
     "prediction": """pred preds predict predicted prediction predictions yhat hat ypred assigned scored estimate
         estimated forecast fitted guess output 預測 预测""",
     "score": """score scores prob probs proba probas probability probabilities p confidence conf logit logits
@@ -21,6 +21,16 @@ WORDS = {
     "filler": "is of for the value values test val valid validation raw 值 結果 结果",
 }
 ROLE_OF_WORD = {word: role for role, words in WORDS.items() for word in words.split()}
+OUTPUT_ROLES = ("prediction", "score")
+_PLACES = {"first": 1, "1st": 1, "second": 2, "2nd": 2, "third": 3, "3rd": 3}
+
+# With one of these words, a column tells about the model's output and is not that output: yhat_lower, score_rank.
+_ABOUT_EITHER = "id ids date timestamp ms latency version threshold cutoff rank decile percentile std sd se variance"
+ABOUT_WORDS = {
+    "prediction": f"{_ABOUT_EITHER} lower upper lo hi ci interval error err residual correct time reason".split(),
+    "score": f"{_ABOUT_EITHER} lower upper ci band bucket bin".split(),
+}
+BOOKKEEPING = frozenset({"usage", "split", "fold", "resample", "config"})
 
 # (negative, positive)
 OPPOSITES = (("0", "1"), ("-1", "1"), ("false", "true"), ("no", "yes"), ("negative", "positive"), ("neg", "pos"),
@@ -28,6 +38,7 @@ OPPOSITES = (("0", "1"), ("-1", "1"), ("false", "true"), ("no", "yes"), ("negati
 TOTAL_WORDS = re.compile(
     r"(grand |sub)?totals?|sum|summe|gesamt|mean|average|avg|count|合計|合计|總計|总计|小計|小计|平均", re.IGNORECASE
 )
+REMARK = re.compile(r"\s*(#\s|//|\(\d+ rows?.*\)\s*$|(source|notes?|exported|generated|end of)\b)", re.IGNORECASE)
 ANSWER_FILE_WORDS = frozenset({"solution", "truth", "gold", "answer", "answers", "labels", "actual", "actuals"})
 
 _CHINESE = "|".join(sorted((word for word in ROLE_OF_WORD if not word.isascii()), key=len, reverse=True))
@@ -45,7 +56,7 @@ class Meaning:
 
 def words(header: str) -> list[str]:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", header))
-    found = []
+    found: list[str] = []
     for word in _WORD.findall(spaced.casefold()):
         numbered = re.fullmatch(r"(\D+)(\d+)", word)
         found += numbered.groups() if numbered and numbered[1] in ROLE_OF_WORD else [word]
@@ -60,7 +71,7 @@ def meaning(header: str) -> Meaning:
     roles = [ROLE_OF_WORD.get(word) for word in parts]
     # In prob_true and pred_target the later word names a class or the target, and is no role.
     lead = next((role for role in roles if role in ("truth", "prediction", "score")), None)
-    if lead in ("prediction", "score"):
+    if lead in OUTPUT_ROLES:
         roles = [None if role == "truth" else role for role in roles]
     order = ("score", "prediction") if "prediction" in roles else ("truth", "score", "label", "id")
     role = next((role for role in order if role in roles), None)
@@ -68,3 +79,16 @@ def meaning(header: str) -> Meaning:
         role = "id"
     rest = tuple(word for word, found in zip(parts, roles, strict=True) if found is None)
     return Meaning(role, frozenset(filter(None, roles)), rest)
+
+
+def place_of(header: str) -> int | None:
+    """The number in pred_2, top2_score or second_guess, where the header has no other word of its own."""
+    found = meaning(header)
+    if found.rest:
+        return int(found.rest[0]) if re.fullmatch(r"[0-9]{1,5}", " ".join(found.rest)) else None
+    return next((_PLACES[word] for word in words(header) if word in _PLACES), None)
+
+
+def is_bookkeeping(header: str) -> bool:
+    """Whether a column only says which row this is, or which part of the test it belongs to."""
+    return meaning(header).role == "id" or " ".join(words(header)) in BOOKKEEPING

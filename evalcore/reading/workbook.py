@@ -9,13 +9,14 @@ from typing import Any
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from evalcore import settings
 from evalcore.errors import AmbiguousError, InputError, Notice
 from evalcore.reading.layout import find_layout
 from evalcore.reading.source import BLOCK_BYTES, FileOptions, Source, check_unpacked, check_width
 from evalcore.reading.tidy import Cells, title_notice
 from evalcore.reading.vocabulary import meaning
 from evalcore.table import folded
-from evalcore.wording import exact, listed, quoted
+from evalcore.wording import exact, file_size, listed, quoted
 
 _CELL_BYTES = 40  # a sheet is loaded as a full rectangle, however few of its cells are filled
 _SAMPLE_ROWS = 300
@@ -55,15 +56,19 @@ def _check_archive(archive: zipfile.ZipFile) -> None:
     check_unpacked(sum(entry.file_size for entry in archive.infolist()))
     for entry in archive.infolist():
         # Reading to the end also proves the stated size true.
-        width, height, tail = 26, 0, b""
+        width, height, tail = 1, 0, b""
         with archive.open(entry) as part:
             while block := part.read(BLOCK_BYTES):
                 block, tail = tail + block, block[-32:]
-                for letters in set(re.findall(rb' r="([A-Z]{2,3})\d', block)):
+                for letters in set(re.findall(rb"""r=["']([A-Z]{1,3})\d""", block)):
                     width = max(width, sum((letter - 64) * 26**place for place, letter in enumerate(letters[::-1])))
-                height = max([height, *map(int, re.findall(rb' r="[A-Z]*(\d{1,10})"', block[-2000:]))])
+                height = max([height, *map(int, set(re.findall(rb"""r=["'][A-Z]*(\d{1,10})""", block)))])
         check_width(width)
-        check_unpacked(width * height * _CELL_BYTES)
+        if width * height * _CELL_BYTES > (limit := settings.UNPACKED_BYTES.value):
+            raise InputError(
+                f"A sheet reaches row {height:,} and column {width:,}, which unpacks to over {file_size(limit)}. "
+                f"Delete any stray cell far from the table, save it as CSV or raise {settings.UNPACKED_BYTES.variable}."
+            )
 
 
 def _pick_sheet(book: CalamineWorkbook, wanted: str | None) -> str:

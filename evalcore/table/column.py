@@ -86,11 +86,8 @@ class Column:
 
     @lazy
     def levels(self) -> Levels:
-        if pa.types.is_integer(self.cells.type) and len(self) and not self.cells.null_count:
-            values = self.cells.to_numpy()
-            if values.min() >= 0 and (top := values.max()) <= 1:  # 0/1 labels need no hashing
-                first = int(values.min())
-                return Levels((values - first).astype(np.int8), pa.array(map(str, range(first, top + 1))))
+        if (flags := self._as_flags()) is not None:
+            return flags
         is_coded = pa.types.is_dictionary(self.cells.type)
         coded = (self.cells.unify_dictionaries() if is_coded else self.cells.dictionary_encode()).combine_chunks()
         codes = coded.indices.cast(pa.int32()).fill_null(-1).to_numpy()
@@ -107,6 +104,23 @@ class Column:
             return Levels(codes, texts)
         merged = pc.if_else(kept, trimmed, None).dictionary_encode()
         return Levels(np.append(merged.indices.fill_null(-1).to_numpy(), np.int32(-1))[codes], merged.dictionary)
+
+    def _as_flags(self) -> Levels | None:
+        """Typed labels that are all 0 or 1, or false or true, need no hashing."""
+        if self.cells.null_count or not len(self):
+            return None
+        if self.is_typed_number:
+            values, texts = self.cells.to_numpy(), pa.array(["0", "1"], pa.large_string())
+        elif pa.types.is_dictionary(self.cells.type) and self.cells.num_chunks == 1:
+            values, texts = self.cells.chunk(0).indices.to_numpy(), self.cells.chunk(0).dictionary
+            if len(texts) != 2 or texts.to_pylist() != ["false", "true"]:
+                return None
+        else:
+            return None
+        ones = values == 1
+        count = np.count_nonzero(ones)
+        is_mixed = 0 < count < len(values) and count == np.count_nonzero(values != 0)
+        return Levels(ones.view(np.int8), texts.cast(pa.large_string())) if is_mixed else None
 
     @lazy
     def _numbers(self) -> Floats | NotNumbersError:
@@ -137,7 +151,11 @@ class Column:
         if self.is_typed_number:
             return True
         levels = self.sample.levels
-        shaped = pc.match_substring_regex(levels.values, r"^[^\pL\pN]{0,3}\pN[\pN\pZ.,'’]*([eE][+-]?\d+)?[^\pL\pN]*$")
+        if pc.all(pc.match_substring_regex(levels.values, r"^-?\d+(\.\d+)?$")).as_py():
+            return True  # the pattern below takes a millisecond to compile, which wide tables would feel
+        shaped = pc.match_substring_regex(
+            levels.values, r"^[^\pL\pN]{0,3}\pN[\pN\pZ.,．，'’]*([eE][+-]?\d+)?[^\pL\pN]*$"
+        )
         is_number = shaped.to_numpy(zero_copy_only=False)
         return bool(is_number.any()) and (
             levels.sizes[is_number].sum() > 0.7 * levels.sizes.sum() or self._sample_has_only_numbers

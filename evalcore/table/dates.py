@@ -43,10 +43,9 @@ def parse_dates(texts: pa.Array, order: str | None) -> Floats | None:
         shaped = np.flatnonzero(pc.match_substring_regex(distinct, shape).to_numpy(zero_copy_only=False))
         if not len(shaped):
             continue
-        if order and len(formats) == 2:
-            formats = (formats[DATE_ORDERS.index(order)],)  # type: ignore[assignment]
+        forms = [formats[DATE_ORDERS.index(order)]] if order and len(formats) == 2 else formats
         candidates = pc.utf8_rtrim(distinct.take(shaped), "-")
-        readings = [pc.strptime(candidates, form, "s", error_is_null=True) for form in formats]
+        readings = [pc.strptime(candidates, form, "s", error_is_null=True) for form in forms]
         readings = [reading for reading in readings if not reading.null_count]
         if not readings:
             return None

@@ -1,5 +1,6 @@
 """Numbers as people spell them: 0,5 and 1 234.5, 12% and １２, (3) and $3."""
 
+import contextlib
 import re
 from collections.abc import Iterable
 
@@ -9,9 +10,10 @@ import pyarrow.compute as pc
 
 from evalcore.arrays import Bools, Floats
 
+_SHEET_ERRORS = {"#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"}
 # Among words these may be classes; among numbers they are gaps.
 MISSING_WORDS = frozenset({"na", "nan", "n/a", "null", "?", "#n/a", "<na>"})
-MISSING_NUMBERS = MISSING_WORDS | {"", "none", "-", "--", "–", "—", ".", "n.a.", "\\n", "#div/0!", "#value!", "#num!"}
+MISSING_NUMBERS = MISSING_WORDS | {"", "none", "-", "--", "–", "—", ".", "n.a.", "\\n"} | _SHEET_ERRORS
 
 _EXPONENT = r"(e[+-]?\d+)?"
 _WHOLE = rf"^[+-]?\d+{_EXPONENT}$"
@@ -47,10 +49,9 @@ def parse_numbers(texts: pa.Array, decimal: str | None) -> Floats:
     `decimal` settles 1.234 and 1,234 where the column itself does not: "." or ",", or "?" when even 1.234 is in doubt.
     """
     if decimal in (None, "."):
-        try:
-            return pc.cast(texts, pa.float64()).to_numpy(zero_copy_only=False)
-        except pa.ArrowInvalid:
-            pass
+        with contextlib.suppress(pa.ArrowInvalid):  # as programs write numbers
+            is_gap = pc.is_in(texts, pa.array(["", "NA"], texts.type))
+            return pc.cast(pc.if_else(is_gap, None, texts), pa.float64()).to_numpy(zero_copy_only=False)
     texts = pc.utf8_lower(pc.utf8_trim_whitespace(pc.utf8_normalize(texts, "NFKD")))
     texts = pc.if_else(pc.is_in(texts, pa.array(sorted(MISSING_NUMBERS), texts.type)), None, texts)
     is_percent = _matches(texts, "%$")
