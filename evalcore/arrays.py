@@ -1,5 +1,6 @@
 """Array types, and the few NumPy idioms that every layer needs."""
 
+from collections.abc import Iterator
 from statistics import NormalDist
 from typing import Any
 
@@ -12,12 +13,38 @@ Bools = NDArray[np.bool_]
 Array = NDArray[Any]
 
 Z95 = NormalDist().inv_cdf(0.975)
+_BLOCK = 2**16
 
 
 def ratio(top: ArrayLike, bottom: ArrayLike) -> Floats:
     """`top / bottom`, and NaN where `bottom` is zero."""
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.where(np.asarray(bottom) != 0, np.true_divide(top, bottom), np.nan)
+
+
+def blocks(size: int, length: int = _BLOCK) -> Iterator[slice]:
+    """Consecutive pieces of `size` rows. Their temporaries stay in the processor's cache."""
+    return (slice(start, start + length) for start in range(0, size, length))
+
+
+def tally(codes: Array, amounts: Array | None, size: int) -> Floats:
+    """The total of `amounts` (None for 1) for each code. `np.bincount` alone would first widen every code."""
+    totals = np.zeros(size)
+    for part in blocks(len(codes), max(_BLOCK, 4 * size)):
+        totals += np.bincount(codes[part], None if amounts is None else amounts[part], size)
+    return totals
+
+
+def rising_order(values: Floats) -> Ints:
+    """`np.argsort` for finite numbers, in half the time: positions ride through a plain sort in the lowest bits."""
+    low_bits = (1 << len(values).bit_length()) - 1
+    order = values.view(np.int64) & ~low_bits
+    order |= np.arange(len(values))
+    order.view(np.float64).sort()
+    order &= low_bits
+    nearly_sorted = values[order]
+    is_sorted = (nearly_sorted[:-1] <= nearly_sorted[1:]).all()
+    return order if is_sorted else order[np.argsort(nearly_sorted, kind="stable")]
 
 
 def spaced(size: int, most: int) -> Ints:

@@ -49,6 +49,10 @@ class Predictions:
         """How many rows these stand for."""
         return len(self) if self.counts is None else int(self.counts.sum())
 
+    def size_of(self, which: Bools) -> int:
+        """How many rows the marked ones stand for."""
+        return int(np.count_nonzero(which) if self.counts is None else self.counts[which].sum())
+
     @property
     def excluded(self) -> int:
         return int(self.left_out_counts.sum()) + self.strays
@@ -63,7 +67,9 @@ class Predictions:
     @lazy
     def spread(self) -> Floats | None:
         """What each row adds to a total's variance: a count repeats the row, while a weight only magnifies it."""
-        return self.counts if self.weights is None else self.weights * self.mass
+        if self.weights is None:
+            return self.counts
+        return self.weights**2 if self.counts is None else self.weights**2 * self.counts
 
     def places(self, rows: Ints) -> Ints:
         """Where these rows lie in the table."""

@@ -1,6 +1,6 @@
 """The best threshold for a stated aim."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
@@ -114,9 +114,8 @@ class Choice:
 
 def _picked(parts: list[tuple[Sweep, int]]) -> Sweep:
     """The sum of one outcome from each sweep."""
-    return Sweep(
-        **{name: np.array([sum(vars(part)[name][place] for part, place in parts)]) for name in vars(parts[0][0])}
-    )
+    totals = {field.name: sum(getattr(part, field.name)[place] for part, place in parts) for field in fields(Sweep)}
+    return Sweep(**{name: np.array([total]) for name, total in totals.items()})
 
 
 @remembered(8)

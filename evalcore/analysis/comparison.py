@@ -17,7 +17,7 @@ from evalcore.dataset import Dataset
 from evalcore.errors import InputError
 from evalcore.memo import lazy, remembered
 from evalcore.metrics.catalogue import RECALL, find_metric
-from evalcore.metrics.estimate import Difference
+from evalcore.metrics.estimate import Difference, Estimate
 from evalcore.metrics.intervals import holm
 from evalcore.metrics.metric import Metric
 from evalcore.metrics.summary import Pairing, Summary
@@ -89,14 +89,15 @@ class Comparison:
             )
         if footing == "cost" and not self.view.has_costs:
             raise InputError("Comparing at the least cost needs both costs (--cost-fp and --cost-fn).")
-        baseline = decide(self.rows, self.evaluations[self.baseline].thresholds)
-        aim = {
-            "cost": lambda: aim_of(self.view),
-            "recall": lambda: View(min_recall=RECALL.estimate(baseline).value or 0),
-            "flagged": lambda: View(max_flagged=float(baseline.row_counts.flagged[1])),
-        }[footing]()
+        aim = aim_of(self.view) if footing == "cost" else self._matching_the_baseline()
         allowed = None if self.disclosure.rows else tuple(self.evaluations[name].steps().tolist())
         return ((1, choose(rows, aim, allowed).threshold),)
+
+    def _matching_the_baseline(self) -> View:
+        baseline = decide(self.rows, self.evaluations[self.baseline].thresholds)
+        if self.view.footing == "recall":
+            return View(min_recall=RECALL.estimate(baseline).value or 0)
+        return View(max_flagged=float(baseline.row_counts.flagged[1]))
 
     @lazy
     def is_tuned(self) -> bool:
@@ -122,35 +123,29 @@ class Comparison:
     def differences(self, key: str) -> dict[str, Difference]:
         """Each challenger minus the baseline, with Holm's correction across the challengers."""
         metric = find_metric(key, self.catalogue)
-        found = {}
-        for name in self.challengers:
-            pairing = self.pairing(name)
-            # What no threshold moves is kept with the rows, like the estimates themselves.
-            owner, other = (pairing, None) if metric.uses_threshold else (pairing.model.rows, pairing.baseline.rows)
-            known = _known(owner, other)
-            if (metric, self.view.average) not in known:
-                known[metric, self.view.average] = metric.difference(pairing, self.view.average)
-            found[name] = known[metric, self.view.average]
+        found = {name: _difference(self.pairing(name), metric, self.view.average) for name in self.challengers}
         if metric.uses_threshold and self.is_tuned:
             return {name: Difference(one.value, reason=one.reason or TUNED) for name, one in found.items()}
         tested = {name: one.p for name, one in found.items() if one.p is not None}
-        adjusted = dict(zip(tested, holm(list(tested.values())), strict=True)) if tested else {}
+        adjusted = dict(zip(tested, holm(list(tested.values())), strict=True))
         return {name: replace(one, p_adjusted=adjusted.get(name)) for name, one in found.items()}
+
+    def estimate(self, name: str, key: str) -> Estimate:
+        """One model's metric on the shared rows, at the footing chosen."""
+        return find_metric(key, self.catalogue).estimate(self.summaries[name], self.view.average)
 
     def contest(self, name: str, key: str) -> Contest:
         metric = find_metric(key, self.catalogue)
-        before, after = (
-            metric.estimate(self.summaries[side], self.view.average).value for side in (self.baseline, name)
-        )
-        gain = 0.0 if before is None or after is None else metric.gain(before, after)
-        return Contest(metric, self.differences(key)[name], gain)
+        before, after = (self.estimate(side, key) for side in (self.baseline, name))
+        return Contest(metric, self.differences(key)[name], _gain(metric, before, after))
 
     @lazy
     def verdicts(self) -> list[Verdict]:
         """One for each challenger, the best first."""
         key = self.deciding_metric.key
         found = [
-            judge(name, self.baseline, self.rows.size, key, partial(self.contest, name)) for name in self.challengers
+            judge(name, self.baseline, self.rows.size, key, partial(self.contest, name), self.catalogue)
+            for name in self.challengers
         ]
         return sorted(found, key=lambda verdict: (verdict.outcome != "better", -self.contest(verdict.model, key).gain))
 
@@ -159,7 +154,7 @@ class Comparison:
         return " ".join(verdict.sentence for verdict in self.verdicts)
 
     def size_of(self, which: Bools) -> int:
-        return int(np.count_nonzero(which) if self.rows.counts is None else self.rows.counts[which].sum())
+        return self.rows.size_of(which)
 
     def worse_slices(self, name: str) -> Slices:
         return worse_slices(self.pairing(name), self.evaluations[name].other_columns)
@@ -199,6 +194,25 @@ def _pairing(model: Summary, baseline: Summary) -> Pairing:
     return Pairing(baseline, model)
 
 
+def _gain(metric: Metric, before: Estimate, after: Estimate) -> float:
+    if before.value is None or after.value is None:
+        return 0.0
+    if metric.better == "zero" and before.value * after.value < 0 and before.interval and after.interval:
+        # Running high differs from running low, but is no worse unless the sizes clearly differ too.
+        low, high = sorted(-end for end in before.interval)
+        if low <= after.interval[1] and after.interval[0] <= high:
+            return 0.0
+    return metric.gain(before.value, after.value)
+
+
+def _difference(pairing: Pairing, metric: Metric, average: str) -> Difference:
+    # What no threshold moves is kept with the rows, like the estimates themselves.
+    known = _known(pairing, None) if metric.uses_threshold else _known(pairing.model.rows, pairing.baseline.rows)
+    if (metric, average) not in known:
+        known[metric, average] = metric.difference(pairing, average)
+    return known[metric, average]
+
+
 @remembered(10)
 def _known(owner: object, other: object) -> dict[tuple[Metric, str], Difference]:
     return {}
@@ -212,6 +226,8 @@ def _covered(rows: Predictions) -> Bools:
 
 @remembered(2)
 def _on_shared_rows(first: Predictions, others: tuple[Predictions, ...]) -> list[Predictions]:
+    if all(rows.positions is None for rows in (first, *others)):
+        return [first, *others]
     shared = reduce(np.logical_and, map(_covered, (first, *others)))
     if not shared.any():
         raise InputError("The models have no row in common. Check that they were run on the same test set.")
@@ -221,6 +237,8 @@ def _on_shared_rows(first: Predictions, others: tuple[Predictions, ...]) -> list
 
 
 def _size_of_union(models: list[Predictions]) -> int:
+    if whole := [rows for rows in models if rows.positions is None]:
+        return whole[0].size
     counts = np.zeros(len(models[0].table))
     for rows in models:
         counts[slice(None) if rows.positions is None else rows.positions] = 1 if rows.counts is None else rows.counts

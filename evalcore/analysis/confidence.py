@@ -5,7 +5,7 @@ import numpy as np
 from evalcore.memo import remembered
 from evalcore.metrics.estimate import Estimate
 from evalcore.metrics.intervals import share_interval
-from evalcore.metrics.loss_metric import effective_size, mean
+from evalcore.metrics.means import effective_size, mean
 from evalcore.predictions import Predictions
 
 

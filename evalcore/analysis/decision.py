@@ -4,7 +4,7 @@ import numpy as np
 
 from evalcore.analysis.aim import choose
 from evalcore.memo import remembered
-from evalcore.metrics.loss_metric import mean
+from evalcore.metrics.means import mean
 from evalcore.metrics.summary import Summary
 from evalcore.predictions import Predictions
 from evalcore.view import View

@@ -6,6 +6,7 @@ import numpy as np
 
 from evalcore.analysis.bands import Bands, category_bands, ordered_bands
 from evalcore.analysis.disclosure import SMALLEST_GROUP
+from evalcore.arrays import Floats, Ints, tally
 from evalcore.conditions import MISSING, Condition, spoken
 from evalcore.memo import remembered
 from evalcore.metrics.estimate import Estimate
@@ -42,7 +43,7 @@ def split_rows(rows: Predictions, name: str, most: int, shows_rows: bool) -> lis
         order = list(range(bands.blank))
     codes, rest = bands.codes, bands.blank + 1
     if not shows_rows:
-        codes = _pooling(np.bincount(codes, rows.counts, bands.size)).astype(codes.dtype)[codes]
+        codes = _pooling(tally(codes, rows.counts, bands.size)).astype(codes.dtype)[codes]
     members = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes, minlength=bands.size)))
     groups = []
     for code in (*order, bands.blank, rest):
@@ -53,7 +54,7 @@ def split_rows(rows: Predictions, name: str, most: int, shows_rows: bool) -> lis
     return groups
 
 
-def _pooling(sizes: np.ndarray) -> np.ndarray:
+def _pooling(sizes: Floats) -> Ints:
     """Sends small bands to the last. That too must be large enough, or subtraction would reveal it."""
     band = np.arange(len(sizes))
     pooled = sizes[-1]

@@ -1,11 +1,14 @@
 """Conditions that a CI job can fail on."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 
 from evalcore.analysis.comparison import Comparison
 from evalcore.analysis.evaluation import Evaluation
 from evalcore.conditions import ORDERINGS
 from evalcore.errors import InputError
+from evalcore.metrics.estimate import Estimate
 from evalcore.wording import quoted
 
 _CONDITION = re.compile(
@@ -16,12 +19,16 @@ _NOT_WORSE = re.compile(r"(not-worse|better)(?::(\w+))?")
 
 def unmet(evaluation: Evaluation, condition: str) -> str | None:
     """Why `recall>=0.9` or `recall.low>=0.9` fails, or None if it holds. An undefined value fails."""
+    return _unmet(evaluation.metric, condition)
+
+
+def _unmet(metric: Callable[[str], Estimate], condition: str) -> str | None:
     if not (parts := _CONDITION.fullmatch(condition)):
         raise InputError(
             f"Cannot read the requirement {quoted(condition)}. Write it as recall>=0.9 or recall.low>=0.9."
         )
     key, end, sign, bound, is_percent = parts.groups()
-    estimate = evaluation.metric(key)
+    estimate = metric(key)
     value = getattr(estimate, end or "value")
     if value is None:
         return f"{condition} fails: {estimate.reason or 'it has no interval'}."
@@ -32,7 +39,7 @@ def unmet(evaluation: Evaluation, condition: str) -> str | None:
 def unmet_by_challengers(comparison: Comparison, condition: str) -> list[str]:
     """`not-worse` and `better`, each with an optional `:metric`, or a bound that every challenger must meet."""
     if not (parts := _NOT_WORSE.fullmatch(condition.strip())):
-        found = {name: unmet(comparison.evaluations[name], condition) for name in comparison.challengers}
+        found = {name: _unmet(partial(comparison.estimate, name), condition) for name in comparison.challengers}
         return [f"{name}: {reason}" for name, reason in found.items() if reason]
     judged = comparison if parts[2] is None else comparison.changed(verdict_metric=parts[2])
     failures = []

@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evalcore.arrays import Floats, roundest
+from evalcore.arrays import Array, Floats, roundest, tally
 from evalcore.errors import InputError
 from evalcore.memo import remembered
 from evalcore.metrics.catalogue import PRECISION, RECALL, f_score
 from evalcore.metrics.counts import Counts
-from evalcore.metrics.ranking import Side, sides
+from evalcore.metrics.ranking import sides
 from evalcore.predictions import Predictions
 from evalcore.view import View
 from evalcore.wording import quoted
@@ -67,7 +67,8 @@ class Sweep:
 
     def __sub__(self, other: "Sweep") -> "Sweep":
         parts = {name: values - getattr(other, name) for name, values in vars(self).items() if name != "thresholds"}
-        return replace(self, **{name: np.where(values > 1e-12, values, 0) for name, values in parts.items()})
+        # What rounding leaves of a total must not count as a row.
+        return replace(self, **{name: left * (left > 1e-12 * getattr(self, name)) for name, left in parts.items()})
 
 
 def cost_columns(view: View) -> tuple[str | None, str | None]:
@@ -97,34 +98,36 @@ def sweep(
     portion: tuple[Floats, Floats] | None = None,
 ) -> Sweep:
     """`columns` price false alarms and misses. `portion` takes a part of each negative and positive, in score order."""
-    found = []
-    for code, side in enumerate(sides(rows)):
-        edges = np.concatenate([[0], np.searchsorted(side.scores, thresholds[::-1]), [len(side)]])
-        part = None if portion is None else portion[code]
-        mass = _either_side(side, edges, rows.mass, part)
-        count = mass if rows.weights is None else _either_side(side, edges, rows.counts, part)
-        name = columns[code]
-        costs = (
-            (np.zeros(len(thresholds)),) * 2
-            if name is None
-            else _either_side(side, edges, row_costs(rows, name, code), part)
-        )
-        found.append((mass, count, costs))
-    ((fp, tn), (alarms, _), (alarm_cost, _)), ((tp, fn), (caught, _), (_, miss_cost)) = found
+    (fp, tn, alarms, alarm_cost, _), (tp, fn, caught, _, miss_cost) = (
+        _class_totals(rows, code, thresholds, columns[code], None if portion is None else portion[code])
+        for code in (0, 1)
+    )
     return Sweep(thresholds, tp, fp, fn, tn, caught, alarms, alarm_cost, miss_cost)
 
 
-def _either_side(side: Side, edges: np.ndarray, values: Floats | None, part: Floats | None) -> tuple[Floats, Floats]:
-    """Totals at or above each threshold, and below it."""
-    between = side.between(edges, values, part)
-    return np.cumsum(between[::-1])[:-1], np.cumsum(between)[-2::-1]
+def _class_totals(
+    rows: Predictions, code: int, thresholds: Floats, column: str | None, portion: Floats | None
+) -> tuple[Floats, Floats, Floats, Floats, Floats]:
+    """One class at each threshold: its mass above and below, its rows above, and its costs above and below."""
+    side = sides(rows)[code]
+    edges = np.concatenate([[0], np.searchsorted(side.scores, thresholds[::-1]), [len(side)]])
+
+    def above_and_below(values: Floats | None) -> tuple[Floats, Floats]:
+        between = side.between(edges, values, portion)
+        return np.cumsum(between[::-1])[:-1], np.cumsum(between)[-2::-1]
+
+    above, below = above_and_below(rows.mass)
+    rows_above = above if rows.weights is None else above_and_below(rows.counts)[0]
+    free = np.zeros(len(thresholds))
+    costs = (free, free) if column is None else above_and_below(row_costs(rows, column, code))
+    return above, below, rows_above, *costs
 
 
-def as_decided(rows: Predictions, flagged: np.ndarray, columns: tuple[str | None, str | None]) -> Sweep:
+def as_decided(rows: Predictions, flagged: Array, columns: tuple[str | None, str | None]) -> Sweep:
     """The one outcome of these decisions, which need not come from a threshold."""
     cell = 2 * rows.truth + flagged
-    tn, fp, fn, tp = (mass := np.bincount(cell, rows.mass, 4).astype(float))[:, None]
-    _, alarms, _, caught = (mass if rows.weights is None else np.bincount(cell, rows.counts, 4).astype(float))[:, None]
+    tn, fp, fn, tp = tally(cell, rows.mass, 4)[:, None]
+    _, alarms, _, caught = tally(cell, rows.counts, 4)[:, None]
     alarm_cost, miss_cost = (
         np.array([0.0 if name is None else row_costs(rows, name, code)[cell == 1 + code].sum()])
         for code, name in enumerate(columns)
@@ -153,7 +156,6 @@ def turning_points(rows: Predictions) -> Floats:
     Lowering a threshold past negatives alone never helps, so a search over these is exact.
     """
     negatives, positives = sides(rows)
-    after = np.append(np.searchsorted(negatives.scores, positives.scores, "right"), 0)
-    return np.unique(
-        np.concatenate([positives.scores, negatives.scores[after[after < len(negatives)]], [above_all(rows)]])
-    )[::-1]
+    next_above = np.append(np.searchsorted(negatives.scores, positives.scores, "right"), 0)
+    last_negatives = negatives.scores[next_above[next_above < len(negatives)]]
+    return np.unique(np.concatenate([positives.scores, last_negatives, [above_all(rows)]]))[::-1]

@@ -1,6 +1,6 @@
 """Whether one model beats another, in a sentence."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Literal
 
@@ -19,6 +19,8 @@ _COUNTERPARTS = {
     "specificity": "recall",
     "fpr": "recall",
 }
+# One answer for every row can win F1 or accuracy too, but not these. The first that the task has is used.
+_REFEREES = ("kappa", "hamming_loss")
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,10 @@ class Verdict:
     sentence: str
 
 
-def judge(model: str, baseline: str, rows: int, key: str, contest: Callable[[str], Contest]) -> Verdict:
+def judge(
+    model: str, baseline: str, rows: int, key: str, contest: Callable[[str], Contest], keys: Collection[str]
+) -> Verdict:
+    """`contest` gives the result on any of the metrics in `keys`."""
     main = contest(key)
     other = contest(_COUNTERPARTS[key]) if key in _COUNTERPARTS else None
     evidence = f"{main}, with {other}" if other else str(main)
@@ -61,11 +66,19 @@ def judge(model: str, baseline: str, rows: int, key: str, contest: Callable[[str
         return Verdict(model, "untested", f"No verdict on {model} against {baseline}: {evidence}{why}.")
     if not main.sign:
         said = f"No clear difference between {model} and {baseline} on these {plural(rows, 'row')}: {evidence}."
+        if main.difference.p < 0.05 and not main.difference.is_significant:
+            said += " With this many models, chance could give that."
         return Verdict(model, "unclear", said)
     gives_way = other is not None and (other.difference.value is None or other.gain * main.sign < 0)
     if gives_way and contest("f1").sign != main.sign:
-        return Verdict(
-            model, "trade-off", f"{model} trades one kind of error for the other against {baseline}: {evidence}."
-        )
+        return _trade_off(model, baseline, evidence)
+    referee = next((contest(name) for name in _REFEREES if name in keys and main.metric.uses_threshold), None)
+    if referee is not None and referee.sign == -main.sign:
+        return _trade_off(model, baseline, f"{evidence}, but {referee}")
     outcome: Outcome = "better" if main.sign > 0 else "worse"
     return Verdict(model, outcome, f"{model} is {outcome} than {baseline}: {evidence}.")
+
+
+def _trade_off(model: str, baseline: str, evidence: str) -> Verdict:
+    said = f"{model} trades one kind of error for the other against {baseline}: {evidence}."
+    return Verdict(model, "trade-off", said)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalcore.arrays import Array, Floats, ratio
+from evalcore.arrays import Array, Floats, Ints, blocks, ratio
 from evalcore.memo import remembered
 from evalcore.metrics.estimate import Difference, Estimate, UndefinedError
 from evalcore.metrics.intervals import wilson
@@ -52,26 +52,30 @@ def claims(rows: Predictions) -> tuple[Floats, Array]:
 @remembered(2)
 def reliability(rows: Predictions, edges: tuple[float, ...] = TENTHS) -> Reliability:
     stated, came_true = claims(rows)
-    stated = np.clip(stated, 0, 1)
-    bins = np.minimum((stated * 10).astype(np.intp), 9) if edges == TENTHS else np.searchsorted(edges, stated, "right")
-    count = np.bincount(bins, rows.counts)
+    size = len(edges) + 1
+    totals = np.zeros((6, size))
+    for part in blocks(len(stated)):
+        chances = np.clip(stated[part], 0, 1)
+        bins = sum((chances >= edge for edge in edges), np.zeros(len(chances), np.uint8)).astype(np.intp)
+        totals += _bin_totals(rows, part, bins, size, chances, came_true[part])
+    count, mass, spread, claimed, happened, variance = totals[:, totals[1] > 0]
+    observed = happened / mass
+    low, high = wilson(observed, ratio(mass**2, spread))
+    return Reliability(claimed / mass, observed, low, high, count, mass / mass.sum(), variance / mass**2)
 
-    def total(values: Array | None, weights: Floats | None) -> Floats:
-        if values is None:
-            return count if weights is rows.counts else np.bincount(bins, weights)
-        return np.bincount(bins, values if weights is None else values * weights)
 
-    mass, spread = total(None, rows.mass), total(None, rows.spread)
-    used = mass > 0
-    observed = ratio(total(came_true, rows.mass), mass)[used]
-    return Reliability(
-        ratio(total(stated, rows.mass), mass)[used],
-        observed,
-        *wilson(observed, ratio(mass**2, spread)[used]),
-        count[used].astype(float),
-        mass[used] / mass.sum(),
-        ratio(total(stated * (1 - stated), rows.spread), mass**2)[used],
-    )
+def _bin_totals(rows: Predictions, part: slice, bins: Ints, size: int, chances: Floats, came_true: Array) -> Floats:
+    """For each bin: rows, mass, spread, stated probability, outcomes, and the variance of the outcomes."""
+
+    def total(amounts: Floats | None, values: Array | None = None) -> Array:
+        if amounts is not None:
+            values = amounts[part] if values is None else amounts[part] * values
+        return np.bincount(bins, values, size)
+
+    count = total(rows.counts)
+    mass, spread = (count, count) if rows.weights is None else (total(rows.mass), total(rows.spread))
+    variance = total(rows.spread, chances * (1 - chances))
+    return np.array([count, mass, spread, total(rows.mass, chances), total(rows.mass, came_true), variance])
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

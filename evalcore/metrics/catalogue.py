@@ -109,6 +109,7 @@ CATALOGUE: tuple[Metric, ...] = (
         tasks=SINGLE_LABEL,
         top=lambda c: np.nansum(ratio(c.tp, c.actual), axis=-1),
         bottom=lambda c: (c.actual > 0).sum(-1),
+        over_true_classes=True,
         is_share=True,
     ),
     PRECISION,

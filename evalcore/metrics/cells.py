@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from evalcore.arrays import Array, Floats, Ints, ratio
+from evalcore.arrays import Array, Floats, Ints, ratio, tally
 from evalcore.metrics.counts import Counts
 from evalcore.predictions import Predictions
 
@@ -27,26 +27,29 @@ class Cells:
     @classmethod
     def of(cls, rows: Predictions, predictions: Sequence[Array]) -> "Cells":
         answers, size = [rows.truth, *predictions], len(rows.classes)
-        shape = (size,) * len(answers)
-        if rows.task != "multilabel" and size ** len(answers) <= 2**20:
-            cell = answers[0].astype(np.int16 if size ** len(answers) < 2**15 else np.int32)
-            for answer in answers[1:]:
-                cell = cell * size + answer
-            used = np.flatnonzero(tally := np.bincount(cell))
-            examples: list[Array] = list(np.unravel_index(used, shape))
+        combinations = size ** len(answers)
+        is_listable = rows.task != "multilabel" and combinations <= 2**20
+        if is_listable:
+            cell = np.zeros(len(rows), np.min_scalar_type(combinations))
+            for answer in answers:
+                cell *= size
+                np.add(cell, answer, out=cell, casting="unsafe")
         else:
-            cell, first = _distinct(answers, size)
-            used = np.flatnonzero(tally := np.bincount(cell))
-            examples = [answer[first] for answer in answers]
-        mass, spread, count = (
-            (tally if values is None else np.bincount(cell, values))[used].astype(float)
-            for values in (rows.mass, rows.spread, rows.counts)
+            cell, members = _distinct(answers, size)
+            combinations = len(members)
+        count = tally(cell, rows.counts, combinations)
+        mass, spread = (
+            (count, count) if rows.weights is None else (tally(cell, x, combinations) for x in (rows.mass, rows.spread))
         )
-        return cls(size, examples, mass, spread, count)
+        used = np.flatnonzero(count)
+        examples = (
+            np.unravel_index(used, (size,) * len(answers)) if is_listable else [a[members[used]] for a in answers]
+        )
+        return cls(size, list(examples), mass[used], spread[used], count[used])
 
     def counts(self, amounts: Floats, model: int = 1) -> Counts:
         cell, slot = self._slots(model)
-        return self._as_counts(np.bincount(slot, amounts[cell], self._width))
+        return self._as_counts(tally(slot, amounts[cell], self._width))
 
     def resampled(self, draws: int = DRAWS) -> list[Counts]:
         """Each model's counts over seeded draws of the cells: a Bayesian bootstrap."""
@@ -57,7 +60,7 @@ class Cells:
             group, scale = np.arange(size), np.ones(size)
             amounts = gamma_draws(rng, cells.mass, cells.spread, draws)
         else:
-            # Cells share normal draws, each with a random sign, which keeps every variance and covariance.
+            # Cells share normal draws, each with a random sign, which on average keeps every variance and covariance.
             group = np.argsort(np.argsort(-cells.spread, kind="stable")) % (_MOST_CELLS // 2)
             scale = np.sqrt(cells.spread) * rng.choice([-1, 1], size)
             amounts = rng.standard_normal((draws, _MOST_CELLS // 2))
@@ -104,8 +107,9 @@ class Cells:
             marks = marks if len(marks) else np.eye(self.classes, dtype=bool)
             right, wrong = np.vstack([marks, marks & False]), np.vstack([marks & False, marks])
         else:
-            right = np.arange(2) if self.classes == 2 else np.unique(np.concatenate(self.answers))
-            wrong = np.roll(right, 1) if len(right) > 1 else (right + 1) % self.classes
+            right = np.unique(np.concatenate(self.answers))
+            right = right if len(right) > 1 else np.union1d(right, (right + 1) % self.classes)
+            wrong = np.roll(right, 1)
         models = range(1, len(self.answers))
         answers = [
             np.concatenate([answer, right, *(wrong if erring == side else right for erring in models)])
@@ -121,7 +125,8 @@ class Cells:
 def gamma_draws(rng: np.random.Generator, mass: Floats, spread: Floats, draws: int) -> Floats:
     """Totals with mean `mass` and variance `spread`."""
     scale = np.nan_to_num(ratio(spread, mass))
-    return rng.standard_gamma(np.nan_to_num(ratio(mass, scale)), (draws, len(mass))) * scale
+    shape = np.nan_to_num(ratio(mass, scale)).round(9)  # NumPy draws differently on each side of 1
+    return rng.standard_gamma(shape, (draws, len(mass))) * scale
 
 
 def _distinct(answers: list[Array], classes: int) -> tuple[Ints, Ints]:

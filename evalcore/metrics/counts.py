@@ -47,6 +47,9 @@ class Counts:
     def pooled(self) -> "Counts":
         return Counts.binary(self.tp.sum(-1), self.fp.sum(-1), self.fn.sum(-1), self.tn.sum(-1))
 
+    def of_classes(self, kept: Bools) -> "Counts":
+        return Counts(self.tp[..., kept], self.fp[..., kept], self.fn[..., kept], self.tn[..., kept], self.exact)
+
     def with_both_classes(self) -> "Counts":
         """One class's counts with a class axis: the rest, then the class."""
         pairs = ((self.tn, self.tp), (self.fn, self.fp), (self.fp, self.fn), (self.tp, self.tn))

@@ -8,6 +8,9 @@ from numpy.typing import ArrayLike
 from evalcore.arrays import Z95, Floats
 from evalcore.metrics.estimate import Difference, Interval
 
+NO_VARIANCE = 1e-30  # what rounding leaves of zero
+_NEARLY_NORMAL = 1_000  # degrees of freedom
+
 
 def effective_rows(mass: float, spread: float) -> float:
     """Kish's effective sample size: how many unweighted rows would tell as much."""
@@ -26,16 +29,16 @@ def share_interval(share: float, rows: float) -> Interval:
     return float(low), float(high)
 
 
-def student(rows: float) -> float:
-    """The 97.5% point of Student's t for a mean of this many rows."""
-    if rows > 1_000:
+def student(degrees: float) -> float:
+    """The 97.5% point of Student's t."""
+    if degrees > _NEARLY_NORMAL:
         return Z95
     from scipy.special import stdtrit  # slow to import, and large files do not need it
 
-    return float(stdtrit(max(rows - 1, 1), 0.975))
+    return float(stdtrit(max(degrees, 1), 0.975))
 
 
-def skewed_interval(value: float, error: float, skew: float, rows: float) -> Interval:
+def skewed_interval(value: float, error: float, skew: float, degrees: float) -> Interval:
     """Hall's (1992) cubic transformation of the t interval. `skew` is that of the estimate, not of the rows."""
 
     def end(t: float) -> float:
@@ -43,16 +46,23 @@ def skewed_interval(value: float, error: float, skew: float, rows: float) -> Int
             return value - error * t
         return value - error * 3 / skew * (math.cbrt(1 + skew * (t - skew / 6)) - 1)
 
-    return end(student(rows)), end(-student(rows))
+    return end(student(degrees)), end(-student(degrees))
 
 
-def auc_score_interval(auc: float, positives: float, negatives: float) -> Interval:
-    """Newcombe's (2006) interval: the true values that this AUC lies within 1.96 of their own standard errors of."""
+def auc_score_interval(auc: float, variance: float, positives: float, negatives: float) -> Interval:
+    """The true values that this AUC lies within 1.96 of their own standard errors of (Newcombe 2006).
+
+    His variance assumes a shape for the scores, so it is scaled to the `variance` observed, but never far down.
+    """
     both = (positives + negatives) / 2 - 1
 
+    def assumed(true: float) -> float:
+        return true * (1 - true) * (1 + both * ((1 - true) / (2 - true) + true / (1 + true))) / (positives * negatives)
+
+    scale = max(0.8, variance / assumed(auc)) if variance > NO_VARIANCE and 0 < auc < 1 else 1
+
     def is_near(true: float) -> bool:
-        variance = true * (1 - true) * (1 + both * ((1 - true) / (2 - true) + true / (1 + true)))
-        return (auc - true) ** 2 <= Z95**2 * variance / (positives * negatives)
+        return (auc - true) ** 2 <= Z95**2 * scale * assumed(true)
 
     def edge(far: float) -> float:
         near = auc
@@ -64,10 +74,21 @@ def auc_score_interval(auc: float, positives: float, negatives: float) -> Interv
     return edge(0.0), edge(1.0)
 
 
-def normal_difference(value: float, error: float, point: float = Z95) -> Difference:
-    """`point` widens the interval for few rows, and the p-value follows it."""
-    p = math.erfc(abs(value) / error * Z95 / point / math.sqrt(2)) if error > 0 else float(abs(value) < 1e-12)
-    return Difference(value, value - point * error, value + point * error, p)
+def t_test(value: float, error: float, degrees: float, rows: float) -> Difference:
+    """A difference with its interval and two-sided p-value.
+
+    However small the error looks, `rows` rows all favour one of two equal models once in 2 ** (rows − 1) times.
+    """
+    from scipy.special import stdtr
+
+    if error > 0:
+        p = 2 * float(stdtr(max(degrees, 1) if degrees <= _NEARLY_NORMAL else math.inf, -abs(value) / error))
+    else:
+        p = float(abs(value) < 1e-12)
+    reach = student(degrees) * error
+    if (least_p := min(1.0, 0.5 ** (rows - 1))) >= 0.05:
+        reach = max(reach, abs(value))
+    return Difference(value, value - reach, value + reach, max(p, least_p))
 
 
 def mcnemar(one_way: float, other_way: float) -> float:
@@ -79,7 +100,7 @@ def mcnemar(one_way: float, other_way: float) -> float:
 
 
 def holm(p_values: list[float]) -> list[float]:
-    order = np.argsort(p_values)
+    order = np.argsort(np.array(p_values, float))
     adjusted = np.empty(len(order))
     adjusted[order] = np.maximum.accumulate(np.array(p_values)[order] * np.arange(len(order), 0, -1))
     return np.minimum(adjusted, 1).tolist()

@@ -5,7 +5,7 @@ import numpy as np
 from evalcore.arrays import Floats
 from evalcore.memo import remembered
 from evalcore.metrics.estimate import UndefinedError
-from evalcore.metrics.loss_metric import mean
+from evalcore.metrics.means import mean
 from evalcore.predictions import Predictions
 from evalcore.wording import plural
 
@@ -26,7 +26,7 @@ def squared_error(rows: Predictions) -> Floats:
 
 
 def relative_error(rows: Predictions) -> Floats:
-    if zeros := np.count_nonzero(np.abs(rows.truth) < 1e-70):
+    if zeros := rows.size_of(np.abs(rows.truth) < 1e-70):
         raise UndefinedError(f"the truth is zero in {plural(zeros, 'row')}")
     return np.abs(residual(rows) / rows.truth)
 
@@ -50,28 +50,34 @@ def _sum_to_one(rows: Predictions) -> bool:
 
 
 def true_probability(rows: Predictions) -> Floats:
+    """A new array, which the caller may overwrite."""
     require_probabilities(rows)
     if _sum_to_one(rows):
         return np.nan_to_num(rows.true_score)
     if rows.task != "binary":
         raise UndefinedError("the scores do not sum to 1" if rows.has_all_scores else "it needs a score for each class")
     code = max(rows.scores)
-    return np.abs((rows.truth != code) - rows.scores[code])
+    gap = (rows.truth != code) - rows.scores[code]
+    return np.abs(gap, out=gap)
 
 
 def log_loss(rows: Predictions) -> Floats:
-    return -np.log(np.clip(true_probability(rows), EPSILON, 1 - EPSILON))
+    values = true_probability(rows)
+    np.clip(values, EPSILON, 1 - EPSILON, out=values)
+    return np.negative(np.log(values, out=values), out=values)
 
 
 def brier(rows: Predictions) -> Floats:
     if rows.task == "binary":
         require_probabilities(rows)
-        return np.square(rows.score - rows.truth)
-    return np.maximum(1 - 2 * true_probability(rows) + sum(np.square(score) for score in rows.scores.values()), 0)
+        return (rows.score - rows.truth) ** 2
+    total = 1 - 2 * true_probability(rows)
+    for score in rows.scores.values():
+        total += np.square(score)
+    return np.maximum(total, 0, out=total)
 
 
 @remembered(1)
-def clipped_rows(rows: Predictions) -> float:
+def clipped_rows(rows: Predictions) -> int:
     """How many rows give their true class no chance at all."""
-    is_clipped = true_probability(rows) < EPSILON
-    return float(np.count_nonzero(is_clipped) if rows.counts is None else rows.counts[is_clipped].sum())
+    return rows.size_of(true_probability(rows) < EPSILON)

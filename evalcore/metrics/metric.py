@@ -1,7 +1,7 @@
 """What every metric offers."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from evalcore import wording
@@ -53,7 +53,11 @@ class Metric(ABC):
         before, after = (self.estimate(side, average) for side in (pairing.baseline, pairing.model))
         if before.value is None or after.value is None:
             return Difference(None, reason=before.reason or after.reason)
-        return self._difference(pairing, average, after.value - before.value)
+        found = self._difference(pairing, average, after.value - before.value)
+        if found.low is None or found.high is None:
+            return found
+        span = self.bounds[1] - self.bounds[0]
+        return replace(found, low=max(found.low, -span), high=min(found.high, span))
 
     def clipped(self, interval: Interval) -> Interval:
         return max(interval[0], self.bounds[0]), min(interval[1], self.bounds[1])

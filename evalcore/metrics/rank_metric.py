@@ -6,29 +6,63 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalcore.arrays import Z95, Floats, Ints
+from evalcore.arrays import Z95, Floats
 from evalcore.memo import remembered
 from evalcore.metrics.estimate import Difference, Estimate, Interval, UndefinedError
-from evalcore.metrics.intervals import auc_score_interval, normal_difference, share_interval
+from evalcore.metrics.intervals import NO_VARIANCE, auc_score_interval, share_interval, student, t_test
 from evalcore.metrics.metric import Metric
-from evalcore.metrics.ranking import Ranking, class_score, pooled_ranking, ranking, variance_sample
+from evalcore.metrics.ranking import Ranking, pooled_ranking, ranking
+from evalcore.metrics.row_sample import RowSample, row_sample
 from evalcore.metrics.summary import Pairing, Summary
 from evalcore.predictions import Predictions
 from evalcore.wording import quoted
 
+_ENOUGH_FOR_DELONG = 30  # rows in each class; fewer get Student's t in place of the normal
+
 
 def delong_interval(value: float, variance: float, positives: float, negatives: float) -> Interval:
     """DeLong's variance runs too low near the ends on few rows, where Newcombe's interval stands in."""
-    if variance < 1e-30 or (not 0.15 <= value <= 0.85 and min(positives, negatives) < 100):
-        return auc_score_interval(value, positives, negatives)
+    if variance < NO_VARIANCE or (not 0.15 <= value <= 0.85 and min(positives, negatives) < 100):
+        return auc_score_interval(value, variance, positives, negatives)
     return value - Z95 * math.sqrt(variance), value + Z95 * math.sqrt(variance)
 
 
 def share_like_interval(value: float, variance: float, positives: float, negatives: float) -> Interval:
     """Wilson's interval for a share that varies as much as this value does."""
-    if variance < 1e-30 or not 0 < value < 1:
+    if variance < NO_VARIANCE or not 0 < value < 1:
         return share_interval(value, positives)
     return share_interval(value, value * (1 - value) / variance)
+
+
+@dataclass(frozen=True)
+class _Part:
+    """One of the rankings that make up an average, of these classes' scores."""
+
+    codes: list[int]
+    ranked: Ranking
+    value: float
+    share: float
+
+
+@remembered(6)
+def _parts(rows: Predictions, of: Callable[[Ranking], float], average: str) -> list[_Part]:
+    if rows.task == "binary":
+        found = [([1], ranking(rows, 1))]
+    elif average == "micro":
+        found = [(list(rows.scores), pooled_ranking(rows))]
+    else:
+        found = [([code], ranking(rows, code)) for code in rows.scores]
+    found = [(codes, ranked) for codes, ranked in found if all(ranked.sizes)]
+    if not found:
+        raise UndefinedError("no class has both rows that are in it and rows that are not")
+    sizes = np.array([ranked.positive.sum() if average == "weighted" else 1.0 for _, ranked in found])
+    shares = (sizes / sizes.sum()).tolist()
+    return [_Part(codes, ranked, of(ranked), share) for (codes, ranked), share in zip(found, shares, strict=True)]
+
+
+def _fewest_rows(parts: list[_Part]) -> float:
+    """How many rows the average rests on, if each ranking rests on its smaller side."""
+    return 1 / sum(part.share**2 / min(part.ranked.sizes) for part in parts)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -47,15 +81,17 @@ class RankMetric(Metric):
             raise UndefinedError("it needs a score for each class")
         if code is not None:
             return self._for_class(rows, code)
-        parts = self._parts(rows, average)
-        value = min(1.0, sum(share * self.of(ranked) for _, ranked, share in parts))
-        positives = sum(ranked.sizes[0] for _, ranked, _ in parts)
+        value = min(1.0, sum(part.share * part.value for part in _parts(rows, self.of, average)))
+        return Estimate(value, lambda: self._average_interval(rows, average, value))
 
-        def interval() -> Interval:
-            variance = float(np.sum(variance_sample(rows)[1] * self._row_influence(rows, average) ** 2))
-            return share_like_interval(value, variance, positives, 0)
-
-        return Estimate(value, interval)
+    def _average_interval(self, rows: Predictions, average: str, value: float) -> Interval:
+        sample, size = row_sample(rows), _fewest_rows(_parts(rows, self.of, average))
+        squares = self._row_influence(rows, average, sample) ** 2
+        variance = float(np.sum(sample.spread * squares))
+        # A strong model's variance comes from a few rows, and is itself uncertain (Satterthwaite).
+        weights = 1 if rows.weights is None else rows.weights[sample.kept]
+        degrees = 2 * variance**2 / (np.sum(sample.spread * (weights * squares) ** 2) or 1)
+        return share_like_interval(value, variance * (student(degrees) / Z95) ** 2, size, size)
 
     def _for_class(self, rows: Predictions, code: int) -> Estimate:
         if rows.task != "binary" and code not in rows.scores:
@@ -66,57 +102,38 @@ class RankMetric(Metric):
         value = min(1.0, self.of(ranked))
 
         def interval() -> Interval:
-            positive, negative = self._unbiased_influence(ranked)
-            variance = ranked.positive_spread @ positive**2 + ranked.negative_spread @ negative**2
+            positive, negative = self._unbiased_influence(ranked, value)
+            variance = float(ranked.positive_spread @ positive**2 + ranked.negative_spread @ negative**2)
             return self.clipped(self.interval(value, variance, *ranked.sizes))
 
         return Estimate(value, interval, basis=min(ranked.sizes))
 
-    def _unbiased_influence(self, ranked: Ranking) -> list[Floats]:
+    def _unbiased_influence(self, ranked: Ranking, value: float) -> list[Floats]:
         """Scaled so that a sum of squares divides by n − 1 in each class, as DeLong's does."""
-        both = self.influence(ranked, self.of(ranked))
+        both = self.influence(ranked, value)
         return [side * math.sqrt(n / max(n - 1, 1)) for side, n in zip(both, ranked.sizes, strict=True)]
 
-    def _parts(self, rows: Predictions, average: str) -> list[tuple[list[int], Ranking, float]]:
-        """The rankings that make up the average: the classes in each, and its share."""
-        if rows.task == "binary":
-            return [([1], ranking(rows, 1), 1.0)]
-        if average == "micro":
-            found = [(list(rows.scores), pooled_ranking(rows))]
-        else:
-            found = [([code], ranking(rows, code)) for code in rows.scores]
-        found = [(codes, ranked) for codes, ranked in found if all(ranked.sizes)]
-        if not found:
-            raise UndefinedError("no class has both rows that are in it and rows that are not")
-        sizes = [float(ranked.positive.sum()) if average == "weighted" else 1.0 for _, ranked in found]
-        total = sum(sizes)
-        return [(codes, ranked, size / total) for (codes, ranked), size in zip(found, sizes, strict=True)]
-
-    def _row_influence(self, rows: Predictions, average: str) -> Floats:
-        sample = variance_sample(rows)[0]
-        truth = rows.truth[sample]
-        total = np.zeros(len(truth))
-        parts = self._parts(rows, average)
-        values = [self.of(ranked) for _, ranked, _ in parts]
-        overall = sum(share * value for (_, _, share), value in zip(parts, values, strict=True))
-        for (codes, ranked, share), value in zip(parts, values, strict=True):
-            positive, negative = self._unbiased_influence(ranked)
+    def _row_influence(self, rows: Predictions, average: str, sample: RowSample) -> Floats:
+        """The change in the average from one more of each row in the sample."""
+        parts = _parts(rows, self.of, average)
+        overall = sum(part.share * part.value for part in parts)
+        total = np.zeros(sample.size)
+        for part in parts:
+            positive, negative = self._unbiased_influence(part.ranked, part.value)
             if average == "weighted":  # a positive row also adds to its class's share
-                positive = positive + (value - overall) / ranked.positive.sum()
-            effects = share * np.concatenate([negative, positive])
-            for code in codes:
-                bins = _binary_bins(rows) if rows.task == "binary" else ranked.bins(rows.scores[code][sample])
-                total += effects[bins + len(negative) * (truth[:, code] if truth.ndim == 2 else truth == code)]
+                positive = positive + (part.value - overall) / part.ranked.positive.sum()
+            effects = part.share * np.concatenate([negative, positive])
+            for code in part.codes:
+                total += effects.take(sample.places(rows, part.ranked, code))
         return total
 
     def _difference(self, pairing: Pairing, average: str, value: float) -> Difference:
         before, after = pairing.baseline.rows, pairing.model.rows
         if before.scores.keys() != after.scores.keys() and after.task != "binary":
             return Difference(value, reason="the models score different classes")
-        change = self._row_influence(after, average) - self._row_influence(before, average)
-        return normal_difference(value, math.sqrt(np.sum(variance_sample(after)[1] * change**2)))
-
-
-@remembered(1)
-def _binary_bins(rows: Predictions) -> Ints:
-    return ranking(rows, 1).bins(class_score(rows, 1))
+        sample, size = row_sample(after, before), _fewest_rows(_parts(after, self.of, average))
+        change = self._row_influence(after, average, sample)
+        change -= self._row_influence(before, average, sample)
+        error = math.sqrt((sample.spread * change) @ change)
+        is_plain_delong = self.interval is delong_interval and after.task == "binary" and size >= _ENOUGH_FOR_DELONG
+        return t_test(value, error, math.inf if is_plain_delong else size - 1, size)

@@ -4,12 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalcore.arrays import Bools, Floats, Ints
+from evalcore.arrays import Bools, Floats, Ints, rising_order
 from evalcore.memo import lazy, remembered
 from evalcore.metrics.intervals import effective_rows
 from evalcore.predictions import Predictions
-
-_LOOKUPS = 1_000_000
 
 
 class Side:
@@ -25,9 +23,9 @@ class Side:
 
     @lazy
     def order(self) -> Ints:
-        """Which row each sorted score is from. Ten times the cost of the sort, so only weights and costs ask."""
+        """Which row each sorted score is from. Several times the cost of the sort, so only weights and costs ask."""
         members = np.flatnonzero(self._is_member)
-        return members[np.argsort(self._score[members])]
+        return members[rising_order(self._score[members])]
 
     def between(self, edges: Ints, values: Floats | None, portion: Floats | None = None) -> Floats:
         """Totals of a value for each row (None for 1) from each sorted position in `edges` up to the next.
@@ -80,8 +78,12 @@ class Ranking:
         )
 
     def bins(self, scores: Floats) -> Ints:
-        below = np.searchsorted(self.levels, scores)
-        return 2 * below + (self.levels.take(below, mode="clip") == scores)
+        order = rising_order(scores)  # searching in order is ten times as fast as at random
+        rising = scores[order]
+        below = np.searchsorted(self.levels, rising)
+        found = np.empty(len(scores), np.int32)
+        found[order] = 2 * below + (self.levels.take(below, mode="clip") == rising)
+        return found
 
 
 def split(score: Floats, is_positive: Bools) -> tuple[Side, Side]:
@@ -115,24 +117,6 @@ def pooled_ranking(rows: Predictions) -> Ranking:
     return Ranking.of(both, mass, spread)
 
 
-@remembered(1)
-def variance_sample(rows: Predictions) -> tuple[Ints | slice, Floats | float]:
-    """Rows on which to measure how the classes' rankings vary together, and each one's share of the variance.
-
-    Looking up every row in every class's ranking would cost more than all the metrics. Rare classes are kept whole.
-    """
-    spread = 1.0 if rows.spread is None else rows.spread
-    wanted = max(10_000, _LOOKUPS // len(rows.scores))
-    if rows.task == "binary" or len(rows) <= wanted:
-        return slice(None), spread
-    chance = np.full(len(rows), wanted / 2 / len(rows))
-    for code in rows.scores:
-        members = np.flatnonzero(rows.is_true(code))
-        chance[members] = np.maximum(chance[members], min(1, wanted / 2 / len(rows.scores) / max(len(members), 1)))
-    kept = np.flatnonzero(np.random.default_rng(0).random(len(rows)) < chance)
-    return kept, (spread / chance)[kept]
-
-
 def _share_below(mass: Floats) -> Floats:
     running = np.cumsum(mass)
     return (running - mass / 2) / running[-1]
@@ -145,9 +129,9 @@ def roc_auc(r: Ranking) -> float:
 
 def roc_auc_influence(r: Ranking, value: float) -> tuple[Floats, Floats]:
     """DeLong's placements, as the change from one more positive or negative row in each bin."""
-    return (_share_below(r.negative) - value) / r.positive.sum(), (
-        1 - _share_below(r.positive) - value
-    ) / r.negative.sum()
+    positive = (_share_below(r.negative) - value) / r.positive.sum()
+    negative = (1 - _share_below(r.positive) - value) / r.negative.sum()
+    return positive, negative
 
 
 def _precision(r: Ranking) -> tuple[Floats, Floats]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from evalcore.arrays import Array, Bools
+from evalcore.arrays import Array, Bools, Floats, ratio
 from evalcore.memo import lazy, remembered
 from evalcore.metrics.cells import DRAWS, Cells, gamma_draws
 from evalcore.metrics.counts import Counts
@@ -35,6 +35,13 @@ class Summary:
     def row_counts(self) -> Counts:
         """The counts without weights."""
         return self.counts if self.rows.weights is None else self.cells.counts(self.cells.rows)
+
+    @lazy
+    def class_sizes(self) -> Floats:
+        """For each class that occurs, the effective rows behind the less certain of its recall and its precision."""
+        counts, spreads = self.counts, self.spreads
+        sizes = np.fmin(ratio(counts.actual**2, spreads.actual), ratio(counts.flagged**2, spreads.flagged))
+        return sizes[counts.is_present]
 
     @lazy
     def draws(self) -> Counts:

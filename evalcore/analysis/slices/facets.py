@@ -61,7 +61,7 @@ def is_free_text(column: Column) -> bool:
     texts = column.sample.levels.texts
     some = texts[:200]
     is_worded = sum(" " in text or bool(_CHARACTER_PAIR.search(text)) for text in some) > len(some) / 2
-    return is_worded and len(texts) > 30 and np.mean([len(words_of(text[:500])) for text in some]) >= 3
+    return is_worded and len(texts) > 30 and sum(len(words_of(text[:500])) for text in some) >= 3 * len(some)
 
 
 @remembered(2**14)
@@ -73,7 +73,7 @@ def fixed_facet(rows: Predictions, name: str) -> Facet:
 
 
 def word_facets(column: Column, populations: list[Population]) -> list[Facet]:
-    """The words most tied to errors in a sample. The full test then answers for every word that could have been picked."""
+    """The words most tied to errors in a sample. The full test answers for every word that might have been picked."""
     rows = populations[0].rows
     length = max(1.0, float(np.mean([len(text) for text in column.sample.levels.texts])))
     most = int(np.clip(_WORD_CHARACTERS / 2 / len(populations) / length, 500, _WORD_ROWS))

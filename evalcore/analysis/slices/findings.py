@@ -15,13 +15,13 @@ from evalcore.analysis.slices.population import (
     one_sided_p,
 )
 from evalcore.analysis.slices.screening import reason_to_leave_out
-from evalcore.analysis.slices.search import ALPHA, Candidate, Search
-from evalcore.arrays import Bools, Floats
+from evalcore.analysis.slices.search import ALPHA, Candidate, Search, contains, reconciled
+from evalcore.arrays import Z95, Bools, Floats
 from evalcore.conditions import Condition, spoken
 from evalcore.memo import remembered
-from evalcore.metrics.intervals import effective_rows, share_interval, skewed_interval
-from evalcore.metrics.loss_metric import effective_size, error_and_skew, mean
+from evalcore.metrics.intervals import effective_rows, share_interval
 from evalcore.metrics.losses import absolute_error, residual
+from evalcore.metrics.means import Scatter, mean
 from evalcore.metrics.summary import Pairing, Summary
 from evalcore.predictions import Predictions
 
@@ -92,7 +92,8 @@ def worse_slices(pairing: Pairing, columns: tuple[str, ...]) -> Slices:
 
 def _is_over_half(found: Slice, tests: int) -> bool:
     weakness = found.weaknesses[0]
-    return one_sided_p((weakness.rate - 0.5) / ((weakness.rate - weakness.low) / 1.96)) < ALPHA / 2 / tests
+    error = (weakness.rate - weakness.low) / Z95
+    return one_sided_p((weakness.rate - 0.5) / error) < ALPHA / 2 / tests
 
 
 def _find(
@@ -109,23 +110,26 @@ def _find(
         elif populations:
             facets.append(fixed_facet(rows, name))
             facets += word_facets(rows.table[name], populations) if is_free_text(rows.table[name]) else []
+    searches = [Search(population, facets, len(populations)) for population in populations if facets]
+    span = 0.6 / max(len(searches), 1)
+    candidates = [search.run(0.4 + span * done, span) for done, search in enumerate(searches)]
     found: dict[tuple[Condition, ...], Slice] = {}
-    tried, paired = 0, len(facets)
-    for done, population in enumerate(populations if facets else []):
-        search = Search(population, facets, len(populations))
-        for candidate in search.run(0.4 + 0.6 * done / len(populations), 0.6 / len(populations)):
-            new = _as_slice(candidate, population, errors)
-            both = (*found[new.conditions].weaknesses, *new.weaknesses) if new.conditions in found else new.weaknesses
-            found[new.conditions] = replace(new, weaknesses=both)
-        tried, paired = tried + search.tried, search.paired
-    ranked = sorted(found.values(), key=lambda one: -one.excess)
-    searched = [name for name in columns if name not in left_out]
-    return Slices(ranked, searched, left_out, tried, paired if paired < len(facets) else None)
+    for search, kept in zip(searches, reconciled(searches, candidates), strict=True):
+        for new in (_as_slice(candidate, search.population, errors) for candidate in kept):
+            earlier = found[new.conditions].weaknesses if new.conditions in found else ()
+            found[new.conditions] = replace(new, weaknesses=(*earlier, *new.weaknesses))
+    return Slices(
+        found=sorted(found.values(), key=lambda one: -one.excess),
+        searched=[name for name in columns if name not in left_out],
+        left_out=left_out,
+        tried=sum(search.tried for search in searches),
+        paired=next((search.paired for search in searches if search.paired < len(facets)), None),
+    )
 
 
 def _as_slice(candidate: Candidate, population: Population, errors: Floats | Bools) -> Slice:
     rows = population.rows
-    inside = candidate.contains({facet: facet.bands.codes for facet, _ in candidate.parts})
+    inside = contains(candidate.parts, {facet: facet.bands.codes for facet, _ in candidate.parts})
     weighed = errors if rows.mass is None else errors * rows.mass
     own, everything = float(weighed[inside].sum()), float(weighed.sum())
     totals, outside = candidate.inside, population.whole - candidate.inside
@@ -135,11 +139,10 @@ def _as_slice(candidate: Candidate, population: Population, errors: Floats | Boo
     else:
         part = rows.take(np.flatnonzero(inside))
         rate, elsewhere, bias = own / totals[MASS], (everything - own) / outside[MASS], mean(part, residual(part))
-        low, high = skewed_interval(rate, *error_and_skew(part, absolute_error(part) - rate), effective_size(part))
+        low, high = Scatter.of(part, absolute_error(part)).around(rate)
     excess = float((rate - elsewhere) * totals[MASS])
     weakness = Weakness(
         population.kind, float(rate), max(low, 0), high, float(elsewhere), excess, candidate.p_adjusted, bias
     )
     conditions = tuple(condition for facet, choice in candidate.parts for condition in facet.conditions(choice))
-    size = np.count_nonzero(inside) if rows.counts is None else rows.counts[inside].sum()
-    return Slice(conditions, int(size), own / everything, (weakness,))
+    return Slice(conditions, rows.size_of(inside), own / everything, (weakness,))

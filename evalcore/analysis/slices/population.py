@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from evalcore.analysis.disclosure import SMALLEST_GROUP
-from evalcore.arrays import Array, Bools, Floats, Ints
+from evalcore.arrays import Array, Bools, Floats, Ints, tally
 from evalcore.memo import lazy
 from evalcore.metrics.losses import absolute_error
 from evalcore.metrics.summary import Summary
 from evalcore.predictions import Predictions
 
 ROWS, MASS, SPREAD, LOSS = range(4)  # the first axis of every array of totals
-_TINY = 1e-300
+_TINY = 1e-150
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,14 +46,12 @@ class Population:
 
     def tally(self, codes: Ints, size: int) -> Floats:
         """Totals for each code, given one for each member."""
-        codes = codes.astype(np.intp)
-        plain = np.bincount(codes, minlength=size) if self.rows.counts is None else None
+        plain = tally(codes, None, size) if self.rows.counts is None else None
         return np.array(
             [
-                plain if amounts is None and length == len(codes) else np.bincount(codes[:length], amounts, size)
+                plain if amounts is None and length == len(codes) else tally(codes[:length], amounts, size)
                 for amounts, length in zip(self._amounts, self._lengths(), strict=True)
-            ],
-            float,
+            ]
         )
 
     def totals(self, inside: Bools) -> Floats:
@@ -109,12 +107,16 @@ def binomial_evidence(n: Array, a: Array, m: Array, b: Array) -> Floats:
     both = (n * a + m * b) / (n + m)
     a, b = np.maximum(a - 0.5 / n, both), np.minimum(b + 0.5 / m, both)
 
-    def divergence(p: Array) -> Floats:
-        return sum(
-            x * (np.log(np.maximum(x, _TINY)) - np.log(np.maximum(y, _TINY))) for x, y in ((p, both), (1 - p, 1 - both))
-        )  # type: ignore[return-value]
+    return np.sqrt(np.maximum(2 * (n * _divergence(a, both) + m * _divergence(b, both)), 0))
 
-    return np.sqrt(np.maximum(2 * (n * divergence(a) + m * divergence(b)), 0))
+
+def _divergence(p: Array, q: Array) -> Floats:
+    """Kullback and Leibler's, between two rates."""
+
+    def term(x: Array, y: Array) -> Floats:
+        return x * np.log(np.maximum(x, _TINY) / np.maximum(y, _TINY))
+
+    return term(p, q) + term(1 - p, 1 - q)
 
 
 def one_sided_p(z: float) -> float:

@@ -1,12 +1,15 @@
 """Columns that cannot explain an error: ids, and those that restate the truth, the score or the error itself."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from evalcore.analysis.decision import decide, thresholds_for
 from evalcore.analysis.slices.facets import is_free_text
-from evalcore.arrays import Array, Floats, correlation, ranks, spaced
+from evalcore.arrays import Array, Floats, Ints, correlation, ranks, spaced
 from evalcore.errors import AmbiguousError
 from evalcore.memo import remembered
+from evalcore.metrics.losses import residual
 from evalcore.predictions import Predictions
 from evalcore.reading.target import is_fraction
 from evalcore.reading.vocabulary import meaning
@@ -30,26 +33,63 @@ def reason_to_leave_out(rows: Predictions, name: str) -> str | None:
             column.quantities()
         except AmbiguousError:
             return "its dates read both day-first and month-first"
-    if is_free_text(column):
-        return None
-    sample, quantities, outcomes = _references(rows)
-    if column.kind == "text":
-        values = column.levels.codes[sample].astype(float)
-    else:
-        values = column.quantities()[sample]
-    codes = np.unique(values, return_inverse=True)[1]
+    what = None if is_free_text(column) else _restated(_sample(rows), column)
+    return what and f"it restates {what}"
+
+
+@dataclass(frozen=True)
+class _Quantity:
+    """A number for each sampled row that a column might restate."""
+
+    what: str
+    ranks: Floats
+    order: Ints
+    rising: Floats
+
+    @classmethod
+    def of(cls, what: str, values: Floats) -> "_Quantity":
+        order = np.argsort(values, kind="stable")
+        return cls(what, ranks(values), order, values[order])
+
+    def is_cut_into(self, codes: Ints) -> bool:
+        """Whether the codes are bands of this number. A wide gap between bands marks a real cause, such as a fault."""
+        cuts = np.flatnonzero(np.diff(codes[self.order]))
+        if codes.max() >= len(codes) / 10 or len(cuts) > codes.max():
+            return False
+        distinct = np.unique(self.rising)
+        below = np.searchsorted(distinct, self.rising[cuts])
+        gaps = self.rising[cuts + 1] - self.rising[cuts]
+        around = distinct.take(below + 11, mode="clip") - distinct.take(below - 10, mode="clip")
+        return bool((gaps <= 0.75 * around).all())
+
+
+@dataclass(frozen=True)
+class _Sample:
+    """Rows rich in errors: their places in the table, their numbers, and the outcomes that a column might spell."""
+
+    places: Ints
+    quantities: list[_Quantity]
+    outcomes: dict[str, Ints]
+
+
+def _restated(sample: _Sample, column: Column) -> str | None:
+    values = (column.levels.codes if column.kind == "text" else column.quantities())[sample.places]
+    codes = _codes(values)
     if not codes.any():
         return None
-    for what, outcome in outcomes.items():
+    for what, outcome in sample.outcomes.items():
         if _follows_from(codes, outcome):
-            return f"it restates {what}"
+            return what
     ordered = ranks(values) if column.kind == "number" and not np.isnan(values).any() else None
-    for what, quantity, order in quantities:
-        is_in_step = ordered is not None and abs(correlation(ordered, quantity)) > _SAME_ORDER
-        is_banding = codes.max() < len(codes) / 10 and np.count_nonzero(np.diff(codes[order])) <= codes.max()
-        if is_in_step or is_banding:
-            return f"it restates {what}"
+    for quantity in sample.quantities:
+        is_in_step = ordered is not None and abs(correlation(ordered, quantity.ranks)) > _SAME_ORDER
+        if is_in_step or quantity.is_cut_into(codes):
+            return quantity.what
     return None
+
+
+def _codes(values: Array) -> Ints:
+    return np.unique(values, axis=0 if values.ndim == 2 else None, return_inverse=True)[1].ravel()
 
 
 def _is_id(column: Column) -> bool:
@@ -74,35 +114,35 @@ def _follows_from(codes: Array, outcome: Array) -> bool:
 
 
 @remembered(1)
-def _references(rows: Predictions) -> tuple[Array, list[tuple[str, Floats, Array]], dict[str, Array]]:
-    """A sample rich in errors, the ranks of what a column might restate, and the outcomes that it might spell."""
+def _sample(rows: Predictions) -> _Sample:
     summary = decide(rows, thresholds_for(rows, View()))
     halves = [np.flatnonzero(side) for side in (summary.is_wrong, ~summary.is_wrong)]
-    picked = np.random.default_rng(0).permutation(
-        np.concatenate([half[spaced(len(half), _SAMPLE_ROWS // 2)] for half in halves])
-    )
-    some, predicted = rows.take(picked), summary.predicted[picked]
-    found: list[tuple[str, Array]] = []
-    outcomes = {}
-    if rows.task == "regression":
-        error = predicted - some.truth
-        relative = error / np.maximum(np.abs(some.truth), 1e-70)
-        found = [("the truth", some.truth), ("the prediction", predicted)]
-        found += [("the error", values) for values in (error, np.abs(error), relative, np.abs(relative))]
-    else:
-        truth, said = (np.unique(values, axis=0, return_inverse=True)[1].ravel() for values in (some.truth, predicted))
-        both = np.unique(truth * (said.max() + 1) + said, return_inverse=True)[1]
-        wrong = summary.is_wrong[picked] * 1
+    picked = np.concatenate([half[spaced(len(half), _SAMPLE_ROWS // 2)] for half in halves])
+    picked = np.random.default_rng(0).permutation(picked)  # or ties would keep the file's order
+    some, outcomes = rows.take(picked), {}
+    if rows.task != "regression":
+        truth, said, wrong = (
+            _codes(values) for values in (some.truth, summary.predicted[picked], summary.is_wrong[picked])
+        )
+        both = _codes(truth * (said.max() + 1) + said)
         outcomes = {"the truth": truth, "the prediction": said, "the error": wrong, "the outcome": both}
+    return _Sample(rows.places(picked), [_Quantity.of(*named) for named in _numbers(some)], outcomes)
+
+
+def _numbers(rows: Predictions) -> list[tuple[str, Floats]]:
+    if rows.task == "regression":
+        error = residual(rows)
+        relative = error / np.maximum(np.abs(rows.truth), 1e-70)
+        errors = [("the error", values) for values in (error, np.abs(error), relative, np.abs(relative))]
+        return [("the truth", rows.truth), ("the prediction", rows.truth + error), *errors]
     if rows.task == "binary" and rows.scores:
-        centred = some.score - (0.5 if rows.are_probabilities else 0)
-        found = [
-            ("the score", some.score),
+        centred = rows.score - (0.5 if rows.are_probabilities else 0)
+        return [
+            ("the score", rows.score),
             ("the score", np.abs(centred)),
-            ("the error", centred * (1 - 2 * some.truth)),
+            ("the error", centred * (1 - 2 * rows.truth)),
         ]
-    elif rows.task == "multiclass" and some.predicted_score is not None:
-        found = [("the score", some.predicted_score)]
-        found += [("the error", np.nan_to_num(some.true_score))] if rows.has_all_scores else []
-    quantities = [(what, ranks(values), np.argsort(values, kind="stable")) for what, values in found]
-    return rows.places(picked), quantities, outcomes
+    if rows.task == "multiclass" and rows.predicted_score is not None:
+        errors = [("the error", np.nan_to_num(rows.true_score))] if rows.has_all_scores else []
+        return [("the score", rows.predicted_score), *errors]
+    return []

@@ -17,13 +17,16 @@ _MOST_PAIRS = 500
 _MOST_PAIR_CHOICES = 40_000
 _MOST_CANDIDATES = 80
 _MOST_IN_A_FAMILY = 12
+_BORROWED_TESTS = 10  # for each slice borrowed from another population
+
+Parts = tuple[tuple[Facet, int], ...]
 
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
     """One choice from each of one or two facets. `tests` is the Bonferroni factor that it answers to."""
 
-    parts: tuple[tuple[Facet, int], ...]
+    parts: Parts
     z: float
     tests: float
     inside: Floats
@@ -36,9 +39,10 @@ class Candidate:
     def p_adjusted(self) -> float:
         return min(1.0, one_sided_p(self.z) * self.tests)
 
-    def contains(self, codes: dict[Facet, Ints]) -> Bools:
-        ends = [(codes[facet], int(facet.runs[0][choice]), int(facet.runs[1][choice])) for facet, choice in self.parts]
-        return np.logical_and.reduce([(band >= first) & (band <= last) for band, first, last in ends])
+
+def contains(parts: Parts, codes: dict[Facet, Ints]) -> Bools:
+    ends = [(codes[facet], int(facet.runs[0][choice]), int(facet.runs[1][choice])) for facet, choice in parts]
+    return np.logical_and.reduce([(band >= first) & (band <= last) for band, first, last in ends])
 
 
 def _needed(tests: float) -> float:
@@ -77,13 +81,19 @@ class Search:
             progress.report(start + span * done / len(pairs), "Trying pairs of columns")
             found += self._best_pairs(*pair)
         found.sort(key=lambda candidate: _needed(candidate.tests) - candidate.z)
-        return self._without_echoes(found[:_MOST_CANDIDATES])
+        return self.without_echoes(found[:_MOST_CANDIDATES])
+
+    def measured(self, parts: Parts, tests: float) -> Candidate:
+        inside = self.population.totals(contains(parts, self.codes))
+        z = self.population.evidence(inside[:, None], (self.population.whole - inside)[:, None])[0]
+        return Candidate(parts, float(z), tests, inside)
 
     def _best_pairs(self, a: Facet, b: Facet) -> list[Candidate]:
         if len(a.runs[0]) * len(b.runs[0]) > _MOST_PAIR_CHOICES:
             return []
         size = a.bands.size * b.bands.size
-        codes = self.codes[a].astype(np.int16 if size < 2**15 else np.int32) * b.bands.size + self.codes[b]
+        codes: Ints = self.codes[a].astype(np.min_scalar_type(size))
+        codes = codes * b.bands.size + self.codes[b]
         table = self.population.tally(codes, size).reshape(-1, a.bands.size, b.bands.size)
         inside = _run_totals(_run_totals(table, a, 1), b, 2)
         z = self.population.evidence(inside, self.population.whole[:, None, None] - inside)
@@ -118,12 +128,12 @@ class Search:
         ours, everyone = self.population.totals(inside & among), self.population.totals(among)
         return bool(self.population.evidence(ours[:, None], (everyone - ours)[:, None])[0] > _needed(candidate.tests))
 
-    def _without_echoes(self, candidates: list[Candidate]) -> list[Candidate]:
-        """Strongest first, a slice must stand out beside those kept or within one. Then sharper slices claim their rows."""
+    def without_echoes(self, candidates: list[Candidate]) -> list[Candidate]:
+        """Strongest first, a slice must stand out beside those kept or within one. Sharper ones then claim rows."""
         kept: list[tuple[Candidate, Bools]] = []
         free = np.ones(len(self.population.members), bool)
         for candidate in candidates:
-            inside = candidate.contains(self.codes)
+            inside = contains(candidate.parts, self.codes)
             hosts = [rows for host, rows in kept if host.rate < candidate.rate and _mostly_within(inside, rows)]
             is_claimed = any(host.rate >= candidate.rate and _mostly_within(inside, rows) for host, rows in kept)
             if not is_claimed and any(self._stands_out(candidate, inside, among) for among in (free, *hosts[:3])):
@@ -136,6 +146,23 @@ class Search:
                 final.append(candidate)
                 free &= ~inside
         return final
+
+
+def reconciled(searches: list[Search], found: list[list[Candidate]]) -> list[list[Candidate]]:
+    """Offers each population the others' slices, so that one weak spot gets one description and not two near ones.
+
+    Populations share no rows, so a borrowed slice need not answer for the search that found it.
+    """
+    pool = list(dict.fromkeys(candidate.parts for own in found for candidate in own))
+    offers = []
+    for search, own in zip(searches, found, strict=True):
+        known = {candidate.parts: candidate for candidate in own}
+        offers.append([known.get(parts) or search.measured(parts, _BORROWED_TESTS * len(pool)) for parts in pool])
+    strongest_first = sorted(range(len(pool)), key=lambda place: -sum(offer[place].z ** 2 for offer in offers))
+    return [
+        search.without_echoes([offer[place] for place in strongest_first if offer[place].p_adjusted < ALPHA])
+        for search, offer in zip(searches, offers, strict=True)
+    ]
 
 
 def _mostly_within(inside: Bools, other: Bools) -> bool:

@@ -1,0 +1,1 @@
+"""Checks, on simulated data, that intervals and tests are wrong no more often than they claim."""

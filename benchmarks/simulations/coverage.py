@@ -1,0 +1,60 @@
+"""How often each 95% interval holds the true value."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from benchmarks.simulations.runner import options, print_table
+from benchmarks.simulations.worlds import RARE, WORLDS, World
+from evalcore.analysis.decision import decide, thresholds_for
+from evalcore.metrics.catalogue import metrics_for
+from evalcore.metrics.estimate import Estimate
+from evalcore.predictions import Predictions
+from evalcore.view import AVERAGES, View
+
+POPULATION = 2_000_000  # rows on which the true values are measured
+AIM = (92, 98)
+
+
+def estimates(rows: Predictions) -> dict[str, Estimate]:
+    summary = decide(rows, thresholds_for(rows, View()))
+    found: dict[str, Estimate] = {}
+    for key, metric in metrics_for(rows).items():
+        if metric.per_class and rows.task != "binary":
+            found |= {f"{average} {key}": metric.estimate(summary, average) for average in AVERAGES}
+        else:
+            found[key] = metric.estimate(summary)
+    return found
+
+
+def true_values(world: World) -> dict[str, float | None]:
+    population = world(np.random.default_rng(1), POPULATION, 1)[0]
+    return {name: estimate.value for name, estimate in estimates(population).items()}
+
+
+def coverage(world: World, truths: dict[str, float | None], rows: int, runs: int) -> dict[str, float]:
+    """In percent, of the runs in which the metric has an interval."""
+    rng = np.random.default_rng(2)
+    hits = defaultdict(list)
+    for _ in range(runs):
+        for name, estimate in estimates(world(rng, rows, 1)[0]).items():
+            if estimate.interval and (truth := truths[name]) is not None:
+                hits[name].append(estimate.interval[0] <= truth <= estimate.interval[1])
+    return {name: 100 * float(np.mean(held)) for name, held in hits.items()}
+
+
+def lines(runs: int, only: str) -> Iterator[list[str]]:
+    for case, world in (WORLDS | RARE).items():
+        if only in case:
+            truths = true_values(world)
+            for rows in (5_000,) if case in RARE else (200, 5_000):
+                found = coverage(world, truths, rows, runs)
+                outside = [f"{name} {share:.1f}" for name, share in found.items() if not AIM[0] <= share <= AIM[1]]
+                span = f"{min(found.values()):.1f}–{max(found.values()):.1f}"
+                yield [case, f"{rows:,}", str(len(found)), span, ", ".join(outside)]
+
+
+if __name__ == "__main__":
+    chosen = options(__doc__, runs=1_000)
+    print_table(["Case", "Rows", "Intervals", "Coverage, %", "Outside 92–98"], lines(chosen.runs, chosen.only))

@@ -1,0 +1,121 @@
+"""Simulated test sets. A world draws a truth, and the answers of any number of equally good models."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+from scipy.special import expit, logit, softmax
+
+from evalcore.arrays import Floats
+from evalcore.dataset import Dataset
+from evalcore.predictions import Predictions
+from evalcore.reading import FileOptions, read_table
+from evalcore.roles import Roles
+from evalcore.table import Table
+
+World = Callable[[Generator, int, int], list[Predictions]]
+NO_TABLE = Table("simulated", ())
+FEWEST_POSITIVES = 20
+
+
+def _noises(rng: Generator, shape: tuple[int, ...], models: int) -> Floats:
+    """Standard normal errors, half of whose variance the models share."""
+    return (rng.standard_normal(shape) + rng.standard_normal((models, *shape))) / np.sqrt(2)
+
+
+def _probability(truth: Any, noise: Floats, gap: Any, rate: Any) -> Floats:
+    """The calibrated score of a model that sets the classes `gap` standard deviations apart."""
+    return expit(gap * (noise + gap * (truth - 0.5)) + logit(rate))
+
+
+def _names(count: int) -> tuple[str, ...]:
+    return tuple(map(str, range(count)))
+
+
+def binary(rate: float, gap: float, blind: float = 0) -> World:
+    """The share `blind` of the positives looks like negatives. Files with too few positives are drawn again."""
+
+    def draw(rng: Generator, rows: int, models: int) -> list[Predictions]:
+        truth = np.zeros(rows, np.int8)
+        while truth.sum() < FEWEST_POSITIVES:
+            truth = (rng.random(rows) < rate).view(np.int8)
+        seen = truth * (rng.random(rows) >= blind) if blind else truth
+        scores = _probability(seen, _noises(rng, (rows,), models), gap, rate)
+        return [Predictions("", "binary", _names(2), NO_TABLE, truth, scores={1: score}) for score in scores]
+
+    return draw
+
+
+def multiclass(shares: list[float], gap: float) -> World:
+    def draw(rng: Generator, rows: int, models: int) -> list[Predictions]:
+        size = len(shares)
+        truth = rng.choice(size, rows, p=shares)
+        evidence = _noises(rng, (size, rows), models) + gap * (np.arange(size)[:, None] == truth)
+        scores = softmax(gap * evidence + np.log(shares)[:, None], axis=1)
+        return [
+            Predictions("", "multiclass", _names(size), NO_TABLE, truth, score.argmax(axis=0), dict(enumerate(score)))
+            for score in scores
+        ]
+
+    return draw
+
+
+def multilabel(rates: list[float], gap: float) -> World:
+    def draw(rng: Generator, rows: int, models: int) -> list[Predictions]:
+        size, rate = len(rates), np.array(rates)[:, None]
+        truth = np.where(rng.random(rows) < 0.3, rng.random(rows), rng.random((size, rows))) < rate  # labels cluster
+        scores = _probability(truth, _noises(rng, (size, rows), models), gap, rate)
+        return [
+            Predictions("", "multilabel", _names(size), NO_TABLE, truth.T, scores=dict(enumerate(score)))
+            for score in scores
+        ]
+
+    return draw
+
+
+def regression(degrees: float | None = None) -> World:
+    """Errors are normal, or follow Student's t with these degrees of freedom."""
+
+    def draw(rng: Generator, rows: int, models: int) -> list[Predictions]:
+        truth = 20 + rng.gamma(9, 3, rows)
+        errors = _noises(rng, (rows,), models)
+        if degrees is not None:
+            errors /= np.sqrt(rng.chisquare(degrees, rows) / degrees)
+        return [Predictions("", "regression", (), NO_TABLE, truth, truth + 0.5 + 3 * error) for error in errors]
+
+    return draw
+
+
+def weighted(world: World) -> World:
+    def draw(rng: Generator, rows: int, models: int) -> list[Predictions]:
+        weights = rng.lognormal(0, 0.6, rows)
+        return [replace(model, weights=weights) for model in world(rng, rows, models)]
+
+    return draw
+
+
+def dataset(models: list[Predictions], columns: dict[str, Any] | None = None) -> Dataset:
+    table = read_table(columns or {"row": np.arange(len(models[0]))}, FileOptions(), "simulated")
+    named = {f"m{n}": replace(model, name=f"m{n}", table=table) for n, model in enumerate(models)}
+    return Dataset(table, named, Roles(task=models[0].task), frozenset(), "")
+
+
+WORLDS: dict[str, World] = {
+    "binary, weak, balanced": binary(0.5, 0.8),
+    "binary, weak, 14% positive": binary(0.14, 1.2),
+    "binary, strong, balanced": binary(0.5, 2.8),
+    "binary, strong, 14% positive": binary(0.14, 2.8),
+    "binary, strong, blind to a tenth": binary(0.2, 3.5, blind=0.1),
+    "binary, weighted": weighted(binary(0.3, 1.6)),
+    "3 classes": multiclass([0.55, 0.3, 0.15], 1.5),
+    "10 classes": multiclass([0.1] * 10, 2.5),
+    "3 classes, weighted": weighted(multiclass([0.5, 0.3, 0.2], 2)),
+    "4 labels": multilabel([0.5, 0.3, 0.2, 0.15], 2),
+    "regression, normal": regression(),
+    "regression, weighted": weighted(regression()),
+    "regression, t(5)": regression(5),
+    "regression, t(3)": regression(3),
+}
+RARE = {"binary, 0.6% positive": binary(0.006, 2.8)}  # only a large file has 20 of these

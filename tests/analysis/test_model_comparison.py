@@ -1,0 +1,174 @@
+"""Verdicts, footings and requirements."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import evalcore
+from benchmarks.simulations.worlds import WORLDS, dataset
+from evalcore.analysis.comparison import TUNED, Comparison
+from evalcore.analysis.requirements import unmet, unmet_by_challengers
+from evalcore.errors import InputError
+from evalcore.metrics.intervals import holm
+from evalcore.view import View
+
+ROWS = 2_000
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture
+def data(rng):
+    y = (rng.random(ROWS) < 0.3) * 1
+    gaps = {"old": 1.2, "twin": 1.2, "new": 2.2}
+    return pd.DataFrame({"y": y} | {name: 1 / (1 + np.exp(-rng.normal(gap * (y - 0.6)))) for name, gap in gaps.items()})
+
+
+def compare(data, *models, **options):
+    return evalcore.compare(data, truth="y", model=list(models), **options)
+
+
+def outcomes(comparison):
+    return {verdict.model: verdict.outcome for verdict in comparison.verdicts}
+
+
+@pytest.mark.parametrize(
+    ("world", "key"),
+    [
+        ("binary, weighted", "average_precision"),
+        ("3 classes", "average_precision"),
+        ("4 labels", "average_precision"),
+        ("regression, t(5)", "mae"),
+    ],
+)
+def test_a_model_with_shuffled_answers_loses_on_every_task(rng, world, key):
+    good, twin = WORLDS[world](rng, 500, 2)
+    shuffled = replace(twin.subset(rng.permutation(500)), truth=good.truth, weights=good.weights, positions=None)
+    comparison = Comparison(dataset([good, twin, shuffled]), View())
+    assert comparison.deciding_metric.key == key
+    assert outcomes(comparison) == {"m1": "unclear", "m2": "worse"}
+    found = json.loads(json.dumps(comparison.to_dict(), allow_nan=False))
+    for name, difference in found["pairs"][1]["differences"].items():
+        before, after = (found["models"][model]["metrics"][name]["value"] for model in ("m0", "m2"))
+        assert difference["value"] == pytest.approx(after - before)
+
+
+def test_fixed_and_broke(data):
+    (pair,) = compare(data, "old", "new").to_dict()["pairs"]
+    was_right, is_right = ((data[name] >= 0.5) == data.y for name in ("old", "new"))
+    assert (pair["fixed"], pair["broke"]) == ((is_right & ~was_right).sum(), (was_right & ~is_right).sum())
+
+
+def test_p_values_are_corrected_across_models(data):
+    comparison = compare(data, "old", "twin", "new")
+    found = comparison.differences("accuracy").values()
+    assert [one.p_adjusted for one in found] == holm([one.p for one in found])
+    assert list(outcomes(comparison).items()) == [("new", "better"), ("twin", "unclear")]
+
+
+def test_only_shared_rows_are_compared_or_required_of(data):
+    gappy = data.assign(old=data.old.mask(data.index < 100), new=data.new.mask(data.index >= ROWS - 50))
+    comparison, expected = compare(gappy, "old", "new"), compare(data[100:-50], "old", "new")
+    assert (comparison.rows.size, comparison.left_out) == (ROWS - 150, 150)
+    assert comparison.to_dict()["pairs"] == expected.to_dict()["pairs"]
+    assert unmet_by_challengers(comparison, "recall>1") == unmet_by_challengers(expected, "recall>1")
+
+
+def test_counts_act_as_repeated_rows(data):
+    data = data.round(1).clip(0.1, 0.9).assign(y=data.y)
+    repeated, counted = (
+        compare(data, "old", "twin"),
+        compare(data.value_counts().reset_index(), "old", "twin", count="count"),
+    )
+    for key in repeated.catalogue:
+        assert counted.differences(key)["twin"].to_dict() == pytest.approx(repeated.differences(key)["twin"].to_dict())
+
+
+@pytest.mark.parametrize(("footing", "amount"), [("recall", "tp"), ("flagged", "flagged")])
+def test_a_footing_matches_the_baseline(data, footing, amount):
+    summaries = compare(data, "old", "new", footing=footing).summaries
+    before, after = (getattr(summary.counts, amount)[1] for summary in summaries.values())
+    assert after == pytest.approx(before, abs=3)
+    assert after >= before if footing == "recall" else after <= before
+
+
+def test_the_cost_footing_gives_each_its_cheapest_threshold(data):
+    costs = {"cost_fp": 1, "cost_fn": 5}
+    for name, summary in compare(data, "old", "new", footing="cost", **costs).summaries.items():
+        assert summary.thresholds[1] == evalcore.evaluate(data, truth="y", score=name, **costs).choice().threshold
+
+
+@pytest.mark.parametrize("how", ["footing", "slider", "not probabilities"])
+def test_tuned_thresholds_get_no_test(data, how):
+    comparison = {
+        "footing": lambda: compare(data, "old", "new", footing="recall"),
+        "slider": lambda: compare(data, "old", "new", threshold=0.4, tuned=True),
+        "not probabilities": lambda: compare(data.assign(new=10 * data.new - 5), "old", "new"),
+    }[how]()
+    for key, metric in comparison.catalogue.items():
+        found = comparison.differences(key)["new"]
+        assert (found.reason == TUNED and found.p is None) == metric.uses_threshold
+    assert outcomes(comparison) == {"new": "better"}
+    assert outcomes(comparison.changed(verdict_metric="f1")) == {"new": "untested"}
+
+
+@pytest.mark.parametrize("rate", [0.1, 0.85])
+@pytest.mark.parametrize("answer", [0, 1])
+@pytest.mark.parametrize("key", ["recall", "fnr", "f1", "accuracy", "specificity", "fpr", "precision", "npv"])
+def test_flagging_everything_or_nothing_never_wins(rng, rate, answer, key):
+    y = rng.random(ROWS) < rate
+    data = pd.DataFrame({"y": y, "old": y ^ (rng.random(ROWS) < 0.25), "lazy": bool(answer)}).astype(int)
+    assert outcomes(compare(data, "old", "lazy", verdict_metric=key))["lazy"] != "better"
+
+
+def test_a_verdict_on_recall_gives_precision_too(data):
+    verdict = compare(data, "old", "new", verdict_metric="recall").verdict
+    assert verdict.startswith("new is better")
+    assert "with precision +" in verdict
+
+
+@pytest.mark.parametrize(("shift", "outcome"), [(-1, "unclear"), (-0.3, "better"), (2, "worse")])
+def test_bias_is_judged_by_its_size(rng, shift, outcome):
+    y = rng.normal(50, 10, ROWS)
+    data = pd.DataFrame({"y": y, "old": y + rng.normal(1, 1, ROWS), "new": y + rng.normal(shift, 1, ROWS)})
+    assert outcomes(compare(data, "old", "new", verdict_metric="bias")) == {"new": outcome}
+
+
+@pytest.mark.parametrize(("rate_in_south", "expected"), [(0.5, ["region = south"]), (0.2, [])])
+def test_slices_where_the_winner_is_worse_and_not_merely_no_better(rng, rate_in_south, expected):
+    y, region = rng.random(ROWS) < 0.5, rng.choice(["north", "south", "east", "west", "isle", "city"], ROWS)
+    old, new = (y ^ (rng.random(ROWS) < rate) for rate in (0.2, np.where(region == "south", rate_in_south, 0.03)))
+    comparison = compare(pd.DataFrame({"y": y, "old": old, "new": new, "region": region}), "old", "new")
+    assert outcomes(comparison) == {"new": "better"}
+    assert [found.description for found in comparison.worse_slices("new").found] == expected
+
+
+@pytest.mark.parametrize(
+    ("models", "condition", "fails"),
+    [
+        (("old", "new"), "better", False),
+        (("old", "twin"), "better", True),
+        (("old", "twin"), "not-worse", False),
+        (("new", "old"), "not-worse", True),
+        (("new", "old"), "not-worse:accuracy", True),
+        (("old", "new"), "roc_auc>=0.9", False),
+        (("new", "old"), "roc_auc>=0.9", True),
+    ],
+)
+def test_requirements_of_a_comparison(data, models, condition, fails):
+    assert bool(unmet_by_challengers(compare(data, *models), condition)) == fails
+
+
+def test_requirements_of_one_model():
+    evaluation = evalcore.evaluate(truth=[1] * 10 + [0] * 10, prediction=[1] * 9 + [0] * 11)
+    conditions = ["recall>=0.9", "recall >= 90%", "recall.high>0.95", "recall>0.9", "recall.low>=0.9"]
+    assert [unmet(evaluation, condition) is None for condition in conditions] == [True, True, True, False, False]
+    assert "no row was predicted" in unmet(evalcore.evaluate(truth=[0, 1], prediction=[0, 0]), "precision>=0")
+    with pytest.raises(InputError, match="Cannot read"):
+        unmet(evaluation, "recall=0.9")

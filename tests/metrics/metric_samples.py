@@ -1,0 +1,44 @@
+"""Small seeded prediction sets for every task, with tied scores."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from benchmarks.simulations import worlds
+from evalcore.analysis.decision import decide, thresholds_for
+from evalcore.metrics.catalogue import CATALOGUE
+from evalcore.view import AVERAGES, View
+
+WORLDS = {
+    "binary": worlds.binary(0.3, 1.2),
+    "multiclass": worlds.multiclass([0.4, 0.3, 0.2, 0.1], 1.2),
+    "multilabel": worlds.multilabel([0.5, 0.3, 0.2], 1.5),
+    "regression": worlds.regression(4),
+}
+CASES = [
+    (metric, task, average)
+    for metric in CATALOGUE
+    for task in metric.tasks
+    for average in (AVERAGES if metric.per_class and task != "binary" else ["macro"])
+]
+CASE_NAMES = [f"{metric.key}-{task}-{average}" for metric, task, average in CASES]
+
+
+def sample(task, seed=0, size=150, weighted=False):
+    rng = np.random.default_rng(seed)
+    rows = WORLDS[task](rng, size, 1)[0]
+    if task == "regression":
+        rows = replace(rows, truth=rows.truth.round(), predicted=rows.predicted.round(1))
+    else:
+        scores = np.array(list(rows.scores.values())).round(2) + 0.01
+        scores /= scores.sum(axis=0) if task == "multiclass" else 1.02
+        rows = replace(rows, scores=dict(zip(rows.scores, scores, strict=True)))
+    return replace(rows, weights=rng.lognormal(0, 0.7, size)) if weighted else rows
+
+
+def summary_of(rows):
+    return decide(rows, thresholds_for(rows, View()))
+
+
+def estimate(metric, rows, average="macro", code=None):
+    return metric.estimate(summary_of(rows), average, code)
