@@ -32,7 +32,7 @@ def standard_frame(rows: int, seed: int = 0) -> pd.DataFrame:
 def simulated_score(truth: np.ndarray, separation: float | np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Probabilities to six decimals, calibrated where the classes lie two standard deviations apart."""
     evidence = rng.normal(truth * separation)
-    return expit(2 * evidence - 2 + np.log(0.08 / 0.92)).round(6)
+    return np.asarray(expit(2 * evidence - 2 + np.log(0.08 / 0.92))).round(6)
 
 
 def standard_csv(rows: int) -> Path:

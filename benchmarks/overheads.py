@@ -27,12 +27,14 @@ def intervals(rows: int, repeats: int) -> Iterator[Ratio]:
         ]
         return timed_once(lambda: [estimate.interval for estimate in estimates])[0]
 
+    intervals_alone()  # the first interval imports SciPy, which no later one pays for
     yield Ratio("reading the file", *in_turns(repeats, _clock(lambda: load([csv])), intervals_alone))
 
 
 def compare(rows: int, repeats: int) -> Iterator[Ratio]:
     """From files to the JSON. The second file's rows are in another order, so they must be joined on the id."""
     csv, both, other = standard_csv(rows), models_csv(rows, 2), shuffled_csv(rows)
+    evalcore.compare(both).to_dict()  # imports, so that neither side pays for them
     one, two_columns, two_files = in_turns(
         repeats,
         _clock(lambda: evalcore.evaluate(csv).to_dict()),

@@ -51,7 +51,7 @@ def _long_text(rows: int, rng: np.random.Generator) -> pd.DataFrame:
 
 def _many_columns(rows: int, rng: np.random.Generator) -> pd.DataFrame:
     frame = standard_frame(rows)
-    kinds = [
+    kinds: list[Callable[[], np.ndarray]] = [
         lambda: rng.normal(size=rows).round(3),
         lambda: rng.integers(0, 50, rows),
         lambda: rng.choice(["red", "green", "blue", "grey"], rows),
