@@ -29,6 +29,8 @@ def blocks(size: int, length: int = _BLOCK) -> Iterator[slice]:
 
 def tally(codes: Array, amounts: Array | None, size: int) -> Floats:
     """The total of `amounts` (None for 1) for each code. `np.bincount` alone would first widen every code."""
+    if amounts is None and size <= 4:  # a binary task at each new threshold: ten times as fast
+        return np.array([np.count_nonzero(codes == code) for code in range(size)], float)
     totals = np.zeros(size)
     for part in blocks(len(codes), max(_BLOCK, 4 * size)):
         totals += np.bincount(codes[part], None if amounts is None else amounts[part], size)

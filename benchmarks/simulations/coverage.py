@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks.simulations.runner import options, print_table
-from benchmarks.simulations.worlds import RARE, WORLDS, World
+from benchmarks.simulations.worlds import LARGE_ONLY, WORLDS, World
 from evalcore.analysis.decision import decide, thresholds_for
 from evalcore.metrics.catalogue import metrics_for
 from evalcore.metrics.estimate import Estimate
@@ -14,7 +14,9 @@ from evalcore.predictions import Predictions
 from evalcore.view import AVERAGES, View
 
 POPULATION = 2_000_000  # rows on which the true values are measured
+MOST_SCORES = 30_000_000
 AIM = (92, 98)
+SLOW = {"100 classes": 4}  # these get a fraction of the runs
 
 
 def estimates(rows: Predictions) -> dict[str, Estimate]:
@@ -29,7 +31,9 @@ def estimates(rows: Predictions) -> dict[str, Estimate]:
 
 
 def true_values(world: World) -> dict[str, float | None]:
-    population = world(np.random.default_rng(1), POPULATION, 1)[0]
+    rng = np.random.default_rng(1)
+    classes = len(world(rng, 5_000, 1)[0].classes) or 1
+    population = world(rng, min(POPULATION, MOST_SCORES // classes), 1)[0]
     return {name: estimate.value for name, estimate in estimates(population).items()}
 
 
@@ -45,11 +49,11 @@ def coverage(world: World, truths: dict[str, float | None], rows: int, runs: int
 
 
 def lines(runs: int, only: str) -> Iterator[list[str]]:
-    for case, world in (WORLDS | RARE).items():
+    for case, world in (WORLDS | LARGE_ONLY).items():
         if only in case:
             truths = true_values(world)
-            for rows in (5_000,) if case in RARE else (200, 5_000):
-                found = coverage(world, truths, rows, runs)
+            for rows in (5_000,) if case in LARGE_ONLY else (200, 5_000):
+                found = coverage(world, truths, rows, runs // SLOW.get(case, 1))
                 outside = [f"{name} {share:.1f}" for name, share in found.items() if not AIM[0] <= share <= AIM[1]]
                 span = f"{min(found.values()):.1f}–{max(found.values()):.1f}"
                 yield [case, f"{rows:,}", str(len(found)), span, ", ".join(outside)]

@@ -121,7 +121,7 @@ def percent_true(trial: Callable[..., bool], runs: int, *arguments: Any) -> str:
 
 
 if __name__ == "__main__":
-    chosen = options(__doc__, runs=200)
+    chosen = options(__doc__, runs=400)
     print_table(
         ["Planted slice", "Comes first, %"],
         (

@@ -118,4 +118,5 @@ WORLDS: dict[str, World] = {
     "regression, t(5)": regression(5),
     "regression, t(3)": regression(3),
 }
-RARE = {"binary, 0.6% positive": binary(0.006, 2.8)}  # only a large file has 20 of these
+# Only a large file has 20 rows in each of these classes.
+LARGE_ONLY = {"binary, 0.6% positive": binary(0.006, 2.8), "100 classes": multiclass([0.01] * 100, 3)}

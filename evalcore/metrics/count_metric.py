@@ -69,18 +69,18 @@ class CountMetric(Metric):
         return Estimate(value, lambda: self._resampled(summary, average, code), basis=basis)
 
     def _resampled(self, summary: Summary, average: str, code: int | None) -> Interval:
-        if code is not None:
-            values = self.of(summary.class_draws(code))
-        else:
-            values = self._overall(summary.draws, summary, average)
-            if summary.rows.task != "binary":
-                # A curved function is biased on small classes, and an average over many keeps all of that bias.
-                centre = self._overall(summary.draws.mean(), summary, average)
-                behind = self._rows_per_rate(summary, average)
-                stretch = _widening(behind) * student(_degrees(summary, behind)) / Z95
-                values = centre + stretch * (values - np.nanmean(values))
+        values = self._overall(summary.draws, summary, average) if code is None else self.of(summary.class_draws(code))
+        if code is None and summary.rows.task != "binary":
+            values = self._corrected(values, summary, average)
         low, high = np.nanquantile(values, [0.025, 0.975])
         return self.clipped((low, high))
+
+    def _corrected(self, values: Floats, summary: Summary, average: str) -> Floats:
+        """Small classes bias a rate and hide some of its variance, and an average over many keeps both faults."""
+        centre = self._overall(summary.draws.mean(), summary, average)
+        drawn, behind = np.nanmean(values), self._rows_per_rate(summary, average)
+        stretch = _widening(behind) * student(_degrees(summary, behind)) / Z95
+        return centre - (drawn - centre) + stretch * (values - drawn)
 
     def _rows_per_rate(self, summary: Summary, average: str) -> float:
         """How many rows stand behind a typical one of the rates that make up the value."""

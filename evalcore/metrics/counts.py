@@ -50,11 +50,5 @@ class Counts:
     def of_classes(self, kept: Bools) -> "Counts":
         return Counts(self.tp[..., kept], self.fp[..., kept], self.fn[..., kept], self.tn[..., kept], self.exact)
 
-    def with_both_classes(self) -> "Counts":
-        """One class's counts with a class axis: the rest, then the class."""
-        pairs = ((self.tn, self.tp), (self.fn, self.fp), (self.fp, self.fn), (self.tp, self.tn))
-        tp, fp, fn, tn = (np.stack(pair, axis=-1) for pair in pairs)
-        return Counts(tp, fp, fn, tn, self.exact)
-
     def mean(self) -> "Counts":
         return Counts(self.tp.mean(0), self.fp.mean(0), self.fn.mean(0), self.tn.mean(0), self.exact.mean(0))

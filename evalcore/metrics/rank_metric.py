@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalcore.arrays import Z95, Floats
+from evalcore.arrays import Z95, Floats, blocks
 from evalcore.memo import remembered
 from evalcore.metrics.estimate import Difference, Estimate, Interval, UndefinedError
 from evalcore.metrics.intervals import NO_VARIANCE, auc_score_interval, share_interval, student, t_test
@@ -55,7 +55,7 @@ def _parts(rows: Predictions, of: Callable[[Ranking], float], average: str) -> l
     found = [(codes, ranked) for codes, ranked in found if all(ranked.sizes)]
     if not found:
         raise UndefinedError("no class has both rows that are in it and rows that are not")
-    sizes = np.array([ranked.positive.sum() if average == "weighted" else 1.0 for _, ranked in found])
+    sizes = np.array([ranked.positive_above[0] if average == "weighted" else 1.0 for _, ranked in found])
     shares = (sizes / sizes.sum()).tolist()
     return [_Part(codes, ranked, of(ranked), share) for (codes, ranked), share in zip(found, shares, strict=True)]
 
@@ -91,7 +91,17 @@ class RankMetric(Metric):
         # A strong model's variance comes from a few rows, and is itself uncertain (Satterthwaite).
         weights = 1 if rows.weights is None else rows.weights[sample.kept]
         degrees = 2 * variance**2 / (np.sum(sample.spread * (weights * squares) ** 2) or 1)
-        return share_like_interval(value, variance * (student(degrees) / Z95) ** 2, size, size)
+        centre = max(value - self._weighting_bias(rows), 0) if average == "weighted" else value
+        return share_like_interval(centre, variance * (student(degrees) / Z95) ** 2, size, size)
+
+    def _weighting_bias(self, rows: Predictions) -> float:
+        """A class that has more rows by chance gets both a larger share and, in average precision, a higher value."""
+        return sum(
+            float(part.ranked.positive_spread @ self.influence(part.ranked, part.value)[0])
+            * (part.share / part.ranked.positive_above[0])
+            * (1 - part.share)
+            for part in _parts(rows, self.of, "weighted")
+        )
 
     def _for_class(self, rows: Predictions, code: int) -> Estimate:
         if rows.task != "binary" and code not in rows.scores:
@@ -121,10 +131,12 @@ class RankMetric(Metric):
         for part in parts:
             positive, negative = self._unbiased_influence(part.ranked, part.value)
             if average == "weighted":  # a positive row also adds to its class's share
-                positive = positive + (part.value - overall) / part.ranked.positive.sum()
+                positive = positive + (part.value - overall) / part.ranked.positive_above[0]
             effects = part.share * np.concatenate([negative, positive])
             for code in part.codes:
-                total += effects.take(sample.places(rows, part.ranked, code))
+                places = sample.places(rows, part.ranked, code)
+                for block in blocks(sample.size):
+                    total[block] += effects.take(places[block])
         return total
 
     def _difference(self, pairing: Pairing, average: str, value: float) -> Difference:

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalcore.arrays import Bools, Floats, Ints, rising_order
+from evalcore.arrays import Bools, Floats, Ints, blocks, rising_order
 from evalcore.memo import lazy, remembered
 from evalcore.metrics.intervals import effective_rows
 from evalcore.predictions import Predictions
+
+_AT_LEVELS = slice(1, None, 2)  # the only bins that hold positives
 
 
 class Side:
@@ -77,12 +79,22 @@ class Ranking:
             effective_rows(self.negative.sum(), self.negative_spread.sum()),
         )
 
+    @lazy
+    def positive_above(self) -> Floats:
+        """The positive mass in each bin and those above it."""
+        return np.cumsum(self.positive[::-1])[::-1]
+
+    @lazy
+    def negative_above(self) -> Floats:
+        return np.cumsum(self.negative[::-1])[::-1]
+
     def bins(self, scores: Floats) -> Ints:
-        order = rising_order(scores)  # searching in order is ten times as fast as at random
-        rising = scores[order]
-        below = np.searchsorted(self.levels, rising)
         found = np.empty(len(scores), np.int32)
-        found[order] = 2 * below + (self.levels.take(below, mode="clip") == rising)
+        for part in blocks(len(scores)):
+            order = rising_order(scores[part])  # searching in order is several times as fast as at random
+            rising = scores[part][order]
+            below = np.searchsorted(self.levels, rising)
+            found[part][order] = 2 * below + (self.levels.take(below, mode="clip") == rising)
         return found
 
 
@@ -117,36 +129,34 @@ def pooled_ranking(rows: Predictions) -> Ranking:
     return Ranking.of(both, mass, spread)
 
 
-def _share_below(mass: Floats) -> Floats:
-    running = np.cumsum(mass)
-    return (running - mass / 2) / running[-1]
-
-
 def roc_auc(r: Ranking) -> float:
     """The chance that a positive row outscores a negative one, with a tie counting half."""
-    return float(r.positive @ _share_below(r.negative) / r.positive.sum())
+    beaten = r.negative_above[0] - r.negative_above[_AT_LEVELS] + r.negative[_AT_LEVELS] / 2
+    return float(r.positive[_AT_LEVELS] @ beaten / r.positive_above[0] / r.negative_above[0])
 
 
 def roc_auc_influence(r: Ranking, value: float) -> tuple[Floats, Floats]:
     """DeLong's placements, as the change from one more positive or negative row in each bin."""
-    positive = (_share_below(r.negative) - value) / r.positive.sum()
-    negative = (1 - _share_below(r.positive) - value) / r.negative.sum()
+    positives, negatives = r.positive_above[0], r.negative_above[0]
+    positive = (1 - value - (r.negative_above - r.negative / 2) / negatives) / positives
+    negative = ((r.positive_above - r.positive / 2) / positives - value) / negatives
     return positive, negative
 
 
-def _precision(r: Ranking) -> tuple[Floats, Floats]:
-    caught = np.cumsum(r.positive[::-1])[::-1]
-    flagged = np.maximum(caught + np.cumsum(r.negative[::-1])[::-1], np.finfo(float).tiny)
-    return caught / flagged, flagged
+def _flagged(r: Ranking) -> Floats:
+    return np.maximum(r.positive_above[_AT_LEVELS] + r.negative_above[_AT_LEVELS], np.finfo(float).tiny)
 
 
 def average_precision(r: Ranking) -> float:
     """The precision at each positive row's score, averaged over those rows."""
-    return float(r.positive @ _precision(r)[0] / r.positive.sum())
+    return float(r.positive[_AT_LEVELS] @ (r.positive_above[_AT_LEVELS] / _flagged(r)) / r.positive_above[0])
 
 
 def average_precision_influence(r: Ranking, value: float) -> tuple[Floats, Floats]:
-    """The derivative of average precision. A row also moves the precision of every positive below it."""
-    precision, flagged = _precision(r)
-    lever, total = r.positive / flagged, r.positive.sum()
-    return (precision - value + np.cumsum(lever * (1 - precision))) / total, -np.cumsum(lever * precision) / total
+    """The derivative of average precision. A row also moves the precision of every positive at or below it."""
+    flagged, total = _flagged(r), r.positive_above[0]
+    precision, lever = r.positive_above[_AT_LEVELS] / flagged, r.positive[_AT_LEVELS] / flagged
+    positive, negative = np.zeros((2, len(r.positive)))
+    positive[_AT_LEVELS] = (precision - value + np.cumsum(lever * (1 - precision))) / total
+    negative[_AT_LEVELS] = negative[2::2] = -np.cumsum(lever * precision) / total
+    return positive, negative

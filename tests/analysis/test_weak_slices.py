@@ -52,6 +52,15 @@ def test_a_pair_is_found_with_its_true_rates_and_without_its_parents(data, rng):
         assert weakness.p_adjusted < 1e-6
 
 
+@pytest.mark.parametrize("weight", [None, "w"])
+def test_rates_hold_over_many_rows(rng, weight):
+    data = pd.DataFrame({"device": rng.choice(["web", "app"], 300_000), "w": rng.integers(1, 3, 300_000)})
+    data = classified(data, rng, np.where(data.device == "web", 0.7, 0.5), positive_rate=0.5)
+    part = data[(data.device == "web") & (data.y == 1)]
+    (found,) = search(data, weight=weight).found
+    assert found.weaknesses[0].rate == pytest.approx(np.average(part.said == 0, weights=weight and part.w))
+
+
 def test_a_weak_column_is_not_split_into_pairs(data, rng):
     assert found_where(data, rng, data.device == "web") == ["device = web"]
 

@@ -136,6 +136,13 @@ def test_a_class_that_is_only_predicted_does_not_widen_balanced_accuracy():
     assert estimate(BY_KEY["balanced_accuracy"], rows).interval == pytest.approx(share_interval(0.9, 2_000), abs=0.003)
 
 
+@pytest.mark.parametrize("key", ["precision", "average_precision"])
+def test_a_weighted_average_over_many_small_classes_allows_for_its_upward_bias(key):
+    rows = worlds.multiclass([0.01] * 100, 3)(np.random.default_rng(0), 2_000, 1)[0]
+    found = estimate(BY_KEY[key], rows, "weighted")
+    assert 0.003 < found.value - np.mean(found.interval) < 0.015
+
+
 def test_calibration_bins_are_closed_below_and_the_last_also_above():
     rows = replace(sample("binary"), truth=np.ones(6, np.int8), scores={1: np.array([0, 0.1, 0.3, 0.39, 0.9, 1])})
     assert reliability(rows).rows.tolist() == [1, 1, 2, 2]

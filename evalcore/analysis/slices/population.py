@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evalcore.analysis.disclosure import SMALLEST_GROUP
-from evalcore.arrays import Array, Bools, Floats, Ints, tally
+from evalcore.arrays import Array, Bools, Floats, Ints, blocks
 from evalcore.memo import lazy
 from evalcore.metrics.losses import absolute_error
 from evalcore.metrics.summary import Summary
@@ -42,17 +42,20 @@ class Population:
         return [count, mass, spread, None if mass is None else mass[: self.errors]]
 
     def _lengths(self) -> list[int]:
+        """How many members add to each total. Errors come first, so their tally needs only the start."""
         return [len(self.members)] * 3 + [self.errors if self.sizes is None else len(self.members)]
 
     def tally(self, codes: Ints, size: int) -> Floats:
         """Totals for each code, given one for each member."""
-        plain = tally(codes, None, size) if self.rows.counts is None else None
-        return np.array(
-            [
-                plain if amounts is None and length == len(codes) else tally(codes[:length], amounts, size)
-                for amounts, length in zip(self._amounts, self._lengths(), strict=True)
-            ]
-        )
+        totals = np.zeros((4, size))
+        for part in blocks(len(codes)):
+            block = codes[part].astype(np.intp)
+            plain = np.bincount(block, minlength=size) if self.rows.counts is None else None
+            for total, amounts, length in zip(totals, self._amounts, self._lengths(), strict=True):
+                counted = block[: max(length - part.start, 0)]
+                is_plain = amounts is None and plain is not None and len(counted) == len(block)
+                total += plain if is_plain else np.bincount(counted, None if amounts is None else amounts[part], size)
+        return totals
 
     def totals(self, inside: Bools) -> Floats:
         return np.array(
