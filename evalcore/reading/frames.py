@@ -26,6 +26,7 @@ def read_parquet(source: Source) -> Cells:
             batches, size = [], 0
             for batch in file.iter_batches():  # repeated values pack so well that only reading shows their size
                 check_unpacked(size := size + batch.nbytes)
+                batch.validate(full=True)
                 batches.append(batch)
             return from_arrow(pa.Table.from_batches(batches, file.schema_arrow))
     except (pa.ArrowException, OSError, UnicodeError) as error:

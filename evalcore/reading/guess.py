@@ -5,11 +5,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import pyarrow.compute as pc
+
 from evalcore.errors import AmbiguousError, InputError
 from evalcore.reading.class_columns import Pattern
 from evalcore.reading.guess_models import Output, Pair, as_output, guess_models
-from evalcore.reading.guess_truth import TruthGuess, guess_truth
+from evalcore.reading.guess_truth import ASK, TruthGuess, guess_truth
 from evalcore.reading.joining import Aligned, stem
+from evalcore.reading.label_sets import holds_flags
 from evalcore.reading.target import Target
 from evalcore.reading.vocabulary import ANSWER_FILE_WORDS, OUTPUT_ROLES, is_bookkeeping, meaning, words
 from evalcore.roles import Model, Roles
@@ -66,11 +69,17 @@ def find_truth(files: Sequence[Aligned], roles: Roles, hints: Hints) -> TruthGue
         return guess_truth([column for column in free if column not in given], given, apart=False)
     other = _free_columns(files, 1, roles)
     outputs = [column for column in other if meaning(column.header).role in OUTPUT_ROLES]
-    # A solution heads its answers as the submission heads its own.
-    headers = {folded(column.header) for column in outputs or other if not is_bookkeeping(column.header)}
-    shared = [column for column in free if folded(column.header) in headers]
-    is_named = any(meaning(column.header).role in ("truth", "label") for column in free)
-    return guess_truth(free if not shared or (outputs and is_named) else shared, outputs, apart=True)
+    if outputs and any(meaning(column.header).role in ("truth", "label") for column in free):
+        return guess_truth(free, outputs, apart=True)
+    # A solution heads its answers as the submission heads its own. What both hold alike is an input.
+    theirs = {folded(column.header): column for column in outputs or other if not is_bookkeeping(column.header)}
+    shared = [column for column in free if folded(column.header) in theirs]
+    differing = [c for c in shared if not pc.all(pc.equal(c.texts, theirs[folded(c.header)].texts)).as_py()]
+    if not differing or len(shared) == 1 or not all(map(holds_flags, shared)):
+        return guess_truth(differing or free, outputs, apart=True)
+    if len(differing) == 1 and roles.task != "multilabel":
+        return TruthGuess(differing, f"The truth could be {quoted(differing[0].name)} alone, or several labels. {ASK}")
+    return TruthGuess(shared)
 
 
 def complete(files: Sequence[Aligned], roles: Roles, hints: Hints) -> Roles:

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -80,19 +80,28 @@ def _outputs(columns: Sequence[Column], target: Target) -> list[Output]:
     grouped = [] if target.is_quantity else _groups(rest, target)
     taken = {column for output in grouped for column in output.columns}
     rest = [column for column in rest if column not in taken]
-    found = [column for column in rest if _is_named_as_output(column, target)]
-    if grouped or ranked.columns or not all(_is_about_output(column, target) for column in found):
-        found = [column for column in found if not _is_about_output(column, target)]
-    lone = [as_output([column], target, meaning(column.header).rest) for column in found]
-    lone = _without_false_answers(lone, target, has_groups=bool(grouped))
-    lone += [Output((ranked.score,), False, score_of=PREDICTED)] if ranked.score else []
+    lone = _named_outputs(rest, target, has_groups=bool(grouped))
+    if ranked.score:
+        lone.append(Output((ranked.score,), False, score_of=PREDICTED))
     if ranked.answer:
         lone.append(Output((ranked.answer,), True))
-    elif not any(output.is_answer for output in lone) and not (target.is_quantity or target.is_multilabel):
+    if not any(output.is_answer for output in lone) and not (target.is_quantity or target.is_multilabel):
         scores = [output.columns[0] for output in lone]
-        lone += [Output((c,), True) for c in rest if c not in found and _is_unnamed_answer(c, target, scores, columns)]
+        lone += [Output((c,), True) for c in rest if c not in scores and _is_unnamed_answer(c, target, scores, columns)]
     # Beside a score for each class, a lone one is their maximum.
     return [*grouped, *(output for output in lone if output.is_answer or not grouped)]
+
+
+def _named_outputs(columns: Sequence[Column], target: Target, *, has_groups: bool) -> list[Output]:
+    found = [column for column in columns if _is_named_as_output(column, target)]
+    if has_groups or not all(_is_about_output(column, target) for column in found):
+        found = [column for column in found if not _is_about_output(column, target)]
+    outputs = [as_output([column], target, meaning(column.header).rest) for column in found]
+    outputs = _without_false_answers(outputs, target, has_groups=has_groups)
+    scores = [output for output in outputs if not output.is_answer]
+    if len(scores) == 1 and target.names.named_by(scores[0].columns[0]):  # the 1 of prob_1 is no model's number
+        return [replace(output, tag=()) if output is scores[0] else output for output in outputs]
+    return outputs
 
 
 def _is_named_as_output(column: Column, target: Target) -> bool:
@@ -141,14 +150,14 @@ def _copies_truth(column: Column, target: Target) -> bool:
 def _without_false_answers(lone: list[Output], target: Target, *, has_groups: bool) -> list[Output]:
     """A column named as a score is an answer only for a quantity, and only where no column is named as one."""
     has_named = any("prediction" in meaning(output.columns[0].header).roles for output in lone)
-    score_may_answer = (target.is_quantity or target.may_be_quantity) and not has_groups
+    score_may_answer = (target.is_quantity or target.may_be_quantity) and len(target.classes) != 2 and not has_groups
     kept = []
     for output in lone:
         found = meaning(output.columns[0].header)
         is_outranked = has_named and "prediction" not in found.roles
         if not output.is_answer or found.role != "score" or (score_may_answer and not is_outranked):
             kept.append(output)
-        elif not target.is_quantity and not (target.may_be_quantity and output.tag):
+        elif not target.is_quantity and not (score_may_answer and output.tag):
             kept.append(Output(output.columns, False, output.tag))
     return kept
 

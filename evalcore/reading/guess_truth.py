@@ -5,17 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from evalcore.arrays import correlation
 from evalcore.memo import remembered
 from evalcore.reading.class_columns import ClassNames, Pattern, sample_matrix
 from evalcore.reading.label_sets import holds_flags
 from evalcore.reading.labels import canonical, rough_classes, usual_positive
 from evalcore.reading.target import is_close, is_fraction
 from evalcore.reading.vocabulary import OUTPUT_ROLES, is_bookkeeping, meaning
-from evalcore.table import Column
+from evalcore.table import Column, folded
 from evalcore.wording import listed, quoted
 
 ASK = "Choose the column with the right answers (--truth)."
 _MOST_INPUTS = 200
+_FEW_CLASSES = 20
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,10 @@ def guess_truth(columns: Sequence[Column], model_columns: Sequence[Column], *, a
     """`columns` have no role yet, `model_columns` are known to be a model's, and `apart` means a file of answers."""
     candidates = [column for column in columns if not is_bookkeeping(column.header)]
     outputs = [*model_columns, *(column for column in candidates if _role(column) in OUTPUT_ROLES)]
-    inputs = [column for column in candidates if _role(column) not in OUTPUT_ROLES]
+    # Where the classes are real and fake, real_prob is no truth.
+    named = [column for column in candidates if _role(column) in ("truth", "label") and not column.looks_numeric]
+    scores = {score for column in named[:5] for score in _score_columns(column, candidates)}
+    inputs = [column for column in candidates if _role(column) not in OUTPUT_ROLES and column not in scores]
     plain = _named(inputs, "truth", plainly=True)
     if apart and candidates and (len(candidates) == 1 or all(map(holds_flags, candidates))):
         return TruthGuess(plain if len(plain) == 1 else candidates)
@@ -38,8 +43,8 @@ def guess_truth(columns: Sequence[Column], model_columns: Sequence[Column], *, a
         return _one_of(plain)
     subjects = {meaning(column.header).rest for column in outputs} - {()}
     paired = [column for column in inputs if meaning(column.header).rest in subjects]
-    if len(named := _named(paired, "truth", plainly=False)) == 1:  # actual_sales beside predicted_sales
-        return TruthGuess(named)
+    if len(found := _named(paired, "truth", plainly=False)) == 1:  # actual_sales beside predicted_sales
+        return TruthGuess(found)
     return (
         _by_output_names(inputs, outputs)
         or _by_vague_name(inputs, outputs, candidates)
@@ -58,7 +63,8 @@ def _by_vague_name(inputs: Sequence[Column], outputs: Sequence[Column], columns:
                 said = f"{quoted(restating.name)} follows the scores on every row, so it looks like the prediction."
                 return TruthGuess([column for column in inputs if column is not restating][:1], f"{said} {ASK}")
         if len(found) > 1 and not all(map(holds_flags, found)):
-            found = [column for column in found if _shares_labels(column, outputs)] or found
+            two_class = [column for column in found if len(outputs) == 1 and holds_flags(column)]
+            found = [column for column in found if _shares_labels(column, outputs)] or two_class or found
         if found and (plainly or len(found) > 1 or _fits(found[0], outputs)):
             named = _named(inputs, "truth", plainly=False) if role == "label" else []
             rivals = [column for column in named if _shares_labels(column, outputs)]
@@ -67,17 +73,25 @@ def _by_vague_name(inputs: Sequence[Column], outputs: Sequence[Column], columns:
 
 
 def _closer(column: Column, inputs: Sequence[Column], outputs: Sequence[Column]) -> list[Column]:
-    """Columns that are of the prediction's kind, where this one is not: `survived`, beside a ticket's `class`."""
-    answers = [output for output in outputs if _role(output) == "prediction"]
-    if len(answers) != 1 or (column.looks_numeric and not column.is_whole):
+    """Columns that suit the model's output where this one does not: `survived`, beside a ticket's `class`."""
+    answers = [output for output in outputs if _role(output) == "prediction"] or outputs
+    if len(answers) != 1 or len(own := _labels(column)) > _FEW_CLASSES:
         return []
     answer, others = answers[0], [other for other in inputs[:_MOST_INPUTS] if other is not column]
-    if len(said := _labels(answer)) <= 20:
-        is_foreign = len(said) > 1 and not said <= _labels(column) and len(said) != len(_labels(column))
+    if len(said := _labels(answer)) <= _FEW_CLASSES:
+        is_foreign = len(said) > 1 and not said <= own and len(said) != len(own)
         return [other for other in others if is_foreign and _labels(other) == said]
-    if answer.sample.kind != "number" or is_fraction(answer) or len(_labels(column)) > 20:
+    if answer.sample.kind != "number":
         return []
-    return [other for other in others if other.sample.kind == "number" and is_close(other, answer)]
+    if not is_fraction(answer):
+        return [other for other in others if other.sample.kind == "number" and is_close(other, answer)]
+    if folded(column.header) not in ("class", "category") or _follows(answer, column):
+        return []
+    return [other for other in others if holds_flags(other) and _follows(answer, other)]
+
+
+def _follows(score: Column, column: Column) -> bool:
+    return abs(correlation(score.sample.numbers(), column.sample.levels.codes)) > 0.15
 
 
 def _role(column: Column) -> str | None:
@@ -164,7 +178,7 @@ def _by_values(inputs: Sequence[Column], outputs: Sequence[Column], paired: Sequ
     for found in (
         [column for column in inputs if len(inputs) == 1 and outputs and _fits(column, outputs)],
         [column for column in paired if holds_flags(column)],
-        [column for column in worded if _shares_labels(column, outputs) or _names_scores(column, [*outputs, *some])],
+        [column for column in worded if _shares_labels(column, outputs) or _score_columns(column, [*outputs, *some])],
     ):
         if len(found) == 1:
             if not restates_scores(found[0], outputs):
@@ -175,9 +189,10 @@ def _by_values(inputs: Sequence[Column], outputs: Sequence[Column], paired: Sequ
     return TruthGuess(likely[:1], f"No column is clearly the truth{among}. {ASK}")
 
 
-def _names_scores(column: Column, columns: Sequence[Column]) -> bool:
-    """Whether each of a column's values has a score column named after it."""
+def _score_columns(column: Column, columns: Sequence[Column]) -> list[Column]:
+    """The scores named after a column's values, if each value has one."""
     if not 2 <= len(labels := _labels(column)) <= len(columns):
-        return False
-    group = next(iter(ClassNames(labels).groups(columns).values()), {})
-    return len(group) == len(labels) and all(is_fraction(score) and not score.is_whole for score in group.values())
+        return []
+    scores = list(next(iter(ClassNames(labels).groups(columns).values()), {}).values())
+    is_complete = len(scores) == len(labels) and all(is_fraction(score) and not score.is_whole for score in scores[:5])
+    return scores if is_complete else []

@@ -116,6 +116,8 @@ def _fitted(headers: list[str], body: Rows, width: int) -> list[str]:
     if is_trailing or folded(headers[-1]) == "distribution":  # Weka names only the first probability
         return headers + [""] * lacking
     first = [row[0] for row in body]
-    if lacking == 1 and len(set(first)) == len(first):  # R names no column for its row names
+    last = {row[-1] for row in body}
+    is_split_number = all(map(str.isdecimal, last)) and 2 * len(last) > len(body) > 8  # an unquoted decimal comma
+    if lacking == 1 and len(set(first)) == len(first) and not is_split_number:  # R names no column for its row names
         return ["", *headers]
     return headers

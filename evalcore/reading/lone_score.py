@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evalcore.arrays import Bools, Floats, Ints
+from evalcore.arrays import Bools, Floats, Ints, correlation
 from evalcore.errors import AmbiguousError
 from evalcore.reading.class_columns import ClassNames
 from evalcore.reading.outputs import finite_numbers
@@ -49,11 +49,13 @@ def described_class(column: Column, classes: list[str], predicted: Ints | None) 
     second = predicted == 1
     if second.all() or not second.any():
         return _with_one_predicted_class(column, score, classes[int(second[0])], says_confidence)
-    if is_upper_half(score) and not cut_reproduces(score, second):
+    is_cut = cut_reproduces(score, second)
+    fit = np.sign(score[second].mean() - score[~second].mean()) if is_cut else correlation(score, second)
+    if is_upper_half(score) and not is_cut:
         return PREDICTED
-    if is_upper_half(score) and says_confidence:
+    if says_confidence and (is_upper_half(score) or abs(fit) < 0.7):
         raise _two_readings(column, classes[1])
-    return classes[int(score[second].mean() >= score[~second].mean())]
+    return classes[int(fit >= 0)] if abs(fit) > 0.3 else None
 
 
 def _is_high_for_other_classes(score: Floats, is_predicted: Bools) -> bool:

@@ -75,7 +75,7 @@ def _fields(name: str, cells: pa.ChunkedArray) -> _Named:
     if not {"type", "values"} <= parts.keys():
         for field, part in parts.items():
             yield from flattened(f"{name}.{field}", part)
-    elif parts["type"].drop_null().unique().to_pylist() == [1]:  # Spark's dense vector
+    elif all(kind in (1, None) for kind in parts["type"].to_pylist()):  # Spark's dense vector
         yield from flattened(name, parts["values"])
     else:
         yield name, as_texts(cells.to_pylist())

@@ -26,6 +26,8 @@ def ranked_guesses(columns: Sequence[Column], target: Target) -> Ranked:
     if target.is_quantity or target.is_multilabel:
         return Ranked(None, None, frozenset())
     places = {column: place for column in columns if (place := place_of(column.header)) is not None}
+    if any(place_of(label) is not None for label in target.classes if not label.isdecimal()):
+        places = {}  # the classes themselves are called first, second and third
     numbered = sorted(places, key=places.__getitem__)
     scores = [column for column in numbered if _role(column) == "score" and column.sample.kind == "number"]
     answers = [column for column in numbered if _may_answer(column) and target.has_labels_of(column)]

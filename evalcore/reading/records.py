@@ -28,7 +28,9 @@ def read_json(text: Text) -> Cells:
         check_width(first.count('":'))
         try:
             with text.source.open() as file:
-                return from_arrow(pyarrow.json.read_json(file))
+                table = pyarrow.json.read_json(file)
+            table.validate(full=True)  # Arrow miscounts lists that hold only nulls
+            return from_arrow(table)
         except ARROW_ERRORS:
             pass  # mixed types in a column, or a fault that Python's parser will place
     with text.open() as file:

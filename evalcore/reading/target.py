@@ -1,5 +1,6 @@
 """What the truth's values say about the task."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -24,6 +25,8 @@ from evalcore.reading.outputs import LARGEST
 from evalcore.reading.vocabulary import meaning
 from evalcore.table import Column
 from evalcore.wording import quoted
+
+_SECTION = re.compile(r"\d+\.\d\d?\.\d")
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,12 +114,14 @@ class Target:
     def _is_missed_by_degrees(self, prediction: Column) -> bool:
         truth, predicted = self.columns[0].sample.numbers(), prediction.sample.numbers()
         if not prediction.is_whole:
+            if len(self.classes) == 2 and not is_close(self.columns[0], prediction):
+                raise self._task_question("binary")
             return True
         guessed = set(rough_classes(prediction.sample.levels.texts))
         wrong = truth != predicted
         is_mostly_shared = 2 * len(guessed & set(self.classes)) >= len(guessed)
-        values = np.array(self.classes, float)
-        is_dense = np.ptp(values) < 2 * len(values)
+        values = self.columns[0].numbers()
+        is_dense = np.fmax.reduce(values) - np.fmin.reduce(values) < 2 * len(self.classes)
         if len(self.classes) <= 3 or (is_mostly_shared and len(self.classes) <= (12 if is_dense else 6)):
             return False
         if wrong.mean() > 0.8 and correlation(truth, predicted) > 0.5 and len(self.classes) > 20:
@@ -124,9 +129,12 @@ class Target:
         misses_at_random = wrong.mean() < 0.8 and wrong.sum() > 20 and correlation(truth[wrong], predicted[wrong]) < 0.5
         if is_mostly_shared and (misses_at_random or (is_dense and wrong.mean() < 0.3)):
             return False
-        raise AmbiguousError(
+        raise self._task_question("multiclass")
+
+    def _task_question(self, task: str) -> AmbiguousError:
+        return AmbiguousError(
             f"{quoted(self.columns[0].name)} holds whole numbers, which could be classes or quantities. "
-            "Choose the task (--task multiclass or --task regression)."
+            f"Choose the task (--task {task} or --task regression)."
         )
 
 
@@ -142,8 +150,9 @@ def _are_whole(labels: Iterable[str]) -> bool:
 
 
 def _holds_codes(column: Column) -> bool:
-    """Digits that are no numbers, such as 004."""
-    return column.kind != "number" and all(text.isdecimal() for text in column.sample.levels.texts)
+    """Digits that are no numbers, such as 004 and 1.2.3."""
+    texts = column.sample.levels.texts
+    return column.kind != "number" and (all(map(str.isdecimal, texts)) or any(map(_SECTION.match, texts)))
 
 
 def is_fraction(column: Column) -> bool:

@@ -32,7 +32,7 @@ def read_workbook(source: Source, options: FileOptions) -> Cells:
     with _open(source) as book:
         try:
             name = _pick_sheet(book, options.sheet)
-            rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
         except CalamineError as error:
             raise InputError(_DAMAGED) from error
         notices = [Notice(f"Read the sheet {quoted(name)}.")] if len(book.sheet_names) > 1 else []
@@ -48,7 +48,9 @@ def _open(source: Source) -> CalamineWorkbook:
                 _check_archive(zipfile.ZipFile(file))
                 file.seek(0)
             return CalamineWorkbook.from_filelike(file)
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as error:
+    except InputError:
+        raise
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError) as error:
         raise InputError(_DAMAGED) from error
 
 
@@ -81,7 +83,7 @@ def _pick_sheet(book: CalamineWorkbook, wanted: str | None) -> str:
     if len(sheets) == 1:
         return sheets[0].name
     visible = (sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible)
-    tops = {name: book.get_sheet_by_name(name).to_python(nrows=10) for name in visible}
+    tops = {name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(nrows=10) for name in visible}
     filled = [name for name, rows in tops.items() if len(rows) > 1 and len(rows[0]) > 1]
     likely = [name for name in filled if any(map(_names_two_roles, tops[name]))] or filled
     if not likely:

@@ -16,6 +16,7 @@ from evalcore.wording import quoted
 
 Kind = Literal["number", "date", "text"]
 _SAMPLE_ROWS = 2_000
+_NUMBER_SHAPE = r"^[-+−–－＋(*$€£¥.,．\pZ]{0,3}\pN[\pN\pZ.,．，'’]*([eE][+-]?\d+)?[%％)$€£¥\pZ]*$"
 
 
 @dataclass(frozen=True)
@@ -152,10 +153,8 @@ class Column:
             return True
         levels = self.sample.levels
         if pc.all(pc.match_substring_regex(levels.values, r"^-?\d+(\.\d+)?$")).as_py():
-            return True  # the pattern below takes a millisecond to compile, which wide tables would feel
-        shaped = pc.match_substring_regex(
-            levels.values, r"^[^\pL\pN]{0,3}\pN[\pN\pZ.,．，'’]*([eE][+-]?\d+)?[^\pL\pN]*$"
-        )
+            return True  # the full pattern takes a millisecond to compile, which wide tables would feel
+        shaped = pc.match_substring_regex(levels.values, _NUMBER_SHAPE)
         is_number = shaped.to_numpy(zero_copy_only=False)
         return bool(is_number.any()) and (
             levels.sizes[is_number].sum() > 0.7 * levels.sizes.sum() or self._sample_has_only_numbers

@@ -76,6 +76,8 @@ def _with_decimal_point(texts: pa.Array, decimal: str | None) -> pa.Array:
         raise NotNumbersError(int(odd[0]))
     if point.any() != comma.any():
         decimal = "." if point.any() else ","
+    elif (decimal == "?" or (decimal is None and _matches(texts, ",").any())) and either.any():
+        decimal = _mark_beside_thousands(texts, either) or decimal
     if decimal == ",":
         comma |= either
     elif decimal != ".":
@@ -84,6 +86,14 @@ def _with_decimal_point(texts: pa.Array, decimal: str | None) -> pa.Array:
             raise NotNumbersError(int(doubtful.argmax()), ambiguous=True)
     as_point = pc.replace_substring(pc.replace_substring(texts, ".", ""), ",", ".")
     return pc.if_else(comma, as_point, pc.replace_substring(texts, ",", ""))
+
+
+def _mark_beside_thousands(texts: pa.Array, either: Bools) -> str | None:
+    """1,200 beside 950 is in thousands: a writer of decimals would have given 1,2 or else 950,000."""
+    if not _matches(texts, r"^-?[1-9]\d\d$").any():
+        return None
+    grouping = [mark for mark in ".," if (either & _matches(texts, rf"[{mark}]\d\d0$")).any()]
+    return {".": ",", ",": "."}[grouping[0]] if len(grouping) == 1 else None
 
 
 def _matches(texts: pa.Array, pattern: str) -> Bools:

@@ -173,6 +173,24 @@ def test_a_value_that_is_also_a_usual_header_is_no_header():
     assert found.truth == ["real", "fake", "fake"]
 
 
+@pytest.mark.parametrize(
+    "content", ['actual,predicted\n"1,200",990\n950,"1,020"\n', "actual;predicted\n1.200;990\n950;1.020\n"]
+)
+def test_a_trailing_zero_beside_a_bare_number_proves_thousands(content):
+    found = read(content, task="regression")
+    assert (found.truth, found.predicted) == ([1200, 950], [990, 1020])
+
+
+def test_unquoted_decimal_commas_are_not_row_names():
+    with pytest.raises(InputError, match="Line 2 has 5 cells"):
+        read(CLEAN.replace(".", ","))
+
+
+def test_json_lists_of_nulls():
+    content = '{"actual": 1, "score": 0.9}\n{"actual": 0, "score": 0.2, "extra": {"a": [], "b": [null, null]}}'
+    assert read(content).scores == {"1": [0.9, 0.2]}
+
+
 def test_sheets():
     content = workbook(train=[CELLS[0], *CELLS[:10:-1]], test=CELLS)
     assert sheet_names(source(content)) == ["train", "test"]

@@ -172,6 +172,10 @@ def test_two_class_exports(columns, labels):
         ({"actual": CHURN, "p_no": Q}, ("no", "yes")),
         ({"actual": 2 * Y - 1, "score": P}, ("-1", "1")),
         ({"a": Y, "b": P}, "01"),
+        ({"category": TRUE, "y": AMOUNT, "label": Y, "score": P}, "01"),
+        ({"label": words(Y, "real", "fake"), "real_prob": Q, "fake_prob": P}, ("real", "fake")),
+        ({"label": Y == 1, "True": P, "False": Q}, ("False", "True")),
+        ({"actual": Y, "score": [f"[{score}]" for score in P]}, "01"),
     ],
     ids=lambda value: headers(value),
 )
@@ -311,6 +315,12 @@ def test_a_mapping_also_tells_what_a_confidence_means():
         ({"label": GUESS, "score": P}, "--truth"),
         ({"a": Y, "b": GUESS, "c": 1 - Y}, "--truth"),
         ({"actual": Y, "target": GUESS ^ (IDS % 3 == 0), "score": P}, "--truth"),
+        ({"class": K + 1, "survived": Y, "prediction": GUESS}, "--truth"),
+        ({"class": IDS % 2, "survived": Y, "prediction": P}, "--truth"),
+        ({"class": FRAUD, "price": AMOUNT, "prediction": ESTIMATE}, "--truth"),
+        ({"actual": 2 * Y + 2, "prediction": LOGIT}, "--task binary"),
+        ({"actual": Y, "predicted": GUESS, "confidence": np.abs(P - Q)}, "--score-of"),
+        ({"actual": Y, "predicted": GUESS, "prob_1": TOP}, "--score-of"),
         ({"actual": Y, **INPUTS}, "--prediction"),
         ({"actual": FRAUD, "score": Q}, "--score-of"),
         ({"actual": Y, "confidence": TOP}, "--score-of"),
@@ -370,6 +380,15 @@ def test_whole_numbers_can_be_quantities():
     assert read({"actual": K + 1, "predicted": PICK + 1}, task="regression").predicted == (PICK + 1).tolist()
 
 
+def test_two_numbered_classes_beside_a_logit_are_no_quantity():
+    assert read({"actual": Y + 1, "score": LOGIT}).scores == {"2": LOGIT.tolist()}
+
+
+def test_classes_named_like_ranks():
+    names = ["first", "second", "third"]
+    assert_animals(read({"actual": np.array(names)[K], **each("prob_{}", M, names)}), names)
+
+
 def test_one_hot_truth():
     columns = each("true_{}", np.eye(3, dtype=int)[K]) | each("prob_{}", M)
     with pytest.raises(AmbiguousError, match="--task"):
@@ -380,3 +399,10 @@ def test_one_hot_truth():
 def test_no_header():
     assert_binary(read(csv({"a": Y, "b": P}, header=False)), predicted=False)
     assert_animals(read(csv({"a": TRUE, "b": PICKED}, header=False), truth="column 1"), scores=None)
+
+
+def test_one_class_against_the_rest():
+    expected = texts(words(K == 0, "not cat", "cat"))
+    found = read({"actual": TRUE, "prob_cat": M[:, 0]})
+    assert (found.truth, found.scores) == (expected, {"cat": M[:, 0].tolist()})
+    assert read({"actual": TRUE, "predicted": PICKED}, task="binary", positive="cat").truth == expected

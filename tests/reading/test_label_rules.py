@@ -26,6 +26,9 @@ def pairs(truth, predicted, **options):
         ("None,mild,severe", "mild,mild,severe", "mild,None,severe"),
         ("NA,EU,AS,AF", "NA,EU,AS,EU", "AF,AS,EU,NA"),
         ("-,+,-,-", "-,+,+,-", "-,+"),
+        ("#1,#2,#3", "#1,#2,#2", "#1,#2,#3"),
+        ("<5,5+,>10", "<5,5+,5+", "5+,<5,>10"),
+        ("1.1.1,1.2,2.1.3", "1.1.1,1.2,1.2", "1.2,1.1.1,2.1.3"),
         ("1,1,1", "1,1,1", "0,1"),
         ("0,0,0", "0,0,0", "0,1"),
         ("no,no,no", "yes,yes,yes", "no,yes"),
@@ -35,6 +38,10 @@ def pairs(truth, predicted, **options):
 def test_classes(truth, predicted, classes):
     found = pairs(truth, predicted)
     assert (",".join(found.classes), found.excluded) == (classes, 0)
+
+
+def test_labels_that_differ_in_punctuation_are_pointed_out():
+    assert "punctuation" in pairs("cat,dog,fox", "cat,dog.,fox").notices
 
 
 def test_merged_case_is_announced_and_can_be_undone():

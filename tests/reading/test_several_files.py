@@ -67,6 +67,13 @@ def test_the_answers_file_may_hold_the_inputs():
     assert_binary(read(shuffled({"id": IDS, "churn_prob": P}), truth_file=answers), predicted=False)
 
 
+def test_an_input_that_both_files_hold_is_not_the_truth():
+    inputs = {"id": IDS, "age": IDS % 9}
+    assert_binary(read(inputs | {"Survived": GUESS}, truth_file=inputs | {"Survived": Y}), scored=False)
+    with pytest.raises(AmbiguousError, match="--truth"):
+        read(inputs | {"call": GUESS}, truth_file=inputs | {"Survived": Y})
+
+
 def test_named_columns_with_the_same_header():
     found = read(shuffled({"id": IDS, "y": GUESS}), truth_file={"id": IDS, "y": Y}, truth="y", prediction="y", id="id")
     assert_binary(found, scored=False)
