@@ -60,7 +60,7 @@ def described_class(column: Column, classes: list[str], predicted: Ints | None) 
 
 def _is_high_for_other_classes(score: Floats, is_predicted: Bools) -> bool:
     is_high = (score[~is_predicted] > 0.5) & (score[~is_predicted] <= 1)
-    return is_predicted.any() and 2 * is_high.sum() > len(is_high) and not cut_reproduces(score, is_predicted)
+    return bool(is_predicted.any() and 2 * is_high.sum() > len(is_high)) and not cut_reproduces(score, is_predicted)
 
 
 def _check_not_binary(column: Column, score: Floats, predicted: Ints, classes: list[str]) -> None:
