@@ -24,6 +24,12 @@ def amount(value: float) -> str:
     return f"{round(value):,}" if abs(value - round(value)) < 1e-9 * max(1, abs(value)) < 1e6 else number(value)
 
 
+def compact(value: float) -> str:
+    """For an axis with little room: 1.5k, 20M."""
+    power = min(max(int(math.log10(value or 1) // 3), 0), 4)
+    return f"{value / 1000**power:.3g}{('', 'k', 'M', 'B', 'T')[power]}"
+
+
 def percent(share: float | None) -> str:
     """Three significant digits, and more where three would round a share up to 100%."""
     if share is None or not math.isfinite(share):
@@ -73,8 +79,8 @@ def joined(parts: list[str], last: str = "and") -> str:
 
 
 def file_size(size: float) -> str:
-    unit, scale = ("GB", 2**30) if size >= 2**30 else ("MB", 2**20)
-    return f"{round(size / scale, 3):g} {unit}"
+    unit, scale = ("GB", 2**30) if size >= 2**30 else ("MB", 2**20) if size >= 2**20 else ("KB", 2**10)
+    return f"{round(size / scale, 1):g} {unit}"
 
 
 def mid_sentence(label: str) -> str:

@@ -110,7 +110,9 @@ class Evaluation:
 
     def baseline(self, key: str) -> float | None:
         """What always guessing the commonest class, or the mean, would score."""
-        return self.catalogue[key].estimate(guessing(self.rows), self.view.average).value
+        value = self.catalogue[key].estimate(guessing(self.rows), self.view.average).value
+        scale = self.catalogue["mae"].estimate(guessing(self.rows)).value if key == "bias" else 1
+        return value if value is None or abs(value) > 1e-12 * (scale or 1) else 0.0  # an exact zero, but for rounding
 
     @property
     def class_catalogue(self) -> dict[str, Metric]:

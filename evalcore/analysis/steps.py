@@ -13,11 +13,12 @@ from evalcore.metrics.ranking import sides
 from evalcore.predictions import Predictions
 
 MOST_STEPS = 1_000
+_MOST_COARSE_STEPS = 400
 
 
 @remembered(2)
 def fine_steps(rows: Predictions, most: int = MOST_STEPS) -> Floats:
-    """Falling thresholds, close together where the curves move, each the roundest that flags the same rows."""
+    """Falling thresholds, close together where the curves move, each as round as its neighbours allow."""
     low, high = score_range(rows)
     picks = []
     for side in sides(rows):
@@ -34,12 +35,8 @@ def fine_steps(rows: Predictions, most: int = MOST_STEPS) -> Floats:
         scores = scores[
             np.unique(np.searchsorted(along, np.linspace(0, along[-1], most - 1)).clip(max=len(scores) - 1))
         ]
-    below = np.full(len(scores), -np.inf)
-    for side in filter(len, sides(rows)):
-        place = np.searchsorted(side.scores, scores)
-        below = np.maximum(below, np.where(place > 0, side.scores[place - 1], -np.inf))
-    below = np.where(np.isinf(below), _below_all(rows), np.nextafter(below, np.inf))
-    return np.array([above_all(rows), *map(roundest, below.tolist(), scores.tolist(), scores.tolist())])
+    above_next = np.append(np.nextafter(scores[1:], np.inf), _below_all(rows))
+    return np.array([above_all(rows), *map(roundest, above_next.tolist(), scores.tolist(), scores.tolist())])
 
 
 def _below_all(rows: Predictions) -> float:
@@ -71,7 +68,7 @@ def coarse_steps(rows: Predictions, owner: tuple[float, float], cost_columns: tu
                 kept.append(place)
         return thresholds[[*kept, len(thresholds) - 1]]
 
-    spread = far_enough_apart(np.append(fine_steps(rows), _below_all(rows)))
+    spread = far_enough_apart(np.append(fine_steps(rows, _MOST_COARSE_STEPS), _below_all(rows)))
     halfway = (spread[:-1] + spread[1:]) / 2
     rounded = map(roundest, halfway[1:].tolist(), spread[1:-1].tolist(), halfway[:-1].tolist())
     return far_enough_apart(np.array([spread[0], *rounded, spread[-1]]))

@@ -22,10 +22,10 @@ class Example:
 
 EXAMPLES = (
     Example(
-        "Card fraud",
-        "Simulated payments, about 1% of them fraud, scored by two models. One segment is weak.",
+        "Simulated card fraud",
+        "40,000 payments, about 1% of them fraud, scored by two models. One segment is weak.",
         "fraud.csv.gz",
-        Roles(truth=("actual",), positive="fraud"),
+        Roles(models=(Model("Model v1", scores=("score_v1",)), Model("Model v2", scores=("score_v2",)))),
     ),
     Example(
         "Handwritten digits",
@@ -37,12 +37,15 @@ EXAMPLES = (
         "Diabetes progression",
         "Regression. Two cross-validated models on the data of Efron and others, from scikit-learn.",
         "diabetes.csv",
-        Roles(task="regression"),
+        Roles(models=(Model("Linear", prediction=("pred_linear",)), Model("Forest", prediction=("pred_forest",)))),
     ),
     Example(
         "Ten suspects",
         "A toy to check by hand: three robbers, one officer who arrests everyone and one who arrests one.",
         "ten-suspects.csv",
-        Roles(truth=("robber",), models=(Model(prediction=("officer_a",)), Model(prediction=("officer_b",)))),
+        Roles(
+            truth=("robber",),
+            models=(Model("Officer A", prediction=("officer_a",)), Model("Officer B", prediction=("officer_b",))),
+        ),
     ),
 )

@@ -1,5 +1,6 @@
 """What a metric card says."""
 
+import re
 from dataclasses import dataclass
 
 from evalcore.analysis.evaluation import Evaluation
@@ -8,6 +9,7 @@ from evalcore.metrics.estimate import Estimate
 from evalcore.metrics.metric import Metric
 from evalcore.wording import amount, percent, quoted
 
+INTERVAL_NOTE = "The range under each value is its 95% interval."
 IMBALANCED = 0.75  # the commonest class's share from which accuracy stops leading
 
 
@@ -60,15 +62,18 @@ def card(evaluation: Evaluation, key: str) -> Card:
     interval, baseline = interval_text(metric, estimate), evaluation.baseline(key)
     if key == "ece" and estimate.value is not None:
         against = f"A calibrated model would score {percent(reliability(evaluation.rows).ece_if_calibrated)}"
+    elif key == "precision" and evaluation.task == "binary":  # a guess that flags nothing has no precision
+        counts = evaluation.summary.counts
+        against = f"Flagging every row: {percent(float(counts.actual[1] / counts.total))}"
     elif baseline is None:
         against = f"{guess_name(evaluation)}: undefined"
     else:
-        against = f"{guess_name(evaluation)}: {metric.text(0 if abs(baseline) < 1e-9 else baseline)}"
+        against = f"{guess_name(evaluation)}: {metric.text(baseline)}"
     plain = f"Undefined: {estimate.reason}." if estimate.value is None else _plain(evaluation, metric)
     return Card(
         metric_label(evaluation, metric),
         metric.text(estimate.value),
-        f"95% interval {interval}" if interval else "",
+        interval,
         against,
         plain,
         metric.meaning,
@@ -97,4 +102,4 @@ def _plain(evaluation: Evaluation, metric: Metric) -> str:
         if metric.key == "precision":
             return f"Of {amount(float(counts.flagged))} flagged, {amount(float(counts.tp))} truly were {label}."
         return f"Of {amount(float(counts.actual))} truly {label}, {amount(float(counts.tp))} were found."
-    return metric.meaning.split(". ")[0].split(": 1 is")[0].removesuffix(".") + "."
+    return re.split(r"\. |: 1 is", metric.meaning)[0].removesuffix(".") + "."  # the first sentence, without the scale

@@ -1,12 +1,15 @@
 """Sentences on slices, groups and single rows."""
 
+import math
+from statistics import NormalDist
+
 import numpy as np
 
 from evalcore.analysis.evaluation import Evaluation
 from evalcore.analysis.groups import Group
 from evalcore.analysis.mistakes import shown_score
 from evalcore.analysis.slices import Slice, Slices, Weakness
-from evalcore.arrays import largest
+from evalcore.arrays import Z95, largest
 from evalcore.metrics.estimate import Estimate
 from evalcore.metrics.losses import absolute_error
 from evalcore.metrics.metric import Metric
@@ -85,11 +88,11 @@ def largest_gap(metric: Metric, estimates: list[tuple[Group, Estimate]]) -> str:
     )
     if lowest.high is None or highest.low is None:
         return said
-    return said + (
-        " Their intervals do not overlap."
-        if highest.low > lowest.high
-        else " Their intervals overlap, so it may be chance."
-    )
+    # The widest of many gaps is wide by chance, so it answers for every pair of groups.
+    error = math.hypot(high - highest.low, lowest.high - low) / Z95
+    is_clear = high - low > -NormalDist().inv_cdf(0.025 / math.comb(len(judged), 2)) * error
+    among = f"among {len(judged)} groups " if len(judged) > 2 else ""
+    return f"{said} A gap this wide {among}{'is unlikely to' if is_clear else 'could'} be chance."
 
 
 def mistakes_headline(evaluation: Evaluation) -> str:

@@ -14,7 +14,7 @@ from evalcore.arrays import largest
 from evalcore.dataset import Dataset
 from evalcore.predictions import Predictions
 from evalcore.present import tables
-from evalcore.present.cards import card, leading_keys, other_keys
+from evalcore.present.cards import INTERVAL_NOTE, card, leading_keys, other_keys
 from evalcore.present.document import Document
 from evalcore.present.figures.comparison import confusion_change, curve_figures
 from evalcore.present.figures.curves import gains_figure, model_colour, reliability_figure, swept
@@ -71,6 +71,7 @@ def _overview(page: Document, evaluation: Evaluation) -> None:
     for warning in said.warnings:
         page.text(warning, "warning")
     page.cards(card(evaluation, key) for key in leading_keys(evaluation))
+    page.text(INTERVAL_NOTE, "soft")
     with page.box(tag="details"):
         page.text("More metrics", tag="summary")
         page.cards(card(evaluation, key) for key in other_keys(evaluation))

@@ -8,7 +8,7 @@ import numpy as np
 from evalcore.analysis.evaluation import Evaluation
 from evalcore.analysis.steps import MOST_STEPS, histogram_edges, nearest
 from evalcore.analysis.sweep import Sweep, cost_columns, sweep
-from evalcore.arrays import Floats, ratio, spaced
+from evalcore.arrays import Floats, ratio, roundest, spaced
 from evalcore.memo import remembered
 from evalcore.metrics.catalogue import FALSE_ALARM_RATE, PRECISION, RECALL, f_score
 from evalcore.metrics.intervals import wilson
@@ -18,7 +18,7 @@ from evalcore.present.figures.heatmap import BINARY_NAMES
 from evalcore.present.figures.style import RIGHT, WRONG
 from evalcore.present.threshold_text import today
 from evalcore.view import View
-from evalcore.wording import amount, number, percent, quoted, shortened, threshold_text
+from evalcore.wording import amount, compact, percent, plural, quoted, shortened, threshold_text
 
 
 def asset(name: str) -> str:
@@ -60,49 +60,55 @@ def _table(rows: Predictions, steps: tuple[float, ...], terms: View, shows_rows:
     edges = edges if len(edges) > 1 else thresholds[[0, -1]]
     # Costs near the least are what matters, so the axis stops at the cheaper of flagging nothing and everything.
     ceiling = max(1.5 * min(found.cost[0], found.cost[-1]), 1.5 * found.cost.min()) or found.cost.max() or 1.0
+    ceiling = roundest(ceiling, ceiling, 1.3 * ceiling)
     scales = (float(edges[-1]), float(edges[0]), float(ceiling))
     fields = _fields(found, thresholds, terms, scales, rows.weights is None)
-    negative, positive = rows.classes
-    ticks = [number(value) for value in np.linspace(scales[0], scales[1], 3)]
-    shares = ["0%", "50%", "100%"]
-    chance = round(float(np.nan_to_num(PRECISION.of(found.counts)[-1])), 4)
-    plots = [
-        {"title": "Scores of each class", "x": "Score", "xTicks": ticks, "at": "position", "bars": _bars(rows, edges)},
-        {"title": "Precision and recall", "x": "Recall", "y": "Precision", "xTicks": shares, "yTicks": shares, "curve": ["recall_at", "precision_at"], "guide": [0, chance, 1, chance]},
-        {"title": "ROC", "x": "False-alarm rate", "y": "Recall", "xTicks": shares, "yTicks": shares, "curve": ["alarms_at", "recall_at"], "guide": [0, 0, 1, 1]},
-    ]  # fmt: skip
-    cards = [
-        ("Precision", "precision"),
-        ("Recall", "recall"),
-        (f_score(terms.beta).label, "f"),
-        ("Rows flagged", "flagged"),
-    ]
-    if terms.has_costs:
-        cards.append(("Total cost", "cost"))
-        cost_ticks = ["0", number(ceiling / 2), number(ceiling)]
-        plots.append(
-            {
-                "title": "Total cost",
-                "x": "Threshold",
-                "xTicks": ticks,
-                "yTicks": cost_ticks,
-                "curve": ["position", "cost_at"],
-            }
-        )
-    restated = "" if terms.prevalence is None else f" Restated for a positive rate of {percent(terms.prevalence)}."
-    sentence = [["lead"], ", the model flags ", ["flagged"], f" rows as {quoted(positive)}. It finds ", ["tp"],
-                f" of the {amount(round(float(found.counts.actual[0]), 2))} true ones and raises ", ["fp"], f" false alarms.{restated}"]  # fmt: skip
+    cards = [("Precision", "precision"), ("Recall", "recall"), (f_score(terms.beta).label, "f")]
+    cards += [("Rows flagged", "flagged"), *[("Total cost", "cost")] * terms.has_costs]
     return {
         "steps": {name: column[::-1] for name, column in fields.items()},
         "cards": cards,
-        "plots": plots,
-        "sentence": sentence,
-        "classes": [shortened(negative, 24), shortened(positive, 24)],
+        "plots": _plots(rows, found, edges, ceiling if terms.has_costs else None),
+        "sentence": _sentence(rows, found, terms),
+        "classes": [shortened(label, 24) for label in rows.classes],
         "cellNames": BINARY_NAMES,
         "colours": [RIGHT, WRONG],
         "scales": scales,
         "flagged": plain.flagged_rows[::-1].tolist(),
     }
+
+
+def _sentence(rows: Predictions, found: Sweep, terms: View) -> list[str | list[str]]:
+    """Text, with a field's name in a list wherever its value goes."""
+    positives = amount(round(float(found.counts.actual[0]), 9 if terms.prevalence is None else 0))
+    restated = "" if terms.prevalence is None else f" (Restated for a positive rate of {percent(terms.prevalence)}.)"
+    return [
+        *(["lead"], ", the model flags ", ["flagged_rows"], f" as {quoted(rows.classes[1])}. "),
+        *("It finds ", ["tp"], f" of the {positives} true ones and raises ", ["alarms"], f".{restated}"),
+    ]
+
+
+def _plots(rows: Predictions, found: Sweep, edges: Floats, cost_ceiling: float | None) -> list[dict[str, Any]]:
+    """A curve names the fields that hold its x and y, both from 0 to 1."""
+    scores = [f"{value:,.5g}" for value in np.linspace(edges[-1], edges[0], 3)]
+    shares = {"xTicks": ["0%", "50%", "100%"], "yTicks": ["0%", "50%", "100%"]}
+    chance = round(float(np.nan_to_num(PRECISION.of(found.counts)[-1])), 4)
+    histogram = {
+        "at": "position",
+        "bars": _bars(rows, edges),
+        "sides": [shortened(label, 12) for label in rows.classes],
+    }
+    pr = {"curve": ["recall_at", "precision_at"], "guide": [0, chance, 1, chance]}
+    roc = {"curve": ["alarms_at", "recall_at"], "guide": [0, 0, 1, 1]}
+    plots: list[dict[str, Any]] = [
+        {"title": "Scores of each true class", "x": "Score", "xTicks": scores, **histogram},
+        {"title": "Precision and recall", "x": "Recall", "y": "Precision", **shares, **pr},
+        {"title": "ROC", "x": "False-alarm rate", "y": "Recall", **shares, **roc},
+    ]
+    if cost_ceiling is not None:
+        ticks = {"xTicks": scores, "yTicks": [compact(cost_ceiling * share) for share in (0, 0.5, 1)]}
+        plots.insert(0, {"title": "Total cost", "x": "Threshold", "curve": ["position", "cost_at"], **ticks})
+    return plots
 
 
 def _fields(
@@ -134,6 +140,8 @@ def _fields(
     fields |= {
         "f": shown(percent, f_score(terms.beta).of(counts)),
         "flagged": shown(amount, counts.flagged.round(decimals)),
+        "flagged_rows": [plural(count, "row") for count in counts.flagged.round(decimals).tolist()],
+        "alarms": [plural(count, "false alarm") for count in counts.fp.round(decimals).tolist()],
         "flagged_note": [f"{text} of all" for text in shown(percent, share_flagged)],
         "alarms_at": drawn(FALSE_ALARM_RATE.of(counts)),
         "position": drawn((thresholds - scales[0]) / (scales[1] - scales[0])),

@@ -50,9 +50,9 @@ def _blocks(*blocks: str) -> str:
 def _metrics(evaluation: Evaluation) -> str:
     rows = [["Metric", "Value", "95% interval", guess_name(evaluation)]]
     for key in (*leading_keys(evaluation), *other_keys(evaluation)):
-        shown, estimate = card(evaluation, key), evaluation.metric(key)
-        span = estimate.reason or interval_text(evaluation.catalogue[key], estimate) or shown.baseline.lower()
-        rows.append([shown.label, shown.value, span, "" if key == "ece" else shown.baseline.rpartition(": ")[2]])
+        shown, metric, estimate = card(evaluation, key), evaluation.catalogue[key], evaluation.metric(key)
+        span = estimate.reason or interval_text(metric, estimate) or shown.baseline.lower()
+        rows.append([shown.label, shown.value, span, metric.text(evaluation.baseline(key))])
     return _table(rows)
 
 

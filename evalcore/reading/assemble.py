@@ -20,7 +20,7 @@ from evalcore.reading.outputs import Arrays, ModelArrays, ModelColumns, finite_n
 from evalcore.reading.single_label import single_label_arrays
 from evalcore.reading.target import Target
 from evalcore.roles import TASKS, Model, Roles
-from evalcore.table import Column, Table
+from evalcore.table import Column, Table, folded
 from evalcore.wording import listed, plural, quoted
 
 
@@ -40,6 +40,8 @@ def assemble(tables: Sequence[Table], roles: Roles, hints: Hints | None = None) 
     arrays = _arrays(truth, columns, roles, counts)
     table, renamed = side_by_side(files)
     notices = [notice for file in files for notice in (*file.table.notices, *file.notices)]
+    if unused := unused_count(tables[0], roles):
+        notices.append(Notice(f"Each line counts as one row: {quoted(unused)} was not chosen as the count column."))
     shared = Predictions(
         "", arrays.task, tuple(arrays.classes), table, arrays.truth, weights=weights, counts=counts,
         notices=tuple(dict.fromkeys([*notices, *arrays.notices])),
@@ -61,6 +63,14 @@ def assemble(tables: Sequence[Table], roles: Roles, hints: Hints | None = None) 
     for model, found in zip(roles.models, columns, strict=True):
         used |= {renamed[model.file].get(column.name, "") for column in (*found.prediction, *found.scores)}
     return Dataset(table, models, roles, frozenset(used), describe(roles, first, files))
+
+
+def unused_count(table: Table, roles: Roles) -> str | None:
+    """A column that looks like a tally's counts. It is never applied unasked."""
+    found = next((column for column in table if folded(column.header) == "count"), None)
+    if found is None or roles.count is not None or found.name in (*roles.truth, roles.weight):
+        return None
+    return found.name if found.kind == "number" and found.is_whole and (found.numbers() >= 1).all() else None
 
 
 def _columns(model: Model, table: Table, truth: list[Column]) -> ModelColumns:

@@ -18,7 +18,9 @@ from evalcore.table import Table
 
 
 def read_table(data: Any, options: FileOptions, name: str = "data") -> Table:
-    """`data` is a Source, a path, a data frame or a mapping of arrays."""
+    """`data` is a Source, a path, a data frame, a mapping of arrays or a table already read."""
+    if isinstance(data, Table):
+        return data
     if isinstance(data, str | Path):
         data = Source.from_path(Path(data).expanduser())
     if not isinstance(data, Source):

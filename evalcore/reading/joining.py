@@ -90,7 +90,7 @@ def _named_key(base: Table, other: Table, name: str) -> _KeyPair:
 def _guess_keys(base: Table, other: Table) -> list[_KeyPair]:
     shared = _shared_columns(base, other)
     if named := [pair for pair in shared if _is_id(pair[0]) and pair[0].header != INDEX]:
-        return next(([pair] for pair in named if _identifies([pair])), named)
+        return next(([pair] for pair in named if len(named) > 1 and _identifies([pair])), named)
     inputs = [pair for pair in shared if meaning(pair[0].header).role is None and _may_be_key(pair[0])][:_MOST_TRIED]
     # A key cannot take all of a file's columns: one of them is the answer.
     spare = min(sum(not is_bookkeeping(column.header) for column in table) for table in (base, other)) - 1
@@ -181,6 +181,8 @@ def _key_text(column: Column) -> pa.ChunkedArray:
 
 
 def _check_unique(table: Table, name: str, keys: pa.Array) -> None:
+    if pa.types.is_integer(keys.type) and np.diff(np.sort(keys.drop_null().to_numpy())).all():
+        return  # sorting numbers is ten times as fast as counting them
     tally = keys.drop_null().value_counts()
     repeated = tally.field("values").filter(pc.greater(tally.field("counts"), 1))
     if len(repeated):

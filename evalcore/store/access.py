@@ -117,9 +117,9 @@ class Access:
         shared, columns = self.link.view, self.link.columns or ()
         own = [text for text in view.where if text not in shared.where and self._column_of(text) in columns]
         view = replace(view, where=(*shared.where, *own))
-        for name in ("cost_fp", "cost_fn"):
-            if isinstance(cost := getattr(view, name), str) and cost not in columns:
-                view = replace(view, **{name: getattr(shared, name)})
+        costs = ((view.cost_fp, shared.cost_fp), (view.cost_fn, shared.cost_fn))
+        if any(isinstance(cost, str) and cost not in (*columns, owners) for cost, owners in costs):
+            view = replace(view, cost_fp=shared.cost_fp, cost_fn=shared.cost_fn)
         if self.link.columns is not None:
             return view
         # Turning a binary score round would give a second set of steps, finer together with the first.

@@ -5,7 +5,7 @@ import streamlit as st
 
 from evalcore.analysis.evaluation import Evaluation
 from evalcore.present.cards import estimate_text, interval_text
-from evalcore.ui import widgets
+from evalcore.ui import text, widgets
 from evalcore.view import AVERAGES
 
 
@@ -43,4 +43,4 @@ def _averages(evaluation: Evaluation) -> None:
         [name.title(), *(estimate_text(m, m.estimate(evaluation.summary, name)) for m in metrics)] for name in AVERAGES
     ]
     widgets.table([["Average", *(metric.label for metric in metrics)], *body], "Averages")
-    st.caption("Macro counts every class alike, weighted counts each by its rows, and micro pools all the decisions.")
+    text.soft("Macro counts every class alike, weighted counts each by its rows, and micro pools all the decisions.")

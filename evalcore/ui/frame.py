@@ -90,6 +90,9 @@ def _enter(*, keeps_draft: bool = False) -> None:
             _watch()
         elif not identity.uses_sign_in():
             identity.keep_key()
+        if identity.uses_sign_in():
+            claim = {"claim": st.session_state.claim} if "claim" in st.session_state else {}
+            identity.return_here_after_sign_in(session.place().to_query() | claim)
         if message := st.session_state.pop("flash", None):
             text.callout(text.without_flags(message), "error")
 

@@ -47,7 +47,7 @@ def _filter_menu(evaluation: Evaluation) -> None:
     menu = st.popover("Filter", icon=":material/filter_alt:", key="filter_menu", on_change="rerun")
     if menu.open:
         with menu:
-            st.caption("Narrows every page to the matching rows.")
+            text.soft("Narrows every page to the matching rows.")
             conditions = filters.builder(evaluation, "dashboard")
             st.button(
                 "Narrow the dashboard", type="primary", disabled=not conditions, on_click=_narrow, args=(conditions,)

@@ -2,6 +2,7 @@
 
 import re
 import secrets
+from urllib.parse import parse_qsl, urlencode
 
 import streamlit as st
 
@@ -18,6 +19,15 @@ export default function ({ data, setTriggerValue }) {
   if (found && found !== data.key && found !== data.replaces) return setTriggerValue("found", found);
   const secure = location.protocol === "https:" ? "; Secure" : "";
   document.cookie = `${data.name}=${data.key}; Path=${data.path}; Max-Age=34560000; SameSite=Lax${secure}`;
+}
+"""
+
+
+# Streamlit returns from the provider to the root, so a cookie carries the address across.
+_RETURN_COOKIE = "evalcore_return"
+_RETURN_SCRIPT = """
+export default function ({ data }) {
+  document.cookie = `${data.name}=${data.query}; Path=${data.path}; Max-Age=${data.query ? 600 : 0}; SameSite=Lax`;
 }
 """
 
@@ -59,6 +69,24 @@ def keep_key() -> None:
         if is_key(found := st.session_state.key_keeper.get("found")):
             st.session_state.browser_key, st.session_state.replaced_key = found, None
 
-    path = "/" + st.get_option("server.baseUrlPath").strip("/")
-    data = {"name": COOKIE, "key": browser_key(), "replaces": st.session_state.get("replaced_key"), "path": path}
+    data = {
+        "name": COOKIE,
+        "key": browser_key(),
+        "replaces": st.session_state.get("replaced_key"),
+        "path": _cookie_path(),
+    }
     st.components.v2.component("key_keeper", js=_SCRIPT)(key="key_keeper", data=data, on_found_change=take_found)
+
+
+def return_here_after_sign_in(query: dict[str, str]) -> None:
+    data = {"name": _RETURN_COOKIE, "query": urlencode({} if visitor().is_signed_in else query), "path": _cookie_path()}
+    st.components.v2.component("return_keeper", js=_RETURN_SCRIPT)(key="return_keeper", data=data)
+
+
+def address_before_sign_in() -> dict[str, str]:
+    kept = st.context.cookies.get(_RETURN_COOKIE)
+    return dict(parse_qsl(kept)) if isinstance(kept, str) and visitor().is_signed_in else {}
+
+
+def _cookie_path() -> str:
+    return "/" + str(st.get_option("server.baseUrlPath")).strip("/")

@@ -31,7 +31,7 @@ def label_rules(roles: Roles, tables: list[Table], classes: list[str], key: str,
         label_map = dict(roles.label_map)
         for heading, names in (("Each predicted label means", predicted), ("Each score column is for", scored)):
             if 0 < len(names) <= _MOST_MAPPED:
-                st.caption(heading)
+                text.soft(heading)
                 label_map |= {name: _mapped(name, label_map.get(name), classes, key) for name in names}
         options = sorted({*doubtful, *roles.missing, *roles.keep})
         missing = st.multiselect(

@@ -46,7 +46,11 @@ def show(
     above, below = st.container(), st.container(horizontal=True, vertical_alignment="center")
     with below:
         pages = -(-len(selection) // PAGE_ROWS)
-        start = PAGE_ROWS * (st.pagination(pages, max_visible_pages=5, key=f"{key}.page") - 1 if pages > 1 else 0)
+        start = PAGE_ROWS * (
+            st.pagination(pages, max_visible_pages=5, width=min(250, 70 + 36 * pages), key=f"{key}.page") - 1
+            if pages > 1
+            else 0
+        )
         picked = selection.page(start, start + PAGE_ROWS)
         does = "Tick rows to read or review them." if opened.is_owner else "Tick a row to read it whole."
         text.soft(f"{start + 1:,}–{start + len(picked):,} of {plural(len(selection), 'row')}. {does}")
@@ -77,7 +81,7 @@ def _detail(evaluation: Evaluation, selection: Selection, row: int) -> None:
         why, whole = st.columns([2, 3], gap="medium")
         with why:
             text.plain(nearness(summary, row) or "")
-            if scores := top_scores(summary, row):
+            if len(scores := top_scores(summary, row)) > 1:
                 widgets.table(
                     [["Top scores", "Score"], *([label, number(score)] for label, score in scores)], "Top scores"
                 )

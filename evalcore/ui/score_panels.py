@@ -37,7 +37,7 @@ def confidence(evaluation: Evaluation) -> None:
             Card(
                 f"Top-{k} accuracy",
                 ACCURACY.text(e.value),
-                f"95% interval {interval_text(ACCURACY, e)}",
+                interval_text(ACCURACY, e),
                 "",
                 "",
                 meaning,

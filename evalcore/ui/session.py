@@ -57,6 +57,8 @@ def go(new: Place) -> None:
 def begin() -> None:
     """Takes the place from the address, or puts it back there: a page switch drops the parameters."""
     query = st.query_params.to_dict()
+    if not query and "place" not in st.session_state:
+        query = identity.address_before_sign_in()
     if "claim" in query:
         st.session_state.claim = query["claim"]
     if "claim" in st.session_state and (visitor := identity.visitor()).may_upload:

@@ -35,9 +35,9 @@ def new_link(opened: Access, evaluation: Evaluation, title: str, note: str) -> N
     columns = None
     if st.toggle("Include single rows", key="share_rows"):
         columns = tuple(st.multiselect("Columns to include", evaluation.other_columns, placeholder="None"))
-        st.caption("Viewers can read and download every row's truth, prediction and scores, and these columns.")
+        text.soft("Viewers can read and download every row's truth, prediction and scores, and these columns.")
     else:
-        st.caption(
+        text.soft(
             f"Viewers see no row, and no group of under {SMALLEST_GROUP} rows. They do see the names of larger groups."
         )
     needs_sign_in = identity.uses_sign_in() and st.toggle("Only for people who sign in with an allowed address")

@@ -37,6 +37,12 @@ def soft(*lines: str) -> None:
     _show("p", "font-size:0.85rem;line-height:1.45;opacity:0.78", *lines)
 
 
+def card_lines(interval: str, plain: str, baseline: str) -> None:
+    lines = ((interval, "opacity:0.78"), (plain, "margin-top:0.45rem"), (baseline, "margin-top:0.45rem;opacity:0.78"))
+    body = "".join(f'<div style="{style}">{escape(line)}</div>' for line, style in lines if line)
+    st.html(f'<div style="{_WRAP};font-size:0.85rem;line-height:1.35">{body}</div>')
+
+
 def callout(text: str, kind: str = "info") -> None:
     colour = _CALLOUTS[kind]
     box = f"padding:0.6rem 0.9rem;border-radius:0.4rem;border-left:4px solid {colour};background:{tint(colour, 0.13)}"

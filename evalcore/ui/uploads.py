@@ -10,11 +10,12 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from evalcore import api, settings
 from evalcore.errors import AmbiguousError, InputError
 from evalcore.reading import FileOptions, Source, assemble
-from evalcore.reading.assemble import line_up
+from evalcore.reading.assemble import line_up, unused_count
 from evalcore.reading.guess import Hints, complete, find_truth
 from evalcore.roles import Roles
 from evalcore.store import Upload
 from evalcore.ui import identity, session
+from evalcore.wording import quoted
 
 
 @dataclass
@@ -43,6 +44,9 @@ class Draft:
                 tables, self.roles = api.answers_first([upload.table for upload in uploads], self.roles)
                 uploads.sort(key=lambda upload: tables.index(upload.table))
                 self.sources, self._read = [upload.source for upload in uploads], dict(enumerate(uploads))
+                if count := unused_count(uploads[0].table, self.roles):
+                    self.roles = replace(self.roles, count=count)
+                    raise AmbiguousError(f"Does {quoted(count)} say how many rows each line stands for? Check below.")
             return self.save(uploads, self.roles)
         except InputError as error:
             self.problem = error.with_traceback(None)

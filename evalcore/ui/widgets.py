@@ -24,7 +24,7 @@ def cards(shown: Iterable[Card]) -> None:
     for card in shown:
         with grid.container(gap=None):
             st.metric(card.label, card.value, help=card.meaning)
-            text.soft(card.interval, card.plain, card.baseline)
+            text.card_lines(card.interval, card.plain, card.baseline)
 
 
 def chart(figure: Figure, description: str, **settings: Any) -> None:

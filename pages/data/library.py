@@ -40,7 +40,7 @@ if not entries:
     text.callout("Nothing is saved yet. Whatever you upload is listed here, for you alone.")
     st.page_link(frame.UPLOAD, label="Upload predictions", icon=":material/upload:")
 elif kept := settings.RETENTION_SECONDS.value:
-    st.caption(f"This server deletes an evaluation {plural(kept // 86_400, 'day')} after its upload.")
+    text.soft(f"This server deletes an evaluation {plural(kept // 86_400, 'day')} after its upload.")
 listing = st.container()
 start = PAGE_ENTRIES * (st.pagination(-(-len(entries) // PAGE_ENTRIES)) - 1) if len(entries) > PAGE_ENTRIES else 0
 for entry in entries[start : start + PAGE_ENTRIES]:

@@ -14,7 +14,7 @@ text.answer(
     "whether a new one is better. Then send a link."
 )
 name, sources = uploads.uploader("A table with the right answers and the model's predictions or scores")
-st.caption("CSV, Excel, Parquet or JSON. Add several files together if the answers lie apart, or to compare models.")
+text.soft("CSV, Excel, Parquet or JSON. Add several files together if the answers lie apart, or to compare models.")
 with st.expander("Or paste a table from a spreadsheet"), st.form("paste", border=False):
     pasted = st.text_area("Cells, with their header", height=140).strip("\r\n")
     st.form_submit_button("Read the table")

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from evalcore.present.cards import card, leading_keys, other_keys
+from evalcore.present.cards import INTERVAL_NOTE, card, leading_keys, other_keys
 from evalcore.present.figures.regression import density_note, regression_figures
 from evalcore.present.summary import opening
 from evalcore.ui import aim_form, class_table, frame, header, heatmap, session, text, widgets
@@ -43,7 +43,7 @@ text.answer(said.answer)
 for warning in said.warnings:
     text.callout(warning, "warning")
 widgets.cards(leading)
-text.soft(*map(str, evaluation.notices))
+text.soft(INTERVAL_NOTE, *map(str, evaluation.notices))
 widgets.on_demand("More metrics and settings", more_metrics, key="more_metrics")
 
 if evaluation.task == "regression":

@@ -23,7 +23,7 @@ with st.grid(2, min_column_width=280):
         "Note for the reader", max_chars=2_000, height=68, placeholder="What should they take from it?"
     ).strip()
 
-link, report = st.columns(2, gap="medium", border=True)
+link, report = st.columns(2, border=True)
 with link:
     st.header("A link", anchor=False)
     sharing.new_link(opened, evaluation, title, note)

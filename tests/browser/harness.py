@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 
 from playwright.sync_api import expect, sync_playwright
 
+EVALCORE = (sys.executable, "-m", "evalcore")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 IDLE = """() => document.querySelector('[data-testid=stApp]')?.dataset.testScriptState === 'notRunning'
     && !document.querySelector('[data-stale=true], [data-testid=stSkeleton]')"""
@@ -37,9 +38,9 @@ def wait_until_up(url, process):
 class Server:
     """`evalcore app` on a free port, with its data in `folder`."""
 
-    def __init__(self, folder, *arguments, command=(sys.executable, "-m", "evalcore"), port=None, **environment):
+    def __init__(self, folder, *arguments, command=EVALCORE, port=None, prefix="", **environment):
         self.folder, self.port = folder, port or free_port()
-        self.url = f"http://localhost:{self.port}"
+        self.url = f"http://localhost:{self.port}{prefix}"
         self.log = folder / "server.log"
         self._command = [*command, "app", *map(str, arguments), "--port", str(self.port), "--no-browser"]
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("EVALCORE_")}
@@ -47,7 +48,9 @@ class Server:
 
     def start(self):
         with self.log.open("a") as log:
-            self.process = subprocess.Popen(self._command, cwd=self.folder, env=self._environment, stdout=log, stderr=log)
+            self.process = subprocess.Popen(
+                self._command, cwd=self.folder, env=self._environment, stdout=log, stderr=log
+            )
         wait_until_up(f"{self.url}/_stcore/health", self.process)
         return self
 
@@ -102,7 +105,7 @@ def open_file(page, server, *paths):
 
 def go_to(page, title):
     page.locator("[data-testid=stTopNavLink]:visible", has_text=title).first.click()
-    page.wait_for_url(f"**/{title.lower()}**" if title != "Upload" else lambda url: True)
+    page.wait_for_url(lambda url: title == "Upload" or f"/{title.lower()}" in url)
     settle(page)
 
 
@@ -119,7 +122,6 @@ def unfold(page, label):
 def choose(page, label, option):
     page.get_by_role("combobox", name=label).first.click()
     page.get_by_role("option", name=option, exact=True).click()
-    page.keyboard.press("Escape")
     settle(page)
 
 
@@ -160,3 +162,15 @@ def create_link(page):
     go_to(page, "Share")
     press(page, "Create a link")
     return page.get_by_label("Text to copy").first.input_value()
+
+
+def record_traffic(page):
+    """Returns the addresses that the page asks for and all that comes back over its WebSocket, both growing."""
+    addresses, received = [], bytearray()
+    page.on("request", lambda request: addresses.append(request.url))
+    page.on("websocket", lambda socket: socket.on("framereceived", lambda frame: received.extend(frame)))
+    return addresses, received
+
+
+def main_text(page):
+    return page.locator("[data-testid=stMain]").inner_text()

@@ -1,7 +1,7 @@
 // The threshold slider. Every number and sentence comes ready-made in `data`; this only looks them up and draws.
 
 const SVG = "http://www.w3.org/2000/svg";
-const PLOT = { width: 300, height: 210, left: 50, right: 16, top: 10, bottom: 40 };
+const PLOT = { width: 250, height: 205, left: 46, right: 16, top: 12, bottom: 38 };
 const KEY_PAUSE_MS = 300;
 
 function add(parent, tag, attributes = {}, text = "") {
@@ -31,15 +31,16 @@ function drawAxes(svg, plot) {
 
 // Each of these draws its part once and returns a function that moves it to a row of a table.
 
-function drawHistogram(svg, plot, data) {
+function drawHistogram(svg, plot) {
   const { edges, heights } = plot.bars;
   [1, 0].forEach((side) => {
     // Positives rise from the middle line and negatives hang from it, so that neither hides the other.
-    const level = (height) => up(0.5 + (side ? 0.42 : -0.42) * height);
+    const level = (height) => up(0.5 + (side ? 0.5 : -0.5) * height);
     const tops = heights[side].map((h, bin) => `${across(edges[bin])},${level(h)} ${across(edges[bin + 1])},${level(h)}`);
     const points = `${across(0)},${level(0)} ${tops.join(" ")} ${across(1)},${level(0)}`;
     add(svg, "polygon", { points, class: side ? "positives" : "negatives" });
-    add(svg, "text", { x: across(0.5), y: up(side ? 0.96 : 0.01), "text-anchor": "middle" }, `truly ${data.classes[side]}`);
+    const place = `translate(${across(0) - 10} ${level(0.6)}) rotate(-90)`;
+    add(svg, "text", { transform: place, "text-anchor": "middle" }, plot.sides[side]);
   });
   const marker = add(svg, "line", { class: "cut", y1: up(0), y2: up(1) });
   return (read) => ["x1", "x2"].forEach((end) => marker.setAttribute(end, across(read(plot.at))));

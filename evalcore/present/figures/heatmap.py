@@ -54,9 +54,7 @@ def difference_heatmap(before: Confusion, after: Confusion) -> Figure:
         value, now = float(change[truth, predicted]), float(after.counts[truth, predicted])
         label = f"{'+' if value > 0 else '−'}{amount(abs(value))}" if abs(value) > 1e-9 else ""
         hover = f"True {literal(after.labels[truth])}, predicted {literal(after.labels[predicted])}"
-        cells.append(
-            (label, f"{hover}<br>{amount(now - value)} → {amount(now)}")
-        )
+        cells.append((label, f"{hover}<br>{amount(now - value)} → {amount(now)}"))
     shade = np.sign(change) * np.where(is_right, 1, -1) * np.sqrt(np.abs(change) / (np.abs(change).max() or 1))
     return _grid(after.labels, shade, cells, HeatmapOptions(), None)
 

@@ -30,7 +30,7 @@ def values(numbers: Iterable[Any]) -> list[float | None]:
 
 def axis(title: str, **settings: Any) -> Figure:
     return {
-        "title": {"text": title, "standoff": 8},
+        "title": {"text": title, "standoff": 14},
         "automargin": True,
         "fixedrange": True,
         "zeroline": False,
@@ -59,7 +59,7 @@ def guide(x: Iterable[Any], y: Iterable[Any], name: str = "") -> Figure:
 def whiskers(middle: Iterable[Any], low: Iterable[Any], high: Iterable[Any], colour: str) -> Figure:
     ends = [(None, None) if None in (m, a, b) else (m - a, b - m) for m, a, b in zip(middle, low, high, strict=True)]
     below, above = (values(end[side] for end in ends) for side in (0, 1))
-    return {"type": "data", "array": above, "arrayminus": below, "color": colour, "thickness": 1.5, "width": 3}
+    return {"type": "data", "array": above, "arrayminus": below, "color": colour, "thickness": 2, "width": 0}
 
 
 def figure(traces: list[Figure], x: Figure, y: Figure, height: int = 340, **layout: Any) -> Figure:

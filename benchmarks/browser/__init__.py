@@ -1,0 +1,1 @@
+"""The dashboard in a real browser: clicks, traffic, many viewers and memory."""

@@ -1,0 +1,104 @@
+"""Every kind of click, timed in the page from the user's last input to the frame after the script has finished."""
+
+import statistics
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from playwright.sync_api import Page
+
+from benchmarks.data import models_csv
+from benchmarks.markdown import duration, table
+from tests.browser import harness as h
+
+_STOPWATCH = """
+for (const type of ["pointerup", "keydown", "change"]) addEventListener(type, () => (window.asked = performance.now()), true);
+new MutationObserver(([change]) => {
+  if (change.target.dataset.testScriptState === "notRunning")
+    requestAnimationFrame(() => setTimeout(() => (window.answered = performance.now())));
+}).observe(document, { subtree: true, attributeFilter: ["data-test-script-state"] });
+"""
+_READING_MS = 1_200  # a person looks at the result before the next click
+UPLOAD = "Upload to cards"
+
+
+def _steps(page: Page, path: Path) -> Iterator[tuple[str, Callable[[], object]]]:
+    def typed(role: str, name: str, text: str) -> None:
+        page.get_by_role(role, name=name).first.fill(text)
+        page.keyboard.press("Enter")
+
+    def slide(share: float) -> None:
+        h.hold_slider(page, share)
+        page.mouse.up()
+
+    def tick(label: str) -> Callable[[], object]:
+        return page.get_by_text(label, exact=True).first.click
+
+    yield UPLOAD, lambda: (h.upload(page, path), page.locator(".js-plotly-plot").wait_for())
+    yield "Overview: a cell's rows", lambda: h.click_cell(page, 0, 1, 2)
+    yield "Overview: the largest cell's rows", lambda: h.click_cell(page, 0, 0, 2)
+    yield "Overview: more metrics", lambda: h.unfold(page, "More metrics")
+    yield "Overview: switch model", lambda: h.choose(page, "Model", "score_b")
+    yield "Open Threshold", lambda: h.go_to(page, "Threshold")
+    yield "Threshold: release the slider", lambda: slide(0.6)
+    yield "Threshold: best F1", lambda: h.unfold(page, "Find the best")
+    yield "Threshold: least cost", tick("Least cost")
+    yield "Threshold: a cost column", lambda: h.choose(page, "A miss costs", "The row's amount")
+    yield "Threshold: apply", lambda: h.press(page, "Use this threshold")
+    yield "Threshold: gains", lambda: h.unfold(page, "Gains")
+    yield "Threshold: calibration", lambda: h.unfold(page, "Calibration")
+    yield "Open Slices", lambda: h.go_to(page, "Slices")
+    yield "Slices: by group", tick("By group")
+    yield "Slices: another column", lambda: h.choose(page, "Group by", "amount")
+    yield "Open Mistakes", lambda: h.go_to(page, "Mistakes")
+    yield "Mistakes: next page", lambda: h.press(page, "Next page")
+    yield "Mistakes: open a row", lambda: h.tick_row(page, 0)
+    yield "Mistakes: save a review", lambda: (page.get_by_role("textbox", name="Note").fill("x"), h.press(page, "Save"))
+    yield "Mistakes: filter", lambda: h.choose(page, "Kind of error", "false alarm")
+    yield "Mistakes: search", lambda: typed("textbox", "Search", "north")
+    yield "Mistakes: suspect labels", tick("Suspect labels")
+    yield "Open Compare", lambda: h.go_to(page, "Compare")
+    yield "Compare: broken rows", tick("Rows it broke")
+    yield "Compare: same recall", lambda: h.choose(page, "Thresholds", "The baseline's recall")
+    yield "Open Share", lambda: h.go_to(page, "Share")
+    yield "Share: create a link", lambda: h.press(page, "Create a link")
+    yield "Open Overview", lambda: h.go_to(page, "Overview")
+    h.press(page, "Filter")
+    h.choose(page, "Column", "age")
+    typed("spinbutton", "From", "40")
+    h.settle(page)
+    yield "Narrow the dashboard", lambda: h.press(page, "Narrow the dashboard")
+
+
+def _tour(page: Page, server: h.Server, path: Path, received: bytearray) -> Iterator[tuple[str, float, int]]:
+    h.visit(page, server.url)
+    for name, act in _steps(page, path):
+        page.wait_for_timeout(_READING_MS)
+        before = len(received)
+        act()
+        page.wait_for_function("window.answered > window.asked")
+        h.settle(page)
+        yield name, page.evaluate("window.answered - window.asked") / 1000, len(received) - before
+
+
+def clicks(sizes: list[int], repeats: int) -> str:
+    seconds: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
+    sent: dict[int, int] = defaultdict(int)
+    with tempfile.TemporaryDirectory() as folder, h.Server(Path(folder)) as server, h.chromium() as browser:
+        page = browser.new_page(viewport={"width": 1280, "height": 1000})
+        page.set_default_timeout(300_000)
+        page.add_init_script(_STOPWATCH)
+        _, received = h.record_traffic(page)
+        list(_tour(page, server, models_csv(sizes[0], 2), received))  # imports and the browser's cache
+        for rows in sizes * repeats:
+            for name, taken, size in _tour(page, server, models_csv(rows, 2), received):
+                seconds[name][rows].append(taken)
+                sent[rows] += size
+    medians = {name: [statistics.median(times[rows]) for rows in sizes] for name, times in seconds.items()}
+    lines = [
+        [name, duration(first), *(f"{duration(t)} ({t / first:.1f}x)" for t in rest)]
+        for name, (first, *rest) in medians.items()
+    ]
+    lines.append(["Sent to the browser, all steps", *(f"{sent[rows] / repeats / 1e6:.1f} MB" for rows in sizes)])
+    return table(["Click", *(f"{rows:,} rows" for rows in sizes)], lines)

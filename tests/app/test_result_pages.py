@@ -1,0 +1,102 @@
+import pytest
+
+from evalcore import evaluate
+from evalcore.store import Link
+from evalcore.view import View
+from evalcore.wording import percent
+from tests import simulated
+from tests.app.screen import cards_of, labelled, text_of
+from tests.saving import OWNER, save
+
+PAGES = [f"results/{name}" for name in ("overview", "threshold", "mistakes", "slices", "compare", "share")]
+SECTIONS = (
+    "more_metrics",
+    "averages",
+    "aim",
+    "gains",
+    "confidence",
+    "calibration",
+    "all_differences",
+    "confusion_change",
+)
+UNFOLDED = dict.fromkeys((*SECTIONS, "edit_models", "filter_menu"), True) | {"changed_rows": "Rows it broke"}
+
+
+def errors_of(app):
+    return [element.proto.body for element in app.get("html") if "role=alert" in element.proto.body]
+
+
+@pytest.mark.parametrize("who", ["owner", "viewer", "viewer with rows"])
+@pytest.mark.parametrize("size", [12, 600])
+@pytest.mark.parametrize("task", simulated.TABLES)
+def test_every_page_draws_with_every_section_open(open_app, store, task, size, who):
+    id = save(store, simulated.TABLES[task]().head(size))
+    link = store.share(OWNER, id, Link("Test", View(), columns=("region",) if "rows" in who else None))
+    query = {"e": id} if who == "owner" else {"link": link.token}
+    for page, state in [*((page, UNFOLDED) for page in PAGES), ("results/slices", {"slices_tab": "By group"})]:
+        app = open_app(page, state=state, **query)
+        assert errors_of(app) == []
+        assert "Test" in text_of(app) or (who, page) == ("viewer", "results/mistakes")
+        assert who != "viewer" or simulated.MARKER not in str(
+            [element.proto for element in app.main if hasattr(element, "proto")]
+        )
+
+
+@pytest.mark.parametrize("page", [*PAGES, "data/columns"])
+def test_a_stranger_sees_nothing_and_an_empty_tab_says_what_to_do(open_app, store, page):
+    app = open_app(page, key="s" * 43, e=save(store, simulated.binary()))
+    assert text_of(app).strip() == "This evaluation is private, or no longer exists. Ask its owner for a share link."
+    assert "Upload a prediction file" in text_of(open_app(page))
+
+
+def test_the_address_gives_the_view(open_app, store):
+    frame = simulated.binary()
+    view = View(model="score_b", thresholds=(("", "", 0.2),), where=("region=north",))
+    expected = evaluate(frame, model="score_b", threshold=0.2, where="region=north").metric("recall").value
+    app = open_app("results/overview", e=save(store, frame), **view.to_query())
+    assert cards_of(app)["Recall"] == percent(expected)
+    assert "Only rows where region = north" in text_of(app)
+
+
+def test_a_view_that_cannot_be_shown_offers_the_way_back(open_app, store):
+    app = open_app("results/overview", e=save(store, simulated.binary()), where='["region=west"]')
+    assert "No usable row" in text_of(app)
+    assert cards_of(labelled(app.button, "Go back").click().run())
+
+
+def test_the_cheapest_threshold_is_applied_with_a_click_and_holds(open_app, store):
+    frame = simulated.binary()
+    best = evaluate(frame, model="score_a").best_threshold(cost_fp=1, cost_fn=5)
+    app = open_app("results/threshold", state={"aim": True}, e=save(store, frame), cost_fp="1", cost_fn="5")
+    labelled(app.button, "Use this threshold").click().run()
+    assert cards_of(app.switch_page("pages/results/overview.py").run())["Recall"] == percent(
+        best["metrics"]["recall"]["value"]
+    )
+
+
+def test_without_scores_the_threshold_page_names_the_column_to_add(open_app, store):
+    assert "Add a column" in text_of(open_app("results/threshold", e=save(store, simulated.labels_only())))
+
+
+def test_a_slice_narrows_the_dashboard(open_app, store):
+    app = open_app("results/slices", e=save(store, simulated.binary()))
+    assert "Only rows where region = south" in text_of(labelled(app.button, "Narrow the dashboard").click().run())
+    assert "Only rows" not in text_of(labelled(app.button, "Remove").click().run())
+
+
+def test_models_can_be_renamed_and_keep_their_thresholds(open_app, store):
+    view = View(thresholds=(("score_b", "1", 0.25),))
+    app = open_app("results/compare", state={"edit_models": True}, e=save(store, simulated.binary()), **view.to_query())
+    labelled(app.text_input, "Model 2").set_value("New")
+    labelled(app.button, "Rename").click().run()
+    assert "New is better than score_a" in text_of(app)
+    assert app.dataframe[0].value.Threshold.tolist() == ["0.5", "0.25"]
+
+
+def test_reviews_show_beside_the_original_metrics(open_app, store):
+    id = save(store, simulated.binary())
+    store.review(OWNER, id, [0], {"tag": "wrong label", "correction": '"0"'})
+    app = open_app("results/mistakes", e=id)
+    assert app.dataframe[0].value.Tag[0] == "wrong label"
+    assert list(app.dataframe[-1].value.columns) == ["Metric", "As labelled", "With 1 correction"]
+    assert "flatters" in text_of(app)

@@ -1,0 +1,125 @@
+import io
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import evalcore
+from evalcore.cli import main
+from evalcore.examples import EXAMPLES
+from evalcore.present.cards import leading_keys, metric_label
+from tests import simulated
+from tests.app.screen import cards_of, labelled, text_of, upload
+from tests.saving import OWNER, save
+
+CASES = Path(__file__).parents[1] / "cases"
+
+
+def case(name):
+    return name, (CASES / name).read_bytes()
+
+
+def submit(app):
+    return labelled(app.button, "Show the results").click().run()
+
+
+@pytest.mark.parametrize("task", simulated.TABLES)
+def test_page_command_line_and_api_agree(open_app, tmp_path, capsys, task):
+    path = simulated.written(simulated.TABLES[task]().drop(columns=["score_b", "pred_b"], errors="ignore"), tmp_path)
+    evaluation = evalcore.evaluate(path)
+    main(["evaluate", str(path), "--json"])
+    printed = json.loads(capsys.readouterr().out)
+    assert printed == evaluation.to_dict()
+    metrics = [evaluation.catalogue[key] for key in leading_keys(evaluation)]
+    expected = {metric_label(evaluation, m): m.text(printed["metrics"][m.key]["value"]) for m in metrics}
+    assert cards_of(upload(open_app(), (path.name, path.read_bytes()))) == expected
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.file)
+def test_an_example_opens_with_one_click(open_app, example):
+    app = open_app().button(key=example.file).click().run()
+    assert cards_of(app)
+    assert example.title in text_of(app)
+
+
+def test_a_pasted_table_is_read(open_app):
+    app = open_app()
+    app.text_area[0].set_value("actual\tpredicted\na\ta\nb\ta\nb\tb\nb\tb\n")
+    assert cards_of(labelled(app.button, "Read the table").click().run())["Accuracy"] == "75.0%"
+
+
+def test_a_bad_file_names_the_line_and_leaves_the_open_evaluation(open_app, store):
+    id = save(store, simulated.binary())
+    app = upload(open_app(e=id), ("bad.csv", b"actual,score\n1,0.9\n0,0.2\n1,0.3,7\n0,0.1\n"))
+    assert "Line 4" in text_of(app)
+    assert cards_of(app.switch_page("pages/results/overview.py").run())
+    assert len(store.library(OWNER)) == 1
+
+
+def test_the_form_asks_for_columns(open_app):
+    app = upload(open_app(), case("ten-suspects.csv"))
+    assert "--" not in text_of(app)
+    labelled(app.multiselect, "Truth").set_value(["robber"]).run()
+    labelled(app.multiselect, "Prediction").set_value(["officer_b"]).run()
+    assert cards_of(submit(app))["Recall"] == "33.3%"
+
+
+def test_a_tally_is_not_taken_for_single_rows_without_asking(open_app):
+    app = upload(open_app(), ("tally.csv", b"actual,predicted,count\n1,1,10\n1,0,10\n0,0,80\n"))
+    assert "how many rows each line stands for" in text_of(app)
+    assert cards_of(submit(app))["Accuracy"] == "90.0%"
+
+
+def test_the_form_maps_labels(open_app):
+    app = upload(open_app(), case("no-shared-labels.csv"))
+    high, low = (box for box in app.selectbox if box.label == "Means")
+    high.set_value("1")
+    low.set_value("0")
+    assert cards_of(submit(app))["Accuracy"] == "66.7%"
+
+
+def test_the_form_offers_the_sheets(open_app):
+    book = io.BytesIO()
+    with pd.ExcelWriter(book) as writer:
+        for sheet, predicted in (("train", [1, 0, 1, 0]), ("test", [1, 0, 1, 1])):
+            pd.DataFrame({"actual": [1, 0, 1, 0], "predicted": predicted}).to_excel(
+                writer, sheet_name=sheet, index=False
+            )
+    app = upload(open_app(), ("book.xlsx", book.getvalue()))
+    labelled(app.selectbox, "Sheet").set_value("test").run()
+    assert cards_of(submit(app))["Accuracy"] == "75.0%"
+
+
+def test_answers_and_predictions_in_two_files_are_joined(open_app):
+    app = upload(open_app(), case("rows-in-other-order.pred.csv"), case("rows-in-other-order.truth.csv"))
+    assert cards_of(app)["Accuracy"] == "83.3%"
+
+
+def test_weights_can_be_added_to_a_saved_evaluation(open_app, store):
+    id = save(store, pd.read_csv(CASES / "fractional-weights.csv"))
+    app = open_app("data/columns", e=id)
+    labelled(app.selectbox, "Sample weights").set_value("weight").run()
+    assert cards_of(submit(app))["Accuracy"] == "58.6%"
+    assert [entry.id for entry in store.library(OWNER)] == [id]
+
+
+def test_a_saved_file_can_be_decoded_another_way(open_app, store):
+    upload(open_app(), ("a.csv", "actual,predicted\ncafé,café\nthé,café\nthé,thé\n".encode()))
+    app = open_app("data/columns", e=store.library(OWNER)[0].id)
+    labelled(app.selectbox, "Encoding").set_value("cp1252").run()
+    assert "“cafÃ©”" in text_of(submit(app))
+
+
+def test_a_model_can_be_added_later(open_app, store):
+    frame = simulated.binary()
+    app = open_app("results/compare", e=save(store, frame.drop(columns="score_b")))
+    upload(app, ("newer.csv", frame[["id", "score_b"]][::-1].to_csv(index=False).encode()))
+    assert "newer is better than score_a" in text_of(app)
+
+
+def test_the_library_renames_and_deletes(open_app, store):
+    id = save(store, simulated.binary())
+    app = open_app("data/library")
+    assert "Churn" in text_of(app.text_input(key=f"title.{id}").set_value("Churn").run())
+    assert "Nothing is saved yet" in text_of(app.button(key=f"confirm.{id}").click().run())

@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+
+from evalcore import evaluate, wording
+from evalcore.present.cards import card, leading_keys
+from evalcore.present.findings import largest_gap
+from evalcore.present.summary import opening
+from evalcore.present.threshold_text import calibration_sentence, choice_headline
+from tests import simulated
+
+
+@pytest.mark.parametrize(
+    ("format", "value", "text"),
+    [
+        (wording.number, 1234567.8, "1,234,568"),
+        (wording.number, 0.012345, "0.0123"),
+        (wording.number, 9.996, "10.0"),
+        (wording.number, None, "–"),
+        (wording.percent, 0.99996, "99.996%"),
+        (wording.percent, 1.0, "100%"),
+        (wording.near_one, 0.9997, "0.9997"),
+        (wording.amount, 7.45, "7.45"),
+        (wording.amount, 12000.0, "12,000"),
+        (wording.amount, 3e12, "3,000,000,000,000"),
+    ],
+)
+def test_numbers_read_well(format, value, text):
+    assert format(value) == text
+
+
+def test_99_percent_accuracy_on_a_rare_class_is_not_success():
+    evaluation = evaluate(truth=[1] * 10 + [0] * 990, prediction=[0] * 1000)
+    said = opening(evaluation)
+    assert "finds none" in said.answer
+    assert "99.0% is no better than always guessing" in said.warnings[0]
+    assert "too few to judge" in said.warnings[-1]
+    assert leading_keys(evaluation)[:2] == ["precision", "recall"]
+    assert (card(evaluation, "precision").value, card(evaluation, "precision").plain[:9]) == ("–", "Undefined")
+
+
+def test_a_good_model_on_balanced_classes_leads_with_accuracy_and_no_warning():
+    evaluation = evaluate(simulated.multiclass())
+    assert (leading_keys(evaluation)[0], opening(evaluation).warnings) == ("accuracy", [])
+
+
+def test_a_backwards_score_is_pointed_out():
+    frame = simulated.binary()
+    assert any(
+        "below the 0.5" in line for line in opening(evaluate(truth=frame.actual, score=1 - frame.score_a)).warnings
+    )
+
+
+def test_a_regression_worse_than_the_mean_says_so():
+    truth = np.linspace(0.5, 10, 50)
+    said = opening(evaluate(truth=truth, prediction=truth + 15))
+    assert "runs high" in said.answer
+    assert "no better than always guessing the mean" in said.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("stretch", "shift", "words"),
+    [(1, 0, "no clear miscalibration"), (3, 0, "over-confident"), (0.3, 0, "under-confident"), (1, 1, "too high")],
+)
+def test_calibration_names_the_fault(stretch, shift, words):
+    rng = np.random.default_rng(0)
+    logit = rng.normal(0, 1.5, 5_000)
+    truth = (rng.random(5_000) < 1 / (1 + np.exp(-logit))) * 1
+    assert words in calibration_sentence(evaluate(truth=truth, score=1 / (1 + np.exp(-stretch * logit - shift))))
+
+
+def test_an_aim_that_cannot_be_met_says_so():
+    evaluation = evaluate(simulated.binary(), model="score_a", min_recall=0.99, min_precision=0.99)
+    assert "No threshold gives" in choice_headline(evaluation.choice())
+
+
+@pytest.mark.parametrize(("column", "words"), [("region", "unlikely to be chance"), ("day", "could be chance")])
+def test_the_largest_gap_is_not_called_real_unless_it_is(column, words):
+    evaluation = evaluate(simulated.binary(6_000), model="score_a")
+    metric = evaluation.catalogue["fnr"]
+    assert words in largest_gap(metric, [(g, metric.estimate(part)) for g, part in evaluation.groups(column)])
