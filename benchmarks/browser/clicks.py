@@ -13,7 +13,8 @@ from benchmarks.markdown import duration, table
 from tests.browser import harness as h
 
 _STOPWATCH = """
-for (const type of ["pointerup", "keydown", "change"]) addEventListener(type, () => (window.asked = performance.now()), true);
+for (const type of ["pointerup", "keydown", "change"])
+  addEventListener(type, () => (window.asked = performance.now()), true);
 new MutationObserver(([change]) => {
   if (change.target.dataset.testScriptState === "notRunning")
     requestAnimationFrame(() => setTimeout(() => (window.answered = performance.now())));

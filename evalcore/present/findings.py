@@ -15,7 +15,7 @@ from evalcore.metrics.losses import absolute_error
 from evalcore.metrics.metric import Metric
 from evalcore.metrics.summary import Summary
 from evalcore.predictions import Predictions
-from evalcore.wording import joined, listed, mid_sentence, number, percent, plural, quoted, threshold_text
+from evalcore.wording import amount, joined, listed, mid_sentence, number, percent, plural, quoted, threshold_text
 
 
 def rate_text(weakness: Weakness, value: float) -> str:
@@ -50,7 +50,7 @@ def slice_detail(found: Slice, rows: Predictions) -> str:
 
 def slices_headline(slices: Slices) -> str:
     if not slices.searched:
-        return "There is no column to search. Add columns such as region, date or text to the file to see where the model fails."
+        return "There is no column to search. Add some, such as region, date or text, to see where the model fails."
     if not slices.tried:
         return "Nothing stands out: there are too few rows or errors to test any slice."
     if not slices.found:
@@ -66,9 +66,8 @@ def slices_method(slices: Slices) -> list[str]:
     lines = []
     if slices.tried:
         pairs = "in pairs" if slices.paired is None else f"the {slices.paired} most promising in pairs"
-        lines.append(
-            f"Tried {plural(slices.tried, 'slice')} of {plural(len(slices.searched), 'column')}, alone and {pairs}, and corrected for that number."
-        )
+        tried = f"{plural(slices.tried, 'slice')} of {plural(len(slices.searched), 'column')}"
+        lines.append(f"Tried {tried}, alone and {pairs}, and corrected for that number.")
     for reason in dict.fromkeys(slices.left_out.values()):
         names = [name for name, why in slices.left_out.items() if why == reason]
         lines.append(f"Left out {listed(names, 30)}: {reason}.")
@@ -97,13 +96,14 @@ def largest_gap(metric: Metric, estimates: list[tuple[Group, Estimate]]) -> str:
 
 def mistakes_headline(evaluation: Evaluation) -> str:
     rows = evaluation.rows
+    size = plural(rows.size, "row")
     if rows.task == "regression":
-        return f"Half of the {plural(rows.size, 'row')} are off by more than {number(evaluation.metric('median_ae').value)}. The largest errors come first."
+        median = number(evaluation.metric("median_ae").value)
+        return f"Half of the {size} are off by more than {median}. The largest errors come first."
     counts = evaluation.summary.row_counts
-    wrong = float(counts.total - counts.exact)
-    if not wrong:
-        return f"The model is right on all {plural(rows.size, 'row')}."
-    said = f"The model is wrong on {number(wrong) if wrong % 1 else f'{wrong:,.0f}'} of {plural(rows.size, 'row')}"
+    if counts.total == counts.exact:
+        return f"The model is right on all {size}."
+    said = f"The model is wrong on {amount(float(counts.total - counts.exact))} of {size}"
     if rows.task == "binary":
         said += f": {plural(float(counts.fp[1]), 'false alarm')} and {plural(float(counts.fn[1]), 'miss', 'misses')}"
     return said + (". Its most confident mistakes come first." if rows.scores or rows.confidence is not None else ".")
@@ -124,7 +124,8 @@ def nearness(summary: Summary, row: int) -> str | None:
     rows = summary.rows
     if rows.task == "regression":
         errors = absolute_error(rows)
-        return f"It is off by {number(float(errors[row]))}, more than on {percent(float(np.mean(errors < errors[row])))} of rows."
+        share = percent(float(np.mean(errors < errors[row])))
+        return f"It is off by {number(float(errors[row]))}, more than on {share} of rows."
     if rows.task == "binary" and (score := shown_score(summary)) is not None:
         if 1 in summary.thresholds:
             return f"Its score is {_distance(float(score[row]), summary.thresholds[1])}."
@@ -151,10 +152,14 @@ def nearness(summary: Summary, row: int) -> str | None:
 
 
 def _distance(score: float, threshold: float) -> str:
-    return f"{number(score)}, {number(abs(score - threshold))} {'above' if score >= threshold else 'below'} the threshold of {threshold_text(threshold)}"
+    gap = f"{number(abs(score - threshold))} {'above' if score >= threshold else 'below'}"
+    return f"{number(score)}, {gap} the threshold of {threshold_text(threshold)}"
 
 
-def slices_holding(evaluation: Evaluation, place: int) -> list[Slice]:
-    """The weak slices that hold the table's row number `place`."""
-    table = evaluation.dataset.table
-    return [found for found in evaluation.weak_slices().found if all(c.matches(table)[place] for c in found.conditions)]
+def slices_holding(evaluation: Evaluation, place: int) -> str:
+    """Which weak slices hold the table's row number `place`."""
+    table, slices = evaluation.dataset.table, evaluation.weak_slices().found
+    holding = [found.description for found in slices if all(c.matches(table)[place] for c in found.conditions)]
+    if not holding:
+        return "It lies in no weak slice."
+    return f"It lies in the weak {'slice' if len(holding) == 1 else 'slices'} where {joined(holding, 'and where')}."

@@ -155,8 +155,8 @@ def _method(page: Document, evaluation: Evaluation) -> None:
     page.heading("Data and method")
     lines = [evaluation.dataset.reading, *map(str, evaluation.notices), *slices_method(evaluation.weak_slices())]
     lines.append(
-        "Ranges are 95% intervals. They allow for the luck of which rows were drawn, and not for a test set that differs "
-        "from real use. A score at or above the threshold counts as positive."
+        "Ranges are 95% intervals. They allow for the luck of which rows were drawn, and not for a test set that "
+        "differs from real use. A score at or above the threshold counts as positive."
     )
     if not evaluation.disclosure.rows:
         lines.append(f"This report holds no single row. Its curves move in steps of at least {SMALLEST_GROUP} rows.")

@@ -89,7 +89,8 @@ def gains_sentence(evaluation: Evaluation) -> str:
         return f"No row is truly {quoted(rows.classes[1])}."
     aim = 0.05 if counts.actual[0] < 0.05 * counts.flagged[-1] else 0.2
     place = 1 + int(np.abs(share[1:] - aim).argmin())
-    return f"The top {percent(float(share[place]))} of rows by score hold {percent(float(recall[place]))} of the class {quoted(rows.classes[1])}."
+    checked, found = percent(float(share[place])), percent(float(recall[place]))
+    return f"The top {checked} of rows by score hold {found} of the class {quoted(rows.classes[1])}."
 
 
 def shown_reliability(evaluation: Evaluation, rows: Predictions) -> Reliability:
@@ -104,7 +105,8 @@ def shown_reliability(evaluation: Evaluation, rows: Predictions) -> Reliability:
 
 def calibration_sentence(evaluation: Evaluation) -> str:
     found = reliability(evaluation.rows)
-    sizes = f"the calibration error is {percent(found.ece)}, where chance alone would give {percent(found.ece_if_calibrated)}"
+    error, by_chance = percent(found.ece), percent(found.ece_if_calibrated)
+    sizes = f"the calibration error is {error}, where chance alone would give {by_chance}"
     if found.ece <= 2 * found.ece_if_calibrated:
         return f"The probabilities show no clear miscalibration on these rows: {sizes}."
     gap = found.share * (found.stated - found.observed)

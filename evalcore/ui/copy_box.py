@@ -1,11 +1,11 @@
-"""A line of text with a copy button that is always visible. Streamlit's own shows only on hover, which a phone lacks."""
+"""A line of text with a copy button that is always visible. Streamlit's own shows only on hover."""
 
 import streamlit as st
 
 _HTML = '<div class="line"><input readonly aria-label="Text to copy"><button type="button">Copy</button></div>'
 _CSS = """
 .line { display: flex; gap: 0.5rem; }
-input, button { padding: 0.5rem 0.8rem; font: inherit; font-size: 0.9rem; border-radius: var(--st-base-radius); border: 0; }
+input, button { padding: 0.5rem 0.8rem; font: inherit; border-radius: var(--st-base-radius); border: 0; }
 input { flex: 1; min-width: 8rem; color: inherit; background: var(--st-secondary-background-color); }
 button { min-width: 5.2rem; color: white; background: var(--st-primary-color); cursor: pointer; }
 """

@@ -12,7 +12,7 @@ from evalcore.arrays import Ints
 from evalcore.present.findings import nearness, slices_holding, top_scores
 from evalcore.store import Access
 from evalcore.ui import identity, review_form, session, text, widgets
-from evalcore.wording import joined, number, plural
+from evalcore.wording import number, plural
 
 PAGE_ROWS = 50
 _MOST_COLUMNS = 100
@@ -86,12 +86,7 @@ def _detail(evaluation: Evaluation, selection: Selection, row: int) -> None:
                     [["Top scores", "Score"], *([label, number(score)] for label, score in scores)], "Top scores"
                 )
             with widgets.progress_bar():
-                holding = [found.description for found in slices_holding(evaluation, place)]
-            text.plain(
-                f"It lies in the weak {'slice' if len(holding) == 1 else 'slices'} where {joined(holding, 'and where')}."
-                if holding
-                else "It lies in no weak slice."
-            )
+                text.plain(slices_holding(evaluation, place))
         with whole, st.container(height=300 if len(evaluation.row_columns) > 12 else "content", border=False):
             table = evaluation.dataset.table
             text.fields({name: table[name].text(place) for name in evaluation.row_columns})

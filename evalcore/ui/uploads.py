@@ -37,7 +37,7 @@ class Draft:
         return known
 
     def try_unasked(self) -> session.Place | None:
-        """Saves the files if nothing about them is in doubt. Otherwise keeps the question, and the best guess so far."""
+        """Saves the files if nothing is in doubt. Otherwise keeps the question, and the best guess so far."""
         try:
             uploads = [self.upload(number) for number in range(len(self.sources))]
             if self.id is None:

@@ -64,7 +64,8 @@ if identity.uses_sign_in():
 else:
     with st.expander("Use your library in another browser"):
         st.write(
-            "Your library belongs to a key that this browser keeps. Whoever has the key has the library, and clearing cookies loses it, so keep a copy somewhere safe."
+            "Your library belongs to a key that this browser keeps. Whoever has the key has the library, and "
+            "clearing cookies loses it, so keep a copy somewhere safe."
         )
         if st.toggle("Show my key"):
             copy_box(identity.browser_key(), "own_key")

@@ -9,7 +9,8 @@ opened = frame.enter(as_owner=True)
 evaluation = header.show(opened)
 
 text.answer(
-    "Send exactly this view, with its model, threshold, costs and filters. Others can explore it, and change nothing of yours."
+    "Send exactly this view, with its model, threshold, costs and filters. "
+    "Others can explore it, and change nothing of yours."
 )
 if sharing.is_local_only():
     text.callout(

@@ -60,7 +60,7 @@ def difference_heatmap(before: Confusion, after: Confusion) -> Figure:
 
 
 def _shade(sizes: Floats, is_right: np.ndarray) -> Floats:
-    """Right cells run from 0 to 1 and wrong ones from 0 to −1, each on its own scale, so neither washes the other out."""
+    """Right cells run from 0 to 1 and wrong ones from 0 to −1, on separate scales, so neither washes out."""
     right, wrong = sizes * is_right, sizes * ~is_right
     return np.sqrt(right / (right.max() or 1)) - np.sqrt(wrong / (wrong.max() or 1))
 

@@ -1,0 +1,56 @@
+"""The examples in the docs run, and the docs name every option and setting."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from evalcore import examples
+from evalcore.cli import main
+from evalcore.cli.arguments import parser
+
+ROOT = Path(__file__).parent.parent
+PAGES = {path: path.read_text(encoding="utf-8") for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
+
+
+def blocks(language, *names):
+    texts = (text for path, text in PAGES.items() if path.name in names)
+    return [block for text in texts for block in re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)]
+
+
+@pytest.fixture
+def among_examples(tmp_path, monkeypatch):
+    for example in examples.EXAMPLES:
+        shutil.copy(example.path, tmp_path)
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("line", re.findall(r"(?m)^evalcore (.*)", "".join(blocks("sh", "README.md", "cli.md"))))
+def test_a_command_succeeds(among_examples, line):
+    assert main(shlex.split(line)) == 0
+
+
+@pytest.mark.parametrize("code", blocks("python", "README.md", "cli.md"), ids=lambda code: code.split()[1])
+def test_a_program_runs_and_prints(among_examples, capsys, code):
+    exec(code, {})
+    assert capsys.readouterr().out
+
+
+def test_the_guides_file_is_read(tmp_path):
+    (tmp_path / "a.csv").write_text(blocks("csv", "guide.md")[0])
+    assert main(["evaluate", str(tmp_path / "a.csv"), "--positive", "fraud"]) == 0
+
+
+def test_every_option_and_setting_is_documented():
+    commands = next(action.choices for action in parser()._actions if action.dest == "command")
+    options = {option for command in commands.values() for option in re.findall(r"--[a-z-]+", command.format_usage())}
+    variables = set(re.findall(r"EVALCORE_[A-Z_]+", (ROOT / "evalcore" / "settings.py").read_text()))
+    assert options - set(re.findall(r"--[a-z-]+", PAGES[ROOT / "docs" / "cli.md"])) == set()
+    assert {name for name in variables if not any(name in text for text in PAGES.values())} == set()
+
+
+def test_every_link_leads_somewhere():
+    links = [(path, target) for path, text in PAGES.items() for target in re.findall(r"\]\(([^)#:]+)[)#]", text)]
+    assert [target for path, target in links if not (path.parent / target).exists()] == []
