@@ -10,7 +10,7 @@ from evalcore.arrays import Z95, Floats, ratio
 from evalcore.metrics.counts import Counts
 from evalcore.metrics.estimate import Difference, Estimate, Interval, UndefinedError
 from evalcore.metrics.intervals import effective_rows, mcnemar, share_interval, student, t_test
-from evalcore.metrics.means import effective_size
+from evalcore.metrics.means import effective_size, evenness
 from evalcore.metrics.metric import Metric
 from evalcore.metrics.summary import Pairing, Summary
 from evalcore.wording import quoted
@@ -109,7 +109,7 @@ class CountMetric(Metric):
 
 def _degrees(summary: Summary, rows_per_rate: float) -> float:
     rates = 1 if summary.rows.task == "binary" else len(summary.class_sizes)
-    return min(rows_per_rate * rates, effective_size(summary.rows)) - 1
+    return min(rows_per_rate * rates, effective_size(summary.rows)) * evenness(summary.rows) - 1
 
 
 def _widening(rows: float) -> float:

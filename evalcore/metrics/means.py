@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evalcore.arrays import Floats, blocks
+from evalcore.memo import remembered
 from evalcore.metrics.estimate import Interval
 from evalcore.metrics.intervals import effective_rows, skewed_interval
 from evalcore.predictions import Predictions
@@ -21,6 +22,16 @@ def mean(rows: Predictions, values: Floats) -> float:
 
 def effective_size(rows: Predictions) -> float:
     return len(rows) if rows.spread is None else effective_rows(total_mass(rows), rows.spread.sum())
+
+
+@remembered(1)
+def evenness(rows: Predictions) -> float:
+    """The share of the effective rows that counts towards a variance, in which heavy rows dominate even more."""
+    if rows.weights is None:
+        return 1.0
+    squares = (rows.weights / rows.weights.max()) ** 2
+    repeated = squares if rows.counts is None else squares * rows.counts
+    return effective_rows(float(repeated.sum()), float(repeated @ squares)) / effective_size(rows)
 
 
 @dataclass(frozen=True)

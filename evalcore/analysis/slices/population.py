@@ -53,8 +53,10 @@ class Population:
             plain = np.bincount(block, minlength=size) if self.rows.counts is None else None
             for total, amounts, length in zip(totals, self._amounts, self._lengths(), strict=True):
                 counted = block[: max(length - part.start, 0)]
-                is_plain = amounts is None and plain is not None and len(counted) == len(block)
-                total += plain if is_plain else np.bincount(counted, None if amounts is None else amounts[part], size)
+                if plain is not None and amounts is None and len(counted) == len(block):
+                    total += plain
+                else:
+                    total += np.bincount(counted, None if amounts is None else amounts[part], size)
         return totals
 
     def totals(self, inside: Bools) -> Floats:
