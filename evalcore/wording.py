@@ -89,8 +89,3 @@ def mid_sentence(label: str) -> str:
         label[1:2].isupper() or not label[1:2].isalpha() or label.startswith(("Brier", "Cohen", "Hamming", "Matthews"))
     )
     return label if is_name else label[0].lower() + label[1:]
-
-
-def threshold_text(value: float) -> str:
-    text = exact(value)
-    return text if len(text) <= 10 else f"{value:.7g}"

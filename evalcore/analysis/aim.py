@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from evalcore.analysis.sweep import Sweep, cost_columns, sweep, turning_points
+from evalcore.analysis.sweep import Sweep, cost_columns, neat_threshold, sweep, turning_points
 from evalcore.arrays import Floats
 from evalcore.errors import InputError
 from evalcore.memo import lazy, remembered
@@ -81,6 +81,10 @@ class Choice:
     @property
     def threshold(self) -> float:
         return float(self.options.thresholds[self.place])
+
+    def neat(self, threshold: float) -> float:
+        """A rounder threshold with the same outcome, for people to read and copy."""
+        return threshold if self.allowed else neat_threshold(self.rows, threshold)
 
     @property
     def outcome(self) -> Sweep:

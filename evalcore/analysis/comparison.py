@@ -11,6 +11,7 @@ from evalcore.analysis.decision import Thresholds, decide
 from evalcore.analysis.disclosure import EVERYTHING, Disclosure
 from evalcore.analysis.evaluation import Evaluation
 from evalcore.analysis.slices import Slices, worse_slices
+from evalcore.analysis.sweep import outcome
 from evalcore.analysis.verdict import Contest, Verdict, judge
 from evalcore.arrays import Bools
 from evalcore.dataset import Dataset
@@ -137,7 +138,8 @@ class Comparison:
     def contest(self, name: str, key: str) -> Contest:
         metric = find_metric(key, self.catalogue)
         before, after = (self.estimate(side, key) for side in (self.baseline, name))
-        return Contest(metric, self.differences(key)[name], _gain(metric, before, after))
+        average = self.view.average if metric.per_class and self.rows.task != "binary" else ""
+        return Contest(metric, self.differences(key)[name], _gain(metric, before, after), average)
 
     @lazy
     def verdicts(self) -> list[Verdict]:
@@ -152,6 +154,13 @@ class Comparison:
     @property
     def verdict(self) -> str:
         return " ".join(verdict.sentence for verdict in self.verdicts)
+
+    @lazy
+    def costs(self) -> dict[str, float]:
+        """Each model's total cost on the shared rows, where the view has costs."""
+        if not self.view.has_costs or self.rows.task != "binary":
+            return {}
+        return {name: float(outcome(summary, self.view).cost[0]) for name, summary in self.summaries.items()}
 
     def size_of(self, which: Bools) -> int:
         return self.rows.size_of(which)
@@ -168,6 +177,7 @@ class Comparison:
                     "metrics": self.evaluations[name].metrics_dict(summary),
                     "threshold": summary.thresholds.get(1) if self.rows.task == "binary" else None,
                 }
+                | ({"cost": self.costs[name]} if self.costs else {})
                 for name, summary in self.summaries.items()
             },
             "verdict": self.verdict,

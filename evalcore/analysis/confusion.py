@@ -35,7 +35,9 @@ def confusion(summary: Summary, shown: list[int]) -> Confusion:
     place[shown] = np.arange(len(shown))
     size = len(shown) + bool(rest)
     truth, predicted = cells.answers
-    counts = np.bincount(place[truth] * size + place[predicted], cells.mass, size * size).reshape(size, size)
+    counts = (
+        np.bincount(place[truth] * size + place[predicted], cells.mass, size * size).astype(float).reshape(size, size)
+    )
     labels = [classes[code] for code in shown] + [f"({len(rest):,} other)"] * bool(rest)
     return Confusion(labels, [(code,) for code in shown] + [rest] * bool(rest), counts)
 

@@ -58,3 +58,8 @@ def guessing(rows: Predictions) -> Summary:
     return decide(
         Predictions("", rows.task, rows.classes, rows.table, truth, predicted, scores, weights=cells.mass), ()
     )
+
+
+@remembered(1)
+def flagging_nothing(rows: Predictions) -> Summary:
+    return Summary(rows, np.zeros(len(rows), np.int8))

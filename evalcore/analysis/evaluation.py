@@ -17,8 +17,9 @@ from evalcore.analysis.mistakes import RowFilter, Selection, select
 from evalcore.analysis.remarks import remarks
 from evalcore.analysis.row_table import as_frame, row_table, verdict_columns
 from evalcore.analysis.slices import Slices, weak_slices
+from evalcore.analysis.slices.screening import is_id
 from evalcore.analysis.steps import MOST_STEPS, coarse_steps, fine_steps
-from evalcore.analysis.sweep import cost_columns
+from evalcore.analysis.sweep import Sweep, cost_columns
 from evalcore.arrays import Floats
 from evalcore.conditions import Condition
 from evalcore.dataset import Dataset
@@ -144,6 +145,10 @@ class Evaluation:
         self.disclosure.require_rows()
         return self.dataset.table.names if self.disclosure.columns is None else list(self.other_columns)
 
+    @property
+    def columns_besides_ids(self) -> list[str]:
+        return [name for name in self.other_columns if not is_id(self.dataset.table[name])]
+
     def common_values(self, column: str, most: int) -> list[str]:
         """A column's commonest values among the rows in view, to filter by."""
         self.disclosure.require_rows()
@@ -175,7 +180,16 @@ class Evaluation:
     def choice(self) -> Choice:
         """The best threshold for the view's aim."""
         self.require_binary_scores()
-        return choose(self.rows, aim_of(self.view), None if self.disclosure.rows else tuple(self.steps().tolist()))
+        if self.disclosure.rows:
+            return choose(self.rows, aim_of(self.view))
+        owners = (value for _, value in thresholds_for(self.whole, self.disclosure.owner_view))
+        return choose(self.rows, aim_of(self.view), tuple(sorted({*self.steps().tolist(), *owners}, reverse=True)))
+
+    def on_new_rows(self) -> Sweep | None:
+        """What to expect of the best threshold. Without rows, only the owner's aim has it."""
+        if not self.disclosure.rows and aim_of(self.view) != aim_of(self.disclosure.owner_view):
+            return None
+        return choose(self.rows, aim_of(self.view)).on_new_rows
 
     def groups(self, column: str, most: int = 1_000) -> list[tuple[Group, Summary]]:
         name = self.dataset.table[column].name
@@ -263,7 +277,7 @@ class Evaluation:
             "good_range": list(choice.good_range),
             "metrics": applied.metrics_dict(applied.summary),
             "confusion": confusion_dict(applied.summary),
-            "on_new_rows": choice.on_new_rows and choice.on_new_rows.to_dict(aimed.view),
+            "on_new_rows": (expected := aimed.on_new_rows()) and expected.to_dict(aimed.view),
         }
         if aimed.view.has_costs:
             found["cost"] = float(choice.outcome.cost[0])

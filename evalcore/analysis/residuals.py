@@ -50,7 +50,8 @@ def residual_bins(rows: Predictions, shows_rows: bool) -> Residuals:
     (low, high), (other_low, other_high) = _axis(rows.truth, shows_rows), _axis(rows.predicted, shows_rows)
     shared = min(low, other_low), max(high, other_high)
     actual, predicted = _binned(rows.truth, shared, bins), _binned(rows.predicted, shared, bins)
-    error = _binned(residual(rows), _axis(residual(rows), shows_rows), min(bins, max(10, int(rows.size**0.5))))
+    error_bins = int(np.clip(rows.size**0.5 / (1 if shows_rows else 1.7), 3, 60))
+    error = _binned(residual(rows), _axis(residual(rows), shows_rows), error_bins)
 
     def density(x: tuple[Ints, Floats], y: tuple[Ints, Floats]) -> Density:
         shape = len(y[1]) + 2, len(x[1]) + 2
@@ -65,3 +66,29 @@ def residual_bins(rows: Predictions, shows_rows: bool) -> Residuals:
     return Residuals(
         density(actual, predicted), density(predicted, error), density(error, (np.ones(1, np.int32), np.zeros(1)))
     )
+
+
+@dataclass(frozen=True)
+class Trend:
+    """Rows in groups of similar prediction: each one's means, and the standard deviation of its errors."""
+
+    predicted: Floats
+    actual: Floats
+    scatter: Floats
+
+
+@remembered(1)
+def trend(rows: Predictions, most: int = 20) -> Trend:
+    assert rows.predicted is not None
+    order = np.argsort(rows.predicted, kind="stable")
+    counts = np.ones(len(rows)) if rows.counts is None else rows.counts[order]
+    groups = int(np.clip(rows.size // (2 * SMALLEST_GROUP), 1, most))
+    group = ((np.cumsum(counts) - counts) * groups // rows.size).astype(np.intp)
+    mass = np.ones(len(rows)) if rows.mass is None else rows.mass[order]
+    totals = np.bincount(group, mass)
+    shown = (np.bincount(group, counts) >= SMALLEST_GROUP) & (totals > 0)
+    predicted, actual, squared = (
+        np.bincount(group, mass * values[order])[shown] / totals[shown]
+        for values in (rows.predicted, rows.truth, residual(rows) ** 2)
+    )
+    return Trend(predicted, actual, np.sqrt(np.maximum(squared - (predicted - actual) ** 2, 0)))

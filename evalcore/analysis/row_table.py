@@ -19,7 +19,7 @@ _NUMBER = r"^[+-]?[\d.,]+([eE][+-]?\d+)?%?$"
 
 
 def label_text(classes: Sequence[str], marks: Bools) -> list[str]:
-    return [", ".join(classes[code] for code in np.flatnonzero(row)) for row in marks]
+    return [", ".join(classes[code] for code in np.flatnonzero(row).tolist()) for row in marks]
 
 
 def answer_column(summary: Summary, values: Array) -> pa.Array:

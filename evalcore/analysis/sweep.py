@@ -4,12 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evalcore.arrays import Array, Floats, roundest, tally
+from evalcore.arrays import Floats, roundest
 from evalcore.errors import InputError
 from evalcore.memo import remembered
 from evalcore.metrics.catalogue import PRECISION, RECALL, f_score
 from evalcore.metrics.counts import Counts
 from evalcore.metrics.ranking import sides
+from evalcore.metrics.summary import Summary
 from evalcore.predictions import Predictions
 from evalcore.view import View
 from evalcore.wording import quoted
@@ -123,16 +124,28 @@ def _class_totals(
     return above, below, rows_above, *costs
 
 
-def as_decided(rows: Predictions, flagged: Array, columns: tuple[str | None, str | None]) -> Sweep:
-    """The one outcome of these decisions, which need not come from a threshold."""
-    cell = 2 * rows.truth + flagged
-    tn, fp, fn, tp = tally(cell, rows.mass, 4)[:, None]
-    _, alarms, _, caught = tally(cell, rows.counts, 4)[:, None]
-    alarm_cost, miss_cost = (
-        np.array([0.0 if name is None else row_costs(rows, name, code)[cell == 1 + code].sum()])
+@remembered(2)
+def _decided(summary: Summary, columns: tuple[str | None, str | None]) -> Sweep:
+    rows, mass, count = summary.rows, summary.counts.of_class(1), summary.row_counts.of_class(1)
+    costs = (
+        0.0 if name is None else row_costs(rows, name, code)[summary.is_wrong].sum()
         for code, name in enumerate(columns)
     )
-    return Sweep(np.array([np.nan]), tp, fp, fn, tn, caught, alarms, alarm_cost, miss_cost)
+    totals = (np.nan, mass.tp, mass.fp, mass.fn, mass.tn, count.tp, count.fp, *costs)
+    return Sweep(*np.array(totals, float)[:, None])
+
+
+def outcome(summary: Summary, view: View) -> Sweep:
+    """What a binary model's decisions come to, with the view's costs and positive rate."""
+    return _decided(summary, cost_columns(view)).priced(view).at_prevalence(view.prevalence)
+
+
+def neat_threshold(rows: Predictions, threshold: float) -> float:
+    """The roundest number that flags the same rows. A threshold merely rounded for print may not."""
+    lower = [side.scores[place - 1] for side in sides(rows) if (place := np.searchsorted(side.scores, threshold))]
+    return roundest(
+        float(np.nextafter(max(lower), np.inf)) if lower else threshold - abs(threshold) / 10, threshold, threshold
+    )
 
 
 def score_range(rows: Predictions) -> tuple[float, float]:

@@ -25,11 +25,12 @@ _REFEREES = ("kappa", "hamming_loss")
 
 @dataclass(frozen=True)
 class Contest:
-    """`gain` is above zero where the model is ahead of the baseline."""
+    """`gain` is above zero where the model is ahead of the baseline. `average` is set for a metric over classes."""
 
     metric: Metric
     difference: Difference
     gain: float
+    average: str = ""
 
     @property
     def sign(self) -> int:
@@ -38,7 +39,7 @@ class Contest:
 
     def __str__(self) -> str:
         metric, found = self.metric, self.difference
-        label = mid_sentence(metric.label)
+        label = f"{self.average} {mid_sentence(metric.label)}".lstrip()
         if found.value is None:
             return f"{label} is undefined ({found.reason})"
         if found.low is None or found.high is None:

@@ -10,6 +10,8 @@ from evalcore.errors import InputError
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = vars(parser().parse_args(arguments))
+    # Our dot products are short, and BLAS threads waiting for a busy core would take longer than the sums.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from evalcore.cli import commands  # after parsing, so that --help answers at once
 
     try:

@@ -84,7 +84,8 @@ def commonest_answer(evaluation: Evaluation) -> str:
     if evaluation.task == "regression":
         return "the mean"
     if evaluation.task == "multilabel":
-        return "the usual labels"
+        counts = evaluation.summary.counts
+        return "the usual labels" if (counts.actual > counts.total / 2).any() else "no label"
     return quoted(evaluation.rows.classes[int(evaluation.summary.counts.actual.argmax())])
 
 

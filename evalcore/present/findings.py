@@ -15,7 +15,7 @@ from evalcore.metrics.losses import absolute_error
 from evalcore.metrics.metric import Metric
 from evalcore.metrics.summary import Summary
 from evalcore.predictions import Predictions
-from evalcore.wording import amount, joined, listed, mid_sentence, number, percent, plural, quoted, threshold_text
+from evalcore.wording import amount, exact, joined, listed, mid_sentence, number, percent, plural, quoted
 
 
 def rate_text(weakness: Weakness, value: float) -> str:
@@ -31,13 +31,14 @@ def weakness_text(weakness: Weakness, rows: Predictions) -> str:
         lean = "mostly too high" if weakness.bias > 0 else "mostly too low"
         direction = lean if abs(weakness.bias) > weakness.rate / 3 else "in both directions"
         return f"off by {rate} on average against {elsewhere} elsewhere, {direction}"
+    among = plural(weakness.among, "row")
     said = {
-        "misses": f"misses {rate} of the class {quoted(rows.classes[-1]) if rows.classes else ''}",
-        "false alarms": f"false alarms on {rate} of the negatives",
+        "misses": f"misses {rate} of its {among} of class {quoted(rows.classes[-1]) if rows.classes else ''}",
+        "false alarms": f"false alarms on {rate} of its {plural(weakness.among, 'negative')}",
         "errors": f"wrong on {rate}",
-        "broken": f"the baseline wins {rate} of the rows on which the two differ,",
+        "broken": f"the baseline wins {rate} of the {among} on which the two differ",
     }[weakness.kind]
-    return f"{said} against {elsewhere} elsewhere"
+    return f"{said}, against {elsewhere} elsewhere"
 
 
 def slice_detail(found: Slice, rows: Predictions) -> str:
@@ -70,7 +71,9 @@ def slices_method(slices: Slices) -> list[str]:
         lines.append(f"Tried {tried}, alone and {pairs}, and corrected for that number.")
     for reason in dict.fromkeys(slices.left_out.values()):
         names = [name for name, why in slices.left_out.items() if why == reason]
-        lines.append(f"Left out {listed(names, 30)}: {reason}.")
+        lines.append(
+            f"Left out {listed(names, 30)}: {reason.replace('it ', 'each ', 1) if len(names) > 1 else reason}."
+        )
     return lines
 
 
@@ -148,12 +151,12 @@ def nearness(summary: Summary, row: int) -> str | None:
     truth = rows.classes[rows.truth[row]]
     place = next((place for place, (label, _) in enumerate(top) if label == truth), None)
     parts = [f"{quoted(top[0][0])} leads {quoted(top[1][0])} by {number(top[0][1] - top[1][1])}"]
-    return joined(parts + ([f"the true class is number {place + 1}"] if place else [])) + "."
+    return ". ".join(parts + ([f"The given label, {quoted(truth)}, is in place {place + 1}"] if place else [])) + "."
 
 
 def _distance(score: float, threshold: float) -> str:
     gap = f"{number(abs(score - threshold))} {'above' if score >= threshold else 'below'}"
-    return f"{number(score)}, {gap} the threshold of {threshold_text(threshold)}"
+    return f"{number(score)}, {gap} the threshold of {exact(threshold)}"
 
 
 def slices_holding(evaluation: Evaluation, place: int) -> str:

@@ -28,6 +28,7 @@ from evalcore.present.threshold_text import (
     calibration_sentence,
     choice_details,
     choice_headline,
+    cost_sentence,
     gains_sentence,
     shown_reliability,
 )
@@ -48,16 +49,18 @@ def report_html(
     disclosure = Disclosure(rows=with_rows, owner_view=view)
     evaluation = Evaluation(dataset, view, disclosure)
     page = Document(title or "Model evaluation")
+    comparison = Comparison(dataset, view, disclosure) if len(dataset.models) > 1 else None
     if note:
-        page.text(note)
-    if len(dataset.models) > 1:
-        _comparison(page, Comparison(dataset, view, disclosure))
-        page.heading(f"How good is {evaluation.original.name}?")
+        page.text(note, "note")
+    if comparison is not None:
+        page.text(f"This report is on {evaluation.original.name}. {comparison.verdicts[0].sentence}")
     _overview(page, evaluation)
     _thresholds(page, evaluation)
     page.heading("Where it fails")
     page.text(slices_headline(evaluation.weak_slices()), "answer")
     _slices(page, evaluation.weak_slices(), evaluation.rows)
+    if comparison is not None:
+        _comparison(page, comparison)
     _method(page, evaluation)
     if with_rows:
         _worst_rows(page, evaluation)
@@ -67,7 +70,7 @@ def report_html(
 def _overview(page: Document, evaluation: Evaluation) -> None:
     said, summary = opening(evaluation), evaluation.summary
     page.text(scope(evaluation), "soft")
-    page.text(said.answer, "answer")
+    page.text(f"{said.answer} {cost_sentence(evaluation)}", "answer")
     for warning in said.warnings:
         page.text(warning, "warning")
     page.cards(card(evaluation, key) for key in leading_keys(evaluation))
@@ -144,6 +147,7 @@ def _comparison(page: Document, comparison: Comparison) -> None:
     if comparison.rows.task in ("binary", "multiclass"):
         charts[f"Change in the confusion matrix: {best}"] = confusion_change(comparison, best)
     page.figures(charts)
+    page.text(tables.differences_note(comparison), "soft")
     for name in comparison.challengers:
         page.text(tables.changes_sentence(comparison, name))
     if (worse := comparison.worse_slices(best)).found:

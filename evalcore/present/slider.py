@@ -7,7 +7,7 @@ import numpy as np
 
 from evalcore.analysis.evaluation import Evaluation
 from evalcore.analysis.steps import MOST_STEPS, histogram_edges, nearest
-from evalcore.analysis.sweep import Sweep, cost_columns, sweep
+from evalcore.analysis.sweep import Sweep, cost_columns, outcome, sweep
 from evalcore.arrays import Floats, ratio, roundest, spaced
 from evalcore.memo import remembered
 from evalcore.metrics.catalogue import FALSE_ALARM_RATE, PRECISION, RECALL, f_score
@@ -16,9 +16,8 @@ from evalcore.predictions import Predictions
 from evalcore.present.cards import interval_text
 from evalcore.present.figures.heatmap import BINARY_NAMES
 from evalcore.present.figures.style import RIGHT, WRONG
-from evalcore.present.threshold_text import today
 from evalcore.view import View
-from evalcore.wording import amount, compact, percent, plural, quoted, shortened, threshold_text
+from evalcore.wording import amount, compact, exact, percent, plural, quoted, shortened
 
 
 def asset(name: str) -> str:
@@ -34,11 +33,11 @@ def slider_data(evaluation: Evaluation, most: int = MOST_STEPS) -> dict[str, Any
     costs = {"cost_fp": view.cost_fp, "cost_fn": view.cost_fn} if view.has_costs else {}
     terms = View(beta=view.beta, prevalence=view.prevalence, **costs)  # type: ignore[arg-type]
     table = _table(rows, tuple(thresholds.tolist()), terms, evaluation.disclosure.rows)
-    outcome, threshold = today(evaluation), evaluation.threshold
+    threshold = evaluation.threshold
     flagged = float(evaluation.summary.row_counts.flagged[1])
     start = int(np.abs(np.array(table["flagged"]) - flagged).argmin())
     at = table["steps"]["value"][start] if threshold is None else threshold
-    now = _fields(outcome, np.array([at]), terms, table["scales"], rows.weights is None)
+    now = _fields(outcome(evaluation.summary, view), np.array([at]), terms, table["scales"], rows.weights is None)
     if threshold is None:
         now |= {"lead": ["With the file's own predictions"], "threshold": [""]}
     if view.prevalence is None:  # the same intervals as on every other page
@@ -67,6 +66,7 @@ def _table(rows: Predictions, steps: tuple[float, ...], terms: View, shows_rows:
     cards += [("Rows flagged", "flagged"), *[("Total cost", "cost")] * terms.has_costs]
     return {
         "steps": {name: column[::-1] for name, column in fields.items()},
+        "ticks": [f"{value:.3g}" for value in thresholds[::-1][spaced(len(thresholds), 5)]],
         "cards": cards,
         "plots": _plots(rows, found, edges, ceiling if terms.has_costs else None),
         "sentence": _sentence(rows, found, terms),
@@ -123,7 +123,7 @@ def _fields(
     def drawn(values: Floats) -> list[float | None]:
         return [None if value != value else value for value in np.clip(values, 0, 1).round(4).tolist()]
 
-    fields: dict[str, list[Any]] = {"value": thresholds.tolist(), "threshold": shown(threshold_text, thresholds)}
+    fields: dict[str, list[Any]] = {"value": thresholds.tolist(), "threshold": shown(exact, thresholds)}
     fields["lead"] = [f"At a threshold of {text}" for text in fields["threshold"]]
     for name, metric in (("precision", PRECISION), ("recall", RECALL)):
         shares = metric.of(counts)

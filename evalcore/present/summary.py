@@ -9,7 +9,7 @@ from evalcore.analysis.evaluation import Evaluation
 from evalcore.conditions import spoken
 from evalcore.metrics.catalogue import f_score
 from evalcore.present.cards import commonest_answer, is_imbalanced
-from evalcore.wording import amount, listed, number, percent, plural, quoted, threshold_text
+from evalcore.wording import amount, exact, listed, number, percent, plural, quoted
 
 FEWEST_TO_JUDGE = 20
 
@@ -36,9 +36,9 @@ def scope(evaluation: Evaluation) -> str:
     if evaluation.positive is not None:
         parts.append(f"positive class {quoted(evaluation.positive)}")
     if evaluation.threshold is not None:
-        parts.append(f"threshold {threshold_text(evaluation.threshold)}")
+        parts.append(f"threshold {exact(evaluation.threshold)}")
     elif evaluation.thresholds:
-        parts.append(f"thresholds set for {plural(len(evaluation.thresholds), 'label')}")
+        parts.append("a threshold for each label")
     return " · ".join(parts)
 
 

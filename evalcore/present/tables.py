@@ -6,7 +6,7 @@ from evalcore.analysis.evaluation import Evaluation
 from evalcore.metrics.estimate import Difference, Estimate
 from evalcore.metrics.metric import Metric
 from evalcore.present.cards import estimate_text, leading_keys, metric_label
-from evalcore.wording import NOTHING, amount, percent, plural, threshold_text
+from evalcore.wording import NOTHING, amount, exact, percent, plural
 
 Rows = list[list[str]]  # the first is the header
 
@@ -37,10 +37,14 @@ def confusion_ranking(evaluation: Evaluation, most: int) -> Rows:
 
 
 def label_counts(evaluation: Evaluation, codes: list[int]) -> Rows:
-    c = evaluation.summary.counts
-    return [["Label", "Found (TP)", "Missed (FN)", "Extra (FP)", "Rightly absent (TN)"]] + [
-        [evaluation.rows.classes[code], *(amount(cell[code]) for cell in (c.tp, c.fn, c.fp, c.tn))] for code in codes
-    ]
+    c, thresholds = evaluation.summary.counts, evaluation.summary.thresholds
+    table = [["Label", "Found (TP)", "Missed (FN)", "Extra (FP)", "Absent (TN)", *["Threshold"] * bool(thresholds)]]
+    for code in codes:
+        threshold = [exact(thresholds[code]) if code in thresholds else "as in the file"] * bool(thresholds)
+        table.append(
+            [evaluation.rows.classes[code], *(amount(cell[code]) for cell in (c.tp, c.fn, c.fp, c.tn)), *threshold]
+        )
+    return table
 
 
 def group_table(evaluation: Evaluation, column: str, keys: list[str], most: int = 1_000) -> Rows:
@@ -60,17 +64,28 @@ def compared_keys(comparison: Comparison) -> list[str]:
 
 
 def model_table(comparison: Comparison, keys: list[str]) -> Rows:
-    first = comparison.evaluations[comparison.baseline]
-    metrics = [comparison.catalogue[key] for key in keys]
-    has_thresholds = comparison.rows.task == "binary" and any(s.thresholds for s in comparison.summaries.values())
-    table = [["Model", *(metric_label(first, metric) for metric in metrics), *["Threshold"] * has_thresholds]]
-    for name, summary in comparison.summaries.items():
-        values = [estimate_text(metric, metric.estimate(summary, comparison.view.average)) for metric in metrics]
-        threshold = threshold_text(summary.thresholds[1]) if has_thresholds and summary.thresholds else "as in the file"
-        table.append(
-            [f"{name} (baseline)" if name == comparison.baseline else name, *values, *[threshold] * has_thresholds]
-        )
-    return table
+    first, summaries = comparison.evaluations[comparison.baseline], comparison.summaries
+    columns = {"Model": [f"{name} (baseline)" if name == comparison.baseline else name for name in summaries]}
+    if comparison.costs:
+        columns["Total cost"] = list(map(amount, comparison.costs.values()))
+    for key in keys:
+        metric = comparison.catalogue[key]
+        columns[metric_label(first, metric)] = [
+            estimate_text(metric, comparison.estimate(name, key)) for name in summaries
+        ]
+    if comparison.rows.task == "binary" and any(summary.thresholds for summary in summaries.values()):
+        columns["Threshold"] = [
+            exact(s.thresholds[1]) if s.thresholds else "as in the file" for s in summaries.values()
+        ]
+    return [list(columns), *map(list, zip(*columns.values(), strict=True))]
+
+
+def class_by_model(comparison: Comparison, key: str) -> Rows:
+    metric, summaries = comparison.catalogue[key], comparison.summaries
+    return [["Label" if comparison.rows.task == "multilabel" else "Class", *summaries]] + [
+        [label, *(estimate_text(metric, metric.estimate(summary, code=code)) for summary in summaries.values())]
+        for code, label in enumerate(comparison.rows.classes)
+    ]
 
 
 def difference_text(metric: Metric, found: Difference) -> str:
@@ -112,5 +127,5 @@ def differences_note(comparison: Comparison) -> str:
     if len(comparison.challengers) > 1:
         said += " The tests allow for the number of models; the bars do not."
     if comparison.is_tuned:
-        said += " A threshold was chosen on these same rows, so the metrics that depend on it are not tested."
+        said += " A cross is not tested: it depends on a threshold that was chosen on these same rows."
     return said

@@ -95,7 +95,7 @@ def threshold_text(evaluation: Evaluation) -> str:
     return _blocks(
         _paragraphs(choice_headline(choice), *choice_details(evaluation)),
         _confusion(applied),
-        f"To use it: --threshold={exact(choice.threshold)}",
+        f"To use it: --threshold={exact(choice.neat(choice.threshold))}",
     )
 
 

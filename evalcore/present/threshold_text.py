@@ -1,24 +1,38 @@
 """Sentences on choosing a threshold, and on what the scores are worth."""
 
+import math
+
 import numpy as np
 
 from evalcore.analysis.aim import NEARLY_AS_CHEAP, NEARLY_AS_GOOD, Choice, goal
 from evalcore.analysis.confidence import answering
-from evalcore.analysis.decision import decide
+from evalcore.analysis.decision import decide, flagging_nothing
 from evalcore.analysis.evaluation import Evaluation
-from evalcore.analysis.sweep import Sweep, as_decided, cost_columns, sweep
+from evalcore.analysis.sweep import Sweep, outcome, sweep
 from evalcore.metrics.calibration import TENTHS, Reliability, reliability
 from evalcore.metrics.catalogue import PRECISION, RECALL
 from evalcore.predictions import Predictions
 from evalcore.present.cards import estimate_text
 from evalcore.view import View
-from evalcore.wording import amount, joined, mid_sentence, percent, plural, quoted, threshold_text
+from evalcore.wording import amount, exact, joined, mid_sentence, percent, plural, quoted
 
 
-def today(evaluation: Evaluation) -> Sweep:
-    """The outcome of the decisions in force, with the view's costs and positive rate."""
-    found = as_decided(evaluation.rows, evaluation.summary.predicted, cost_columns(evaluation.view))
-    return found.priced(evaluation.view).at_prevalence(evaluation.view.prevalence)
+def cost_sentence(evaluation: Evaluation) -> str:
+    """What the decisions in force cost; empty without costs."""
+    view = evaluation.view
+    if not view.has_costs or evaluation.task != "binary":
+        return ""
+    alarm, miss = (
+        f"its {quoted(cost)}" if isinstance(cost, str) else amount(cost or 0) for cost in (view.cost_fp, view.cost_fn)
+    )
+    total, unflagged = (
+        amount(float(outcome(one, view).cost[0])) for one in (evaluation.summary, flagging_nothing(evaluation.rows))
+    )
+    rate = "" if view.prevalence is None else f" at a positive rate of {percent(view.prevalence)}"
+    return (
+        f"With each false alarm costing {alarm} and each miss {miss}, its mistakes cost {total}{rate}. "
+        f"Flagging nothing would cost {unflagged}."
+    )
 
 
 def _aim_text(aim: View) -> str:
@@ -45,40 +59,41 @@ def _outcome_text(found: Sweep, aim: View) -> str:
 
 
 def choice_headline(choice: Choice) -> str:
-    at, outcome = threshold_text(choice.threshold), _outcome_text(choice.outcome, choice.aim)
+    at, result = exact(choice.neat(choice.threshold)), _outcome_text(choice.outcome, choice.aim)
     rate = "" if choice.aim.prevalence is None else f"At a positive rate of {percent(choice.aim.prevalence)}: "
     if choice.is_met:
-        return f"{rate}Threshold {at} gives {_aim_text(choice.aim)}: {outcome}."
-    return f"{rate}No threshold gives {_aim_text(choice.aim)}. The nearest is {at}: {outcome}."
+        return f"{rate}Threshold {at} gives {_aim_text(choice.aim)}: {result}."
+    return f"{rate}No threshold gives {_aim_text(choice.aim)}. The nearest is {at}: {result}."
 
 
 def choice_details(evaluation: Evaluation) -> list[str]:
     choice = evaluation.choice()
-    found = []
-    if choice.aim.has_costs:
-        least, costs = float(choice.outcome.cost[0]), choice.options.cost
-        others = (
-            ("the threshold in force", today(evaluation).cost[0]),
-            ("flagging nothing", costs[0]),
-            ("flagging everything", costs[-1]),
-        )
-        parts = [
-            f"{'saves' if cost >= least else 'adds'} {amount(abs(float(cost) - least))} against {what}"
-            for what, cost in others
-        ]
-        found.append(f"It {joined(parts)}.")
-    low, high = choice.good_range
-    if low < high:
+    found = [_savings(evaluation, choice)] if choice.aim.has_costs else []
+    low, high = (exact(choice.neat(end)) for end in choice.good_range)
+    if low != high:
         margin = (
             f"{NEARLY_AS_CHEAP:.0%} of the least cost" if choice.aim.has_costs else f"{100 * NEARLY_AS_GOOD:g} point"
         )
-        found.append(
-            f"Thresholds from {threshold_text(low)} to {threshold_text(high)} do about as well (within {margin})."
-        )
-    if choice.on_new_rows is None:
-        return [*found, "There are too few rows to estimate how it would do on new ones."]
-    expected = _outcome_text(choice.on_new_rows, choice.aim)
-    return [*found, f"A threshold flatters the rows it was tuned on. On as many new rows, expect {expected}."]
+        found.append(f"Thresholds from {low} to {high} do about as well (within {margin}).")
+    flatters = "A threshold flatters the rows it was tuned on"
+    if (expected := evaluation.on_new_rows()) is None:
+        return [*found, f"{flatters}, so expect somewhat worse on new ones."]
+    return [*found, f"{flatters}. On as many new rows, expect {_outcome_text(expected, choice.aim)}."]
+
+
+def _savings(evaluation: Evaluation, choice: Choice) -> str:
+    least, costs = float(choice.outcome.cost[0]), choice.options.cost
+    others = {
+        "the threshold in force": float(outcome(evaluation.summary, evaluation.view).cost[0]),
+        "flagging nothing": float(costs[0]),
+        "flagging everything": float(costs[-1]),
+    }
+    parts = [
+        f"{'saves' if cost > least else 'adds'} {amount(abs(cost - least))} against {what}"
+        for what, cost in others.items()
+        if not math.isclose(cost, least)
+    ]
+    return f"It {joined(parts)}." if parts else "No threshold changes the cost."
 
 
 def gains_sentence(evaluation: Evaluation) -> str:
@@ -129,7 +144,7 @@ def abstaining(evaluation: Evaluation, rows: Predictions, share: float) -> tuple
     summary = decide(rows, ((1, cut),))
     accuracy, share = PRECISION.estimate(summary), float(summary.counts.flagged[1] / summary.counts.total)
     said = (
-        f"With a confidence of at least {threshold_text(cut)}, the model answers {percent(share)} of rows, and is "
+        f"With a confidence of at least {exact(cut)}, the model answers {percent(share)} of rows, and is "
         f"right on {estimate_text(PRECISION, accuracy)} of those."
     )
     return said, (share, accuracy.value or 0)

@@ -38,7 +38,7 @@ def assemble(tables: Sequence[Table], roles: Roles, hints: Hints | None = None) 
     copies = [check_same_truth(files, number, roles) for number in range(1, len(files))]
     weights, counts = _amounts(tables[0], roles.weight, whole=False), _amounts(tables[0], roles.count, whole=True)
     arrays = _arrays(truth, columns, roles, counts)
-    table, renamed = side_by_side(files)
+    table, renamed = side_by_side(files, roles.models)
     notices = [notice for file in files for notice in (*file.table.notices, *file.notices)]
     if unused := unused_count(tables[0], roles):
         notices.append(Notice(f"Each line counts as one row: {quoted(unused)} was not chosen as the count column."))

@@ -15,12 +15,17 @@ def describe(roles: Roles, rows: Predictions, files: Sequence[Aligned]) -> str:
         "multilabel": f"multilabel, with {plural(len(rows.classes), 'label')}",
         "regression": "regression",
     }[rows.task]
-    parts = [f"truth in {listed(roles.truth, 2)}"]
+    parts = [f"truth in {listed(roles.truth, 2)}" + (f" of {files[0].table.name}" if len(files) > 1 else "")]
     if len(roles.models) == 1:
         parts += _outputs(roles.models[0])
     else:
-        parts += [f"{model.name}: {', '.join(_outputs(model))}" for model in roles.models[:3]]
-        parts += [plural(len(roles.models) - 3, "more model")] * (len(roles.models) > 3)
+        each = [_outputs(model) for model in roles.models]
+        if all(outputs == each[0] for outputs in each):
+            parts.append(f"{', '.join(each[0])} of each of {len(each)} files")
+        else:
+            parts += [", ".join(outputs) for outputs in each[:3]] + [plural(len(each) - 3, "more model")] * (
+                len(each) > 3
+            )
     parts += [
         f"{role} in {quoted(name)}" for role, name in (("weights", roles.weight), ("counts", roles.count)) if name
     ]

@@ -184,7 +184,7 @@ def _by_values(inputs: Sequence[Column], outputs: Sequence[Column], paired: Sequ
             if not restates_scores(found[0], outputs):
                 return TruthGuess(found)
             return TruthGuess([], f"{quoted(found[0].name)} follows the scores on every row. {ASK}")
-    likely = [c for c in some if _shares_labels(c, outputs)] or list(filter(holds_flags, some)) or inputs
+    likely = [c for c in some if _shares_labels(c, outputs)] or list(filter(holds_flags, some))
     among = f" among {listed(column.name for column in (*inputs, *outputs))}" if inputs or outputs else ""
     return TruthGuess(likely[:1], f"No column is clearly the truth{among}. {ASK}")
 

@@ -13,6 +13,7 @@ from evalcore.arrays import Ints
 from evalcore.errors import AmbiguousError, InputError, Notice
 from evalcore.reading.label_sets import holds_flags
 from evalcore.reading.vocabulary import is_bookkeeping, meaning
+from evalcore.roles import Model
 from evalcore.table import Column, Table, folded
 from evalcore.table.table import INDEX
 from evalcore.wording import listed, plural, quoted
@@ -197,17 +198,21 @@ def _some(keys: pa.Array) -> str:
     return shown.replace("” and “", "”, “") + f" and {len(keys) - 5:,} more" if len(keys) > 5 else shown
 
 
-def side_by_side(files: Sequence[Aligned]) -> tuple[Table, list[dict[str, str]]]:
-    """One table with every file's columns, and what each file's columns are called in it."""
+def side_by_side(files: Sequence[Aligned], models: Sequence[Model]) -> tuple[Table, list[dict[str, str]]]:
+    """One table with every file's columns, and what each file's columns are called in it.
+
+    A column that repeats another file's is kept once, unless it is a model's output.
+    """
     columns = {column.name: column for column in files[0].table}
     renamed = [{name: name for name in columns}]
     for number, file in enumerate(files[1:], start=2):
         names = {right: left for left, right in file.keys}
+        outputs = {name for model in models if model.file == number - 1 for name in (*model.prediction, *model.scores)}
         for column in file.table:
             name = column.name
             if name in names or (name == INDEX and column.kind == "number"):
                 continue
-            if name not in columns or not columns[name].cells.equals(column.cells):
+            if name not in columns or name in outputs or not columns[name].cells.equals(column.cells):
                 choices = (name, f"{name} ({stem(file.table)})", f"{name} (file {number})")
                 name = next((choice for choice in choices if choice not in columns), choices[-1])
                 columns[name] = column if name == column.name else replace(column, name=name, header=name)

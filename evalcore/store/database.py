@@ -8,12 +8,13 @@ from pathlib import Path
 from evalcore.errors import InputError
 
 FORMAT_VERSION = 1
+_PATIENCE_SECONDS = 120  # for another writer
 
 _SCHEMA = (
     "CREATE TABLE secrets (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
     """CREATE TABLE evaluations (
         id TEXT PRIMARY KEY, owner TEXT NOT NULL, title TEXT NOT NULL, roles TEXT NOT NULL,
-        task TEXT NOT NULL, rows INTEGER NOT NULL, created REAL NOT NULL)""",
+        task TEXT NOT NULL, rows INTEGER NOT NULL, created REAL NOT NULL, view TEXT NOT NULL)""",
     "CREATE INDEX evaluations_by_owner ON evaluations (owner)",
     """CREATE TABLE files (
         id TEXT PRIMARY KEY, evaluation TEXT NOT NULL REFERENCES evaluations ON DELETE CASCADE,
@@ -59,16 +60,16 @@ class Database:
                     db.execute(statement)
 
     @contextmanager
-    def reading(self) -> Iterator[sqlite3.Connection]:
+    def reading(self, patience: float = _PATIENCE_SECONDS) -> Iterator[sqlite3.Connection]:
         path = self.folder / "evalcore.sqlite"
-        with storage_errors(), closing(sqlite3.connect(path, timeout=120, isolation_level=None)) as db:
+        with storage_errors(), closing(sqlite3.connect(path, timeout=patience, isolation_level=None)) as db:
             db.row_factory = sqlite3.Row
             yield db
 
     @contextmanager
-    def writing(self) -> Iterator[sqlite3.Connection]:
+    def writing(self, patience: float = _PATIENCE_SECONDS) -> Iterator[sqlite3.Connection]:
         """One transaction. Its lock also keeps other writers, in any process, away from the data files."""
-        with self.reading() as db:
+        with self.reading(patience) as db:
             db.execute("PRAGMA foreign_keys = ON")
             db.execute("PRAGMA secure_delete = ON")
             db.execute("BEGIN IMMEDIATE")

@@ -12,6 +12,7 @@ from pathlib import Path
 from evalcore import settings
 from evalcore.analysis.disclosure import SMALLEST_GROUP
 from evalcore.analysis.reviews import Review
+from evalcore.analysis.sweep import cost_columns
 from evalcore.dataset import Dataset
 from evalcore.errors import InputError
 from evalcore.reading import assemble
@@ -20,7 +21,8 @@ from evalcore.store.access import Access, DeniedError, Link, SignInError, Visito
 from evalcore.store.cache import Cache, Loaded
 from evalcore.store.database import Database, StorageError, storage_errors
 from evalcore.store.files import Files, Upload
-from evalcore.wording import file_size
+from evalcore.view import View
+from evalcore.wording import file_size, listed
 
 LONGEST_TITLE = 200
 _PRIVATE = "This evaluation is private, or no longer exists. Ask its owner for a share link."
@@ -119,7 +121,7 @@ class Store:
                 stored = 0 if id is None else self._permit(db, visitor, id).files
                 id = id or secrets.token_urlsafe(16)
                 db.execute(
-                    """INSERT INTO evaluations VALUES (?, ?, ?, ?, ?, ?, ?)
+                    """INSERT INTO evaluations VALUES (?, ?, ?, ?, ?, ?, ?, '{}')
                     ON CONFLICT DO UPDATE SET roles = excluded.roles, task = excluded.task, rows = excluded.rows""",
                     (id, visitor.owner, title[:LONGEST_TITLE], roles, rows.task, min(rows.size, 2**62), time.time()),
                 )
@@ -157,6 +159,19 @@ class Store:
             )
             return [Entry(*row) for row in found] if visitor.may_upload else []
 
+    def remember_view(self, visitor: Visitor, id: str, view: View) -> None:
+        """A convenience, so it neither waits for someone's upload to be written nor fails on a full disk."""
+        with suppress(StorageError), self._database.writing(patience=0.05) as db:
+            self._permit(db, visitor, id)
+            db.execute("UPDATE evaluations SET view = ? WHERE id = ?", (json.dumps(view.to_query()), id))
+
+    def last_view(self, visitor: Visitor, id: str) -> View:
+        with self._database.reading() as db:
+            self._permit(db, visitor, id)
+            return View.from_query(
+                json.loads(db.execute("SELECT view FROM evaluations WHERE id = ?", (id,)).fetchone()[0])
+            )
+
     def rename(self, visitor: Visitor, id: str, title: str) -> None:
         with self._changing(visitor, id) as (db, _):
             db.execute("UPDATE evaluations SET title = ? WHERE id = ?", (title[:LONGEST_TITLE], id))
@@ -178,6 +193,11 @@ class Store:
             raise InputError(
                 f"This view has under {SMALLEST_GROUP} rows, so its numbers would give single rows away. "
                 "Remove a filter, or include the rows."
+            )
+        if link.columns is not None and (lacking := set(filter(None, cost_columns(link.view))) - set(link.columns)):
+            raise InputError(
+                f"The costs come from {listed(sorted(lacking))}, which viewers could work out row by row. "
+                "Include it among the columns, or leave the rows out."
             )
         link = replace(link, token=secrets.token_urlsafe(24), created=time.time())
         with self._changing(visitor, id) as (db, permit):

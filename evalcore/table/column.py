@@ -123,10 +123,13 @@ class Column:
         is_mixed = 0 < count < len(values) and count == np.count_nonzero(values != 0)
         return Levels(ones.view(np.int8), texts.cast(pa.large_string())) if is_mixed else None
 
-    @lazy
+    @property
     def _numbers(self) -> Floats | NotNumbersError:
-        if self.is_typed_number:
-            return self.cells.cast(pa.float64(), safe=False).to_numpy()
+        """Typed numbers convert so quickly that a second copy of each column is not worth its memory."""
+        return self.cells.cast(pa.float64(), safe=False).to_numpy() if self.is_typed_number else self._parsed
+
+    @lazy
+    def _parsed(self) -> Floats | NotNumbersError:
         try:
             if not pa.types.is_dictionary(self.cells.type):
                 return parse_numbers(self.texts.combine_chunks(), self.spelling.decimal)
@@ -179,8 +182,10 @@ class Column:
 
     @lazy
     def kind(self) -> Kind:
-        if self.looks_numeric and self._sample_has_only_numbers and not isinstance(self._numbers, NotNumbersError):
-            return "number" if self.is_typed_number or not self._is_code else "text"
+        if self.is_typed_number:
+            return "number"
+        if self.looks_numeric and self._sample_has_only_numbers and not isinstance(self._parsed, NotNumbersError):
+            return "text" if self._is_code else "number"
         return "text" if self._days is None else "date"
 
     @property

@@ -11,14 +11,14 @@ from evalcore.view import View
 
 _NO_AIM = dict.fromkeys(("cost_fp", "cost_fn", "min_recall", "min_precision", "max_flagged"))
 _FIXED = "A fixed amount"
-DEFAULT_COSTS = {"cost_fp": 1.0, "cost_fn": 5.0}
+_DEFAULT_COSTS = {"cost_fp": 1.0, "cost_fn": 5.0}
 
 
 def show(evaluation: Evaluation) -> None:
     view = evaluation.view
     aims: dict[str, dict[str, Any]] = {
         "Best F-score": {},
-        "Least cost": DEFAULT_COSTS,
+        "Least cost": last_costs(evaluation),
         "Reach a recall": {"min_recall": 0.9},
         "Keep a precision": {"min_precision": 0.9},
         "Flag at most N rows": {"max_flagged": float(max(1, evaluation.rows.size // 20))},
@@ -49,14 +49,38 @@ def show(evaluation: Evaluation) -> None:
     choice = evaluation.choice()
     text.callout(choice_headline(choice), "info" if choice.is_met else "warning")
     text.plain(*choice_details(evaluation))
-    is_applied = evaluation.threshold == choice.threshold
-    st.button(
-        "This threshold is in use" if is_applied else "Use this threshold",
-        type="primary",
-        disabled=is_applied,
-        on_click=slider.apply_threshold,
-        args=(*slider.target_of(evaluation), choice.threshold),
-    )
+    best = choice.neat(choice.threshold)
+    is_applied = evaluation.threshold in (best, choice.threshold)
+    with st.container(horizontal=True):
+        label = "This threshold is in use" if is_applied else "Use this threshold"
+        st.button(
+            label,
+            type="primary",
+            disabled=is_applied,
+            on_click=slider.apply_threshold,
+            args=(*slider.target_of(evaluation), best),
+        )
+        if evaluation.original.task == "multilabel":
+            st.button("Meet this aim for every label", on_click=session.update, args=(_with_best_for_each_label,))
+
+
+def _with_best_for_each_label(view: View) -> View:
+    evaluation = session.access().evaluation(view)
+    rows = evaluation.original
+    for code in rows.scores:
+        if rows.is_true(code).any():
+            choice = evaluation.changed(positive=rows.classes[code]).choice()
+            view = view.with_threshold(rows.name, rows.classes[code], choice.neat(choice.threshold))
+    return view
+
+
+def last_costs(evaluation: Evaluation) -> dict[str, Any]:
+    """The costs to start from, so that a look at another aim does not lose them."""
+    key = f"costs.{session.place().id}"
+    for view in (evaluation.view, evaluation.disclosure.owner_view):
+        if view.has_costs and (view is evaluation.view or key not in st.session_state):
+            st.session_state[key] = {"cost_fp": view.cost_fp, "cost_fn": view.cost_fn}
+    return dict(st.session_state.get(key, _DEFAULT_COSTS))
 
 
 def beta(view: View) -> None:
@@ -74,16 +98,17 @@ def beta(view: View) -> None:
 
 def costs(evaluation: Evaluation) -> None:
     table, view = evaluation.dataset.table, evaluation.view
-    offered = evaluation.other_columns if evaluation.disclosure.rows else ()
+    offered = evaluation.columns_besides_ids if evaluation.disclosure.rows else ()
     columns = [name for name in offered if table[name].kind == "number"]
     with st.grid(4, min_column_width=150):
         for name, label in (("cost_fp", "A false alarm costs"), ("cost_fn", "A miss costs")):
             cost = getattr(view, name)
-            options = list(dict.fromkeys([_FIXED, *columns, *[cost] * isinstance(cost, str)]))
+            given = (cost, getattr(evaluation.disclosure.owner_view, name))
+            options = list(dict.fromkeys([_FIXED, *columns, *(one for one in given if isinstance(one, str))]))
             source = session.bound(
                 f"{name}.source",
                 cost if isinstance(cost, str) else _FIXED,
-                lambda option, name=name: {name: DEFAULT_COSTS[name] if option == _FIXED else option},  # type: ignore[misc]
+                lambda option, name=name: {name: _DEFAULT_COSTS[name] if option == _FIXED else option},  # type: ignore[misc]
             )
             st.selectbox(
                 label,

@@ -14,10 +14,11 @@ _MOST_GROUPS = 40
 
 
 def show(evaluation: Evaluation) -> None:
-    columns, table = evaluation.other_columns, evaluation.dataset.table
+    columns, table = evaluation.columns_besides_ids or list(evaluation.other_columns), evaluation.dataset.table
     if not columns:
         text.callout("The file has no other column to group by. Add one such as region, device or date.")
         return
+    columns += [name for name in evaluation.other_columns if name not in columns]
     few_valued = (name for name in columns[:50] if 1 < len(table[name].sample.levels.values) <= 12)
     keys = list(evaluation.catalogue)
     with st.container(horizontal=True):

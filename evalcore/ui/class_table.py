@@ -8,6 +8,8 @@ from evalcore.present.cards import estimate_text, interval_text
 from evalcore.ui import text, widgets
 from evalcore.view import AVERAGES
 
+_MOST_IN_ORDER = 20  # past this, the weakest come first
+
 
 def show(evaluation: Evaluation) -> None:
     classes, summary = evaluation.rows.classes, evaluation.summary
@@ -25,8 +27,9 @@ def show(evaluation: Evaluation) -> None:
             format="%.1f%%" if metric.is_share else "%.4f", help=metric.meaning
         )
         formats[f"{metric.label} interval"] = st.column_config.TextColumn("95% interval")
+    frame = pd.DataFrame(columns)
     st.dataframe(
-        pd.DataFrame(columns),
+        frame.sort_values("F1") if len(classes) > _MOST_IN_ORDER else frame,
         hide_index=True,
         column_config=formats,
         placeholder="–",

@@ -24,7 +24,7 @@ _FOOTINGS = {
 
 def controls(comparison: Comparison) -> None:
     view, labels = comparison.view, {key: metric.label for key, metric in comparison.catalogue.items() if key != "ece"}
-    costs = {} if view.has_costs else aim_form.DEFAULT_COSTS
+    costs = aim_form.last_costs(comparison.evaluations[comparison.baseline])
 
     def on_footing(footing: str) -> dict[str, Any]:
         return {"footing": footing} | (costs if footing == "cost" else {})
@@ -83,6 +83,13 @@ def _confusion(comparison: Comparison, name: str) -> None:
     text.soft(f"{name} minus {comparison.baseline}. Blue is a change for the better, orange for the worse.")
 
 
+def each_class(comparison: Comparison) -> None:
+    metrics = comparison.evaluations[comparison.baseline].class_catalogue
+    labels = {key: metric.label for key, metric in metrics.items() if key in comparison.catalogue}
+    key = st.selectbox("Metric", list(labels), list(labels).index("f1"), format_func=labels.__getitem__, width=260)
+    widgets.table(tables.class_by_model(comparison, key), "Each class under each model")
+
+
 def add_model(opened: Access) -> None:
     name, sources = uploads.uploader("Add another model's predictions for the same rows")
     if not sources:
@@ -116,7 +123,5 @@ def rename_models(opened: Access) -> None:
     saved = session.store().uploads(identity.visitor(), opened.id)
     renamed = tuple(replace(model, name=name) for model, name in zip(models, names, strict=True))
     uploads.Draft("", [], id=opened.id, saved=saved).save(saved, replace(opened.dataset.roles, models=renamed))
-    view = session.view_of(opened).with_models_renamed(
-        {model.name: name for model, name in zip(models, names, strict=True)}
-    )
-    frame.open_page(frame.COMPARE, replace(session.place(), view=view))
+    session.update(lambda view: view.with_models_renamed(dict(zip(opened.dataset.models, names, strict=True))))
+    frame.open_page(frame.COMPARE)

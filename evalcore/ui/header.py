@@ -33,7 +33,7 @@ def show(opened: Access, *, with_model: bool = True, with_reading: bool = False)
             if not opened.is_owner:
                 sharing.pass_on()
     if with_reading and opened.link is not None:
-        text.plain(opened.link.note)
+        text.callout(opened.link.note)
     elif with_reading:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             with st.container(width="content"):

@@ -61,7 +61,7 @@ def _options(size: int) -> HeatmapOptions:
 def _caption(evaluation: Evaluation, found: Confusion) -> str:
     said = "Blue is right and orange is wrong, each on its own scale."
     if len(found.members[-1]) > 1:
-        said += f" These are the {len(found.labels) - 1} most confused classes."
+        said += f" These are the {len(found.labels) - 1} most confused classes. The last cell holds all the rest."
     return said + (" Click a cell to see its rows." if evaluation.disclosure.rows else "")
 
 

@@ -197,4 +197,6 @@ def _model(model: Model, tables: list[Table], classes: list[str], key: str, is_n
                 ),
                 **_choice(options, known, f"{key}.{scores}.of"),
             )
+    if not is_named and (tuple(prediction), tuple(scores)) == (model.prediction, model.scores):
+        name = model.name  # thresholds are kept under it
     return Model(name, file, tuple(prediction), tuple(scores), score_of)

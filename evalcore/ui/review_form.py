@@ -35,7 +35,7 @@ def show(opened: Access, evaluation: Evaluation, places: list[int], reviews: Rev
 
     st.session_state.setdefault(f"{key}.tag", start.tag)
     with st.form(key):
-        st.subheader(f"Review {plural(len(places), 'row')}", anchor=False)
+        text.strong(f"Review {plural(len(places), 'row')}")
         with st.grid(3):
             tags = list(dict.fromkeys([*TAGS, *(tag for tag, _ in causes(reviews)), *filter(None, [start.tag])]))
             st.selectbox(

@@ -62,15 +62,16 @@ def show(
             hide_index=True,
             height="content" if len(picked) <= 10 else 388,
             placeholder="",
+            column_config={"Tag": st.column_config.TextColumn(width=110)},
             on_select="rerun",
             key=f"{key}.{hash(picked.tobytes())}",
             alt="Rows",
         )["selection"]["rows"]
     chosen = picked[ticked]
-    if len(chosen) == 1:
-        _detail(evaluation, selection, int(chosen[0]))
     if len(chosen) and opened.is_owner:
         review_form.show(opened, evaluation, summary.rows.places(chosen).tolist(), reviews)
+    if len(chosen) == 1:
+        _detail(evaluation, selection, int(chosen[0]))
 
 
 def _detail(evaluation: Evaluation, selection: Selection, row: int) -> None:

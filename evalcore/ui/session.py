@@ -9,8 +9,8 @@ from typing import Any
 import streamlit as st
 
 from evalcore import settings
+from evalcore.analysis.sweep import outcome
 from evalcore.errors import InputError
-from evalcore.present.threshold_text import today
 from evalcore.store import Access, DeniedError, Store, Visitor
 from evalcore.ui import identity
 from evalcore.view import View
@@ -81,16 +81,33 @@ def view_of(opened: Access) -> View:
     return opened.allowed(place().view or (opened.link.view if opened.link else View()))
 
 
+def _checked(opened: Access, view: View) -> View:
+    evaluation = opened.evaluation(view)
+    if evaluation.rows.task == "binary":
+        outcome(evaluation.summary, evaluation.view)  # a cost column may have gaps
+    return evaluation.view
+
+
 def update(edit: Callable[[View], View]) -> None:
     """For callbacks. A view that cannot be shown is refused with a message, and the old one stays."""
     try:
         opened = access()
-        evaluation = opened.evaluation(edit(view_of(opened)))
-        if evaluation.rows.task == "binary":
-            today(evaluation)
+        view = _checked(opened, edit(view_of(opened)))
+        if opened.is_owner:
+            store().remember_view(identity.visitor(), opened.id, view)
     except (InputError, DeniedError) as error:
         return flash(str(error))
-    return go(replace(place(), view=evaluation.view))
+    return go(replace(place(), view=view))
+
+
+def as_left(id: str) -> Place:
+    """The owner's evaluation under its last view, if that still fits the way the files are read."""
+    opened = store().open(identity.visitor(), id)
+    view = place().view if place().id == id else store().last_view(identity.visitor(), id)
+    try:
+        return Place(id, view=view and _checked(opened, view))
+    except InputError:
+        return Place(id)
 
 
 def change(**fields: Any) -> None:

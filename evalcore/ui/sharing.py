@@ -9,11 +9,13 @@ import streamlit as st
 from evalcore import settings
 from evalcore.analysis.disclosure import SMALLEST_GROUP
 from evalcore.analysis.evaluation import Evaluation
+from evalcore.analysis.sweep import cost_columns
 from evalcore.errors import InputError
 from evalcore.store import Access, Link
 from evalcore.ui import identity, session, text
 from evalcore.ui.copy_box import copy_box
-from evalcore.wording import listed
+from evalcore.view import View
+from evalcore.wording import exact, listed
 
 _LIFETIMES = {"In a day": 1, "In 7 days": 7, "In 30 days": 30, "In a year": 365, "Never": None}
 
@@ -26,15 +28,16 @@ def is_local_only() -> bool:
     return urlsplit(base_url()).hostname in settings.LOOPBACK
 
 
-def day(moment: float) -> str:
-    return datetime.fromtimestamp(moment, UTC).strftime("%Y-%m-%d")
+def moment_text(moment: float) -> str:
+    return datetime.fromtimestamp(moment, UTC).strftime("%Y-%m-%d %H:%M UTC")
 
 
 def new_link(opened: Access, evaluation: Evaluation, title: str, note: str) -> None:
     days = _LIFETIMES[st.selectbox("The link expires", list(_LIFETIMES), len(_LIFETIMES) - 1, width=260)]
     columns = None
     if st.toggle("Include single rows", key="share_rows"):
-        columns = tuple(st.multiselect("Columns to include", evaluation.other_columns, placeholder="None"))
+        priced = [name for name in evaluation.other_columns if name in cost_columns(evaluation.view)]
+        columns = tuple(st.multiselect("Columns to include", evaluation.other_columns, priced, placeholder="None"))
         text.soft("Viewers can read and download every row's truth, prediction and scores, and these columns.")
     else:
         text.soft(
@@ -57,7 +60,7 @@ def links(opened: Access) -> None:
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
                 with st.container(gap=None):
                     text.strong(link.title)
-                    text.soft(_terms(link))
+                    text.soft(_view_text(link.view), _terms(link))
                 if link.is_revoked or link.is_expired:
                     st.badge("Revoked" if link.is_revoked else "Expired", color="gray")
                     continue
@@ -70,6 +73,11 @@ def links(opened: Access) -> None:
             copy_box(f"{base_url()}/overview?link={link.token}", f"copy.{link.token}")
 
 
+def _view_text(view: View) -> str:
+    parts = [view.model or "", *(f"threshold {exact(value)}" for _, _, value in view.thresholds[:3]), *view.where]
+    return " · ".join(filter(None, [*parts, "with costs" * view.has_costs]))
+
+
 def _terms(link: Link) -> str:
     rows = (
         "no rows"
@@ -79,9 +87,9 @@ def _terms(link: Link) -> str:
         else "rows, with no other column"
     )
     parts = [
-        f"Made {day(link.created)}",
+        f"Made {moment_text(link.created)}",
         rows,
-        "never expires" if link.expires is None else f"expires {day(link.expires)}",
+        "never expires" if link.expires is None else f"expires {moment_text(link.expires)}",
     ]
     return " · ".join(parts + ["needs sign-in"] * link.needs_sign_in)
 

@@ -60,7 +60,7 @@ class Draft:
         is_same = [upload.table for upload in uploads[: len(self.saved)]] == [upload.table for upload in self.saved]
         title = ", ".join(upload.source.name for upload in uploads[roles.truth_apart :])
         id = session.store().save(identity.visitor(), title, uploads, dataset, self.id if is_same else None)
-        return session.Place(id)
+        return session.as_left(id)
 
     @property
     def has_question(self) -> bool:

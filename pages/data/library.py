@@ -6,7 +6,7 @@ from evalcore import settings
 from evalcore.store import Visitor
 from evalcore.ui import frame, identity, session, text
 from evalcore.ui.copy_box import copy_box
-from evalcore.ui.sharing import day
+from evalcore.ui.sharing import moment_text
 from evalcore.wording import file_size, plural
 
 PAGE_ENTRIES = 20
@@ -47,12 +47,12 @@ for entry in entries[start : start + PAGE_ENTRIES]:
     with listing.container(border=True, horizontal=True, vertical_alignment="center"):
         with st.container(gap=None):
             text.strong(entry.title)
-            text.soft(
-                f"{entry.task.title()} · {plural(entry.rows, 'row')} · {day(entry.created)} · {file_size(entry.bytes)}"
-            )
+            size = f"{plural(entry.rows, 'row')} · {file_size(entry.bytes)}"
+            text.soft(f"{entry.task.title()} · {size} · {moment_text(entry.created)}")
         with st.container(horizontal=True, width="content"):
             if st.button("Open", key=f"open.{entry.id}", type="primary"):
-                frame.open_page(frame.OVERVIEW, session.Place(entry.id))
+                with st.spinner("Opening…"):
+                    frame.open_page(frame.OVERVIEW, session.as_left(entry.id))
             with st.popover("Rename", key=f"rename.{entry.id}"):
                 st.text_input("Name", entry.title, key=f"title.{entry.id}", on_change=rename, args=(entry.id,))
             with st.popover("Delete", key=f"delete.{entry.id}"):

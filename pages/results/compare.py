@@ -50,6 +50,8 @@ with st.container(width=860):
     widgets.chart(differences_figure(comparison, keys), "Differences with their paired intervals")
 text.soft(tables.differences_note(comparison))
 widgets.on_demand("Every metric, with its test", all_differences, key="all_differences")
+if comparison.rows.task in ("multiclass", "multilabel"):
+    widgets.on_demand("Each class under each model", lambda: compare_panels.each_class(comparison), key="each_class")
 widgets.charts(curve_figures(comparison))
 compare_panels.changes(opened, comparison)
 if opened.is_owner:

@@ -13,8 +13,8 @@ text.answer(mistakes_headline(evaluation))
 listing, chosen = mistake_filters.show(evaluation, has_reviews=bool(reviews))
 if listing == mistake_filters.SUSPECTS:
     text.callout(
-        "Suspects, not verdicts: on these rows the model scores another label well above the one given. "
-        "Some are wrong labels, and some are confident mistakes."
+        "Suspects, not verdicts: rows are ranked by how far the model scores another label above the one given. "
+        "Wrong labels gather near the top, among the model's confident mistakes."
     )
 is_reviewed = listing == mistake_filters.REVIEWED
 row_panel.show(

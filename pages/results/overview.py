@@ -5,6 +5,7 @@ import streamlit as st
 from evalcore.present.cards import INTERVAL_NOTE, card, leading_keys, other_keys
 from evalcore.present.figures.regression import density_note, regression_figures
 from evalcore.present.summary import opening
+from evalcore.present.threshold_text import cost_sentence
 from evalcore.ui import aim_form, class_table, frame, header, heatmap, session, text, widgets
 from evalcore.view import AVERAGES
 
@@ -39,7 +40,9 @@ def more_metrics() -> None:
 with st.spinner("Working…"):
     said = opening(evaluation)
     leading = [card(evaluation, key) for key in leading_keys(evaluation)]
-text.answer(said.answer)
+text.answer(f"{said.answer} {cost_sentence(evaluation)}")
+if not opened.is_owner and len(opened.dataset.models) > 1:
+    text.plain(opened.comparison(view).verdicts[0].sentence)
 for warning in said.warnings:
     text.callout(warning, "warning")
 widgets.cards(leading)

@@ -19,7 +19,9 @@ SECTIONS = (
     "all_differences",
     "confusion_change",
 )
-UNFOLDED = dict.fromkeys((*SECTIONS, "edit_models", "filter_menu"), True) | {"changed_rows": "Rows it broke"}
+UNFOLDED = dict.fromkeys((*SECTIONS, "edit_models", "each_class", "filter_menu"), True) | {
+    "changed_rows": "Rows it broke"
+}
 
 
 def errors_of(app):
@@ -100,3 +102,25 @@ def test_reviews_show_beside_the_original_metrics(open_app, store):
     assert app.dataframe[0].value.Tag[0] == "wrong label"
     assert list(app.dataframe[-1].value.columns) == ["Metric", "As labelled", "With 1 correction"]
     assert "flatters" in text_of(app)
+
+
+def test_the_view_outlasts_the_library_and_the_form(open_app, store):
+    id = save(store, simulated.binary().drop(columns="score_b"))
+    app = open_app("results/threshold", state={"aim": True}, e=id, cost_fp="1", cost_fn="5")
+    labelled(app.button, "Use this threshold").click().run()
+    numbers = cards_of(app.switch_page("pages/results/overview.py").run())
+    assert "each false alarm costing 1 and each miss 5" in text_of(app)
+    assert numbers != cards_of(open_app("results/overview", e=id))
+    app.switch_page("pages/data/columns.py").run()
+    assert cards_of(labelled(app.button, "Show the results").click().run()) == numbers
+    assert cards_of(open_app("data/library").button(key=f"open.{id}").click().run()) == numbers
+
+
+def test_one_click_sets_every_labels_threshold(open_app, store):
+    frame = simulated.multilabel()
+    app = open_app("results/threshold", state={"aim": True}, e=save(store, frame))
+    labelled(app.button, "Meet this aim for every label").click().run()
+    best = [
+        evaluate(frame, positive=label).best_threshold()["metrics"]["f1"]["value"] for label in ("folk", "jazz", "rock")
+    ]
+    assert cards_of(app.switch_page("pages/results/overview.py").run())["F1 (macro)"] == percent(sum(best) / 3)

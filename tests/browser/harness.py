@@ -127,6 +127,7 @@ def choose(page, label, option):
 
 def cards(page):
     """The metric cards' values by label."""
+    page.locator("[data-testid=stMetric]").first.wait_for()
     texts = [card.inner_text().split("\n") for card in page.locator("[data-testid=stMetric]").all()]
     return {lines[0]: lines[-1] for lines in texts}
 

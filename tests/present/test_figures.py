@@ -46,7 +46,7 @@ def test_a_thousand_classes_show_the_most_confused_and_lose_no_row():
     truth = np.repeat([f"c{k}" for k in range(1_000)], 20)
     predicted = np.where(truth == "c700", "c900", truth)
     found, _ = heatmap(evaluate(truth=truth, prediction=predicted))
-    assert (len(found.labels), found.labels[-1], found.counts.sum()) == (MOST_CLASSES, "(981 other)", 20_000)
+    assert (len(found.labels), found.labels[-1], found.counts.sum()) == (MOST_CLASSES, "(985 other)", 20_000)
     assert found.counts[found.labels.index("c700"), found.labels.index("c900")] == 20
 
 

@@ -78,3 +78,16 @@ def test_the_largest_gap_is_not_called_real_unless_it_is(column, words):
     evaluation = evaluate(simulated.binary(6_000), model="score_a")
     metric = evaluation.catalogue["fnr"]
     assert words in largest_gap(metric, [(g, metric.estimate(part)) for g, part in evaluation.groups(column)])
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_printed_threshold_gives_the_printed_result(seed):
+    rng = np.random.default_rng(seed)
+    truth = (rng.random(300) < 0.3) * 1
+    score = rng.normal(truth).astype(np.float32)
+    evaluation = evaluate(truth=truth, score=score, cost_fp=1, cost_fn=3)
+    printed = float(choice_headline(evaluation.choice()).split()[1])
+    assert (
+        evaluate(truth=truth, score=score, threshold=printed).to_dict()["confusion"]
+        == evaluation.best_threshold()["confusion"]
+    )

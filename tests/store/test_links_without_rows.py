@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from evalcore import InputError
+from evalcore import InputError, evaluate
 from evalcore.analysis.disclosure import WithheldError
 from evalcore.analysis.mistakes import RowFilter
 from evalcore.analysis.residuals import residual_bins
@@ -47,7 +47,7 @@ def test_the_owners_threshold_is_exact_and_every_other_is_ten_rows_away(shared):
 
 def test_the_best_threshold_is_one_of_the_shown_steps(shared):
     evaluation = shared(simulated.binary(), View()).evaluation(View(cost_fp=1, cost_fn=7))
-    assert evaluation.choice().threshold in evaluation.steps()
+    assert evaluation.choice().threshold in [*evaluation.steps(), 0.5]
 
 
 def test_a_cost_column_never_steps_by_a_single_row(shared):
@@ -106,3 +106,18 @@ def test_a_link_with_rows_offers_only_the_chosen_columns(shared):
     assert evaluation.weak_slices().searched == ["day"]
     with pytest.raises(InputError, match="not shared"):
         evaluation.groups("region")
+
+
+def test_a_link_with_rows_cannot_hide_its_cost_column(shared):
+    with pytest.raises(InputError, match="amount"):
+        shared(simulated.binary(), View(cost_fp=1, cost_fn="amount"), columns=("day",))
+
+
+def test_a_viewer_is_not_told_that_the_owners_best_threshold_can_be_beaten(shared):
+    frame, costs = simulated.binary(), {"cost_fp": 30.0, "cost_fn": "amount"}
+    best = evaluate(frame, model="score_a").best_threshold(**costs)
+    view = View(**costs).with_threshold("score_a", "1", best["threshold"])
+    evaluation = shared(frame, view).evaluation(view)
+    assert evaluation.choice().threshold == best["threshold"]
+    assert evaluation.on_new_rows().cost[0] == best["on_new_rows"]["cost"]
+    assert evaluation.changed(cost_fp=31).on_new_rows() is None

@@ -204,6 +204,7 @@ def test_a_store_of_format_1_opens_whole(tmp_path):
     assert (entry.title, list(opened.dataset.models)) == ("Ten suspects", ["A", "B"])
     assert opened.evaluation(View(model="B")).metric("recall").value == pytest.approx(1 / 3)
     assert store.reviews(OWNER, entry.id) == {3: Review("wrong label", "He confessed", '"1"')}
+    assert store.last_view(OWNER, entry.id) == View(model="B")
     answers = store.uploads(OWNER, entry.id)[0].source
     assert evaluate(answers, truth="robber", score="suspect").rows.size == 10
     revoked, live = store.links(OWNER, entry.id)

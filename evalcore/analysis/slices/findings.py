@@ -9,6 +9,7 @@ from evalcore.analysis.slices.facets import Facet, fixed_facet, is_free_text, wo
 from evalcore.analysis.slices.population import (
     LOSS,
     MASS,
+    ROWS,
     SPREAD,
     Population,
     error_populations,
@@ -28,7 +29,8 @@ from evalcore.predictions import Predictions
 
 @dataclass(frozen=True)
 class Weakness:
-    """One kind of error in a slice. `excess` is how many more there are than at the rate elsewhere.
+    """One kind of error in a slice. `excess` is how many more there are than at the rate elsewhere, and `among` is how
+    many of its rows could have had it.
 
     For regression the rates are mean absolute errors, and `bias` is the slice's mean of prediction − truth.
     """
@@ -40,6 +42,7 @@ class Weakness:
     rate_elsewhere: float
     excess: float
     p_adjusted: float
+    among: int
     bias: float | None = None
 
 
@@ -142,7 +145,15 @@ def _as_slice(candidate: Candidate, population: Population, errors: Floats | Boo
         low, high = Scatter.of(part, absolute_error(part)).around(rate)
     excess = float((rate - elsewhere) * totals[MASS])
     weakness = Weakness(
-        population.kind, float(rate), max(low, 0), high, float(elsewhere), excess, candidate.p_adjusted, bias
+        population.kind,
+        float(rate),
+        max(low, 0),
+        high,
+        float(elsewhere),
+        excess,
+        candidate.p_adjusted,
+        int(totals[ROWS]),
+        bias,
     )
     conditions = tuple(condition for facet, choice in candidate.parts for condition in facet.conditions(choice))
     return Slice(conditions, rows.size_of(inside), own / everything, (weakness,))

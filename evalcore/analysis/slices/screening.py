@@ -23,7 +23,7 @@ _SAME_ORDER = 0.995
 @remembered(2**14)
 def reason_to_leave_out(rows: Predictions, name: str) -> str | None:
     column = rows.table[name]
-    if _is_id(column):
+    if is_id(column):
         return "it is an id"
     role = meaning(column.header).role
     if (role == "prediction" and len(meaning(column.header).rest) <= 1) or (role == "score" and is_fraction(column)):
@@ -92,7 +92,8 @@ def _codes(values: Array) -> Ints:
     return np.unique(values, axis=0 if values.ndim == 2 else None, return_inverse=True)[1].ravel()
 
 
-def _is_id(column: Column) -> bool:
+@remembered(1)
+def is_id(column: Column) -> bool:
     if column.kind == "date" or is_free_text(column):
         return False
     levels = column.sample.levels

@@ -110,8 +110,7 @@ function createSlider(parent) {
   const controls = add(root, "div", { class: "controls" });
   const track = add(controls, "div", { class: "track" });
   const range = add(track, "input", { type: "range", min: 0, step: 1, "aria-label": "Threshold" });
-  const ends = add(track, "div", { class: "ends" });
-  ["← Flag more", "Flag fewer →"].forEach((text) => add(ends, "span", {}, text));
+  const ticks = add(track, "div", { class: "ends" });
   const box = add(add(controls, "label", {}, "Threshold"), "input", { type: "number", step: "any", placeholder: "none" });
   const cards = add(root, "div", { class: "cards" });
   const panels = add(root, "div", { class: "panels" });
@@ -152,7 +151,8 @@ function createSlider(parent) {
     [data, commit] = [newData, onCommit];
     root.style.setProperty("--right", data.colours[0]);
     root.style.setProperty("--wrong", data.colours[1]);
-    [cards, panels].forEach((part) => part.replaceChildren());
+    [ticks, cards, panels].forEach((part) => part.replaceChildren());
+    data.ticks.forEach((text) => add(ticks, "span", {}, text));
     movers = [
       ...data.cards.map((card) => drawCard(cards, card)),
       drawMatrix(panels, data),

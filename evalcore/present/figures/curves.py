@@ -20,7 +20,7 @@ from evalcore.present.figures.style import (
     values,
     whiskers,
 )
-from evalcore.wording import amount, threshold_text
+from evalcore.wording import amount, exact
 
 _MOST_POINTS = 400
 _HOVER = "%{x:.1%}, %{y:.1%}<br>threshold %{text}<extra></extra>"
@@ -39,7 +39,7 @@ def swept(evaluation: Evaluation, rows: Predictions, name: str = "") -> Swept:
 
 
 def _curve(one: Swept, x: Floats, y: Floats, **settings: object) -> Figure:
-    return line(x, y, one[1], one[0], text=list(map(threshold_text, one[2])), hovertemplate=_HOVER, **settings)
+    return line(x, y, one[1], one[0], text=list(map(exact, one[2])), hovertemplate=_HOVER, **settings)
 
 
 def roc_figure(models: list[Swept]) -> Figure:

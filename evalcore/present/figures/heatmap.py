@@ -9,10 +9,9 @@ from evalcore.arrays import Floats, ratio
 from evalcore.present.figures.style import NEUTRAL, RIGHT, WRONG, Figure, figure, label_axis, literal, tint
 from evalcore.wording import amount, percent
 
-MOST_CLASSES = 20
+MOST_CLASSES = 16
 SHARES = {"Counts": None, "Share of true class": 1, "Share of predicted class": 0, "Share of all rows": (0, 1)}
 BINARY_NAMES = (("TN", "FP (type 1 error)"), ("FN (type 2 error)", "TP"))
-_MOST_LABELLED = 14
 
 
 @dataclass(frozen=True)
@@ -81,7 +80,7 @@ def _grid(
     places = list(np.ndindex(size, size))
     x, y = map(list, zip(*(position(*place) for place in places), strict=True))
     arranged = shade[np.ix_(order, order)]
-    colours = [[0, tint(WRONG, 0.72)], [0.5, tint(NEUTRAL, 0.07)], [1, tint(RIGHT, 0.66)]]
+    colours = [[0, tint(WRONG, 0.6)], [0.5, tint(NEUTRAL, 0.07)], [1, tint(RIGHT, 0.55)]]
     colours[1:2] = [[0.499, tint(WRONG, 0.08)], colours[1], [0.501, tint(RIGHT, 0.08)]]
     heat = {
         "type": "heatmap",
@@ -97,12 +96,12 @@ def _grid(
     # A heatmap reports no clicks, so an unseen marker lies on each cell.
     markers = {
         "type": "scatter",
-        "mode": "markers+text" if size <= _MOST_LABELLED else "markers",
+        "mode": "markers+text",
         "x": x,
         "y": y,
         "customdata": places,
         "text": [label for label, _ in cells],
-        "textfont": {"size": 14 if size <= 5 else 11},
+        "textfont": {"size": 15 if size <= 5 else 12 if size <= 12 else 10, "weight": 600},
         "hovertext": [hover for _, hover in cells],
         "hoverinfo": "text",
         "marker": {"opacity": 0, "color": NEUTRAL},

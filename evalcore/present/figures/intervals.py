@@ -3,7 +3,7 @@
 from evalcore.analysis.comparison import Comparison
 from evalcore.analysis.groups import Group
 from evalcore.analysis.slices import Weakness
-from evalcore.metrics.estimate import Estimate
+from evalcore.metrics.estimate import Difference, Estimate
 from evalcore.metrics.metric import Metric
 from evalcore.present.cards import estimate_text
 from evalcore.present.figures.curves import model_colour
@@ -98,6 +98,10 @@ def groups_figure(
     return figure([guide(level, across, "All rows"), *traces], value_axis, names, 120 + 28 * len(labels))
 
 
+def _symbol(found: Difference) -> str:
+    return "x" if found.p is None else "circle" if found.is_significant else "circle-open"
+
+
 def differences_figure(comparison: Comparison, keys: list[str]) -> Figure:
     """Shares and 0–1 scores are drawn in points; a metric with units, as a percentage of the baseline's value."""
     metrics = [comparison.catalogue[key] for key in keys]
@@ -121,7 +125,7 @@ def differences_figure(comparison: Comparison, keys: list[str]) -> Figure:
             f"{literal(name)}<br>{difference_text(m, one)}<br>{literal(p_text(one))}"
             for m, one in zip(metrics, found, strict=True)
         ]
-        marker = {"size": 10, "symbol": ["circle" if one.is_significant else "circle-open" for one in found]}
+        marker = {"size": 10, "symbol": list(map(_symbol, found))}
         bars = whiskers(middle, low, high, colour)
         traces.append(
             line(
@@ -136,6 +140,6 @@ def differences_figure(comparison: Comparison, keys: list[str]) -> Figure:
                 hoverinfo="text",
             )
         )
-    title = f"Change from {literal(comparison.baseline, 20)}, in {'percent' if has_units else 'points'}"
+    title = f"Change from {literal(comparison.baseline, 20)}, in {'percent' if has_units else 'points (0.01 = 1)'}"
     labels = label_axis("", [metric.label for metric in metrics], range=[len(keys) - 0.5, -0.5])
     return figure(traces, axis(title), labels, 110 + len(keys) * (24 + 12 * len(names)))

@@ -3,19 +3,25 @@
 import numpy as np
 
 from evalcore.analysis.evaluation import Evaluation
-from evalcore.analysis.residuals import Density, residual_bins
+from evalcore.analysis.residuals import Density, residual_bins, trend
 from evalcore.arrays import Array
 from evalcore.metrics.losses import residual
 from evalcore.present.figures.curves import model_colour
-from evalcore.present.figures.style import Figure, axis, figure, guide, line, tint, values
+from evalcore.present.figures.style import Figure, axis, figure, guide, line, tint, values, whiskers
 from evalcore.wording import percent
 
 MOST_POINTS = 2_000
+_FEWEST_FOR_DENSITY = 20_000
 _ERROR = "Error (predicted − actual)"
 
 
 def _shows_points(evaluation: Evaluation) -> bool:
     return evaluation.disclosure.rows and len(evaluation.rows) <= MOST_POINTS
+
+
+def _shows_averages(evaluation: Evaluation) -> bool:
+    """Without rows, a small file would leave a density of a few coarse cells."""
+    return not evaluation.disclosure.rows and evaluation.rows.size < _FEWEST_FOR_DENSITY
 
 
 def _cloud(evaluation: Evaluation, x: Array, y: Array, density: Density) -> tuple[Figure, list[float]]:
@@ -48,6 +54,15 @@ def regression_figures(evaluation: Evaluation) -> dict[str, Figure]:
     bins = residual_bins(rows, evaluation.disclosure.rows)
     fit, fit_ends = _cloud(evaluation, rows.truth, rows.predicted, bins.against_actual)
     errors, error_ends = _cloud(evaluation, rows.predicted, residual(rows), bins.against_predicted)
+    if _shows_averages(evaluation):
+        found, colour = trend(rows), model_colour(evaluation)
+        gaps = found.predicted - found.actual
+        spread = whiskers(gaps, gaps - found.scatter, gaps + found.scatter, tint(colour, 0.5))
+        fit = line(found.actual, found.predicted, colour, mode="markers", marker={"size": 9}, hoverinfo="x+y")
+        errors = line(
+            found.predicted, gaps, colour, mode="markers", marker={"size": 9}, error_y=spread, hoverinfo="x+y"
+        )
+        fit_ends = error_ends = [*found.predicted[:1], *found.predicted[-1:]]
     bars = {
         "type": "bar",
         "x": values(bins.histogram.x),
@@ -65,6 +80,11 @@ def regression_figures(evaluation: Evaluation) -> dict[str, Figure]:
 def density_note(evaluation: Evaluation) -> str:
     if _shows_points(evaluation):
         return "Each point is a row. On the dotted line, a prediction is exactly right."
+    if _shows_averages(evaluation):
+        return (
+            "Each point averages rows with similar predictions, and a bar is one standard deviation of their errors. "
+            "Bins of under 10 rows are not shown."
+        )
     hidden = residual_bins(evaluation.rows, evaluation.disclosure.rows).against_actual.hidden
     why = "off the axes" if evaluation.disclosure.rows else "in cells of under 10 rows, which are not shown"
     said = "Stronger colour means more rows. On the dotted line, a prediction is exactly right."
