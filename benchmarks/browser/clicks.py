@@ -78,7 +78,7 @@ def _tour(page: Page, server: h.Server, path: Path, received: bytearray) -> Iter
         page.wait_for_timeout(_READING_MS)
         before = len(received)
         act()
-        page.wait_for_function("window.answered > window.asked")
+        page.wait_for_function("() => window.answered > window.asked")
         h.settle(page)
         yield name, page.evaluate("window.answered - window.asked") / 1000, len(received) - before
 
@@ -88,7 +88,7 @@ def clicks(sizes: list[int], repeats: int) -> str:
     sent: dict[int, int] = defaultdict(int)
     with tempfile.TemporaryDirectory() as folder, h.Server(Path(folder)) as server, h.chromium() as browser:
         page = browser.new_page(viewport={"width": 1280, "height": 1000})
-        page.set_default_timeout(300_000)
+        page.set_default_timeout(60_000)
         page.add_init_script(_STOPWATCH)
         _, received = h.record_traffic(page)
         list(_tour(page, server, models_csv(sizes[0], 2), received))  # imports and the browser's cache

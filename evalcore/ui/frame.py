@@ -12,7 +12,7 @@ from streamlit.navigation.page import StreamlitPage
 from evalcore.analysis.disclosure import WithheldError
 from evalcore.errors import InputError
 from evalcore.store import Access, DeniedError, SignInError
-from evalcore.ui import identity, session, text, uploads
+from evalcore.ui import identity, prefetch, session, text, uploads
 from evalcore.view import View
 
 ICON = str(Path(__file__).with_name("icon.svg"))
@@ -135,8 +135,8 @@ def open_page(page: str, place: session.Place | None = None) -> NoReturn:
     st.switch_page(page, query_params=st.session_state.place.to_query())
 
 
-def onward_links(current: str) -> None:
-    """On a phone the menu is folded away, so each page ends with the way on."""
+def finish(current: str, opened: Access) -> None:
+    """Each page ends with the way on, since on a phone the menu is folded away."""
     questions = {
         OVERVIEW: "How good is it?",
         THRESHOLD: "Where should the threshold go?",
@@ -151,3 +151,5 @@ def onward_links(current: str) -> None:
                 st.page_link(
                     page, label=question, icon=":material/arrow_forward:", query_params=session.place().to_query()
                 )
+    if opened.is_owner:
+        prefetch.start(opened.evaluation(session.view_of(opened)))

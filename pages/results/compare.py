@@ -56,4 +56,4 @@ widgets.charts(curve_figures(comparison))
 compare_panels.changes(opened, comparison)
 if opened.is_owner:
     widgets.on_demand("Rename or add models", edit_models, key="edit_models")
-frame.onward_links(frame.COMPARE)
+frame.finish(frame.COMPARE, opened)

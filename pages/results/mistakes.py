@@ -25,4 +25,4 @@ row_panel.show(
 )
 if reviews:
     review_form.tally(evaluation, reviews)
-frame.onward_links(frame.MISTAKES)
+frame.finish(frame.MISTAKES, opened)

@@ -57,4 +57,4 @@ else:
     st.header("Each label" if evaluation.task == "multilabel" else "Each class", anchor=False)
     with st.spinner("Working…"):
         class_table.show(evaluation)
-frame.onward_links(frame.OVERVIEW)
+frame.finish(frame.OVERVIEW, opened)

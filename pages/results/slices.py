@@ -26,4 +26,4 @@ if weak.open:
 else:
     with grouped:
         by_group.show(evaluation)
-frame.onward_links(frame.SLICES)
+frame.finish(frame.SLICES, opened)

@@ -64,4 +64,4 @@ if "ece" in all_classes.catalogue:
         lambda: score_panels.calibration(all_classes),
         key="calibration",
     )
-frame.onward_links(frame.THRESHOLD)
+frame.finish(frame.THRESHOLD, opened)

@@ -120,7 +120,10 @@ def unfold(page, label):
 
 
 def choose(page, label, option):
-    page.get_by_role("combobox", name=label).first.click()
+    box = page.get_by_role("combobox", name=label).first
+    box.scroll_into_view_if_needed()
+    page.wait_for_timeout(200)  # a scroll that arrives after the click closes the list
+    box.click()
     page.get_by_role("option", name=option, exact=True).click()
     settle(page)
 
