@@ -20,6 +20,16 @@ new MutationObserver(([change]) => {
     requestAnimationFrame(() => setTimeout(() => (window.answered = performance.now())));
 }).observe(document, { subtree: true, attributeFilter: ["data-test-script-state"] });
 """
+_DRAG = """async (slider) => {
+  const frames = 180, start = await new Promise(requestAnimationFrame);
+  let end;
+  for (let frame = 0; frame < frames; frame++) {
+    slider.value = (slider.max * frame) / frames;
+    slider.dispatchEvent(new Event("input"));
+    end = await new Promise(requestAnimationFrame);
+  }
+  return (1000 * frames) / (end - start);
+}"""
 _READING_MS = 1_200  # a person looks at the result before the next click
 UPLOAD = "Upload to cards"
 
@@ -96,10 +106,13 @@ def clicks(sizes: list[int], repeats: int) -> str:
             for name, taken, size in _tour(page, server, models_csv(rows, 2), received):
                 seconds[name][rows].append(taken)
                 sent[rows] += size
+        h.go_to(page, "Threshold")
+        frame_rate = page.get_by_role("slider").evaluate(_DRAG)
     medians = {name: [statistics.median(times[rows]) for rows in sizes] for name, times in seconds.items()}
     lines = [
         [name, duration(first), *(f"{duration(t)} ({t / first:.1f}x)" for t in rest)]
         for name, (first, *rest) in medians.items()
     ]
     lines.append(["Sent to the browser, all steps", *(f"{sent[rows] / repeats / 1e6:.1f} MB" for rows in sizes)])
-    return table(["Click", *(f"{rows:,} rows" for rows in sizes)], lines)
+    found = table(["Click", *(f"{rows:,} rows" for rows in sizes)], lines)
+    return f"{found}\n\nThe slider, moved on every frame at {sizes[-1]:,} rows: {frame_rate:.0f} frames a second."

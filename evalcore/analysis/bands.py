@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalcore.arrays import Array, Floats, Ints, largest, round_edges, spaced
+from evalcore.arrays import Array, Floats, Ints, blocks, largest, round_edges, spaced
 from evalcore.conditions import MISSING, Condition, text_lengths
 from evalcore.predictions import Predictions
 from evalcore.table import Column
@@ -71,25 +71,31 @@ def category_bands(rows: Predictions, column: Column, most: int) -> Bands:
 
 def ordered_bands(rows: Predictions, column: Column, bands: int, most_exact: int) -> Bands:
     """Ranges with round edges: of a number, a date, or a text's length. A few distinct numbers each get their own."""
-    is_length = column.kind == "text"
-    values = rows.own(text_lengths(column) if is_length else column.quantities())
-    some = values[spaced(len(values), 20_000)]
-    distinct = np.unique(some := some[np.isfinite(some)])
     if column.kind == "date":
-        edges = _period_starts(values, bands)
-        return _banded(column, values, edges, list(map(date_text, edges)), is_exact=False)
-    if len(distinct) <= most_exact and len(edges := np.unique(values[~np.isnan(values)])) <= most_exact:
-        return _banded(column, values, edges, list(map(exact, edges)), is_exact=True)
+        edges = _period_starts(rows.own(column.quantities()), bands)
+        return _banded(rows, column, edges, list(map(date_text, edges)), is_exact=False)
+    some = _values(column, rows.places(spaced(len(rows), 20_000)))
+    some = some[np.isfinite(some)]
+    if len(np.unique(some)) <= most_exact:
+        edges = np.unique(rows.own(_values(column, slice(None))))
+        if len(edges := edges[~np.isnan(edges)]) <= most_exact:
+            return _banded(rows, column, edges, list(map(exact, edges)), is_exact=True)
     edges = np.append(-np.inf, round_edges(some, bands))
-    return _banded(column, values, edges, list(map(exact, edges)), is_exact=False)
+    return _banded(rows, column, edges, list(map(exact, edges)), is_exact=False)
 
 
-def _banded(column: Column, values: Floats, edges: Floats, texts: list[str], *, is_exact: bool) -> Bands:
-    codes = np.zeros(len(values), np.uint8)
-    for edge in edges[1:]:  # for a few edges, several times as fast as a binary search
-        codes += values >= edge
-    codes[np.isnan(values)] = len(edges)
-    return Bands(column.name, codes, texts, True, is_exact, column.kind == "text")
+def _values(column: Column, places: Ints | slice) -> Floats:
+    return text_lengths(column)[places] if column.kind == "text" else column.quantities(places)
+
+
+def _banded(rows: Predictions, column: Column, edges: Floats, texts: list[str], *, is_exact: bool) -> Bands:
+    codes = np.zeros(len(column), np.uint8)
+    for part in blocks(len(column)):
+        values, block = _values(column, part), codes[part]
+        for edge in edges[1:]:  # for a few edges, several times as fast as a binary search
+            block += values >= edge
+        block[np.isnan(values)] = len(edges)
+    return Bands(column.name, rows.own(codes), texts, True, is_exact, column.kind == "text")
 
 
 def _period_starts(days: Floats, most: int) -> Floats:

@@ -62,7 +62,7 @@ class Selection:
             values = suspicion(summary)[rows] if chosen.suspects else severity(summary, rows)
         else:
             values = _sort_keys(summary.rows.table[chosen.sort])[summary.rows.places(rows)]
-        return np.nan_to_num(values if chosen.descending else -values, nan=-np.inf)
+        return np.fmax(values if chosen.descending else -values, -np.inf)  # blanks go last
 
     def page(self, start: int, stop: int) -> Ints:
         return self.rows[largest(self._priority, min(stop, len(self)))[start:]] if stop and len(self) else self.rows[:0]

@@ -12,6 +12,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = vars(parser().parse_args(arguments))
     # Our dot products are short, and BLAS threads waiting for a busy core would take longer than the sums.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Arrow's own allocator holds on to the CSV parser's buffers, which adds a quarter to the peak.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     from evalcore.cli import commands  # after parsing, so that --help answers at once
 
     try:

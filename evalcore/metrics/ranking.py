@@ -19,6 +19,7 @@ class Side:
         self._score, self._is_member = score, is_member
         self.scores = score[is_member]
         self.scores.sort()
+        self._ordered: list[tuple[Floats, Floats]] = []
 
     def __len__(self) -> int:
         return len(self.scores)
@@ -36,10 +37,19 @@ class Side:
         """
         sizes = np.diff(edges)
         if values is not None:
-            portion = values[self.order] if portion is None else values[self.order] * portion
-        if portion is None:
-            return sizes.astype(float)
-        return np.where(sizes > 0, np.add.reduceat(np.append(portion, 0.0), edges)[:-1], 0)
+            portion = self._in_order(values) if portion is None else self._in_order(values) * portion
+        totals = sizes.astype(float)
+        if portion is not None and len(filled := np.flatnonzero(sizes)):
+            totals[filled] = np.add.reduceat(portion, edges[filled], dtype=float)
+        return totals
+
+    def _in_order(self, values: Floats) -> Floats:
+        """Kept for the last few arrays, since gathering in score order costs more than the sums."""
+        found = next((ordered for given, ordered in self._ordered if given is values), None)
+        if found is None:
+            found = values[self.order]
+            self._ordered = [*self._ordered[-2:], (values, found)]
+        return found
 
 
 @dataclass(frozen=True, eq=False)

@@ -42,6 +42,7 @@ def read_delimited(text: Text, options: FileOptions) -> Cells:
     else:
         sample = zip(*body[: 2 + 50_000 // len(layout.headers)], strict=True)
         columns = _typed_columns(reader, [_storage(cells, decimal) for cells in sample])
+        pa.default_memory_pool().release_unused()  # the parser's buffers, nearly as large as the table
     notices = [*title_notice(layout), *reader.notices]
     if text.encoding != "utf-8":
         notices.append(Notice(f"The text was decoded as {text.encoding}."))

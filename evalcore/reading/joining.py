@@ -55,7 +55,7 @@ def align(base: Table, other: Table, ids: Sequence[str]) -> Aligned:
         return Aligned(other, keys)
     for table, values, name in ((base, left, keys[0][0]), (other, right, keys[0][1])):
         _check_unique(table, name, values)
-    found = pc.index_in(left, right, skip_nulls=True)
+    found = _places(left, right)
     places = found.fill_null(-1).to_numpy()
     if found.null_count == len(found):
         raise AmbiguousError(
@@ -77,6 +77,19 @@ def align(base: Table, other: Table, ids: Sequence[str]) -> Aligned:
     ]
     columns = tuple(column.take(found) for column in other)
     return Aligned(replace(other, columns=columns), keys, int(strays[:-1].sum()), tuple(notices), places)
+
+
+def _places(left: pa.Array, right: pa.Array) -> pa.Array:
+    """Where each left key lies among the right ones. Dense whole numbers are looked up without hashing."""
+    if pa.types.is_integer(left.type) and not left.null_count and not right.null_count:
+        ours, theirs = left.to_numpy(), right.to_numpy()
+        low, high = int(min(ours.min(), theirs.min())), int(max(ours.max(), theirs.max()))
+        if high - low < 4 * len(theirs):
+            lookup = np.full(high - low + 1, -1)
+            lookup[theirs - low] = np.arange(len(theirs))
+            found = lookup[ours - low]
+            return pa.array(found, mask=found < 0)
+    return pc.index_in(left, right, skip_nulls=True)
 
 
 def _named_key(base: Table, other: Table, name: str) -> _KeyPair:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalcore.arrays import Floats, Ints, spaced
+from evalcore.arrays import Floats, Ints, spaced, tally
 from evalcore.errors import AmbiguousError, InputError
 from evalcore.memo import lazy
 from evalcore.table.dates import DateOrderError, parse_dates
@@ -40,7 +40,7 @@ class Levels:
 
     @lazy
     def sizes(self) -> Ints:
-        return np.bincount(self.codes + 1, minlength=len(self.values) + 1)[1:]
+        return tally(self.codes + 1, None, len(self.values) + 1)[1:].astype(np.intp)
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +91,10 @@ class Column:
             return flags
         is_coded = pa.types.is_dictionary(self.cells.type)
         coded = (self.cells.unify_dictionaries() if is_coded else self.cells.dictionary_encode()).combine_chunks()
-        codes = coded.indices.cast(pa.int32()).fill_null(-1).to_numpy()
+        size = len(coded.dictionary)
+        narrowest = pa.int8() if size < 2**7 - 1 else pa.int16() if size < 2**15 - 1 else pa.int32()
+        codes = coded.indices.cast(narrowest, safe=False)
+        codes = (codes.fill_null(-1) if codes.null_count else codes).to_numpy()
         texts = coded.dictionary.cast(pa.large_string())
         trimmed = pc.utf8_trim_whitespace(texts)
         kept = pc.fill_null(pc.not_equal(trimmed, ""), False).to_numpy(zero_copy_only=False)
@@ -104,7 +107,9 @@ class Column:
         if kept.all() and trimmed.equals(texts):
             return Levels(codes, texts)
         merged = pc.if_else(kept, trimmed, None).dictionary_encode()
-        return Levels(np.append(merged.indices.fill_null(-1).to_numpy(), np.int32(-1))[codes], merged.dictionary)
+        return Levels(
+            np.append(merged.indices.fill_null(-1).to_numpy(), -1).astype(codes.dtype)[codes], merged.dictionary
+        )
 
     def _as_flags(self) -> Levels | None:
         """Typed labels that are all 0 or 1, or false or true, need no hashing."""
@@ -125,15 +130,20 @@ class Column:
 
     @property
     def _numbers(self) -> Floats | NotNumbersError:
-        """Typed numbers convert so quickly that a second copy of each column is not worth its memory."""
-        return self.cells.cast(pa.float64(), safe=False).to_numpy() if self.is_typed_number else self._parsed
+        """Not kept: unless the cells had to be parsed one by one, a second copy is not worth its memory."""
+        if self.is_typed_number:
+            return self.cells.cast(pa.float64(), safe=False).to_numpy()
+        found = self._parsed
+        is_coded = pa.types.is_dictionary(self.cells.type)
+        return found[self.levels.codes] if is_coded and not isinstance(found, NotNumbersError) else found
 
     @lazy
     def _parsed(self) -> Floats | NotNumbersError:
+        """A number for each cell; in a coded column, for each distinct value and then for a blank."""
         try:
             if not pa.types.is_dictionary(self.cells.type):
                 return parse_numbers(self.texts.combine_chunks(), self.spelling.decimal)
-            return np.append(parse_numbers(self.levels.values, self.spelling.decimal), np.nan)[self.levels.codes]
+            return np.append(parse_numbers(self.levels.values, self.spelling.decimal), np.nan)
         except NotNumbersError as fault:
             if pa.types.is_dictionary(self.cells.type):
                 fault.position = int(np.argmax(self.levels.codes == fault.position))
@@ -193,10 +203,17 @@ class Column:
         """Digits that a number would not keep: a postcode's leading zero, or the end of a long id."""
         return bool(pc.any(pc.match_substring_regex(self.sample.levels.values, r"^(0\d+|\d{16,})$")).as_py())
 
-    def quantities(self) -> Floats:
-        """Numbers, or days since 1970 for dates."""
-        if self.kind != "date":
-            return self.numbers()
+    def quantities(self, rows: Ints | slice | None = None) -> Floats:
+        """Numbers, or days since 1970 for dates. Asking for some rows spares converting the rest."""
+        if rows is None:
+            return self._checked_days() if self.kind == "date" else self.numbers()
+        if self.is_typed_number:
+            return (replace(self, cells=self.cells[rows]) if isinstance(rows, slice) else self.pick(rows)).numbers()
+        if self.kind == "number" and pa.types.is_dictionary(self.cells.type):
+            return np.asarray(self._parsed)[self.levels.codes[rows]]
+        return self.quantities()[rows]
+
+    def _checked_days(self) -> Floats:
         if not isinstance(self._days, np.ndarray):
             raise AmbiguousError(
                 f"The dates in {quoted(self.name)} read both day-first and month-first. Say which (--dates)."
@@ -210,7 +227,7 @@ class Column:
         """These rows for a data frame: numbers as numbers, the rest as written."""
         if self.is_typed_number or self.kind != "number":
             return _decoded(self.pick(rows).cells)
-        values = pa.array(self.numbers()[rows], from_pandas=True)
+        values = pa.array(self.quantities(rows), from_pandas=True)
         return values.cast(pa.int64()) if self.is_whole and not values.null_count else values
 
     @lazy
@@ -219,7 +236,7 @@ class Column:
             return True
         if self.sample is not self and self._sample_has_only_numbers and not self.sample.is_whole:
             return False
-        values = self._numbers
+        values = self._numbers if self.is_typed_number else self._parsed
         if isinstance(values, NotNumbersError):
             return False
         return not (np.abs(values) > 2**53).any() and bool(np.array_equal(values, np.floor(values), equal_nan=True))

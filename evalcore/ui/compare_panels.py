@@ -10,7 +10,7 @@ from evalcore.analysis.mistakes import RowFilter, Selection, narrowed
 from evalcore.arrays import Bools
 from evalcore.errors import InputError
 from evalcore.present import tables
-from evalcore.present.figures.comparison import confusion_change
+from evalcore.present.figures.comparison import confusion_change, curve_figures
 from evalcore.store import Access
 from evalcore.ui import aim_form, frame, identity, row_panel, session, slice_list, text, uploads, widgets
 
@@ -88,6 +88,11 @@ def each_class(comparison: Comparison) -> None:
     labels = {key: metric.label for key, metric in metrics.items() if key in comparison.catalogue}
     key = st.selectbox("Metric", list(labels), list(labels).index("f1"), format_func=labels.__getitem__, width=260)
     widgets.table(tables.class_by_model(comparison, key), "Each class under each model")
+
+
+def class_curves(comparison: Comparison) -> None:
+    label = st.selectbox("Class to set against the rest", comparison.rows.classes, width=260)
+    widgets.charts(curve_figures(comparison.changed(positive=label)))
 
 
 def add_model(opened: Access) -> None:

@@ -52,6 +52,8 @@ text.soft(tables.differences_note(comparison))
 widgets.on_demand("Every metric, with its test", all_differences, key="all_differences")
 if comparison.rows.task in ("multiclass", "multilabel"):
     widgets.on_demand("Each class under each model", lambda: compare_panels.each_class(comparison), key="each_class")
+    if any(summary.rows.scores for summary in comparison.summaries.values()):
+        widgets.on_demand("Curves for one class", lambda: compare_panels.class_curves(comparison), key="class_curves")
 widgets.charts(curve_figures(comparison))
 compare_panels.changes(opened, comparison)
 if opened.is_owner:

@@ -5,7 +5,7 @@ from evalcore.store import Link
 from evalcore.view import View
 from evalcore.wording import percent
 from tests import simulated
-from tests.app.screen import cards_of, labelled, text_of
+from tests.app.screen import cards_of, labelled, text_of, upload
 from tests.saving import OWNER, save
 
 PAGES = [f"results/{name}" for name in ("overview", "threshold", "mistakes", "slices", "compare", "share")]
@@ -19,7 +19,7 @@ SECTIONS = (
     "all_differences",
     "confusion_change",
 )
-UNFOLDED = dict.fromkeys((*SECTIONS, "edit_models", "each_class", "filter_menu"), True) | {
+UNFOLDED = dict.fromkeys((*SECTIONS, "edit_models", "each_class", "class_curves", "filter_menu"), True) | {
     "changed_rows": "Rows it broke"
 }
 
@@ -124,3 +124,21 @@ def test_one_click_sets_every_labels_threshold(open_app, store):
         evaluate(frame, positive=label).best_threshold()["metrics"]["f1"]["value"] for label in ("folk", "jazz", "rock")
     ]
     assert cards_of(app.switch_page("pages/results/overview.py").run())["F1 (macro)"] == percent(sum(best) / 3)
+
+
+@pytest.mark.parametrize("task", ["multiclass", "multilabel"])
+def test_models_with_a_score_for_each_class_compare_class_by_class(open_app, store, task):
+    frame = simulated.TABLES[task]()
+    scores = frame.filter(like="prob_")
+    app = open_app("results/compare", e=save(store, frame))
+    upload(
+        app,
+        (
+            "shuffled.csv",
+            scores.sample(frac=1, random_state=0).assign(id=frame.id.to_numpy()).to_csv(index=False).encode(),
+        ),
+    )
+    app = open_app("results/compare", state=UNFOLDED, e=store.library(OWNER)[0].id)
+    assert errors_of(app) == []
+    assert "shuffled is worse than" in text_of(app)
+    assert "Precision and recall" in text_of(app)

@@ -73,7 +73,7 @@ class _Sample:
 
 
 def _restated(sample: _Sample, column: Column) -> str | None:
-    values = (column.levels.codes if column.kind == "text" else column.quantities())[sample.places]
+    values = column.levels.codes[sample.places] if column.kind == "text" else column.quantities(sample.places)
     codes = _codes(values)
     if not codes.any():
         return None
