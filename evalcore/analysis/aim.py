@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from evalcore.analysis.sweep import Sweep, cost_columns, neat_threshold, sweep, turning_points
+from evalcore.analysis.sweep import Portions, Sweep, cost_columns, neat_threshold, sweep, turning_points, with_row_costs
 from evalcore.arrays import Floats
 from evalcore.errors import InputError
 from evalcore.memo import lazy, remembered
@@ -127,19 +127,29 @@ def choose(rows: Predictions, aim: View, allowed: tuple[float, ...] | None = Non
     return Choice(rows, aim, allowed)
 
 
-@remembered(2)
+@remembered(4)
 def _swept(rows: Predictions, allowed: tuple[float, ...] | None, columns: tuple[str | None, str | None]) -> Sweep:
-    return sweep(rows, turning_points(rows) if allowed is None else np.array(allowed), columns)
+    if any(columns):
+        return with_row_costs(_swept(rows, allowed, (None, None)), rows, columns)
+    return sweep(rows, turning_points(rows) if allowed is None else np.array(allowed))
+
+
+@remembered(3)
+def _folds(rows: Predictions, allowed: tuple[float, ...] | None, columns: tuple[str | None, str | None]) -> list[Sweep]:
+    if any(columns):
+        plain = zip(_folds(rows, allowed, (None, None)), _portions(rows), strict=True)
+        return [with_row_costs(fold, rows, columns, portions) for fold, portions in plain]
+    return [sweep(rows, _swept(rows, allowed, columns).thresholds, portions) for portions in _portions(rows)]
 
 
 @remembered(1)
-def _folds(rows: Predictions, allowed: tuple[float, ...] | None, columns: tuple[str | None, str | None]) -> list[Sweep]:
+def _portions(rows: Predictions) -> list[Portions]:
+    """Each fold's part of the negatives and the positives. A counted row is shared out among the folds."""
     rng = np.random.default_rng(0)
-    thresholds = _swept(rows, allowed, columns).thresholds
     if rows.counts is None:
         folds = [rng.integers(FOLDS, size=len(side), dtype=np.int8) for side in sides(rows)]
         portions = [[fold == number for number in range(FOLDS)] for fold in folds]
     else:
         counts = [rows.counts[side.order] for side in sides(rows)]
         portions = [list(rng.multinomial(count.astype(np.int64), [1 / FOLDS] * FOLDS).T / count) for count in counts]
-    return [sweep(rows, thresholds, columns, portion) for portion in zip(*portions, strict=True)]
+    return list(zip(*portions, strict=True))

@@ -15,6 +15,8 @@ from evalcore.predictions import Predictions
 from evalcore.view import View
 from evalcore.wording import quoted
 
+Portions = tuple[Floats | None, Floats | None]
+
 
 @dataclass(frozen=True)
 class Sweep:
@@ -92,36 +94,39 @@ def row_costs(rows: Predictions, name: str, code: int) -> Floats:
     return np.where(rows.truth == code, values, 0) * (1 if rows.mass is None else rows.mass)
 
 
-def sweep(
-    rows: Predictions,
-    thresholds: Floats,
-    columns: tuple[str | None, str | None] = (None, None),
-    portion: tuple[Floats, Floats] | None = None,
+def sweep(rows: Predictions, thresholds: Floats, portions: Portions = (None, None)) -> Sweep:
+    """`portions` takes only a part of each negative and each positive row, in score order."""
+    found = []
+    for code in (0, 1):
+        above, below = _totals(rows, code, thresholds, rows.mass, portions[code])
+        count = above if rows.weights is None else _totals(rows, code, thresholds, rows.counts, portions[code])[0]
+        found.append((above, below, count))
+    (fp, tn, alarms), (tp, fn, caught) = found
+    free = np.zeros(len(thresholds))
+    return Sweep(thresholds, tp, fp, fn, tn, caught, alarms, free, free)
+
+
+def with_row_costs(
+    found: Sweep, rows: Predictions, columns: tuple[str | None, str | None], portions: Portions = (None, None)
 ) -> Sweep:
-    """`columns` price false alarms and misses. `portion` takes a part of each negative and positive, in score order."""
-    (fp, tn, alarms, alarm_cost, _), (tp, fn, caught, _, miss_cost) = (
-        _class_totals(rows, code, thresholds, columns[code], None if portion is None else portion[code])
-        for code in (0, 1)
+    """`columns` price false alarms, which lie above the threshold, and misses, which lie below."""
+    alarms, misses = (
+        known
+        if name is None
+        else _totals(rows, code, found.thresholds, row_costs(rows, name, code), portions[code])[code]
+        for code, (name, known) in enumerate(zip(columns, (found.alarm_cost, found.miss_cost), strict=True))
     )
-    return Sweep(thresholds, tp, fp, fn, tn, caught, alarms, alarm_cost, miss_cost)
+    return replace(found, alarm_cost=alarms, miss_cost=misses)
 
 
-def _class_totals(
-    rows: Predictions, code: int, thresholds: Floats, column: str | None, portion: Floats | None
-) -> tuple[Floats, Floats, Floats, Floats, Floats]:
-    """One class at each threshold: its mass above and below, its rows above, and its costs above and below."""
+def _totals(
+    rows: Predictions, code: int, thresholds: Floats, values: Floats | None, portion: Floats | None
+) -> tuple[Floats, Floats]:
+    """One class's total of `values` at or above each threshold, and below it."""
     side = sides(rows)[code]
     edges = np.concatenate([[0], np.searchsorted(side.scores, thresholds[::-1]), [len(side)]])
-
-    def above_and_below(values: Floats | None) -> tuple[Floats, Floats]:
-        between = side.between(edges, values, portion)
-        return np.cumsum(between[::-1])[:-1], np.cumsum(between)[-2::-1]
-
-    above, below = above_and_below(rows.mass)
-    rows_above = above if rows.weights is None else above_and_below(rows.counts)[0]
-    free = np.zeros(len(thresholds))
-    costs = (free, free) if column is None else above_and_below(row_costs(rows, column, code))
-    return above, below, rows_above, *costs
+    between = side.between(edges, values, portion)
+    return np.cumsum(between[::-1])[:-1], np.cumsum(between)[-2::-1]
 
 
 @remembered(2)

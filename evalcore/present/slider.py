@@ -7,7 +7,7 @@ import numpy as np
 
 from evalcore.analysis.evaluation import Evaluation
 from evalcore.analysis.steps import MOST_STEPS, histogram_edges, nearest
-from evalcore.analysis.sweep import Sweep, cost_columns, outcome, sweep
+from evalcore.analysis.sweep import Sweep, cost_columns, outcome, sweep, with_row_costs
 from evalcore.arrays import Floats, ratio, roundest, spaced
 from evalcore.memo import remembered
 from evalcore.metrics.catalogue import FALSE_ALARM_RATE, PRECISION, RECALL, f_score
@@ -52,7 +52,7 @@ def slider_data(evaluation: Evaluation, most: int = MOST_STEPS) -> dict[str, Any
 @remembered(3)
 def _table(rows: Predictions, steps: tuple[float, ...], terms: View, shows_rows: bool) -> dict[str, Any]:
     thresholds = np.array(steps)
-    plain = sweep(rows, thresholds, cost_columns(terms))
+    plain = with_row_costs(sweep(rows, thresholds), rows, cost_columns(terms))
     found = plain.priced(terms).at_prevalence(terms.prevalence)
     even = histogram_edges(rows)
     edges = even if shows_rows else np.unique(nearest(thresholds, even))[::-1]

@@ -1,6 +1,7 @@
 """While the owner reads one page of a large file, works out what the next ones will ask for."""
 
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
@@ -14,6 +15,7 @@ from evalcore.present.slider import slider_data
 from evalcore.present.summary import opening
 
 _FEWEST_ROWS = 100_000
+_DRAWING_SECONDS = 0.25  # the page just made is sent and drawn first
 _busy = threading.Lock()
 
 
@@ -25,6 +27,7 @@ def start(evaluation: Evaluation) -> None:
 
 def _work(evaluation: Evaluation) -> None:
     try:
+        time.sleep(_DRAWING_SECONDS)
         for task in _tasks(evaluation):
             with suppress(InputError):  # the page that needs the result will explain
                 task()
