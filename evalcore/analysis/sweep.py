@@ -110,13 +110,11 @@ def with_row_costs(
     found: Sweep, rows: Predictions, columns: tuple[str | None, str | None], portions: Portions = (None, None)
 ) -> Sweep:
     """`columns` price false alarms, which lie above the threshold, and misses, which lie below."""
-    alarms, misses = (
-        known
-        if name is None
-        else _totals(rows, code, found.thresholds, row_costs(rows, name, code), portions[code])[code]
-        for code, (name, known) in enumerate(zip(columns, (found.alarm_cost, found.miss_cost), strict=True))
-    )
-    return replace(found, alarm_cost=alarms, miss_cost=misses)
+    costs = [found.alarm_cost, found.miss_cost]
+    for code, name in enumerate(columns):
+        if name is not None:
+            costs[code] = _totals(rows, code, found.thresholds, row_costs(rows, name, code), portions[code])[code]
+    return replace(found, alarm_cost=costs[0], miss_cost=costs[1])
 
 
 def _totals(
