@@ -57,7 +57,7 @@ def _table(rows: Predictions, steps: tuple[float, ...], terms: View, shows_rows:
     even = histogram_edges(rows)
     edges = even if shows_rows else np.unique(nearest(thresholds, even))[::-1]
     edges = edges if len(edges) > 1 else thresholds[[0, -1]]
-    # Costs near the least are what matters, so the axis stops at the cheaper of flagging nothing and everything.
+    # Costs near the least are what matters, so the curve may run off the top.
     ceiling = max(1.5 * min(found.cost[0], found.cost[-1]), 1.5 * found.cost.min()) or found.cost.max() or 1.0
     ceiling = roundest(ceiling, ceiling, 1.3 * ceiling)
     scales = (float(edges[-1]), float(edges[0]), float(ceiling))
@@ -147,7 +147,10 @@ def _fields(
         "position": drawn((thresholds - scales[0]) / (scales[1] - scales[0])),
     }
     if terms.has_costs:
-        fields |= {"cost": shown(amount, found.cost), "cost_at": drawn(found.cost / scales[2])}
+        fields |= {
+            "cost": shown(amount, found.cost),
+            "cost_at": drawn(np.where(found.cost > scales[2], np.nan, found.cost / scales[2])),
+        }
         fields["cost_note"] = [f"{text} from misses" for text in shown(amount, found.miss_cost)]
     return fields
 

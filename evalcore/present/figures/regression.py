@@ -54,11 +54,14 @@ def regression_figures(evaluation: Evaluation) -> dict[str, Figure]:
     bins = residual_bins(rows, evaluation.disclosure.rows)
     fit, fit_ends = _cloud(evaluation, rows.truth, rows.predicted, bins.against_actual)
     errors, error_ends = _cloud(evaluation, rows.predicted, residual(rows), bins.against_predicted)
-    if _shows_averages(evaluation):
+    averaged = ", in groups of rows" * _shows_averages(evaluation)
+    if averaged:
         found, colour = trend(rows), model_colour(evaluation)
         gaps = found.predicted - found.actual
         spread = whiskers(gaps, gaps - found.scatter, gaps + found.scatter, tint(colour, 0.5))
-        fit = line(found.actual, found.predicted, colour, mode="markers", marker={"size": 9}, hoverinfo="x+y")
+        fit = line(
+            found.actual, found.predicted, colour, mode="markers", marker={"size": 9}, error_x=spread, hoverinfo="x+y"
+        )
         errors = line(
             found.predicted, gaps, colour, mode="markers", marker={"size": 9}, error_y=spread, hoverinfo="x+y"
         )
@@ -71,8 +74,10 @@ def regression_figures(evaluation: Evaluation) -> dict[str, Figure]:
         "hovertemplate": "%{y:,} rows near %{x:.3g}<extra></extra>",
     }
     return {
-        "Predicted against actual": figure([fit, guide(fit_ends, fit_ends)], axis("Actual"), axis("Predicted")),
-        "Residuals": figure([errors, guide(error_ends, [0, 0])], axis("Predicted"), axis(_ERROR)),
+        f"Predicted against actual{averaged}": figure(
+            [fit, guide(fit_ends, fit_ends)], axis("Actual"), axis("Predicted")
+        ),
+        f"Residuals{averaged}": figure([errors, guide(error_ends, [0, 0])], axis("Predicted"), axis(_ERROR)),
         "Spread of the errors": figure([bars], axis(_ERROR), axis("Rows"), bargap=0.05),
     }
 
