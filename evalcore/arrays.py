@@ -19,7 +19,7 @@ _BLOCK = 2**16
 def ratio(top: ArrayLike, bottom: ArrayLike) -> Floats:
     """`top / bottom`, and NaN where `bottom` is zero."""
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.where(np.asarray(bottom) != 0, np.true_divide(top, bottom), np.nan)
+        return np.where(np.asarray(bottom) != 0, np.asarray(top) / np.asarray(bottom), np.nan)
 
 
 def blocks(size: int, length: int = _BLOCK) -> Iterator[slice]:
@@ -52,11 +52,6 @@ def rising_order(values: Floats) -> Ints:
 def spaced(size: int, most: int) -> Ints:
     """Up to `most` positions spread evenly over `size`."""
     return np.arange(size) if size <= most else np.linspace(0, size - 1, most).astype(np.intp)
-
-
-def sampled(size: int, most: int) -> Ints:
-    """Up to `most` positions out of `size`, in order, drawn with a fixed seed."""
-    return np.arange(size) if size <= most else np.sort(np.random.default_rng(0).choice(size, most, replace=False))
 
 
 def largest(values: Array, count: int) -> Ints:

@@ -11,7 +11,7 @@ def _others(rng, size):
         "id": np.arange(size),
         "region": rng.choice(["north", "south", "east"], size),
         "amount": rng.gamma(2, 40, size).round(2),
-        "day": (np.datetime64("2025-01-01") + rng.integers(0, 200, size)).astype(str),
+        "day": (np.datetime64("2025-01-01") + rng.integers(0, 200, size).astype("timedelta64[D]")).astype(str),
     }
 
 

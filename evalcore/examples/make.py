@@ -29,7 +29,7 @@ def fraud(size: int = 40_000) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "payment_id": np.arange(100_001, 100_001 + size),
-            "date": np.datetime64("2026-01-01") + np.sort(rng.integers(0, 181, size)),
+            "date": np.datetime64("2026-01-01") + np.sort(rng.integers(0, 181, size)).astype("timedelta64[D]"),
             "amount": (np.exp(rng.normal(3.6 + 1.2 * is_fraud, 1.0)) + 1).round(2),
             "device": device,
             "region": region,

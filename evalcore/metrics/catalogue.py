@@ -108,7 +108,7 @@ CATALOGUE: tuple[Metric, ...] = (
         meaning="Recall averaged over the true classes, so that a rare class counts as much as a common one.",
         tasks=SINGLE_LABEL,
         top=lambda c: np.nansum(ratio(c.tp, c.actual), axis=-1),
-        bottom=lambda c: (c.actual > 0).sum(-1),
+        bottom=lambda c: (c.actual > 0).sum(-1).astype(float),
         over_true_classes=True,
         is_share=True,
     ),

@@ -108,7 +108,7 @@ class Column:
             return Levels(codes, texts)
         merged = pc.if_else(kept, trimmed, None).dictionary_encode()
         return Levels(
-            np.append(merged.indices.fill_null(-1).to_numpy(), -1).astype(codes.dtype)[codes], merged.dictionary
+            np.append(merged.indices.fill_null(-1).to_numpy(), [-1]).astype(codes.dtype)[codes], merged.dictionary
         )
 
     def _as_flags(self) -> Levels | None:

@@ -99,7 +99,7 @@ def is_id(column: Column) -> bool:
     levels = column.sample.levels
     is_unique = len(levels.values) > max(0.98 * levels.sizes.sum(), 5)
     if column.kind == "text":
-        return is_unique and len(column.levels.values) > len(column) / 5
+        return bool(is_unique and len(column.levels.values) > len(column) / 5)
     if not is_unique or not column.is_whole:
         return False
     return meaning(column.header).role == "id" or bool((np.diff(column.sample.numbers()) > 0).all())
@@ -111,7 +111,7 @@ def _follows_from(codes: Array, outcome: Array) -> bool:
     commonest = np.zeros(outcome.max() + 1)
     np.maximum.at(commonest, pairs // (codes.max() + 1), sizes)
     by_chance = len(codes) - np.bincount(codes).max()
-    return outcome.max() < len(codes) / 3 and by_chance >= 3 and len(codes) - commonest.sum() <= 0.01 * by_chance
+    return bool(outcome.max() < len(codes) / 3 and by_chance >= 3 and len(codes) - commonest.sum() <= 0.01 * by_chance)
 
 
 @remembered(1)
