@@ -162,9 +162,6 @@ class Comparison:
             return {}
         return {name: float(outcome(summary, self.view).cost[0]) for name, summary in self.summaries.items()}
 
-    def size_of(self, which: Bools) -> int:
-        return self.rows.size_of(which)
-
     def worse_slices(self, name: str) -> Slices:
         return worse_slices(self.pairing(name), self.evaluations[name].other_columns)
 
@@ -187,8 +184,8 @@ class Comparison:
                     "baseline": self.baseline,
                     "model": name,
                     "outcome": next(verdict.outcome for verdict in self.verdicts if verdict.model == name),
-                    "fixed": self.size_of(self.pairing(name).fixed),
-                    "broke": self.size_of(self.pairing(name).broke),
+                    "fixed": self.rows.size_of(self.pairing(name).fixed),
+                    "broke": self.rows.size_of(self.pairing(name).broke),
                     "differences": {key: self.differences(key)[name].to_dict() for key in self.catalogue},
                 }
                 for name in self.challengers

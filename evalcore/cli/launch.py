@@ -23,7 +23,7 @@ def launch(files: list[str], options: dict[str, Any], host: str, port: int, *, o
     store, public = Store(settings.data_folder()), urlsplit(settings.public_url())
     name = "localhost" if host in (*settings.LOOPBACK, "0.0.0.0", "::") else host
     address = (settings.public_url() or f"http://{name}:{port}") + (_saved(store, files, options) if files else "")
-    del store
+    del store  # its cache would hold a second copy of the data while the server runs
     print(f"evalcore is at {address}", flush=True)
     if open_browser:
         threading.Thread(target=_open_when_up, args=(name, port, address), daemon=True).start()

@@ -111,7 +111,7 @@ def difference_table(comparison: Comparison, name: str, keys: list[str]) -> Rows
 
 def changes_sentence(comparison: Comparison, name: str) -> str:
     pairing = comparison.pairing(name)
-    fixed, broke = (amount(comparison.size_of(which)) for which in (pairing.fixed, pairing.broke))
+    fixed, broke = (amount(comparison.rows.size_of(which)) for which in (pairing.fixed, pairing.broke))
     if comparison.rows.task == "regression":
         return f"{name} is closer than {comparison.baseline} on {fixed} rows, and further off on {broke}."
     return f"{name} fixes {fixed} of {comparison.baseline}'s wrong rows, and breaks {broke} of its right ones."

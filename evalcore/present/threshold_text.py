@@ -8,6 +8,7 @@ from evalcore.analysis.aim import NEARLY_AS_CHEAP, NEARLY_AS_GOOD, Choice, goal
 from evalcore.analysis.confidence import answering
 from evalcore.analysis.decision import decide, flagging_nothing
 from evalcore.analysis.evaluation import Evaluation
+from evalcore.analysis.steps import nearest
 from evalcore.analysis.sweep import Sweep, outcome, sweep
 from evalcore.metrics.calibration import TENTHS, Reliability, reliability
 from evalcore.metrics.catalogue import PRECISION, RECALL
@@ -114,7 +115,7 @@ def shown_reliability(evaluation: Evaluation, rows: Predictions) -> Reliability:
     if evaluation.disclosure.rows:
         return exact
     steps = evaluation.steps_for(answering(rows) or rows)
-    edges = {float(steps[np.abs(steps - edge).argmin()]) for edge in TENTHS} - {steps[0], steps[-1]}
+    edges = set(nearest(steps, np.array(TENTHS)).tolist()) - {steps[0], steps[-1]}
     return reliability(rows, tuple(sorted(edges)))
 
 

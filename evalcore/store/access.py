@@ -11,6 +11,7 @@ from evalcore import settings
 from evalcore.analysis.comparison import Comparison
 from evalcore.analysis.disclosure import EVERYTHING, Disclosure
 from evalcore.analysis.evaluation import Evaluation
+from evalcore.analysis.steps import nearest
 from evalcore.conditions import Condition
 from evalcore.dataset import Dataset
 from evalcore.errors import InputError
@@ -145,5 +146,4 @@ class Access:
         evaluation = Evaluation(self.dataset, replace(view, model=model, positive=positive), self.disclosure)
         if evaluation.positive != label or not evaluation.rows.scores:
             return None
-        steps = evaluation.steps()
-        return float(steps[np.abs(steps - value).argmin()])
+        return float(nearest(evaluation.steps(), np.array([value]))[0])

@@ -1,5 +1,7 @@
 """Curves over the thresholds."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from evalcore.analysis.evaluation import Evaluation
@@ -11,7 +13,7 @@ from evalcore.metrics.counts import Counts
 from evalcore.predictions import Predictions
 from evalcore.present.figures.style import (
     MODEL_COLOURS,
-    RIGHT,
+    NEUTRAL,
     Figure,
     figure,
     guide,
@@ -25,7 +27,12 @@ from evalcore.wording import amount, exact
 _MOST_POINTS = 400
 _HOVER = "%{x:.1%}, %{y:.1%}<br>threshold %{text}<extra></extra>"
 
-Swept = tuple[str, str, Floats, Counts]  # name, colour, thresholds, counts
+
+class Swept(NamedTuple):
+    name: str
+    colour: str
+    thresholds: Floats
+    counts: Counts
 
 
 def model_colour(evaluation: Evaluation) -> str:
@@ -35,40 +42,40 @@ def model_colour(evaluation: Evaluation) -> str:
 def swept(evaluation: Evaluation, rows: Predictions, name: str = "") -> Swept:
     steps = evaluation.steps_for(rows)
     steps = steps[spaced(len(steps), _MOST_POINTS)]
-    return name, model_colour(evaluation), steps, sweep(rows, steps).counts
+    return Swept(name, model_colour(evaluation), steps, sweep(rows, steps).counts)
 
 
 def _curve(one: Swept, x: Floats, y: Floats, **settings: object) -> Figure:
-    return line(x, y, one[1], one[0], text=list(map(exact, one[2])), hovertemplate=_HOVER, **settings)
+    return line(x, y, one.colour, one.name, text=list(map(exact, one.thresholds)), hovertemplate=_HOVER, **settings)
 
 
 def roc_figure(models: list[Swept]) -> Figure:
-    curves = [_curve(one, FALSE_ALARM_RATE.of(one[3]), RECALL.of(one[3])) for one in models]
+    curves = [_curve(one, FALSE_ALARM_RATE.of(one.counts), RECALL.of(one.counts)) for one in models]
     return figure([guide([0, 1], [0, 1]), *curves], share_axis("False-alarm rate"), share_axis("Recall"))
 
 
 def pr_figure(models: list[Swept]) -> Figure:
-    curves = [_curve(one, RECALL.of(one[3]), PRECISION.of(one[3])) for one in models]
-    chance = float(PRECISION.of(models[0][3])[-1])
+    curves = [_curve(one, RECALL.of(one.counts), PRECISION.of(one.counts)) for one in models]
+    chance = float(PRECISION.of(models[0].counts)[-1])
     return figure([guide([0, 1], [chance, chance]), *curves], share_axis("Recall"), share_axis("Precision"))
 
 
 def gains_figure(one: Swept) -> Figure:
-    counts = one[3]
+    counts = one.counts
     perfect = float(PRECISION.of(counts)[-1])
-    best = line([0, perfect, 1], [0, 1, 1], "#8a919c", "A perfect model", hoverinfo="skip")
+    best = line([0, perfect, 1], [0, 1, 1], NEUTRAL, "A perfect model", hoverinfo="skip")
     best["line"]["width"] = 1
-    curve = _curve(("This model", *one[1:]), counts.flagged / counts.flagged[-1], RECALL.of(counts))
+    curve = _curve(one._replace(name="This model"), counts.flagged / counts.flagged[-1], RECALL.of(counts))
     traces = [curve, best, guide([0, 1], [0, 1], "Chance")]
     return figure(traces, share_axis("Rows checked, highest score first"), share_axis("Positives found"))
 
 
 def coverage_figure(one: Swept, chosen: tuple[float, float] | None) -> Figure:
-    counts = one[3]
+    counts = one.counts
     accuracy = PRECISION.of(counts)
     traces = [_curve(one, counts.flagged / counts.flagged[-1], accuracy)]
     if chosen is not None:
-        traces.append(line([chosen[0]], [chosen[1]], one[1], mode="markers", marker={"size": 12}, hoverinfo="skip"))
+        traces.append(line([chosen[0]], [chosen[1]], one.colour, mode="markers", marker={"size": 12}, hoverinfo="skip"))
     floor = max(0.0, float(np.nanmin(accuracy)) - 0.05)
     return figure(
         traces,
@@ -98,7 +105,7 @@ def reliability_figure(models: list[tuple[str, str, Reliability]]) -> Figure:
     x, y = share_axis("Stated probability"), share_axis("How often it came true")
     if len(models) > 1:
         return figure(traces, x, y)
-    found = models[0][2]
+    _, colour, found = models[0]
     sizes = {
         "type": "bar",
         "x": values(found.stated),
@@ -110,7 +117,7 @@ def reliability_figure(models: list[tuple[str, str, Reliability]]) -> Figure:
         "constraintext": "none",
         "textfont": {"size": 10},
         "cliponaxis": False,
-        "marker": {"color": models[0][1] or RIGHT, "opacity": 0.5},
+        "marker": {"color": colour, "opacity": 0.5},
         "hoverinfo": "text",
         "showlegend": False,
     }
