@@ -2,7 +2,9 @@
 
 import operator
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -20,6 +22,7 @@ MISSING = "(missing)"
 UNSPACED_SCRIPT = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese put no spaces between words
 ORDERINGS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 SPOKEN = {"=": "=", "!=": "≠", ">=": "≥", "<=": "≤", ">": ">", "<": "<", "~": "has the word"}
+_MOST_SPLITS = 100
 _BOOLEANS = {"0": "false", "1": "true"}
 _OPERATOR = re.compile(r"!=|>=|<=|==|[=<>~]")
 _WHOLE_DAY = re.compile(r"\d{4}\D\d\d?\D\d\d?日?")
@@ -38,7 +41,7 @@ class Condition:
     @classmethod
     def parse(cls, text: str, table: Table) -> "Condition":
         """Names and values may hold operators themselves, so the split goes where it leaves a column's name."""
-        for found in _OPERATOR.finditer(text):
+        for found in islice(_OPERATOR.finditer(text), _MOST_SPLITS):
             name, value = text[: found.start()].strip(), text[found.end() :].strip()
             sign = found.group().replace("==", "=")
             if (column := table.get(name)) is not None:
@@ -49,6 +52,16 @@ class Condition:
             f"The filter {quoted(text)} names no column. Write it as region=north or age>=40, "
             f"with one of {listed(table.names, 20, 'or')}."
         )
+
+    @classmethod
+    def one_of(cls, column: Column, operator: str, values: Sequence[str]) -> "Condition":
+        """The column is, or is not, any of these values, whatever signs they hold."""
+        escaped, separator = [value.replace("|", r"\|") for value in values], "|"
+        while len(values) > 1 and (
+            _holds(column, separator.join(escaped)).any() or (separator == "|" and "\\|" in "|".join(values))
+        ):
+            separator = f" {separator}"
+        return cls(column.name, operator, separator.join(escaped))
 
     def __str__(self) -> str:
         return f"{f'length({self.column})' if self.length else self.column}{self.operator}{self.value}"
@@ -61,7 +74,10 @@ class Condition:
     def spoken(self) -> str:
         if self.value == MISSING and self.operator in ("=", "!="):
             return f"{self.subject} is {'blank' if self.operator == '=' else 'not blank'}"
-        return f"{self.subject} {SPOKEN[self.operator]} {quoted(self.value) if self.operator == '~' else self.value}"
+        value = quoted(self.value) if self.operator == "~" else self.value
+        if "\\|" in self.value and self.operator in ("=", "!="):
+            value = listed(_alternatives(self.value), last="or")
+        return f"{self.subject} {SPOKEN[self.operator]} {value}"
 
     def matches(self, table: Table) -> Bools:
         column = table[self.column]
@@ -96,11 +112,18 @@ class Condition:
         return float(found[0])
 
 
+def _holds(column: Column, value: str) -> Bools:
+    return pc.equal(column.levels.values, value).to_numpy(zero_copy_only=False)
+
+
+def _alternatives(value: str) -> list[str]:
+    return [part.strip().replace("\\|", "|") for part in re.split(r"(?<!\\)\|", value)]
+
+
 def _is_among(column: Column, value: str) -> Bools:
     """`a|b` means either, unless the column holds that very text. Case matters only where it tells values apart."""
     levels = column.levels
-    whole = pc.equal(levels.values, value).to_numpy(zero_copy_only=False)
-    wanted = [value] if whole.any() else [part.strip() for part in value.split("|")]
+    wanted = [value] if _holds(column, value).any() else _alternatives(value)
     found = pc.is_in(levels.values, pa.array(wanted, levels.values.type)).to_numpy(zero_copy_only=False)
     if not found.any():
         loosely = {folded(text) for text in wanted} | {_BOOLEANS[text] for text in wanted if text in _BOOLEANS}

@@ -12,7 +12,7 @@ from evalcore.metrics.estimate import Estimate
 from evalcore.wording import quoted
 
 _CONDITION = re.compile(
-    r"\s*(\w+)(?:\.(value|low|high))?\s*(>=|<=|>|<)\s*([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)(%?)\s*"
+    r"\s*(\w+)(?:\.(value|low|high))?\s*(>=|<=|>|<)\s*([+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?)(%?)\s*"
 )
 _NOT_WORSE = re.compile(r"(not-worse|better)(?::(\w+))?")
 

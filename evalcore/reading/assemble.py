@@ -36,7 +36,8 @@ def assemble(tables: Sequence[Table], roles: Roles, hints: Hints | None = None) 
     truth = [tables[0][name] for name in roles.truth]
     columns = [_columns(model, files[model.file].table, truth) for model in roles.models]
     copies = [check_same_truth(files, number, roles) for number in range(1, len(files))]
-    weights, counts = _amounts(tables[0], roles.weight, whole=False), _amounts(tables[0], roles.count, whole=True)
+    weights, scaling = _in_range(_amounts(tables[0], roles.weight, whole=False))
+    counts = _amounts(tables[0], roles.count, whole=True)
     arrays = _arrays(truth, columns, roles, counts)
     table, renamed = side_by_side(files, roles.models)
     notices = [notice for file in files for notice in (*file.table.notices, *file.notices)]
@@ -44,7 +45,7 @@ def assemble(tables: Sequence[Table], roles: Roles, hints: Hints | None = None) 
         notices.append(Notice(f"Each line counts as one row: {quoted(unused)} was not chosen as the count column."))
     shared = Predictions(
         "", arrays.task, tuple(arrays.classes), table, arrays.truth, weights=weights, counts=counts,
-        notices=tuple(dict.fromkeys([*notices, *arrays.notices])),
+        notices=tuple(dict.fromkeys([*notices, *scaling, *arrays.notices])),
     )  # fmt: skip
     gaps = [arrays.gaps, *(np.isnan(values) for values in (weights, counts) if values is not None)]
     models = {
@@ -93,6 +94,20 @@ def _amounts(table: Table, name: str | None, *, whole: bool) -> Floats | None:
             f"{needed} from 0 to 1e15."
         )
     return values
+
+
+def _in_range(weights: Floats | None) -> tuple[Floats | None, list[Notice]]:
+    """Intervals need powers of the weights, which must not round to zero."""
+    if weights is None or not (heaviest := np.fmax.reduce(weights, initial=0)):
+        return weights, []
+    notices = []
+    if heaviest < 1e-15:
+        weights, heaviest = weights / heaviest, 1
+        notices.append(Notice("The weights are tiny, so each was divided by the largest. That changes no metric."))
+    if (is_tiny := (weights > 0) & (weights < 1e-30 * heaviest)).any():
+        weights = np.where(is_tiny, 0, weights)
+        notices.append(Notice("Weights under 1e-30 of the largest count as 0."))
+    return weights, notices
 
 
 def _arrays(truth: list[Column], models: list[ModelColumns], roles: Roles, counts: Floats | None) -> Arrays:

@@ -46,12 +46,12 @@ def read_delimited(text: Text, options: FileOptions) -> Cells:
     notices = [*title_notice(layout), *reader.notices]
     if text.encoding != "utf-8":
         notices.append(Notice(f"The text was decoded as {text.encoding}."))
-    return Cells(layout.headers, columns, notices, decimal)
+    return Cells(layout.headers, columns, notices, decimal, options=("encoding", "header"))
 
 
 def _rows(head: str, separator: str, most: int) -> Rows:
     if separator == " ":
-        head = re.sub(r"(?m)^ +| +(?=\r?$)", "", head)
+        head = re.sub(r"(?m)^ +|(?<! ) ++(?=\r?$)", "", head)
     return list(islice(csv.reader(io.StringIO(head, newline=""), delimiter=separator, skipinitialspace=True), most))
 
 
@@ -118,6 +118,7 @@ class _Reader:
         self.remarks: list[str] = []
         self.is_ragged = False
         self.padded = 0
+        self.block_size = max(4 * BLOCK_BYTES, 8_000 * self.width)
 
     @property
     def notices(self) -> list[Notice]:
@@ -149,7 +150,7 @@ class _Reader:
             column_names=names,
             skip_rows=0 if respelled else self.lines_above,
             encoding="utf-8" if respelled else self.text.encoding,
-            block_size=max(4 * BLOCK_BYTES, 4 * len(head), 8_000 * self.width),
+            block_size=max(self.block_size, 4 * len(head)),
         )
         parsing = pyarrow.csv.ParseOptions(
             delimiter="," if respelled else self.separator,
@@ -164,9 +165,14 @@ class _Reader:
             except pa.ArrowInvalid as error:
                 if "Empty CSV" in str(error) or "Could not skip" in str(error):
                     return pa.table({name: pa.array([], pa.string()) for name in names})
-                if self.is_ragged or "straddl" in str(error):
+                if self.is_ragged:
                     return None
-                raise
+                if "straddl" not in str(error):
+                    raise
+        if self.block_size >= LONGEST_LINE:
+            return None
+        self.block_size = LONGEST_LINE  # a row must fit in a block
+        return self._parse(types, head, respelled=respelled)
 
     def _respelled(self) -> IO[bytes]:
         """The rows as plain UTF-8 CSV."""

@@ -8,13 +8,14 @@ import pyarrow as pa
 
 from evalcore.errors import InputError
 from evalcore.reading.delimited import read_delimited
-from evalcore.reading.frames import from_frame, read_parquet
+from evalcore.reading.frames import from_frame
 from evalcore.reading.records import looks_like_json, read_json
-from evalcore.reading.source import FileOptions, Source
+from evalcore.reading.source import LONGEST_LINE, FileOptions, Source
 from evalcore.reading.text import Text
 from evalcore.reading.tidy import Cells, tidy
 from evalcore.reading.workbook import read_workbook
 from evalcore.table import Table
+from evalcore.wording import file_size
 
 
 def read_table(data: Any, options: FileOptions, name: str = "data") -> Table:
@@ -42,11 +43,17 @@ def _cells(source: Source, options: FileOptions) -> Cells:
     if is_workbook(source):
         return read_workbook(source, options)
     if source.head(4) == b"PAR1":
+        from evalcore.reading.parquet import read_parquet  # a tenth of the start-up time, which CSV need not pay
+
         return read_parquet(source)
     text = Text.of(source, options.encoding)
     try:
         return read_json(text) if looks_like_json(text.head()) else read_delimited(text, options)
     except (UnicodeError, pa.ArrowInvalid) as error:
         raise InputError(f"The file is not all {text.encoding} text. Name its encoding (--encoding).") from error
-    except (csv.Error, RecursionError) as error:
-        raise InputError("The file's lines are too long or too deeply nested for a table.") from error
+    except csv.Error as error:
+        raise InputError(
+            f"A cell is over the limit of {file_size(LONGEST_LINE)}, or a quote is never closed. Shorten or close it."
+        ) from error
+    except RecursionError as error:
+        raise InputError("A value is too deeply nested for a table. Flatten it.") from error

@@ -1,4 +1,4 @@
-"""Typed data: Parquet files, data frames and arrays."""
+"""Typed data: data frames, Arrow tables and arrays."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -9,28 +9,10 @@ import pyarrow as pa
 
 from evalcore.errors import InputError
 from evalcore.reading.nested import ARROW_ERRORS, as_texts, flattened
-from evalcore.reading.source import Source, check_unpacked, check_width
+from evalcore.reading.source import check_nested, check_width
 from evalcore.reading.tidy import Cells
 from evalcore.table.table import INDEX
 from evalcore.wording import plural, quoted
-
-
-def read_parquet(source: Source) -> Cells:
-    import pyarrow.parquet  # a tenth of the start-up time, which a CSV file need not pay
-
-    try:
-        with source.open() as stream:
-            file = pyarrow.parquet.ParquetFile(stream)
-            check_width(len(file.schema_arrow))
-            check_unpacked(4 * file.metadata.num_rows * file.metadata.num_columns)
-            batches, size = [], 0
-            for batch in file.iter_batches():  # repeated values pack so well that only reading shows their size
-                check_unpacked(size := size + batch.nbytes)
-                batch.validate(full=True)
-                batches.append(batch)
-            return from_arrow(pa.Table.from_batches(batches, file.schema_arrow))
-    except (pa.ArrowException, OSError, UnicodeError) as error:
-        raise InputError("The Parquet file is cut short or damaged. Copy or export it again.") from error
 
 
 def from_frame(frame: Any) -> Cells:
@@ -74,6 +56,8 @@ def column_of(values: Any) -> pa.Array | pa.ChunkedArray:
         matrix = np.asarray(values)
         flat = column_of(matrix.ravel())
         return flat if matrix.shape[1] <= 1 else pa.FixedSizeListArray.from_arrays(flat, matrix.shape[1])
+    if isinstance(values, list | tuple) or getattr(values, "dtype", None) == np.dtype(object):
+        check_nested(values)
     try:
         if hasattr(values, "__arrow_c_stream__") and not isinstance(values, pd.Series):
             return pa.chunked_array(values)

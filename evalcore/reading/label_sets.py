@@ -16,7 +16,7 @@ from evalcore.table.numbers import MISSING_NUMBERS, MISSING_WORDS
 from evalcore.wording import quoted
 
 _BRACKETED = re.compile(r"(?:set|frozenset|list|c|array)?\(?[\[{(](.*?)[\]})]\)?", re.DOTALL)
-_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
+_QUOTED = re.compile(r"""(?<!\\)(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")""")
 _SEPARATORS = "|;,，、；"
 _FLAGS = {word: float(place) for pair in OPPOSITES for place, word in enumerate(pair)} | {"x": 1.0}
 

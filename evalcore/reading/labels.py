@@ -166,7 +166,7 @@ def check_overlap(truth: set[str], predicted: set[str], task: str | None) -> Non
     is_apart = not truth & predicted
     if task != "multiclass" and truth != predicted and len(truth) == len(predicted):
         is_apart |= len(truth) == 2 or (
-            all(label.isdecimal() for label in everything)
+            all(label.isdecimal() and len(label) < 20 for label in everything)
             and any({str(int(label) + step) for label in truth} == predicted for step in (-1, 1))
         )
     if is_apart:

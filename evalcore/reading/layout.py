@@ -14,7 +14,7 @@ from evalcore.table.numbers import MISSING_NUMBERS
 Rows = Sequence[Sequence[str]]
 EMPTY = "The file is empty. It needs a header and one row for each prediction."
 _TITLE_ROWS = 40
-_NUMBER = re.compile(r"[+−*$€(-]*[\d.,' ]*\d[\d.,]*(e[+-]?\d+)? ?[%€)]?", re.IGNORECASE)
+_NUMBER = re.compile(r"[+−*$€(-]*([\d.,]*+[' ])*[.,]*+\d[\d.,]*+(e[+-]?\d+)? ?[%€)]?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

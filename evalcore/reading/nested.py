@@ -13,15 +13,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evalcore.errors import InputError
-from evalcore.reading.source import check_width
+from evalcore.reading.source import check_nested, check_unpacked, check_width
 from evalcore.reading.vocabulary import OUTPUT_ROLES, meaning
 from evalcore.table import Column, Spelling
 from evalcore.wording import quoted
 
 ARROW_ERRORS = (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError)
-_NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
+_NUMBER = r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?"
 _VECTOR = re.compile(r"(?:DenseVector\(|array\(|tensor\()?\[([-+\w.,\s]*)\]\)?")
-_SCORED_LABELS = re.compile(r"\[?\s*\{.*:\s*[-\d].*\}\s*\]?", re.DOTALL)
+_SCORED_LABELS = re.compile(r"\[?\s*\{(?>.*?:\s*[-\d]).*\}\s*\]?", re.DOTALL)
 _SAMPLE_ROWS = 200
 
 _Named = Iterator[tuple[str, pa.ChunkedArray]]
@@ -166,8 +166,12 @@ def _vector_places(column: Column, size: int) -> _Named:
 
 def _literals(column: Column) -> _Named:
     try:
-        values = pa.array([_with_text_keys(ast.literal_eval(text)) for text in column.levels.texts])
-    except (SyntaxError, ValueError, TypeError, RecursionError, *ARROW_ERRORS):
+        literals = [_with_text_keys(ast.literal_eval(text)) for text in column.levels.texts]
+        check_unpacked(8 * check_nested(literals) * len(column))
+        values = pa.array(literals)
+    except InputError:
+        raise
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError, *ARROW_ERRORS):
         yield column.header, column.cells
     else:
         codes = column.levels.codes

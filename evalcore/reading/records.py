@@ -2,7 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
@@ -11,7 +13,7 @@ import pyarrow.json
 from evalcore.errors import InputError
 from evalcore.reading.frames import column_of, from_arrow
 from evalcore.reading.nested import ARROW_ERRORS
-from evalcore.reading.source import check_width
+from evalcore.reading.source import BLOCK_BYTES, LONGEST_LINE, Source, check_nested, check_unpacked, check_width
 from evalcore.reading.text import Text
 from evalcore.reading.tidy import Cells
 
@@ -22,17 +24,16 @@ def looks_like_json(head: str) -> bool:
 
 
 def read_json(text: Text) -> Cells:
+    return replace(from_arrow(_table(text)), options=("encoding",))
+
+
+def _table(text: Text) -> pa.Table:
     first, _, rest = text.head().lstrip().replace("\r", "\n").partition("\n")
     is_lines = first.rstrip().endswith("}") and rest.lstrip().startswith("{")
     if is_lines and text.encoding == "utf-8":
-        check_width(first.count('":'))
-        try:
-            with text.source.open() as file:
-                table = pyarrow.json.read_json(file)
-            table.validate(full=True)  # Arrow miscounts lists that hold only nulls
-            return from_arrow(table)
-        except ARROW_ERRORS:
-            pass  # mixed types in a column, or a fault that Python's parser will place
+        # On mixed types in a column, or a fault, Python's parser reads on or says where it is.
+        with suppress(*ARROW_ERRORS, json.JSONDecodeError):
+            return _read_lines(text.source)
     with text.open() as file:
         content = file.read().lstrip("\ufeff")
     documents = []
@@ -44,8 +45,41 @@ def read_json(text: Text) -> Cells:
             raise InputError(
                 f"Line {offset + error.lineno:,} is not valid JSON: {error.msg}.{cut} Export it again."
             ) from error
+        except ValueError as error:
+            raise InputError("The file holds a number with thousands of digits. Put quotes round it.") from error
     columns = _columns(documents if is_lines else documents[0])
-    return from_arrow(pa.table({name: column_of(values) for name, values in columns.items()}))
+    return pa.table({name: column_of(values) for name, values in columns.items()})
+
+
+def _read_lines(source: Source) -> pa.Table:
+    """Arrow crashes on deep nesting and has no limit on fields, so it gets only shapes that have been checked."""
+    parts: list[pa.Table] = []
+    schema, rows = pa.schema([]), 0
+    with source.open() as file:
+        while block := file.read(8 * BLOCK_BYTES if parts else BLOCK_BYTES // 4):
+            block += file.readline(LONGEST_LINE)
+            rows += block.count(b"\n")
+            check_unpacked(8 * rows * _width(schema))
+            try:
+                part = _parsed(block, explicit_schema=schema, unexpected_field_behavior="error")
+            except pa.ArrowInvalid:
+                check_nested([json.loads(line, parse_int=len) for line in block.splitlines() if line.strip()])
+                part = _parsed(block)
+                schema = pa.unify_schemas([schema, part.schema], promote_options="permissive")
+                check_width(_width(schema))
+                check_unpacked(8 * rows * _width(schema))
+            parts.append(part)
+    return pa.concat_tables(parts, promote_options="permissive")
+
+
+def _parsed(block: bytes, **options: Any) -> pa.Table:
+    table = pyarrow.json.read_json(pa.BufferReader(block), parse_options=pyarrow.json.ParseOptions(**options))
+    table.validate(full=True)  # Arrow miscounts lists that hold only nulls
+    return table
+
+
+def _width(fields: Iterable[pa.Field]) -> int:
+    return sum(_width(map(field.type.field, range(field.type.num_fields))) or 1 for field in fields)
 
 
 def _columns(document: Any) -> dict[str, list[Any]]:
@@ -60,6 +94,8 @@ def _columns(document: Any) -> dict[str, list[Any]]:
         if all(key.isdecimal() for key in document) or len(parts) > len(parts[0]):
             return _from_rows([{"(index)": key, **row} for key, row in document.items()])
         keys = list(dict.fromkeys(key for part in parts for key in part))
+        check_width(len(parts))
+        check_unpacked(8 * len(keys) * len(parts))
         return {"(index)": keys} | {name: [part.get(key) for key in keys] for name, part in document.items()}
     if len(lists := {name: part for name, part in document.items() if isinstance(part, list)}) > 1:
         if len({len(part) for part in lists.values()}) > 1:
@@ -86,4 +122,5 @@ def _from_rows(rows: list[Any]) -> dict[str, list[Any]]:
         )
     names = dict.fromkeys(name for row in rows for name in row)
     check_width(len(names))
+    check_unpacked(8 * len(names) * len(rows))
     return {name: [row.get(name) for row in rows] for name in names}

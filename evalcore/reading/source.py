@@ -3,10 +3,11 @@
 import gzip
 import io
 import zlib
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any, cast
 
 from evalcore import settings
 from evalcore.errors import InputError
@@ -15,6 +16,7 @@ from evalcore.wording import file_size, listed, quoted
 
 BLOCK_BYTES = 2**20
 LONGEST_LINE = 64 * 2**20
+DEEPEST_NESTING = 32
 
 
 @dataclass(frozen=True)
@@ -107,3 +109,24 @@ def check_width(columns: int) -> None:
             f"The table has {columns:,} columns, over the limit of {limit:,}. Drop those you do not need, "
             f"or raise {settings.COLUMNS.variable}."
         )
+
+
+def check_nested(values: Collection[Any], depth: int = 0) -> int:
+    """How many columns these values spread into. Each key of an object becomes a column with a cell in every row."""
+    kinds = set(map(type, values))
+    lists, objects = (tuple(kind for kind in kinds if issubclass(kind, base)) for base in (list, dict))
+    if not lists and not objects:
+        return 1
+    if depth > DEEPEST_NESTING:
+        raise InputError(f"A value is nested over {DEEPEST_NESTING} levels deep, too deeply for a table. Flatten it.")
+    fields: dict[Any, list[Any]] = defaultdict(list)
+    for value in values if objects else ():
+        for key, item in value.items() if isinstance(value, objects) else ():
+            fields[key].append(item)
+    check_width(len(fields))
+    width = sum(check_nested(items, depth + 1) for items in fields.values())
+    if lists:
+        width += check_nested([item for value in values if isinstance(value, lists) for item in value], depth + 1)
+    check_width(width)
+    check_unpacked(8 * width * len(values))
+    return width

@@ -29,13 +29,17 @@ _UNIT = re.compile(r"[(\[].*[)\]]|[-%–]+|units?", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Cells:
-    """What a format's reader found. Typed data comes from a program, so it has no rows to tidy away."""
+    """What a format's reader found. Typed data comes from a program, so it has no rows to tidy away.
+
+    `options` names the file options that this format has, besides those for numbers and dates.
+    """
 
     headers: list[str]
     columns: list[pa.ChunkedArray]
     notices: list[Notice]
     decimal: str | None
     is_typed: bool = False
+    options: tuple[str, ...] = ()
 
 
 def title_notice(layout: Layout) -> list[Notice]:
@@ -58,7 +62,7 @@ def tidy(name: str, cells: Cells, options: FileOptions) -> Table:
     if not columns:
         raise InputError(EMPTY)
     check_width(len(columns))
-    return Table(name, _uniquely_named(columns), tuple(notices))
+    return Table(name, _uniquely_named(columns), tuple(notices), ("decimal", "dates", *cells.options))
 
 
 def _with_headers(columns: list[Column]) -> Iterator[Column]:

@@ -7,7 +7,7 @@ import zlib
 from typing import Any
 
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
 from evalcore import settings
 from evalcore.errors import AmbiguousError, InputError, Notice
@@ -20,7 +20,7 @@ from evalcore.wording import exact, file_size, listed, quoted
 
 _CELL_BYTES = 40  # a sheet is loaded as a full rectangle, however few of its cells are filled
 _SAMPLE_ROWS = 300
-_DAMAGED = "The file is a damaged workbook, or an archive of another kind. Unpack it, or save it again as .xlsx."
+_SHARED_TEXT = re.compile(rb"""t=["']s["'][^<>]{0,100}><(?:\w{1,9}:)?v>(\d{1,9})<""")
 
 
 def sheet_names(source: Source) -> list[str]:
@@ -34,11 +34,11 @@ def read_workbook(source: Source, options: FileOptions) -> Cells:
             name = _pick_sheet(book, options.sheet)
             rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
         except CalamineError as error:
-            raise InputError(_DAMAGED) from error
+            raise _explained(error) from error
         notices = [Notice(f"Read the sheet {quoted(name)}.")] if len(book.sheet_names) > 1 else []
     layout = find_layout([list(map(_text, row)) for row in rows[:_SAMPLE_ROWS]], options.header)
     columns = [_column(cells) for cells in zip(*rows[layout.start :], strict=True)]
-    return Cells(layout.headers, columns, [*notices, *title_notice(layout)], options.decimal)
+    return Cells(layout.headers, columns, [*notices, *title_notice(layout)], options.decimal, options=("sheet", "header"))
 
 
 def _open(source: Source) -> CalamineWorkbook:
@@ -51,11 +51,26 @@ def _open(source: Source) -> CalamineWorkbook:
     except InputError:
         raise
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError) as error:
-        raise InputError(_DAMAGED) from error
+        raise _explained(error) from error
+
+
+def _explained(error: Exception) -> InputError:
+    if isinstance(error, PasswordError):
+        return InputError("The workbook has a password. Save a copy without one.")
+    if limit := re.match(r"Cell limit exceeded \((\d+) cells requested, max (\d+)", str(error)):
+        return InputError(
+            f"A sheet spans {int(limit[1]):,} cells, over the Excel reader's limit of {int(limit[2]):,}. "
+            "Delete any stray cell far from the table, or save it as CSV."
+        )
+    return InputError("The file is a damaged workbook, or an archive of another kind. Unpack it, or save it as .xlsx.")
 
 
 def _check_archive(archive: zipfile.ZipFile) -> None:
     check_unpacked(sum(entry.file_size for entry in archive.infolist()))
+    shared = b"".join(archive.read(name) for name in archive.namelist() if name.lower().endswith("sharedstrings.xml"))
+    # A text is stored once, however many cells repeat it.
+    lengths = list(map(len, re.split(rb"<(?:\w{1,9}:)?si[ />]", shared)[1:]))
+    has_long_texts, text_bytes = max(lengths, default=0) > 10 * _CELL_BYTES, 0
     for entry in archive.infolist():
         # Reading to the end also proves the stated size true.
         width, height, tail = 1, 0, b""
@@ -65,6 +80,9 @@ def _check_archive(archive: zipfile.ZipFile) -> None:
                 for letters in set(re.findall(rb"""r=["']([A-Z]{1,3})\d""", block)):
                     width = max(width, sum((letter - 64) * 26**place for place, letter in enumerate(letters[::-1])))
                 height = max([height, *map(int, set(re.findall(rb"""r=["'][A-Z]*(\d{1,10})""", block)))])
+                for place in map(int, _SHARED_TEXT.findall(block) if has_long_texts else ()):
+                    text_bytes += lengths[place] if place < len(lengths) else 0
+                check_unpacked(text_bytes)
         check_width(width)
         if width * height * _CELL_BYTES > (limit := settings.UNPACKED_BYTES.value):
             raise InputError(

@@ -19,11 +19,12 @@ def folded(text: str) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """`name` is the file's name, and `notices` say what was done to read it."""
+    """`name` is the file's name, `notices` say what was done to read it, and `options` could change that."""
 
     name: str
     columns: tuple[Column, ...]
     notices: tuple[Notice, ...] = ()
+    options: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
