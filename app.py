@@ -1,10 +1,15 @@
-"""Page setup and navigation."""
+"""The dashboard, for `streamlit run app.py`."""
 
 import streamlit as st
 
-from evalcore.ui import frame, session
+from evalcore.ui import frame
 
-st.set_page_config(page_title="evalcore", page_icon=frame.ICON, layout="wide", menu_items={})
-with frame.explained_errors():
-    session.begin()
-    st.navigation(frame.pages(), position="top").run()
+
+def dashboard() -> None:
+    frame.run()
+
+
+if st.runtime.exists():  # run as a script, as in the tests
+    dashboard()
+else:  # given a function, Streamlit does not first look for the page among the files of pages/
+    app = st.App(dashboard)

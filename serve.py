@@ -1,15 +1,15 @@
 """The app behind its request guard, with sign-in from the environment. `evalcore app` runs this."""
 
-from pathlib import Path
-
 import streamlit as st
 from starlette.middleware import Middleware
 
+from evalcore.ui import frame
 from evalcore.ui.server import RequestGuard, housekeeping, sign_in_secrets
 
-app = st.App(
-    Path(__file__).with_name("app.py"),
-    secrets=sign_in_secrets(),
-    lifespan=housekeeping,
-    middleware=[Middleware(RequestGuard)],
-)
+
+def dashboard() -> None:
+    """Streamlit finds the pages beside the file that defines this function."""
+    frame.run()
+
+
+app = st.App(dashboard, secrets=sign_in_secrets(), lifespan=housekeeping, middleware=[Middleware(RequestGuard)])

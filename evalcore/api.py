@@ -7,10 +7,11 @@ from typing import Any
 
 from evalcore.analysis.comparison import Comparison
 from evalcore.analysis.evaluation import Evaluation
+from evalcore.applicability import AIMS, check_file_options, check_options, refuse
 from evalcore.dataset import Dataset
 from evalcore.errors import AmbiguousError, InputError
 from evalcore.reading import FileOptions, Hints, assemble, read_table
-from evalcore.reading.guess import answers_file
+from evalcore.reading.guess import answers_file, columns_named
 from evalcore.reading.labels import find_class
 from evalcore.roles import Roles
 from evalcore.table import Table
@@ -18,7 +19,7 @@ from evalcore.view import ANY, View
 from evalcore.wording import listed
 
 _FILE_OPTIONS = {field.name for field in fields(FileOptions)}
-_VIEW_OPTIONS = {field.name for field in fields(View)} - {"model", "positive", "thresholds", "where"}
+_VIEW_OPTIONS = {field.name for field in fields(View)} - {"model", "positive", "thresholds", "where", "label"}
 
 
 def evaluate(data: Any = None, **options: Any) -> Evaluation:
@@ -27,33 +28,59 @@ def evaluate(data: Any = None, **options: Any) -> Evaluation:
     `data` is a path, a pandas, Polars or Arrow table, or a mapping of arrays. Without it, pass `truth`, `prediction`
     and `score` as arrays. The options are the command line's, with underscores; what is left out is guessed.
     """
-    by = options.pop("by", None)
     dataset, view = load([] if data is None else [data], **options)
     if len(dataset.models) > 1:
         raise AmbiguousError(
             f"There are several models here: {listed(dataset.models, 10)}. Name one (--model, or --score and "
             "--prediction), or compare them with “evalcore compare”."
         )
-    return Evaluation(dataset, view, by=by)
+    return Evaluation(dataset, view)
 
 
 def compare(*data: Any, **options: Any) -> Comparison:
     """Two to ten models on the same rows, the first being the baseline: several tables, or `model=[column, …]`."""
-    return Comparison(*load(data, **options))
+    comparison, given = Comparison(*load(data, **options)), _given(options)
+    refuse(given, ["by"], "a comparison is not split into groups. Keep one group with --where")
+    if comparison.view.footing != "cost":
+        refuse(given, AIMS, "in a comparison it limits the search for the least cost (--footing cost)")
+    if not comparison.view.has_costs:
+        refuse(given, ["prevalence"], "in a comparison it restates only the costs (--cost-fp and --cost-fn)")
+    return comparison
 
 
 def report(
-    subject: Evaluation | Comparison, output: str | Path, *, with_rows: bool = False, title: str | None = None
+    subject: Evaluation | Comparison,
+    output: str | Path,
+    *,
+    with_rows: bool = False,
+    title: str | None = None,
+    columns: str | Iterable[str] | None = None,
+    by: str | None = None,
+    bins: str | None = None,
 ) -> None:
-    """Writes one HTML file that needs no network. It shows no single row unless `with_rows` is set."""
+    """Writes one HTML file that needs no network. It shows no single row unless `with_rows` is set.
+
+    `columns` are the other columns that it may show: by default, those that cannot identify a person.
+    """
     from evalcore.present.report import report_html
 
-    Path(output).write_text(
-        report_html(subject.dataset, subject.view, with_rows=with_rows, title=title), encoding="utf-8"
-    )
+    dataset, view = subject.dataset, subject.view
+    if by is not None:
+        view = replace(view, by=dataset.table[by].name, bins=None)
+    if bins is not None:
+        refuse(["bins"] * (view.by is None), ["bins"], "it cuts the column to group by (--by), and none is named")
+        view = replace(view, bins=bins)
+    named = None if columns is None else columns_named(dataset.table, list(filter(None, _several(columns))))
+    chosen = None if named is None else [column.name for column in named]
+    Path(output).write_text(report_html(dataset, view, with_rows=with_rows, columns=chosen, title=title), "utf-8")
+
+
+def _given(options: Mapping[str, Any]) -> set[str]:
+    return {name for name, value in options.items() if value is not None and value is not False}
 
 
 def load(data: Sequence[Any], **options: Any) -> tuple[Dataset, View]:
+    given = _given(options)
     options = {name: value for name, value in options.items() if value is not None}
     file_options = FileOptions(**{name: options.pop(name) for name in _FILE_OPTIONS & options.keys()})
     view = View(
@@ -65,11 +92,15 @@ def load(data: Sequence[Any], **options: Any) -> tuple[Dataset, View]:
         sources.insert(0, truth_file)
     names = ["data"] if len(sources) == 1 else [f"table {number + 1}" for number in range(len(sources))]
     tables = [read_table(source, file_options, name) for source, name in zip(sources, names, strict=True)]
+    check_file_options(given, tables)
     roles, hints = roles_and_hints(**options)
     tables, roles = answers_first(tables, replace(roles, truth_apart=truth_file is not None))
     dataset = assemble(tables, roles, hints)
     view = replace(view, positive=roles.positive if dataset.roles.task != "binary" else None)
-    return dataset, view if threshold is None else with_thresholds(dataset, view, threshold)
+    view = replace(view, by=view.by and dataset.table[view.by].name)
+    view = view if threshold is None else with_thresholds(dataset, view, threshold)
+    check_options(given, [Evaluation(dataset, replace(view, model=name)) for name in dataset.models])
+    return dataset, view
 
 
 def answers_first(tables: list[Table], roles: Roles) -> tuple[list[Table], Roles]:
@@ -120,11 +151,7 @@ def with_thresholds(dataset: Dataset, view: View, threshold: float | Mapping[Any
         name = str(key)
         label = ANY if name in (ANY, *dataset.models) else find_class(name, dataset.model(None).classes)
         entries.append((name if name in dataset.models else ANY, label, float(value)))
-    view = replace(view, thresholds=tuple(entries))
-    each = [Evaluation(dataset, replace(view, model=name)) for name in dataset.models]
-    if not any(e.task in ("binary", "multilabel") and e.whole.scores for e in each):
-        each[0].require_binary_scores()
-    return view
+    return replace(view, thresholds=tuple(entries))
 
 
 def _several(value: Any) -> tuple[str, ...]:

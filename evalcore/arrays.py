@@ -92,6 +92,10 @@ def round_edges(values: Floats, bins: int) -> Floats:
     return edges[edges > values.min()]
 
 
+def significant(value: float, digits: int = 3) -> float:
+    return float(f"{value:.{digits}g}")
+
+
 def roundest(low: float, aim: float, high: float) -> float:
     """The number with the fewest digits in [low, high], nearest to `aim`."""
     if low <= 0 <= high:

@@ -1,6 +1,6 @@
 """Which column means what."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 TASKS = ("binary", "multiclass", "multilabel", "regression")
@@ -9,13 +9,21 @@ PREDICTED = "predicted"
 
 @dataclass(frozen=True)
 class Model:
-    """One model's columns in file number `file`. `score_of` is the class that a lone score describes, or PREDICTED."""
+    """One model's columns in file number `file`. `score_of` is the class that a lone score describes, or PREDICTED.
+
+    `former_names` keep older addresses working.
+    """
 
     name: str = ""
     file: int = 0
     prediction: tuple[str, ...] = ()
     scores: tuple[str, ...] = ()
     score_of: str | None = None
+    former_names: tuple[str, ...] = ()
+
+    def renamed(self, name: str) -> "Model":
+        former = dict.fromkeys((*self.former_names, self.name))
+        return replace(self, name=name, former_names=tuple(old for old in former if old not in (name, "")))
 
 
 @dataclass(frozen=True)
@@ -38,6 +46,12 @@ class Roles:
     missing: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()
     match_case: bool = False
+
+    @property
+    def model_names(self) -> dict[str, str]:
+        """Today's name for each name that a model has or had."""
+        former = {old: model.name for model in self.models for old in model.former_names}
+        return former | {model.name: model.name for model in self.models}
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)

@@ -11,6 +11,7 @@ from evalcore.wording import exact, listed, quoted
 
 AVERAGES = ("macro", "weighted", "micro")
 FOOTINGS = ("own", "recall", "flagged", "cost")
+BINS = ("values", "ranges", "day", "week", "month", "quarter", "year")
 ANY = ""
 
 # name: (what to call it, the test it must pass, that test in words)
@@ -31,7 +32,8 @@ class View:
     """One view is a URL, a set of command-line options and a cache key.
 
     `thresholds` holds (model, class, threshold), where an empty model or class means any. `tuned` says that a
-    threshold was chosen by looking at these very rows. A cost is a number or the name of a column.
+    threshold was chosen by looking at these very rows. A cost is a number or the name of a column. `by` is a column to
+    group by, and `bins` says how to cut it. `label` is the class or label that single-label charts show.
     """
 
     model: str | None = None
@@ -50,6 +52,9 @@ class View:
     baseline: str | None = None
     verdict_metric: str | None = None
     footing: str = "own"
+    by: str | None = None
+    bins: str | None = None
+    label: str | None = None
 
     def __post_init__(self) -> None:
         for name, (label, is_valid, rule) in _NUMBERS.items():
@@ -57,8 +62,8 @@ class View:
             is_column = isinstance(value, str) and name in _COSTS
             if value is not None and not is_column and (isinstance(value, str) or not is_valid(value)):
                 raise InputError(f"{label} must be a number {rule}, not {value}.")
-        for name, choices in (("average", AVERAGES), ("footing", FOOTINGS)):
-            if getattr(self, name) not in choices:
+        for name, choices in (("average", AVERAGES), ("footing", FOOTINGS), ("bins", BINS)):
+            if getattr(self, name) not in (*choices, getattr(View, name)):
                 raise InputError(f"The {name} must be {listed(choices, last='or')}, not {quoted(getattr(self, name))}.")
         if not all(math.isfinite(value) for _, _, value in self.thresholds):
             raise InputError("A threshold must be a finite number.")
@@ -67,22 +72,31 @@ class View:
     def has_costs(self) -> bool:
         return self.cost_fp is not None and self.cost_fn is not None
 
+    @property
+    def has_aim(self) -> bool:
+        return self.has_costs or any(
+            limit is not None for limit in (self.min_recall, self.min_precision, self.max_flagged)
+        )
+
+    def bins_of(self, column: str) -> str | None:
+        return self.bins if column == self.by else None
+
     def threshold(self, model: str, label: str) -> float | None:
         chosen = {(whose, which): value for whose, which, value in self.thresholds}
         keys = ((model, label), (model, ANY), (ANY, label), (ANY, ANY))
         return next((chosen[key] for key in keys if key in chosen), None)
 
-    def with_threshold(self, model: str, label: str, value: float | None) -> "View":
-        """This view with a threshold picked while looking at the results, or with none."""
-        kept = tuple(entry for entry in self.thresholds if entry[:2] != (model, label))
-        chosen = kept if value is None else (*kept, (model, label, float(value)))
-        return replace(self, thresholds=tuple(sorted(chosen)), tuned=bool(chosen))
+    def with_threshold(self, model: str, label: str, value: float) -> "View":
+        """This view with a threshold picked while looking at the results."""
+        kept = (entry for entry in self.thresholds if entry[:2] != (model, label))
+        return replace(self, thresholds=tuple(sorted([*kept, (model, label, float(value))])), tuned=True)
 
-    def with_models_renamed(self, names: Mapping[str, str]) -> "View":
-        thresholds = tuple((names.get(model, model), label, value) for model, label, value in self.thresholds)
-        return replace(
-            self, thresholds=thresholds, model=names.get(self.model or ""), baseline=names.get(self.baseline or "")
-        )
+    def with_models(self, names: Mapping[str, str]) -> "View":
+        """`names` gives today's name for each that a model has had. What is said of any other model is dropped."""
+        names = {**names, ANY: ANY}
+        thresholds = tuple((names[model], label, value) for model, label, value in self.thresholds if model in names)
+        model, baseline = (names.get(name or ANY) or None for name in (self.model, self.baseline))
+        return replace(self, thresholds=thresholds, model=model, baseline=baseline)
 
     def to_query(self) -> dict[str, str]:
         query = {}

@@ -1,7 +1,9 @@
 """Numbers and lists as they read in a sentence."""
 
 import math
-from collections.abc import Iterable
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 NOTHING = "–"
 
@@ -59,6 +61,25 @@ def plural(count: float, noun: str, nouns: str = "") -> str:
 
 def shortened(text: str, most: int = 60) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def told_apart(texts: Sequence[str], most: int) -> list[str]:
+    """Shortened texts. Those that would read alike lose the start that they share instead: “…billing”."""
+    found = [shortened(text, most) for text in texts]
+    alike = defaultdict(list)
+    for place, text in enumerate(texts):
+        alike[text[: most // 2]].append(place)
+    for places in alike.values():
+        group = [texts[place] for place in places]
+        if len(set(group)) < 2 or max(map(len, group)) <= most:
+            continue
+        start = os.path.commonprefix(group)[: min(map(len, group)) - 1]  # noqa: RUF071
+        cut = max(start.rfind(mark) + 1 for mark in " _-/.:>")
+        cut = cut if len(start) - cut < most // 3 else len(start)
+        if cut:
+            for place, end in zip(places, told_apart([text[cut:] for text in group], most - 1), strict=True):
+                found[place] = "…" + end.removeprefix("…")
+    return found
 
 
 def quoted(text: str) -> str:

@@ -3,15 +3,17 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from evalcore.arrays import Array, Floats, Ints, blocks, largest, round_edges, spaced
 from evalcore.conditions import MISSING, Condition, text_lengths
+from evalcore.memo import remembered
 from evalcore.predictions import Predictions
 from evalcore.table import Column
 from evalcore.table.dates import date_text
 from evalcore.wording import exact
 
-_PERIODS = (("D", 1), ("W", 7), ("M", 30.4), ("Q", 91.3), ("Y", 365.3))
+PERIOD_DAYS = {"day": 1, "week": 7, "month": 30.4, "quarter": 91.3, "year": 365.3}
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,10 +71,27 @@ def category_bands(rows: Predictions, column: Column, most: int) -> Bands:
     return Bands(column.name, _small(band, len(kept) + 2)[codes], column.levels.values.take(kept).to_pylist())
 
 
+def may_be_code(column: Column) -> bool:
+    """Whether the column holds whole numbers that repeat."""
+    if column.kind != "number" or not column.is_whole:
+        return False
+    return len(column.sample.levels.values) <= 0.8 * len(column.sample)
+
+
+def period_bands(rows: Predictions, column: Column, period: str) -> Bands:
+    """One band for each calendar period that holds a row."""
+    edges = period_starts(distinct_days(rows, column), period)
+    days = rows.own(column.quantities())
+    codes = np.where(np.isnan(days), len(edges), np.searchsorted(edges, days, "right") - 1)
+    return Bands(column.name, _small(codes, len(edges) + 2), list(map(date_text, edges)), True, False)
+
+
 def ordered_bands(rows: Predictions, column: Column, bands: int, most_exact: int) -> Bands:
     """Ranges with round edges: of a number, a date, or a text's length. A few distinct numbers each get their own."""
     if column.kind == "date":
-        edges = _period_starts(rows.own(column.quantities()), bands)
+        days = distinct_days(rows, column)
+        edges = period_starts(days, fitting_period(days, bands))
+        edges = edges[:: 1 + len(edges) // (2 * bands)]
         return _banded(rows, column, edges, list(map(date_text, edges)), is_exact=False)
     some = _values(column, rows.places(spaced(len(rows), 20_000)))
     some = some[np.isfinite(some)]
@@ -98,16 +117,24 @@ def _banded(rows: Predictions, column: Column, edges: Floats, texts: list[str], 
     return Bands(column.name, rows.own(codes), texts, True, is_exact, column.kind == "text")
 
 
-def _period_starts(days: Floats, most: int) -> Floats:
-    """The first days of the shortest calendar period that gives at most about `most` bands."""
-    if np.isnan(days).all():
-        return days[:0]
-    first, last = int(np.nanmin(days)), int(np.nanmax(days))
-    unit = next((unit for unit, length in _PERIODS if (last - first + 1) / length <= most), "Y")
-    if unit in "DW":
-        monday = first - (first + 3) % 7
-        return np.arange(first, last + 1.0) if unit == "D" else np.arange(monday, last + 1.0, 7)
-    start, end = (int(np.datetime64(day, "D").astype("datetime64[M]").astype(int)) for day in (first, last))
-    step = {"M": 1, "Q": 3, "Y": 12 * (1 + (end - start) // (12 * most))}[unit]
-    months = np.arange(start - start % min(step, 12), end + 1, step)
-    return months.astype("datetime64[M]").astype("datetime64[D]").astype(float)
+@remembered(4)
+def distinct_days(rows: Predictions, column: Column) -> Floats:
+    days = np.sort(pd.unique(rows.own(column.quantities())))
+    return days[~np.isnan(days)]
+
+
+def fitting_period(days: Floats, most: int) -> str:
+    """The shortest period that gives at most about `most` bands. The gap to a stray date, such as 1970, is skipped."""
+    gaps = np.diff(days)
+    span = gaps[gaps <= 366].sum() + 1
+    fitting = (period for period, length in PERIOD_DAYS.items() if span / length <= most)
+    return next((period for period in fitting if len(period_starts(days, period)) <= most + 2), "year")
+
+
+def period_starts(days: Floats, period: str) -> Floats:
+    """The first days of the periods that these days lie in. A week starts on Monday."""
+    if period in ("day", "week"):
+        return days if period == "day" else np.unique(days - (days + 3) % 7)
+    months = days.astype("datetime64[D]").astype("datetime64[M]").astype(int)
+    firsts = np.unique(months - months % {"month": 1, "quarter": 3, "year": 12}[period])
+    return firsts.astype("datetime64[M]").astype("datetime64[D]").astype(float)

@@ -60,7 +60,9 @@ class Comparison:
         own = [evaluation.rows for evaluation in self.evaluations.values()]
         if len({rows.classes for rows in own}) > 1:
             raise InputError("The models' scores are for different classes. Name the class to compare (--positive).")
-        return dict(zip(self.evaluations, _on_shared_rows(own[0], tuple(own[1:])), strict=True))
+        shared = _on_shared_rows(own[0], tuple(own[1:]))
+        self.disclosure.check_size(shared[0])
+        return dict(zip(self.evaluations, shared, strict=True))
 
     @property
     def rows(self) -> Predictions:
@@ -91,8 +93,19 @@ class Comparison:
         if footing == "cost" and not self.view.has_costs:
             raise InputError("Comparing at the least cost needs both costs (--cost-fp and --cost-fn).")
         aim = aim_of(self.view) if footing == "cost" else self._matching_the_baseline()
-        allowed = None if self.disclosure.rows else tuple(self.evaluations[name].steps().tolist())
+        allowed = (
+            None if self.disclosure.rows or self._is_owners_footing else self.evaluations[name].allowed_thresholds()
+        )
         return ((1, choose(rows, aim, allowed).threshold),)
+
+    @lazy
+    def _is_owners_footing(self) -> bool:
+        owners = Comparison(self.dataset, self.disclosure.owner_view)
+        if (self.view.footing, self.view.positive) != (owners.view.footing, owners.view.positive):
+            return False
+        if self.view.footing == "cost":
+            return aim_of(self.view) == aim_of(owners.view)
+        return self._matching_the_baseline() == owners._matching_the_baseline()
 
     def _matching_the_baseline(self) -> View:
         baseline = decide(self.rows, self.evaluations[self.baseline].thresholds)
@@ -163,7 +176,7 @@ class Comparison:
         return {name: float(outcome(summary, self.view).cost[0]) for name, summary in self.summaries.items()}
 
     def worse_slices(self, name: str) -> Slices:
-        return worse_slices(self.pairing(name), self.evaluations[name].other_columns)
+        return worse_slices(self.pairing(name), tuple(self.dataset.other_columns)).disclosed(self.disclosure)
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -3,6 +3,7 @@
 from dataclasses import asdict, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -12,14 +13,14 @@ from evalcore.analysis.confidence import top_k_accuracy
 from evalcore.analysis.confusion import confusion_dict
 from evalcore.analysis.decision import Thresholds, decide, guessing, starts_at_best_f1, thresholds_for
 from evalcore.analysis.disclosure import EVERYTHING, Disclosure
-from evalcore.analysis.groups import Group, split_rows
+from evalcore.analysis.groups import Group, in_reading_order, split_rows
 from evalcore.analysis.mistakes import RowFilter, Selection, select
 from evalcore.analysis.remarks import remarks
 from evalcore.analysis.row_table import as_frame, row_table, verdict_columns
 from evalcore.analysis.slices import Slices, weak_slices
 from evalcore.analysis.slices.screening import is_id
-from evalcore.analysis.steps import MOST_STEPS, coarse_steps, fine_steps
-from evalcore.analysis.sweep import Sweep, cost_columns
+from evalcore.analysis.steps import MOST_STEPS, coarse_steps, fine_steps, gains_threshold
+from evalcore.analysis.sweep import Sweep, cost_columns, outcome, sweep
 from evalcore.arrays import Floats
 from evalcore.conditions import Condition
 from evalcore.dataset import Dataset
@@ -39,14 +40,12 @@ SLICE_FIELDS = ["description", "columns", "rows", "rate", "rate_elsewhere", "p_a
 
 
 class Evaluation:
-    def __init__(
-        self, dataset: Dataset, view: View, disclosure: Disclosure = EVERYTHING, by: str | None = None
-    ) -> None:
-        self.dataset, self.view, self.disclosure, self.by = dataset, view, disclosure, by
+    def __init__(self, dataset: Dataset, view: View, disclosure: Disclosure = EVERYTHING) -> None:
+        self.dataset, self.view, self.disclosure = dataset, view, disclosure
 
     def changed(self, **fields: Any) -> "Evaluation":
         """This evaluation under a view with other settings."""
-        return Evaluation(self.dataset, replace(self.view, **fields), self.disclosure, self.by)
+        return Evaluation(self.dataset, replace(self.view, **fields), self.disclosure)
 
     @property
     def original(self) -> Predictions:
@@ -66,7 +65,9 @@ class Evaluation:
 
     @lazy
     def rows(self) -> Predictions:
-        return self.whole.where(self.conditions)
+        rows = self.whole.where(self.conditions)
+        self.disclosure.check_size(rows)
+        return rows
 
     @lazy
     def thresholds(self) -> Thresholds:
@@ -132,12 +133,11 @@ class Evaluation:
             found.append(
                 Notice("The scores are not probabilities, so the threshold starts where F1 is best on these rows.")
             )
-        return found if self.disclosure.rows else [Notice(notice.text) for notice in found]
+        return list(map(self.disclosure.notice, found))
 
     @property
     def other_columns(self) -> tuple[str, ...]:
-        offered = self.disclosure.columns
-        return tuple(name for name in self.dataset.other_columns if offered is None or name in offered)
+        return tuple(filter(self.disclosure.offers, self.dataset.other_columns))
 
     @property
     def row_columns(self) -> list[str]:
@@ -152,7 +152,7 @@ class Evaluation:
     def common_values(self, column: str, most: int) -> list[str]:
         """A column's commonest values among the rows in view, to filter by."""
         self.disclosure.require_rows()
-        return in_order(
+        return in_reading_order(
             value for value in category_bands(self.rows, self.dataset.table[column], most).values if len(value) <= 200
         )
 
@@ -172,34 +172,58 @@ class Evaluation:
         if self.disclosure.rows:
             return fine_steps(rows, most)
         if rows is not self.rows:
-            return coarse_steps(rows, (0, 0), (None, None))
+            return coarse_steps(rows, (), (None, None))
         owner = self.disclosure.owner_view
         counts = decide(rows, thresholds_for(self.whole, owner)).row_counts.of_class(1)
-        return coarse_steps(rows, (float(counts.fp), float(counts.tp)), cost_columns(owner))
+        seen = sweep(rows, np.array(sorted({*self._owners_thresholds, gains_threshold(rows)}, reverse=True)))
+        flagged = [(float(counts.fp), float(counts.tp)), *zip(seen.alarm_rows, seen.caught_rows, strict=True)]
+        return coarse_steps(rows, tuple(flagged), cost_columns(owner))
+
+    @lazy
+    def _owners_thresholds(self) -> set[float]:
+        """The thresholds whose outcome the owner's view shows: the one in force, the best, and an equal footing's."""
+        owner = self.disclosure.owner_view
+        best = choose(self.rows, aim_of(owner))
+        levelled = (value for name, value in self.disclosure.levelled if name == self.whole.name)
+        return {*(value for _, value in thresholds_for(self.whole, owner)), best.neat(best.threshold), *levelled}
+
+    def allowed_thresholds(self) -> tuple[float, ...]:
+        """Where rows are withheld, the falling thresholds that a viewer may choose among."""
+        return tuple(sorted({*self.steps().tolist(), *self._owners_thresholds}, reverse=True))
+
+    @property
+    def _may_search_exactly(self) -> bool:
+        return self.disclosure.rows or aim_of(self.view) == aim_of(self.disclosure.owner_view)
 
     def choice(self) -> Choice:
         """The best threshold for the view's aim."""
         self.require_binary_scores()
-        if self.disclosure.rows:
-            return choose(self.rows, aim_of(self.view))
-        owners = (value for _, value in thresholds_for(self.whole, self.disclosure.owner_view))
-        return choose(self.rows, aim_of(self.view), tuple(sorted({*self.steps().tolist(), *owners}, reverse=True)))
+        return choose(self.rows, aim_of(self.view), None if self._may_search_exactly else self.allowed_thresholds())
 
     def on_new_rows(self) -> Sweep | None:
         """What to expect of the best threshold. Without rows, only the owner's aim has it."""
-        if not self.disclosure.rows and aim_of(self.view) != aim_of(self.disclosure.owner_view):
-            return None
-        return choose(self.rows, aim_of(self.view)).on_new_rows
+        return self.choice().on_new_rows if self._may_search_exactly else None
 
-    def groups(self, column: str, most: int = 1_000) -> list[tuple[Group, Summary]]:
+    def groups(self, column: str) -> list[tuple[Group, Summary]]:
+        """The rows split by a column, in the view's bins if that is the view's column."""
         name = self.dataset.table[column].name
-        if self.disclosure.columns is not None and name not in self.disclosure.columns:
+        if not self.disclosure.offers(name):
             raise InputError(f"The column {quoted(name)} is not shared.")
-        groups = split_rows(self.rows, name, most, self.disclosure.rows)
+        owner = self.disclosure.owner_view
+        others = tuple((other, owner.bins_of(other)) for other in self.other_columns if other != name)
+        groups = split_rows(self.rows, name, self.view.bins_of(name), None if self.disclosure.rows else others)
         return [(group, decide(group.rows, self.thresholds)) for group in groups]
 
+    def group_estimates(self, column: str, key: str) -> list[tuple[Group, Estimate]]:
+        metric = self.catalogue[key]
+        found = [(group, metric.estimate(part, self.view.average)) for group, part in self.groups(column)]
+        if self.disclosure.rows or metric.uses_threshold:
+            return found
+        return [(group, estimate.rounded()) for group, estimate in found]
+
     def weak_slices(self) -> Slices:
-        return weak_slices(self.summary, self.other_columns)
+        """Every column is searched, so that a reader gets the owner's numbers for the slices that they may see."""
+        return weak_slices(self.summary, tuple(self.dataset.other_columns)).disclosed(self.disclosure)
 
     def select(self, chosen: RowFilter) -> Selection:
         return select(self.summary, replace(chosen, searched=tuple(self.row_columns)))
@@ -255,14 +279,14 @@ class Evaluation:
             found["thresholds"] = {rows.classes[code]: value for code, value in self.thresholds}
         if top_k := top_k_accuracy(rows):
             found["top_k_accuracy"] = {str(k): estimate.to_dict() for k, estimate in top_k.items()}
-        if self.by is not None:
+        if self.view.by is not None:
             found["groups"] = {
                 group.label: {
                     "rows": group.rows.size,
                     "metrics": self.metrics_dict(part),
                     "confusion": confusion_dict(part),
                 }
-                for group, part in self.groups(self.by)
+                for group, part in self.groups(self.view.by)
             }
         return found
 
@@ -281,6 +305,7 @@ class Evaluation:
         }
         if aimed.view.has_costs:
             found["cost"] = float(choice.outcome.cost[0])
+            found["cost_in_force"] = float(outcome(aimed.summary, aimed.view).cost[0])
         if aimed.view.prevalence is not None:
             found["at_prevalence"] = choice.outcome.to_dict(aimed.view)
         return found

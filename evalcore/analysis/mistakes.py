@@ -12,7 +12,7 @@ from evalcore.errors import InputError
 from evalcore.memo import lazy, remembered
 from evalcore.metrics.losses import absolute_error, residual
 from evalcore.metrics.summary import Summary
-from evalcore.table import Column
+from evalcore.table import Column, Spelling
 
 # The kinds of error in each task: first the one in which the model says too much.
 KINDS = {
@@ -26,7 +26,8 @@ KINDS = {
 class RowFilter:
     """`true` and `predicted` hold class codes, or 0 and 1 for a multilabel task's one `label`.
 
-    `search` looks in the columns `searched`. `sort` names a column; without it the worst rows come first.
+    `search` looks in the columns `searched`, and `also_found` places the rows whose review it matches. `sort` names a
+    column of the table of rows; without it the worst rows come first.
     """
 
     wrong_only: bool = True
@@ -40,17 +41,22 @@ class RowFilter:
     where: tuple[Condition, ...] = ()
     search: str = ""
     searched: tuple[str, ...] = ()
+    also_found: tuple[int, ...] = ()
     sort: str | None = None
     descending: bool = True
 
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """Rows of a summary, which are put in order only as far as they are read."""
+    """Rows of a summary, which are put in order only as far as they are read.
+
+    `sort_column` holds a value for each of them to sort by, where that is not one of the file's columns.
+    """
 
     summary: Summary
     rows: Ints
     filter: RowFilter
+    sort_column: pa.Array | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -60,6 +66,8 @@ class Selection:
         summary, rows, chosen = self.summary, self.rows, self.filter
         if chosen.sort is None:
             values = suspicion(summary)[rows] if chosen.suspects else severity(summary, rows)
+        elif self.sort_column is not None:
+            values = _sort_keys(Column(chosen.sort, chosen.sort, pa.chunked_array([self.sort_column]), Spelling()))
         else:
             values = _sort_keys(summary.rows.table[chosen.sort])[summary.rows.places(rows)]
         return np.fmax(values if chosen.descending else -values, -np.inf)  # blanks go last
@@ -88,8 +96,11 @@ def narrowed(summary: Summary, start: Bools | None, chosen: RowFilter) -> Select
         elif codes:
             keep &= values == codes[0] if len(codes) == 1 else np.isin(values, codes)
     if chosen.kind is not None:
-        off = predicted > truth if chosen.kind == KINDS[rows.task][0] else predicted < truth
-        keep &= off.any(axis=1) if off.ndim == 2 else off
+        is_extra = chosen.kind == KINDS[rows.task][0]
+        off = predicted > truth if is_extra else predicted < truth
+        # Among labels, the error must be on a label that was named: a true one is missed, a predicted one is extra.
+        named = chosen.predicted if is_extra else chosen.true
+        keep &= off[:, named or slice(None)].any(axis=1) if off.ndim == 2 else off
     if (score := shown_score(summary, chosen.label)) is not None:
         if chosen.lowest is not None:
             keep &= score >= chosen.lowest
@@ -100,11 +111,8 @@ def narrowed(summary: Summary, start: Bools | None, chosen: RowFilter) -> Select
     found = np.flatnonzero(keep)
     if text := chosen.search.strip():
         places = rows.places(found)
-        found = found[
-            np.logical_or.reduce(
-                [_mentions(rows.table[name], text, places) for name in chosen.searched] or [places < 0]
-            )
-        ]
+        mentions = [_mentions(rows.table[name], text, places) for name in chosen.searched]
+        found = found[np.logical_or.reduce([np.isin(places, chosen.also_found), *mentions])]
     return Selection(summary, found, chosen)
 
 

@@ -70,7 +70,10 @@ def residual_bins(rows: Predictions, shows_rows: bool) -> Residuals:
 
 @dataclass(frozen=True)
 class Trend:
-    """Rows in groups of similar prediction: each one's means, and the standard deviation of its errors."""
+    """Rows in groups of similar prediction: each one's means, and the standard deviation of its errors.
+
+    They are rounded far enough that two groups which differ by one row say nothing of that row.
+    """
 
     predicted: Floats
     actual: Floats
@@ -91,4 +94,14 @@ def trend(rows: Predictions, most: int = 20) -> Trend:
         np.bincount(group, mass * values[order])[shown] / totals[shown]
         for values in (rows.predicted, rows.truth, residual(rows) ** 2)
     )
-    return Trend(predicted, actual, np.sqrt(np.maximum(squared - (predicted - actual) ** 2, 0)))
+    errors = predicted - actual
+    scatter = np.sqrt(np.maximum(squared - errors**2, 0))
+    predicted, errors = _coarse(predicted, rows.predicted), _coarse(errors, residual(rows))
+    return Trend(predicted, predicted - errors, _coarse(scatter, residual(rows)))
+
+
+def _coarse(means: Floats, values: Floats) -> Floats:
+    """To a round step of about a fifteenth of the values' standard deviation."""
+    deviation = float(values.std())
+    step = roundest(deviation / 20, deviation / 15, deviation / 10)
+    return np.round(means / step) * step if step else means

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from evalcore.analysis.evaluation import Evaluation
 from evalcore.analysis.mistakes import RowFilter, Selection, narrowed
@@ -39,6 +40,17 @@ Reviews = Mapping[int, Review]  # by the row's place in the table
 
 def causes(reviews: Reviews) -> list[tuple[str, int]]:
     return Counter(review.tag for review in reviews.values() if review.tag).most_common()
+
+
+def mentioning(reviews: Reviews, text: str) -> tuple[int, ...]:
+    """The places of the rows whose cause, note or corrected label holds this text."""
+    wanted = text.strip().casefold()
+    return tuple(
+        place
+        for place, review in reviews.items()
+        if wanted
+        and any(wanted in (part or "").casefold() for part in (review.tag, review.note, review.correction_text))
+    )
 
 
 def reviewed_rows(rows: Predictions, reviews: Reviews) -> Ints:
@@ -76,9 +88,12 @@ def corrected(evaluation: Evaluation, reviews: Reviews) -> tuple[Summary, int]:
 
 
 def review_columns(rows: Predictions, picked: Ints, reviews: Reviews) -> dict[str, pa.Array]:
-    found = [reviews.get(place, Review()) for place in rows.places(picked).tolist()]
+    reviewed = pc.index_in(pa.array(rows.places(picked), pa.int64()), pa.array(list(reviews), pa.int64()))
     fields = {"Tag": "tag", "Corrected": "correction_text", "Note": "note"}
-    return {title: pa.array([getattr(review, name) for review in found], pa.string()) for title, name in fields.items()}
+    return {
+        title: pa.array([getattr(review, name) for review in reviews.values()], pa.string()).take(reviewed)
+        for title, name in fields.items()
+    }
 
 
 def reviewed_table(evaluation: Evaluation, reviews: Reviews) -> pa.Table:

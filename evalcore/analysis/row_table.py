@@ -1,7 +1,7 @@
 """Rows as a table to read or to download."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
@@ -60,7 +60,11 @@ def row_table(
     """`leading` and then the file's `columns`, which keep their names if the two collide."""
     table, places = summary.rows.table, summary.rows.places(picked)
     own = {name: table[name].pick(places).texts if as_written else table[name].typed(places) for name in columns}
-    return pa.table({f"{name} (evalcore)" if name in own else name: values for name, values in leading.items()} | own)
+    return pa.table({added_name(name, own): values for name, values in leading.items()} | own)
+
+
+def added_name(name: str, columns: Collection[str]) -> str:
+    return f"{name} (evalcore)" if name in columns else name
 
 
 def as_frame(table: pa.Table) -> pd.DataFrame:

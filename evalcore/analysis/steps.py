@@ -46,10 +46,12 @@ def _below_all(rows: Predictions) -> float:
 
 
 @remembered(2)
-def coarse_steps(rows: Predictions, owner: tuple[float, float], cost_columns: tuple[str | None, str | None]) -> Floats:
+def coarse_steps(
+    rows: Predictions, owners: tuple[tuple[float, float], ...], cost_columns: tuple[str | None, str | None]
+) -> Floats:
     """Round thresholds between which lie enough rows to hide each one.
 
-    They keep as far from the owner's own threshold, at which `owner` counts the negatives and positives flagged.
+    They keep as far from the owner's thresholds, at each of which `owners` counts the negatives and positives flagged.
     A cost column adds up the rows of one class, so a step then holds none of that class or enough of it.
     """
 
@@ -63,7 +65,7 @@ def coarse_steps(rows: Predictions, owner: tuple[float, float], cost_columns: tu
         tallies = list(zip(found.alarm_rows.tolist(), found.caught_rows.tolist(), strict=True))
         kept = [0]
         for place, tally in enumerate(tallies[1:-1], start=1):
-            neighbours = [tallies[kept[-1]], tallies[-1], *([] if tally == owner else [owner])]
+            neighbours = [tallies[kept[-1]], tallies[-1], *(owner for owner in owners if owner != tally)]
             if all(is_hidden(tally, other) for other in neighbours):
                 kept.append(place)
         return thresholds[[*kept, len(thresholds) - 1]]
@@ -72,6 +74,14 @@ def coarse_steps(rows: Predictions, owner: tuple[float, float], cost_columns: tu
     halfway = (spread[:-1] + spread[1:]) / 2
     rounded = map(roundest, halfway[1:].tolist(), spread[1:-1].tolist(), halfway[:-1].tolist())
     return far_enough_apart(np.array([spread[0], *rounded, spread[-1]]))
+
+
+def gains_threshold(rows: Predictions) -> float:
+    """The step that flags about a twentieth of the rows where positives are rarer than that, and else a fifth."""
+    steps = fine_steps(rows)
+    counts = sweep(rows, steps).counts
+    share = 0.05 if counts.actual[0] < 0.05 * counts.flagged[-1] else 0.2
+    return float(steps[1 + np.abs(counts.flagged[1:] / counts.flagged[-1] - share).argmin()])
 
 
 def nearest(steps: Floats, values: Floats) -> Floats:

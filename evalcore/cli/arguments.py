@@ -4,7 +4,7 @@ import re
 from argparse import ArgumentParser, ArgumentTypeError
 
 from evalcore.roles import TASKS
-from evalcore.view import AVERAGES, FOOTINGS, number_or_column
+from evalcore.view import AVERAGES, BINS, FOOTINGS, number_or_column
 
 
 def _pair(text: str) -> tuple[str, str]:
@@ -88,6 +88,11 @@ def _add_comparing(command: ArgumentParser) -> None:
     _add_costs(command)
 
 
+def _add_grouping(command: ArgumentParser) -> None:
+    command.add_argument("--by", metavar="COL", help="also give the metrics for each value of a column")
+    command.add_argument("--bins", choices=BINS, help="how to cut that column's numbers or dates into groups")
+
+
 def parser() -> ArgumentParser:
     top = ArgumentParser(prog="evalcore", description="How good is this model, really?", allow_abbrev=False)
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -105,9 +110,11 @@ def parser() -> ArgumentParser:
     add("--host", default="127.0.0.1", metavar="ADDRESS", help="the address to listen on (default this computer only)")
     add("--no-browser", action="store_true", help="do not open a browser")
 
-    add = command("evaluate", "Metrics, confusion matrix and summary").add_argument
-    add("--by", metavar="COL", help="also give the metrics for each value of a column")
-    add("--require", action="append", metavar="COND", help="exit with 1 unless recall>=0.9 or recall.low>=0.9; repeats")
+    evaluate = command("evaluate", "Metrics, confusion matrix and summary")
+    _add_grouping(evaluate)
+    evaluate.add_argument(
+        "--require", action="append", metavar="COND", help="exit with 1 unless recall>=0.9 or recall.low>=0.9; repeats"
+    )
 
     threshold = command("threshold", "The best threshold for an aim (for F1 if none is given)")
     _add_costs(threshold)
@@ -130,6 +137,13 @@ def parser() -> ArgumentParser:
 
     report = command("report", "One offline HTML file", "+")
     _add_comparing(report)
+    _add_grouping(report)
+    report.add_argument(
+        "--columns",
+        action="append",
+        metavar="COL",
+        help="a column that the report may show; repeats (default all but ids, contact details, names and free text)",
+    )
     report.add_argument("-o", "--output", required=True, metavar="OUT.html")
     report.add_argument("--with-rows", action="store_true", help="include the worst rows")
     report.add_argument("--title", metavar="TEXT")

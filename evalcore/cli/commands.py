@@ -10,6 +10,7 @@ from evalcore.analysis.evaluation import Evaluation
 from evalcore.analysis.mistakes import RowFilter
 from evalcore.analysis.requirements import unmet, unmet_by_challengers
 from evalcore.analysis.row_table import as_csv, as_frame
+from evalcore.applicability import refuse
 from evalcore.errors import InputError
 from evalcore.present import terminal
 from evalcore.wording import plural
@@ -38,6 +39,10 @@ def _evaluation(files: list[str], options: dict[str, Any]) -> Evaluation:
     return evaluation
 
 
+def _refuse(options: dict[str, Any], names: list[str], reason: str) -> None:
+    refuse([name for name, value in options.items() if value not in (None, False)], names, reason)
+
+
 def _say_notices(evaluations: list[Evaluation]) -> None:
     for notice in dict.fromkeys(notice for evaluation in evaluations for notice in evaluation.original.notices):
         say(str(notice))
@@ -64,6 +69,8 @@ def evaluate(files: list[str], as_json: bool, require: list[str] | None, **optio
 
 
 def threshold(files: list[str], as_json: bool, **options: Any) -> int:
+    if options["cost_fp"] is None and options["cost_fn"] is None:
+        _refuse(options, ["threshold"], "this command finds one, and compares it with yours only by cost (--cost-fp)")
     evaluation = _evaluation(files, options)
     _say_notices([evaluation])
     _show_json(evaluation.best_threshold()) if as_json else _show(terminal.threshold_text(evaluation))
@@ -73,6 +80,7 @@ def threshold(files: list[str], as_json: bool, **options: Any) -> int:
 def mistakes(
     files: list[str], as_json: bool, suspect_labels: bool, limit: int | None, output: str | None, **options: Any
 ) -> int:
+    _refuse(options, ["average", "beta"], "the list of mistakes has no metric")
     path = None if output is None else _check_output(output, [*files, options["truth_file"]])
     evaluation = _evaluation(files, options)
     _say_notices([evaluation])
@@ -91,6 +99,7 @@ def mistakes(
 
 
 def slices(files: list[str], as_json: bool, **options: Any) -> int:
+    _refuse(options, ["average", "beta"], "slices are judged by their errors, not by a metric")
     evaluation = _evaluation(files, options)
     _say_notices([evaluation])
     if as_json:
@@ -110,12 +119,20 @@ def compare(files: list[str], as_json: bool, require: list[str] | None, **option
     return _status(failures)
 
 
-def report(files: list[str], as_json: bool, output: str, with_rows: bool, title: str | None, **options: Any) -> int:
+def report(
+    files: list[str],
+    as_json: bool,
+    output: str,
+    with_rows: bool,
+    title: str | None,
+    columns: list[str] | None,
+    **options: Any,
+) -> int:
     path = _check_output(output, [*files, options["truth_file"]])
     evaluation = Evaluation(*api.load(files, **_keywords(options)))
     say(evaluation.dataset.reading)
     _say_notices([evaluation])
-    api.report(evaluation, path, with_rows=with_rows, title=title)
+    api.report(evaluation, path, with_rows=with_rows, title=title, columns=columns)
     _show_json({"output": str(path), "bytes": path.stat().st_size}) if as_json else say(f"Wrote {path}.")
     return 0
 
@@ -123,4 +140,6 @@ def report(files: list[str], as_json: bool, output: str, with_rows: bool, title:
 def app(files: list[str], port: int, host: str, no_browser: bool, **options: Any) -> int:
     from evalcore.cli.launch import launch
 
+    if not files:
+        _refuse(options, list(options), "there is no file to read")
     return launch(files, _keywords(options), host, port, open_browser=not no_browser)

@@ -59,7 +59,7 @@ def _check_port(host: str, port: int) -> None:
 def _saved(store: Store, files: list[str], options: dict[str, Any]) -> str:
     """Saves the files under a key of their own, which the first browser to open the returned path takes them from."""
     truth_file = options.pop("truth_file")
-    reading = FileOptions(**{field.name: options.pop(field.name) for field in fields(FileOptions)})
+    reading = FileOptions(**{field.name: options[field.name] for field in fields(FileOptions)})
     uploads = [Upload.read(Source.from_path(Path(name)), reading) for name in filter(None, [truth_file, *files])]
     tables = [upload.table for upload in uploads]
     dataset, view = api.load(tables[bool(truth_file) :], truth_file=tables[0] if truth_file else None, **options)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from evalcore.arrays import significant
 from evalcore.memo import lazy
 
 Interval = tuple[float, float]
@@ -43,6 +44,14 @@ class Estimate:
     @property
     def high(self) -> float | None:
         return self.interval[1] if self.interval else None
+
+    def rounded(self) -> "Estimate":
+        """No more exact than three digits, unless those would pass it off as a perfect 1."""
+        if self.value is None or 0.9995 <= self.value < 1:
+            return self
+        ends = self.interval
+        interval = None if ends is None else lambda: (significant(ends[0]), significant(ends[1]))
+        return Estimate(significant(self.value), interval, basis=self.basis)
 
     def to_dict(self) -> dict[str, Any]:
         if self.value is None:

@@ -47,6 +47,11 @@ def leading_keys(evaluation: Evaluation) -> list[str]:
     return [*keys, "accuracy"] if is_imbalanced(evaluation) else ["accuracy", *keys]
 
 
+def group_key(evaluation: Evaluation) -> str:
+    """The metric to compare groups by, unless another is chosen."""
+    return "fnr" if "fnr" in evaluation.catalogue else leading_keys(evaluation)[0]
+
+
 def other_keys(evaluation: Evaluation) -> list[str]:
     leading = leading_keys(evaluation)
     return [key for key in evaluation.catalogue if key not in leading]

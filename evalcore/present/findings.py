@@ -5,9 +5,11 @@ from statistics import NormalDist
 
 import numpy as np
 
+from evalcore.analysis.bands import PERIOD_DAYS
+from evalcore.analysis.disclosure import SMALLEST_GROUP
 from evalcore.analysis.evaluation import Evaluation
-from evalcore.analysis.groups import Group
-from evalcore.analysis.mistakes import shown_score
+from evalcore.analysis.groups import OTHER, Group, usual_bins
+from evalcore.analysis.mistakes import RowFilter, shown_score
 from evalcore.analysis.slices import Slice, Slices, Weakness
 from evalcore.arrays import Z95, largest
 from evalcore.metrics.estimate import Estimate
@@ -16,6 +18,8 @@ from evalcore.metrics.metric import Metric
 from evalcore.metrics.summary import Summary
 from evalcore.predictions import Predictions
 from evalcore.wording import amount, exact, joined, listed, mid_sentence, number, percent, plural, quoted
+
+MOST_GROUPS_DRAWN = 40
 
 
 def rate_text(weakness: Weakness, value: float) -> str:
@@ -49,11 +53,19 @@ def slice_detail(found: Slice, rows: Predictions) -> str:
     return f"{plural(found.rows, 'row')}; {weaknesses}; {percent(found.share_of_errors)} of all {whole}."
 
 
+def slice_rows_heading(found: Slice) -> str:
+    if found.kind_of_error is not None:
+        return f"Its {found.weaknesses[0].kind}, which make it weak"
+    return "Its rows" if found.weaknesses[0].bias is not None else "Its wrong rows"
+
+
 def slices_headline(slices: Slices) -> str:
     if not slices.searched:
         return "There is no column to search. Add some, such as region, date or text, to see where the model fails."
     if not slices.tried:
         return "Nothing stands out: there are too few rows or errors to test any slice."
+    if slices.withheld and not slices.found:
+        return "Nothing stands out in the columns that are shared here."
     if not slices.found:
         return (
             f"Nothing stands out. Of {plural(slices.tried, 'slice')} tried, none does worse than chance would explain."
@@ -69,6 +81,8 @@ def slices_method(slices: Slices) -> list[str]:
         pairs = "in pairs" if slices.paired is None else f"the {slices.paired} most promising in pairs"
         tried = f"{plural(slices.tried, 'slice')} of {plural(len(slices.searched), 'column')}"
         lines.append(f"Tried {tried}, alone and {pairs}, and corrected for that number.")
+    if slices.withheld:
+        lines.append(f"Not shown: {plural(slices.withheld, 'weak slice')} in columns that are not shared.")
     for reason in dict.fromkeys(slices.left_out.values()):
         names = [name for name, why in slices.left_out.items() if why == reason]
         lines.append(
@@ -78,7 +92,7 @@ def slices_method(slices: Slices) -> list[str]:
 
 
 def largest_gap(metric: Metric, estimates: list[tuple[Group, Estimate]]) -> str:
-    judged = [(e.value, g.label, e) for g, e in estimates if e.value is not None and not g.is_too_small(e)]
+    judged = [(e.value, g.title, e) for g, e in estimates if e.value is not None and not g.is_too_small(e)]
     if len(judged) < 2:
         return f"Fewer than two groups have enough rows to compare their {mid_sentence(metric.label)}."
     (low, low_label, lowest), (high, high_label, highest) = (pick(judged, key=lambda j: j[0]) for pick in (min, max))
@@ -97,19 +111,44 @@ def largest_gap(metric: Metric, estimates: list[tuple[Group, Estimate]]) -> str:
     return f"{said} A gap this wide {among}{'is unlikely to' if is_clear else 'could'} be chance."
 
 
+def groups_note(evaluation: Evaluation, column: str) -> str:
+    """How the groups were made, where that is not plain from their names."""
+    bins = evaluation.view.bins_of(column) or usual_bins(evaluation.rows, evaluation.dataset.table[column])
+    groups = [group for group, _ in evaluation.groups(column)]
+    parts = [f"Each point is one {bins}."] * (bins in PERIOD_DAYS)
+    if bins not in PERIOD_DAYS and len(groups) > MOST_GROUPS_DRAWN:
+        parts.append(f"The chart shows the {MOST_GROUPS_DRAWN} weakest of {len(groups):,} groups.")
+    if groups[-1].label == OTHER and not evaluation.disclosure.rows:
+        parts.append(f"{OTHER} pools the groups whose numbers could tell about fewer than {SMALLEST_GROUP} rows.")
+    return " ".join(parts)
+
+
 def mistakes_headline(evaluation: Evaluation) -> str:
     rows = evaluation.rows
     size = plural(rows.size, "row")
     if rows.task == "regression":
         median = number(evaluation.metric("median_ae").value)
-        return f"Half of the {size} are off by more than {median}. The largest errors come first."
+        return f"Half of the {size} are off by more than {median}."
     counts = evaluation.summary.row_counts
     if counts.total == counts.exact:
         return f"The model is right on all {size}."
     said = f"The model is wrong on {amount(float(counts.total - counts.exact))} of {size}"
     if rows.task == "binary":
         said += f": {plural(float(counts.fp[1]), 'false alarm')} and {plural(float(counts.fn[1]), 'miss', 'misses')}"
-    return said + (". Its most confident mistakes come first." if rows.scores or rows.confidence is not None else ".")
+    return f"{said}."
+
+
+def order_sentence(summary: Summary, chosen: RowFilter) -> str:
+    if chosen.sort is not None:
+        return f"Sorted by {quoted(chosen.sort)}, {'descending' if chosen.descending else 'ascending'}."
+    rows = summary.rows
+    if chosen.suspects:
+        return "The likeliest wrong labels come first."
+    if rows.task == "regression":
+        return "The largest errors come first."
+    if rows.scores or rows.confidence is not None:
+        return f"The most confident {'mistakes' if chosen.wrong_only else 'answers'} come first."
+    return "Rows with the most wrong labels come first." if rows.task == "multilabel" else "In the file's order."
 
 
 def top_scores(summary: Summary, row: int, most: int = 5) -> list[tuple[str, float]]:

@@ -1,27 +1,30 @@
 """One HTML file that needs no network, made of the same figures and sentences as the pages."""
 
+from collections.abc import Sequence
 from html import escape
 
 import numpy as np
 
 from evalcore.analysis.comparison import Comparison
 from evalcore.analysis.confusion import confusion, most_confused
-from evalcore.analysis.disclosure import SMALLEST_GROUP, Disclosure
+from evalcore.analysis.disclosure import SMALLEST_GROUP
 from evalcore.analysis.evaluation import Evaluation
 from evalcore.analysis.mistakes import RowFilter
+from evalcore.analysis.sharing import check_shareable, shared
 from evalcore.analysis.slices import Slices
 from evalcore.arrays import largest
 from evalcore.dataset import Dataset
+from evalcore.errors import InputError
 from evalcore.predictions import Predictions
 from evalcore.present import tables
-from evalcore.present.cards import INTERVAL_NOTE, card, leading_keys, other_keys
+from evalcore.present.cards import INTERVAL_NOTE, card, group_key, leading_keys, other_keys
 from evalcore.present.document import Document
 from evalcore.present.figures.comparison import confusion_change, curve_figures
 from evalcore.present.figures.curves import gains_figure, model_colour, reliability_figure, swept
 from evalcore.present.figures.heatmap import MOST_CLASSES, HeatmapOptions, confusion_heatmap
-from evalcore.present.figures.intervals import differences_figure, weakness_figure
+from evalcore.present.figures.intervals import differences_figure, groups_figure, weakness_figure
 from evalcore.present.figures.regression import density_note, regression_figures
-from evalcore.present.findings import slice_detail, slices_headline, slices_method
+from evalcore.present.findings import groups_note, largest_gap, slice_detail, slices_headline, slices_method
 from evalcore.present.slider import slider_data
 from evalcore.present.summary import opening, scope
 from evalcore.present.threshold_text import (
@@ -44,9 +47,18 @@ _MOST_COLUMNS = 40
 
 
 def report_html(
-    dataset: Dataset, view: View, *, with_rows: bool = False, title: str | None = None, note: str = ""
+    dataset: Dataset,
+    view: View,
+    *,
+    with_rows: bool = False,
+    columns: Sequence[str] | None = None,
+    title: str | None = None,
+    note: str = "",
 ) -> str:
-    disclosure = Disclosure(rows=with_rows, owner_view=view)
+    disclosure = shared(dataset, view, with_rows=with_rows, columns=columns)
+    check_shareable(dataset, disclosure)
+    if view.by is not None and not disclosure.offers(view.by):
+        raise InputError(f"The report leaves out {quoted(view.by)}. To group by it, share it (--columns).")
     evaluation = Evaluation(dataset, view, disclosure)
     page = Document(title or "Model evaluation")
     comparison = Comparison(dataset, view, disclosure) if len(dataset.models) > 1 else None
@@ -59,6 +71,8 @@ def report_html(
     page.heading("Where it fails")
     page.text(slices_headline(evaluation.weak_slices()), "answer")
     _slices(page, evaluation.weak_slices(), evaluation.rows)
+    if view.by is not None:
+        _groups(page, evaluation, view.by)
     if comparison is not None:
         _comparison(page, comparison)
     _method(page, evaluation)
@@ -106,7 +120,7 @@ def _thresholds(page: Document, evaluation: Evaluation) -> None:
     charts = {}
     if rows.task == "binary":
         page.slider(slider_data(evaluation))
-        if evaluation.view.has_costs:
+        if evaluation.view.has_aim:
             page.text(" ".join([choice_headline(evaluation.choice()), *choice_details(evaluation)]))
         page.text(gains_sentence(evaluation))
         charts["Gains"] = gains_figure(swept(evaluation, rows))
@@ -134,6 +148,17 @@ def _slices(page: Document, slices: Slices, rows: Predictions, most: int = _MOST
                 page.heading(shortened(found.description, 300), 3)
                 page.text(slice_detail(found, rows))
             page.figure(weakness_figure(found.weaknesses), "The rate in this slice and elsewhere")
+
+
+def _groups(page: Document, evaluation: Evaluation, column: str) -> None:
+    key = group_key(evaluation)
+    metric, estimates = evaluation.catalogue[key], evaluation.group_estimates(column, key)
+    page.heading(f"By {column}")
+    page.text(largest_gap(metric, estimates), "answer")
+    overall, is_date = evaluation.metric(key).value, evaluation.dataset.table[column].kind == "date"
+    page.figure(groups_figure(metric, estimates, overall, model_colour(evaluation), over_time=is_date), "Each group")
+    page.text(groups_note(evaluation, column), "soft")
+    page.table(tables.group_table(evaluation, column, list(dict.fromkeys([key, *leading_keys(evaluation)[:3]]))))
 
 
 def _comparison(page: Document, comparison: Comparison) -> None:
@@ -175,7 +200,8 @@ def _worst_rows(page: Document, evaluation: Evaluation) -> None:
     rows = [table.column_names]
     for record in table.to_pylist():
         row = [
-            number(value) if isinstance(value, float) else shortened(str(value or ""), 200) for value in record.values()
+            number(value) if isinstance(value, float) else shortened("" if value is None else str(value), 200)
+            for value in record.values()
         ]
         if (room := room - len(escape("".join(row)).encode()) - 10 * len(row)) < 0:
             break

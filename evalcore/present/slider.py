@@ -17,7 +17,7 @@ from evalcore.present.cards import interval_text
 from evalcore.present.figures.heatmap import BINARY_NAMES
 from evalcore.present.figures.style import RIGHT, WRONG
 from evalcore.view import View
-from evalcore.wording import amount, compact, exact, percent, plural, quoted, shortened
+from evalcore.wording import amount, compact, exact, percent, plural, quoted, told_apart
 
 
 def asset(name: str) -> str:
@@ -70,7 +70,7 @@ def _table(rows: Predictions, steps: tuple[float, ...], terms: View, shows_rows:
         "cards": cards,
         "plots": _plots(rows, found, edges, ceiling if terms.has_costs else None),
         "sentence": _sentence(rows, found, terms),
-        "classes": [shortened(label, 24) for label in rows.classes],
+        "classes": told_apart(rows.classes, 24),
         "cellNames": BINARY_NAMES,
         "colours": [RIGHT, WRONG],
         "scales": scales,
@@ -96,7 +96,7 @@ def _plots(rows: Predictions, found: Sweep, edges: Floats, cost_ceiling: float |
     histogram = {
         "at": "position",
         "bars": _bars(rows, edges),
-        "sides": [shortened(label, 12) for label in rows.classes],
+        "sides": told_apart(rows.classes, 12),
     }
     pr = {"curve": ["recall_at", "precision_at"], "guide": [0, chance, 1, chance]}
     roc = {"curve": ["alarms_at", "recall_at"], "guide": [0, 0, 1, 1]}

@@ -47,14 +47,14 @@ def label_counts(evaluation: Evaluation, codes: list[int]) -> Rows:
     return table
 
 
-def group_table(evaluation: Evaluation, column: str, keys: list[str], most: int = 1_000) -> Rows:
+def group_table(evaluation: Evaluation, column: str, keys: list[str]) -> Rows:
     metrics = [evaluation.catalogue[key] for key in keys]
     table = [[column, "Rows", *(metric.label for metric in metrics), "Note"]]
-    for group, summary in evaluation.groups(column, most):
-        estimates = [metric.estimate(summary, evaluation.view.average) for metric in metrics]
+    for row in zip(*(evaluation.group_estimates(column, key) for key in keys), strict=True):
+        group, estimates = row[0][0], [estimate for _, estimate in row]
         is_tiny = any(map(group.is_too_small, estimates))
         note = next((e.reason for e in estimates if e.reason), "too small to judge" if is_tiny else "")
-        table.append([group.label, amount(group.rows.size), *map(estimate_text, metrics, estimates), note])
+        table.append([group.title, amount(group.rows.size), *map(estimate_text, metrics, estimates), note])
     return table
 
 

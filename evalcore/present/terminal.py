@@ -12,7 +12,7 @@ from evalcore.present.cards import card, guess_name, interval_text, leading_keys
 from evalcore.present.findings import slice_detail, slices_headline, slices_method
 from evalcore.present.summary import opening, scope
 from evalcore.present.threshold_text import choice_details, choice_headline
-from evalcore.wording import amount, exact, shortened
+from evalcore.wording import amount, exact, shortened, told_apart
 
 _WIDTH = 100
 _MOST_CLASSES = 30
@@ -63,7 +63,7 @@ def _confusion(evaluation: Evaluation) -> str:
     if size > _MOST_MATRIX:
         return _table(tables.confusion_ranking(evaluation, 10))
     found = confusion(evaluation.summary, most_confused([evaluation.summary], size))
-    labels = [shortened(label, 14) for label in found.labels]
+    labels = told_apart(found.labels, 14)
     body = [[label, *map(amount, row)] for label, row in zip(labels, found.counts.tolist(), strict=True)]
     return _table([["True ↓  Predicted →", *labels], *body], right=True)
 
@@ -76,8 +76,8 @@ def evaluation_text(evaluation: Evaluation) -> str:
         per_class += f"\n… and {size - _MOST_CLASSES:,} more in --json" if size > _MOST_CLASSES else ""
     groups = (
         ""
-        if evaluation.by is None
-        else _table(tables.group_table(evaluation, evaluation.by, leading_keys(evaluation)[:4]))
+        if evaluation.view.by is None
+        else _table(tables.group_table(evaluation, evaluation.view.by, leading_keys(evaluation)[:4]))
     )
     return _blocks(
         _paragraphs(said.answer, *said.warnings),

@@ -8,14 +8,14 @@ from evalcore.analysis.aim import NEARLY_AS_CHEAP, NEARLY_AS_GOOD, Choice, goal
 from evalcore.analysis.confidence import answering
 from evalcore.analysis.decision import decide, flagging_nothing
 from evalcore.analysis.evaluation import Evaluation
-from evalcore.analysis.steps import nearest
+from evalcore.analysis.steps import gains_threshold, nearest
 from evalcore.analysis.sweep import Sweep, outcome, sweep
 from evalcore.metrics.calibration import TENTHS, Reliability, reliability
 from evalcore.metrics.catalogue import PRECISION, RECALL
 from evalcore.predictions import Predictions
 from evalcore.present.cards import estimate_text
 from evalcore.view import View
-from evalcore.wording import amount, exact, joined, mid_sentence, percent, plural, quoted
+from evalcore.wording import amount, exact, joined, listed, mid_sentence, percent, plural, quoted
 
 
 def cost_sentence(evaluation: Evaluation) -> str:
@@ -59,6 +59,18 @@ def _outcome_text(found: Sweep, aim: View) -> str:
     return joined([*parts, f"{plural(round(float(found.flagged_rows[0])), 'row')} flagged"])
 
 
+def every_label_sentence(choices: dict[str, Choice | None]) -> str:
+    """What became of meeting an aim for each label. A label that no row has gets None."""
+    unmet = [label for label, choice in choices.items() if choice is not None and not choice.is_met]
+    absent = [label for label, choice in choices.items() if choice is None]
+    if not unmet and not absent:
+        return f"The aim is met for all {plural(len(choices), 'label')}."
+    said = f"The aim is met for {len(choices) - len(unmet) - len(absent):,} of {plural(len(choices), 'label')}."
+    if unmet:
+        said += f" No threshold meets it for {listed(unmet, 30)}, so the nearest was used."
+    return said + (f" No row is truly {listed(absent, 30, 'or')}, so nothing was set there." if absent else "")
+
+
 def choice_headline(choice: Choice) -> str:
     at, result = exact(choice.neat(choice.threshold)), _outcome_text(choice.outcome, choice.aim)
     rate = "" if choice.aim.prevalence is None else f"At a positive rate of {percent(choice.aim.prevalence)}: "
@@ -99,13 +111,11 @@ def _savings(evaluation: Evaluation, choice: Choice) -> str:
 
 def gains_sentence(evaluation: Evaluation) -> str:
     rows = evaluation.rows
-    counts = sweep(rows, evaluation.steps()).counts
-    share, recall = counts.flagged / counts.flagged[-1], RECALL.of(counts)
-    if np.isnan(recall).any():
+    counts = sweep(rows, np.array([gains_threshold(rows)])).counts
+    if not counts.actual[0]:
         return f"No row is truly {quoted(rows.classes[1])}."
-    aim = 0.05 if counts.actual[0] < 0.05 * counts.flagged[-1] else 0.2
-    place = 1 + int(np.abs(share[1:] - aim).argmin())
-    checked, found = percent(float(share[place])), percent(float(recall[place]))
+    total = counts.flagged + counts.fn + counts.tn
+    checked, found = (percent(float(share[0])) for share in (counts.flagged / total, RECALL.of(counts)))
     return f"The top {checked} of rows by score hold {found} of the class {quoted(rows.classes[1])}."
 
 

@@ -114,7 +114,7 @@ def _arrays(truth: list[Column], models: list[ModelColumns], roles: Roles, count
     first = models[0]
     task = Target(truth, roles.task).settle(first.prediction[0] if first.prediction else None, bool(first.scores))
     if task == "regression":
-        return regression_arrays(truth, models)
+        return regression_arrays(truth, models, roles.missing)
     if task != "multilabel":
         return single_label_arrays(truth, models, roles, counts)
     if roles.task is None and len(truth) > 1 and (np.sum([flags(c.sample) for c in truth], axis=0) == 1).all():

@@ -89,18 +89,37 @@ def complete(files: Sequence[Aligned], roles: Roles, hints: Hints) -> Roles:
         raise AmbiguousError(truth.doubt)
     roles = replace(roles, truth=tuple(column.name for column in truth.columns))
     target = Target(truth.columns, roles.task)
-    models = list(roles.models)
+    models = [m if roles.label_map else _with_scores_as_scores(m, files[m.file].table, target) for m in roles.models]
     numbers = range(roles.truth_apart, len(files))
+    if hints.models and (hints.prediction or hints.scores):
+        raise InputError("Name a model's columns either with --model, or with --prediction and --score, but not both.")
     if hints.models:
         models += [_named_model(spec, files, numbers, target, hints) for spec in hints.models]
     else:
         for number in set(numbers) - {model.file for model in models}:
             models += _models_in(files, number, roles, hints, target)
+    if hints.score_of is not None and not any(model.score_of for model in models):
+        raise InputError("--score-of says whose score a lone score column is, and there is no such column here.")
     if len(models) > MOST_MODELS:
         raise AmbiguousError(
             f"There are {len(models)} models, and at most {MOST_MODELS} fit. Name those to use (--model)."
         )
     return replace(roles, models=_uniquely_named(models, files))
+
+
+def _with_scores_as_scores(model: Model, table: Table, target: Target) -> Model:
+    """A probability that was chosen as the prediction is a score, unless each of its values is meant as a class."""
+    columns = [table[name] for name in model.prediction]
+    if not columns or (target.task == "multiclass" and len(columns) == 1):
+        return model
+    if as_output(columns, target).is_answer or columns[0].is_whole:
+        return model
+    if model.scores not in ((), model.prediction):
+        raise AmbiguousError(
+            f"{quoted(columns[0].name)} holds scores, not the classes of the truth. Choose it as the score (--score), "
+            "or choose another prediction."
+        )
+    return replace(model, prediction=(), scores=model.prediction)
 
 
 def _hinted_columns(table: Table, hints: Hints) -> list[Column]:

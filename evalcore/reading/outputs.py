@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+import pyarrow as pa
 
 from evalcore.arrays import Array, Bools, Floats
 from evalcore.errors import InputError, Notice
+from evalcore.reading.labels import canonical
 from evalcore.table import Column
 from evalcore.wording import quoted
 
@@ -56,7 +58,18 @@ def only(columns: Sequence[Column], role: str, task: str) -> Column:
     return columns[0]
 
 
-def regression_arrays(truth: Sequence[Column], models: Sequence[ModelColumns]) -> Arrays:
-    actual = finite_numbers(only(truth, "truth", "regression"))
-    guesses = [finite_numbers(only(model.prediction or model.scores, "prediction", "regression")) for model in models]
+def regression_arrays(truth: Sequence[Column], models: Sequence[ModelColumns], missing: Sequence[str]) -> Arrays:
+    actual = _quantities(only(truth, "truth", "regression"), missing)
+    guesses = [
+        _quantities(only(model.prediction or model.scores, "prediction", "regression"), missing) for model in models
+    ]
     return Arrays("regression", [], actual, np.isnan(actual), [ModelArrays(g, gaps=[np.isnan(g)]) for g in guesses])
+
+
+def _quantities(column: Column, missing: Sequence[str]) -> Floats:
+    """`missing` holds the words, or numbers such as −999, that stand for no value."""
+    if missing:
+        gaps = {canonical(word).casefold() for word in missing}
+        is_gap = np.array([*(canonical(text).casefold() in gaps for text in column.levels.texts), False])
+        column = column.take(pa.array(np.arange(len(column)), mask=is_gap[column.levels.codes]))
+    return finite_numbers(column)

@@ -35,7 +35,7 @@ def read_parquet(source: Source) -> Cells:
 
 
 def _least_sizes(stream: IO[bytes], file: pyarrow.parquet.ParquetFile) -> Iterator[int]:
-    """Bytes that the file unpacks to at least. A value is stored once, however long it is and however often it repeats."""
+    """Bytes that the file unpacks to at least. A long value is stored once, however often it repeats."""
     places = range(file.metadata.num_columns)
     coded = pyarrow.parquet.ParquetFile(stream, metadata=file.metadata, read_dictionary=list(places))
     for group in range(file.num_row_groups):

@@ -121,7 +121,7 @@ def check_nested(values: Collection[Any], depth: int = 0) -> int:
         raise InputError(f"A value is nested over {DEEPEST_NESTING} levels deep, too deeply for a table. Flatten it.")
     fields: dict[Any, list[Any]] = defaultdict(list)
     for value in values if objects else ():
-        for key, item in value.items() if isinstance(value, objects) else ():
+        for key, item in value.items() if isinstance(value, dict) else ():
             fields[key].append(item)
     check_width(len(fields))
     width = sum(check_nested(items, depth + 1) for items in fields.values())

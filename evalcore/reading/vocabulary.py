@@ -32,6 +32,26 @@ ABOUT_WORDS = {
 }
 BOOKKEEPING = frozenset({"usage", "split", "fold", "resample", "config"})
 
+_CODES = "code no nr number store shop site branch station zip postcode sku product item device sensor machine ward"
+CODE_WORDS = frozenset(_CODES.split())
+_MONTHS = (
+    "january february march april may june july august september october november december",
+    "januar februar märz april mai juni juli august september oktober november dezember",
+    "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
+    "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
+    "一月 二月 三月 四月 五月 六月 七月 八月 九月 十月 十一月 十二月",
+)
+_WEEKDAYS = (
+    "monday tuesday wednesday thursday friday saturday sunday",
+    "montag dienstag mittwoch donnerstag freitag samstag sonntag",
+    "lundi mardi mercredi jeudi vendredi samedi dimanche",
+    "lunes martes miércoles jueves viernes sábado domingo",
+)
+# The place of each month's name, and of each weekday's, whole or cut short.
+CALENDAR_PLACES = [
+    {name[:size]: place for names in known for place, name in enumerate(names.split()) for size in (3, 4, 5, None)}
+    for known in (_MONTHS, _WEEKDAYS)
+]
 # (negative, positive)
 OPPOSITES = (("0", "1"), ("-1", "1"), ("false", "true"), ("no", "yes"), ("negative", "positive"), ("neg", "pos"),
              ("n", "y"), ("f", "t"), ("否", "是"))  # fmt: skip

@@ -38,7 +38,9 @@ def read_workbook(source: Source, options: FileOptions) -> Cells:
         notices = [Notice(f"Read the sheet {quoted(name)}.")] if len(book.sheet_names) > 1 else []
     layout = find_layout([list(map(_text, row)) for row in rows[:_SAMPLE_ROWS]], options.header)
     columns = [_column(cells) for cells in zip(*rows[layout.start :], strict=True)]
-    return Cells(layout.headers, columns, [*notices, *title_notice(layout)], options.decimal, options=("sheet", "header"))
+    return Cells(
+        layout.headers, columns, [*notices, *title_notice(layout)], options.decimal, options=("sheet", "header")
+    )
 
 
 def _open(source: Source) -> CalamineWorkbook:

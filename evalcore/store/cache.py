@@ -16,7 +16,7 @@ from evalcore.table import Table
 _GROWTH = 4  # sorted scores, bands and the like come to about three times the cells
 _OVERHEAD_BYTES = 8 * 2**20
 
-Key = tuple[str, int, str]  # the evaluation's id, its number of files, and its roles
+Key = tuple[str, tuple[str, ...], str]  # the evaluation's id, its files' ids, and its roles
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,8 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 from evalcore import settings
-from evalcore.analysis.disclosure import SMALLEST_GROUP
 from evalcore.analysis.reviews import Review
-from evalcore.analysis.sweep import cost_columns
+from evalcore.analysis.sharing import check_shareable, shared
 from evalcore.dataset import Dataset
 from evalcore.errors import InputError
 from evalcore.reading import assemble
@@ -22,11 +21,17 @@ from evalcore.store.cache import Cache, Loaded
 from evalcore.store.database import Database, StorageError, storage_errors
 from evalcore.store.files import Files, Upload
 from evalcore.view import View
-from evalcore.wording import file_size, listed
+from evalcore.wording import file_size
 
 LONGEST_TITLE = 200
 _PRIVATE = "This evaluation is private, or no longer exists. Ask its owner for a share link."
+_CHANGED_MEANWHILE = "This evaluation's files were changed in another tab. Reload the page, and try again."
 _DEAD_LINK = "This link has expired, was revoked or is incomplete. Ask its owner for a new one."
+
+
+_UNUSED_FILES = """SELECT id FROM files
+    EXCEPT SELECT value FROM evaluations, json_each(file_ids)
+    EXCEPT SELECT value FROM links, json_each(file_ids) WHERE NOT is_revoked"""
 
 
 @dataclass(frozen=True)
@@ -44,25 +49,36 @@ class _Permit:
     id: str
     title: str
     roles: str
-    files: int
+    file_ids: tuple[str, ...]
     link: Link | None
 
 
 class Store:
     def __init__(self, folder: Path) -> None:
         self._database, self._files, self._cache = Database(folder), Files(folder / "files"), Cache()
+        if self._database.is_new and self._files.ids():
+            raise StorageError(
+                f"The data folder {folder} holds saved uploads, but its evalcore.sqlite is missing or empty. Nothing "
+                "was deleted. Restore that file from a backup, or set EVALCORE_DATA to another folder."
+            )
+        self._database.migrate()
+        with self._database.reading() as db:
+            if db.execute("SELECT 1 FROM files").fetchone() and not self._files.ids():
+                raise StorageError(
+                    f"The data folder {folder} lists saved uploads, but its files folder holds none of them. Restore "
+                    "that folder from a backup, or set EVALCORE_DATA to another folder."
+                )
         self.sweep()
 
     def _permit(self, db: sqlite3.Connection, visitor: Visitor, id: str | None, token: str | None = None) -> _Permit:
         if token is None:
             found = db.execute(
-                """SELECT *, (SELECT COUNT(*) FROM files WHERE evaluation = evaluations.id) AS files
-                FROM evaluations WHERE id = ? AND owner = ? AND created > ?""",
+                "SELECT * FROM evaluations WHERE id = ? AND owner = ? AND created > ?",
                 (id, visitor.owner, _oldest_kept()),
             ).fetchone()
             if found is None or not visitor.may_upload:
                 raise DeniedError(_PRIVATE)
-            return _Permit(found["id"], found["title"], found["roles"], found["files"], None)
+            return _Permit(found["id"], found["title"], found["roles"], tuple(json.loads(found["file_ids"])), None)
         found = db.execute(
             "SELECT links.* FROM links JOIN evaluations ON id = evaluation WHERE token = ? AND evaluations.created > ?",
             (token, _oldest_kept()),
@@ -71,7 +87,7 @@ class Store:
             raise DeniedError(_DEAD_LINK)
         if link.needs_sign_in and not (visitor.is_signed_in and visitor.may_upload):
             raise SignInError("This link is only for people who sign in with an allowed address.")
-        return _Permit(found["evaluation"], link.title, found["roles"], found["files"], link)
+        return _Permit(found["evaluation"], link.title, found["roles"], tuple(json.loads(found["file_ids"])), link)
 
     def check(self, visitor: Visitor, id: str | None, token: str | None = None) -> None:
         with self._database.reading() as db:
@@ -90,8 +106,10 @@ class Store:
 
     def _stored(self, permit: _Permit) -> list[tuple[str, str]]:
         with self._database.reading() as db:
-            query = "SELECT id, details FROM files WHERE evaluation = ? AND position < ? ORDER BY position"
-            return [(file_id, details) for file_id, details in db.execute(query, (permit.id, permit.files))]
+            details = dict(db.execute("SELECT id, details FROM files WHERE evaluation = ?", (permit.id,)).fetchall())
+        if not details.keys() >= set(permit.file_ids):
+            raise InputError(_CHANGED_MEANWHILE)
+        return [(file_id, details[file_id]) for file_id in permit.file_ids]
 
     def _load(self, visitor: Visitor, id: str | None, token: str | None) -> tuple[_Permit, Loaded]:
         with self._database.reading() as db:
@@ -102,52 +120,84 @@ class Store:
                 tables = [self._files.table(*file) for file in self._stored(permit)]
             return Loaded(tables, assemble(tables, Roles.from_dict(json.loads(permit.roles))))
 
-        return permit, self._cache.get((permit.id, permit.files, permit.roles), load)
+        return permit, self._cache.get((permit.id, permit.file_ids, permit.roles), load)
 
     @contextmanager
-    def _changing(self, visitor: Visitor, id: str) -> Iterator[tuple[sqlite3.Connection, _Permit]]:
-        with self._database.writing() as db:
+    def _changing(
+        self, visitor: Visitor, id: str, *, may_use_reserve: bool = False
+    ) -> Iterator[tuple[sqlite3.Connection, _Permit]]:
+        with self._database.writing(may_use_reserve=may_use_reserve) as db:
             yield db, self._permit(db, visitor, id)
 
-    def save(
-        self, visitor: Visitor, title: str, uploads: Sequence[Upload], dataset: Dataset, id: str | None = None
-    ) -> str:
-        """A new evaluation; or, given its id, new roles for one, with any uploads beyond those that it has."""
+    def save(self, visitor: Visitor, title: str, uploads: Sequence[Upload], dataset: Dataset) -> str:
+        """A new evaluation. Returns its id."""
         if not visitor.may_upload:
             raise SignInError("Sign in with an allowed address to upload.")
+        id = secrets.token_urlsafe(16)
+        with self._swept_after(), self._database.writing() as db:
+            db.execute(
+                "INSERT INTO evaluations VALUES (?, ?, ?, '', '', 0, ?, '{}', '[]')",
+                (id, visitor.owner, title[:LONGEST_TITLE], time.time()),
+            )
+            self._fill(db, visitor, id, [replace(upload, file_id=None) for upload in uploads], dataset)
+        return id
+
+    def change(
+        self, visitor: Visitor, id: str, before: Sequence[Upload], uploads: Sequence[Upload], dataset: Dataset
+    ) -> None:
+        """New roles or files for an evaluation whose files were `before`. Its links keep what they were made with."""
+        with self._swept_after(), self._changing(visitor, id) as (db, permit):
+            if permit.file_ids != tuple(upload.file_id for upload in before):
+                raise InputError(_CHANGED_MEANWHILE)
+            self._fill(db, visitor, id, uploads, dataset)
+
+    def _fill(
+        self, db: sqlite3.Connection, visitor: Visitor, id: str, uploads: Sequence[Upload], dataset: Dataset
+    ) -> None:
+        file_ids = tuple(upload.file_id or self._add_file(db, visitor, id, upload) for upload in uploads)
         roles, rows = json.dumps(dataset.roles.to_dict()), dataset.model(None)
+        db.execute(
+            "UPDATE evaluations SET roles = ?, task = ?, rows = ?, file_ids = ? WHERE id = ?",
+            (roles, rows.task, min(rows.size, 2**62), json.dumps(file_ids), id),
+        )
+        self._cache.get((id, file_ids, roles), lambda: Loaded([upload.table for upload in uploads], dataset))
+
+    def _add_file(self, db: sqlite3.Connection, visitor: Visitor, id: str, upload: Upload) -> str:
+        _check_quotas(db, visitor, upload.source.size)
+        file_id = secrets.token_hex(16)
+        size = self._files.write(file_id, upload)
+        _check_quotas(db, visitor, size)
+        db.execute(
+            "INSERT INTO files SELECT ?, ?, COALESCE(MAX(position) + 1, 0), ?, ? FROM files WHERE evaluation = ?",
+            (file_id, id, size, upload.details, id),
+        )
+        return file_id
+
+    @contextmanager
+    def _swept_after(self) -> Iterator[None]:
         try:
-            with self._database.writing() as db:
-                stored = 0 if id is None else self._permit(db, visitor, id).files
-                id = id or secrets.token_urlsafe(16)
-                db.execute(
-                    """INSERT INTO evaluations VALUES (?, ?, ?, ?, ?, ?, ?, '{}')
-                    ON CONFLICT DO UPDATE SET roles = excluded.roles, task = excluded.task, rows = excluded.rows""",
-                    (id, visitor.owner, title[:LONGEST_TITLE], roles, rows.task, min(rows.size, 2**62), time.time()),
-                )
-                for position, upload in list(enumerate(uploads))[stored:]:
-                    _check_quotas(db, visitor, upload.source.size)
-                    file_id = secrets.token_hex(16)
-                    size = self._files.write(file_id, upload)
-                    _check_quotas(db, visitor, size)
-                    db.execute(
-                        "INSERT INTO files VALUES (?, ?, ?, ?, ?)", (file_id, id, position, size, upload.details)
-                    )
+            yield
         finally:
             with suppress(StorageError):
                 self.sweep()
-        if len(uploads) >= stored:  # else another tab has added a file meanwhile
-            self._cache.get((id, len(uploads), roles), lambda: Loaded([upload.table for upload in uploads], dataset))
-        return id
 
     def sweep(self) -> None:
-        """Removes what retention has ended, and any file that no row names: deleted, or left by a crash."""
-        with self._database.writing() as db:
-            db.execute("DELETE FROM evaluations WHERE created <= ?", (_oldest_kept(),))
-        with self._database.writing() as db:
-            self._files.keep_only({row[0] for row in db.execute("SELECT id FROM files")})
+        """Removes what retention has ended, files that nothing uses any more, and what a failed save left."""
+        with self._database.writing(may_use_reserve=True) as db:
+            self._files.settle({row[0] for row in db.execute("SELECT id FROM files")})
+            for (id,) in db.execute("SELECT id FROM evaluations WHERE created <= ?", (_oldest_kept(),)).fetchall():
+                self._remove(db, id)
+            for (file_id,) in db.execute(_UNUSED_FILES).fetchall():
+                self._files.remove(file_id)
+                db.execute("DELETE FROM files WHERE id = ?", (file_id,))
             kept = {row[0] for row in db.execute("SELECT id FROM evaluations")}
         self._cache.drop(lambda key: key[0] not in kept)
+
+    def _remove(self, db: sqlite3.Connection, id: str) -> None:
+        """The files go first: that makes room on a full disk, and a crash leaves a row that can be deleted again."""
+        for (file_id,) in db.execute("SELECT id FROM files WHERE evaluation = ?", (id,)).fetchall():
+            self._files.remove(file_id)
+        db.execute("DELETE FROM evaluations WHERE id = ?", (id,))
 
     def library(self, visitor: Visitor) -> list[Entry]:
         with self._database.reading() as db:
@@ -177,9 +227,8 @@ class Store:
             db.execute("UPDATE evaluations SET title = ? WHERE id = ?", (title[:LONGEST_TITLE], id))
 
     def delete(self, visitor: Visitor, id: str) -> None:
-        with self._changing(visitor, id) as (db, _):
-            db.execute("DELETE FROM evaluations WHERE id = ?", (id,))
-        self.sweep()
+        with self._swept_after(), self._changing(visitor, id, may_use_reserve=True) as (db, _):
+            self._remove(db, id)
 
     def hand_over(self, giver: Visitor, taker: Visitor) -> None:
         """Moves all of one visitor's evaluations to another."""
@@ -189,20 +238,13 @@ class Store:
 
     def share(self, visitor: Visitor, id: str, link: Link) -> Link:
         """The link keeps today's files and roles, whatever the owner changes later."""
-        if link.columns is None and self.open(visitor, id).evaluation(link.view).rows.size < SMALLEST_GROUP:
-            raise InputError(
-                f"This view has under {SMALLEST_GROUP} rows, so its numbers would give single rows away. "
-                "Remove a filter, or include the rows."
-            )
-        if link.columns is not None and (lacking := set(filter(None, cost_columns(link.view))) - set(link.columns)):
-            raise InputError(
-                f"The costs come from {listed(sorted(lacking))}, which viewers could work out row by row. "
-                "Include it among the columns, or leave the rows out."
-            )
-        link = replace(link, token=secrets.token_urlsafe(24), created=time.time())
+        dataset = self.open(visitor, id).dataset
+        disclosure = shared(dataset, link.view, with_rows=link.with_rows, columns=link.columns)
+        check_shareable(dataset, disclosure)
+        link = replace(link, columns=disclosure.columns, token=secrets.token_urlsafe(24), created=time.time())
         with self._changing(visitor, id) as (db, permit):
-            values = (link.token, id, permit.roles, permit.files, link.terms, link.created)
-            db.execute("INSERT INTO links VALUES (?, ?, ?, ?, ?, ?, 0)", values)
+            values = (link.token, id, permit.roles, link.terms, link.created, json.dumps(permit.file_ids))
+            db.execute("INSERT INTO links VALUES (?, ?, ?, ?, ?, 0, ?)", values)
         return link
 
     def links(self, visitor: Visitor, id: str) -> list[Link]:
@@ -211,7 +253,7 @@ class Store:
             return list(map(_link, db.execute("SELECT * FROM links WHERE evaluation = ? ORDER BY created DESC", (id,))))
 
     def revoke(self, visitor: Visitor, id: str, token: str) -> None:
-        with self._changing(visitor, id) as (db, _):
+        with self._swept_after(), self._changing(visitor, id, may_use_reserve=True) as (db, _):
             db.execute("UPDATE links SET is_revoked = 1 WHERE evaluation = ? AND token = ?", (id, token))
 
     def reviews(self, visitor: Visitor, id: str) -> dict[int, Review]:

@@ -1,12 +1,13 @@
 """Stating an aim, and the threshold that meets it best."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from evalcore.analysis.evaluation import Evaluation
-from evalcore.present.threshold_text import choice_details, choice_headline
-from evalcore.ui import session, slider, text
+from evalcore.present.threshold_text import choice_details, choice_headline, every_label_sentence
+from evalcore.ui import binding, session, slider, text
 from evalcore.view import View
 
 _NO_AIM = dict.fromkeys(("cost_fp", "cost_fn", "min_recall", "min_precision", "max_flagged"))
@@ -27,7 +28,7 @@ def show(evaluation: Evaluation) -> None:
         (name for name, fields in aims.items() if any(getattr(view, field) is not None for field in fields)),
         "Best F-score",
     )
-    st.pills("Aim", list(aims), required=True, **session.bound("aim", aim, lambda name: _NO_AIM | aims[name]))
+    st.pills("Aim", list(aims), required=True, **binding.to_view("aim", aim, lambda name: _NO_AIM | aims[name]))
     if aim == "Least cost":
         costs(evaluation)
     with st.grid(4, min_column_width=150, vertical_alignment="bottom"):
@@ -37,7 +38,9 @@ def show(evaluation: Evaluation) -> None:
             if view.has_costs or getattr(view, name) is not None:
                 _percentage(label, name, getattr(view, name), "No floor")
         if view.has_costs or view.max_flagged is not None:
-            cap = session.bound("max_flagged", None if view.max_flagged is None else int(min(view.max_flagged, 2**52)))
+            cap = binding.to_view(
+                "max_flagged", None if view.max_flagged is None else int(min(view.max_flagged, 2**52))
+            )
             st.number_input("Rows flagged at most", 0, value=None, placeholder="No cap", **cap)
         _percentage(
             "Positives in real use (%)",
@@ -49,28 +52,38 @@ def show(evaluation: Evaluation) -> None:
     choice = evaluation.choice()
     text.callout(choice_headline(choice), "info" if choice.is_met else "warning")
     text.plain(*choice_details(evaluation))
-    best = choice.neat(choice.threshold)
-    is_applied = evaluation.threshold in (best, choice.threshold)
-    with st.container(horizontal=True):
-        label = "This threshold is in use" if is_applied else "Use this threshold"
-        st.button(
-            label,
-            type="primary",
-            disabled=is_applied,
-            on_click=slider.apply_threshold,
-            args=(*slider.target_of(evaluation), best),
-        )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        # Never disabled: a value typed just before the click may have moved the best threshold.
+        use = binding.action(session.update, partial(_with_best, *slider.target_of(evaluation)))
+        st.button("Use this threshold", type="primary", on_click=use)
         if evaluation.original.task == "multilabel":
-            st.button("Meet this aim for every label", on_click=session.update, args=(_with_best_for_each_label,))
+            use = binding.action(session.update, _with_best_for_each_label)
+            st.button("Meet this aim for every label", on_click=use)
+        if evaluation.threshold in (choice.neat(choice.threshold), choice.threshold):
+            text.soft("This threshold is in use.")
+    if "every_label" in st.session_state:
+        text.callout(*st.session_state.pop("every_label"))
+
+
+def _with_best(model: str, label: str, is_multiclass: bool, view: View) -> View:
+    choice = session.access().evaluation(view).changed(positive=label).choice()
+    return slider.with_threshold(view, model, label, is_multiclass, choice.neat(choice.threshold))
 
 
 def _with_best_for_each_label(view: View) -> View:
-    evaluation = session.access().evaluation(view)
-    rows = evaluation.original
-    for code in rows.scores:
-        if rows.is_true(code).any():
-            choice = evaluation.changed(positive=rows.classes[code]).choice()
-            view = view.with_threshold(rows.name, rows.classes[code], choice.neat(choice.threshold))
+    evaluation = session.access().evaluation(view).changed(positive=None)
+    rows = evaluation.rows
+    choices = {
+        rows.classes[code]: evaluation.changed(positive=rows.classes[code]).choice()
+        if rows.is_true(code).any()
+        else None
+        for code in rows.scores
+    }
+    for label, choice in choices.items():
+        if choice is not None:
+            view = view.with_threshold(rows.name, label, choice.neat(choice.threshold))
+    is_met = all(choice is not None and choice.is_met for choice in choices.values())
+    st.session_state.every_label = (every_label_sentence(choices), "info" if is_met else "warning")
     return view
 
 
@@ -92,7 +105,7 @@ def beta(view: View) -> None:
         step=0.5,
         format="%g",
         help=meaning,
-        **session.bound("beta", max(0.01, float(view.beta))),
+        **binding.to_view("beta", max(0.01, float(view.beta))),
     )
 
 
@@ -105,7 +118,7 @@ def costs(evaluation: Evaluation) -> None:
             cost = getattr(view, name)
             given = (cost, getattr(evaluation.disclosure.owner_view, name))
             options = list(dict.fromkeys([_FIXED, *columns, *(one for one in given if isinstance(one, str))]))
-            source = session.bound(
+            source = binding.to_view(
                 f"{name}.source",
                 cost if isinstance(cost, str) else _FIXED,
                 lambda option, name=name: {name: _DEFAULT_COSTS[name] if option == _FIXED else option},  # type: ignore[misc]
@@ -117,11 +130,11 @@ def costs(evaluation: Evaluation) -> None:
                 **source,
             )
             if not isinstance(cost, str):
-                st.number_input("Amount", 0.0, step=1.0, format="%g", **session.bound(name, float(cost or 0)))
+                st.number_input("Amount", 0.0, step=1.0, format="%g", **binding.to_view(name, float(cost or 0)))
 
 
 def _percentage(label: str, name: str, share: float | None, placeholder: str, meaning: str | None = None) -> None:
-    tied = session.bound(
+    tied = binding.to_view(
         name,
         None if share is None else round(100 * share, 10),
         lambda x: {name: None if x is None else round(x / 100, 12)},

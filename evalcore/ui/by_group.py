@@ -3,45 +3,66 @@
 import streamlit as st
 
 from evalcore.analysis.evaluation import Evaluation
+from evalcore.analysis.groups import bin_choices, usual_bins
 from evalcore.present import tables
-from evalcore.present.cards import leading_keys
+from evalcore.present.cards import group_key
 from evalcore.present.figures.curves import model_colour
 from evalcore.present.figures.intervals import groups_figure
-from evalcore.present.findings import largest_gap
-from evalcore.ui import text, widgets
+from evalcore.present.findings import groups_note, largest_gap
+from evalcore.ui import binding, text, widgets
 
-_MOST_GROUPS = 40
+# Misses and false alarms trade against each other, so a fairness check needs both.
+_PARTNERS = {"fnr": ["fpr"], "fpr": ["fnr"]}
+_BIN_NAMES = {"values": "Each value", "ranges": "Ranges"}
 
 
 def show(evaluation: Evaluation) -> None:
-    columns, table = evaluation.columns_besides_ids or list(evaluation.other_columns), evaluation.dataset.table
-    if not columns:
-        text.callout("The file has no other column to group by. Add one such as region, device or date.")
+    if not evaluation.other_columns:
+        is_owner = evaluation.disclosure.columns is None
+        lack = "The file has no other column" if is_owner else "This link has no column"
+        text.callout(f"{lack} to group by." + " Add one such as region, device or date." * is_owner)
         return
-    columns += [name for name in evaluation.other_columns if name not in columns]
-    few_valued = (name for name in columns[:50] if 1 < len(table[name].sample.levels.values) <= 12)
-    keys = list(evaluation.catalogue)
     with st.container(horizontal=True):
-        column = st.selectbox("Group by", columns, columns.index(next(few_valued, columns[0])), width=260)
-        first = "fnr" if "fnr" in keys else leading_keys(evaluation)[0]
-        key = st.selectbox(
-            "Metric",
-            keys,
-            keys.index(first),
-            format_func={k: m.label for k, m in evaluation.catalogue.items()}.__getitem__,
-            width=260,
-        )
-    metric = evaluation.catalogue[key]
+        column = _column(evaluation)
+        evaluation = evaluation.changed(by=column, bins=_bins(evaluation, column))
+        labels = {key: metric.label for key, metric in evaluation.catalogue.items()}
+        tied = binding.to_choice("groups.metric", group_key(evaluation), labels)
+        key = st.selectbox("Metric", list(labels), format_func=labels.__getitem__, width=260, **tied)
+    metric, partners = evaluation.catalogue[key], _PARTNERS.get(key, [])
     with st.spinner("Working…"):
-        groups = evaluation.groups(column, _MOST_GROUPS)
-        estimates = [(group, metric.estimate(summary, evaluation.view.average)) for group, summary in groups]
+        estimates = evaluation.group_estimates(column, key)
     text.answer(largest_gap(metric, estimates))
-    is_date = table[column].kind == "date"
+    is_date = evaluation.dataset.table[column].kind == "date"
     overall, colour = evaluation.metric(key).value, model_colour(evaluation)
     widgets.chart(groups_figure(metric, estimates, overall, colour, over_time=is_date), "The metric in each group")
-    # Misses and false alarms trade against each other, so a fairness check needs both.
-    partner = {"fnr": ["fpr"], "fpr": ["fnr"]}.get(key, [])
-    for other in map(evaluation.catalogue.__getitem__, partner):
-        text.plain(largest_gap(other, [(group, other.estimate(summary)) for group, summary in groups]))
-    widgets.table(tables.group_table(evaluation, column, [key, *partner], _MOST_GROUPS), "The metric in each group")
-    text.soft(metric.meaning + (" Each date starts a period." if is_date else ""))
+    text.soft(groups_note(evaluation, column))
+    for other in partners:
+        text.plain(largest_gap(evaluation.catalogue[other], evaluation.group_estimates(column, other)))
+    widgets.table(tables.group_table(evaluation, column, [key, *partners]), "The metric in each group")
+    text.soft(metric.meaning)
+
+
+def _column(evaluation: Evaluation) -> str:
+    columns, table = (
+        list(dict.fromkeys([*evaluation.columns_besides_ids, *evaluation.other_columns])),
+        evaluation.dataset.table,
+    )
+    few_valued = (name for name in columns[:50] if 1 < len(table[name].sample.levels.values) <= 12)
+    start = evaluation.view.by if evaluation.view.by in columns else next(few_valued, columns[0])
+    tied = binding.to_view("by", start, lambda name: {"by": name, "bins": None})
+    return st.selectbox("Group by", columns, width=260, **tied)
+
+
+def _bins(evaluation: Evaluation, name: str) -> str:
+    column = evaluation.dataset.table[name]
+    choices, chosen = bin_choices(evaluation.rows, column), evaluation.view.bins_of(name)
+    start = chosen if chosen in choices else usual_bins(evaluation.rows, column)
+    if len(choices) == 1 or not evaluation.disclosure.rows:
+        return start
+    return st.selectbox(
+        "Period" if column.kind == "date" else "Show",
+        choices,
+        format_func=lambda bins: _BIN_NAMES.get(bins, bins.title()),
+        width=160,
+        **binding.to_view("bins", start, lambda bins: {"by": name, "bins": bins}),
+    )

@@ -1,6 +1,5 @@
 """The parts of the Compare page."""
 
-from dataclasses import replace
 from typing import Any
 
 import streamlit as st
@@ -8,11 +7,10 @@ import streamlit as st
 from evalcore.analysis.comparison import Comparison
 from evalcore.analysis.mistakes import RowFilter, Selection, narrowed
 from evalcore.arrays import Bools
-from evalcore.errors import InputError
 from evalcore.present import tables
 from evalcore.present.figures.comparison import confusion_change, curve_figures
 from evalcore.store import Access
-from evalcore.ui import aim_form, frame, identity, row_panel, session, slice_list, text, uploads, widgets
+from evalcore.ui import aim_form, binding, row_panel, slice_list, text, widgets
 
 _FOOTINGS = {
     "own": "Each model's own threshold",
@@ -30,11 +28,11 @@ def controls(comparison: Comparison) -> None:
         return {"footing": footing} | (costs if footing == "cost" else {})
 
     with st.grid(3, min_column_width=160):
-        st.selectbox("Baseline", list(comparison.dataset.models), **session.bound("baseline", comparison.baseline))
-        deciding = session.bound("verdict_metric", comparison.deciding_metric.key)
+        st.selectbox("Baseline", list(comparison.dataset.models), **binding.to_view("baseline", comparison.baseline))
+        deciding = binding.to_view("verdict_metric", comparison.deciding_metric.key)
         st.selectbox("Judge by", list(labels), format_func=labels.__getitem__, **deciding)
         if comparison.can_level:
-            footing = session.bound("footing", view.footing, on_footing)
+            footing = binding.to_view("footing", view.footing, on_footing)
             st.selectbox("Thresholds", list(_FOOTINGS), format_func=_FOOTINGS.__getitem__, **footing)
     if view.footing == "cost":
         aim_form.costs(comparison.evaluations[comparison.baseline])
@@ -48,15 +46,13 @@ def changes(opened: Access, comparison: Comparison) -> None:
 
     def rows(which: Bools, chosen: RowFilter, key: str) -> None:
         selection = narrowed(pairing.model, which, chosen)
-        row_panel.show(
-            opened, evaluation, selection, f"{key}.{name}", Selection(pairing.baseline, selection.rows, chosen)
-        )
+        row_panel.show(opened, evaluation, selection, key, Selection(pairing.baseline, selection.rows, chosen))
 
     text.answer(tables.changes_sentence(comparison, name))
     if shows_rows:
         options = {"Rows it fixed": pairing.fixed, "Rows it broke": pairing.broke}
         if picked := st.pills("Show the rows", list(options), label_visibility="collapsed", key="changed_rows"):
-            rows(options[picked], RowFilter(), picked)
+            rows(options[picked], RowFilter(), "changed")
     with widgets.progress_bar():
         worse = comparison.worse_slices(name)
     if worse.found:
@@ -65,7 +61,9 @@ def changes(opened: Access, comparison: Comparison) -> None:
             worse,
             comparison.rows,
             "worse",
-            (lambda found: rows(pairing.broke, RowFilter(where=found.conditions), "worse")) if shows_rows else None,
+            (lambda found, place: rows(pairing.broke, RowFilter(where=found.conditions), f"worse{place}"))
+            if shows_rows
+            else None,
         )
     elif worse.searched:
         text.plain(f"No slice stands out in which {name} is clearly worse than {comparison.baseline}.")
@@ -76,8 +74,10 @@ def changes(opened: Access, comparison: Comparison) -> None:
 
 
 def _confusion(comparison: Comparison, name: str) -> None:
-    classes = comparison.rows.classes
-    label = classes.index(st.selectbox("Label", classes, width=260)) if comparison.rows.task == "multilabel" else 0
+    classes, label = comparison.rows.classes, 0
+    if comparison.rows.task == "multilabel":
+        tied = binding.to_view("label", comparison.view.label if comparison.view.label in classes else classes[0])
+        label = classes.index(st.selectbox("Label", classes, width=260, **tied))
     with st.container(width=720):
         widgets.chart(confusion_change(comparison, name, label), "Change in the confusion matrix")
     text.soft(f"{name} minus {comparison.baseline}. Blue is a change for the better, orange for the worse.")
@@ -93,40 +93,3 @@ def each_class(comparison: Comparison) -> None:
 def class_curves(comparison: Comparison) -> None:
     label = st.selectbox("Class to set against the rest", comparison.rows.classes, width=260)
     widgets.charts(curve_figures(comparison.changed(positive=label)))
-
-
-def add_model(opened: Access) -> None:
-    name, sources = uploads.uploader("Add another model's predictions for the same rows")
-    if not sources:
-        return
-    saved = session.store().uploads(identity.visitor(), opened.id)
-    draft = uploads.Draft(
-        name, [*(upload.source for upload in saved), *sources], opened.dataset.roles, opened.id, saved
-    )
-    with st.spinner("Reading…"):
-        place = draft.try_unasked()
-    if place is not None:
-        frame.open_page(frame.COMPARE)
-    if not draft.has_question:
-        text.callout(text.without_flags(draft.problem), "error")
-        return
-    st.session_state.draft = draft
-    frame.open_page(frame.COLUMNS)
-
-
-def rename_models(opened: Access) -> None:
-    models = opened.dataset.roles.models
-    with st.form("model_names", border=False):
-        with st.grid(3, min_column_width=160):
-            names = [
-                st.text_input(f"Model {n + 1}", model.name, max_chars=60).strip() for n, model in enumerate(models)
-            ]
-        if not st.form_submit_button("Rename"):
-            return
-    if not all(names) or len(set(names)) < len(names):
-        raise InputError("Give each model a name of its own.")
-    saved = session.store().uploads(identity.visitor(), opened.id)
-    renamed = tuple(replace(model, name=name) for model, name in zip(models, names, strict=True))
-    uploads.Draft("", [], id=opened.id, saved=saved).save(saved, replace(opened.dataset.roles, models=renamed))
-    session.update(lambda view: view.with_models_renamed(dict(zip(opened.dataset.models, names, strict=True))))
-    frame.open_page(frame.COMPARE)

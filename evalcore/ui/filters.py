@@ -1,51 +1,81 @@
-"""Controls that build conditions on one column."""
+"""Controls that build conditions on one column. What they hold is kept in the address."""
 
 import datetime
+from contextlib import suppress
 
 import streamlit as st
 
 from evalcore.analysis.evaluation import Evaluation
 from evalcore.conditions import MISSING, Condition
-from evalcore.table import Column
+from evalcore.errors import InputError
+from evalcore.store import DeniedError
+from evalcore.ui import binding, session
 from evalcore.wording import exact
 
 _MOST_OPTIONS = 300
 _ANY_DAY = {"min_value": datetime.date(1900, 1, 1), "max_value": datetime.date(2200, 1, 1), "format": "YYYY-MM-DD"}
+_TESTS = {"is": "=", "is not": "!=", "has the word": "~"}
+_ENDS = {"from": ">=", "to": "<="}
+_PARTS = ("test", "word", "values", *_ENDS)
 
 
-def builder(evaluation: Evaluation, key: str) -> tuple[str, ...]:
-    """The conditions as text; none until the controls are filled in."""
+def builder(evaluation: Evaluation, key: str) -> None:
     evaluation.disclosure.require_rows()
-    name = st.selectbox("Column", evaluation.other_columns, index=None, key=f"{key}.column")
+    columns, parts = evaluation.other_columns, [f"{key}.{part}" for part in _PARTS]
+    name = st.selectbox("Column", columns, None, **binding.to_choice(f"{key}.column", None, columns, parts))
     if name is None:
-        return ()
-    column, key = evaluation.dataset.table[name], f"{key}.{name}"
-    found = _text_conditions(evaluation, column, key) if column.kind == "text" else _range(column, key)
-    return tuple(str(Condition(name, operator, value)) for operator, value in found)
-
-
-def _range(column: Column, key: str) -> list[tuple[str, str]]:
-    found = []
+        return
+    kind = evaluation.dataset.table[name].kind
+    if kind == "text":
+        _text_controls(evaluation, name, key)
+        return
     with st.container(horizontal=True):
-        for operator, label in ((">=", "From"), ("<=", "To")):
-            if column.kind == "date":
-                day = st.date_input(label, None, key=f"{key}{operator}", **_ANY_DAY)  # type: ignore[call-overload]
-                found += [] if day is None else [(operator, day.isoformat())]
-            elif (bound := st.number_input(label, value=None, format="%g", key=f"{key}{operator}")) is not None:
-                found.append((operator, exact(bound)))
-    return found
+        for end in _ENDS:
+            if kind == "date":
+                st.date_input(end.title(), None, **_ANY_DAY, **binding.to_day(f"{key}.{end}"))  # type: ignore[call-overload]
+            else:
+                st.number_input(end.title(), value=None, format="%g", **binding.to_choice(f"{key}.{end}", None, float))
 
 
-def _text_conditions(evaluation: Evaluation, column: Column, key: str) -> list[tuple[str, str]]:
-    operators = {"is": "=", "is not": "!=", "has the word": "~"}
-    operator = operators[
-        st.segmented_control(
-            "Test", list(operators), default="is", required=True, key=f"{key}.test", label_visibility="collapsed"
-        )
-    ]
+def _text_controls(evaluation: Evaluation, column: str, key: str) -> None:
+    test = binding.to_choice(f"{key}.test", "is", _TESTS)
+    if (
+        st.segmented_control("Test", list(_TESTS), required=True, label_visibility="collapsed", **test)
+        == "has the word"
+    ):
+        st.text_input("Word", **binding.to_choice(f"{key}.word", "", str))
+        return
+    options = list(dict.fromkeys([*evaluation.common_values(column, _MOST_OPTIONS), MISSING, *_values(key)]))
+    values = binding.to_choice(f"{key}.values", [], options)
+    st.multiselect("Values", options, accept_new_options=True, select_all=False, **values)
+
+
+def _values(key: str) -> list[str]:
+    return [value for value in binding.chosen(f"{key}.values", [], list) if isinstance(value, str)]
+
+
+def conditions(evaluation: Evaluation, key: str) -> tuple[Condition, ...]:
+    """None until the controls are filled in."""
+    if (name := binding.chosen(f"{key}.column", None, evaluation.other_columns)) is None:
+        return ()
+    column = evaluation.dataset.table[name]
+    if column.kind != "text":
+        is_date = column.kind == "date"
+        ends = {sign: binding.chosen(f"{key}.{end}", None, str if is_date else float) for end, sign in _ENDS.items()}
+        return tuple(Condition(name, sign, x if is_date else exact(x)) for sign, x in ends.items() if x is not None)
+    operator = _TESTS[binding.chosen(f"{key}.test", "is", _TESTS)]
     if operator == "~":
-        word = st.text_input("Word", key=f"{key}.word").strip()
-        return [(operator, word)] if word else []
-    options = [*evaluation.common_values(column.name, _MOST_OPTIONS), MISSING]
-    values = st.multiselect("Values", options, accept_new_options=True, select_all=False, key=f"{key}.values")
-    return [(operator, "|".join(values))] if values else []
+        word = binding.chosen(f"{key}.word", "", str).strip()
+        return (Condition(name, operator, word),) if word else ()
+    return (Condition.one_of(column, operator, _values(key)),) if _values(key) else ()
+
+
+def narrow(key: str) -> None:
+    """For a callback: moves the controls' conditions to the whole dashboard."""
+    with suppress(InputError, DeniedError):  # the page says why
+        opened = session.access()
+        if not (found := conditions(opened.evaluation(session.view_of(opened)), key)):
+            return session.flash("Choose a column and a value to narrow the dashboard by.", "warning")
+        session.narrow(tuple(map(str, found)))
+        session.choose({f"{key}.{part}": None for part in ("column", *_PARTS)})
+    return None

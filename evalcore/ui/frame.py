@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn
 
@@ -12,7 +11,7 @@ from streamlit.navigation.page import StreamlitPage
 from evalcore.analysis.disclosure import WithheldError
 from evalcore.errors import InputError
 from evalcore.store import Access, DeniedError, SignInError
-from evalcore.ui import identity, prefetch, session, text, uploads
+from evalcore.ui import binding, browser, identity, prefetch, session, text, uploads
 from evalcore.view import View
 
 ICON = str(Path(__file__).with_name("icon.svg"))
@@ -21,6 +20,13 @@ OVERVIEW, THRESHOLD, MISTAKES, SLICES, COMPARE, SHARE = (
     f"pages/results/{name}.py" for name in ("overview", "threshold", "mistakes", "slices", "compare", "share")
 )
 _WATCH_SECONDS = 5
+
+
+def run() -> None:
+    st.set_page_config(page_title="evalcore", page_icon=ICON, layout="wide", menu_items={})
+    with explained_errors():
+        session.begin()
+        st.navigation(pages(), position="top").run()
 
 
 def _listed() -> list[str]:
@@ -67,11 +73,13 @@ def explained_errors() -> Iterator[None]:
         if identity.uses_sign_in() and (isinstance(denial, SignInError) or session.place().token is None):
             sign_in_button()
     except WithheldError as withheld:
-        text.callout(str(withheld))
+        text.callout(text.without_flags(withheld))
     except InputError as error:
         text.callout(text.without_flags(error), "error")
-        if session.place().view not in (None, View()):
-            st.button("Go back to the default view", on_click=session.go, args=(replace(session.place(), view=None),))
+        if (place := session.place()).view not in (None, View()) or place.choices:
+            st.button(
+                "Go back to the default view", on_click=binding.action(session.go, session.Place(place.id, place.token))
+            )
 
 
 def sign_in_button() -> None:
@@ -86,6 +94,7 @@ def _enter(*, keeps_draft: bool = False) -> None:
     if not keeps_draft:
         uploads.let_go()
     with st.container(gap=None):
+        browser.mount("habits")
         if session.place().token is not None:
             _watch()
         elif not identity.uses_sign_in():
@@ -93,8 +102,10 @@ def _enter(*, keeps_draft: bool = False) -> None:
         if identity.uses_sign_in():
             claim = {"claim": st.session_state.claim} if "claim" in st.session_state else {}
             identity.return_here_after_sign_in(session.place().to_query() | claim)
-        if message := st.session_state.pop("flash", None):
-            text.callout(text.without_flags(message), "error")
+        if "flash" in st.session_state:
+            message, kind = st.session_state.flash
+            text.callout(text.without_flags(message), kind)
+            del st.session_state.flash
 
 
 @st.fragment(run_every=_WATCH_SECONDS)
@@ -131,8 +142,8 @@ def enter(*, as_owner: bool = False, keeps_draft: bool = False) -> Access:
 
 
 def open_page(page: str, place: session.Place | None = None) -> NoReturn:
-    st.session_state.place = place or session.place()
-    st.switch_page(page, query_params=st.session_state.place.to_query())
+    session.go(place or session.place())
+    st.switch_page(page)
 
 
 def finish(current: str, opened: Access) -> None:
@@ -148,8 +159,6 @@ def finish(current: str, opened: Access) -> None:
     with st.container(horizontal=True):
         for page, question in questions.items():
             if page != current and page in listed:
-                st.page_link(
-                    page, label=question, icon=":material/arrow_forward:", query_params=session.place().to_query()
-                )
+                st.page_link(page, label=question, icon=":material/arrow_forward:", query_params=session.onward_query())
     if opened.is_owner:
         prefetch.start(opened.evaluation(session.view_of(opened)))

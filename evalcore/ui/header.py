@@ -7,7 +7,8 @@ import streamlit as st
 from evalcore.analysis.evaluation import Evaluation
 from evalcore.present.summary import scope
 from evalcore.store import Access
-from evalcore.ui import filters, frame, session, sharing, text
+from evalcore.ui import binding, filters, frame, session, sharing, text
+from evalcore.view import View
 from evalcore.wording import quoted
 
 
@@ -19,7 +20,7 @@ def show(opened: Access, *, with_model: bool = True, with_reading: bool = False)
             text.soft(scope(evaluation) if with_model else "")
         with st.container(horizontal=True, width="content", vertical_alignment="center"):
             if with_model and len(opened.dataset.models) > 1:
-                chosen = session.bound("model", evaluation.original.name)
+                chosen = binding.to_view("model", evaluation.original.name)
                 st.selectbox(
                     "Model",
                     list(opened.dataset.models),
@@ -38,7 +39,12 @@ def show(opened: Access, *, with_model: bool = True, with_reading: bool = False)
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             with st.container(width="content"):
                 text.soft(opened.dataset.reading)
-            st.page_link(frame.COLUMNS, label="Change", icon=":material/tune:", query_params=session.place().to_query())
+            st.page_link(frame.COLUMNS, label="Change", icon=":material/tune:", query_params=session.onward_query())
+    asked = session.place().view or View()
+    if gone := [
+        name for name in (asked.model, asked.baseline) if name and name not in opened.dataset.roles.model_names
+    ]:
+        text.callout(f"This address names the model {quoted(gone[0])}, which is no longer here.", "warning")
     _narrowings(opened, evaluation)
     return evaluation
 
@@ -48,14 +54,12 @@ def _filter_menu(evaluation: Evaluation) -> None:
     if menu.open:
         with menu:
             text.soft("Narrows every page to the matching rows.")
-            conditions = filters.builder(evaluation, "dashboard")
-            st.button(
-                "Narrow the dashboard", type="primary", disabled=not conditions, on_click=_narrow, args=(conditions,)
-            )
+            filters.builder(evaluation, "filter")
+            st.button("Narrow the dashboard", type="primary", on_click=binding.action(_narrow))
 
 
-def _narrow(conditions: tuple[str, ...]) -> None:
-    session.narrow(conditions)
+def _narrow() -> None:
+    filters.narrow("filter")
     st.session_state.filter_menu = False
 
 
@@ -65,11 +69,11 @@ def _narrowings(opened: Access, evaluation: Evaluation) -> None:
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             text.callout(f"Only rows where {condition.spoken}.")
             if written not in fixed:
-                st.button("Remove", key=f"unfilter{place}", on_click=_remove, args=(written,))
+                st.button("Remove", key=f"unfilter{place}", on_click=binding.action(_remove, written))
     if evaluation.task != evaluation.original.task:
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             text.callout(f"Showing {quoted(str(evaluation.positive))} against the rest.")
-            st.button("Show all classes", on_click=session.change, kwargs={"positive": None})
+            st.button("Show all classes", on_click=binding.action(session.change, positive=None))
 
 
 def _remove(written: str) -> None:

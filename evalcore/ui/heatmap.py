@@ -1,5 +1,6 @@
 """The confusion matrix, and the rows behind the cell that was clicked."""
 
+import secrets
 from dataclasses import replace
 
 import streamlit as st
@@ -10,7 +11,7 @@ from evalcore.analysis.mistakes import RowFilter
 from evalcore.present import tables
 from evalcore.present.figures.heatmap import MOST_CLASSES, SHARES, HeatmapOptions, confusion_heatmap
 from evalcore.store import Access
-from evalcore.ui import row_panel, text, widgets
+from evalcore.ui import binding, browser, row_panel, text, widgets
 from evalcore.wording import quoted
 
 _MOST_LISTED = 200
@@ -22,31 +23,34 @@ def show(opened: Access, evaluation: Evaluation) -> None:
         st.header("Confusion matrix", anchor=False)
         label = None
         if evaluation.task == "multilabel":
-            label = classes.index(st.selectbox("Label", classes, width=220, label_visibility="collapsed"))
+            tied = binding.to_view("label", evaluation.view.label if evaluation.view.label in classes else classes[0])
+            label = classes.index(st.selectbox("Label", classes, width=220, label_visibility="collapsed", **tied))
         options = _options(len(classes) if label is None else 2)
     found = (
         confusion(summary, most_confused([summary], MOST_CLASSES)) if label is None else label_confusion(summary, label)
     )
-    # The chart's own selection is lost whenever its numbers change, so the cell is kept apart, with whose it is.
     whose = (opened.id, tuple(found.labels))
-    owner, chosen = st.session_state.get("cell", (None, None))
+    owner, chosen, click = st.session_state.get("cell", (None, None, ""))
     chosen = chosen if owner == whose else None
-    key = f"heatmap{st.session_state.get('cells_closed', 0)}"
 
     def choose() -> None:
-        for point in st.session_state[key]["selection"]["points"][:1]:
-            st.session_state.cell = (whose, divmod(point["point_index"], len(whose[1])))
+        if at := st.session_state.get("cell_picker", {}).get("cell"):
+            across, down = (min(max(int(place), 0), len(whose[1]) - 1) for place in at)
+            st.session_state.cell = (whose, options.cell_at(across, down, len(whose[1])), secrets.token_hex(8))
 
     left, right = st.columns([3, 2], gap="medium")
-    with left:
+    with left, st.container(gap=None):
         figure = confusion_heatmap(found, options, is_binary=evaluation.task != "multiclass", chosen=chosen)
-        clicks = {"on_select": choose, "selection_mode": "points"} if evaluation.disclosure.rows else {}
-        widgets.chart(figure, "Confusion matrix", key=key, **clicks)
+        widgets.chart(figure, "Confusion matrix", key="heatmap")
+        if evaluation.disclosure.rows:
+            data = {"chart": "heatmap", "size": len(found.labels)}
+            browser.mount("cell_picker", data=data, on_cell_change=binding.action(choose))
         text.soft(_caption(evaluation, found))
     with right:
         _beside(evaluation)
     if chosen is not None and evaluation.disclosure.rows:
         _cell_rows(opened, evaluation, found, chosen, label)
+        browser.reveal("cell_rows", ":is(canvas, [role=status])", click)
 
 
 def _options(size: int) -> HeatmapOptions:
@@ -79,16 +83,16 @@ def _cell_rows(
     opened: Access, evaluation: Evaluation, found: Confusion, cell: tuple[int, int], label: int | None
 ) -> None:
     truth, predicted = cell
-    with st.container(border=True):
+    with st.container(border=True, key="cell_rows"):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             text.strong(
                 f"Rows that are truly {quoted(found.labels[truth])} and predicted {quoted(found.labels[predicted])}"
             )
-            st.button("Close", type="tertiary", icon=":material/close:", on_click=_close)
+            st.button(
+                "Close",
+                type="tertiary",
+                icon=":material/close:",
+                on_click=binding.action(st.session_state.pop, "cell", None),
+            )
         chosen = RowFilter(wrong_only=False, true=found.members[truth], predicted=found.members[predicted])
         row_panel.show(opened, evaluation, evaluation.select(replace(chosen, label=label)), "cell")
-
-
-def _close() -> None:
-    st.session_state.pop("cell", None)
-    st.session_state.cells_closed = st.session_state.get("cells_closed", 0) + 1

@@ -56,10 +56,7 @@ def visitor() -> Visitor:
         return Visitor.with_key(browser_key())
     if not st.user.get("is_logged_in"):
         return Visitor.with_key(browser_key(), may_upload=False)
-    email = st.user.get("email") if st.user.get("email_verified") not in (False, "false") else None
-    return Visitor.signed_in(
-        str(st.user.get("iss")), str(st.user.get("sub")), email if isinstance(email, str) else None
-    )
+    return Visitor.signed_in(st.user.to_dict())
 
 
 def keep_key() -> None:

@@ -14,7 +14,7 @@ _SAME = "(itself)"
 
 
 def label_rules(roles: Roles, tables: list[Table], classes: list[str], key: str, problem: str) -> Roles:
-    if not classes:
+    if not classes or not roles.truth:
         return roles
     answers = [
         tables[model.file][name]

@@ -1,4 +1,4 @@
-"""The controls above the table of mistakes."""
+"""The controls above the table of mistakes. What they hold is kept in the address."""
 
 from dataclasses import replace
 
@@ -6,69 +6,76 @@ import streamlit as st
 
 from evalcore.analysis.evaluation import Evaluation
 from evalcore.analysis.mistakes import KINDS, RowFilter, shown_score
-from evalcore.conditions import Condition, spoken
-from evalcore.ui import filters, session, text
+from evalcore.analysis.reviews import Reviews, mentioning
+from evalcore.conditions import spoken
+from evalcore.ui import binding, filters, text
+from evalcore.wording import quoted
 
 WRONG, SUSPECTS, ALL, REVIEWED = "Wrong rows", "Suspect labels", "All rows", "Reviewed"
+KEY = "mistakes"
 
 
-def show(evaluation: Evaluation, *, has_reviews: bool) -> tuple[str, RowFilter]:
+def show(evaluation: Evaluation, reviews: Reviews) -> tuple[str, RowFilter]:
     rows = evaluation.rows
-    lists = [WRONG, *[SUSPECTS] * rows.has_all_scores, ALL, *[REVIEWED] * has_reviews]
-    if st.session_state.get("listing") not in lists:
-        st.session_state.listing = WRONG
-    listing = st.segmented_control("Show", lists, required=True, key="listing", label_visibility="collapsed") or WRONG
+    lists = [WRONG, *[SUSPECTS] * rows.has_all_scores, ALL, *[REVIEWED] * bool(reviews)]
+    tied = binding.to_choice(f"{KEY}.show", WRONG, lists)
+    listing = st.segmented_control("Show", lists, required=True, label_visibility="collapsed", **tied) or WRONG
     chosen = RowFilter(wrong_only=listing == WRONG, suspects=listing == SUSPECTS)
     with st.grid(5, min_column_width=160, vertical_alignment="bottom", gap="xsmall"):
         if rows.classes:
-            code = {label: place for place, label in enumerate(rows.classes)}
-            true, predicted = (
-                tuple(map(code.__getitem__, st.multiselect(label, rows.classes, placeholder="Any", select_all=False)))
-                for label in ("True class", "Predicted class")
-            )
-            chosen = replace(chosen, true=true, predicted=predicted)
-        if rows.task in KINDS:
-            chosen = replace(chosen, kind=st.selectbox("Kind of error", KINDS[rows.task], None, placeholder="Any"))
-        chosen = replace(chosen, search=st.text_input("Search", placeholder="Any text", icon=":material/search:"))
+            chosen = replace(chosen, true=_codes("true", rows.classes), predicted=_codes("predicted", rows.classes))
+        if kinds := KINDS.get(rows.task):
+            tied = binding.to_choice(f"{KEY}.kind", None, kinds)
+            chosen = replace(chosen, kind=st.selectbox("Kind of error", kinds, None, placeholder="Any", **tied))
+        tied = binding.to_choice(f"{KEY}.search", "", str)
+        search = st.text_input("Search", placeholder="Any text", icon=":material/search:", **tied) or ""
+        chosen = replace(chosen, search=search, also_found=mentioning(reviews, search))
         with st.popover("More filters and order", width="stretch"):
             chosen = _more(evaluation, chosen)
-    if ranges := [
-        f"{word} {value:g}" for word, value in (("from", chosen.lowest), ("up to", chosen.highest)) if value is not None
-    ]:
-        text.soft(f"This table shows {'errors' if rows.task == 'regression' else 'scores'} {' '.join(ranges)}.")
-    if chosen.where:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            text.soft(f"This table shows rows where {spoken(chosen.where)}.")
-            st.button(
-                "Narrow the whole dashboard",
-                type="tertiary",
-                icon=":material/filter_alt:",
-                on_click=_narrow,
-                args=(tuple(map(str, chosen.where)),),
-            )
+    _say_hidden_filters(evaluation, chosen)
     return listing, chosen
 
 
-def _narrow(conditions: tuple[str, ...]) -> None:
-    session.narrow(conditions)
-    st.session_state["table.column"] = None
+def _codes(side: str, classes: tuple[str, ...]) -> tuple[int, ...]:
+    tied = binding.to_choice(f"{KEY}.{side}", [], classes)
+    labels = st.multiselect(f"{side.title()} class", classes, placeholder="Any", select_all=False, **tied)
+    return tuple(map(classes.index, labels))
+
+
+def _say_hidden_filters(evaluation: Evaluation, chosen: RowFilter) -> None:
+    ends = (("from", chosen.lowest), ("up to", chosen.highest))
+    if ranges := [f"{word} {value:g}" for word, value in ends if value is not None]:
+        text.soft(f"This table shows {'errors' if evaluation.task == 'regression' else 'scores'} {' '.join(ranges)}.")
+    if chosen.label is not None:
+        text.soft(f"This table is about the label {quoted(evaluation.rows.classes[chosen.label])} alone.")
+    if chosen.where:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            text.soft(f"This table shows rows where {spoken(chosen.where)}.")
+            narrow = binding.action(filters.narrow, KEY)
+            st.button("Narrow the whole dashboard", type="tertiary", icon=":material/filter_alt:", on_click=narrow)
 
 
 def _more(evaluation: Evaluation, chosen: RowFilter) -> RowFilter:
     rows = evaluation.rows
     if rows.task == "multilabel":
-        label = st.selectbox(
-            "Only the label", rows.classes, None, placeholder="Any", disabled=bool(chosen.true or chosen.predicted)
-        )
-        if label is not None and not chosen.true and not chosen.predicted:
+        has_classes = bool(chosen.true or chosen.predicted)
+        tied = binding.to_choice(f"{KEY}.label", None, rows.classes)
+        label = st.selectbox("Only the label", rows.classes, None, placeholder="Any", disabled=has_classes, **tied)
+        if label is not None and not has_classes:
             chosen = replace(chosen, label=rows.classes.index(label))
     if shown_score(evaluation.summary, chosen.label) is not None:
         what = "Size of error" if rows.task == "regression" else "Score"
         with st.container(horizontal=True):
-            lowest, highest = (st.number_input(f"{what} {end}", value=None, format="%g") for end in ("from", "up to"))
+            lowest, highest = (
+                st.number_input(f"{what} {end}", value=None, format="%g", **binding.to_choice(name, None, float))
+                for end, name in (("from", f"{KEY}.lowest"), ("up to", f"{KEY}.highest"))
+            )
         chosen = replace(chosen, lowest=lowest, highest=highest)
     if evaluation.other_columns:
-        written = filters.builder(evaluation, "table")
-        chosen = replace(chosen, where=tuple(Condition.parse(one, evaluation.dataset.table) for one in written))
-    sort = st.selectbox("Sort all the rows by", evaluation.row_columns, None, placeholder="Worst first")
-    return replace(chosen, sort=sort, descending=st.toggle("Largest first", True))
+        filters.builder(evaluation, KEY)
+        chosen = replace(chosen, where=filters.conditions(evaluation, KEY))
+    columns = list(dict.fromkeys([*evaluation.row_columns, *filter(None, [binding.chosen(f"{KEY}.sort", None, str)])]))
+    tied = binding.to_choice(f"{KEY}.sort", None, columns, [f"{KEY}.ascending"])
+    if st.selectbox("Sort all the rows by", columns, None, placeholder="Worst first", **tied) is not None:
+        st.toggle("Smallest first", **binding.to_choice(f"{KEY}.ascending", False, bool))
+    return chosen

@@ -15,12 +15,13 @@ from evalcore.reading.target import Target
 from evalcore.roles import PREDICTED, TASKS, Model, Roles
 from evalcore.store import Upload
 from evalcore.table import Table
-from evalcore.ui import frame, text
+from evalcore.ui import binding, browser, frame, text
 from evalcore.ui.file_form import file_options
 from evalcore.ui.label_form import label_rules
 from evalcore.ui.uploads import Draft, best_guess
 from evalcore.wording import plural
 
+_MANY_CLASSES = ("multiclass", "multilabel")
 _GUESS = "Work it out"
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 12, 60
 
@@ -35,9 +36,11 @@ def show(draft: Draft) -> None:
     if all(uploads):
         with left:
             _form(draft, [upload for upload in uploads if upload])
-    with message:
+    with message, st.container(key="problem", gap=None):
         if draft.problem is not None:
             text.callout(text.without_flags(draft.problem), "warning" if draft.has_question else "error")
+            # On a phone the control that caused it is a screen or two further down.
+            browser.reveal("problem", "p", f"{draft.name} {st.session_state.get('form_tries')} {draft.problem}")
 
 
 def _file(draft: Draft, number: int) -> Upload | None:
@@ -71,8 +74,8 @@ def _form(draft: Draft, uploads: list[Upload]) -> None:
             roles = Roles(truth_apart=True)
         ids = st.multiselect(
             "Join the files on",
-            uploads[0].table.names,
-            _among(roles.id, uploads[0].table.names),
+            list(dict.fromkeys([*uploads[0].table.names, *roles.id])),
+            roles.id,
             placeholder=_GUESS,
             accept_new_options=True,
             select_all=False,
@@ -81,7 +84,7 @@ def _form(draft: Draft, uploads: list[Upload]) -> None:
         )
         roles, key = replace(roles, id=tuple(ids)), f"{key}.{first}"
     tables = [upload.table for upload in uploads]
-    key += str([upload.options for upload in uploads])
+    key += str(hash(tuple(name for table in tables for name in table.names)))
     if not roles.truth or not set(roles.truth) <= set(tables[0].names):
         roles = best_guess(uploads, replace(roles, truth=(), models=()))
     truth = st.multiselect(
@@ -92,19 +95,22 @@ def _form(draft: Draft, uploads: list[Upload]) -> None:
         key=f"{key}.truth",
         help="One column, or one for each label.",
     )
-    if tuple(truth) != roles.truth:
-        roles = replace(roles, truth=tuple(truth), task=None, positive=None, models=())
-        roles = best_guess(uploads, roles) if truth else roles
-    key += str(truth)
     models_area, task_area = st.container(), st.container(horizontal=True)
-    task = task_area.selectbox("Task", TASKS, **_choice(TASKS, roles.task, f"{key}.task"))
+    # The truth's own settings start again with another truth. Every other role stays, unless it is now the truth.
+    models_key = key + str([name for name in truth if _is_output(name, roles)])
+    if tuple(truth) != roles.truth:
+        roles = _with_truth(uploads, roles, tuple(truth))
+    truth_key = key + str(truth)
+    task = task_area.selectbox("Task", TASKS, **_choice(TASKS, roles.task, f"{truth_key}.task"))
     classes = _classes(tables[0], truth, task)
     positive = None
     if len(classes) == 2 or task == "binary":
-        positive = task_area.selectbox("Positive class", classes, **_choice(classes, roles.positive, f"{key}.positive"))
+        positive = task_area.selectbox(
+            "Positive class", classes, **_choice(classes, roles.positive, f"{truth_key}.positive")
+        )
     with models_area:
-        models = _models(tables, roles, classes, key)
-    roles = replace(roles, models=models, task=task, positive=positive, truth_apart=all(model.file for model in models))
+        models = _models(tables, roles, classes, models_key if draft.roles.models else truth_key)
+    roles = replace(roles, models=models, task=task, positive=positive)
     roles = label_rules(roles, tables, classes, key, str(draft.problem))
     with st.expander("Weights and counts", expanded=bool(roles.weight or roles.count)):
         names = tables[0].names
@@ -112,14 +118,43 @@ def _form(draft: Draft, uploads: list[Upload]) -> None:
         count = st.selectbox(
             "How many rows each row stands for", names, **_choice(names, roles.count, f"{key}.count", "One")
         )
-    if st.button("Show the results", type="primary", disabled=not truth):
-        try:
-            with st.spinner("Reading…"):
-                place = draft.save(uploads, replace(roles, weight=weight, count=count))
-        except InputError as error:
-            draft.problem = error.with_traceback(None)
-            st.rerun()
-        frame.open_page(frame.OVERVIEW, place)
+    if draft.moves_rows(uploads):
+        text.callout(
+            "These are other rows, so they are saved as a new evaluation. Reviews and links stay with the old."
+        )
+    if st.button("Show the results", type="primary"):
+        _save(draft, uploads, replace(roles, weight=weight, count=count))
+
+
+def _save(draft: Draft, uploads: list[Upload], roles: Roles) -> None:
+    try:
+        if not roles.truth:
+            raise AmbiguousError("Choose the column with the right answers.")
+        with st.spinner("Reading…"):
+            # The form has the last word on the positive class.
+            place = draft.save(
+                uploads, roles, lambda v: v if roles.task in _MANY_CLASSES else replace(v, positive=None)
+            )
+    except InputError as error:
+        draft.problem = error.with_traceback(None)
+        st.session_state.form_tries = st.session_state.get("form_tries", 0) + 1
+        st.rerun()
+    frame.open_page(frame.OVERVIEW, place)
+
+
+def _is_output(name: str, roles: Roles) -> bool:
+    return any(model.file == 0 and name in (*model.prediction, *model.scores) for model in roles.models)
+
+
+def _with_truth(uploads: list[Upload], roles: Roles, truth: tuple[str, ...]) -> Roles:
+    def without_truth(model: Model) -> Model:
+        taken = truth if model.file == 0 else ()
+        prediction, scores = (tuple(n for n in names if n not in taken) for names in (model.prediction, model.scores))
+        return replace(model, prediction=prediction, scores=scores)
+
+    models = tuple(model for model in map(without_truth, roles.models) if model.prediction or model.scores)
+    roles = replace(roles, truth=truth, task=None, positive=None, models=models)
+    return best_guess(uploads, roles) if truth and not models else roles
 
 
 def _among(names: Sequence[str], options: Sequence[str]) -> list[str]:
@@ -128,7 +163,7 @@ def _among(names: Sequence[str], options: Sequence[str]) -> list[str]:
 
 def _choice(options: Sequence[str], value: str | None, key: str, placeholder: str = _GUESS) -> dict[str, Any]:
     """Arguments for a select box that starts on `value` and can still be cleared."""
-    if key not in st.session_state:
+    if key not in st.session_state or st.session_state[key] not in (None, *options):
         st.session_state[key] = value if value in options else None
     return {"index": None, "key": key, "placeholder": placeholder}
 
@@ -148,13 +183,8 @@ def _models(tables: list[Table], roles: Roles, classes: list[str], key: str) -> 
     with st.container(horizontal=True):
         for label, icon, new in (("Add a model", "add", count + 1), ("Remove the last", "remove", count - 1)):
             if 1 <= new <= MOST_MODELS:
-                st.button(
-                    label,
-                    type="tertiary",
-                    icon=f":material/{icon}:",
-                    on_click=st.session_state.update,
-                    args=({f"{key}.models": new},),
-                )
+                resize = binding.action(st.session_state.update, {f"{key}.models": new})
+                st.button(label, type="tertiary", icon=f":material/{icon}:", on_click=resize)
     known += [Model(file=len(tables) - 1)] * (count - len(known))
     with area:
         return tuple(_model(model, tables, classes, f"{key}.{n}", count > 1) for n, model in enumerate(known[:count]))
@@ -199,4 +229,6 @@ def _model(model: Model, tables: list[Table], classes: list[str], key: str, is_n
             )
     if not is_named and (tuple(prediction), tuple(scores)) == (model.prediction, model.scores):
         name = model.name  # thresholds are kept under it
-    return Model(name, file, tuple(prediction), tuple(scores), score_of)
+    is_same = (file, tuple(prediction), tuple(scores)) == (model.file, model.prediction, model.scores)
+    named = model.renamed(name) if is_same else Model(name)
+    return replace(named, file=file, prediction=tuple(prediction), scores=tuple(scores), score_of=score_of)

@@ -10,10 +10,15 @@ from evalcore.analysis.reviews import TAGS, Review, Reviews, causes, corrected, 
 from evalcore.analysis.row_table import as_csv
 from evalcore.present.cards import estimate_text, leading_keys, metric_label
 from evalcore.store import Access
-from evalcore.ui import session, text, widgets
+from evalcore.ui import binding, session, text, widgets
 from evalcore.wording import amount, percent, plural
 
 _NO_LABEL = "(no label)"
+
+
+def saves() -> int:
+    """How many reviews this tab has saved. Each one starts a new table and form, with no row ticked."""
+    return int(st.session_state.get("reviews_saved", 0))
 
 
 def show(opened: Access, evaluation: Evaluation, places: list[int], reviews: Reviews) -> None:
@@ -22,7 +27,7 @@ def show(opened: Access, evaluation: Evaluation, places: list[int], reviews: Rev
     id = opened.id
     # The form's starting values are kept with it, since another tab may change the review before this one saves.
     starts: dict[str, Review] = st.session_state.setdefault("review_starts", {})
-    key = f"review.{id}.{hash(tuple(places))}.{st.session_state.get('reviews_saved', 0)}"
+    key = f"review.{id}.{hash(tuple(places))}.{saves()}"
     if f"{key}.note" not in st.session_state:
         starts.clear()
     start = starts.setdefault(key, known)
@@ -36,6 +41,8 @@ def show(opened: Access, evaluation: Evaluation, places: list[int], reviews: Rev
     st.session_state.setdefault(f"{key}.tag", start.tag)
     with st.form(key):
         text.strong(f"Review {plural(len(places), 'row')}")
+        if len(places) > 1 and (reviewed := sum(place in reviews for place in places)):
+            text.soft(f"{reviewed:,} of them already had a review. What you fill in here replaces that part of it.")
         with st.grid(3):
             tags = list(dict.fromkeys([*TAGS, *(tag for tag, _ in causes(reviews)), *filter(None, [start.tag])]))
             st.selectbox(
@@ -44,9 +51,9 @@ def show(opened: Access, evaluation: Evaluation, places: list[int], reviews: Rev
             _correction(evaluation, answer, f"{key}.correction")
             st.text_input("Note", start.note or "", max_chars=2_000, key=f"{key}.note")
         with st.container(horizontal=True):
-            st.form_submit_button("Save the review", type="primary", on_click=save)
+            st.form_submit_button("Save the review", type="primary", on_click=binding.action(save))
             if any(place in reviews for place in places):
-                st.form_submit_button("Clear it", on_click=_write, args=(id, places, vars(Review())))
+                st.form_submit_button("Clear it", on_click=binding.action(_write, id, places, vars(Review())))
 
 
 def _as_json(correction: object) -> str | None:
@@ -56,9 +63,8 @@ def _as_json(correction: object) -> str | None:
 
 
 def _write(id: str, places: list[int], changes: dict[str, str | None]) -> None:
-    session.attempt(session.store().review, id, places, changes)
-    if "flash" not in st.session_state:
-        st.session_state.reviews_saved = st.session_state.get("reviews_saved", 0) + 1
+    if session.attempt(session.store().review, id, places, changes):
+        st.session_state.reviews_saved = saves() + 1
 
 
 def _correction(evaluation: Evaluation, answer: Any, key: str) -> None:

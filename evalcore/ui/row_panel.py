@@ -1,17 +1,20 @@
 """A page of rows, one row in full, and the review of those selected."""
 
+from collections.abc import Callable
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 import streamlit as st
 
 from evalcore.analysis.evaluation import Evaluation
-from evalcore.analysis.mistakes import Selection
+from evalcore.analysis.mistakes import RowFilter, Selection
 from evalcore.analysis.reviews import Reviews, review_columns
-from evalcore.analysis.row_table import as_csv, row_table, verdict_columns
+from evalcore.analysis.row_table import added_name, as_csv, row_table, verdict_columns
 from evalcore.arrays import Ints
-from evalcore.present.findings import nearness, slices_holding, top_scores
+from evalcore.present.findings import nearness, order_sentence, slices_holding, top_scores
 from evalcore.store import Access
-from evalcore.ui import identity, review_form, session, text, widgets
+from evalcore.ui import binding, identity, review_form, session, text, widgets
 from evalcore.wording import number, plural
 
 PAGE_ROWS = 50
@@ -37,34 +40,43 @@ def show(
             found["Baseline predicted"] = verdict_columns(other.summary, picked)["Predicted"]
         return found | (review_columns(summary.rows, picked, reviews) if reviews else {})
 
+    selection = _in_chosen_order(selection, key, columns, leading)
+
     def everything() -> bytes:
         picked = selection.page(0, len(selection))
         return as_csv(row_table(summary, picked, columns, leading(picked), as_written=True))
 
     # A selection is by position, so any change in what is listed must start a new table.
-    key = f"{key}.{hash((opened.id, evaluation.view, selection.filter, len(selection)))}"
+    listing = f"{key}-{hash((opened.id, evaluation.view, selection.filter, len(selection)))}"
     above, below = st.container(), st.container(horizontal=True, vertical_alignment="center")
     with below:
         pages = -(-len(selection) // PAGE_ROWS)
         start = PAGE_ROWS * (
-            st.pagination(pages, max_visible_pages=5, width=min(250, 70 + 36 * pages), key=f"{key}.page") - 1
+            st.pagination(pages, max_visible_pages=5, width=min(250, 70 + 36 * pages), key=f"{listing}.page") - 1
             if pages > 1
             else 0
         )
         picked = selection.page(start, start + PAGE_ROWS)
         does = "Tick rows to read or review them." if opened.is_owner else "Tick a row to read it whole."
-        text.soft(f"{start + 1:,}–{start + len(picked):,} of {plural(len(selection), 'row')}. {does}")
-        widgets.download("Download CSV", everything, "rows.csv", key=f"{key}.download")
+        shown = f"{start + 1:,}–{start + len(picked):,} of {plural(len(selection), 'row')}."
+        text.soft(f"{shown} {order_sentence(summary, selection.filter)} {does}")
+        widgets.download("Download CSV", everything, "rows.csv", key=f"{key}-download")
     others_first = sorted(columns, key=lambda name: name in opened.dataset.used)
+    table_key = f"{listing}.{hash(picked.tobytes())}.{review_form.saves()}"
+    formats = {"Tag": st.column_config.TextColumn(width=110)}
+    if (sort := selection.filter.sort) is not None:
+        formats[sort] = st.column_config.Column(f"{sort} {'↓' if selection.filter.descending else '↑'}")
     with above:
+        # With columns selectable, a click on a header comes here, where all the rows can be sorted.
         ticked = st.dataframe(
             row_table(summary, picked, others_first[:_MOST_COLUMNS], leading(picked)),
             hide_index=True,
             height="content" if len(picked) <= 10 else 388,
             placeholder="",
-            column_config={"Tag": st.column_config.TextColumn(width=110)},
-            on_select="rerun",
-            key=f"{key}.{hash(picked.tobytes())}",
+            column_config=formats,
+            on_select=binding.action(_sort, key, table_key, selection.filter),
+            selection_mode=["multi-row", "single-column"],
+            key=table_key,
             alt="Rows",
         )["selection"]["rows"]
     chosen = picked[ticked]
@@ -72,6 +84,26 @@ def show(
         review_form.show(opened, evaluation, summary.rows.places(chosen).tolist(), reviews)
     if len(chosen) == 1:
         _detail(evaluation, selection, int(chosen[0]))
+
+
+def _sort(key: str, table_key: str, current: RowFilter) -> None:
+    """Clicks on one header go from descending to ascending, and back to the usual order."""
+    for name in st.session_state.get(table_key, {}).get("selection", {}).get("columns", []):
+        again = name == current.sort
+        sort = None if again and not current.descending else name
+        session.choose({f"{key}.sort": sort, f"{key}.ascending": (again and current.descending) or None})
+
+
+def _in_chosen_order(
+    selection: Selection, key: str, columns: list[str], leading: Callable[[Ints], dict[str, pa.Array]]
+) -> Selection:
+    added = {added_name(name, columns): name for name in leading(selection.rows[:0])}
+    if (sort := binding.chosen(f"{key}.sort", None, [*columns, *added])) is None:
+        return selection
+    chosen = replace(selection.filter, sort=sort, descending=not binding.chosen(f"{key}.ascending", False, bool))
+    return replace(
+        selection, filter=chosen, sort_column=leading(selection.rows)[added[sort]] if sort in added else None
+    )
 
 
 def _detail(evaluation: Evaluation, selection: Selection, row: int) -> None:

@@ -1,8 +1,12 @@
 """What stands round the app when `evalcore app` serves it."""
 
 import asyncio
+import base64
+import hashlib
+import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from importlib.resources import files
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -17,10 +21,15 @@ from evalcore.errors import InputError
 from evalcore.ui.session import store
 
 _SWEEP_SECONDS = 3_600
+# Streamlit's page has one script of its own inline.
+_INLINE_SCRIPTS = " ".join(
+    f"'sha256-{base64.b64encode(hashlib.sha256(script).digest()).decode()}'"
+    for script in re.findall(rb"(?s)<script>(.*?)</script>", (files("streamlit") / "static/index.html").read_bytes())
+)
 _HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'self'; script-src 'self' blob: 'wasm-unsafe-eval'; style-src 'self' 'unsafe-inline'; "
-        "img-src 'self' data: blob:; font-src 'self' data:; frame-ancestors 'none'"
+        f"default-src 'self'; script-src 'self' blob: 'wasm-unsafe-eval' {_INLINE_SCRIPTS}; "
+        "style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; font-src 'self' data:; frame-ancestors 'none'"
     ),
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",

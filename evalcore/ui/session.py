@@ -1,7 +1,9 @@
 """What this tab has open. It holds only an id and a view; the store is asked for the data on every run."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+import json
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -20,11 +22,15 @@ _store_at = cache(Store)
 
 @dataclass(frozen=True)
 class Place:
-    """What the address bar says: an owner's `id` or a link's `token`, and the view, if it gives one."""
+    """What the address bar says: an owner's `id` or a link's `token`, and the view, if it gives one.
+
+    `choices` holds the pages' own controls, such as `mistakes.search`. A share link does not keep them.
+    """
 
     id: str | None = None
     token: str | None = None
     view: View | None = None
+    choices: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def is_open(self) -> bool:
@@ -33,10 +39,11 @@ class Place:
     def to_query(self) -> dict[str, str]:
         if not self.is_open:
             return {}
+        choices = {name: json.dumps(value, ensure_ascii=False) for name, value in self.choices.items()}
         if self.token is None:
-            return {"e": str(self.id)} | (self.view.to_query() if self.view else {})
+            return {"e": str(self.id)} | (self.view.to_query() if self.view else {}) | choices
         # A viewer's own view may be the default one, which has no parameters to tell it from the owner's.
-        return {"link": self.token} | ({"own": "1"} | self.view.to_query() if self.view else {})
+        return {"link": self.token} | ({"own": "1"} | self.view.to_query() if self.view else {}) | choices
 
 
 def store() -> Store:
@@ -49,9 +56,13 @@ def place() -> Place:
 
 
 def go(new: Place) -> None:
-    st.session_state.place = new
-    if st.query_params.to_dict() != new.to_query():
-        st.query_params.from_dict(new.to_query())
+    """The address follows when the page is next drawn."""
+    st.session_state.update(place=new, has_moved=True)
+
+
+def onward_query() -> dict[str, str]:
+    """For a link to another page. In this tab it keeps the latest view, which a typed value may yet change."""
+    return place().to_query() | {"onward": "1"}
 
 
 def begin() -> None:
@@ -62,15 +73,28 @@ def begin() -> None:
     if "claim" in query:
         st.session_state.claim = query["claim"]
     if "claim" in st.session_state and (visitor := identity.visitor()).may_upload:
-        store().hand_over(Visitor.with_key(st.session_state.pop("claim")), visitor)
-    if not query.keys() & {"e", "link"}:
-        return go(place())
+        store().hand_over(Visitor.with_key(st.session_state.claim), visitor)
+        del st.session_state.claim
+    is_onward = "onward" in query and (query.get("e"), query.get("link")) == (place().id, place().token)
+    if query.keys() & {"e", "link"} and not (is_onward or st.session_state.get("has_moved")):
+        st.session_state.place = _place_at(query)
+    st.session_state.place = place()
+    if st.query_params.to_dict() != place().to_query():
+        st.query_params.from_dict(place().to_query())
+    st.session_state.has_moved = False
+
+
+def _place_at(query: dict[str, str]) -> Place:
     token, view = query.get("link"), None
+    choices: dict[str, Any] = {}
     try:
         view = View.from_query(query) if token is None or "own" in query else None
     except InputError as error:
         flash(str(error))
-    return go(Place(None if token is not None else query["e"], token, view))
+    for name, text in query.items():
+        with suppress(ValueError, RecursionError):
+            choices |= {name: json.loads(text)} if "." in name else {}
+    return Place(None if token is not None else query["e"], token, view, choices)
 
 
 def access() -> Access:
@@ -78,11 +102,12 @@ def access() -> Access:
 
 
 def view_of(opened: Access) -> View:
-    return opened.allowed(place().view or (opened.link.view if opened.link else View()))
+    view = place().view or (opened.link.view if opened.link else View())
+    return opened.allowed(view.with_models(opened.dataset.roles.model_names))
 
 
 def _checked(opened: Access, view: View) -> View:
-    evaluation = opened.evaluation(view)
+    evaluation = opened.evaluation(view.with_models(opened.dataset.roles.model_names))
     if evaluation.rows.task == "binary":
         outcome(evaluation.summary, evaluation.view)  # a cost column may have gaps
     return evaluation.view
@@ -100,14 +125,16 @@ def update(edit: Callable[[View], View]) -> None:
     return go(replace(place(), view=view))
 
 
-def as_left(id: str) -> Place:
+def as_left(id: str, edit: Callable[[View], View] = lambda view: view) -> Place:
     """The owner's evaluation under its last view, if that still fits the way the files are read."""
     opened = store().open(identity.visitor(), id)
-    view = place().view if place().id == id else store().last_view(identity.visitor(), id)
+    last = place().view if place().id == id else store().last_view(identity.visitor(), id)
     try:
-        return Place(id, view=view and _checked(opened, view))
+        view = _checked(opened, edit(last or View()))
     except InputError:
-        return Place(id)
+        view = View()
+    store().remember_view(identity.visitor(), id, view)
+    return Place(id, view=view)
 
 
 def change(**fields: Any) -> None:
@@ -118,25 +145,22 @@ def narrow(conditions: tuple[str, ...]) -> None:
     update(lambda view: replace(view, where=tuple(dict.fromkeys((*view.where, *conditions)))))
 
 
-def flash(message: str) -> None:
-    """An error to show once, at the top of the next page drawn."""
-    st.session_state.flash = message
+def choose(choices: Mapping[str, Any]) -> None:
+    """Sets pages' controls in the address. None takes one out."""
+    merged = {**place().choices, **choices}
+    go(replace(place(), choices={name: value for name, value in merged.items() if value is not None}))
 
 
-def attempt(action: Callable[..., object], *arguments: Any) -> None:
-    """Runs a store action from a callback, for this visitor."""
+def flash(message: str, kind: str = "error") -> None:
+    """A message to show once, at the top of the next page drawn."""
+    st.session_state.flash = (message, kind)
+
+
+def attempt(action: Callable[..., object], *arguments: Any) -> bool:
+    """Runs a store action from a callback, for this visitor. Returns whether it worked."""
     try:
         action(identity.visitor(), *arguments)
     except (InputError, DeniedError) as error:
         flash(str(error))
-
-
-def bound(name: str, value: Any, to_fields: Callable[[Any], dict[str, Any]] | None = None) -> dict[str, Any]:
-    """Arguments that tie a widget to a field of the view, which stays the only record of its value."""
-    key = f"view.{name}"
-    st.session_state[key] = value
-
-    def changed() -> None:
-        change(**(to_fields(st.session_state[key]) if to_fields else {name: st.session_state[key]}))
-
-    return {"key": key, "on_change": changed}
+        return False
+    return True

@@ -1,6 +1,7 @@
 """Making, listing and revoking share links."""
 
 import time
+from collections import defaultdict
 from datetime import UTC, datetime
 from urllib.parse import urlencode, urlsplit
 
@@ -9,10 +10,11 @@ import streamlit as st
 from evalcore import settings
 from evalcore.analysis.disclosure import SMALLEST_GROUP
 from evalcore.analysis.evaluation import Evaluation
-from evalcore.analysis.sweep import cost_columns
+from evalcore.analysis.personal import why_personal
+from evalcore.analysis.sharing import default_columns
 from evalcore.errors import InputError
 from evalcore.store import Access, Link
-from evalcore.ui import identity, session, text
+from evalcore.ui import binding, identity, session, text
 from evalcore.ui.copy_box import copy_box
 from evalcore.view import View
 from evalcore.wording import exact, listed
@@ -32,13 +34,35 @@ def moment_text(moment: float) -> str:
     return datetime.fromtimestamp(moment, UTC).strftime("%Y-%m-%d %H:%M UTC")
 
 
-def new_link(opened: Access, evaluation: Evaluation, title: str, note: str) -> None:
+def columns_to_share(evaluation: Evaluation) -> tuple[str, ...]:
+    dataset = evaluation.dataset
+    if not evaluation.other_columns:
+        return ()
+    usual = default_columns(dataset)
+    chosen = st.multiselect(
+        "Columns that readers get",
+        evaluation.other_columns,
+        usual,
+        placeholder="None",
+        help="Readers see groups and weak slices of these columns, and their cells if you include rows.",
+    )
+    reasons: dict[str, list[str]] = defaultdict(list)
+    for name in evaluation.other_columns:
+        if reason := why_personal(dataset.table[name]):
+            reasons[reason].append(name)
+    for reason, names in reasons.items():
+        if left_out := [name for name in names if name not in chosen]:
+            text.soft(f"Left out as {reason}: {listed(left_out, 12)}.")
+        if risky := [name for name in names if name in chosen]:
+            said = f"You are sharing what looks like {reason}: {listed(risky)}. Readers may learn about single people."
+            text.callout(said, "warning")
+    return tuple(chosen)
+
+
+def new_link(opened: Access, view: View, title: str, note: str, columns: tuple[str, ...]) -> None:
     days = _LIFETIMES[st.selectbox("The link expires", list(_LIFETIMES), len(_LIFETIMES) - 1, width=260)]
-    columns = None
-    if st.toggle("Include single rows", key="share_rows"):
-        priced = [name for name in evaluation.other_columns if name in cost_columns(evaluation.view)]
-        columns = tuple(st.multiselect("Columns to include", evaluation.other_columns, priced, placeholder="None"))
-        text.soft("Viewers can read and download every row's truth, prediction and scores, and these columns.")
+    if with_rows := st.toggle("Include single rows", key="share_rows"):
+        text.soft("Viewers can read and download every row's truth, prediction and scores, and the columns above.")
     else:
         text.soft(
             f"Viewers see no row, and no group of under {SMALLEST_GROUP} rows. They do see the names of larger groups."
@@ -48,10 +72,10 @@ def new_link(opened: Access, evaluation: Evaluation, title: str, note: str) -> N
         expires = None if days is None else time.time() + 86_400 * days
         try:
             session.store().share(
-                identity.visitor(), opened.id, Link(title, evaluation.view, note, columns, expires, needs_sign_in)
+                identity.visitor(), opened.id, Link(title, view, note, columns, expires, needs_sign_in, with_rows)
             )
         except InputError as error:
-            text.callout(str(error), "error")
+            text.callout(text.without_flags(error), "error")
 
 
 def links(opened: Access) -> None:
@@ -67,8 +91,7 @@ def links(opened: Access) -> None:
                 st.button(
                     "Revoke",
                     key=f"revoke.{link.token}",
-                    on_click=session.attempt,
-                    args=(session.store().revoke, opened.id, link.token),
+                    on_click=binding.action(session.attempt, session.store().revoke, opened.id, link.token),
                 )
             copy_box(f"{base_url()}/overview?link={link.token}", f"copy.{link.token}")
 
@@ -79,16 +102,10 @@ def _view_text(view: View) -> str:
 
 
 def _terms(link: Link) -> str:
-    rows = (
-        "no rows"
-        if link.columns is None
-        else f"rows with {listed(link.columns, 4)}"
-        if link.columns
-        else "rows, with no other column"
-    )
+    columns = "the usual columns" if link.columns is None else listed(link.columns, 4) or "no other column"
     parts = [
         f"Made {moment_text(link.created)}",
-        rows,
+        f"{'rows' if link.with_rows else 'no rows'}, with {columns}",
         "never expires" if link.expires is None else f"expires {moment_text(link.expires)}",
     ]
     return " · ".join(parts + ["needs sign-in"] * link.needs_sign_in)

@@ -8,12 +8,12 @@ from evalcore.analysis.slices import Slice, Slices
 from evalcore.predictions import Predictions
 from evalcore.present.figures.intervals import weakness_figure
 from evalcore.present.findings import slice_detail
-from evalcore.ui import session, text, widgets
+from evalcore.ui import binding, session, text, widgets
 
 _FIRST = 6
 
 
-def show(slices: Slices, rows: Predictions, key: str, show_rows: Callable[[Slice], None] | None) -> None:
+def show(slices: Slices, rows: Predictions, key: str, show_rows: Callable[[Slice, int], None] | None) -> None:
     """`show_rows` is None for a visitor who may not see rows."""
     area = st.container()
     wants_all = len(slices.found) > _FIRST and st.toggle(f"Show all {len(slices.found)} slices", key=f"{key}.all")
@@ -35,9 +35,8 @@ def show(slices: Slices, rows: Predictions, key: str, show_rows: Callable[[Slice
                         "Narrow the dashboard to it",
                         key=f"{key}.narrow{place}",
                         icon=":material/filter_alt:",
-                        on_click=session.narrow,
-                        args=(conditions,),
+                        on_click=binding.action(session.narrow, conditions),
                     )
                     is_open = st.toggle("Show its rows", key=f"{key}.rows{hash(conditions)}")
             if is_open:
-                show_rows(found)
+                show_rows(found, place)

@@ -1,6 +1,6 @@
 """Files on their way in, before they are saved."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -15,12 +15,16 @@ from evalcore.reading.guess import Hints, complete, find_truth
 from evalcore.roles import Roles
 from evalcore.store import Upload
 from evalcore.ui import identity, session
+from evalcore.view import View
 from evalcore.wording import quoted
 
 
 @dataclass
 class Draft:
-    """Files and a first reading of them. `saved` holds the files of the evaluation `id`, if one is being changed."""
+    """Files and a first reading of them. `saved` holds the files of the evaluation `id`, if one is being changed.
+
+    `result` is the id that the files were saved under, so that a second click or run does not save them again.
+    """
 
     name: str
     sources: list[Source]
@@ -28,6 +32,8 @@ class Draft:
     id: str | None = None
     saved: Sequence[Upload] = ()
     problem: InputError | None = None
+    result: str | None = None
+    is_asking: bool = False
     _read: dict[int, Upload] = field(default_factory=dict)
 
     def upload(self, number: int, options: FileOptions | None = None) -> Upload:
@@ -38,6 +44,8 @@ class Draft:
 
     def try_unasked(self) -> session.Place | None:
         """Saves the files if nothing is in doubt. Otherwise keeps the question, and the best guess so far."""
+        if self.result is not None:
+            return session.as_left(self.result)
         try:
             uploads = [self.upload(number) for number in range(len(self.sources))]
             if self.id is None:
@@ -47,20 +55,43 @@ class Draft:
                 if count := unused_count(uploads[0].table, self.roles):
                     self.roles = replace(self.roles, count=count)
                     raise AmbiguousError(f"Does {quoted(count)} say how many rows each line stands for? Check below.")
-            return self.save(uploads, self.roles)
+            return self._store(uploads, self.roles, lambda view: view)
         except InputError as error:
-            self.problem = error.with_traceback(None)
+            self.problem, self.is_asking = error.with_traceback(None), True
             if len(self._read) + len(self.saved) >= len(self.sources):
                 self.roles = best_guess([self.upload(number) for number in range(len(self.sources))], self.roles)
             return None
 
-    def save(self, uploads: list[Upload], roles: Roles) -> session.Place:
-        dataset = assemble([upload.table for upload in uploads], roles)
-        # Reviews and links hold on to the rows as they were read, so files read another way are saved anew.
-        is_same = [upload.table for upload in uploads[: len(self.saved)]] == [upload.table for upload in self.saved]
-        title = ", ".join(upload.source.name for upload in uploads[roles.truth_apart :])
-        id = session.store().save(identity.visitor(), title, uploads, dataset, self.id if is_same else None)
-        return session.as_left(id)
+    def save(self, uploads: list[Upload], roles: Roles, edit: Callable[[View], View]) -> session.Place:
+        """`roles` names every model, so a further file that has none is dropped. `edit` adapts the open view."""
+        used = sorted({0, *(model.file for model in roles.models)})
+        models = tuple(replace(model, file=used.index(model.file)) for model in roles.models)
+        roles = replace(roles, models=models, truth_apart=all(model.file for model in models))
+        return self._store([uploads[number] for number in used], roles, edit)
+
+    def _store(self, uploads: list[Upload], roles: Roles, edit: Callable[[View], View]) -> session.Place:
+        store, visitor = session.store(), identity.visitor()
+        if self.result is None:
+            dataset = assemble([upload.table for upload in uploads], roles)
+            if self.id is None or self.moves_rows(uploads):
+                title = ", ".join(upload.source.name for upload in uploads[roles.truth_apart :])
+                self.result = store.save(visitor, title, uploads, dataset)
+            else:
+                store.change(visitor, self.id, self.saved, uploads, dataset)
+                self.result = self.id
+        if self.id not in (None, self.result):
+            session.flash(
+                "This is a new evaluation. The earlier one is in the Library, with its reviews and links.", "info"
+            )
+        return session.as_left(self.result, edit)
+
+    def moves_rows(self, uploads: list[Upload]) -> bool:
+        """Whether the rows would be other ones than were saved. A review holds on to its row's place."""
+
+        def layout(upload: Upload) -> tuple[object, ...]:
+            return upload.source, upload.options.sheet, upload.options.header, len(upload.table)
+
+        return bool(self.saved) and layout(uploads[0]) != layout(self.saved[0])
 
     @property
     def has_question(self) -> bool:

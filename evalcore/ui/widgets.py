@@ -1,5 +1,6 @@
 """Small pieces that several pages use."""
 
+import re
 import secrets
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -10,10 +11,11 @@ import pyarrow as pa
 import streamlit as st
 
 from evalcore import progress
+from evalcore.errors import InputError
 from evalcore.present.cards import Card
 from evalcore.present.figures.style import CONFIG, Figure
 from evalcore.present.tables import Rows
-from evalcore.ui import identity, session, text
+from evalcore.ui import browser, text
 
 _QUIET_SECONDS = 0.4
 
@@ -61,18 +63,26 @@ def on_demand(label: str, draw: Callable[[], None], *, key: str, expanded: bool 
             draw()
 
 
-def download(label: str, make: Callable[[], bytes | str], name: str, *, key: str, **settings: Any) -> None:
-    """Made on the click, after a fresh check of access."""
-    store, visitor, place = session.store(), identity.visitor(), session.place()
-
-    def checked() -> bytes | str:
-        store.check(visitor, place.id, place.token)
-        return make()
-
-    # Streamlit serves a download at a hash of its name and content, so the name must be unguessable.
-    stem, _, extension = name.partition(".")
-    unique = f"{stem}-{secrets.token_hex(8)}.{extension}"
-    st.download_button(label, checked, unique, key=key, on_click="ignore", icon=":material/download:", **settings)
+def download(label: str, make: Callable[[], bytes | str], name: str, *, key: str) -> None:
+    """The file is made in the run that the click starts, so it holds what was typed just before."""
+    key = re.sub(r"\W", "-", key, flags=re.ASCII)
+    with st.container(horizontal=True, vertical_alignment="center", width="content"):
+        if not st.button(label, key=key, icon=":material/download:"):
+            return
+        try:
+            with st.spinner("Writing…"):
+                content = make()
+        except InputError as error:
+            text.callout(text.without_flags(error), "error")
+            return
+        # Streamlit serves a download at a hash of its name and content, so the name must be unguessable.
+        stem, _, extension = name.partition(".")
+        unique = secrets.token_hex(8)
+        file_key = f"file-{unique}"
+        st.download_button(
+            "Save it again", content, f"{stem}-{unique}.{extension}", key=file_key, on_click="ignore", type="tertiary"
+        )
+        browser.press(file_key)
 
 
 @contextmanager

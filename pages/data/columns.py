@@ -1,6 +1,7 @@
 """Changing how a saved evaluation's files are read."""
 
 import secrets
+from dataclasses import replace
 
 import streamlit as st
 
@@ -9,13 +10,14 @@ from evalcore.ui import frame, identity, reading_form, session, uploads
 opened = frame.enter(as_owner=True, keeps_draft=True)
 st.title("How to read the files", anchor=False)
 draft = uploads.current()
-if draft is None or draft.id != opened.id:
+if draft is None or draft.id != opened.id or draft.result is not None:
     saved = session.store().uploads(identity.visitor(), opened.id)
     sources = [upload.source for upload in saved]
-    draft = st.session_state.draft = uploads.Draft(
-        secrets.token_hex(4), sources, opened.dataset.roles, opened.id, saved
-    )
+    roles, positive = opened.dataset.roles, session.view_of(opened).positive
+    if roles.task == "binary" and positive is not None:  # as the results show it
+        roles = replace(roles, positive=positive)
+    draft = st.session_state.draft = uploads.Draft(secrets.token_hex(4), sources, roles, opened.id, saved)
 reading_form.show(draft)
 st.page_link(
-    frame.OVERVIEW, label="Back, with no change", icon=":material/arrow_back:", query_params=session.place().to_query()
+    frame.OVERVIEW, label="Back, with no change", icon=":material/arrow_back:", query_params=session.onward_query()
 )

@@ -3,8 +3,9 @@
 import streamlit as st
 
 from evalcore import settings
+from evalcore.errors import InputError
 from evalcore.store import Visitor
-from evalcore.ui import frame, identity, session, text
+from evalcore.ui import binding, frame, identity, session, text
 from evalcore.ui.copy_box import copy_box
 from evalcore.ui.sharing import moment_text
 from evalcore.wording import file_size, plural
@@ -12,14 +13,23 @@ from evalcore.wording import file_size, plural
 PAGE_ENTRIES = 20
 
 
+def open_entry(id: str) -> None:
+    try:
+        with st.spinner("Opening…"):
+            place = session.as_left(id)
+    except InputError as error:
+        session.flash(str(error))
+        st.rerun()
+    frame.open_page(frame.OVERVIEW, place)
+
+
 def rename(id: str) -> None:
-    if title := st.session_state[f"title.{id}"].strip():
+    if title := st.session_state.get(f"title.{id}", "").strip():
         session.attempt(session.store().rename, id, title)
 
 
 def delete(id: str) -> None:
-    session.attempt(session.store().delete, id)
-    if session.place().id == id:
+    if session.attempt(session.store().delete, id) and session.place().id == id:
         session.go(session.Place())
 
 
@@ -51,13 +61,12 @@ for entry in entries[start : start + PAGE_ENTRIES]:
             text.soft(f"{entry.task.title()} · {size} · {moment_text(entry.created)}")
         with st.container(horizontal=True, width="content"):
             if st.button("Open", key=f"open.{entry.id}", type="primary"):
-                with st.spinner("Opening…"):
-                    frame.open_page(frame.OVERVIEW, session.as_left(entry.id))
+                open_entry(entry.id)
             with st.popover("Rename", key=f"rename.{entry.id}"):
-                st.text_input("Name", entry.title, key=f"title.{entry.id}", on_change=rename, args=(entry.id,))
+                st.text_input("Name", entry.title, key=f"title.{entry.id}", on_change=binding.action(rename, entry.id))
             with st.popover("Delete", key=f"delete.{entry.id}"):
                 st.write("This removes its data, reviews and share links for good.")
-                st.button("Delete for good", key=f"confirm.{entry.id}", on_click=delete, args=(entry.id,))
+                st.button("Delete for good", key=f"confirm.{entry.id}", on_click=binding.action(delete, entry.id))
 
 if identity.uses_sign_in():
     frame.sign_in_button()

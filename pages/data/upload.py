@@ -25,6 +25,7 @@ if sources:
     draft = uploads.current()
     if draft is None or draft.name != name:
         draft = st.session_state.draft = uploads.Draft(name, sources)
+    if not draft.is_asking:
         with st.spinner("Reading…", show_time=True):
             place = draft.try_unasked()
         if place is not None:

@@ -5,19 +5,19 @@ import streamlit as st
 from evalcore.present import tables
 from evalcore.present.figures.comparison import curve_figures
 from evalcore.present.figures.intervals import differences_figure
-from evalcore.ui import compare_panels, frame, header, session, text, widgets
+from evalcore.ui import compare_panels, frame, header, model_list, session, text, widgets
 
 opened = frame.enter(keeps_draft=True)
 header.show(opened, with_model=False)
 if len(opened.dataset.models) < 2:
     text.answer("There is one model here. Add another's predictions to see which is better, and what changed.")
     if opened.is_owner:
-        compare_panels.add_model(opened)
+        model_list.add(opened)
         st.page_link(
             frame.COLUMNS,
             label="Or point out a second model in the same file",
             icon=":material/tune:",
-            query_params=session.place().to_query(),
+            query_params=session.onward_query(),
         )
     st.stop()
 
@@ -34,8 +34,8 @@ def all_differences() -> None:
 
 
 def edit_models() -> None:
-    compare_panels.rename_models(opened)
-    compare_panels.add_model(opened)
+    model_list.edit(opened)
+    model_list.add(opened)
 
 
 with st.spinner("Comparing…"):
@@ -57,5 +57,5 @@ if comparison.rows.task in ("multiclass", "multilabel"):
 widgets.charts(curve_figures(comparison))
 compare_panels.changes(opened, comparison)
 if opened.is_owner:
-    widgets.on_demand("Rename or add models", edit_models, key="edit_models")
+    widgets.on_demand("Rename, remove or add models", edit_models, key="edit_models")
 frame.finish(frame.COMPARE, opened)

@@ -10,7 +10,7 @@ evaluation = header.show(opened)
 reviews = row_panel.reviews_of(opened)
 
 text.answer(mistakes_headline(evaluation))
-listing, chosen = mistake_filters.show(evaluation, has_reviews=bool(reviews))
+listing, chosen = mistake_filters.show(evaluation, reviews)
 if listing == mistake_filters.SUSPECTS:
     text.callout(
         "Suspects, not verdicts: rows are ranked by how far the model scores another label above the one given. "
@@ -21,7 +21,7 @@ row_panel.show(
     opened,
     evaluation,
     reviewed_selection(evaluation, reviews, chosen) if is_reviewed else evaluation.select(chosen),
-    "mistakes",
+    mistake_filters.KEY,
 )
 if reviews:
     review_form.tally(evaluation, reviews)

@@ -6,7 +6,7 @@ from evalcore.present.cards import INTERVAL_NOTE, card, leading_keys, other_keys
 from evalcore.present.figures.regression import density_note, regression_figures
 from evalcore.present.summary import opening
 from evalcore.present.threshold_text import cost_sentence
-from evalcore.ui import aim_form, class_table, frame, header, heatmap, session, text, widgets
+from evalcore.ui import aim_form, binding, class_table, frame, header, heatmap, text, widgets
 from evalcore.view import AVERAGES
 
 opened = frame.enter()
@@ -25,14 +25,14 @@ def more_metrics() -> None:
                     AVERAGES,
                     format_func=str.title,
                     required=True,
-                    **session.bound("average", view.average),
+                    **binding.to_view("average", view.average),
                 )
             elif evaluation.original.task == "binary" and evaluation.disclosure.rows:
                 st.selectbox(
                     "Positive class",
                     evaluation.original.classes,
                     width=220,
-                    **session.bound("positive", evaluation.positive),
+                    **binding.to_view("positive", evaluation.positive),
                 )
     widgets.cards(card(evaluation, key) for key in other_keys(evaluation))
 

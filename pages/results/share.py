@@ -1,5 +1,7 @@
 """Sending the result on: a link, or a file."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from evalcore.present.report import report_html
@@ -24,19 +26,21 @@ with st.grid(2, min_column_width=280):
         "Note for the reader", max_chars=2_000, height=68, placeholder="What should they take from it?"
     ).strip()
 
+columns = sharing.columns_to_share(evaluation)
+view = evaluation.view if evaluation.view.by in columns else replace(evaluation.view, by=None, bins=None)
 link, report = st.columns(2, border=True)
 with link:
     st.header("A link", anchor=False)
-    sharing.new_link(opened, evaluation, title, note)
+    sharing.new_link(opened, view, title, note, columns)
 with report:
     st.header("A report", anchor=False)
     st.write(
         "One HTML file with the summary, charts and live slider. It opens with no server or network, and prints well."
     )
-    with_rows = st.toggle("Include the worst rows, with all their columns")
+    with_rows = st.toggle("Include the worst rows")
     widgets.download(
         "Download the report",
-        lambda: report_html(opened.dataset, evaluation.view, with_rows=with_rows, title=title, note=note),
+        lambda: report_html(opened.dataset, view, with_rows=with_rows, columns=columns, title=title, note=note),
         "report.html",
         key="report",
     )

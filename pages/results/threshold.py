@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from evalcore.ui import aim_form, frame, header, score_panels, session, slider, text, widgets
+from evalcore.ui import aim_form, binding, frame, header, score_panels, session, slider, text, widgets
 
 opened = frame.enter()
 evaluation = header.show(opened)
@@ -23,28 +23,27 @@ elif not original.scores:
             frame.COLUMNS,
             label="Or point out a score column that is already there",
             icon=":material/tune:",
-            query_params=session.place().to_query(),
+            query_params=session.onward_query(),
         )
 else:
     if original.task != "binary":
         scored = [original.classes[code] for code in sorted(original.scores)]
         if evaluation.positive is not None:
             label = st.selectbox(
-                "Class to set against the rest", scored, width=300, **session.bound("positive", evaluation.positive)
+                "Class to set against the rest", scored, width=300, **binding.to_view("positive", evaluation.positive)
             )
         else:
             question = "Label" if original.task == "multilabel" else "Class to set against the rest"
-            label = st.selectbox(question, scored, width=300, key=f"focus.{opened.id}", persist_state="session")
+            start = evaluation.view.label if evaluation.view.label in scored else scored[0]
+            label = st.selectbox(question, scored, width=300, **binding.to_view("label", start))
         binary = evaluation.changed(positive=label)
     with st.spinner("Working…"):
         slider.show(binary)
-    target = slider.target_of(binary)
-    shared = opened.link.view.thresholds if opened.link else ()
-    if any(entry[:2] == target[:2] and entry not in shared for entry in evaluation.view.thresholds):
+    target, owners = slider.target_of(binary)[:2], evaluation.disclosure.owner_view
+    if any(entry[:2] == target and entry not in owners.thresholds for entry in evaluation.view.thresholds):
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.button(
-                "Reset the threshold", icon=":material/undo:", on_click=slider.apply_threshold, args=(*target, None)
-            )
+            reset = binding.action(slider.reset, *target, owners)
+            st.button("Reset the threshold", icon=":material/undo:", on_click=reset)
             text.soft("This threshold now holds on every page.")
     elif binary.is_at_best_f1:
         text.soft("The scores are not probabilities, so the threshold starts where F1 is best on these rows.")

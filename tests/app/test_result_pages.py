@@ -1,7 +1,7 @@
 import pytest
 
 from evalcore import evaluate
-from evalcore.store import Link
+from evalcore.store import Link, Store
 from evalcore.view import View
 from evalcore.wording import percent
 from tests import simulated
@@ -33,10 +33,10 @@ def errors_of(app):
 @pytest.mark.parametrize("task", simulated.TABLES)
 def test_every_page_draws_with_every_section_open(open_app, store, task, size, who):
     id = save(store, simulated.TABLES[task]().head(size))
-    link = store.share(OWNER, id, Link("Test", View(), columns=("region",) if "rows" in who else None))
+    link = store.share(OWNER, id, Link("Test", View(), columns=("region", "day"), with_rows="rows" in who))
     query = {"e": id} if who == "owner" else {"link": link.token}
-    for page, state in [*((page, UNFOLDED) for page in PAGES), ("results/slices", {"slices_tab": "By group"})]:
-        app = open_app(page, state=state, **query)
+    for page, choices in [*((page, {}) for page in PAGES), ("results/slices", {"slices.tab": '"By group"'})]:
+        app = open_app(page, state=UNFOLDED, **query, **choices)
         assert errors_of(app) == []
         assert "Test" in text_of(app) or (who, page) == ("viewer", "results/mistakes")
         assert who != "viewer" or simulated.MARKER not in str(
@@ -90,7 +90,7 @@ def test_models_can_be_renamed_and_keep_their_thresholds(open_app, store):
     view = View(thresholds=(("score_b", "1", 0.25),))
     app = open_app("results/compare", state={"edit_models": True}, e=save(store, simulated.binary()), **view.to_query())
     labelled(app.text_input, "Model 2").set_value("New")
-    labelled(app.button, "Rename").click().run()
+    labelled(app.button, "Save the models").click().run()
     assert "New is better than score_a" in text_of(app)
     assert app.dataframe[0].value.Threshold.tolist() == ["0.5", "0.25"]
 
@@ -142,3 +142,57 @@ def test_models_with_a_score_for_each_class_compare_class_by_class(open_app, sto
     assert errors_of(app) == []
     assert "shuffled is worse than" in text_of(app)
     assert "Precision and recall" in text_of(app)
+
+
+def test_a_viewers_reset_goes_to_the_owners_threshold(open_app, store):
+    view = View().with_threshold("score_a", "1", 0.2)
+    link = store.share(OWNER, save(store, simulated.binary()), Link("T", view, with_rows=True))
+    app = open_app("results/threshold", link=link.token, own="1", **view.with_threshold("score_a", "1", 0.7).to_query())
+    assert "threshold 0.2" in text_of(labelled(app.button, "Reset the threshold").click().run())
+
+
+def test_the_labels_that_cannot_meet_an_aim_are_named(open_app, store):
+    frame = simulated.multilabel()
+    frame["prob_jazz"] = 1 - frame.prob_jazz
+    app = open_app("results/threshold", state={"aim": True}, e=save(store, frame), min_precision="0.9")
+    said = text_of(labelled(app.button, "Meet this aim for every label").click().run())
+    assert "met for 2 of 3 labels. No threshold meets it for “jazz”" in said
+
+
+def test_search_looks_in_causes_and_notes(open_app, store):
+    id = save(store, simulated.binary())
+    store.review(OWNER, id, [0], {"tag": "Chargeback", "note": "Seen by audit"})
+    for text in ("chargeback", "AUDIT"):
+        app = open_app("results/mistakes", e=id)
+        assert labelled(app.text_input, "Search").set_value(text).run().dataframe[0].value.Row.tolist() == [1]
+
+
+def test_a_missed_label_is_the_label_that_was_named(open_app, store):
+    app = open_app("results/mistakes", e=save(store, simulated.multilabel()))
+    labelled(app.multiselect, "True class").set_value(["jazz"]).run()
+    labelled(app.selectbox, "Kind of error").set_value("missed label").run()
+    assert app.dataframe[0].value.Missed.str.contains("jazz").all()
+
+
+def test_a_slice_shows_the_rows_that_it_is_described_by(open_app, store):
+    frame = simulated.binary()
+    app = open_app("results/slices", e=save(store, frame))
+    misses = ((frame.region == "south") & (frame.actual == 1) & (frame.score_a < 0.5)).sum()
+    assert f"of {misses} rows." in text_of(labelled(app.toggle, "Show its rows").set_value(True).run())
+
+
+def test_the_period_is_named_and_can_be_chosen(open_app, store):
+    app = open_app("results/slices", e=save(store, simulated.binary()), by="day", **{"slices.tab": '"By group"'})
+    assert "Each point is one week" in text_of(app)
+    assert labelled(app.selectbox, "Period").set_value("month").run().dataframe[0].value.day[0] == "Jan 2025"
+
+
+def test_a_damaged_file_is_explained_on_every_page(open_app, store, tmp_path):
+    id = save(Store(tmp_path / "data"), simulated.binary())
+    next(tmp_path.glob("data/files/*.parquet")).write_bytes(b"PAR1")
+    for page in (*PAGES, "data/columns"):
+        assert "damaged or missing" in text_of(open_app(page, e=id))
+    app = open_app("data/library").button(key=f"open.{id}").click().run()
+    assert "Nothing is saved" in text_of(app.button(key=f"confirm.{id}").click().run())
+    (tmp_path / "data" / "evalcore.sqlite").write_bytes(b"x" * 5_000)
+    assert "evalcore.sqlite is damaged" in text_of(open_app("data/library"))

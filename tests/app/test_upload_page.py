@@ -9,9 +9,11 @@ import evalcore
 from evalcore.cli import main
 from evalcore.examples import EXAMPLES
 from evalcore.present.cards import leading_keys, metric_label
+from evalcore.reading import assemble
+from evalcore.roles import Model, Roles
 from tests import simulated
 from tests.app.screen import cards_of, labelled, text_of, upload
-from tests.saving import OWNER, save
+from tests.saving import OWNER, as_upload, save
 
 CASES = Path(__file__).parents[1] / "cases"
 
@@ -123,3 +125,66 @@ def test_the_library_renames_and_deletes(open_app, store):
     app = open_app("data/library")
     assert "Churn" in text_of(app.text_input(key=f"title.{id}").set_value("Churn").run())
     assert "Nothing is saved yet" in text_of(app.button(key=f"confirm.{id}").click().run())
+
+
+def as_file(frame, name):
+    return name, frame.to_csv(index=False).encode()
+
+
+def test_change_keeps_a_join_on_two_names(open_app, store):
+    frame = simulated.labels_only().assign(
+        predicted=lambda rows: rows.actual, image=lambda rows: rows.id.map("i{}".format)
+    )
+    guesses = frame[["image", "predicted"]].rename(columns={"image": "name"}).sample(frac=1, random_state=0)
+    uploads = [as_upload(frame[["image", "actual"]]), as_upload(guesses, "b.csv")]
+    dataset = assemble([upload.table for upload in uploads], Roles(id=("image=name",), truth_apart=True))
+    assert cards_of(submit(open_app("data/columns", e=store.save(OWNER, "T", uploads, dataset))))["Accuracy"] == "100%"
+
+
+def test_change_has_the_last_word_on_the_positive_class(open_app, store):
+    app = open_app("data/columns", e=save(store, simulated.binary()), positive="0")
+    assert labelled(app.selectbox, "Positive class").value == "0"
+    labelled(app.selectbox, "Positive class").set_value("1").run()
+    assert "positive class “1”" in text_of(submit(app))
+
+
+def test_correcting_the_truth_keeps_the_other_roles(open_app, store):
+    frame = simulated.binary().assign(checked=lambda rows: rows.actual, w=2.0).rename(columns={"score_b": "risk"})
+    id = save(store, frame, roles=Roles(models=(Model("Mine", scores=("risk",)),), weight="w"))
+    app = open_app("data/columns", e=id)
+    for truth in ([], ["checked"]):
+        labelled(app.multiselect, "Truth").set_value(truth).run()
+    submit(app)
+    roles = store.open(OWNER, id).dataset.roles
+    assert (roles.truth, roles.weight, [(m.name, m.scores) for m in roles.models]) == (
+        ("checked",),
+        "w",
+        [("Mine", ("risk",))],
+    )
+
+
+def test_another_decimal_mark_keeps_the_evaluation_and_another_header_says_that_it_does_not(open_app, store):
+    upload(open_app(), ("a.csv", b"actual,predicted\n1.250,1.500\n2.125,2.500\n3.375,3.125\n4.125,4.000\n"))
+    (entry,) = store.library(OWNER)
+    store.review(OWNER, entry.id, [1], {"note": "kept"})
+    app = open_app("data/columns", e=entry.id)
+    labelled(app.selectbox, "Decimal mark").set_value(",").run()
+    assert cards_of(submit(app))["MAE"] == "250"
+    assert [(one.id, list(store.reviews(OWNER, one.id))) for one in store.library(OWNER)] == [(entry.id, [1])]
+    app = open_app("data/columns", e=entry.id)
+    assert "new evaluation" in text_of(labelled(app.number_input, "Header line").set_value(2).run())
+
+
+def test_a_probability_chosen_as_the_prediction_is_a_score(open_app, store):
+    frame = simulated.binary().drop(columns="score_b")
+    app = open_app("data/columns", e=save(store, frame))
+    labelled(app.multiselect, "Scores").set_value([]).run()
+    labelled(app.multiselect, "Prediction").set_value(["score_a"]).run()
+    labelled(app.selectbox, "Task").set_value(None).run()
+    assert "Read as binary" in text_of(submit(app))
+
+
+def test_the_first_model_is_named_after_its_file_once_there_is_a_second(open_app, store):
+    frame = simulated.binary().rename(columns={"score_a": "score"})
+    app = upload(open_app(), as_file(frame.drop(columns="score_b"), "old.csv")).switch_page("pages/results/compare.py")
+    assert "new is better than old" in text_of(upload(app.run(), as_file(frame[["id", "score_b"]], "new.csv")))

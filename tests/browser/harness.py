@@ -144,12 +144,37 @@ def click_cell(page, column, row, size):
     page.mouse.click(x, y, delay=30)
 
 
-def tick_row(page, row):
-    grid = page.locator("[data-testid=stDataFrame]").filter(has=page.locator("th", has_text="Truth")).first
+def row_grid(page):
+    return page.locator("[data-testid=stDataFrame]").filter(has=page.locator("th", has_text="Truth")).first
+
+
+def click_grid(page, across, row):
+    """Clicks the table of rows so many pixels from its left edge. Row −1 is the header."""
+    grid = row_grid(page)
     grid.scroll_into_view_if_needed()
     box = grid.bounding_box()
-    page.mouse.move(box["x"] + 14, box["y"] + 35 * (row + 1.5))
-    page.mouse.click(box["x"] + 16, box["y"] + 35 * (row + 1.5), delay=30)
+    page.mouse.move(box["x"] + across - 2, box["y"] + 35 * (row + 1.5))
+    page.mouse.click(box["x"] + across, box["y"] + 35 * (row + 1.5), delay=30)
+
+
+def tick_row(page, row):
+    click_grid(page, 16, row)
+
+
+def type_into(page, role, name, text):
+    """As people do, without Enter."""
+    box = page.get_by_role(role, name=name).locator("visible=true").first
+    box.scroll_into_view_if_needed()
+    page.wait_for_timeout(200)
+    box.click()
+    page.keyboard.press("Control+a")
+    page.keyboard.type(text, delay=10)
+
+
+def downloaded(page, label):
+    with page.expect_download() as download:
+        press(page, label)
+    return download.value.path()
 
 
 def hold_slider(page, share):

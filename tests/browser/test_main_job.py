@@ -29,7 +29,7 @@ def test_upload_cards_cell_slider_download_and_restart(server, new_page, path):
 
     h.click_cell(page, 0, 1, 2)
     expect(page.get_by_text("truly “1” and predicted “0”")).to_be_visible()
-    expect(page.get_by_text(f"of {((FRAME.actual == 1) & (FRAME.score_a < 0.5)).sum()} rows. Tick")).to_be_visible()
+    expect(page.get_by_text(f"of {((FRAME.actual == 1) & (FRAME.score_a < 0.5)).sum()} rows. The most")).to_be_visible()
 
     h.go_to(page, "Threshold")
     before, traffic = field(page, "recall").inner_text(), len(received)

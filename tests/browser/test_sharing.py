@@ -92,7 +92,7 @@ def test_no_traffic_of_a_link_without_rows_holds_a_row(server, owner, new_page):
         unfold_all(viewer)
     h.go_to(viewer, "Slices")
     viewer.get_by_role("tab", name="By group").click()
-    for column in ("region", "amount", "id"):
+    for column in ("region", "amount", "day"):
         h.choose(viewer, "Group by", column)
     assert b"south" in received
     for secret in (simulated.MARKER.encode(), b"987654", b"987,654", b"0.0012347", struct.pack("d", 0.0012347)):

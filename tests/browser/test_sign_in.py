@@ -14,7 +14,10 @@ USERS = {"owner": "owner@example.org", "colleague": "colleague@example.org", "ou
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     provider_port, port = h.free_port(), h.free_port()
-    claims = [f"--user-claims={json.dumps({'sub': name, 'email': email})}" for name, email in USERS.items()]
+    claims = [
+        f"--user-claims={json.dumps({'sub': name, 'email': email, 'email_verified': True})}"
+        for name, email in USERS.items()
+    ]
     # The provider needs an older Authlib than the app, so it gets an environment of its own.
     folder, uv = tmp_path_factory.mktemp("provider"), [sys.executable, "-m", "uv", "--quiet"]
     subprocess.run([*uv, "venv", "--python", sys.executable, folder], check=True)

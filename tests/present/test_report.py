@@ -13,8 +13,8 @@ SIX_MB = 6_000_000
 
 
 def report(frame, **options):
-    with_rows = options.pop("with_rows", False)
-    return report_html(*api.load([frame], **options), with_rows=with_rows)
+    with_rows, columns = options.pop("with_rows", False), options.pop("columns", None)
+    return report_html(*api.load([frame], **options), with_rows=with_rows, columns=columns)
 
 
 def content(html):
@@ -23,7 +23,7 @@ def content(html):
 
 
 @pytest.mark.parametrize("with_rows", [False, True])
-@pytest.mark.parametrize("size", [4, 600])
+@pytest.mark.parametrize("size", [12, 600])
 @pytest.mark.parametrize("task", simulated.TABLES)
 def test_every_task_gives_a_small_report_with_figures(task, size, with_rows):
     frame = simulated.TABLES[task]().head(size)
@@ -37,7 +37,8 @@ def test_rows_appear_only_when_asked_for():
     frame = simulated.binary()
     for secret in (simulated.MARKER, "987654", "0.0012347"):
         assert secret not in content(report(frame, cost_fp=1, cost_fn="amount"))
-        assert secret in content(report(frame, with_rows=True))
+    for cell in (simulated.MARKER, "987654.32", "0.00123"):
+        assert f"<td>{cell}</td>" in report(frame, with_rows=True)
 
 
 def test_a_regression_report_holds_no_point():
@@ -50,7 +51,7 @@ def test_long_text_and_many_classes_stay_under_the_limit():
     frame = simulated.multiclass(3_000, [f"class{k}" for k in range(150)])
     for column in range(30):
         frame.insert(0, f"text{column}", "長い文" * 100)
-    assert len(report(frame, with_rows=True).encode()) < SIX_MB
+    assert len(report(frame, with_rows=True, columns=frame.columns).encode()) < SIX_MB
 
 
 def test_markup_in_labels_stays_text(tmp_path):

@@ -1,18 +1,25 @@
 """Whatever a viewer puts in the address bar, a link without rows describes no group of under ten."""
 
+import html
+
 import numpy as np
+import pandas as pd
 import pytest
 
-from evalcore import InputError, evaluate
+from evalcore import InputError, compare, evaluate, report
 from evalcore.analysis.disclosure import WithheldError
 from evalcore.analysis.mistakes import RowFilter
-from evalcore.analysis.residuals import residual_bins
+from evalcore.analysis.residuals import residual_bins, trend
+from evalcore.analysis.sharing import default_columns
+from evalcore.present import tables
 from evalcore.present.slider import slider_data
-from evalcore.present.threshold_text import shown_reliability
+from evalcore.present.threshold_text import choice_headline, gains_sentence, shown_reliability
+from evalcore.reading import assemble
+from evalcore.roles import Roles
 from evalcore.store import Link, Store
 from evalcore.view import View
 from tests import simulated
-from tests.saving import OWNER, STRANGER, save
+from tests.saving import OWNER, STRANGER, as_upload, save
 
 OWNERS_VIEW = View(thresholds=(("score_a", "1", 0.4321),), where=("amount>=10",))
 
@@ -21,8 +28,8 @@ OWNERS_VIEW = View(thresholds=(("score_a", "1", 0.4321),), where=("amount>=10",)
 def shared(tmp_path):
     store = Store(tmp_path)
 
-    def share(frame, view, columns=None):
-        link = store.share(OWNER, save(store, frame), Link("Title", view, columns=columns))
+    def share(frame, view, columns=None, with_rows=False):
+        link = store.share(OWNER, save(store, frame), Link("Title", view, columns=columns, with_rows=with_rows))
         return store.open(STRANGER, None, link.token)
 
     return share
@@ -42,12 +49,15 @@ def test_the_owners_threshold_is_exact_and_every_other_is_ten_rows_away(shared):
     reached = {flagged(access.evaluation(view)) for view in views}
     drawn = {int(text.replace(",", "")) for text in slider_data(access.evaluation(View()))["steps"]["flagged"]}
     assert len(reached) > 30
-    assert np.diff(sorted(reached | drawn)).min() >= 10
+    owners = evaluate(frame, model="score_a", where="amount>=10").best_threshold()["confusion"]
+    seen_by_owner = {exact, owners["0"]["1"] + owners["1"]["1"]}
+    for count in seen_by_owner:
+        assert np.diff(sorted((reached | drawn) - seen_by_owner | {count})).min() >= 10
 
 
 def test_the_best_threshold_is_one_of_the_shown_steps(shared):
     evaluation = shared(simulated.binary(), View()).evaluation(View(cost_fp=1, cost_fn=7))
-    assert evaluation.choice().threshold in [*evaluation.steps(), 0.5]
+    assert evaluation.choice().threshold in evaluation.allowed_thresholds()
 
 
 def test_a_cost_column_never_steps_by_a_single_row(shared):
@@ -76,7 +86,7 @@ def test_rows_are_withheld(shared):
 
 @pytest.mark.parametrize("column", ["region", "id", "amount", "day"])
 def test_no_group_is_small_and_none_can_be_found_by_subtraction(shared, column):
-    evaluation = shared(simulated.binary(300), View()).evaluation(View())
+    evaluation = shared(simulated.binary(300), View(), ("region", "id", "amount", "day")).evaluation(View())
     groups = [group for group, _ in evaluation.groups(column)]
     assert min(group.rows.size for group in groups) >= 10
     assert sum(group.rows.size for group in groups) == 300
@@ -98,19 +108,19 @@ def test_a_view_of_a_few_rows_cannot_be_shared_without_them(shared):
 
 
 def test_a_link_with_rows_offers_only_the_chosen_columns(shared):
-    access = shared(simulated.binary(), OWNERS_VIEW, columns=("day",))
+    access = shared(simulated.binary(), OWNERS_VIEW, ("day",), with_rows=True)
     evaluation = access.evaluation(View(where=("region=south", "day>=2025-02-01")))
     assert evaluation.view.where == ("amount>=10", "day>=2025-02-01")
     assert list(evaluation.mistakes().columns) == ["Row", "Truth", "Predicted", "Outcome", "Score", "day"]
     assert len(access.evaluation(View()).select(RowFilter(search=simulated.MARKER))) == 0
-    assert evaluation.weak_slices().searched == ["day"]
+    assert (evaluation.weak_slices().found, evaluation.weak_slices().withheld) == ([], 1)
     with pytest.raises(InputError, match="not shared"):
         evaluation.groups("region")
 
 
 def test_a_link_with_rows_cannot_hide_its_cost_column(shared):
     with pytest.raises(InputError, match="amount"):
-        shared(simulated.binary(), View(cost_fp=1, cost_fn="amount"), columns=("day",))
+        shared(simulated.binary(), View(cost_fp=1, cost_fn="amount"), ("day",), with_rows=True)
 
 
 def test_a_viewer_is_not_told_that_the_owners_best_threshold_can_be_beaten(shared):
@@ -121,3 +131,110 @@ def test_a_viewer_is_not_told_that_the_owners_best_threshold_can_be_beaten(share
     assert evaluation.choice().threshold == best["threshold"]
     assert evaluation.on_new_rows().cost[0] == best["on_new_rows"]["cost"]
     assert evaluation.changed(cost_fp=31).on_new_rows() is None
+
+
+def people(rows_each=12, size=40):
+    person = np.repeat(np.arange(size), rows_each)
+    frame = simulated.binary(len(person)).drop(columns="score_b")
+    first = np.array(["Ada", "Ben", "Cleo", "Dev", "Eli", "Fay", "Gus", "Hana"])
+    return frame.assign(
+        email=[f"p{n}@example.org" for n in person],
+        name=[f"p{n}" for n in person],
+        contact=[f"+1 555 01{n:02} 000" for n in person],
+        by=[f"{first[n % 8]} {first[n // 8 % 8]}son" for n in person],
+        ref=[f"U{n:04}" for n in person],
+        patient=person,
+        nummer=100_001 + 7 * person,
+        comment=[f"the parcel number {n} came late and wet again" for n in range(len(person))],
+        city_name=np.array(["New York", "San Jose", "Los Angeles"])[person % 3],
+        has_email=person % 2,
+        customer_segment=np.array(["new", "loyal"])[person % 2],
+        age=20 + person,
+    )
+
+
+def test_columns_that_may_identify_someone_are_left_out_unless_chosen(shared):
+    plain = ("region", "amount", "day", "city_name", "has_email", "customer_segment", "age")
+    assert default_columns(evaluate(people()).dataset) == plain
+    for with_rows in (False, True):
+        access = shared(people(), View(), with_rows=with_rows)
+        assert access.evaluation(View()).other_columns == plain
+        assert access.allowed(View(by="email")).by is None
+        with pytest.raises(InputError, match="not shared"):
+            access.evaluation(View()).groups("email")
+    assert len(shared(people(), View(), ("email",)).evaluation(View()).groups("email")) == 40
+
+
+@pytest.mark.parametrize("with_rows", [False, True])
+def test_no_notice_names_a_row_to_a_reader(tmp_path, with_rows):
+    frame, store = people(1, 300), Store(tmp_path)
+    uploads = [as_upload(frame[["email", "region", "actual"]]), as_upload(frame[["email", "score_a"]][3:], "b.csv")]
+    id = store.save(OWNER, "T", uploads, assemble([upload.table for upload in uploads], Roles(truth_apart=True)))
+    link = store.share(OWNER, id, Link("T", View(), columns=("region",), with_rows=with_rows))
+    own, theirs = (
+        access.evaluation(View()) for access in (store.open(OWNER, id), store.open(STRANGER, None, link.token))
+    )
+    assert "p0@example.org" in str(own.notices)
+    assert "3 ids" in str(theirs.notices)
+    assert "@" not in str(theirs.notices)
+    report(own, tmp_path / "report.html", with_rows=with_rows)
+    assert "@example.org" not in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize(("where", "cause"), [("name=p3", "identify a person"), ("id<3", "under 10 rows")])
+def test_a_view_of_one_person_needs_its_rows_included(shared, tmp_path, where, cause):
+    with pytest.raises(InputError, match=cause):
+        shared(people(), View(where=(where,)))
+    with pytest.raises(InputError, match=cause):
+        report(evaluate(people(), where=where), tmp_path / "report.html")
+    assert not (tmp_path / "report.html").exists()
+    report(evaluate(people(), where=where), tmp_path / "report.html", with_rows=True)
+
+
+def test_a_model_with_a_few_rows_is_withheld(shared):
+    frame = simulated.binary()
+    frame.loc[5:, "score_b"] = np.nan
+    access = shared(frame, View())
+    for attempt in (access.evaluation(View(model="score_b")), access.comparison(View())):
+        with pytest.raises(WithheldError):
+            attempt.to_dict()
+
+
+def salaries(size):
+    rng = np.random.default_rng(0)
+    actual = rng.normal(60_000, 15_000, size).round()
+    return pd.DataFrame({"actual": actual, "predicted": (actual + rng.normal(0, 6_000, size)).round()})
+
+
+def test_no_two_groups_differ_by_a_few_rows(shared):
+    frame = salaries(400).assign(dept=np.repeat(list("xyzw"), [41, 119, 120, 120]))
+    frame["team"] = ["a"] * 40 + list(np.random.default_rng(0).choice(list("bcd"), 360))
+    evaluation = shared(frame, View()).evaluation(View())
+    depts, teams = ([set(g.rows.positions) for g, _ in evaluation.groups(name)] for name in ("dept", "team"))
+    assert min(len(depts), len(teams)) >= 2
+    assert all(len(dept ^ team) >= 10 for dept in depts for team in teams)
+    for _, estimate in evaluation.group_estimates("dept", "mae"):
+        assert estimate.value % 10 == estimate.low % 10 == 0
+
+
+def test_averaged_points_are_too_coarse_to_subtract():
+    frame = salaries(39)
+    with_last, without = (trend(evaluate(rows).rows).actual[0] for rows in (frame, frame[:-1]))
+    assert with_last == pytest.approx(frame.actual.mean(), rel=0.02)
+    assert abs(39 * with_last - 38 * without - frame.actual.iloc[-1]) > 1_000
+
+
+@pytest.mark.parametrize("footing", ["recall", "flagged", "cost"])
+def test_a_link_and_a_report_have_exactly_the_owners_numbers(shared, tmp_path, footing):
+    frame = simulated.binary()
+    own = compare(frame, footing=footing, cost_fp=1, cost_fn="amount")
+    access = shared(frame, own.view)
+    assert access.comparison(own.view).to_dict() == own.to_dict()
+    ours, theirs = own.evaluations["score_a"], access.evaluation(own.view)
+    said = [choice_headline(ours.choice()), gains_sentence(ours)]
+    assert [choice_headline(theirs.choice()), gains_sentence(theirs)] == said
+    assert theirs.weak_slices().found == ours.weak_slices().found
+    report(own, tmp_path / "report.html")
+    text = html.unescape((tmp_path / "report.html").read_text())
+    for expected in (*said, tables.changes_sentence(own, "score_b"), *tables.model_table(own, ["f1"])[2]):
+        assert expected in text

@@ -50,11 +50,11 @@ def test_only_the_owner_can_do_anything_by_id(store):
         lambda: store.rename(STRANGER, id, "Mine"),
         lambda: store.delete(STRANGER, id),
         lambda: store.links(STRANGER, id),
-        lambda: store.share(STRANGER, id, Link("Title", View(), columns=())),
+        lambda: store.share(STRANGER, id, Link("Title", View(), with_rows=True)),
         lambda: store.revoke(STRANGER, id, link.token),
         lambda: store.reviews(STRANGER, id),
         lambda: store.review(STRANGER, id, [0], {"tag": "x"}),
-        lambda: store.save(STRANGER, "Mine", [upload], store.open(OWNER, id).dataset, id),
+        lambda: store.change(STRANGER, id, [upload], [upload], store.open(OWNER, id).dataset),
     ):
         with pytest.raises(DeniedError):
             attempt()
@@ -77,16 +77,22 @@ def test_a_link_keeps_the_models_it_was_made_with(store):
     id = save(store, frame.drop(columns="score_b"))
     link = store.share(OWNER, id, Link("T", View()))
     uploads = [*store.uploads(OWNER, id), as_upload(frame[["id", "score_b"]], "b.csv")]
-    store.save(OWNER, "", uploads, assemble([u.table for u in uploads], store.open(OWNER, id).dataset.roles), id)
+    dataset = assemble([upload.table for upload in uploads], store.open(OWNER, id).dataset.roles)
+    store.change(OWNER, id, uploads[:1], uploads, dataset)
+    with pytest.raises(InputError, match="another tab"):
+        store.change(OWNER, id, uploads[:1], uploads, dataset)
     assert len(store.open(OWNER, id).dataset.models) == 2
     assert len(store.open(STRANGER, None, link.token).dataset.models) == 1
 
 
 def test_the_allow_list_holds_for_uploads_and_restricted_links(store, monkeypatch):
     monkeypatch.setenv("EVALCORE_ALLOWED_USERS", "example.org, guest@example.net")
-    allowed = [Visitor.signed_in("issuer", "1", email) for email in ("A@Example.org", "guest@example.net")]
+    allowed = [
+        Visitor.signed_in({"sub": "1", "email": email, "email_verified": True})
+        for email in ("A@Example.org", "guest@example.net")
+    ]
     refused = [
-        Visitor.signed_in("issuer", "2", email)
+        Visitor.signed_in({"sub": "2", "email": email, "email_verified": True})
         for email in ("a@example.net", "a@notexample.org", "example.org@example.com", "example.org", None)
     ]
     id = save(store, simulated.binary(), allowed[0])
@@ -97,6 +103,29 @@ def test_the_allow_list_holds_for_uploads_and_restricted_links(store, monkeypatc
             store.open(visitor, None, link.token)
     with pytest.raises(SignInError):
         save(store, simulated.binary(), refused[0])
+
+
+GOOGLE = {"iss": "https://accounts.google.com", "email_verified": True}
+
+
+@pytest.mark.parametrize(
+    ("claims", "is_allowed"),
+    [
+        ({}, False),
+        ({"email_verified": False}, False),
+        ({"email_verified": "true"}, True),
+        ({"xms_edov": True}, True),
+        ({"xms_edov": False}, False),
+        ({"xms_edov": "0", "email_verified": True}, False),
+        (GOOGLE, False),
+        (GOOGLE | {"hd": "example.net"}, False),
+        (GOOGLE | {"hd": "example.org"}, True),
+        (GOOGLE | {"email": "guest@gmail.com"}, True),
+    ],
+)
+def test_an_address_counts_only_where_the_provider_vouches_for_it(monkeypatch, claims, is_allowed):
+    monkeypatch.setenv("EVALCORE_ALLOWED_USERS", "example.org, guest@gmail.com")
+    assert Visitor.signed_in({"iss": "issuer", "sub": "1", "email": "a@example.org"} | claims).may_upload is is_allowed
 
 
 def test_deleting_leaves_nothing_on_disk(store, tmp_path):
@@ -210,5 +239,5 @@ def test_a_store_of_format_1_opens_whole(tmp_path):
     revoked, live = store.links(OWNER, entry.id)
     view = View(model="B", where=("suspect>=2",), cost_fp=1, cost_fn=5)
     assert revoked.is_revoked
-    assert replace(live, token="", created=0) == Link("For the chief", view, "Read this", ("suspect",))
+    assert replace(live, token="", created=0) == Link("For the chief", view, "Read this", ("suspect",), with_rows=True)
     assert store.open(STRANGER, None, live.token).evaluation(live.view).rows.size == 9

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalcore.analysis.bands import Bands, category_bands, ordered_bands
+from evalcore.analysis.bands import Bands, category_bands, may_be_code, ordered_bands
 from evalcore.analysis.slices.population import Population, binomial_evidence
 from evalcore.arrays import Ints, largest, spaced
 from evalcore.conditions import UNSPACED_SCRIPT, Condition, has_word
@@ -15,6 +15,7 @@ from evalcore.predictions import Predictions
 from evalcore.table import Column
 
 _MOST_VALUES = 1_000
+_MOST_CODES = 5_000
 _RANGES = 12
 _WORD_ROWS = 8_000
 _WORD_CHARACTERS = 4_000_000
@@ -25,11 +26,15 @@ _CHARACTER_PAIR = re.compile(rf"(?=([{UNSPACED_SCRIPT}]{{2}}))")
 
 @dataclass(frozen=True, eq=False)
 class Facet:
-    """Bands, and the runs of them that may form a slice. `rivals` counts the facets that this one was picked from."""
+    """Bands, and the runs of them that may form a slice. `rivals` counts the facets that this one was picked from.
+
+    A facet that is not `pairable` is tried only alone.
+    """
 
     bands: Bands
     word: str | None = None
     rivals: int = 1
+    pairable: bool = True
 
     @lazy
     def runs(self) -> tuple[Ints, Ints]:
@@ -70,6 +75,15 @@ def fixed_facet(rows: Predictions, name: str) -> Facet:
     if column.kind == "text" and not is_free_text(column):
         return Facet(category_bands(rows, column, _MOST_VALUES))
     return Facet(ordered_bands(rows, column, _RANGES + 6 * (column.kind == "date"), _RANGES))
+
+
+@remembered(2**14)
+def code_facets(rows: Predictions, name: str) -> list[Facet]:
+    """Whole numbers may be codes, such as a store's, and then a range of them hides the one that fails."""
+    column = rows.table[name]
+    if not may_be_code(column) or fixed_facet(rows, name).bands.is_exact:
+        return []
+    return [Facet(category_bands(rows, column, _MOST_CODES), pairable=False)]
 
 
 def word_facets(column: Column, populations: list[Population]) -> list[Facet]:

@@ -1,11 +1,13 @@
 """What the search found, as slices with their rates."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from evalcore import progress
-from evalcore.analysis.slices.facets import Facet, fixed_facet, is_free_text, word_facets
+from evalcore.analysis.disclosure import Disclosure
+from evalcore.analysis.slices.facets import Facet, code_facets, fixed_facet, is_free_text, word_facets
 from evalcore.analysis.slices.population import (
     LOSS,
     MASS,
@@ -17,7 +19,7 @@ from evalcore.analysis.slices.population import (
 )
 from evalcore.analysis.slices.screening import reason_to_leave_out
 from evalcore.analysis.slices.search import ALPHA, Candidate, Search, contains, reconciled
-from evalcore.arrays import Z95, Bools, Floats
+from evalcore.arrays import Z95, Bools, Floats, significant
 from evalcore.conditions import Condition, spoken
 from evalcore.memo import remembered
 from evalcore.metrics.intervals import effective_rows, share_interval
@@ -45,6 +47,14 @@ class Weakness:
     among: int
     bias: float | None = None
 
+    def rounded(self) -> "Weakness":
+        """Means no more exact than they are drawn."""
+        if self.bias is None:
+            return self
+        names = ("rate", "low", "high", "rate_elsewhere", "excess", "bias")
+        rounded: dict[str, Any] = {name: significant(getattr(self, name)) for name in names}
+        return replace(self, **rounded)
+
 
 @dataclass(frozen=True)
 class Slice:
@@ -62,19 +72,36 @@ class Slice:
         return list(dict.fromkeys(condition.column for condition in self.conditions))
 
     @property
+    def kind_of_error(self) -> str | None:
+        """The one kind of error that makes the slice weak, if it is not all kinds."""
+        kinds = {"misses": "miss", "false alarms": "false alarm"}
+        return kinds.get(self.weaknesses[0].kind) if len(self.weaknesses) == 1 else None
+
+    @property
     def excess(self) -> float:
         return sum(weakness.excess for weakness in self.weaknesses)
 
 
 @dataclass(frozen=True)
 class Slices:
-    """`left_out` gives the reason for each column not searched. `paired` is set if only so many were paired."""
+    """`left_out` gives the reason for each column not searched. `paired` is set if only so many were paired.
+
+    `withheld` counts the slices found in columns that the reader does not get.
+    """
 
     found: list[Slice]
     searched: list[str]
     left_out: dict[str, str]
     tried: int
     paired: int | None
+    withheld: int = 0
+
+    def disclosed(self, disclosure: Disclosure) -> "Slices":
+        found = [one for one in self.found if all(map(disclosure.offers, one.columns))]
+        if not disclosure.rows:
+            found = [replace(one, weaknesses=tuple(w.rounded() for w in one.weaknesses)) for one in found]
+        left_out = {name: reason for name, reason in self.left_out.items() if disclosure.offers(name)}
+        return replace(self, found=found, left_out=left_out, withheld=len(self.found) - len(found))
 
 
 @remembered(2)
@@ -111,7 +138,7 @@ def _find(
         if reason := next(filter(None, (reason_to_leave_out(model, name) for model in models)), None):
             left_out[name] = reason
         elif populations:
-            facets.append(fixed_facet(rows, name))
+            facets += [fixed_facet(rows, name), *code_facets(rows, name)]
             facets += word_facets(rows.table[name], populations) if is_free_text(rows.table[name]) else []
     searches = [Search(population, facets, len(populations)) for population in populations if facets]
     span = 0.6 / max(len(searches), 1)
@@ -126,7 +153,7 @@ def _find(
         searched=[name for name in columns if name not in left_out],
         left_out=left_out,
         tried=sum(search.tried for search in searches),
-        paired=next((search.paired for search in searches if search.paired < len(facets)), None),
+        paired=next((search.paired for search in searches if search.paired < len(search.pairable)), None),
     )
 
 

@@ -64,9 +64,10 @@ class Search:
         self.population, self.facets = population, facets
         self.codes = {facet: facet.bands.codes[population.members] for facet in facets}
         self.singles = {f: _run_totals(population.tally(self.codes[f], f.bands.size), f, 1) for f in facets}
-        self.shares = populations * (2 if len(facets) > 1 else 1)
+        self.pairable = [facet for facet in facets if facet.pairable]
+        self.shares = populations * (2 if len(self.pairable) > 1 else 1)
         self.tried = 0
-        self.paired = len(facets)
+        self.paired = len(self.pairable)
 
     def run(self, start: float, span: float) -> list[Candidate]:
         """`start` and `span` place this search within the progress reported."""
@@ -74,9 +75,9 @@ class Search:
         evidence = {facet: self.population.evidence(t, whole - t) for facet, t in self.singles.items()}
         found = [c for f in self.facets for c in self._best((f,), self.singles[f], evidence[f], len(self.facets))]
         allowed = min(_MOST_PAIRS, max(15, _PAIR_WORK // len(self.population.rows)))
-        self.paired = min(len(self.facets), int((1 + (1 + 8 * allowed) ** 0.5) / 2))
-        leads = np.array([evidence[f].max() - _needed(len(evidence[f]) * f.rivals) for f in self.facets])
-        pairs = list(combinations([self.facets[place] for place in np.sort(largest(leads, self.paired))], 2))
+        self.paired = min(len(self.pairable), int((1 + (1 + 8 * allowed) ** 0.5) / 2))
+        leads = np.array([evidence[f].max() - _needed(len(evidence[f]) * f.rivals) for f in self.pairable])
+        pairs = list(combinations([self.pairable[place] for place in np.sort(largest(leads, self.paired))], 2))
         for done, pair in enumerate(pairs):
             progress.report(start + span * done / len(pairs), "Trying pairs of columns")
             found += self._best_pairs(*pair)
@@ -98,10 +99,10 @@ class Search:
         inside = _run_totals(_run_totals(table, a, 1), b, 2)
         z = self.population.evidence(inside, self.population.whole[:, None, None] - inside)
         # Facets picked for their promise still answer for every pair that might have been picked.
-        families = len(self.facets) * (len(self.facets) - 1) / 2
+        families = len(self.pairable) * (len(self.pairable) - 1) / 2
         if z.max() > _needed(families):
             for parent, other in ((self.singles[a][:, :, None], b), (self.singles[b][:, None, :], a)):
-                refinements = len(self.facets) * len(other.runs[0]) * other.rivals
+                refinements = len(self.pairable) * len(other.runs[0]) * other.rivals
                 z = z * (self.population.evidence(inside, parent - inside) > _needed(refinements))
         return self._best((a, b), inside.reshape(len(inside), -1), z.ravel(), families)
 

@@ -138,6 +138,7 @@ function createSlider(parent) {
     if (isHeld) send();
     else pause = setTimeout(send, KEY_PAUSE_MS);
   });
+  range.addEventListener("blur", () => pause && (clearTimeout(pause), send()));
   box.addEventListener("change", () => {
     const typed = box.valueAsNumber;
     if (!Number.isFinite(typed)) return;

@@ -21,11 +21,15 @@ class HeatmapOptions:
     reverse: bool = False
     hide_diagonal: bool = False
 
+    def cell_at(self, across: int, down: int, size: int) -> tuple[int, int]:
+        """The (true, predicted) cell that is drawn at this place."""
+        across, down = (size - 1 - place if self.reverse else place for place in (across, down))
+        return (across, down) if self.truth_on_columns else (down, across)
+
 
 def confusion_heatmap(
     found: Confusion, options: HeatmapOptions, *, is_binary: bool, chosen: tuple[int, int] | None = None
 ) -> Figure:
-    """Each point's `customdata` is its (true, predicted) place in `found`."""
     over = SHARES[options.share]
     shown = found.counts if over is None else ratio(found.counts, found.counts.sum(axis=over, keepdims=True))
     text = amount if over is None else percent
@@ -93,13 +97,12 @@ def _grid(
         "ygap": 2,
         "hoverinfo": "skip",
     }
-    # A heatmap reports no clicks, so an unseen marker lies on each cell.
+    # An unseen marker on each cell carries its text.
     markers = {
         "type": "scatter",
         "mode": "markers+text",
         "x": x,
         "y": y,
-        "customdata": places,
         "text": [label for label, _ in cells],
         "textfont": {"size": 15 if size <= 5 else 12 if size <= 12 else 10, "weight": 600},
         "hovertext": [hover for _, hover in cells],

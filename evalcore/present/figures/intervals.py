@@ -21,7 +21,7 @@ from evalcore.present.figures.style import (
     values,
     whiskers,
 )
-from evalcore.present.findings import rate_text
+from evalcore.present.findings import MOST_GROUPS_DRAWN, rate_text
 from evalcore.present.tables import difference_text, p_text
 from evalcore.wording import plural
 
@@ -59,7 +59,16 @@ def weakness_figure(weaknesses: tuple[Weakness, ...]) -> Figure:
 def groups_figure(
     metric: Metric, estimates: list[tuple[Group, Estimate]], overall: float | None, colour: str, *, over_time: bool
 ) -> Figure:
-    labels = [group.label for group, _ in estimates]
+    if not over_time and len(estimates) > MOST_GROUPS_DRAWN:
+        judged = sorted(
+            (
+                (g.is_too_small(e), metric.gain(0, e.value), place)
+                for place, (g, e) in enumerate(estimates)
+                if e.value is not None
+            )
+        )
+        estimates = [estimates[place] for _, _, place in judged[:MOST_GROUPS_DRAWN]]
+    labels = [group.title for group, _ in estimates]
     value_axis = axis(metric.label, tickformat="~%" if metric.is_share else "")
     traces = []
     for is_small, shade, name in ((False, colour, ""), (True, NEUTRAL, "Too small to judge")):
@@ -73,7 +82,7 @@ def groups_figure(
         places, middle = [place for place, _, _ in picked], [e.value for _, _, e in picked]
         bars = whiskers(middle, [e.low for _, _, e in picked], [e.high for _, _, e in picked], tint(shade, 0.7))
         hover = [
-            f"{literal(g.label)}<br>{estimate_text(metric, e)}<br>{plural(g.rows.size, 'row')}" for _, g, e in picked
+            f"{literal(g.title)}<br>{estimate_text(metric, e)}<br>{plural(g.rows.size, 'row')}" for _, g, e in picked
         ]
         style = {
             "marker": {"size": 9, "symbol": "circle-open" if is_small else "circle"},

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-from evalcore.wording import shortened
+from evalcore.wording import shortened, told_apart
 
 Figure = dict[str, Any]
 
@@ -43,7 +43,7 @@ def share_axis(title: str) -> Figure:
 
 def label_axis(title: str, labels: list[str], most: int = 24, **settings: Any) -> Figure:
     """Labels at whole-number positions, so that “1”, “2”, “10” stay names and two long ones cannot merge."""
-    ticks = {"tickvals": list(range(len(labels))), "ticktext": [literal(label, most) for label in labels]}
+    ticks = {"tickvals": list(range(len(labels))), "ticktext": list(map(literal, told_apart(labels, most)))}
     return axis(title, showgrid=False, range=[-0.5, len(labels) - 0.5], **ticks) | settings
 
 

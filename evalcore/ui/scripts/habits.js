@@ -1,0 +1,29 @@
+// Makes the browser follow two habits that Streamlit does not.
+
+// People type a choice and click on, without Enter. Streamlit would drop the text.
+function takeTypedChoice(event) {
+  const box = document.activeElement;
+  if (box?.role !== "combobox" || !box.value || event.target === box || event.target.closest?.("[role=listbox]")) return;
+  const typed = box.value.trim().toLowerCase();
+  const options = [...document.querySelectorAll("[role=option]")];
+  const reading = (text) => options.find((option) => option.textContent.trim().toLowerCase() === text);
+  const option = reading(typed) ?? reading(`add: ${typed}`);
+  if (option && option.ariaSelected !== "true") option.click();
+}
+
+// A page switch first gives an address without the view, which the server then completes. Back must skip it.
+function completeAddressesInPlace() {
+  const push = history.pushState.bind(history);
+  history.pushState = (state, title, address) => {
+    const isPassing = !location.search || new URLSearchParams(location.search).has("onward");
+    const isSamePage = new URL(address, location.href).pathname === location.pathname;
+    return isPassing && isSamePage ? history.replaceState(state, title, address) : push(state, title, address);
+  };
+}
+
+export default function () {
+  if (window.followsHabits) return;
+  window.followsHabits = true;
+  addEventListener("pointerdown", takeTypedChoice, true);
+  completeAddressesInPlace();
+}
