@@ -50,7 +50,8 @@ def show(opened: Access, evaluation: Evaluation, places: list[int], reviews: Rev
             )
             _correction(evaluation, answer, f"{key}.correction")
             st.text_input("Note", start.note or "", max_chars=2_000, key=f"{key}.note")
-        with st.container(horizontal=True):
+        # On the right, where the open list of causes does not cover it.
+        with st.container(horizontal=True, horizontal_alignment="right"):
             st.form_submit_button("Save the review", type="primary", on_click=binding.action(save))
             if any(place in reviews for place in places):
                 st.form_submit_button("Clear it", on_click=binding.action(_write, id, places, vars(Review())))

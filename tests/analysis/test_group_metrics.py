@@ -65,7 +65,7 @@ def test_a_stray_date_does_not_merge_the_months():
     frame = simulated.binary().drop(columns="score_b")
     frame["day"] = (np.datetime64("2024-01-01") + (frame.id.to_numpy() % 366).astype("timedelta64[D]")).astype(str)
     frame.loc[3, "day"] = "1970-01-01"
-    titles = [group.title for group, _ in evaluate(frame).groups("day")]
+    titles = [group.title for group, _ in evalcore.evaluate(frame).groups("day")]
     assert (len(titles), titles[:3]) == (13, ["Jan 1970", "Jan 2024", "Feb 2024"])
 
 
@@ -75,12 +75,12 @@ def test_a_stray_date_does_not_merge_the_months():
 )
 def test_months_and_weekdays_follow_the_calendar(values):
     frame = simulated.binary().drop(columns="score_b").assign(when=np.resize(values, 2_000))
-    assert [group.label for group, _ in evaluate(frame).groups("when")] == values
+    assert [group.label for group, _ in evalcore.evaluate(frame).groups("when")] == values
 
 
 def test_a_numeric_code_that_fails_is_found_among_its_neighbours():
     frame = simulated.binary(20_000).drop(columns=["score_b", "region"]).assign(store=lambda rows: rows.id % 200)
     frame.loc[frame.store == 137, "score_a"] /= 100
-    evaluation = evaluate(frame)
+    evaluation = evalcore.evaluate(frame)
     assert evaluation.slices().description[0] == "store = 137"
     assert {g.label: e.value for g, e in evaluation.group_estimates("store", "fnr")}["137"] == 1

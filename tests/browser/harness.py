@@ -162,8 +162,8 @@ def tick_row(page, row):
 
 
 def type_into(page, role, name, text):
-    """As people do, without Enter."""
-    box = page.get_by_role(role, name=name).locator("visible=true").first
+    """As people do, without Enter. An open list hides the rest of the page from screen readers."""
+    box = page.get_by_role(role, name=name, include_hidden=True).locator("visible=true").first
     box.scroll_into_view_if_needed()
     page.wait_for_timeout(200)
     box.click()

@@ -103,7 +103,8 @@ def test_each_review_keeps_its_own_typed_cause_and_note(opened):
         typing = [("combobox", "Cause", cause), ("textbox", "Note", note)]
         for entry in typing[:: 1 if row % 2 else -1]:
             h.type_into(page, *entry)
-        h.press(page, "Save the review")
+        page.locator("button:visible", has_text="Save the review").click()
+        h.settle(page)
     saved = pd.read_csv(h.downloaded(page, "Export 3 reviewed rows"))
     assert dict(zip(saved.Note, saved.Tag, strict=True)) == {"one": "blurred", "two": "late", "three": "blurred"}
 
@@ -169,7 +170,7 @@ def test_models_are_added_once_removed_and_renamed(server, opened, tmp_path):
 def test_a_tap_opens_the_cell_under_the_finger_in_view(opened):
     names = [f"Customer complaint about {what}" for what in ("billing", "delivery", "quality")]
     page = opened(frame=simulated.multiclass(classes=names), **PHONE)
-    assert page.locator(".ytick").all_text_contents() == ["…billing", "…delivery", "…quality"]
+    assert page.locator(".js-plotly-plot .ytick").all_text_contents()[-3:] == ["…billing", "…delivery", "…quality"]
     for column, row in ((0, 1), (2, 0), (1, 1), (1, 1)):
         area = page.locator(".js-plotly-plot .nsewdrag").first
         area.scroll_into_view_if_needed()

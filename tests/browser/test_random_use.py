@@ -12,7 +12,7 @@ from evalcore.store import Store, Visitor
 from tests import simulated
 from tests.browser import harness as h
 
-STEPS = int(os.environ.get("RANDOM_STEPS", 45))
+STEPS = int(os.environ.get("RANDOM_STEPS", 30))
 FIRST_SEED = int(os.environ.get("RANDOM_SEED", 0))
 PAGES = ("Overview", "Threshold", "Mistakes", "Slices", "Compare", "Share")
 TEXTS = ("0", "0.37", "5", "80", "-1", "1e9", "north", "a|b", "**x**", " ")

@@ -1,4 +1,4 @@
-// Makes the browser follow two habits that Streamlit does not.
+// Makes the browser follow habits that Streamlit does not.
 
 // People type a choice and click on, without Enter. Streamlit would drop the text.
 function takeTypedChoice(event) {
@@ -9,6 +9,22 @@ function takeTypedChoice(event) {
   const reading = (text) => options.find((option) => option.textContent.trim().toLowerCase() === text);
   const option = reading(typed) ?? reading(`add: ${typed}`);
   if (option && option.ariaSelected !== "true") option.click();
+}
+
+// A box sends its value just after it is left. A tap on a link would get there first, and the value be lost.
+const HEAD_START_MS = 60;
+function letTypedValuesGoFirst() {
+  let left = -Infinity;
+  addEventListener("focusout", (event) => event.composedPath()[0].matches?.("input, textarea") && (left = event.timeStamp), true);
+  function hold(event) {
+    const link = event.target.closest?.("a[href]");
+    const isPlain = event.isTrusted && !event.ctrlKey && !event.metaKey && !event.shiftKey;
+    if (!link || !isPlain || event.timeStamp - left > HEAD_START_MS) return;
+    event.preventDefault();
+    event.stopPropagation();
+    setTimeout(() => link.click(), HEAD_START_MS);
+  }
+  addEventListener("click", hold, true);
 }
 
 // A page switch first gives an address without the view, which the server then completes. Back must skip it.
@@ -25,5 +41,6 @@ export default function () {
   if (window.followsHabits) return;
   window.followsHabits = true;
   addEventListener("pointerdown", takeTypedChoice, true);
+  letTypedValuesGoFirst();
   completeAddressesInPlace();
 }
