@@ -14,7 +14,7 @@ from evalcore.analysis.row_table import added_name, as_csv, row_table, verdict_c
 from evalcore.arrays import Ints
 from evalcore.present.findings import nearness, order_sentence, slices_holding, top_scores
 from evalcore.store import Access
-from evalcore.ui import binding, identity, review_form, session, text, widgets
+from evalcore.ui import binding, browser, identity, review_form, session, text, widgets
 from evalcore.wording import number, plural
 
 PAGE_ROWS = 50
@@ -48,7 +48,10 @@ def show(
 
     # A selection is by position, so any change in what is listed must start a new table.
     listing = f"{key}-{hash((opened.id, evaluation.view, selection.filter, len(selection)))}"
-    above, below = st.container(), st.container(horizontal=True, vertical_alignment="center")
+    above, below = (
+        st.container(key=f"{key}-table", gap=None),
+        st.container(horizontal=True, vertical_alignment="center"),
+    )
     with below:
         pages = -(-len(selection) // PAGE_ROWS)
         start = PAGE_ROWS * (
@@ -66,10 +69,13 @@ def show(
     formats = {"Tag": st.column_config.TextColumn(width=110)}
     if (sort := selection.filter.sort) is not None:
         formats[sort] = st.column_config.Column(f"{sort} {'↓' if selection.filter.descending else '↑'}")
+    table = row_table(summary, picked, others_first[:_MOST_COLUMNS], leading(picked))
     with above:
+        from_menu = binding.action(_sort_from_menu, key, table.column_names)
+        browser.mount("menu_sort", f"{key}-menu", data={"table": f"{key}-table"}, on_sort_change=from_menu)
         # With columns selectable, a click on a header comes here, where all the rows can be sorted.
         ticked = st.dataframe(
-            row_table(summary, picked, others_first[:_MOST_COLUMNS], leading(picked)),
+            table,
             hide_index=True,
             height="content" if len(picked) <= 10 else 388,
             placeholder="",
@@ -92,6 +98,14 @@ def _sort(key: str, table_key: str, current: RowFilter) -> None:
         again = name == current.sort
         sort = None if again and not current.descending else name
         session.choose({f"{key}.sort": sort, f"{key}.ascending": (again and current.descending) or None})
+
+
+def _sort_from_menu(key: str, names: list[str]) -> None:
+    """The menu is headed by its column's title."""
+    if asked := st.session_state.get(f"{key}-menu", {}).get("sort"):
+        titles = (str(line).removesuffix(" ↓").removesuffix(" ↑") for line in asked["lines"])
+        name = next((title for title in titles if title in names), None)
+        session.choose({f"{key}.sort": name, f"{key}.ascending": asked["ascending"] or None})
 
 
 def _in_chosen_order(

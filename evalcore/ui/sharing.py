@@ -50,12 +50,10 @@ def columns_to_share(evaluation: Evaluation) -> tuple[str, ...]:
     for name in evaluation.other_columns:
         if reason := why_personal(dataset.table[name]):
             reasons[reason].append(name)
-    for reason, names in reasons.items():
-        if left_out := [name for name in names if name not in chosen]:
-            text.soft(f"Left out as {reason}: {listed(left_out, 12)}.")
-        if risky := [name for name in names if name in chosen]:
-            said = f"You are sharing what looks like {reason}: {listed(risky)}. Readers may learn about single people."
-            text.callout(said, "warning")
+    left_out = {reason: [name for name in names if name not in chosen] for reason, names in reasons.items()}
+    text.soft(" ".join(f"Left out as {reason}: {listed(names, 12)}." for reason, names in left_out.items() if names))
+    if risky := [name for names in reasons.values() for name in names if name in chosen]:
+        text.callout(f"Through {listed(risky)}, readers may learn about single people.", "warning")
     return tuple(chosen)
 
 

@@ -113,11 +113,14 @@ def test_a_header_sorts_all_the_rows(opened):
     page = opened("Mistakes")
     wrong = FRAME.id[FRAME.actual != (FRAME.score_a >= 0.5)] + 1
     for order, first in (("descending", wrong.max()), ("ascending", wrong.min())):
-        h.click_grid(page, 55, -1)
+        h.click_grid(page, 42, -1)
         expect(page.get_by_text(f"Sorted by “Row”, {order}")).to_be_visible()
         expect(h.row_grid(page).locator("tbody td").first).to_have_text(str(first))
         h.settle(page)
         assert "most confident" not in h.main_text(page)
+    h.click_grid(page, h.row_grid(page).bounding_box()["width"] - 18, -1)
+    page.get_by_role("menuitem", name="Sort descending").click()
+    expect(page.get_by_text("Sorted by “score_a”, descending")).to_be_visible()
 
 
 def test_choices_outlast_a_reload_and_back_goes_one_step(opened):
