@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from evalcore.ui import frame
+from evalcore.ui.shell import frame
 
 
 def dashboard() -> None:

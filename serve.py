@@ -3,8 +3,8 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from evalcore.ui import frame
-from evalcore.ui.server import RequestGuard, housekeeping, sign_in_secrets
+from evalcore.server.guard import RequestGuard, housekeeping, sign_in_secrets
+from evalcore.ui.shell import frame
 
 
 def dashboard() -> None:

@@ -16,7 +16,7 @@ from benchmarks.data import OTHER_COLUMNS, standard_csv, standard_frame
 from benchmarks.processes import Command, Run, ours, peer, run, run_in_turns
 from benchmarks.ratios import Ratio, check_agreement
 from benchmarks.timing import rounds, timed, timed_once
-from evalcore.metrics.cells import DRAWS
+from evalcore.stats.bootstrap import DRAWS
 
 SCRIPT = "pandas + scikit-learn"
 _WARM_UP_ROWS = 10_000
@@ -111,7 +111,7 @@ def _on_arrays(environment: str, script: str, *arguments: int, **arrays: Any) ->
         return run(peer(environment, script, path, *arguments)).result
 
 
-def _values(evaluation: evalcore.Evaluation, *keys: str) -> dict[str, Any]:
+def _values(evaluation: evalcore.Analysis, *keys: str) -> dict[str, Any]:
     return {key: evaluation.metric(key).value for key in keys}
 
 

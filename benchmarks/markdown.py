@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from evalcore.wording import number
+from evalcore.util.wording import number
 
 
 def table(header: Sequence[str], lines: Iterable[Sequence[str]]) -> str:

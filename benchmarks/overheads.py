@@ -8,7 +8,7 @@ import evalcore
 from benchmarks.data import models_csv, shuffled_csv, standard_csv
 from benchmarks.ratios import Ratio
 from benchmarks.timing import in_turns, timed_once
-from evalcore.api import load
+from evalcore.workspace.ingest import load
 
 
 def reading(rows: int, repeats: int) -> Iterator[Ratio]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 from benchmarks.markdown import duration, table, verdict
-from evalcore.wording import number
+from evalcore.util.wording import number
 
 
 @dataclass(frozen=True)

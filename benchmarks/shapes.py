@@ -13,7 +13,7 @@ from scipy.special import expit, softmax
 from benchmarks.data import models_frame, standard_csv, standard_frame, stored
 from benchmarks.markdown import duration, memory, table, verdict
 from benchmarks.processes import CommandError, ours, run, run_in_turns
-from evalcore.wording import number
+from evalcore.util.wording import number
 
 MOST_REPORT_BYTES = 6_000_000
 

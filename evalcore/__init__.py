@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from evalcore.analysis.comparison import Comparison
-    from evalcore.analysis.evaluation import Evaluation
     from evalcore.api import compare, evaluate, report
     from evalcore.errors import AmbiguousError, InputError
+    from evalcore.results import Comparison, Evaluation
     from evalcore.tallying import tally
 
+__version__ = "0.2.0"
 __all__ = ["AmbiguousError", "Comparison", "Evaluation", "InputError", "compare", "evaluate", "report", "tally"]
 
 

@@ -8,7 +8,7 @@ import narwhals as nw
 import pandas as pd
 
 from evalcore.errors import InputError
-from evalcore.wording import listed, number, quoted
+from evalcore.util.wording import listed, number, quoted
 
 COUNT = "count"
 MOST_ROWS = 5_000_000

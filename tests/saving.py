@@ -1,8 +1,10 @@
 """Putting a table into a store."""
 
-from evalcore.reading import Source, assemble
-from evalcore.roles import Roles
-from evalcore.store import Upload, Visitor
+from evalcore.data.roles import Roles
+from evalcore.reading.assemble import assemble
+from evalcore.reading.formats.source import Source
+from evalcore.workspace.access import Visitor
+from evalcore.workspace.upload import Upload
 
 OWNER_KEY = "k" * 43
 OWNER, STRANGER = Visitor.with_key(OWNER_KEY), Visitor.with_key("s" * 43)

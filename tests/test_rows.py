@@ -9,10 +9,10 @@ import pytest
 from sklearn import metrics
 
 from evalcore import evaluate
-from evalcore.analysis.mistakes import RowFilter
-from evalcore.analysis.reviews import Review, corrected, reviewed_table
-from evalcore.analysis.row_table import as_csv
-from evalcore.conditions import Condition
+from evalcore.analysis.errors.mistakes import RowFilter
+from evalcore.analysis.errors.reviews import Review, corrected, reviewed_table
+from evalcore.analysis.errors.row_table import as_csv
+from evalcore.data.conditions import Condition
 from evalcore.metrics.catalogue import ACCURACY
 from tests import simulated
 

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evalcore import InputError
-from evalcore.view import View
+from evalcore.data.view import View
 
 FINITE = st.floats(allow_nan=False, allow_infinity=False)
 

@@ -15,7 +15,7 @@ from websockets.sync.client import connect
 
 from benchmarks.data import standard_csv
 from benchmarks.markdown import duration, memory, table
-from evalcore.view import View
+from evalcore.data.view import View
 from tests.browser import harness as h
 
 ROWS, VIEWERS, CLICKS, UPLOADS = 1_000_000, 20, 12, 30

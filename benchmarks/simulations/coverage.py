@@ -7,11 +7,11 @@ import numpy as np
 
 from benchmarks.simulations.runner import options, print_table
 from benchmarks.simulations.worlds import LARGE_ONLY, WORLDS, World
-from evalcore.analysis.decision import decide, thresholds_for
+from evalcore.data.predictions import Predictions
+from evalcore.data.view import View
 from evalcore.metrics.catalogue import metrics_for
-from evalcore.metrics.estimate import Estimate
-from evalcore.predictions import Predictions
-from evalcore.view import AVERAGES, View
+from evalcore.options import AVERAGES
+from evalcore.stats.estimate import Estimate
 
 POPULATION = 2_000_000  # rows on which the true values are measured
 MOST_SCORES = 30_000_000

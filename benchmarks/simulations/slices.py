@@ -10,11 +10,11 @@ from numpy.random import Generator
 
 from benchmarks.simulations.runner import options, print_table
 from benchmarks.simulations.worlds import NO_TABLE, WORLDS, World, dataset
-from evalcore.analysis.comparison import Comparison
-from evalcore.analysis.evaluation import Evaluation
-from evalcore.arrays import Bools, Floats
-from evalcore.predictions import Predictions
-from evalcore.view import View
+from evalcore.analysis.comparison.models import ModelComparison
+from evalcore.analysis.model import Analysis
+from evalcore.data.predictions import Predictions
+from evalcore.data.view import View
+from evalcore.util.arrays import Bools, Floats
 
 ROWS = 20_000
 Columns = dict[str, Any]
@@ -65,7 +65,7 @@ def comes_first(rng: Generator, names: set[str], rule: Callable[[Columns], Bools
     inside = rule(others)
     model = classifier(rng, np.full(ROWS, 0.08), np.where(inside, 0.7, 0.25), np.where(inside, 0.09, 0.03))
     data = dataset([model], others)
-    found = Evaluation(data, View()).weak_slices().found
+    found = Analysis(data, View()).weak_slices().found
     if not found or set(found[0].columns) != names:
         return False
     named = np.logical_and.reduce([condition.matches(data.table) for condition in found[0].conditions])
@@ -73,7 +73,7 @@ def comes_first(rng: Generator, names: set[str], rule: Callable[[Columns], Bools
 
 
 def finds_any(model: Predictions, others: Columns) -> bool:
-    return bool(Evaluation(dataset([model], others), View()).weak_slices().found)
+    return bool(Analysis(dataset([model], others), View()).weak_slices().found)
 
 
 def unrelated(world: World, rows: int) -> NullCase:
@@ -97,7 +97,7 @@ def heavy_weights(rng: Generator) -> bool:
 
 def equal_models(rng: Generator) -> bool:
     data = dataset(WORLDS["3 classes"](rng, 5_000, 2), columns(rng, 5_000))
-    return bool(Comparison(data, View()).worse_slices("m1").found)
+    return bool(ModelComparison(data, View()).worse_slices("m1").found)
 
 
 NULL: dict[str, NullCase] = {

@@ -8,12 +8,13 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import expit, logit, softmax
 
-from evalcore.arrays import Floats
-from evalcore.dataset import Dataset
-from evalcore.predictions import Predictions
-from evalcore.reading import FileOptions, read_table
-from evalcore.roles import Roles
-from evalcore.table import Table
+from evalcore.data.dataset import Dataset
+from evalcore.data.predictions import Predictions
+from evalcore.data.roles import Roles
+from evalcore.data.table import Table
+from evalcore.reading.formats.files import read_table
+from evalcore.reading.formats.source import FileOptions
+from evalcore.util.arrays import Floats
 
 World = Callable[[Generator, int, int], list[Predictions]]
 NO_TABLE = Table("simulated", ())

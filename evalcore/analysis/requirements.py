@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from evalcore.analysis.comparison import Comparison
-from evalcore.analysis.evaluation import Evaluation
-from evalcore.conditions import ORDERINGS
+from evalcore.analysis.comparison.models import ModelComparison
+from evalcore.analysis.model import Analysis
+from evalcore.data.conditions import ORDERINGS
 from evalcore.errors import InputError
-from evalcore.metrics.estimate import Estimate
-from evalcore.wording import quoted
+from evalcore.stats.estimate import Estimate
+from evalcore.util.wording import quoted
 
 _CONDITION = re.compile(
     r"\s*(\w+)(?:\.(value|low|high))?\s*(>=|<=|>|<)\s*([+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?)(%?)\s*"
@@ -17,9 +17,9 @@ _CONDITION = re.compile(
 _NOT_WORSE = re.compile(r"(not-worse|better)(?::(\w+))?")
 
 
-def unmet(evaluation: Evaluation, condition: str) -> str | None:
+def unmet(analysis: Analysis, condition: str) -> str | None:
     """Why `recall>=0.9` or `recall.low>=0.9` fails, or None if it holds. An undefined value fails."""
-    return _unmet(evaluation.metric, condition)
+    return _unmet(analysis.metric, condition)
 
 
 def _unmet(metric: Callable[[str], Estimate], condition: str) -> str | None:
@@ -36,7 +36,7 @@ def _unmet(metric: Callable[[str], Estimate], condition: str) -> str | None:
     return None if is_met else f"{condition} fails: it is {value:.6g}."
 
 
-def unmet_by_challengers(comparison: Comparison, condition: str) -> list[str]:
+def unmet_by_challengers(comparison: ModelComparison, condition: str) -> list[str]:
     """`not-worse` and `better`, each with an optional `:metric`, or a bound that every challenger must meet."""
     if not (parts := _NOT_WORSE.fullmatch(condition.strip())):
         found = {name: _unmet(partial(comparison.estimate, name), condition) for name in comparison.challengers}

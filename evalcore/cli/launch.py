@@ -1,20 +1,23 @@
 """Starts the dashboard."""
 
+import runpy
 import secrets
 import socket
+import sys
 import threading
 import time
 import webbrowser
 from contextlib import suppress
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
-from evalcore import api, settings
+from evalcore import settings
 from evalcore.errors import InputError
-from evalcore.reading import FileOptions, Source
-from evalcore.store import Store, Upload, Visitor
+from evalcore.reading.formats.source import Source
+from evalcore.workspace.access import Visitor
+from evalcore.workspace.draft import Draft
+from evalcore.workspace.store import Store
 
 
 def launch(files: list[str], options: dict[str, Any], host: str, port: int, *, open_browser: bool) -> int:
@@ -37,9 +40,8 @@ def launch(files: list[str], options: dict[str, Any], host: str, port: int, *, o
         ("browser.serverAddress", public.hostname or name),
         *(("server.allowedHosts", allowed) for allowed in settings.allowed_hosts(host)),
     ]
-    from streamlit.web import cli
-
-    cli.main(["run", str(_app_folder() / "serve.py"), *(f"--{flag}={value}" for flag, value in flags)])
+    sys.argv = ["streamlit", "run", str(_app_folder() / "serve.py"), *(f"--{flag}={value}" for flag, value in flags)]
+    runpy.run_module("streamlit", run_name="__main__")
     return 0
 
 
@@ -58,14 +60,9 @@ def _check_port(host: str, port: int) -> None:
 
 def _saved(store: Store, files: list[str], options: dict[str, Any]) -> str:
     """Saves the files under a key of their own, which the first browser to open the returned path takes them from."""
-    truth_file = options.pop("truth_file")
-    reading = FileOptions(**{field.name: options[field.name] for field in fields(FileOptions)})
-    uploads = [Upload.read(Source.from_path(Path(name)), reading) for name in filter(None, [truth_file, *files])]
-    tables = [upload.table for upload in uploads]
-    dataset, view = api.load(tables[bool(truth_file) :], truth_file=tables[0] if truth_file else None, **options)
-    uploads.sort(key=lambda upload: upload.table.columns[0] is not dataset.table.columns[0])
+    sources = [Source.from_path(Path(name)) for name in filter(None, [options["truth_file"], *files])]
     key = secrets.token_urlsafe(24)
-    id = store.save(Visitor.with_key(key), ", ".join(Path(name).name for name in files), uploads, dataset)
+    id, view = Draft("", sources).save_with(store, Visitor.with_key(key), options)
     return "/overview?" + urlencode({"e": id, "claim": key} | view.to_query())
 
 

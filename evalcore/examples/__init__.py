@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from evalcore.roles import Model, Roles
+from evalcore.data.roles import Model, Roles
 
 FOLDER = Path(__file__).parent
 

@@ -1,1 +1,1 @@
-"""The catalogue of metrics, and the summaries of the rows that they are functions of."""
+"""The catalogue of metrics, and the kinds that its entries come in."""

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalcore.arrays import Array, Floats, Ints, blocks, ratio
-from evalcore.memo import remembered
-from evalcore.metrics.estimate import Difference, Estimate, UndefinedError
-from evalcore.metrics.intervals import wilson
-from evalcore.metrics.losses import require_probabilities
+from evalcore.data.predictions import Predictions
 from evalcore.metrics.metric import Metric
-from evalcore.metrics.summary import Pairing, Summary
-from evalcore.predictions import Predictions
+from evalcore.stats.estimate import Difference, Estimate
+from evalcore.stats.intervals import wilson
+from evalcore.stats.sampling import sampling
+from evalcore.stats.summary import Pairing, Summary
+from evalcore.util.arrays import Array, Floats, Ints, blocks
+from evalcore.util.cache import cached_recently
 
 TENTHS = tuple(edge / 10 for edge in range(1, 10))
 
@@ -25,7 +25,7 @@ class Reliability:
     observed: Floats
     low: Floats
     high: Floats
-    rows: Floats
+    sizes: Floats
     share: Floats
     noise: Floats
 
@@ -39,29 +39,27 @@ class Reliability:
         return float(self.share @ np.sqrt(2 / math.pi * self.noise))
 
 
-def claims(rows: Predictions) -> tuple[Floats, Array]:
-    """Each row's stated probability and whether it came true: of the positive class, or else of the label chosen."""
-    require_probabilities(rows)
-    if rows.task == "binary":
-        return rows.score, rows.truth
-    if rows.predicted_score is None:
-        raise UndefinedError("it needs a score for the predicted class")
-    return rows.predicted_score, rows.truth == rows.predicted
-
-
-@remembered(2)
+@cached_recently
 def reliability(rows: Predictions, edges: tuple[float, ...] = TENTHS) -> Reliability:
-    stated, came_true = claims(rows)
+    stated, came_true = rows.claims()
     size = len(edges) + 1
     totals = np.zeros((6, size))
     for part in blocks(len(stated)):
         chances = np.clip(stated[part], 0, 1)
         bins = sum((chances >= edge for edge in edges), np.zeros(len(chances), np.uint8)).astype(np.intp)
         totals += _bin_totals(rows, part, bins, size, chances, came_true[part])
-    count, mass, spread, claimed, happened, variance = totals[:, totals[1] > 0]
-    observed = happened / mass
-    low, high = wilson(observed, ratio(mass**2, spread))
-    return Reliability(claimed / mass, observed, low, high, count, mass / mass.sum(), variance / mass**2)
+    count, sample_weight, squared_weight, claimed, happened, variance = totals[:, totals[1] > 0]
+    observed = happened / sample_weight
+    low, high = wilson(observed, sampling(rows).sizes(sample_weight, squared_weight))
+    return Reliability(
+        claimed / sample_weight,
+        observed,
+        low,
+        high,
+        count,
+        sample_weight / sample_weight.sum(),
+        variance / sample_weight**2,
+    )
 
 
 def _bin_totals(rows: Predictions, part: slice, bins: Ints, size: int, chances: Floats, came_true: Array) -> Floats:
@@ -73,9 +71,20 @@ def _bin_totals(rows: Predictions, part: slice, bins: Ints, size: int, chances: 
         return np.bincount(bins, values, size)
 
     count = total(rows.counts)
-    mass, spread = (count, count) if rows.weights is None else (total(rows.mass), total(rows.spread))
-    variance = total(rows.spread, chances * (1 - chances))
-    return np.array([count, mass, spread, total(rows.mass, chances), total(rows.mass, came_true), variance])
+    sample_weight, squared_weight = (
+        (count, count) if rows.weights is None else (total(rows.sample_weight), total(rows.squared_weight))
+    )
+    variance = total(rows.squared_weight, chances * (1 - chances))
+    return np.array(
+        [
+            count,
+            sample_weight,
+            squared_weight,
+            total(rows.sample_weight, chances),
+            total(rows.sample_weight, came_true),
+            variance,
+        ]
+    )
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -5,22 +5,28 @@ from functools import lru_cache
 
 import numpy as np
 
-from evalcore.arrays import Floats, ratio
+from evalcore.data.predictions import Predictions
 from evalcore.errors import InputError
-from evalcore.metrics import losses, ranking
+from evalcore.metrics import losses
 from evalcore.metrics.calibration import CalibrationMetric
 from evalcore.metrics.count_metric import CountMetric
-from evalcore.metrics.counts import Counts
 from evalcore.metrics.loss_metric import LossMetric, MedianLossMetric
 from evalcore.metrics.metric import Metric
 from evalcore.metrics.rank_metric import RankMetric, delong_interval
-from evalcore.predictions import Predictions
-from evalcore.wording import exact, listed, quoted
+from evalcore.stats import ranking
+from evalcore.stats.counts import Counts
+from evalcore.tasks.binary import Binary
+from evalcore.tasks.classification import Classification
+from evalcore.tasks.multiclass import Multiclass
+from evalcore.tasks.multilabel import Multilabel
+from evalcore.tasks.regression import Regression, absolute_error, residual
+from evalcore.util.arrays import Floats, ratio
+from evalcore.util.wording import exact, listed, quoted
 
-BINARY = ("binary",)
-SINGLE_LABEL = (*BINARY, "multiclass")
-CLASSIFICATION = (*SINGLE_LABEL, "multilabel")
-REGRESSION = ("regression",)
+BINARY = (Binary,)
+SINGLE_LABEL = (Binary, Multiclass)
+CLASSIFICATION = (Classification,)
+REGRESSION = (Regression,)
 
 
 def _beyond_chance(c: Counts) -> Floats:
@@ -39,7 +45,8 @@ def f_score(beta: float) -> CountMetric:
     return CountMetric(
         key="f1" if beta == 1 else "f_beta",
         label=f"F{exact(beta)}",
-        meaning=f"Precision and recall in one number, {emphasis}. It is high only when both are.",
+        meaning=f"Precision and recall in one number, {emphasis}.",
+        reading="It is high only when both are.",
         tasks=CLASSIFICATION,
         top=lambda c: (1 + beta**2) * c.tp,
         bottom=lambda c: (1 + beta**2) * c.tp + beta**2 * c.fn + c.fp,
@@ -52,7 +59,8 @@ def f_score(beta: float) -> CountMetric:
 ACCURACY = CountMetric(
     key="accuracy",
     label="Accuracy",
-    meaning="The share of rows that are wholly right. It flatters a model when one class is much commoner.",
+    meaning="The share of rows that are wholly right.",
+    reading="It flatters a model when one class is much commoner.",
     tasks=CLASSIFICATION,
     top=lambda c: c.exact,
     bottom=lambda c: c.total,
@@ -118,7 +126,8 @@ CATALOGUE: tuple[Metric, ...] = (
     CountMetric(
         key="mcc",
         label="Matthews correlation",
-        meaning="The correlation between truth and prediction: 1 is perfect, 0 is chance.",
+        meaning="The correlation between truth and prediction.",
+        reading="1 is perfect, 0 is chance.",
         tasks=SINGLE_LABEL,
         top=_beyond_chance,
         bottom=lambda c: np.sqrt(_disagreement(c.actual, c.actual)) * np.sqrt(_disagreement(c.flagged, c.flagged)),
@@ -128,7 +137,8 @@ CATALOGUE: tuple[Metric, ...] = (
     CountMetric(
         key="kappa",
         label="Cohen's kappa",
-        meaning="Agreement with the truth beyond what chance would give: 1 is perfect, 0 is chance.",
+        meaning="Agreement with the truth beyond what chance would give.",
+        reading="1 is perfect, 0 is chance.",
         tasks=SINGLE_LABEL,
         top=_beyond_chance,
         bottom=lambda c: _disagreement(c.actual, c.flagged),
@@ -179,7 +189,7 @@ CATALOGUE: tuple[Metric, ...] = (
         key="hamming_loss",
         label="Hamming loss",
         meaning="The share of all yes-or-no decisions, one for each row and label, that are wrong.",
-        tasks=("multilabel",),
+        tasks=(Multilabel,),
         top=lambda c: (c.fp + c.fn).mean(-1),
         bottom=lambda c: c.total,
         better="lower",
@@ -188,7 +198,8 @@ CATALOGUE: tuple[Metric, ...] = (
     RankMetric(
         key="roc_auc",
         label="ROC AUC",
-        meaning="How often a row in a class outscores a row that is not: 1 is perfect, 0.5 is chance.",
+        meaning="How often a row in a class outscores a row that is not.",
+        reading="1 is perfect, 0.5 is chance.",
         tasks=CLASSIFICATION,
         of=ranking.roc_auc,
         influence=ranking.roc_auc_influence,
@@ -197,7 +208,8 @@ CATALOGUE: tuple[Metric, ...] = (
     RankMetric(
         key="average_precision",
         label="Average precision",
-        meaning="Precision averaged over every level of recall. Chance scores the class's share of the rows.",
+        meaning="Precision averaged over every level of recall.",
+        reading="Chance scores the class's share of the rows.",
         tasks=CLASSIFICATION,
         of=ranking.average_precision,
         influence=ranking.average_precision_influence,
@@ -205,7 +217,8 @@ CATALOGUE: tuple[Metric, ...] = (
     LossMetric(
         key="log_loss",
         label="Log loss",
-        meaning="How surprised the model is by the truth. Confident mistakes cost most; lower is better.",
+        meaning="How surprised the model is by the truth.",
+        reading="Confident mistakes cost most; lower is better.",
         tasks=SINGLE_LABEL,
         loss=losses.log_loss,
         better="lower",
@@ -214,17 +227,19 @@ CATALOGUE: tuple[Metric, ...] = (
     LossMetric(
         key="brier",
         label="Brier score",
-        meaning="The mean squared gap between the probabilities and what happened. Lower is better.",
+        meaning="The mean squared gap between the probabilities and what happened.",
+        reading="Lower is better.",
         tasks=SINGLE_LABEL,
-        loss=losses.brier,
-        ceiling=lambda rows: 1 if rows.task == "binary" else 2,
+        loss=lambda rows: rows.squared_gaps(),
+        ceiling=lambda rows: 2 if rows.positive is None else 1,
         better="lower",
         needs_scores=True,
     ),
     CalibrationMetric(
         key="ece",
         label="Calibration error",
-        meaning="The mean gap between a stated probability and how often it comes true (ECE). Lower is better.",
+        meaning="The mean gap between a stated probability and how often it comes true (ECE).",
+        reading="Lower is better.",
         tasks=SINGLE_LABEL,
         better="lower",
         is_share=True,
@@ -235,13 +250,14 @@ CATALOGUE: tuple[Metric, ...] = (
         label="MAE",
         meaning="Mean absolute error: how far off a prediction is on average, in the target's own units.",
         tasks=REGRESSION,
-        loss=losses.absolute_error,
+        loss=absolute_error,
         better="lower",
     ),
     LossMetric(
         key="mse",
         label="MSE",
-        meaning="Mean squared error. Squaring makes a few large errors count for a lot.",
+        meaning="Mean squared error.",
+        reading="Squaring makes a few large errors count for a lot.",
         tasks=REGRESSION,
         loss=losses.squared_error,
         better="lower",
@@ -258,7 +274,8 @@ CATALOGUE: tuple[Metric, ...] = (
     LossMetric(
         key="r2",
         label="R²",
-        meaning="The share of the variation that the model explains: 1 is perfect, 0 is always guessing the mean.",
+        meaning="The share of the variation that the model explains.",
+        reading="1 is perfect, 0 is always guessing the mean.",
         tasks=REGRESSION,
         loss=losses.squared_error,
         relative_to=losses.squared_distance_from_mean,
@@ -277,17 +294,19 @@ CATALOGUE: tuple[Metric, ...] = (
     MedianLossMetric(
         key="median_ae",
         label="Median error",
-        meaning="Half of the predictions are closer than this. Outliers do not move it.",
+        meaning="Half of the predictions are closer than this.",
+        reading="Outliers do not move it.",
         tasks=REGRESSION,
-        loss=losses.absolute_error,
+        loss=absolute_error,
         better="lower",
     ),
     LossMetric(
         key="bias",
         label="Bias",
-        meaning="The mean of prediction minus truth. Above zero, the model runs high.",
+        meaning="The mean of prediction minus truth.",
+        reading="Above zero, the model runs high.",
         tasks=REGRESSION,
-        loss=losses.residual,
+        loss=residual,
         better="zero",
         bounds=(-math.inf, math.inf),
     ),

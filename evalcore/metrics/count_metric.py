@@ -6,14 +6,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evalcore.arrays import Z95, Floats, ratio
-from evalcore.metrics.counts import Counts
-from evalcore.metrics.estimate import Difference, Estimate, Interval, UndefinedError
-from evalcore.metrics.intervals import effective_rows, mcnemar, share_interval, student, t_test
-from evalcore.metrics.means import effective_size, evenness
+from evalcore.errors import UndefinedError
 from evalcore.metrics.metric import Metric
-from evalcore.metrics.summary import Pairing, Summary
-from evalcore.wording import quoted
+from evalcore.stats.counts import Counts
+from evalcore.stats.estimate import Difference, Estimate, Interval
+from evalcore.stats.intervals import share_interval, student
+from evalcore.stats.sampling import sampling
+from evalcore.stats.summary import Pairing, Summary
+from evalcore.stats.tests import t_test
+from evalcore.util.arrays import Z95, Floats, ratio
+from evalcore.util.wording import quoted
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -44,8 +46,8 @@ class CountMetric(Metric):
             return self.of(counts.of_classes(observed.counts.actual > 0))
         if not self.per_class:
             return self.of(counts)
-        if observed.rows.task == "binary":
-            return self.of(counts.of_class(1))
+        if observed.rows.positive is not None:
+            return self.of(counts.of_class(observed.rows.positive))
         if average == "micro":
             return self.of(counts.pooled())
         is_defined = self.bottom(observed.counts) > 0
@@ -63,53 +65,58 @@ class CountMetric(Metric):
             raise UndefinedError(self.undefined.replace("{class}", whose))
         value = float(np.clip(value, *self.bounds))
         if self.is_proportion and (code is not None or not self.per_class):
-            rows = effective_rows(float(self.bottom(own(summary.counts))), float(self.bottom(own(summary.spreads))))
-            return Estimate(value, lambda: share_interval(value, rows), basis=rows)
+            size = sampling(summary.rows).proportion_size(
+                summary, lambda c: self.top(own(c)), lambda c: self.bottom(own(c))
+            )
+            return Estimate(value, lambda: share_interval(value, size), basis=size)
         basis = None if code is None else float(summary.row_counts.actual[code])
         return Estimate(value, lambda: self._resampled(summary, average, code), basis=basis)
 
     def _resampled(self, summary: Summary, average: str, code: int | None) -> Interval:
-        values = self._overall(summary.draws, summary, average) if code is None else self.of(summary.class_draws(code))
-        if code is None and summary.rows.task != "binary":
-            values = self._corrected(values, summary, average)
+        if code is not None:
+            values = self.of(sampling(summary.rows).resample_class(summary, code))
+        else:
+            (draws,) = sampling(summary.rows).resample(summary)
+            values = self._overall(draws, summary, average)
+            if summary.rows.positive is None:
+                values = self._corrected(values, draws, summary, average)
         low, high = np.nanquantile(values, [0.025, 0.975])
         return self.clipped((low, high))
 
-    def _corrected(self, values: Floats, summary: Summary, average: str) -> Floats:
+    def _corrected(self, values: Floats, draws: Counts, summary: Summary, average: str) -> Floats:
         """Small classes bias a rate and hide some of its variance, and an average over many keeps both faults."""
-        centre = self._overall(summary.draws.mean(), summary, average)
+        centre = self._overall(draws.mean(), summary, average)
         drawn, behind = np.nanmean(values), self._rows_per_rate(summary, average)
         stretch = _widening(behind) * student(_degrees(summary, behind)) / Z95
         return centre - (drawn - centre) + stretch * (values - drawn)
 
     def _rows_per_rate(self, summary: Summary, average: str) -> float:
         """How many rows stand behind a typical one of the rates that make up the value."""
-        sizes = summary.class_sizes
-        if summary.rows.task == "binary":
+        sizes = sampling(summary.rows).class_sizes(summary)
+        if summary.rows.positive is not None:
             return float(sizes.min())
         if self.over_true_classes or (self.per_class and average == "macro"):
             return float(1 / np.mean(1 / sizes))
-        return float(sizes.mean()) if self.per_class and average == "weighted" else effective_size(summary.rows)
+        return float(sizes.mean()) if self.per_class and average == "weighted" else sampling(summary.rows).size
 
     def _difference(self, pairing: Pairing, average: str, value: float) -> Difference:
         sides, rows = (pairing.baseline, pairing.model), pairing.model.rows
-        before, after = (self._overall(draws, side, average) for draws, side in zip(pairing.draws, sides, strict=True))
-        error, size = float(np.nanstd(after - before)), effective_size(rows)
-        if self.among and rows.weights is None and (rows.task == "binary" or not self.per_class):
-            return replace(t_test(value, error, size - 1, size), p=self._mcnemar(pairing))
+        before, after = (
+            self._overall(draws, side, average)
+            for draws, side in zip(sampling(rows).resample(pairing), sides, strict=True)
+        )
+        error, size = float(np.nanstd(after - before)), sampling(rows).size
+        is_of_rows = self.among and (rows.positive is not None or not self.per_class)
+        p = sampling(rows).exact_paired_test(pairing, self.among if self.per_class else None) if is_of_rows else None
+        if p is not None:
+            return replace(t_test(value, error, size - 1, size), p=p)
         behind = sum(self._rows_per_rate(side, average) for side in sides) / 2
         return t_test(value, error * _widening(behind), _degrees(pairing.model, behind), size)
 
-    def _mcnemar(self, pairing: Pairing) -> float:
-        truth, *answers = pairing.cells.answers
-        was_right, is_right = ((answer == truth).reshape(len(truth), -1).all(axis=1) for answer in answers)
-        mass = pairing.cells.mass * (np.isin(truth, self.among) if self.per_class else 1)
-        return mcnemar(mass[was_right & ~is_right].sum(), mass[is_right & ~was_right].sum())
-
 
 def _degrees(summary: Summary, rows_per_rate: float) -> float:
-    rates = 1 if summary.rows.task == "binary" else len(summary.class_sizes)
-    return min(rows_per_rate * rates, effective_size(summary.rows)) * evenness(summary.rows) - 1
+    rates = len(sampling(summary.rows).class_sizes(summary)) if summary.rows.positive is None else 1
+    return min(rows_per_rate * rates, sampling(summary.rows).size) * sampling(summary.rows).evenness - 1
 
 
 def _widening(rows: float) -> float:

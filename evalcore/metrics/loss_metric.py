@@ -6,14 +6,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evalcore.arrays import Z95, Floats, rising_order
-from evalcore.memo import remembered
-from evalcore.metrics.estimate import Difference, Estimate, Interval, UndefinedError
-from evalcore.metrics.intervals import share_interval, t_test
-from evalcore.metrics.means import Scatter, effective_size, mean
+from evalcore.data.predictions import Predictions
+from evalcore.errors import UndefinedError
 from evalcore.metrics.metric import Metric
-from evalcore.metrics.summary import Pairing, Summary
-from evalcore.predictions import Predictions
+from evalcore.stats.estimate import Difference, Estimate, Interval
+from evalcore.stats.intervals import share_interval
+from evalcore.stats.sampling import sampling
+from evalcore.stats.summary import Pairing, Summary
+from evalcore.stats.tests import t_test
+from evalcore.util.arrays import Z95, Floats, rising_order
+from evalcore.util.cache import cached, cached_recently
 
 Loss = Callable[[Predictions], Floats]
 
@@ -61,36 +63,38 @@ class LossMetric(Metric):
 
     def _ends(self, rows: Predictions, centre: float) -> Interval | None:
         """None if the rows do not vary."""
-        scatter = Scatter.of(rows, self._terms(rows))
-        if not scatter.error:
+        standard_error = sampling(rows).standard_error(self._terms(rows))
+        if not standard_error.error:
             return None
         if self.relative_to is None:
-            return scatter.around(centre)
-        low, high = replace(scatter, error=scatter.error / centre).around(0)  # a ratio is steadier in logs
+            return standard_error.around(centre)
+        low, high = replace(standard_error, error=standard_error.error / centre).around(
+            0
+        )  # a ratio is steadier in logs
         return centre * math.exp(low), centre * math.exp(min(high, 50))
 
     def _ends_without_variation(self, rows: Predictions, centre: float) -> Interval:
         """All rows have the same loss, so allow for the share of rows unseen being right, or as bad as a guess."""
-        unseen = share_interval(0, effective_size(rows))[1]
+        unseen = share_interval(0, sampling(rows).size)[1]
         reach = unseen * max(self._size_of_a_guess(rows) or 1.0, abs(centre))
         return centre - (reach if self.better == "zero" else unseen * centre), centre + reach
 
     def _size_of_a_guess(self, rows: Predictions) -> float:
-        if rows.task != "regression":
+        if rows.classes:
             return 1.0
-        guessing = replace(rows, predicted=np.full(len(rows), mean(rows, rows.truth)))
-        return mean(rows, np.abs(self.loss(guessing))) if self.better == "zero" else self._centre(guessing)
+        _, baseline = rows.baseline()
+        return rows.mean(np.abs(self.loss(baseline))) if self.better == "zero" else self._centre(baseline)
 
     def _difference(self, pairing: Pairing, average: str, value: float) -> Difference:
         before, after = pairing.baseline.rows, pairing.model.rows
-        size = effective_size(after)
+        size = sampling(after).size
         return t_test(value, self._paired_error(before, after, value), size - 1, size)
 
     def _paired_error(self, before: Predictions, after: Predictions, value: float) -> float:
         # The test is on the losses themselves; this slope carries its interval through `finish`.
         change = self._centre(after) - self._centre(before)
         slope = abs(value / change) if change else 1.0
-        return slope * Scatter.of(after, self._terms(after) - self._terms(before)).error
+        return slope * sampling(after).standard_error(self._terms(after) - self._terms(before)).error
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -106,30 +110,30 @@ class MedianLossMetric(LossMetric):
 
     def _paired_error(self, before: Predictions, after: Predictions, value: float) -> float:
         """The paired error of the share of losses above the medians, times how far a median moves with that share."""
-        size, midpoint = effective_size(after), self._centre(before) + value / 2
+        size, midpoint = sampling(after).size, self._centre(before) + value / 2
         changes = (self.loss(after) > midpoint).astype(float) - (self.loss(before) > midpoint)
         width = float(np.mean([np.ptp(_median(rows, self.loss)) for rows in (before, after)]))
         # Among tied losses, such as ratings, a few rows can tip a median over a whole step.
-        steepest = abs(value) / max(abs(mean(after, changes)), 1 / size)
-        return max(width * math.sqrt(size) / Z95, steepest) * Scatter.of(after, changes).error
+        steepest = abs(value) / max(abs(after.mean(changes)), 1 / size)
+        return max(width * math.sqrt(size) / Z95, steepest) * sampling(after).standard_error(changes).error
 
 
-@remembered(16)
+@cached
 def _mean_loss(rows: Predictions, loss: Loss) -> float:
-    return mean(rows, loss(rows))
+    return rows.mean(loss(rows))
 
 
-@remembered(2)
+@cached_recently
 def _median(rows: Predictions, loss: Loss) -> tuple[float, float, float]:
     """The low end of its interval, the median, and the high end."""
-    losses, size = loss(rows), effective_size(rows)
+    losses, size = loss(rows), sampling(rows).size
     reach = min(0.5 - 1e-12, Z95 / 2 / math.sqrt(size) + 0.5 / size)
     shares = np.array([0.5 - reach, 0.5 - 1e-12, 0.5 + 1e-12, 0.5 + reach])
-    if rows.mass is None:
+    if rows.sample_weight is None:
         found = np.quantile(losses, shares, method="inverted_cdf")
     else:
         order = rising_order(losses)
-        running = np.cumsum(rows.mass[order])
+        running = np.cumsum(rows.sample_weight[order])
         found = losses[order[np.searchsorted(running, shares * running[-1])]]
     low, below, above, high = found.tolist()
     return low, (below + above) / 2, high

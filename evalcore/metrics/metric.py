@@ -4,23 +4,28 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from evalcore import wording
-from evalcore.memo import remembered
-from evalcore.metrics.estimate import Difference, Estimate, Interval, UndefinedError
-from evalcore.metrics.summary import Pairing, Summary
-from evalcore.predictions import Predictions
+from evalcore.data.predictions import Predictions
+from evalcore.errors import UndefinedError
+from evalcore.stats.estimate import Difference, Estimate, Interval
+from evalcore.stats.summary import Pairing, Summary
+from evalcore.util import wording
+from evalcore.util.cache import cached
 
 Better = Literal["higher", "lower", "zero"]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Metric(ABC):
-    """`is_share` shows the value as a percentage. `per_class` says that each class has a value of its own."""
+    """`meaning` says in one sentence what the value is, and `reading` how to judge it.
+
+    `is_share` shows the value as a percentage. `per_class` says that each class has a value of its own.
+    """
 
     key: str
     label: str
     meaning: str
-    tasks: tuple[str, ...]
+    reading: str = ""
+    tasks: tuple[type[Predictions], ...]
     better: Better = "higher"
     bounds: Interval = (0, 1)
     is_share: bool = False
@@ -31,23 +36,19 @@ class Metric(ABC):
     def uses_threshold(self) -> bool:
         return False
 
+    @property
+    def help(self) -> str:
+        return f"{self.meaning} {self.reading}".strip()
+
     def applies(self, rows: Predictions) -> bool:
-        has_scores = bool(rows.scores) or rows.confidence is not None
-        return rows.task in self.tasks and (has_scores or not self.needs_scores)
+        return isinstance(rows, self.tasks) and (rows.has_scores or not self.needs_scores)
 
     def estimate(self, summary: Summary, average: str = "macro", code: int | None = None) -> Estimate:
         """Over all classes, or for the one with this code."""
-        if summary.rows.task == "binary" and self.per_class and code is None:
-            code = 1
+        code = summary.rows.positive if self.per_class and code is None else code
+        average = average if self.per_class and code is None else "macro"
         # What no threshold moves is kept with the rows, and so outlives the summary.
-        known = _estimates(summary if self.uses_threshold else summary.rows)
-        key = (self, average if self.per_class and code is None else None, code)
-        if key not in known:
-            try:
-                known[key] = self._estimate(summary, average, code)
-            except UndefinedError as undefined:
-                known[key] = Estimate(None, reason=str(undefined))
-        return known[key]
+        return _estimate(summary if self.uses_threshold else summary.rows, self, average, code, summary=summary)
 
     def difference(self, pairing: Pairing, average: str) -> Difference:
         before, after = (self.estimate(side, average) for side in (pairing.baseline, pairing.model))
@@ -82,6 +83,9 @@ class Metric(ABC):
     def _difference(self, pairing: Pairing, average: str, value: float) -> Difference: ...
 
 
-@remembered(1)
-def _estimates(owner: object) -> dict[tuple[Metric, str | None, int | None], Estimate]:
-    return {}
+@cached
+def _estimate(owner: object, metric: Metric, average: str, code: int | None, *, summary: Summary) -> Estimate:
+    try:
+        return metric._estimate(summary, average, code)
+    except UndefinedError as undefined:
+        return Estimate(None, reason=str(undefined))

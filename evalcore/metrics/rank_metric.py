@@ -6,16 +6,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalcore.arrays import Z95, Floats, blocks
-from evalcore.memo import remembered
-from evalcore.metrics.estimate import Difference, Estimate, Interval, UndefinedError
-from evalcore.metrics.intervals import NO_VARIANCE, auc_score_interval, share_interval, student, t_test
+from evalcore.data.predictions import Predictions
+from evalcore.errors import UndefinedError
 from evalcore.metrics.metric import Metric
-from evalcore.metrics.ranking import Ranking, pooled_ranking, ranking
-from evalcore.metrics.row_sample import RowSample, row_sample
-from evalcore.metrics.summary import Pairing, Summary
-from evalcore.predictions import Predictions
-from evalcore.wording import quoted
+from evalcore.stats.estimate import Difference, Estimate, Interval
+from evalcore.stats.intervals import NO_VARIANCE, auc_score_interval, share_interval, student
+from evalcore.stats.ranking import Ranking, pooled_ranking, ranking
+from evalcore.stats.row_sample import RowSample
+from evalcore.stats.sampling import sampling
+from evalcore.stats.summary import Pairing, Summary
+from evalcore.stats.tests import t_test
+from evalcore.util.arrays import Z95, Floats, blocks
+from evalcore.util.cache import cached_recently
+from evalcore.util.wording import quoted
 
 _ENOUGH_FOR_DELONG = 30  # rows in each class; fewer get Student's t in place of the normal
 
@@ -44,10 +47,10 @@ class _Part:
     share: float
 
 
-@remembered(6)
+@cached_recently
 def _parts(rows: Predictions, of: Callable[[Ranking], float], average: str) -> list[_Part]:
-    if rows.task == "binary":
-        found = [([1], ranking(rows, 1))]
+    if rows.positive is not None:
+        found = [([rows.positive], ranking(rows, rows.positive))]
     elif average == "micro":
         found = [(list(rows.scores), pooled_ranking(rows))]
     else:
@@ -85,26 +88,23 @@ class RankMetric(Metric):
         return Estimate(value, lambda: self._average_interval(rows, average, value))
 
     def _average_interval(self, rows: Predictions, average: str, value: float) -> Interval:
-        sample, size = row_sample(rows), _fewest_rows(_parts(rows, self.of, average))
-        squares = self._row_influence(rows, average, sample) ** 2
-        variance = float(np.sum(sample.spread * squares))
-        # A strong model's variance comes from a few rows, and is itself uncertain (Satterthwaite).
-        weights = 1 if rows.weights is None else rows.weights[sample.kept]
-        degrees = 2 * variance**2 / (np.sum(sample.spread * (weights * squares) ** 2) or 1)
+        sample, size = sampling(rows).influence_sample(), _fewest_rows(_parts(rows, self.of, average))
+        # A strong model's variance comes from a few rows, and is itself uncertain.
+        variance, degrees = sampling(rows).influence_variance(sample, self._row_influence(rows, average, sample))
         centre = max(value - self._weighting_bias(rows), 0) if average == "weighted" else value
         return share_like_interval(centre, variance * (student(degrees) / Z95) ** 2, size, size)
 
     def _weighting_bias(self, rows: Predictions) -> float:
         """A class that has more rows by chance gets both a larger share and, in average precision, a higher value."""
         return sum(
-            float(part.ranked.positive_spread @ self.influence(part.ranked, part.value)[0])
+            float(part.ranked.positive_squared @ self.influence(part.ranked, part.value)[0])
             * (part.share / part.ranked.positive_above[0])
             * (1 - part.share)
             for part in _parts(rows, self.of, "weighted")
         )
 
     def _for_class(self, rows: Predictions, code: int) -> Estimate:
-        if rows.task != "binary" and code not in rows.scores:
+        if rows.positive is None and code not in rows.scores:
             raise UndefinedError(f"{quoted(rows.classes[code])} has no score column")
         ranked = ranking(rows, code)
         if not all(ranked.sizes):
@@ -112,8 +112,7 @@ class RankMetric(Metric):
         value = min(1.0, self.of(ranked))
 
         def interval() -> Interval:
-            positive, negative = self._unbiased_influence(ranked, value)
-            variance = float(ranked.positive_spread @ positive**2 + ranked.negative_spread @ negative**2)
+            variance = sampling(rows).ranking_variance(code, *self._unbiased_influence(ranked, value))
             return self.clipped(self.interval(value, variance, *ranked.sizes))
 
         return Estimate(value, interval, basis=min(ranked.sizes))
@@ -141,11 +140,11 @@ class RankMetric(Metric):
 
     def _difference(self, pairing: Pairing, average: str, value: float) -> Difference:
         before, after = pairing.baseline.rows, pairing.model.rows
-        if before.scores.keys() != after.scores.keys() and after.task != "binary":
+        if before.scores.keys() != after.scores.keys() and after.positive is None:
             return Difference(value, reason="the models score different classes")
-        sample, size = row_sample(after, before), _fewest_rows(_parts(after, self.of, average))
+        sample, size = sampling(after).influence_sample(before), _fewest_rows(_parts(after, self.of, average))
         change = self._row_influence(after, average, sample)
         change -= self._row_influence(before, average, sample)
-        error = math.sqrt((sample.spread * change) @ change)
-        is_plain_delong = self.interval is delong_interval and after.task == "binary" and size >= _ENOUGH_FOR_DELONG
+        error = math.sqrt(sampling(after).paired_variance(sample, change))
+        is_plain_delong = self.interval is delong_interval and after.positive is not None and size >= _ENOUGH_FOR_DELONG
         return t_test(value, error, math.inf if is_plain_delong else size - 1, size)

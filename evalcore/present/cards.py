@@ -1,28 +1,15 @@
 """What a metric card says."""
 
-import re
-from dataclasses import dataclass
-
-from evalcore.analysis.evaluation import Evaluation
+from evalcore.analysis.calibration import top_k_accuracy
+from evalcore.analysis.model import Analysis
+from evalcore.analysis.slices.findings import Weakness
+from evalcore.data.predictions import Predictions
 from evalcore.metrics.calibration import reliability
-from evalcore.metrics.estimate import Estimate
+from evalcore.metrics.catalogue import ACCURACY, PRECISION, RECALL
 from evalcore.metrics.metric import Metric
-from evalcore.wording import amount, percent, quoted
-
-INTERVAL_NOTE = "The range under each value is its 95% interval."
-IMBALANCED = 0.75  # the commonest class's share from which accuracy stops leading
-
-
-@dataclass(frozen=True)
-class Card:
-    """`plain` puts the value in words, or gives the reason why there is none."""
-
-    label: str
-    value: str
-    interval: str
-    baseline: str
-    plain: str
-    meaning: str
+from evalcore.present.blocks import Card
+from evalcore.stats.estimate import Difference, Estimate
+from evalcore.util.wording import NOTHING, amount, number, percent, quoted
 
 
 def interval_text(metric: Metric, estimate: Estimate) -> str:
@@ -34,78 +21,66 @@ def estimate_text(metric: Metric, estimate: Estimate) -> str:
     return f"{metric.text(estimate.value)} ({span})" if span else metric.text(estimate.value)
 
 
-def is_imbalanced(evaluation: Evaluation) -> bool:
-    if evaluation.task == "multilabel":
-        return True
-    return evaluation.task != "regression" and (evaluation.baseline("accuracy") or 0) >= IMBALANCED
-
-
-def leading_keys(evaluation: Evaluation) -> list[str]:
-    if evaluation.task == "regression":
-        return ["mae", "mse", "rmse", "r2"]
-    keys = ["precision", "recall", "f1", *(["roc_auc"] if evaluation.rows.has_all_scores else [])]
-    return [*keys, "accuracy"] if is_imbalanced(evaluation) else ["accuracy", *keys]
-
-
-def group_key(evaluation: Evaluation) -> str:
-    """The metric to compare groups by, unless another is chosen."""
-    return "fnr" if "fnr" in evaluation.catalogue else leading_keys(evaluation)[0]
-
-
-def other_keys(evaluation: Evaluation) -> list[str]:
-    leading = leading_keys(evaluation)
-    return [key for key in evaluation.catalogue if key not in leading]
-
-
-def metric_label(evaluation: Evaluation, metric: Metric) -> str:
-    is_averaged = metric.per_class and evaluation.task != "binary"
-    return f"{metric.label} ({evaluation.view.average})" if is_averaged else metric.label
-
-
-def card(evaluation: Evaluation, key: str) -> Card:
-    metric, estimate = evaluation.catalogue[key], evaluation.metric(key)
-    interval, baseline = interval_text(metric, estimate), evaluation.baseline(key)
-    if key == "ece" and estimate.value is not None:
-        against = f"A calibrated model would score {percent(reliability(evaluation.rows).ece_if_calibrated)}"
-    elif key == "precision" and evaluation.task == "binary":  # a guess that flags nothing has no precision
-        counts = evaluation.summary.counts
-        against = f"Flagging every row: {percent(float(counts.actual[1] / counts.total))}"
-    elif baseline is None:
-        against = f"{guess_name(evaluation)}: undefined"
-    else:
-        against = f"{guess_name(evaluation)}: {metric.text(baseline)}"
-    plain = f"Undefined: {estimate.reason}." if estimate.value is None else _plain(evaluation, metric)
-    return Card(
-        metric_label(evaluation, metric),
-        metric.text(estimate.value),
-        interval,
-        against,
-        plain,
-        metric.meaning,
+def metric_label(analysis: Analysis, metric: Metric) -> str:
+    return (
+        f"{metric.label} ({analysis.view.average})" if metric.per_class and analysis.positive is None else metric.label
     )
 
 
-def commonest_answer(evaluation: Evaluation) -> str:
-    if evaluation.task == "regression":
-        return "the mean"
-    if evaluation.task == "multilabel":
-        counts = evaluation.summary.counts
-        return "the usual labels" if (counts.actual > counts.total / 2).any() else "no label"
-    return quoted(evaluation.rows.classes[int(evaluation.summary.counts.actual.argmax())])
+def group_key(analysis: Analysis) -> str:
+    """The metric to compare groups by, unless another is chosen."""
+    return "fnr" if "fnr" in analysis.catalogue else analysis.rows.leading_metrics()[0]
 
 
-def guess_name(evaluation: Evaluation) -> str:
-    return f"Always guessing {commonest_answer(evaluation)}"
+def card(analysis: Analysis, key: str) -> Card:
+    metric, estimate = analysis.catalogue[key], analysis.metric(key)
+    plain = f"Undefined: {estimate.reason}." if estimate.value is None else _plain(analysis, metric)
+    value, interval = metric.text(estimate.value), interval_text(metric, estimate)
+    return Card(metric_label(analysis, metric), value, interval, _baseline(analysis, metric), plain, metric.help)
 
 
-def _plain(evaluation: Evaluation, metric: Metric) -> str:
-    if metric.key == "accuracy":
-        counts = evaluation.summary.counts
-        whole = "wholly " if evaluation.task == "multilabel" else ""
-        return f"{amount(float(counts.exact))} of {amount(float(counts.total))} rows are {whole}right."
-    if evaluation.task == "binary" and metric.key in ("precision", "recall"):
-        counts, label = evaluation.summary.counts.of_class(1), quoted(evaluation.rows.classes[1])
-        if metric.key == "precision":
-            return f"Of {amount(float(counts.flagged))} flagged, {amount(float(counts.tp))} truly were {label}."
-        return f"Of {amount(float(counts.actual))} truly {label}, {amount(float(counts.tp))} were found."
-    return re.split(r"\. |: 1 is", metric.meaning)[0].removesuffix(".") + "."  # the first sentence, without the scale
+def top_k_cards(rows: Predictions) -> list[Card]:
+    meaning = "How often the true class is among the highest scores."
+    return [
+        Card(f"Top-{k} accuracy", ACCURACY.text(estimate.value), interval_text(ACCURACY, estimate), help=meaning)
+        for k, estimate in top_k_accuracy(rows).items()
+    ]
+
+
+def _baseline(analysis: Analysis, metric: Metric) -> str:
+    if metric.key == "ece" and analysis.metric("ece").value is not None:
+        return f"A calibrated model would score {percent(reliability(analysis.rows).ece_if_calibrated)}"
+    if metric is PRECISION and analysis.positive is not None:  # a guess that flags nothing has no precision
+        counts = analysis.summary.counts
+        return f"Flagging every row: {percent(float(counts.actual[1] / counts.total))}"
+    value = analysis.baseline(metric.key)
+    return f"Always guessing {analysis.rows.baseline()[0]}: {'undefined' if value is None else metric.text(value)}"
+
+
+def _plain(analysis: Analysis, metric: Metric) -> str:
+    if metric is ACCURACY:
+        right, total = amount(float(analysis.summary.counts.exact)), amount(float(analysis.summary.counts.total))
+        return f"{right} of {total} rows are {'wholly right' if analysis.rows.truth.ndim == 2 else 'right'}."
+    if analysis.positive is None or metric not in (PRECISION, RECALL):
+        return metric.meaning
+    counts, label = analysis.summary.counts.of_class(1), quoted(analysis.positive)
+    if metric is PRECISION:
+        return f"Of {amount(float(counts.flagged))} flagged, {amount(float(counts.tp))} truly were {label}."
+    return f"Of {amount(float(counts.actual))} truly {label}, {amount(float(counts.tp))} were found."
+
+
+def difference_text(metric: Metric, found: Difference) -> str:
+    if found.value is None:
+        return NOTHING
+    ends = [metric.change_text(end, unit=False) for end in (found.low, found.high) if end is not None]
+    return metric.change_text(found.value) + (f" ({' to '.join(ends)})" if ends else "")
+
+
+def p_text(found: Difference) -> str:
+    if found.p_adjusted is None:
+        return "not tested"
+    return "p < 0.001" if found.p_adjusted < 0.001 else f"p = {found.p_adjusted:.2g}"
+
+
+def rate_text(weakness: Weakness, value: float) -> str:
+    return number(value) if weakness.kind == "absolute error" else percent(value)

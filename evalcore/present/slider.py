@@ -5,58 +5,55 @@ from typing import Any
 
 import numpy as np
 
-from evalcore.analysis.evaluation import Evaluation
-from evalcore.analysis.steps import MOST_STEPS, histogram_edges, nearest
-from evalcore.analysis.sweep import Sweep, cost_columns, outcome, sweep, with_row_costs
-from evalcore.arrays import Floats, ratio, roundest, spaced
-from evalcore.memo import remembered
+from evalcore.analysis.model import Analysis
+from evalcore.analysis.thresholds.grid import GRID_SIZE
+from evalcore.analysis.thresholds.sweep import Sweep, cost_columns, outcome, sweep, with_row_costs
+from evalcore.data.predictions import Predictions
+from evalcore.data.view import View
 from evalcore.metrics.catalogue import FALSE_ALARM_RATE, PRECISION, RECALL, f_score
-from evalcore.metrics.intervals import wilson
-from evalcore.predictions import Predictions
 from evalcore.present.cards import interval_text
 from evalcore.present.figures.heatmap import BINARY_NAMES
 from evalcore.present.figures.style import RIGHT, WRONG
-from evalcore.view import View
-from evalcore.wording import amount, compact, exact, percent, plural, quoted, told_apart
+from evalcore.stats.intervals import wilson
+from evalcore.util.arrays import Floats, ratio, roundest, spaced
+from evalcore.util.cache import cached_recently
+from evalcore.util.wording import amount, compact, exact, percent, plural, quoted, told_apart
 
 
 def asset(name: str) -> str:
     return (files("evalcore.present") / "assets" / name).read_text(encoding="utf-8")
 
 
-def slider_data(evaluation: Evaluation, most: int = MOST_STEPS) -> dict[str, Any]:
-    """`steps` has a column of values for each field, by rising threshold; `now` has the decisions in force."""
-    evaluation.require_binary_scores()
-    rows, view = evaluation.rows, evaluation.view
-    thresholds = evaluation.steps(most)
+def slider_data(analysis: Analysis, most: int = GRID_SIZE) -> dict[str, Any]:
+    """`grid` has a column of values for each field, by rising threshold; `now` has the decisions in force."""
+    rows, view = analysis.rows, analysis.view
+    thresholds = analysis.grid(rows, most)
     thresholds = thresholds[spaced(len(thresholds), most + 1)]
     costs = {"cost_fp": view.cost_fp, "cost_fn": view.cost_fn} if view.has_costs else {}
     terms = View(beta=view.beta, prevalence=view.prevalence, **costs)  # type: ignore[arg-type]
-    table = _table(rows, tuple(thresholds.tolist()), terms, evaluation.disclosure.rows)
-    threshold = evaluation.threshold
-    flagged = float(evaluation.summary.row_counts.flagged[1])
+    table = _table(rows, tuple(thresholds.tolist()), terms, tuple(analysis.histogram_edges(thresholds)))
+    threshold = analysis.threshold
+    flagged = float(analysis.summary.row_counts.flagged[1])
     start = int(np.abs(np.array(table["flagged"]) - flagged).argmin())
-    at = table["steps"]["value"][start] if threshold is None else threshold
-    now = _fields(outcome(evaluation.summary, view), np.array([at]), terms, table["scales"], rows.weights is None)
+    at = table["grid"]["value"][start] if threshold is None else threshold
+    now = _fields(outcome(analysis.summary, view), np.array([at]), terms, table["scales"], rows.weights is None)
     if threshold is None:
         now |= {"lead": ["With the file's own predictions"], "threshold": [""]}
     if view.prevalence is None:  # the same intervals as on every other page
         for field, metric in (("precision", PRECISION), ("recall", RECALL), ("f", f_score(view.beta))):
-            now[f"{field}_note"] = [interval_text(metric, metric.estimate(evaluation.summary))]
+            now[f"{field}_note"] = [interval_text(metric, metric.estimate(analysis.summary))]
     return {name: part for name, part in table.items() if name not in ("scales", "flagged")} | {
         "now": now,
         "start": start,
     }
 
 
-@remembered(3)
-def _table(rows: Predictions, steps: tuple[float, ...], terms: View, shows_rows: bool) -> dict[str, Any]:
-    thresholds = np.array(steps)
+@cached_recently
+def _table(rows: Predictions, grid: tuple[float, ...], terms: View, bar_edges: tuple[float, ...]) -> dict[str, Any]:
+    thresholds = np.array(grid)
     plain = with_row_costs(sweep(rows, thresholds), rows, cost_columns(terms))
     found = plain.priced(terms).at_prevalence(terms.prevalence)
-    even = histogram_edges(rows)
-    edges = even if shows_rows else np.unique(nearest(thresholds, even))[::-1]
-    edges = edges if len(edges) > 1 else thresholds[[0, -1]]
+    edges = np.array(bar_edges)
     # Costs near the least are what matters, so the curve may run off the top.
     ceiling = max(1.5 * min(found.cost[0], found.cost[-1]), 1.5 * found.cost.min()) or found.cost.max() or 1.0
     ceiling = roundest(ceiling, ceiling, 1.3 * ceiling)
@@ -65,7 +62,7 @@ def _table(rows: Predictions, steps: tuple[float, ...], terms: View, shows_rows:
     cards = [("Precision", "precision"), ("Recall", "recall"), (f_score(terms.beta).label, "f")]
     cards += [("Rows flagged", "flagged"), *[("Total cost", "cost")] * terms.has_costs]
     return {
-        "steps": {name: column[::-1] for name, column in fields.items()},
+        "grid": {name: column[::-1] for name, column in fields.items()},
         "ticks": [f"{value:.3g}" for value in thresholds[::-1][spaced(len(thresholds), 5)]],
         "cards": cards,
         "plots": _plots(rows, found, edges, ceiling if terms.has_costs else None),

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evalcore.arrays import Bools
+from evalcore.data.column import Column
+from evalcore.data.profile import profile
+from evalcore.data.roles import Roles
+from evalcore.data.table import folded
 from evalcore.errors import InputError
 from evalcore.reading.joining import Aligned
-from evalcore.reading.label_sets import holds_lists, label_lists
-from evalcore.reading.labels import Codebook
-from evalcore.reading.vocabulary import meaning
-from evalcore.roles import Roles
-from evalcore.table import Column, folded
-from evalcore.wording import joined, plural, quoted
+from evalcore.reading.labels.codebook import Codebook
+from evalcore.reading.labels.label_sets import holds_lists, label_lists
+from evalcore.util.arrays import Bools
+from evalcore.util.wording import joined, plural, quoted
 
 
 def check_same_truth(files: Sequence[Aligned], number: int, roles: Roles) -> list[str]:
@@ -22,17 +23,17 @@ def check_same_truth(files: Sequence[Aligned], number: int, roles: Roles) -> lis
     spare = {folded(column.header): column for column in file.table if column.name not in outputs}
     pairs = [(base[name], spare[key]) for name in roles.truth if (key := folded(base[name].header)) in spare]
     if not pairs and len(roles.truth) == 1:
-        named = [c for c in spare.values() if meaning(c.header).role == "truth" and not meaning(c.header).rest]
+        named = [c for c in spare.values() if profile(c).role == "truth" and not profile(c).rest]
         pairs = [(base[roles.truth[0]], column) for column in named[:1]]
     for ours, theirs in pairs:
-        if len(rows := np.flatnonzero(_differ(ours, theirs))):
+        if len(indices := np.flatnonzero(_differ(ours, theirs))):
             shown = [
                 f"{f'id {base[file.keys[0][0]].text(row)}' if file.keys else f'row {row + 1:,}'} "
                 f"({quoted(ours.text(row))} against {quoted(theirs.text(row))})"
-                for row in rows[:5].tolist()
+                for row in indices[:5].tolist()
             ]
             raise InputError(
-                f"{base.name} and {file.table.name} disagree on {quoted(ours.name)} in {plural(len(rows), 'row')}, "
+                f"{base.name} and {file.table.name} disagree on {quoted(ours.name)} in {plural(len(indices), 'row')}, "
                 f"such as {joined(shown)}. Export both from the same test set, with an id column."
             )
     return [theirs.name for _, theirs in pairs]

@@ -5,23 +5,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from evalcore.arrays import Bools, Floats
-from evalcore.dataset import Dataset
+from evalcore.data.column import Column
+from evalcore.data.dataset import Dataset
+from evalcore.data.labels import find_class
+from evalcore.data.predictions import Predictions
+from evalcore.data.roles import Model, Roles
+from evalcore.data.table import Table, folded
 from evalcore.errors import AmbiguousError, InputError, Notice
-from evalcore.predictions import Predictions
 from evalcore.reading.agreement import check_same_truth
+from evalcore.reading.arrays.multilabel import multilabel_arrays
+from evalcore.reading.arrays.outputs import Arrays, ModelArrays, ModelColumns, finite_numbers, regression_arrays
+from evalcore.reading.arrays.single_label import single_label_arrays
 from evalcore.reading.describe import describe
-from evalcore.reading.guess import Hints, complete
+from evalcore.reading.guessing.guess import Hints, best_reading
+from evalcore.reading.guessing.target import Target, seeks_one_class
 from evalcore.reading.joining import Aligned, align, side_by_side
-from evalcore.reading.label_sets import flags
-from evalcore.reading.labels import find_class
-from evalcore.reading.multilabel import multilabel_arrays
-from evalcore.reading.outputs import Arrays, ModelArrays, ModelColumns, finite_numbers, regression_arrays
-from evalcore.reading.single_label import single_label_arrays
-from evalcore.reading.target import Target
-from evalcore.roles import TASKS, Model, Roles
-from evalcore.table import Column, Table, folded
-from evalcore.wording import listed, plural, quoted
+from evalcore.reading.labels.label_sets import flags
+from evalcore.tasks import TASKS
+from evalcore.util.arrays import Bools, Floats
+from evalcore.util.wording import listed, plural, quoted
 
 
 def line_up(tables: Sequence[Table], ids: Sequence[str]) -> list[Aligned]:
@@ -32,7 +34,7 @@ def assemble(tables: Sequence[Table], roles: Roles, hints: Hints | None = None) 
     if roles.task not in (None, *TASKS):
         raise InputError(f"The task must be {listed(TASKS, last='or')}, not {quoted(str(roles.task))}.")
     files = line_up(tables, roles.id)
-    roles = complete(files, roles, hints or Hints())
+    roles = best_reading(files, roles, hints or Hints())
     truth = [tables[0][name] for name in roles.truth]
     columns = [_columns(model, files[model.file].table, truth) for model in roles.models]
     copies = [check_same_truth(files, number, roles) for number in range(1, len(files))]
@@ -43,8 +45,8 @@ def assemble(tables: Sequence[Table], roles: Roles, hints: Hints | None = None) 
     notices = [notice for file in files for notice in (*file.table.notices, *file.notices)]
     if unused := unused_count(tables[0], roles):
         notices.append(Notice(f"Each line counts as one row: {quoted(unused)} was not chosen as the count column."))
-    shared = Predictions(
-        "", arrays.task, tuple(arrays.classes), table, arrays.truth, weights=weights, counts=counts,
+    shared = TASKS[arrays.task](
+        "", tuple(arrays.classes), table, arrays.truth, weights=weights, counts=counts,
         notices=tuple(dict.fromkeys([*notices, *scaling, *arrays.notices])),
     )  # fmt: skip
     gaps = [arrays.gaps, *(np.isnan(values) for values in (weights, counts) if values is not None)]
@@ -56,7 +58,7 @@ def assemble(tables: Sequence[Table], roles: Roles, hints: Hints | None = None) 
     roles = replace(
         roles,
         task=first.task,
-        positive=first.classes[1] if first.task == "binary" else None,
+        positive=None if first.positive is None else first.classes[first.positive],
         models=tuple(replace(m, score_of=found.score_of) for m, found in zip(roles.models, arrays.models, strict=True)),
     )
     used = {*roles.truth, *(tables[0][name].name for name in (roles.weight, roles.count) if name is not None)}
@@ -77,7 +79,7 @@ def unused_count(table: Table, roles: Roles) -> str | None:
 def _columns(model: Model, table: Table, truth: list[Column]) -> ModelColumns:
     prediction, scores = ([table[name] for name in names] for names in (model.prediction, model.scores))
     if not prediction and not scores:
-        raise AmbiguousError("A model needs its answers (--prediction), its scores (--score) or both.")
+        raise AmbiguousError("A model needs its answers, its scores or both.", prediction=(), score=())
     if twice := [column.name for column in (*prediction, *scores) if column in truth]:
         raise AmbiguousError(f"{quoted(twice[0])} cannot be both the truth and the model's output. Choose another.")
     return ModelColumns(prediction, scores, model.score_of)
@@ -113,16 +115,17 @@ def _in_range(weights: Floats | None) -> tuple[Floats | None, list[Notice]]:
 def _arrays(truth: list[Column], models: list[ModelColumns], roles: Roles, counts: Floats | None) -> Arrays:
     first = models[0]
     task = Target(truth, roles.task).settle(first.prediction[0] if first.prediction else None, bool(first.scores))
-    if task == "regression":
-        return regression_arrays(truth, models, roles.missing)
-    if task != "multilabel":
+    holds = "classes" if task is None else TASKS[task].truth_holds
+    if holds == "classes":
         return single_label_arrays(truth, models, roles, counts)
+    if holds == "numbers":
+        return regression_arrays(str(task), truth, models, roles.missing)
     if roles.task is None and len(truth) > 1 and (np.sum([flags(c.sample) for c in truth], axis=0) == 1).all():
         raise AmbiguousError(
-            "Every row has exactly one true label, so these could be classes or labels. "
-            "Choose the task (--task multiclass or --task multilabel)."
+            "Every row has exactly one true label, so these could be classes or labels. Choose the task.",
+            task=("multiclass", "multilabel"),
         )
-    return multilabel_arrays(truth, models, roles)
+    return multilabel_arrays(str(task), truth, models, roles)
 
 
 def _predictions(
@@ -134,7 +137,7 @@ def _predictions(
     counts = np.ones(len(left_out)) if rows.counts is None else np.nan_to_num(rows.counts[left_out], nan=1)
     if rows.counts is not None:
         unusable |= rows.counts == 0
-    if unusable.all() or (rows.mass is not None and not rows.mass[~unusable].any()):
+    if unusable.all() or (rows.sample_weight is not None and not rows.sample_weight[~unusable].any()):
         raise InputError("No row has a truth, the model's output and a weight above zero. Check the choice of columns.")
     if unusable.any():
         rows = rows.subset(np.flatnonzero(~unusable))
@@ -142,7 +145,11 @@ def _predictions(
     if len(left_out):
         said = f"Left out {plural(counts.sum(), 'row')} without a truth, prediction or score."
         rows = replace(rows, notices=(*rows.notices, Notice(said)))
-    if rows.task == "multiclass" and (roles.task == "binary" or rows.predicted is None):
+    if (
+        rows.positive is None
+        and rows.truth_holds == "classes"
+        and (seeks_one_class(roles.task) or rows.predicted is None)
+    ):
         label = roles.positive or arrays.score_of or rows.classes[0]
         return rows.against_rest(rows.classes.index(find_class(label, rows.classes)))
     return rows

@@ -2,19 +2,13 @@
 
 from collections.abc import Sequence
 
-from evalcore.predictions import Predictions
+from evalcore.data.predictions import Predictions
+from evalcore.data.roles import PREDICTED, Model, Roles
 from evalcore.reading.joining import Aligned
-from evalcore.roles import PREDICTED, Model, Roles
-from evalcore.wording import listed, plural, quoted
+from evalcore.util.wording import listed, plural, quoted
 
 
 def describe(roles: Roles, rows: Predictions, files: Sequence[Aligned]) -> str:
-    task = {
-        "binary": f"binary, with {quoted(rows.classes[-1]) if rows.classes else ''} as positive",
-        "multiclass": plural(len(rows.classes), "class", "classes"),
-        "multilabel": f"multilabel, with {plural(len(rows.classes), 'label')}",
-        "regression": "regression",
-    }[rows.task]
     parts = [f"truth in {listed(roles.truth, 2)}" + (f" of {files[0].table.name}" if len(files) > 1 else "")]
     if len(roles.models) == 1:
         parts += _outputs(roles.models[0])
@@ -31,7 +25,7 @@ def describe(roles: Roles, rows: Predictions, files: Sequence[Aligned]) -> str:
     ]
     if keys := dict.fromkeys(left for file in files for left, _ in file.keys):
         parts.append(f"joined on {listed(keys)}")
-    return f"Read as {task}: {'; '.join(parts)}."
+    return f"Read as {rows.describe()}: {'; '.join(parts)}."
 
 
 def _outputs(model: Model) -> list[str]:

@@ -9,14 +9,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalcore.arrays import Ints
+from evalcore.data.column import Column
+from evalcore.data.profile import profile
+from evalcore.data.roles import Model
+from evalcore.data.table import INDEX, Table, folded
 from evalcore.errors import AmbiguousError, InputError, Notice
-from evalcore.reading.label_sets import holds_flags
-from evalcore.reading.vocabulary import is_bookkeeping, meaning
-from evalcore.roles import Model
-from evalcore.table import Column, Table, folded
-from evalcore.table.table import INDEX
-from evalcore.wording import listed, plural, quoted
+from evalcore.util.arrays import Ints
+from evalcore.util.wording import listed, plural, quoted
 
 _KeyPair = tuple[Column, Column]
 _MOST_TRIED = 20
@@ -43,7 +42,8 @@ def align(base: Table, other: Table, ids: Sequence[str]) -> Aligned:
         if len(base) != len(other):
             raise AmbiguousError(
                 f"{base.name} has {plural(len(base), 'row')} and {other.name} has {len(other):,}, and they share no "
-                "id column. Name the column to join on (--id), or give both files the same rows."
+                "id column. Name the column to join on, or give both files the same rows.",
+                id=(),
             )
         _check_unshuffled(base, other)
         return Aligned(other, notices=(Notice("The files share no id, so their rows were paired by position."),))
@@ -60,7 +60,8 @@ def align(base: Table, other: Table, ids: Sequence[str]) -> Aligned:
     if found.null_count == len(found):
         raise AmbiguousError(
             f"No {quoted(keys[0][0])} in {base.name} is in {other.name}: one has {_some(left)} and the other "
-            f"{_some(right)}. Name the column to join on (--id)."
+            f"{_some(right)}. Name the column to join on.",
+            id=(),
         )
     strays = np.ones(len(other) + 1, bool)
     strays[places] = False
@@ -98,16 +99,18 @@ def _named_key(base: Table, other: Table, name: str) -> _KeyPair:
     try:
         return base[left], other[right if other.get(right) is not None else left]
     except InputError as error:
-        raise AmbiguousError(f"Cannot join {base.name} and {other.name} on {quoted(name)}. {error}") from error
+        raise AmbiguousError(
+            f"Cannot join {base.name} and {other.name} on {quoted(name)}. {error.question.evidence}", id=()
+        ) from error
 
 
 def _guess_keys(base: Table, other: Table) -> list[_KeyPair]:
     shared = _shared_columns(base, other)
-    if named := [pair for pair in shared if _is_id(pair[0]) and pair[0].header != INDEX]:
+    if named := [pair for pair in shared if profile(pair[0]).role == "id" and pair[0].header != INDEX]:
         return next(([pair] for pair in named if len(named) > 1 and _identifies([pair])), named)
-    inputs = [pair for pair in shared if meaning(pair[0].header).role is None and _may_be_key(pair[0])][:_MOST_TRIED]
+    inputs = [pair for pair in shared if profile(pair[0]).role is None and _may_be_key(pair[0])][:_MOST_TRIED]
     # A key cannot take all of a file's columns: one of them is the answer.
-    spare = min(sum(not is_bookkeeping(column.header) for column in table) for table in (base, other)) - 1
+    spare = min(sum(not profile(column).is_bookkeeping for column in table) for table in (base, other)) - 1
     singly, together = [[pair] for pair in inputs], [inputs[:size] for size in range(2, min(len(inputs), 4) + 1)]
     for key in (*singly, *together):
         if len(key) <= spare and _identifies(key) and _overlap(key):
@@ -121,19 +124,19 @@ def _shared_columns(base: Table, other: Table) -> list[_KeyPair]:
 
 
 def _keys_of_different_names(base: Table, other: Table) -> list[_KeyPair]:
-    ids = [list(filter(_is_id, table)) for table in (base, other)]
+    ids = [[column for column in table if profile(column).role == "id"] for table in (base, other)]
     if not any(ids):
         return []
     # Where only one file names its id, the other's may have any name.
     sides = [
-        found or [c for c in table.columns[:_MOST_TRIED] if not meaning(c.header).role and _is_unique(c)]
+        found or [c for c in table.columns[:_MOST_TRIED] if not profile(c).role and _is_unique(c)]
         for found, table in zip(ids, (base, other), strict=True)
     ]
     # R counts rows from 1 and pandas from 0, so two bare counters say nothing.
     telling = [pair for pair in product(*sides) if not (len(base) == len(other) and all(map(_is_counter, pair)))]
     overlapping = [(left, right) for left, right in telling if _overlap([(left, right)])]
     if len(overlapping) > 1:
-        raise AmbiguousError(f"Several columns could join {base.name} and {other.name}. Name one (--id).")
+        raise AmbiguousError(f"Several columns could join {base.name} and {other.name}. Name one.", id=())
     return overlapping
 
 
@@ -142,23 +145,20 @@ def _check_unshuffled(base: Table, other: Table) -> None:
     if min(len(base.columns), len(other.columns)) < 2:
         return
     for pair in _shared_columns(base, other)[:_MOST_TRIED]:
-        if meaning(pair[0].header).role or pair[0].cells.equals(pair[1].cells) or len(pair[0].sample.levels.values) < 3:
+        if profile(pair[0]).role or pair[0].cells.equals(pair[1].cells) or len(pair[0].sample.levels.values) < 3:
             continue
         left, right = _keys([pair])
         if not left.equals(right) and left.sort().equals(right.sort()):
             raise AmbiguousError(
                 f"{base.name} and {other.name} hold {quoted(pair[0].name)} in different orders. Name the column or "
-                "columns to join on (--id)."
+                "columns to join on.",
+                id=(),
             )
-
-
-def _is_id(column: Column) -> bool:
-    return meaning(column.header).role == "id"
 
 
 def _may_be_key(column: Column) -> bool:
     is_measured = column.looks_numeric and not column.is_whole and column.kind == "number"
-    return not is_measured and not holds_flags(column)
+    return not is_measured and not profile(column).holds_flags
 
 
 def _identifies(key: list[_KeyPair]) -> bool:
@@ -197,12 +197,13 @@ def _key_text(column: Column) -> pa.ChunkedArray:
 def _check_unique(table: Table, name: str, keys: pa.Array) -> None:
     if pa.types.is_integer(keys.type) and np.diff(np.sort(keys.drop_null().to_numpy())).all():
         return  # sorting numbers is ten times as fast as counting them
-    tally = keys.drop_null().value_counts()
-    repeated = tally.field("values").filter(pc.greater(tally.field("counts"), 1))
+    frequencies = keys.drop_null().value_counts()
+    repeated = frequencies.field("values").filter(pc.greater(frequencies.field("counts"), 1))
     if len(repeated):
         raise AmbiguousError(
             f"Column {quoted(name)} of {table.name} repeats {plural(len(repeated), 'id')}: {_some(repeated)}. "
-            "Remove the repeats, or name the columns that together identify a row (--id)."
+            "Remove the repeats, or name the columns that together identify a row.",
+            id=(),
         )
 
 

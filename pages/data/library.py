@@ -4,11 +4,15 @@ import streamlit as st
 
 from evalcore import settings
 from evalcore.errors import InputError
-from evalcore.store import Visitor
-from evalcore.ui import binding, frame, identity, session, text
-from evalcore.ui.copy_box import copy_box
-from evalcore.ui.sharing import moment_text
-from evalcore.wording import file_size, plural
+from evalcore.server import identity
+from evalcore.ui.components import text
+from evalcore.ui.components.copy_box import copy_box
+from evalcore.ui.forms.sharing import moment_text
+from evalcore.ui.shell import frame
+from evalcore.ui.state import binding, session
+from evalcore.util.wording import file_size, plural
+from evalcore.workspace.access import Visitor
+from evalcore.workspace.store import the_store
 
 PAGE_ENTRIES = 20
 
@@ -18,18 +22,18 @@ def open_entry(id: str) -> None:
         with st.spinner("Opening…"):
             place = session.as_left(id)
     except InputError as error:
-        session.flash(str(error))
+        session.flash(error)
         st.rerun()
     frame.open_page(frame.OVERVIEW, place)
 
 
 def rename(id: str) -> None:
     if title := st.session_state.get(f"title.{id}", "").strip():
-        session.attempt(session.store().rename, id, title)
+        session.attempt(the_store().rename, id, title)
 
 
 def delete(id: str) -> None:
-    if session.attempt(session.store().delete, id) and session.place().id == id:
+    if session.attempt(the_store().delete, id) and session.place().id == id:
         session.go(session.Place())
 
 
@@ -39,13 +43,13 @@ def take_key() -> None:
         session.flash("That is not a key. Copy the whole key from the Library page of the other browser.")
         return
     if st.session_state.get("bring_along"):
-        session.attempt(session.store().hand_over, Visitor.with_key(key))
+        session.attempt(the_store().hand_over, Visitor.with_key(key))
     identity.adopt(key)
 
 
 frame.enter_as_uploader()
 st.title("Library", anchor=False)
-entries = session.store().library(identity.visitor())
+entries = the_store().library(identity.visitor())
 if not entries:
     text.callout("Nothing is saved yet. Whatever you upload is listed here, for you alone.")
     st.page_link(frame.UPLOAD, label="Upload predictions", icon=":material/upload:")
@@ -57,7 +61,7 @@ for entry in entries[start : start + PAGE_ENTRIES]:
     with listing.container(border=True, horizontal=True, vertical_alignment="center"):
         with st.container(gap=None):
             text.strong(entry.title)
-            size = f"{plural(entry.rows, 'row')} · {file_size(entry.bytes)}"
+            size = f"{plural(entry.size, 'row')} · {file_size(entry.bytes)}"
             text.soft(f"{entry.task.title()} · {size} · {moment_text(entry.created)}")
         with st.container(horizontal=True, width="content"):
             if st.button("Open", key=f"open.{entry.id}", type="primary"):

@@ -4,8 +4,12 @@ import streamlit as st
 
 from evalcore.errors import InputError
 from evalcore.examples import EXAMPLES
-from evalcore.reading import Source
-from evalcore.ui import frame, reading_form, text, uploads
+from evalcore.reading.formats.source import Source
+from evalcore.ui.components import text
+from evalcore.ui.forms import reading_form
+from evalcore.ui.shell import frame
+from evalcore.ui.state import uploads
+from evalcore.workspace.draft import Draft
 
 frame.enter_as_uploader(keeps_draft=True)
 st.title("How good is your model, really?", anchor=False)
@@ -24,12 +28,9 @@ if pasted and not sources:
 if sources:
     draft = uploads.current()
     if draft is None or draft.name != name:
-        draft = st.session_state.draft = uploads.Draft(name, sources)
-    if not draft.is_asking:
-        with st.spinner("Reading…", show_time=True):
-            place = draft.try_unasked()
-        if place is not None:
-            frame.open_page(frame.OVERVIEW, place)
+        draft = st.session_state.draft = Draft(name, sources)
+    if place := uploads.try_unasked(draft):
+        frame.open_page(frame.OVERVIEW, place)
     reading_form.show(draft)
     st.stop()
 
@@ -40,7 +41,7 @@ for example in EXAMPLES:
     with grid.container(height="stretch", vertical_alignment="distribute"):
         st.markdown(f"**{example.title}**  \n{example.about}")
         if st.button("Open", key=example.file, icon=":material/arrow_forward:", icon_position="right"):
-            draft = uploads.Draft(example.file, [Source.from_path(example.path, example.title)], example.roles)
-            if (place := draft.try_unasked()) is None:
+            draft = Draft(example.file, [Source.from_path(example.path, example.title)], example.roles)
+            if (place := uploads.try_unasked(draft)) is None:
                 raise InputError(str(draft.problem))
             frame.open_page(frame.OVERVIEW, place)

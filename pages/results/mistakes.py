@@ -1,16 +1,20 @@
 """Which rows are wrong?"""
 
-from evalcore.analysis.reviews import reviewed_selection
-from evalcore.present.findings import mistakes_headline
-from evalcore.ui import frame, header, mistake_filters, review_form, row_panel, text
+from evalcore.analysis.errors.reviews import reviewed_selection
+from evalcore.present.sections.mistakes import mistakes_headline
+from evalcore.ui.components import text
+from evalcore.ui.forms import mistake_filters, review_form
+from evalcore.ui.panels import row_panel
+from evalcore.ui.shell import frame, header
+from evalcore.ui.state import session
 
 opened = frame.enter()
-opened.disclosure.require_rows()
-evaluation = header.show(opened)
+opened.analysis(session.view_of(opened)).row_columns  # noqa: B018 (it refuses a link without rows)
+analysis = header.show(opened)
 reviews = row_panel.reviews_of(opened)
 
-text.answer(mistakes_headline(evaluation))
-listing, chosen = mistake_filters.show(evaluation, reviews)
+text.answer(mistakes_headline(analysis))
+listing, chosen = mistake_filters.show(analysis, reviews)
 if listing == mistake_filters.SUSPECTS:
     text.callout(
         "Suspects, not verdicts: rows are ranked by how far the model scores another label above the one given. "
@@ -19,10 +23,10 @@ if listing == mistake_filters.SUSPECTS:
 is_reviewed = listing == mistake_filters.REVIEWED
 row_panel.show(
     opened,
-    evaluation,
-    reviewed_selection(evaluation, reviews, chosen) if is_reviewed else evaluation.select(chosen),
+    analysis,
+    reviewed_selection(analysis, reviews, chosen) if is_reviewed else analysis.select(chosen),
     mistake_filters.KEY,
 )
 if reviews:
-    review_form.tally(evaluation, reviews)
+    review_form.totals(analysis, reviews)
 frame.finish(frame.MISTAKES, opened)

@@ -1,60 +1,50 @@
 """How good is this model?"""
 
+from functools import partial
+
 import streamlit as st
 
-from evalcore.present.cards import INTERVAL_NOTE, card, leading_keys, other_keys
-from evalcore.present.figures.regression import density_note, regression_figures
-from evalcore.present.summary import opening
-from evalcore.present.threshold_text import cost_sentence
-from evalcore.ui import aim_form, binding, class_table, frame, header, heatmap, text, widgets
-from evalcore.view import AVERAGES
+from evalcore.options import AVERAGES
+from evalcore.present.blocks import Folded, Matrix
+from evalcore.present.sections.overview import overview
+from evalcore.ui.components import text, widgets
+from evalcore.ui.forms import objective_form
+from evalcore.ui.panels import matrix_panel
+from evalcore.ui.panels.drawing import draw
+from evalcore.ui.shell import frame, header
+from evalcore.ui.state import binding
 
 opened = frame.enter()
-evaluation = header.show(opened, with_reading=True)
-view = evaluation.view
+analysis = header.show(opened, with_reading=True)
 
 
-def more_metrics() -> None:
-    if evaluation.task != "regression":
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            with st.container(width=170):
-                aim_form.beta(view)
-            if evaluation.task != "binary":
-                st.segmented_control(
-                    "Average over the classes",
-                    AVERAGES,
-                    format_func=str.title,
-                    required=True,
-                    **binding.to_view("average", view.average),
-                )
-            elif evaluation.original.task == "binary" and evaluation.disclosure.rows:
-                st.selectbox(
-                    "Positive class",
-                    evaluation.original.classes,
-                    width=220,
-                    **binding.to_view("positive", evaluation.positive),
-                )
-    widgets.cards(card(evaluation, key) for key in other_keys(evaluation))
+def settings() -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        with st.container(width=170):
+            objective_form.beta(analysis.view)
+        if analysis.positive is None:
+            average = binding.to_view("average", analysis.view.average)
+            st.segmented_control("Average over the classes", AVERAGES, format_func=str.title, required=True, **average)
+        elif analysis.original.positive is not None and analysis.shows_rows:
+            positive = binding.to_view("positive", analysis.positive)
+            st.selectbox("Positive class", analysis.original.classes, width=220, **positive)
+
+
+def with_settings(folded: Folded) -> None:
+    def content() -> None:
+        settings()
+        draw(folded.blocks())
+
+    if folded.key == "more_metrics" and analysis.rows.classes:
+        widgets.on_demand("More metrics and settings", content, key=folded.key)
+    else:
+        draw([folded])
 
 
 with st.spinner("Working…"):
-    said = opening(evaluation)
-    leading = [card(evaluation, key) for key in leading_keys(evaluation)]
-text.answer(f"{said.answer} {cost_sentence(evaluation)}")
+    answer, *rest = overview(analysis)
+draw([answer])
 if not opened.is_owner and len(opened.dataset.models) > 1:
-    text.plain(opened.comparison(view).verdicts[0].sentence)
-for warning in said.warnings:
-    text.callout(warning, "warning")
-widgets.cards(leading)
-text.soft(INTERVAL_NOTE, *map(str, evaluation.notices))
-widgets.on_demand("More metrics and settings", more_metrics, key="more_metrics")
-
-if evaluation.task == "regression":
-    widgets.charts(regression_figures(evaluation))
-    text.soft(density_note(evaluation))
-else:
-    heatmap.show(opened, evaluation)
-    st.header("Each label" if evaluation.task == "multilabel" else "Each class", anchor=False)
-    with st.spinner("Working…"):
-        class_table.show(evaluation)
+    text.plain(opened.audience.comparison(analysis.view).verdicts[0].sentence)
+draw(rest, {Folded: with_settings, Matrix: partial(matrix_panel.show, opened, analysis)})
 frame.finish(frame.OVERVIEW, opened)

@@ -4,11 +4,15 @@ from dataclasses import replace
 
 import streamlit as st
 
-from evalcore.present.report import report_html
-from evalcore.ui import frame, header, sharing, text, widgets
+from evalcore.analysis.privacy.audience import readers
+from evalcore.present.html import page_html
+from evalcore.present.sections.report import report_section
+from evalcore.ui.components import text, widgets
+from evalcore.ui.forms import sharing
+from evalcore.ui.shell import frame, header
 
 opened = frame.enter(as_owner=True)
-evaluation = header.show(opened)
+analysis = header.show(opened)
 
 text.answer(
     "Send exactly this view, with its model, threshold, costs and filters. "
@@ -21,13 +25,23 @@ if sharing.is_local_only():
         "warning",
     )
 with st.grid(2, min_column_width=280):
-    title = st.text_input("Title", opened.title, max_chars=200).strip() or opened.title
+    title = (
+        st.text_input(
+            "Title", opened.title, max_chars=200, key=f"title.{opened.id}.share", persist_state="session"
+        ).strip()
+        or opened.title
+    )
     note = st.text_area(
-        "Note for the reader", max_chars=2_000, height=68, placeholder="What should they take from it?"
+        "Note for the reader",
+        max_chars=2_000,
+        height=68,
+        placeholder="What should they take from it?",
+        key=f"note.{opened.id}",
+        persist_state="session",
     ).strip()
 
-columns = sharing.columns_to_share(evaluation)
-view = evaluation.view if evaluation.view.by in columns else replace(evaluation.view, by=None, bins=None)
+columns = sharing.columns_to_share(analysis)
+view = analysis.view if analysis.view.by in columns else replace(analysis.view, by=None, bins=None)
 link, report = st.columns(2, border=True)
 with link:
     st.header("A link", anchor=False)
@@ -40,7 +54,9 @@ with report:
     with_rows = st.toggle("Include the worst rows")
     widgets.download(
         "Download the report",
-        lambda: report_html(opened.dataset, view, with_rows=with_rows, columns=columns, title=title, note=note),
+        lambda: page_html(
+            title, report_section(readers(opened.dataset, view, with_rows=with_rows, columns=columns), note)
+        ),
         "report.html",
         key="report",
     )

@@ -1,20 +1,30 @@
 """Where should the threshold go?"""
 
+from functools import partial
+
 import streamlit as st
 
-from evalcore.ui import aim_form, binding, frame, header, score_panels, session, slider, text, widgets
+from evalcore.data.predictions import Predictions
+from evalcore.present.cards import top_k_cards
+from evalcore.present.sections.thresholds import abstaining, calibration, gains
+from evalcore.ui.components import text, widgets
+from evalcore.ui.forms import objective_form
+from evalcore.ui.panels import slider_panel
+from evalcore.ui.panels.drawing import draw, fold
+from evalcore.ui.shell import frame, header
+from evalcore.ui.state import binding, session
 
 opened = frame.enter()
-evaluation = header.show(opened)
-original = evaluation.original
-binary = evaluation
+analysis = header.show(opened)
+original = analysis.original
+binary = analysis
 
-if original.task == "regression":
+if not original.classes:
     text.callout("A regression predicts a quantity, so it has no threshold. See its errors on the Overview.")
 elif not original.scores:
     needed = (
         "with the probability of the positive class, such as “score”"
-        if original.task == "binary"
+        if original.positive is not None
         else f"for each class, such as “prob_{original.classes[0]}”"
     )
     text.callout(f"A threshold needs the model's scores. Add a column {needed}, and upload the file again.")
@@ -26,41 +36,45 @@ elif not original.scores:
             query_params=session.onward_query(),
         )
 else:
-    if original.task != "binary":
+    if original.positive is None:
         scored = [original.classes[code] for code in sorted(original.scores)]
-        if evaluation.positive is not None:
+        if analysis.positive is not None:
             label = st.selectbox(
-                "Class to set against the rest", scored, width=300, **binding.to_view("positive", evaluation.positive)
+                "Class to set against the rest", scored, width=300, **binding.to_view("positive", analysis.positive)
             )
         else:
-            question = "Label" if original.task == "multilabel" else "Class to set against the rest"
-            start = evaluation.view.label if evaluation.view.label in scored else scored[0]
+            question = "Label" if original.thresholded() else "Class to set against the rest"
+            start = analysis.view.label if analysis.view.label in scored else scored[0]
             label = st.selectbox(question, scored, width=300, **binding.to_view("label", start))
-        binary = evaluation.changed(positive=label)
+        binary = analysis.changed(positive=label)
     with st.spinner("Working…"):
-        slider.show(binary)
-    target, owners = slider.target_of(binary)[:2], evaluation.disclosure.owner_view
-    if any(entry[:2] == target and entry not in owners.thresholds for entry in evaluation.view.thresholds):
+        slider_panel.show(binary)
+    target, owners = slider_panel.target_of(binary)[:2], opened.audience.start
+    if any(entry[:2] == target and entry not in owners.thresholds for entry in analysis.view.thresholds):
         with st.container(horizontal=True, vertical_alignment="center"):
-            reset = binding.action(slider.reset, *target, owners)
+            reset = binding.action(slider_panel.reset, *target, owners)
             st.button("Reset the threshold", icon=":material/undo:", on_click=reset)
             text.soft("This threshold now holds on every page.")
-    elif binary.is_at_best_f1:
+    elif binary.rule.is_at_best_f1:
         text.soft("The scores are not probabilities, so the threshold starts where F1 is best on these rows.")
-    widgets.on_demand("Find the best threshold for your costs or aim", lambda: aim_form.show(binary), key="aim")
-    widgets.on_demand("Gains: how much the top scores catch", lambda: score_panels.gains(binary), key="gains")
-
-all_classes = evaluation.changed(positive=None) if original.task == "multiclass" else binary
-if all_classes.task == "multiclass" and all_classes.rows.predicted_score is not None:
     widgets.on_demand(
-        "Top-k accuracy, and answering only when confident",
-        lambda: score_panels.confidence(all_classes),
-        key="confidence",
+        "Find the best threshold for your costs or objective", lambda: objective_form.show(binary), key="objective"
+    )
+    fold("Gains: how much the top scores catch", lambda: gains(binary), "gains")
+
+all_classes = binary if original.positive is not None or original.thresholded() else analysis.changed(positive=None)
+
+
+def confidence(answering: Predictions) -> None:
+    widgets.cards(top_k_cards(all_classes.rows))
+    share = st.slider("Answer only the most confident rows", 1, 100, 80, format="%d%%", width=720)
+    draw(abstaining(all_classes, answering, share / 100))
+
+
+if (answering := all_classes.rows.answering()) is not None:
+    widgets.on_demand(
+        "Top-k accuracy, and answering only when confident", partial(confidence, answering), key="confidence"
     )
 if "ece" in all_classes.catalogue:
-    widgets.on_demand(
-        "Calibration: can the probabilities be believed?",
-        lambda: score_panels.calibration(all_classes),
-        key="calibration",
-    )
+    fold("Calibration: can the probabilities be believed?", lambda: calibration(all_classes), "calibration")
 frame.finish(frame.THRESHOLD, opened)

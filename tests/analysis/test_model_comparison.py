@@ -9,11 +9,11 @@ import pytest
 
 import evalcore
 from benchmarks.simulations.worlds import WORLDS, dataset
-from evalcore.analysis.comparison import TUNED, Comparison
+from evalcore.analysis.comparison.models import TUNED, ModelComparison
 from evalcore.analysis.requirements import unmet, unmet_by_challengers
+from evalcore.data.view import View
 from evalcore.errors import InputError
-from evalcore.metrics.intervals import holm
-from evalcore.view import View
+from evalcore.stats.tests import holm
 
 ROWS = 2_000
 
@@ -50,7 +50,7 @@ def outcomes(comparison):
 def test_a_model_with_shuffled_answers_loses_on_every_task(rng, world, key):
     good, twin = WORLDS[world](rng, 500, 2)
     shuffled = replace(twin.subset(rng.permutation(500)), truth=good.truth, weights=good.weights, positions=None)
-    comparison = Comparison(dataset([good, twin, shuffled]), View())
+    comparison = ModelComparison(dataset([good, twin, shuffled]), View())
     assert comparison.deciding_metric.key == key
     assert outcomes(comparison) == {"m1": "unclear", "m2": "worse"}
     found = json.loads(json.dumps(comparison.to_dict(), allow_nan=False))

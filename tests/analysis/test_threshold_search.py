@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import evalcore
-from evalcore.analysis.sweep import sweep
+from evalcore.analysis.thresholds.sweep import sweep
 from evalcore.errors import InputError
 
 AIMS = {
@@ -41,16 +41,20 @@ def grade(data, threshold, aim, amounts):
     """How far a threshold falls short of the floors, and then its merit."""
     positive, flagged = data.y.to_numpy() == 1, data.p.to_numpy() >= threshold
     count = data.n.to_numpy() * 1.0 if "count" in amounts else np.ones(len(data))
-    mass = count * (data.w.to_numpy() if "weight" in amounts else 1)
+    sample_weight = count * (data.w.to_numpy() if "weight" in amounts else 1)
     if rate := aim.get("prevalence"):
-        mass = mass * mass.sum() * np.where(positive, rate / mass[positive].sum(), (1 - rate) / mass[~positive].sum())
-    tp, fp, fn = (mass[cell].sum() for cell in (positive & flagged, flagged & ~positive, positive & ~flagged))
+        sample_weight = (
+            sample_weight
+            * sample_weight.sum()
+            * np.where(positive, rate / sample_weight[positive].sum(), (1 - rate) / sample_weight[~positive].sum())
+        )
+    tp, fp, fn = (sample_weight[cell].sum() for cell in (positive & flagged, flagged & ~positive, positive & ~flagged))
     recall, precision = tp / (tp + fn), tp / (tp + fp) if tp else 0
     short = max(aim.get("min_recall", 0) - recall, 0) + max(aim.get("min_precision", 0) - precision, 0)
     short += np.inf if count[flagged].sum() > aim.get("max_flagged", np.inf) else 0
     if "cost_fp" in aim:
         alarm, miss = (data.amount.to_numpy() if aim[k] == "amount" else aim[k] for k in ("cost_fp", "cost_fn"))
-        merit = -(mass * np.where(positive, miss, alarm))[positive != flagged].sum()
+        merit = -(sample_weight * np.where(positive, miss, alarm))[positive != flagged].sum()
     elif ("min_recall" in aim) != ("min_precision" in aim) or "max_flagged" in aim:
         merit = precision if "min_recall" in aim else recall
     else:
@@ -64,21 +68,21 @@ def grade(data, threshold, aim, amounts):
 def test_the_search_agrees_with_brute_force(aim, amounts):
     for seed in range(8):
         data = frame(seed)
-        choice = evaluate(data, **amounts, **aim).choice()
+        optimum = evaluate(data, **amounts, **aim).optimum()
         best = max(grade(data, threshold, aim, amounts) for threshold in [*data.p.unique(), np.inf])
-        assert grade(data, choice.threshold, aim, amounts) == pytest.approx(best)
-        assert choice.is_met == (best[0] == 0)
-        assert choice.good_range[0] <= choice.threshold <= choice.good_range[1]
+        assert grade(data, optimum.threshold, aim, amounts) == pytest.approx(best)
+        assert optimum.is_met == (best[0] == 0)
+        assert optimum.good_range[0] <= optimum.threshold <= optimum.good_range[1]
         if "cost_fp" in aim:
-            assert choice.outcome.cost[0] == pytest.approx(-best[1])
+            assert optimum.outcome.cost[0] == pytest.approx(-best[1])
 
 
 def test_every_threshold_in_the_good_range_is_nearly_as_good():
     data = frame(1, 500)
-    choice = evaluate(data).choice()
-    inside = data.p[data.p.between(*choice.good_range)].unique()
+    optimum = evaluate(data).optimum()
+    inside = data.p[data.p.between(*optimum.good_range)].unique()
     assert len(inside) > 1
-    assert min(grade(data, score, {}, {})[1] for score in inside) >= grade(data, choice.threshold, {}, {})[1] - 0.01
+    assert min(grade(data, score, {}, {})[1] for score in inside) >= grade(data, optimum.threshold, {}, {})[1] - 0.01
 
 
 def test_a_score_equal_to_the_threshold_is_flagged():
@@ -90,18 +94,18 @@ def test_a_score_equal_to_the_threshold_is_flagged():
 def test_cross_fitting_removes_the_flattery_of_tuning():
     tuned, expected, real = [], [], []
     for seed in range(1, 160, 2):
-        choice = evaluate(frame(seed, 60), cost_fp=1, cost_fn=1).choice()
-        tuned.append(choice.outcome.cost[0] / 60)
-        expected.append(choice.on_new_rows.cost[0] / 60)
-        real.append(-grade(frame(seed + 1_000, 2_000), choice.threshold, {"cost_fp": 1, "cost_fn": 1}, {})[1] / 2_000)
+        optimum = evaluate(frame(seed, 60), cost_fp=1, cost_fn=1).optimum()
+        tuned.append(optimum.outcome.cost[0] / 60)
+        expected.append(optimum.on_new_rows.cost[0] / 60)
+        real.append(-grade(frame(seed + 1_000, 2_000), optimum.threshold, {"cost_fp": 1, "cost_fn": 1}, {})[1] / 2_000)
     assert np.mean(real) - np.mean(tuned) > 0.03
     assert np.mean(expected) == pytest.approx(np.mean(real), abs=0.02)
 
 
 @pytest.mark.parametrize("amounts", [{}, {"weight": "w"}, {"count": "n"}], ids=str)
 def test_cross_fitting_scores_each_row_once(amounts):
-    choice = evaluate(frame(3, 200), **amounts).choice()
-    new, own = choice.on_new_rows, choice.outcome
+    optimum = evaluate(frame(3, 200), **amounts).optimum()
+    new, own = optimum.on_new_rows, optimum.outcome
     assert new.tp + new.fn == pytest.approx(own.tp + own.fn)
     assert new.fp + new.tn == pytest.approx(own.fp + own.tn)
 
@@ -115,12 +119,12 @@ def test_the_scale_of_the_weights_does_not_move_the_choice(factor):
 
 
 def test_too_few_positives_give_no_forecast():
-    assert evaluate(pd.DataFrame({"y": [0] * 20 + [1] * 4, "p": np.linspace(0, 1, 24)})).choice().on_new_rows is None
+    assert evaluate(pd.DataFrame({"y": [0] * 20 + [1] * 4, "p": np.linspace(0, 1, 24)})).optimum().on_new_rows is None
 
 
 def test_one_cost_alone_or_a_blank_cost_is_refused():
     data = frame(0)
     with pytest.raises(InputError, match="both costs"):
-        evaluate(data, cost_fp=1).choice()
+        evaluate(data, cost_fp=1).optimum()
     with pytest.raises(InputError, match="row 2"):
         evaluate(data.assign(amount=data.amount.mask(data.index == 1)), cost_fp=1, cost_fn="amount").best_threshold()

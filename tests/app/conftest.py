@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from evalcore.ui import session
+from evalcore.workspace.store import the_store
 from tests.saving import OWNER_KEY
 
 APP = Path(__file__).parents[2] / "app.py"
@@ -12,7 +12,7 @@ APP = Path(__file__).parents[2] / "app.py"
 @pytest.fixture
 def store(tmp_path, monkeypatch):
     monkeypatch.setenv("EVALCORE_DATA", str(tmp_path / "data"))
-    return session.store()
+    return the_store()
 
 
 @pytest.fixture

@@ -1,9 +1,10 @@
 import pytest
 
 from evalcore import evaluate
-from evalcore.store import Link, Store
-from evalcore.view import View
-from evalcore.wording import percent
+from evalcore.data.view import View
+from evalcore.util.wording import percent
+from evalcore.workspace.access import Link
+from evalcore.workspace.store import Store
 from tests import simulated
 from tests.app.screen import cards_of, labelled, text_of, upload
 from tests.saving import OWNER, save
@@ -12,7 +13,7 @@ PAGES = [f"results/{name}" for name in ("overview", "threshold", "mistakes", "sl
 SECTIONS = (
     "more_metrics",
     "averages",
-    "aim",
+    "objective",
     "gains",
     "confidence",
     "calibration",
@@ -69,7 +70,7 @@ def test_a_view_that_cannot_be_shown_offers_the_way_back(open_app, store):
 def test_the_cheapest_threshold_is_applied_with_a_click_and_holds(open_app, store):
     frame = simulated.binary()
     best = evaluate(frame, model="score_a").best_threshold(cost_fp=1, cost_fn=5)
-    app = open_app("results/threshold", state={"aim": True}, e=save(store, frame), cost_fp="1", cost_fn="5")
+    app = open_app("results/threshold", state={"objective": True}, e=save(store, frame), cost_fp="1", cost_fn="5")
     labelled(app.button, "Use this threshold").click().run()
     assert cards_of(app.switch_page("pages/results/overview.py").run())["Recall"] == percent(
         best["metrics"]["recall"]["value"]
@@ -106,7 +107,7 @@ def test_reviews_show_beside_the_original_metrics(open_app, store):
 
 def test_the_view_outlasts_the_library_and_the_form(open_app, store):
     id = save(store, simulated.binary().drop(columns="score_b"))
-    app = open_app("results/threshold", state={"aim": True}, e=id, cost_fp="1", cost_fn="5")
+    app = open_app("results/threshold", state={"objective": True}, e=id, cost_fp="1", cost_fn="5")
     labelled(app.button, "Use this threshold").click().run()
     numbers = cards_of(app.switch_page("pages/results/overview.py").run())
     assert "each false alarm costing 1 and each miss 5" in text_of(app)
@@ -118,8 +119,8 @@ def test_the_view_outlasts_the_library_and_the_form(open_app, store):
 
 def test_one_click_sets_every_labels_threshold(open_app, store):
     frame = simulated.multilabel()
-    app = open_app("results/threshold", state={"aim": True}, e=save(store, frame))
-    labelled(app.button, "Meet this aim for every label").click().run()
+    app = open_app("results/threshold", state={"objective": True}, e=save(store, frame))
+    labelled(app.button, "Meet this objective for every label").click().run()
     best = [
         evaluate(frame, positive=label).best_threshold()["metrics"]["f1"]["value"] for label in ("folk", "jazz", "rock")
     ]
@@ -154,8 +155,8 @@ def test_a_viewers_reset_goes_to_the_owners_threshold(open_app, store):
 def test_the_labels_that_cannot_meet_an_aim_are_named(open_app, store):
     frame = simulated.multilabel()
     frame["prob_jazz"] = 1 - frame.prob_jazz
-    app = open_app("results/threshold", state={"aim": True}, e=save(store, frame), min_precision="0.9")
-    said = text_of(labelled(app.button, "Meet this aim for every label").click().run())
+    app = open_app("results/threshold", state={"objective": True}, e=save(store, frame), min_precision="0.9")
+    said = text_of(labelled(app.button, "Meet this objective for every label").click().run())
     assert "met for 2 of 3 labels. No threshold meets it for “jazz”" in said
 
 

@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from evalcore import evaluate
-from evalcore.wording import percent
+from evalcore.util.wording import percent
 from tests import simulated
 from tests.browser import harness as h
 

@@ -8,7 +8,8 @@ from contextlib import suppress
 import pytest
 from playwright.sync_api import Error as BrowserError
 
-from evalcore.store import Store, Visitor
+from evalcore.workspace.access import Visitor
+from evalcore.workspace.store import Store
 from tests import simulated
 from tests.browser import harness as h
 

@@ -10,8 +10,9 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 import evalcore
-from evalcore.store import Link, Store, Visitor
-from evalcore.view import View
+from evalcore.data.view import View
+from evalcore.workspace.access import Link, Visitor
+from evalcore.workspace.store import Store
 from tests import simulated
 from tests.browser import harness as h
 

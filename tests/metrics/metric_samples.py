@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.simulations import worlds
-from evalcore.analysis.decision import decide, thresholds_for
+from evalcore.data.view import View
 from evalcore.metrics.catalogue import CATALOGUE
-from evalcore.view import AVERAGES, View
+from evalcore.options import AVERAGES
 
 WORLDS = {
     "binary": worlds.binary(0.3, 1.2),

@@ -9,12 +9,14 @@ from scipy import stats
 from sklearn.metrics import average_precision_score
 
 from benchmarks.simulations import worlds
-from evalcore.arrays import largest, rising_order, tally
-from evalcore.metrics import ranking, row_sample
 from evalcore.metrics.calibration import reliability
 from evalcore.metrics.catalogue import CATALOGUE
-from evalcore.metrics.intervals import holm, mcnemar, share_interval
-from evalcore.metrics.summary import Pairing
+from evalcore.stats import ranking
+from evalcore.stats.intervals import share_interval
+from evalcore.stats.row_sample import row_sample
+from evalcore.stats.summary import Pairing
+from evalcore.stats.tests import holm, mcnemar
+from evalcore.util.arrays import bincount, largest, rising_order
 
 BY_KEY = {metric.key: metric for metric in CATALOGUE}
 
@@ -166,7 +168,7 @@ def test_rising_order_sorts_near_ties_zeros_and_negatives():
 
 def test_tally_spans_blocks():
     codes, amounts = np.arange(200_000) % 7, np.arange(200_000.0)
-    assert np.array_equal(tally(codes.astype(np.int8), amounts, 9), np.bincount(codes, amounts, 9))
+    assert np.array_equal(bincount(codes.astype(np.int8), amounts, 9), np.bincount(codes, amounts, 9))
 
 
 def test_largest_keeps_ties_in_order():

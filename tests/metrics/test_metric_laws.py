@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from metric_samples import CASE_NAMES, CASES, estimate, sample, summary_of
 
-from evalcore.metrics.summary import Pairing
+from evalcore.stats.summary import Pairing
 
 pytestmark = pytest.mark.parametrize(("metric", "task", "average"), CASES, ids=CASE_NAMES)
 

@@ -8,7 +8,7 @@ from metric_samples import CASE_NAMES, CASES, estimate, sample, summary_of
 from sklearn import metrics as sk
 
 import evalcore
-from evalcore.analysis.confidence import top_k_accuracy
+from evalcore.analysis.calibration import top_k_accuracy
 from evalcore.metrics.catalogue import CATALOGUE, f_score
 
 BY_KEY = {metric.key: metric for metric in CATALOGUE}

@@ -4,11 +4,11 @@ import pytest
 from sklearn import metrics
 
 from evalcore import evaluate
-from evalcore.analysis.confusion import confusion, most_confused
-from evalcore.present.figures.heatmap import MOST_CLASSES, HeatmapOptions, confusion_heatmap
+from evalcore.analysis.errors.confusion import MOST_CLASSES, confusion, most_confused
+from evalcore.present.figures.heatmap import HeatmapOptions, confusion_heatmap
 from evalcore.present.figures.regression import regression_figures
 from evalcore.present.slider import slider_data
-from evalcore.wording import amount, percent
+from evalcore.util.wording import amount, percent
 from tests import simulated
 
 
@@ -61,13 +61,17 @@ def test_many_regression_rows_become_a_density(size, kind):
 def test_every_slider_step_is_exact(weight, scale):
     frame = simulated.binary(5_000).iloc[1:]
     frame["score_a"] *= scale
-    steps = slider_data(evaluate(frame, model="score_a", weight=weight, cost_fp=2, cost_fn="amount"))["steps"]
+    steps = slider_data(evaluate(frame, model="score_a", weight=weight, cost_fp=2, cost_fn="amount"))["grid"]
     assert 300 < len(steps["value"]) <= 1_001
     assert steps["value"] == sorted(set(steps["value"]))
     assert (steps["recall"][0], steps["flagged"][-1]) == ("100%", "0")
-    mass = frame[weight] if weight else np.ones(len(frame))
+    sample_weight = frame[weight] if weight else np.ones(len(frame))
     for step in range(0, len(steps["value"]) - 1, 37):
         flagged = frame.score_a >= steps["value"][step]
-        cost = (mass * (2 * (flagged & (frame.actual == 0)) + frame.amount * (~flagged & (frame.actual == 1)))).sum()
-        assert steps["precision"][step] == percent(metrics.precision_score(frame.actual, flagged, sample_weight=mass))
+        cost = (
+            sample_weight * (2 * (flagged & (frame.actual == 0)) + frame.amount * (~flagged & (frame.actual == 1)))
+        ).sum()
+        assert steps["precision"][step] == percent(
+            metrics.precision_score(frame.actual, flagged, sample_weight=sample_weight)
+        )
         assert steps["cost"][step] == amount(cost)

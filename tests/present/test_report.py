@@ -6,7 +6,6 @@ import pytest
 
 import evalcore
 from evalcore import api
-from evalcore.present.report import report_html
 from tests import simulated
 
 SIX_MB = 6_000_000

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from evalcore import evaluate, wording
-from evalcore.present.cards import card, leading_keys
-from evalcore.present.findings import largest_gap
-from evalcore.present.summary import opening
-from evalcore.present.threshold_text import calibration_sentence, choice_headline
+from evalcore import evaluate
+from evalcore.present.cards import card
+from evalcore.present.sections.slices import largest_gap
+from evalcore.present.sections.thresholds import optimum_headline
+from evalcore.util import wording
 from tests import simulated
 
 
@@ -70,7 +70,7 @@ def test_calibration_names_the_fault(stretch, shift, words):
 
 def test_an_aim_that_cannot_be_met_says_so():
     evaluation = evaluate(simulated.binary(), model="score_a", min_recall=0.99, min_precision=0.99)
-    assert "No threshold gives" in choice_headline(evaluation.choice())
+    assert "No threshold gives" in optimum_headline(evaluation.optimum())
 
 
 @pytest.mark.parametrize(("column", "words"), [("region", "unlikely to be chance"), ("day", "could be chance")])
@@ -86,7 +86,7 @@ def test_the_printed_threshold_gives_the_printed_result(seed):
     truth = (rng.random(300) < 0.3) * 1
     score = rng.normal(truth).astype(np.float32)
     evaluation = evaluate(truth=truth, score=score, cost_fp=1, cost_fn=3)
-    printed = float(choice_headline(evaluation.choice()).split()[1])
+    printed = float(optimum_headline(evaluation.optimum()).split()[1])
     assert (
         evaluate(truth=truth, score=score, threshold=printed).to_dict()["confusion"]
         == evaluation.best_threshold()["confusion"]

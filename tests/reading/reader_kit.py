@@ -9,9 +9,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from evalcore import api
-from evalcore.reading import FileOptions, Source, assemble, read_table
-from evalcore.roles import Roles
-from evalcore.table import Column, Table
+from evalcore.data.column import Column
+from evalcore.data.roles import Roles
+from evalcore.data.table import Table
+from evalcore.reading.assemble import assemble
+from evalcore.reading.formats.files import read_table
+from evalcore.reading.formats.source import FileOptions, Source
 
 _random = np.random.default_rng(7)
 ROWS = 60

@@ -28,8 +28,9 @@ from reader_kit import (
 )
 
 from evalcore import AmbiguousError, InputError
-from evalcore.reading import FileOptions, read_table
-from evalcore.reading.workbook import sheet_names
+from evalcore.reading.formats.files import read_table
+from evalcore.reading.formats.source import FileOptions
+from evalcore.reading.formats.workbook import sheet_names
 
 FRAME = pd.DataFrame({"id": IDS, "actual": Y, "predicted": GUESS, "score": P})
 CLEAN = csv(FRAME)

@@ -11,10 +11,11 @@ from pathlib import Path
 import pytest
 
 from evalcore import InputError
-from evalcore.reading import assemble
-from evalcore.roles import Roles
-from evalcore.store import DeniedError, Link, Store
-from evalcore.view import View
+from evalcore.data.roles import Roles
+from evalcore.data.view import View
+from evalcore.reading.assemble import assemble
+from evalcore.workspace.access import DeniedError, Link
+from evalcore.workspace.store import Store
 from tests import simulated
 from tests.saving import OWNER, STRANGER, as_upload, save
 
@@ -133,4 +134,4 @@ def test_a_link_of_format_1_stops_offering_ids(tmp_path):
     opened = Store(folder).open(STRANGER, None, token)
     assert "suspect" in opened.dataset.other_columns
     assert not opened.disclosure.rows
-    assert "suspect" not in opened.evaluation(View()).other_columns
+    assert "suspect" not in opened.analysis(View()).other_columns

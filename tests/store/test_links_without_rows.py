@@ -7,17 +7,17 @@ import pandas as pd
 import pytest
 
 from evalcore import InputError, compare, evaluate, report
-from evalcore.analysis.disclosure import WithheldError
-from evalcore.analysis.mistakes import RowFilter
-from evalcore.analysis.residuals import residual_bins, trend
-from evalcore.analysis.sharing import default_columns
-from evalcore.present import tables
+from evalcore.analysis.errors.mistakes import RowFilter
+from evalcore.analysis.errors.residuals import residual_bins, trend
+from evalcore.analysis.privacy.audience import default_columns
+from evalcore.data.roles import Roles
+from evalcore.data.view import View
+from evalcore.errors import WithheldError
+from evalcore.present.sections.thresholds import gains_sentence, optimum_headline
 from evalcore.present.slider import slider_data
-from evalcore.present.threshold_text import choice_headline, gains_sentence, shown_reliability
-from evalcore.reading import assemble
-from evalcore.roles import Roles
-from evalcore.store import Link, Store
-from evalcore.view import View
+from evalcore.reading.assemble import assemble
+from evalcore.workspace.access import Link
+from evalcore.workspace.store import Store
 from tests import simulated
 from tests.saving import OWNER, STRANGER, as_upload, save
 
@@ -42,12 +42,12 @@ def flagged(evaluation):
 def test_the_owners_threshold_is_exact_and_every_other_is_ten_rows_away(shared):
     frame = simulated.binary()
     access = shared(frame, OWNERS_VIEW)
-    exact = flagged(access.evaluation(OWNERS_VIEW))
+    exact = flagged(access.analysis(OWNERS_VIEW))
     assert exact == ((frame.score_a >= 0.4321) & (frame.amount >= 10)).sum()
     tries = [(model, label, x) for x in np.linspace(0, 1, 150) for model, label in (("score_a", "1"), ("", ""))]
     views = [View(), View(positive="0"), *(View(thresholds=(entry,)) for entry in tries)]
-    reached = {flagged(access.evaluation(view)) for view in views}
-    drawn = {int(text.replace(",", "")) for text in slider_data(access.evaluation(View()))["steps"]["flagged"]}
+    reached = {flagged(access.analysis(view)) for view in views}
+    drawn = {int(text.replace(",", "")) for text in slider_data(access.analysis(View()))["grid"]["flagged"]}
     assert len(reached) > 30
     owners = evaluate(frame, model="score_a", where="amount>=10").best_threshold()["confusion"]
     seen_by_owner = {exact, owners["0"]["1"] + owners["1"]["1"]}
@@ -56,13 +56,13 @@ def test_the_owners_threshold_is_exact_and_every_other_is_ten_rows_away(shared):
 
 
 def test_the_best_threshold_is_one_of_the_shown_steps(shared):
-    evaluation = shared(simulated.binary(), View()).evaluation(View(cost_fp=1, cost_fn=7))
-    assert evaluation.choice().threshold in evaluation.allowed_thresholds()
+    evaluation = shared(simulated.binary(), View()).analysis(View(cost_fp=1, cost_fn=7))
+    assert evaluation.optimum().threshold in evaluation.allowed_thresholds()
 
 
 def test_a_cost_column_never_steps_by_a_single_row(shared):
-    evaluation = shared(simulated.binary(), View(cost_fp=1, cost_fn="amount")).evaluation(View())
-    caught = np.diff([int(text) for text in slider_data(evaluation)["steps"]["tp"]])
+    evaluation = shared(simulated.binary(), View(cost_fp=1, cost_fn="amount")).analysis(View())
+    caught = np.diff([int(text) for text in slider_data(evaluation)["grid"]["tp"]])
     assert caught.any()
     assert (np.abs(caught[caught != 0]) >= 10).all()
 
@@ -74,7 +74,7 @@ def test_filters_and_cost_columns_of_the_viewers_own_are_dropped(shared):
 
 
 def test_rows_are_withheld(shared):
-    evaluation = shared(simulated.binary(), View()).evaluation(View())
+    evaluation = shared(simulated.binary(), View()).analysis(View())
     for attempt in (
         evaluation.mistakes,
         lambda: evaluation.select(RowFilter()),
@@ -86,7 +86,7 @@ def test_rows_are_withheld(shared):
 
 @pytest.mark.parametrize("column", ["region", "id", "amount", "day"])
 def test_no_group_is_small_and_none_can_be_found_by_subtraction(shared, column):
-    evaluation = shared(simulated.binary(300), View(), ("region", "id", "amount", "day")).evaluation(View())
+    evaluation = shared(simulated.binary(300), View(), ("region", "id", "amount", "day")).analysis(View())
     groups = [group for group, _ in evaluation.groups(column)]
     assert min(group.rows.size for group in groups) >= 10
     assert sum(group.rows.size for group in groups) == 300
@@ -95,9 +95,9 @@ def test_no_group_is_small_and_none_can_be_found_by_subtraction(shared, column):
 
 def test_bins_hold_ten_rows_or_none(shared):
     for frame in (simulated.binary(150), simulated.multiclass(150)):
-        evaluation = shared(frame, View()).evaluation(View())
+        evaluation = shared(frame, View()).analysis(View())
         assert shown_reliability(evaluation, evaluation.rows).rows.min() >= 10
-    bins = residual_bins(shared(simulated.regression(), View()).evaluation(View()).rows, False)
+    bins = residual_bins(shared(simulated.regression(), View()).analysis(View()).rows, False)
     for density in vars(bins).values():
         assert density.counts[density.counts > 0].min() >= 10
 
@@ -109,10 +109,10 @@ def test_a_view_of_a_few_rows_cannot_be_shared_without_them(shared):
 
 def test_a_link_with_rows_offers_only_the_chosen_columns(shared):
     access = shared(simulated.binary(), OWNERS_VIEW, ("day",), with_rows=True)
-    evaluation = access.evaluation(View(where=("region=south", "day>=2025-02-01")))
+    evaluation = access.analysis(View(where=("region=south", "day>=2025-02-01")))
     assert evaluation.view.where == ("amount>=10", "day>=2025-02-01")
     assert list(evaluation.mistakes().columns) == ["Row", "Truth", "Predicted", "Outcome", "Score", "day"]
-    assert len(access.evaluation(View()).select(RowFilter(search=simulated.MARKER))) == 0
+    assert len(access.analysis(View()).select(RowFilter(search=simulated.MARKER))) == 0
     assert (evaluation.weak_slices().found, evaluation.weak_slices().withheld) == ([], 1)
     with pytest.raises(InputError, match="not shared"):
         evaluation.groups("region")
@@ -127,8 +127,8 @@ def test_a_viewer_is_not_told_that_the_owners_best_threshold_can_be_beaten(share
     frame, costs = simulated.binary(), {"cost_fp": 30.0, "cost_fn": "amount"}
     best = evaluate(frame, model="score_a").best_threshold(**costs)
     view = View(**costs).with_threshold("score_a", "1", best["threshold"])
-    evaluation = shared(frame, view).evaluation(view)
-    assert evaluation.choice().threshold == best["threshold"]
+    evaluation = shared(frame, view).analysis(view)
+    assert evaluation.optimum().threshold == best["threshold"]
     assert evaluation.on_new_rows().cost[0] == best["on_new_rows"]["cost"]
     assert evaluation.changed(cost_fp=31).on_new_rows() is None
 
@@ -158,11 +158,11 @@ def test_columns_that_may_identify_someone_are_left_out_unless_chosen(shared):
     assert default_columns(evaluate(people()).dataset) == plain
     for with_rows in (False, True):
         access = shared(people(), View(), with_rows=with_rows)
-        assert access.evaluation(View()).other_columns == plain
+        assert access.analysis(View()).other_columns == plain
         assert access.allowed(View(by="email")).by is None
         with pytest.raises(InputError, match="not shared"):
-            access.evaluation(View()).groups("email")
-    assert len(shared(people(), View(), ("email",)).evaluation(View()).groups("email")) == 40
+            access.analysis(View()).groups("email")
+    assert len(shared(people(), View(), ("email",)).analysis(View()).groups("email")) == 40
 
 
 @pytest.mark.parametrize("with_rows", [False, True])
@@ -172,7 +172,7 @@ def test_no_notice_names_a_row_to_a_reader(tmp_path, with_rows):
     id = store.save(OWNER, "T", uploads, assemble([upload.table for upload in uploads], Roles(truth_apart=True)))
     link = store.share(OWNER, id, Link("T", View(), columns=("region",), with_rows=with_rows))
     own, theirs = (
-        access.evaluation(View()) for access in (store.open(OWNER, id), store.open(STRANGER, None, link.token))
+        access.analysis(View()) for access in (store.open(OWNER, id), store.open(STRANGER, None, link.token))
     )
     assert "p0@example.org" in str(own.notices)
     assert "3 ids" in str(theirs.notices)
@@ -195,7 +195,7 @@ def test_a_model_with_a_few_rows_is_withheld(shared):
     frame = simulated.binary()
     frame.loc[5:, "score_b"] = np.nan
     access = shared(frame, View())
-    for attempt in (access.evaluation(View(model="score_b")), access.comparison(View())):
+    for attempt in (access.analysis(View(model="score_b")), access.comparison(View())):
         with pytest.raises(WithheldError):
             attempt.to_dict()
 
@@ -209,7 +209,7 @@ def salaries(size):
 def test_no_two_groups_differ_by_a_few_rows(shared):
     frame = salaries(400).assign(dept=np.repeat(list("xyzw"), [41, 119, 120, 120]))
     frame["team"] = ["a"] * 40 + list(np.random.default_rng(0).choice(list("bcd"), 360))
-    evaluation = shared(frame, View()).evaluation(View())
+    evaluation = shared(frame, View()).analysis(View())
     depts, teams = ([set(g.rows.positions) for g, _ in evaluation.groups(name)] for name in ("dept", "team"))
     assert min(len(depts), len(teams)) >= 2
     assert all(len(dept ^ team) >= 10 for dept in depts for team in teams)
@@ -230,9 +230,9 @@ def test_a_link_and_a_report_have_exactly_the_owners_numbers(shared, tmp_path, f
     own = compare(frame, footing=footing, cost_fp=1, cost_fn="amount")
     access = shared(frame, own.view)
     assert access.comparison(own.view).to_dict() == own.to_dict()
-    ours, theirs = own.evaluations["score_a"], access.evaluation(own.view)
-    said = [choice_headline(ours.choice()), gains_sentence(ours)]
-    assert [choice_headline(theirs.choice()), gains_sentence(theirs)] == said
+    ours, theirs = own.analyses["score_a"], access.analysis(own.view)
+    said = [optimum_headline(ours.optimum()), gains_sentence(ours)]
+    assert [optimum_headline(theirs.optimum()), gains_sentence(theirs)] == said
     assert theirs.weak_slices().found == ours.weak_slices().found
     report(own, tmp_path / "report.html")
     text = html.unescape((tmp_path / "report.html").read_text())

@@ -13,10 +13,11 @@ from pathlib import Path
 import pytest
 
 from evalcore import InputError, evaluate
-from evalcore.analysis.reviews import Review
-from evalcore.reading import assemble
-from evalcore.store import DeniedError, Link, SignInError, Store, Visitor
-from evalcore.view import View
+from evalcore.analysis.errors.reviews import Review
+from evalcore.data.view import View
+from evalcore.reading.assemble import assemble
+from evalcore.workspace.access import DeniedError, Link, SignInError, Visitor
+from evalcore.workspace.store import Store
 from tests import simulated
 from tests.saving import OWNER, STRANGER, as_upload, save
 
@@ -35,7 +36,7 @@ def data_files(folder):
 @pytest.mark.parametrize("task", simulated.TABLES)
 def test_a_restart_gives_the_same_results(store, tmp_path, task):
     id = save(store, simulated.TABLES[task]())
-    before, after = (one.open(OWNER, id).evaluation(View()).to_dict() for one in (store, Store(tmp_path)))
+    before, after = (one.open(OWNER, id).analysis(View()).to_dict() for one in (store, Store(tmp_path)))
     assert before == after
 
 
@@ -231,7 +232,7 @@ def test_a_store_of_format_1_opens_whole(tmp_path):
     (entry,) = store.library(OWNER)
     opened = store.open(OWNER, entry.id)
     assert (entry.title, list(opened.dataset.models)) == ("Ten suspects", ["A", "B"])
-    assert opened.evaluation(View(model="B")).metric("recall").value == pytest.approx(1 / 3)
+    assert opened.analysis(View(model="B")).metric("recall").value == pytest.approx(1 / 3)
     assert store.reviews(OWNER, entry.id) == {3: Review("wrong label", "He confessed", '"1"')}
     assert store.last_view(OWNER, entry.id) == View(model="B")
     answers = store.uploads(OWNER, entry.id)[0].source
@@ -240,4 +241,4 @@ def test_a_store_of_format_1_opens_whole(tmp_path):
     view = View(model="B", where=("suspect>=2",), cost_fp=1, cost_fn=5)
     assert revoked.is_revoked
     assert replace(live, token="", created=0) == Link("For the chief", view, "Read this", ("suspect",), with_rows=True)
-    assert store.open(STRANGER, None, live.token).evaluation(live.view).rows.size == 9
+    assert store.open(STRANGER, None, live.token).analysis(live.view).rows.size == 9

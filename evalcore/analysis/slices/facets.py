@@ -1,18 +1,19 @@
 """The ways of cutting the rows that one column offers."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
-from evalcore.analysis.bands import Bands, category_bands, may_be_code, ordered_bands
-from evalcore.analysis.slices.population import Population, binomial_evidence
-from evalcore.arrays import Ints, largest, spaced
-from evalcore.conditions import UNSPACED_SCRIPT, Condition, has_word
-from evalcore.memo import lazy, remembered
-from evalcore.predictions import Predictions
-from evalcore.table import Column
+from evalcore.analysis.groups.bands import Bands, category_bands, ordered_bands
+from evalcore.analysis.slices.population import Population
+from evalcore.data.column import Column
+from evalcore.data.conditions import Condition, has_word
+from evalcore.data.predictions import Predictions
+from evalcore.data.profile import profile, words_of
+from evalcore.stats.tests import binomial_evidence
+from evalcore.util.arrays import Ints, largest, spaced
+from evalcore.util.cache import cached, cached_property
 
 _MOST_VALUES = 1_000
 _MOST_CODES = 5_000
@@ -20,8 +21,6 @@ _RANGES = 12
 _WORD_ROWS = 8_000
 _WORD_CHARACTERS = 4_000_000
 _MOST_WORDS = 6
-_SPACED_WORD = re.compile(rf"[^\W_{UNSPACED_SCRIPT}]+")
-_CHARACTER_PAIR = re.compile(rf"(?=([{UNSPACED_SCRIPT}]{{2}}))")
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +35,7 @@ class Facet:
     rivals: int = 1
     pairable: bool = True
 
-    @lazy
+    @cached_property
     def runs(self) -> tuple[Ints, Ints]:
         """The first and the last band of each choice."""
         if self.word is not None:
@@ -53,35 +52,19 @@ class Facet:
         return self.bands.conditions(int(self.runs[0][choice]), int(self.runs[1][choice]))
 
 
-def words_of(text: str) -> set[str]:
-    """Chinese and Japanese have no spaces, so there each pair of characters counts as a word."""
-    text = text.lower()
-    return {*_SPACED_WORD.findall(text), *(() if text.isascii() else _CHARACTER_PAIR.findall(text))}
-
-
-@remembered(1)
-def is_free_text(column: Column) -> bool:
-    if column.kind != "text":
-        return False
-    texts = column.sample.levels.texts
-    some = texts[:200]
-    is_worded = sum(" " in text or bool(_CHARACTER_PAIR.search(text)) for text in some) > len(some) / 2
-    return is_worded and len(texts) > 30 and sum(len(words_of(text[:500])) for text in some) >= 3 * len(some)
-
-
-@remembered(2**14)
+@cached
 def fixed_facet(rows: Predictions, name: str) -> Facet:
     column = rows.table[name]
-    if column.kind == "text" and not is_free_text(column):
+    if column.kind == "text" and not profile(column).is_free_text:
         return Facet(category_bands(rows, column, _MOST_VALUES))
     return Facet(ordered_bands(rows, column, _RANGES + 6 * (column.kind == "date"), _RANGES))
 
 
-@remembered(2**14)
+@cached
 def code_facets(rows: Predictions, name: str) -> list[Facet]:
     """Whole numbers may be codes, such as a store's, and then a range of them hides the one that fails."""
     column = rows.table[name]
-    if not may_be_code(column) or fixed_facet(rows, name).bands.is_exact:
+    if not profile(column).may_be_code or fixed_facet(rows, name).bands.is_exact:
         return []
     return [Facet(category_bands(rows, column, _MOST_CODES), pairable=False)]
 

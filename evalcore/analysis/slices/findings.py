@@ -1,32 +1,24 @@
 """What the search found, as slices with their rates."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
-from evalcore import progress
-from evalcore.analysis.disclosure import Disclosure
-from evalcore.analysis.slices.facets import Facet, code_facets, fixed_facet, is_free_text, word_facets
-from evalcore.analysis.slices.population import (
-    LOSS,
-    MASS,
-    ROWS,
-    SPREAD,
-    Population,
-    error_populations,
-    one_sided_p,
-)
+from evalcore.analysis.slices.facets import Facet, code_facets, fixed_facet, word_facets
+from evalcore.analysis.slices.population import LOSS, ROWS, SQUARED_WEIGHT, WEIGHT, Population
 from evalcore.analysis.slices.screening import reason_to_leave_out
 from evalcore.analysis.slices.search import ALPHA, Candidate, Search, contains, reconciled
-from evalcore.arrays import Z95, Bools, Floats, significant
-from evalcore.conditions import Condition, spoken
-from evalcore.memo import remembered
-from evalcore.metrics.intervals import effective_rows, share_interval
-from evalcore.metrics.losses import absolute_error, residual
-from evalcore.metrics.means import Scatter, mean
-from evalcore.metrics.summary import Pairing, Summary
-from evalcore.predictions import Predictions
+from evalcore.data.conditions import Condition, spoken
+from evalcore.data.predictions import ErrorKind, Predictions
+from evalcore.data.profile import profile
+from evalcore.stats.intervals import share_interval
+from evalcore.stats.sampling import sampling
+from evalcore.stats.summary import Pairing, Summary
+from evalcore.stats.tests import one_sided_p
+from evalcore.tasks.regression import absolute_error, residual
+from evalcore.util import progress
+from evalcore.util.arrays import Z95, Bools, Floats
+from evalcore.util.cache import cached_recently
 
 
 @dataclass(frozen=True)
@@ -47,19 +39,11 @@ class Weakness:
     among: int
     bias: float | None = None
 
-    def rounded(self) -> "Weakness":
-        """Means no more exact than they are drawn."""
-        if self.bias is None:
-            return self
-        names = ("rate", "low", "high", "rate_elsewhere", "excess", "bias")
-        rounded: dict[str, Any] = {name: significant(getattr(self, name)) for name in names}
-        return replace(self, **rounded)
-
 
 @dataclass(frozen=True)
 class Slice:
     conditions: tuple[Condition, ...]
-    rows: int
+    size: int
     share_of_errors: float
     weaknesses: tuple[Weakness, ...]
 
@@ -96,26 +80,18 @@ class Slices:
     paired: int | None
     withheld: int = 0
 
-    def disclosed(self, disclosure: Disclosure) -> "Slices":
-        found = [one for one in self.found if all(map(disclosure.offers, one.columns))]
-        if not disclosure.rows:
-            found = [replace(one, weaknesses=tuple(w.rounded() for w in one.weaknesses)) for one in found]
-        left_out = {name: reason for name, reason in self.left_out.items() if disclosure.offers(name)}
-        return replace(self, found=found, left_out=left_out, withheld=len(self.found) - len(found))
 
-
-@remembered(2)
+@cached_recently
 def weak_slices(summary: Summary, columns: tuple[str, ...]) -> Slices:
     rows = summary.rows
-    errors = absolute_error(rows) if rows.task == "regression" else summary.is_wrong
-    return _find([rows], error_populations(summary), columns, errors)
+    return _find([rows], [Population.of(rows, kind) for kind in rows.error_kinds(summary)], columns, summary.errors)
 
 
-@remembered(2)
+@cached_recently
 def worse_slices(pairing: Pairing, columns: tuple[str, ...]) -> Slices:
     """Where the model loses to the baseline: among the rows on which they differ, it breaks clearly more than half."""
     rows = pairing.model.rows
-    population = Population.among("broken", rows, pairing.fixed | pairing.broke, pairing.broke)
+    population = Population.of(rows, ErrorKind("broken", pairing.fixed | pairing.broke, pairing.broke))
     slices = _find([rows, pairing.baseline.rows], [population], columns, pairing.broke)
     return replace(slices, found=[found for found in slices.found if _is_over_half(found, len(slices.found))])
 
@@ -139,7 +115,7 @@ def _find(
             left_out[name] = reason
         elif populations:
             facets += [fixed_facet(rows, name), *code_facets(rows, name)]
-            facets += word_facets(rows.table[name], populations) if is_free_text(rows.table[name]) else []
+            facets += word_facets(rows.table[name], populations) if profile(rows.table[name]).is_free_text else []
     searches = [Search(population, facets, len(populations)) for population in populations if facets]
     span = 0.6 / max(len(searches), 1)
     candidates = [search.run(0.4 + span * done, span) for done, search in enumerate(searches)]
@@ -160,17 +136,17 @@ def _find(
 def _as_slice(candidate: Candidate, population: Population, errors: Floats | Bools) -> Slice:
     rows = population.rows
     inside = contains(candidate.parts, {facet: facet.bands.codes for facet, _ in candidate.parts})
-    weighed = errors if rows.mass is None else errors * rows.mass
+    weighed = errors if rows.sample_weight is None else errors * rows.sample_weight
     own, everything = float(weighed[inside].sum()), float(weighed.sum())
     totals, outside = candidate.inside, population.whole - candidate.inside
     if population.sizes is None:
-        rate, elsewhere, bias = candidate.rate, float(outside[LOSS] / outside[MASS]), None
-        low, high = share_interval(rate, effective_rows(totals[MASS], totals[SPREAD]))
+        rate, elsewhere, bias = candidate.rate, float(outside[LOSS] / outside[WEIGHT]), None
+        low, high = share_interval(rate, float(sampling(rows).sizes(totals[WEIGHT], totals[SQUARED_WEIGHT])))
     else:
         part = rows.take(np.flatnonzero(inside))
-        rate, elsewhere, bias = own / totals[MASS], (everything - own) / outside[MASS], mean(part, residual(part))
-        low, high = Scatter.of(part, absolute_error(part)).around(rate)
-    excess = float((rate - elsewhere) * totals[MASS])
+        rate, elsewhere, bias = own / totals[WEIGHT], (everything - own) / outside[WEIGHT], part.mean(residual(part))
+        low, high = sampling(part).standard_error(absolute_error(part)).around(rate)
+    excess = float((rate - elsewhere) * totals[WEIGHT])
     weakness = Weakness(
         population.kind,
         float(rate),

@@ -4,36 +4,33 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalcore.analysis.decision import decide, thresholds_for
-from evalcore.analysis.slices.facets import is_free_text
-from evalcore.arrays import Array, Floats, Ints, correlation, ranks, spaced
+from evalcore.analysis.thresholds.rule import decision_rule
+from evalcore.data.column import Column
+from evalcore.data.predictions import Predictions
+from evalcore.data.profile import profile
+from evalcore.data.view import View
 from evalcore.errors import AmbiguousError
-from evalcore.memo import remembered
-from evalcore.metrics.losses import residual
-from evalcore.predictions import Predictions
-from evalcore.reading.target import is_fraction
-from evalcore.reading.vocabulary import meaning
-from evalcore.table import Column
-from evalcore.view import View
+from evalcore.util.arrays import Array, Floats, Ints, correlation, ranks, spaced
+from evalcore.util.cache import cached
 
 _SAMPLE_ROWS = 3_000
 _SAME_ORDER = 0.995
 
 
-@remembered(2**14)
+@cached
 def reason_to_leave_out(rows: Predictions, name: str) -> str | None:
     column = rows.table[name]
-    if is_id(column):
+    if profile(column).is_id:
         return "it is an id"
-    role = meaning(column.header).role
-    if (role == "prediction" and len(meaning(column.header).rest) <= 1) or (role == "score" and is_fraction(column)):
+    role = profile(column).role
+    if (role == "prediction" and len(profile(column).rest) <= 1) or (role == "score" and profile(column).is_fraction):
         return "it looks like a model's output"
     if column.kind == "date":
         try:
             column.quantities()
         except AmbiguousError:
             return "its dates read both day-first and month-first"
-    what = None if is_free_text(column) else _restated(_sample(rows), column)
+    what = None if profile(column).is_free_text else _restated(_sample(rows), column)
     return what and f"it restates {what}"
 
 
@@ -92,19 +89,6 @@ def _codes(values: Array) -> Ints:
     return np.unique(values, axis=0 if values.ndim == 2 else None, return_inverse=True)[1].ravel()
 
 
-@remembered(1)
-def is_id(column: Column) -> bool:
-    if column.kind == "date" or is_free_text(column):
-        return False
-    levels = column.sample.levels
-    is_unique = len(levels.values) > max(0.98 * levels.sizes.sum(), 5)
-    if column.kind == "text":
-        return bool(is_unique and len(column.levels.values) > len(column) / 5)
-    if not is_unique or not column.is_whole:
-        return False
-    return meaning(column.header).role == "id" or bool((np.diff(column.sample.numbers()) > 0).all())
-
-
 def _follows_from(codes: Array, outcome: Array) -> bool:
     """Whether knowing the outcome all but settles the column."""
     pairs, sizes = np.unique(outcome * (codes.max() + 1) + codes, return_counts=True)
@@ -114,36 +98,17 @@ def _follows_from(codes: Array, outcome: Array) -> bool:
     return bool(outcome.max() < len(codes) / 3 and by_chance >= 3 and len(codes) - commonest.sum() <= 0.01 * by_chance)
 
 
-@remembered(1)
+@cached
 def _sample(rows: Predictions) -> _Sample:
-    summary = decide(rows, thresholds_for(rows, View()))
+    summary = decision_rule(rows, View()).apply(rows)
     halves = [np.flatnonzero(side) for side in (summary.is_wrong, ~summary.is_wrong)]
     picked = np.concatenate([half[spaced(len(half), _SAMPLE_ROWS // 2)] for half in halves])
     picked = np.random.default_rng(0).permutation(picked)  # or ties would keep the file's order
     some, outcomes = rows.take(picked), {}
-    if rows.task != "regression":
+    if rows.classes:
         truth, said, wrong = (
             _codes(values) for values in (some.truth, summary.predicted[picked], summary.is_wrong[picked])
         )
         both = _codes(truth * (said.max() + 1) + said)
         outcomes = {"the truth": truth, "the prediction": said, "the error": wrong, "the outcome": both}
-    return _Sample(rows.places(picked), [_Quantity.of(*named) for named in _numbers(some)], outcomes)
-
-
-def _numbers(rows: Predictions) -> list[tuple[str, Floats]]:
-    if rows.task == "regression":
-        error = residual(rows)
-        relative = error / np.maximum(np.abs(rows.truth), 1e-70)
-        errors = [("the error", values) for values in (error, np.abs(error), relative, np.abs(relative))]
-        return [("the truth", rows.truth), ("the prediction", rows.truth + error), *errors]
-    if rows.task == "binary" and rows.scores:
-        centred = rows.score - (0.5 if rows.are_probabilities else 0)
-        return [
-            ("the score", rows.score),
-            ("the score", np.abs(centred)),
-            ("the error", centred * (1 - 2 * rows.truth)),
-        ]
-    if rows.task == "multiclass" and rows.predicted_score is not None:
-        errors = [("the error", np.nan_to_num(rows.true_score))] if rows.has_all_scores else []
-        return [("the score", rows.predicted_score), *errors]
-    return []
+    return _Sample(rows.places(picked), [_Quantity.of(*named) for named in some.derived_numbers()], outcomes)

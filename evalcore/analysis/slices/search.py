@@ -6,10 +6,11 @@ from statistics import NormalDist
 
 import numpy as np
 
-from evalcore import progress
 from evalcore.analysis.slices.facets import Facet
-from evalcore.analysis.slices.population import LOSS, MASS, Population, one_sided_p
-from evalcore.arrays import Bools, Floats, Ints, largest
+from evalcore.analysis.slices.population import LOSS, WEIGHT, Population
+from evalcore.stats.tests import one_sided_p
+from evalcore.util import progress
+from evalcore.util.arrays import Bools, Floats, Ints, largest
 
 ALPHA = 0.05
 _PAIR_WORK = 300_000_000  # rows × pairs
@@ -33,7 +34,7 @@ class Candidate:
 
     @property
     def rate(self) -> float:
-        return float(self.inside[LOSS] / self.inside[MASS])
+        return float(self.inside[LOSS] / self.inside[WEIGHT])
 
     @property
     def p_adjusted(self) -> float:
@@ -63,7 +64,7 @@ class Search:
     def __init__(self, population: Population, facets: list[Facet], populations: int) -> None:
         self.population, self.facets = population, facets
         self.codes = {facet: facet.bands.codes[population.members] for facet in facets}
-        self.singles = {f: _run_totals(population.tally(self.codes[f], f.bands.size), f, 1) for f in facets}
+        self.singles = {f: _run_totals(population.totals_by(self.codes[f], f.bands.size), f, 1) for f in facets}
         self.pairable = [facet for facet in facets if facet.pairable]
         self.shares = populations * (2 if len(self.pairable) > 1 else 1)
         self.tried = 0
@@ -95,7 +96,7 @@ class Search:
         size = a.bands.size * b.bands.size
         codes: Ints = self.codes[a].astype(np.min_scalar_type(size))
         codes = codes * b.bands.size + self.codes[b]
-        table = self.population.tally(codes, size).reshape(-1, a.bands.size, b.bands.size)
+        table = self.population.totals_by(codes, size).reshape(-1, a.bands.size, b.bands.size)
         inside = _run_totals(_run_totals(table, a, 1), b, 2)
         z = self.population.evidence(inside, self.population.whole[:, None, None] - inside)
         # Facets picked for their promise still answer for every pair that might have been picked.

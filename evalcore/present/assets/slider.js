@@ -52,8 +52,8 @@ function drawCurve(svg, plot, data) {
     const [x1, y1, x2, y2] = plot.guide;
     add(svg, "line", { class: "guide", x1: across(x1), y1: up(y1), x2: across(x2), y2: up(y2) });
   }
-  const points = data.steps[x].flatMap((share, step) => {
-    const height = data.steps[y][step];
+  const points = data.grid[x].flatMap((share, step) => {
+    const height = data.grid[y][step];
     return share === null || height === null ? [] : [`${across(share).toFixed(1)},${up(height).toFixed(1)}`];
   });
   add(svg, "polyline", { class: "curve", points: points.join(" ") });
@@ -126,12 +126,12 @@ function createSlider(parent) {
 
   function send() {
     pause = null;
-    commit?.(data.steps.value[range.value]);
+    commit?.(data.grid.value[range.value]);
   }
 
   range.addEventListener("pointerdown", () => (isHeld = true));
   ["pointerup", "pointercancel"].forEach((type) => range.addEventListener(type, () => setTimeout(() => (isHeld = false))));
-  range.addEventListener("input", () => show(data.steps, range.value));
+  range.addEventListener("input", () => show(data.grid, range.value));
   range.addEventListener("change", () => {
     // Every arrow key is a change, so those are sent after a pause.
     clearTimeout(pause);
@@ -143,9 +143,9 @@ function createSlider(parent) {
     const typed = box.valueAsNumber;
     if (!Number.isFinite(typed)) return;
     if (commit) return commit(typed);
-    const gaps = data.steps.value.map((value) => Math.abs(value - typed));
+    const gaps = data.grid.value.map((value) => Math.abs(value - typed));
     range.value = gaps.indexOf(Math.min(...gaps));
-    show(data.steps, range.value);
+    show(data.grid, range.value);
   });
 
   return (newData, onCommit) => {
@@ -159,8 +159,8 @@ function createSlider(parent) {
       drawMatrix(panels, data),
       ...data.plots.map((plot) => drawPlot(panels, plot, data)),
     ];
-    range.max = data.steps.value.length - 1;
-    if (isHeld || pause) return show(data.steps, range.value);
+    range.max = data.grid.value.length - 1;
+    if (isHeld || pause) return show(data.grid, range.value);
     range.value = data.start;
     show(data.now, 0);
   };

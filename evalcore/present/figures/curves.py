@@ -4,13 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evalcore.analysis.evaluation import Evaluation
-from evalcore.analysis.sweep import sweep
-from evalcore.arrays import Floats, spaced
+from evalcore.analysis.model import Analysis
+from evalcore.analysis.thresholds.sweep import sweep
+from evalcore.data.predictions import Predictions
 from evalcore.metrics.calibration import Reliability
 from evalcore.metrics.catalogue import FALSE_ALARM_RATE, PRECISION, RECALL
-from evalcore.metrics.counts import Counts
-from evalcore.predictions import Predictions
 from evalcore.present.figures.style import (
     MODEL_COLOURS,
     NEUTRAL,
@@ -22,7 +20,9 @@ from evalcore.present.figures.style import (
     values,
     whiskers,
 )
-from evalcore.wording import amount, exact
+from evalcore.stats.counts import Counts
+from evalcore.util.arrays import Floats, spaced
+from evalcore.util.wording import amount, exact
 
 _MOST_POINTS = 400
 _HOVER = "%{x:.1%}, %{y:.1%}<br>threshold %{text}<extra></extra>"
@@ -35,14 +35,14 @@ class Swept(NamedTuple):
     counts: Counts
 
 
-def model_colour(evaluation: Evaluation) -> str:
-    return MODEL_COLOURS[list(evaluation.dataset.models).index(evaluation.original.name) % len(MODEL_COLOURS)]
+def model_colour(analysis: Analysis) -> str:
+    return MODEL_COLOURS[list(analysis.dataset.models).index(analysis.original.name) % len(MODEL_COLOURS)]
 
 
-def swept(evaluation: Evaluation, rows: Predictions, name: str = "") -> Swept:
-    steps = evaluation.steps_for(rows)
-    steps = steps[spaced(len(steps), _MOST_POINTS)]
-    return Swept(name, model_colour(evaluation), steps, sweep(rows, steps).counts)
+def swept(analysis: Analysis, rows: Predictions, name: str = "") -> Swept:
+    grid = analysis.grid(rows)
+    grid = grid[spaced(len(grid), _MOST_POINTS)]
+    return Swept(name, model_colour(analysis), grid, sweep(rows, grid).counts)
 
 
 def _curve(one: Swept, x: Floats, y: Floats, **settings: object) -> Figure:
@@ -87,7 +87,7 @@ def coverage_figure(one: Swept, chosen: tuple[float, float] | None) -> Figure:
 def reliability_figure(models: list[tuple[str, str, Reliability]]) -> Figure:
     traces = [guide([0, 1], [0, 1])]
     for name, colour, found in models:
-        counts = [f"{amount(size)} rows" for size in found.rows]
+        counts = [f"{amount(size)} rows" for size in found.sizes]
         hover = "Stated %{x:.1%}, came true %{y:.1%}<br>%{text}<extra></extra>"
         bars = whiskers(found.observed, found.low, found.high, colour)
         traces.append(
@@ -109,10 +109,10 @@ def reliability_figure(models: list[tuple[str, str, Reliability]]) -> Figure:
     sizes = {
         "type": "bar",
         "x": values(found.stated),
-        "y": values(found.rows),
+        "y": values(found.sizes),
         "width": 0.03,
         "yaxis": "y2",
-        "text": list(map(amount, found.rows)),
+        "text": list(map(amount, found.sizes)),
         "textposition": "outside",
         "constraintext": "none",
         "textfont": {"size": 10},

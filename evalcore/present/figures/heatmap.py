@@ -4,12 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalcore.analysis.confusion import Confusion
-from evalcore.arrays import Floats, ratio
+from evalcore.analysis.errors.confusion import Confusion
 from evalcore.present.figures.style import NEUTRAL, RIGHT, WRONG, Figure, figure, label_axis, literal, tint
-from evalcore.wording import amount, percent
+from evalcore.util.arrays import Floats, ratio
+from evalcore.util.wording import amount, percent
 
-MOST_CLASSES = 16
 SHARES = {"Counts": None, "Share of true class": 1, "Share of predicted class": 0, "Share of all rows": (0, 1)}
 BINARY_NAMES = (("TN", "FP (type 1 error)"), ("FN (type 2 error)", "TP"))
 
@@ -119,8 +118,8 @@ def _grid(
         shapes.append({"type": "rect", "line": {"color": NEUTRAL, "width": 4}} | corners)
     return figure(
         [heat, markers],
-        label_axis(titles[0], ordered, 16, side="top"),
-        label_axis(titles[1], ordered, 16, range=[size - 0.5, -0.5]),
+        label_axis(titles[0], ordered, 20, side="top"),
+        label_axis(titles[1], ordered, 20, range=[size - 0.5, -0.5]),
         min(620, 250 + 26 * size),
         hoverdistance=-1,
         shapes=shapes,

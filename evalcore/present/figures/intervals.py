@@ -1,11 +1,10 @@
 """Values with their intervals: by slice, by group and between models."""
 
-from evalcore.analysis.comparison import Comparison
-from evalcore.analysis.groups import Group
+from evalcore.analysis.comparison.models import ModelComparison
+from evalcore.analysis.groups.bands import PERIOD_DAYS
+from evalcore.analysis.groups.gaps import GroupEstimates
 from evalcore.analysis.slices import Weakness
-from evalcore.metrics.estimate import Difference, Estimate
-from evalcore.metrics.metric import Metric
-from evalcore.present.cards import estimate_text
+from evalcore.present.cards import difference_text, estimate_text, p_text, rate_text
 from evalcore.present.figures.curves import model_colour
 from evalcore.present.figures.style import (
     NEUTRAL,
@@ -21,10 +20,10 @@ from evalcore.present.figures.style import (
     values,
     whiskers,
 )
-from evalcore.present.findings import MOST_GROUPS_DRAWN, rate_text
-from evalcore.present.tables import difference_text, p_text
-from evalcore.wording import plural
+from evalcore.stats.estimate import Difference
+from evalcore.util.wording import plural
 
+MOST_GROUPS_DRAWN = 40
 _KINDS = {"misses": "Misses", "false alarms": "False alarms", "errors": "Errors", "broken": "Lost"}
 
 
@@ -56,18 +55,10 @@ def weakness_figure(weaknesses: tuple[Weakness, ...]) -> Figure:
     )
 
 
-def groups_figure(
-    metric: Metric, estimates: list[tuple[Group, Estimate]], overall: float | None, colour: str, *, over_time: bool
-) -> Figure:
+def groups_figure(found: GroupEstimates, colour: str) -> Figure:
+    metric, estimates, overall, over_time = found.metric, found.estimates, found.overall, found.bins in PERIOD_DAYS
     if not over_time and len(estimates) > MOST_GROUPS_DRAWN:
-        judged = sorted(
-            (
-                (g.is_too_small(e), metric.gain(0, e.value), place)
-                for place, (g, e) in enumerate(estimates)
-                if e.value is not None
-            )
-        )
-        estimates = [estimates[place] for _, _, place in judged[:MOST_GROUPS_DRAWN]]
+        estimates = found.weakest(MOST_GROUPS_DRAWN)
     labels = [group.title for group, _ in estimates]
     value_axis = axis(metric.label, tickformat="~%" if metric.is_share else "")
     traces = []
@@ -101,7 +92,7 @@ def groups_figure(
     if over_time:
         dates = label_axis("", labels)
         every = 1 + len(labels) // 8
-        dates |= {name: dates[name][::every] for name in ("tickvals", "ticktext")}
+        dates |= {name: dates[name][::-every][::-1] for name in ("tickvals", "ticktext")}
         return figure([guide(across, level, "All rows"), *traces], dates, value_axis)
     names = label_axis("", labels, 28, range=across[::-1])
     return figure([guide(level, across, "All rows"), *traces], value_axis, names, 120 + 28 * len(labels))
@@ -111,10 +102,10 @@ def _symbol(found: Difference) -> str:
     return "x" if found.p is None else "circle" if found.is_significant else "circle-open"
 
 
-def differences_figure(comparison: Comparison, keys: list[str]) -> Figure:
+def differences_figure(comparison: ModelComparison, keys: list[str]) -> Figure:
     """Shares and 0–1 scores are drawn in points; a metric with units, as a percentage of the baseline's value."""
     metrics = [comparison.catalogue[key] for key in keys]
-    has_units = comparison.rows.task == "regression"
+    has_units = not comparison.rows.classes
     baselines = [m.estimate(comparison.summaries[comparison.baseline], comparison.view.average).value for m in metrics]
     scales = [100 / (abs(value or 1) if has_units else 1) for value in baselines]
     names = comparison.challengers
@@ -128,7 +119,7 @@ def differences_figure(comparison: Comparison, keys: list[str]) -> Figure:
             ]
             for part in ("value", "low", "high")
         )
-        colour = model_colour(comparison.evaluations[name])
+        colour = model_colour(comparison.analyses[name])
         places = [place + 0.7 * ((number + 0.5) / len(names) - 0.5) for place in range(len(keys))]
         hover = [
             f"{literal(name)}<br>{difference_text(m, one)}<br>{literal(p_text(one))}"

@@ -2,33 +2,21 @@
 
 import numpy as np
 
-from evalcore.analysis.evaluation import Evaluation
-from evalcore.analysis.residuals import Density, residual_bins, trend
-from evalcore.arrays import Array
-from evalcore.metrics.losses import residual
-from evalcore.present.figures.curves import model_colour
+from evalcore.analysis.errors.residuals import Density, Residuals
 from evalcore.present.figures.style import Figure, axis, figure, guide, line, tint, values, whiskers
-from evalcore.wording import percent
+from evalcore.tasks.regression import residual
+from evalcore.util.wording import percent
 
-MOST_POINTS = 2_000
-_FEWEST_FOR_DENSITY = 20_000
 _ERROR = "Error (predicted − actual)"
 
 
-def _shows_points(evaluation: Evaluation) -> bool:
-    return evaluation.disclosure.rows and len(evaluation.rows) <= MOST_POINTS
-
-
-def _shows_averages(evaluation: Evaluation) -> bool:
-    """Without rows, a small file would leave a density of a few coarse cells."""
-    return not evaluation.disclosure.rows and evaluation.rows.size < _FEWEST_FOR_DENSITY
-
-
-def _cloud(evaluation: Evaluation, x: Array, y: Array, density: Density) -> tuple[Figure, list[float]]:
+def _cloud(found: Residuals, colour: str, density: Density, *, of_errors: bool) -> tuple[Figure, list[float]]:
     """The trace, and the ends of its x axis."""
-    colour, mass = model_colour(evaluation), evaluation.rows.mass
-    if _shows_points(evaluation):
-        size = 6 if mass is None else values(3 + 9 * np.sqrt(mass / mass.max()))
+    if (rows := found.points) is not None:
+        assert rows.predicted is not None
+        x, y = (rows.predicted, residual(rows)) if of_errors else (rows.truth, rows.predicted)
+        sample_weight = rows.sample_weight
+        size = 6 if sample_weight is None else values(3 + 9 * np.sqrt(sample_weight / sample_weight.max()))
         marker = {"color": tint(colour, 0.55), "size": size, "line": {"width": 0}}
         return line(x, y, colour, mode="markers", marker=marker, hoverinfo="x+y"), [x.min(), x.max()]
     counts = np.where(density.counts > 0, density.counts, np.nan)
@@ -48,17 +36,13 @@ def _cloud(evaluation: Evaluation, x: Array, y: Array, density: Density) -> tupl
     return trace, [density.x[0], density.x[-1]]
 
 
-def regression_figures(evaluation: Evaluation) -> dict[str, Figure]:
-    rows = evaluation.rows
-    assert rows.predicted is not None
-    bins = residual_bins(rows, evaluation.disclosure.rows)
-    fit, fit_ends = _cloud(evaluation, rows.truth, rows.predicted, bins.against_actual)
-    errors, error_ends = _cloud(evaluation, rows.predicted, residual(rows), bins.against_predicted)
-    averaged = ", in groups of rows" * _shows_averages(evaluation)
-    if averaged:
-        found, colour = trend(rows), model_colour(evaluation)
+def regression_figures(bins: Residuals, colour: str) -> dict[str, Figure]:
+    fit, fit_ends = _cloud(bins, colour, bins.against_actual, of_errors=False)
+    errors, error_ends = _cloud(bins, colour, bins.against_predicted, of_errors=True)
+    averaged = ", in groups of rows" * (bins.trend is not None)
+    if (found := bins.trend) is not None:
         gaps = found.predicted - found.actual
-        spread = whiskers(gaps, gaps - found.scatter, gaps + found.scatter, tint(colour, 0.5))
+        spread = whiskers(gaps, gaps - found.deviation, gaps + found.deviation, tint(colour, 0.5))
         fit = line(
             found.actual, found.predicted, colour, mode="markers", marker={"size": 9}, error_x=spread, hoverinfo="x+y"
         )
@@ -70,7 +54,7 @@ def regression_figures(evaluation: Evaluation) -> dict[str, Figure]:
         "type": "bar",
         "x": values(bins.histogram.x),
         "y": values(bins.histogram.counts[0]),
-        "marker": {"color": tint(model_colour(evaluation), 0.75)},
+        "marker": {"color": tint(colour, 0.75)},
         "hovertemplate": "%{y:,} rows near %{x:.3g}<extra></extra>",
     }
     return {
@@ -82,15 +66,15 @@ def regression_figures(evaluation: Evaluation) -> dict[str, Figure]:
     }
 
 
-def density_note(evaluation: Evaluation) -> str:
-    if _shows_points(evaluation):
+def density_note(found: Residuals) -> str:
+    hidden, smallest = found.against_actual.hidden, found.against_actual.smallest
+    if found.points is not None:
         return "Each point is a row. On the dotted line, a prediction is exactly right."
-    if _shows_averages(evaluation):
+    if found.trend is not None:
         return (
             "Each point averages rows with similar predictions, and a bar is one standard deviation of their errors. "
-            "Bins of under 10 rows are not shown."
+            f"Bins of under {smallest} rows are not shown."
         )
-    hidden = residual_bins(evaluation.rows, evaluation.disclosure.rows).against_actual.hidden
-    why = "off the axes" if evaluation.disclosure.rows else "in cells of under 10 rows, which are not shown"
+    why = f"in cells of under {smallest} rows, which are not shown" if smallest else "off the axes"
     said = "Stronger colour means more rows. On the dotted line, a prediction is exactly right."
     return said + (f" {percent(hidden)} of rows lie {why}." if hidden > 1e-9 else "")

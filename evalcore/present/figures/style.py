@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-from evalcore.wording import shortened, told_apart
+from evalcore.util.wording import shortened, told_apart
 
 Figure = dict[str, Any]
 

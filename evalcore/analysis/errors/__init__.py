@@ -1,0 +1,1 @@
+"""The mistakes: by class, by size and row by row."""

@@ -1,0 +1,139 @@
+"""Choosing and ordering the rows to look at."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evalcore.data.column import Column, Spelling
+from evalcore.data.conditions import Condition
+from evalcore.errors import InputError
+from evalcore.stats.summary import Summary
+from evalcore.util.arrays import Bools, Floats, Ints, largest
+from evalcore.util.cache import cached, cached_property, cached_recently
+
+
+@dataclass(frozen=True)
+class RowFilter:
+    """`true` and `predicted` hold class codes, or 0 and 1 for a multilabel task's one `label`.
+
+    `search` looks in the columns `searched`, and `also_found` places the rows whose review it matches. `sort` names a
+    column of the table of rows; without it the worst rows come first.
+    """
+
+    wrong_only: bool = True
+    suspects: bool = False
+    true: tuple[int, ...] = ()
+    predicted: tuple[int, ...] = ()
+    label: int | None = None
+    kind: str | None = None
+    lowest: float | None = None
+    highest: float | None = None
+    where: tuple[Condition, ...] = ()
+    search: str = ""
+    searched: tuple[str, ...] = ()
+    also_found: tuple[int, ...] = ()
+    sort: str | None = None
+    descending: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """Rows of a summary, which are put in order only as far as they are read.
+
+    `sort_column` holds a value for each of them to sort by, where that is not one of the file's columns.
+    """
+
+    summary: Summary
+    indices: Ints
+    filter: RowFilter
+    sort_column: pa.Array | None = None
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+    @cached_property
+    def _priority(self) -> Floats:
+        summary, indices, chosen = self.summary, self.indices, self.filter
+        if chosen.sort is None:
+            values = suspicion(summary)[indices] if chosen.suspects else summary.rows.severity(summary, indices)
+        elif self.sort_column is not None:
+            values = _sort_keys(Column(chosen.sort, chosen.sort, pa.chunked_array([self.sort_column]), Spelling()))
+        else:
+            values = _sort_keys(summary.rows.table[chosen.sort])[summary.rows.places(indices)]
+        return np.fmax(values if chosen.descending else -values, -np.inf)  # blanks go last
+
+    def page(self, start: int, stop: int) -> Ints:
+        return (
+            self.indices[largest(self._priority, min(stop, len(self)))[start:]]
+            if stop and len(self)
+            else self.indices[:0]
+        )
+
+
+@cached_recently
+def select(summary: Summary, chosen: RowFilter) -> Selection:
+    return narrowed(
+        summary, suspicion(summary) > 0 if chosen.suspects else summary.is_wrong if chosen.wrong_only else None, chosen
+    )
+
+
+def narrowed(summary: Summary, start: Bools | None, chosen: RowFilter) -> Selection:
+    rows = summary.rows
+    keep = np.ones(len(rows), bool) if start is None else start.copy()
+    truth, predicted = rows.truth, summary.predicted
+    if chosen.label is not None:
+        truth, predicted = truth[:, chosen.label], predicted[:, chosen.label]
+        keep &= (truth != predicted) | (not chosen.wrong_only)
+    for values, codes in ((truth, chosen.true), (predicted, chosen.predicted)):
+        if codes and values.ndim == 2:
+            keep &= values[:, codes].any(axis=1)
+        elif codes:
+            keep &= values == codes[0] if len(codes) == 1 else np.isin(values, codes)
+    if chosen.kind is not None:
+        is_extra = chosen.kind == rows.directions[0]
+        off = predicted > truth if is_extra else predicted < truth
+        # Among labels, the error must be on a label that was named: a true one is missed, a predicted one is extra.
+        named = chosen.predicted if is_extra else chosen.true
+        keep &= off[:, named or slice(None)].any(axis=1) if off.ndim == 2 else off
+    if (score := rows.shown_score(chosen.label)) is not None:
+        if chosen.lowest is not None:
+            keep &= score >= chosen.lowest
+        if chosen.highest is not None:
+            keep &= score <= chosen.highest
+    for condition in chosen.where:
+        keep &= rows.own(condition.matches(rows.table))
+    found = np.flatnonzero(keep)
+    if text := chosen.search.strip():
+        places = rows.places(found)
+        mentions = [_mentions(rows.table[name], text, places) for name in chosen.searched]
+        found = found[np.logical_or.reduce([np.isin(places, chosen.also_found), *mentions])]
+    return Selection(summary, found, chosen)
+
+
+@cached
+def suspicion(summary: Summary) -> Floats:
+    """The best other label's score minus the given label's. Above zero, the model prefers another label."""
+    if not summary.rows.has_all_scores:
+        raise InputError(
+            "Ranking suspect labels needs a score for each class. Add score columns to the file.", score=()
+        )
+    return summary.rows.suspicion(summary)
+
+
+@cached
+def _sort_keys(column: Column) -> Floats:
+    if column.kind != "text":
+        return column.quantities()
+    ranks = pc.rank(pc.utf8_lower(column.levels.values)).to_numpy().astype(float)
+    return np.append(ranks, np.nan)[column.levels.codes]
+
+
+def _mentions(column: Column, text: str, places: Ints) -> Bools:
+    if column.is_typed_number and text.strip("0123456789.+-e"):
+        return np.zeros(len(places), bool)
+    if pa.types.is_dictionary(column.cells.type):
+        found = pc.match_substring(column.levels.values, text, ignore_case=True).to_numpy(zero_copy_only=False)
+        return np.append(found, False)[column.levels.codes[places]]
+    return pc.match_substring(column.pick(places).texts, text, ignore_case=True).fill_null(False).to_numpy()

@@ -1,0 +1,112 @@
+"""A regression's errors, counted into bins so that no picture grows with the rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalcore.data.predictions import Predictions
+from evalcore.tasks.regression import residual
+from evalcore.util.arrays import Floats, Ints, roundest, spaced
+from evalcore.util.cache import cached, cached_recently
+
+
+@dataclass(frozen=True)
+class Density:
+    """Counts in cells centred on `x` and `y`. `hidden` is the share of rows off the axes or in too small cells."""
+
+    x: Floats
+    y: Floats
+    counts: Floats
+    hidden: float
+    smallest: int
+
+
+@dataclass(frozen=True)
+class Residuals:
+    """What the plots of errors may draw: the `points` if they are given, else the `trend`, else the densities."""
+
+    against_actual: Density
+    against_predicted: Density
+    histogram: Density
+    points: Predictions | None = None  # the rows themselves, while they are few
+    trend: "Trend | None" = None
+
+
+def _axis(values: Floats, smallest: int) -> tuple[float, float]:
+    some = np.sort(values[spaced(len(values), 50_000)])
+    skipped = min(max(len(some) // 1_000, smallest // 2), (len(some) - 1) // 2)
+    low, high = float(some[skipped]), float(some[-1 - skipped])
+    room = (high - low) / 10 or abs(high) / 10 or 1.0
+    return roundest(low - room, low, low - room / 100), roundest(high + room / 100, high, high + room)
+
+
+def _binned(values: Floats, axis: tuple[float, float], bins: int) -> tuple[Ints, Floats]:
+    """Codes from 1 to `bins`, with 0 and `bins + 1` off the ends, and the centres of the bins."""
+    width = (axis[1] - axis[0]) / bins
+    codes = np.clip((values - axis[0]) / width + 1, 0, bins + 1).astype(np.int32)
+    return codes, axis[0] + width * (np.arange(bins) + 0.5)
+
+
+@cached_recently
+def residual_bins(rows: Predictions, smallest: int = 0) -> Residuals:
+    """No cell holds fewer than `smallest` rows, so the bins are then wider."""
+    assert rows.predicted is not None
+    bins = int(np.clip((rows.size / 8) ** 0.4, 3, 60)) if smallest else 60
+    (low, high), (other_low, other_high) = _axis(rows.truth, smallest), _axis(rows.predicted, smallest)
+    shared = min(low, other_low), max(high, other_high)
+    actual, predicted = _binned(rows.truth, shared, bins), _binned(rows.predicted, shared, bins)
+    error_bins = int(np.clip(rows.size**0.5 / (1.7 if smallest else 1), 3, 60))
+    error = _binned(residual(rows), _axis(residual(rows), smallest), error_bins)
+
+    def density(x: tuple[Ints, Floats], y: tuple[Ints, Floats]) -> Density:
+        shape = len(y[1]) + 2, len(x[1]) + 2
+        cell = y[0] * shape[1] + x[0]
+        sample_weight = np.bincount(cell, rows.sample_weight, shape[0] * shape[1]).astype(float)
+        total = sample_weight.sum()
+        if smallest:
+            sample_weight[np.bincount(cell, rows.counts, len(sample_weight)) < smallest] = 0
+        shown = sample_weight.reshape(shape)[1:-1, 1:-1]
+        return Density(x[1], y[1], shown, float(1 - shown.sum() / total), smallest)
+
+    return Residuals(
+        density(actual, predicted), density(predicted, error), density(error, (np.ones(1, np.int32), np.zeros(1)))
+    )
+
+
+@dataclass(frozen=True)
+class Trend:
+    """Rows in groups of similar prediction: each one's means, and the standard deviation of its errors.
+
+    They are rounded far enough that two groups which differ by one row say nothing of that row.
+    """
+
+    predicted: Floats
+    actual: Floats
+    deviation: Floats
+
+
+@cached
+def trend(rows: Predictions, smallest: int, most: int = 20) -> Trend:
+    assert rows.predicted is not None
+    order = np.argsort(rows.predicted, kind="stable")
+    counts = np.ones(len(rows)) if rows.counts is None else rows.counts[order]
+    groups = int(np.clip(rows.size // (2 * smallest), 1, most))
+    group = ((np.cumsum(counts) - counts) * groups // rows.size).astype(np.intp)
+    sample_weight = np.ones(len(rows)) if rows.sample_weight is None else rows.sample_weight[order]
+    totals = np.bincount(group, sample_weight)
+    shown = (np.bincount(group, counts) >= smallest) & (totals > 0)
+    predicted, actual, squared = (
+        np.bincount(group, sample_weight * values[order])[shown] / totals[shown]
+        for values in (rows.predicted, rows.truth, residual(rows) ** 2)
+    )
+    errors = predicted - actual
+    deviation = np.sqrt(np.maximum(squared - errors**2, 0))
+    predicted, errors = _coarse(predicted, rows.predicted), _coarse(errors, residual(rows))
+    return Trend(predicted, predicted - errors, _coarse(deviation, residual(rows)))
+
+
+def _coarse(means: Floats, values: Floats) -> Floats:
+    """To a round step of about a fifteenth of the values' standard deviation."""
+    deviation = float(values.std())
+    step = roundest(deviation / 20, deviation / 15, deviation / 10)
+    return np.round(means / step) * step if step else means

@@ -1,0 +1,93 @@
+"""What people have said about single rows, and what the metrics would be if they are right."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evalcore.analysis.errors.mistakes import RowFilter, Selection, narrowed
+from evalcore.analysis.errors.row_table import row_table, verdict_columns
+from evalcore.analysis.model import Analysis
+from evalcore.data.predictions import Predictions
+from evalcore.stats.summary import Summary
+from evalcore.util.arrays import Ints
+
+TAGS = ("model error", "wrong label", "ambiguous")
+
+
+@dataclass(frozen=True)
+class Review:
+    """`correction` is the right answer as JSON: a class, a list of labels or a number."""
+
+    tag: str | None = None
+    note: str | None = None
+    correction: str | None = None
+
+    @property
+    def correction_text(self) -> str | None:
+        answer = None if self.correction is None else json.loads(self.correction)
+        return (
+            ", ".join(answer) or "(no label)" if isinstance(answer, list) else None if answer is None else str(answer)
+        )
+
+
+Reviews = Mapping[int, Review]  # by the row's place in the table
+
+
+def causes(reviews: Reviews) -> list[tuple[str, int]]:
+    return Counter(review.tag for review in reviews.values() if review.tag).most_common()
+
+
+def mentioning(reviews: Reviews, text: str) -> tuple[int, ...]:
+    """The places of the rows whose cause, note or corrected label holds this text."""
+    wanted = text.strip().casefold()
+    return tuple(
+        place
+        for place, review in reviews.items()
+        if wanted
+        and any(wanted in (part or "").casefold() for part in (review.tag, review.note, review.correction_text))
+    )
+
+
+def reviewed_rows(rows: Predictions, reviews: Reviews) -> Ints:
+    places = np.array(sorted(reviews), np.intp)
+    return places if rows.positions is None else np.flatnonzero(np.isin(rows.positions, places))
+
+
+def reviewed_selection(analysis: Analysis, reviews: Reviews, chosen: RowFilter) -> Selection:
+    is_reviewed = np.zeros(len(analysis.rows), bool)
+    is_reviewed[reviewed_rows(analysis.rows, reviews)] = True
+    return narrowed(analysis.summary, is_reviewed, replace(chosen, searched=tuple(analysis.row_columns)))
+
+
+def corrected(analysis: Analysis, reviews: Reviews) -> tuple[Summary, int]:
+    """The same decisions against the corrected truth, and how many rows in view were corrected."""
+    rows, original = analysis.rows, analysis.original
+    truth = rows.truth.copy(order="K")
+    changed = 0
+    picked = reviewed_rows(rows, reviews)
+    for row, place in zip(picked.tolist(), rows.places(picked).tolist(), strict=True):
+        if (answer := rows.as_truth(json.loads(reviews[place].correction or "null"), original.classes)) is not None:
+            truth[row] = answer
+            changed += 1
+    return Summary(rows.changed(truth=truth), analysis.summary.predicted, analysis.summary.thresholds), changed
+
+
+def review_columns(rows: Predictions, picked: Ints, reviews: Reviews) -> dict[str, pa.Array]:
+    reviewed = pc.index_in(pa.array(rows.places(picked), pa.int64()), pa.array(list(reviews), pa.int64()))
+    fields = {"Tag": "tag", "Corrected": "correction_text", "Note": "note"}
+    return {
+        title: pa.array([getattr(review, name) for review in reviews.values()], pa.string()).take(reviewed)
+        for title, name in fields.items()
+    }
+
+
+def reviewed_table(analysis: Analysis, reviews: Reviews) -> pa.Table:
+    summary = analysis.summary
+    picked = reviewed_rows(summary.rows, reviews)
+    leading = verdict_columns(summary, picked) | review_columns(summary.rows, picked, reviews)
+    return row_table(summary, picked, analysis.row_columns, leading, as_written=True)

@@ -1,0 +1,1 @@
+"""The rows split by one column."""

@@ -1,0 +1,133 @@
+"""A column's values sorted into a few bands, each of which a filter can name."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from evalcore.data.column import Column
+from evalcore.data.conditions import MISSING, Condition, text_lengths
+from evalcore.data.dates import date_text
+from evalcore.data.predictions import Predictions
+from evalcore.util.arrays import Array, Floats, Ints, blocks, largest, round_edges, spaced
+from evalcore.util.cache import cached_recently
+from evalcore.util.wording import exact
+
+PERIOD_DAYS = {"day": 1, "week": 7, "month": 30.4, "quarter": 91.3, "year": 365.3}
+
+
+@dataclass(frozen=True, eq=False)
+class Bands:
+    """`codes` gives each row's band. The first `len(values)` are the values' own; then come blanks, then the rest.
+
+    An ordered band runs from its value up to the next; `is_exact` says that it holds that value alone.
+    """
+
+    column: str
+    codes: Ints
+    values: list[str]
+    is_ordered: bool = False
+    is_exact: bool = True
+    is_length: bool = False
+
+    @property
+    def blank(self) -> int:
+        return len(self.values)
+
+    @property
+    def size(self) -> int:
+        return len(self.values) + 2
+
+    def conditions(self, first: int, last: int) -> tuple[Condition, ...]:
+        def that_is(operator: str, value: str) -> Condition:
+            return Condition(self.column, operator, value, self.is_length)
+
+        if first == self.blank:
+            return (that_is("=", MISSING),)
+        if first == last and self.is_exact:
+            return (that_is("=", self.values[first]),)
+        ends = [that_is(">=", self.values[first])] if first else []
+        ends += [that_is("<", self.values[last + 1])] if last + 1 < self.blank else []
+        return tuple(ends) or (that_is("!=", MISSING),)
+
+
+def _small(codes: Array, size: int) -> Ints:
+    return codes.astype(np.uint8 if size <= 256 else np.int16)
+
+
+def category_bands(rows: Predictions, column: Column, most: int) -> Bands:
+    """The commonest values."""
+    codes = rows.own(column.levels.codes)
+    size = len(column.levels.values)
+    sizes = (
+        column.levels.sizes
+        if rows.positions is None and rows.counts is None
+        else np.bincount(codes + 1, rows.counts, size + 1)[1:]
+    )
+    kept = largest(sizes, most)
+    kept = kept[sizes[kept] > 0]
+    band = np.full(size + 1, len(kept) + 1)
+    band[kept], band[-1] = np.arange(len(kept)), len(kept)
+    return Bands(column.name, _small(band, len(kept) + 2)[codes], column.levels.values.take(kept).to_pylist())
+
+
+def period_bands(rows: Predictions, column: Column, period: str) -> Bands:
+    """One band for each calendar period that holds a row."""
+    edges = period_starts(distinct_days(rows, column), period)
+    days = rows.own(column.quantities())
+    codes = np.where(np.isnan(days), len(edges), np.searchsorted(edges, days, "right") - 1)
+    return Bands(column.name, _small(codes, len(edges) + 2), list(map(date_text, edges)), True, False)
+
+
+def ordered_bands(rows: Predictions, column: Column, bands: int, most_exact: int) -> Bands:
+    """Ranges with round edges: of a number, a date, or a text's length. A few distinct numbers each get their own."""
+    if column.kind == "date":
+        days = distinct_days(rows, column)
+        edges = period_starts(days, fitting_period(days, bands))
+        edges = edges[:: 1 + len(edges) // (2 * bands)]
+        return _banded(rows, column, edges, list(map(date_text, edges)), is_exact=False)
+    some = _values(column, rows.places(spaced(len(rows), 20_000)))
+    some = some[np.isfinite(some)]
+    if len(np.unique(some)) <= most_exact:
+        edges = np.unique(rows.own(_values(column, slice(None))))
+        if len(edges := edges[~np.isnan(edges)]) <= most_exact:
+            return _banded(rows, column, edges, list(map(exact, edges)), is_exact=True)
+    edges = np.append(-np.inf, round_edges(some, bands))
+    return _banded(rows, column, edges, list(map(exact, edges)), is_exact=False)
+
+
+def _values(column: Column, places: Ints | slice) -> Floats:
+    return text_lengths(column)[places] if column.kind == "text" else column.quantities(places)
+
+
+def _banded(rows: Predictions, column: Column, edges: Floats, texts: list[str], *, is_exact: bool) -> Bands:
+    codes = np.zeros(len(column), np.uint8)
+    for part in blocks(len(column)):
+        values, block = _values(column, part), codes[part]
+        for edge in edges[1:]:  # for a few edges, several times as fast as a binary search
+            block += values >= edge
+        block[np.isnan(values)] = len(edges)
+    return Bands(column.name, rows.own(codes), texts, True, is_exact, column.kind == "text")
+
+
+@cached_recently
+def distinct_days(rows: Predictions, column: Column) -> Floats:
+    days = np.sort(pd.unique(rows.own(column.quantities())))
+    return days[~np.isnan(days)]
+
+
+def fitting_period(days: Floats, most: int) -> str:
+    """The shortest period that gives at most about `most` bands. The gap to a stray date, such as 1970, is skipped."""
+    gaps = np.diff(days)
+    span = gaps[gaps <= 366].sum() + 1
+    fitting = (period for period, length in PERIOD_DAYS.items() if span / length <= most)
+    return next((period for period in fitting if len(period_starts(days, period)) <= most + 2), "year")
+
+
+def period_starts(days: Floats, period: str) -> Floats:
+    """The first days of the periods that these days lie in. A week starts on Monday."""
+    if period in ("day", "week"):
+        return days if period == "day" else np.unique(days - (days + 3) % 7)
+    months = days.astype("datetime64[D]").astype("datetime64[M]").astype(int)
+    firsts = np.unique(months - months % {"month": 1, "quarter": 3, "year": 12}[period])
+    return firsts.astype("datetime64[M]").astype("datetime64[D]").astype(float)

@@ -1,0 +1,129 @@
+"""The rows split by one column."""
+
+import calendar
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalcore.analysis.groups.bands import (
+    PERIOD_DAYS,
+    Bands,
+    category_bands,
+    distinct_days,
+    fitting_period,
+    ordered_bands,
+    period_bands,
+    period_starts,
+)
+from evalcore.data.column import Column
+from evalcore.data.conditions import MISSING, Condition, spoken
+from evalcore.data.labels import in_order
+from evalcore.data.predictions import Predictions
+from evalcore.data.profile import profile
+from evalcore.data.vocabulary import CALENDAR_PLACES, CODE_WORDS
+from evalcore.errors import InputError
+from evalcore.stats.estimate import Estimate
+from evalcore.util.cache import cached_recently
+from evalcore.util.wording import quoted
+
+OTHER = "(other)"
+FEWEST_ROWS = 30  # to judge a group
+FEWEST_BEHIND_A_RATE = 10
+MOST_GROUPS = 1_000
+_MOST_PERIODS = 36
+_MOST_EXACT = 30
+_RANGES = 8
+
+
+@dataclass(frozen=True)
+class Group:
+    """`conditions` select the group, and are empty for the pooled rest.
+
+    A period's `label` is its first day, and its `title` names it, as in Mar 2024.
+    """
+
+    label: str
+    title: str
+    conditions: tuple[Condition, ...]
+    rows: Predictions
+
+    def is_too_small(self, estimate: Estimate) -> bool:
+        return self.rows.size < FEWEST_ROWS or (estimate.basis is not None and estimate.basis < FEWEST_BEHIND_A_RATE)
+
+
+def bin_choices(rows: Predictions, column: Column) -> list[str]:
+    """The ways to cut a column into groups."""
+    if column.kind == "date":
+        days = distinct_days(rows, column)
+        return [period for period in PERIOD_DAYS if period == "year" or len(period_starts(days, period)) <= MOST_GROUPS]
+    return ["values"] if column.kind == "text" else ["values", "ranges"]
+
+
+def usual_bins(rows: Predictions, column: Column) -> str:
+    if column.kind == "date":
+        return fitting_period(distinct_days(rows, column), _MOST_PERIODS)
+    is_named_as_code = profile(column).role == "id" or bool(CODE_WORDS & set(profile(column).words[-1:]))
+    if column.kind == "text" or (is_named_as_code and profile(column).may_be_code):
+        return "values"
+    return "values" if ordered_bands(rows, column, _RANGES, _MOST_EXACT).is_exact else "ranges"
+
+
+def cut_column(rows: Predictions, column: Column, bins: str) -> Bands:
+    if bins not in (choices := bin_choices(rows, column)):
+        raise InputError(f"{quoted(column.name)} cannot be cut into groups by {bins}.", bins=choices)
+    if column.kind == "date":
+        return period_bands(rows, column, bins)
+    if column.kind == "number":
+        bands = ordered_bands(rows, column, _RANGES, _MOST_EXACT if bins == "values" else 0)
+        if bins == "ranges" or bands.is_exact:
+            return bands
+    return category_bands(rows, column, MOST_GROUPS)
+
+
+@cached_recently
+def split_rows(rows: Predictions, name: str, bins: str) -> list[Group]:
+    return groups_of(rows, cut_column(rows, rows.table[name], bins), bins)
+
+
+def groups_of(rows: Predictions, bands: Bands, bins: str) -> list[Group]:
+    place = {value: code for code, value in enumerate(bands.values)}
+    order = list(range(bands.blank)) if bands.is_ordered else [place[value] for value in in_reading_order(place)]
+    codes, rest = bands.codes, bands.blank + 1
+    members = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes, minlength=bands.size)))
+    groups = []
+    for code in (*order, bands.blank, rest):
+        part = rows.take(members[code])
+        if len(part) and (part.sample_weight is None or part.sample_weight.any()):
+            label = _label(bands, code, bins)
+            title = _period_name(label, bins) if bins in PERIOD_DAYS and code < bands.blank else label
+            groups.append(Group(label, title, () if code == rest else bands.conditions(code, code), part))
+    return groups
+
+
+def _label(bands: Bands, code: int, bins: str) -> str:
+    if code >= bands.blank:
+        return MISSING if code == bands.blank else OTHER
+    return spoken(bands.conditions(code, code)) if bins == "ranges" and not bands.is_exact else bands.values[code]
+
+
+def _period_name(first_day: str, period: str) -> str:
+    year, month, _ = first_day.rsplit("-", 2)
+    names = {"month": f"{calendar.month_abbr[int(month)]} {year}", "quarter": f"Q{(int(month) + 2) // 3} {year}"}
+    return (names | {"year": year, "week": f"Week of {first_day}"}).get(period, first_day)
+
+
+def in_reading_order(values: Iterable[str]) -> list[str]:
+    """As `in_order`, except that months and weekdays, with or without a year, follow the calendar."""
+    ordered = in_order(values)
+    parts = [re.fullmatch(r"(\d{4})?\W?([^\W\d]+)\W{0,2}(\d\d|\d{4})?", value.casefold()) for value in ordered]
+    for places in CALENDAR_PLACES:
+        dated = {
+            value: (found[1] or found[3] or "", places[found[2]])
+            for value, found in zip(ordered, parts, strict=True)
+            if found and found[2] in places
+        }
+        if len(dated) > max(1, len(ordered) / 2):
+            return [*sorted(dated, key=dated.__getitem__), *(value for value in ordered if value not in dated)]
+    return ordered

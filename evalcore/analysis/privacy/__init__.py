@@ -1,0 +1,1 @@
+"""What the reader of a link or a report may see."""

@@ -1,0 +1,153 @@
+"""Who is looking, and so which views and analyses they get."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from evalcore.analysis.comparison.models import ModelComparison
+from evalcore.analysis.model import Analysis
+from evalcore.analysis.privacy.personal import may_identify
+from evalcore.analysis.privacy.shared import RowlessAnalysis, RowlessComparison, SharedAnalysis, Terms
+from evalcore.analysis.slices.population import SMALLEST_GROUP
+from evalcore.analysis.thresholds.sweep import cost_columns
+from evalcore.data.conditions import MISSING, ORDERINGS, Condition
+from evalcore.data.dataset import Dataset
+from evalcore.data.predictions import Predictions
+from evalcore.data.view import View
+from evalcore.errors import InputError, WithheldError
+from evalcore.util.cache import cached
+from evalcore.util.wording import listed, quoted
+
+
+def default_columns(dataset: Dataset) -> tuple[str, ...]:
+    return tuple(name for name in dataset.other_columns if not may_identify(dataset.table[name]))
+
+
+class Audience:
+    """The owner, who sees everything. `start` is the view that they open on."""
+
+    shows_rows = True
+    start = View()
+
+    def __init__(self, dataset: Dataset) -> None:
+        self.dataset = dataset
+
+    def allowed(self, view: View) -> View:
+        """The nearest view that this audience may have. Whatever is in an address bar passes through here."""
+        return view
+
+    def analysis(self, view: View) -> Analysis:
+        return Analysis(self.dataset, view)
+
+    def comparison(self, view: View) -> ModelComparison:
+        return ModelComparison(self.analysis(view))
+
+
+class Readers(Audience):
+    """Those who get the owner's view with its rows, and some of its other columns."""
+
+    def __init__(self, dataset: Dataset, view: View, columns: Sequence[str] | None) -> None:
+        self.dataset, self.start = dataset, view
+        self.terms = Terms(view, default_columns(dataset) if columns is None else tuple(columns))
+
+    def check(self) -> None:
+        """Refuses a view that cannot be shared on these terms."""
+        if lacking := set(filter(None, cost_columns(self.start))) - set(self.terms.columns):
+            raise InputError(
+                f"The costs come from {listed(sorted(lacking))}, which readers could work out row by row. "
+                "Include it among the columns, or leave the rows out.",
+                columns=(),
+            )
+
+    def allowed(self, view: View) -> View:
+        owners, columns = self.start, self.terms.columns if self.shows_rows else ()
+        own = [text for text in view.where if text not in owners.where and self._column_of(text) in columns]
+        view = replace(view, where=(*owners.where, *own))
+        costs = ((view.cost_fp, owners.cost_fp), (view.cost_fn, owners.cost_fn))
+        if any(isinstance(cost, str) and cost not in (*columns, known) for cost, known in costs):
+            view = replace(view, cost_fp=owners.cost_fp, cost_fn=owners.cost_fn)
+        return view if view.by in self.terms.columns else replace(view, by=None, bins=None)
+
+    def _column_of(self, text: str) -> str | None:
+        try:
+            return Condition.parse(text, self.dataset.table).column
+        except InputError:
+            return None
+
+    def analysis(self, view: View) -> Analysis:
+        return SharedAnalysis(self.dataset, self.allowed(view), self.terms)
+
+
+class RowlessReaders(Readers):
+    shows_rows = False
+
+    def __init__(self, dataset: Dataset, view: View, columns: Sequence[str] | None) -> None:
+        super().__init__(dataset, view, columns)
+        if column := self._singling_out():
+            raise WithheldError(
+                f"This view's filter picks out a few values of {quoted(column)}, which may identify a person, so it "
+                "cannot be shown without rows. Its owner can remove the filter, or share that column.",
+                columns=[column],
+            )
+        if view.footing != "own":
+            with suppress(InputError):  # only the comparison then fails, and it says why
+                summaries = ModelComparison(Analysis(dataset, view)).summaries.items()
+                levelled = tuple((name, one.thresholds[1]) for name, one in summaries if one.thresholds)
+                self.terms = replace(self.terms, levelled=levelled)
+
+    def _singling_out(self) -> str | None:
+        """A personal column that is left out, of which the filter names a value or keeps only a few."""
+        if not self.start.where:
+            return None
+        owners, table = Analysis(self.dataset, self.start), self.dataset.table
+        named = {c.column for c in owners.conditions if c.operator not in ORDERINGS and c.value != MISSING}
+        for name in self.dataset.other_columns:
+            is_personal = name not in self.terms.columns and may_identify(table[name])
+            if is_personal and (name in named or _has_few_values(owners.rows, name)):
+                return name
+        return None
+
+    def check(self) -> None:
+        self.analysis(self.start).rows  # noqa: B018
+
+    def allowed(self, view: View) -> View:
+        view, owners = super().allowed(view), self.start
+        # A second way to cut a column, or a binary score turned round, would be finer together with the first.
+        view = replace(view, bins=owners.bins if view.by == owners.by else None)
+        view = view if self.dataset.model(None).positive is None else replace(view, positive=owners.positive)
+        moved = {
+            entry[:2]: value
+            for entry in view.thresholds
+            if entry not in owners.thresholds and (value := self._snapped(view, *entry)) is not None
+        }
+        thresholds = {entry[:2]: entry[2] for entry in owners.thresholds} | moved
+        return replace(view, thresholds=tuple((*key, value) for key, value in sorted(thresholds.items())))
+
+    def _snapped(self, view: View, model: str, label: str, value: float) -> float | None:
+        if model not in self.dataset.models or label not in (rows := self.dataset.model(model)).classes:
+            return None
+        positive = label if rows.positive is None else view.positive
+        analysis = RowlessAnalysis(self.dataset, replace(view, model=model, positive=positive), self.terms)
+        if analysis.positive != label or not analysis.rows.scores:
+            return None
+        return min(analysis.allowed_thresholds(), key=lambda allowed: abs(allowed - value))
+
+    def analysis(self, view: View) -> RowlessAnalysis:
+        return RowlessAnalysis(self.dataset, self.allowed(view), self.terms)
+
+    def comparison(self, view: View) -> ModelComparison:
+        return RowlessComparison(self.analysis(view))
+
+
+@cached
+def _has_few_values(rows: Predictions, name: str) -> bool:
+    levels = rows.table[name].levels
+    kept = len(np.flatnonzero(np.bincount(rows.own(levels.codes) + 1)[1:]))
+    return rows.size >= SMALLEST_GROUP and 0 < kept < min(SMALLEST_GROUP, len(levels.values) / 2)
+
+
+def readers(dataset: Dataset, view: View, *, with_rows: bool, columns: Sequence[str] | None = None) -> Readers:
+    """Without `columns`, readers get those that cannot identify a person."""
+    return (Readers if with_rows else RowlessReaders)(dataset, view, columns)

@@ -1,0 +1,53 @@
+"""Thresholds far enough apart that no step between them tells about a few rows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from evalcore.analysis.slices.population import SMALLEST_GROUP
+from evalcore.analysis.thresholds.grid import below_all, fine_grid
+from evalcore.analysis.thresholds.sweep import sweep
+from evalcore.data.predictions import Predictions
+from evalcore.util.arrays import Floats, roundest
+from evalcore.util.cache import cached_recently
+
+_COARSE_GRID_SIZE = 400
+
+
+@cached_recently
+def coarse_grid(
+    rows: Predictions, owners: tuple[tuple[float, float], ...], cost_columns: tuple[str | None, str | None]
+) -> Floats:
+    """Round thresholds between which lie enough rows to hide each one.
+
+    They keep as far from the owner's thresholds, at each of which `owners` counts the negatives and positives flagged.
+    A cost column adds up the rows of one class, so a step then holds none of that class or enough of it.
+    """
+
+    def is_hidden(a: Sequence[float], b: Sequence[float]) -> bool:
+        gaps = [abs(x - y) for x, y in zip(a, b, strict=True)]
+        priced = [gap for gap, name in zip(gaps, cost_columns, strict=True) if name]
+        return sum(gaps) >= SMALLEST_GROUP and not any(0 < gap < SMALLEST_GROUP for gap in priced)
+
+    def far_enough_apart(thresholds: Floats) -> Floats:
+        found = sweep(rows, thresholds)
+        flagged_counts = list(zip(found.alarm_rows.tolist(), found.caught_rows.tolist(), strict=True))
+        kept = [0]
+        for place, flagged in enumerate(flagged_counts[1:-1], start=1):
+            neighbours = [
+                flagged_counts[kept[-1]],
+                flagged_counts[-1],
+                *(owner for owner in owners if owner != flagged),
+            ]
+            if all(is_hidden(flagged, other) for other in neighbours):
+                kept.append(place)
+        return thresholds[[*kept, len(thresholds) - 1]]
+
+    apart = far_enough_apart(np.append(fine_grid(rows, _COARSE_GRID_SIZE), below_all(rows)))
+    halfway = (apart[:-1] + apart[1:]) / 2
+    rounded = map(roundest, halfway[1:].tolist(), apart[1:-1].tolist(), halfway[:-1].tolist())
+    return far_enough_apart(np.array([apart[0], *rounded, apart[-1]]))
+
+
+def nearest(grid: Floats, values: Floats) -> Floats:
+    return grid[np.abs(grid[:, None] - values).argmin(axis=0)]

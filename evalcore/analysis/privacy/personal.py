@@ -1,0 +1,79 @@
+"""Columns that may identify a person. Links and reports leave them out unless the owner chooses them."""
+
+import re
+
+from evalcore.data.column import Column
+from evalcore.data.profile import profile
+from evalcore.util.cache import cached
+
+_MOST_PLAIN_VALUES = 50
+_PERSON_WORDS = """user customer client patient person people subject participant respondent member employee student
+    applicant account author speaker annotator rater reviewer agent driver doctor physician owner sender recipient
+    seller buyer player manager assignee rep representative operator nurse teacher analyst worker staff candidate
+    contact by who kunde benutzer nutzer mitarbeiter cliente usuario paciente utilisateur"""
+_PEOPLE = frozenset(_PERSON_WORDS.split())
+_NUMBERED = frozenset({"no", "nr", "num", "number", "code", "ref", "hash", "handle", "full"})
+_NAME = re.compile(
+    r"(first|last|full|user|nick|sur|given|family|vor|nach)?names?|login|nom|prénom|prenom|nombre|apellidos?|nome"
+)
+_CONTACT = re.compile(
+    r"e?mail|(tele|cell)?phone|tel|telefon|téléphone|teléfono|fax|address|addr|adresse|street|postcode|postal|zip"
+    r"|zipcode|ssn|nino|passport|iban|ip|imei|mrn|dob|birth(date|day)?|geburtsdatum|lat(itude)?|lon(gitude)?|lng|url"
+    rf"|({'|'.join(sorted(_PEOPLE))}|session|device|p|c|s)(id|no)"
+)
+_CHINESE = re.compile(
+    "姓名|名字|電話|电话|手機|手机|地址|郵件|邮件|信箱|邮箱|身分證|身份证|生日|^(用戶|用户|客戶|客户|病人|患者)$"
+)
+# With one of these words a header names a kind or a thing: address_type, city_name.
+_KINDS = frozenset({"type", "kind", "domain", "provider", "status", "count", "length", "country", "brand"})
+_THING_WORDS = """city state region county language locale currency store shop site branch station product item category
+    class label model task dataset topic department dept team segment channel version month day weekday week"""
+_THINGS = _KINDS | frozenset(_THING_WORDS.split())
+_CONTACT_VALUE = re.compile(
+    r".+@.+\.\w+|https?://.+|(\d{1,3}\.){3}\d{1,3}|[\da-f]{0,4}(:[\da-f]{0,4}){4,7}|[\da-f-]{16,}"
+    r"|(?=(\D*\d){7})[+(\d][\d ()./-]+",
+    re.IGNORECASE,
+)
+_CODE = re.compile(r"[^\W\d]{0,12}[ _#-]?\d+")
+
+
+@cached
+def may_identify(column: Column) -> bool:
+    return not profile(column).holds_flags and (_by_header(column) or _by_values(column))
+
+
+def _by_header(column: Column) -> bool:
+    parts = [word for found in profile(column).words if (word := found.rstrip("0123456789"))]
+    if _CHINESE.search(column.header) or profile(column).role == "id":
+        return True
+    if _KINDS.isdisjoint(parts) and any(map(_CONTACT.fullmatch, parts)):
+        return True
+    subject = [word for word in parts if word not in _NUMBERED and not _NAME.fullmatch(word)][-1:]
+    return bool(_PEOPLE.intersection(subject)) or (any(map(_NAME.fullmatch, parts)) and _THINGS.isdisjoint(subject))
+
+
+def _holds_long_codes(column: Column) -> bool:
+    """Whole numbers of one length: as long as a telephone's, or shorter ones that repeat and are not round."""
+    texts = column.sample.levels.texts
+    if not column.is_whole or len(set(map(len, texts))) != 1 or "year" in profile(column).words:
+        return False
+    is_repeated = 12 < len(texts) <= 0.8 * len(column.sample) and not all(text.endswith("0") for text in texts)
+    return len(texts[0]) >= (4 if is_repeated else 9)
+
+
+def _by_values(column: Column) -> bool:
+    found, texts = profile(column), column.sample.levels.texts
+    is_thing = not _THINGS.isdisjoint([word for word in found.words if word not in ("name", *_NUMBERED)][-1:])
+    if column.kind != "text":
+        return column.kind == "number" and (found.is_id or (not is_thing and _holds_long_codes(column)))
+    some = [text[:200] for text in texts[:200]]
+    is_long = sum(len(text.split()) > 5 for text in some) > len(some) / 2
+    if found.is_id or found.is_free_text or is_long or any(map(_CONTACT_VALUE.fullmatch, some)):
+        return True
+    are_names = len(some) >= 3 and sum(map(_is_full_name, some)) > 0.8 * len(some)
+    are_codes = len(some) >= 10 and all(map(_CODE.fullmatch, some))
+    return not is_thing and (are_names or are_codes or len(texts) > _MOST_PLAIN_VALUES)
+
+
+def _is_full_name(text: str) -> bool:
+    return (1 < len(text.split()) <= 4 and text.istitle()) or bool(re.fullmatch(r"[^\W\d_]+\.[^\W\d_]{3,}", text))

@@ -1,0 +1,180 @@
+"""The analyses as a reader gets them. Whatever is withheld is gone before anything is presented."""
+
+from dataclasses import dataclass, replace
+from typing import Any, NoReturn
+
+import numpy as np
+
+from evalcore.analysis.comparison.models import ModelComparison
+from evalcore.analysis.errors.residuals import Residuals, residual_bins, trend
+from evalcore.analysis.groups.gaps import GroupEstimates
+from evalcore.analysis.groups.splitting import OTHER, Group
+from evalcore.analysis.model import Analysis
+from evalcore.analysis.privacy.coarse_grid import coarse_grid, nearest
+from evalcore.analysis.privacy.pooling import pooled_groups
+from evalcore.analysis.slices.findings import Slices, Weakness
+from evalcore.analysis.slices.population import SMALLEST_GROUP
+from evalcore.analysis.thresholds.grid import GRID_SIZE, gains_threshold
+from evalcore.analysis.thresholds.objective import Optimum, objective_of, optimize
+from evalcore.analysis.thresholds.rule import decision_rule
+from evalcore.analysis.thresholds.sweep import cost_columns, sweep
+from evalcore.data.predictions import Predictions
+from evalcore.data.view import View
+from evalcore.errors import InputError, Notice, WithheldError
+from evalcore.metrics.calibration import TENTHS, Reliability, reliability
+from evalcore.stats.summary import Summary
+from evalcore.util.arrays import Floats, significant
+from evalcore.util.cache import cached_property
+from evalcore.util.wording import quoted
+
+_FEWEST_FOR_DENSITY = 20_000  # fewer rows would leave a few coarse cells
+
+
+@dataclass(frozen=True)
+class Terms:
+    """The owner's view, the other columns on offer, and each model's threshold if that view levels them."""
+
+    view: View
+    columns: tuple[str, ...]
+    levelled: tuple[tuple[str, float], ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class SharedAnalysis(Analysis):
+    """With rows, but only some of the columns."""
+
+    terms: Terms
+
+    @cached_property
+    def notices(self) -> list[Notice]:
+        return [Notice(notice.text) for notice in super().notices]  # the examples may come from any column
+
+    @property
+    def other_columns(self) -> tuple[str, ...]:
+        return tuple(name for name in self.dataset.other_columns if name in self.terms.columns)
+
+    @property
+    def row_columns(self) -> list[str]:
+        return list(self.other_columns)
+
+    def groups(self, column: str) -> list[tuple[Group, Summary]]:
+        if column not in self.terms.columns:
+            raise InputError(f"The column {quoted(column)} is not shared. Its owner can share it.", columns=[column])
+        return super().groups(column)
+
+    def disclosed(self, slices: Slices) -> Slices:
+        found = [one for one in slices.found if set(one.columns) <= set(self.terms.columns)]
+        left_out = {name: reason for name, reason in slices.left_out.items() if name in self.terms.columns}
+        return replace(slices, found=found, left_out=left_out, withheld=len(slices.found) - len(found))
+
+
+class RowlessAnalysis(SharedAnalysis):
+    """Nothing describes fewer than SMALLEST_GROUP rows, except what the owner's own view gives."""
+
+    shows_rows = False
+
+    @cached_property
+    def rows(self) -> Predictions:
+        return _enough(super().rows)
+
+    @property
+    def row_columns(self) -> NoReturn:
+        raise WithheldError("This link does not include single rows. Ask its owner for one that does.")
+
+    def grid(self, rows: Predictions, most: int = GRID_SIZE) -> Floats:
+        if rows is not self.rows:
+            return coarse_grid(rows, (), (None, None))
+        counts = decision_rule(self.whole, self.terms.view).apply(rows).row_counts.of_class(1)
+        seen = sweep(rows, np.array(sorted({*self._owners_thresholds, gains_threshold(rows)}, reverse=True)))
+        flagged = [(float(counts.fp), float(counts.tp)), *zip(seen.alarm_rows, seen.caught_rows, strict=True)]
+        return coarse_grid(rows, tuple(flagged), cost_columns(self.terms.view))
+
+    @cached_property
+    def _owners_thresholds(self) -> set[float]:
+        """The thresholds whose outcome the owner's view shows: the one in force, the best, and an equal footing's."""
+        best = optimize(self.rows, objective_of(self.terms.view))
+        levelled = (value for name, value in self.terms.levelled if name == self.whole.name)
+        return {
+            *dict(decision_rule(self.whole, self.terms.view).thresholds).values(),
+            best.neat(best.threshold),
+            *levelled,
+        }
+
+    def allowed_thresholds(self) -> tuple[float, ...]:
+        return tuple(sorted({*self.grid(self.rows).tolist(), *self._owners_thresholds}, reverse=True))
+
+    def optimum(self) -> Optimum:
+        exact = super().optimum()
+        if exact.objective == objective_of(self.terms.view):
+            return exact
+        return optimize(self.rows, exact.objective, self.allowed_thresholds())
+
+    def histogram_edges(self, grid: Floats) -> Floats:
+        edges = np.unique(nearest(grid, super().histogram_edges(grid)))[::-1]
+        return edges if len(edges) > 1 else grid[[0, -1]]
+
+    def reliability(self, rows: Predictions) -> Reliability:
+        rows.claims()  # fails where there is nothing to draw
+        grid = self.grid(rows.answering() or rows)
+        return reliability(rows, tuple(sorted(set(nearest(grid, np.array(TENTHS)).tolist()) - {grid[0], grid[-1]})))
+
+    def residuals(self) -> Residuals:
+        is_small = self.rows.size < _FEWEST_FOR_DENSITY
+        return replace(
+            residual_bins(self.rows, SMALLEST_GROUP), trend=trend(self.rows, SMALLEST_GROUP) if is_small else None
+        )
+
+    def _split(self, column: str) -> list[Group]:
+        others = tuple((name, self.terms.view.bins_of(name)) for name in self.other_columns if name != column)
+        return pooled_groups(self.rows, column, self.bins(column), others)
+
+    def by_group(self, column: str, key: str) -> GroupEstimates:
+        found = super().by_group(column, key)
+        estimates = [(g, e if found.metric.uses_threshold else e.rounded()) for g, e in found.estimates]
+        return replace(found, estimates=estimates, smallest=SMALLEST_GROUP if estimates[-1][0].label == OTHER else None)
+
+    def disclosed(self, slices: Slices) -> Slices:
+        slices = super().disclosed(slices)
+        return replace(
+            slices, found=[replace(one, weaknesses=tuple(map(_rounded, one.weaknesses))) for one in slices.found]
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class RowlessComparison(ModelComparison):
+    base: RowlessAnalysis
+
+    @cached_property
+    def shared_rows(self) -> dict[str, Predictions]:
+        return {name: _enough(rows) for name, rows in super().shared_rows.items()}
+
+    def curve_rows(self, name: str) -> Predictions:
+        return self.analyses[name].rows  # only these have a grid that keeps clear of the owner's thresholds
+
+    def levelling_threshold(self, name: str) -> float:
+        owners = ModelComparison(Analysis(self.dataset, self.base.terms.view))
+        if owners.view.footing != "own" and (self.footing, self.view.positive) == (
+            owners.footing,
+            owners.view.positive,
+        ):
+            return super().levelling_threshold(name)
+        return optimize(
+            self.shared_rows[name], self.footing, self.base.changed(model=name).allowed_thresholds()
+        ).threshold
+
+
+def _enough(rows: Predictions) -> Predictions:
+    if rows.size < SMALLEST_GROUP:
+        raise WithheldError(
+            f"This view has under {SMALLEST_GROUP} rows, so its numbers would give single rows away. "
+            "Its owner can remove a filter, or include the rows.",
+            with_rows=(),
+        )
+    return rows
+
+
+def _rounded(weakness: Weakness) -> Weakness:
+    """Means no more exact than they are drawn."""
+    names = () if weakness.bias is None else ("rate", "low", "high", "rate_elsewhere", "excess", "bias")
+    rounded: dict[str, Any] = {name: significant(getattr(weakness, name)) for name in names}
+    return replace(weakness, **rounded)

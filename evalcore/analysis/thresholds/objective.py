@@ -1,0 +1,155 @@
+"""The best threshold for a stated objective."""
+
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+
+from evalcore.analysis.thresholds.sweep import (
+    Sweep,
+    cost_columns,
+    neat_threshold,
+    sweep,
+    turning_points,
+    with_row_costs,
+)
+from evalcore.data.predictions import Predictions
+from evalcore.data.view import View
+from evalcore.errors import InputError
+from evalcore.metrics.catalogue import PRECISION, RECALL, f_score
+from evalcore.metrics.count_metric import CountMetric
+from evalcore.stats.sampling import sampling
+from evalcore.util.arrays import Floats
+from evalcore.util.cache import cached_property, cached_recently
+
+FOLDS = 5
+NEARLY_AS_GOOD = 0.01  # of a metric
+NEARLY_AS_CHEAP = 0.05  # of the least cost
+_TIE = 1e-12
+
+
+def objective_of(view: View) -> View:
+    """Only the parts of a view that state an objective."""
+    if (view.cost_fp is None) != (view.cost_fn is None):
+        raise InputError("Give both costs: of a false alarm and of a miss.", cost_fp=(), cost_fn=())
+    names = ("beta", "cost_fp", "cost_fn", "min_recall", "min_precision", "max_flagged", "prevalence")
+    return View(**{name: getattr(view, name) for name in names})
+
+
+def target_metric(objective: View) -> CountMetric | None:
+    """The metric to make as high as possible; None where the objective is the least cost."""
+    if objective.has_costs:
+        return None
+    if objective.min_recall is not None:
+        return PRECISION if objective.min_precision is None else f_score(objective.beta)
+    return (
+        RECALL if objective.min_precision is not None or objective.max_flagged is not None else f_score(objective.beta)
+    )
+
+
+def _merit(found: Sweep, objective: View) -> Floats:
+    metric = target_metric(objective)
+    return -found.cost if metric is None else np.nan_to_num(metric.of(found.counts))
+
+
+def _shortfall(found: Sweep, objective: View) -> Floats:
+    """How far each threshold is from the floors. The cap on rows can always be met, so it is never broken."""
+    short = np.zeros(len(found.thresholds))
+    for metric, floor in ((RECALL, objective.min_recall), (PRECISION, objective.min_precision)):
+        if floor is not None:
+            short += np.maximum(floor - _TIE - np.nan_to_num(metric.of(found.counts)), 0)
+    return (
+        short
+        if objective.max_flagged is None
+        else np.where(found.flagged_rows <= objective.max_flagged + 1e-9, short, np.inf)
+    )
+
+
+def _best(found: Sweep, objective: View) -> int:
+    """Among equals, the highest threshold, unless a lower one finds more at the same precision."""
+    short = _shortfall(found, objective)
+    merit = np.where(short <= short.min(), _merit(found, objective), -np.inf)
+    best = np.flatnonzero(merit >= merit.max() - _TIE * abs(merit.max()))
+    return int(best[found.tp[best].argmax()] if target_metric(objective) is PRECISION else best[0])
+
+
+@dataclass(frozen=True, eq=False)
+class Optimum:
+    """`allowed` limits the search to these falling thresholds."""
+
+    rows: Predictions
+    objective: View
+    allowed: tuple[float, ...] | None
+
+    @cached_property
+    def options(self) -> Sweep:
+        return self._restated(_swept(self.rows, self.allowed, cost_columns(self.objective)))
+
+    def _restated(self, found: Sweep) -> Sweep:
+        return found.priced(self.objective).at_prevalence(self.objective.prevalence)
+
+    @cached_property
+    def place(self) -> int:
+        return _best(self.options, self.objective)
+
+    @property
+    def threshold(self) -> float:
+        return float(self.options.thresholds[self.place])
+
+    def neat(self, threshold: float) -> float:
+        """A rounder threshold with the same outcome, for people to read and copy."""
+        return threshold if self.allowed else neat_threshold(self.rows, threshold)
+
+    @property
+    def outcome(self) -> Sweep:
+        return _picked([(self.options, self.place)])
+
+    @cached_property
+    def is_met(self) -> bool:
+        return bool(_shortfall(self.outcome, self.objective)[0] == 0)
+
+    @cached_property
+    def good_range(self) -> tuple[float, float]:
+        """The unbroken run of thresholds round the best that meet the objective nearly as well."""
+        merit, short = _merit(self.options, self.objective), _shortfall(self.options, self.objective)
+        slack = NEARLY_AS_CHEAP * -merit[self.place] if self.objective.has_costs else NEARLY_AS_GOOD
+        worse = np.flatnonzero((merit < merit[self.place] - slack) | (short > short[self.place]))
+        first = worse[worse < self.place].max(initial=-1) + 1
+        last = worse[worse > self.place].min(initial=len(merit)) - 1
+        return float(self.options.thresholds[last]), float(self.options.thresholds[first])
+
+    @cached_property
+    def on_new_rows(self) -> Sweep | None:
+        """Cross-fitted: each fifth of the rows is scored at the threshold that the other four would choose."""
+        whole = _swept(self.rows, self.allowed, cost_columns(self.objective))
+        if self.allowed or min(whole.caught_rows[-1], whole.alarm_rows[-1]) < FOLDS:
+            return None
+        cap = self.objective.max_flagged
+        objective = replace(self.objective, max_flagged=None if cap is None else cap * (FOLDS - 1) / FOLDS)
+        folds = _folds(self.rows, cost_columns(self.objective))
+        return self._restated(_picked([(fold, _best(self._restated(whole - fold), objective)) for fold in folds]))
+
+
+def _picked(parts: list[tuple[Sweep, int]]) -> Sweep:
+    """The sum of one outcome from each sweep."""
+    totals = {field.name: sum(getattr(part, field.name)[place] for part, place in parts) for field in fields(Sweep)}
+    return Sweep(**{name: np.array([total]) for name, total in totals.items()})
+
+
+@cached_recently
+def optimize(rows: Predictions, objective: View, allowed: tuple[float, ...] | None = None) -> Optimum:
+    return Optimum(rows, objective, allowed)
+
+
+@cached_recently
+def _swept(rows: Predictions, allowed: tuple[float, ...] | None, columns: tuple[str | None, str | None]) -> Sweep:
+    if any(columns):
+        return with_row_costs(_swept(rows, allowed, (None, None)), rows, columns)
+    return sweep(rows, turning_points(rows) if allowed is None else np.array(allowed))
+
+
+@cached_recently
+def _folds(rows: Predictions, columns: tuple[str | None, str | None]) -> list[Sweep]:
+    if any(columns):
+        plain = zip(_folds(rows, (None, None)), sampling(rows).folds(FOLDS), strict=True)
+        return [with_row_costs(fold, rows, columns, portions) for fold, portions in plain]
+    return [sweep(rows, _swept(rows, None, columns).thresholds, portions) for portions in sampling(rows).folds(FOLDS)]

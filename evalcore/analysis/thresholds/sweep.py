@@ -1,0 +1,190 @@
+"""A binary model's counts and costs at any thresholds."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evalcore.data.predictions import Predictions
+from evalcore.data.view import View
+from evalcore.errors import InputError
+from evalcore.metrics.catalogue import PRECISION, RECALL, f_score
+from evalcore.stats.counts import Counts
+from evalcore.stats.ranking import sides
+from evalcore.stats.sampling import Portions
+from evalcore.stats.summary import Summary
+from evalcore.util.arrays import Floats, roundest
+from evalcore.util.cache import cached, cached_recently
+from evalcore.util.wording import quoted
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """Outcomes at falling thresholds. The `…_rows` ignore weights; the two costs are totals, or zero if none is set."""
+
+    thresholds: Floats
+    tp: Floats
+    fp: Floats
+    fn: Floats
+    tn: Floats
+    caught_rows: Floats
+    alarm_rows: Floats
+    alarm_cost: Floats
+    miss_cost: Floats
+
+    @property
+    def counts(self) -> Counts:
+        return Counts.binary(self.tp, self.fp, self.fn, self.tn)
+
+    @property
+    def flagged_rows(self) -> Floats:
+        return self.caught_rows + self.alarm_rows
+
+    @property
+    def cost(self) -> Floats:
+        return self.alarm_cost + self.miss_cost
+
+    def scaled(self, names: tuple[str, ...], factor: float) -> "Sweep":
+        return replace(self, **{name: getattr(self, name) * factor for name in names})
+
+    def at_prevalence(self, prevalence: float | None) -> "Sweep":
+        """As if this share of the same number of rows were positive."""
+        positives, negatives = float(self.tp[0] + self.fn[0]), float(self.fp[0] + self.tn[0])
+        if prevalence is None or not positives or not negatives:
+            return self
+        total = positives + negatives
+        richer = self.scaled(("tp", "fn", "caught_rows", "miss_cost"), prevalence * total / positives)
+        return richer.scaled(("fp", "tn", "alarm_rows", "alarm_cost"), (1 - prevalence) * total / negatives)
+
+    def priced(self, view: View) -> "Sweep":
+        """With the view's costs, where those are plain numbers."""
+        alarms = self.fp * view.cost_fp if isinstance(view.cost_fp, int | float) else self.alarm_cost
+        misses = self.fn * view.cost_fn if isinstance(view.cost_fn, int | float) else self.miss_cost
+        return replace(self, alarm_cost=alarms, miss_cost=misses)
+
+    def to_dict(self, view: View) -> dict[str, float | None]:
+        """The headline numbers of a single outcome."""
+        found = {metric.key: float(metric.of(self.counts)[0]) for metric in (PRECISION, RECALL, f_score(view.beta))}
+        found |= {"flagged": float(self.flagged_rows[0])} | ({"cost": float(self.cost[0])} if view.has_costs else {})
+        return {key: None if np.isnan(value) else value for key, value in found.items()}
+
+    def __sub__(self, other: "Sweep") -> "Sweep":
+        parts = {name: values - getattr(other, name) for name, values in vars(self).items() if name != "thresholds"}
+        # What rounding leaves of a total must not count as a row.
+        return replace(self, **{name: left * (left > 1e-12 * getattr(self, name)) for name, left in parts.items()})
+
+
+def cost_columns(view: View) -> tuple[str | None, str | None]:
+    return (
+        view.cost_fp if isinstance(view.cost_fp, str) else None,
+        view.cost_fn if isinstance(view.cost_fn, str) else None,
+    )
+
+
+@cached_recently
+def row_costs(rows: Predictions, name: str, code: int) -> Floats:
+    """A column as the weighted cost of getting each row of one class wrong."""
+    values = rows.own(rows.table[name].numbers())
+    if len(odd := np.flatnonzero(~((values >= 0) & (values < 1e100)) & (rows.truth == code))):
+        row = int(rows.places(odd[:1])[0])
+        raise InputError(
+            f"The cost column {quoted(name)} is blank or negative in row {row + 1:,}. "
+            f"It needs a cost of 0 or more on every {quoted(rows.classes[code])} row."
+        )
+    return np.where(rows.truth == code, values, 0) * (1 if rows.sample_weight is None else rows.sample_weight)
+
+
+def sweep(rows: Predictions, thresholds: Floats, portions: Portions = (None, None)) -> Sweep:
+    """`portions` takes only a part of each negative and each positive row, in score order."""
+    found = []
+    for code in (0, 1):
+        above, below = _totals(rows, code, thresholds, rows.sample_weight, portions[code])
+        count = above if rows.weights is None else _totals(rows, code, thresholds, rows.counts, portions[code])[0]
+        found.append((above, below, count))
+    (fp, tn, alarms), (tp, fn, caught) = found
+    free = np.zeros(len(thresholds))
+    return Sweep(thresholds, tp, fp, fn, tn, caught, alarms, free, free)
+
+
+def with_row_costs(
+    found: Sweep, rows: Predictions, columns: tuple[str | None, str | None], portions: Portions = (None, None)
+) -> Sweep:
+    """`columns` price false alarms, which lie above the threshold, and misses, which lie below."""
+    costs = [found.alarm_cost, found.miss_cost]
+    for code, name in enumerate(columns):
+        if name is not None:
+            costs[code] = _totals(rows, code, found.thresholds, row_costs(rows, name, code), portions[code])[code]
+    return replace(found, alarm_cost=costs[0], miss_cost=costs[1])
+
+
+def _totals(
+    rows: Predictions, code: int, thresholds: Floats, values: Floats | None, portion: Floats | None
+) -> tuple[Floats, Floats]:
+    """One class's total of `values` at or above each threshold, and below it."""
+    side = sides(rows)[code]
+    edges = np.concatenate([[0], np.searchsorted(side.scores, thresholds[::-1]), [len(side)]])
+    between = side.between(edges, values, portion)
+    return np.cumsum(between[::-1])[:-1], np.cumsum(between)[-2::-1]
+
+
+@cached_recently
+def _decided(summary: Summary, columns: tuple[str | None, str | None]) -> Sweep:
+    rows, sample_weight, count = summary.rows, summary.counts.of_class(1), summary.row_counts.of_class(1)
+    costs = (
+        0.0 if name is None else row_costs(rows, name, code)[summary.is_wrong].sum()
+        for code, name in enumerate(columns)
+    )
+    totals = (
+        np.nan,
+        sample_weight.tp,
+        sample_weight.fp,
+        sample_weight.fn,
+        sample_weight.tn,
+        count.tp,
+        count.fp,
+        *costs,
+    )
+    return Sweep(*np.array(totals, float)[:, None])
+
+
+def outcome(summary: Summary, view: View) -> Sweep:
+    """What a binary model's decisions come to, with the view's costs and positive rate."""
+    return _decided(summary, cost_columns(view)).priced(view).at_prevalence(view.prevalence)
+
+
+@cached
+def flagging_nothing(rows: Predictions) -> Summary:
+    return Summary(rows, np.zeros(len(rows), np.int8))
+
+
+def neat_threshold(rows: Predictions, threshold: float) -> float:
+    """The roundest number that flags the same rows. A threshold merely rounded for print may not."""
+    lower = [side.scores[place - 1] for side in sides(rows) if (place := np.searchsorted(side.scores, threshold))]
+    return roundest(
+        float(np.nextafter(max(lower), np.inf)) if lower else threshold - abs(threshold) / 10, threshold, threshold
+    )
+
+
+def score_range(rows: Predictions) -> tuple[float, float]:
+    filled = [side.scores for side in sides(rows) if len(side)]
+    return float(min(scores[0] for scores in filled)), float(max(scores[-1] for scores in filled))
+
+
+def above_all(rows: Predictions) -> float:
+    """A round threshold that flags nothing."""
+    low, high = score_range(rows)
+    if rows.are_probabilities and high < 1:
+        return 1.0
+    room = max(high - low, abs(high) * 1e-6) / 10 or 1.0
+    return roundest(high + room / 100, high + room / 100, high + room)
+
+
+@cached
+def turning_points(rows: Predictions) -> Floats:
+    """The thresholds at which any objective is best or worst: each positive's score, and the last negative before it.
+
+    Lowering a threshold past negatives alone never helps, so a search over these is exact.
+    """
+    negatives, positives = sides(rows)
+    next_above = np.append(np.searchsorted(negatives.scores, positives.scores, "right"), 0)
+    last_negatives = negatives.scores[next_above[next_above < len(negatives)]]
+    return np.unique(np.concatenate([positives.scores, last_negatives, [above_all(rows)]]))[::-1]

@@ -1,0 +1,249 @@
+"""One column, read on demand as distinct texts, numbers or dates."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evalcore.data.dates import DateOrderError, parse_dates
+from evalcore.data.numbers import NotNumbersError, parse_numbers
+from evalcore.errors import AmbiguousError, InputError
+from evalcore.options import DATE_ORDERS
+from evalcore.util.arrays import Floats, Ints, bincount, spaced
+from evalcore.util.cache import cached_property
+from evalcore.util.wording import quoted
+
+Kind = Literal["number", "date", "text"]
+_SAMPLE_ROWS = 2_000
+_NUMBER_SHAPE = r"^[-+−–－＋(*$€£¥.,．\pZ]{0,3}\pN[\pN\pZ.,．，'’]*([eE][+-]?\d+)?[%％)$€£¥\pZ]*$"
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """What settles 1,234 and 01/02/2024 in a file."""
+
+    decimal: str | None = None
+    dates: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Levels:
+    """A column as codes into its distinct, trimmed values. A blank has code −1."""
+
+    codes: Ints
+    values: pa.Array
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return self.values.to_pylist()
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return bincount(self.codes + 1, None, len(self.values) + 1)[1:].astype(np.intp)
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """`header` is the heading as the file has it; `name` is unique in the table."""
+
+    name: str
+    header: str
+    cells: pa.ChunkedArray
+    spelling: Spelling
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def take(self, indices: Ints | pa.Array) -> "Column":
+        return replace(self, cells=self.cells.take(indices))
+
+    @cached_property
+    def sample(self) -> "Column":
+        """Rows from all over the column, for questions that do not need every one."""
+        return self if len(self) <= _SAMPLE_ROWS else self.pick(spaced(len(self), _SAMPLE_ROWS))
+
+    def pick(self, indices: Ints) -> "Column":
+        """`take` for a few rows. Arrow's own would first join all the chunks of a text column."""
+        if self.cells.num_chunks < 2 or not len(indices):
+            return self.take(indices)
+        starts = np.cumsum([0, *map(len, self.cells.chunks)])
+        order = np.argsort(indices, kind="stable")
+        parts = np.split(indices[order], np.searchsorted(indices[order], starts[1:-1]))
+        found = [
+            _decoded(chunk.take(part - start))
+            for chunk, part, start in zip(self.cells.chunks, parts, starts, strict=False)
+            if len(part)
+        ]
+        return replace(self, cells=pa.chunked_array([pa.concat_arrays(found).take(np.argsort(order))]))
+
+    @property
+    def is_typed_number(self) -> bool:
+        return bool(pa.types.is_integer(self.cells.type) or pa.types.is_floating(self.cells.type))
+
+    @cached_property
+    def texts(self) -> pa.ChunkedArray:
+        return self.cells.cast(pa.large_string())
+
+    @cached_property
+    def levels(self) -> Levels:
+        if (flags := self._as_flags()) is not None:
+            return flags
+        is_coded = pa.types.is_dictionary(self.cells.type)
+        coded = (self.cells.unify_dictionaries() if is_coded else self.cells.dictionary_encode()).combine_chunks()
+        size = len(coded.dictionary)
+        narrowest = pa.int8() if size < 2**7 - 1 else pa.int16() if size < 2**15 - 1 else pa.int32()
+        codes = coded.indices.cast(narrowest, safe=False)
+        codes = (codes.fill_null(-1) if codes.null_count else codes).to_numpy()
+        texts = coded.dictionary.cast(pa.large_string())
+        trimmed = pc.utf8_trim_whitespace(texts)
+        kept = pc.fill_null(pc.not_equal(trimmed, ""), False).to_numpy(zero_copy_only=False)
+        if pa.types.is_floating(coded.dictionary.type):
+            kept = kept & ~np.isnan(coded.dictionary.to_numpy(zero_copy_only=False))
+        if is_coded:
+            used = np.zeros(len(texts) + 1, bool)
+            used[codes] = True
+            kept = kept & used[:-1]
+        if kept.all() and trimmed.equals(texts):
+            return Levels(codes, texts)
+        merged = pc.if_else(kept, trimmed, None).dictionary_encode()
+        return Levels(
+            np.append(merged.indices.fill_null(-1).to_numpy(), [-1]).astype(codes.dtype)[codes], merged.dictionary
+        )
+
+    def _as_flags(self) -> Levels | None:
+        """Typed labels that are all 0 or 1, or false or true, need no hashing."""
+        if self.cells.null_count or not len(self):
+            return None
+        if self.is_typed_number:
+            values, texts = self.cells.to_numpy(), pa.array(["0", "1"], pa.large_string())
+        elif pa.types.is_dictionary(self.cells.type) and self.cells.num_chunks == 1:
+            values, texts = self.cells.chunk(0).indices.to_numpy(), self.cells.chunk(0).dictionary
+            if len(texts) != 2 or texts.to_pylist() != ["false", "true"]:
+                return None
+        else:
+            return None
+        ones = values == 1
+        count = np.count_nonzero(ones)
+        is_mixed = 0 < count < len(values) and count == np.count_nonzero(values != 0)
+        return Levels(ones.view(np.int8), texts.cast(pa.large_string())) if is_mixed else None
+
+    @property
+    def _numbers(self) -> Floats | NotNumbersError:
+        """Not kept: unless the cells had to be parsed one by one, a second copy is not worth its memory."""
+        if self.is_typed_number:
+            return self.cells.cast(pa.float64(), safe=False).to_numpy()
+        found = self._parsed
+        is_coded = pa.types.is_dictionary(self.cells.type)
+        return found[self.levels.codes] if is_coded and not isinstance(found, NotNumbersError) else found
+
+    @cached_property
+    def _parsed(self) -> Floats | NotNumbersError:
+        """A number for each cell; in a coded column, for each distinct value and then for a blank."""
+        try:
+            if not pa.types.is_dictionary(self.cells.type):
+                return parse_numbers(self.texts.combine_chunks(), self.spelling.decimal)
+            return np.append(parse_numbers(self.levels.values, self.spelling.decimal), np.nan)
+        except NotNumbersError as fault:
+            if pa.types.is_dictionary(self.cells.type):
+                fault.position = int(np.argmax(self.levels.codes == fault.position))
+            return fault.with_traceback(None)
+
+    def numbers(self) -> Floats:
+        """NaN marks a gap. Raises an error that names the first cell that is no number."""
+        found = self._numbers
+        if not isinstance(found, NotNumbersError):
+            return found
+        where = f"Column {quoted(self.name)} has {quoted(self.text(found.position))} in row {found.position + 1:,}"
+        if found.ambiguous:
+            raise AmbiguousError(f"{where}, which could be thousands or decimals. Name the decimal mark.", decimal=())
+        raise InputError(f"{where}, where a number is needed. Correct that cell, or leave it blank.")
+
+    @cached_property
+    def looks_numeric(self) -> bool:
+        """Mostly numbers. A stray word should be reported, and not turn the column into text."""
+        if self.is_typed_number:
+            return True
+        levels = self.sample.levels
+        if pc.all(pc.match_substring_regex(levels.values, r"^-?\d+(\.\d+)?$")).as_py():
+            return True  # the full pattern takes a millisecond to compile, which wide tables would feel
+        shaped = pc.match_substring_regex(levels.values, _NUMBER_SHAPE)
+        is_number = shaped.to_numpy(zero_copy_only=False)
+        return bool(is_number.any()) and (
+            levels.sizes[is_number].sum() > 0.7 * levels.sizes.sum() or self._sample_has_only_numbers
+        )
+
+    @property
+    def _sample_has_only_numbers(self) -> bool:
+        found = self.sample._numbers
+        return not isinstance(found, NotNumbersError) or found.ambiguous
+
+    @cached_property
+    def _days(self) -> Floats | DateOrderError | None:
+        if pa.types.is_date(self.cells.type) or pa.types.is_timestamp(self.cells.type):
+            return self.cells.cast(pa.date32(), safe=False).cast(pa.int32()).cast(pa.float64()).to_numpy()
+        if self.is_typed_number or (self.sample is not self and self.sample._days is None):
+            return None
+        try:
+            days = parse_dates(self.levels.values, self.spelling.dates)
+        except DateOrderError as doubt:
+            return doubt.with_traceback(None)
+        return None if days is None else np.append(days, np.nan)[self.levels.codes]
+
+    @cached_property
+    def kind(self) -> Kind:
+        if self.is_typed_number:
+            return "number"
+        if self.looks_numeric and self._sample_has_only_numbers and not isinstance(self._parsed, NotNumbersError):
+            return "text" if self._is_code else "number"
+        return "text" if self._days is None else "date"
+
+    @property
+    def _is_code(self) -> bool:
+        """Digits that a number would not keep: a postcode's leading zero, or the end of a long id."""
+        return bool(pc.any(pc.match_substring_regex(self.sample.levels.values, r"^(0\d+|\d{16,})$")).as_py())
+
+    def quantities(self, indices: Ints | slice | None = None) -> Floats:
+        """Numbers, or days since 1970 for dates. Asking for some rows spares converting the rest."""
+        if indices is None:
+            return self._checked_days() if self.kind == "date" else self.numbers()
+        if self.is_typed_number:
+            return (
+                replace(self, cells=self.cells[indices]) if isinstance(indices, slice) else self.pick(indices)
+            ).numbers()
+        if self.kind == "number" and pa.types.is_dictionary(self.cells.type):
+            return np.asarray(self._parsed)[self.levels.codes[indices]]
+        return self.quantities()[indices]
+
+    def _checked_days(self) -> Floats:
+        if not isinstance(self._days, np.ndarray):
+            raise AmbiguousError(
+                f"The dates in {quoted(self.name)} read both day-first and month-first. Say which.", dates=DATE_ORDERS
+            )
+        return self._days
+
+    def text(self, row: int) -> str:
+        return str(self.cells.slice(row, 1).cast(pa.large_string())[0].as_py() or "").strip()
+
+    def typed(self, indices: Ints) -> pa.ChunkedArray | pa.Array:
+        """These rows for a data frame: numbers as numbers, the rest as written."""
+        if self.is_typed_number or self.kind != "number":
+            return _decoded(self.pick(indices).cells)
+        values = pa.array(self.quantities(indices), from_pandas=True)
+        return values.cast(pa.int64()) if self.is_whole and not values.null_count else values
+
+    @cached_property
+    def is_whole(self) -> bool:
+        if pa.types.is_integer(self.cells.type):
+            return True
+        if self.sample is not self and self._sample_has_only_numbers and not self.sample.is_whole:
+            return False
+        values = self._numbers if self.is_typed_number else self._parsed
+        if isinstance(values, NotNumbersError):
+            return False
+        return not (np.abs(values) > 2**53).any() and bool(np.array_equal(values, np.floor(values), equal_nan=True))
+
+
+def _decoded(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    return cells.cast(cells.type.value_type) if pa.types.is_dictionary(cells.type) else cells

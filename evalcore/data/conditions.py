@@ -1,0 +1,157 @@
+"""Conditions on a table's rows, written as people write them: `region=north`, `age>=40`, `note~refund`."""
+
+import operator
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evalcore.data.column import Column
+from evalcore.data.dates import parse_dates
+from evalcore.data.numbers import NotNumbersError, parse_numbers
+from evalcore.data.table import Table, folded
+from evalcore.errors import InputError
+from evalcore.util.arrays import Bools, Floats
+from evalcore.util.cache import cached, cached_recently
+from evalcore.util.wording import listed, quoted
+
+MISSING = "(missing)"
+UNSPACED_SCRIPT = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese put no spaces between words
+ORDERINGS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
+SPOKEN = {"=": "=", "!=": "≠", ">=": "≥", "<=": "≤", ">": ">", "<": "<", "~": "has the word"}
+_MOST_SPLITS = 100
+_BOOLEANS = {"0": "false", "1": "true"}
+_OPERATOR = re.compile(r"!=|>=|<=|==|[=<>~]")
+_WHOLE_DAY = re.compile(r"\d{4}\D\d\d?\D\d\d?日?")
+_LENGTH = re.compile(r"length\((.*)\)", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Condition:
+    """`length` puts the condition on the number of characters in the cell."""
+
+    column: str
+    operator: str
+    value: str
+    length: bool = False
+
+    @classmethod
+    def parse(cls, text: str, table: Table) -> "Condition":
+        """Names and values may hold operators themselves, so the split goes where it leaves a column's name."""
+        for found in islice(_OPERATOR.finditer(text), _MOST_SPLITS):
+            name, value = text[: found.start()].strip(), text[found.end() :].strip()
+            sign = found.group().replace("==", "=")
+            if (column := table.get(name)) is not None:
+                return cls(column.name, sign, value)
+            if (inner := _LENGTH.fullmatch(name)) and (column := table.get(inner[1])) is not None:
+                return cls(column.name, sign, value, length=True)
+        raise InputError(
+            f"The filter {quoted(text)} names no column. Write it as region=north or age>=40, "
+            f"with one of {listed(table.names, 20, 'or')}."
+        )
+
+    @classmethod
+    def one_of(cls, column: Column, operator: str, values: Sequence[str]) -> "Condition":
+        """The column is, or is not, any of these values, whatever signs they hold."""
+        escaped, separator = [value.replace("|", r"\|") for value in values], "|"
+        while len(values) > 1 and (
+            _holds(column, separator.join(escaped)).any() or (separator == "|" and "\\|" in "|".join(values))
+        ):
+            separator = f" {separator}"
+        return cls(column.name, operator, separator.join(escaped))
+
+    def __str__(self) -> str:
+        return f"{f'length({self.column})' if self.length else self.column}{self.operator}{self.value}"
+
+    @property
+    def subject(self) -> str:
+        return f"length of {self.column}" if self.length else self.column
+
+    @property
+    def spoken(self) -> str:
+        if self.value == MISSING and self.operator in ("=", "!="):
+            return f"{self.subject} is {'blank' if self.operator == '=' else 'not blank'}"
+        value = quoted(self.value) if self.operator == "~" else self.value
+        if "\\|" in self.value and self.operator in ("=", "!="):
+            value = listed(_alternatives(self.value), last="or")
+        return f"{self.subject} {SPOKEN[self.operator]} {value}"
+
+    def matches(self, table: Table) -> Bools:
+        column = table[self.column]
+        if self.operator == "~":
+            return has_word(column, self.value)
+        if self.operator in ORDERINGS:
+            return ORDERINGS[self.operator](self._quantities(column), self._quantity(column, self.value))
+        return self._equals(column) == (self.operator == "=")
+
+    def _equals(self, column: Column) -> Bools:
+        if column.kind == "text" and not self.length:
+            return _is_among(column, self.value)
+        values = self._quantities(column)
+        found = np.zeros(len(column), bool)
+        for text in self.value.split("|"):
+            found |= np.isnan(values) if text in (MISSING, "") else values == self._quantity(column, text)
+        return found
+
+    def _quantities(self, column: Column) -> Floats:
+        return text_lengths(column) if self.length else column.quantities()
+
+    def _quantity(self, column: Column, text: str) -> float:
+        is_date = column.kind == "date" and not self.length
+        try:
+            cell = pa.array([text])
+            found = parse_dates(cell, column.spelling.dates or "day-first") if is_date else parse_numbers(cell, ".")
+        except NotNumbersError:
+            found = None
+        if found is None or np.isnan(found[0]) or (is_date and not _WHOLE_DAY.fullmatch(text)):
+            needed = "a day such as 2024-03-31" if is_date else "a number"
+            raise InputError(f"The filter {quoted(str(self))} needs {needed} after {self.operator}.")
+        return float(found[0])
+
+
+def _holds(column: Column, value: str) -> Bools:
+    return pc.equal(column.levels.values, value).to_numpy(zero_copy_only=False)
+
+
+def _alternatives(value: str) -> list[str]:
+    return [part.strip().replace("\\|", "|") for part in re.split(r"(?<!\\)\|", value)]
+
+
+def _is_among(column: Column, value: str) -> Bools:
+    """`a|b` means either, unless the column holds that very text. Case matters only where it tells values apart."""
+    levels = column.levels
+    wanted = [value] if _holds(column, value).any() else _alternatives(value)
+    found = pc.is_in(levels.values, pa.array(wanted, levels.values.type)).to_numpy(zero_copy_only=False)
+    if not found.any():
+        loosely = {folded(text) for text in wanted} | {_BOOLEANS[text] for text in wanted if text in _BOOLEANS}
+        found = np.array([folded(text) in loosely for text in levels.texts], bool)
+    return np.append(found, MISSING in wanted or "" in wanted)[levels.codes]
+
+
+@cached
+def text_lengths(column: Column) -> Floats:
+    return pc.utf8_length(pc.utf8_trim_whitespace(column.texts)).fill_null(0).to_numpy().astype(float)
+
+
+@cached_recently
+def has_word(column: Column, word: str) -> Bools:
+    pattern = "".join(letter if letter.isalnum() else f"\\x{{{ord(letter):x}}}" for letter in word)
+    if not re.search(f"[{UNSPACED_SCRIPT}]", word):
+        edge = rf"[^\pL\pN]|[{UNSPACED_SCRIPT}]"
+        pattern = f"(^|{edge}){pattern}($|{edge})"
+    return pc.match_substring_regex(column.texts, pattern, ignore_case=True).fill_null(False).to_numpy()
+
+
+def spoken(conditions: tuple[Condition, ...]) -> str:
+    """Conditions in words, with two ends of a range read as one: `40 ≤ age < 60`."""
+    parts: list[str] = []
+    for before, this in zip((None, *conditions), conditions, strict=False):
+        if before and (before.subject, before.operator, this.operator) == (this.subject, ">=", "<"):
+            parts[-1] = f"{before.value} ≤ {this.spoken}"
+        else:
+            parts.append(this.spoken)
+    return " and ".join(parts)

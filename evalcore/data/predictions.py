@@ -1,0 +1,275 @@
+"""One model's answers beside the truth, as checked arrays, and what every kind of prediction must say about them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+import pyarrow as pa
+
+from evalcore.data.conditions import Condition, spoken
+from evalcore.data.table import Table
+from evalcore.errors import InputError, Notice, UndefinedError
+from evalcore.util.arrays import Array, Bools, Floats, Ints, largest
+from evalcore.util.cache import cached_property, cached_recently
+from evalcore.util.wording import quoted
+
+ROUNDING = 1e-3  # how far a probability may stray outside 0–1
+
+
+@dataclass(frozen=True, eq=False)
+class Decisions:
+    """What a model answers on each row. `thresholds` maps a class's code to its threshold, if it has one."""
+
+    rows: "Predictions"
+    predicted: Array
+    thresholds: dict[int, float] = field(default_factory=dict)
+
+    @cached_property
+    def is_wrong(self) -> Bools:
+        differs = self.rows.truth != self.predicted
+        return differs.any(axis=1) if differs.ndim == 2 else differs
+
+
+@dataclass(frozen=True)
+class ErrorKind:
+    """A kind of error for the slice search: the rows that could have it, those that do, and its sizes if it has any."""
+
+    name: str
+    among: Bools
+    is_error: Bools
+    sizes: Floats | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions(ABC):
+    """Each task in `evalcore.tasks` is a subclass. Throughout the code, `rows` is one of these.
+
+    `scores` maps a class's code to its score, for the classes that have one; `confidence` is the score of whichever
+    class was predicted. `positions` places each row in `table`, and None means all rows in order. `left_out` places
+    the rows that lacked a value, and `strays` counts predictions for which the table has no row.
+    """
+
+    task: ClassVar[str]
+    truth_holds: ClassVar[Literal["classes", "label sets", "numbers"]]
+    overview: ClassVar[tuple[str, ...]]  # the names of its sections
+    positive: ClassVar[int | None] = None  # the one class that metrics are about, unless they average over all
+    directions: ClassVar[tuple[str, ...]] = ()  # the error of saying too much, and of saying too little
+    class_noun: ClassVar[str] = "Class"
+    score_noun: ClassVar[str] = "Score"
+
+    name: str
+    classes: tuple[str, ...]
+    table: Table
+    truth: Array
+    predicted: Array | None = None
+    scores: dict[int, Floats] = field(default_factory=dict)
+    confidence: Floats | None = None
+    weights: Floats | None = None
+    counts: Floats | None = None
+    positions: Ints | None = None
+    left_out: Ints = field(default_factory=lambda: np.empty(0, np.intp))
+    left_out_counts: Floats = field(default_factory=lambda: np.empty(0))
+    strays: int = 0
+    notices: tuple[Notice, ...] = ()
+    known_probabilities: bool | None = None  # a part of the rows looks no more like probabilities than the whole
+
+    def __len__(self) -> int:
+        return len(self.truth)
+
+    @cached_property
+    def size(self) -> int:
+        """How many rows these stand for."""
+        return len(self) if self.counts is None else int(self.counts.sum())
+
+    def size_of(self, which: Bools) -> int:
+        """How many rows the marked ones stand for."""
+        return int(np.count_nonzero(which) if self.counts is None else self.counts[which].sum())
+
+    @property
+    def excluded(self) -> int:
+        return int(self.left_out_counts.sum()) + self.strays
+
+    @cached_property
+    def sample_weight(self) -> Floats | None:
+        """What each row adds to a total. None means 1."""
+        if self.weights is None or self.counts is None:
+            return self.counts if self.weights is None else self.weights
+        return self.weights * self.counts
+
+    @cached_property
+    def squared_weight(self) -> Floats | None:
+        """What each row adds to a total's variance: a count repeats the row, while a weight only magnifies it."""
+        if self.weights is None:
+            return self.counts
+        return self.weights**2 if self.counts is None else self.weights**2 * self.counts
+
+    @property
+    def total_weight(self) -> float:
+        return float(len(self) if self.sample_weight is None else self.sample_weight.sum())
+
+    def mean(self, values: Array) -> float:
+        return float(values.mean() if self.sample_weight is None else values @ self.sample_weight / self.total_weight)
+
+    def places(self, indices: Ints) -> Ints:
+        """Where these rows lie in the table."""
+        return indices if self.positions is None else self.positions[indices]
+
+    def own(self, values: Array) -> Array:
+        """These rows' share of a value for each row of the table."""
+        return values if self.positions is None else values[self.positions]
+
+    def subset(self, indices: Ints) -> Self:
+        arrays = ("truth", "predicted", "confidence", "weights", "counts")
+        taken: dict[str, Any] = {
+            name: _taken(values, indices) for name in arrays if (values := getattr(self, name)) is not None
+        }
+        scores = {code: score[indices] for code, score in self.scores.items()}
+        return replace(self, **taken, scores=scores, positions=self.places(indices))
+
+    def take(self, indices: Ints) -> Self:
+        return replace(self.subset(indices), known_probabilities=self.are_probabilities)
+
+    @cached_recently
+    def where(self, conditions: tuple[Condition, ...]) -> "Predictions":
+        if not conditions:
+            return self
+        matching = np.logical_and.reduce([condition.matches(self.table) for condition in conditions])
+        subset = self.take(np.flatnonzero(self.own(matching)))
+        if not len(subset) or (subset.sample_weight is not None and not subset.sample_weight.any()):
+            raise InputError(f"No usable row matches {quoted(spoken(conditions))}. Loosen or remove the filter.")
+        kept = matching[self.left_out]
+        return subset.changed(left_out=self.left_out[kept], left_out_counts=self.left_out_counts[kept], strays=0)
+
+    def changed(self, **changes: Any) -> Self:
+        return replace(self, **changes, known_probabilities=self.are_probabilities)
+
+    def recast(self, task: type["Predictions"], **changes: Any) -> "Predictions":
+        """The same rows as another task."""
+        kept: dict[str, Any] = {one.name: getattr(self, one.name) for one in fields(Predictions)}
+        kept.update(changes, known_probabilities=self.are_probabilities)
+        return task(**kept)
+
+    @cached_property
+    def are_probabilities(self) -> bool:
+        if self.known_probabilities is not None:
+            return self.known_probabilities
+        given = [*self.scores.values(), *([] if self.confidence is None else [self.confidence])]
+        return bool(given) and all(score.min() >= -ROUNDING and score.max() <= 1 + ROUNDING for score in given)
+
+    @property
+    def has_scores(self) -> bool:
+        return bool(self.scores) or self.confidence is not None
+
+    @property
+    def has_all_scores(self) -> bool:
+        return bool(self.scores)
+
+    @property
+    def score(self) -> Floats:
+        """The one score that a threshold cuts."""
+        raise InputError("A threshold needs a score for the positive class. Add a score column.", score=())
+
+    def is_true(self, code: int) -> Bools:
+        return self.truth == code
+
+    def class_score(self, code: int) -> Floats:
+        """What ranks the rows for one class."""
+        return self.scores[code]
+
+    def against_rest(self, code: int) -> "Predictions":
+        """One class or label as a binary task."""
+        raise InputError("These predictions have no classes.")
+
+    def answering(self) -> "Predictions | None":
+        """The choice to answer or abstain as a binary task, whose precision is the accuracy on the rows answered."""
+        return None
+
+    def truth_ranks(self) -> Ints | None:
+        """For each row, how many classes score above the true one."""
+        return None
+
+    @abstractmethod
+    def describe(self) -> str:
+        """The task, as in “Read as 10 classes”."""
+
+    @abstractmethod
+    def leading_metrics(self) -> list[str]: ...
+
+    @abstractmethod
+    def verdict_metric(self) -> str:
+        """The metric by which two models are judged, unless another is chosen."""
+
+    @abstractmethod
+    def baseline(self) -> tuple[str, "Predictions"]:
+        """A model that ignores the row, and what it always answers."""
+
+    def thresholded(self) -> list[int]:
+        """The classes that a threshold decides."""
+        return []
+
+    def decide(self, thresholds: dict[int, float]) -> Array:
+        assert self.predicted is not None
+        return self.predicted
+
+    def row_errors(self, decisions: Decisions) -> Array:
+        """How wrong each row is."""
+        return decisions.is_wrong
+
+    def error_kinds(self, decisions: Decisions) -> list[ErrorKind]:
+        return [ErrorKind("errors", np.ones(len(self), bool), decisions.is_wrong)]
+
+    @abstractmethod
+    def shown_score(self, label: int | None = None) -> Floats | None:
+        """The number that a table of rows is filtered by."""
+
+    @abstractmethod
+    def severity(self, decisions: Decisions, picked: Ints) -> Floats:
+        """What puts the worst rows first."""
+
+    def suspicion(self, decisions: Decisions) -> Floats:
+        """The best other label's score minus the given label's. It needs a score for each class."""
+        raise NotImplementedError
+
+    @abstractmethod
+    def answer_columns(self, decisions: Decisions, picked: Ints) -> dict[str, pa.Array]:
+        """The truth, the prediction and the error of some rows, for a table."""
+
+    @abstractmethod
+    def nearness(self, decisions: Decisions, row: int) -> str | None:
+        """A sentence on how near the call on one row was."""
+
+    def top_scores(self, decisions: Decisions, row: int, most: int = 5) -> list[tuple[str, float]]:
+        codes, scores = list(self.scores), np.array([score[row] for score in self.scores.values()])
+        return [(self.classes[codes[place]], float(scores[place])) for place in largest(scores, most)]
+
+    @abstractmethod
+    def as_truth(self, answer: Any, known: Collection[str]) -> Any:
+        """A reviewer's answer as a value of `truth`; None if it is none. `known` holds the file's own classes."""
+
+    def derived_numbers(self) -> list[tuple[str, Floats]]:
+        """Numbers that follow from the truth and the prediction. A column that restates one explains nothing."""
+        return []
+
+    def true_probability(self) -> Floats:
+        """Each row's probability for its true class, as a new array."""
+        raise UndefinedError("it needs one true class a row")
+
+    def squared_gaps(self) -> Floats:
+        """Each row's Brier score."""
+        raise UndefinedError("it needs one true class a row")
+
+    def claims(self) -> tuple[Floats, Array]:
+        """Each row's stated probability, and whether it came true."""
+        raise UndefinedError("it needs one true class a row")
+
+
+def complement(probability: Floats) -> Floats:
+    """1 − p, rounded so that 1 − 0.9 is the 0.1 that a person would type as a threshold."""
+    return np.round(1 - probability, 15)
+
+
+def _taken(values: Array, indices: Ints) -> Array:
+    """Keeps each label's flags side by side in memory, which is how they are read."""
+    return values.T.take(indices, axis=-1).T

@@ -1,0 +1,67 @@
+"""Which column means what."""
+
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+PREDICTED = "predicted"
+
+
+@dataclass(frozen=True)
+class Model:
+    """One model's columns in file number `file`. `score_of` is the class that a lone score describes, or PREDICTED.
+
+    `former_names` keep older addresses working.
+    """
+
+    name: str = ""
+    file: int = 0
+    prediction: tuple[str, ...] = ()
+    scores: tuple[str, ...] = ()
+    score_of: str | None = None
+    former_names: tuple[str, ...] = ()
+
+    def renamed(self, name: str) -> "Model":
+        former = dict.fromkeys((*self.former_names, self.name))
+        return replace(self, name=name, former_names=tuple(old for old in former if old not in (name, "")))
+
+
+@dataclass(frozen=True)
+class Roles:
+    """How to read a set of files. What is left empty is guessed, and a dataset keeps the completed form.
+
+    The truth, weight and count lie in the first file; `truth_apart` says that no model does. `label_map` renames
+    labels and assigns score columns to classes. `missing` and `keep` overrule the rule for words such as NA.
+    """
+
+    truth: tuple[str, ...] = ()
+    models: tuple[Model, ...] = ()
+    truth_apart: bool = False
+    id: tuple[str, ...] = ()
+    task: str | None = None
+    positive: str | None = None
+    weight: str | None = None
+    count: str | None = None
+    label_map: tuple[tuple[str, str], ...] = ()
+    missing: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
+    match_case: bool = False
+
+    @property
+    def model_names(self) -> dict[str, str]:
+        """Today's name for each name that a model has or had."""
+        former = {old: model.name for model in self.models for old in model.former_names}
+        return former | {model.name: model.name for model in self.models}
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> "Roles":
+        models = tuple(Model(**_frozen(model)) for model in stored["models"])
+        return cls(**_frozen(stored) | {"models": models})
+
+
+def _frozen(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _frozen(item) for key, item in value.items()}
+    return tuple(map(_frozen, value)) if isinstance(value, list | tuple) else value

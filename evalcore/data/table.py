@@ -1,0 +1,55 @@
+"""Named columns of equal length."""
+
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from evalcore.data.column import Column
+from evalcore.errors import AmbiguousError, InputError, Notice
+from evalcore.util.cache import cached_property
+from evalcore.util.wording import listed, quoted
+
+INDEX = "(index)"
+
+
+def folded(text: str) -> str:
+    """Text without the differences that people do not mean: case, outer spaces and Unicode form."""
+    return unicodedata.normalize("NFKC", text).strip().casefold()
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """`name` is the file's name, `notices` say what was done to read it, and `options` could change that."""
+
+    name: str
+    columns: tuple[Column, ...]
+    notices: tuple[Notice, ...] = ()
+    options: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+    def __iter__(self) -> Iterator[Column]:
+        return iter(self.columns)
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._by_name)
+
+    @cached_property
+    def _by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
+
+    def get(self, name: str) -> Column | None:
+        if name in self._by_name:
+            return self._by_name[name]
+        wanted = folded(name)
+        found = [column for column in self.columns if wanted in (folded(column.header), folded(column.name))]
+        if len(found) > 1:
+            raise AmbiguousError(f"{quoted(name)} could mean {listed((c.name for c in found), last='or')}. Name one.")
+        return found[0] if found else None
+
+    def __getitem__(self, name: str) -> Column:
+        if (column := self.get(name)) is None:
+            raise InputError(f"There is no column {quoted(name)}. The columns are {listed(self.names, 20)}.")
+        return column

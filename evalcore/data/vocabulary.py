@@ -1,0 +1,109 @@
+"""What column names and label words usually mean. Every tool's spelling is listed here and nowhere else."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import lru_cache
+
+from evalcore.data.table import INDEX
+
+WORDS = {
+    "truth": """true truth actual actuals obs observed observation target targets groundtruth ground gt gold
+        reference expected answer answers real solution ytrue ytest truelabel
+        答案 實際 实际 真實 真实 真值 正解""",
+    "label": "label labels class classes y outcome category response tags 標籤 标签 類別 类别",
+    "prediction": """pred preds predict predicted prediction predictions yhat hat ypred assigned scored estimate
+        estimated forecast fitted guess output 預測 预测""",
+    "score": """score scores prob probs proba probas probability probabilities p confidence conf logit logits
+        likelihood propensity distribution yprob yscore 機率 概率 分數 分数 信心 置信度""",
+    "rank": "top rank best first second third 1st 2nd 3rd",
+    "id": "id ids key index idx uid uuid guid row rownames instance inst filename file path 編號 编号 序號 序号",
+    "filler": "is of for the value values test val valid validation raw 值 結果 结果",
+}
+ROLE_OF_WORD = {word: role for role, words in WORDS.items() for word in words.split()}
+OUTPUT_ROLES = ("prediction", "score")
+_PLACES = {"first": 1, "1st": 1, "second": 2, "2nd": 2, "third": 3, "3rd": 3}
+
+# With one of these words, a column tells about the model's output and is not that output: yhat_lower, score_rank.
+_ABOUT_EITHER = "id ids date timestamp ms latency version threshold cutoff rank decile percentile std sd se variance"
+ABOUT_WORDS = {
+    "prediction": f"{_ABOUT_EITHER} lower upper lo hi ci interval error err residual correct time reason".split(),
+    "score": f"{_ABOUT_EITHER} lower upper ci band bucket bin".split(),
+}
+BOOKKEEPING = frozenset({"usage", "split", "fold", "resample", "config"})
+
+_CODES = "code no nr number store shop site branch station zip postcode sku product item device sensor machine ward"
+CODE_WORDS = frozenset(_CODES.split())
+_MONTHS = (
+    "january february march april may june july august september october november december",
+    "januar februar märz april mai juni juli august september oktober november dezember",
+    "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
+    "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
+    "一月 二月 三月 四月 五月 六月 七月 八月 九月 十月 十一月 十二月",
+)
+_WEEKDAYS = (
+    "monday tuesday wednesday thursday friday saturday sunday",
+    "montag dienstag mittwoch donnerstag freitag samstag sonntag",
+    "lundi mardi mercredi jeudi vendredi samedi dimanche",
+    "lunes martes miércoles jueves viernes sábado domingo",
+)
+# The place of each month's name, and of each weekday's, whole or cut short.
+CALENDAR_PLACES = [
+    {name[:size]: place for names in known for place, name in enumerate(names.split()) for size in (3, 4, 5, None)}
+    for known in (_MONTHS, _WEEKDAYS)
+]
+# (negative, positive)
+OPPOSITES = (("0", "1"), ("-1", "1"), ("false", "true"), ("no", "yes"), ("negative", "positive"), ("neg", "pos"),
+             ("n", "y"), ("f", "t"), ("否", "是"))  # fmt: skip
+TOTAL_WORDS = re.compile(
+    r"(grand |sub)?totals?|sum|summe|gesamt|mean|average|avg|count|合計|合计|總計|总计|小計|小计|平均", re.IGNORECASE
+)
+REMARK = re.compile(r"\s*(#\s|//|\(\d+ rows?.*\)\s*$|(source|notes?|exported|generated|end of)\b)", re.IGNORECASE)
+ANSWER_FILE_WORDS = frozenset({"solution", "truth", "gold", "answer", "answers", "labels", "actual", "actuals"})
+
+_CHINESE = "|".join(sorted((word for word in ROLE_OF_WORD if not word.isascii()), key=len, reverse=True))
+_WORD = re.compile(rf"{_CHINESE}|(?:(?!{_CHINESE})[^\W_])+")
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """`role` is truth, label, prediction, score, id or None. `rest` holds the header's other words."""
+
+    role: str | None
+    roles: frozenset[str]
+    rest: tuple[str, ...]
+
+
+def words(header: str) -> list[str]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", header))
+    found: list[str] = []
+    for word in _WORD.findall(spaced.casefold()):
+        numbered = re.fullmatch(r"(\D+)(\d+)", word)
+        found += numbered.groups() if numbered and numbered[1] in ROLE_OF_WORD else [word]
+    return found
+
+
+@lru_cache(maxsize=2**15)
+def meaning(header: str) -> Meaning:
+    if header == INDEX:
+        return Meaning("id", frozenset({"id"}), ())
+    parts = words(header)
+    roles = [ROLE_OF_WORD.get(word) for word in parts]
+    # In prob_true and pred_target the later word names a class or the target, and is no role.
+    lead = next((role for role in roles if role in ("truth", "prediction", "score")), None)
+    if lead in OUTPUT_ROLES:
+        roles = [None if role == "truth" else role for role in roles]
+    order = ("score", "prediction") if "prediction" in roles else ("truth", "score", "label", "id")
+    role = next((role for role in order if role in roles), None)
+    if role == "label" and "id" in roles and parts[0] in WORDS["id"].split():
+        role = "id"
+    rest = tuple(word for word, found in zip(parts, roles, strict=True) if found is None)
+    return Meaning(role, frozenset(filter(None, roles)), rest)
+
+
+def place_of(header: str) -> int | None:
+    """The number in pred_2, top2_score or second_guess, where the header has no other word of its own."""
+    found = meaning(header)
+    if found.rest:
+        return int(found.rest[0]) if re.fullmatch(r"[0-9]{1,5}", " ".join(found.rest)) else None
+    return next((_PLACES[word] for word in words(header) if word in _PLACES), None)

@@ -1,0 +1,114 @@
+"""Every option, once. Its name is the API's keyword and, with dashes, the flag; its `label` heads it in the form."""
+
+import re
+from argparse import ArgumentTypeError
+from collections.abc import Callable
+from dataclasses import dataclass
+
+AVERAGES = ("macro", "weighted", "micro")
+FOOTINGS = ("own", "recall", "flagged", "cost")
+BINS = ("values", "ranges", "day", "week", "month", "quarter", "year")
+DATE_ORDERS = ("day-first", "month-first")
+
+
+@dataclass(frozen=True)
+class Option:
+    """Without a `metavar` or `choices` it is a switch. `read` turns the command line's text into its value."""
+
+    name: str
+    metavar: str | None
+    help: str
+    label: str = ""
+    repeats: bool = False
+    read: Callable[[str], object] = str
+    choices: tuple[str, ...] | None = None
+
+
+def number_or_column(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
+def _pair(text: str) -> tuple[str, str]:
+    """Splits at the first = that is no part of a label such as <=50K."""
+    parts = re.split(r"(?<![<>])=", text, maxsplit=1)
+    if len(parts) != 2:
+        raise ArgumentTypeError("write it as OLD=NEW")
+    return parts[0], parts[1]
+
+
+def _threshold(text: str) -> tuple[str, float]:
+    name, _, value = text.rpartition("=")
+    try:
+        return name, float(value)
+    except ValueError:
+        raise ArgumentTypeError("write it as 0.3, LABEL=0.3 or MODEL=0.3") from None
+
+
+def whole_number(text: str) -> int:
+    if not text.isdecimal():
+        raise ArgumentTypeError("it must be a whole number, 0 or more")
+    return int(text)
+
+
+COLUMNS = (
+    Option("truth", "COL", "the right answer; repeated, one column a label", "Truth: the right answer", True),
+    Option("prediction", "COL", "the model's answer; repeated, one a label", "Prediction: the model's answer", True),
+    Option("score", "COL", "a score; repeated, one a class", "Scores: one column, or one for each class", True),
+    Option("score_of", "LABEL|predicted", "whose score a lone column is", "The score is for"),
+    Option("model", "COL", "a model's column, or NAME=COL,COL; repeats", repeats=True),
+    Option("truth_file", "FILE", "the answers lie in a file of their own", "File with the right answers"),
+    Option("id", "COL", "the column to join files on, or COL=COL; repeats", "Join the files on", True),
+    Option("task", "TASK", "binary, multiclass, multilabel or regression", "Task"),
+    Option("positive", "LABEL", "the positive class; among several, the one to set against the rest", "Positive class"),
+    Option("weight", "COL", "sample weights (never guessed)", "Sample weights"),
+    Option("count", "COL", "how many identical rows a row stands for", "How many rows each row stands for"),
+)
+LABELS = (
+    Option("map", "OLD=NEW", "a predicted label or score column, and its class", "Means", True, _pair),
+    Option("missing", "WORD", "a label that means no value; repeats", "Labels that mean “no value”", True),
+    Option(
+        "keep", "WORD", "a word such as NA that is a class; repeats", "Words such as NA that are real classes", True
+    ),
+    Option("match_case", None, "Spam and spam are different classes", "Spam and spam are different classes"),
+)
+FILE = (
+    Option("encoding", "NAME", "overrides the detected encoding", "Encoding"),
+    Option("sheet", "NAME", "the sheet of a workbook", "Sheet"),
+    Option("header", "LINE", "the header's line, or 0 for none", "Header line (0 for none)", read=whole_number),
+    Option("decimal", "MARK", "the decimal mark, . or , where 1,234 is in doubt", "Decimal mark", choices=(".", ",")),
+    Option("dates", None, "how to read 01/02/2024", "Dates such as 01/02/2024", choices=DATE_ORDERS),
+)
+VIEW = (
+    Option("threshold", "X", "a score ≥ X is positive; also LABEL=X, MODEL=X", repeats=True, read=_threshold),
+    Option("average", None, "how classes are averaged (default macro)", choices=AVERAGES),
+    Option("beta", "B", "also report F-beta, in which recall matters B times as much", read=float),
+    Option("where", "COND", "keeps matching rows: region=north, age>=40; repeats", repeats=True),
+)
+COSTS = (
+    Option("cost_fp", "X", "the cost of a false alarm: a number or a column", read=number_or_column),
+    Option("cost_fn", "Y", "the cost of a miss: a number or a column", read=number_or_column),
+    Option("prevalence", "P", "the positive rate expected in production", read=float),
+)
+LIMITS = (
+    Option("min_recall", "R", "the lowest recall to accept", read=float),
+    Option("min_precision", "P", "the lowest precision to accept", read=float),
+    Option("max_flagged", "N", "the most rows to flag", read=whole_number),
+)
+COMPARING = (
+    Option("baseline", "MODEL", "the model to beat (default the first)"),
+    Option("verdict_metric", "KEY", "the metric that the verdict rests on"),
+    Option("footing", None, "each model's own threshold, or the same recall, flags or least cost", choices=FOOTINGS),
+    Option("tuned", None, "the thresholds given were chosen on these rows, so are not to be tested"),
+)
+GROUPING = (
+    Option("by", "COL", "also give the metrics for each value of a column"),
+    Option("bins", None, "how to cut that column's numbers or dates into groups", choices=BINS),
+)
+OPTIONS = {
+    option.name: option
+    for group in (COLUMNS, LABELS, FILE, VIEW, COSTS, LIMITS, COMPARING, GROUPING)
+    for option in group
+}

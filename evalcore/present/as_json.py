@@ -1,0 +1,137 @@
+"""Results as the released JSON."""
+
+from dataclasses import asdict
+from typing import Any
+
+from evalcore.analysis.calibration import top_k_accuracy
+from evalcore.analysis.comparison.models import ModelComparison
+from evalcore.analysis.model import Analysis
+from evalcore.analysis.slices.findings import Slices
+from evalcore.analysis.thresholds.rule import DecisionRule
+from evalcore.analysis.thresholds.sweep import outcome
+from evalcore.data.labels import in_order
+from evalcore.metrics.calibration import reliability
+from evalcore.stats.summary import Summary
+
+_MOST_DENSE_CLASSES = 20
+
+
+def metrics_json(analysis: Analysis, summary: Summary) -> dict[str, Any]:
+    found = {
+        key: metric.estimate(summary, analysis.view.average).to_dict() for key, metric in analysis.catalogue.items()
+    }
+    if found.get("ece", {}).get("value") is not None:
+        found["ece"]["if_calibrated"] = reliability(summary.rows).ece_if_calibrated
+    return found
+
+
+def confusion_json(summary: Summary) -> dict[str, dict[str, float]]:
+    """By true and then predicted label. With sets of labels it gives each label's tp, fp, fn and tn."""
+    classes, cells = summary.rows.classes, ("tp", "fp", "fn", "tn")
+    if summary.predicted.ndim == 2:
+        return {
+            label: {c: _plain(getattr(summary.counts, c)[code]) for c in cells} for code, label in enumerate(classes)
+        }
+    found = {label: dict.fromkeys(classes if len(classes) <= _MOST_DENSE_CLASSES else (), 0.0) for label in classes}
+    for truth, predicted, count in (
+        zip(*summary.cells.answers, summary.cells.sample_weight, strict=True) if classes else ()
+    ):
+        found[classes[truth]][classes[predicted]] = count
+    return {label: {other: _plain(count) for other, count in row.items()} for label, row in found.items()}
+
+
+def _plain(count: float) -> float:
+    return int(count) if count == int(count) else float(count)
+
+
+def evaluation_json(analysis: Analysis) -> dict[str, Any]:
+    rows, summary, per_class = analysis.rows, analysis.summary, analysis.class_catalogue
+    found = {
+        "task": rows.task,
+        "rows": rows.size,
+        "rows_excluded": rows.excluded,
+        "classes": list(rows.classes) if rows.positive is None else in_order(rows.classes),
+        "positive": analysis.positive,
+        "threshold": analysis.threshold,
+        "notices": list(map(str, analysis.notices)),
+        "metrics": metrics_json(analysis, summary),
+        "confusion": confusion_json(summary),
+        "per_class": {
+            label: {key: metric.estimate(summary, code=code).to_dict() for key, metric in per_class.items()}
+            for code, label in enumerate(rows.classes)
+        },
+    }
+    if rows.truth.ndim == 2:
+        found["thresholds"] = {rows.classes[code]: value for code, value in analysis.rule.thresholds}
+    if top_k := top_k_accuracy(rows):
+        found["top_k_accuracy"] = {str(k): estimate.to_dict() for k, estimate in top_k.items()}
+    return found if analysis.view.by is None else found | {"groups": groups_json(analysis, analysis.view.by)}
+
+
+def groups_json(analysis: Analysis, column: str) -> dict[str, Any]:
+    return {
+        group.label: {
+            "rows": group.rows.size,
+            "metrics": metrics_json(analysis, part),
+            "confusion": confusion_json(part),
+        }
+        for group, part in analysis.groups(column)
+    }
+
+
+def threshold_json(analysis: Analysis) -> dict[str, Any]:
+    optimum, view = analysis.optimum(), analysis.view
+    applied = DecisionRule(((1, optimum.threshold),)).apply(analysis.rows)
+    found = {
+        "threshold": optimum.threshold,
+        "met": optimum.is_met,
+        "good_range": list(optimum.good_range),
+        "metrics": metrics_json(analysis, applied),
+        "confusion": confusion_json(applied),
+        "on_new_rows": optimum.on_new_rows and optimum.on_new_rows.to_dict(view),
+    }
+    if view.has_costs:
+        found |= {
+            "cost": float(optimum.outcome.cost[0]),
+            "cost_in_force": float(outcome(analysis.summary, view).cost[0]),
+        }
+    return found if view.prevalence is None else found | {"at_prevalence": optimum.outcome.to_dict(view)}
+
+
+def slices_json(slices: Slices) -> dict[str, Any]:
+    records = []
+    for found in slices.found:
+        main, *others = sorted(map(asdict, found.weaknesses), key=lambda weakness: -weakness["excess"])
+        head = {"description": found.description, "columns": found.columns, "rows": found.size}
+        tail = {"share_of_errors": found.share_of_errors, "where": list(map(str, found.conditions)), "also": others}
+        records.append(head | main | tail)
+    return {"slices": records, "tried": slices.tried, "left_out": slices.left_out}
+
+
+def comparison_json(comparison: ModelComparison) -> dict[str, Any]:
+    rows, costs = comparison.rows, comparison.costs
+    return {
+        "rows": rows.size,
+        "rows_not_shared": comparison.left_out,
+        "models": {
+            name: {
+                "metrics": metrics_json(comparison.analyses[name], summary),
+                "threshold": None if rows.positive is None else summary.thresholds.get(rows.positive),
+            }
+            | ({"cost": costs[name]} if costs else {})
+            for name, summary in comparison.summaries.items()
+        },
+        "verdict": comparison.verdict,
+        "verdict_metric": comparison.deciding_metric.key,
+        "pairs": [
+            {
+                "baseline": comparison.baseline,
+                "model": name,
+                "outcome": next(verdict.outcome for verdict in comparison.verdicts if verdict.model == name),
+                "fixed": rows.size_of(comparison.pairing(name).fixed),
+                "broke": rows.size_of(comparison.pairing(name).broke),
+                "differences": {key: comparison.differences(key)[name].to_dict() for key in comparison.catalogue},
+            }
+            for name in comparison.challengers
+        ],
+    }

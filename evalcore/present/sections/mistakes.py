@@ -1,0 +1,41 @@
+"""Which rows are wrong?"""
+
+from evalcore.analysis.errors.mistakes import RowFilter
+from evalcore.analysis.model import Analysis
+from evalcore.stats.summary import Summary
+from evalcore.util.wording import amount, joined, number, plural, quoted
+
+
+def mistakes_headline(analysis: Analysis) -> str:
+    rows, size = analysis.rows, plural(analysis.rows.size, "row")
+    if not rows.classes:
+        return f"Half of the {size} are off by more than {number(analysis.metric('median_ae').value)}."
+    counts = analysis.summary.row_counts
+    if counts.total == counts.exact:
+        return f"The model is right on all {size}."
+    said = f"The model is wrong on {amount(float(counts.total - counts.exact))} of {size}"
+    if rows.positive is None:
+        return f"{said}."
+    return f"{said}: {plural(float(counts.fp[1]), 'false alarm')} and {plural(float(counts.fn[1]), 'miss', 'misses')}."
+
+
+def order_sentence(summary: Summary, chosen: RowFilter) -> str:
+    if chosen.sort is not None:
+        return f"Sorted by {quoted(chosen.sort)}, {'descending' if chosen.descending else 'ascending'}."
+    rows = summary.rows
+    if chosen.suspects:
+        return "The likeliest wrong labels come first."
+    if not rows.classes:
+        return "The largest errors come first."
+    if rows.has_scores:
+        return f"The most confident {'mistakes' if chosen.wrong_only else 'answers'} come first."
+    return "Rows with the most wrong labels come first." if rows.truth.ndim == 2 else "In the file's order."
+
+
+def slices_holding(analysis: Analysis, place: int) -> str:
+    """Which weak slices hold the table's row number `place`."""
+    table, slices = analysis.dataset.table, analysis.weak_slices().found
+    holding = [found.description for found in slices if all(c.matches(table)[place] for c in found.conditions)]
+    if not holding:
+        return "It lies in no weak slice."
+    return f"It lies in the weak {'slice' if len(holding) == 1 else 'slices'} where {joined(holding, 'and where')}."

@@ -1,0 +1,133 @@
+"""Where does the model fail?"""
+
+from evalcore.analysis.groups.bands import PERIOD_DAYS
+from evalcore.analysis.groups.gaps import GroupEstimates
+from evalcore.analysis.groups.splitting import OTHER
+from evalcore.analysis.model import Analysis
+from evalcore.analysis.slices import Slice, Slices, Weakness
+from evalcore.data.predictions import Predictions
+from evalcore.present.blocks import Section, Sentence, TextTable, WeakSlice, chart
+from evalcore.present.cards import estimate_text, rate_text
+from evalcore.present.figures.curves import model_colour
+from evalcore.present.figures.intervals import MOST_GROUPS_DRAWN, groups_figure
+from evalcore.util.wording import amount, listed, mid_sentence, percent, plural, quoted
+
+# Misses and false alarms trade against each other, so a fairness check needs both.
+_PARTNERS = {"fnr": ["fpr"], "fpr": ["fnr"]}
+
+
+def weak_slices_section(analysis: Analysis) -> Section:
+    slices = analysis.weak_slices()
+    method = Sentence("\n".join(slices_method(slices)), "soft")
+    return [Sentence(slices_headline(slices), "answer"), *slice_blocks(slices, analysis.rows), method]
+
+
+def slice_blocks(slices: Slices, rows: Predictions) -> Section:
+    return [WeakSlice(found, slice_detail(found, rows)) for found in slices.found]
+
+
+def groups_section(analysis: Analysis, column: str, keys: list[str]) -> Section:
+    """The first of the metrics leads."""
+    partners = _PARTNERS.get(keys[0], [])
+    each = [analysis.by_group(column, key) for key in dict.fromkeys([keys[0], *partners, *keys])]
+    lines = [[column, "Rows", *(found.metric.label for found in each), "Note"]]
+    for place, (group, _) in enumerate(each[0].estimates):
+        estimates = [found.estimates[place][1] for found in each]
+        is_tiny = any(map(group.is_too_small, estimates))
+        note = next((e.reason for e in estimates if e.reason), "too small to judge" if is_tiny else "")
+        texts = map(estimate_text, (found.metric for found in each), estimates)
+        lines.append([group.title, amount(group.rows.size), *texts, note])
+    return [
+        Sentence(largest_gap(each[0]), "answer"),
+        chart(
+            "The metric in each group", lambda: groups_figure(each[0], model_colour(analysis)), _groups_note(each[0])
+        ),
+        *(Sentence(largest_gap(found)) for found in each[1 : 1 + len(partners)]),
+        TextTable("The metrics in each group", lines),
+        Sentence(each[0].metric.help, "soft"),
+    ]
+
+
+def largest_gap(found: GroupEstimates) -> str:
+    metric, gap = found.metric, found.widest_gap()
+    if gap is None:
+        return f"Fewer than two groups have enough rows to compare their {mid_sentence(metric.label)}."
+    if not gap.size:
+        return f"{metric.label} is {metric.text(gap.low[1].value)} in every group that is large enough to judge."
+    high, low = (f"{metric.text(estimate.value)} for {quoted(group.title)}" for group, estimate in (gap.high, gap.low))
+    size = metric.change_text(gap.size).lstrip("+")
+    said = f"The largest gap in {mid_sentence(metric.label)} is {size}: {high} against {low}."
+    if gap.is_clear is None:
+        return said
+    among = f"among {gap.among} groups " if gap.among > 2 else ""
+    return f"{said} A gap this wide {among}{'is unlikely to' if gap.is_clear else 'could'} be chance."
+
+
+def _groups_note(found: GroupEstimates) -> str:
+    parts = [f"Each point is one {found.bins}."] * (found.bins in PERIOD_DAYS)
+    if found.bins not in PERIOD_DAYS and len(found.estimates) > MOST_GROUPS_DRAWN:
+        parts.append(f"The chart shows the {MOST_GROUPS_DRAWN} weakest of {len(found.estimates):,} groups.")
+    if found.smallest:
+        parts.append(f"{OTHER} pools the groups whose numbers could tell about fewer than {found.smallest} rows.")
+    return " ".join(parts)
+
+
+def weakness_text(weakness: Weakness, rows: Predictions) -> str:
+    rate, low, high, elsewhere = (
+        rate_text(weakness, v) for v in (weakness.rate, weakness.low, weakness.high, weakness.rate_elsewhere)
+    )
+    rate = f"{rate} ({low} to {high})"
+    if weakness.bias is not None:
+        lean = "mostly too high" if weakness.bias > 0 else "mostly too low"
+        direction = lean if abs(weakness.bias) > weakness.rate / 3 else "in both directions"
+        return f"off by {rate} on average against {elsewhere} elsewhere, {direction}"
+    among = plural(weakness.among, "row")
+    said = {
+        "misses": f"misses {rate} of its {among} of class {quoted(rows.classes[-1]) if rows.classes else ''}",
+        "false alarms": f"false alarms on {rate} of its {plural(weakness.among, 'negative')}",
+        "errors": f"wrong on {rate}",
+        "broken": f"the baseline wins {rate} of the {among} on which the two differ",
+    }[weakness.kind]
+    return f"{said}, against {elsewhere} elsewhere"
+
+
+def slice_detail(found: Slice, rows: Predictions) -> str:
+    whole = "broken rows" if found.weaknesses[0].kind == "broken" else "error" if not rows.classes else "errors"
+    weaknesses = "; ".join(weakness_text(weakness, rows) for weakness in found.weaknesses)
+    return f"{plural(found.size, 'row')}; {weaknesses}; {percent(found.share_of_errors)} of all {whole}."
+
+
+def slice_rows_heading(found: Slice) -> str:
+    if found.kind_of_error is not None:
+        return f"Its {found.weaknesses[0].kind}, which make it weak"
+    return "Its rows" if found.weaknesses[0].bias is not None else "Its wrong rows"
+
+
+def slices_headline(slices: Slices) -> str:
+    if not slices.searched:
+        return "There is no column to search. Add some, such as region, date or text, to see where the model fails."
+    if not slices.tried:
+        return "Nothing stands out: there are too few rows or errors to test any slice."
+    if slices.withheld and not slices.found:
+        return "Nothing stands out in the columns that are shared here."
+    if not slices.found:
+        return (
+            f"Nothing stands out. Of {plural(slices.tried, 'slice')} tried, none does worse than chance would explain."
+        )
+    first = slices.found[0]
+    count = f"{plural(len(slices.found), 'weak slice')} {'stands' if len(slices.found) == 1 else 'stand'} out."
+    return f"{count} The model loses most where {first.description}."
+
+
+def slices_method(slices: Slices) -> list[str]:
+    lines = []
+    if slices.tried:
+        pairs = "in pairs" if slices.paired is None else f"the {slices.paired} most promising in pairs"
+        tried = f"{plural(slices.tried, 'slice')} of {plural(len(slices.searched), 'column')}"
+        lines.append(f"Tried {tried}, alone and {pairs}, and corrected for that number.")
+    if slices.withheld:
+        lines.append(f"Not shown: {plural(slices.withheld, 'weak slice')} in columns that are not shared.")
+    for reason in dict.fromkeys(slices.left_out.values()):
+        names = [name for name, why in slices.left_out.items() if why == reason]
+        lines.append(f"Left out {listed(names, 30)}{'. For each,' if len(names) > 1 else ':'} {reason}.")
+    return lines

@@ -1,0 +1,180 @@
+"""Where should the threshold go, and what are the scores worth?"""
+
+import math
+
+import numpy as np
+
+from evalcore.analysis.calibration import calibration_fault, cut_at_share
+from evalcore.analysis.model import Analysis
+from evalcore.analysis.thresholds.grid import gains_threshold
+from evalcore.analysis.thresholds.objective import NEARLY_AS_CHEAP, NEARLY_AS_GOOD, Optimum, target_metric
+from evalcore.analysis.thresholds.sweep import Sweep, flagging_nothing, outcome, sweep
+from evalcore.data.predictions import Predictions
+from evalcore.data.view import View
+from evalcore.metrics.calibration import reliability
+from evalcore.metrics.catalogue import PRECISION, RECALL
+from evalcore.present.blocks import Cards, Section, Sentence, chart
+from evalcore.present.cards import card, estimate_text
+from evalcore.present.figures.curves import coverage_figure, gains_figure, model_colour, reliability_figure, swept
+from evalcore.util.wording import amount, exact, joined, listed, mid_sentence, percent, plural, quoted
+
+_FAULTS = {
+    None: "The probabilities show no clear miscalibration on these rows",
+    "too high": "The probabilities run too high",
+    "too low": "The probabilities run too low",
+    "over-confident": "The probabilities are over-confident",
+    "under-confident": "The probabilities are under-confident",
+    "mixed": "The probabilities are too high in some ranges and too low in others",
+}
+
+
+def best_threshold(analysis: Analysis) -> Section:
+    optimum = analysis.optimum()
+    headline = Sentence(optimum_headline(optimum), "note" if optimum.is_met else "warning")
+    return [headline, Sentence("\n".join(optimum_details(analysis)))]
+
+
+def gains(analysis: Analysis) -> Section:
+    return [
+        Sentence(gains_sentence(analysis), "answer"),
+        chart("Gains", lambda: gains_figure(swept(analysis, analysis.rows))),
+    ]
+
+
+def calibration(analysis: Analysis) -> Section:
+    if (error := analysis.metric("ece")).value is None:
+        return [Sentence(f"Calibration cannot be judged: {error.reason}. Add probabilities between 0 and 1.", "note")]
+    rows, by_chance = analysis.rows, percent(reliability(analysis.rows).ece_if_calibrated)
+    sizes = f"the calibration error is {percent(error.value)}, where chance alone would give {by_chance}"
+    whose = "the predicted class" if analysis.positive is None else "the positive class"
+    return [
+        Sentence(f"{_FAULTS[calibration_fault(rows)]}: {sizes}.", "answer"),
+        Cards([card(analysis, key) for key in ("ece", "brier", "log_loss")]),
+        chart(
+            "Reliability diagram",
+            lambda: reliability_figure([("", model_colour(analysis), analysis.reliability(rows))]),
+            f"Rows are binned by the probability of {whose}. A calibrated model lies on the dotted line.",
+        ),
+    ]
+
+
+def abstaining(analysis: Analysis, rows: Predictions, share: float) -> Section:
+    """At the confidence that answers about this share of the `answering` rows."""
+    summary = cut_at_share(rows, analysis.grid(rows), share)
+    accuracy, share = PRECISION.estimate(summary), float(summary.counts.flagged[1] / summary.counts.total)
+    said = (
+        f"With a confidence of at least {exact(summary.thresholds[1])}, the model answers {percent(share)} of rows, "
+        f"and is right on {estimate_text(PRECISION, accuracy)} of those."
+    )
+    title = "Accuracy against the share of rows answered"
+    return [
+        Sentence(said, "answer"),
+        chart(title, lambda: coverage_figure(swept(analysis, rows), (share, accuracy.value or 0))),
+    ]
+
+
+def cost_sentence(analysis: Analysis) -> str:
+    """What the decisions in force cost; empty without costs."""
+    view = analysis.view
+    if not view.has_costs or analysis.positive is None:
+        return ""
+    alarm, miss = (
+        f"its {quoted(cost)}" if isinstance(cost, str) else amount(cost or 0) for cost in (view.cost_fp, view.cost_fn)
+    )
+    total, unflagged = (
+        amount(float(outcome(one, view).cost[0])) for one in (analysis.summary, flagging_nothing(analysis.rows))
+    )
+    rate = "" if view.prevalence is None else f" at a positive rate of {percent(view.prevalence)}"
+    return (
+        f"With each false alarm costing {alarm} and each miss {miss}, its mistakes cost {total}{rate}. "
+        f"Flagging nothing would cost {unflagged}."
+    )
+
+
+def _objective_text(objective: View) -> str:
+    metric = target_metric(objective)
+    floors = [
+        f"{name} at least {percent(floor)}"
+        for name, floor in (("recall", objective.min_recall), ("precision", objective.min_precision))
+        if floor is not None
+    ]
+    floors += [] if objective.max_flagged is None else [f"at most {plural(objective.max_flagged, 'row')} flagged"]
+    best = "the least cost" if metric is None else f"the best {mid_sentence(metric.label)}"
+    return f"{best} with {joined(floors)}" if floors else best
+
+
+def _outcome_text(found: Sweep, objective: View) -> str:
+    precision, recall = (percent(float(metric.of(found.counts)[0])) for metric in (PRECISION, RECALL))
+    parts = [f"precision {precision}", f"recall {recall}"] if found.flagged_rows[0] else []
+    metric = target_metric(objective)
+    if metric is None:
+        parts.append(f"cost {amount(float(found.cost[0]))}")
+    elif metric not in (PRECISION, RECALL):
+        parts.append(f"{metric.label} {percent(float(metric.of(found.counts)[0]))}")
+    return joined([*parts, f"{plural(round(float(found.flagged_rows[0])), 'row')} flagged"])
+
+
+def every_label_sentence(choices: dict[str, Optimum | None]) -> str:
+    """What became of meeting an objective for each label. A label that no row has gets None."""
+    unmet = [label for label, optimum in choices.items() if optimum is not None and not optimum.is_met]
+    absent = [label for label, optimum in choices.items() if optimum is None]
+    if not unmet and not absent:
+        return f"The objective is met for all {plural(len(choices), 'label')}."
+    said = f"The objective is met for {len(choices) - len(unmet) - len(absent):,} of {plural(len(choices), 'label')}."
+    if unmet:
+        said += f" No threshold meets it for {listed(unmet, 30)}, so the nearest was used."
+    return said + (f" No row is truly {listed(absent, 30, 'or')}, so nothing was set there." if absent else "")
+
+
+def optimum_headline(optimum: Optimum) -> str:
+    at, result = exact(optimum.neat(optimum.threshold)), _outcome_text(optimum.outcome, optimum.objective)
+    rate = (
+        ""
+        if optimum.objective.prevalence is None
+        else f"At a positive rate of {percent(optimum.objective.prevalence)}: "
+    )
+    if optimum.is_met:
+        return f"{rate}Threshold {at} gives {_objective_text(optimum.objective)}: {result}."
+    return f"{rate}No threshold gives {_objective_text(optimum.objective)}. The nearest is {at}: {result}."
+
+
+def optimum_details(analysis: Analysis) -> list[str]:
+    optimum = analysis.optimum()
+    found = [_savings(analysis, optimum)] if optimum.objective.has_costs else []
+    low, high = (exact(optimum.neat(end)) for end in optimum.good_range)
+    if low != high:
+        margin = (
+            f"{NEARLY_AS_CHEAP:.0%} of the least cost"
+            if optimum.objective.has_costs
+            else f"{100 * NEARLY_AS_GOOD:g} point"
+        )
+        found.append(f"Thresholds from {low} to {high} do about as well (within {margin}).")
+    flatters = "A threshold flatters the rows it was tuned on"
+    if (expected := optimum.on_new_rows) is None:
+        return [*found, f"{flatters}, so expect somewhat worse on new ones."]
+    return [*found, f"{flatters}. On as many new rows, expect {_outcome_text(expected, optimum.objective)}."]
+
+
+def _savings(analysis: Analysis, optimum: Optimum) -> str:
+    least, costs = float(optimum.outcome.cost[0]), optimum.options.cost
+    others = {
+        "the threshold in force": float(outcome(analysis.summary, analysis.view).cost[0]),
+        "flagging nothing": float(costs[0]),
+        "flagging everything": float(costs[-1]),
+    }
+    parts = [
+        f"{'saves' if cost > least else 'adds'} {amount(abs(cost - least))} against {what}"
+        for what, cost in others.items()
+        if not math.isclose(cost, least)
+    ]
+    return f"It {joined(parts)}." if parts else "No threshold changes the cost."
+
+
+def gains_sentence(analysis: Analysis) -> str:
+    rows = analysis.rows
+    counts = sweep(rows, np.array([gains_threshold(rows)])).counts
+    if not counts.actual[0]:
+        return f"No row is truly {quoted(rows.classes[1])}."
+    total = counts.flagged + counts.fn + counts.tn
+    checked, found = (percent(float(share[0])) for share in (counts.flagged / total, RECALL.of(counts)))
+    return f"The top {checked} of rows by score hold {found} of the class {quoted(rows.classes[1])}."

@@ -1,0 +1,1 @@
+"""Columns as checked arrays of class codes, flags or numbers."""

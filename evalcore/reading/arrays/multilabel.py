@@ -1,0 +1,91 @@
+"""Multilabel files as a table of flags, rows × labels."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from evalcore import settings
+from evalcore.data.column import Column
+from evalcore.data.labels import canonical, in_order
+from evalcore.data.roles import Roles
+from evalcore.errors import AmbiguousError
+from evalcore.reading.arrays.outputs import Arrays, ModelArrays, ModelColumns, finite_numbers
+from evalcore.reading.formats.source import check_unpacked
+from evalcore.reading.labels.class_columns import Pattern, by_name, column_labels
+from evalcore.reading.labels.codebook import Codebook, check_overlap, too_many_classes
+from evalcore.reading.labels.label_sets import flags, label_lists
+from evalcore.util.arrays import Bools
+from evalcore.util.wording import listed
+
+
+def multilabel_arrays(task: str, truth: Sequence[Column], models: Sequence[ModelColumns], roles: Roles) -> Arrays:
+    listing = [model.prediction[0] for model in models if len(model.prediction) == 1]
+    true_labels = _labels_in(truth[0]) if len(truth) == 1 else column_labels(truth)
+    book = Codebook.of(true_labels, [label for column in listing for label in _labels_in(column)], roles)
+    predicted = set(filter(None, book.predicted.values()))
+    if not book.true_classes & predicted:
+        check_overlap(book.true_classes, predicted, may_shift=False)
+    classes = in_order(book.true_classes) if len(truth) == 1 else [str(book.truth[label]) for label in true_labels]
+    classes += in_order(predicted - book.true_classes)
+    if len(classes) > settings.CLASSES.value:
+        raise too_many_classes(truth[0].name, len(classes))
+    groups = [
+        group
+        for model in models
+        for group in (model.prediction, model.scores)
+        if len(group) > 1 or group is model.scores
+    ]
+    labels = {tuple(group): _labels_of(group, classes, roles) for group in groups if group}
+    classes += in_order({label for found in labels.values() for label in found} - set(classes))
+    if not classes:
+        raise AmbiguousError("The truth holds no label at all. Choose the column with the right answers.", truth=())
+    check_unpacked(len(truth[0]) * len(classes))
+    code = {label: place for place, label in enumerate(classes)}
+
+    def table(columns: Sequence[Column], names: list[str], spellings: dict[str, str | None]) -> tuple[Bools, Bools]:
+        if len(columns) == 1:
+            return _from_lists(columns[0], {text: code[label] for text, label in spellings.items() if label}, len(code))
+        marks, gaps = np.zeros((len(columns[0]), len(code)), bool, order="F"), np.zeros(len(columns[0]), bool)
+        for column, label in zip(columns, names, strict=True):
+            values = flags(column)
+            marks[:, code[label]] = values == 1
+            gaps |= np.isnan(values)
+        return marks, gaps
+
+    arrays = []
+    for model in models:
+        scored = zip(labels.get(tuple(model.scores), []), model.scores, strict=True)
+        found = ModelArrays(scores={code[label]: finite_numbers(column) for label, column in scored})
+        found.gaps = [gaps for score in found.scores.values() if (gaps := np.isnan(score)).any()]
+        if model.prediction:
+            found.predicted, gaps = table(model.prediction, labels.get(tuple(model.prediction), []), book.predicted)
+            found.gaps.append(gaps)
+        arrays.append(found)
+    return Arrays(task, classes, *table(truth, classes[: len(truth)], book.truth), arrays, book.notices)
+
+
+def _labels_in(column: Column) -> list[str]:
+    return list(dict.fromkeys(label for labels in label_lists(column) for label in labels or ()))
+
+
+def _labels_of(columns: Sequence[Column], classes: list[str], roles: Roles) -> list[str]:
+    labels = by_name(columns, classes, dict(roles.label_map))
+    if lacking := [label for label in classes if label not in labels]:
+        raise AmbiguousError(
+            f"None of the columns {listed(column.name for column in columns)} is named after {listed(lacking)}. "
+            "Give each label a column, or say which label a column is for.",
+            map=[f"{columns[0].name}={lacking[0]}"],
+        )
+    shared = Pattern.shared_by([column.header for column in columns])
+    return [label or canonical(shared.middle(c.header) or c.header) for label, c in zip(labels, columns, strict=True)]
+
+
+def _from_lists(column: Column, code: dict[str, int], width: int) -> tuple[Bools, Bools]:
+    lists = [*label_lists(column), []]  # a blank cell, coded −1, is the empty set
+    marks = np.zeros((width, len(lists)), bool)
+    for place, labels in enumerate(lists):
+        for label in labels or ():
+            if label in code:
+                marks[code[label], place] = True
+    gaps = np.array([labels is None for labels in lists])
+    return marks.take(column.levels.codes, axis=1).T, gaps[column.levels.codes]

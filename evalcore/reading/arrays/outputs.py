@@ -1,0 +1,77 @@
+"""The truth and the models' columns as arrays, for each kind of task. Gaps are still in them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+
+from evalcore.data.column import Column
+from evalcore.data.labels import canonical
+from evalcore.errors import InputError, Notice
+from evalcore.util.arrays import Array, Bools, Floats
+from evalcore.util.wording import quoted
+
+LARGEST = 1e70  # fourth powers, which the intervals need, must stay finite
+
+
+@dataclass(frozen=True)
+class ModelColumns:
+    prediction: Sequence[Column]
+    scores: Sequence[Column]
+    score_of: str | None
+
+
+@dataclass
+class ModelArrays:
+    predicted: Array | None = None
+    scores: dict[int, Floats] = field(default_factory=dict)
+    confidence: Floats | None = None
+    score_of: str | None = None
+    gaps: list[Bools] = field(default_factory=list)
+
+
+@dataclass
+class Arrays:
+    task: str
+    classes: list[str]
+    truth: Array
+    gaps: Bools
+    models: list[ModelArrays]
+    notices: list[Notice] = field(default_factory=list)
+
+
+def finite_numbers(column: Column) -> Floats:
+    values = column.numbers()
+    if max(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0)) > LARGEST:
+        row = int(np.argmax(np.abs(values) > LARGEST))
+        raise InputError(
+            f"Column {quoted(column.name)} has {quoted(column.text(row))} in row {row + 1:,}, which is too large to "
+            "compute with. Correct that cell, or leave it blank."
+        )
+    return values
+
+
+def only(columns: Sequence[Column], role: str, task: str) -> Column:
+    if len(columns) != 1:
+        raise InputError(f"A {task} task takes one {role} column, not {len(columns)}. Check the task and the columns.")
+    return columns[0]
+
+
+def regression_arrays(
+    task: str, truth: Sequence[Column], models: Sequence[ModelColumns], missing: Sequence[str]
+) -> Arrays:
+    actual = _quantities(only(truth, "truth", "regression"), missing)
+    guesses = [
+        _quantities(only(model.prediction or model.scores, "prediction", "regression"), missing) for model in models
+    ]
+    return Arrays(task, [], actual, np.isnan(actual), [ModelArrays(g, gaps=[np.isnan(g)]) for g in guesses])
+
+
+def _quantities(column: Column, missing: Sequence[str]) -> Floats:
+    """`missing` holds the words, or numbers such as −999, that stand for no value."""
+    if missing:
+        gaps = {canonical(word).casefold() for word in missing}
+        is_gap = np.array([*(canonical(text).casefold() in gaps for text in column.levels.texts), False])
+        column = column.take(pa.array(np.arange(len(column)), mask=is_gap[column.levels.codes]))
+    return finite_numbers(column)

@@ -1,0 +1,74 @@
+"""Typed data: data frames, Arrow tables and arrays."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from evalcore.data.table import INDEX
+from evalcore.errors import InputError
+from evalcore.reading.formats.nested import ARROW_ERRORS, as_texts, flattened
+from evalcore.reading.formats.source import check_nested, check_width
+from evalcore.reading.formats.tidy import Cells
+from evalcore.util.wording import plural, quoted
+
+
+def from_frame(frame: Any) -> Cells:
+    """A pandas, Polars or Arrow table, or a mapping from names to arrays."""
+    if isinstance(frame, pd.DataFrame):
+        levels = enumerate(frame.index.names)
+        named = [(name, frame.index.get_level_values(level)) for level, name in levels if name is not None]
+        if not named and not frame.index.equals(pd.RangeIndex(len(frame))) and frame.index.nlevels == 1:
+            named = [(INDEX, frame.index)]
+        items = [*named, *frame.items()]
+    elif isinstance(frame, Mapping):
+        items = list(frame.items())
+    elif hasattr(frame, "__arrow_c_stream__"):
+        return from_arrow(pa.table(frame))
+    else:
+        raise InputError(f"Cannot read a {type(frame).__name__}. Pass a path, a data frame or a mapping of arrays.")
+    columns = [column_of(values) for _, values in items]
+    for (name, _), column in zip(items, columns, strict=True):
+        if len(column) != len(columns[0]):
+            raise InputError(
+                f"{quoted(str(name))} has {plural(len(column), 'value')} and {quoted(str(items[0][0]))} has "
+                f"{len(columns[0]):,}. Give them one value a row."
+            )
+    return from_arrow(pa.Table.from_arrays(columns, [str(name) for name, _ in items]))
+
+
+def column_of(values: Any) -> pa.Array | pa.ChunkedArray:
+    """One value a row. A matrix or a frame becomes a nested column, which `from_arrow` spreads out again."""
+    if isinstance(values, pa.Array | pa.ChunkedArray):
+        return values
+    if (
+        isinstance(values, str | Mapping | set)
+        or not hasattr(values, "__len__")
+        or getattr(values, "ndim", 1) not in (1, 2)
+    ):
+        raise InputError(f"Cannot read this {type(values).__name__} as a column. Pass one value for each row.")
+    if hasattr(values, "columns"):
+        cells = from_frame(values.reset_index(drop=True) if isinstance(values, pd.DataFrame) else values)
+        return cells.columns[0] if len(cells.columns) == 1 else pa.table(cells.columns, cells.headers).to_struct_array()
+    if getattr(values, "ndim", 1) == 2:
+        matrix = np.asarray(values)
+        flat = column_of(matrix.ravel())
+        return flat if matrix.shape[1] <= 1 else pa.FixedSizeListArray.from_arrays(flat, matrix.shape[1])
+    if isinstance(values, list | tuple) or getattr(values, "dtype", None) == np.dtype(object):
+        check_nested(values)
+    try:
+        if hasattr(values, "__arrow_c_stream__") and not isinstance(values, pd.Series):
+            return pa.chunked_array(values)
+        is_numeric = isinstance(values, np.ndarray) and values.dtype.kind in "fiub"
+        return pa.array(values, from_pandas=not is_numeric)
+    except (*ARROW_ERRORS, UnicodeError):  # mixed types, such as 1 beside "a"
+        return as_texts(values)
+
+
+def from_arrow(table: pa.Table) -> Cells:
+    check_width(table.num_columns)
+    named = zip(table.column_names, table.columns, strict=True)
+    flat = [pair for name, cells in named for pair in flattened(name, cells)]
+    return Cells([name for name, _ in flat], [cells for _, cells in flat], [], ".", is_typed=True)

@@ -1,0 +1,123 @@
+"""Where the table starts among a file's first rows, and what its columns are called."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import median_high
+
+from evalcore.data.numbers import MISSING_NUMBERS
+from evalcore.data.table import folded
+from evalcore.data.vocabulary import meaning
+from evalcore.errors import InputError
+
+Lines = Sequence[Sequence[str]]
+EMPTY = "The file is empty. It needs a header and one row for each prediction."
+_TITLE_ROWS = 40
+_NUMBER = re.compile(r"[+−*$€(-]*([\d.,]*+[' ])*[.,]*+\d[\d.,]*+(e[+-]?\d+)? ?[%€)]?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Data begins at row `start`, counted from 0, and `title` rows with text lie above the table."""
+
+    headers: list[str]
+    start: int
+    title: int
+
+
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell.strip()))
+
+
+def usual_width(rows: Lines) -> int:
+    widths = Counter(len(row) for row in rows if any(cell.strip() for cell in row))
+    if not widths:
+        raise InputError(EMPTY)
+    return max(widths, key=lambda width: (widths[width] * (1 if width > 1 else 0.2), width))
+
+
+def find_layout(rows: Lines, header: int | None) -> Layout:
+    width = usual_width(rows)
+    if header:
+        if not 0 < header <= len(rows):
+            raise InputError(f"The header cannot be on line {header}. Give a line near the top of the file.")
+        top = header - 1
+    else:
+        top = _first_row(rows, width)
+    title = sum(any(cell.strip() for cell in row) for row in rows[:top])
+    body = [row for row in rows[top + 1 :] if any(cell.strip() for cell in row)]
+    if header == 0 or (header is None and _is_data(rows[top], body)):
+        return Layout([f"column {place + 1}" for place in range(width)], top, title)
+    width = usual_width(body) if body else width
+    return Layout(_fitted(list(rows[top]), body, width), top + 1, title)
+
+
+def _first_row(rows: Lines, width: int) -> int:
+    """The row above the data that names most roles, else the first that is about as full as the data."""
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    usual = median_high(filter(None, filled))
+    enough = min(usual, max(2, (usual + 1) // 2))
+    candidates = [
+        place
+        for place, row in enumerate(rows[:_TITLE_ROWS])
+        if filled[place] and len(row) >= min(width, 2) and not (row[0].startswith("#") and len(row) != width)
+    ]
+    full = [place for place in candidates if filled[place] >= enough and len(rows[place]) >= width - 1]
+    naming: dict[int, int] = {}
+    for place in candidates:
+        if not _reads_as_data(rows[place], rows[place + 1 :]):
+            roles = {meaning(cell).role for cell in rows[place] if _names_role(cell)}
+            # Below a full row, a single word such as “True” or “real” is a value.
+            is_value = len(roles) == 1 and any(above < place and filled[above] >= usual for above in full)
+            naming[place] = 0 if is_value else len(roles)
+        elif filled[place] >= enough and (naming or any(map(is_number, rows[place]))):
+            break
+    if any(naming.values()):
+        return max(naming, key=lambda place: (naming[place], len(rows[place]) == width, filled[place]))
+    return (full or candidates or [next(place for place, count in enumerate(filled) if count)])[0]
+
+
+def _names_role(cell: str) -> bool:
+    return len(cell) < 200 and meaning(cell).role is not None and len(meaning(cell).rest) <= 1
+
+
+def _reads_as_data(row: Sequence[str], below: Lines) -> bool:
+    """Whether every cell is a number, a gap or a value that its column holds again, and not as a repeated header."""
+    others = [other for other in below[:300] if len(other) == len(row) and (other != row or len(row) == 1)]
+    is_uniform = len({folded(cell) for cell in row}) == 1 and len(row) > 1
+    return is_uniform or all(
+        is_number(cell) or folded(cell) in MISSING_NUMBERS or any(other[place] == cell for other in others)
+        for place, cell in enumerate(row)
+    )
+
+
+def _is_data(row: Sequence[str], body: Lines) -> bool:
+    cells = [cell.strip() for cell in row if cell.strip()]
+    if any(len(other) != len(row) for other in body[:1]):
+        return False
+    # pandas numbers the columns of a bare array 0, 1, 2…
+    if cells == list(map(str, range(len(cells)))) and (len(cells) > 2 or not row[0].strip()):
+        return False
+    if _reads_as_data(row, body):
+        return not (cells and all(map(_names_role, cells)) and not any(cells[0] in other for other in body))
+    # Beside an id or a free text, a decimal fraction gives a data row away.
+    return not any(map(_names_role, cells)) and any(re.fullmatch(r"-?\d*[.,]\d{2,}", cell) for cell in cells)
+
+
+def _fitted(headers: list[str], body: Lines, width: int) -> list[str]:
+    """Headers for rows of `width` cells, where the header line has fewer or more."""
+    while len(headers) > width and not headers[-1].strip():
+        headers.pop()
+    lacking = width - len(headers)
+    if lacking <= 0:
+        return headers
+    is_trailing = not any(cell.strip() for row in body if len(row) == width for cell in row[len(headers) :])
+    if is_trailing or folded(headers[-1]) == "distribution":  # Weka names only the first probability
+        return headers + [""] * lacking
+    first = [row[0] for row in body]
+    last = {row[-1] for row in body}
+    is_split_number = all(map(str.isdecimal, last)) and 2 * len(last) > len(body) > 8  # an unquoted decimal comma
+    if lacking == 1 and len(set(first)) == len(first) and not is_split_number:  # R names no column for its row names
+        return ["", *headers]
+    return headers

@@ -1,0 +1,183 @@
+"""Cells that hold more than one value, such as a score for each class, as plain columns."""
+
+import ast
+import json
+import math
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evalcore.data.column import Column, Spelling
+from evalcore.data.profile import profile
+from evalcore.data.vocabulary import OUTPUT_ROLES, meaning
+from evalcore.errors import InputError
+from evalcore.reading.formats.source import check_nested, check_unpacked, check_width
+from evalcore.util.wording import quoted
+
+ARROW_ERRORS = (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError)
+_NUMBER = r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?"
+_VECTOR = re.compile(r"(?:DenseVector\(|array\(|tensor\()?\[([-+\w.,\s]*)\]\)?")
+_SCORED_LABELS = re.compile(r"\[?\s*\{(?>.*?:\s*[-\d]).*\}\s*\]?", re.DOTALL)
+_SAMPLE_ROWS = 200
+
+_Named = Iterator[tuple[str, pa.ChunkedArray]]
+
+
+def as_texts(values: Any) -> pa.ChunkedArray:
+    return pa.chunked_array([pa.array([_as_text(value) for value in values], pa.large_string())])
+
+
+def _as_text(value: Any) -> str | None:
+    if value is None or value is pd.NA or (isinstance(value, float) and math.isnan(value)):
+        return None
+    if isinstance(value, list | tuple | set | frozenset | np.ndarray):
+        items = [item.item() if isinstance(item, np.generic) else item for item in value]
+        value = json.dumps(items, default=str, ensure_ascii=False)
+    return str(value).encode(errors="replace").decode()  # JSON can spell half of a surrogate pair
+
+
+def flattened(name: str, cells: pa.ChunkedArray) -> _Named:
+    """Plain columns for a typed one: a column for each field, or for each place in a vector."""
+    kind = cells.type
+    if pa.types.is_struct(kind):
+        yield from _fields(name, cells)
+    elif pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind):
+        yield from _items(name, cells)
+    elif pa.types.is_dictionary(kind) and kind.value_type in (pa.string(), pa.large_string(), pa.string_view()):
+        yield name, cells.cast(pa.dictionary(pa.int32(), pa.string()))
+    elif pa.types.is_dictionary(kind):
+        values = [chunk.dictionary_decode() for chunk in cells.chunks]
+        yield from flattened(name, pa.chunked_array(values, kind.value_type))
+    elif pa.types.is_boolean(kind):
+        codes = cells.cast(pa.int32()).combine_chunks()
+        yield name, pa.chunked_array([pa.DictionaryArray.from_arrays(codes, ["false", "true"], safe=False)])
+    elif pa.types.is_float16(kind):
+        yield name, cells.cast(pa.float64())
+    elif _is_number(kind) or pa.types.is_date(kind) or pa.types.is_timestamp(kind):
+        yield name, cells
+    else:
+        try:
+            yield name, cells.cast(pa.large_string())
+        except ARROW_ERRORS:
+            yield name, as_texts(cells.to_pylist())
+
+
+def _is_number(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_floating(kind) or pa.types.is_integer(kind))
+
+
+def _fields(name: str, cells: pa.ChunkedArray) -> _Named:
+    parts = dict(zip(cells.type.names, cells.flatten(), strict=True))
+    if not {"type", "values"} <= parts.keys():
+        for field, part in parts.items():
+            yield from flattened(f"{name}.{field}", part)
+    elif all(kind in (1, None) for kind in parts["type"].to_pylist()):  # Spark's dense vector
+        yield from flattened(name, parts["values"])
+    else:
+        yield name, as_texts(cells.to_pylist())
+
+
+def _items(name: str, cells: pa.ChunkedArray) -> _Named:
+    item = cells.type.value_type
+    sizes = pc.list_value_length(cells).drop_null().unique().to_pylist()
+    is_numeric = _is_number(item) or pa.types.is_boolean(item)
+    if is_numeric and len(sizes) == 1 and _is_vector(name, cells.drop_null()[:_SAMPLE_ROWS].to_pylist()):
+        for place, part in enumerate(_place_names(name, sizes[0])):
+            yield from flattened(part, pc.list_element(cells, place))
+    elif meaning(name).role in OUTPUT_ROLES and len(sizes) == 1 and sizes[0] and (fields := _label_and_score(item)):
+        yield from _scored_labels(name, cells.to_pylist(), *fields)
+    else:
+        yield name, as_texts(cells.to_pylist())
+
+
+def _is_vector(header: str, lists: Sequence[Sequence[float | None]]) -> bool:
+    """Whether lists of numbers hold a score or a flag for each class, and not a set of labels."""
+    role = meaning(header).role
+    values = {value for row in lists for value in row if value is not None}
+    if not values or len({len(row) for row in lists}) > 1 or role in (None, "id"):
+        return False
+    are_flags = values <= {0, 1} and any(list(row) != [0, 1] for row in lists)
+    return role == "score" or are_flags or any(value % 1 for value in values)
+
+
+def _place_names(name: str, size: int) -> list[str]:
+    """A vector of one, such as a sigmoid's output, is no score for class 0."""
+    check_width(size)
+    return [name] if size == 1 else [f"{name}[{place}]" for place in range(size)]
+
+
+def _label_and_score(item: pa.DataType) -> tuple[str, str] | None:
+    if not pa.types.is_struct(item) or item.num_fields != 2:
+        return None
+    label, score = sorted(item, key=lambda field: pa.types.is_floating(field.type))
+    return (label.name, score.name) if pa.types.is_floating(score.type) else None
+
+
+def _scored_labels(name: str, lists: list[Any], label: str, score: str) -> _Named:
+    """Lists of {label, score}: a column a class where each row has every class, else the best of each row."""
+    rows = [{str(item[label]): item[score] for item in row or () if item and item[score] is not None} for row in lists]
+    classes = sorted({key for row in rows for key in row})
+    if len(classes) > 1 and all(len(row) in (0, len(classes)) for row in rows):
+        check_width(len(classes))
+        for key in classes:
+            yield f"{name}.{key}", pa.chunked_array([[row.get(key) for row in rows]], pa.float64())
+    else:
+        yield f"{name}.label", as_texts(max(row, key=row.__getitem__, default=None) for row in rows)
+        yield f"{name}.score", pa.chunked_array([[max(row.values(), default=None) for row in rows]], pa.float64())
+
+
+def unpacked(column: Column) -> list[Column]:
+    """Plain columns for text that spells several values: Spark's [0.1,0.9], NumPy's [0.1 0.9] or {"cat": 0.1}."""
+    role = profile(column).role
+    if column.is_typed_number or role in (None, "id"):
+        return [column]
+    texts = column.sample.levels.texts[:_SAMPLE_ROWS]
+    vectors = [_vector(text) for text in texts]
+    if all(vectors) and _is_vector(column.header, vectors):
+        parts = _vector_places(column, len(vectors[0]))
+    elif role in OUTPUT_ROLES and texts and all(map(_SCORED_LABELS.fullmatch, texts)):
+        parts = _literals(column)
+    else:
+        return [column]
+    return [Column(name, name, cells, Spelling(".")) for name, cells in parts]
+
+
+def _vector(text: str) -> list[float]:
+    found = _VECTOR.fullmatch(text)
+    cells = found[1].lower().replace("true", "1").replace("false", "0").replace(",", " ").split() if found else []
+    return list(map(float, cells)) if all(re.fullmatch(_NUMBER, cell) for cell in cells) else []
+
+
+def _vector_places(column: Column, size: int) -> _Named:
+    inside = pc.utf8_trim_whitespace(pc.replace_substring_regex(column.texts, r"^[^\[]*\[|\].*$|,", " "))
+    parts = pc.utf8_split_whitespace(pc.if_else(pc.equal(inside, ""), None, inside))
+    if (odd := pc.index(pc.not_equal(pc.list_value_length(parts), size), True).as_py()) >= 0:
+        raise InputError(
+            f"Column {quoted(column.name)} holds lists of {size} numbers, but not in row {odd + 1:,}. "
+            "Give every row a number for each class."
+        )
+    for place, name in enumerate(_place_names(column.header, size)):
+        yield name, pc.list_element(parts, place)
+
+
+def _literals(column: Column) -> _Named:
+    try:
+        literals = [_with_text_keys(ast.literal_eval(text)) for text in column.levels.texts]
+        check_unpacked(8 * check_nested(literals) * len(column))
+        values = pa.array(literals)
+    except InputError:
+        raise
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError, *ARROW_ERRORS):
+        yield column.header, column.cells
+    else:
+        codes = column.levels.codes
+        yield from flattened(column.header, pa.chunked_array([values.take(pa.array(codes, mask=codes < 0))]))
+
+
+def _with_text_keys(value: Any) -> Any:
+    return {str(key): item for key, item in value.items()} if isinstance(value, dict) else value

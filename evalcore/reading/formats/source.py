@@ -1,0 +1,129 @@
+"""A file's bytes, wherever they are, held to the size limits."""
+
+import io
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import pyarrow as pa
+
+from evalcore import settings
+from evalcore.errors import InputError
+from evalcore.options import DATE_ORDERS
+from evalcore.util.wording import file_size, listed, quoted
+
+BLOCK_BYTES = 2**20
+LONGEST_LINE = 64 * 2**20
+DEEPEST_NESTING = 32
+
+
+@dataclass(frozen=True)
+class FileOptions:
+    """Overrides for what is otherwise detected. `header` is the header's line number, or 0 for none."""
+
+    encoding: str | None = None
+    sheet: str | None = None
+    header: int | None = None
+    decimal: str | None = None
+    dates: str | None = None
+
+    def __post_init__(self) -> None:
+        for name, value, choices in (("decimal", self.decimal, (".", ",")), ("dates", self.dates, DATE_ORDERS)):
+            if value not in (None, *choices):
+                raise InputError(f"The option {name} takes {listed(choices, last='or')}, not {quoted(str(value))}.")
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    open: Callable[[], IO[bytes]]
+    size: int
+
+    @classmethod
+    def from_path(cls, path: Path, name: str | None = None) -> "Source":
+        try:
+            with path.open("rb") as file:
+                if not path.is_file():  # a pipe can be read only once
+                    return cls.from_bytes(path.name, file.read(settings.UPLOAD_BYTES.value + 1))
+            return cls(name or path.name, lambda: path.open("rb"), path.stat().st_size)
+        except OSError as error:
+            raise InputError(f"Cannot open {quoted(str(path))}: {error.strerror}. Check the path.") from error
+
+    @classmethod
+    def from_bytes(cls, name: str, content: bytes) -> "Source":
+        return cls(name, lambda: io.BytesIO(content), len(content))
+
+    def head(self, size: int) -> bytes:
+        with self.open() as file:
+            return file.read(size)
+
+    def blocks(self) -> Iterator[bytes]:
+        with self.open() as file:
+            while block := file.read(BLOCK_BYTES):
+                yield block
+
+    def check_size(self) -> None:
+        if self.size > (limit := settings.UPLOAD_BYTES.value):
+            raise InputError(
+                f"The file is over the limit of {file_size(limit)}. Drop the columns you do not need, "
+                f"save it as Parquet or raise {settings.UPLOAD_BYTES.variable}."
+            )
+
+    def unzipped(self) -> "Source":
+        """The text inside a gzip file. It is counted before anything is kept, since the stated size can be false."""
+
+        def open_inside() -> IO[bytes]:
+            return io.BufferedReader(pa.CompressedInputStream(pa.PythonFile(self.open(), "r"), "gzip"))
+
+        size = unbroken = 0
+        try:
+            for block in Source(self.name, open_inside, 0).blocks():
+                size += len(block)
+                unbroken = 0 if b"\n" in block or b"\r" in block or b"}" in block else unbroken + len(block)
+                check_unpacked(size)
+                if unbroken > LONGEST_LINE:
+                    raise InputError(
+                        f"Unpacked, the file has a line of over {file_size(LONGEST_LINE)}: it is no table."
+                    )
+        except (OSError, pa.ArrowException) as error:
+            raise InputError("The gzip file is cut short or damaged. Copy or download it again.") from error
+        return Source(self.name.removesuffix(".gz"), open_inside, size)
+
+
+def check_unpacked(size: float) -> None:
+    if size > (limit := settings.UNPACKED_BYTES.value):
+        raise InputError(
+            f"Unpacked, the data is over the limit of {file_size(limit)}. Keep fewer rows or columns, "
+            f"or raise {settings.UNPACKED_BYTES.variable}."
+        )
+
+
+def check_width(columns: int) -> None:
+    if columns > (limit := settings.COLUMNS.value):
+        raise InputError(
+            f"The table has {columns:,} columns, over the limit of {limit:,}. Drop those you do not need, "
+            f"or raise {settings.COLUMNS.variable}."
+        )
+
+
+def check_nested(values: Collection[Any], depth: int = 0) -> int:
+    """How many columns these values spread into. Each key of an object becomes a column with a cell in every row."""
+    kinds = set(map(type, values))
+    lists, objects = (tuple(kind for kind in kinds if issubclass(kind, base)) for base in (list, dict))
+    if not lists and not objects:
+        return 1
+    if depth > DEEPEST_NESTING:
+        raise InputError(f"A value is nested over {DEEPEST_NESTING} levels deep, too deeply for a table. Flatten it.")
+    fields: dict[Any, list[Any]] = defaultdict(list)
+    for value in values if objects else ():
+        for key, item in value.items() if isinstance(value, dict) else ():
+            fields[key].append(item)
+    check_width(len(fields))
+    width = sum(check_nested(items, depth + 1) for items in fields.values())
+    if lists:
+        width += check_nested([item for value in values if isinstance(value, lists) for item in value], depth + 1)
+    check_width(width)
+    check_unpacked(8 * width * len(values))
+    return width

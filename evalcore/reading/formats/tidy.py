@@ -1,0 +1,181 @@
+"""From a file's cells to a table: unique names, and none of the rows that people add around their data."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evalcore.data.column import Column, Spelling
+from evalcore.data.numbers import MISSING_NUMBERS
+from evalcore.data.profile import profile
+from evalcore.data.table import INDEX, Table, folded
+from evalcore.data.vocabulary import REMARK, TOTAL_WORDS
+from evalcore.errors import InputError, Notice
+from evalcore.reading.formats.layout import EMPTY, Layout, is_number
+from evalcore.reading.formats.nested import unpacked
+from evalcore.reading.formats.source import FileOptions, check_width
+from evalcore.reading.labels.label_sets import may_hold_lists
+from evalcore.util.arrays import Ints
+from evalcore.util.wording import plural
+
+_UNNAMED = re.compile(r"|unnamed: \d+|__index_level_0__|\.\.\.1", re.IGNORECASE)
+_MOST_FOOTERS = 20
+_UNIT = re.compile(r"[(\[].*[)\]]|[-%–]+|units?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Cells:
+    """What a format's reader found. Typed data comes from a program, so it has no rows to tidy away.
+
+    `options` names the file options that this format has, besides those for numbers and dates.
+    """
+
+    headers: list[str]
+    columns: list[pa.ChunkedArray]
+    notices: list[Notice]
+    decimal: str | None
+    is_typed: bool = False
+    options: tuple[str, ...] = ()
+
+
+def title_notice(layout: Layout) -> list[Notice]:
+    return [Notice(f"Skipped {plural(layout.title, 'line')} above the table.")] if layout.title else []
+
+
+def tidy(name: str, cells: Cells, options: FileOptions) -> Table:
+    if not cells.headers:
+        raise InputError(EMPTY)
+    spelling = Spelling(options.decimal or cells.decimal, options.dates)
+    headers = [" ".join(header.strip("\ufeff\u200b").split()) for header in cells.headers]
+    columns = [Column(header, header, found, spelling) for header, found in zip(headers, cells.columns, strict=False)]
+    notices = list(cells.notices)
+    if columns and len(columns[0]) and not cells.is_typed:
+        columns = _without_added_rows(columns, notices)
+    if not columns or not len(columns[0]):
+        raise InputError("The file has a header but no rows. Export it again with the predictions in it.")
+    columns = [column for column in columns if column.header or len(column.levels.values)]
+    columns = [part for column in _with_headers(columns) for part in unpacked(column)]
+    if not columns:
+        raise InputError(EMPTY)
+    check_width(len(columns))
+    return Table(name, _uniquely_named(columns), tuple(notices), ("decimal", "dates", *cells.options))
+
+
+def _with_headers(columns: list[Column]) -> Iterator[Column]:
+    for place, column in enumerate(columns):
+        is_index = place == 0 or column.header.startswith("__")
+        if _UNNAMED.fullmatch(column.header):
+            header = INDEX if is_index else f"column {place + 1}"
+            column = replace(column, name=header, header=header)
+        yield column
+
+
+def _uniquely_named(columns: list[Column]) -> tuple[Column, ...]:
+    twins: dict[str, list[Column]] = {}
+    kept = []
+    for column in columns:
+        seen = twins.setdefault(column.header, [])
+        if not any(column.cells.equals(twin.cells) for twin in seen[:10]):
+            seen.append(column)
+            kept.append(column)
+    numbers: Counter[str] = Counter()
+    taken = set(twins)
+    for place, column in enumerate(kept):
+        if len(twins[column.header]) > 1:
+            name = column.header
+            while name in taken:
+                numbers[column.header] += 1
+                name = f"{column.header} ({numbers[column.header]})"
+            taken.add(name)
+            kept[place] = replace(column, name=name)
+    return tuple(kept)
+
+
+def _without_added_rows(columns: list[Column], notices: list[Notice]) -> list[Column]:
+    size = len(columns[0])
+    blank = _rows_reading(columns, [""] * len(columns))
+    dropped = set(_fillers(columns, blank).tolist())
+    if not is_number(columns[0].header):  # a header such as 0,1 also reads as a row of data
+        repeats = np.setdiff1d(_rows_reading(columns, [column.header for column in columns]), blank).tolist()
+        dropped.update(repeats)
+        notices += [Notice(f"Skipped {plural(len(repeats), 'repeat')} of the header.")] * bool(repeats)
+    for kind, is_added, rows, most in (
+        ("units", _is_units, range(size), 1),
+        ("totals or remarks", _is_footer, range(size)[::-1], _MOST_FOOTERS),
+    ):
+        for row in list(islice((row for row in rows if row not in dropped), most)):
+            if size - len(dropped) < 3 or not is_added(columns, row):
+                break
+            dropped.add(row)
+            notices.append(Notice(f"Skipped a row of {kind}."))
+    if not dropped:
+        return columns
+    kept = np.delete(np.arange(size), list(dropped))
+    return [column.take(kept) for column in columns]
+
+
+def _fillers(columns: list[Column], blank: Ints) -> Ints:
+    """Those of the blank rows that stand for nothing."""
+    size = len(columns[0])
+    if len(columns) == 1:  # a lone column is paired by position, so a gap must keep its place
+        return blank[blank == np.arange(size - len(blank), size)]
+    if not len(blank) or any(size - column.levels.sizes.sum() == len(blank) for column in columns):
+        return blank
+    has_lists = any(profile(column).role and may_hold_lists(column) for column in columns)
+    return blank[:0] if has_lists else blank  # empty sets of labels
+
+
+def _rows_reading(columns: list[Column], texts: list[str]) -> Ints:
+    """The rows whose every cell reads as given. Number columns go first, since they rule rows out at no cost."""
+    rows: Ints | None = None
+    for column, text in sorted(zip(columns, texts, strict=True), key=lambda pair: not pair[0].is_typed_number):
+        part = column if rows is None else column.pick(rows)
+        if not part.is_typed_number:
+            found = np.flatnonzero(pc.equal(pc.utf8_trim_whitespace(part.texts.fill_null("")), text).to_numpy())
+        elif text or not part.cells.null_count:
+            found = np.empty(0, np.intp)
+        else:
+            found = np.flatnonzero(part.cells.is_null().to_numpy())
+        rows = found if rows is None else rows[found]
+        if not len(rows):
+            break
+    assert rows is not None
+    return rows
+
+
+def _is_unique_in(column: Column, text: str) -> bool:
+    return bool(pc.sum(pc.equal(pc.utf8_trim_whitespace(column.texts), text)).as_py() == 1)
+
+
+def _is_units(columns: list[Column], row: int) -> bool:
+    cells = [(column, column.text(row)) for column in columns]
+    if any(is_number(text) for _, text in cells):
+        return False
+    said = [(column, text) for column, text in cells if text]
+    over_numbers = any(
+        folded(text) not in MISSING_NUMBERS and is_number(column.text(row + 1)) and column.looks_numeric
+        for column, text in said
+    )
+    if not over_numbers and not all(_UNIT.fullmatch(t) and not _UNIT.fullmatch(c.text(row + 1)) for c, t in said):
+        return False
+    return all(_is_unique_in(column, text) for column, text in said)
+
+
+def _is_footer(columns: list[Column], row: int) -> bool:
+    cells = [(column, column.text(row)) for column in columns]
+    if len(cells) > 1 and REMARK.match(cells[0][1]) and not any(text for _, text in cells[1:]):
+        return _is_unique_in(*cells[0])
+    worded = [(column, text) for column, text in cells if text and not is_number(text)]
+    if len(worded) != 1 or not TOTAL_WORDS.fullmatch(worded[0][1].rstrip(": ")):
+        return False
+    column, word = worded[0]
+    # “average” may well be a class. Then it stands among words, in a row as full as any other.
+    may_be_class = folded(word) in ("average", "mean", "count") and all(text for _, text in cells)
+    if may_be_class and not column.looks_numeric and profile(column).role != "id":
+        return False
+    return _is_unique_in(column, word)

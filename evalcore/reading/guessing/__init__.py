@@ -1,0 +1,1 @@
+"""Which column means what, and which task it is."""

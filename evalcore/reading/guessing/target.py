@@ -1,0 +1,166 @@
+"""What the truth's values say about the task."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalcore import settings
+from evalcore.data.column import Column
+from evalcore.data.labels import canonical, in_order, is_numeric, rough_classes, usual_positive
+from evalcore.data.profile import profile
+from evalcore.errors import AmbiguousError
+from evalcore.reading.arrays.outputs import LARGEST
+from evalcore.reading.labels.class_columns import ClassNames, column_labels
+from evalcore.reading.labels.codebook import distinct_labels, looks_like_id
+from evalcore.reading.labels.label_sets import holds_lists, label_lists
+from evalcore.tasks import TASKS
+from evalcore.util.arrays import correlation
+from evalcore.util.cache import cached_property
+from evalcore.util.wording import quoted
+
+_SECTION = re.compile(r"\d+\.\d\d?\.\d")
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """The truth's columns, and the task if the user has named it."""
+
+    columns: Sequence[Column]
+    task: str | None
+
+    @cached_property
+    def is_multilabel(self) -> bool:
+        if self.task is not None:
+            return TASKS[self.task].truth_holds == "label sets"
+        return len(self.columns) > 1 or holds_lists(self.columns[0])
+
+    @cached_property
+    def is_quantity(self) -> bool:
+        if self.task is not None or self.is_multilabel:
+            return self.task is not None and TASKS[self.task].truth_holds == "numbers"
+        column = self.columns[0]
+        if not column.looks_numeric:
+            return False
+        if len(column.sample.levels.values) <= 50:
+            labels = rough_classes(column.sample.levels.texts)
+            if _are_whole(labels) or sum(map(is_numeric, labels)) == 2:
+                return False
+        if _holds_codes(column):
+            return False
+        return not column.is_whole or len(column.levels.values) > settings.CLASSES.value
+
+    @cached_property
+    def classes(self) -> list[str]:
+        if self.is_quantity:
+            return []
+        if len(self.columns) > 1:
+            return column_labels(self.columns)
+        if self.is_multilabel:
+            return in_order(canonical(label) for labels in label_lists(self.columns[0]) for label in labels or ())
+        return rough_classes(distinct_labels(self.columns[0]))
+
+    @cached_property
+    def may_be_quantity(self) -> bool:
+        """Whole numbers, which only the predictions can tell from classes."""
+        if self.task is not None or self.is_multilabel or self.is_quantity or self.columns[0].kind != "number":
+            return False
+        return not set(self.classes) <= {"0", "1"} and usual_positive(self.classes) is None
+
+    @cached_property
+    def names(self) -> ClassNames:
+        return ClassNames(self.classes)
+
+    def has_labels_of(self, column: Column) -> bool:
+        """Whether most of a column's values are the truth's classes."""
+        levels = column.sample.levels
+        if len(levels.values) > 3 * len(self.classes):
+            return False
+        is_class = np.array([self.names.find(text) is not None for text in levels.texts], bool)
+        return bool(levels.sizes[is_class].sum() > 0.7 * levels.sizes.sum())
+
+    def is_answer(self, column: Column) -> bool:
+        """Whether a model's column holds its answers, and not its scores."""
+        if self.is_quantity or not column.looks_numeric:
+            return True
+        if len(column.sample.levels.values) <= 50 or column.is_whole:
+            labels, classes = profile(column).labels, set(self.classes)
+            # Many whole numbers beside two classes are a rating, such as 0–100.
+            are_few = len(labels) <= 2 or len(classes) > 2 or (len(labels) <= 4 and labels >= classes)
+            if labels <= classes or (are_few and _are_whole(labels)):
+                return True
+        return self.may_be_quantity and not profile(column).is_fraction
+
+    def settle(self, prediction: Column | None, has_scores: bool) -> str | None:
+        """Regression or multilabel where the data says so. None leaves it to the number of classes."""
+        if self.task is not None:
+            return self.task
+        if self.is_multilabel:
+            return "multilabel"
+        if self.is_quantity:
+            _check_no_id(self.columns[0])
+            return "regression"
+        if not self.may_be_quantity or prediction is None or has_scores or not prediction.looks_numeric:
+            return None
+        return "regression" if not _holds_codes(prediction) and self._is_missed_by_degrees(prediction) else None
+
+    def _is_missed_by_degrees(self, prediction: Column) -> bool:
+        truth, predicted = self.columns[0].sample.numbers(), prediction.sample.numbers()
+        if not prediction.is_whole:
+            if len(self.classes) == 2 and not is_close(self.columns[0], prediction):
+                raise self._task_question("binary")
+            return True
+        guessed = profile(prediction).labels
+        wrong = truth != predicted
+        is_mostly_shared = 2 * len(guessed & set(self.classes)) >= len(guessed)
+        values = self.columns[0].numbers()
+        is_dense = np.fmax.reduce(values) - np.fmin.reduce(values) < 2 * len(self.classes)
+        if len(self.classes) <= 3 or (is_mostly_shared and len(self.classes) <= (12 if is_dense else 6)):
+            return False
+        if wrong.mean() > 0.8 and correlation(truth, predicted) > 0.5 and len(self.classes) > 20:
+            return True
+        misses_at_random = wrong.mean() < 0.8 and wrong.sum() > 20 and correlation(truth[wrong], predicted[wrong]) < 0.5
+        if is_mostly_shared and (misses_at_random or (is_dense and wrong.mean() < 0.3)):
+            return False
+        raise self._task_question("multiclass")
+
+    def _task_question(self, task: str) -> AmbiguousError:
+        return AmbiguousError(
+            f"{quoted(self.columns[0].name)} holds whole numbers, which could be classes or quantities. "
+            "Choose the task.",
+            task=(task, "regression"),
+        )
+
+
+def seeks_one_class(task: str | None) -> bool:
+    return task is not None and TASKS[task].positive is not None
+
+
+def averages_classes(task: str | None) -> bool:
+    return task is not None and TASKS[task].positive is None and TASKS[task].truth_holds != "numbers"
+
+
+def _check_no_id(column: Column) -> None:
+    if not column.is_whole or len(column.levels.values) < len(column):
+        return
+    if profile(column).role == "id" or np.ptp(column.numbers()) == len(column) - 1:
+        raise looks_like_id(column.name, "regression")
+
+
+def _are_whole(labels: Iterable[str]) -> bool:
+    return all(label.lstrip("-").isdecimal() for label in labels)
+
+
+def _holds_codes(column: Column) -> bool:
+    """Digits that are no numbers, such as 004 and 1.2.3."""
+    texts = column.sample.levels.texts
+    return column.kind != "number" and (all(map(str.isdecimal, texts)) or any(map(_SECTION.match, texts)))
+
+
+def is_close(truth: Column, estimate: Column) -> bool:
+    """Whether one column of numbers follows the other, on the same scale."""
+    actual, values = truth.sample.numbers(), estimate.sample.numbers()
+    known = (np.abs(actual) < LARGEST) & (np.abs(values) < LARGEST)
+    actual, values = actual[known], values[known]
+    return correlation(actual, values) > 0.3 and bool(np.abs(actual - values).mean() < actual.std())

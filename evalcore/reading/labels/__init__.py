@@ -1,0 +1,1 @@
+"""Labels as people spell them, in cells and in headers."""

@@ -1,0 +1,235 @@
+"""What the API returns. Each result gives its JSON, a data frame and its plotly figures."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+import pandas as pd
+
+from evalcore.analysis.comparison.models import ModelComparison
+from evalcore.analysis.errors.mistakes import RowFilter
+from evalcore.analysis.errors.row_table import as_frame, mistake_table
+from evalcore.analysis.model import Analysis
+from evalcore.data.view import ANY
+from evalcore.present.as_json import (
+    comparison_json,
+    evaluation_json,
+    groups_json,
+    metrics_json,
+    slices_json,
+    threshold_json,
+)
+from evalcore.present.blocks import Charts, Matrix, Section, Sentence, WeakSlice
+from evalcore.present.cards import group_key
+from evalcore.present.figures.curves import gains_figure, pr_figure, roc_figure, swept
+from evalcore.present.figures.heatmap import HeatmapOptions, confusion_heatmap
+from evalcore.present.figures.intervals import weakness_figure
+from evalcore.present.sections.comparison import changes, differences, verdicts
+from evalcore.present.sections.opening import scope
+from evalcore.present.sections.overview import confusion_matrix, overview
+from evalcore.present.sections.slices import groups_section, weak_slices_section
+from evalcore.present.sections.thresholds import best_threshold
+from evalcore.present.terminal import as_text
+from evalcore.stats.estimate import Estimate
+from evalcore.util.keywords import suggests_keywords
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
+
+Bins = Literal["values", "ranges", "day", "week", "month", "quarter", "year"]
+_SLICE_FIELDS = ["description", "columns", "rows", "rate", "rate_elsewhere", "p_adjusted", "kind", "low", "high"]
+
+
+class Result(ABC):
+    @abstractmethod
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON that the command line prints."""
+
+    @abstractmethod
+    def to_frame(self) -> pd.DataFrame:
+        """The main numbers as a table."""
+
+    @abstractmethod
+    def section(self) -> Section:
+        """The answer as the blocks that pages, reports and the terminal draw."""
+
+    def figures(self) -> dict[str, "go.Figure"]:
+        """The plotly figures, by title."""
+        from plotly.graph_objects import Figure  # slow to import
+
+        return {title: Figure(figure) for title, figure in self._figures().items()}
+
+    def _figures(self) -> dict[str, dict[str, Any]]:
+        found: dict[str, dict[str, Any]] = {}
+        for block in self.section():
+            match block:
+                case Charts(figures):
+                    found |= figures()
+                case Matrix(table, is_two_sided):
+                    found["Confusion matrix"] = confusion_heatmap(table, HeatmapOptions(), is_binary=is_two_sided)
+                case WeakSlice(weak):
+                    found[weak.description] = weakness_figure(weak.weaknesses)
+        return found
+
+    def __str__(self) -> str:
+        return as_text(self.section())
+
+
+def _metrics_frame(metrics: dict[str, Any]) -> pd.DataFrame:
+    return pd.DataFrame.from_dict(metrics, "index").reindex(columns=["value", "low", "high"]).rename_axis("metric")
+
+
+def _curves(analysis: Analysis) -> dict[str, dict[str, Any]]:
+    if analysis.positive is None or not analysis.rows.scores:
+        return {}
+    curve = [swept(analysis, analysis.rows)]
+    return {"Precision and recall": pr_figure(curve), "ROC": roc_figure(curve), "Gains": gains_figure(curve[0])}
+
+
+class BestThreshold(Result, dict[str, Any]):
+    """The best threshold for an objective. It is also the dictionary of its JSON."""
+
+    def __init__(self, analysis: Analysis) -> None:
+        super().__init__(threshold_json(analysis))
+        self.analysis, optimum = analysis, analysis.optimum()
+        self.threshold: float = optimum.threshold
+        self.met: bool = optimum.is_met
+        self.good_range: tuple[float, float] = optimum.good_range
+
+    def to_dict(self) -> dict[str, Any]:
+        return dict(self)
+
+    def to_frame(self) -> pd.DataFrame:
+        return _metrics_frame(self["metrics"])
+
+    def section(self) -> Section:
+        applied = self.analysis.changed(thresholds=((ANY, ANY, self.threshold),))
+        return [*best_threshold(self.analysis), *confusion_matrix(applied)]
+
+    def _figures(self) -> dict[str, dict[str, Any]]:
+        return super()._figures() | _curves(self.analysis)
+
+
+@dataclass(frozen=True, repr=False)
+class WeakSlices(Result):
+    """The groups of rows on which the model does worse, most important first."""
+
+    analysis: Analysis
+
+    def to_dict(self) -> dict[str, Any]:
+        return slices_json(self.analysis.weak_slices())
+
+    def to_frame(self) -> pd.DataFrame:
+        records = self.to_dict()["slices"]
+        return pd.DataFrame(records) if records else pd.DataFrame(columns=_SLICE_FIELDS)
+
+    def section(self) -> Section:
+        return weak_slices_section(self.analysis)
+
+
+@dataclass(frozen=True, repr=False)
+class Groups(Result):
+    """The metrics for each value of a column."""
+
+    analysis: Analysis
+    column: str
+
+    def to_dict(self) -> dict[str, Any]:
+        return groups_json(self.analysis, self.column)
+
+    def to_frame(self) -> pd.DataFrame:
+        frames = {label: _metrics_frame(group["metrics"]) for label, group in self.to_dict().items()}
+        return pd.concat(frames, names=[self.column])
+
+    def section(self) -> Section:
+        return groups_section(
+            self.analysis, self.column, [group_key(self.analysis), *self.analysis.rows.leading_metrics()[:3]]
+        )
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation(Result):
+    """One model's results. Each is computed when it is first asked for."""
+
+    analysis: Analysis
+
+    def metric(self, key: str, label: str | None = None) -> Estimate:
+        """One metric, with `.value`, `.low` and `.high`: over all classes, or for the class `label`."""
+        return self.analysis.metric(key, label)
+
+    @suggests_keywords
+    def best_threshold(
+        self,
+        *,
+        cost_fp: float | str | None = None,
+        cost_fn: float | str | None = None,
+        prevalence: float | None = None,
+        min_recall: float | None = None,
+        min_precision: float | None = None,
+        max_flagged: int | None = None,
+        beta: float | None = None,
+        positive: str | None = None,
+    ) -> BestThreshold:
+        """The threshold with the least cost, or else the best metric within the limits, or else the best F-score."""
+        stated = {name: value for name, value in locals().items() if value is not None and name != "self"}
+        return BestThreshold(self.analysis.changed(**stated))
+
+    def weak_slices(self) -> WeakSlices:
+        return WeakSlices(self.analysis)
+
+    def slices(self) -> pd.DataFrame:
+        """`weak_slices` as a data frame."""
+        return self.weak_slices().to_frame()
+
+    def groups(self, by: str, bins: Bins | None = None) -> Groups:
+        column = self.analysis.dataset.table[by].name
+        return Groups(self.analysis.changed(by=column, bins=bins), column)
+
+    def mistakes(self, limit: int | None = None, *, suspect_labels: bool = False) -> pd.DataFrame:
+        """The wrong rows with all their columns, worst first; or the rows whose label is most likely wrong."""
+        return as_frame(mistake_table(self.analysis, RowFilter(suspects=suspect_labels), limit))
+
+    def to_dict(self) -> dict[str, Any]:
+        return evaluation_json(self.analysis)
+
+    def to_frame(self) -> pd.DataFrame:
+        return _metrics_frame(metrics_json(self.analysis, self.analysis.summary))
+
+    def section(self) -> Section:
+        groups = [] if self.analysis.view.by is None else Groups(self.analysis, self.analysis.view.by).section()
+        return [Sentence(scope(self.analysis), "soft"), *overview(self.analysis), *groups]
+
+    def _figures(self) -> dict[str, dict[str, Any]]:
+        return super()._figures() | _curves(self.analysis)
+
+    def __repr__(self) -> str:
+        return f"<Evaluation of {self.analysis.rows.size:,} rows. {self.analysis.dataset.reading}>"
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison(Result):
+    """Several models on the rows that they share."""
+
+    models: ModelComparison
+
+    @property
+    def analysis(self) -> Analysis:
+        return self.models.base
+
+    @property
+    def verdict(self) -> str:
+        """A sentence on each model against the baseline, the best first."""
+        return self.models.verdict
+
+    def to_dict(self) -> dict[str, Any]:
+        return comparison_json(self.models)
+
+    def to_frame(self) -> pd.DataFrame:
+        frames = {name: _metrics_frame(model["metrics"]) for name, model in self.to_dict()["models"].items()}
+        return pd.concat(frames, names=["model"])
+
+    def section(self) -> Section:
+        return [*verdicts(self.models), *differences(self.models), *changes(self.models)]
+
+    def __repr__(self) -> str:
+        return f"<Comparison: {self.verdict}>"

@@ -1,0 +1,1 @@
+"""What stands round the app: the request guard, and who is asking."""

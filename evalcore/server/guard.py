@@ -1,0 +1,89 @@
+"""What stands round the app when `evalcore app` serves it."""
+
+import asyncio
+import base64
+import hashlib
+import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from importlib.resources import files
+from typing import Any
+from urllib.parse import urlsplit
+
+import streamlit as st
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
+
+from evalcore import settings
+from evalcore.errors import InputError
+from evalcore.workspace.store import the_store
+
+_SWEEP_SECONDS = 3_600
+# Streamlit's page has one script of its own inline.
+_INLINE_SCRIPTS = " ".join(
+    f"'sha256-{base64.b64encode(hashlib.sha256(script).digest()).decode()}'"
+    for script in re.findall(rb"(?s)<script>(.*?)</script>", (files("streamlit") / "static/index.html").read_bytes())
+)
+_HEADERS = {
+    "Content-Security-Policy": (
+        f"default-src 'self'; script-src 'self' blob: 'wasm-unsafe-eval' {_INLINE_SCRIPTS}; "
+        "style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; font-src 'self' data:; frame-ancestors 'none'"
+    ),
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "X-Robots-Tag": "noindex",
+}
+
+
+class RequestGuard:
+    """Refuses unknown hosts and origins, hides Streamlit's usage metrics, and adds security headers."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        if scope["type"] == "lifespan" or _is_welcome(scope):
+            await self.app(scope, receive, send_with_headers)
+        else:
+            refusal = PlainTextResponse("evalcore does not serve this address. See EVALCORE_PUBLIC_URL.", 403)
+            await (refusal if scope["type"] == "http" else WebSocketClose())(scope, receive, send)
+
+
+def _is_welcome(scope: Scope) -> bool:
+    headers, allowed = Headers(scope=scope), st.get_option("server.allowedHosts")
+    try:
+        host, origin = urlsplit("//" + headers.get("host", "")), urlsplit(headers.get("origin", ""))
+    except ValueError:
+        return False
+    # Streamlit would ask an outside service for this machine's address before refusing a strange origin.
+    is_own_page = not origin.netloc or origin.netloc in (host.netloc, urlsplit(settings.public_url()).netloc)
+    return is_own_page and ("*" in allowed or host.hostname in allowed) and "/_stcore/metrics" not in scope["path"]
+
+
+def sign_in_secrets() -> dict[str, Any] | None:
+    if not (provider := settings.oidc_provider()):
+        return None
+    own = {"redirect_uri": f"{settings.public_url()}/oauth2callback", "cookie_secret": the_store().cookie_secret()}
+    return {"auth": provider | own}
+
+
+@asynccontextmanager
+async def housekeeping(app: object) -> AsyncIterator[None]:
+    """Applies the retention period even while nobody visits."""
+
+    async def sweep_regularly() -> None:
+        while True:
+            with suppress(InputError):
+                await asyncio.to_thread(lambda: the_store().sweep())
+            await asyncio.sleep(_SWEEP_SECONDS)
+
+    task = asyncio.create_task(sweep_regularly())
+    yield
+    task.cancel()

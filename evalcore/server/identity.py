@@ -1,0 +1,89 @@
+"""Who is at the browser: their sign-in where one is set up, else a random key kept in a cookie."""
+
+import re
+import secrets
+from urllib.parse import parse_qsl, urlencode
+
+import streamlit as st
+
+from evalcore import settings
+from evalcore.workspace.access import Visitor
+
+COOKIE = "evalcore_key"
+_KEY = re.compile(r"[\w-]{43}", re.ASCII)
+
+# Two first tabs each make a key, and a host may hide cookies from the server; the key in the browser then wins.
+_SCRIPT = """
+export default function ({ data, setTriggerValue }) {
+  const found = document.cookie.match(new RegExp(`(?:^|; )${data.name}=([\\\\w-]{43})(?:;|$)`))?.[1];
+  if (found && found !== data.key && found !== data.replaces) return setTriggerValue("found", found);
+  const secure = location.protocol === "https:" ? "; Secure" : "";
+  document.cookie = `${data.name}=${data.key}; Path=${data.path}; Max-Age=34560000; SameSite=Lax${secure}`;
+}
+"""
+
+
+# Streamlit returns from the provider to the root, so a cookie carries the address across.
+_RETURN_COOKIE = "evalcore_return"
+_RETURN_SCRIPT = """
+export default function ({ data }) {
+  document.cookie = `${data.name}=${data.query}; Path=${data.path}; Max-Age=${data.query ? 600 : 0}; SameSite=Lax`;
+}
+"""
+
+
+def uses_sign_in() -> bool:
+    return bool(settings.oidc_provider()) or (st.secrets.load_if_toml_exists() and "auth" in st.secrets)
+
+
+def is_key(text: object) -> bool:
+    return isinstance(text, str) and bool(_KEY.fullmatch(text))
+
+
+def browser_key() -> str:
+    if "browser_key" not in st.session_state:
+        kept = st.context.cookies.get(COOKIE)
+        st.session_state.browser_key = kept if is_key(kept) else secrets.token_urlsafe(32)
+    return str(st.session_state.browser_key)
+
+
+def adopt(key: str) -> None:
+    st.session_state.replaced_key, st.session_state.browser_key = browser_key(), key
+
+
+def visitor() -> Visitor:
+    if not uses_sign_in():
+        return Visitor.with_key(browser_key())
+    if not st.user.get("is_logged_in"):
+        return Visitor.with_key(browser_key(), may_upload=False)
+    return Visitor.signed_in(st.user.to_dict())
+
+
+def keep_key() -> None:
+    """Has the browser store the key."""
+
+    def take_found() -> None:
+        if is_key(found := st.session_state.key_keeper.get("found")):
+            st.session_state.browser_key, st.session_state.replaced_key = found, None
+
+    data = {
+        "name": COOKIE,
+        "key": browser_key(),
+        "replaces": st.session_state.get("replaced_key"),
+        "path": _cookie_path(),
+    }
+    st.components.v2.component("key_keeper", js=_SCRIPT)(key="key_keeper", data=data, on_found_change=take_found)
+
+
+def return_here_after_sign_in(query: dict[str, str]) -> None:
+    data = {"name": _RETURN_COOKIE, "query": urlencode({} if visitor().is_signed_in else query), "path": _cookie_path()}
+    st.components.v2.component("return_keeper", js=_RETURN_SCRIPT)(key="return_keeper", data=data)
+
+
+def address_before_sign_in() -> dict[str, str]:
+    kept = st.context.cookies.get(_RETURN_COOKIE)
+    return dict(parse_qsl(kept)) if isinstance(kept, str) and visitor().is_signed_in else {}
+
+
+def _cookie_path() -> str:
+    return "/" + str(st.get_option("server.baseUrlPath")).strip("/")

@@ -1,0 +1,71 @@
+"""A Bayesian bootstrap of the counts, drawn from their few cells and not from the rows."""
+
+import numpy as np
+
+from evalcore.stats.cells import Cells
+from evalcore.stats.counts import Counts
+from evalcore.util.arrays import Floats, ratio
+from evalcore.util.cache import cached
+
+DRAWS = 2_000
+_MOST_CELLS = 1_024
+
+
+def gamma_draws(rng: np.random.Generator, sample_weight: Floats, squared_weight: Floats, draws: int) -> Floats:
+    """Totals with mean `sample_weight` and variance `squared_weight`."""
+    scale = np.nan_to_num(ratio(squared_weight, sample_weight))
+    shape = np.nan_to_num(ratio(sample_weight, scale)).round(9)  # NumPy draws differently on each side of 1
+    return rng.standard_gamma(shape, (draws, len(sample_weight))) * scale
+
+
+@cached
+def resampled(observed: Cells, draws: int = DRAWS) -> list[Counts]:
+    """Each model's counts over seeded draws of the cells: a Bayesian bootstrap."""
+    cells, rng = _with_prior(observed), np.random.default_rng(0)
+    size, width = len(cells.sample_weight), observed.width
+    draws = draws if size <= 64 else draws // 2 if width < 1_000 else draws // 4
+    if size <= _MOST_CELLS:
+        group, scale = np.arange(size), np.ones(size)
+        amounts = gamma_draws(rng, cells.sample_weight, cells.squared_weight, draws)
+    else:
+        # Cells share normal draws, each with a random sign, which on average keeps every variance and covariance.
+        group = np.argsort(np.argsort(-cells.squared_weight, kind="stable")) % (_MOST_CELLS // 2)
+        scale = np.sqrt(cells.squared_weight) * rng.choice([-1, 1], size)
+        amounts = rng.standard_normal((draws, _MOST_CELLS // 2))
+    found = []
+    for model in range(1, len(observed.answers)):
+        cell, slot = cells.slots(model)
+        effects = np.bincount(group[cell] * width + slot, scale[cell], amounts.shape[1] * width)
+        totals = amounts @ effects.reshape(-1, width)
+        if size > _MOST_CELLS:
+            totals = np.maximum(totals + np.bincount(slot, cells.sample_weight[cell], width), 0)
+        found.append(observed.as_counts(totals))
+    return found
+
+
+def _with_prior(observed: Cells) -> Cells:
+    """One right row and one wrong row for each model, shared among the classes.
+
+    A perfect sample then still varies. For two classes and one model this is Jeffreys' prior.
+    """
+    if observed.answers[0].ndim == 2:
+        marks = np.eye(observed.classes, dtype=bool)[np.logical_or.reduce([a.any(axis=0) for a in observed.answers])]
+        marks = marks if len(marks) else np.eye(observed.classes, dtype=bool)
+        right, wrong = np.vstack([marks, marks & False]), np.vstack([marks & False, marks])
+    else:
+        right = np.unique(np.concatenate(observed.answers))
+        right = right if len(right) > 1 else np.union1d(right, (right + 1) % observed.classes)
+        wrong = np.roll(right, 1)
+    models = range(1, len(observed.answers))
+    answers = [
+        np.concatenate([answer, right, *(wrong if erring == side else right for erring in models)])
+        for side, answer in enumerate(observed.answers)
+    ]
+    added = np.full(len(right) * len(observed.answers), 1 / len(right))
+    # A pretended row weighs as little as the lightest kind of real one, so that it cannot outweigh a class.
+    weight = np.nanmin(ratio(observed.squared_weight, observed.sample_weight))
+    sample_weight, squared_weight = (
+        np.append(observed.sample_weight, added * weight),
+        np.append(observed.squared_weight, added * weight**2),
+    )
+    return Cells(observed.classes, answers, sample_weight, squared_weight, np.append(observed.repeats, added))

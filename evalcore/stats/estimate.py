@@ -1,0 +1,77 @@
+"""A number with its uncertainty, or the reason why there is none."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from evalcore.util.arrays import significant
+from evalcore.util.cache import cached_property
+
+Interval = tuple[float, float]
+
+
+class Estimate:
+    """`low` and `high` are a 95% interval, worked out when first asked for.
+
+    `basis` is how many rows the value rests on, where that is fewer than all of them.
+    """
+
+    def __init__(
+        self,
+        value: float | None,
+        interval: Callable[[], Interval] | None = None,
+        *,
+        reason: str | None = None,
+        basis: float | None = None,
+    ) -> None:
+        self.value, self._find_interval, self.reason, self.basis = value, interval, reason, basis
+
+    @cached_property
+    def interval(self) -> Interval | None:
+        if self.value is None or self._find_interval is None:
+            return None
+        low, high = self._find_interval()
+        return min(float(low), self.value), max(float(high), self.value)
+
+    @property
+    def low(self) -> float | None:
+        return self.interval[0] if self.interval else None
+
+    @property
+    def high(self) -> float | None:
+        return self.interval[1] if self.interval else None
+
+    def rounded(self) -> "Estimate":
+        """No more exact than three digits, unless those would pass it off as a perfect 1."""
+        if self.value is None or 0.9995 <= self.value < 1:
+            return self
+        ends = self.interval
+        interval = None if ends is None else lambda: (significant(ends[0]), significant(ends[1]))
+        return Estimate(significant(self.value), interval, basis=self.basis)
+
+    def to_dict(self) -> dict[str, Any]:
+        if self.value is None:
+            return {"value": None, "reason": self.reason}
+        return {"value": self.value} | ({"low": self.low, "high": self.high} if self.interval else {})
+
+    def __repr__(self) -> str:
+        return f"Estimate({', '.join(f'{name}={value!r}' for name, value in self.to_dict().items())})"
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One model's metric minus another's, on the same rows. `reason` says why a part is missing."""
+
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    p: float | None = None
+    p_adjusted: float | None = None
+    reason: str | None = None
+
+    @property
+    def is_significant(self) -> bool:
+        return self.p_adjusted is not None and self.p_adjusted < 0.05
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "reason" or value is not None}

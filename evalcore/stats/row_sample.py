@@ -1,0 +1,50 @@
+"""The rows on which to measure how several rankings vary together."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalcore.data.predictions import Predictions
+from evalcore.stats.ranking import Ranking, ranking
+from evalcore.util.arrays import Floats, Ints
+from evalcore.util.cache import cached, cached_recently
+
+_LOOKUPS = 600_000  # rows × classes
+_FEWEST_ROWS = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class RowSample:
+    """`squared_weight` is each kept row's share of a variance, allowing for the rows that it stands in for."""
+
+    kept: Ints | slice
+    size: int
+    squared_weight: Floats | float
+
+    @cached
+    def places(self, rows: Predictions, ranked: Ranking, code: int) -> Ints:
+        """Where each kept row lies among the negatives' bins, followed by the positives'."""
+        is_positive = rows.truth[self.kept, code] if rows.truth.ndim == 2 else rows.truth[self.kept] == code
+        return ranked.bins(rows.class_score(code)[self.kept]) + is_positive * np.int32(len(ranked.negative))
+
+
+@cached_recently
+def row_sample(rows: Predictions, *rivals: Predictions) -> RowSample:
+    """All rows, unless looking up each in every class's ranking would cost more than all the metrics.
+
+    A class's variance comes mostly from its own rows and from those that outscore them, so these are favoured.
+    """
+    squared_weight = 1.0 if rows.squared_weight is None else rows.squared_weight
+    wanted = max(_FEWEST_ROWS, _LOOKUPS // len(rows.scores))
+    if rows.positive is not None or len(rows) <= wanted:
+        return row_sample(rows) if rivals else RowSample(slice(None), len(rows), squared_weight)
+    chance = np.full(len(rows), wanted / 3 / len(rows))
+    for code in rows.scores:
+        is_telling = rows.is_true(code)
+        for model in (rows, *rivals):
+            if len(levels := ranking(model, code).levels):
+                is_telling = is_telling | (model.scores[code] >= levels[len(levels) // 4])
+        telling = np.flatnonzero(is_telling)
+        chance[telling] = np.maximum(chance[telling], min(1, wanted / len(rows.scores) / max(len(telling), 1)))
+    kept = np.flatnonzero(np.random.default_rng(0).random(len(rows)) < chance)
+    return RowSample(kept, len(kept), (squared_weight / chance)[kept])

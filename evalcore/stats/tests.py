@@ -1,0 +1,71 @@
+"""Significance tests, and corrections for making several."""
+
+import math
+from statistics import NormalDist
+
+import numpy as np
+
+from evalcore.stats.estimate import Difference
+from evalcore.stats.intervals import NEARLY_NORMAL, student
+from evalcore.util.arrays import Array, Floats
+
+
+def t_test(value: float, error: float, degrees: float, size: float) -> Difference:
+    """A difference with its interval and two-sided p-value.
+
+    However small the error looks, `size` rows all favour one of two equal models once in 2 ** (rows − 1) times.
+    """
+    from scipy.special import stdtr
+
+    if error > 0:
+        p = 2 * float(stdtr(max(degrees, 1) if degrees <= NEARLY_NORMAL else math.inf, -abs(value) / error))
+    else:
+        p = float(abs(value) < 1e-12)
+    reach = student(degrees) * error
+    if (least_p := min(1.0, 0.5 ** (size - 1))) >= 0.05:
+        reach = max(reach, abs(value))
+    return Difference(value, value - reach, value + reach, max(p, least_p))
+
+
+def mcnemar(one_way: float, other_way: float) -> float:
+    """The exact two-sided test that disagreements fall either way equally often."""
+    from scipy.special import betainc
+
+    fewer, more = sorted((one_way, other_way))
+    return min(1.0, 2 * float(betainc(more, fewer + 1, 0.5))) if more else 1.0
+
+
+def holm(p_values: list[float]) -> list[float]:
+    order = np.argsort(np.array(p_values, float))
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(np.array(p_values)[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1).tolist()
+
+
+def widest_gap_is_clear(gap: float, error: float, groups: int) -> bool:
+    """The widest of many gaps is wide by chance, so it answers for every pair of groups (Bonferroni)."""
+    return gap > -NormalDist().inv_cdf(0.025 / math.comb(groups, 2)) * error
+
+
+def binomial_evidence(n: Array, a: Array, m: Array, b: Array) -> Floats:
+    """The G test that rate `a` of `n` rows exceeds rate `b` of `m`, with half a row's continuity correction."""
+    both = (n * a + m * b) / (n + m)
+    a, b = np.maximum(a - 0.5 / n, both), np.minimum(b + 0.5 / m, both)
+
+    return np.sqrt(np.maximum(2 * (n * _divergence(a, both) + m * _divergence(b, both)), 0))
+
+
+_TINY = 1e-150
+
+
+def _divergence(p: Array, q: Array) -> Floats:
+    """Kullback and Leibler's, between two rates."""
+
+    def term(x: Array, y: Array) -> Floats:
+        return x * np.log(np.maximum(x, _TINY) / np.maximum(y, _TINY))
+
+    return term(p, q) + term(1 - p, 1 - q)
+
+
+def one_sided_p(z: float) -> float:
+    return math.erfc(z / math.sqrt(2)) / 2

@@ -1,0 +1,150 @@
+"""Two classes, of which one is sought."""
+
+from collections.abc import Collection
+from typing import Any, ClassVar
+
+import numpy as np
+import pyarrow as pa
+
+from evalcore.data.predictions import Decisions, ErrorKind, Predictions, complement
+from evalcore.errors import InputError
+from evalcore.tasks.classification import Classification, distance_text
+from evalcore.util.arrays import Array, Bools, Floats, Ints
+from evalcore.util.cache import cached, cached_property, cached_recently
+from evalcore.util.wording import number, quoted
+
+
+class Binary(Classification):
+    """`classes` are the negative and then the positive."""
+
+    task = "binary"
+    overview = ("binary_opening", "cards", "confusion_matrix", "class_table")
+    positive: ClassVar[int] = 1
+    directions = ("false alarm", "miss")
+    truth: Ints
+    predicted: Ints | None
+
+    def describe(self) -> str:
+        return f"binary, with {quoted(self.classes[1])} as positive"
+
+    @cached_property
+    def score(self) -> Floats:
+        """The positive class's score, turned round if the file gives the negative's."""
+        if 0 not in self.scores or 1 in self.scores:
+            return self.scores[1] if self.scores else super().score
+        return complement(self.scores[0]) if self.are_probabilities else 0.0 - self.scores[0]
+
+    @cached
+    def class_score(self, code: int) -> Floats:
+        # 1 − p would tie all the probabilities below 1e-16, so these are negated.
+        return -self.scores[0] if 1 not in self.scores and self.are_probabilities else self.score
+
+    @cached
+    def against_rest(self, code: int) -> Predictions:
+        if code == 1:
+            return self
+        predicted = None if self.predicted is None else (self.predicted == 0).view(np.int8)
+        scores = {1 - other: score for other, score in self.scores.items()}
+        return self.changed(
+            classes=self.classes[::-1], truth=self.is_true(0).view(np.int8), predicted=predicted, scores=scores
+        )
+
+    def thresholded(self) -> list[int]:
+        return [1] if self.scores else []
+
+    def decide(self, thresholds: dict[int, float]) -> Array:
+        return (self.score >= thresholds[1]).view(np.int8) if thresholds else super().decide(thresholds)
+
+    def error_kinds(self, decisions: Decisions) -> list[ErrorKind]:
+        """Misses and false alarms are sought apart, so that having more positives is no fault."""
+        kinds = (("misses", 1), ("false alarms", 0))
+        return [ErrorKind(name, self.truth == code, decisions.is_wrong) for name, code in kinds]
+
+    def shown_score(self, label: int | None = None) -> Floats | None:
+        return self.score if self.scores else None
+
+    def _lean(self, decisions: Decisions, picked: Ints | slice) -> Floats:
+        return self.score[picked] - self._neutral_score(decisions, 1, self.score, decisions.predicted == 1)
+
+    def severity(self, decisions: Decisions, picked: Ints) -> Floats:
+        if not self.scores:
+            return np.zeros(len(picked))
+        return self._lean(decisions, picked) * np.where(decisions.predicted[picked] == 1, 1, -1)
+
+    def suspicion(self, decisions: Decisions) -> Floats:
+        return 2 * self._lean(decisions, slice(None)) * (1 - 2 * self.truth)
+
+    def answer_columns(self, decisions: Decisions, picked: Ints) -> dict[str, pa.Array]:
+        outcome = pa.array(["right", *self.directions]).take(decisions.is_wrong[picked] * (1 + self.truth[picked]))
+        score = {"Score": pa.array(self.score[picked])} if self.scores else {}
+        return super().answer_columns(decisions, picked) | {"Outcome": outcome} | score
+
+    def nearness(self, decisions: Decisions, row: int) -> str | None:
+        if not self.scores:
+            return None
+        score, others = float(self.score[row]), decisions.predicted != decisions.predicted[row]
+        if decisions.thresholds:
+            return f"Its score is {distance_text(score, decisions.thresholds[1])}."
+        if not others.any():
+            return f"Its score is {number(score)}."
+        gap = float(np.abs(self.score[others] - score).min())
+        return f"Its score is {number(score)}, {number(gap)} from the nearest row predicted otherwise."
+
+    def top_scores(self, decisions: Decisions, row: int, most: int = 5) -> list[tuple[str, float]]:
+        return []
+
+    def as_truth(self, answer: Any, known: Collection[str]) -> Any:
+        labels = answer if isinstance(answer, list) else [answer]
+        return self.classes[1] in labels if set(labels) <= set(known) else None
+
+    def derived_numbers(self) -> list[tuple[str, Floats]]:
+        if not self.scores:
+            return []
+        centred = self.score - (0.5 if self.are_probabilities else 0)
+        return [
+            ("the score", self.score),
+            ("the score", np.abs(centred)),
+            ("the error", centred * (1 - 2 * self.truth)),
+        ]
+
+    def true_probability(self) -> Floats:
+        self._require_probabilities()
+        if self._sum_to_one:
+            return np.nan_to_num(self.true_score)
+        gap = (self.truth != max(self.scores)) - self.scores[max(self.scores)]
+        return np.abs(gap, out=gap)
+
+    def squared_gaps(self) -> Floats:
+        self._require_probabilities()
+        return (self.score - self.truth) ** 2
+
+    def claims(self) -> tuple[Floats, Array]:
+        self._require_probabilities()
+        return self.score, self.truth
+
+
+class ManyClasses(Classification):
+    """A task in which each class can be set against the rest."""
+
+    @property
+    def score(self) -> Floats:
+        if not self.scores:
+            return super().score
+        raise InputError("A threshold is for one class against the rest. Name it.", positive=self.classes[:1])
+
+    def _marks(self, answers: Array, code: int) -> Bools:
+        return answers == code
+
+    def is_true(self, code: int) -> Bools:
+        return self._marks(self.truth, code)
+
+    @cached_recently
+    def against_rest(self, code: int) -> Predictions:
+        return self.recast(
+            Binary,
+            classes=(f"not {self.classes[code]}", self.classes[code]),
+            truth=self.is_true(code).view(np.int8),
+            predicted=None if self.predicted is None else self._marks(self.predicted, code).view(np.int8),
+            scores={1: self.scores[code]} if code in self.scores else {},
+            confidence=None,
+        )

@@ -1,0 +1,88 @@
+"""Any number of labels for each row."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from evalcore.data.predictions import Decisions, Predictions
+from evalcore.tasks.binary import ManyClasses
+from evalcore.tasks.classification import distance_text
+from evalcore.util.arrays import Array, Bools, Floats, Ints, bincount, combinations_of
+from evalcore.util.cache import cached, cached_recently
+from evalcore.util.wording import plural, quoted
+
+
+class Multilabel(ManyClasses):
+    """`truth` and `predicted` are tables of flags, rows × labels."""
+
+    task = "multilabel"
+    truth_holds = "label sets"
+    overview = ("multilabel_opening", "cards", "label_matrices", "class_table")
+    directions = ("extra label", "missed label")
+    class_noun = "Label"
+    is_imbalanced = True
+    truth: Bools
+    predicted: Bools | None
+
+    def describe(self) -> str:
+        return f"multilabel, with {plural(len(self.classes), 'label')}"
+
+    def _marks(self, answers: Array, code: int) -> Bools:
+        return answers[:, code]
+
+    @cached
+    def baseline(self) -> tuple[str, Predictions]:
+        sets, examples = combinations_of([self.truth], len(self.classes))
+        truth, weights = self.truth[examples], bincount(sets, self.sample_weight, len(examples))
+        shares = weights @ truth / weights.sum()
+        name = "the usual labels" if (shares > 0.5).any() else "no label"
+        return name, self._constant(truth, weights, shares > 0.5, shares)
+
+    def thresholded(self) -> list[int]:
+        return list(self.scores)
+
+    def decide(self, thresholds: dict[int, float]) -> Array:
+        if not thresholds:
+            return super().decide(thresholds)
+        predicted = np.zeros_like(self.truth) if self.predicted is None else self.predicted.copy(order="F")
+        for code, threshold in thresholds.items():
+            predicted[:, code] = self.scores[code] >= threshold
+        return predicted
+
+    def shown_score(self, label: int | None = None) -> Floats | None:
+        return None if label is None else self.scores.get(label)
+
+    def severity(self, decisions: Decisions, picked: Ints) -> Floats:
+        if self.scores:
+            return np.maximum(self.suspicion(decisions)[picked], 0)
+        return (self.truth[picked] != decisions.predicted[picked]).sum(axis=1).astype(float)
+
+    @cached_recently
+    def suspicion(self, decisions: Decisions) -> Floats:
+        best = np.full(len(self), -np.inf)
+        for code, score in self.scores.items():
+            lean = score - self._neutral_score(decisions, code, score, decisions.predicted[:, code])
+            np.maximum(best, 2 * lean * np.where(self.truth[:, code], -1, 1), out=best)
+        return best
+
+    def answer_columns(self, decisions: Decisions, picked: Ints) -> dict[str, pa.Array]:
+        truth, predicted = self.truth[picked], decisions.predicted[picked]
+        errors = {"Missed": self._texts(truth & ~predicted), "Extra": self._texts(predicted & ~truth)}
+        return super().answer_columns(decisions, picked) | errors
+
+    def _texts(self, answers: Array) -> pa.Array:
+        return pa.array([", ".join(self.classes[code] for code in np.flatnonzero(row)) for row in answers], pa.string())
+
+    def nearness(self, decisions: Decisions, row: int) -> str | None:
+        calls = [
+            f"{quoted(self.classes[code])} scores {distance_text(float(self.scores[code][row]), threshold)}."
+            for code, threshold in decisions.thresholds.items()
+            if self.truth[row, code] != decisions.predicted[row, code]
+        ]
+        return " ".join(calls[:3]) or None
+
+    def as_truth(self, answer: Any, known: Collection[str]) -> Any:
+        labels = answer if isinstance(answer, list) else [answer]
+        return [label in labels for label in self.classes] if set(labels) <= set(known) else None

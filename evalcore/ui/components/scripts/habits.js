@@ -1,0 +1,48 @@
+// Makes the browser follow habits that Streamlit does not.
+
+// People type a choice and click or tab on, without Enter. Streamlit would drop the text.
+function takeTypedChoice(event) {
+  const box = document.activeElement;
+  if (box?.role !== "combobox" || !box.value) return;
+  if (event.type === "keydown" ? event.key !== "Tab" : event.target === box || event.target.closest("[role=listbox]")) return;
+  const typed = box.value.trim().toLowerCase();
+  const options = [...document.querySelectorAll("[role=option]")];
+  const those = (test) => options.filter((option) => test(option.textContent.trim().toLowerCase()));
+  const begun = those((text) => text.startsWith(typed));
+  const option = those((text) => text === typed)[0] ?? those((text) => text === `add: ${typed}`)[0] ?? (begun.length === 1 && begun[0]);
+  if (option && option.ariaSelected !== "true") option.click();
+}
+
+// A box sends its value just after it is left. A tap on a link would get there first, and the value be lost.
+const HEAD_START_MS = 60;
+function letTypedValuesGoFirst() {
+  let left = -Infinity;
+  addEventListener("focusout", (event) => event.composedPath()[0].matches?.("input, textarea") && (left = event.timeStamp), true);
+  function hold(event) {
+    const link = event.target.closest?.("a[href]");
+    const isPlain = event.isTrusted && !event.ctrlKey && !event.metaKey && !event.shiftKey;
+    if (!link || !isPlain || event.timeStamp - left > HEAD_START_MS) return;
+    event.preventDefault();
+    event.stopPropagation();
+    setTimeout(() => link.click(), HEAD_START_MS);
+  }
+  addEventListener("click", hold, true);
+}
+
+// A page switch first gives an address without the view, which the server then completes. Back must skip it.
+function completeAddressesInPlace() {
+  const push = history.pushState.bind(history);
+  history.pushState = (state, title, address) => {
+    const isPassing = !location.search || new URLSearchParams(location.search).has("onward");
+    const isSamePage = new URL(address, location.href).pathname === location.pathname;
+    return isPassing && isSamePage ? history.replaceState(state, title, address) : push(state, title, address);
+  };
+}
+
+export default function () {
+  if (window.followsHabits) return;
+  window.followsHabits = true;
+  for (const type of ["pointerdown", "keydown"]) addEventListener(type, takeTypedChoice, true);
+  letTypedValuesGoFirst();
+  completeAddressesInPlace();
+}

@@ -1,0 +1,63 @@
+"""Text that may come from a user. Streamlit's own elements read Markdown, so they would fetch its images."""
+
+from html import escape
+
+import streamlit as st
+
+from evalcore.errors import InputError
+from evalcore.present.figures.style import RIGHT, WRONG, tint
+
+_WRAP = "overflow-wrap:anywhere;margin:0"
+_CALLOUTS = {"info": RIGHT, "warning": WRONG, "error": "#d1504f"}
+
+
+def _show(tag: str, style: str, *lines: str, role: str = "") -> None:
+    body = "<br>".join(escape(line).replace("\n", "<br>") for line in lines if line)
+    if body:
+        st.html(f'<{tag} style="{_WRAP};{style}"{f" role={role}" if role else ""}>{body}</{tag}>')
+
+
+def title(text: str) -> None:
+    _show("h1", "font-size:1.55rem;font-weight:700;line-height:1.25;padding:0", text)
+
+
+def answer(text: str) -> None:
+    _show("p", "font-size:1.2rem;line-height:1.45;max-width:62rem", text)
+
+
+def strong(text: str) -> None:
+    _show("p", "font-weight:600", text)
+
+
+def plain(*lines: str) -> None:
+    _show("p", "", *lines)
+
+
+def soft(*lines: str) -> None:
+    _show("p", "font-size:0.85rem;line-height:1.45;opacity:0.78", *lines)
+
+
+def card_lines(interval: str, plain: str, baseline: str) -> None:
+    lines = ((interval, "opacity:0.78"), (plain, "margin-top:0.45rem"), (baseline, "margin-top:0.45rem;opacity:0.78"))
+    body = "".join(f'<div style="{style}">{escape(line)}</div>' for line, style in lines if line)
+    st.html(f'<div style="{_WRAP};font-size:0.85rem;line-height:1.35">{body}</div>')
+
+
+def callout(text: str, kind: str = "info") -> None:
+    colour = _CALLOUTS[kind]
+    box = f"padding:0.6rem 0.9rem;border-radius:0.4rem;border-left:4px solid {colour};background:{tint(colour, 0.13)}"
+    _show("p", box, text, role="alert" if kind == "error" else "status")
+
+
+def problem(error: InputError, kind: str = "error") -> None:
+    callout(error.question.evidence, kind)
+
+
+def fields(values: dict[str, str]) -> None:
+    pairs = "".join(
+        f'<dt style="opacity:0.78">{escape(name)}</dt><dd style="margin:0;white-space:pre-wrap">{escape(value)}</dd>'
+        for name, value in values.items()
+    )
+    st.html(
+        f'<dl style="{_WRAP};display:grid;grid-template-columns:fit-content(40%) 1fr;gap:0.15rem 1rem">{pairs}</dl>'
+    )

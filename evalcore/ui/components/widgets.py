@@ -1,0 +1,101 @@
+"""Small pieces that several pages use."""
+
+import re
+import secrets
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, Literal
+
+import pyarrow as pa
+import streamlit as st
+
+from evalcore.errors import InputError
+from evalcore.present.blocks import Card, TextRows
+from evalcore.present.figures.style import CONFIG, Figure
+from evalcore.ui.components import browser, text
+from evalcore.util import progress
+
+_QUIET_SECONDS = 0.4
+
+
+def cards(shown: list[Card]) -> None:
+    if not shown:
+        return
+    grid = st.grid(min(len(shown), 5 if len(shown) <= 5 else 4), min_column_width=150, gap="xsmall", border=True)
+    for card in shown:
+        with grid.container(gap=None):
+            st.metric(card.label, card.value, help=card.help)
+            text.card_lines(card.interval, card.plain, card.baseline)
+
+
+def chart(figure: Figure, description: str, **settings: Any) -> None:
+    height = figure["layout"]["height"]
+    settings.setdefault("key", description)
+    st.plotly_chart(figure, config=CONFIG, height=height, alt=description, **settings)
+
+
+def charts(titled: dict[str, Figure]) -> None:
+    if titled:
+        grid = st.grid(len(titled), min_column_width=300)
+        for title, figure in titled.items():
+            with grid.container(gap=None):
+                text.strong(title)
+                chart(figure, title)
+
+
+def table(rows: TextRows, description: str) -> None:
+    header, *body = rows
+    names = [name if name not in header[:place] else f"{name} " for place, name in enumerate(header)]
+    columns = {name: pa.array([row[place] for row in body], pa.string()) for place, name in enumerate(names)}
+    st.dataframe(pa.table(columns), hide_index=True, alt=description, height=table_height(len(body)))
+
+
+def table_height(rows: int) -> int | Literal["content"]:
+    return "content" if rows <= 12 else 420
+
+
+def on_demand(label: str, draw: Callable[[], None], *, key: str, expanded: bool = False) -> None:
+    """A folded section that costs nothing until it is opened."""
+    section = st.expander(label, expanded=expanded, key=key, on_change="rerun")
+    if section.open:
+        with section, st.spinner("Working…"):
+            draw()
+
+
+def download(label: str, make: Callable[[], bytes | str], name: str, *, key: str) -> None:
+    """The file is made in the run that the click starts, so it holds what was typed just before."""
+    key = re.sub(r"\W", "-", key, flags=re.ASCII)
+    with st.container(horizontal=True, vertical_alignment="center", width="content"):
+        if not st.button(label, key=key, icon=":material/download:"):
+            return
+        try:
+            with st.spinner("Writing…"):
+                content = make()
+        except InputError as error:
+            text.problem(error)
+            return
+        # Streamlit serves a download at a hash of its name and content, so the name must be unguessable.
+        stem, _, extension = name.partition(".")
+        unique = secrets.token_hex(8)
+        file_key = f"file-{unique}"
+        st.download_button(
+            "Save it again", content, f"{stem}-{unique}.{extension}", key=file_key, on_click="ignore", type="tertiary"
+        )
+        browser.press(file_key)
+
+
+@contextmanager
+def progress_bar() -> Iterator[None]:
+    """Shows how far the work is, once it has taken long enough to notice."""
+    slot, next_update = st.empty(), time.monotonic() + _QUIET_SECONDS
+
+    def update(share: float, step: str) -> None:
+        nonlocal next_update
+        if time.monotonic() >= next_update:
+            slot.progress(min(share, 1.0), f"{step}…")
+            next_update = time.monotonic() + 0.2
+
+    with progress.listening(update):
+        yield
+    slot.empty()

@@ -1,0 +1,51 @@
+"""The part of the form that overrides what was detected about one file."""
+
+from contextlib import suppress
+
+import streamlit as st
+
+from evalcore.errors import InputError
+from evalcore.options import DATE_ORDERS, OPTIONS
+from evalcore.reading.formats.files import is_workbook
+from evalcore.reading.formats.source import FileOptions
+from evalcore.reading.formats.workbook import sheet_names
+from evalcore.workspace.draft import Draft
+
+_ENCODINGS = ("utf-8", "utf-16", "cp1252", "big5", "gb18030", "shift_jis", "cp1251")
+_MARKS = {".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
+
+
+def file_options(draft: Draft, number: int) -> FileOptions:
+    source, key = draft.sources[number], f"{draft.name}.file{number}"
+    known = draft.saved[number].options if number < len(draft.saved) else FileOptions()
+    for name, value in vars(known).items():
+        st.session_state.setdefault(f"{key}.{name}", value)
+    is_asked = draft.asks(*vars(known))
+    with st.expander("Sheet, encoding, header and number format", expanded=is_asked, key=f"{key}.more"), st.grid(2):
+        encoding = sheet = None
+        if is_workbook(source):
+            with suppress(InputError):
+                sheet = st.selectbox(
+                    OPTIONS["sheet"].label, sheet_names(source), None, placeholder="Detected", key=f"{key}.sheet"
+                )
+        else:
+            options = list(dict.fromkeys([*_ENCODINGS, *filter(None, [known.encoding])]))
+            encoding = st.selectbox(
+                OPTIONS["encoding"].label,
+                options,
+                None,
+                placeholder="Detected",
+                accept_new_options=True,
+                key=f"{key}.encoding",
+            )
+        header = st.number_input(OPTIONS["header"].label, 0, 1_000, None, placeholder="Detected", key=f"{key}.header")
+        decimal = st.selectbox(
+            OPTIONS["decimal"].label,
+            list(_MARKS),
+            None,
+            format_func=_MARKS.__getitem__,
+            placeholder="Detected",
+            key=f"{key}.decimal",
+        )
+        dates = st.selectbox(OPTIONS["dates"].label, DATE_ORDERS, None, placeholder="Detected", key=f"{key}.dates")
+    return FileOptions(encoding, sheet, header, decimal, dates)

@@ -1,0 +1,90 @@
+"""Controls that build conditions on one column. What they hold is kept in the address."""
+
+import datetime
+from contextlib import suppress
+
+import streamlit as st
+
+from evalcore.analysis.groups.bands import category_bands
+from evalcore.analysis.groups.splitting import in_reading_order
+from evalcore.analysis.model import Analysis
+from evalcore.data.conditions import MISSING, Condition
+from evalcore.data.profile import profile
+from evalcore.errors import InputError
+from evalcore.ui.state import binding, session
+from evalcore.util.wording import exact
+from evalcore.workspace.access import DeniedError
+
+_MOST_OPTIONS = 300
+_ANY_DAY = {"min_value": datetime.date(1900, 1, 1), "max_value": datetime.date(2200, 1, 1), "format": "YYYY-MM-DD"}
+_TESTS = {"is": "=", "is not": "!=", "has the word": "~"}
+_ENDS = {"from": ">=", "to": "<="}
+_PARTS = ("test", "word", "values", *_ENDS)
+
+
+def builder(analysis: Analysis, key: str) -> None:
+    columns, parts = analysis.other_columns, [f"{key}.{part}" for part in _PARTS]
+    name = st.selectbox("Column", columns, None, **binding.to_choice(f"{key}.column", None, columns, parts))
+    if name is None:
+        return
+    kind = analysis.dataset.table[name].kind
+    if kind == "text":
+        _text_controls(analysis, name, key)
+        return
+    with st.container(horizontal=True):
+        for end in _ENDS:
+            if kind == "date":
+                st.date_input(end.title(), None, **_ANY_DAY, **binding.to_day(f"{key}.{end}"))  # type: ignore[call-overload]
+            else:
+                st.number_input(end.title(), value=None, format="%g", **binding.to_choice(f"{key}.{end}", None, float))
+
+
+def _text_controls(analysis: Analysis, column: str, key: str) -> None:
+    test = binding.to_choice(f"{key}.test", "is", _TESTS)
+    if (
+        st.segmented_control("Test", list(_TESTS), required=True, label_visibility="collapsed", **test)
+        == "has the word"
+    ):
+        st.text_input("Word", **binding.to_choice(f"{key}.word", "", str))
+        return
+    common = category_bands(analysis.rows, analysis.dataset.table[column], _MOST_OPTIONS).values
+    options = list(
+        dict.fromkeys([*in_reading_order(value for value in common if len(value) <= 200), MISSING, *_values(key)])
+    )
+    values = binding.to_choice(f"{key}.values", [], options)
+    st.multiselect("Values", options, accept_new_options=True, select_all=False, **values)
+
+
+def _values(key: str) -> list[str]:
+    return [value for value in binding.chosen(f"{key}.values", [], list) if isinstance(value, str)]
+
+
+def conditions(analysis: Analysis, key: str) -> tuple[Condition, ...]:
+    """None until the controls are filled in."""
+    if (name := binding.chosen(f"{key}.column", None, analysis.other_columns)) is None:
+        return ()
+    column = analysis.dataset.table[name]
+    if column.kind != "text":
+        is_date = column.kind == "date"
+        ends = {sign: binding.chosen(f"{key}.{end}", None, str if is_date else float) for end, sign in _ENDS.items()}
+        return tuple(Condition(name, sign, x if is_date else exact(x)) for sign, x in ends.items() if x is not None)
+    operator = _TESTS[binding.chosen(f"{key}.test", "is", _TESTS)]
+    if operator == "~":
+        word = binding.chosen(f"{key}.word", "", str).strip()
+        return (Condition(name, operator, word),) if word else ()
+    return (Condition.one_of(column, operator, _values(key)),) if _values(key) else ()
+
+
+def narrow(key: str) -> None:
+    """For a callback: moves the controls' conditions to the whole dashboard."""
+    with suppress(InputError, DeniedError):  # the page says why
+        opened = session.access()
+        if not (found := conditions(opened.analysis(session.view_of(opened)), key)):
+            return session.flash("Choose a column and a value to narrow the dashboard by.", "warning")
+        session.narrow(tuple(map(str, found)))
+        session.choose({f"{key}.{part}": None for part in ("column", *_PARTS)})
+    return None
+
+
+def columns_besides_ids(analysis: Analysis) -> list[str]:
+    return [name for name in analysis.other_columns if not profile(analysis.dataset.table[name]).is_id]

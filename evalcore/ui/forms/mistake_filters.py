@@ -1,0 +1,83 @@
+"""The controls above the table of mistakes. What they hold is kept in the address."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from evalcore.analysis.errors.mistakes import RowFilter
+from evalcore.analysis.errors.reviews import Reviews, mentioning
+from evalcore.analysis.model import Analysis
+from evalcore.data.conditions import spoken
+from evalcore.ui.components import text
+from evalcore.ui.forms import filters
+from evalcore.ui.state import binding
+from evalcore.util.wording import quoted
+
+WRONG, SUSPECTS, ALL, REVIEWED = "Wrong rows", "Suspect labels", "All rows", "Reviewed"
+KEY = "mistakes"
+
+
+def show(analysis: Analysis, reviews: Reviews) -> tuple[str, RowFilter]:
+    rows = analysis.rows
+    lists = [WRONG, *[SUSPECTS] * rows.has_all_scores, ALL, *[REVIEWED] * bool(reviews)]
+    tied = binding.to_choice(f"{KEY}.show", WRONG, lists)
+    listing = st.segmented_control("Show", lists, required=True, label_visibility="collapsed", **tied) or WRONG
+    chosen = RowFilter(wrong_only=listing == WRONG, suspects=listing == SUSPECTS)
+    with st.grid(5, min_column_width=160, vertical_alignment="bottom", gap="xsmall"):
+        if rows.classes:
+            chosen = replace(chosen, true=_codes("true", rows.classes), predicted=_codes("predicted", rows.classes))
+        if kinds := rows.directions:
+            tied = binding.to_choice(f"{KEY}.kind", None, kinds)
+            chosen = replace(chosen, kind=st.selectbox("Kind of error", kinds, None, placeholder="Any", **tied))
+        tied = binding.to_choice(f"{KEY}.search", "", str)
+        search = st.text_input("Search", placeholder="Any text", icon=":material/search:", **tied) or ""
+        chosen = replace(chosen, search=search, also_found=mentioning(reviews, search))
+        with st.popover("More filters and order", width="stretch"):
+            chosen = _more(analysis, chosen)
+    _say_hidden_filters(analysis, chosen)
+    return listing, chosen
+
+
+def _codes(side: str, classes: tuple[str, ...]) -> tuple[int, ...]:
+    tied = binding.to_choice(f"{KEY}.{side}", [], classes)
+    labels = st.multiselect(f"{side.title()} class", classes, placeholder="Any", select_all=False, **tied)
+    return tuple(map(classes.index, labels))
+
+
+def _say_hidden_filters(analysis: Analysis, chosen: RowFilter) -> None:
+    ends = (("from", chosen.lowest), ("up to", chosen.highest))
+    if ranges := [f"{word} {value:g}" for word, value in ends if value is not None]:
+        text.soft(f"{analysis.rows.score_noun} in this table: {' '.join(ranges)}.")
+    if chosen.label is not None:
+        text.soft(f"This table is about the label {quoted(analysis.rows.classes[chosen.label])} alone.")
+    if chosen.where:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            text.soft(f"This table shows rows where {spoken(chosen.where)}.")
+            narrow = binding.action(filters.narrow, KEY)
+            st.button("Narrow the whole dashboard", type="tertiary", icon=":material/filter_alt:", on_click=narrow)
+
+
+def _more(analysis: Analysis, chosen: RowFilter) -> RowFilter:
+    rows = analysis.rows
+    if rows.truth.ndim == 2:
+        has_classes = bool(chosen.true or chosen.predicted)
+        tied = binding.to_choice(f"{KEY}.label", None, rows.classes)
+        label = st.selectbox("Only the label", rows.classes, None, placeholder="Any", disabled=has_classes, **tied)
+        if label is not None and not has_classes:
+            chosen = replace(chosen, label=rows.classes.index(label))
+    if rows.shown_score(chosen.label) is not None:
+        what = rows.score_noun
+        with st.container(horizontal=True):
+            lowest, highest = (
+                st.number_input(f"{what} {end}", value=None, format="%g", **binding.to_choice(name, None, float))
+                for end, name in (("from", f"{KEY}.lowest"), ("up to", f"{KEY}.highest"))
+            )
+        chosen = replace(chosen, lowest=lowest, highest=highest)
+    if analysis.other_columns:
+        filters.builder(analysis, KEY)
+        chosen = replace(chosen, where=filters.conditions(analysis, KEY))
+    columns = list(dict.fromkeys([*analysis.row_columns, *filter(None, [binding.chosen(f"{KEY}.sort", None, str)])]))
+    tied = binding.to_choice(f"{KEY}.sort", None, columns, [f"{KEY}.ascending"])
+    if st.selectbox("Sort all the rows by", columns, None, placeholder="Worst first", **tied) is not None:
+        st.toggle("Smallest first", **binding.to_choice(f"{KEY}.ascending", False, bool))
+    return chosen

@@ -1,0 +1,236 @@
+"""The form that asks how to read the files, beside a preview of them."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import streamlit as st
+
+from evalcore.data.roles import PREDICTED, Model, Roles
+from evalcore.data.table import Table
+from evalcore.errors import AmbiguousError, InputError
+from evalcore.options import OPTIONS
+from evalcore.reading.guessing.guess import MOST_MODELS
+from evalcore.reading.guessing.target import Target, averages_classes, seeks_one_class
+from evalcore.tasks import TASKS
+from evalcore.ui.components import browser, text
+from evalcore.ui.forms.file_form import file_options
+from evalcore.ui.forms.label_form import label_rules
+from evalcore.ui.shell import frame
+from evalcore.ui.state import binding
+from evalcore.ui.state.uploads import save
+from evalcore.util.wording import plural
+from evalcore.workspace.draft import Draft, best_guess
+from evalcore.workspace.upload import Upload
+
+_GUESS = "Work it out"
+_PREVIEW_ROWS, _PREVIEW_COLUMNS = 12, 60
+
+
+def show(draft: Draft) -> None:
+    message = st.container()
+    left, right = st.columns([2, 3], gap="medium")
+    uploads = []
+    with right:
+        for number in range(len(draft.sources)):
+            uploads.append(_file(draft, number))
+    if all(uploads):
+        with left:
+            _form(draft, [upload for upload in uploads if upload])
+    with message, st.container(key="problem", gap=None):
+        if draft.problem is not None:
+            text.problem(draft.problem, "warning" if draft.has_question else "error")
+            # On a phone the control that caused it is a screen or two further down.
+            browser.reveal("problem", "p", f"{draft.name} {st.session_state.get('form_tries')} {draft.problem}")
+
+
+def _file(draft: Draft, number: int) -> Upload | None:
+    preview = st.container(gap="xsmall")
+    try:
+        upload = draft.upload(number, file_options(draft, number))
+    except InputError as error:
+        draft.problem, draft.unreadable = error.with_traceback(None), number
+        return None
+    if draft.unreadable == number:  # now put right
+        draft.problem = draft.unreadable = None
+    with preview:
+        text.strong(f"{upload.source.name} · {plural(len(upload.table), 'row')}")
+        rows = np.arange(min(len(upload.table), _PREVIEW_ROWS))
+        cells = {column.name: column.pick(rows).texts for column in upload.table.columns[:_PREVIEW_COLUMNS]}
+        st.dataframe(pa.table(cells), hide_index=True, height=250 if len(rows) > 6 else "content", alt="The first rows")
+    return upload
+
+
+def _form(draft: Draft, uploads: list[Upload]) -> None:
+    roles, key = draft.roles, draft.name
+    if len(uploads) > 1:
+        first = st.selectbox(
+            OPTIONS["truth_file"].label,
+            range(len(uploads)),
+            format_func=lambda n: uploads[n].source.name,
+            key=f"{key}.first",
+        )
+        if first:
+            uploads = [uploads[first], *uploads[:first], *uploads[first + 1 :]]
+            roles = Roles(truth_apart=True)
+        ids = st.multiselect(
+            OPTIONS["id"].label,
+            list(dict.fromkeys([*uploads[0].table.names, *roles.id])),
+            roles.id,
+            placeholder=_GUESS,
+            accept_new_options=True,
+            select_all=False,
+            key=f"{key}.{first}.id",
+            help="The id column. If the files name it differently, type both: id=key.",
+        )
+        roles, key = replace(roles, id=tuple(ids)), f"{key}.{first}"
+    tables = [upload.table for upload in uploads]
+    key += str(hash(tuple(name for table in tables for name in table.names)))
+    if not roles.truth or not set(roles.truth) <= set(tables[0].names):
+        roles = best_guess(uploads, replace(roles, truth=(), models=()))
+    truth = st.multiselect(
+        OPTIONS["truth"].label,
+        tables[0].names,
+        _among(roles.truth, tables[0].names),
+        select_all=False,
+        key=f"{key}.truth",
+        help="One column, or one for each label.",
+    )
+    models_area, task_area = st.container(), st.container(horizontal=True)
+    # The truth's own settings start again with another truth. Every other role stays, unless it is now the truth.
+    models_key = key + str([name for name in truth if _is_output(name, roles)])
+    if tuple(truth) != roles.truth:
+        roles = _with_truth(uploads, roles, tuple(truth))
+    truth_key = key + str(truth)
+    task = task_area.selectbox(
+        OPTIONS["task"].label, list(TASKS), **_choice(list(TASKS), roles.task, f"{truth_key}.task")
+    )
+    classes = _classes(tables[0], truth, task)
+    positive = None
+    if len(classes) == 2 or seeks_one_class(task):
+        positive = task_area.selectbox(
+            OPTIONS["positive"].label, classes, **_choice(classes, roles.positive, f"{truth_key}.positive")
+        )
+    with models_area:
+        models = _models(tables, roles, classes, models_key if draft.roles.models else truth_key)
+    roles = replace(roles, models=models, task=task, positive=positive)
+    roles = label_rules(roles, tables, classes, key, draft.asks("map", "missing"))
+    with st.expander("Weights and counts", expanded=bool(roles.weight or roles.count)):
+        names = tables[0].names
+        weight = st.selectbox(OPTIONS["weight"].label, names, **_choice(names, roles.weight, f"{key}.weight", "None"))
+        count = st.selectbox(OPTIONS["count"].label, names, **_choice(names, roles.count, f"{key}.count", "One"))
+    if draft.moves_rows(uploads):
+        text.callout(
+            "These are other rows, so they are saved as a new evaluation. Reviews and links stay with the old."
+        )
+    if st.button("Show the results", type="primary"):
+        _save(draft, uploads, replace(roles, weight=weight, count=count))
+
+
+def _save(draft: Draft, uploads: list[Upload], roles: Roles) -> None:
+    try:
+        if not roles.truth:
+            raise AmbiguousError("Choose the column with the right answers.")
+        # The form has the last word on the positive class.
+        has_many = averages_classes(roles.task)
+        place = save(draft, uploads, roles, lambda view: view if has_many else replace(view, positive=None))
+    except InputError as error:
+        draft.problem = error.with_traceback(None)
+        st.session_state.form_tries = st.session_state.get("form_tries", 0) + 1
+        st.rerun()
+    frame.open_page(frame.OVERVIEW, place)
+
+
+def _is_output(name: str, roles: Roles) -> bool:
+    return any(model.file == 0 and name in (*model.prediction, *model.scores) for model in roles.models)
+
+
+def _with_truth(uploads: list[Upload], roles: Roles, truth: tuple[str, ...]) -> Roles:
+    def without_truth(model: Model) -> Model:
+        taken = truth if model.file == 0 else ()
+        prediction, scores = (tuple(n for n in names if n not in taken) for names in (model.prediction, model.scores))
+        return replace(model, prediction=prediction, scores=scores)
+
+    models = tuple(model for model in map(without_truth, roles.models) if model.prediction or model.scores)
+    roles = replace(roles, truth=truth, task=None, positive=None, models=models)
+    return best_guess(uploads, roles) if truth and not models else roles
+
+
+def _among(names: Sequence[str], options: Sequence[str]) -> list[str]:
+    return [name for name in names if name in options]
+
+
+def _choice(options: Sequence[str], value: str | None, key: str, placeholder: str = _GUESS) -> dict[str, Any]:
+    """Arguments for a select box that starts on `value` and can still be cleared."""
+    if key not in st.session_state or st.session_state[key] not in (None, *options):
+        st.session_state[key] = value if value in options else None
+    return {"index": None, "key": key, "placeholder": placeholder}
+
+
+def _classes(table: Table, truth: list[str], task: str | None) -> list[str]:
+    with suppress(AmbiguousError, InputError):
+        if truth:
+            return Target([table[name] for name in truth], task).classes
+    return []
+
+
+def _models(tables: list[Table], roles: Roles, classes: list[str], key: str) -> tuple[Model, ...]:
+    known = list(roles.models)
+    known += [Model(file=n) for n in range(roles.truth_apart, len(tables)) if n not in {model.file for model in known}]
+    area = st.container()
+    count = st.session_state.setdefault(f"{key}.models", min(len(known), MOST_MODELS))
+    with st.container(horizontal=True):
+        for label, icon, new in (("Add a model", "add", count + 1), ("Remove the last", "remove", count - 1)):
+            if 1 <= new <= MOST_MODELS:
+                resize = binding.action(st.session_state.update, {f"{key}.models": new})
+                st.button(label, type="tertiary", icon=f":material/{icon}:", on_click=resize)
+    known += [Model(file=len(tables) - 1)] * (count - len(known))
+    with area:
+        return tuple(_model(model, tables, classes, f"{key}.{n}", count > 1) for n, model in enumerate(known[:count]))
+
+
+def _model(model: Model, tables: list[Table], classes: list[str], key: str, is_named: bool) -> Model:
+    with st.container(border=is_named or len(tables) > 1):
+        with st.container(horizontal=True):
+            name = st.text_input("Model name", model.name, max_chars=60, key=f"{key}.name").strip() if is_named else ""
+            file = model.file
+            if len(tables) > 1:
+                file = st.selectbox(
+                    "In the file", range(len(tables)), file, format_func=lambda n: tables[n].name, key=f"{key}.file"
+                )
+        names, key = tables[file].names, f"{key}.{file}"
+        prediction = st.multiselect(
+            OPTIONS["prediction"].label,
+            names,
+            _among(model.prediction, names),
+            placeholder="None",
+            select_all=False,
+            key=f"{key}.prediction",
+        )
+        scores = st.multiselect(
+            OPTIONS["score"].label,
+            names,
+            _among(model.scores, names),
+            placeholder="None",
+            key=f"{key}.scores",
+        )
+        score_of = None
+        if len(scores) == 1 and classes:
+            options = [*classes[:1_000], PREDICTED]
+            known = model.score_of if tuple(scores) == model.scores else None
+            score_of = st.selectbox(
+                OPTIONS["score_of"].label,
+                options,
+                format_func=lambda option: (
+                    "whichever label was predicted" if option == PREDICTED else f"class {option}"
+                ),
+                **_choice(options, known, f"{key}.{scores}.of"),
+            )
+    if not is_named and (tuple(prediction), tuple(scores)) == (model.prediction, model.scores):
+        name = model.name  # thresholds are kept under it
+    is_same = (file, tuple(prediction), tuple(scores)) == (model.file, model.prediction, model.scores)
+    named = model.renamed(name) if is_same else Model(name)
+    return replace(named, file=file, prediction=tuple(prediction), scores=tuple(scores), score_of=score_of)

@@ -1,0 +1,118 @@
+"""Tagging, annotating and correcting rows, and what the reviews add up to."""
+
+import json
+from typing import Any
+
+import streamlit as st
+
+from evalcore.analysis.errors.reviews import TAGS, Review, Reviews, causes, corrected, reviewed_table
+from evalcore.analysis.errors.row_table import as_csv
+from evalcore.analysis.model import Analysis
+from evalcore.present.cards import estimate_text, metric_label
+from evalcore.ui.components import text, widgets
+from evalcore.ui.state import binding, session
+from evalcore.util.wording import amount, percent, plural
+from evalcore.workspace.access import Access
+from evalcore.workspace.store import the_store
+
+_NO_LABEL = "(no label)"
+
+
+def saves() -> int:
+    """How many reviews this tab has saved. Each one starts a new table and form, with no row ticked."""
+    return int(st.session_state.get("reviews_saved", 0))
+
+
+def show(opened: Access, analysis: Analysis, places: list[int], reviews: Reviews) -> None:
+    """With several rows the form starts blank, and what is left blank stays as it is."""
+    known = reviews.get(places[0], Review()) if len(places) == 1 else Review()
+    id = opened.id
+    # The form's starting values are kept with it, since another tab may change the review before this one saves.
+    starts: dict[str, Review] = st.session_state.setdefault("review_starts", {})
+    # A blank form keeps what was typed into it while more rows are ticked.
+    key = f"review.{id}.{places[0] if known != Review() else ''}.{saves()}"
+    if f"{key}.note" not in st.session_state:
+        starts.clear()
+    start = starts.setdefault(key, known)
+    answer = json.loads(start.correction or "null")
+
+    def save() -> None:
+        tag, note, correction = (st.session_state[f"{key}.{name}"] for name in ("tag", "note", "correction"))
+        entered = Review(tag, note.strip() or None, _as_json(correction))
+        _write(id, places, {name: value for name, value in vars(entered).items() if value != getattr(start, name)})
+
+    st.session_state.setdefault(f"{key}.tag", start.tag)
+    with st.form(key):
+        text.strong(f"Review {plural(len(places), 'row')}")
+        if len(places) > 1 and (reviewed := sum(place in reviews for place in places)):
+            text.soft(f"{reviewed:,} of them already had a review. What you fill in here replaces that part of it.")
+        with st.grid(3):
+            tags = list(dict.fromkeys([*TAGS, *(tag for tag, _ in causes(reviews)), *filter(None, [start.tag])]))
+            st.selectbox(
+                "Cause", tags, None, placeholder="Choose, or type your own", accept_new_options=True, key=f"{key}.tag"
+            )
+            _correction(analysis, answer, f"{key}.correction")
+            st.text_input("Note", start.note or "", max_chars=2_000, key=f"{key}.note")
+        # On the right, where the open list of causes does not cover it.
+        with st.container(horizontal=True, horizontal_alignment="right"):
+            st.form_submit_button("Save the review", type="primary", on_click=binding.action(save))
+            if any(place in reviews for place in places):
+                st.form_submit_button("Clear it", on_click=binding.action(_write, id, places, vars(Review())))
+
+
+def _as_json(correction: object) -> str | None:
+    if isinstance(correction, list):
+        return json.dumps([label for label in correction if label != _NO_LABEL]) if correction else None
+    return None if correction is None else json.dumps(correction)
+
+
+def _write(id: str, places: list[int], changes: dict[str, str | None]) -> None:
+    if session.attempt(the_store().review, id, places, changes):
+        st.session_state.reviews_saved = saves() + 1
+
+
+def _correction(analysis: Analysis, answer: Any, key: str) -> None:
+    rows = analysis.original
+    if not rows.classes:
+        st.session_state.setdefault(key, answer if isinstance(answer, float) else None)
+        st.number_input("Corrected value", value=None, format="%g", key=key)
+    elif rows.truth.ndim == 2:
+        known = (
+            ([label for label in answer if label in rows.classes] or [_NO_LABEL]) if isinstance(answer, list) else []
+        )
+        st.multiselect(
+            "Corrected labels", [*rows.classes, _NO_LABEL], known, placeholder="Unchanged", select_all=False, key=key
+        )
+    else:
+        st.session_state.setdefault(key, answer if answer in rows.classes else None)
+        st.selectbox("Corrected label", rows.classes, None, placeholder="Unchanged", key=key)
+
+
+def totals(analysis: Analysis, reviews: Reviews) -> None:
+    st.header("Your reviews", anchor=False)
+    left, right = st.columns([2, 3], gap="medium")
+    with left:
+        tagged = causes(reviews)
+        total = sum(count for _, count in tagged)
+        if tagged:
+            widgets.table(
+                [["Cause", "Rows", "Share"], *([tag, amount(n), percent(n / total)] for tag, n in tagged)], "Causes"
+            )
+        label = f"Export {plural(len(reviews), 'reviewed row')}"
+        widgets.download(
+            label, lambda: as_csv(reviewed_table(analysis.changed(where=()), reviews)), "reviewed.csv", key="reviews"
+        )
+    summary, count = corrected(analysis, reviews)
+    with right:
+        if not count:
+            text.soft("Give a row a corrected label to see the metrics with your corrections beside the originals.")
+            return
+        rows = [["Metric", "As labelled", f"With {plural(count, 'correction')}"]]
+        for metric in map(analysis.catalogue.__getitem__, analysis.rows.leading_metrics()):
+            both = (metric.estimate(side, analysis.view.average) for side in (analysis.summary, summary))
+            rows.append([metric_label(analysis, metric), *(estimate_text(metric, estimate) for estimate in both)])
+        widgets.table(rows, "Metrics with corrections")
+        text.soft(
+            "Correcting only the rows that the model got wrong flatters it: wrong labels that it agrees with stay "
+            "unnoticed. Every other page keeps the original labels."
+        )

@@ -1,0 +1,115 @@
+"""Making, listing and revoking share links."""
+
+import time
+from datetime import UTC, datetime
+from urllib.parse import urlencode, urlsplit
+
+import streamlit as st
+
+from evalcore import settings
+from evalcore.analysis.model import Analysis
+from evalcore.analysis.privacy.audience import default_columns
+from evalcore.analysis.privacy.personal import may_identify
+from evalcore.analysis.slices.population import SMALLEST_GROUP
+from evalcore.data.view import View
+from evalcore.errors import InputError
+from evalcore.server import identity
+from evalcore.ui.components import text
+from evalcore.ui.components.copy_box import copy_box
+from evalcore.ui.state import binding, session
+from evalcore.util.wording import exact, listed
+from evalcore.workspace.access import Access, Link
+from evalcore.workspace.store import the_store
+
+_LIFETIMES = {"In a day": 1, "In 7 days": 7, "In 30 days": 30, "In a year": 365, "Never": None}
+
+
+def base_url() -> str:
+    return settings.public_url() or (st.context.url or "http://localhost/").rpartition("/")[0]
+
+
+def is_local_only() -> bool:
+    return urlsplit(base_url()).hostname in settings.LOOPBACK
+
+
+def moment_text(moment: float) -> str:
+    return datetime.fromtimestamp(moment, UTC).strftime("%Y-%m-%d %H:%M UTC")
+
+
+def columns_to_share(analysis: Analysis) -> tuple[str, ...]:
+    dataset = analysis.dataset
+    if not analysis.other_columns:
+        return ()
+    tied = binding.to_choice("share.columns", list(default_columns(dataset)), analysis.other_columns)
+    chosen = st.multiselect(
+        "Columns that readers get",
+        analysis.other_columns,
+        placeholder="None",
+        help="Readers see groups and weak slices of these columns, and their cells if you include rows.",
+        **tied,
+    )
+    personal = [name for name in analysis.other_columns if may_identify(dataset.table[name])]
+    if left_out := [name for name in personal if name not in chosen]:
+        text.soft(f"Left out, since they look like ids, contact details, names or free text: {listed(left_out, 20)}.")
+    if risky := [name for name in personal if name in chosen]:
+        text.callout(f"Through {listed(risky)}, readers may learn about single people.", "warning")
+    return tuple(chosen)
+
+
+def new_link(opened: Access, view: View, title: str, note: str, columns: tuple[str, ...]) -> None:
+    days = _LIFETIMES[st.selectbox("The link expires", list(_LIFETIMES), len(_LIFETIMES) - 1, width=260)]
+    if with_rows := st.toggle("Include single rows", key="share_rows"):
+        text.soft("Viewers can read and download every row's truth, prediction and scores, and the columns above.")
+    else:
+        text.soft(
+            f"Viewers see no row, and no group of under {SMALLEST_GROUP} rows. They do see the names of larger groups."
+        )
+    needs_sign_in = identity.uses_sign_in() and st.toggle("Only for people who sign in with an allowed address")
+    if st.button("Create a link", type="primary", icon=":material/link:"):
+        expires = None if days is None else time.time() + 86_400 * days
+        try:
+            the_store().share(
+                identity.visitor(), opened.id, Link(title, view, note, columns, expires, needs_sign_in, with_rows)
+            )
+        except InputError as error:
+            text.problem(error)
+
+
+def links(opened: Access) -> None:
+    for link in the_store().links(identity.visitor(), opened.id):
+        with st.container(border=True, gap="xsmall"):
+            with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+                with st.container(gap=None):
+                    text.strong(link.title)
+                    text.soft(_view_text(link.view), _terms(link))
+                if link.is_revoked or link.is_expired:
+                    st.badge("Revoked" if link.is_revoked else "Expired", color="gray")
+                    continue
+                st.button(
+                    "Revoke",
+                    key=f"revoke.{link.token}",
+                    on_click=binding.action(session.attempt, the_store().revoke, opened.id, link.token),
+                )
+            copy_box(f"{base_url()}/overview?link={link.token}", f"copy.{link.token}")
+
+
+def _view_text(view: View) -> str:
+    parts = [view.model or "", *(f"threshold {exact(value)}" for _, _, value in view.thresholds[:3]), *view.where]
+    return " · ".join(filter(None, [*parts, "with costs" * view.has_costs]))
+
+
+def _terms(link: Link) -> str:
+    columns = "the usual columns" if link.columns is None else listed(link.columns, 4) or "no other column"
+    parts = [
+        f"Made {moment_text(link.created)}",
+        f"{'rows' if link.with_rows else 'no rows'}, with {columns}",
+        "never expires" if link.expires is None else f"expires {moment_text(link.expires)}",
+    ]
+    return " · ".join(parts + ["needs sign-in"] * link.needs_sign_in)
+
+
+def pass_on() -> None:
+    """For a viewer: the address of the view that they have reached."""
+    with st.popover("Share this view", icon=":material/link:"):
+        page = (st.context.url or "").rpartition("/")[2]
+        copy_box(f"{base_url()}/{page}?{urlencode(session.place().to_query())}", "pass_on")

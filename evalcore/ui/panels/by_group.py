@@ -1,0 +1,54 @@
+"""Any metric for each value of a column."""
+
+import streamlit as st
+
+from evalcore.analysis.groups.splitting import bin_choices, usual_bins
+from evalcore.analysis.model import Analysis
+from evalcore.present.cards import group_key
+from evalcore.present.sections.slices import groups_section
+from evalcore.ui.components import text
+from evalcore.ui.forms.filters import columns_besides_ids
+from evalcore.ui.panels.drawing import draw
+from evalcore.ui.state import binding
+
+_BIN_NAMES = {"values": "Each value", "ranges": "Ranges"}
+
+
+def show(analysis: Analysis) -> None:
+    if not analysis.other_columns:
+        text.callout("There is no other column to group by, such as a region, a device or a date.")
+        return
+    with st.container(horizontal=True):
+        column = _column(analysis)
+        analysis = analysis.changed(by=column, bins=_bins(analysis, column))
+        labels = {key: metric.label for key, metric in analysis.catalogue.items()}
+        tied = binding.to_choice("groups.metric", group_key(analysis), labels)
+        key = st.selectbox("Metric", list(labels), format_func=labels.__getitem__, width=260, **tied)
+    with st.spinner("Working…"):
+        draw(groups_section(analysis, column, [key]))
+
+
+def _column(analysis: Analysis) -> str:
+    columns, table = (
+        list(dict.fromkeys([*columns_besides_ids(analysis), *analysis.other_columns])),
+        analysis.dataset.table,
+    )
+    few_valued = (name for name in columns[:50] if 1 < len(table[name].sample.levels.values) <= 12)
+    start = analysis.view.by if analysis.view.by in columns else next(few_valued, columns[0])
+    tied = binding.to_view("by", start, lambda name: {"by": name, "bins": None})
+    return st.selectbox("Group by", columns, width=260, **tied)
+
+
+def _bins(analysis: Analysis, name: str) -> str:
+    column = analysis.dataset.table[name]
+    choices, chosen = bin_choices(analysis.rows, column), analysis.view.bins_of(name)
+    start = chosen if chosen in choices else usual_bins(analysis.rows, column)
+    if len(choices) == 1 or not analysis.shows_rows:
+        return start
+    return st.selectbox(
+        "Period" if column.kind == "date" else "Show",
+        choices,
+        format_func=lambda bins: _BIN_NAMES.get(bins, bins.title()),
+        width=260,
+        **binding.to_view("bins", start, lambda bins: {"by": name, "bins": bins}),
+    )

@@ -1,0 +1,100 @@
+"""The parts of the Compare page."""
+
+from typing import Any
+
+import streamlit as st
+
+from evalcore.analysis.comparison.models import ModelComparison
+from evalcore.analysis.errors.mistakes import RowFilter, Selection, narrowed
+from evalcore.analysis.slices.findings import Slice
+from evalcore.present.figures.comparison import curve_figures
+from evalcore.present.sections.comparison import changes_sentence, class_by_model, matrix_change, worse_slices_section
+from evalcore.ui.components import text, widgets
+from evalcore.ui.forms import objective_form
+from evalcore.ui.panels import row_panel, slice_list
+from evalcore.ui.panels.drawing import draw
+from evalcore.ui.state import binding
+from evalcore.util.arrays import Bools
+from evalcore.workspace.access import Access
+
+_FOOTINGS = {
+    "own": "Each model's own threshold",
+    "recall": "The baseline's recall",
+    "flagged": "The same number flagged",
+    "cost": "Each model's least cost",
+}
+
+
+def controls(comparison: ModelComparison) -> None:
+    view, labels = comparison.view, {key: metric.label for key, metric in comparison.catalogue.items() if key != "ece"}
+    costs = objective_form.last_costs(comparison.analyses[comparison.baseline])
+
+    def on_footing(footing: str) -> dict[str, Any]:
+        return {"footing": footing} | (costs if footing == "cost" else {})
+
+    with st.grid(3, min_column_width=160):
+        st.selectbox("Baseline", list(comparison.dataset.models), **binding.to_view("baseline", comparison.baseline))
+        deciding = binding.to_view("verdict_metric", comparison.deciding_metric.key)
+        st.selectbox("Judge by", list(labels), format_func=labels.__getitem__, **deciding)
+        if comparison.can_level:
+            footing = binding.to_view("footing", view.footing, on_footing)
+            st.selectbox("Thresholds", list(_FOOTINGS), format_func=_FOOTINGS.__getitem__, **footing)
+    if view.footing == "cost":
+        objective_form.costs(comparison.analyses[comparison.baseline])
+
+
+def changes(opened: Access, comparison: ModelComparison) -> None:
+    st.header("What it fixed and what it broke", anchor=False)
+    names = [verdict.model for verdict in comparison.verdicts]
+    name = (
+        st.selectbox("Model", names, width=260, **binding.to_choice("compare.model", names[0], names))
+        if len(names) > 1
+        else names[0]
+    )
+    pairing, analysis, shows_rows = comparison.pairing(name), comparison.analyses[name], comparison.base.shows_rows
+
+    def rows(which: Bools, chosen: RowFilter, key: str) -> None:
+        selection = narrowed(pairing.model, which, chosen)
+        row_panel.show(opened, analysis, selection, key, Selection(pairing.baseline, selection.indices, chosen))
+
+    text.answer(changes_sentence(comparison, name))
+    if shows_rows:
+        options = {"Rows it fixed": pairing.fixed, "Rows it broke": pairing.broke}
+        if picked := st.pills(
+            "Show the rows",
+            list(options),
+            label_visibility="collapsed",
+            **binding.to_choice("compare.rows", None, options),
+        ):
+            rows(options[picked], RowFilter(), "changed")
+    with widgets.progress_bar():
+        worse = worse_slices_section(comparison, name)
+
+    def broken_rows(found: Slice, place: int) -> None:
+        rows(pairing.broke, RowFilter(where=found.conditions), f"worse{place}")
+
+    slice_list.show(worse, "worse", broken_rows if shows_rows else None)
+    if comparison.rows.classes:
+        widgets.on_demand(
+            "Change in the confusion matrix", lambda: _confusion(comparison, name), key="confusion_change"
+        )
+
+
+def _confusion(comparison: ModelComparison, name: str) -> None:
+    classes, label = comparison.rows.classes, 0
+    if comparison.rows.truth.ndim == 2:
+        tied = binding.to_view("label", comparison.view.label if comparison.view.label in classes else classes[0])
+        label = classes.index(st.selectbox("Label", classes, width=260, **tied))
+    draw(matrix_change(comparison, name, label))
+
+
+def each_class(comparison: ModelComparison) -> None:
+    metrics = comparison.analyses[comparison.baseline].class_catalogue
+    labels = {key: metric.label for key, metric in metrics.items() if key in comparison.catalogue}
+    key = st.selectbox("Metric", list(labels), list(labels).index("f1"), format_func=labels.__getitem__, width=260)
+    widgets.table(class_by_model(comparison, key), "Each class under each model")
+
+
+def class_curves(comparison: ModelComparison) -> None:
+    label = st.selectbox("Class to set against the rest", comparison.rows.classes, width=260)
+    widgets.charts(curve_figures(comparison.changed(positive=label)))

@@ -1,0 +1,79 @@
+"""A section's blocks as Streamlit elements."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from evalcore.present.blocks import Cards, Charts, Folded, Section, Sentence, TextTable
+from evalcore.present.cards import interval_text
+from evalcore.ui.components import text, widgets
+
+_MOST_IN_ORDER = 20  # past this, a table's weakest lines come first
+_SENTENCES: dict[str, Callable[[str], object]] = {
+    "answer": text.answer,
+    "plain": text.plain,
+    "soft": text.soft,
+    "strong": text.strong,
+    "note": text.callout,
+    "warning": lambda said: text.callout(said, "warning"),
+    "heading": lambda said: st.header(said, anchor=False),
+}
+
+
+def draw(section: Section, own: Mapping[type, Callable[[Any], None]] | None = None) -> None:
+    """`own` holds the page's way to draw some kinds of block, with its controls."""
+    for block in section:
+        match block:
+            case _ if own and type(block) in own:
+                own[type(block)](block)
+            case Sentence(said, style):
+                _SENTENCES[style](said)
+            case Cards(cards):
+                widgets.cards(cards)
+            case TextTable(title, lines, estimates):
+                _sortable(block) if estimates else widgets.table(lines, title)
+            case Charts(figures, note, True):
+                widgets.charts(figures())
+                text.soft(note())
+            case Charts(figures, note):
+                with st.container(width=860):
+                    for title, figure in figures().items():
+                        widgets.chart(figure, title)
+                    text.soft(note())
+            case Folded(key, title, blocks):
+                widgets.on_demand(title, partial(_draw_made, blocks), key=key)
+
+
+def _draw_made(blocks: Callable[[], Section]) -> None:
+    draw(blocks())
+
+
+def fold(title: str, blocks: Callable[[], Section], key: str) -> None:
+    draw([Folded(key, title, blocks)])
+
+
+def _sortable(table: TextTable) -> None:
+    """A name and a number of rows, then a value and an interval for each metric."""
+    (name, size, *_), *body = table.lines
+    columns: dict[str, object] = {name: [line[0] for line in body], size: table.sizes}
+    formats = {size: st.column_config.NumberColumn(format="localized")}
+    for metric, estimates in table.estimates.items():
+        scale, interval = 100 if metric.is_share else 1, f"{metric.label} interval"
+        columns[metric.label] = [float("nan") if e.value is None else scale * e.value for e in estimates]
+        columns[interval] = [e.reason or interval_text(metric, e) for e in estimates]
+        formats[metric.label] = st.column_config.NumberColumn(
+            format="%.1f%%" if metric.is_share else "%.4f", help=metric.help
+        )
+        formats[interval] = st.column_config.TextColumn("95% interval")
+    frame = pd.DataFrame(columns)
+    st.dataframe(
+        frame.sort_values("F1") if len(body) > _MOST_IN_ORDER else frame,
+        hide_index=True,
+        column_config=formats,
+        placeholder="–",
+        height=widgets.table_height(len(body)),
+        alt=table.title,
+    )

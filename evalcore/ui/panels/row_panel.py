@@ -1,0 +1,141 @@
+"""A page of rows, one row in full, and the review of those selected."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import streamlit as st
+
+from evalcore.analysis.errors.mistakes import RowFilter, Selection
+from evalcore.analysis.errors.reviews import Reviews, review_columns
+from evalcore.analysis.errors.row_table import added_name, as_csv, row_table, verdict_columns
+from evalcore.analysis.model import Analysis
+from evalcore.present.sections.mistakes import order_sentence, slices_holding
+from evalcore.server import identity
+from evalcore.ui.components import browser, text, widgets
+from evalcore.ui.forms import review_form
+from evalcore.ui.state import binding, session
+from evalcore.util.arrays import Ints
+from evalcore.util.wording import number, plural
+from evalcore.workspace.access import Access
+from evalcore.workspace.store import the_store
+
+PAGE_ROWS = 50
+_MOST_COLUMNS = 100
+
+
+def reviews_of(opened: Access) -> Reviews:
+    return the_store().reviews(identity.visitor(), opened.id) if opened.is_owner else {}
+
+
+def show(opened: Access, analysis: Analysis, selection: Selection, key: str, other: Selection | None = None) -> None:
+    """`other` is the same rows under the baseline model, whose answers are then shown too."""
+    columns, summary, reviews = analysis.row_columns, selection.summary, reviews_of(opened)
+    if not len(selection):
+        text.callout("No row matches. Loosen the filters to see more.")
+        return
+
+    def leading(picked: Ints) -> dict[str, pa.Array]:
+        found = verdict_columns(summary, picked, suspects=selection.filter.suspects)
+        if other is not None:
+            found["Baseline predicted"] = verdict_columns(other.summary, picked)["Predicted"]
+        return found | (review_columns(summary.rows, picked, reviews) if reviews else {})
+
+    selection = _in_chosen_order(selection, key, columns, leading)
+
+    def everything() -> bytes:
+        picked = selection.page(0, len(selection))
+        return as_csv(row_table(summary, picked, columns, leading(picked), as_written=True))
+
+    # A selection is by position, so any change in what is listed must start a new table.
+    listing = f"{key}-{hash((opened.id, analysis.view, selection.filter, len(selection)))}"
+    above, below = (
+        st.container(key=f"{key}-table", gap=None),
+        st.container(horizontal=True, vertical_alignment="center"),
+    )
+    with below:
+        pages = -(-len(selection) // PAGE_ROWS)
+        start = PAGE_ROWS * (
+            st.pagination(pages, max_visible_pages=5, width=min(250, 70 + 36 * pages), key=f"{listing}.page") - 1
+            if pages > 1
+            else 0
+        )
+        picked = selection.page(start, start + PAGE_ROWS)
+        does = "Tick rows to read or review them." if opened.is_owner else "Tick a row to read it whole."
+        shown = f"{start + 1:,}–{start + len(picked):,} of {plural(len(selection), 'row')}."
+        text.soft(f"{shown} {order_sentence(summary, selection.filter)} {does}")
+        widgets.download("Download CSV", everything, "rows.csv", key=f"{key}-download")
+    others_first = sorted(columns, key=lambda name: name in opened.dataset.used)
+    table_key = f"{listing}.{hash(picked.tobytes())}.{review_form.saves()}"
+    formats = {"Tag": st.column_config.TextColumn(width=110)}
+    if (sort := selection.filter.sort) is not None:
+        formats[sort] = st.column_config.Column(f"{sort} {'↓' if selection.filter.descending else '↑'}")
+    table = row_table(summary, picked, others_first[:_MOST_COLUMNS], leading(picked))
+    with above:
+        from_menu = binding.action(_sort_from_menu, key, table.column_names)
+        browser.mount("menu_sort", f"{key}-menu", data={"table": f"{key}-table"}, on_sort_change=from_menu)
+        # With columns selectable, a click on a header comes here, where all the rows can be sorted.
+        ticked = st.dataframe(
+            table,
+            hide_index=True,
+            height="content" if len(picked) <= 10 else 388,
+            placeholder="",
+            column_config=formats,
+            on_select=binding.action(_sort, key, table_key, selection.filter),
+            selection_mode=["multi-row", "single-column"],
+            key=table_key,
+            alt="Rows",
+        )["selection"]["rows"]
+    chosen = picked[ticked]
+    if len(chosen) and opened.is_owner:
+        review_form.show(opened, analysis, summary.rows.places(chosen).tolist(), reviews)
+    if len(chosen) == 1:
+        _detail(analysis, selection, int(chosen[0]))
+
+
+def _sort(key: str, table_key: str, current: RowFilter) -> None:
+    """Clicks on one header go from descending to ascending, and back to the usual order."""
+    for name in st.session_state.get(table_key, {}).get("selection", {}).get("columns", []):
+        again = name == current.sort
+        sort = None if again and not current.descending else name
+        session.choose({f"{key}.sort": sort, f"{key}.ascending": (again and current.descending) or None})
+
+
+def _sort_from_menu(key: str, names: list[str]) -> None:
+    """The menu is headed by its column's title."""
+    if asked := st.session_state.get(f"{key}-menu", {}).get("sort"):
+        titles = (str(line).removesuffix(" ↓").removesuffix(" ↑") for line in asked["lines"])
+        name = next((title for title in titles if title in names), None)
+        session.choose({f"{key}.sort": name, f"{key}.ascending": asked["ascending"] or None})
+
+
+def _in_chosen_order(
+    selection: Selection, key: str, columns: list[str], leading: Callable[[Ints], dict[str, pa.Array]]
+) -> Selection:
+    added = {added_name(name, columns): name for name in leading(selection.indices[:0])}
+    if (sort := binding.chosen(f"{key}.sort", None, [*columns, *added])) is None:
+        return selection
+    chosen = replace(selection.filter, sort=sort, descending=not binding.chosen(f"{key}.ascending", False, bool))
+    return replace(
+        selection, filter=chosen, sort_column=leading(selection.indices)[added[sort]] if sort in added else None
+    )
+
+
+def _detail(analysis: Analysis, selection: Selection, row: int) -> None:
+    summary = selection.summary
+    place = int(summary.rows.places(np.array([row]))[0])
+    with st.container(border=True):
+        st.subheader(f"Row {place + 1:,}", anchor=False)
+        why, whole = st.columns([2, 3], gap="medium")
+        with why:
+            text.plain(summary.rows.nearness(summary, row) or "")
+            if len(scores := summary.rows.top_scores(summary, row)) > 1:
+                widgets.table(
+                    [["Top scores", "Score"], *([label, number(score)] for label, score in scores)], "Top scores"
+                )
+            with widgets.progress_bar():
+                text.plain(slices_holding(analysis, place))
+        with whole, st.container(height=300 if len(analysis.row_columns) > 12 else "content", border=False):
+            table = analysis.dataset.table
+            text.fields({name: table[name].text(place) for name in analysis.row_columns})

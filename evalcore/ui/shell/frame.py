@@ -1,0 +1,165 @@
+"""What surrounds every page: navigation, the check on entry, and errors in words."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NoReturn
+
+import streamlit as st
+
+from evalcore.data.view import View
+from evalcore.errors import InputError, WithheldError
+from evalcore.server import identity
+from evalcore.ui.components import browser, text
+from evalcore.ui.shell import prefetch
+from evalcore.ui.state import binding, session, uploads
+from evalcore.workspace.access import Access, DeniedError, SignInError
+from evalcore.workspace.store import the_store
+
+ICON = str(Path(__file__).with_name("icon.svg"))
+UPLOAD, COLUMNS, LIBRARY = (f"pages/data/{name}.py" for name in ("upload", "columns", "library"))
+OVERVIEW, THRESHOLD, MISTAKES, SLICES, COMPARE, SHARE = (
+    f"pages/results/{name}.py" for name in ("overview", "threshold", "mistakes", "slices", "compare", "share")
+)
+_WATCH_SECONDS = 5
+
+
+def run() -> None:
+    st.set_page_config(page_title="evalcore", page_icon=ICON, layout="wide", menu_items={})
+    with explained_errors():
+        session.begin()
+        st.navigation(pages(), position="top").run()
+
+
+def _listed() -> list[str]:
+    """The pages that this visitor has a use for."""
+    place = session.place()
+    own = [] if place.token is not None else [UPLOAD, LIBRARY]
+    with suppress(DeniedError, InputError):
+        if place.is_open:
+            with st.spinner("Opening…"):
+                opened = session.access()
+            offered = {
+                OVERVIEW: True,
+                THRESHOLD: opened.dataset.model(None).classes != (),
+                MISTAKES: opened.audience.shows_rows,
+                SLICES: True,
+                COMPARE: opened.is_owner or len(opened.dataset.models) > 1,
+                SHARE: opened.is_owner,
+            }
+            return own + [page for page, is_offered in offered.items() if is_offered]
+    return own
+
+
+def pages() -> list[st.Page]:
+    """Every page stays reachable, so that a deep link gets an explanation and not “page not found”."""
+    listed = _listed()
+    st.logo(ICON)
+    return [
+        st.Page(
+            page,
+            title=Path(page).stem.title(),
+            default=page == UPLOAD,
+            visibility="visible" if page in listed else "hidden",
+        )
+        for page in (UPLOAD, LIBRARY, COLUMNS, OVERVIEW, THRESHOLD, MISTAKES, SLICES, COMPARE, SHARE)
+    ]
+
+
+@contextmanager
+def explained_errors() -> Iterator[None]:
+    try:
+        yield
+    except DeniedError as denial:
+        text.callout(str(denial), "warning")
+        if identity.uses_sign_in() and (isinstance(denial, SignInError) or session.place().token is None):
+            sign_in_button()
+    except WithheldError as withheld:
+        text.problem(withheld, "info")
+    except InputError as error:
+        text.problem(error)
+        if (place := session.place()).view not in (None, View()) or place.choices:
+            st.button(
+                "Go back to the default view", on_click=binding.action(session.go, session.Place(place.id, place.token))
+            )
+
+
+def sign_in_button() -> None:
+    if not identity.visitor().is_signed_in:
+        st.button("Sign in", type="primary", on_click=st.login)
+    else:
+        text.soft(f"Signed in as {identity.visitor().email or 'an address that is not verified'}.")
+        st.button("Sign out", on_click=st.logout)
+
+
+def _enter(*, keeps_draft: bool = False) -> None:
+    if not keeps_draft:
+        uploads.let_go()
+    with st.container(gap=None):
+        browser.mount("habits")
+        if session.place().token is not None:
+            _watch()
+        elif not identity.uses_sign_in():
+            identity.keep_key()
+        if identity.uses_sign_in():
+            claim = {"claim": st.session_state.claim} if "claim" in st.session_state else {}
+            identity.return_here_after_sign_in(session.place().to_query() | claim)
+        if "flash" in st.session_state:
+            text.callout(*st.session_state.flash)
+            del st.session_state.flash
+
+
+@st.fragment(run_every=_WATCH_SECONDS)
+def _watch() -> None:
+    """Clears an idle tab once its link is revoked or has expired."""
+    try:
+        the_store().check(identity.visitor(), None, session.place().token)
+        st.session_state.was_let_in = True
+    except DeniedError:
+        if st.session_state.pop("was_let_in", False):
+            st.rerun()
+
+
+def enter_as_uploader(*, keeps_draft: bool = False) -> None:
+    if session.place().token is not None:
+        open_page(OVERVIEW)
+    _enter(keeps_draft=keeps_draft)
+    if not identity.visitor().may_upload:
+        st.title("How good is your model, really?")
+        is_refused = identity.visitor().is_signed_in
+        raise SignInError("This address may not upload here." if is_refused else "Sign in to upload predictions.")
+
+
+def enter(*, as_owner: bool = False, keeps_draft: bool = False) -> Access:
+    """The open evaluation, checked anew."""
+    if as_owner and session.place().token is not None:
+        open_page(OVERVIEW)
+    _enter(keeps_draft=keeps_draft)
+    if not session.place().is_open:
+        text.callout("Nothing is open yet. Upload a prediction file, or try an example.")
+        st.page_link(UPLOAD, label="Go to Upload", icon=":material/upload:")
+        st.stop()
+    return session.access()
+
+
+def open_page(page: str, place: session.Place | None = None) -> NoReturn:
+    session.go(place or session.place())
+    st.switch_page(page)
+
+
+def finish(current: str, opened: Access) -> None:
+    """Each page ends with the way on, since on a phone the menu is folded away."""
+    questions = {
+        OVERVIEW: "How good is it?",
+        THRESHOLD: "Where should the threshold go?",
+        MISTAKES: "Which rows are wrong?",
+        SLICES: "Where does it fail?",
+        COMPARE: "Is another model better?",
+    }
+    listed = _listed()
+    with st.container(horizontal=True):
+        for page, question in questions.items():
+            if page != current and page in listed:
+                st.page_link(page, label=question, icon=":material/arrow_forward:", query_params=session.onward_query())
+    if opened.is_owner:
+        prefetch.start(opened.analysis(session.view_of(opened)))

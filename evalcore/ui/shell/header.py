@@ -1,0 +1,83 @@
+"""The top of every results page: what is open, which model, and any filter."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from evalcore.analysis.model import Analysis
+from evalcore.data.view import View
+from evalcore.present.sections.opening import scope
+from evalcore.ui.components import text
+from evalcore.ui.forms import filters, sharing
+from evalcore.ui.shell import frame
+from evalcore.ui.state import binding, session
+from evalcore.util.wording import quoted
+from evalcore.workspace.access import Access
+
+
+def show(opened: Access, *, with_model: bool = True, with_reading: bool = False) -> Analysis:
+    analysis = opened.analysis(session.view_of(opened))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(gap=None):
+            text.title(opened.title)
+            text.soft(scope(analysis) if with_model else "")
+        with st.container(horizontal=True, width="content", vertical_alignment="center"):
+            if with_model and len(opened.dataset.models) > 1:
+                chosen = binding.to_view("model", analysis.original.name)
+                st.selectbox(
+                    "Model",
+                    list(opened.dataset.models),
+                    width=190,
+                    label_visibility="collapsed",
+                    icon=":material/model_training:",
+                    **chosen,
+                )
+            if analysis.shows_rows and analysis.other_columns:
+                _filter_menu(analysis)
+            if not opened.is_owner:
+                sharing.pass_on()
+    if with_reading and opened.link is not None:
+        text.callout(opened.link.note)
+    elif with_reading:
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            with st.container(width="content"):
+                text.soft(opened.dataset.reading)
+            st.page_link(frame.COLUMNS, label="Change", icon=":material/tune:", query_params=session.onward_query())
+    asked = session.place().view or View()
+    if gone := [
+        name for name in (asked.model, asked.baseline) if name and name not in opened.dataset.roles.model_names
+    ]:
+        text.callout(f"This address names the model {quoted(gone[0])}, which is no longer here.", "warning")
+    _narrowings(opened, analysis)
+    return analysis
+
+
+def _filter_menu(analysis: Analysis) -> None:
+    menu = st.popover("Filter", icon=":material/filter_alt:", key="filter_menu", on_change="rerun")
+    if menu.open:
+        with menu:
+            text.soft("Narrows every page to the matching rows.")
+            filters.builder(analysis, "filter")
+            st.button("Narrow the dashboard", type="primary", on_click=binding.action(_narrow))
+
+
+def _narrow() -> None:
+    filters.narrow("filter")
+    st.session_state.filter_menu = False
+
+
+def _narrowings(opened: Access, analysis: Analysis) -> None:
+    fixed = opened.link.view.where if opened.link else ()
+    for place, (written, condition) in enumerate(zip(analysis.view.where, analysis.conditions, strict=True)):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            text.callout(f"Only rows where {condition.spoken}.")
+            if written not in fixed:
+                st.button("Remove", key=f"unfilter{place}", on_click=binding.action(_remove, written))
+    if analysis.rows.positive != analysis.original.positive:
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            text.callout(f"Showing {quoted(str(analysis.positive))} against the rest.")
+            st.button("Show all classes", on_click=binding.action(session.change, positive=None))
+
+
+def _remove(written: str) -> None:
+    session.update(lambda view: replace(view, where=tuple(other for other in view.where if other != written)))

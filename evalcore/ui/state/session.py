@@ -1,0 +1,158 @@
+"""What this tab has open. It holds only an id and a view; the store is asked for the data on every run."""
+
+import json
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import streamlit as st
+
+from evalcore.analysis.thresholds.sweep import outcome
+from evalcore.data.view import View
+from evalcore.errors import InputError
+from evalcore.server import identity
+from evalcore.workspace.access import Access, DeniedError, Visitor
+from evalcore.workspace.store import the_store
+
+
+@dataclass(frozen=True)
+class Place:
+    """What the address bar says: an owner's `id` or a link's `token`, and the view, if it gives one.
+
+    `choices` holds the pages' own controls, such as `mistakes.search`. A share link does not keep them.
+    """
+
+    id: str | None = None
+    token: str | None = None
+    view: View | None = None
+    choices: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def is_open(self) -> bool:
+        return self.id is not None or self.token is not None
+
+    def to_query(self) -> dict[str, str]:
+        if not self.is_open:
+            return {}
+        choices = {name: json.dumps(value, ensure_ascii=False) for name, value in self.choices.items()}
+        if self.token is None:
+            return {"e": str(self.id)} | (self.view.to_query() if self.view else {}) | choices
+        # A viewer's own view may be the default one, which has no parameters to tell it from the owner's.
+        return {"link": self.token} | ({"own": "1"} | self.view.to_query() if self.view else {}) | choices
+
+
+def place() -> Place:
+    found: Place = st.session_state.get("place", Place())
+    return found
+
+
+def go(new: Place) -> None:
+    """The address follows when the page is next drawn."""
+    st.session_state.update(place=new, has_moved=True)
+
+
+def onward_query() -> dict[str, str]:
+    """For a link to another page. In this tab it keeps the latest view, which a typed value may yet change."""
+    return place().to_query() | {"onward": "1"}
+
+
+def begin() -> None:
+    """Takes the place from the address, or puts it back there: a page switch drops the parameters."""
+    query = st.query_params.to_dict()
+    if not query and "place" not in st.session_state:
+        query = identity.address_before_sign_in()
+    if "claim" in query:
+        st.session_state.claim = query["claim"]
+    if "claim" in st.session_state and (visitor := identity.visitor()).may_upload:
+        the_store().hand_over(Visitor.with_key(st.session_state.claim), visitor)
+        del st.session_state.claim
+    is_onward = "onward" in query and (query.get("e"), query.get("link")) == (place().id, place().token)
+    if query.keys() & {"e", "link"} and not (is_onward or st.session_state.get("has_moved")):
+        st.session_state.place = _place_at(query)
+    st.session_state.place = place()
+    if st.query_params.to_dict() != place().to_query():
+        st.query_params.from_dict(place().to_query())
+    st.session_state.has_moved = False
+
+
+def _place_at(query: dict[str, str]) -> Place:
+    token, view = query.get("link"), None
+    choices: dict[str, Any] = {}
+    try:
+        view = View.from_query(query) if token is None or "own" in query else None
+    except InputError as error:
+        flash(error)
+    for name, text in query.items():
+        with suppress(ValueError, RecursionError):
+            choices |= {name: json.loads(text)} if "." in name else {}
+    return Place(None if token is not None else query["e"], token, view, choices)
+
+
+def access() -> Access:
+    return the_store().open(identity.visitor(), place().id, place().token)
+
+
+def view_of(opened: Access) -> View:
+    view = place().view or opened.audience.start
+    return opened.audience.allowed(view.with_models(opened.dataset.roles.model_names))
+
+
+def _checked(opened: Access, view: View) -> View:
+    analysis = opened.analysis(view.with_models(opened.dataset.roles.model_names))
+    if analysis.positive is not None:
+        outcome(analysis.summary, analysis.view)  # a cost column may have gaps
+    return analysis.view
+
+
+def update(edit: Callable[[View], View]) -> None:
+    """For callbacks. A view that cannot be shown is refused with a message, and the old one stays."""
+    try:
+        opened = access()
+        view = _checked(opened, edit(view_of(opened)))
+        if opened.is_owner:
+            the_store().remember_view(identity.visitor(), opened.id, view)
+    except (InputError, DeniedError) as error:
+        return flash(error)
+    return go(replace(place(), view=view))
+
+
+def as_left(id: str, edit: Callable[[View], View] = lambda view: view) -> Place:
+    """The owner's evaluation under its last view, if that still fits the way the files are read."""
+    opened = the_store().open(identity.visitor(), id)
+    last = place().view if place().id == id else the_store().last_view(identity.visitor(), id)
+    try:
+        view = _checked(opened, edit(last or View()))
+    except InputError:
+        view = View()
+    the_store().remember_view(identity.visitor(), id, view)
+    return Place(id, view=view)
+
+
+def change(**fields: Any) -> None:
+    update(lambda view: replace(view, **fields))
+
+
+def narrow(conditions: tuple[str, ...]) -> None:
+    update(lambda view: replace(view, where=tuple(dict.fromkeys((*view.where, *conditions)))))
+
+
+def choose(choices: Mapping[str, Any]) -> None:
+    """Sets pages' controls in the address. None takes one out."""
+    merged = {**place().choices, **choices}
+    go(replace(place(), choices={name: value for name, value in merged.items() if value is not None}))
+
+
+def flash(message: str | Exception, kind: str = "error") -> None:
+    """A message to show once, at the top of the next page drawn."""
+    st.session_state.flash = (message.question.evidence if isinstance(message, InputError) else str(message), kind)
+
+
+def attempt(action: Callable[..., object], *arguments: Any) -> bool:
+    """Runs a store action from a callback, for this visitor. Returns whether it worked."""
+    try:
+        action(identity.visitor(), *arguments)
+    except (InputError, DeniedError) as error:
+        flash(error)
+        return False
+    return True

@@ -1,0 +1,57 @@
+"""Files on their way in, before they are saved."""
+
+from collections.abc import Callable
+
+import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from evalcore import settings
+from evalcore.data.roles import Roles
+from evalcore.data.view import View
+from evalcore.reading.formats.source import Source
+from evalcore.server import identity
+from evalcore.ui.state import session
+from evalcore.workspace.draft import Draft
+from evalcore.workspace.store import the_store
+from evalcore.workspace.upload import Upload
+
+
+def try_unasked(draft: Draft) -> session.Place | None:
+    with st.spinner("Reading…", show_time=True):
+        id = draft.save_unasked(the_store(), identity.visitor())
+        return None if id is None else session.as_left(id)
+
+
+def save(draft: Draft, uploads: list[Upload], roles: Roles, edit: Callable[[View], View]) -> session.Place:
+    """`edit` adapts the open view."""
+    with st.spinner("Reading…"):
+        id = draft.save(the_store(), identity.visitor(), uploads, roles)
+        if draft.id not in (None, id):
+            session.flash(
+                "This is a new evaluation. The earlier one is in the Library, with its reviews and links.", "info"
+            )
+        return session.as_left(id, edit)
+
+
+def current() -> Draft | None:
+    draft: Draft | None = st.session_state.get("draft")
+    return draft
+
+
+def uploader(label: str) -> tuple[str, list[Source]]:
+    """The files in the uploader, and a name that changes when they do."""
+    key = f"uploader{st.session_state.get('uploads_done', 0)}"
+    most = settings.UPLOAD_BYTES.value // settings.MB
+    files = st.file_uploader(label, accept_multiple_files=True, key=key, max_upload_size=most)
+    if files:
+        st.session_state.upload_ids = {*st.session_state.get("upload_ids", ()), *(file.file_id for file in files)}
+    return " ".join(file.file_id for file in files), [Source.from_bytes(file.name, file.getvalue()) for file in files]
+
+
+def let_go() -> None:
+    """Streamlit would hold an upload in memory until well after its tab has closed."""
+    st.session_state.pop("draft", None)
+    if (file_ids := st.session_state.pop("upload_ids", None)) and (context := get_script_run_ctx()):
+        st.session_state.uploads_done = st.session_state.get("uploads_done", 0) + 1
+        for file_id in file_ids:
+            context.uploaded_file_mgr.remove_file(context.session_id, file_id)  # type: ignore[attr-defined]

@@ -1,0 +1,124 @@
+"""Array types, and the few NumPy idioms that every layer needs."""
+
+from collections.abc import Iterator
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+Array = NDArray[Any]
+
+Z95 = NormalDist().inv_cdf(0.975)
+_BLOCK = 2**16
+
+
+def ratio(top: ArrayLike, bottom: ArrayLike) -> Floats:
+    """`top / bottom`, and NaN where `bottom` is zero."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(np.asarray(bottom) != 0, np.asarray(top) / np.asarray(bottom), np.nan)
+
+
+def blocks(size: int, length: int = _BLOCK) -> Iterator[slice]:
+    """Consecutive pieces of `size` rows. Their temporaries stay in the processor's cache."""
+    return (slice(start, start + length) for start in range(0, size, length))
+
+
+def bincount(codes: Array, amounts: Array | None, size: int) -> Floats:
+    """The total of `amounts` (None for 1) for each code. `np.bincount` alone would first widen every code."""
+    if amounts is None and size <= 4:  # a binary task at each new threshold: ten times as fast
+        return np.array([np.count_nonzero(codes == code) for code in range(size)], float)
+    totals = np.zeros(size)
+    for part in blocks(len(codes), max(_BLOCK, 4 * size)):
+        totals += np.bincount(codes[part], None if amounts is None else amounts[part], size)
+    return totals
+
+
+def rising_order(values: Floats) -> Ints:
+    """`np.argsort` for finite numbers, in half the time: positions ride through a plain sort in the lowest bits."""
+    low_bits = (1 << len(values).bit_length()) - 1
+    order = values.view(np.int64) & ~low_bits
+    order |= np.arange(len(values))
+    order.view(np.float64).sort()
+    order &= low_bits
+    nearly_sorted = values[order]
+    is_sorted = (nearly_sorted[:-1] <= nearly_sorted[1:]).all()
+    return order if is_sorted else order[np.argsort(nearly_sorted, kind="stable")]
+
+
+def spaced(size: int, most: int) -> Ints:
+    """Up to `most` positions spread evenly over `size`."""
+    return np.arange(size) if size <= most else np.linspace(0, size - 1, most).astype(np.intp)
+
+
+def largest(values: Array, count: int) -> Ints:
+    """Positions of the `count` largest values, largest first and ties in order, without sorting the rest."""
+    if count >= len(values):
+        return np.argsort(-values, kind="stable")
+    edge = np.partition(values, -count)[-count]
+    kept = np.concatenate([np.flatnonzero(values > edge), np.flatnonzero(values == edge)[:count]])
+    return kept[np.argsort(-values[kept], kind="stable")][:count]
+
+
+def correlation(a: Array, b: Array) -> float:
+    """Pearson's correlation over the rows that have both values; 0 where it is undefined."""
+    both = np.isfinite(a) & np.isfinite(b)
+    a, b = a[both].astype(float), b[both].astype(float)
+    if len(a) < 2 or a.min() == a.max() or b.min() == b.max():
+        return 0.0
+    return float(np.corrcoef(a / np.abs(a).max(), b / np.abs(b).max())[0, 1])
+
+
+def rank_correlation(a: Array, b: Array) -> float:
+    """Spearman's correlation over the rows that have both values."""
+    both = np.isfinite(a) & np.isfinite(b)
+    return correlation(ranks(a[both]), ranks(b[both]))
+
+
+def ranks(values: Array) -> Floats:
+    _, position, ties = np.unique(values, return_inverse=True, return_counts=True)
+    return (np.cumsum(ties) - ties / 2)[position]
+
+
+def round_edges(values: Floats, bins: int) -> Floats:
+    """Cut points near the quantiles of `values`, each moved to the roundest number close by."""
+    if not len(values):
+        return values
+    around = np.clip(np.arange(1, bins)[:, None] + np.array([-0.4, 0, 0.4]), 0, bins) / bins
+    edges = np.unique([roundest(*three) for three in np.quantile(values, around, method="inverted_cdf")])
+    return edges[edges > values.min()]
+
+
+def significant(value: float, digits: int = 3) -> float:
+    return float(f"{value:.{digits}g}")
+
+
+def roundest(low: float, target: float, high: float) -> float:
+    """The number with the fewest digits in [low, high], nearest to `target`."""
+    if low <= 0 <= high:
+        return 0.0
+    for digits in range(17):
+        for near in (target, (low + high) / 2):
+            if low <= (rounded := float(f"{near:.{digits}e}")) <= high:
+                return rounded
+    return target
+
+
+def combinations_of(answers: list[Array], classes: int) -> tuple[Ints, Ints]:
+    """A code for each row's combination of answers, and a row that has it."""
+    import pandas as pd  # slow to import, and seldom needed
+
+    key = np.zeros(len(answers[0]), np.uint64)
+    for answer in answers:
+        is_flags = answer.ndim == 2
+        # Past 64 bits the key wraps round and serves as a hash.
+        for part in np.packbits(answer.T, axis=0) if is_flags else [answer]:
+            key *= np.uint64(0x9E3779B97F4A7C15 if is_flags else classes)
+            key += part.astype(np.uint64)
+    cell, distinct = pd.factorize(key, sort=True)
+    first = np.empty(len(distinct), np.intp)
+    first[cell] = np.arange(len(cell))
+    return cell, first

@@ -1,0 +1,110 @@
+"""Numbers and lists as they read in a sentence."""
+
+import math
+import os
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+NOTHING = "–"
+
+
+def number(value: float | None) -> str:
+    """Three significant digits, or the whole number with thousands separators."""
+    if value is None or not math.isfinite(value):
+        return NOTHING
+    size = abs(value)
+    if size == 0:
+        return "0"
+    if not 1e-4 <= size < 1e15:
+        return f"{value:.2e}"
+    size = float(f"{size:.3g}")
+    return f"{value:,.{max(0, 2 - math.floor(math.log10(size)))}f}"
+
+
+def amount(value: float) -> str:
+    """A count, which weights may have made fractional."""
+    return f"{round(value):,}" if abs(value - round(value)) < 1e-9 * max(1, abs(value)) < 1e6 else number(value)
+
+
+def compact(value: float) -> str:
+    """For an axis with little room: 1.5k, 20M."""
+    power = min(max(int(math.log10(value or 1) // 3), 0), 4)
+    return f"{value / 1000**power:.3g}{('', 'k', 'M', 'B', 'T')[power]}"
+
+
+def percent(share: float | None) -> str:
+    """Three significant digits, and more where three would round a share up to 100%."""
+    if share is None or not math.isfinite(share):
+        return NOTHING
+    decimals = _decimals_short_of_one(share)
+    return f"{100 * share:.{decimals - 2}f}%" if decimals else f"{number(100 * share)}%"
+
+
+def near_one(value: float | None) -> str:
+    """`number`, with more digits where three would pass a value off as a perfect 1."""
+    decimals = value is not None and _decimals_short_of_one(value)
+    return f"{value:.{decimals}f}" if decimals else number(value)
+
+
+def _decimals_short_of_one(value: float) -> int:
+    return math.ceil(-math.log10(1 - value)) if 0.9995 <= value < 1 - 1e-12 else 0
+
+
+def exact(value: float) -> str:
+    """The shortest text that reads back as the same number."""
+    return repr(float(value)).removesuffix(".0")
+
+
+def plural(count: float, noun: str, nouns: str = "") -> str:
+    return f"{amount(count)} {noun if count == 1 else nouns or noun + 's'}"
+
+
+def shortened(text: str, most: int = 60) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def told_apart(texts: Sequence[str], most: int) -> list[str]:
+    """Shortened texts that still differ. Long ones lose the words that they all start with, and then their middle."""
+    long = [text for text in texts if len(text) > most]
+    start = os.path.commonprefix(long) if len(set(long)) > 1 else ""  # noqa: RUF071
+    cut = max(start.rfind(mark, 0, -1 if start in long else None) + 1 for mark in " _-/.:>")
+    found = []
+    for text in texts:
+        if len(text) > most and cut:
+            text = "…" + text[cut:]
+        found.append(text if len(text) <= most else f"{text[: most // 2]}…{text[-((most - 1) // 2) :]}")
+    repeats = Counter(found)
+    return [
+        f"{text} ({place + 1})" if repeats[text] > 1 and len(texts[place]) > most else text
+        for place, text in enumerate(found)
+    ]
+
+
+def quoted(text: str) -> str:
+    return f"“{shortened(text)}”"
+
+
+def listed(texts: Iterable[str], most: int = 6, last: str = "and") -> str:
+    """Quoted names, such as “a”, “b” and 3 more."""
+    everything = list(texts)
+    parts = [quoted(text) for text in everything[:most]]
+    if len(everything) > most:
+        parts.append(f"{len(everything) - most:,} more")
+    return joined(parts, last)
+
+
+def joined(parts: list[str], last: str = "and") -> str:
+    return f"{', '.join(parts[:-1])} {last} {parts[-1]}" if len(parts) > 1 else "".join(parts)
+
+
+def file_size(size: float) -> str:
+    unit, scale = ("GB", 2**30) if size >= 2**30 else ("MB", 2**20) if size >= 2**20 else ("KB", 2**10)
+    return f"{round(size / scale, 1):g} {unit}"
+
+
+def mid_sentence(label: str) -> str:
+    """A label as it reads inside a sentence: “precision”, but “ROC AUC” and “Brier score”."""
+    is_name = (
+        label[1:2].isupper() or not label[1:2].isalpha() or label.startswith(("Brier", "Cohen", "Hamming", "Matthews"))
+    )
+    return label if is_name else label[0].lower() + label[1:]

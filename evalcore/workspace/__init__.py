@@ -1,0 +1,1 @@
+"""Saved evaluations, their links and reviews, and who may see what."""

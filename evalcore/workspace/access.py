@@ -1,0 +1,126 @@
+"""Who is asking, and what a share link lets them see."""
+
+import hashlib
+import json
+import time
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+
+from evalcore import settings
+from evalcore.analysis.model import Analysis
+from evalcore.analysis.privacy.audience import Audience, readers
+from evalcore.data.dataset import Dataset
+from evalcore.data.view import View
+from evalcore.util.cache import cached_property
+
+_GOOGLE = ("https://accounts.google.com", "accounts.google.com")
+
+
+class DeniedError(Exception):
+    """The visitor may not see this. The message gives away nothing of it."""
+
+
+class SignInError(DeniedError):
+    """Signing in may give access."""
+
+
+@dataclass(frozen=True)
+class Visitor:
+    """`owner` stands for this person in the store. `email` is set where a sign-in has proved it."""
+
+    owner: str
+    may_upload: bool
+    email: str | None = None
+
+    @classmethod
+    def with_key(cls, key: str, *, may_upload: bool = True) -> "Visitor":
+        """Only a hash is stored, so that a copy of the store holds nobody's key."""
+        return cls("key:" + hashlib.sha256(key.encode()).hexdigest(), may_upload)
+
+    @classmethod
+    def signed_in(cls, claims: Mapping[str, object]) -> "Visitor":
+        """`claims` are those of the provider's identity token."""
+        allowed, email = settings.allowed_users(), _proven_email(claims)
+        address = (email or "").casefold()
+        domain = address.rpartition("@")[2]
+        if claims.get("iss") in _GOOGLE and domain != "gmail.com":
+            domain = str(claims.get("hd")).casefold()
+        is_allowed = not allowed or (email is not None and not {address, domain, f"@{domain}"}.isdisjoint(allowed))
+        return cls(f"user:{claims.get('iss')} {claims.get('sub')}", is_allowed, email)
+
+    @property
+    def is_signed_in(self) -> bool:
+        return self.owner.startswith("user:")
+
+
+def _proven_email(claims: Mapping[str, object]) -> str | None:
+    """Many providers let anyone put any address on an account, so it counts only where they vouch for it."""
+    email = claims.get("email")
+    if not isinstance(email, str) or "@" not in email:
+        return None
+    # Entra ID has its own claim. Some providers write a flag as text.
+    flags = [str(claims[name]).casefold() for name in ("email_verified", "xms_edov") if name in claims]
+    if not flags or not set(flags) <= {"true", "1"}:
+        return None
+    # Google checked any other address only once, when the account was made.
+    is_hosted = email.casefold().endswith("@gmail.com") or bool(claims.get("hd"))
+    return email if is_hosted or claims.get("iss") not in _GOOGLE else None
+
+
+@dataclass(frozen=True)
+class Link:
+    """`columns` are the other columns that viewers get. None means those that cannot identify a person."""
+
+    title: str
+    view: View
+    note: str = ""
+    columns: tuple[str, ...] | None = None
+    expires: float | None = None
+    needs_sign_in: bool = False
+    with_rows: bool = False
+    token: str = ""
+    created: float = 0
+    is_revoked: bool = False
+
+    @property
+    def is_expired(self) -> bool:
+        return self.expires is not None and self.expires <= time.time()
+
+    @property
+    def terms(self) -> str:
+        kept = ("title", "note", "columns", "expires", "needs_sign_in", "with_rows")
+        return json.dumps(
+            {name: value for name, value in asdict(self).items() if name in kept} | {"view": self.view.to_query()}
+        )
+
+    @classmethod
+    def from_terms(cls, terms: str, token: str, created: float, is_revoked: bool) -> "Link":
+        known = json.loads(terms)
+        known |= {
+            "view": View.from_query(known["view"]),
+            "columns": None if known["columns"] is None else tuple(known["columns"]),
+        }
+        return cls(**known, token=token, created=created, is_revoked=is_revoked)
+
+
+@dataclass(frozen=True, eq=False)
+class Access:
+    """What the store hands out once it has checked the visitor. `link` is None for the owner."""
+
+    id: str
+    title: str
+    dataset: Dataset
+    link: Link | None = None
+
+    @property
+    def is_owner(self) -> bool:
+        return self.link is None
+
+    @cached_property
+    def audience(self) -> Audience:
+        if self.link is None:
+            return Audience(self.dataset)
+        return readers(self.dataset, self.link.view, with_rows=self.link.with_rows, columns=self.link.columns)
+
+    def analysis(self, view: View) -> Analysis:
+        return self.audience.analysis(view)

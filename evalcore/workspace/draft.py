@@ -1,0 +1,119 @@
+"""Files on their way to becoming a saved evaluation. Upload, Change and `evalcore app FILE` all come here."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from evalcore.data.dataset import Dataset
+from evalcore.data.roles import Roles
+from evalcore.data.view import View
+from evalcore.errors import AmbiguousError, InputError
+from evalcore.reading.assemble import assemble, line_up, unused_count
+from evalcore.reading.formats.source import FileOptions, Source
+from evalcore.reading.guessing.guess import Hints, best_reading, truth_of
+from evalcore.util.wording import quoted
+from evalcore.workspace.access import Visitor
+from evalcore.workspace.ingest import answers_first, file_options_in, load
+from evalcore.workspace.store import Store
+from evalcore.workspace.upload import Upload
+
+
+@dataclass
+class Draft:
+    """Files and a first reading of them. `saved` holds the files of the evaluation `id`, if one is being changed.
+
+    `problem` is what stopped the last try, and `unreadable` the file that it lies in, if any. `result` is the id that
+    the files were saved under, so that a second click does not save them again.
+    """
+
+    name: str
+    sources: list[Source]
+    roles: Roles = field(default_factory=Roles)
+    id: str | None = None
+    saved: Sequence[Upload] = ()
+    problem: InputError | None = None
+    unreadable: int | None = None
+    is_asking: bool = False
+    result: str | None = None
+    _read: dict[int, Upload] = field(default_factory=dict)
+
+    def upload(self, number: int, options: FileOptions | None = None) -> Upload:
+        known = self._read.get(number) or (self.saved[number] if number < len(self.saved) else None)
+        if known is None or options not in (None, known.options):
+            known = self._read[number] = Upload.read(self.sources[number], options)
+        return known
+
+    def moves_rows(self, uploads: list[Upload]) -> bool:
+        """Whether the rows would be other ones than were saved. A review holds on to its row's place."""
+
+        def layout(upload: Upload) -> tuple[object, ...]:
+            return upload.source, upload.options.sheet, upload.options.header, len(upload.table)
+
+        return bool(self.saved) and layout(uploads[0]) != layout(self.saved[0])
+
+    @property
+    def has_question(self) -> bool:
+        return isinstance(self.problem, AmbiguousError)
+
+    def asks(self, *options: str) -> bool:
+        return self.problem is not None and not self.problem.question.options.keys().isdisjoint(options)
+
+    def save_unasked(self, store: Store, visitor: Visitor) -> str | None:
+        """Saves the files if nothing is in doubt. Otherwise keeps the question, and the best guess so far."""
+        if self.result is not None or self.is_asking:
+            return self.result
+        uploads: list[Upload] = []
+        try:
+            for number in range(len(self.sources)):
+                uploads.append(self.upload(number))
+            if self.id is None:
+                tables, self.roles = answers_first([upload.table for upload in uploads], self.roles)
+                uploads.sort(key=lambda upload: tables.index(upload.table))
+                self.sources, self._read = [upload.source for upload in uploads], dict(enumerate(uploads))
+                if count := unused_count(uploads[0].table, self.roles):
+                    self.roles = replace(self.roles, count=count)
+                    raise AmbiguousError(f"Does {quoted(count)} say how many rows each line stands for? Check below.")
+            return self._store(store, visitor, uploads, assemble([upload.table for upload in uploads], self.roles))
+        except InputError as error:
+            self.problem, self.is_asking = error.with_traceback(None), True
+            if len(uploads) < len(self.sources):
+                self.unreadable = len(uploads)
+            else:
+                self.roles = best_guess(uploads, self.roles)
+            return None
+
+    def save(self, store: Store, visitor: Visitor, uploads: list[Upload], roles: Roles) -> str:
+        """`roles` names every model, so a further file that has none is dropped."""
+        used = sorted({0, *(model.file for model in roles.models)})
+        models = tuple(replace(model, file=used.index(model.file)) for model in roles.models)
+        roles = replace(roles, models=models, truth_apart=all(model.file for model in models))
+        uploads = [uploads[number] for number in used]
+        return self.result or self._store(
+            store, visitor, uploads, assemble([upload.table for upload in uploads], roles)
+        )
+
+    def save_with(self, store: Store, visitor: Visitor, options: Mapping[str, Any]) -> tuple[str, View]:
+        """Under the command line's options. A file of answers is the first source."""
+        uploads = [self.upload(number, file_options_in(options)) for number in range(len(self.sources))]
+        tables, is_apart = [upload.table for upload in uploads], bool(options.get("truth_file"))
+        analysis = load(tables[is_apart:], **{**options, "truth_file": tables[0] if is_apart else None})
+        uploads.sort(key=lambda upload: upload.table.columns[0] is not analysis.dataset.table.columns[0])
+        return self._store(store, visitor, uploads, analysis.dataset), analysis.view
+
+    def _store(self, store: Store, visitor: Visitor, uploads: list[Upload], dataset: Dataset) -> str:
+        if self.id is None or self.moves_rows(uploads):
+            title = ", ".join(upload.source.name for upload in uploads[dataset.roles.truth_apart :])
+            self.result = store.save(visitor, title, uploads, dataset)
+        else:
+            store.change(visitor, self.id, self.saved, uploads, dataset)
+            self.result = self.id
+        return self.result
+
+
+def best_guess(uploads: list[Upload], roles: Roles) -> Roles:
+    with suppress(InputError):
+        files = line_up([upload.table for upload in uploads], roles.id)
+        roles = replace(roles, truth=tuple(column.name for column in next(truth_of(files, roles, Hints())).columns))
+        roles = best_reading(files, roles, Hints())
+    return roles

@@ -1,0 +1,103 @@
+"""Uploaded files on disk: its cells as Parquet, and its own bytes, in case it must be read another way."""
+
+import json
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import pyarrow as pa
+import pyarrow.parquet
+
+from evalcore.data.column import Column, Spelling
+from evalcore.data.table import Table
+from evalcore.errors import Notice
+from evalcore.reading.formats.source import FileOptions, Source
+from evalcore.workspace.database import StorageError
+from evalcore.workspace.upload import Upload
+
+_OWN_NAME = re.compile(r"[0-9a-f]{32}\.(parquet|original|pending)")
+
+
+class Files:
+    """A file is deleted only by its id. While one is written, a `.pending` file marks it as not yet wanted."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def ids(self, extension: str = "*") -> set[str]:
+        return {path.stem for path in self.folder.glob(f"*.{extension}") if _OWN_NAME.fullmatch(path.name)}
+
+    def write(self, file_id: str, upload: Upload) -> int:
+        """Returns the bytes written."""
+        self.folder.mkdir(mode=0o700, exist_ok=True)
+        (self.folder / f"{file_id}.pending").touch()
+        cells = pa.table({column.name: column.cells for column in upload.table})
+        coded = [field.name for field in cells.schema if pa.types.is_dictionary(field.type)]
+        with self._created(f"{file_id}.parquet") as file:
+            pyarrow.parquet.write_table(
+                cells, file, use_dictionary=coded, write_statistics=False, write_page_checksum=True
+            )
+        with self._created(f"{file_id}.original") as file, upload.source.open() as original:
+            shutil.copyfileobj(original, file, 2**20)
+        for folder in (self.folder, self.folder.parent):
+            _sync_names(folder)
+        return sum(path.stat().st_size for path in self.folder.glob(f"{file_id}.*"))
+
+    @contextmanager
+    def _created(self, name: str) -> Iterator[IO[bytes]]:
+        with (self.folder / name).open("xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+
+    def settle(self, wanted: set[str]) -> None:
+        """Ends what was pending: keeps the files that are wanted, and removes those of a save that failed."""
+        for file_id in self.ids("pending"):
+            if file_id not in wanted:
+                self.remove(file_id)
+            (self.folder / f"{file_id}.pending").unlink()
+
+    def remove(self, file_id: str) -> None:
+        for extension in ("parquet", "original"):
+            (self.folder / f"{file_id}.{extension}").unlink(missing_ok=True)
+
+    def table(self, file_id: str, details: str) -> Table:
+        try:
+            known = json.loads(details)
+            path = self.folder / f"{file_id}.parquet"
+            with pyarrow.parquet.ParquetFile(path, page_checksum_verification=True) as file:
+                cells = file.read()
+            described = zip(cells.column_names, cells.columns, known["columns"], strict=True)
+            columns = [
+                Column(name, header, found, Spelling(**spelling)) for name, found, (header, spelling) in described
+            ]
+        except (pa.ArrowException, OSError, ValueError) as error:
+            raise _damaged() from error
+        return Table(known["table"], tuple(columns), tuple(Notice(**notice) for notice in known["notices"]))
+
+    def upload(self, file_id: str, details: str, table: Table) -> Upload:
+        known, path = json.loads(details), self.folder / f"{file_id}.original"
+        if not path.is_file():
+            raise _damaged()
+        return Upload(Source.from_path(path, known["name"]), FileOptions(**known["options"]), table, file_id)
+
+
+def _damaged() -> StorageError:
+    return StorageError(
+        "A saved file of this evaluation is damaged or missing. Restore the data folder from a backup, "
+        "or delete the evaluation in the Library and upload the file again."
+    )
+
+
+def _sync_names(folder: Path) -> None:
+    """A new file's name reaches the disk only with its folder. Windows cannot open a folder."""
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,97 @@
+"""Sources and options into a checked analysis. The API, the command line and the dashboard all come here."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields, replace
+from typing import Any
+
+from evalcore.analysis.model import Analysis
+from evalcore.data.dataset import Dataset
+from evalcore.data.labels import find_class
+from evalcore.data.roles import Roles
+from evalcore.data.table import Table
+from evalcore.data.view import ANY, View
+from evalcore.errors import InputError
+from evalcore.reading.assemble import assemble
+from evalcore.reading.formats.files import read_table
+from evalcore.reading.formats.source import FileOptions
+from evalcore.reading.guessing.guess import Hints, answers_file
+from evalcore.workspace.applicability import check_file_options, check_options
+
+_VIEW_OPTIONS = {one.name for one in fields(View)} - {"model", "positive", "thresholds", "where", "tuned"}
+
+
+def given_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None and value is not False}
+
+
+def file_options_in(options: Mapping[str, Any]) -> FileOptions:
+    return FileOptions(**{one.name: options.get(one.name) for one in fields(FileOptions)})
+
+
+def load(data: Sequence[Any], **options: Any) -> Analysis:
+    """`data` holds paths, sources, data frames or tables. The options are those of `evalcore.options`."""
+    options = given_options(options)
+    sources = [*([options["truth_file"]] if "truth_file" in options else []), *(data or [_arrays_as_table(options)])]
+    names = ["data"] if len(sources) == 1 else [f"table {number + 1}" for number in range(len(sources))]
+    tables = [read_table(source, file_options_in(options), name) for source, name in zip(sources, names, strict=True)]
+    check_file_options(options, tables)
+    tables, roles = answers_first(tables, _roles(options))
+    score_of = str(options["score_of"]) if "score_of" in options else None
+    prediction, scores, models = (several(options.get(name, ())) for name in ("prediction", "score", "model"))
+    dataset = assemble(tables, roles, Hints(prediction, scores, score_of, models))
+    view = View(
+        positive=roles.positive if dataset.model(None).positive is None else None,
+        thresholds=_thresholds(dataset, options.get("threshold", {})),
+        tuned=(ANY,) * ("tuned" in options),
+        where=several(options.get("where", ())),
+        **{name: options[name] for name in _VIEW_OPTIONS & options.keys()},
+    )
+    analysis = Analysis(dataset, replace(view, by=view.by and dataset.table[view.by].name))
+    check_options(options, [analysis.changed(model=name) for name in dataset.models])
+    return analysis
+
+
+def _roles(options: Mapping[str, Any]) -> Roles:
+    chosen: dict[str, Any] = {
+        name: several(options[name]) for name in ("truth", "id", "missing", "keep") if name in options
+    }
+    chosen |= {name: options[name] for name in ("task", "weight", "count", "match_case") if name in options}
+    return Roles(
+        truth_apart="truth_file" in options,
+        positive=str(options["positive"]) if "positive" in options else None,
+        label_map=tuple((str(old), str(new)) for old, new in dict(options.get("map", {})).items()),
+        **chosen,
+    )
+
+
+def _thresholds(dataset: Dataset, threshold: Any) -> tuple[tuple[str, str, float], ...]:
+    """`threshold` is one for all, or maps a model's name or a label to one; the key "" means all others."""
+    entries = []
+    for key, value in dict(threshold).items() if isinstance(threshold, Mapping | list) else [(ANY, threshold)]:
+        name = str(key)
+        label = ANY if name in (ANY, *dataset.models) else find_class(name, dataset.model(None).classes)
+        entries.append((name if name in dataset.models else ANY, label, float(value)))
+    return tuple(entries)
+
+
+def answers_first(tables: list[Table], roles: Roles) -> tuple[list[Table], Roles]:
+    """Several files, with the one that holds only the answers moved to the front."""
+    if len(tables) == 1 or roles.truth_apart or (place := answers_file(tables, roles.truth)) is None:
+        return tables, roles
+    return [tables[place], *tables[:place], *tables[place + 1 :]], replace(roles, truth_apart=True)
+
+
+def several(value: Any) -> tuple[str, ...]:
+    isseveral = isinstance(value, Iterable) and not isinstance(value, str)
+    return tuple(map(str, value)) if isseveral else (str(value),)
+
+
+def _arrays_as_table(options: dict[str, Any]) -> dict[str, Any]:
+    """Turns arrays passed for the roles into columns of the same names."""
+    roles = ("truth", "prediction", "score", "weight", "count")
+    arrays = {role: options[role] for role in roles if role in options}
+    if "truth" not in arrays or any(isinstance(values, str) for values in arrays.values()):
+        raise InputError("Pass a path or a table, or else arrays for truth and for prediction or score.")
+    # A matrix spreads into score[0], score[1] and so on.
+    options |= {role: role if role in ("weight", "count") else f"{role}*" for role in arrays}
+    return arrays

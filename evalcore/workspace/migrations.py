@@ -1,0 +1,32 @@
+"""The steps from each stored format to the next. A released step never changes."""
+
+_FORMAT_1 = (
+    "CREATE TABLE secrets (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
+    """CREATE TABLE evaluations (
+        id TEXT PRIMARY KEY, owner TEXT NOT NULL, title TEXT NOT NULL, roles TEXT NOT NULL,
+        task TEXT NOT NULL, rows INTEGER NOT NULL, created REAL NOT NULL, view TEXT NOT NULL)""",
+    "CREATE INDEX evaluations_by_owner ON evaluations (owner)",
+    """CREATE TABLE files (
+        id TEXT PRIMARY KEY, evaluation TEXT NOT NULL REFERENCES evaluations ON DELETE CASCADE,
+        position INTEGER NOT NULL, bytes INTEGER NOT NULL, details TEXT NOT NULL, UNIQUE (evaluation, position))""",
+    """CREATE TABLE links (
+        token TEXT PRIMARY KEY, evaluation TEXT NOT NULL REFERENCES evaluations ON DELETE CASCADE,
+        roles TEXT NOT NULL, files INTEGER NOT NULL, terms TEXT NOT NULL, created REAL NOT NULL,
+        is_revoked INTEGER NOT NULL DEFAULT 0)""",
+    """CREATE TABLE reviews (
+        evaluation TEXT NOT NULL REFERENCES evaluations ON DELETE CASCADE, place INTEGER NOT NULL,
+        tag TEXT, note TEXT, correction TEXT, PRIMARY KEY (evaluation, place))""",
+)
+# Evaluations and links list their files, so that one can be replaced or removed. Any link can list its columns.
+_FORMAT_2 = (
+    "ALTER TABLE evaluations ADD file_ids TEXT NOT NULL DEFAULT '[]'",
+    """UPDATE evaluations SET file_ids = (SELECT json_group_array(id) FROM (
+        SELECT id FROM files WHERE evaluation = evaluations.id ORDER BY position))""",
+    "ALTER TABLE links ADD file_ids TEXT NOT NULL DEFAULT '[]'",
+    """UPDATE links SET file_ids = (SELECT json_group_array(id) FROM (
+        SELECT id FROM files WHERE evaluation = links.evaluation AND position < links.files ORDER BY position))""",
+    "ALTER TABLE links DROP files",
+    """UPDATE links SET terms =
+        json_set(terms, '$.with_rows', json(iif(json_type(terms, '$.columns') = 'array', 'true', 'false')))""",
+)
+MIGRATIONS = (_FORMAT_1, _FORMAT_2)

@@ -1,0 +1,308 @@
+"""Everything that reads or changes saved data. `_permit` is the one place that decides who may."""
+
+import json
+import secrets
+import sqlite3
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, fields, replace
+from functools import cache
+from pathlib import Path
+
+from evalcore import settings
+from evalcore.analysis.errors.reviews import Review
+from evalcore.analysis.privacy.audience import readers
+from evalcore.data.dataset import Dataset
+from evalcore.data.roles import Roles
+from evalcore.data.view import View
+from evalcore.errors import InputError
+from evalcore.reading.assemble import assemble
+from evalcore.util.wording import file_size
+from evalcore.workspace.access import Access, DeniedError, Link, SignInError, Visitor
+from evalcore.workspace.cache import Cache, Loaded
+from evalcore.workspace.database import Database, StorageError, storage_errors
+from evalcore.workspace.files import Files
+from evalcore.workspace.upload import Upload
+
+LONGEST_TITLE = 200
+_PRIVATE = "This evaluation is private, or no longer exists. Ask its owner for a share link."
+_CHANGED_MEANWHILE = "This evaluation's files were changed in another tab. Reload the page, and try again."
+_DEAD_LINK = "This link has expired, was revoked or is incomplete. Ask its owner for a new one."
+
+
+_UNUSED_FILES = """SELECT id FROM files
+    EXCEPT SELECT value FROM evaluations, json_each(file_ids)
+    EXCEPT SELECT value FROM links, json_each(file_ids) WHERE NOT is_revoked"""
+
+
+@dataclass(frozen=True)
+class Entry:
+    id: str
+    title: str
+    task: str
+    size: int
+    created: float
+    bytes: int
+
+
+@dataclass(frozen=True)
+class _Permit:
+    id: str
+    title: str
+    roles: str
+    file_ids: tuple[str, ...]
+    link: Link | None
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self._database, self._files, self._cache = Database(folder), Files(folder / "files"), Cache()
+        if self._database.is_new and self._files.ids():
+            raise StorageError(
+                f"The data folder {folder} holds saved uploads, but its evalcore.sqlite is missing or empty. Nothing "
+                "was deleted. Restore that file from a backup, or set EVALCORE_DATA to another folder."
+            )
+        self._database.migrate()
+        with self._database.reading() as db:
+            if db.execute("SELECT 1 FROM files").fetchone() and not self._files.ids():
+                raise StorageError(
+                    f"The data folder {folder} lists saved uploads, but its files folder holds none of them. Restore "
+                    "that folder from a backup, or set EVALCORE_DATA to another folder."
+                )
+        self.sweep()
+
+    def _permit(self, db: sqlite3.Connection, visitor: Visitor, id: str | None, token: str | None = None) -> _Permit:
+        if token is None:
+            found = db.execute(
+                "SELECT * FROM evaluations WHERE id = ? AND owner = ? AND created > ?",
+                (id, visitor.owner, _oldest_kept()),
+            ).fetchone()
+            if found is None or not visitor.may_upload:
+                raise DeniedError(_PRIVATE)
+            return _Permit(found["id"], found["title"], found["roles"], tuple(json.loads(found["file_ids"])), None)
+        found = db.execute(
+            "SELECT links.* FROM links JOIN evaluations ON id = evaluation WHERE token = ? AND evaluations.created > ?",
+            (token, _oldest_kept()),
+        ).fetchone()
+        if found is None or (link := _link(found)).is_revoked or link.is_expired:
+            raise DeniedError(_DEAD_LINK)
+        if link.needs_sign_in and not (visitor.is_signed_in and visitor.may_upload):
+            raise SignInError("This link is only for people who sign in with an allowed address.")
+        return _Permit(found["evaluation"], link.title, found["roles"], tuple(json.loads(found["file_ids"])), link)
+
+    def check(self, visitor: Visitor, id: str | None, token: str | None = None) -> None:
+        with self._database.reading() as db:
+            self._permit(db, visitor, id, token)
+
+    def open(self, visitor: Visitor, id: str | None, token: str | None = None) -> Access:
+        """By id for the owner, or by a link's token for anyone."""
+        permit, loaded = self._load(visitor, id, token)
+        return Access(permit.id, permit.title, loaded.dataset, permit.link)
+
+    def uploads(self, visitor: Visitor, id: str) -> list[Upload]:
+        permit, loaded = self._load(visitor, id, None)
+        return [
+            self._files.upload(*file, table) for file, table in zip(self._stored(permit), loaded.tables, strict=True)
+        ]
+
+    def _stored(self, permit: _Permit) -> list[tuple[str, str]]:
+        with self._database.reading() as db:
+            details = dict(db.execute("SELECT id, details FROM files WHERE evaluation = ?", (permit.id,)).fetchall())
+        if not details.keys() >= set(permit.file_ids):
+            raise InputError(_CHANGED_MEANWHILE)
+        return [(file_id, details[file_id]) for file_id in permit.file_ids]
+
+    def _load(self, visitor: Visitor, id: str | None, token: str | None) -> tuple[_Permit, Loaded]:
+        with self._database.reading() as db:
+            permit = self._permit(db, visitor, id, token)
+
+        def load() -> Loaded:
+            with storage_errors():
+                tables = [self._files.table(*file) for file in self._stored(permit)]
+            return Loaded(tables, assemble(tables, Roles.from_dict(json.loads(permit.roles))))
+
+        return permit, self._cache.get((permit.id, permit.file_ids, permit.roles), load)
+
+    @contextmanager
+    def _changing(
+        self, visitor: Visitor, id: str, *, may_use_reserve: bool = False
+    ) -> Iterator[tuple[sqlite3.Connection, _Permit]]:
+        with self._database.writing(may_use_reserve=may_use_reserve) as db:
+            yield db, self._permit(db, visitor, id)
+
+    def save(self, visitor: Visitor, title: str, uploads: Sequence[Upload], dataset: Dataset) -> str:
+        """A new evaluation. Returns its id."""
+        if not visitor.may_upload:
+            raise SignInError("Sign in with an allowed address to upload.")
+        id = secrets.token_urlsafe(16)
+        with self._swept_after(), self._database.writing() as db:
+            db.execute(
+                "INSERT INTO evaluations VALUES (?, ?, ?, '', '', 0, ?, '{}', '[]')",
+                (id, visitor.owner, title[:LONGEST_TITLE], time.time()),
+            )
+            self._fill(db, visitor, id, [replace(upload, file_id=None) for upload in uploads], dataset)
+        return id
+
+    def change(
+        self, visitor: Visitor, id: str, before: Sequence[Upload], uploads: Sequence[Upload], dataset: Dataset
+    ) -> None:
+        """New roles or files for an evaluation whose files were `before`. Its links keep what they were made with."""
+        with self._swept_after(), self._changing(visitor, id) as (db, permit):
+            if permit.file_ids != tuple(upload.file_id for upload in before):
+                raise InputError(_CHANGED_MEANWHILE)
+            self._fill(db, visitor, id, uploads, dataset)
+
+    def _fill(
+        self, db: sqlite3.Connection, visitor: Visitor, id: str, uploads: Sequence[Upload], dataset: Dataset
+    ) -> None:
+        file_ids = tuple(upload.file_id or self._add_file(db, visitor, id, upload) for upload in uploads)
+        roles, rows = json.dumps(dataset.roles.to_dict()), dataset.model(None)
+        db.execute(
+            "UPDATE evaluations SET roles = ?, task = ?, rows = ?, file_ids = ? WHERE id = ?",
+            (roles, rows.task, min(rows.size, 2**62), json.dumps(file_ids), id),
+        )
+        self._cache.get((id, file_ids, roles), lambda: Loaded([upload.table for upload in uploads], dataset))
+
+    def _add_file(self, db: sqlite3.Connection, visitor: Visitor, id: str, upload: Upload) -> str:
+        _check_quotas(db, visitor, upload.source.size)
+        file_id = secrets.token_hex(16)
+        size = self._files.write(file_id, upload)
+        _check_quotas(db, visitor, size)
+        db.execute(
+            "INSERT INTO files SELECT ?, ?, COALESCE(MAX(position) + 1, 0), ?, ? FROM files WHERE evaluation = ?",
+            (file_id, id, size, upload.details, id),
+        )
+        return file_id
+
+    @contextmanager
+    def _swept_after(self) -> Iterator[None]:
+        try:
+            yield
+        finally:
+            with suppress(StorageError):
+                self.sweep()
+
+    def sweep(self) -> None:
+        """Removes what retention has ended, files that nothing uses any more, and what a failed save left."""
+        with self._database.writing(may_use_reserve=True) as db:
+            self._files.settle({row[0] for row in db.execute("SELECT id FROM files")})
+            for (id,) in db.execute("SELECT id FROM evaluations WHERE created <= ?", (_oldest_kept(),)).fetchall():
+                self._remove(db, id)
+            for (file_id,) in db.execute(_UNUSED_FILES).fetchall():
+                self._files.remove(file_id)
+                db.execute("DELETE FROM files WHERE id = ?", (file_id,))
+            kept = {row[0] for row in db.execute("SELECT id FROM evaluations")}
+        self._cache.drop(lambda key: key[0] not in kept)
+
+    def _remove(self, db: sqlite3.Connection, id: str) -> None:
+        """The files go first: that makes room on a full disk, and a crash leaves a row that can be deleted again."""
+        for (file_id,) in db.execute("SELECT id FROM files WHERE evaluation = ?", (id,)).fetchall():
+            self._files.remove(file_id)
+        db.execute("DELETE FROM evaluations WHERE id = ?", (id,))
+
+    def library(self, visitor: Visitor) -> list[Entry]:
+        with self._database.reading() as db:
+            found = db.execute(
+                """SELECT evaluations.id, title, task, rows, created, SUM(bytes) FROM evaluations
+                JOIN files ON evaluation = evaluations.id WHERE owner = ? AND created > ?
+                GROUP BY evaluations.id ORDER BY created DESC""",
+                (visitor.owner, _oldest_kept()),
+            )
+            return [Entry(*row) for row in found] if visitor.may_upload else []
+
+    def remember_view(self, visitor: Visitor, id: str, view: View) -> None:
+        """A convenience, so it neither waits for someone's upload to be written nor fails on a full disk."""
+        with suppress(StorageError), self._database.writing(patience=0.05) as db:
+            self._permit(db, visitor, id)
+            db.execute("UPDATE evaluations SET view = ? WHERE id = ?", (json.dumps(view.to_query()), id))
+
+    def last_view(self, visitor: Visitor, id: str) -> View:
+        with self._database.reading() as db:
+            self._permit(db, visitor, id)
+            return View.from_query(
+                json.loads(db.execute("SELECT view FROM evaluations WHERE id = ?", (id,)).fetchone()[0])
+            )
+
+    def rename(self, visitor: Visitor, id: str, title: str) -> None:
+        with self._changing(visitor, id) as (db, _):
+            db.execute("UPDATE evaluations SET title = ? WHERE id = ?", (title[:LONGEST_TITLE], id))
+
+    def delete(self, visitor: Visitor, id: str) -> None:
+        with self._swept_after(), self._changing(visitor, id, may_use_reserve=True) as (db, _):
+            self._remove(db, id)
+
+    def hand_over(self, giver: Visitor, taker: Visitor) -> None:
+        """Moves all of one visitor's evaluations to another."""
+        if taker.may_upload:
+            with self._database.writing() as db:
+                db.execute("UPDATE evaluations SET owner = ? WHERE owner = ?", (taker.owner, giver.owner))
+
+    def share(self, visitor: Visitor, id: str, link: Link) -> Link:
+        """The link keeps today's files and roles, whatever the owner changes later."""
+        dataset = self.open(visitor, id).dataset
+        audience = readers(dataset, link.view, with_rows=link.with_rows, columns=link.columns)
+        audience.check()
+        link = replace(link, columns=audience.terms.columns, token=secrets.token_urlsafe(24), created=time.time())
+        with self._changing(visitor, id) as (db, permit):
+            values = (link.token, id, permit.roles, link.terms, link.created, json.dumps(permit.file_ids))
+            db.execute("INSERT INTO links VALUES (?, ?, ?, ?, ?, 0, ?)", values)
+        return link
+
+    def links(self, visitor: Visitor, id: str) -> list[Link]:
+        with self._database.reading() as db:
+            self._permit(db, visitor, id)
+            return list(map(_link, db.execute("SELECT * FROM links WHERE evaluation = ? ORDER BY created DESC", (id,))))
+
+    def revoke(self, visitor: Visitor, id: str, token: str) -> None:
+        with self._swept_after(), self._changing(visitor, id, may_use_reserve=True) as (db, _):
+            db.execute("UPDATE links SET is_revoked = 1 WHERE evaluation = ? AND token = ?", (id, token))
+
+    def reviews(self, visitor: Visitor, id: str) -> dict[int, Review]:
+        with self._database.reading() as db:
+            self._permit(db, visitor, id)
+            found = db.execute("SELECT place, tag, note, correction FROM reviews WHERE evaluation = ?", (id,))
+            return {place: Review(*review) for place, *review in found}
+
+    def review(self, visitor: Visitor, id: str, places: Sequence[int], changes: Mapping[str, str | None]) -> None:
+        """Sets only the fields in `changes`, so that two open tabs do not undo each other's work."""
+        rows = [(id, place) for place in places]
+        with self._changing(visitor, id) as (db, _):
+            db.executemany("INSERT OR IGNORE INTO reviews (evaluation, place) VALUES (?, ?)", rows)
+            for name in (field.name for field in fields(Review) if field.name in changes):
+                statement = f"UPDATE reviews SET {name} = ? WHERE evaluation = ? AND place = ?"
+                db.executemany(statement, [(changes[name], *row) for row in rows])
+            db.execute("DELETE FROM reviews WHERE evaluation = ? AND COALESCE(tag, note, correction) IS NULL", (id,))
+
+    def cookie_secret(self) -> str:
+        """Signs the sign-in cookie. It is kept, so that a restart signs nobody out."""
+        with self._database.writing() as db:
+            db.execute("INSERT OR IGNORE INTO secrets VALUES ('cookie', ?)", (secrets.token_hex(32),))
+            return str(db.execute("SELECT value FROM secrets WHERE name = 'cookie'").fetchone()[0])
+
+
+def _link(row: sqlite3.Row) -> Link:
+    return Link.from_terms(row["terms"], row["token"], row["created"], bool(row["is_revoked"]))
+
+
+def _oldest_kept() -> float:
+    return time.time() - kept if (kept := settings.RETENTION_SECONDS.value) else 0
+
+
+def _check_quotas(db: sqlite3.Connection, visitor: Visitor, size: int) -> None:
+    query = "SELECT TOTAL(bytes * (owner = ?)), TOTAL(bytes) FROM files JOIN evaluations ON evaluation = evaluations.id"
+    own, everyones = db.execute(query, (visitor.owner,)).fetchone()
+    if 0 < (quota := settings.OWNER_QUOTA_BYTES.value) < own + size:
+        raise InputError(
+            f"This would take you over your {file_size(quota)} of storage. Delete something in the Library."
+        )
+    if 0 < settings.TOTAL_QUOTA_BYTES.value < everyones + size:
+        raise InputError("The server's storage is full. Delete something in the Library, or tell whoever runs it.")
+
+
+_store_at = cache(Store)
+
+
+def the_store() -> Store:
+    """The one in the data folder."""
+    return _store_at(settings.data_folder())
