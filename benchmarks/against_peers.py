@@ -80,7 +80,7 @@ def slices(rows: int, repeats: int) -> Iterator[Ratio]:
     codes = np.column_stack([_binned(frame[name]) for name in OTHER_COLUMNS])
     errors = ((frame["score"] >= 0.5) != frame["truth"]).to_numpy(float)
     their_seconds, their_slices = _on_arrays("sliceline", "sliceline_search", repeats, codes=codes, errors=errors)
-    searches = [timed_once(evalcore.evaluate(standard_csv(rows)).slice_records) for _ in rounds(repeats)]
+    searches = [timed_once(evalcore.evaluate(standard_csv(rows)).weak_slices().to_dict) for _ in rounds(repeats)]
     theirs = [sorted(OTHER_COLUMNS[place] for place in found) for found in their_slices[:1]]
     own = [sorted(found["columns"]) for found in searches[-1][1][:1]]
     if theirs != own:  # only a remark: the two rank slices by different measures

@@ -20,7 +20,7 @@ def intervals(rows: int, repeats: int) -> Iterator[Ratio]:
     csv = standard_csv(rows)
 
     def intervals_alone() -> float:
-        evaluation = evalcore.evaluate(csv)
+        evaluation = load([csv])
         estimates = [evaluation.metric(key) for key in evaluation.catalogue]
         estimates += [
             evaluation.metric(k, label) for k in evaluation.class_catalogue for label in evaluation.rows.classes

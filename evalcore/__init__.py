@@ -17,4 +17,5 @@ def __getattr__(name: str) -> Any:
     """Imports on first use, so that `evalcore --help` and `tally` load only what they need."""
     if name not in __all__:
         raise AttributeError(f"module 'evalcore' has no attribute {name!r}")
-    return getattr(import_module("evalcore.tallying" if name == "tally" else "evalcore.api"), name)
+    module = {"AmbiguousError": "errors", "InputError": "errors", "tally": "tallying"}.get(name, "api")
+    return getattr(import_module(f"evalcore.{module}"), name)

@@ -1,16 +1,22 @@
 """The functions that programs call."""
 
+import doctest
+import inspect
 import json
 
 import numpy as np
 import pandas as pd
+import plotly.graph_objects as go
 import polars as pl
 import pyarrow as pa
 import pytest
 from sklearn import metrics
 
 import evalcore
+from evalcore import api
 from evalcore.cli import main
+from evalcore.options import OPTIONS
+from tests import simulated
 
 random = np.random.default_rng(3)
 ROWS = 200
@@ -169,3 +175,44 @@ def test_the_command_line_gives_the_same_object(tmp_path, capsys):
     assert (
         json.loads(capsys.readouterr().out) == evalcore.evaluate(FRAME, where="w>1", by="kind", threshold=0.4).to_dict()
     )
+
+
+def test_the_keywords_are_the_options_and_each_is_typed():
+    parameters = inspect.signature(evalcore.evaluate).parameters | inspect.signature(evalcore.compare).parameters
+    assert parameters.keys() - {"data"} == OPTIONS.keys()
+    assert all(one.annotation is not one.empty for one in parameters.values())
+
+
+def test_a_mistyped_keyword_gets_the_nearest_one():
+    with pytest.raises(TypeError, match=r"no keyword 'treshold'\. Did you mean 'threshold'"):
+        evalcore.evaluate(FRAME, treshold=0.3)
+
+
+def test_the_docstrings_examples_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    failed, attempted = doctest.testmod(api)
+    assert (failed, attempted) == (0, 5)
+
+
+def test_every_result_has_its_json_a_frame_and_figures():
+    frame = simulated.binary()
+    one = evalcore.evaluate(frame, model="score_a")
+    for result, title in (
+        (one, "Confusion matrix"),
+        (one.best_threshold(cost_fp=1, cost_fn=4), "ROC"),
+        (one.weak_slices(), "region = south"),
+        (one.groups("region"), "The metric in each group"),
+        (evalcore.compare(frame), "Paired differences"),
+        (evalcore.evaluate(simulated.regression(), model="pred_a"), "Residuals"),
+    ):
+        assert json.dumps(result.to_dict(), allow_nan=False)
+        assert len(result.to_frame())
+        assert isinstance(result.figures()[title], go.Figure)
+    assert one.to_frame().value["recall"] == one.metric("recall").value
+    assert json.loads(json.dumps(best := one.best_threshold()))["threshold"] == best.threshold
+
+
+def test_the_version_is_printed(capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["--version"])
+    assert capsys.readouterr().out == f"evalcore {evalcore.__version__}\n"

@@ -49,7 +49,7 @@ def test_an_option_that_would_do_nothing_is_refused_by_name(tmp_path, capsys, ta
     assert option in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("options", [{"by": "region"}, {"prevalence": 0.1}, {"min_recall": 0.9}, {"encoding": "big5"}])
+@pytest.mark.parametrize("options", [{"prevalence": 0.1}, {"min_recall": 0.9}, {"encoding": "big5"}])
 def test_a_comparison_refuses_what_it_cannot_use(options):
     with pytest.raises(evalcore.InputError, match="cannot be used here"):
         evalcore.compare(simulated.binary(), **options)

@@ -11,17 +11,18 @@ from sklearn import metrics
 from evalcore import evaluate
 from evalcore.analysis.errors.mistakes import RowFilter
 from evalcore.analysis.errors.reviews import Review, corrected, reviewed_table
-from evalcore.analysis.errors.row_table import as_csv
+from evalcore.analysis.errors.row_table import as_csv, mistake_table
 from evalcore.data.conditions import Condition
 from evalcore.metrics.catalogue import ACCURACY
 from tests import simulated
+from tests.analyses import analyse
 
 FRAME = simulated.binary()
 WRONG = FRAME[FRAME.actual != (FRAME.score_a >= 0.5)]
 
 
 def ids(evaluation, **filters):
-    return evaluation.mistake_table(RowFilter(**filters))["id"].to_pylist()
+    return mistake_table(evaluation, RowFilter(**filters))["id"].to_pylist()
 
 
 def test_mistakes_come_most_confident_first_with_all_their_columns():
@@ -52,12 +53,12 @@ def test_multilabel_mistakes_name_the_missed_and_the_extra():
     ],
 )
 def test_filters(filters, expected):
-    assert sorted(ids(evaluate(FRAME, model="score_a"), **filters)) == WRONG.id[expected].tolist()
+    assert sorted(ids(analyse(FRAME, model="score_a"), **filters)) == WRONG.id[expected].tolist()
 
 
 @pytest.mark.parametrize("column", ["amount", "region", "day"])
 def test_pages_of_a_sorted_selection_join_up(column):
-    selection = evaluate(FRAME, model="score_a").select(RowFilter(sort=column, descending=False))
+    selection = analyse(FRAME, model="score_a").select(RowFilter(sort=column, descending=False))
     pages = np.concatenate([selection.page(start, start + 50) for start in range(0, len(selection), 50)])
     assert pages.tolist() == WRONG.sort_values(column, kind="stable").id.tolist()
 
@@ -72,7 +73,7 @@ def test_a_planted_wrong_label_is_the_first_suspect():
 def test_a_download_runs_no_formula_and_keeps_numbers():
     texts = ["=1+1", "@SUM(A1)", "+cmd", "-2+3", "\t=x", "-3.5", "007"]
     frame = pd.DataFrame({"actual": ["=a", "b"] * 3 + ["b"], "predicted": ["b", "=a"] * 3 + ["=a"], "=note": texts})
-    exported = as_csv(evaluate(frame).mistake_table(RowFilter(), as_written=True)).decode("utf-8-sig")
+    exported = as_csv(mistake_table(analyse(frame), RowFilter(), as_written=True)).decode("utf-8-sig")
     header, *rows = csv.reader(io.StringIO(exported))
     assert (header[-1], rows[0][1]) == ("'=note", "'=a")
     assert [row[-1] for row in rows] == [f"'{text}" for text in texts[:5]] + texts[5:]
@@ -80,7 +81,7 @@ def test_a_download_runs_no_formula_and_keeps_numbers():
 
 @pytest.mark.parametrize("positive", ["1", "0"])
 def test_corrections_follow_the_row_through_a_filter_and_leave_the_original(positive):
-    evaluation = evaluate(FRAME, model="score_a", where="region=south").changed(positive=positive)
+    evaluation = analyse(FRAME, model="score_a", where="region=south").changed(positive=positive)
     missed = WRONG[(WRONG.actual == 1) & (WRONG.region == "south")].id[:7].tolist()
     reviews = {place: Review("wrong label", None, '"0"') for place in (0, *missed)}
     before = evaluation.metric("accuracy").value

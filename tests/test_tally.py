@@ -12,9 +12,9 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import evalcore
-from benchmarks.coarsening import DISTRIBUTIONS, simulated
 from evalcore import InputError, tallying
 from evalcore.cli import main
+from tests.score_shapes import DISTRIBUTIONS, simulated
 from tests.tally_cases import DOC, THRESHOLDS, assert_same_table, awkward_rows, doc_block
 
 ENGINES = {

@@ -14,7 +14,7 @@ FINITE = st.floats(allow_nan=False, allow_infinity=False)
         View,
         model=st.none() | st.text(),
         thresholds=st.lists(st.tuples(st.text(), st.text(), FINITE), max_size=3).map(tuple),
-        tuned=st.booleans(),
+        tuned=st.lists(st.text(), max_size=2).map(tuple),
         where=st.lists(st.text(), max_size=3).map(tuple),
         cost_fn=st.none() | st.just("amount") | st.floats(0, 1e9),
         min_recall=st.none() | st.floats(0, 1),

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks.simulations.runner import options, print_table
-from benchmarks.simulations.worlds import LARGE_ONLY, WORLDS, World
+from evalcore.analysis.thresholds.rule import decision_rule
 from evalcore.data.predictions import Predictions
 from evalcore.data.view import View
 from evalcore.metrics.catalogue import metrics_for
 from evalcore.options import AVERAGES
 from evalcore.stats.estimate import Estimate
+from tests.worlds import LARGE_ONLY, WORLDS, World
 
 POPULATION = 2_000_000  # rows on which the true values are measured
 MOST_SCORES = 30_000_000
@@ -20,7 +21,7 @@ SLOW = {"100 classes": 4}  # these get a fraction of the runs
 
 
 def estimates(rows: Predictions) -> dict[str, Estimate]:
-    summary = decide(rows, thresholds_for(rows, View()))
+    summary = decision_rule(rows, View()).apply(rows)
     found: dict[str, Estimate] = {}
     for key, metric in metrics_for(rows).items():
         if metric.per_class and rows.task != "binary":

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks.simulations.runner import options, print_table
-from benchmarks.simulations.worlds import WORLDS, World, dataset
 from evalcore.analysis.comparison.models import ModelComparison
+from evalcore.analysis.model import Analysis
 from evalcore.data.view import View
+from tests.worlds import WORLDS, World, dataset
 
 LIMIT = 6
 TUNED = {
@@ -22,7 +23,7 @@ def false_calls(world: World, rows: int, models: int, view: View, runs: int) -> 
     rng = np.random.default_rng(3)
     calls: Counter[str] = Counter()
     for _ in range(runs):
-        comparison = ModelComparison(dataset(world(rng, rows, models)), view)
+        comparison = ModelComparison(Analysis(dataset(world(rng, rows, models)), view))
         calls["verdict"] += any(verdict.outcome not in ("unclear", "untested") for verdict in comparison.verdicts)
         for key in comparison.catalogue:
             calls[key] += any(found.is_significant for found in comparison.differences(key).values())

@@ -9,12 +9,13 @@ import pyarrow as pa
 from numpy.random import Generator
 
 from benchmarks.simulations.runner import options, print_table
-from benchmarks.simulations.worlds import NO_TABLE, WORLDS, World, dataset
 from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.model import Analysis
 from evalcore.data.predictions import Predictions
 from evalcore.data.view import View
+from evalcore.tasks.binary import Binary
 from evalcore.util.arrays import Bools, Floats
+from tests.worlds import NO_TABLE, WORLDS, World, dataset
 
 ROWS = 20_000
 Columns = dict[str, Any]
@@ -56,7 +57,7 @@ def notes(rng: Generator, rows: int) -> Any:
 def classifier(rng: Generator, positive_rate: Floats, miss_rate: Floats, alarm_rate: Floats) -> Predictions:
     truth = rng.random(len(positive_rate)) < positive_rate
     predicted = truth ^ (rng.random(len(truth)) < np.where(truth, miss_rate, alarm_rate))
-    return Predictions("", "binary", ("0", "1"), NO_TABLE, truth.view(np.int8), predicted.view(np.int8))
+    return Binary("", ("0", "1"), NO_TABLE, truth.view(np.int8), predicted.view(np.int8))
 
 
 def comes_first(rng: Generator, names: set[str], rule: Callable[[Columns], Bools]) -> bool:
@@ -97,7 +98,7 @@ def heavy_weights(rng: Generator) -> bool:
 
 def equal_models(rng: Generator) -> bool:
     data = dataset(WORLDS["3 classes"](rng, 5_000, 2), columns(rng, 5_000))
-    return bool(ModelComparison(data, View()).worse_slices("m1").found)
+    return bool(ModelComparison(Analysis(data, View())).worse_slices("m1").found)
 
 
 NULL: dict[str, NullCase] = {

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import evalcore
+from evalcore.present.as_json import evaluation_json
 from tests import simulated
+from tests.analyses import analyse
 
 
 @pytest.fixture
@@ -26,14 +27,14 @@ def data():
 
 
 def evaluate(data, **options):
-    return evalcore.evaluate(data, truth="y", score="p", weight="w", **options)
+    return analyse(data, truth="y", score="p", weight="w", **options)
 
 
 def test_a_group_has_the_metrics_of_its_rows_alone(data):
-    groups = evaluate(data, by="region").to_dict()["groups"]
+    groups = evaluation_json(evaluate(data, by="region"))["groups"]
     assert list(groups) == ["isle", "north", "south", "(missing)"]
     for label, part in data.groupby(data.region.fillna("(missing)")):
-        assert groups[label]["metrics"] == evaluate(part, positive=1).to_dict()["metrics"]
+        assert groups[label]["metrics"] == evaluation_json(evaluate(part, positive=1))["metrics"]
 
 
 @pytest.mark.parametrize("column", ["region", "age", "stars", "day"])
@@ -65,7 +66,7 @@ def test_a_stray_date_does_not_merge_the_months():
     frame = simulated.binary().drop(columns="score_b")
     frame["day"] = (np.datetime64("2024-01-01") + (frame.id.to_numpy() % 366).astype("timedelta64[D]")).astype(str)
     frame.loc[3, "day"] = "1970-01-01"
-    titles = [group.title for group, _ in evalcore.evaluate(frame).groups("day")]
+    titles = [group.title for group, _ in analyse(frame).groups("day")]
     assert (len(titles), titles[:3]) == (13, ["Jan 1970", "Jan 2024", "Feb 2024"])
 
 
@@ -75,12 +76,12 @@ def test_a_stray_date_does_not_merge_the_months():
 )
 def test_months_and_weekdays_follow_the_calendar(values):
     frame = simulated.binary().drop(columns="score_b").assign(when=np.resize(values, 2_000))
-    assert [group.label for group, _ in evalcore.evaluate(frame).groups("when")] == values
+    assert [group.label for group, _ in analyse(frame).groups("when")] == values
 
 
 def test_a_numeric_code_that_fails_is_found_among_its_neighbours():
     frame = simulated.binary(20_000).drop(columns=["score_b", "region"]).assign(store=lambda rows: rows.id % 200)
     frame.loc[frame.store == 137, "score_a"] /= 100
-    evaluation = evalcore.evaluate(frame)
-    assert evaluation.slices().description[0] == "store = 137"
-    assert {g.label: e.value for g, e in evaluation.group_estimates("store", "fnr")}["137"] == 1
+    evaluation = analyse(frame)
+    assert evaluation.weak_slices().found[0].description == "store = 137"
+    assert {g.label: e.value for g, e in evaluation.by_group("store", "fnr").estimates}["137"] == 1

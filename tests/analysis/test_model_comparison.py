@@ -8,12 +8,15 @@ import pandas as pd
 import pytest
 
 import evalcore
-from benchmarks.simulations.worlds import WORLDS, dataset
 from evalcore.analysis.comparison.models import TUNED, ModelComparison
+from evalcore.analysis.model import Analysis
 from evalcore.analysis.requirements import unmet, unmet_by_challengers
 from evalcore.data.view import View
 from evalcore.errors import InputError
+from evalcore.present.as_json import comparison_json
 from evalcore.stats.tests import holm
+from tests.analyses import analyse
+from tests.worlds import WORLDS, dataset
 
 ROWS = 2_000
 
@@ -31,7 +34,7 @@ def data(rng):
 
 
 def compare(data, *models, **options):
-    return evalcore.compare(data, truth="y", model=list(models), **options)
+    return evalcore.compare(data, truth="y", model=list(models), **options).models
 
 
 def outcomes(comparison):
@@ -50,17 +53,17 @@ def outcomes(comparison):
 def test_a_model_with_shuffled_answers_loses_on_every_task(rng, world, key):
     good, twin = WORLDS[world](rng, 500, 2)
     shuffled = replace(twin.subset(rng.permutation(500)), truth=good.truth, weights=good.weights, positions=None)
-    comparison = ModelComparison(dataset([good, twin, shuffled]), View())
+    comparison = ModelComparison(Analysis(dataset([good, twin, shuffled]), View()))
     assert comparison.deciding_metric.key == key
     assert outcomes(comparison) == {"m1": "unclear", "m2": "worse"}
-    found = json.loads(json.dumps(comparison.to_dict(), allow_nan=False))
+    found = json.loads(json.dumps(comparison_json(comparison), allow_nan=False))
     for name, difference in found["pairs"][1]["differences"].items():
         before, after = (found["models"][model]["metrics"][name]["value"] for model in ("m0", "m2"))
         assert difference["value"] == pytest.approx(after - before)
 
 
 def test_fixed_and_broke(data):
-    (pair,) = compare(data, "old", "new").to_dict()["pairs"]
+    (pair,) = comparison_json(compare(data, "old", "new"))["pairs"]
     was_right, is_right = ((data[name] >= 0.5) == data.y for name in ("old", "new"))
     assert (pair["fixed"], pair["broke"]) == ((is_right & ~was_right).sum(), (was_right & ~is_right).sum())
 
@@ -76,7 +79,7 @@ def test_only_shared_rows_are_compared_or_required_of(data):
     gappy = data.assign(old=data.old.mask(data.index < 100), new=data.new.mask(data.index >= ROWS - 50))
     comparison, expected = compare(gappy, "old", "new"), compare(data[100:-50], "old", "new")
     assert (comparison.rows.size, comparison.left_out) == (ROWS - 150, 150)
-    assert comparison.to_dict()["pairs"] == expected.to_dict()["pairs"]
+    assert comparison_json(comparison)["pairs"] == comparison_json(expected)["pairs"]
     assert unmet_by_challengers(comparison, "recall>1") == unmet_by_challengers(expected, "recall>1")
 
 
@@ -101,7 +104,7 @@ def test_a_footing_matches_the_baseline(data, footing, amount):
 def test_the_cost_footing_gives_each_its_cheapest_threshold(data):
     costs = {"cost_fp": 1, "cost_fn": 5}
     for name, summary in compare(data, "old", "new", footing="cost", **costs).summaries.items():
-        assert summary.thresholds[1] == evalcore.evaluate(data, truth="y", score=name, **costs).choice().threshold
+        assert summary.thresholds[1] == analyse(data, truth="y", score=name, **costs).optimum().threshold
 
 
 @pytest.mark.parametrize("how", ["footing", "slider", "not probabilities"])
@@ -166,9 +169,9 @@ def test_requirements_of_a_comparison(data, models, condition, fails):
 
 
 def test_requirements_of_one_model():
-    evaluation = evalcore.evaluate(truth=[1] * 10 + [0] * 10, prediction=[1] * 9 + [0] * 11)
+    evaluation = analyse(truth=[1] * 10 + [0] * 10, prediction=[1] * 9 + [0] * 11)
     conditions = ["recall>=0.9", "recall >= 90%", "recall.high>0.95", "recall>0.9", "recall.low>=0.9"]
     assert [unmet(evaluation, condition) is None for condition in conditions] == [True, True, True, False, False]
-    assert "no row was predicted" in unmet(evalcore.evaluate(truth=[0, 1], prediction=[0, 0]), "precision>=0")
+    assert "no row was predicted" in unmet(analyse(truth=[0, 1], prediction=[0, 0]), "precision>=0")
     with pytest.raises(InputError, match="Cannot read"):
         unmet(evaluation, "recall=0.9")

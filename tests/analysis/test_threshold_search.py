@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import evalcore
 from evalcore.analysis.thresholds.sweep import sweep
 from evalcore.errors import InputError
+from evalcore.results import Evaluation
+from tests.analyses import analyse
 
 AIMS = {
     "f1": {},
@@ -34,15 +35,15 @@ def frame(seed, size=40):
 
 
 def evaluate(data, **options):
-    return evalcore.evaluate(data, truth="y", score="p", score_of=1, positive=1, **options)
+    return analyse(data, truth="y", score="p", score_of=1, positive=1, **options)
 
 
-def grade(data, threshold, aim, amounts):
+def grade(data, threshold, objective, amounts):
     """How far a threshold falls short of the floors, and then its merit."""
     positive, flagged = data.y.to_numpy() == 1, data.p.to_numpy() >= threshold
     count = data.n.to_numpy() * 1.0 if "count" in amounts else np.ones(len(data))
     sample_weight = count * (data.w.to_numpy() if "weight" in amounts else 1)
-    if rate := aim.get("prevalence"):
+    if rate := objective.get("prevalence"):
         sample_weight = (
             sample_weight
             * sample_weight.sum()
@@ -50,30 +51,32 @@ def grade(data, threshold, aim, amounts):
         )
     tp, fp, fn = (sample_weight[cell].sum() for cell in (positive & flagged, flagged & ~positive, positive & ~flagged))
     recall, precision = tp / (tp + fn), tp / (tp + fp) if tp else 0
-    short = max(aim.get("min_recall", 0) - recall, 0) + max(aim.get("min_precision", 0) - precision, 0)
-    short += np.inf if count[flagged].sum() > aim.get("max_flagged", np.inf) else 0
-    if "cost_fp" in aim:
-        alarm, miss = (data.amount.to_numpy() if aim[k] == "amount" else aim[k] for k in ("cost_fp", "cost_fn"))
+    short = max(objective.get("min_recall", 0) - recall, 0) + max(objective.get("min_precision", 0) - precision, 0)
+    short += np.inf if count[flagged].sum() > objective.get("max_flagged", np.inf) else 0
+    if "cost_fp" in objective:
+        alarm, miss = (
+            data.amount.to_numpy() if objective[k] == "amount" else objective[k] for k in ("cost_fp", "cost_fn")
+        )
         merit = -(sample_weight * np.where(positive, miss, alarm))[positive != flagged].sum()
-    elif ("min_recall" in aim) != ("min_precision" in aim) or "max_flagged" in aim:
-        merit = precision if "min_recall" in aim else recall
+    elif ("min_recall" in objective) != ("min_precision" in objective) or "max_flagged" in objective:
+        merit = precision if "min_recall" in objective else recall
     else:
-        square = aim.get("beta", 1) ** 2
+        square = objective.get("beta", 1) ** 2
         merit = (1 + square) * tp / ((1 + square) * tp + square * fn + fp)
     return -round(short, 9), merit
 
 
 @pytest.mark.parametrize("amounts", [{}, {"weight": "w"}, {"count": "n"}, {"weight": "w", "count": "n"}], ids=str)
-@pytest.mark.parametrize("aim", AIMS.values(), ids=AIMS)
-def test_the_search_agrees_with_brute_force(aim, amounts):
+@pytest.mark.parametrize("objective", AIMS.values(), ids=AIMS)
+def test_the_search_agrees_with_brute_force(objective, amounts):
     for seed in range(8):
         data = frame(seed)
-        optimum = evaluate(data, **amounts, **aim).optimum()
-        best = max(grade(data, threshold, aim, amounts) for threshold in [*data.p.unique(), np.inf])
-        assert grade(data, optimum.threshold, aim, amounts) == pytest.approx(best)
+        optimum = evaluate(data, **amounts, **objective).optimum()
+        best = max(grade(data, threshold, objective, amounts) for threshold in [*data.p.unique(), np.inf])
+        assert grade(data, optimum.threshold, objective, amounts) == pytest.approx(best)
         assert optimum.is_met == (best[0] == 0)
         assert optimum.good_range[0] <= optimum.threshold <= optimum.good_range[1]
-        if "cost_fp" in aim:
+        if "cost_fp" in objective:
             assert optimum.outcome.cost[0] == pytest.approx(-best[1])
 
 
@@ -113,7 +116,9 @@ def test_cross_fitting_scores_each_row_once(amounts):
 @pytest.mark.parametrize("factor", [1e-15, 1e12])
 def test_the_scale_of_the_weights_does_not_move_the_choice(factor):
     data = frame(3, 200)
-    plain, scaled = (evaluate(d, weight="w").best_threshold() for d in (data, data.assign(w=data.w * factor)))
+    plain, scaled = (
+        Evaluation(evaluate(d, weight="w")).best_threshold() for d in (data, data.assign(w=data.w * factor))
+    )
     assert scaled["threshold"] == plain["threshold"]
     assert scaled["on_new_rows"] == pytest.approx(plain["on_new_rows"])
 
@@ -127,4 +132,6 @@ def test_one_cost_alone_or_a_blank_cost_is_refused():
     with pytest.raises(InputError, match="both costs"):
         evaluate(data, cost_fp=1).optimum()
     with pytest.raises(InputError, match="row 2"):
-        evaluate(data.assign(amount=data.amount.mask(data.index == 1)), cost_fp=1, cost_fn="amount").best_threshold()
+        Evaluation(
+            evaluate(data.assign(amount=data.amount.mask(data.index == 1)), cost_fp=1, cost_fn="amount")
+        ).best_threshold()

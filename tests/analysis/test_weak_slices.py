@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import evalcore
+from tests.analyses import analyse
 
 ROWS = 6_000
 
@@ -31,7 +31,7 @@ def classified(data, rng, error_rate, positive_rate=0.4):
 
 
 def search(data, **options):
-    return evalcore.evaluate(data, truth="y", prediction="said", **options).weak_slices()
+    return analyse(data, truth="y", prediction="said", **options).weak_slices()
 
 
 def found_where(data, rng, inside):
@@ -43,7 +43,7 @@ def test_a_pair_is_found_with_its_true_rates_and_without_its_parents(data, rng):
     data = classified(data, rng, np.where(inside, 0.6, 0.1))
     (found,) = search(data).found
     wrong = data.y != data.said
-    assert (found.description, found.rows) == ("device = web and region = south", inside.sum())
+    assert (found.description, found.size) == ("device = web and region = south", inside.sum())
     assert found.share_of_errors == pytest.approx(wrong[inside].sum() / wrong.sum())
     for weakness, code in zip(found.weaknesses, (1, 0), strict=True):
         assert weakness.rate == pytest.approx(wrong[inside & (data.y == code)].mean())
@@ -142,7 +142,7 @@ def test_multiclass_uses_the_error_rate(data, rng):
 def test_counts_act_as_repeated_rows(data, rng):
     data = classified(data[["device", "region"]], rng, np.where(data.device == "web", 0.2, 0.1))
     (expected,), (found,) = search(data).found, search(data.value_counts().reset_index(), count="count").found
-    assert (found.description, found.rows) == (expected.description, expected.rows)
+    assert (found.description, found.size) == (expected.description, expected.size)
     assert vars(found.weaknesses[0]) == pytest.approx(vars(expected.weaknesses[0]))
 
 
@@ -163,7 +163,7 @@ def test_ids_and_restatements_are_left_out(data, rng):
         "odds": p / (1 - p),
         "band": pd.cut(p, [0, 0.3, 0.7, 1], labels=["low", "middle", "high"]),
     }
-    slices = evalcore.evaluate(data.assign(y=y, p=p, **restated), truth="y", score="p").weak_slices()
+    slices = analyse(data.assign(y=y, p=p, **restated), truth="y", score="p").weak_slices()
     assert (set(slices.left_out), slices.searched, slices.found) == (set(restated), list(data), [])
 
 

@@ -20,9 +20,7 @@ SECTIONS = (
     "all_differences",
     "confusion_change",
 )
-UNFOLDED = dict.fromkeys((*SECTIONS, "edit_models", "each_class", "class_curves", "filter_menu"), True) | {
-    "changed_rows": "Rows it broke"
-}
+UNFOLDED = dict.fromkeys((*SECTIONS, "edit_models", "each_class", "class_curves", "filter_menu"), True)
 
 
 def errors_of(app):
@@ -36,7 +34,10 @@ def test_every_page_draws_with_every_section_open(open_app, store, task, size, w
     id = save(store, simulated.TABLES[task]().head(size))
     link = store.share(OWNER, id, Link("Test", View(), columns=("region", "day"), with_rows="rows" in who))
     query = {"e": id} if who == "owner" else {"link": link.token}
-    for page, choices in [*((page, {}) for page in PAGES), ("results/slices", {"slices.tab": '"By group"'})]:
+    for page, choices in [
+        *((page, {"compare.rows": '"Rows it broke"'}) for page in PAGES),
+        ("results/slices", {"slices.tab": '"By group"'}),
+    ]:
         app = open_app(page, state=UNFOLDED, **query, **choices)
         assert errors_of(app) == []
         assert "Test" in text_of(app) or (who, page) == ("viewer", "results/mistakes")
@@ -152,7 +153,7 @@ def test_a_viewers_reset_goes_to_the_owners_threshold(open_app, store):
     assert "threshold 0.2" in text_of(labelled(app.button, "Reset the threshold").click().run())
 
 
-def test_the_labels_that_cannot_meet_an_aim_are_named(open_app, store):
+def test_the_labels_that_cannot_meet_an_objective_are_named(open_app, store):
     frame = simulated.multilabel()
     frame["prob_jazz"] = 1 - frame.prob_jazz
     app = open_app("results/threshold", state={"objective": True}, e=save(store, frame), min_precision="0.9")

@@ -29,11 +29,12 @@ def submit(app):
 @pytest.mark.parametrize("task", simulated.TABLES)
 def test_page_command_line_and_api_agree(open_app, tmp_path, capsys, task):
     path = simulated.written(simulated.TABLES[task]().drop(columns=["score_b", "pred_b"], errors="ignore"), tmp_path)
-    evaluation = evalcore.evaluate(path)
+    result = evalcore.evaluate(path)
+    evaluation = result.analysis
     main(["evaluate", str(path), "--json"])
     printed = json.loads(capsys.readouterr().out)
-    assert printed == evaluation.to_dict()
-    metrics = [evaluation.catalogue[key] for key in leading_keys(evaluation)]
+    assert printed == result.to_dict()
+    metrics = [evaluation.catalogue[key] for key in evaluation.rows.leading_metrics()]
     expected = {metric_label(evaluation, m): m.text(printed["metrics"][m.key]["value"]) for m in metrics}
     assert cards_of(upload(open_app(), (path.name, path.read_bytes()))) == expected
 

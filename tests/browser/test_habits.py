@@ -79,6 +79,19 @@ def test_downloads_and_links_hold_what_was_just_typed(opened, new_page):
     assert "For the link" in h.main_text(viewer)
 
 
+def test_share_keeps_the_chosen_columns_and_a_half_typed_expiry(opened):
+    page = opened("Share")
+    page.get_by_role("button", name="Clear all").click()
+    h.type_into(page, "textbox", "Note", "Kept")
+    h.go_to(page, "Overview")
+    h.go_to(page, "Share")
+    expect(page.get_by_role("textbox", name="Note")).to_have_value("Kept")
+    h.type_into(page, "combobox", "The link expires", "In 7")
+    page.keyboard.press("Tab")
+    h.press(page, "Create a link")
+    assert "no rows, with no other column · expires" in h.main_text(page)
+
+
 def test_a_typed_filter_narrows_the_dashboard(opened):
     page = opened()
     for column, role, box, text, said in (
@@ -101,8 +114,10 @@ def test_each_review_keeps_its_own_typed_cause_and_note(opened):
         expect(page.get_by_text("Review 1 row")).to_be_visible()
         h.settle(page)
         typing = [("combobox", "Cause", cause), ("textbox", "Note", note)]
-        for entry in typing[:: 1 if row % 2 else -1]:
+        for entry in typing[:: 1 if row else -1]:
             h.type_into(page, *entry)
+            if row == 2:
+                page.keyboard.press("Tab")
         page.locator("button:visible", has_text="Save the review").click()
         h.settle(page)
     saved = pd.read_csv(h.downloaded(page, "Export 3 reviewed rows"))

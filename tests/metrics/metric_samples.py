@@ -4,10 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.simulations import worlds
+from evalcore.analysis.thresholds.rule import decision_rule
 from evalcore.data.view import View
 from evalcore.metrics.catalogue import CATALOGUE
 from evalcore.options import AVERAGES
+from evalcore.tasks import TASKS
+from tests import worlds
 
 WORLDS = {
     "binary": worlds.binary(0.3, 1.2),
@@ -18,7 +20,8 @@ WORLDS = {
 CASES = [
     (metric, task, average)
     for metric in CATALOGUE
-    for task in metric.tasks
+    for task, kind in TASKS.items()
+    if issubclass(kind, metric.tasks)
     for average in (AVERAGES if metric.per_class and task != "binary" else ["macro"])
 ]
 CASE_NAMES = [f"{metric.key}-{task}-{average}" for metric, task, average in CASES]
@@ -37,7 +40,7 @@ def sample(task, seed=0, size=150, weighted=False):
 
 
 def summary_of(rows):
-    return decide(rows, thresholds_for(rows, View()))
+    return decision_rule(rows, View()).apply(rows)
 
 
 def estimate(metric, rows, average="macro", code=None):

@@ -8,15 +8,14 @@ from metric_samples import estimate, sample, summary_of
 from scipy import stats
 from sklearn.metrics import average_precision_score
 
-from benchmarks.simulations import worlds
 from evalcore.metrics.calibration import reliability
 from evalcore.metrics.catalogue import CATALOGUE
-from evalcore.stats import ranking
+from evalcore.stats import ranking, row_sample
 from evalcore.stats.intervals import share_interval
-from evalcore.stats.row_sample import row_sample
 from evalcore.stats.summary import Pairing
 from evalcore.stats.tests import holm, mcnemar
 from evalcore.util.arrays import bincount, largest, rising_order
+from tests import worlds
 
 BY_KEY = {metric.key: metric for metric in CATALOGUE}
 
@@ -147,7 +146,7 @@ def test_a_weighted_average_over_many_small_classes_allows_for_its_upward_bias(k
 
 def test_calibration_bins_are_closed_below_and_the_last_also_above():
     rows = replace(sample("binary"), truth=np.ones(6, np.int8), scores={1: np.array([0, 0.1, 0.3, 0.39, 0.9, 1])})
-    assert reliability(rows).rows.tolist() == [1, 1, 2, 2]
+    assert reliability(rows).sizes.tolist() == [1, 1, 2, 2]
 
 
 def test_a_calibrated_model_scores_the_ece_promised():

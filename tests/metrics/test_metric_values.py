@@ -10,6 +10,7 @@ from sklearn import metrics as sk
 import evalcore
 from evalcore.analysis.calibration import top_k_accuracy
 from evalcore.metrics.catalogue import CATALOGUE, f_score
+from evalcore.tasks.multiclass import Multiclass
 
 BY_KEY = {metric.key: metric for metric in CATALOGUE}
 
@@ -68,7 +69,7 @@ def test_value_matches_scikit_learn(metric, task, average, weighted):
 
 @pytest.mark.parametrize("task", ["multiclass", "multilabel"])
 @pytest.mark.parametrize(
-    "metric", [m for m in CATALOGUE if m.per_class and "multiclass" in m.tasks], ids=lambda m: m.key
+    "metric", [m for m in CATALOGUE if m.per_class and issubclass(Multiclass, m.tasks)], ids=lambda m: m.key
 )
 def test_each_class_matches_scikit_learn(metric, task):
     rows = sample(task, weighted=True)

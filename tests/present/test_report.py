@@ -5,7 +5,10 @@ import numpy as np
 import pytest
 
 import evalcore
-from evalcore import api
+from evalcore.analysis.privacy.audience import readers
+from evalcore.present.html import page_html
+from evalcore.present.sections.report import report_section
+from evalcore.workspace.ingest import load
 from tests import simulated
 
 SIX_MB = 6_000_000
@@ -13,7 +16,10 @@ SIX_MB = 6_000_000
 
 def report(frame, **options):
     with_rows, columns = options.pop("with_rows", False), options.pop("columns", None)
-    return report_html(*api.load([frame], **options), with_rows=with_rows, columns=columns)
+    analysis = load([frame], **options)
+    return page_html(
+        "T", report_section(readers(analysis.dataset, analysis.view, with_rows=with_rows, columns=columns))
+    )
 
 
 def content(html):

@@ -8,13 +8,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from evalcore import api
 from evalcore.data.column import Column
 from evalcore.data.roles import Roles
 from evalcore.data.table import Table
 from evalcore.reading.assemble import assemble
 from evalcore.reading.formats.files import read_table
 from evalcore.reading.formats.source import FileOptions, Source
+from evalcore.workspace.ingest import load
 
 _random = np.random.default_rng(7)
 ROWS = 60
@@ -105,7 +105,7 @@ def read_all(*contents, **options):
     sources = [source(content, f"file{number}.csv") for number, content in enumerate(contents)]
     if "truth_file" in options:
         options["truth_file"] = source(options["truth_file"], "key.csv")
-    dataset, _ = api.load(sources, **options)
+    dataset = load(sources, **options).dataset
     readings = {name: plain(rows) for name, rows in dataset.models.items()}
 
     file_options = FileOptions(**{name: options[name] for name in vars(FileOptions()) if name in options})

@@ -137,7 +137,7 @@ def test_no_pattern_takes_the_square_of_a_cells_length(tmp_path, cell, column):
     frame.loc[3, column] = CELLS[cell]
     path = simulated.written(frame.rename(columns={"score": "prediction"}), tmp_path)
     try:
-        assert evaluate(path, truth="actual").rows.size == 4
+        assert evaluate(path, truth="actual").to_dict()["rows"] == 4
     except InputError as error:
         assert column != "note", error
 
@@ -173,6 +173,6 @@ def test_a_class_or_group_may_weigh_next_to_nothing(scale):
 @pytest.mark.parametrize("picked", [["a|b", "c"], ["a", "b"], ["a|b"], ["d\\", "a"], ["e\\|f", "b"]])
 def test_a_filter_can_name_any_values(picked):
     values = ["a", "b", "a|b", "a |b", "c", "d\\", "e\\|f"]
-    table = evaluate({"actual": [0, 1] * 7, "predicted": [1] * 14, "kind": values * 2}).dataset.table
+    table = evaluate({"actual": [0, 1] * 7, "predicted": [1] * 14, "kind": values * 2}).analysis.dataset.table
     written = str(Condition.one_of(table["kind"], "=", picked))
     assert Condition.parse(written, table).matches(table).tolist() == [value in picked for value in values * 2]

@@ -1,8 +1,9 @@
-"""Whatever is thrown at the reader, the outcome is strict JSON or an InputError."""
+"""Whatever is thrown at the reader, the outcome is an InputError or a result that agrees with the cells."""
 
 import gzip
 import json
 
+import numpy as np
 import pandas as pd
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -111,25 +112,58 @@ def tables(draw, first=("actual", "label", "true_a"), second=("predicted", "scor
     return pd.DataFrame(zip(*columns, strict=True), columns=headers)
 
 
-def check(data, **options):
+def check(data, most_rows, **options):
+    """Returns the result, or None for a refusal."""
     try:
         result = evalcore.evaluate(data, **options).to_dict()
     except evalcore.InputError as error:
-        assert str(error).endswith((".", ")"))
-    else:
-        assert json.loads(json.dumps(result, allow_nan=False))["rows"] > 0
+        assert str(error).endswith(".")
+        return None
+    assert json.loads(json.dumps(result, allow_nan=False))["rows"] > 0
+    if not options.keys() & {"count", "weight"}:
+        assert result["rows"] <= most_rows
+        if result["task"] in ("binary", "multiclass"):
+            assert sum(count for row in result["confusion"].values() for count in row.values()) == result["rows"]
+    return result
 
 
 @seeded
 @given(tables(), st.sampled_from(",;\t"), OPTIONS)
 def test_odd_tables(frame, separator, options):
-    check(source(csv(frame, sep=separator)), **options)
+    check(source(csv(frame, sep=separator)), len(frame) + 1, **options)
 
 
 @seeded
 @given(tables(second=("id", "x", "true_b")), tables(first=("id", "x", "actual")), OPTIONS)
 def test_odd_pairs_of_files(answers, predictions, options):
-    check(source(predictions), truth_file=source(answers, "answers.csv"), **options)
+    check(source(predictions), len(answers) + 1, truth_file=source(answers, "answers.csv"), **options)
+
+
+ODD_NOTES = st.lists(st.sampled_from([*ODD, *(cell for kind in KINDS for cell in kind)]), min_size=12, max_size=12)
+
+
+@seeded
+@given(
+    ODD_NOTES, st.sampled_from(",;\t"), st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]), st.sampled_from([0, 1, 2])
+)
+def test_odd_cells_beside_sound_ones_change_nothing(notes, separator, encoding, quoting):
+    content = csv(FRAME.assign(note=notes), sep=separator, quoting=quoting).encode(encoding)
+    result = check(source(content), 12, encoding=encoding)
+    assert (result["rows"], result["metrics"]["accuracy"]["value"]) == (12, (K == PICK)[:12].mean())
+
+
+@seeded
+@given(st.integers(0, len(Y) - 1), st.sampled_from(ODD))
+def test_one_odd_score_is_named_or_leaves_the_other_rows_right(row, cell):
+    scores = [cell if place == row else str(score) for place, score in enumerate(P)]
+    try:
+        result = evalcore.evaluate(source({"id": IDS, "actual": Y, "score": scores}), threshold=0.5).to_dict()
+    except evalcore.InputError as error:
+        assert f"row {row + 1}" in str(error)
+    else:
+        right = np.delete((P >= 0.5) == Y, row).sum()
+        assert result["rows"] + result["rows_excluded"] == len(Y)
+        assert 0 <= result["confusion"]["0"]["0"] + result["confusion"]["1"]["1"] - right <= 1 - result["rows_excluded"]
 
 
 VALUES = st.recursive(
@@ -145,7 +179,7 @@ VALUES = st.recursive(
 @seeded
 @given(st.lists(st.fixed_dictionaries({"actual": VALUES, "score": VALUES}) | VALUES, max_size=4), st.booleans())
 def test_odd_json(records, as_lines):
-    check(source("\n".join(map(json.dumps, records)) if as_lines else json.dumps(records)))
+    check(source("\n".join(map(json.dumps, records)) if as_lines else json.dumps(records)), 20)
 
 
 FRAME = pd.DataFrame({"id": IDS, "actual": ANIMALS[K], "predicted": ANIMALS[PICK], **each("p_{}", M)})[:12]
@@ -164,7 +198,10 @@ FILES = [
     st.sampled_from(FILES), st.lists(st.tuples(st.floats(0, 1), st.integers(0, 3), st.binary(max_size=3)), max_size=4)
 )
 def test_damaged_bytes(content, edits):
+    whole = check(source(content), len(Y))
     for share, cut, inserted in edits:
         place = int(share * len(content))
         content = content[:place] + inserted + content[place + cut :]
-    check(source(content))
+    damaged = check(source(content), len(Y) + 3 * len(edits))
+    assert whole["rows"] in (12, len(Y))
+    assert edits or damaged == whole

@@ -133,5 +133,5 @@ def test_a_link_of_format_1_stops_offering_ids(tmp_path):
         token = db.execute("SELECT token FROM links").fetchone()[0]
     opened = Store(folder).open(STRANGER, None, token)
     assert "suspect" in opened.dataset.other_columns
-    assert not opened.disclosure.rows
+    assert not opened.audience.shows_rows
     assert "suspect" not in opened.analysis(View()).other_columns

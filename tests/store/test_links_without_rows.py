@@ -8,14 +8,18 @@ import pytest
 
 from evalcore import InputError, compare, evaluate, report
 from evalcore.analysis.errors.mistakes import RowFilter
-from evalcore.analysis.errors.residuals import residual_bins, trend
+from evalcore.analysis.errors.residuals import trend
+from evalcore.analysis.errors.row_table import mistake_table
 from evalcore.analysis.privacy.audience import default_columns
 from evalcore.data.roles import Roles
 from evalcore.data.view import View
 from evalcore.errors import WithheldError
+from evalcore.present.as_json import comparison_json
+from evalcore.present.sections.comparison import changes_sentence, model_table
 from evalcore.present.sections.thresholds import gains_sentence, optimum_headline
 from evalcore.present.slider import slider_data
 from evalcore.reading.assemble import assemble
+from evalcore.results import Evaluation
 from evalcore.workspace.access import Link
 from evalcore.workspace.store import Store
 from tests import simulated
@@ -69,16 +73,15 @@ def test_a_cost_column_never_steps_by_a_single_row(shared):
 
 def test_filters_and_cost_columns_of_the_viewers_own_are_dropped(shared):
     access = shared(simulated.binary(), OWNERS_VIEW)
-    view = access.allowed(View(where=("id=5", "nonsense"), cost_fp=0, cost_fn="amount"))
+    view = access.audience.allowed(View(where=("id=5", "nonsense"), cost_fp=0, cost_fn="amount"))
     assert (view.where, view.cost_fn) == (OWNERS_VIEW.where, None)
 
 
 def test_rows_are_withheld(shared):
     evaluation = shared(simulated.binary(), View()).analysis(View())
     for attempt in (
-        evaluation.mistakes,
+        lambda: mistake_table(evaluation, RowFilter()),
         lambda: evaluation.select(RowFilter()),
-        lambda: evaluation.common_values("region", 9),
     ):
         with pytest.raises(WithheldError):
             attempt()
@@ -96,9 +99,10 @@ def test_no_group_is_small_and_none_can_be_found_by_subtraction(shared, column):
 def test_bins_hold_ten_rows_or_none(shared):
     for frame in (simulated.binary(150), simulated.multiclass(150)):
         evaluation = shared(frame, View()).analysis(View())
-        assert shown_reliability(evaluation, evaluation.rows).rows.min() >= 10
-    bins = residual_bins(shared(simulated.regression(), View()).analysis(View()).rows, False)
-    for density in vars(bins).values():
+        assert evaluation.reliability(evaluation.rows).sizes.min() >= 10
+    bins = shared(simulated.regression(), View()).analysis(View()).residuals()
+    assert bins.points is None
+    for density in (bins.against_actual, bins.against_predicted, bins.histogram):
         assert density.counts[density.counts > 0].min() >= 10
 
 
@@ -111,7 +115,14 @@ def test_a_link_with_rows_offers_only_the_chosen_columns(shared):
     access = shared(simulated.binary(), OWNERS_VIEW, ("day",), with_rows=True)
     evaluation = access.analysis(View(where=("region=south", "day>=2025-02-01")))
     assert evaluation.view.where == ("amount>=10", "day>=2025-02-01")
-    assert list(evaluation.mistakes().columns) == ["Row", "Truth", "Predicted", "Outcome", "Score", "day"]
+    assert mistake_table(evaluation, RowFilter()).column_names == [
+        "Row",
+        "Truth",
+        "Predicted",
+        "Outcome",
+        "Score",
+        "day",
+    ]
     assert len(access.analysis(View()).select(RowFilter(search=simulated.MARKER))) == 0
     assert (evaluation.weak_slices().found, evaluation.weak_slices().withheld) == ([], 1)
     with pytest.raises(InputError, match="not shared"):
@@ -129,8 +140,8 @@ def test_a_viewer_is_not_told_that_the_owners_best_threshold_can_be_beaten(share
     view = View(**costs).with_threshold("score_a", "1", best["threshold"])
     evaluation = shared(frame, view).analysis(view)
     assert evaluation.optimum().threshold == best["threshold"]
-    assert evaluation.on_new_rows().cost[0] == best["on_new_rows"]["cost"]
-    assert evaluation.changed(cost_fp=31).on_new_rows() is None
+    assert evaluation.optimum().on_new_rows.cost[0] == best["on_new_rows"]["cost"]
+    assert evaluation.changed(cost_fp=31).optimum().on_new_rows is None
 
 
 def people(rows_each=12, size=40):
@@ -150,16 +161,19 @@ def people(rows_each=12, size=40):
         has_email=person % 2,
         customer_segment=np.array(["new", "loyal"])[person % 2],
         age=20 + person,
+        store_manager_name=first[person % 8],
+        team_member=first[person % 8],
+        handled=[f"{first[n % 8].lower()}.smith" for n in person],
     )
 
 
 def test_columns_that_may_identify_someone_are_left_out_unless_chosen(shared):
     plain = ("region", "amount", "day", "city_name", "has_email", "customer_segment", "age")
-    assert default_columns(evaluate(people()).dataset) == plain
+    assert default_columns(evaluate(people()).analysis.dataset) == plain
     for with_rows in (False, True):
         access = shared(people(), View(), with_rows=with_rows)
         assert access.analysis(View()).other_columns == plain
-        assert access.allowed(View(by="email")).by is None
+        assert access.audience.allowed(View(by="email")).by is None
         with pytest.raises(InputError, match="not shared"):
             access.analysis(View()).groups("email")
     assert len(shared(people(), View(), ("email",)).analysis(View()).groups("email")) == 40
@@ -177,11 +191,20 @@ def test_no_notice_names_a_row_to_a_reader(tmp_path, with_rows):
     assert "p0@example.org" in str(own.notices)
     assert "3 ids" in str(theirs.notices)
     assert "@" not in str(theirs.notices)
-    report(own, tmp_path / "report.html", with_rows=with_rows)
+    report(Evaluation(own), tmp_path / "report.html", with_rows=with_rows)
     assert "@example.org" not in (tmp_path / "report.html").read_text()
 
 
-@pytest.mark.parametrize(("where", "cause"), [("name=p3", "identify a person"), ("id<3", "under 10 rows")])
+@pytest.mark.parametrize(
+    ("where", "cause"),
+    [
+        ("name=p3", "a person"),
+        ("patient<=0", "a person"),
+        ("age=23", "a person"),
+        ("comment~late", "a person"),
+        ("id<3", "under 10"),
+    ],
+)
 def test_a_view_of_one_person_needs_its_rows_included(shared, tmp_path, where, cause):
     with pytest.raises(InputError, match=cause):
         shared(people(), View(where=(where,)))
@@ -195,9 +218,9 @@ def test_a_model_with_a_few_rows_is_withheld(shared):
     frame = simulated.binary()
     frame.loc[5:, "score_b"] = np.nan
     access = shared(frame, View())
-    for attempt in (access.analysis(View(model="score_b")), access.comparison(View())):
+    for attempt in (access.analysis(View(model="score_b")), access.audience.comparison(View())):
         with pytest.raises(WithheldError):
-            attempt.to_dict()
+            attempt.rows  # noqa: B018
 
 
 def salaries(size):
@@ -213,13 +236,13 @@ def test_no_two_groups_differ_by_a_few_rows(shared):
     depts, teams = ([set(g.rows.positions) for g, _ in evaluation.groups(name)] for name in ("dept", "team"))
     assert min(len(depts), len(teams)) >= 2
     assert all(len(dept ^ team) >= 10 for dept in depts for team in teams)
-    for _, estimate in evaluation.group_estimates("dept", "mae"):
+    for _, estimate in evaluation.by_group("dept", "mae").estimates:
         assert estimate.value % 10 == estimate.low % 10 == 0
 
 
 def test_averaged_points_are_too_coarse_to_subtract():
     frame = salaries(39)
-    with_last, without = (trend(evaluate(rows).rows).actual[0] for rows in (frame, frame[:-1]))
+    with_last, without = (trend(evaluate(rows).analysis.rows, 10).actual[0] for rows in (frame, frame[:-1]))
     assert with_last == pytest.approx(frame.actual.mean(), rel=0.02)
     assert abs(39 * with_last - 38 * without - frame.actual.iloc[-1]) > 1_000
 
@@ -227,14 +250,15 @@ def test_averaged_points_are_too_coarse_to_subtract():
 @pytest.mark.parametrize("footing", ["recall", "flagged", "cost"])
 def test_a_link_and_a_report_have_exactly_the_owners_numbers(shared, tmp_path, footing):
     frame = simulated.binary()
-    own = compare(frame, footing=footing, cost_fp=1, cost_fn="amount")
+    result = compare(frame, footing=footing, cost_fp=1, cost_fn="amount")
+    own = result.models
     access = shared(frame, own.view)
-    assert access.comparison(own.view).to_dict() == own.to_dict()
+    assert comparison_json(access.audience.comparison(own.view)) == result.to_dict()
     ours, theirs = own.analyses["score_a"], access.analysis(own.view)
     said = [optimum_headline(ours.optimum()), gains_sentence(ours)]
     assert [optimum_headline(theirs.optimum()), gains_sentence(theirs)] == said
     assert theirs.weak_slices().found == ours.weak_slices().found
-    report(own, tmp_path / "report.html")
+    report(result, tmp_path / "report.html")
     text = html.unescape((tmp_path / "report.html").read_text())
-    for expected in (*said, tables.changes_sentence(own, "score_b"), *tables.model_table(own, ["f1"])[2]):
+    for expected in (*said, changes_sentence(own, "score_b"), *model_table(own, ["f1"])[2]):
         assert expected in text

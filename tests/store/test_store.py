@@ -15,6 +15,7 @@ import pytest
 from evalcore import InputError, evaluate
 from evalcore.analysis.errors.reviews import Review
 from evalcore.data.view import View
+from evalcore.present.as_json import evaluation_json
 from evalcore.reading.assemble import assemble
 from evalcore.workspace.access import DeniedError, Link, SignInError, Visitor
 from evalcore.workspace.store import Store
@@ -36,7 +37,7 @@ def data_files(folder):
 @pytest.mark.parametrize("task", simulated.TABLES)
 def test_a_restart_gives_the_same_results(store, tmp_path, task):
     id = save(store, simulated.TABLES[task]())
-    before, after = (one.open(OWNER, id).analysis(View()).to_dict() for one in (store, Store(tmp_path)))
+    before, after = (evaluation_json(one.open(OWNER, id).analysis(View())) for one in (store, Store(tmp_path)))
     assert before == after
 
 
@@ -183,7 +184,8 @@ def test_a_process_killed_while_saving_loses_nothing(store, tmp_path):
     id = save(store, simulated.binary())
     kept = data_files(tmp_path)
     script = (
-        "import os, pathlib, shutil, sys; from evalcore.store import Store; from tests import saving, simulated\n"
+        "import os, pathlib, shutil, sys; from evalcore.workspace.store import Store\n"
+        "from tests import saving, simulated\n"
         "shutil.copyfileobj = lambda *_: os._exit(9)\n"
         "saving.save(Store(pathlib.Path(sys.argv[1])), simulated.binary())"
     )
@@ -236,7 +238,7 @@ def test_a_store_of_format_1_opens_whole(tmp_path):
     assert store.reviews(OWNER, entry.id) == {3: Review("wrong label", "He confessed", '"1"')}
     assert store.last_view(OWNER, entry.id) == View(model="B")
     answers = store.uploads(OWNER, entry.id)[0].source
-    assert evaluate(answers, truth="robber", score="suspect").rows.size == 10
+    assert evaluate(answers, truth="robber", score="suspect").analysis.rows.size == 10
     revoked, live = store.links(OWNER, entry.id)
     view = View(model="B", where=("suspect>=2",), cost_fp=1, cost_fn=5)
     assert revoked.is_revoked

@@ -14,6 +14,10 @@ from evalcore.data.roles import Roles
 from evalcore.data.table import Table
 from evalcore.reading.formats.files import read_table
 from evalcore.reading.formats.source import FileOptions
+from evalcore.tasks.binary import Binary
+from evalcore.tasks.multiclass import Multiclass
+from evalcore.tasks.multilabel import Multilabel
+from evalcore.tasks.regression import Regression
 from evalcore.util.arrays import Floats
 
 World = Callable[[Generator, int, int], list[Predictions]]
@@ -44,7 +48,7 @@ def binary(rate: float, gap: float, blind: float = 0) -> World:
             truth = (rng.random(rows) < rate).view(np.int8)
         seen = truth * (rng.random(rows) >= blind) if blind else truth
         scores = _probability(seen, _noises(rng, (rows,), models), gap, rate)
-        return [Predictions("", "binary", _names(2), NO_TABLE, truth, scores={1: score}) for score in scores]
+        return [Binary("", _names(2), NO_TABLE, truth, scores={1: score}) for score in scores]
 
     return draw
 
@@ -56,7 +60,7 @@ def multiclass(shares: list[float], gap: float) -> World:
         evidence = _noises(rng, (size, rows), models) + gap * (np.arange(size)[:, None] == truth)
         scores = softmax(gap * evidence + np.log(shares)[:, None], axis=1)
         return [
-            Predictions("", "multiclass", _names(size), NO_TABLE, truth, score.argmax(axis=0), dict(enumerate(score)))
+            Multiclass("", _names(size), NO_TABLE, truth, score.argmax(axis=0), dict(enumerate(score)))
             for score in scores
         ]
 
@@ -68,10 +72,7 @@ def multilabel(rates: list[float], gap: float) -> World:
         size, rate = len(rates), np.array(rates)[:, None]
         truth = np.where(rng.random(rows) < 0.3, rng.random(rows), rng.random((size, rows))) < rate  # labels cluster
         scores = _probability(truth, _noises(rng, (size, rows), models), gap, rate)
-        return [
-            Predictions("", "multilabel", _names(size), NO_TABLE, truth.T, scores=dict(enumerate(score)))
-            for score in scores
-        ]
+        return [Multilabel("", _names(size), NO_TABLE, truth.T, scores=dict(enumerate(score))) for score in scores]
 
     return draw
 
@@ -84,7 +85,7 @@ def regression(degrees: float | None = None) -> World:
         errors = _noises(rng, (rows,), models)
         if degrees is not None:
             errors /= np.sqrt(rng.chisquare(degrees, rows) / degrees)
-        return [Predictions("", "regression", (), NO_TABLE, truth, truth + 0.5 + 3 * error) for error in errors]
+        return [Regression("", (), NO_TABLE, truth, truth + 0.5 + 3 * error) for error in errors]
 
     return draw
 
