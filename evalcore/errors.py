@@ -1,5 +1,6 @@
 """The ways in which input can fail, and remarks on input that did not."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -8,18 +9,18 @@ from dataclasses import dataclass
 class Question:
     """What stopped the work. `evidence` gives the cause and the cure in words that suit a form as well as a terminal.
 
-    `options` names those that would settle it, each with the values to choose from, or an example.
+    `options` names those that would settle it, each with the values to choose from, or an example. The
+    values of `map` go together.
     """
 
     evidence: str
     options: Mapping[str, Sequence[str]]
 
     def for_command_line(self) -> str:
-        flags = [
-            f"--{name.replace('_', '-')} {value}".strip()
-            for name, values in self.options.items()
-            for value in values or [""]
-        ]
+        flags = []
+        for name, values in self.options.items():
+            written = [f"--{name.replace('_', '-')} {shlex.quote(value)}" for value in values]
+            flags += [" ".join(written)] if name == "map" and values else written or [f"--{name.replace('_', '-')}"]
         return f"{self.evidence.removesuffix('.')} ({' or '.join(flags)})." if flags else self.evidence
 
 
@@ -45,10 +46,14 @@ class UndefinedError(Exception):
 
 @dataclass(frozen=True)
 class Notice:
-    """Something done to the input. `examples` holds values from single rows, so it can be withheld."""
+    """Something done to the input. `examples` holds values from single rows, so it can be withheld.
+
+    A warning stands with the opening summary.
+    """
 
     text: str
     examples: str = ""
+    is_warning: bool = False
 
     def __str__(self) -> str:
         return f"{self.text} {self.examples}".strip()

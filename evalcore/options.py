@@ -8,6 +8,8 @@ from dataclasses import dataclass
 AVERAGES = ("macro", "weighted", "micro")
 FOOTINGS = ("own", "recall", "flagged", "cost")
 BINS = ("values", "ranges", "day", "week", "month", "quarter", "year")
+UNANSWERED = ("wrong", "skip")
+MATRIX = ("rows", "columns")
 DATE_ORDERS = ("day-first", "month-first")
 
 
@@ -59,18 +61,25 @@ COLUMNS = (
     Option("score", "COL", "a score; repeated, one a class", "Scores: one column, or one for each class", True),
     Option("score_of", "LABEL|predicted", "whose score a lone column is", "The score is for"),
     Option("model", "COL", "a model's column, or NAME=COL,COL; repeats", repeats=True),
+    Option("correct", "COL", "the file only says whether each row was right; repeats", repeats=True),
     Option("truth_file", "FILE", "the answers lie in a file of their own", "File with the right answers"),
-    Option("id", "COL", "the column to join files on, or COL=COL; repeats", "Join the files on", True),
+    Option("id", "COL", "the column to join files on, COL=COL, or none; repeats", "Join the files on", True),
     Option("task", "TASK", "binary, multiclass, multilabel or regression", "Task"),
     Option("positive", "LABEL", "the positive class; among several, the one to set against the rest", "Positive class"),
-    Option("weight", "COL", "sample weights (never guessed)", "Sample weights"),
-    Option("count", "COL", "how many identical rows a row stands for", "How many rows each row stands for"),
+    Option("weight", "COL", "sample weights, or none", "Sample weights"),
+    Option("count", "COL", "how many identical rows a row stands for, or none", "How many rows each row stands for"),
 )
 LABELS = (
     Option("map", "OLD=NEW", "a predicted label or score column, and its class", "Means", True, _pair),
     Option("missing", "WORD", "a label that means no value; repeats", "Labels that mean “no value”", True),
     Option(
         "keep", "WORD", "a word such as NA that is a class; repeats", "Words such as NA that are real classes", True
+    ),
+    Option(
+        "unanswered", None, "rows with no predicted label (default wrong)", "Rows without an answer", choices=UNANSWERED
+    ),
+    Option(
+        "extract", "class|REGEX|none", "takes the label out of a longer answer", "Take the label out of each answer"
     ),
     Option("match_case", None, "Spam and spam are different classes", "Spam and spam are different classes"),
 )
@@ -79,6 +88,13 @@ FILE = (
     Option("sheet", "NAME", "the sheet of a workbook", "Sheet"),
     Option("header", "LINE", "the header's line, or 0 for none", "Header line (0 for none)", read=whole_number),
     Option("decimal", "MARK", "the decimal mark, . or , where 1,234 is in doubt", "Decimal mark", choices=(".", ",")),
+    Option(
+        "matrix",
+        None,
+        "the file is a confusion matrix, with the truth on these",
+        "A confusion matrix, with the truth on its",
+        choices=MATRIX,
+    ),
     Option("dates", None, "how to read 01/02/2024", "Dates such as 01/02/2024", choices=DATE_ORDERS),
 )
 VIEW = (

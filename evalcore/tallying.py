@@ -44,12 +44,15 @@ def tally(
     named = (truth, prediction, score, *([by] if isinstance(by, str) else by))
     keys = list(dict.fromkeys(name for name in named if name is not None))
     _check_columns(rows.collect_schema(), keys, score)
-    rows = rows.select(keys)
+    # Spark and DuckDB would take a dot in a name for a field of a table.
+    plain = {name: f"_tally_{place}" for place, name in enumerate(keys)}
+    rows = rows.rename(plain).select(list(plain.values()))
     totals = [nw.len().alias(COUNT)]
     if score is not None:
-        rows = _with_coarse_score(rows, score, digits)
+        rows = _with_coarse_score(rows, plain[score], digits)
         totals += [nw.col(_RAW).min().alias(_LOWEST), nw.col(_RAW).max().alias(_HIGHEST)]
-    table = _fetched(rows.group_by(keys).agg(totals).sort(keys, nulls_last=True))
+    counted = rows.group_by(*plain.values()).agg(totals).sort(*plain.values(), nulls_last=True)
+    table = _fetched(counted).rename(columns=dict(zip(plain.values(), keys, strict=True)))
     if score is not None:
         usable = table.dropna(subset=[name for name in (truth, prediction, score) if name is not None])
         table.attrs["auc_error_at_most"] = error = _auc_error_at_most(usable, truth, score)
@@ -93,8 +96,12 @@ def _with_coarse_score(rows: nw.LazyFrame[Any], score: str, digits: int) -> nw.L
     step = nearest * down / up
     side = (value > step).cast(nw.Float64) - (value < step).cast(nw.Float64)
     middle = (nearest + side / 2) * down / up
+    written = nw.col(score).cast(nw.Float64).fill_nan(None)
+    if rows.collect_schema()[score] == nw.Float32:  # as in a file, a float32 0.7 is 0.7
+        short = nw.when(written.abs() < 8).then(written.round(6)).otherwise(written.round(3))
+        written = nw.when(short.cast(nw.Float32) == nw.col(score)).then(short).otherwise(written)
     return (
-        rows.with_columns(nw.col(score).cast(nw.Float64).fill_nan(None).alias(_RAW))
+        rows.with_columns(written.alias(_RAW))
         .with_columns(nw.when(raw.is_finite()).then(raw).otherwise(0.0).alias(_FINITE))
         # The nudge gives the finer step wherever an inexact logarithm leaves the decade in doubt.
         .with_columns((digits - 1 - (distance.log(10) - 1e-9).floor()).cast(nw.Float64).alias(_DECIMALS))

@@ -34,7 +34,7 @@ def test_known_answer(case, guessing, capsys, monkeypatch):
     elif status == 2 and guessing and case["guess"] == "may ask":
         assert "--" in printed.err  # the question names the option that answers it
     else:
-        assert status == 0, printed.err
+        assert status == case.get("status", 0), printed.err
         result = json.loads(printed.out)
         for path, expected in case["expect"].items():
             assert look_up(result, path) == pytest.approx(expected, abs=case.get("tolerance", 1e-6)), path

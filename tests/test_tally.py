@@ -206,3 +206,11 @@ def test_the_example_in_the_docs(tmp_path, monkeypatch, capsys):
     command = re.search(r"`evalcore (evaluate tally\.parquet .*?)`", DOC)[1]
     assert main([*command.split(), "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["metrics"] == names["result"].to_dict()["metrics"]
+
+
+@each_engine
+def test_a_column_may_have_a_dot_in_its_name(engine):
+    rows = pa.table({"y.true": [1, 0, 1, 1], ".pred_1": [0.9, 0.2, 0.9, 0.4], "a.b": list("xxxy")})
+    table = evalcore.tally(engine(rows), truth="y.true", score=".pred_1", by="a.b")
+    assert list(table) == ["y.true", ".pred_1", "a.b", "count"]
+    assert table["count"].tolist() == [1, 1, 2]

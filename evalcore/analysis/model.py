@@ -49,7 +49,7 @@ class Analysis:
     def whole(self) -> Predictions:
         """The unfiltered rows, with the view's positive class."""
         rows = self.original
-        if self.view.positive is None or not rows.classes:
+        if self.view.positive is None or not rows.has_classes:
             return rows
         return rows.against_rest(rows.classes.index(find_class(self.view.positive, rows.classes)))
 

@@ -1,15 +1,19 @@
 """The `evalcore` command."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
 
-from evalcore.cli.arguments import parser
+from evalcore.cli.arguments import parser, with_values_attached
 from evalcore.errors import InputError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    options = vars(parser().parse_args(arguments))
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # redirected on Windows, it would lack − and ≥
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
+    options = vars(parser().parse_args(with_values_attached(sys.argv[1:] if arguments is None else arguments)))
     # Our dot products are short, and BLAS threads waiting for a busy core would take longer than the sums.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Arrow's own allocator holds on to the CSV parser's buffers, which adds a quarter to the peak.

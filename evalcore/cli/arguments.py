@@ -1,11 +1,24 @@
 """The commands, and which options each takes."""
 
+import re
 from argparse import ArgumentParser
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from evalcore import __version__
-from evalcore.options import COLUMNS, COMPARING, COSTS, FILE, GROUPING, LABELS, LIMITS, VIEW, Option, whole_number
+from evalcore.options import (
+    COLUMNS,
+    COMPARING,
+    COSTS,
+    FILE,
+    GROUPING,
+    LABELS,
+    LIMITS,
+    OPTIONS,
+    VIEW,
+    Option,
+    whole_number,
+)
 
 _SHARED = {
     "columns (what is left out is guessed; * stands for any text)": COLUMNS,
@@ -92,3 +105,15 @@ def parser() -> ArgumentParser:
             for option in options:
                 _add(group.add_argument, option)
     return top
+
+
+def with_values_attached(arguments: Sequence[str]) -> list[str]:
+    """argparse would take the -1=1 of “--map -1=1” for an option."""
+    valued = {f"--{option.name.replace('_', '-')}" for option in OPTIONS.values() if option.metavar}
+    found: list[str] = []
+    for argument in arguments:
+        if found and found[-1] in valued and re.match(r"-(?!-|[oh]$)", argument):
+            found[-1] += f"={argument}"
+        else:
+            found.append(argument)
+    return found

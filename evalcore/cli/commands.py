@@ -40,10 +40,7 @@ def _check_output(output: str, inputs: list[str | None]) -> Path:
 
 
 def _show(result: Result, as_json: bool, last_line: str = "") -> None:
-    if as_json:
-        return _show_json(result.to_dict())
-    encoding = sys.stdout.encoding or "utf-8"
-    return print(printable(f"{result}\n\n{last_line}".rstrip()).encode(encoding, "replace").decode(encoding))
+    _show_json(result.to_dict()) if as_json else print(printable(f"{result}\n\n{last_line}".rstrip()))
 
 
 def _say_reading(analysis: Analysis, *, with_notices: bool = True) -> None:

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalcore.data.dates import DateOrderError, parse_dates
-from evalcore.data.numbers import NotNumbersError, parse_numbers
+from evalcore.data.dates import DateOrderError, parse_dates, parse_hours
+from evalcore.data.numbers import NotNumbersError, are_versions, parse_numbers
 from evalcore.errors import AmbiguousError, InputError
 from evalcore.options import DATE_ORDERS
 from evalcore.util.arrays import Floats, Ints, bincount, spaced
@@ -133,7 +133,8 @@ class Column:
     def _numbers(self) -> Floats | NotNumbersError:
         """Not kept: unless the cells had to be parsed one by one, a second copy is not worth its memory."""
         if self.is_typed_number:
-            return self.cells.cast(pa.float64(), safe=False).to_numpy()
+            values = self.cells.cast(pa.float64(), safe=False).to_numpy()
+            return _as_written(values) if pa.types.is_float32(self.cells.type) else values
         found = self._parsed
         is_coded = pa.types.is_dictionary(self.cells.type)
         return found[self.levels.codes] if is_coded and not isinstance(found, NotNumbersError) else found
@@ -194,15 +195,17 @@ class Column:
     @cached_property
     def kind(self) -> Kind:
         if self.is_typed_number:
-            return "number"
+            return "text" if pa.types.is_integer(self.cells.type) and self._is_code else "number"
         if self.looks_numeric and self._sample_has_only_numbers and not isinstance(self._parsed, NotNumbersError):
             return "text" if self._is_code else "number"
         return "text" if self._days is None else "date"
 
     @property
     def _is_code(self) -> bool:
-        """Digits that a number would not keep: a postcode's leading zero, or the end of a long id."""
-        return bool(pc.any(pc.match_substring_regex(self.sample.levels.values, r"^(0\d+|\d{16,})$")).as_py())
+        """Digits that a number would not keep: a postcode's leading zero, the end of a long id, or the 0 of 3.10."""
+        levels = self.sample.levels
+        is_long = pc.any(pc.match_substring_regex(levels.values, r"^(0\d+|\d{16,})$")).as_py()
+        return bool(is_long) or (len(levels.values) <= len(self.sample) / 2 and are_versions(levels.texts))
 
     def quantities(self, indices: Ints | slice | None = None) -> Floats:
         """Numbers, or days since 1970 for dates. Asking for some rows spares converting the rest."""
@@ -222,6 +225,19 @@ class Column:
                 f"The dates in {quoted(self.name)} read both day-first and month-first. Say which.", dates=DATE_ORDERS
             )
         return self._days
+
+    @cached_property
+    def has_hours(self) -> bool:
+        """Whether these are dates with a time of day that varies."""
+        if self.is_typed_number or not pc.any(pc.match_substring_regex(self.sample.texts, r"\d:\d\d")).as_py():
+            return False
+        return self.sample.kind == "date" and len(parse_hours(self.sample.texts).drop_null().unique()) > 1
+
+    @cached_property
+    def hours(self) -> "Column":
+        """The hour of each time, on the clock that it was written by."""
+        name, is_typed = f"hour({self.name})", pa.types.is_timestamp(self.cells.type)
+        return Column(name, name, pc.hour(self.cells) if is_typed else parse_hours(self.texts), Spelling())
 
     def text(self, row: int) -> str:
         return str(self.cells.slice(row, 1).cast(pa.large_string())[0].as_py() or "").strip()
@@ -243,6 +259,13 @@ class Column:
         if isinstance(values, NotNumbersError):
             return False
         return not (np.abs(values) > 2**53).any() and bool(np.array_equal(values, np.floor(values), equal_nan=True))
+
+
+def _as_written(values: Floats) -> Floats:
+    """A float32 0.7 is 0.69999999, which a threshold of 0.7 would not flag."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        short = np.where(np.abs(values) < 8, values.round(6), values.round(3))
+        return np.where(short.astype(np.float32) == values, short, values)
 
 
 def _decoded(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:

@@ -6,6 +6,7 @@ from evalcore.data.predictions import Predictions
 from evalcore.data.roles import Roles
 from evalcore.data.table import Table
 from evalcore.errors import InputError
+from evalcore.util.cache import cached_property
 from evalcore.util.wording import listed, quoted
 
 
@@ -22,9 +23,11 @@ class Dataset:
     used: frozenset[str]
     reading: str
 
-    @property
+    @cached_property
     def other_columns(self) -> list[str]:
-        return [name for name in self.table.names if name not in self.used]
+        """A column of times brings one of its hours."""
+        others = [column for column in self.table if column.name not in self.used]
+        return [name for c in others for name in (c.name, *[f"hour({c.name})"] * c.has_hours)]
 
     def model(self, name: str | None) -> Predictions:
         if name is None:

@@ -1,4 +1,4 @@
-"""The usual spellings of a date. The time of day is ignored."""
+"""The usual spellings of a date. The time of day is read apart."""
 
 import numpy as np
 import pyarrow as pa
@@ -59,3 +59,10 @@ def parse_dates(texts: pa.Array, order: str | None) -> Floats | None:
 
 def date_text(day: float) -> str:
     return str(np.datetime64(int(day), "D"))
+
+
+def parse_hours(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    found = pc.extract_regex(texts, r"(?i)[T ,](?P<hour>\d\d?):\d\d[\d:.]* ?(?P<half>[ap]\.?m)?")
+    hours, half = pc.struct_field(found, "hour").cast(pa.int64()), pc.utf8_lower(pc.struct_field(found, "half"))
+    morning = pc.if_else(pc.equal(hours, 12), 0, hours)
+    return pc.if_else(pc.equal(half, ""), hours, pc.if_else(pc.starts_with(half, "p"), pc.add(morning, 12), morning))

@@ -2,10 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from decimal import Decimal
 
-from evalcore.data.numbers import MISSING_NUMBERS, MISSING_WORDS
+from evalcore.data.numbers import MISSING_NUMBERS, MISSING_WORDS, are_versions
 from evalcore.data.vocabulary import OPPOSITES
 from evalcore.errors import InputError
 from evalcore.util.wording import listed, quoted
@@ -37,9 +37,13 @@ def in_order(labels: Iterable[str]) -> list[str]:
     return sorted(set(labels), key=place)
 
 
-def rough_classes(texts: Iterable[str]) -> list[str]:
+def spellings(texts: Collection[str]) -> dict[str, str]:
+    return {text: text for text in texts} if are_versions(texts) else {text: canonical(text) for text in texts}
+
+
+def rough_classes(texts: Collection[str]) -> list[str]:
     """The classes as far as one column can tell them, for guessing."""
-    labels = {label.casefold(): label for label in map(canonical, texts)}
+    labels = {label.casefold(): label for label in spellings(texts).values()}
     real = {key: label for key, label in labels.items() if key not in MISSING_WORDS}
     plain = [label for key, label in real.items() if key not in MISSING_NUMBERS]
     if all(is_numeric(label) or label.casefold() in BOOLEANS for label in plain):

@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -98,3 +98,19 @@ def _mark_beside_thousands(texts: pa.Array, either: Bools) -> str | None:
 
 def _matches(texts: pa.Array, pattern: str) -> Bools:
     return pc.match_substring_regex(texts, pattern).fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def mark_beside_hundreds(columns: Iterable[Sequence[str]]) -> str | None:
+    """1.513 beside 950 is in thousands if some number ends in 0, as 1.510 does, and is otherwise in doubt."""
+    for cells in columns:
+        dotted = [cell for cell in cells if re.fullmatch(r"-?[1-9]\d?\.\d{3}", cell)]
+        if dotted and any(re.fullmatch(r"-?[1-9]\d\d", cell) for cell in cells):
+            return "," if any(cell.endswith("0") for cell in dotted) else "?"
+    return None
+
+
+def are_versions(texts: Collection[str]) -> bool:
+    """Whether 3.10 stands beside 3.1, as a later version and not as the same number."""
+    if len(texts) > 200 or not all(re.fullmatch(r"[1-9]\d?\.(0|[1-9]\d?)", text) for text in texts):
+        return False
+    return any(f"{text}0" in texts for text in texts)

@@ -15,6 +15,7 @@ from evalcore.util.arrays import Array, Bools, Floats, Ints, largest
 from evalcore.util.cache import cached_property, cached_recently
 from evalcore.util.wording import quoted
 
+NO_ANSWER = "(no answer)"
 ROUNDING = 1e-3  # how far a probability may stray outside 0–1
 
 
@@ -49,13 +50,17 @@ class Predictions(ABC):
     `scores` maps a class's code to its score, for the classes that have one; `confidence` is the score of whichever
     class was predicted. `positions` places each row in `table`, and None means all rows in order. `left_out` places
     the rows that lacked a value, and `strays` counts predictions for which the table has no row.
+
+    `other_answers` are never true, and so are no classes; their codes follow the classes'. `unscored` marks rows that
+    have neither an answer nor a real score, and `unmeasured` the labels whose truth is not known for a row.
     """
 
     task: ClassVar[str]
-    truth_holds: ClassVar[Literal["classes", "label sets", "numbers"]]
+    truth_holds: ClassVar[Literal["classes", "label sets", "numbers", "nothing"]]
     overview: ClassVar[tuple[str, ...]]  # the names of its sections
     positive: ClassVar[int | None] = None  # the one class that metrics are about, unless they average over all
     directions: ClassVar[tuple[str, ...]] = ()  # the error of saying too much, and of saying too little
+    has_baseline: ClassVar[bool] = True
     class_noun: ClassVar[str] = "Class"
     score_noun: ClassVar[str] = "Score"
 
@@ -73,6 +78,9 @@ class Predictions(ABC):
     left_out_counts: Floats = field(default_factory=lambda: np.empty(0))
     strays: int = 0
     notices: tuple[Notice, ...] = ()
+    other_answers: tuple[str, ...] = ()
+    unscored: Bools | None = None
+    unmeasured: Bools | None = None
     known_probabilities: bool | None = None  # a part of the rows looks no more like probabilities than the whole
 
     def __len__(self) -> int:
@@ -86,6 +94,34 @@ class Predictions(ABC):
     def size_of(self, which: Bools) -> int:
         """How many rows the marked ones stand for."""
         return int(np.count_nonzero(which) if self.counts is None else self.counts[which].sum())
+
+    @property
+    def answers(self) -> tuple[str, ...]:
+        return (*self.classes, *self.other_answers)
+
+    @cached_property
+    def is_unanswered(self) -> Bools:
+        if NO_ANSWER not in self.other_answers or self.predicted is None:
+            return np.zeros(len(self), bool)
+        return self.predicted == self.answers.index(NO_ANSWER)
+
+    @cached_property
+    def scored(self) -> Self:
+        """The rows that have real scores."""
+        if self.unscored is None or not self.unscored.any():
+            return self
+        if self.unscored.all():
+            raise UndefinedError("no row has a score")
+        return self.take(np.flatnonzero(~self.unscored))
+
+    @property
+    def listed_classes(self) -> list[str]:
+        return list(self.classes)
+
+    @property
+    def has_classes(self) -> bool:
+        """Whether there are classes to tell apart."""
+        return len(self.classes) > 1 or self.truth.ndim == 2
 
     @property
     def excluded(self) -> int:
@@ -121,7 +157,7 @@ class Predictions(ABC):
         return values if self.positions is None else values[self.positions]
 
     def subset(self, indices: Ints) -> Self:
-        arrays = ("truth", "predicted", "confidence", "weights", "counts")
+        arrays = ("truth", "predicted", "confidence", "weights", "counts", "unscored", "unmeasured")
         taken: dict[str, Any] = {
             name: _taken(values, indices) for name in arrays if (values := getattr(self, name)) is not None
         }
@@ -174,6 +210,9 @@ class Predictions(ABC):
     def is_true(self, code: int) -> Bools:
         return self.truth == code
 
+    def is_false(self, code: int) -> Bools:
+        return ~self.is_true(code) if self.unmeasured is None else ~(self.is_true(code) | self.unmeasured[:, code])
+
     def class_score(self, code: int) -> Floats:
         """What ranks the rows for one class."""
         return self.scores[code]
@@ -212,6 +251,9 @@ class Predictions(ABC):
     def decide(self, thresholds: dict[int, float]) -> Array:
         assert self.predicted is not None
         return self.predicted
+
+    def errs_towards(self, direction: str, truth: Array, predicted: Array) -> Bools:
+        return predicted > truth if direction == self.directions[0] else predicted < truth
 
     def row_errors(self, decisions: Decisions) -> Array:
         """How wrong each row is."""

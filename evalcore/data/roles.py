@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+NONE = "none"
 PREDICTED = "predicted"
 
 
@@ -31,6 +32,7 @@ class Roles:
 
     The truth, weight and count lie in the first file; `truth_apart` says that no model does. `label_map` renames
     labels and assigns score columns to classes. `missing` and `keep` overrule the rule for words such as NA.
+    For `weight`, `count`, `id` and `extract`, NONE says that there is none, where None leaves the question open.
     """
 
     truth: tuple[str, ...] = ()
@@ -45,6 +47,8 @@ class Roles:
     missing: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()
     match_case: bool = False
+    unanswered: str | None = None
+    extract: str | None = None
 
     @property
     def model_names(self) -> dict[str, str]:

@@ -43,6 +43,8 @@ class Table:
     def get(self, name: str) -> Column | None:
         if name in self._by_name:
             return self._by_name[name]
+        if name.startswith("hour(") and (timed := self._by_name.get(name[5:-1])) is not None:
+            return timed.hours if timed.has_hours else None
         wanted = folded(name)
         found = [column for column in self.columns if wanted in (folded(column.header), folded(column.name))]
         if len(found) > 1:

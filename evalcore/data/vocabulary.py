@@ -10,15 +10,23 @@ from evalcore.data.table import INDEX
 WORDS = {
     "truth": """true truth actual actuals obs observed observation target targets groundtruth ground gt gold
         reference expected answer answers real solution ytrue ytest truelabel
-        答案 實際 实际 真實 真实 真值 正解""",
-    "label": "label labels class classes y outcome category response tags 標籤 标签 類別 类别",
+        答案 實際 实际 真實 真实 真值 正解 実測 実績 정답 실제 ist istwert wahr wahrheit tatsächlich tatsaechlich réel
+        réelle reel vrai vraie observé vérité verdadero verdadera verdadeiro observado observada reale vero vera
+        osservato werkelijk rzeczywista gerçek факт истина истинный фактический""",
+    "label": """label labels class classes y outcome category response tags
+        標籤 标签 類別 类别 ラベル 레이블 라벨
+        klasse classe clase étiquette etiqueta etichetta rótulo метка класс""",
     "prediction": """pred preds predict predicted prediction predictions yhat hat ypred assigned scored estimate
-        estimated forecast fitted guess output 預測 预测""",
+        estimated forecast fitted guess output 預測 预测 予測 예측 vorhersage vorhergesagt prognose prédiction prédit
+        prédite predit prévision predicción prediccion predicho predicha previsto prevista previsão predição predito
+        predetto previsione voorspelling voorspeld predykcja tahmin прогноз предсказание""",
     "score": """score scores prob probs proba probas probability probabilities p confidence conf logit logits
-        likelihood propensity distribution yprob yscore 機率 概率 分數 分数 信心 置信度""",
+        likelihood propensity distribution yprob yscore phat 機率 概率 分數 分数 信心 置信度 確率 スコア 확률 점수
+        wahrscheinlichkeit konfidenz probabilité probabilidad probabilidade probabilità puntuación вероятность""",
     "rank": "top rank best first second third 1st 2nd 3rd",
     "id": "id ids key index idx uid uuid guid row rownames instance inst filename file path 編號 编号 序號 序号",
-    "filler": "is of for the value values test val valid validation raw 值 結果 结果",
+    "filler": """is of for the value values test val valid validation raw 値 值 結果 结果 값 wert valeur valor valore
+        значение""",
 }
 ROLE_OF_WORD = {word: role for role, words in WORDS.items() for word in words.split()}
 OUTPUT_ROLES = ("prediction", "score")
@@ -52,16 +60,23 @@ CALENDAR_PLACES = [
     {name[:size]: place for names in known for place, name in enumerate(names.split()) for size in (3, 4, 5, None)}
     for known in (_MONTHS, _WEEKDAYS)
 ]
+CORRECT_WORDS = frozenset(
+    {"correct", "iscorrect", "match", "em", "acc", "passed", "pass", "success", "richtig", "正確", "正确"}
+)
 # (negative, positive)
-OPPOSITES = (("0", "1"), ("-1", "1"), ("false", "true"), ("no", "yes"), ("negative", "positive"), ("neg", "pos"),
-             ("n", "y"), ("f", "t"), ("否", "是"))  # fmt: skip
+YES_AND_NO = (("0", "1"), ("-1", "1"), ("false", "true"), ("no", "yes"), ("negative", "positive"), ("neg", "pos"),
+              ("n", "y"), ("f", "t"), ("否", "是"), ("nein", "ja"), ("non", "oui"))  # fmt: skip
+OPPOSITES = (*YES_AND_NO, ("incorrect", "correct"), ("wrong", "right"), ("fail", "pass"))
+
 TOTAL_WORDS = re.compile(
     r"(grand |sub)?totals?|sum|summe|gesamt|mean|average|avg|count|合計|合计|總計|总计|小計|小计|平均", re.IGNORECASE
 )
 REMARK = re.compile(r"\s*(#\s|//|\(\d+ rows?.*\)\s*$|(source|notes?|exported|generated|end of)\b)", re.IGNORECASE)
 ANSWER_FILE_WORDS = frozenset({"solution", "truth", "gold", "answer", "answers", "labels", "actual", "actuals"})
 
-_CHINESE = "|".join(sorted((word for word in ROLE_OF_WORD if not word.isascii()), key=len, reverse=True))
+_CHINESE = "|".join(
+    sorted((word for word in ROLE_OF_WORD if re.match("[\u3040-\u9fff\uac00-\ud7af]", word)), key=len, reverse=True)
+)
 _WORD = re.compile(rf"{_CHINESE}|(?:(?!{_CHINESE})[^\W_])+")
 
 

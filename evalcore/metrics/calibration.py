@@ -41,6 +41,7 @@ class Reliability:
 
 @cached_recently
 def reliability(rows: Predictions, edges: tuple[float, ...] = TENTHS) -> Reliability:
+    rows = rows.scored
     stated, came_true = rows.claims()
     size = len(edges) + 1
     totals = np.zeros((6, size))

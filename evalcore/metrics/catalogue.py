@@ -15,7 +15,7 @@ from evalcore.metrics.metric import Metric
 from evalcore.metrics.rank_metric import RankMetric, delong_interval
 from evalcore.stats import ranking
 from evalcore.stats.counts import Counts
-from evalcore.tasks.binary import Binary
+from evalcore.tasks.binary import Binary, ManyClasses
 from evalcore.tasks.classification import Classification
 from evalcore.tasks.multiclass import Multiclass
 from evalcore.tasks.multilabel import Multilabel
@@ -25,7 +25,7 @@ from evalcore.util.wording import exact, listed, quoted
 
 BINARY = (Binary,)
 SINGLE_LABEL = (Binary, Multiclass)
-CLASSIFICATION = (Classification,)
+CLASSIFICATION = (Binary, ManyClasses)
 REGRESSION = (Regression,)
 
 
@@ -61,7 +61,7 @@ ACCURACY = CountMetric(
     label="Accuracy",
     meaning="The share of rows that are wholly right.",
     reading="It flatters a model when one class is much commoner.",
-    tasks=CLASSIFICATION,
+    tasks=(Classification,),
     top=lambda c: c.exact,
     bottom=lambda c: c.total,
     is_proportion=True,
@@ -150,8 +150,9 @@ CATALOGUE: tuple[Metric, ...] = (
         label="Specificity",
         meaning="Of the negative rows, the share that is rightly left alone.",
         tasks=BINARY,
-        top=lambda c: c.tn,
-        bottom=lambda c: c.tn + c.fp,
+        of_other_class=True,
+        top=lambda c: c.tp,
+        bottom=lambda c: c.actual,
         undefined="every row is truly {class}",
         is_proportion=True,
         among=(0,),
@@ -163,8 +164,9 @@ CATALOGUE: tuple[Metric, ...] = (
         label="Negative predictive value",
         meaning="Of the rows left unflagged, the share that is truly negative.",
         tasks=BINARY,
-        top=lambda c: c.tn,
-        bottom=lambda c: c.tn + c.fn,
+        of_other_class=True,
+        top=lambda c: c.tp,
+        bottom=lambda c: c.flagged,
         undefined="every row was predicted {class}",
         is_proportion=True,
         per_class=True,
@@ -190,8 +192,8 @@ CATALOGUE: tuple[Metric, ...] = (
         label="Hamming loss",
         meaning="The share of all yes-or-no decisions, one for each row and label, that are wrong.",
         tasks=(Multilabel,),
-        top=lambda c: (c.fp + c.fn).mean(-1),
-        bottom=lambda c: c.total,
+        top=lambda c: (c.fp + c.fn).sum(-1),
+        bottom=lambda c: (c.tp + c.fp + c.fn + c.tn).sum(-1),
         better="lower",
         is_share=True,
     ),

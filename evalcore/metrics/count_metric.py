@@ -24,6 +24,7 @@ class CountMetric(Metric):
 
     A proportion of rows gets Wilson's interval. `among` names the true classes, in a binary task, whose rows it is a
     share of; two models are then compared by McNemar's test. `over_true_classes` ignores classes that no row is in.
+    A binary metric `of_other_class` reads the negative class's counts, in which an answer that is no class is wrong.
     """
 
     top: Callable[[Counts], Floats]
@@ -32,6 +33,7 @@ class CountMetric(Metric):
     is_proportion: bool = False
     among: tuple[int, ...] = ()
     over_true_classes: bool = False
+    of_other_class: bool = False
 
     @property
     def uses_threshold(self) -> bool:
@@ -40,6 +42,9 @@ class CountMetric(Metric):
     def of(self, counts: Counts) -> Floats:
         return ratio(self.top(counts), self.bottom(counts))
 
+    def _of_class(self, counts: Counts, code: int) -> Counts:
+        return counts.of_class(1 - code if self.of_other_class else code)
+
     def _overall(self, counts: Counts, observed: Summary, average: str) -> Floats:
         """One value from counts with a class axis. Which classes count is settled on the observed rows."""
         if self.over_true_classes:
@@ -47,17 +52,17 @@ class CountMetric(Metric):
         if not self.per_class:
             return self.of(counts)
         if observed.rows.positive is not None:
-            return self.of(counts.of_class(observed.rows.positive))
+            return self.of(self._of_class(counts, observed.rows.positive))
         if average == "micro":
             return self.of(counts.pooled())
         is_defined = self.bottom(observed.counts) > 0
         values = np.nan_to_num(self.of(counts)) * is_defined
-        shares = counts.actual if average == "weighted" else observed.counts.is_present
+        shares = counts.actual if average == "weighted" else observed.counts.is_ever_true
         return ratio((values * shares).sum(-1), shares.sum(-1) * is_defined.any())
 
     def _estimate(self, summary: Summary, average: str, code: int | None) -> Estimate:
         def own(counts: Counts) -> Counts:
-            return counts if code is None else counts.of_class(code)
+            return counts if code is None else self._of_class(counts, code)
 
         value = float(self._overall(summary.counts, summary, average) if code is None else self.of(own(summary.counts)))
         if np.isnan(value):

@@ -51,6 +51,11 @@ class Metric(ABC):
         return _estimate(summary if self.uses_threshold else summary.rows, self, average, code, summary=summary)
 
     def difference(self, pairing: Pairing, average: str) -> Difference:
+        if self.needs_scores:
+            try:
+                pairing = pairing.scored
+            except UndefinedError as undefined:
+                return Difference(None, reason=str(undefined))
         before, after = (self.estimate(side, average) for side in (pairing.baseline, pairing.model))
         if before.value is None or after.value is None:
             return Difference(None, reason=before.reason or after.reason)
@@ -86,6 +91,6 @@ class Metric(ABC):
 @cached
 def _estimate(owner: object, metric: Metric, average: str, code: int | None, *, summary: Summary) -> Estimate:
     try:
-        return metric._estimate(summary, average, code)
+        return metric._estimate(summary.scored if metric.needs_scores else summary, average, code)
     except UndefinedError as undefined:
         return Estimate(None, reason=str(undefined))

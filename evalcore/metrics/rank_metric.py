@@ -131,7 +131,7 @@ class RankMetric(Metric):
             positive, negative = self._unbiased_influence(part.ranked, part.value)
             if average == "weighted":  # a positive row also adds to its class's share
                 positive = positive + (part.value - overall) / part.ranked.positive_above[0]
-            effects = part.share * np.concatenate([negative, positive])
+            effects = part.share * np.concatenate([negative, positive, [0]])
             for code in part.codes:
                 places = sample.places(rows, part.ranked, code)
                 for block in blocks(sample.size):

@@ -32,11 +32,12 @@ def confusion_json(summary: Summary) -> dict[str, dict[str, float]]:
         return {
             label: {c: _plain(getattr(summary.counts, c)[code]) for c in cells} for code, label in enumerate(classes)
         }
-    found = {label: dict.fromkeys(classes if len(classes) <= _MOST_DENSE_CLASSES else (), 0.0) for label in classes}
-    for truth, predicted, count in (
-        zip(*summary.cells.answers, summary.cells.sample_weight, strict=True) if classes else ()
-    ):
-        found[classes[truth]][classes[predicted]] = count
+    if not summary.rows.has_classes:
+        return {}
+    answers = summary.rows.answers
+    found = {label: dict.fromkeys(answers if len(answers) <= _MOST_DENSE_CLASSES else (), 0.0) for label in classes}
+    for truth, predicted, count in zip(*summary.cells.answers, summary.cells.sample_weight, strict=True):
+        found[classes[truth]][answers[predicted]] = count
     return {label: {other: _plain(count) for other, count in row.items()} for label, row in found.items()}
 
 
@@ -50,7 +51,8 @@ def evaluation_json(analysis: Analysis) -> dict[str, Any]:
         "task": rows.task,
         "rows": rows.size,
         "rows_excluded": rows.excluded,
-        "classes": list(rows.classes) if rows.positive is None else in_order(rows.classes),
+        "unanswered": rows.size_of(rows.is_unanswered),
+        "classes": rows.listed_classes if rows.positive is None else in_order(rows.classes),
         "positive": analysis.positive,
         "threshold": analysis.threshold,
         "notices": list(map(str, analysis.notices)),
@@ -58,7 +60,7 @@ def evaluation_json(analysis: Analysis) -> dict[str, Any]:
         "confusion": confusion_json(summary),
         "per_class": {
             label: {key: metric.estimate(summary, code=code).to_dict() for key, metric in per_class.items()}
-            for code, label in enumerate(rows.classes)
+            for code, label in enumerate(rows.classes if per_class else ())
         },
     }
     if rows.truth.ndim == 2:

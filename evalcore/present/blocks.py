@@ -78,11 +78,12 @@ class WeakSlice:
 
 @dataclass(frozen=True)
 class Folded:
-    """Detail that is worked out only when it is opened."""
+    """Detail that is worked out only when it is opened. A file or a terminal cannot wait, and skips it if slow."""
 
     key: str
     title: str
     blocks: Callable[[], "Section"]
+    is_slow: bool = False
 
 
 Block = Sentence | Cards | TextTable | Charts | Matrix | Slider | WeakSlice | Folded

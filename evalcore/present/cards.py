@@ -48,6 +48,8 @@ def top_k_cards(rows: Predictions) -> list[Card]:
 
 
 def _baseline(analysis: Analysis, metric: Metric) -> str:
+    if not analysis.rows.has_baseline:
+        return ""
     if metric.key == "ece" and analysis.metric("ece").value is not None:
         return f"A calibrated model would score {percent(reliability(analysis.rows).ece_if_calibrated)}"
     if metric is PRECISION and analysis.positive is not None:  # a guess that flags nothing has no precision

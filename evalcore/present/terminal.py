@@ -36,11 +36,11 @@ def _text(block: Block) -> str:
             return _table(beside.lines if label is not None else beside.lines[:11])
         case Matrix(found):
             labels = told_apart(found.labels, 14)
-            lines = [[label, *map(amount, row)] for label, row in zip(labels, found.counts.tolist(), strict=True)]
+            lines = [[label, *map(amount, row)] for label, row in zip(labels, found.counts.tolist(), strict=False)]
             return _table([["True ↓  Predicted →", *labels], *lines], "right")
         case WeakSlice(found, detail):
             return f"{found.description}\n{textwrap.indent(textwrap.fill(detail, _WIDTH), '   ')}"
-        case Folded(key, _, blocks) if key != "averages":  # those are an option here, and slow on many classes
+        case Folded(_, _, blocks, False):
             return as_text(blocks())
     return ""
 

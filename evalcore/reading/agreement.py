@@ -7,7 +7,7 @@ import numpy as np
 from evalcore.data.column import Column
 from evalcore.data.profile import profile
 from evalcore.data.roles import Roles
-from evalcore.data.table import folded
+from evalcore.data.table import INDEX, folded
 from evalcore.errors import InputError
 from evalcore.reading.joining import Aligned
 from evalcore.reading.labels.codebook import Codebook
@@ -27,8 +27,9 @@ def check_same_truth(files: Sequence[Aligned], number: int, roles: Roles) -> lis
         pairs = [(base[roles.truth[0]], column) for column in named[:1]]
     for ours, theirs in pairs:
         if len(indices := np.flatnonzero(_differ(ours, theirs))):
+            ids = base.get(file.keys[0][0]) if file.keys and file.keys[0][0] != INDEX else None
             shown = [
-                f"{f'id {base[file.keys[0][0]].text(row)}' if file.keys else f'row {row + 1:,}'} "
+                f"{f'row {row + 1:,}' if ids is None else f'id {ids.text(row)}'} "
                 f"({quoted(ours.text(row))} against {quoted(theirs.text(row))})"
                 for row in indices[:5].tolist()
             ]

@@ -9,51 +9,68 @@ from evalcore.data.column import Column
 from evalcore.data.dataset import Dataset
 from evalcore.data.labels import find_class
 from evalcore.data.predictions import Predictions
-from evalcore.data.roles import Model, Roles
-from evalcore.data.table import Table, folded
+from evalcore.data.roles import NONE, Model, Roles
+from evalcore.data.table import Table
 from evalcore.errors import AmbiguousError, InputError, Notice
+from evalcore.options import UNANSWERED
 from evalcore.reading.agreement import check_same_truth
 from evalcore.reading.arrays.multilabel import multilabel_arrays
-from evalcore.reading.arrays.outputs import Arrays, ModelArrays, ModelColumns, finite_numbers, regression_arrays
+from evalcore.reading.arrays.outputs import (
+    Arrays,
+    ModelArrays,
+    ModelColumns,
+    correctness_arrays,
+    finite_numbers,
+    regression_arrays,
+)
 from evalcore.reading.arrays.single_label import single_label_arrays
 from evalcore.reading.describe import describe
+from evalcore.reading.doubts import check_answered, check_truth, check_weights, check_wordings, counts_in
 from evalcore.reading.guessing.guess import Hints, best_reading
 from evalcore.reading.guessing.target import Target, seeks_one_class
 from evalcore.reading.joining import Aligned, align, side_by_side
+from evalcore.reading.labels.codebook import without_missing
+from evalcore.reading.labels.extraction import BY_CLASS, extracted
 from evalcore.reading.labels.label_sets import flags
 from evalcore.tasks import TASKS
 from evalcore.util.arrays import Bools, Floats
 from evalcore.util.wording import listed, plural, quoted
 
 
-def line_up(tables: Sequence[Table], ids: Sequence[str]) -> list[Aligned]:
-    return [Aligned(tables[0]), *(align(tables[0], other, ids) for other in tables[1:])]
+def line_up(tables: Sequence[Table], ids: Sequence[str], *, asks: bool = True) -> list[Aligned]:
+    return [Aligned(tables[0]), *(align(tables[0], other, ids, asks=asks) for other in tables[1:])]
 
 
-def assemble(tables: Sequence[Table], roles: Roles, hints: Hints | None = None) -> Dataset:
-    if roles.task not in (None, *TASKS):
-        raise InputError(f"The task must be {listed(TASKS, last='or')}, not {quoted(str(roles.task))}.")
-    files = line_up(tables, roles.id)
+def assemble(tables: Sequence[Table], roles: Roles, hints: Hints | None = None, *, asks: bool = True) -> Dataset:
+    """Unless it `asks`, the roles are taken as settled, as those of a saved evaluation are."""
+    for value, choices, what in ((roles.task, TASKS, "The task"), (roles.unanswered, UNANSWERED, "unanswered")):
+        if value not in (None, *choices):
+            raise InputError(f"{what} must be {listed(choices, last='or')}, not {quoted(str(value))}.")
+    files, base = line_up(tables, roles.id, asks=asks), tables[0]
     roles = best_reading(files, roles, hints or Hints())
-    truth = [tables[0][name] for name in roles.truth]
+    truth = [base[name] for name in roles.truth]
     columns = [_columns(model, files[model.file].table, truth) for model in roles.models]
+    if asks:
+        roles = _without_doubts(base, truth, columns, roles)
     copies = [check_same_truth(files, number, roles) for number in range(1, len(files))]
-    weights, scaling = _in_range(_amounts(tables[0], roles.weight, whole=False))
-    counts = _amounts(tables[0], roles.count, whole=True)
-    arrays = _arrays(truth, columns, roles, counts)
+    weight, count = (None if name == NONE and base.get(NONE) is None else name for name in (roles.weight, roles.count))
+    weights, scaling = _in_range(_amounts(base, weight, whole=False))
+    counts = _amounts(base, count, whole=True)
+    arrays = _arrays(truth, _with_labels_extracted(columns, truth, roles), roles, counts)
     table, renamed = side_by_side(files, roles.models)
     notices = [notice for file in files for notice in (*file.table.notices, *file.notices)]
-    if unused := unused_count(tables[0], roles):
-        notices.append(Notice(f"Each line counts as one row: {quoted(unused)} was not chosen as the count column."))
     shared = TASKS[arrays.task](
         "", tuple(arrays.classes), table, arrays.truth, weights=weights, counts=counts,
         notices=tuple(dict.fromkeys([*notices, *scaling, *arrays.notices])),
+        other_answers=tuple(arrays.other_answers), unmeasured=arrays.unmeasured,
     )  # fmt: skip
     gaps = [arrays.gaps, *(np.isnan(values) for values in (weights, counts) if values is not None)]
     models = {
         model.name: _predictions(replace(shared, name=model.name), found, gaps, files[model.file], roles)
         for model, found in zip(roles.models, arrays.models, strict=True)
     }
+    for rows in models.values() if asks and roles.unanswered is None else ():
+        check_answered(rows)
     first = next(iter(models.values()))
     roles = replace(
         roles,
@@ -61,19 +78,51 @@ def assemble(tables: Sequence[Table], roles: Roles, hints: Hints | None = None) 
         positive=None if first.positive is None else first.classes[first.positive],
         models=tuple(replace(m, score_of=found.score_of) for m, found in zip(roles.models, arrays.models, strict=True)),
     )
-    used = {*roles.truth, *(tables[0][name].name for name in (roles.weight, roles.count) if name is not None)}
+    used = {*roles.truth, *(base[name].name for name in (weight, count) if name is not None)}
     used |= {renamed[number][name] for number, names in enumerate(copies, start=1) for name in names}
     for model, found in zip(roles.models, columns, strict=True):
         used |= {renamed[model.file].get(column.name, "") for column in (*found.prediction, *found.scores)}
-    return Dataset(table, models, roles, frozenset(used), describe(roles, first, files))
+    return Dataset(
+        table, models, roles, frozenset(used), describe(replace(roles, weight=weight, count=count), first, files)
+    )
 
 
-def unused_count(table: Table, roles: Roles) -> str | None:
-    """A column that looks like a tally's counts. It is never applied unasked."""
-    found = next((column for column in table if folded(column.header) == "count"), None)
-    if found is None or roles.count is not None or found.name in (*roles.truth, roles.weight):
-        return None
-    return found.name if found.kind == "number" and found.is_whole and (found.numbers() >= 1).all() else None
+def _without_doubts(table: Table, truth: list[Column], models: list[ModelColumns], roles: Roles) -> Roles:
+    check_truth(truth, roles)
+    outputs = [column for model in models for column in (*model.prediction, *model.scores) if column in table.columns]
+    used = [column.name for column in (*truth, *outputs)] + [name for name in (roles.weight, roles.count) if name]
+    if roles.weight is None:
+        check_weights(table, used)
+    if roles.count is None and roles.weight in (None, NONE) and outputs:
+        roles = replace(roles, count=counts_in(table, [name for name in used if name != NONE], roles))
+    if (
+        roles.extract is None
+        and len(truth) == 1
+        and not roles.label_map
+        and Target(truth, roles.task).has_plain_classes
+    ):
+        for model in models:
+            for column in model.prediction[:1]:
+                check_wordings(column, truth[0])
+    return roles
+
+
+def _with_labels_extracted(models: list[ModelColumns], truth: list[Column], roles: Roles) -> list[ModelColumns]:
+    if (rule := roles.extract) is None or rule == NONE:
+        return models
+    target = Target(truth, roles.task, roles.missing)
+    if (
+        not truth
+        or not any(model.prediction for model in models)
+        or (rule == BY_CLASS and not target.has_plain_classes)
+    ):
+        raise InputError(
+            "Taking a label out of each answer needs a prediction column, and one true class a row.", extract=()
+        )
+    classes = target.classes if rule == BY_CLASS else []
+    return [
+        replace(model, prediction=[extracted(column, rule, classes) for column in model.prediction]) for model in models
+    ]
 
 
 def _columns(model: Model, table: Table, truth: list[Column]) -> ModelColumns:
@@ -114,13 +163,17 @@ def _in_range(weights: Floats | None) -> tuple[Floats | None, list[Notice]]:
 
 def _arrays(truth: list[Column], models: list[ModelColumns], roles: Roles, counts: Floats | None) -> Arrays:
     first = models[0]
-    task = Target(truth, roles.task).settle(first.prediction[0] if first.prediction else None, bool(first.scores))
+    answers = without_missing(first.prediction[0], roles.missing) if first.prediction else None
+    target = Target(truth, roles.task, roles.missing)
+    task = target.settle(answers, bool(first.scores), counts)
     holds = "classes" if task is None else TASKS[task].truth_holds
     if holds == "classes":
         return single_label_arrays(truth, models, roles, counts)
+    if holds == "nothing":
+        return correctness_arrays(str(task), len(first.prediction[0]), models, roles)
     if holds == "numbers":
         return regression_arrays(str(task), truth, models, roles.missing)
-    if roles.task is None and len(truth) > 1 and (np.sum([flags(c.sample) for c in truth], axis=0) == 1).all():
+    if roles.task is None and len(truth) > 1 and (np.sum([flags(c.sample) for c in target.columns], axis=0) == 1).all():
         raise AmbiguousError(
             "Every row has exactly one true label, so these could be classes or labels. Choose the task.",
             task=("multiclass", "multilabel"),
@@ -131,7 +184,9 @@ def _arrays(truth: list[Column], models: list[ModelColumns], roles: Roles, count
 def _predictions(
     shared: Predictions, arrays: ModelArrays, gaps: list[Bools], file: Aligned, roles: Roles
 ) -> Predictions:
-    rows = replace(shared, predicted=arrays.predicted, scores=arrays.scores, confidence=arrays.confidence)
+    rows = replace(
+        shared, predicted=arrays.predicted, scores=arrays.scores, confidence=arrays.confidence, unscored=arrays.unscored
+    )
     unusable = np.logical_or.reduce([*gaps, *arrays.gaps, *([] if file.found is None else [file.found < 0])])
     left_out = np.flatnonzero(unusable)
     counts = np.ones(len(left_out)) if rows.counts is None else np.nan_to_num(rows.counts[left_out], nan=1)
@@ -145,6 +200,9 @@ def _predictions(
     if len(left_out):
         said = f"Left out {plural(counts.sum(), 'row')} without a truth, prediction or score."
         rows = replace(rows, notices=(*rows.notices, Notice(said)))
+    if unscored := int(counts[~np.logical_or.reduce(gaps)[left_out]].sum()):
+        said = f"The model gave nothing to score on {plural(unscored, 'row')} that have a truth, so they are left out."
+        rows = replace(rows, notices=(*rows.notices, Notice(said, is_warning=True)))
     if (
         rows.positive is None
         and rows.truth_holds == "classes"

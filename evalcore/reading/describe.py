@@ -10,6 +10,9 @@ from evalcore.util.wording import listed, plural, quoted
 
 def describe(roles: Roles, rows: Predictions, files: Sequence[Aligned]) -> str:
     parts = [f"truth in {listed(roles.truth, 2)}" + (f" of {files[0].table.name}" if len(files) > 1 else "")]
+    if not roles.truth:
+        columns = dict.fromkeys(model.prediction[0] for model in roles.models)
+        return f"Read as {rows.describe()}, from {listed(columns, 3)}."
     if len(roles.models) == 1:
         parts += _outputs(roles.models[0])
     else:

@@ -9,10 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalcore.data.column import Column
+from evalcore.data.column import Column, Spelling
 from evalcore.data.profile import profile
-from evalcore.data.roles import Model
+from evalcore.data.roles import NONE, Model
 from evalcore.data.table import INDEX, Table, folded
+from evalcore.data.vocabulary import OUTPUT_ROLES
 from evalcore.errors import AmbiguousError, InputError, Notice
 from evalcore.util.arrays import Ints
 from evalcore.util.wording import listed, plural, quoted
@@ -36,8 +37,11 @@ def stem(table: Table) -> str:
     return PurePath(table.name.removesuffix(".gz")).stem or table.name
 
 
-def align(base: Table, other: Table, ids: Sequence[str]) -> Aligned:
-    pairs = [_named_key(base, other, name) for name in ids] or _guess_keys(base, other)
+def align(base: Table, other: Table, ids: Sequence[str], *, asks: bool = True) -> Aligned:
+    by_position = tuple(ids) == (NONE,) and base.get(NONE) is None
+    pairs = [] if by_position else [_named_key(base, other, name) for name in ids] or _guess_keys(base, other)
+    if not pairs and not by_position:
+        pairs = _keys_by_their_values(base, other, asks=asks)
     if not pairs:
         if len(base) != len(other):
             raise AmbiguousError(
@@ -45,10 +49,11 @@ def align(base: Table, other: Table, ids: Sequence[str]) -> Aligned:
                 "id column. Name the column to join on, or give both files the same rows.",
                 id=(),
             )
-        _check_unshuffled(base, other)
+        if not by_position:
+            _check_unshuffled(base, other)
         return Aligned(other, notices=(Notice("The files share no id, so their rows were paired by position."),))
     keys = tuple((left.name, right.name) for left, right in pairs)
-    left, right = _keys(pairs)
+    left, right = _matching_keys(pairs)
     if left.equals(right):
         if not ids and len(pairs[0][0].sample.levels.values) < len(pairs[0][0].sample):
             _check_unshuffled(base, other)
@@ -97,6 +102,8 @@ def _named_key(base: Table, other: Table, name: str) -> _KeyPair:
     """`a=b` joins the first file's a to the other's b."""
     left, _, right = (name, "", name) if base.get(name) is not None else name.partition("=")
     try:
+        if left == INDEX and None in (base.get(INDEX), other.get(INDEX)):
+            return _index_of(base), _index_of(other)
         return base[left], other[right if other.get(right) is not None else left]
     except InputError as error:
         raise AmbiguousError(
@@ -140,6 +147,43 @@ def _keys_of_different_names(base: Table, other: Table) -> list[_KeyPair]:
     return overlapping
 
 
+def _keys_by_their_values(base: Table, other: Table, *, asks: bool) -> list[_KeyPair]:
+    """Columns of any name that all but identify the rows of both files, with mostly the same values."""
+
+    def candidates(table: Table) -> list[Column]:
+        named = [
+            c for c in table.columns[:_MOST_TRIED] if profile(c).role not in ("truth", *OUTPUT_ROLES) and _may_be_key(c)
+        ]
+        return [c for c in named if len(table.columns) > 1 and len(c.sample.levels.values) >= 0.9 * len(c.sample) > 4]
+
+    pairs = [pair for pair in product(candidates(base), candidates(other)) if not all(map(_is_counter, pair))]
+    # Whole numbers in the same order tell nothing, and may be each file's answers.
+    found = [
+        pair for pair in pairs if _overlap([pair]) and (pair[0].kind != "number" or profile(pair[0]).role != "label")
+    ]
+    found.sort(key=lambda pair: (pair[0].kind == "number", folded(pair[0].header) != folded(pair[1].header)))
+    if found and (asks or _identifies([found[0]])):
+        return found[:1]
+    for table in (base, other) if asks and len(base) == len(other) else ():
+        index = table.get(INDEX)
+        if (
+            index is not None
+            and index.kind == "number"
+            and not _is_counter(index)
+            and np.array_equal(np.sort(index.numbers()), np.arange(len(table)))
+        ):
+            raise AmbiguousError(
+                f"The index of {table.name} is shuffled, and the other file has none. Say whether that index numbers "
+                "the other file's rows, or the rows pair by position.",
+                id=(INDEX, NONE),
+            )
+    return []
+
+
+def _index_of(table: Table) -> Column:
+    return table.get(INDEX) or Column(INDEX, INDEX, pa.chunked_array([np.arange(len(table))]), Spelling())
+
+
 def _check_unshuffled(base: Table, other: Table) -> None:
     """An input that both files hold, in another order, shows that position means nothing."""
     if min(len(base.columns), len(other.columns)) < 2:
@@ -176,8 +220,24 @@ def _is_counter(column: Column) -> bool:
 
 
 def _overlap(key: list[_KeyPair]) -> bool:
-    left, right = _keys(key)
-    return bool(2 * pc.sum(pc.is_in(left, right)).as_py() >= min(len(left), len(right)))
+    return _mostly_shared(*_matching_keys(key))
+
+
+def _mostly_shared(left: pa.Array, right: pa.Array) -> bool:
+    return bool(2 * pc.sum(pc.is_in(left, right, skip_nulls=True)).as_py() >= min(len(left), len(right)))
+
+
+def _matching_keys(pairs: list[_KeyPair]) -> tuple[pa.Array, pa.Array]:
+    """File names match without their folders and extensions, where they do not match with them."""
+    left, right = _keys(pairs)
+    if pa.types.is_integer(left.type) or not any(map(_holds_file_names, (left, right))) or _mostly_shared(left, right):
+        return left, right
+    bare = [pc.replace_substring_regex(side, r"^.*[/\\]|\.[A-Za-z]\w{1,3}$", "") for side in (left, right)]
+    return (bare[0], bare[1]) if _mostly_shared(*bare) else (left, right)
+
+
+def _holds_file_names(keys: pa.Array) -> bool:
+    return bool(pc.any(pc.match_substring_regex(keys[:20], r"[/\\]|\.[A-Za-z]\w{1,3}$")).as_py())
 
 
 def _keys(pairs: list[_KeyPair]) -> tuple[pa.Array, pa.Array]:

@@ -53,7 +53,7 @@ def _with_prior(observed: Cells) -> Cells:
         marks = marks if len(marks) else np.eye(observed.classes, dtype=bool)
         right, wrong = np.vstack([marks, marks & False]), np.vstack([marks & False, marks])
     else:
-        right = np.unique(np.concatenate(observed.answers))
+        right = np.unique(observed.answers[0])
         right = right if len(right) > 1 else np.union1d(right, (right + 1) % observed.classes)
         wrong = np.roll(right, 1)
     models = range(1, len(observed.answers))
@@ -68,4 +68,7 @@ def _with_prior(observed: Cells) -> Cells:
         np.append(observed.sample_weight, added * weight),
         np.append(observed.squared_weight, added * weight**2),
     )
-    return Cells(observed.classes, answers, sample_weight, squared_weight, np.append(observed.repeats, added))
+    unmeasured = None if observed.unmeasured is None else np.pad(observed.unmeasured, ((0, len(added)), (0, 0)))
+    return Cells(
+        observed.classes, answers, sample_weight, squared_weight, np.append(observed.repeats, added), unmeasured
+    )

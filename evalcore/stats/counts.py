@@ -9,7 +9,7 @@ from evalcore.util.arrays import Bools, Floats
 class Counts:
     """Each class against the rest. Where there are several classes they lie along the last axis.
 
-    `exact` counts the rows on which every label is right.
+    `exact` counts the rows on which every label is right, and `total` all rows.
     """
 
     tp: Floats
@@ -17,10 +17,11 @@ class Counts:
     fn: Floats
     tn: Floats
     exact: Floats
+    total: Floats
 
     @classmethod
     def binary(cls, tp: Floats, fp: Floats, fn: Floats, tn: Floats) -> "Counts":
-        return cls(tp, fp, fn, tn, tp + tn)
+        return cls(tp, fp, fn, tn, tp + tn, tp + fp + fn + tn)
 
     @property
     def actual(self) -> Floats:
@@ -31,13 +32,8 @@ class Counts:
         return self.tp + self.fp
 
     @property
-    def total(self) -> Floats:
-        """All rows, for counts with a class axis."""
-        return self.tp[..., 0] + self.fp[..., 0] + self.fn[..., 0] + self.tn[..., 0]
-
-    @property
-    def is_present(self) -> Bools:
-        return self.tp + self.fp + self.fn > 0
+    def is_ever_true(self) -> Bools:
+        return self.actual > 0
 
     def of_class(self, code: int) -> "Counts":
         return Counts.binary(self.tp[..., code], self.fp[..., code], self.fn[..., code], self.tn[..., code])
@@ -46,7 +42,11 @@ class Counts:
         return Counts.binary(self.tp.sum(-1), self.fp.sum(-1), self.fn.sum(-1), self.tn.sum(-1))
 
     def of_classes(self, kept: Bools) -> "Counts":
-        return Counts(self.tp[..., kept], self.fp[..., kept], self.fn[..., kept], self.tn[..., kept], self.exact)
+        return Counts(
+            self.tp[..., kept], self.fp[..., kept], self.fn[..., kept], self.tn[..., kept], self.exact, self.total
+        )
 
     def mean(self) -> "Counts":
-        return Counts(self.tp.mean(0), self.fp.mean(0), self.fn.mean(0), self.tn.mean(0), self.exact.mean(0))
+        return Counts(
+            self.tp.mean(0), self.fp.mean(0), self.fn.mean(0), self.tn.mean(0), self.exact.mean(0), self.total.mean(0)
+        )

@@ -112,27 +112,33 @@ class Ranking:
         return found
 
 
-def split(score: Floats, is_positive: Bools) -> tuple[Side, Side]:
-    return Side(score, ~is_positive), Side(score, is_positive)
+def split(score: Floats, is_negative: Bools, is_positive: Bools) -> tuple[Side, Side]:
+    return Side(score, is_negative), Side(score, is_positive)
 
 
 @cached
 def sides(rows: Predictions) -> tuple[Side, Side]:
     """A binary task's negatives and positives."""
-    return split(rows.score, rows.is_true(1))
+    return split(rows.score, rows.is_false(1), rows.is_true(1))
 
 
 @cached
 def ranking(rows: Predictions, code: int) -> Ranking:
     score = rows.class_score(code)
-    both = sides(rows) if rows.positive is not None and score is rows.score else split(score, rows.is_true(code))
+    both = (
+        sides(rows)
+        if rows.positive is not None and score is rows.score
+        else split(score, rows.is_false(code), rows.is_true(code))
+    )
     return Ranking.of(both, rows.sample_weight, rows.squared_weight)
 
 
 @cached
 def pooled_ranking(rows: Predictions) -> Ranking:
     """Every class's scores in one ranking, for the micro average."""
-    both = split(np.concatenate(list(rows.scores.values())), np.concatenate(list(map(rows.is_true, rows.scores))))
+    both = split(
+        *(np.concatenate(list(map(part, rows.scores))) for part in (rows.class_score, rows.is_false, rows.is_true))
+    )
     sample_weight, squared_weight = (
         None if values is None else np.tile(values, len(rows.scores))
         for values in (rows.sample_weight, rows.squared_weight)

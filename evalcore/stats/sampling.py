@@ -75,7 +75,7 @@ class Sampling:
         """For each class that occurs, the `size` behind the less certain of its recall and its precision."""
         counts, squared = summary.counts, summary.squared_counts
         sizes = np.fmin(self.sizes(counts.actual, squared.actual), self.sizes(counts.flagged, squared.flagged))
-        return sizes[counts.is_present]
+        return sizes[counts.is_ever_true]
 
     def resample(self, decided: Summary | Pairing) -> list[Counts]:
         """Each model's counts in other samples."""

@@ -1,6 +1,8 @@
 """A model's decisions on a set of rows, tallied once for every metric."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from evalcore.data.predictions import Decisions
 from evalcore.stats.cells import Cells
@@ -23,6 +25,11 @@ class Summary(Decisions):
     def squared_counts(self) -> Counts:
         return self.counts if self.rows.weights is None else self.cells.counts(self.cells.squared_weight)
 
+    @cached_property
+    def scored(self) -> "Summary":
+        rows = self.rows.scored
+        return self if rows is self.rows else Summary(rows, rows.decide(self.thresholds), self.thresholds)
+
     @property
     def errors(self) -> Array:
         return self.rows.row_errors(self)
@@ -43,6 +50,17 @@ class Pairing:
     @cached_property
     def cells(self) -> Cells:
         return Cells.of(self.model.rows, [self.baseline.predicted, self.model.predicted])
+
+    @cached_property
+    def scored(self) -> "Pairing":
+        """On the rows that both models have real scores for."""
+        sides = (self.baseline, self.model)
+        lacking = [side.rows.unscored for side in sides if side.rows.unscored is not None]
+        if not lacking:
+            return self
+        return Pairing(
+            *(replace(side, rows=side.rows.changed(unscored=np.logical_or.reduce(lacking))).scored for side in sides)
+        )
 
     @cached_property
     def fixed(self) -> Bools:

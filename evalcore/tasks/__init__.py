@@ -2,8 +2,11 @@
 
 from evalcore.data.predictions import Predictions
 from evalcore.tasks.binary import Binary
+from evalcore.tasks.correctness import Correctness
 from evalcore.tasks.multiclass import Multiclass
 from evalcore.tasks.multilabel import Multilabel
 from evalcore.tasks.regression import Regression
 
-TASKS: dict[str, type[Predictions]] = {kind.task: kind for kind in (Binary, Multiclass, Multilabel, Regression)}
+TASKS: dict[str, type[Predictions]] = {
+    kind.task: kind for kind in (Binary, Multiclass, Multilabel, Regression, Correctness)
+}

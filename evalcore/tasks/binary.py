@@ -43,7 +43,7 @@ class Binary(Classification):
     def against_rest(self, code: int) -> Predictions:
         if code == 1:
             return self
-        predicted = None if self.predicted is None else (self.predicted == 0).view(np.int8)
+        predicted = None if self.predicted is None else np.where(self.predicted < 2, 1 - self.predicted, self.predicted)
         scores = {1 - other: score for other, score in self.scores.items()}
         return self.changed(
             classes=self.classes[::-1], truth=self.is_true(0).view(np.int8), predicted=predicted, scores=scores
@@ -53,12 +53,25 @@ class Binary(Classification):
         return [1] if self.scores else []
 
     def decide(self, thresholds: dict[int, float]) -> Array:
-        return (self.score >= thresholds[1]).view(np.int8) if thresholds else super().decide(thresholds)
+        if not thresholds:
+            return super().decide(thresholds)
+        flagged = (self.score >= thresholds[1]).view(np.int8)
+        return (
+            flagged
+            if self.unscored is None or self.predicted is None
+            else np.where(self.unscored, self.predicted, flagged)
+        )
+
+    def errs_towards(self, direction: str, truth: Array, predicted: Array) -> Bools:
+        return (truth == 0) & (predicted == 1) if direction == self.directions[0] else (truth == 1) & (predicted != 1)
 
     def error_kinds(self, decisions: Decisions) -> list[ErrorKind]:
         """Misses and false alarms are sought apart, so that having more positives is no fault."""
-        kinds = (("misses", 1), ("false alarms", 0))
-        return [ErrorKind(name, self.truth == code, decisions.is_wrong) for name, code in kinds]
+        kinds = [ErrorKind("misses", self.truth == 1, decisions.is_wrong)]
+        kinds.append(ErrorKind("false alarms", self.truth == 0, decisions.predicted == 1))
+        if self.other_answers:
+            kinds.append(ErrorKind("no class", np.ones(len(self), bool), decisions.predicted > 1))
+        return kinds
 
     def shown_score(self, label: int | None = None) -> Floats | None:
         return self.score if self.scores else None
@@ -75,12 +88,14 @@ class Binary(Classification):
         return 2 * self._lean(decisions, slice(None)) * (1 - 2 * self.truth)
 
     def answer_columns(self, decisions: Decisions, picked: Ints) -> dict[str, pa.Array]:
-        outcome = pa.array(["right", *self.directions]).take(decisions.is_wrong[picked] * (1 + self.truth[picked]))
-        score = {"Score": pa.array(self.score[picked])} if self.scores else {}
+        truth, predicted = self.truth[picked], decisions.predicted[picked]
+        kinds = np.where((truth == 0) & (predicted > 1), 3, (truth != predicted) * (1 + truth))
+        outcome = pa.array(["right", *self.directions, "no class"]).take(kinds)
+        score = self._score_column(self.score, picked) if self.scores else {}
         return super().answer_columns(decisions, picked) | {"Outcome": outcome} | score
 
     def nearness(self, decisions: Decisions, row: int) -> str | None:
-        if not self.scores:
+        if not self.scores or (self.unscored is not None and self.unscored[row]):
             return None
         score, others = float(self.score[row]), decisions.predicted != decisions.predicted[row]
         if decisions.thresholds:
@@ -140,11 +155,18 @@ class ManyClasses(Classification):
 
     @cached_recently
     def against_rest(self, code: int) -> Predictions:
-        return self.recast(
+        predicted = None if self.predicted is None else self._marks(self.predicted, code).view(np.int8)
+        if self.other_answers and self.predicted is not None:  # they stay wrong
+            predicted = np.where(
+                self.predicted < len(self.classes), self.predicted == code, self.predicted - len(self.classes) + 2
+            )
+        binary = self.recast(
             Binary,
             classes=(f"not {self.classes[code]}", self.classes[code]),
             truth=self.is_true(code).view(np.int8),
-            predicted=None if self.predicted is None else self._marks(self.predicted, code).view(np.int8),
+            predicted=predicted,
             scores={1: self.scores[code]} if code in self.scores else {},
             confidence=None,
+            unmeasured=None,
         )
+        return binary if self.unmeasured is None else binary.take(np.flatnonzero(~self.unmeasured[:, code]))

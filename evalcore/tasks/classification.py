@@ -17,7 +17,7 @@ IMBALANCED = 0.75  # the commonest class's share from which accuracy stops leadi
 class Classification(Predictions):
     """Unless a subclass says otherwise, `truth` and `predicted` hold a class's code for each row."""
 
-    truth_holds: ClassVar[Literal["classes", "label sets", "numbers"]] = "classes"
+    truth_holds: ClassVar[Literal["classes", "label sets", "numbers", "nothing"]] = "classes"
 
     @cached_property
     def class_weights(self) -> Floats:
@@ -50,8 +50,11 @@ class Classification(Predictions):
     def answer_columns(self, decisions: Decisions, picked: Ints) -> dict[str, pa.Array]:
         return {"Truth": self._texts(self.truth[picked]), "Predicted": self._texts(decisions.predicted[picked])}
 
+    def _score_column(self, score: Floats, picked: Ints) -> dict[str, pa.Array]:
+        return {"Score": pa.array(score[picked], mask=None if self.unscored is None else self.unscored[picked])}
+
     def _texts(self, answers: Array) -> pa.Array:
-        return pa.array(self.classes).take(answers)
+        return pa.array(self.answers).take(answers)
 
     @cached_property
     def true_score(self) -> Floats:

@@ -42,7 +42,13 @@ class Multiclass(ManyClasses):
             return None
         right, scores = (self.truth == self.predicted).view(np.int8), {1: self.predicted_score}
         return self.recast(
-            Binary, classes=("wrong", "right"), truth=right, predicted=None, scores=scores, confidence=None
+            Binary,
+            classes=("wrong", "right"),
+            truth=right,
+            predicted=None,
+            scores=scores,
+            confidence=None,
+            other_answers=(),
         )
 
     def truth_ranks(self) -> Ints | None:
@@ -54,7 +60,7 @@ class Multiclass(ManyClasses):
         for code, score in self.scores.items():
             is_later &= self.truth != code
             ahead += (score > self.true_score) | (is_later & (score == self.true_score))
-        return ahead
+        return ahead if self.unscored is None else np.where(self.unscored, len(self.classes), ahead)
 
     def shown_score(self, label: int | None = None) -> Floats | None:
         return self.predicted_score
@@ -69,7 +75,7 @@ class Multiclass(ManyClasses):
         return best - np.nan_to_num(self.true_score)
 
     def answer_columns(self, decisions: Decisions, picked: Ints) -> dict[str, pa.Array]:
-        score = {} if self.predicted_score is None else {"Score": pa.array(self.predicted_score[picked])}
+        score = {} if self.predicted_score is None else self._score_column(self.predicted_score, picked)
         return super().answer_columns(decisions, picked) | score
 
     def nearness(self, decisions: Decisions, row: int) -> str | None:

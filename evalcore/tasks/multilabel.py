@@ -1,6 +1,7 @@
 """Any number of labels for each row."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import pyarrow as pa
 from evalcore.data.predictions import Decisions, Predictions
 from evalcore.tasks.binary import ManyClasses
 from evalcore.tasks.classification import distance_text
-from evalcore.util.arrays import Array, Bools, Floats, Ints, bincount, combinations_of
+from evalcore.util.arrays import Array, Bools, Floats, Ints, bincount, combinations_of, ratio
 from evalcore.util.cache import cached, cached_recently
 from evalcore.util.wording import plural, quoted
 
@@ -29,27 +30,32 @@ class Multilabel(ManyClasses):
     def describe(self) -> str:
         return f"multilabel, with {plural(len(self.classes), 'label')}"
 
+    @property
+    def listed_classes(self) -> list[str]:
+        return [label for code, label in enumerate(self.classes) if code in self.scores or self.truth[:, code].any()]
+
     def _marks(self, answers: Array, code: int) -> Bools:
         return answers[:, code]
 
     @cached
     def baseline(self) -> tuple[str, Predictions]:
-        sets, examples = combinations_of([self.truth], len(self.classes))
+        sets, examples = combinations_of([self.truth, *([] if self.unmeasured is None else [self.unmeasured])], 2)
         truth, weights = self.truth[examples], bincount(sets, self.sample_weight, len(examples))
-        shares = weights @ truth / weights.sum()
+        unmeasured = None if self.unmeasured is None else self.unmeasured[examples]
+        shares = np.nan_to_num(ratio(weights @ truth, weights.sum() if unmeasured is None else weights @ ~unmeasured))
         name = "the usual labels" if (shares > 0.5).any() else "no label"
-        return name, self._constant(truth, weights, shares > 0.5, shares)
+        return name, replace(self._constant(truth, weights, shares > 0.5, shares), unmeasured=unmeasured)
 
     def thresholded(self) -> list[int]:
         return list(self.scores)
 
     def decide(self, thresholds: dict[int, float]) -> Array:
-        if not thresholds:
+        if not thresholds and self.unmeasured is None:
             return super().decide(thresholds)
         predicted = np.zeros_like(self.truth) if self.predicted is None else self.predicted.copy(order="F")
         for code, threshold in thresholds.items():
             predicted[:, code] = self.scores[code] >= threshold
-        return predicted
+        return predicted if self.unmeasured is None else predicted & ~self.unmeasured
 
     def shown_score(self, label: int | None = None) -> Floats | None:
         return None if label is None else self.scores.get(label)
@@ -64,7 +70,8 @@ class Multilabel(ManyClasses):
         best = np.full(len(self), -np.inf)
         for code, score in self.scores.items():
             lean = score - self._neutral_score(decisions, code, score, decisions.predicted[:, code])
-            np.maximum(best, 2 * lean * np.where(self.truth[:, code], -1, 1), out=best)
+            is_known = True if self.unmeasured is None else ~self.unmeasured[:, code]
+            np.maximum(best, 2 * lean * np.where(self.truth[:, code], -1, 1), out=best, where=is_known)
         return best
 
     def answer_columns(self, decisions: Decisions, picked: Ints) -> dict[str, pa.Array]:

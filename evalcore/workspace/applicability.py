@@ -25,6 +25,7 @@ def check_file_options(given: Collection[str], tables: Sequence[Table]) -> None:
     reasons = {
         "sheet": "only a workbook has sheets",
         "encoding": "only a text file has an encoding",
+        "matrix": "only a text file or a workbook can hold one",
         "header": "this format names its columns itself",
     }
     for name in reasons.keys() - usable:
@@ -58,9 +59,12 @@ def check_comparing(given: Collection[str], view: View) -> None:
 def _refusals(each: Sequence[Analysis]) -> Iterator[_Refusal]:
     first = each[0]
     view = first.view
-    if not first.whole.classes:
+    if not first.whole.has_classes:
         labelling = ("positive", "average", "beta", "map", "keep", "match_case", "score_of")
-        yield (*_COSTS, "prevalence", *_LIMITS, *labelling), "a regression has no classes, false alarms or misses"
+        yield (
+            (*_COSTS, "prevalence", *_LIMITS, *labelling),
+            f"{first.whole.task} has no classes, false alarms or misses",
+        )
         if any(model.prediction and model.scores for model in first.dataset.roles.models):
             yield ["score"], "a regression has a prediction, and no score beside it"
     elif first.positive is not None:
@@ -76,5 +80,9 @@ def _refusals(each: Sequence[Analysis]) -> Iterator[_Refusal]:
         yield _COMPARING, "it is for comparing models, and there is only one"
     if not any(one.rule.thresholds for one in each):
         yield ["tuned"], "no model's answers come from a threshold"
+    if not any(
+        one.original.predicted is not None and one.original.predicted.ndim == 1 and one.original.classes for one in each
+    ):
+        yield ["unanswered"], "only a predicted class can count as wrong when it is missing"
     if view.by is None:
         yield ["bins"], "it cuts the column to group by (--by), and none is named"

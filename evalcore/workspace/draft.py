@@ -8,15 +8,17 @@ from typing import Any
 from evalcore.data.dataset import Dataset
 from evalcore.data.roles import Roles
 from evalcore.data.view import View
-from evalcore.errors import AmbiguousError, InputError
-from evalcore.reading.assemble import assemble, line_up, unused_count
+from evalcore.errors import AmbiguousError, InputError, Question
+from evalcore.reading.assemble import assemble, line_up
+from evalcore.reading.formats.archives import is_part
 from evalcore.reading.formats.source import FileOptions, Source
 from evalcore.reading.guessing.guess import Hints, best_reading, truth_of
-from evalcore.util.wording import quoted
 from evalcore.workspace.access import Visitor
 from evalcore.workspace.ingest import answers_first, file_options_in, load
 from evalcore.workspace.store import Store
 from evalcore.workspace.upload import Upload
+
+_SUGGESTED = ("weight", "count", "extract", "unanswered")
 
 
 @dataclass
@@ -38,6 +40,12 @@ class Draft:
     result: str | None = None
     _read: dict[int, Upload] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        new = self.sources[len(self.saved) :]
+        if len(parts := [source for source in new if is_part(source.name)]) > 1:
+            rest = [source for source in new if source not in parts and source.name != "_SUCCESS"]
+            self.sources = [*self.sources[: len(self.saved)], *rest, Source.bundle(f"{len(parts)} parts", parts)]
+
     def upload(self, number: int, options: FileOptions | None = None) -> Upload:
         known = self._read.get(number) or (self.saved[number] if number < len(self.saved) else None)
         if known is None or options not in (None, known.options):
@@ -48,13 +56,16 @@ class Draft:
         """Whether the rows would be other ones than were saved. A review holds on to its row's place."""
 
         def layout(upload: Upload) -> tuple[object, ...]:
-            return upload.source, upload.options.sheet, upload.options.header, len(upload.table)
+            return upload.source, upload.options.sheet, upload.options.header, upload.options.matrix, len(upload.table)
 
         return bool(self.saved) and layout(uploads[0]) != layout(self.saved[0])
 
     @property
     def has_question(self) -> bool:
         return isinstance(self.problem, AmbiguousError)
+
+    def choices(self, option: str) -> Sequence[str]:
+        return self.problem.question.options.get(option, ()) if self.problem else ()
 
     def asks(self, *options: str) -> bool:
         return self.problem is not None and not self.problem.question.options.keys().isdisjoint(options)
@@ -71,16 +82,13 @@ class Draft:
                 tables, self.roles = answers_first([upload.table for upload in uploads], self.roles)
                 uploads.sort(key=lambda upload: tables.index(upload.table))
                 self.sources, self._read = [upload.source for upload in uploads], dict(enumerate(uploads))
-                if count := unused_count(uploads[0].table, self.roles):
-                    self.roles = replace(self.roles, count=count)
-                    raise AmbiguousError(f"Does {quoted(count)} say how many rows each line stands for? Check below.")
             return self._store(store, visitor, uploads, assemble([upload.table for upload in uploads], self.roles))
         except InputError as error:
             self.problem, self.is_asking = error.with_traceback(None), True
             if len(uploads) < len(self.sources):
                 self.unreadable = len(uploads)
             else:
-                self.roles = best_guess(uploads, self.roles)
+                self.roles = _with_suggestions(best_guess(uploads, self.roles), error.question)
             return None
 
     def save(self, store: Store, visitor: Visitor, uploads: list[Upload], roles: Roles) -> str:
@@ -111,9 +119,22 @@ class Draft:
         return self.result
 
 
+def _with_suggestions(roles: Roles, question: Question) -> Roles:
+    """The form starts on the answer that was tried and found to fit."""
+    first: dict[str, Any] = {
+        name: values[0] for name, values in question.options.items() if values and name in _SUGGESTED
+    }
+    pairs = [
+        pair.rpartition("=")[::2] for pair in question.options.get("map", ()) if "score_of" not in question.options
+    ]
+    return replace(roles, **first, label_map=(*roles.label_map, *pairs))
+
+
 def best_guess(uploads: list[Upload], roles: Roles) -> Roles:
     with suppress(InputError):
         files = line_up([upload.table for upload in uploads], roles.id)
+        with suppress(InputError):
+            return best_reading(files, roles, Hints())
         roles = replace(roles, truth=tuple(column.name for column in next(truth_of(files, roles, Hints())).columns))
         roles = best_reading(files, roles, Hints())
     return roles

@@ -14,8 +14,9 @@ from evalcore.errors import InputError
 from evalcore.reading.assemble import assemble
 from evalcore.reading.formats.files import read_table
 from evalcore.reading.formats.source import FileOptions
-from evalcore.reading.guessing.guess import Hints, answers_file
-from evalcore.workspace.applicability import check_file_options, check_options
+from evalcore.reading.guessing.guess import Hints, answers_file, is_graded
+from evalcore.tasks.correctness import Correctness
+from evalcore.workspace.applicability import check_file_options, check_options, refuse
 
 _VIEW_OPTIONS = {one.name for one in fields(View)} - {"model", "positive", "thresholds", "where", "tuned"}
 
@@ -35,6 +36,9 @@ def load(data: Sequence[Any], **options: Any) -> Analysis:
     names = ["data"] if len(sources) == 1 else [f"table {number + 1}" for number in range(len(sources))]
     tables = [read_table(source, file_options_in(options), name) for source, name in zip(sources, names, strict=True)]
     check_file_options(options, tables)
+    if "correct" in options:
+        refuse(options, ["truth", "prediction", "score", "model", "task"], "--correct stands for them all")
+        options |= {"task": Correctness.task, "model" if len(sources) == 1 else "prediction": options["correct"]}
     tables, roles = answers_first(tables, _roles(options))
     score_of = str(options["score_of"]) if "score_of" in options else None
     prediction, scores, models = (several(options.get(name, ())) for name in ("prediction", "score", "model"))
@@ -55,7 +59,11 @@ def _roles(options: Mapping[str, Any]) -> Roles:
     chosen: dict[str, Any] = {
         name: several(options[name]) for name in ("truth", "id", "missing", "keep") if name in options
     }
-    chosen |= {name: options[name] for name in ("task", "weight", "count", "match_case") if name in options}
+    chosen |= {
+        name: options[name]
+        for name in ("task", "weight", "count", "match_case", "unanswered", "extract")
+        if name in options
+    }
     return Roles(
         truth_apart="truth_file" in options,
         positive=str(options["positive"]) if "positive" in options else None,
@@ -76,7 +84,12 @@ def _thresholds(dataset: Dataset, threshold: Any) -> tuple[tuple[str, str, float
 
 def answers_first(tables: list[Table], roles: Roles) -> tuple[list[Table], Roles]:
     """Several files, with the one that holds only the answers moved to the front."""
-    if len(tables) == 1 or roles.truth_apart or (place := answers_file(tables, roles.truth)) is None:
+    if (
+        len(tables) == 1
+        or roles.truth_apart
+        or is_graded(tables, roles)
+        or (place := answers_file(tables, roles.truth)) is None
+    ):
         return tables, roles
     return [tables[place], *tables[:place], *tables[place + 1 :]], replace(roles, truth_apart=True)
 

@@ -28,5 +28,8 @@ _FORMAT_2 = (
     "ALTER TABLE links DROP files",
     """UPDATE links SET terms =
         json_set(terms, '$.with_rows', json(iif(json_type(terms, '$.columns') = 'array', 'true', 'false')))""",
+    # What was saved left out the rows without an answer, and goes on doing so.
+    "UPDATE evaluations SET roles = json_set(roles, '$.unanswered', 'skip')",
+    "UPDATE links SET roles = json_set(roles, '$.unanswered', 'skip')",
 )
 MIGRATIONS = (_FORMAT_1, _FORMAT_2)

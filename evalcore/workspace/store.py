@@ -120,7 +120,7 @@ class Store:
         def load() -> Loaded:
             with storage_errors():
                 tables = [self._files.table(*file) for file in self._stored(permit)]
-            return Loaded(tables, assemble(tables, Roles.from_dict(json.loads(permit.roles))))
+            return Loaded(tables, assemble(tables, Roles.from_dict(json.loads(permit.roles)), asks=False))
 
         return permit, self._cache.get((permit.id, permit.file_ids, permit.roles), load)
 

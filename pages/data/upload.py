@@ -11,6 +11,13 @@ from evalcore.ui.shell import frame
 from evalcore.ui.state import uploads
 from evalcore.workspace.draft import Draft
 
+CELLS = {
+    "TP": "True positives: found",
+    "FN": "False negatives: missed",
+    "FP": "False positives: false alarms",
+    "TN": "True negatives: rightly left alone",
+}
+
 frame.enter_as_uploader(keeps_draft=True)
 st.title("How good is your model, really?", anchor=False)
 text.answer(
@@ -18,10 +25,21 @@ text.answer(
     "whether a new one is better. Then send a link."
 )
 name, sources = uploads.uploader("A table with the right answers and the model's predictions or scores")
-text.soft("CSV, Excel, Parquet or JSON. Add several files together if the answers lie apart, or to compare models.")
-with st.expander("Or paste a table from a spreadsheet"), st.form("paste", border=False):
+text.soft(
+    "CSV, Excel, Parquet, JSON, NumPy or zip. Add several files together if the answers lie apart, or to "
+    "compare models."
+)
+with st.expander("Or paste a table or a confusion matrix"), st.form("paste", border=False):
     pasted = st.text_area("Cells, with their header", height=140).strip("\r\n")
     st.form_submit_button("Read the table")
+with st.expander("Or type the four counts of a confusion matrix"), st.form("counts", border=False):
+    with st.grid(2, min_column_width=150):
+        counts = [st.number_input(label, 0, 10**15, None) for label in CELLS.values()]
+    if st.form_submit_button("Evaluate these counts") and None in counts:
+        text.callout("Fill in all four counts. Any of them can be 0.", "warning")
+if None not in counts and not sources:
+    content = f"{','.join(CELLS)}\n{','.join(map(str, counts))}\n"
+    name, sources = content, [Source.from_bytes("Four counts", content.encode())]
 if pasted and not sources:
     name, sources = f"pasted{hash(pasted)}", [Source.from_bytes("Pasted table", pasted.encode(errors="replace"))]
 

@@ -36,7 +36,7 @@ with st.spinner("Comparing…"):
     draw(verdicts(comparison))
 compare_panels.controls(comparison)
 draw(differences(comparison))
-if comparison.rows.classes and comparison.rows.positive is None:
+if comparison.rows.has_classes and comparison.rows.positive is None:
     widgets.on_demand("Each class under each model", lambda: compare_panels.each_class(comparison), key="each_class")
     if any(summary.rows.scores for summary in comparison.summaries.values()):
         widgets.on_demand("Curves for one class", lambda: compare_panels.class_curves(comparison), key="class_curves")

@@ -35,7 +35,7 @@ def with_settings(folded: Folded) -> None:
         settings()
         draw(folded.blocks())
 
-    if folded.key == "more_metrics" and analysis.rows.classes:
+    if folded.key == "more_metrics" and analysis.rows.has_classes:
         widgets.on_demand("More metrics and settings", content, key=folded.key)
     else:
         draw([folded])

@@ -19,8 +19,8 @@ analysis = header.show(opened)
 original = analysis.original
 binary = analysis
 
-if not original.classes:
-    text.callout("A regression predicts a quantity, so it has no threshold. See its errors on the Overview.")
+if not original.has_classes:
+    text.callout("These predictions have no classes, so they have no threshold. See their errors on the Overview.")
 elif not original.scores:
     needed = (
         "with the probability of the positive class, such as “score”"

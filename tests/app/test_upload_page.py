@@ -68,10 +68,34 @@ def test_the_form_asks_for_columns(open_app):
     assert cards_of(submit(app))["Recall"] == "33.3%"
 
 
-def test_a_tally_is_not_taken_for_single_rows_without_asking(open_app):
+def test_a_tally_is_not_taken_for_single_rows(open_app):
     app = upload(open_app(), ("tally.csv", b"actual,predicted,count\n1,1,10\n1,0,10\n0,0,80\n"))
-    assert "how many rows each line stands for" in text_of(app)
-    assert cards_of(submit(app))["Accuracy"] == "90.0%"
+    assert cards_of(app)["Accuracy"] == "90.0%"
+
+
+def test_four_typed_counts_are_evaluated(open_app):
+    app = open_app()
+    for box, count in zip(app.number_input, (30, 10, 20, 940), strict=True):
+        box.set_value(count)
+    cards = cards_of(labelled(app.button, "Evaluate these counts").click().run())
+    assert (cards["Recall"], cards["Precision"]) == ("75.0%", "60.0%")
+
+
+def test_a_pasted_matrix_is_asked_which_way_round_it_is(open_app):
+    app = open_app()
+    app.text_area[0].set_value("\tno\tyes\nno\t940\t10\nyes\t20\t30\n")
+    app = labelled(app.button, "Read the table").click().run()
+    assert "on its rows or its columns" in text_of(app)
+    labelled(app.selectbox, "A confusion matrix").set_value("columns").run()
+    assert cards_of(submit(app))["Recall"] == "75.0%"
+
+
+def test_the_form_shows_what_each_wording_becomes(open_app):
+    lines = ["positive,It is positive.", "negative,It is not positive.", "negative,Clearly negative"] * 4
+    app = upload(open_app(), ("a.csv", "\n".join(["actual,predicted", *lines]).encode()))
+    wordings = next(table.value for table in app.dataframe if "Becomes" in table.value)
+    assert dict(zip(wordings.Answer, wordings.Becomes, strict=True))["It is not positive."] == "(no answer)"
+    assert cards_of(submit(app))["Accuracy"] == "66.7%"
 
 
 def test_the_form_maps_labels(open_app):

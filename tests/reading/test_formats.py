@@ -270,7 +270,7 @@ def test_late_gap(line):
         ("1,1,inf,ok\n", "“score” has “inf” in row 20,001"),
         ("1,1,0.5,a,b\n", "Line 20,002 has 5 cells"),
         ("1,1", "cut short"),
-        ('1,1,0.5,"open\n2,0,0.5,ok\n', "line 20,002 is never closed"),
+        ('1,1,0.5,"open, and\n2,0,0.5,ok\n', "line 20,002 is never closed"),
     ],
 )
 def test_late_fault(line, message):

@@ -302,10 +302,9 @@ def test_hugging_face_pipeline_output():
     assert_animals(read(json.dumps(every)))
 
 
-def test_a_mapping_also_tells_what_a_confidence_means():
+def test_numbered_labels_also_tell_what_a_confidence_means():
     columns = {"actual": Y, "label": words(GUESS, "LABEL_0", "LABEL_1"), "score": TOP}
-    with pytest.raises(AmbiguousError, match="--map"):
-        read(columns)
+    assert_binary(read(columns))
     assert_binary(read(columns, map={"LABEL_0": 0, "LABEL_1": 1}))
 
 

@@ -22,7 +22,7 @@ def pairs(truth, predicted, **options):
         ("10,9,2,10", "10,9,2,2", "2,9,10"),
         ("Spam,ham,ham,Spam,ham", "spam,ham,ham,spam,Ham", "ham,Spam"),
         ("Aa,aa,b,b", "Aa,aa,b,aa", "Aa,aa,b"),
-        ("a,b,c", "A,b,c", "A,a,b,c"),
+        ("a,b,c", "A,b,c", "a,b,c"),
         ("None,mild,severe", "mild,mild,severe", "mild,None,severe"),
         ("NA,EU,AS,AF", "NA,EU,AS,EU", "AF,AS,EU,NA"),
         ("-,+,-,-", "-,+,+,-", "-,+"),
@@ -41,12 +41,12 @@ def test_classes(truth, predicted, classes):
 
 
 def test_labels_that_differ_in_punctuation_are_pointed_out():
-    assert "punctuation" in pairs("cat,dog,fox", "cat,dog.,fox").notices
+    assert "punctuation" in pairs("cat,dog,dog.", "cat,dog,dog").notices
 
 
 def test_merged_case_is_announced_and_can_be_undone():
     assert "letter case" in pairs("Spam,ham,egg", "spam,ham,egg").notices
-    assert len(pairs("Spam,ham,egg", "spam,ham,egg", match_case=True).classes) == 4
+    assert pairs("Spam,ham,egg,ham", "spam,ham,egg,egg", match_case=True).predicted[0] == "spam"
 
 
 @pytest.mark.parametrize("gap", ["NA", "NaN", "N/A", "null", "?", ""])

@@ -1,5 +1,6 @@
 """A data folder that is damaged, incomplete, shared with other files or on a full disk loses nothing."""
 
+import json
 import os
 import shutil
 import sqlite3
@@ -135,3 +136,11 @@ def test_a_link_of_format_1_stops_offering_ids(tmp_path):
     assert "suspect" in opened.dataset.other_columns
     assert not opened.audience.shows_rows
     assert "suspect" not in opened.analysis(View()).other_columns
+
+
+def test_what_was_saved_in_format_1_goes_on_skipping_unanswered_rows(tmp_path):
+    shutil.copytree(Path(__file__).with_name("format_1"), folder := tmp_path / "store")
+    Store(folder)
+    with closing(sqlite3.connect(folder / "evalcore.sqlite")) as db:
+        stored = db.execute("SELECT roles FROM evaluations UNION ALL SELECT roles FROM links").fetchall()
+    assert {Roles.from_dict(json.loads(roles)).unanswered for (roles,) in stored} == {"skip"}

@@ -5,18 +5,29 @@ from dataclasses import dataclass
 import numpy as np
 
 from evalcore.stats.summary import Summary
-from evalcore.util.arrays import Floats, largest
+from evalcore.util.arrays import Floats, bincount, largest
 
 MOST_CLASSES = 16  # in a matrix
 
 
+_MOST_OTHERS = 3
+
+
 @dataclass(frozen=True)
 class Confusion:
-    """Truth on the rows. `members` holds the codes behind each label: one, or many for “other”."""
+    """Truth on the rows. `members` holds the codes behind each label: one, or many for “other”.
+
+    The last few labels, `others` of them, are answers that are never true. They have a column but no row.
+    """
 
     labels: list[str]
     members: list[tuple[int, ...]]
     counts: Floats
+    others: int = 0
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.labels) - self.others, len(self.labels)
 
 
 def most_confused(summaries: list[Summary], most: int) -> list[int]:
@@ -25,25 +36,27 @@ def most_confused(summaries: list[Summary], most: int) -> list[int]:
     if size <= most:
         return list(range(size))
     pairs = [pair for summary in summaries for pair in top_confusions(summary, most)]
-    ranked = [code for pair in sorted(pairs, key=lambda pair: -pair[2]) for code in pair[:2]]
-    return sorted(list(dict.fromkeys([*ranked, *largest(summaries[0].counts.actual, most).tolist()]))[: most - 1])
+    ranked = [code for pair in sorted(pairs, key=lambda pair: -pair[2]) for code in pair[:2] if code < size]
+    return sorted(
+        list(dict.fromkeys([*ranked, *largest(summaries[0].counts.actual[:size], most).tolist()]))[: most - 1]
+    )
 
 
 def confusion(summary: Summary, shown: list[int]) -> Confusion:
-    """The classes left out share one more row and column."""
-    classes, cells = summary.rows.classes, summary.cells
-    rest = tuple(sorted(set(range(len(classes))) - set(shown)))
-    place = np.full(len(classes), len(shown))
-    place[shown] = np.arange(len(shown))
-    size = len(shown) + bool(rest)
+    """The classes left out share one more row and column, and the rarer of the other answers one more column."""
+    rows, cells = summary.rows, summary.cells
+    rest = tuple(sorted(set(range(len(rows.classes))) - set(shown)))
+    others: list[tuple[int, ...]] = [(code,) for code in range(len(rows.classes), len(rows.answers))]
+    if len(others) > _MOST_OTHERS:
+        others[_MOST_OTHERS - 1 :] = [tuple(range(len(rows.classes) + _MOST_OTHERS - 1, len(rows.answers)))]
+    members = [*((code,) for code in shown), *[rest] * bool(rest), *others]
+    place, size = np.empty(len(rows.answers), np.intp), len(members)
+    for number, codes in enumerate(members):
+        place[list(codes)] = number
     truth, predicted = cells.answers
-    counts = (
-        np.bincount(place[truth] * size + place[predicted], cells.sample_weight, size * size)
-        .astype(float)
-        .reshape(size, size)
-    )
-    labels = [classes[code] for code in shown] + [f"({len(rest):,} other)"] * bool(rest)
-    return Confusion(labels, [(code,) for code in shown] + [rest] * bool(rest), counts)
+    counts = bincount(place[truth] * size + place[predicted], cells.sample_weight, size * size).reshape(size, size)
+    labels = [rows.answers[codes[0]] if len(codes) == 1 else f"({len(codes):,} other)" for codes in members]
+    return Confusion(labels, members, counts[: size - len(others)], len(others))
 
 
 def label_confusion(summary: Summary, code: int) -> Confusion:

@@ -93,7 +93,7 @@ def narrowed(summary: Summary, start: Bools | None, chosen: RowFilter) -> Select
             keep &= values == codes[0] if len(codes) == 1 else np.isin(values, codes)
     if chosen.kind is not None:
         is_extra = chosen.kind == rows.directions[0]
-        off = predicted > truth if is_extra else predicted < truth
+        off = rows.errs_towards(chosen.kind, truth, predicted)
         # Among labels, the error must be on a label that was named: a true one is missed, a predicted one is extra.
         named = chosen.predicted if is_extra else chosen.true
         keep &= off[:, named or slice(None)].any(axis=1) if off.ndim == 2 else off

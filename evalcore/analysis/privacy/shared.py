@@ -47,7 +47,7 @@ class SharedAnalysis(Analysis):
 
     @cached_property
     def notices(self) -> list[Notice]:
-        return [Notice(notice.text) for notice in super().notices]  # the examples may come from any column
+        return [replace(notice, examples="") for notice in super().notices]  # the examples may come from any column
 
     @property
     def other_columns(self) -> tuple[str, ...]:

@@ -18,6 +18,7 @@ from evalcore.util.cache import cached, cached_property
 _MOST_VALUES = 1_000
 _MOST_CODES = 5_000
 _RANGES = 12
+_HOURS = 24
 _WORD_ROWS = 8_000
 _WORD_CHARACTERS = 4_000_000
 _MOST_WORDS = 6
@@ -57,7 +58,8 @@ def fixed_facet(rows: Predictions, name: str) -> Facet:
     column = rows.table[name]
     if column.kind == "text" and not profile(column).is_free_text:
         return Facet(category_bands(rows, column, _MOST_VALUES))
-    return Facet(ordered_bands(rows, column, _RANGES + 6 * (column.kind == "date"), _RANGES))
+    is_hour = name.startswith("hour(")
+    return Facet(ordered_bands(rows, column, _RANGES + 6 * (column.kind == "date"), _HOURS if is_hour else _RANGES))
 
 
 @cached

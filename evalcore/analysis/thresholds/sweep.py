@@ -130,7 +130,7 @@ def _totals(
 def _decided(summary: Summary, columns: tuple[str | None, str | None]) -> Sweep:
     rows, sample_weight, count = summary.rows, summary.counts.of_class(1), summary.row_counts.of_class(1)
     costs = (
-        0.0 if name is None else row_costs(rows, name, code)[summary.is_wrong].sum()
+        0.0 if name is None else row_costs(rows, name, code)[(summary.predicted == 1) != code].sum()
         for code, name in enumerate(columns)
     )
     totals = (

@@ -7,7 +7,7 @@ import numpy as np
 from evalcore.analysis.errors.confusion import Confusion
 from evalcore.present.figures.style import NEUTRAL, RIGHT, WRONG, Figure, figure, label_axis, literal, tint
 from evalcore.util.arrays import Floats, ratio
-from evalcore.util.wording import amount, percent
+from evalcore.util.wording import amount, percent, told_apart
 
 SHARES = {"Counts": None, "Share of true class": 1, "Share of predicted class": 0, "Share of all rows": (0, 1)}
 BINARY_NAMES = (("TN", "FP (type 1 error)"), ("FN (type 2 error)", "TP"))
@@ -20,10 +20,14 @@ class HeatmapOptions:
     reverse: bool = False
     hide_diagonal: bool = False
 
-    def cell_at(self, across: int, down: int, size: int) -> tuple[int, int]:
-        """The (true, predicted) cell that is drawn at this place."""
-        across, down = (size - 1 - place if self.reverse else place for place in (across, down))
-        return (across, down) if self.truth_on_columns else (down, across)
+    def cell_at(self, across: float, down: float, shape: tuple[int, int]) -> tuple[int, int]:
+        """The (true, predicted) cell that is drawn at these shares of the width and the height."""
+        shares = (across, down) if self.truth_on_columns else (down, across)
+        truth, predicted = (
+            min(max(int(size * (1 - x if self.reverse else x)), 0), size - 1)
+            for x, size in zip(shares, shape, strict=True)
+        )
+        return truth, predicted
 
 
 def confusion_heatmap(
@@ -32,25 +36,25 @@ def confusion_heatmap(
     over = SHARES[options.share]
     shown = found.counts if over is None else ratio(found.counts, found.counts.sum(axis=over, keepdims=True))
     text = amount if over is None else percent
-    size = len(found.labels)
-    is_right = np.eye(size, dtype=bool)
+    size, is_right = len(found.labels), np.identity(len(found.labels), bool)[: found.shape[0]]
     is_hidden = is_right & options.hide_diagonal
     # The cell that the other classes share mixes right and wrong rows, so it takes neither hue.
     is_mixed = is_right & (np.array(list(map(len, found.members))) > 1)
     cells = []
-    for truth, predicted in np.ndindex(size, size):
+    for truth, predicted in np.ndindex(*found.shape):
         value, count = float(shown[truth, predicted]), float(found.counts[truth, predicted])
         label = "" if is_hidden[truth, predicted] or (size > 4 and not count) else text(value)
         hover = f"True {literal(found.labels[truth])}, predicted {literal(found.labels[predicted])}"
         hover += f"<br>{amount(count)} rows" + ("" if over is None else f" ({text(value)})")
-        cells.append((f"<b>{label}</b><br>{BINARY_NAMES[truth][predicted]}" if is_binary and label else label, hover))
+        is_named = is_binary and label and predicted < 2
+        cells.append((f"<b>{label}</b><br>{BINARY_NAMES[truth][predicted]}" if is_named else label, hover))
     shade = _shade(np.nan_to_num(shown) * ~is_hidden * ~is_mixed, is_right)
     return _grid(found.labels, shade, cells, options, chosen)
 
 
 def difference_heatmap(before: Confusion, after: Confusion) -> Figure:
     change = after.counts - before.counts
-    is_right = np.eye(len(change), dtype=bool)
+    is_right = np.identity(len(after.labels), bool)[: after.shape[0]]
     cells = []
     for truth, predicted in np.ndindex(*change.shape):
         value, now = float(change[truth, predicted]), float(after.counts[truth, predicted])
@@ -74,15 +78,15 @@ def _grid(
     options: HeatmapOptions,
     chosen: tuple[int, int] | None,
 ) -> Figure:
-    size = len(labels)
-    order = list(range(size))[:: -1 if options.reverse else 1]
+    step = -1 if options.reverse else 1
+    rows, columns = (list(range(count))[::step] for count in shade.shape)
+    size = len(columns)
 
     def position(truth: int, predicted: int) -> tuple[int, int]:
-        return (order[truth], order[predicted]) if options.truth_on_columns else (order[predicted], order[truth])
+        return (rows[truth], columns[predicted]) if options.truth_on_columns else (columns[predicted], rows[truth])
 
-    places = list(np.ndindex(size, size))
-    x, y = map(list, zip(*(position(*place) for place in places), strict=True))
-    arranged = shade[np.ix_(order, order)]
+    x, y = map(list, zip(*(position(*place) for place in np.ndindex(*shade.shape)), strict=True))
+    arranged = shade[np.ix_(rows, columns)]
     colours = [[0, tint(WRONG, 0.6)], [0.5, tint(NEUTRAL, 0.07)], [1, tint(RIGHT, 0.55)]]
     colours[1:2] = [[0.499, tint(WRONG, 0.08)], colours[1], [0.501, tint(RIGHT, 0.08)]]
     heat = {
@@ -109,17 +113,18 @@ def _grid(
         "marker": {"opacity": 0, "color": NEUTRAL},
         "showlegend": False,
     }
-    titles = ("True class", "Predicted class")[:: 1 if options.truth_on_columns else -1]
-    ordered = [labels[place] for place in order]
+    names = told_apart(labels, 20)
+    sides = [("True class", [names[place] for place in rows]), ("Predicted class", [names[place] for place in columns])]
+    top, left = sides[:: 1 if options.truth_on_columns else -1]
     shapes = []
-    if chosen is not None and max(chosen) < size:
+    if chosen is not None:
         across, down = position(*chosen)
         corners = {"x0": across - 0.5, "x1": across + 0.5, "y0": down - 0.5, "y1": down + 0.5}
         shapes.append({"type": "rect", "line": {"color": NEUTRAL, "width": 4}} | corners)
     return figure(
         [heat, markers],
-        label_axis(titles[0], ordered, 20, side="top"),
-        label_axis(titles[1], ordered, 20, range=[size - 0.5, -0.5]),
+        label_axis(*top, 30, side="top"),
+        label_axis(*left, 30, range=[len(left[1]) - 0.5, -0.5]),
         min(620, 250 + 26 * size),
         hoverdistance=-1,
         shapes=shapes,

@@ -24,7 +24,13 @@ from evalcore.stats.estimate import Difference
 from evalcore.util.wording import plural
 
 MOST_GROUPS_DRAWN = 40
-_KINDS = {"misses": "Misses", "false alarms": "False alarms", "errors": "Errors", "broken": "Lost"}
+_KINDS = {
+    "misses": "Misses",
+    "false alarms": "False alarms",
+    "errors": "Errors",
+    "no class": "No class",
+    "broken": "Lost",
+}
 
 
 def weakness_figure(weaknesses: tuple[Weakness, ...]) -> Figure:

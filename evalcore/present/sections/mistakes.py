@@ -16,7 +16,10 @@ def mistakes_headline(analysis: Analysis) -> str:
     said = f"The model is wrong on {amount(float(counts.total - counts.exact))} of {size}"
     if rows.positive is None:
         return f"{said}."
-    return f"{said}: {plural(float(counts.fp[1]), 'false alarm')} and {plural(float(counts.fn[1]), 'miss', 'misses')}."
+    kinds = [plural(float(counts.fp[1]), "false alarm"), plural(float(counts.fn[1]), "miss", "misses")]
+    if classless := float(counts.fn[0] - counts.fp[1]):
+        kinds.append(f"{plural(classless, 'negative')} answered with no class")
+    return f"{said}: {joined(kinds)}."
 
 
 def order_sentence(summary: Summary, chosen: RowFilter) -> str:

@@ -39,6 +39,11 @@ def multilabel_opening(analysis: Analysis) -> Section:
     return _with_warnings(analysis, _multilabel(analysis))
 
 
+def correctness_opening(analysis: Analysis) -> Section:
+    accuracy, size = percent(analysis.metric("accuracy").value), plural(analysis.rows.size, "row")
+    return [Sentence(f"The model is right on {accuracy} of {size}.", "answer")]
+
+
 def _with_warnings(analysis: Analysis, answer: str) -> Section:
     warnings = filter(None, (_against_baseline(analysis), _backwards(analysis), _too_few(analysis)))
     return [Sentence(answer, "answer"), *(Sentence(warning, "warning") for warning in warnings)]
@@ -75,7 +80,7 @@ def _multiclass(analysis: Analysis) -> str:
         label, score = _weakest(analysis)
         said += (
             f" It is weakest on {label} (F1 {score}). Its commonest mistake is to take {quoted(rows.classes[truth])} "
-            f"for {quoted(rows.classes[predicted])} ({plural(count, 'row')})."
+            f"for {quoted(rows.answers[predicted])} ({plural(count, 'row')})."
         )
     return said
 

@@ -44,7 +44,7 @@ def report_section(audience: Readers, note: str = "") -> Section:
     if comparison is not None:
         best = comparison.verdicts[0].model
         found += [Sentence("Which model is better?", "heading"), *verdicts(comparison), *differences(comparison)]
-        found += matrix_change(comparison, best) if rows.classes and rows.truth.ndim == 1 else []
+        found += matrix_change(comparison, best) if rows.has_classes and rows.truth.ndim == 1 else []
         found += [*changes(comparison), *worse_slices_section(comparison, best)]
     found += [Sentence("Data and method", "heading"), Sentence(f"{audience.dataset.reading}\n{_METHOD}", "soft")]
     if audience.shows_rows:

@@ -86,6 +86,7 @@ def weakness_text(weakness: Weakness, rows: Predictions) -> str:
         "misses": f"misses {rate} of its {among} of class {quoted(rows.classes[-1]) if rows.classes else ''}",
         "false alarms": f"false alarms on {rate} of its {plural(weakness.among, 'negative')}",
         "errors": f"wrong on {rate}",
+        "no class": f"answers with no class on {rate}",
         "broken": f"the baseline wins {rate} of the {among} on which the two differ",
     }[weakness.kind]
     return f"{said}, against {elsewhere} elsewhere"

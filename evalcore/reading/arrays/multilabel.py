@@ -8,14 +8,14 @@ from evalcore import settings
 from evalcore.data.column import Column
 from evalcore.data.labels import canonical, in_order
 from evalcore.data.roles import Roles
-from evalcore.errors import AmbiguousError
+from evalcore.errors import AmbiguousError, Notice
 from evalcore.reading.arrays.outputs import Arrays, ModelArrays, ModelColumns, finite_numbers
 from evalcore.reading.formats.source import check_unpacked
 from evalcore.reading.labels.class_columns import Pattern, by_name, column_labels
-from evalcore.reading.labels.codebook import Codebook, check_overlap, too_many_classes
+from evalcore.reading.labels.codebook import Codebook, too_many_classes, without_missing
 from evalcore.reading.labels.label_sets import flags, label_lists
 from evalcore.util.arrays import Bools
-from evalcore.util.wording import listed
+from evalcore.util.wording import listed, plural
 
 
 def multilabel_arrays(task: str, truth: Sequence[Column], models: Sequence[ModelColumns], roles: Roles) -> Arrays:
@@ -23,8 +23,12 @@ def multilabel_arrays(task: str, truth: Sequence[Column], models: Sequence[Model
     true_labels = _labels_in(truth[0]) if len(truth) == 1 else column_labels(truth)
     book = Codebook.of(true_labels, [label for column in listing for label in _labels_in(column)], roles)
     predicted = set(filter(None, book.predicted.values()))
-    if not book.true_classes & predicted:
-        check_overlap(book.true_classes, predicted, may_shift=False)
+    if book.true_classes and predicted and not book.true_classes & predicted:
+        raise AmbiguousError(
+            f"The truth has the labels {listed(in_order(book.true_classes))}, but the prediction has "
+            f"{listed(in_order(predicted))}. Say which predicted label means which true one.",
+            map=(),
+        )
     classes = in_order(book.true_classes) if len(truth) == 1 else [str(book.truth[label]) for label in true_labels]
     classes += in_order(predicted - book.true_classes)
     if len(classes) > settings.CLASSES.value:
@@ -45,11 +49,11 @@ def multilabel_arrays(task: str, truth: Sequence[Column], models: Sequence[Model
     def table(columns: Sequence[Column], names: list[str], spellings: dict[str, str | None]) -> tuple[Bools, Bools]:
         if len(columns) == 1:
             return _from_lists(columns[0], {text: code[label] for text, label in spellings.items() if label}, len(code))
-        marks, gaps = np.zeros((len(columns[0]), len(code)), bool, order="F"), np.zeros(len(columns[0]), bool)
+        marks, gaps = (np.zeros((len(columns[0]), len(code)), bool, order="F") for _ in range(2))
         for column, label in zip(columns, names, strict=True):
-            values = flags(column)
+            values = flags(without_missing(column, roles.missing))
             marks[:, code[label]] = values == 1
-            gaps |= np.isnan(values)
+            gaps[:, code[label]] = np.isnan(values)
         return marks, gaps
 
     arrays = []
@@ -59,9 +63,23 @@ def multilabel_arrays(task: str, truth: Sequence[Column], models: Sequence[Model
         found.gaps = [gaps for score in found.scores.values() if (gaps := np.isnan(score)).any()]
         if model.prediction:
             found.predicted, gaps = table(model.prediction, labels.get(tuple(model.prediction), []), book.predicted)
-            found.gaps.append(gaps)
+            found.gaps.append(gaps if gaps.ndim == 1 else np.asarray(gaps.any(axis=1)))
         arrays.append(found)
-    return Arrays(task, classes, *table(truth, classes[: len(truth)], book.truth), arrays, book.notices)
+    marks, gaps = table(truth, classes[: len(truth)], book.truth)
+    if gaps.ndim == 1 or not gaps.any():
+        return Arrays(task, classes, marks, gaps if gaps.ndim == 1 else gaps[:, 0], arrays, book.notices)
+    said = Notice(
+        f"The truth is missing for {plural(int(gaps.sum()), 'label')} of a row. The row's other labels count."
+    )
+    return Arrays(
+        task,
+        classes,
+        marks,
+        np.asarray(gaps[:, : len(truth)].all(axis=1)),
+        arrays,
+        [*book.notices, said],
+        unmeasured=gaps,
+    )
 
 
 def _labels_in(column: Column) -> list[str]:

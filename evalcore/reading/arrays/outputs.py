@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-import pyarrow as pa
 
 from evalcore.data.column import Column
-from evalcore.data.labels import canonical
+from evalcore.data.predictions import NO_ANSWER
+from evalcore.data.roles import Roles
 from evalcore.errors import InputError, Notice
+from evalcore.reading.labels.codebook import without_missing
+from evalcore.reading.labels.label_sets import flags
 from evalcore.util.arrays import Array, Bools, Floats
 from evalcore.util.wording import quoted
 
@@ -29,6 +31,7 @@ class ModelArrays:
     confidence: Floats | None = None
     score_of: str | None = None
     gaps: list[Bools] = field(default_factory=list)
+    unscored: Bools | None = None
 
 
 @dataclass
@@ -39,6 +42,8 @@ class Arrays:
     gaps: Bools
     models: list[ModelArrays]
     notices: list[Notice] = field(default_factory=list)
+    other_answers: Sequence[str] = ()
+    unmeasured: Bools | None = None
 
 
 def finite_numbers(column: Column) -> Floats:
@@ -61,17 +66,20 @@ def only(columns: Sequence[Column], role: str, task: str) -> Column:
 def regression_arrays(
     task: str, truth: Sequence[Column], models: Sequence[ModelColumns], missing: Sequence[str]
 ) -> Arrays:
-    actual = _quantities(only(truth, "truth", "regression"), missing)
+    actual = finite_numbers(without_missing(only(truth, "truth", "regression"), missing))
     guesses = [
-        _quantities(only(model.prediction or model.scores, "prediction", "regression"), missing) for model in models
+        finite_numbers(without_missing(only(model.prediction or model.scores, "prediction", "regression"), missing))
+        for model in models
     ]
     return Arrays(task, [], actual, np.isnan(actual), [ModelArrays(g, gaps=[np.isnan(g)]) for g in guesses])
 
 
-def _quantities(column: Column, missing: Sequence[str]) -> Floats:
-    """`missing` holds the words, or numbers such as −999, that stand for no value."""
-    if missing:
-        gaps = {canonical(word).casefold() for word in missing}
-        is_gap = np.array([*(canonical(text).casefold() in gaps for text in column.levels.texts), False])
-        column = column.take(pa.array(np.arange(len(column)), mask=is_gap[column.levels.codes]))
-    return finite_numbers(column)
+def correctness_arrays(task: str, size: int, models: Sequence[ModelColumns], roles: Roles) -> Arrays:
+    marks = [flags(without_missing(only(model.prediction, "right-or-wrong", task), roles.missing)) for model in models]
+    found = [
+        ModelArrays(
+            np.nan_to_num(1 - right, nan=2).astype(np.int8), gaps=[np.isnan(right)] * (roles.unanswered == "skip")
+        )
+        for right in marks
+    ]
+    return Arrays(task, ["right"], np.zeros(size, np.int8), np.zeros(size, bool), found, [], ("wrong", NO_ANSWER))

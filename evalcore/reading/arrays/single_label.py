@@ -1,7 +1,8 @@
 """Binary and multiclass files as class codes and scores."""
 
+from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from functools import reduce
 
 import numpy as np
 import pyarrow as pa
@@ -9,19 +10,29 @@ import pyarrow as pa
 from evalcore import settings
 from evalcore.data.column import Column
 from evalcore.data.labels import find_class, in_order, opposite, usual_positive
-from evalcore.data.predictions import complement
+from evalcore.data.predictions import NO_ANSWER, ROUNDING, complement
+from evalcore.data.profile import profile
 from evalcore.data.roles import PREDICTED, Roles
 from evalcore.errors import AmbiguousError, InputError
 from evalcore.reading.arrays.outputs import Arrays, ModelArrays, ModelColumns, finite_numbers, only
 from evalcore.reading.guessing.lone_score import check_direction, described_class
 from evalcore.reading.guessing.target import averages_classes, seeks_one_class
-from evalcore.reading.labels.class_columns import ClassNames, Evidence, column_labels, score_classes
-from evalcore.reading.labels.codebook import Codebook, check_overlap, distinct_labels, looks_like_id, too_many_classes
+from evalcore.reading.labels.class_columns import ClassNames, Evidence, column_labels, score_classes, sums_to_one
+from evalcore.reading.labels.codebook import (
+    Codebook,
+    check_overlap,
+    distinct_labels,
+    label_codes,
+    looks_like_id,
+    too_many_classes,
+)
 from evalcore.reading.labels.label_sets import flags
 from evalcore.tasks.binary import Binary
 from evalcore.tasks.multiclass import Multiclass
-from evalcore.util.arrays import Floats, Ints
+from evalcore.util.arrays import Bools, Floats, Ints
 from evalcore.util.wording import listed, plural, quoted
+
+_MOST_OTHER_ANSWERS = 20
 
 
 def single_label_arrays(
@@ -29,13 +40,17 @@ def single_label_arrays(
 ) -> Arrays:
     truth = truth_columns[0] if len(truth_columns) == 1 else _from_one_hot(truth_columns)
     answers = [only(model.prediction, "prediction", "single-label") if model.prediction else None for model in models]
-    book = Codebook.of(distinct_labels(truth), [t for c in filter(None, answers) for t in distinct_labels(c)], roles)
+    book = Codebook.of(distinct_labels(truth), [t for c in filter(None, answers) for t in c.levels.texts], roles)
     classes = _classes(truth, answers, book, roles)
     notices = list(book.notices)
+    strangers = Counter[str]()
+    for column in filter(None, answers):
+        for text, size in zip(column.levels.texts, column.levels.sizes.tolist(), strict=True):
+            strangers[book.predicted[text] or NO_ANSWER] += size
 
     def coded(order: list[str]) -> tuple[Ints, list[Ints | None]]:
-        guesses = [None if column is None else _codes(column, book.predicted, order) for column in answers]
-        return _codes(truth, book.truth, order), guesses
+        guesses = [None if column is None else label_codes(column, book.predicted, order) for column in answers]
+        return label_codes(truth, book.truth, order), guesses
 
     actual, guesses = coded(classes)
     described: list[list[str | None]] = []
@@ -66,12 +81,32 @@ def single_label_arrays(
         )
     if classes != seen:
         actual, guesses = coded(classes)
+    others = [label for label, _ in strangers.most_common() if label not in (*classes, NO_ANSWER)]
+    others = others if len(others) <= _MOST_OTHER_ANSWERS else [*others[: _MOST_OTHER_ANSWERS - 1], "(other answers)"]
+    blanks = [None if column is None else _is_blank(column, book) for column in answers]
+    if roles.unanswered != "skip" and any(blank is not None and (blank & (actual >= 0)).any() for blank in blanks):
+        others.insert(0, NO_ANSWER)
+    if others:
+        guesses = [None if c is None else _answer_codes(c, book, [*classes, *others]) for c in answers]
     arrays = [
-        _model_arrays(model, guess, [label or positive for label in labels], classes, is_binary)
+        _model_arrays(model, guess, [label or positive for label in labels], classes, is_binary, others)
         for model, guess, labels in zip(models, guesses, described, strict=True)
     ]
     task = Binary.task if is_binary else str(roles.task) if averages_classes(roles.task) else Multiclass.task
-    return Arrays(task, classes, actual, actual < 0, arrays, notices)
+    return Arrays(task, classes, actual, actual < 0, arrays, notices, others)
+
+
+def _is_blank(column: Column, book: Codebook) -> Bools:
+    return np.array([*(book.predicted[text] is None for text in column.levels.texts), True])[column.levels.codes]
+
+
+def _answer_codes(column: Column, book: Codebook, answers: list[str]) -> Ints:
+    """The rarest answers share the last code, and a blank is −1 unless NO_ANSWER has a code."""
+    code: dict[str | None, int] = {label: place for place, label in enumerate(answers)}
+    code[None] = code.get(NO_ANSWER, -1)
+    lookup = [code.get(book.predicted[text], len(answers) - 1) for text in column.levels.texts]
+    codes: Ints = np.array([*lookup, code[None]], np.min_scalar_type(-len(answers) - 1))
+    return codes[column.levels.codes]
 
 
 def _classes(truth: Column, answers: list[Column | None], book: Codebook, roles: Roles) -> list[str]:
@@ -80,15 +115,14 @@ def _classes(truth: Column, answers: list[Column | None], book: Codebook, roles:
     if len(book.true_classes) == len(truth) > 50 and roles.task is None:
         raise looks_like_id(truth.name, "multiclass")
     for column in filter(None, answers):
-        check_overlap(
-            book.true_classes,
-            set(filter(None, map(book.predicted.get, column.levels.texts))),
-            may_shift=not averages_classes(roles.task),
-        )
-    classes = in_order([*book.true_classes, *filter(None, book.predicted.values())])
+        check_overlap(truth, column, book, may_shift=not averages_classes(roles.task))
+    classes = in_order(book.true_classes)
+    said = set(filter(None, book.predicted.values())) - book.true_classes
+    if len(classes) == 1:  # then the answers give the other class
+        pairs = [label for label in said if len(said) == 1 or usual_positive([classes[0], label])]
+        classes = in_order([*classes, *pairs[:1]])
     if len(classes) > settings.CLASSES.value:
-        widest = max([truth, *filter(None, answers)], key=lambda column: len(column.levels.values))
-        raise too_many_classes(widest.name, len(classes))
+        raise too_many_classes(truth.name, len(classes))
     return classes
 
 
@@ -101,15 +135,6 @@ def _from_one_hot(columns: Sequence[Column]) -> Column:
         )
     labels = pa.array(column_labels(columns)).take(pa.array(marks.argmax(axis=1), mask=np.isnan(totals)))
     return Column(columns[0].name, columns[0].header, pa.chunked_array([labels]), columns[0].spelling)
-
-
-def _codes(column: Column, book: dict[str, str | None], classes: list[str]) -> Ints:
-    code: dict[str | None, int] = {label: place for place, label in enumerate(classes)}
-    lookup = [code.get(book[text], -1) for text in column.levels.texts]
-    kind: type[np.signedinteger[Any]] = np.int8 if len(classes) < 128 else np.int32
-    if lookup == list(range(len(lookup))):
-        return column.levels.codes.astype(kind, copy=False)
-    return np.array([*lookup, -1], kind)[column.levels.codes]
 
 
 def _lone_score_class(model: ModelColumns, classes: list[str], guess: Ints | None, models: int) -> str | None:
@@ -142,11 +167,22 @@ def _rarer(classes: list[str], truth: Ints, counts: Floats | None, lone: list[tu
 
 
 def _model_arrays(
-    model: ModelColumns, guess: Ints | None, labels: list[str | None], classes: list[str], is_binary: bool
+    model: ModelColumns,
+    guess: Ints | None,
+    labels: list[str | None],
+    classes: list[str],
+    is_binary: bool,
+    others: list[str],
 ) -> ModelArrays:
     values = [finite_numbers(column) for column in model.scores]
     arrays = ModelArrays(guess, gaps=[*([] if guess is None else [guess < 0])])
-    arrays.gaps += [gaps for score in values if (gaps := np.isnan(score)).any()]
+    lacking = [gaps for score in values if (gaps := np.isnan(score)).any()]
+    if lacking and guess is not None and others:
+        # Without a class, a row is wrong whatever its score would have been.
+        arrays.unscored = np.logical_or.reduce(lacking) & (guess >= len(classes))
+        lacking = [gaps & ~arrays.unscored for gaps in lacking]
+    arrays.gaps += lacking
+    are_logits = _are_logits(model.scores, values)
     arrays.score_of = labels[0] if len(labels) == 1 else None
     if labels == [None] or (labels == [PREDICTED] and guess is None):
         raise AmbiguousError(
@@ -165,11 +201,40 @@ def _model_arrays(
             raise InputError(f"{quoted(model.scores[0].name)} is no probability, so it cannot be a label's confidence.")
         else:
             arrays.scores = {1: np.where(guess == 1, confidence, complement(confidence))}
-        return arrays
+            if guess is not None and others:  # its confidence in no class says nothing of either
+                arrays.unscored = guess >= len(classes)
+        return _with_lowest_scores(arrays)
     code = {label: place for place, label in enumerate(classes)}
     arrays.scores = {code[label]: score for label, score in zip(labels, values, strict=True) if label is not None}
-    if guess is None and not is_binary and len(values) > 1:
+    if guess is None and len(values) > 1 and (are_logits or not is_binary):
         arrays.predicted = _highest(arrays)
+    if are_logits:
+        total = reduce(np.logaddexp, map(np.nan_to_num, values))
+        # A row's logits can all be shifted, so only their differences rank rows.
+        margin = {1: arrays.scores[1] - arrays.scores[0]} if is_binary else {}
+        arrays.scores = margin or {code: score - total for code, score in arrays.scores.items()}
+    return _with_lowest_scores(arrays)
+
+
+def _are_logits(columns: Sequence[Column], values: list[Floats]) -> bool:
+    if len(values) < 2 or sums_to_one(columns):
+        return False
+    is_named = any(word.startswith("logit") for word in profile(columns[0]).words)
+    return is_named or any(np.fmin.reduce(score, initial=0) < -ROUNDING for score in values)
+
+
+def _with_lowest_scores(arrays: ModelArrays) -> ModelArrays:
+    """A row that has no real score gets the lowest, so that curves count it as not found."""
+    if (unscored := arrays.unscored) is None:
+        return arrays
+
+    def filled(score: Floats) -> Floats:
+        return np.where(unscored, np.nan_to_num(np.fmin.reduce(score[~unscored], initial=np.nan)), score)
+
+    arrays.scores = {code: filled(score) for code, score in arrays.scores.items()}
+    arrays.confidence = None if arrays.confidence is None else filled(arrays.confidence)
+    if len(arrays.scores) == 1 and 0 in arrays.scores:  # the negative class's score runs the other way
+        arrays.scores[0] = np.where(unscored, arrays.scores[0].max(), arrays.scores[0])
     return arrays
 
 

@@ -3,14 +3,15 @@
 import csv
 import io
 import re
+from contextlib import suppress
 from itertools import islice
-from typing import IO
+from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from evalcore.data.numbers import decimal_mark
+from evalcore.data.numbers import decimal_mark, mark_beside_hundreds
 from evalcore.data.vocabulary import REMARK, TOTAL_WORDS, meaning
 from evalcore.errors import InputError, Notice
 from evalcore.reading.formats.layout import Layout, Lines, find_layout, usual_width
@@ -34,8 +35,9 @@ def read_delimited(text: Text, options: FileOptions) -> Cells:
     layout = find_layout(rows, options.header)
     body = [row for row in rows[layout.start :] if len(row) == len(layout.headers)]
     decimal = options.decimal or decimal_mark(cell for row in body[:200] for cell in row[:200])
-    if decimal is None and separator == ";":
-        decimal = "?"
+    decimal = (
+        decimal or mark_beside_hundreds(islice(zip(*body, strict=True), 200)) or ("?" if separator == ";" else None)
+    )
     reader = _Reader(text, separator, layout, _lines_above(head, separator, layout.start))
     if text.source.size <= BLOCK_BYTES // 4 or not body:
         columns = reader.read([pa.string()] * len(layout.headers)).columns
@@ -105,6 +107,12 @@ def _whole_numbers(texts: pa.ChunkedArray) -> pa.ChunkedArray:
         return texts
 
 
+def _unquoted(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    if cells.type not in (_CODED, pa.string()):
+        return cells
+    return pc.replace_substring_regex(cells.cast(pa.string()), '^"([^"]*)"$', r"\1")
+
+
 class _Reader:
     """Arrow's parser, which is strict about the number of cells, with a verdict on each line that it refuses."""
 
@@ -118,6 +126,7 @@ class _Reader:
         self.remarks: list[str] = []
         self.is_ragged = False
         self.padded = 0
+        self.dialect: dict[str, Any] = {}
         self.block_size = max(4 * BLOCK_BYTES, 8_000 * self.width)
 
     @property
@@ -135,12 +144,34 @@ class _Reader:
         # Arrow takes neither runs of spaces, nor a wide separator, nor a quote after a space, nor a short row.
         is_plain = self.separator in "\t;,|" and f'{self.separator} "' not in head
         table = self._parse(types, head, respelled=False) if is_plain else None
+        if is_plain and self.text.has_quotes and (table is None or self._may_hold_lines(table)):
+            table = self._in_another_dialect(types, head) or table
         if table is None:
             table = self._parse(types, head, respelled=True)
         # One short line is a fault, where several are a habit.
         if table is None or self.padded == 1 or (self.text.has_quotes and self._swallows_rows(table)):
             raise self._first_bad_line()
         return table
+
+    def _may_hold_lines(self, table: pa.Table) -> bool:
+        """Whether some cell holds a line break and a row's separators, or a quote after a backslash."""
+        row = f'(?s)[\r\n](.*[{self.separator}]){{{min(self.width - 1, 20)}}}|\\\\"'
+        texts = (getattr(chunk, "dictionary", chunk) for column in table.columns for chunk in column.chunks)
+        return any(pc.any(pc.match_substring_regex(part, row)).as_py() for part in texts if part.type == pa.string())
+
+    def _in_another_dialect(self, types: list[pa.DataType], head: str) -> pa.Table | None:
+        """Spark escapes a quote with a backslash. Others write quotes as plain text, and every line is a row."""
+        has_escapes = any(re.search(rb'\\"[^",;\t|\r\n]', block) for block in self.text.source.blocks())
+        for self.dialect in [{"escape_char": "\\"}] * has_escapes + [{"quote_char": False}]:
+            with suppress(pa.ArrowInvalid):
+                if (table := self._parse(types, head, respelled=False)) is not None:
+                    return (
+                        pa.table(list(map(_unquoted, table.columns)), table.column_names)
+                        if "quote_char" in self.dialect
+                        else table
+                    )
+        self.dialect, self.remarks = {}, []
+        return None
 
     def _parse(self, types: list[pa.DataType], head: str, *, respelled: bool) -> pa.Table | None:
         """None if some line has the wrong number of cells."""
@@ -157,6 +188,7 @@ class _Reader:
             newlines_in_values=self.text.has_quotes,
             ignore_empty_lines=self.width > 1 or "\r\r\n" in head,
             invalid_row_handler=self._judge,
+            **self.dialect,
         )
         converting = pyarrow.csv.ConvertOptions(column_types=dict(zip(names, types, strict=True)), null_values=[""])
         with self._respelled() if respelled else self.text.source.open() as file:

@@ -1,6 +1,8 @@
 """Any supported file or frame as a table. The format is told from the content, never from the name."""
 
 import csv
+import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,14 +10,18 @@ import pyarrow as pa
 
 from evalcore.data.table import Table
 from evalcore.errors import InputError
+from evalcore.reading.formats.archives import concatenated, is_part, members, read_arrays, read_feather, with_partitions
 from evalcore.reading.formats.delimited import read_delimited
 from evalcore.reading.formats.frames import from_frame
+from evalcore.reading.formats.matrix import as_counted_lines
 from evalcore.reading.formats.records import looks_like_json, read_json
 from evalcore.reading.formats.source import LONGEST_LINE, FileOptions, Source
 from evalcore.reading.formats.text import Text
 from evalcore.reading.formats.tidy import Cells, tidy
 from evalcore.reading.formats.workbook import read_workbook
-from evalcore.util.wording import file_size
+from evalcore.util.wording import file_size, listed, quoted
+
+_NUMPY = b"\x93NUMPY"
 
 
 def read_table(data: Any, options: FileOptions, name: str = "data") -> Table:
@@ -25,11 +31,37 @@ def read_table(data: Any, options: FileOptions, name: str = "data") -> Table:
     if isinstance(data, str | Path):
         data = Source.from_path(Path(data).expanduser())
     if not isinstance(data, Source):
-        return tidy(name, from_frame(data), options)
+        return _table(name, from_frame(data), options)
     try:
-        return tidy(data.name, _cells(data, options), options)
+        return _table(data.name, _cells(data, options), options)
     except InputError as error:
         raise type(error)(f"{data.name}: {error.question.evidence}", **error.question.options) from error
+
+
+def _table(name: str, cells: Cells, options: FileOptions) -> Table:
+    counted = as_counted_lines(cells, options.matrix)
+    if counted is None and options.matrix is not None:
+        raise InputError("The table is no confusion matrix, which has the same classes down and across.", matrix=())
+    return tidy(name, counted or cells, options)
+
+
+def _parts(parts: list[Source], options: FileOptions) -> Cells:
+    if parts and all(part.head(6) == _NUMPY for part in parts):
+        return read_arrays(parts)
+    tables = [part for part in parts if not re.search(r"(?i)(^|/)(readme|licen[sc]e)|\.(md|crc|pdf|png)$", part.name)]
+    if len(tables) != 1 and not (tables and all(is_part(part.name) for part in tables)):
+        held = listed(part.name for part in parts) or "nothing"
+        raise InputError(f"The archive or folder holds {held}, which is not one table. Give the table itself.")
+    if any(part.head(2) == b"PK" and members(part) is not None for part in tables):
+        raise InputError("The archive holds another archive. Unpack it.")
+    each = [with_partitions(_cells(part, options), part.name) for part in tables]
+    if odd := [part.name for part, cells in zip(tables, each, strict=True) if cells.headers != each[0].headers]:
+        raise InputError(
+            f"{quoted(odd[0])} has other columns than {quoted(tables[0].name)}. Export the parts together."
+        )
+    return replace(
+        each[0], columns=[concatenated(parts) for parts in zip(*(cells.columns for cells in each), strict=True)]
+    )
 
 
 def is_workbook(source: Source) -> bool:
@@ -40,12 +72,16 @@ def _cells(source: Source, options: FileOptions) -> Cells:
     source.check_size()
     if source.head(2) == b"\x1f\x8b":
         source = source.unzipped()
+    if source.head(2) == b"PK" and (parts := members(source)) is not None:
+        return _parts(parts, options)
+    if source.head(6) == _NUMPY:
+        return read_arrays([source])
+    if source.head(6) == b"ARROW1":
+        return read_feather(source)
     if is_workbook(source):
         return read_workbook(source, options)
     if source.head(4) == b"PAR1":
-        from evalcore.reading.formats.parquet import (
-            read_parquet,
-        )  # a tenth of the start-up time, which CSV need not pay
+        from evalcore.reading.formats.parquet import read_parquet  # slow to import
 
         return read_parquet(source)
     text = Text.of(source, options.encoding)

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from evalcore.data.table import INDEX
-from evalcore.errors import InputError
+from evalcore.errors import AmbiguousError, InputError
 from evalcore.reading.formats.nested import ARROW_ERRORS, as_texts, flattened
 from evalcore.reading.formats.source import check_nested, check_width
 from evalcore.reading.formats.tidy import Cells
@@ -17,6 +17,8 @@ from evalcore.util.wording import plural, quoted
 
 def from_frame(frame: Any) -> Cells:
     """A pandas, Polars or Arrow table, or a mapping from names to arrays."""
+    if isinstance(frame, pd.Series):
+        frame = frame.to_frame()
     if isinstance(frame, pd.DataFrame):
         levels = enumerate(frame.index.names)
         named = [(name, frame.index.get_level_values(level)) for level, name in levels if name is not None]
@@ -24,7 +26,7 @@ def from_frame(frame: Any) -> Cells:
             named = [(INDEX, frame.index)]
         items = [*named, *frame.items()]
     elif isinstance(frame, Mapping):
-        items = list(frame.items())
+        items = _on_one_index(list(frame.items()))
     elif hasattr(frame, "__arrow_c_stream__"):
         return from_arrow(pa.table(frame))
     else:
@@ -37,6 +39,23 @@ def from_frame(frame: Any) -> Cells:
                 f"{len(columns[0]):,}. Give them one value a row."
             )
     return from_arrow(pa.Table.from_arrays(columns, [str(name) for name, _ in items]))
+
+
+def _on_one_index(items: list[tuple[Any, Any]]) -> list[tuple[Any, Any]]:
+    """Series that have the same index in different orders are paired by it."""
+    indexed = [(name, values) for name, values in items if isinstance(values, pd.Series | pd.DataFrame)]
+    moved = {}
+    for name, values in indexed[1:]:
+        ours, theirs = indexed[0][1].index, values.index
+        if ours.equals(theirs) or len(ours) != len(theirs) or not theirs.is_unique or not theirs.isin(ours).all():
+            continue
+        if any(index.equals(pd.RangeIndex(len(ours))) for index in (ours, theirs)):
+            raise AmbiguousError(
+                f"{quoted(str(indexed[0][0]))} and {quoted(str(name))} have the same index in different orders. Call "
+                ".sort_index() on both to pair them by it, or .to_numpy() to pair them by position."
+            )
+        moved[name] = values.loc[ours]
+    return [(name, moved.get(name, values)) for name, values in items]
 
 
 def column_of(values: Any) -> pa.Array | pa.ChunkedArray:
@@ -69,6 +88,11 @@ def column_of(values: Any) -> pa.Array | pa.ChunkedArray:
 
 def from_arrow(table: pa.Table) -> Cells:
     check_width(table.num_columns)
+    for index in (table.schema.pandas_metadata or {}).get("index_columns", ()):
+        # pandas keeps an evenly spaced index in the metadata alone.
+        is_telling = isinstance(index, dict) and (index["name"] or (index["start"], index["step"]) != (0, 1))
+        if is_telling and len(steps := range(index["start"], index["stop"], index["step"])) == len(table):
+            table = table.add_column(0, str(index["name"] or INDEX), [np.arange(steps.start, steps.stop, steps.step)])
     named = zip(table.column_names, table.columns, strict=True)
     flat = [pair for name, cells in named for pair in flattened(name, cells)]
     return Cells([name for name, _ in flat], [cells for _, cells in flat], [], ".", is_typed=True)

@@ -66,7 +66,8 @@ def _first_row(rows: Lines, width: int) -> int:
     full = [place for place in candidates if filled[place] >= enough and len(rows[place]) >= width - 1]
     naming: dict[int, int] = {}
     for place in candidates:
-        if not _reads_as_data(rows[place], rows[place + 1 :]):
+        is_matrix_line = naming and len(rows[place]) > 2 and all(map(is_number, rows[place][1:]))  # Predicted no,940,10
+        if not is_matrix_line and not _reads_as_data(rows[place], rows[place + 1 :]):
             roles = {meaning(cell).role for cell in rows[place] if _names_role(cell)}
             # Below a full row, a single word such as “True” or “real” is a value.
             is_value = len(roles) == 1 and any(above < place and filled[above] >= usual for above in full)
@@ -86,9 +87,15 @@ def _reads_as_data(row: Sequence[str], below: Lines) -> bool:
     """Whether every cell is a number, a gap or a value that its column holds again, and not as a repeated header."""
     others = [other for other in below[:300] if len(other) == len(row) and (other != row or len(row) == 1)]
     is_uniform = len({folded(cell) for cell in row}) == 1 and len(row) > 1
-    return is_uniform or all(
-        is_number(cell) or folded(cell) in MISSING_NUMBERS or any(other[place] == cell for other in others)
-        for place, cell in enumerate(row)
+    recurring = sum(any(other[place] == cell != "" for other in others) for place, cell in enumerate(row))
+    is_token = recurring >= max(2, len(row) - 1) and not all(map(is_number, row[1:]))  # a word beside its tags
+    return (
+        is_uniform
+        or is_token
+        or all(
+            is_number(cell) or folded(cell) in MISSING_NUMBERS or any(other[place] == cell for other in others)
+            for place, cell in enumerate(row)
+        )
     )
 
 

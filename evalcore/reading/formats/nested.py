@@ -24,6 +24,7 @@ _NUMBER = r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?"
 _VECTOR = re.compile(r"(?:DenseVector\(|array\(|tensor\()?\[([-+\w.,\s]*)\]\)?")
 _SCORED_LABELS = re.compile(r"\[?\s*\{(?>.*?:\s*[-\d]).*\}\s*\]?", re.DOTALL)
 _SAMPLE_ROWS = 200
+_MOST_OBJECTS = 4  # in a list, for their fields to become columns
 
 _Named = Iterator[tuple[str, pa.ChunkedArray]]
 
@@ -56,6 +57,8 @@ def flattened(name: str, cells: pa.ChunkedArray) -> _Named:
     elif pa.types.is_boolean(kind):
         codes = cells.cast(pa.int32()).combine_chunks()
         yield name, pa.chunked_array([pa.DictionaryArray.from_arrays(codes, ["false", "true"], safe=False)])
+    elif pa.types.is_timestamp(kind) and kind.tz:
+        yield name, pc.local_timestamp(cells)
     elif pa.types.is_float16(kind):
         yield name, cells.cast(pa.float64())
     elif _is_number(kind) or pa.types.is_date(kind) or pa.types.is_timestamp(kind):
@@ -91,6 +94,10 @@ def _items(name: str, cells: pa.ChunkedArray) -> _Named:
             yield from flattened(part, pc.list_element(cells, place))
     elif meaning(name).role in OUTPUT_ROLES and len(sizes) == 1 and sizes[0] and (fields := _label_and_score(item)):
         yield from _scored_labels(name, cells.to_pylist(), *fields)
+    elif pa.types.is_struct(item) and 0 < max(sizes, default=0) <= _MOST_OBJECTS:
+        padded = pc.list_slice(cells, 0, max(sizes), return_fixed_size_list=True)
+        for place in range(max(sizes)):
+            yield from flattened(f"{name}[{place}]", pc.list_element(padded, place))
     else:
         yield name, as_texts(cells.to_pylist())
 
@@ -140,7 +147,7 @@ def unpacked(column: Column) -> list[Column]:
     vectors = [_vector(text) for text in texts]
     if all(vectors) and _is_vector(column.header, vectors):
         parts = _vector_places(column, len(vectors[0]))
-    elif role in OUTPUT_ROLES and texts and all(map(_SCORED_LABELS.fullmatch, texts)):
+    elif texts and all((role in OUTPUT_ROLES and _SCORED_LABELS.fullmatch(t)) or t.startswith('{"') for t in texts):
         parts = _literals(column)
     else:
         return [column]
@@ -167,7 +174,7 @@ def _vector_places(column: Column, size: int) -> _Named:
 
 def _literals(column: Column) -> _Named:
     try:
-        literals = [_with_text_keys(ast.literal_eval(text)) for text in column.levels.texts]
+        literals = list(map(_literal, column.levels.texts))
         check_unpacked(8 * check_nested(literals) * len(column))
         values = pa.array(literals)
     except InputError:
@@ -179,5 +186,6 @@ def _literals(column: Column) -> _Named:
         yield from flattened(column.header, pa.chunked_array([values.take(pa.array(codes, mask=codes < 0))]))
 
 
-def _with_text_keys(value: Any) -> Any:
+def _literal(text: str) -> Any:
+    value = json.loads(text) if text.startswith(('{"', '[{"')) else ast.literal_eval(text)
     return {str(key): item for key, item in value.items()} if isinstance(value, dict) else value

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.json
 
 from evalcore.errors import InputError
@@ -65,9 +66,13 @@ def _read_lines(source: Source) -> pa.Table:
             except pa.ArrowInvalid:
                 check_nested([json.loads(line, parse_int=len) for line in block.splitlines() if line.strip()])
                 part = _parsed(block)
+                if (as_written := pa.schema(map(_without_times, part.schema))) != part.schema:
+                    part = _parsed(block, explicit_schema=as_written)
                 schema = pa.unify_schemas([schema, part.schema], promote_options="permissive")
                 check_width(_width(schema))
                 check_unpacked(8 * rows * _width(schema))
+            if any(pa.types.is_floating(c.type) and (pc.max(c).as_py() or 0) >= 2**63 for c in part.columns):
+                raise OverflowError  # Arrow has rounded a long id
             parts.append(part)
     return pa.concat_tables(parts, promote_options="permissive")
 
@@ -76,6 +81,13 @@ def _parsed(block: bytes, **options: Any) -> pa.Table:
     table = pyarrow.json.read_json(pa.BufferReader(block), parse_options=pyarrow.json.ParseOptions(**options))
     table.validate(full=True)  # Arrow miscounts lists that hold only nulls
     return table
+
+
+def _without_times(field: pa.Field) -> pa.Field:
+    """Arrow would move a time with an offset to UTC, and so to another hour or day."""
+    if pa.types.is_struct(field.type):
+        return field.with_type(pa.struct(map(_without_times, field.type)))
+    return field.with_type(pa.string()) if pa.types.is_timestamp(field.type) else field
 
 
 def _width(fields: Iterable[pa.Field]) -> int:

@@ -1,8 +1,9 @@
 """A file's bytes, wherever they are, held to the size limits."""
 
 import io
+import zipfile
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -11,7 +12,7 @@ import pyarrow as pa
 
 from evalcore import settings
 from evalcore.errors import InputError
-from evalcore.options import DATE_ORDERS
+from evalcore.options import DATE_ORDERS, MATRIX
 from evalcore.util.wording import file_size, listed, quoted
 
 BLOCK_BYTES = 2**20
@@ -28,9 +29,14 @@ class FileOptions:
     header: int | None = None
     decimal: str | None = None
     dates: str | None = None
+    matrix: str | None = None
 
     def __post_init__(self) -> None:
-        for name, value, choices in (("decimal", self.decimal, (".", ",")), ("dates", self.dates, DATE_ORDERS)):
+        for name, value, choices in (
+            ("decimal", self.decimal, (".", ",")),
+            ("dates", self.dates, DATE_ORDERS),
+            ("matrix", self.matrix, MATRIX),
+        ):
             if value not in (None, *choices):
                 raise InputError(f"The option {name} takes {listed(choices, last='or')}, not {quoted(str(value))}.")
 
@@ -44,6 +50,9 @@ class Source:
     @classmethod
     def from_path(cls, path: Path, name: str | None = None) -> "Source":
         try:
+            if path.is_dir():
+                parts = [one for one in sorted(path.rglob("*")) if one.is_file()]
+                return cls.bundle(path.name, [cls.from_path(one, one.relative_to(path).as_posix()) for one in parts])
             with path.open("rb") as file:
                 if not path.is_file():  # a pipe can be read only once
                     return cls.from_bytes(path.name, file.read(settings.UPLOAD_BYTES.value + 1))
@@ -54,6 +63,15 @@ class Source:
     @classmethod
     def from_bytes(cls, name: str, content: bytes) -> "Source":
         return cls(name, lambda: io.BytesIO(content), len(content))
+
+    @classmethod
+    def bundle(cls, name: str, parts: Sequence["Source"]) -> "Source":
+        """Several files as one zip archive."""
+        cls(name, io.BytesIO, sum(part.size for part in parts)).check_size()
+        with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+            for part in parts:
+                archive.writestr(part.name, part.head(part.size))
+        return cls.from_bytes(name, content.getvalue())
 
     def head(self, size: int) -> bytes:
         with self.open() as file:

@@ -6,13 +6,12 @@ import re
 from dataclasses import dataclass
 from typing import IO
 
-import charset_normalizer
-
 from evalcore.errors import InputError
 from evalcore.reading.formats.source import BLOCK_BYTES, LONGEST_LINE, Source
 from evalcore.util.wording import quoted
 
-ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252", "big5", "gb18030"]
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "big5hkscs", "gb18030"]
+_CELL_ENDS = re.compile(rb'[,;\t\r\n"]+')
 
 
 @dataclass(frozen=True)
@@ -33,18 +32,17 @@ class Text:
                 if telling.isascii() and not (telling and block.isascii()):
                     telling = block
         if encoding is None:
-            found = charset_normalizer.from_bytes(telling, threshold=0.5, cp_isolation=ENCODINGS).best()
-            if found is None:
-                raise _unreadable()
-            encoding = found.encoding
+            encoding = _detected(telling)
         try:
             "".encode(encoding)
         except LookupError as error:
             raise InputError(f"{quoted(encoding)} is no encoding. Try utf-8, cp1252, big5 or gb18030.") from error
-        return cls(source, codecs.lookup(encoding).name.replace("ascii", "utf-8"), has_quotes)
+        return cls(
+            source, codecs.lookup(encoding).name.replace("ascii", "utf-8").replace("utf-8-sig", "utf-8"), has_quotes
+        )
 
     def open(self) -> IO[str]:
-        return io.TextIOWrapper(self.source.open(), self.encoding.replace("utf-8-sig", "utf-8"), newline="")
+        return io.TextIOWrapper(self.source.open(), self.encoding, newline="")
 
     def head(self) -> str:
         """The first lines, whole."""
@@ -53,6 +51,19 @@ class Text:
         if re.search("[\x00-\x08\x0e-\x19]", head[:2000]):
             raise _unreadable()
         return head.lstrip("\ufeff")
+
+
+def _detected(block: bytes) -> str:
+    """The sample is the distinct cells that are not ASCII. Among many plain rows, they would get lost."""
+    if block.isascii() and b"\0" not in block:
+        return "utf-8"
+    import chardet  # slow to import
+
+    cells = dict.fromkeys(cell for cell in _CELL_ENDS.split(block) if not cell.isascii())
+    sample = block if b"\0" in block else b"\n".join(cells)
+    if (found := chardet.detect(sample, compat_names=False, include_encodings=ENCODINGS)["encoding"]) is None:
+        raise _unreadable()
+    return str(found).replace("big5hkscs", "cp950")  # the Big5 that Windows writes
 
 
 def _unreadable() -> InputError:

@@ -19,6 +19,7 @@ from evalcore.errors import InputError, Notice
 from evalcore.reading.formats.layout import EMPTY, Layout, is_number
 from evalcore.reading.formats.nested import unpacked
 from evalcore.reading.formats.source import FileOptions, check_width
+from evalcore.reading.formats.units import with_serial_dates, without_unit
 from evalcore.reading.labels.label_sets import may_hold_lists
 from evalcore.util.arrays import Ints
 from evalcore.util.wording import plural
@@ -62,6 +63,8 @@ def tidy(name: str, cells: Cells, options: FileOptions) -> Table:
     columns = [part for column in _with_headers(columns) for part in unpacked(column)]
     if not columns:
         raise InputError(EMPTY)
+    if not cells.is_typed:
+        columns = [with_serial_dates(without_unit(column, notices), notices) for column in columns]
     check_width(len(columns))
     return Table(name, _uniquely_named(columns), tuple(notices), ("decimal", "dates", *cells.options))
 
@@ -166,10 +169,30 @@ def _is_units(columns: list[Column], row: int) -> bool:
     return all(_is_unique_in(column, text) for column, text in said)
 
 
+def _sums_the_rest(columns: list[Column], row: int) -> bool:
+    """Whether a last row holds the totals of the others, under whatever word."""
+    numeric = [
+        c
+        for c in columns[:200]
+        if row >= 4 and is_number(c.text(row)) and c.looks_numeric and c.sample.kind == "number"
+    ]
+    sampled = ((c, np.abs(c.sample.numbers())) for c in numeric)
+    peaks = [c for c, values in sampled if len(c) == row + 1 and values[-1] > 1.5 * np.fmax.reduce(values[:-1])]
+    sums = 0
+    for column in peaks:
+        if column.kind == "number":
+            values = column.numbers()
+            sums += bool(np.isclose(values[-1], np.nansum(values[:-1]), rtol=2e-3))
+    # In a row of nothing but numbers, one sum could be chance.
+    return sums == len(peaks) and sums >= (1 if len(numeric) < len(columns) else 2)
+
+
 def _is_footer(columns: list[Column], row: int) -> bool:
     cells = [(column, column.text(row)) for column in columns]
     if len(cells) > 1 and REMARK.match(cells[0][1]) and not any(text for _, text in cells[1:]):
         return _is_unique_in(*cells[0])
+    if _sums_the_rest(columns, row):
+        return True
     worded = [(column, text) for column, text in cells if text and not is_number(text)]
     if len(worded) != 1 or not TOTAL_WORDS.fullmatch(worded[0][1].rstrip(": ")):
         return False

@@ -32,11 +32,16 @@ def read_workbook(source: Source, options: FileOptions) -> Cells:
     with _open(source) as book:
         try:
             name = _pick_sheet(book, options.sheet)
-            rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            has_merges = source.head(2) != b"PK" or b"mimetype" not in source.head(60)  # not offered for .ods
+            sheet = book.get_sheet_by_name(name, load_merged_cells=has_merges)
+            rows = sheet.to_python(skip_empty_area=False)
         except CalamineError as error:
             raise _explained(error) from error
         notices = [Notice(f"Read the sheet {quoted(name)}.")] if len(book.sheet_names) > 1 else []
     layout = find_layout([list(map(_text, row)) for row in rows[:_SAMPLE_ROWS]], options.header)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or () if has_merges else ():
+        for row in rows[top : bottom + 1] if top >= layout.start and left < len(rows[0]) else ():
+            row[left : right + 1] = [rows[top][left]] * len(row[left : right + 1])
     columns = [_column(cells) for cells in zip(*rows[layout.start :], strict=True)]
     return Cells(
         layout.headers, columns, [*notices, *title_notice(layout)], options.decimal, options=("sheet", "header")

@@ -11,19 +11,22 @@ import pyarrow.compute as pc
 
 from evalcore.data.column import Column
 from evalcore.data.profile import profile
-from evalcore.data.roles import Model, Roles
+from evalcore.data.roles import NONE, Model, Roles
 from evalcore.data.table import Table, folded
-from evalcore.data.vocabulary import ANSWER_FILE_WORDS, OUTPUT_ROLES, words
+from evalcore.data.vocabulary import ANSWER_FILE_WORDS, CORRECT_WORDS, OUTPUT_ROLES, words
 from evalcore.errors import AmbiguousError, InputError
 from evalcore.reading.guessing.models import Output, Pair, as_output, guess_models
 from evalcore.reading.guessing.target import Target
 from evalcore.reading.guessing.truth import Candidate, either, truth_candidates
 from evalcore.reading.joining import Aligned, stem
 from evalcore.reading.labels.class_columns import Pattern
+from evalcore.reading.labels.codebook import without_missing
+from evalcore.tasks.correctness import Correctness
 from evalcore.util.wording import listed, quoted
 
 MOST_MODELS = 10
 _WEIGHT_OF_A_FIT = 30
+_IGNORED = "-100"
 
 
 class NoModelError(AmbiguousError):
@@ -74,6 +77,43 @@ def best_reading(files: Sequence[Aligned], roles: Roles, hints: Hints) -> Roles:
 
     A candidate for the truth is weighed with the models that it leads to. Two readings that come close are a question.
     """
+    if roles.task == Correctness.task:
+        return _as_graded(files, roles, hints)
+    try:
+        return _weighed(files, roles, hints)
+    except AmbiguousError:
+        if (
+            roles.task
+            or roles.truth
+            or roles.models
+            or hints != Hints()
+            or not all(_grades(file.table) for file in files)
+        ):
+            raise
+    return _as_graded(files, replace(roles, task=Correctness.task), hints)
+
+
+def is_graded(tables: Sequence[Table], roles: Roles) -> bool:
+    """Whether every file says which rows were right, and so none need hold the answers."""
+    return roles.task == Correctness.task or (not roles.truth and all(map(_grades, tables)))
+
+
+def _grades(table: Table) -> list[Column]:
+    return [c for c in table if not CORRECT_WORDS.isdisjoint(profile(c).words) and profile(c).holds_flags]
+
+
+def _as_graded(files: Sequence[Aligned], roles: Roles, hints: Hints) -> Roles:
+    models = list(roles.models)
+    for number, file in enumerate(files):
+        if number not in {model.file for model in roles.models}:
+            columns = columns_named(file.table, (*hints.prediction, *hints.models)) or _grades(file.table)
+            models += [Model("", number, (column.name,)) for column in columns]
+    if not models:
+        raise AmbiguousError("No column clearly says whether each row was right. Choose it.", correct=())
+    return replace(roles, truth=(), models=_uniquely_named(models, files))
+
+
+def _weighed(files: Sequence[Aligned], roles: Roles, hints: Hints) -> Roles:
     candidates = truth_of(files, roles, hints)
     first = next(candidates)
     try:
@@ -93,10 +133,10 @@ def truth_of(files: Sequence[Aligned], roles: Roles, hints: Hints) -> Iterator[C
     table = files[0].table
     if roles.truth:
         return iter([Candidate(columns_named(table, roles.truth))])
-    free = _free_columns(files, 0, roles)
+    given = [] if roles.truth_apart else _hinted_columns(table, hints)
+    free = [without_missing(c, roles.missing) for c in _free_columns(files, 0, roles) if c not in given]
     if not roles.truth_apart:
-        given = _hinted_columns(table, hints)
-        return truth_candidates([column for column in free if column not in given], given, apart=False)
+        return truth_candidates(free, given, apart=False)
     other = _free_columns(files, 1, roles)
     outputs = [column for column in other if profile(column).role in OUTPUT_ROLES]
     if outputs and any(profile(column).role in ("truth", "label") for column in free):
@@ -116,7 +156,9 @@ def _reading(files: Sequence[Aligned], roles: Roles, hints: Hints, truth: Candid
     if truth.doubt:
         raise AmbiguousError(f"{truth.doubt} Choose the column with the right answers.", truth=())
     roles = replace(roles, truth=tuple(column.name for column in truth.columns))
-    target = Target(truth.columns, roles.task)
+    if _has_ignore_label(truth.columns, roles):
+        roles = replace(roles, missing=(*roles.missing, _IGNORED))
+    target = Target(truth.columns, roles.task, roles.missing)
     models = [m if roles.label_map else _with_scores_as_scores(m, files[m.file].table, target) for m in roles.models]
     numbers = range(roles.truth_apart, len(files))
     if hints.models and (hints.prediction or hints.scores):
@@ -135,6 +177,13 @@ def _reading(files: Sequence[Aligned], roles: Roles, hints: Hints, truth: Candid
             f"There are {len(models)} models, and at most {MOST_MODELS} fit. Name those to use.", model=()
         )
     return replace(roles, models=_uniquely_named(models, files))
+
+
+def _has_ignore_label(truth: Sequence[Column], roles: Roles) -> bool:
+    """Beside class numbers, PyTorch's −100 marks a row that has no truth."""
+    labels = profile(truth[0]).labels if len(truth) == 1 and roles.task != "regression" else set()
+    are_classes = 1 < len(labels) <= 200 and all(label.isdecimal() and len(label) < 4 for label in labels - {_IGNORED})
+    return _IGNORED in labels and are_classes and _IGNORED not in (*roles.keep, *roles.missing)
 
 
 def _with_scores_as_scores(model: Model, table: Table, target: Target) -> Model:
@@ -163,8 +212,12 @@ def _free_columns(files: Sequence[Aligned], number: int, roles: Roles) -> list[C
     if number:
         taken = {right for _, right in files[number].keys}
         return [column for column in table if column.name not in taken]
-    keys = (left for file in files for left, _ in file.keys)
-    taken = {table[name].name for name in (*roles.truth, *keys, roles.weight, roles.count) if name is not None}
+    keys = (left for file in files for left, _ in file.keys if table.get(left) is not None)
+    taken = {
+        table[name].name
+        for name in (*roles.truth, *keys, roles.weight, roles.count)
+        if name not in (None, NONE) and name
+    }
     return [column for column in table if column.name not in taken]
 
 

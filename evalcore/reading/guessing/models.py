@@ -52,7 +52,16 @@ def as_output(columns: Sequence[Column], target: Target, tag: tuple[str, ...] = 
 
 def guess_models(columns: Sequence[Column], target: Target, given: Pair) -> list[Pair]:
     """The models among `columns`. What the user has `given` stands, and is completed only by what goes with it."""
-    candidates = [column for column in columns if not profile(column).is_bookkeeping]
+    # calls_pred beside calls is the prediction of another target.
+    subjects = {profile(column).rest for column in columns if profile(column).role not in OUTPUT_ROLES}
+    subjects -= {(), *(profile(column).rest for column in target.columns)}
+    is_about_others = any(profile(c).rest == profile(target.columns[0]).rest != () for c in columns) or any(given)
+    candidates = [
+        column
+        for column in columns
+        if not profile(column).is_bookkeeping
+        and not (is_about_others and profile(column).role == "prediction" and profile(column).rest in subjects)
+    ]
     outputs = _outputs(candidates, target) or ([] if any(given) else _unnamed(candidates, target))
     answers = [given[0]] if given[0] else [output for output in outputs if output.is_answer]
     scores = [given[1]] if given[1] else _distinct([output for output in outputs if not output.is_answer])
@@ -239,11 +248,14 @@ def _unnamed_groups(numeric: Sequence[Column], target: Target) -> list[Output]:
 
 
 def _unnamed(columns: Sequence[Column], target: Target) -> list[Output]:
-    """With no telling name: the column headed like the truth (in another file), or the only one there is."""
+    """With no telling name: the column headed like the truth in another file, or the only one that could be it."""
     headers = {folded(column.header) for column in target.columns}
     found = [column for column in columns if folded(column.header) in headers]
     if not found and len(columns) == 1 and _could_be_output(columns[0], target):
         found = list(columns)
+    if not found:  # in any language, the one column that holds the truth's own labels
+        found = [c for c in columns[:200] if target.is_answered_by(c) and not _copies_truth(c, target)]
+        found = found if len(found) == 1 and not found[0].looks_numeric else []
     return [as_output(found, target)] if found else []
 
 

@@ -9,14 +9,16 @@ import numpy as np
 from evalcore import settings
 from evalcore.data.column import Column
 from evalcore.data.labels import canonical, in_order, is_numeric, rough_classes, usual_positive
+from evalcore.data.numbers import are_versions
 from evalcore.data.profile import profile
+from evalcore.data.roles import Roles
 from evalcore.errors import AmbiguousError
 from evalcore.reading.arrays.outputs import LARGEST
 from evalcore.reading.labels.class_columns import ClassNames, column_labels
-from evalcore.reading.labels.codebook import distinct_labels, looks_like_id
+from evalcore.reading.labels.codebook import Codebook, distinct_labels, looks_like_id, without_missing
 from evalcore.reading.labels.label_sets import holds_lists, label_lists
 from evalcore.tasks import TASKS
-from evalcore.util.arrays import correlation
+from evalcore.util.arrays import Floats, correlation
 from evalcore.util.cache import cached_property
 from evalcore.util.wording import quoted
 
@@ -25,10 +27,19 @@ _SECTION = re.compile(r"\d+\.\d\d?\.\d")
 
 @dataclass(frozen=True, eq=False)
 class Target:
-    """The truth's columns, and the task if the user has named it."""
+    """The truth's columns, and the task if the user has named it. What is `missing` plays no part."""
 
-    columns: Sequence[Column]
+    written: Sequence[Column]
     task: str | None
+    missing: Sequence[str] = ()
+
+    @cached_property
+    def columns(self) -> Sequence[Column]:
+        return [without_missing(column, self.missing) for column in self.written]
+
+    @property
+    def has_plain_classes(self) -> bool:
+        return not self.is_quantity and not self.is_multilabel and len(self.columns) == 1
 
     @cached_property
     def is_multilabel(self) -> bool:
@@ -80,6 +91,15 @@ class Target:
         is_class = np.array([self.names.find(text) is not None for text in levels.texts], bool)
         return bool(levels.sizes[is_class].sum() > 0.7 * levels.sizes.sum())
 
+    def is_answered_by(self, column: Column) -> bool:
+        """`has_labels_of`, allowing for answers such as Yes. and ["B"], and for some that are no class."""
+        levels = column.sample.levels
+        if self.is_quantity or self.is_multilabel or len(levels.values) > 30 + 10 * len(self.classes):
+            return False
+        book = Codebook.of(self.classes, levels.texts, Roles(keep=(*self.classes, *levels.texts)))
+        is_class = np.array([book.predicted[text] in book.true_classes for text in levels.texts], bool)
+        return bool(levels.sizes[is_class].sum() > 0.7 * levels.sizes.sum())
+
     def is_answer(self, column: Column) -> bool:
         """Whether a model's column holds its answers, and not its scores."""
         if self.is_quantity or not column.looks_numeric:
@@ -92,7 +112,7 @@ class Target:
                 return True
         return self.may_be_quantity and not profile(column).is_fraction
 
-    def settle(self, prediction: Column | None, has_scores: bool) -> str | None:
+    def settle(self, prediction: Column | None, has_scores: bool, counts: Floats | None) -> str | None:
         """Regression or multilabel where the data says so. None leaves it to the number of classes."""
         if self.task is not None:
             return self.task
@@ -102,6 +122,8 @@ class Target:
             _check_no_id(self.columns[0])
             return "regression"
         if not self.may_be_quantity or prediction is None or has_scores or not prediction.looks_numeric:
+            return None
+        if counts is not None and len(counts) == len(self.classes) ** 2:  # a confusion matrix
             return None
         return "regression" if not _holds_codes(prediction) and self._is_missed_by_degrees(prediction) else None
 
@@ -116,6 +138,8 @@ class Target:
         is_mostly_shared = 2 * len(guessed & set(self.classes)) >= len(guessed)
         values = self.columns[0].numbers()
         is_dense = np.fmax.reduce(values) - np.fmin.reduce(values) < 2 * len(self.classes)
+        if len(self.classes) > max(10, 0.9 * len(values)) and is_close(self.columns[0], prediction):
+            return True  # classes would repeat
         if len(self.classes) <= 3 or (is_mostly_shared and len(self.classes) <= (12 if is_dense else 6)):
             return False
         if wrong.mean() > 0.8 and correlation(truth, predicted) > 0.5 and len(self.classes) > 20:
@@ -138,7 +162,7 @@ def seeks_one_class(task: str | None) -> bool:
 
 
 def averages_classes(task: str | None) -> bool:
-    return task is not None and TASKS[task].positive is None and TASKS[task].truth_holds != "numbers"
+    return task is not None and TASKS[task].positive is None and TASKS[task].truth_holds in ("classes", "label sets")
 
 
 def _check_no_id(column: Column) -> None:
@@ -155,7 +179,9 @@ def _are_whole(labels: Iterable[str]) -> bool:
 def _holds_codes(column: Column) -> bool:
     """Digits that are no numbers, such as 004 and 1.2.3."""
     texts = column.sample.levels.texts
-    return column.kind != "number" and (all(map(str.isdecimal, texts)) or any(map(_SECTION.match, texts)))
+    return column.kind != "number" and (
+        all(map(str.isdecimal, texts)) or are_versions(texts) or any(map(_SECTION.match, texts))
+    )
 
 
 def is_close(truth: Column, estimate: Column) -> bool:

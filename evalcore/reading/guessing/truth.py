@@ -10,6 +10,7 @@ from evalcore.data.labels import canonical, rough_classes, usual_positive
 from evalcore.data.profile import profile
 from evalcore.data.table import folded
 from evalcore.data.vocabulary import OUTPUT_ROLES
+from evalcore.reading.guessing.lone_score import cut_reproduces
 from evalcore.reading.guessing.target import is_close
 from evalcore.reading.labels.class_columns import ClassNames, Pattern, sample_matrix
 from evalcore.util.arrays import correlation
@@ -44,7 +45,10 @@ def truth_candidates(columns: Sequence[Column], model_columns: Sequence[Column],
     if apart and candidates and (len(candidates) == 1 or all(profile(c).holds_flags for c in candidates)):
         yield Candidate(plain if len(plain) == 1 else candidates)
     if plain:
-        yield _one_of(plain, PLAIN_NAME)
+        fitting = [column for column in plain if _shares_labels(column, outputs)]
+        yield _one_of(fitting if len(fitting) == 1 and not profile(fitting[0]).holds_flags else plain, PLAIN_NAME)
+    if (own := _beside_a_pipeline(candidates, model_columns)) is not None:
+        yield own
     subjects = {profile(column).rest for column in outputs} - {()}
     paired = [column for column in inputs if profile(column).rest in subjects]
     if len(found := _named(paired, "truth", plainly=False)) == 1:  # actual_sales beside predicted_sales
@@ -78,6 +82,31 @@ def _by_vague_name(
             named = _named(inputs, "truth", plainly=False) if role == "label" else []
             rivals = [column for column in named if _shares_labels(column, outputs)]
             yield _one_of([*rivals, *found, *(_closer(found[0], inputs, outputs) if len(found) == 1 else [])], weight)
+
+
+def _beside_a_pipeline(columns: Sequence[Column], given: Sequence[Column]) -> Candidate | None:
+    """A pipeline puts out `label` and its `score`. The user's own column with the same labels is then the truth."""
+    by_header = {folded(column.header): column for column in columns}
+    label, score = by_header.get("label"), by_header.get("score") or by_header.get("confidence")
+    if given or label is None or score is None or not profile(score).is_fraction or label.looks_numeric:
+        return None
+    if any(profile(column).role == "prediction" for column in columns):
+        return None
+    own = [
+        c
+        for c in columns
+        if c not in (label, score) and len(profile(c).labels) <= _FEW_CLASSES and _shares_labels(c, [label])
+    ]
+    if len(own) != 1 or cut_reproduces(np.nan_to_num(score.sample.numbers()), own[0].sample.levels.codes == 0):
+        return None
+    is_pair = list(columns).index(score) == list(columns).index(label) + 1
+    return Candidate(own, None if is_pair else either([own[0], label]), PLAIN_NAME)
+
+
+def _is_scored_by(column: Column, output: Column) -> bool:
+    """As a flag is by its probability, and Rent by SAS's P_Rent."""
+    are_numbers = column.sample.kind == output.sample.kind == "number"
+    return profile(column).holds_flags or (are_numbers and profile(output).words[0] == "p" and is_close(column, output))
 
 
 def _closer(column: Column, inputs: Sequence[Column], outputs: Sequence[Column]) -> list[Column]:
@@ -127,7 +156,7 @@ def _by_output_names(columns: Sequence[Column], outputs: Sequence[Column]) -> li
     for pattern, group in ClassNames(inputs).groups(outputs).items():
         if pattern.meaning.role in OUTPUT_ROLES and not pattern.meaning.rest:
             found |= {
-                inputs[n] for n in group if pattern.meaning.role == "prediction" or profile(inputs[n]).holds_flags
+                inputs[n] for n in group if pattern.meaning.role == "prediction" or _is_scored_by(inputs[n], group[n])
             }
     named = [column for column in columns if column in found]
     if plain := [column for column in named if not profile(column).rest]:
@@ -155,6 +184,11 @@ def restates_scores(column: Column, columns: Sequence[Column]) -> bool:
             agree = (codes[known] == codes[known][:1]) == (score[known] > 0.5)
             if agree.all() or not agree.any():
                 return True
+    return _is_top_class(column, scores)
+
+
+def _is_top_class(column: Column, scores: Sequence[Column]) -> bool:
+    classes = rough_classes(column.sample.levels.texts)
     group = next(iter(ClassNames(classes).groups(scores).values()), {})
     if len(group) < max(len(classes), 2) or len(values := sample_matrix(list(group.values()))) != len(column.sample):
         return False
@@ -163,10 +197,11 @@ def restates_scores(column: Column, columns: Sequence[Column]) -> bool:
 
 
 def _shares_labels(column: Column, outputs: Sequence[Column]) -> bool:
-    own = profile(column).labels
-    return any(
-        2 * len(own & profile(output).labels) > len(own) for output in outputs[:20] if profile(output).role != "score"
-    )
+    def labels(one: Column) -> set[str]:
+        return {label.casefold() for label in profile(one).labels}
+
+    own = labels(column)
+    return any(2 * len(own & labels(output)) > len(own) for output in outputs[:20] if profile(output).role != "score")
 
 
 def _fits(column: Column, outputs: Sequence[Column]) -> bool:
@@ -185,11 +220,13 @@ def _by_values(inputs: Sequence[Column], outputs: Sequence[Column], paired: Sequ
         if len(flags) == 1 and all(profile(column).is_fraction for column in inputs if column not in flags):
             return Candidate(flags)
     some = inputs[:_MOST_INPUTS]
-    worded = [column for column in some if not column.looks_numeric and not profile(column).holds_flags]
+    worded = [column for column in some if not column.looks_numeric]
+    answered = [c for c in worded if _shares_labels(c, outputs) or _has_own_scores(c, [*outputs, *some])]
     for found in (
         [column for column in inputs if len(inputs) == 1 and outputs and _fits(column, outputs)],
         [column for column in paired if profile(column).holds_flags],
-        [column for column in worded if _shares_labels(column, outputs) or _score_columns(column, [*outputs, *some])],
+        [column for column in answered if not profile(column).holds_flags],
+        [column for column in answered if not _is_top_class(column, _score_columns(column, [*outputs, *some]))],
     ):
         if len(found) == 1:
             if not restates_scores(found[0], outputs):
@@ -198,6 +235,15 @@ def _by_values(inputs: Sequence[Column], outputs: Sequence[Column], paired: Sequ
     likely = [c for c in some if _shares_labels(c, outputs)] or [c for c in some if profile(c).holds_flags]
     among = f" among {listed(column.name for column in (*inputs, *outputs))}" if inputs or outputs else ""
     return Candidate(likely[:1], f"No column is clearly the truth{among}.")
+
+
+def _has_own_scores(column: Column, columns: Sequence[Column]) -> bool:
+    """prob_0 and prob_1 would fit any column of Yes and No, so those need their very words in the headers."""
+    scores = _score_columns(column, columns)
+    spelled = {word for score in scores for word in profile(score).words}
+    return bool(scores) and (
+        not profile(column).holds_flags or {label.casefold() for label in profile(column).labels} <= spelled
+    )
 
 
 def _score_columns(column: Column, columns: Sequence[Column]) -> list[Column]:

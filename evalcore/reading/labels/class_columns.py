@@ -12,7 +12,7 @@ from evalcore.data.column import Column
 from evalcore.data.labels import canonical, rough_classes, usual_positive
 from evalcore.data.profile import profile
 from evalcore.data.roles import PREDICTED
-from evalcore.data.vocabulary import OPPOSITES, Meaning, meaning
+from evalcore.data.vocabulary import YES_AND_NO, Meaning, meaning
 from evalcore.errors import AmbiguousError, Notice
 from evalcore.util.arrays import Floats, Ints
 from evalcore.util.wording import joined, listed, quoted
@@ -66,7 +66,7 @@ class ClassNames:
         self._exact = set(self.classes)
         if (yes := usual_positive(self.classes)) is not None:
             no = next(label for label in self.classes if label != yes)
-            worded = [pair for pair in OPPOSITES if len(pair[0]) > 1 or pair[0] == "0"]
+            worded = [pair for pair in YES_AND_NO if len(pair[0]) > 1 or pair[0] == "0"]
             self._loose = {
                 word: label for pair in worded for word, label in zip(pair, (no, yes), strict=True)
             } | self._loose

@@ -48,6 +48,10 @@ def _list_mark(column: Column) -> str | None:
         together = {part for parts in split if len(parts) > 1 for part in parts}
         if together and len(together & alone) >= len(together) * (1 if separator == " " else 0.5):
             return separator
+        # Even if none stands alone, labels come in lists of several lengths, or in several places of a list.
+        places = {(part, place) for parts in split for place, part in enumerate(parts)}
+        if separator in ";|；" and together and len(together) < len(texts) and len(places) > 1.3 * len(together):
+            return separator
     return None
 
 

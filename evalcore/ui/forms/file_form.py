@@ -5,13 +5,22 @@ from contextlib import suppress
 import streamlit as st
 
 from evalcore.errors import InputError
-from evalcore.options import DATE_ORDERS, OPTIONS
+from evalcore.options import DATE_ORDERS, MATRIX, OPTIONS
 from evalcore.reading.formats.files import is_workbook
 from evalcore.reading.formats.source import FileOptions
 from evalcore.reading.formats.workbook import sheet_names
 from evalcore.workspace.draft import Draft
 
-_ENCODINGS = ("utf-8", "utf-16", "cp1252", "big5", "gb18030", "shift_jis", "cp1251")
+_ENCODINGS = {
+    "utf-8": "Unicode",
+    "utf-16": "Unicode",
+    "cp1252": "Western European",
+    "cp950": "Traditional Chinese, Big5",
+    "gb18030": "Simplified Chinese",
+    "cp932": "Japanese, Shift JIS",
+    "cp949": "Korean",
+    "cp1251": "Cyrillic",
+}
 _MARKS = {".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
 
 
@@ -21,7 +30,10 @@ def file_options(draft: Draft, number: int) -> FileOptions:
     for name, value in vars(known).items():
         st.session_state.setdefault(f"{key}.{name}", value)
     is_asked = draft.asks(*vars(known))
-    with st.expander("Sheet, encoding, header and number format", expanded=is_asked, key=f"{key}.more"), st.grid(2):
+    with (
+        st.expander("Sheet, encoding, header, number format and matrix", expanded=is_asked, key=f"{key}.more"),
+        st.grid(2),
+    ):
         encoding = sheet = None
         if is_workbook(source):
             with suppress(InputError):
@@ -36,6 +48,7 @@ def file_options(draft: Draft, number: int) -> FileOptions:
                 None,
                 placeholder="Detected",
                 accept_new_options=True,
+                format_func=lambda name: f"{name} ({_ENCODINGS[name]})" if name in _ENCODINGS else name,
                 key=f"{key}.encoding",
             )
         header = st.number_input(OPTIONS["header"].label, 0, 1_000, None, placeholder="Detected", key=f"{key}.header")
@@ -48,4 +61,5 @@ def file_options(draft: Draft, number: int) -> FileOptions:
             key=f"{key}.decimal",
         )
         dates = st.selectbox(OPTIONS["dates"].label, DATE_ORDERS, None, placeholder="Detected", key=f"{key}.dates")
-    return FileOptions(encoding, sheet, header, decimal, dates)
+        matrix = st.selectbox(OPTIONS["matrix"].label, MATRIX, None, placeholder="Detected", key=f"{key}.matrix")
+    return FileOptions(encoding, sheet, header, decimal, dates, matrix)

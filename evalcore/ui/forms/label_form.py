@@ -4,13 +4,19 @@ from dataclasses import replace
 
 import streamlit as st
 
+from evalcore.data.column import Column
 from evalcore.data.numbers import MISSING_NUMBERS
-from evalcore.data.roles import Roles
+from evalcore.data.roles import NONE, Roles
 from evalcore.data.table import Table
-from evalcore.options import OPTIONS
-from evalcore.ui.components import text
+from evalcore.errors import InputError
+from evalcore.options import OPTIONS, UNANSWERED
+from evalcore.reading.labels.extraction import BY_CLASS, wordings
+from evalcore.ui.components import text, widgets
+from evalcore.util.wording import amount
 
 _MOST_MAPPED = 30
+_PATTERN = "by pattern"
+_WAYS = {NONE: "No", BY_CLASS: "The one class that it names", _PATTERN: "The first group of a pattern"}
 _SAME = "(itself)"
 
 
@@ -28,6 +34,8 @@ def label_rules(roles: Roles, tables: list[Table], classes: list[str], key: str,
     words = sorted({*predicted, *tables[0][roles.truth[0]].sample.levels.texts})
     doubtful = [word for word in words if word.casefold() in MISSING_NUMBERS]
     with st.expander("What the labels mean", expanded=is_asked or bool(roles.label_map or roles.missing or roles.keep)):
+        roles = _answer_rules(roles, answers, classes, key) if answers else roles
+        predicted = predicted if roles.extract in (None, NONE) else []
         label_map = dict(roles.label_map)
         for heading, names in (("Each predicted label means", predicted), ("Each score column is for", scored)):
             if 0 < len(names) <= _MOST_MAPPED:
@@ -55,6 +63,38 @@ def label_rules(roles: Roles, tables: list[Table], classes: list[str], key: str,
         match_case = st.checkbox(OPTIONS["match_case"].label, roles.match_case, key=f"{key}.case")
     pairs = tuple((old, new) for old, new in label_map.items() if new != _SAME)
     return replace(roles, label_map=pairs, missing=tuple(missing), keep=tuple(keep), match_case=match_case)
+
+
+def _answer_rules(roles: Roles, answers: list[Column], classes: list[str], key: str) -> Roles:
+    st.session_state.setdefault(f"{key}.unanswered", roles.unanswered)
+    unanswered = st.selectbox(
+        OPTIONS["unanswered"].label,
+        UNANSWERED,
+        None,
+        format_func={"wrong": "Count as wrong", "skip": "Are left out"}.__getitem__,
+        placeholder="Count as wrong",
+        key=f"{key}.unanswered",
+    )
+    start = roles.extract if roles.extract in (None, *_WAYS) else _PATTERN
+    st.session_state.setdefault(f"{key}.extract", start)
+    rule = st.selectbox(
+        OPTIONS["extract"].label,
+        list(_WAYS),
+        None,
+        format_func=_WAYS.__getitem__,
+        placeholder="No",
+        key=f"{key}.extract",
+    )
+    if rule == _PATTERN:
+        known = roles.extract if start == _PATTERN else ""
+        rule = st.text_input("Pattern", known, placeholder=r"Answer: (\w+)", key=f"{key}.pattern") or None
+    if rule is not None and rule != NONE:
+        try:
+            lines = [[said, label, amount(size)] for said, label, size in wordings(answers[0], rule, classes, 200)]
+            widgets.table([["Answer", "Becomes", "Rows"], *lines], "What each wording becomes")
+        except InputError as error:
+            text.problem(error)
+    return replace(roles, unanswered=unanswered, extract=rule)
 
 
 def _mapped(name: str, known: str | None, classes: list[str], key: str) -> str:

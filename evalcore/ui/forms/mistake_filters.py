@@ -24,8 +24,8 @@ def show(analysis: Analysis, reviews: Reviews) -> tuple[str, RowFilter]:
     listing = st.segmented_control("Show", lists, required=True, label_visibility="collapsed", **tied) or WRONG
     chosen = RowFilter(wrong_only=listing == WRONG, suspects=listing == SUSPECTS)
     with st.grid(5, min_column_width=160, vertical_alignment="bottom", gap="xsmall"):
-        if rows.classes:
-            chosen = replace(chosen, true=_codes("true", rows.classes), predicted=_codes("predicted", rows.classes))
+        if rows.has_classes:
+            chosen = replace(chosen, true=_codes("true", rows.classes), predicted=_codes("predicted", rows.answers))
         if kinds := rows.directions:
             tied = binding.to_choice(f"{KEY}.kind", None, kinds)
             chosen = replace(chosen, kind=st.selectbox("Kind of error", kinds, None, placeholder="Any", **tied))

@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 import streamlit as st
 
-from evalcore.data.roles import PREDICTED, Model, Roles
+from evalcore.data.roles import NONE, PREDICTED, Model, Roles
 from evalcore.data.table import Table
 from evalcore.errors import AmbiguousError, InputError
 from evalcore.options import OPTIONS
-from evalcore.reading.guessing.guess import MOST_MODELS
+from evalcore.reading.guessing.guess import MOST_MODELS, is_graded
 from evalcore.reading.guessing.target import Target, averages_classes, seeks_one_class
 from evalcore.tasks import TASKS
 from evalcore.ui.components import browser, text
@@ -78,18 +78,19 @@ def _form(draft: Draft, uploads: list[Upload]) -> None:
             roles = Roles(truth_apart=True)
         ids = st.multiselect(
             OPTIONS["id"].label,
-            list(dict.fromkeys([*uploads[0].table.names, *roles.id])),
+            list(dict.fromkeys([*uploads[0].table.names, *roles.id, *draft.choices("id"), NONE])),
             roles.id,
             placeholder=_GUESS,
             accept_new_options=True,
             select_all=False,
             key=f"{key}.{first}.id",
-            help="The id column. If the files name it differently, type both: id=key.",
+            help="The id column. If the files name it differently, type both: id=key. "
+            "With none, rows pair by position.",
         )
         roles, key = replace(roles, id=tuple(ids)), f"{key}.{first}"
     tables = [upload.table for upload in uploads]
     key += str(hash(tuple(name for table in tables for name in table.names)))
-    if not roles.truth or not set(roles.truth) <= set(tables[0].names):
+    if (not roles.truth and not roles.task) or not set(roles.truth) <= set(tables[0].names):
         roles = best_guess(uploads, replace(roles, truth=(), models=()))
     truth = st.multiselect(
         OPTIONS["truth"].label,
@@ -97,7 +98,8 @@ def _form(draft: Draft, uploads: list[Upload]) -> None:
         _among(roles.truth, tables[0].names),
         select_all=False,
         key=f"{key}.truth",
-        help="One column, or one for each label.",
+        help="One column, or one for each label. If the file only says whether each row was right, leave "
+        "this empty, choose that column as the prediction, and correctness as the task.",
     )
     models_area, task_area = st.container(), st.container(horizontal=True)
     # The truth's own settings start again with another truth. Every other role stays, unless it is now the truth.
@@ -117,9 +119,9 @@ def _form(draft: Draft, uploads: list[Upload]) -> None:
     with models_area:
         models = _models(tables, roles, classes, models_key if draft.roles.models else truth_key)
     roles = replace(roles, models=models, task=task, positive=positive)
-    roles = label_rules(roles, tables, classes, key, draft.asks("map", "missing"))
+    roles = label_rules(roles, tables, classes, key, draft.asks("map", "missing", "keep", "extract", "unanswered"))
     with st.expander("Weights and counts", expanded=bool(roles.weight or roles.count)):
-        names = tables[0].names
+        names = list(dict.fromkeys([NONE, *tables[0].names]))
         weight = st.selectbox(OPTIONS["weight"].label, names, **_choice(names, roles.weight, f"{key}.weight", "None"))
         count = st.selectbox(OPTIONS["count"].label, names, **_choice(names, roles.count, f"{key}.count", "One"))
     if draft.moves_rows(uploads):
@@ -132,7 +134,7 @@ def _form(draft: Draft, uploads: list[Upload]) -> None:
 
 def _save(draft: Draft, uploads: list[Upload], roles: Roles) -> None:
     try:
-        if not roles.truth:
+        if not roles.truth and not is_graded([upload.table for upload in uploads], roles):
             raise AmbiguousError("Choose the column with the right answers.")
         # The form has the last word on the positive class.
         has_many = averages_classes(roles.task)

@@ -73,7 +73,9 @@ def _write(id: str, places: list[int], changes: dict[str, str | None]) -> None:
 
 def _correction(analysis: Analysis, answer: Any, key: str) -> None:
     rows = analysis.original
-    if not rows.classes:
+    if rows.truth_holds == "nothing":
+        st.session_state[key] = None
+    elif not rows.classes:
         st.session_state.setdefault(key, answer if isinstance(answer, float) else None)
         st.number_input("Corrected value", value=None, format="%g", key=key)
     elif rows.truth.ndim == 2:

@@ -74,7 +74,7 @@ def changes(opened: Access, comparison: ModelComparison) -> None:
         rows(pairing.broke, RowFilter(where=found.conditions), f"worse{place}")
 
     slice_list.show(worse, "worse", broken_rows if shows_rows else None)
-    if comparison.rows.classes:
+    if comparison.rows.has_classes:
         widgets.on_demand(
             "Change in the confusion matrix", lambda: _confusion(comparison, name), key="confusion_change"
         )

@@ -32,16 +32,18 @@ def show(opened: Access, analysis: Analysis, matrix: Matrix) -> None:
 
     def choose() -> None:
         if at := st.session_state.get("cell_picker", {}).get("cell"):
-            across, down = (min(max(int(place), 0), len(whose[1]) - 1) for place in at)
-            st.session_state.cell = (whose, options.cell_at(across, down, len(whose[1])), secrets.token_hex(8))
+            st.session_state.cell = (
+                whose,
+                options.cell_at(float(at[0]), float(at[1]), found.shape),
+                secrets.token_hex(8),
+            )
 
     left, right = st.columns([3, 2], gap="medium")
     with left, st.container(gap=None):
         figure = confusion_heatmap(found, options, is_binary=matrix.is_two_sided, chosen=chosen)
         widgets.chart(figure, "Confusion matrix", key="heatmap")
         if analysis.shows_rows:
-            data = {"chart": "heatmap", "size": len(found.labels)}
-            browser.mount("cell_picker", data=data, on_cell_change=binding.action(choose))
+            browser.mount("cell_picker", data={"chart": "heatmap"}, on_cell_change=binding.action(choose))
         text.soft(_caption(analysis, found))
     with right:
         if matrix.beside is not None:
@@ -63,8 +65,10 @@ def _options(size: int) -> HeatmapOptions:
 
 def _caption(analysis: Analysis, found: Confusion) -> str:
     said = "Blue is right and orange is wrong, each on its own scale."
-    if len(found.members[-1]) > 1:
-        said += f" These are the {len(found.labels) - 1} most confused classes. The last cell holds all the rest."
+    if len(found.members[found.shape[0] - 1]) > 1:
+        said += (
+            f" These are the {found.shape[0] - 1} most confused classes, and one more row and column holds the rest."
+        )
     return said + (" Click a cell to see its rows." if analysis.shows_rows else "")
 
 

@@ -39,7 +39,8 @@ def show(opened: Access, analysis: Analysis, selection: Selection, key: str, oth
     def leading(picked: Ints) -> dict[str, pa.Array]:
         found = verdict_columns(summary, picked, suspects=selection.filter.suspects)
         if other is not None:
-            found["Baseline predicted"] = verdict_columns(other.summary, picked)["Predicted"]
+            theirs = verdict_columns(other.summary, picked)
+            found |= {"Baseline predicted": theirs["Predicted"]} if "Predicted" in theirs else {}
         return found | (review_columns(summary.rows, picked, reviews) if reviews else {})
 
     selection = _in_chosen_order(selection, key, columns, leading)

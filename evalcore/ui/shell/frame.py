@@ -41,7 +41,7 @@ def _listed() -> list[str]:
                 opened = session.access()
             offered = {
                 OVERVIEW: True,
-                THRESHOLD: opened.dataset.model(None).classes != (),
+                THRESHOLD: opened.dataset.model(None).has_classes,
                 MISTAKES: opened.audience.shows_rows,
                 SLICES: True,
                 COMPARE: opened.is_owner or len(opened.dataset.models) > 1,

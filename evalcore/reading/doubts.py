@@ -1,0 +1,122 @@
+"""Questions on a file that holds evidence against its reading. A saved evaluation is not asked again."""
+
+import re
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from evalcore.data.column import Column
+from evalcore.data.predictions import Predictions
+from evalcore.data.profile import profile
+from evalcore.data.roles import NONE, Roles
+from evalcore.data.table import INDEX, Table
+from evalcore.errors import AmbiguousError, InputError
+from evalcore.options import UNANSWERED
+from evalcore.reading.labels.codebook import Codebook
+from evalcore.reading.labels.extraction import BY_CLASS, class_finder, wordings
+from evalcore.util.arrays import combinations_of
+from evalcore.util.wording import listed, percent, plural, quoted
+
+_WEIGHT_NAME = re.compile(r"(sample|sampling|case|instance|survey|row|example) ?(weights?|wt)|樣本權重|样本权重")
+_COUNT_NAME = re.compile(r"counts?|cnt|n|freq|frequency|n rows|num rows|rows|anzahl|人數|人数|次數|次数|筆數|數量|数量")
+_WITHHELD = ("-1", "-100")
+
+
+def check_truth(truth: Sequence[Column], roles: Roles) -> None:
+    labels = profile(truth[0]).labels if len(truth) == 1 else set()
+    if len(labels) == 1 and labels <= set(_WITHHELD) - set(roles.keep) and len(truth[0].levels.values) == 1:
+        raise InputError(
+            f"{quoted(truth[0].name)} is {min(labels)} on every row, as in a test set whose answers are withheld. Use "
+            "rows that have answers, or keep it as a real class.",
+            keep=sorted(labels),
+        )
+
+
+def counts_in(table: Table, used: Collection[str], roles: Roles) -> str | None:
+    """The column that says how many rows each line stands for, where the table's shape shows that one does."""
+    others = [column for column in table if column.name not in used and column.header != INDEX]
+    keys = [table[name] for name in used]
+    if len(others) == 1 and len(keys) == 2 and _could_count(others[0]) and not roles.models[0].scores and _differ(keys):
+        sizes = [len(column.levels.values) for column in keys]
+        if len(table) >= 3 and (
+            len(table) == sizes[0] * sizes[1] or _is_named(others[0], _COUNT_NAME) or len(table) > 1.5 * max(sizes)
+        ):
+            return others[0].name
+    named = [column for column in others if _is_named(column, _COUNT_NAME) and _could_count(column)]
+    if roles.models[0].scores:  # rows with scores differ anyway, so the name must say it all
+        named = [column for column in named if profile(column).words not in (["n"], ["rows"])]
+    rest = [*keys, *(column for column in others if column not in named)]
+    if (
+        len(named) == 1
+        and not any(profile(c).role == "id" or profile(c).is_id for c in others if c not in named)
+        and _differ(rest)
+    ):
+        raise AmbiguousError(
+            f"No two lines are alike, so {quoted(named[0].name)} may say how many rows each stands for. Confirm it, or "
+            "say that there is no such column.",
+            count=(named[0].name, NONE),
+        )
+    return None
+
+
+def _is_named(column: Column, pattern: re.Pattern[str]) -> bool:
+    return bool(pattern.fullmatch(" ".join(profile(column).words) or column.header))
+
+
+def _could_count(column: Column) -> bool:
+    is_number = column.kind == "number" and column.is_whole and profile(column).role != "id"
+    return is_number and bool((column.numbers() >= 0).all()) and not profile(column).holds_flags
+
+
+def _differ(columns: Sequence[Column]) -> bool:
+    """Whether no two rows have the same values."""
+    return len(combinations_of([c.levels.codes + 1 for c in columns], 1_000_003)[1]) == len(columns[0])
+
+
+def check_weights(table: Table, used: Collection[str]) -> None:
+    for column in table:
+        if (
+            column.name not in used
+            and _is_named(column, _WEIGHT_NAME)
+            and column.kind == "number"
+            and len(column.levels.values) > 1
+        ):
+            raise AmbiguousError(
+                f"{quoted(column.name)} may weigh the rows, or may only have served in training. Confirm it, or say "
+                "that there are no weights.",
+                weight=(column.name, NONE),
+            )
+
+
+def check_wordings(answers: Column, truth: Column) -> None:
+    """Sentences that name a class must not pass as that many wrong answers."""
+    classes, some = sorted(profile(truth).labels), answers.sample.levels
+    if answers.looks_numeric or not classes or len(classes) > 200:
+        return
+    book, find = Codebook.of(classes, some.texts, Roles(keep=(*classes, *some.texts))), class_finder(classes)
+    is_wordy = np.array(
+        [book.predicted[text] not in (None, *book.true_classes) and bool(find(text)) for text in some.texts], bool
+    )
+    if (share := some.sizes[is_wordy].sum() / len(answers.sample)) >= 0.02:
+        lines = [
+            f"{quoted(text)} → {label} ({plural(size, 'row')})"
+            for text, label, size in wordings(answers, BY_CLASS, classes, 200)
+            if text not in classes
+        ]
+        raise AmbiguousError(
+            f"About {percent(share)} of the answers in {quoted(answers.name)} are sentences that name a class. Taking "
+            f"the class out of each gives {'; '.join(lines[:5])}. Say whether to do that.",
+            extract=(BY_CLASS, NONE),
+        )
+
+
+def check_answered(rows: Predictions) -> None:
+    if not rows.has_classes or not rows.other_answers or rows.predicted is None:
+        return
+    if 2 * (size := rows.size_of(rows.predicted >= len(rows.classes))) > rows.size:
+        raise AmbiguousError(
+            f"{size:,} of {plural(rows.size, 'row')} have no class as their answer, but "
+            f"{listed(rows.other_answers, 3, 'or')}. Check the columns and the labels, or say whether rows without an "
+            "answer are wrong or are skipped.",
+            unanswered=UNANSWERED,
+        )

@@ -1,0 +1,87 @@
+"""Zip archives of one table or its parts, and NumPy's files."""
+
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import PurePath
+from tokenize import TokenError
+from urllib.parse import unquote
+
+import numpy as np
+import pyarrow as pa
+
+from evalcore.errors import InputError
+from evalcore.reading.formats.frames import from_arrow, from_frame
+from evalcore.reading.formats.source import Source, check_unpacked
+from evalcore.reading.formats.tidy import Cells
+from evalcore.util.arrays import Array
+
+_PART = re.compile(r"part[-_.]?\d|\d+_\d+|.*-\d+-of-\d+\.", re.IGNORECASE)
+
+
+def is_part(name: str) -> bool:
+    """Whether a file is named as one part of a table, as Spark names them."""
+    return bool(_PART.match(PurePath(name).name))
+
+
+def members(source: Source) -> list[Source] | None:
+    """The files in a zip archive, without hidden ones such as _SUCCESS. None for a workbook."""
+    try:
+        with source.open() as file, zipfile.ZipFile(file) as archive:
+            entries = archive.infolist()
+            if any(entry.filename.startswith("xl/") or entry.filename == "mimetype" for entry in entries):
+                return None
+            check_unpacked(sum(entry.file_size for entry in entries))
+            shown = [
+                e for e in entries if e.file_size and not any(part[0] in "._" for part in PurePath(e.filename).parts)
+            ]
+            return [Source.from_bytes(e.filename, archive.read(e)) for e in sorted(shown, key=lambda e: e.filename)]
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, NotImplementedError) as error:
+        raise InputError("The file is a damaged workbook or zip archive, or has a password. Save it again.") from error
+
+
+def read_arrays(sources: Sequence[Source]) -> Cells:
+    """Each .npy file is a column named after it, or several. A pickle could run code, so none is read."""
+    columns: dict[str, Array] = {}
+    for source in sources:
+        try:
+            with source.open() as file:
+                array = np.lib.format.read_array(io.BytesIO(file.read()), allow_pickle=False)
+        except (ValueError, MemoryError, SyntaxError, TokenError) as error:
+            raise InputError(
+                "The NumPy file is damaged, or holds Python objects. Save numbers or text in it."
+            ) from error
+        array = array.astype(array.dtype.newbyteorder("="))
+        if array.ndim:
+            columns |= {name: array[name] for name in array.dtype.names or ()} or {PurePath(source.name).stem: array}
+    rows = max(map(len, columns.values()), default=0)
+    return from_frame({name: values for name, values in columns.items() if len(values) == rows})
+
+
+def read_feather(source: Source) -> Cells:
+    try:
+        with source.open() as file:
+            reader, batches, size = pa.ipc.open_file(file), [], 0
+            for place in range(reader.num_record_batches):
+                batches.append(batch := reader.get_batch(place))
+                batch.validate(full=True)
+                check_unpacked(size := size + batch.nbytes)
+            return from_arrow(pa.Table.from_batches(batches, reader.schema))
+    except (pa.ArrowException, OSError) as error:
+        raise InputError("The Feather file is cut short or damaged. Copy or export it again.") from error
+
+
+def with_partitions(cells: Cells, name: str) -> Cells:
+    """A folder such as region=north is a column that its files leave out."""
+    pairs = [part.split("=", 1) for part in PurePath(name).parts[:-1] if "=" in part]
+    added = [pa.chunked_array([pa.repeat(unquote(value), len(cells.columns[0]))]) for _, value in pairs]
+    return replace(cells, headers=[*cells.headers, *(key for key, _ in pairs)], columns=[*cells.columns, *added])
+
+
+def concatenated(parts: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:
+    if len({part.type for part in parts}) > 1:
+        parts = [part.cast(pa.large_string()) for part in parts]
+    return pa.chunked_array([chunk for part in parts for chunk in part.chunks], parts[0].type)

@@ -1,0 +1,67 @@
+"""Numbers that carry more than their digits: a currency or unit, or a spreadsheet's count of days."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evalcore.data.column import Column
+from evalcore.data.numbers import MISSING_NUMBERS
+from evalcore.data.profile import profile
+from evalcore.errors import Notice
+from evalcore.util.wording import quoted
+
+_AMOUNT = re.compile(r"([^\d\s.,+−(-]{0,4}) ?([+−-]?\d[\d.,' ]{0,30}?) ?([^\d\s.,)%]{0,5}\.?)")
+_CURRENCY = re.compile(
+    r"[A-Z]{0,3}[$€£¥₹₩₽₺฿]|元|円|원|萬|万|kr\.?|zł|Kč|Ft|Fr\.|Rs\.?|Rp|RM|"
+    r"EUR|USD|GBP|JPY|CNY|RMB|TWD|NTD|CHF|CAD|AUD|INR|KRW|BRL|MXN|SEK|NOK|DKK|PLN|HKD|SGD"
+)
+_GROUPED_BY_COMMAS = re.compile(r"(?!R\$)[A-Z]{0,3}[$£¥₹₩]|元|円|원|USD|GBP|JPY|CNY|RMB|TWD|NTD")
+_DATE_WORDS = frozenset(
+    {"date", "datetime", "timestamp", "day", "time", "datum", "fecha", "data", "created", "日期", "日付"}
+)
+_SERIAL_DAYS = (20_000, 70_000)  # 1954 to 2091
+_EPOCH_SERIAL = 25_569
+
+
+def without_unit(column: Column, notices: list[Notice]) -> Column:
+    """The same currency on every cell is dropped. So is any other unit, after numbers that have fractions."""
+    if column.is_typed_number or not pa.types.is_string(getattr(column.cells.type, "value_type", column.cells.type)):
+        return column
+    if not _AMOUNT.fullmatch(first := column.text(0) or column.text(len(column) - 1)) or (
+        first[-1:].isdigit() and first[:1].isdigit()
+    ):
+        return column
+    texts = [text for text in column.sample.levels.texts[:300] if text.casefold() not in MISSING_NUMBERS]
+    parts = [found.groups() for text in texts if (found := _AMOUNT.fullmatch(text.removeprefix("-")))]
+    if len(parts) < len(texts) or len(units := {(before, after) for before, _, after in parts}) != 1:
+        return column
+    ((before, after),) = units
+    has_fractions = not before and any(re.search(r"\d[.,]\d", digits) for _, digits, _ in parts)
+    if not (before + after) or not (_CURRENCY.fullmatch(before + after) or has_fractions):
+        return column
+    notices.append(Notice(f"{quoted(column.name)} is in {before + after}."))
+    spelling = column.spelling
+    if _GROUPED_BY_COMMAS.fullmatch(before + after) and spelling.decimal in (None, "?"):
+        spelling = replace(spelling, decimal=".")
+    cells = pc.utf8_trim_whitespace(pc.replace_substring(column.texts, before + after, "", max_replacements=1))
+    return replace(column, cells=cells, spelling=spelling)
+
+
+def with_serial_dates(column: Column, notices: list[Notice]) -> Column:
+    if _DATE_WORDS.isdisjoint(profile(column).words[-1:]) or profile(column).role or column.kind != "number":
+        return column
+    days = column.numbers()
+    if (
+        not _SERIAL_DAYS[0]
+        <= np.fmin.reduce(days)
+        <= np.fmax.reduce(days)
+        <= min(_SERIAL_DAYS[1], np.fmin.reduce(days) + 15_000)
+    ):
+        return column
+    notices.append(Notice(f"{quoted(column.name)} counts days as a spreadsheet does, and was read as dates."))
+    seconds = pa.array(np.round((days - _EPOCH_SERIAL) * 86_400), from_pandas=True).cast(pa.int64())
+    times = seconds.cast(pa.timestamp("s"))
+    return replace(column, cells=pa.chunked_array([times.cast(pa.date32()) if column.is_whole else times]))

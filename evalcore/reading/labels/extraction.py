@@ -1,0 +1,85 @@
+"""The label inside an answer that is a sentence."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evalcore.data.column import Column
+from evalcore.data.conditions import UNSPACED_SCRIPT
+from evalcore.data.predictions import NO_ANSWER
+from evalcore.errors import InputError
+from evalcore.util.arrays import largest
+from evalcore.util.wording import quoted
+
+BY_CLASS = "class"
+_NEGATION = re.compile(
+    r"(?:\b(?:not|non|never|neither|nor|no|hardly|nicht|kein\w{0,2}|pas)\b|n['’]t\b)"
+    r"(?:[ *_\"'“-]{1,4}\w{1,15}){0,3}[ *_\"'“-]{1,4}$"
+    r"|(?:不|非|沒|没|未)\w{0,2}$",
+    re.IGNORECASE,
+)
+
+
+def extracted(answers: Column, rule: str, classes: Sequence[str]) -> Column:
+    """`rule` is BY_CLASS or a pattern. An answer with no label in it becomes blank."""
+    levels = answers.levels
+    if rule == BY_CLASS:
+        labels = pa.array(list(map(class_finder(classes), levels.texts)), pa.string())
+    else:
+        labels = _first_group(levels.values, rule)
+    return replace(answers, cells=pa.chunked_array([labels.take(pa.array(levels.codes, mask=levels.codes < 0))]))
+
+
+def class_finder(classes: Sequence[str]) -> Callable[[str], str | None]:
+    """Gives the one class that a text names. A text that names two, or denies one, has no label."""
+
+    def pattern(label: str) -> str:
+        text = re.escape(label)
+        if label in ("A", "I"):  # also English words, which another word follows
+            text += r"(?!['’]| (?!is\b|because\b|and\b|or\b)[a-z])"
+        text = text if len(label) == 1 else f"(?i:{text})"
+        return (
+            text
+            if re.search(f"[{UNSPACED_SCRIPT}]", label)
+            else rf"(?<![^\W_{UNSPACED_SCRIPT}])(?<!\d\.){text}(?![^\W_{UNSPACED_SCRIPT}]|\.\d)"
+        )
+
+    names = re.compile("|".join(map(pattern, sorted(classes, key=len, reverse=True))))
+    by_text = {label.casefold(): label for label in classes} | {label: label for label in classes}
+
+    def find(text: str) -> str | None:
+        if (bare := text.strip(" .*()[]\"'").casefold()) in by_text:
+            return by_text[bare]
+        named = set()
+        for found in names.finditer(text):
+            if _NEGATION.search(text[max(found.start() - 60, 0) : found.start()]):
+                return None
+            named.add(by_text.get(found[0]) or by_text.get(found[0].casefold()))
+        return named.pop() if len(named) == 1 else None
+
+    return find
+
+
+def _first_group(texts: pa.Array, pattern: str) -> pa.Array:
+    """Arrow's patterns take no longer than the text is long, whoever writes them."""
+    whole = f"(?s)^.*?(?:{pattern}).*$"
+    try:
+        return pc.if_else(pc.match_substring_regex(texts, whole), pc.replace_substring_regex(texts, whole, r"\1"), None)
+    except pa.ArrowInvalid as error:
+        raise InputError(
+            f"Cannot use the pattern {quoted(pattern)}. It needs a group in brackets, as in Answer: (\\w+), and cannot "
+            "look ahead or behind.",
+            extract=(),
+        ) from error
+
+
+def wordings(answers: Column, rule: str, classes: Sequence[str], most: int) -> list[tuple[str, str, int]]:
+    """The commonest wordings, each with the label that it would become and its number of rows."""
+    levels = answers.levels
+    common = largest(levels.sizes, most)
+    some = replace(answers, cells=pa.chunked_array([levels.values.take(common)]))
+    labels = extracted(some, rule, classes).cells.to_pylist()
+    return [(some.text(line), labels[line] or NO_ANSWER, int(levels.sizes[code])) for line, code in enumerate(common)]
