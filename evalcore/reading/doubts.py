@@ -64,8 +64,16 @@ def _is_named(column: Column, pattern: re.Pattern[str]) -> bool:
 
 
 def _could_count(column: Column) -> bool:
-    is_number = column.kind == "number" and column.is_whole and profile(column).role != "id"
-    return is_number and bool((column.numbers() >= 0).all()) and not profile(column).holds_flags
+    """A blank or a stray word must not turn a table of counts into that many single rows."""
+    found = profile(column)
+    if found.role == "id" or found.holds_flags or not column.looks_numeric:
+        return False
+    if column.kind != "number":
+        texts = column.sample.levels.texts
+        return 2 * sum(text.isdecimal() and text[0] != "0" for text in texts) > len(texts)
+    values = column.numbers()
+    values = values[np.isfinite(values)]
+    return bool(((values >= 0) & (values % 1 == 0)).all())
 
 
 def _differ(columns: Sequence[Column]) -> bool:

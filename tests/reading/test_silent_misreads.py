@@ -180,3 +180,10 @@ def test_redirected_output_keeps_its_signs_in_a_narrow_encoding(tmp_path):
             [sys.executable, "-m", "evalcore", *arguments], capture_output=True, env=environment, check=True
         )
         assert sign in done.stdout.decode()
+
+
+def test_a_bad_count_does_not_turn_a_table_of_counts_into_single_rows():
+    lines = "actual,predicted,n\n0,0,{}\n0,1,7\n1,0,12\n1,1,30\n"
+    assert evalcore.evaluate(source(lines.format(""))).to_dict()["rows"] == 49
+    with pytest.raises(evalcore.InputError, match="about 40"):
+        evalcore.evaluate(source(lines.format("about 40")))

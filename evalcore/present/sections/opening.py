@@ -5,6 +5,7 @@ import numpy as np
 from evalcore.analysis.errors.confusion import top_confusions
 from evalcore.analysis.model import Analysis
 from evalcore.data.conditions import spoken
+from evalcore.data.predictions import NO_ANSWER
 from evalcore.metrics.catalogue import f_score
 from evalcore.present.blocks import Section, Sentence
 from evalcore.present.sections.thresholds import cost_sentence
@@ -78,9 +79,10 @@ def _multiclass(analysis: Analysis) -> str:
     )
     for truth, predicted, count in top_confusions(analysis.summary, 1):
         label, score = _weakest(analysis)
+        actual, answer = quoted(rows.classes[truth]), rows.answers[predicted]
+        mistake = f"leave {actual} unanswered" if answer == NO_ANSWER else f"take {actual} for {quoted(answer)}"
         said += (
-            f" It is weakest on {label} (F1 {score}). Its commonest mistake is to take {quoted(rows.classes[truth])} "
-            f"for {quoted(rows.answers[predicted])} ({plural(count, 'row')})."
+            f" It is weakest on {label} (F1 {score}). Its commonest mistake is to {mistake} ({plural(count, 'row')})."
         )
     return said
 
