@@ -10,6 +10,7 @@ from benchmarks.large_tally import tally
 from benchmarks.markdown import memory
 from benchmarks.ratios import Contest
 from benchmarks.shapes import shapes
+from benchmarks.units import with_units
 
 SMALL, MEDIUM, LARGE = 10_000, 1_000_000, 10_000_000
 PARTS: dict[str, Callable[[list[int] | None, int], str]] = {
@@ -22,6 +23,7 @@ PARTS: dict[str, Callable[[list[int] | None, int], str]] = {
     "reading": Contest("Reading a CSV, guessing included", overheads.reading, {MEDIUM: 2.5}, is_ceiling=True),
     "intervals": Contest("All intervals together", overheads.intervals, {MEDIUM: 0.5}, is_ceiling=True),
     "compare": Contest("Comparing two models", overheads.compare, {MEDIUM: 3}, is_ceiling=True),
+    "units": Contest("Rows in units, whole process", with_units, {MEDIUM: 1.5}, is_ceiling=True),
     "shapes": shapes,
     "tally": tally,
 }

@@ -30,7 +30,7 @@ Label = str | int | float
 
 @suggests_keywords
 def evaluate(
-    data: Data | None = None,
+    data: Data | Sequence[Data] | None = None,
     *,
     truth: Names | ArrayLike | None = None,
     prediction: Names | ArrayLike | None = None,
@@ -44,6 +44,11 @@ def evaluate(
     positive: Label | None = None,
     weight: str | ArrayLike | None = None,
     count: str | ArrayLike | None = None,
+    split: str | None = None,
+    tune_on: Data | None = None,
+    unit: str | ArrayLike | None = None,
+    per_unit: Literal["mean", "max", "vote"] | None = None,
+    model_by: str | None = None,
     map: Mapping[Any, Label] | None = None,
     missing: Label | Sequence[Label] | None = None,
     keep: Names | None = None,
@@ -72,8 +77,10 @@ def evaluate(
     """How good one model is. Each keyword is the command line's option of that name; what is left out is guessed.
 
     Args:
-        data: A path, a pandas, Polars or Arrow table, or a mapping of arrays. Without it, pass `truth`,
-            `prediction`, `score`, `weight` and `count` as arrays.
+        data: A path, a pandas, Polars or Arrow table, or a mapping of arrays; or a list of them, to stack. Without it,
+            pass `truth`, `prediction`, `score`, `weight`, `count` and `unit` as arrays.
+        split, tune_on: The column that marks training, validation and test rows; validation rows of their own.
+        unit, per_unit: Rows that share this column's value are not independent; how to make one decision of them.
         truth, prediction, score: The columns with the right answer, the model's answer and its scores.
         positive: The class that is sought. Among several classes, it is set against the rest.
         threshold: A score at or above it is positive. A mapping gives one for each label.
@@ -90,7 +97,9 @@ def evaluate(
         0.75
     """
     options = dict(locals())
-    analysis = load([] if options.pop("data") is None else [data], **options)
+    analysis = load(
+        [] if options.pop("data") is None else data if isinstance(data, list | tuple) else [data], **options
+    )
     if len(models := analysis.dataset.models) > 1:
         raise AmbiguousError(
             f"There are several models here: {listed(models, 10)}. Compare them with “evalcore compare”, or name one.",
@@ -116,6 +125,11 @@ def compare(
     positive: Label | None = None,
     weight: str | ArrayLike | None = None,
     count: str | ArrayLike | None = None,
+    split: str | None = None,
+    tune_on: Data | None = None,
+    unit: str | ArrayLike | None = None,
+    per_unit: Literal["mean", "max", "vote"] | None = None,
+    model_by: str | None = None,
     map: Mapping[Any, Label] | None = None,
     missing: Label | Sequence[Label] | None = None,
     keep: Names | None = None,
@@ -143,7 +157,7 @@ def compare(
     footing: Literal["own", "recall", "flagged", "cost"] | None = None,
     tuned: bool = False,
 ) -> Comparison:
-    """Two to ten models on the same rows. The keywords are those of `evaluate`, and a few more.
+    """Two or more models on the same rows. The keywords are those of `evaluate`, and a few more.
 
     Args:
         data: One table with a column for each model, or a table for each.

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 AVERAGES = ("macro", "weighted", "micro")
 FOOTINGS = ("own", "recall", "flagged", "cost")
 BINS = ("values", "ranges", "day", "week", "month", "quarter", "year")
+PER_UNIT = ("mean", "max", "vote")
 UNANSWERED = ("wrong", "skip")
 MATRIX = ("rows", "columns")
 DATE_ORDERS = ("day-first", "month-first")
@@ -69,6 +70,13 @@ COLUMNS = (
     Option("weight", "COL", "sample weights, or none", "Sample weights"),
     Option("count", "COL", "how many identical rows a row stands for, or none", "How many rows each row stands for"),
 )
+SETUP = (
+    Option("split", "COL", "marks training, validation and test rows, or none", "Training, validation or test"),
+    Option("tune_on", "FILE", "validation rows in a file of their own"),
+    Option("unit", "COL", "rows that share this value are not independent, or none", "Patient, user or other unit"),
+    Option("per_unit", None, "score one decision for each unit", "One decision for each", choices=PER_UNIT),
+    Option("model_by", "COL", "says which model made each row, or none", "Which model made the row"),
+)
 LABELS = (
     Option("map", "OLD=NEW", "a predicted label or score column, and its class", "Means", True, _pair),
     Option("missing", "WORD", "a label that means no value; repeats", "Labels that mean “no value”", True),
@@ -125,6 +133,6 @@ GROUPING = (
 )
 OPTIONS = {
     option.name: option
-    for group in (COLUMNS, LABELS, FILE, VIEW, COSTS, LIMITS, COMPARING, GROUPING)
+    for group in (COLUMNS, SETUP, LABELS, FILE, VIEW, COSTS, LIMITS, COMPARING, GROUPING)
     for option in group
 }

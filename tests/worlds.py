@@ -98,6 +98,38 @@ def weighted(world: World) -> World:
     return draw
 
 
+def in_units(make: Callable[..., World], *arguments: Any) -> World:
+    """Draws that many units of 1 to 20 rows. A unit's rows share half of each error's variance, and often a truth."""
+
+    def draw(rng: Generator, units: int, models: int) -> list[Predictions]:
+        unit = np.repeat(np.arange(units), rng.integers(1, 21, units))
+        found = make(*arguments)(_UnitDraws(rng, unit), len(unit), models)
+        return [replace(model, units=unit) for model in found]
+
+    return draw
+
+
+class _UnitDraws:
+    """A generator whose draws along the last axis are alike within a unit."""
+
+    def __init__(self, rng: Generator, unit: Any) -> None:
+        self._rng, self._unit = rng, unit
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._rng, name)
+
+    def standard_normal(self, shape: tuple[int, ...]) -> Floats:
+        own, shared = self._rng.standard_normal((2, *shape))
+        return (own + shared[..., self._unit]) / np.sqrt(2)
+
+    def random(self, shape: Any) -> Floats:
+        own, shared = self._rng.random(shape), self._rng.random(shape)
+        return np.where(self._rng.random(shape) < 0.7, shared[..., self._unit], own)
+
+    def choice(self, size: int, rows: int, p: list[float]) -> Any:
+        return np.searchsorted(np.cumsum(p)[:-1], self.random(rows))
+
+
 def dataset(models: list[Predictions], columns: dict[str, Any] | None = None) -> Dataset:
     table = read_table(columns or {"row": np.arange(len(models[0]))}, FileOptions(), "simulated")
     named = {f"m{n}": replace(model, name=f"m{n}", table=table) for n, model in enumerate(models)}
@@ -122,3 +154,11 @@ WORLDS: dict[str, World] = {
 }
 # Only a large file has 20 rows in each of these classes.
 LARGE_ONLY = {"binary, 0.6% positive": binary(0.006, 2.8), "100 classes": multiclass([0.01] * 100, 3)}
+UNIT_WORLDS = {
+    "binary, weak, balanced": in_units(binary, 0.5, 0.8),
+    "binary, 25% positive": in_units(binary, 0.25, 1.6),
+    "binary, strong": in_units(binary, 0.4, 2.8),
+    "3 classes": in_units(multiclass, [0.5, 0.3, 0.2], 1.5),
+    "4 labels": in_units(multilabel, [0.5, 0.3, 0.2, 0.15], 2),
+    "regression": in_units(regression),
+}

@@ -40,7 +40,7 @@ def top_k_accuracy(rows: Predictions) -> dict[int, Estimate]:
 
     def estimate(k: int) -> Estimate:
         share = rows.mean((ahead < k).astype(float))
-        return Estimate(share, lambda: share_interval(share, sampling(rows).size))
+        return Estimate(share, lambda: share_interval(share, sampling(rows).share_size(lambda: ahead < k)))
 
     return {k: estimate(k) for k in (1, 2, 3, 5, 10) if k < len(rows.classes)}
 

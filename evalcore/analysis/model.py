@@ -1,5 +1,7 @@
 """One model under one view. Everything is computed when first asked for."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
@@ -15,16 +17,19 @@ from evalcore.analysis.thresholds.rule import DecisionRule, decision_rule
 from evalcore.data.conditions import Condition
 from evalcore.data.dataset import Dataset
 from evalcore.data.labels import find_class
+from evalcore.data.pool import Pool
 from evalcore.data.predictions import Predictions
+from evalcore.data.split import ALL, TEST, TRAIN, VALIDATION
 from evalcore.data.view import View
-from evalcore.errors import Notice
+from evalcore.errors import InputError, Notice
 from evalcore.metrics.calibration import Reliability, reliability
 from evalcore.metrics.catalogue import BINARY, find_metric, metrics_for
 from evalcore.metrics.metric import Metric
 from evalcore.stats.estimate import Estimate
 from evalcore.stats.summary import Summary
 from evalcore.util.arrays import Floats
-from evalcore.util.cache import cached_property
+from evalcore.util.cache import cached, cached_property
+from evalcore.util.wording import quoted
 
 MOST_POINTS = 2_000  # in a scatter plot
 
@@ -58,12 +63,61 @@ class Analysis:
         return tuple(Condition.parse(text, self.dataset.table) for text in self.view.where)
 
     @cached_property
+    def _split_filter(self) -> tuple[Condition, ...]:
+        return tuple(c for c in self.conditions if self.dataset.split and c.column == self.dataset.split.column)
+
+    @cached_property
+    def parts_shown(self) -> list[str]:
+        """The parts of the split that the rows come from. A filter on its column has the last word."""
+        if (split := self.dataset.split) is None:
+            return []
+        if self._split_filter:
+            kept = self.whole.where(self._split_filter)
+            return [part for part, condition in split.parts.items() if kept.own(condition.matches(kept.table)).any()]
+        if self.view.part == ALL:
+            return list(split.parts)
+        return [self.view.part if self.view.part in split.parts else split.reported]
+
+    @property
+    def part(self) -> str | None:
+        return self.parts_shown[0] if len(self.parts_shown) == 1 else None
+
+    def rows_of(self, part: str | None, conditions: tuple[Condition, ...] | None = None) -> Predictions:
+        """One part of the split, or all rows. Unless others are given, the filters on other columns apply."""
+        if conditions is None:
+            conditions = tuple(c for c in self.conditions if c not in self._split_filter)
+        split = self.dataset.split
+        rows = (self.whole if split is None or part is None else self.whole.part(split.parts[part])).where(conditions)
+        return rows if self.view.per_unit is None or rows.units is None else rows.per_unit(self.view.per_unit)
+
+    @cached_property
     def rows(self) -> Predictions:
-        return self.whole.where(self.conditions)
+        return self.rows_of(self.part, self.conditions)
+
+    def validation(self, conditions: tuple[Condition, ...] | None = None) -> Predictions | None:
+        """The rows to choose a threshold on, while the test rows are shown."""
+        with suppress(InputError):  # the filter may leave none
+            if self.part == TEST and self.dataset.split and VALIDATION in self.dataset.split.parts:
+                return self.rows_of(VALIDATION, conditions)
+        return None
 
     @cached_property
     def rule(self) -> DecisionRule:
-        return decision_rule(self.whole, self.view)
+        unfiltered = self.rows_of(self.part, ())
+        is_searched = unfiltered.predicted is None and not (unfiltered.are_probabilities or unfiltered.are_logits)
+        return decision_rule(unfiltered, self.view, self.validation(()) if is_searched else None)
+
+    @cached_property
+    def fair_rule(self) -> DecisionRule:
+        """`rule`, with any threshold that was searched on these very rows fitted on other rows instead."""
+        rule = self.rule
+        for code, value in rule.thresholds:
+            if (objective := self.view.searched_for(self.whole.name, self.whole.classes[code])) is not None:
+                validation = self.validation()
+                rows = self.rows.against_rest(code)
+                best = optimize(rows, objective_of(objective), None, validation and validation.against_rest(code))
+                rule = rule.with_searched(code, best, value) if value == best.neat(best.threshold) else rule
+        return rule
 
     @cached_property
     def summary(self) -> Summary:
@@ -109,8 +163,28 @@ class Analysis:
 
     @cached_property
     def notices(self) -> list[Notice]:
-        start = Notice("The scores are not probabilities, so the threshold starts where F1 is best on these rows.")
-        return [*self.original.notices, *remarks(self.summary, self.view.average), *[start] * self.rule.is_at_best_f1]
+        return [*self._setup_notices(), *self.original.notices, *remarks(self.summary, self.view.average)]
+
+    def _setup_notices(self) -> Iterator[Notice]:
+        if TRAIN in self.parts_shown:
+            said = "These are" if self.part else "These rows include"
+            yield Notice(
+                f"{said} training rows, which flatter the model. Judge it on rows it never saw.", is_warning=True
+            )
+        if self.view.per_unit and self.whole.classes and self.dataset.unit and _has_mixed_truth(self.whole):
+            yield Notice(f"A {self.dataset.unit_noun} counts as being in a class if any of its rows is.")
+        if self.rule.is_at_best_f1:
+            yield Notice(f"The scores are not probabilities, so the threshold starts where F1 is best{self._chosen_on}")
+        elif self.view.searched and self.fair_rule != self.rule:
+            yield Notice(
+                "The threshold was searched on these rows, which flatters them a little. Compare allows for that."
+            )
+
+    @property
+    def _chosen_on(self) -> str:
+        if self.rule.cross_fits:
+            return ". Each fifth of the rows is scored at the threshold that the other four choose."
+        return " on these rows, which flatters them." if self.rule.is_tuned else " on the validation rows."
 
     @property
     def other_columns(self) -> tuple[str, ...]:
@@ -134,7 +208,7 @@ class Analysis:
     def optimum(self) -> Optimum:
         """The best threshold for the view's objective."""
         self.rows.score  # noqa: B018 (it says what a threshold needs)
-        return optimize(self.rows, objective_of(self.view))
+        return optimize(self.rows, objective_of(self.view), None, self.validation())
 
     def reliability(self, rows: Predictions) -> Reliability:
         return reliability(rows)
@@ -146,10 +220,43 @@ class Analysis:
         return self.view.bins_of(column) or usual_bins(self.rows, self.dataset.table[column])
 
     def groups(self, column: str) -> list[tuple[Group, Summary]]:
+        if column in self._varying_columns:
+            raise InputError(f"{quoted(column)} differs between the rows of a unit, so it cannot group units.", by=())
         return [(group, self.rule.apply(group.rows)) for group in self._split(column)]
 
+    def rows_to_group(self, column: str) -> Predictions:
+        """Grouping by the split's column shows all its parts."""
+        is_split = self.dataset.split is not None and column == self.dataset.split.column
+        return self.rows_of(None, self.conditions) if is_split else self.rows
+
+    def by_part(self) -> dict[str, Summary]:
+        found = {}
+        for part in self.dataset.split.parts if self.dataset.split else ():
+            with suppress(InputError):  # the filter may leave none
+                found[part] = self.rule.apply(self.rows_of(part))
+        return found
+
+    @property
+    def _varying_columns(self) -> tuple[str, ...]:
+        """With one decision for each unit, the columns that have no one value for it."""
+        if self.view.per_unit is None or self.whole.units is None:
+            return ()
+        return _varying(self.changed(per_unit=None).rows, tuple(self.dataset.other_columns))
+
+    @property
+    def run_columns(self) -> list[str]:
+        """The columns of seeds and folds that can be shown."""
+        return [name for name in self.dataset.roles.runs if name in self.other_columns and not self.view.per_unit]
+
+    @property
+    def searched_columns(self) -> tuple[str, ...]:
+        """A single unit or seed is no pattern."""
+        skipped = {*self._varying_columns, self.dataset.unit, *self.dataset.roles.runs}
+        skipped |= {self.dataset.split.column} if self.dataset.split and self.part else set()
+        return tuple(name for name in self.dataset.other_columns if name not in skipped)
+
     def _split(self, column: str) -> list[Group]:
-        return split_rows(self.rows, column, self.bins(column))
+        return split_rows(self.rows_to_group(column), column, self.bins(column))
 
     def by_group(self, column: str, key: str) -> GroupEstimates:
         metric = find_metric(key, self.catalogue)
@@ -158,7 +265,19 @@ class Analysis:
 
     def weak_slices(self) -> Slices:
         """Every column is searched, so that a reader gets the owner's numbers for the slices that they may see."""
-        return self.disclosed(weak_slices(self.summary, tuple(self.dataset.other_columns)))
+        return self.disclosed(weak_slices(self.summary, self.searched_columns))
 
     def disclosed(self, slices: Slices) -> Slices:
         return slices
+
+
+@cached
+def _varying(rows: Predictions, columns: tuple[str, ...]) -> tuple[str, ...]:
+    assert rows.units is not None
+    pool = Pool(rows.units, None, "max")
+    return tuple(name for name in columns if pool.varies(rows.own(rows.table[name].levels.codes)))
+
+
+@cached
+def _has_mixed_truth(rows: Predictions) -> bool:
+    return rows.units is not None and Pool(rows.units, None, "max").varies(rows.truth)

@@ -1,5 +1,6 @@
 """What a reader must know about how the numbers came out."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 
 import numpy as np
@@ -18,7 +19,13 @@ from evalcore.util.wording import amount, exact, joined, listed, percent, plural
 @cached
 def remarks(summary: Summary, average: str) -> list[Notice]:
     rows = summary.rows
-    found = [_unanswered(summary), _never_true(summary, average), _other_names(summary), _other_scale(rows)]
+    found = [
+        *left_out_notices(rows),
+        _unanswered(summary),
+        _never_true(summary, average),
+        _other_names(summary),
+        _other_scale(rows),
+    ]
     if rows.has_classes and rows.positive is None and average != "micro":
         codes = np.flatnonzero(summary.counts.is_ever_true & np.isnan(PRECISION.of(summary.counts)))
         names, verb = listed(rows.classes[code] for code in codes), "is" if len(codes) == 1 else "are"
@@ -31,6 +38,14 @@ def remarks(summary: Summary, average: str) -> list[Notice]:
                 Notice(f"The true class has probability 0 in {plural(clipped, 'row')}; log loss clips that to 2.2e-16.")
             )
     return list(filter(None, found))
+
+
+def left_out_notices(rows: Predictions) -> Iterator[Notice]:
+    if len(rows.left_out):
+        yield Notice(f"Left out {plural(rows.left_out_counts.sum(), 'row')} without a truth, prediction or score.")
+    if skipped := rows.left_out_counts[rows.left_out_has_truth].sum():
+        said = f"The model gave nothing to score on {plural(skipped, 'row')} that have a truth, so they are left out."
+        yield Notice(said, is_warning=True)
 
 
 def _unanswered(summary: Summary) -> Notice | None:

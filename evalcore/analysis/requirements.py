@@ -1,19 +1,25 @@
 """Conditions that a CI job can fail on."""
 
+import math
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.model import Analysis
 from evalcore.data.conditions import ORDERINGS
 from evalcore.errors import InputError
+from evalcore.metrics.metric import Metric
 from evalcore.stats.estimate import Estimate
-from evalcore.util.wording import quoted
+from evalcore.util.arrays import significant
+from evalcore.util.wording import plural, quoted
 
 _CONDITION = re.compile(
     r"\s*(\w+)(?:\.(value|low|high))?\s*(>=|<=|>|<)\s*([+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?)(%?)\s*"
 )
+MARGIN = 0.02
+_FOUR_IN_FIVE = 1.43  # how much narrower than the margin an interval must be to pass four times in five
 _NOT_WORSE = re.compile(r"(not-worse|better)(?::(\w+))?")
 
 
@@ -36,15 +42,59 @@ def _unmet(metric: Callable[[str], Estimate], condition: str) -> str | None:
     return None if is_met else f"{condition} fails: it is {value:.6g}."
 
 
-def unmet_by_challengers(comparison: ModelComparison, condition: str) -> list[str]:
+def unmet_by_challengers(comparison: ModelComparison, condition: str, margin: str | None = None) -> list[str]:
     """`not-worse` and `better`, each with an optional `:metric`, or a bound that every challenger must meet."""
+    gate = replace(comparison, is_gate=True)
     if not (parts := _NOT_WORSE.fullmatch(condition.strip())):
-        found = {name: _unmet(partial(comparison.estimate, name), condition) for name in comparison.challengers}
-        return [f"{name}: {reason}" for name, reason in found.items() if reason]
-    judged = comparison if parts[2] is None else comparison.changed(verdict_metric=parts[2])
+        found = {name: _unmet(partial(gate.estimate, name), condition) for name in gate.challengers}
+        return [f"{name}: {reason}{_skipping(gate, name)}" for name, reason in found.items() if reason]
+    gate = gate if parts[2] is None else gate.changed(verdict_metric=parts[2])
     failures = []
-    for verdict in judged.verdicts:
-        is_worse = judged.contest(verdict.model, judged.deciding_metric.key).sign < 0
-        if verdict.outcome == "untested" or (verdict.outcome != "better" if parts[1] == "better" else is_worse):
-            failures.append(f"{condition} fails. {verdict.sentence}")
+    for verdict in gate.verdicts:
+        if verdict.outcome == "untested" or parts[1] == "better":
+            reason = None if verdict.outcome == "better" else verdict.sentence
+        else:
+            reason = _inferiority(gate, verdict.model, margin)
+        failures += [f"{condition} fails. {reason}{_skipping(gate, verdict.model)}"] * bool(reason)
     return failures
+
+
+def _skipping(gate: ModelComparison, name: str) -> str:
+    skipped = gate.skipped(name)
+    return f" It skipped {plural(skipped, 'row')} that {gate.baseline} scored, which count against it." * bool(skipped)
+
+
+def _inferiority(gate: ModelComparison, name: str, stated: str | None) -> str | None:
+    """Why the interval does not rule out a loss beyond the margin, or None if it does."""
+    contest = gate.contest(name, gate.deciding_metric.key)
+    metric, found, before = contest.metric, contest.difference, gate.estimate(gate.baseline, contest.metric.key).value
+    assert before is not None and found.value is not None and found.low is not None and found.high is not None
+    margin = _margin(gate, metric, before, stated)
+    loss, *ends = (-metric.gain(before, before + change) for change in (found.value, found.low, found.high))
+    if max(ends) <= margin:
+        return None
+    limit = metric.change_text(margin).lstrip("+")
+    if min(ends) > margin or contest.sign < 0 < loss - margin:
+        return f"{name} is worse than {gate.baseline} by more than the margin of {limit}: {contest}."
+    said = (
+        f"These {plural(gate.rows.size, 'row')} cannot rule out that {name} is worse than {gate.baseline} by more than "
+        f"the margin of {limit}: {contest}."
+    )
+    room, if_so = (margin - loss, "At this difference") if loss < margin else (margin, "If the models were equal")
+    if room <= 0:
+        return said
+    needed = significant(gate.rows.size * (_FOUR_IN_FIVE * (max(ends) - loss) / room) ** 2, 2)
+    return f"{said} {if_so}, about {plural(math.ceil(needed), 'row')} would do."
+
+
+def _margin(gate: ModelComparison, metric: Metric, baseline: float, stated: str | None) -> float:
+    """In the metric's own units. A percentage is a share of the baseline's value."""
+    scale = abs(gate.estimate(gate.baseline, "mae").value or 0) if metric.better == "zero" else abs(baseline)
+    if stated is None:
+        return MARGIN if metric.bounds[1] == 1 else MARGIN * scale
+    if not (parts := re.fullmatch(r"\s*(\d{1,20}(?:\.\d*)?|\.\d+)(e-?\d\d?)?\s*(%?)\s*", stated)):
+        raise InputError(
+            f"Cannot read the margin {quoted(stated)}. Write it as 0.02, or as 2% of the baseline's value."
+        )
+    value = float(parts[1] + (parts[2] or ""))
+    return value / 100 * scale if parts[3] else value

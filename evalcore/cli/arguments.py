@@ -15,6 +15,7 @@ from evalcore.options import (
     LABELS,
     LIMITS,
     OPTIONS,
+    SETUP,
     VIEW,
     Option,
     whole_number,
@@ -22,6 +23,7 @@ from evalcore.options import (
 
 _SHARED = {
     "columns (what is left out is guessed; * stands for any text)": COLUMNS,
+    "how the test was set up": SETUP,
     "labels": LABELS,
     "file": FILE,
     "view": VIEW,
@@ -31,7 +33,7 @@ _REQUIRE = "exit with 1 unless this holds, as in recall>=0.9 or recall.low>=0.9"
 _LEFT_OUT = "default all but ids, contact details, names and free text"
 
 # name: (what it does, how many files it takes, its own options)
-COMMANDS: dict[str, tuple[str, str | int, tuple[Option, ...]]] = {
+COMMANDS: dict[str, tuple[str, str, tuple[Option, ...]]] = {
     "app": (
         "Start the dashboard",
         "*",
@@ -43,13 +45,13 @@ COMMANDS: dict[str, tuple[str, str | int, tuple[Option, ...]]] = {
     ),
     "evaluate": (
         "Metrics, confusion matrix and summary",
-        1,
+        "+",
         (_JSON, *GROUPING, Option("require", "COND", _REQUIRE, repeats=True)),
     ),
-    "threshold": ("The best threshold for an objective (for F1 if none is given)", 1, (_JSON, *COSTS, *LIMITS)),
+    "threshold": ("The best threshold for an objective (for F1 if none is given)", "+", (_JSON, *COSTS, *LIMITS)),
     "mistakes": (
         "Wrong rows with all their columns, worst first, as CSV",
-        1,
+        "+",
         (
             _JSON,
             Option("suspect_labels", None, "rank the rows whose label is most likely the mistake"),
@@ -57,7 +59,7 @@ COMMANDS: dict[str, tuple[str, str | int, tuple[Option, ...]]] = {
             Option("output", "OUT.csv", "a file to write"),
         ),
     ),
-    "slices": ("Groups of rows where the model does worse", 1, (_JSON,)),
+    "slices": ("Groups of rows where the model does worse", "+", (_JSON,)),
     "compare": (
         "Two or more models on the same rows, the first being the baseline",
         "+",
@@ -66,6 +68,7 @@ COMMANDS: dict[str, tuple[str, str | int, tuple[Option, ...]]] = {
             *COMPARING,
             *COSTS,
             Option("require", "COND", f"{_REQUIRE}, not-worse[:KEY] or better[:KEY]", repeats=True),
+            Option("margin", "X", "the largest loss that not-worse accepts (default 0.02, or 2%% of a loss)"),
         ),
     ),
     "report": (

@@ -9,8 +9,10 @@ from evalcore import api
 from evalcore.analysis.errors.mistakes import RowFilter
 from evalcore.analysis.errors.row_table import as_csv, as_frame, mistake_table
 from evalcore.analysis.model import Analysis
+from evalcore.analysis.remarks import left_out_notices
 from evalcore.analysis.requirements import unmet, unmet_by_challengers
 from evalcore.errors import InputError
+from evalcore.present.sections.experiment import setup_sentence
 from evalcore.present.terminal import printable
 from evalcore.results import Evaluation, Result
 from evalcore.util.wording import exact, plural
@@ -45,13 +47,16 @@ def _show(result: Result, as_json: bool, last_line: str = "") -> None:
 
 def _say_reading(analysis: Analysis, *, with_notices: bool = True) -> None:
     say(analysis.dataset.reading)
-    for notice in dict.fromkeys(notice for rows in analysis.dataset.models.values() for notice in rows.notices):
-        if with_notices:
+    if with_notices:
+        each = [analysis.changed(model=name) for name in analysis.dataset.models]
+        if setup := setup_sentence(analysis):
+            say(setup)
+        for notice in dict.fromkeys(n for one in each for n in (*one.original.notices, *left_out_notices(one.rows))):
             say(str(notice))
 
 
 def evaluate(files: list[str], as_json: bool, require: list[str] | None, **options: Any) -> int:
-    result = api.evaluate(files[0], **options)
+    result = api.evaluate(files, **options)
     _say_reading(result.analysis, with_notices=False)  # they are part of the result
     failures = [reason for condition in require or () if (reason := unmet(result.analysis, condition))]
     _show(result, as_json)
@@ -61,7 +66,7 @@ def evaluate(files: list[str], as_json: bool, require: list[str] | None, **optio
 def threshold(files: list[str], as_json: bool, **options: Any) -> int:
     if options["cost_fp"] is None and options["cost_fn"] is None:
         refuse(given_options(options), ["threshold"], "this command finds one, and compares it with yours only by cost")
-    result = api.evaluate(files[0], **options)
+    result = api.evaluate(files, **options)
     _say_reading(result.analysis)
     best = result.best_threshold()
     _show(best, as_json, f"To use it: --threshold={exact(result.analysis.optimum().neat(best.threshold))}")
@@ -72,8 +77,8 @@ def mistakes(
     files: list[str], as_json: bool, suspect_labels: bool, limit: int | None, output: str | None, **options: Any
 ) -> int:
     refuse(given_options(options), ["average", "beta"], "the list of mistakes has no metric")
-    path = None if output is None else _check_output(output, [*files, options["truth_file"]])
-    analysis, chosen = api.evaluate(files[0], **options).analysis, RowFilter(suspects=suspect_labels)
+    path = None if output is None else _check_output(output, [*files, options["truth_file"], options["tune_on"]])
+    analysis, chosen = api.evaluate(files, **options).analysis, RowFilter(suspects=suspect_labels)
     _say_reading(analysis)
     table = mistake_table(analysis, chosen, limit, as_written=path is not None or not as_json)
     if path is not None:
@@ -90,16 +95,20 @@ def mistakes(
 
 def slices(files: list[str], as_json: bool, **options: Any) -> int:
     refuse(given_options(options), ["average", "beta"], "slices are judged by their errors, not by a metric")
-    result = api.evaluate(files[0], **options)
+    result = api.evaluate(files, **options)
     _say_reading(result.analysis)
     _show(result.weak_slices(), as_json)
     return 0
 
 
-def compare(files: list[str], as_json: bool, require: list[str] | None, **options: Any) -> int:
+def compare(files: list[str], as_json: bool, require: list[str] | None, margin: str | None, **options: Any) -> int:
+    if margin is not None and not any(condition.strip().startswith("not-worse") for condition in require or ()):
+        refuse(["margin"], ["margin"], "it belongs to --require not-worse")
     result = api.compare(*files, **options)
     _say_reading(result.analysis)
-    failures = [reason for condition in require or () for reason in unmet_by_challengers(result.models, condition)]
+    failures = [
+        reason for condition in require or () for reason in unmet_by_challengers(result.models, condition, margin)
+    ]
     _show(result, as_json)
     return _status(failures)
 
@@ -113,7 +122,7 @@ def report(
     columns: list[str] | None,
     **options: Any,
 ) -> int:
-    path = _check_output(output, [*files, options["truth_file"]])
+    path = _check_output(output, [*files, options["truth_file"], options["tune_on"]])
     _say_reading(analysis := load(files, **options))
     api.report(Evaluation(analysis), path, with_rows=with_rows, title=title, columns=columns)
     _show_json({"output": str(path), "bytes": path.stat().st_size}) if as_json else say(f"Wrote {path}.")

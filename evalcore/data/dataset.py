@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from evalcore.data.predictions import Predictions
-from evalcore.data.roles import Roles
+from evalcore.data.roles import NONE, Roles
+from evalcore.data.split import Split
 from evalcore.data.table import Table
 from evalcore.errors import InputError
 from evalcore.util.cache import cached_property
@@ -14,7 +15,7 @@ from evalcore.util.wording import listed, quoted
 class Dataset:
     """`table` holds every file's columns side by side, and `used` names those with a role.
 
-    `reading` says in a line how the files were read.
+    `reading` says in a line how the files were read. `unit` is the column of units, and `unit_noun` names one.
     """
 
     table: Table
@@ -22,6 +23,20 @@ class Dataset:
     roles: Roles
     used: frozenset[str]
     reading: str
+    split: Split | None = None
+    unit: str | None = None
+    unit_noun: str = "unit"
+
+    @property
+    def is_long(self) -> bool:
+        """Whether a column says which model made each row."""
+        return self.roles.model_by not in (None, NONE)
+
+    @property
+    def model_names(self) -> dict[str, str]:
+        """Today's name for each name that a model has or had."""
+        former = {old: model.name for model in self.roles.models for old in model.former_names if not self.is_long}
+        return former | {name: name for name in self.models}
 
     @cached_property
     def other_columns(self) -> list[str]:

@@ -1,7 +1,7 @@
 """One model's answers beside the truth, as checked arrays, and what every kind of prediction must say about them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, ClassVar, Literal, Self
 
@@ -9,13 +9,15 @@ import numpy as np
 import pyarrow as pa
 
 from evalcore.data.conditions import Condition, spoken
+from evalcore.data.pool import Pool
 from evalcore.data.table import Table
 from evalcore.errors import InputError, Notice, UndefinedError
 from evalcore.util.arrays import Array, Bools, Floats, Ints, largest
-from evalcore.util.cache import cached_property, cached_recently
+from evalcore.util.cache import cached, cached_property, cached_recently
 from evalcore.util.wording import quoted
 
 NO_ANSWER = "(no answer)"
+Cuts = Mapping[int, float | Floats]  # for each class, a threshold, or one for each row
 ROUNDING = 1e-3  # how far a probability may stray outside 0–1
 
 
@@ -53,6 +55,8 @@ class Predictions(ABC):
 
     `other_answers` are never true, and so are no classes; their codes follow the classes'. `unscored` marks rows that
     have neither an answer nor a real score, and `unmeasured` the labels whose truth is not known for a row.
+    Rows with the same code in `units` are not independent. Those with the same code in `copies` are one row, scored
+    under several seeds, and share its count.
     """
 
     task: ClassVar[str]
@@ -76,11 +80,15 @@ class Predictions(ABC):
     positions: Ints | None = None
     left_out: Ints = field(default_factory=lambda: np.empty(0, np.intp))
     left_out_counts: Floats = field(default_factory=lambda: np.empty(0))
+    left_out_has_truth: Bools = field(default_factory=lambda: np.empty(0, bool))
     strays: int = 0
     notices: tuple[Notice, ...] = ()
     other_answers: tuple[str, ...] = ()
     unscored: Bools | None = None
     unmeasured: Bools | None = None
+    units: Ints | None = None
+    copies: Ints | None = None
+    are_logits: bool = False
     known_probabilities: bool | None = None  # a part of the rows looks no more like probabilities than the whole
 
     def __len__(self) -> int:
@@ -89,11 +97,21 @@ class Predictions(ABC):
     @cached_property
     def size(self) -> int:
         """How many rows these stand for."""
-        return len(self) if self.counts is None else int(self.counts.sum())
+        return len(self) if self.counts is None else round(self.counts.sum())
 
     def size_of(self, which: Bools) -> int:
         """How many rows the marked ones stand for."""
-        return int(np.count_nonzero(which) if self.counts is None else self.counts[which].sum())
+        return int(np.count_nonzero(which)) if self.counts is None else round(self.counts[which].sum())
+
+    @cached_property
+    def unit_count(self) -> int:
+        """How many units there are. Without units, each row is one."""
+        return self.size if self.units is None else int(np.count_nonzero(np.bincount(self.units)))
+
+    @cached_property
+    def unit_shares(self) -> Floats | None:
+        """Each row's share of its unit. Any rows belong to at least as many units as their shares add up to."""
+        return self.counts if self.units is None else shares_of(self.units)
 
     @property
     def answers(self) -> tuple[str, ...]:
@@ -157,10 +175,12 @@ class Predictions(ABC):
         return values if self.positions is None else values[self.positions]
 
     def subset(self, indices: Ints) -> Self:
-        arrays = ("truth", "predicted", "confidence", "weights", "counts", "unscored", "unmeasured")
+        arrays = ("truth", "predicted", "confidence", "weights", "counts", "unscored", "unmeasured", "units", "copies")
         taken: dict[str, Any] = {
             name: _taken(values, indices) for name in arrays if (values := getattr(self, name)) is not None
         }
+        if self.copies is not None:
+            taken["counts"] = shares_of(taken["copies"])
         scores = {code: score[indices] for code, score in self.scores.items()}
         return replace(self, **taken, scores=scores, positions=self.places(indices))
 
@@ -169,14 +189,54 @@ class Predictions(ABC):
 
     @cached_recently
     def where(self, conditions: tuple[Condition, ...]) -> "Predictions":
-        if not conditions:
-            return self
+        return self._matching(conditions) if conditions else self
+
+    @cached
+    def part(self, condition: Condition) -> "Predictions":
+        """`where` for one of the few parts of a split, which are kept."""
+        return self._matching((condition,))
+
+    def _matching(self, conditions: tuple[Condition, ...]) -> "Predictions":
         matching = np.logical_and.reduce([condition.matches(self.table) for condition in conditions])
         subset = self.take(np.flatnonzero(self.own(matching)))
         if not len(subset) or (subset.sample_weight is not None and not subset.sample_weight.any()):
             raise InputError(f"No usable row matches {quoted(spoken(conditions))}. Loosen or remove the filter.")
-        kept = matching[self.left_out]
-        return subset.changed(left_out=self.left_out[kept], left_out_counts=self.left_out_counts[kept], strays=0)
+        return subset.changed(**self.left_out_among(matching), strays=0)
+
+    def left_out_among(self, marked: Bools) -> dict[str, Any]:
+        """The fields on what was left out, for the marked rows of the table."""
+        kept = marked[self.left_out]
+        return {name: getattr(self, name)[kept] for name in ("left_out", "left_out_counts", "left_out_has_truth")}
+
+    @cached
+    def per_unit(self, how: str) -> "Predictions":
+        """One row for each unit, which stands where its first row does."""
+        rows = self.scored
+        assert rows.units is not None
+        pool = Pool(rows.units, rows.counts, how)
+        weights = None if rows.weights is None else pool.mean(rows.weights)
+        one_each = {"weights": weights, "counts": None, "units": None, "copies": None}
+        return rows.take(pool.first).changed(**one_each, **rows.pooled(pool))
+
+    @abstractmethod
+    def pooled(self, pool: Pool) -> dict[str, Any]:
+        """The truth and the model's outputs for each unit."""
+
+    def completed(self, rival: "Predictions") -> "Predictions":
+        """This model on all of a rival's rows, at its worst on those that it skipped."""
+        found = np.full(len(self.table), -1)
+        found[self.places(np.arange(len(self)))] = np.arange(len(self))
+        found = rival.own(found)
+        is_skipped = found < 0 if self.unscored is None else (found < 0) | self.unscored[found]
+        if not is_skipped.any():
+            return self
+        shared = ("truth", "positions", "weights", "counts", "unmeasured", "units", "copies")
+        rows = self.take(found).changed(**{name: getattr(rival, name) for name in shared}, unscored=None)
+        return rows.changed(**rows.at_its_worst(is_skipped, rival))
+
+    @abstractmethod
+    def at_its_worst(self, which: Bools, rival: "Predictions") -> dict[str, Any]:
+        """The model's outputs, with the worst possible on the marked rows."""
 
     def changed(self, **changes: Any) -> Self:
         return replace(self, **changes, known_probabilities=self.are_probabilities)
@@ -248,7 +308,7 @@ class Predictions(ABC):
         """The classes that a threshold decides."""
         return []
 
-    def decide(self, thresholds: dict[int, float]) -> Array:
+    def decide(self, thresholds: Cuts) -> Array:
         assert self.predicted is not None
         return self.predicted
 
@@ -310,6 +370,11 @@ class Predictions(ABC):
 def complement(probability: Floats) -> Floats:
     """1 − p, rounded so that 1 − 0.9 is the 0.1 that a person would type as a threshold."""
     return np.round(1 - probability, 15)
+
+
+def shares_of(codes: Ints) -> Floats:
+    """1/n for each of the n rows that have a code."""
+    return 1 / np.bincount(codes)[codes]
 
 
 def _taken(values: Array, indices: Ints) -> Array:

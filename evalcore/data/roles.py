@@ -32,7 +32,10 @@ class Roles:
 
     The truth, weight and count lie in the first file; `truth_apart` says that no model does. `label_map` renames
     labels and assigns score columns to classes. `missing` and `keep` overrule the rule for words such as NA.
-    For `weight`, `count`, `id` and `extract`, NONE says that there is none, where None leaves the question open.
+    For a column, and for `extract`, NONE says that there is none, where None leaves the question open.
+    The first `stacked` files are one table, and count as file 0; with `tune_on`, the last of them holds validation
+    rows. With `model_by`, the one model's columns hold those of several, of which `only` may name some. `runs` are
+    the columns of seeds and folds.
     """
 
     truth: tuple[str, ...] = ()
@@ -49,12 +52,13 @@ class Roles:
     match_case: bool = False
     unanswered: str | None = None
     extract: str | None = None
-
-    @property
-    def model_names(self) -> dict[str, str]:
-        """Today's name for each name that a model has or had."""
-        former = {old: model.name for model in self.models for old in model.former_names}
-        return former | {model.name: model.name for model in self.models}
+    stacked: int = 0
+    tune_on: bool = False
+    split: str | None = None
+    unit: str | None = None
+    model_by: str | None = None
+    only: tuple[str, ...] = ()
+    runs: tuple[str, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)

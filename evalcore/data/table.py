@@ -10,6 +10,7 @@ from evalcore.util.cache import cached_property
 from evalcore.util.wording import listed, quoted
 
 INDEX = "(index)"
+FILE, TUNING_SPLIT = "file", "split"  # the columns that stacking adds
 
 
 def folded(text: str) -> str:

@@ -5,9 +5,11 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
+from urllib.parse import parse_qsl, urlencode
 
+from evalcore.data.split import ALL, PARTS
 from evalcore.errors import InputError
-from evalcore.options import AVERAGES, BINS, FOOTINGS, number_or_column
+from evalcore.options import AVERAGES, BINS, FOOTINGS, PER_UNIT, number_or_column
 from evalcore.util.wording import exact, listed, quoted
 
 ANY = ""
@@ -22,6 +24,7 @@ _NUMBERS: dict[str, tuple[str, Callable[[float], bool], str]] = {
     "max_flagged": ("The most rows to flag", lambda x: 0 <= x < math.inf, "0 or more"),
     "prevalence": ("The expected positive rate", lambda x: 0 < x < 1, "above 0 and below 1"),
 }
+_CHOICES = {"average": AVERAGES, "footing": FOOTINGS, "bins": BINS, "per_unit": PER_UNIT, "part": (*PARTS, ALL)}
 _COSTS = ("cost_fp", "cost_fn")
 
 
@@ -29,15 +32,21 @@ _COSTS = ("cost_fp", "cost_fn")
 class View:
     """One view is a URL, a set of command-line options and a cache key.
 
-    `thresholds` holds (model, class, threshold), where an empty model or class means any. `tuned` names the models
-    whose threshold was chosen by looking at these very rows. A cost is a number or the name of a column. `by` is a
-    column to group by, and `bins` says how to cut it. `label` is the class or label that single-label charts show.
+    `thresholds` holds (model, class, threshold), where an empty model or class means any. `searched` holds
+    (model, class, objective) for those that a search found, and `tuned` says that the others were chosen on these very
+    rows. `part` is the part of a split to report on, and `compared` names the models to compare. A cost is a number
+    or the name of a column. `by` is a column to group by, and `bins` says how to cut it. `label` is the class or label
+    that single-label charts show.
     """
 
     model: str | None = None
     positive: str | None = None
     thresholds: tuple[tuple[str, str, float], ...] = ()
-    tuned: tuple[str, ...] = ()
+    searched: tuple[tuple[str, str, str], ...] = ()
+    tuned: bool = False
+    part: str | None = None
+    per_unit: str | None = None
+    compared: tuple[str, ...] = ()
     where: tuple[str, ...] = ()
     average: str = "macro"
     beta: float = 1.0
@@ -60,7 +69,7 @@ class View:
             is_column = isinstance(value, str) and name in _COSTS
             if value is not None and not is_column and (isinstance(value, str) or not is_valid(value)):
                 raise InputError(f"{label} must be a number {rule}, not {value}.")
-        for name, choices in (("average", AVERAGES), ("footing", FOOTINGS), ("bins", BINS)):
+        for name, choices in _CHOICES.items():
             if getattr(self, name) not in (*choices, getattr(View, name)):
                 raise InputError(f"The {name} must be {listed(choices, last='or')}, not {quoted(getattr(self, name))}.")
         if not all(math.isfinite(value) for _, _, value in self.thresholds):
@@ -84,14 +93,17 @@ class View:
         keys = ((model, label), (model, ANY), (ANY, label), (ANY, ANY))
         return next((chosen[key] for key in keys if key in chosen), None)
 
-    def with_threshold(self, model: str, label: str, value: float) -> "View":
-        """This view with a threshold picked while looking at the results."""
+    def with_threshold(self, model: str, label: str, value: float, objective: "View | None" = None) -> "View":
+        """This view with a threshold set by hand, or found for an objective."""
         kept = (entry for entry in self.thresholds if entry[:2] != (model, label))
-        return replace(
-            self,
-            thresholds=tuple(sorted([*kept, (model, label, float(value))])),
-            tuned=tuple(sorted({*self.tuned, model})),
-        )
+        searched = [entry for entry in self.searched if entry[:2] != (model, label)]
+        searched += [] if objective is None else [(model, label, urlencode(objective.to_query()))]
+        return replace(self, thresholds=tuple(sorted([*kept, (model, label, float(value))])), searched=tuple(searched))
+
+    def searched_for(self, model: str, label: str) -> "View | None":
+        """The objective that this threshold was found for."""
+        found = [entry[2] for entry in self.searched if entry[:2] == (model, label)]
+        return View.from_query(dict(parse_qsl(found[0]))) if found else None
 
     def with_models(self, names: Mapping[str, str]) -> "View":
         """`names` gives today's name for each that a model has had. What is said of any other model is dropped."""
@@ -101,7 +113,8 @@ class View:
         return replace(
             self,
             thresholds=thresholds,
-            tuned=tuple(names[name] for name in self.tuned if name in names),
+            searched=tuple((names[model], label, goal) for model, label, goal in self.searched if model in names),
+            compared=tuple(names[name] for name in self.compared if name in names),
             model=model,
             baseline=baseline,
         )
@@ -110,7 +123,7 @@ class View:
         query = {}
         for field in fields(self):
             if (value := getattr(self, field.name)) != field.default:
-                if isinstance(value, tuple):
+                if isinstance(value, tuple | bool):
                     query[field.name] = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
                 else:
                     query[field.name] = value if isinstance(value, str) else exact(value)
@@ -122,9 +135,11 @@ class View:
         try:
             for name in chosen.keys() & _NUMBERS.keys():
                 chosen[name] = number_or_column(chosen[name])
-            tuned = json.loads(chosen.get("tuned", "[]"))
-            chosen["tuned"] = (ANY,) if tuned is True else tuple(map(str, tuned))
-            chosen["where"] = tuple(map(str, json.loads(chosen.get("where", "[]"))))
+            chosen["tuned"] = json.loads(chosen.get("tuned", "false")) is True
+            for name in ("where", "compared"):
+                chosen[name] = tuple(map(str, json.loads(chosen.get(name, "[]"))))
+            searched = json.loads(chosen.get("searched", "[]"))
+            chosen["searched"] = tuple((str(model), str(label), str(goal)) for model, label, goal in searched)
             thresholds = json.loads(chosen.get("thresholds", "[]"))
             chosen["thresholds"] = tuple((str(model), str(label), float(value)) for model, label, value in thresholds)
         except (ValueError, TypeError, OverflowError, RecursionError) as error:

@@ -38,6 +38,31 @@ ABOUT_WORDS = {
     "prediction": f"{_ABOUT_EITHER} lower upper lo hi ci interval error err residual correct time reason".split(),
     "score": f"{_ABOUT_EITHER} lower upper ci band bucket bin".split(),
 }
+_PART_WORDS = {
+    "train": """train training trn tr fit insample estimation 訓練 训练 訓練集 训练集 学習 학습 entrenamiento
+        entraînement apprentissage treino treinamento addestramento обучение""",
+    "validation": """val valid validation validate dev devel development eval tune tuning calibration calib oof
+        驗證 验证 驗證集 验证集 検証 검증 validierung validación validacion validação validazione валидация""",
+    "test": """test testing tst te holdout heldout outofsample outoftime oos oot 測試 测试 測試集 测试集 テスト 테스트
+        prueba teste тест""",
+}
+PART_OF_WORD = {word: part for part, words in _PART_WORDS.items() for word in words.split()}
+SPLIT_WORDS = frozenset({"split", "set", "subset", "partition", "dataset", "sample", "data", "part", "role", "phase"})
+_PEOPLE = """patient user subject participant customer client person member respondent student employee speaker author
+    applicant borrower player animal household family account driver writer worker kunde benutzer paciente usuario
+    cliente utilisateur 病人 患者 用戶 用户 客戶 客户"""
+_THINGS = "device question query prompt problem session conversation dialogue document doc video recording slide study"
+PERSON_NOUNS, THING_NOUNS = frozenset(_PEOPLE.split()), frozenset(_THINGS.split())
+SHORT_UNIT_NAMES = {"pid": "patient", "mrn": "patient", "subj": "subject", "usubjid": "subject", "qid": "question",
+                    "email": "person", "username": "user", "uid": "user"}  # fmt: skip
+MODEL_HEADERS = re.compile(
+    r"(model|algorithm|algo|classifier|estimator|learner|method|system|llm|checkpoint|wflow|modell|modèle|modelo|模型)"
+    r"( ?(name|id|version|type))?"
+)
+SEED_HEADERS = re.compile(
+    r"(random |rng )?seed|random state|run|run (id|no|number)|rep|repeat|repetition|replicate|trial"
+)
+FOLD_HEADERS = re.compile(r"(cv |k ?|outer )?fold( (id|no|number|index))?|resample")
 BOOKKEEPING = frozenset({"usage", "split", "fold", "resample", "config"})
 
 _CODES = "code no nr number store shop site branch station zip postcode sku product item device sensor machine ward"

@@ -28,6 +28,12 @@ EXAMPLES = (
         Roles(models=(Model("Model v1", scores=("score_v1",)), Model("Model v2", scores=("score_v2",)))),
     ),
     Example(
+        "Simulated clinic visits",
+        "Several visits of each patient, split into training, validation and test. The model has overfitted.",
+        "clinic.csv",
+        Roles(),
+    ),
+    Example(
         "Handwritten digits",
         "Ten classes. Cross-validated probabilities on the UCI digits, as shipped with scikit-learn.",
         "digits.csv",

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 from sklearn.datasets import load_diabetes, load_digits
-from sklearn.ensemble import RandomForestRegressor
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import KFold, cross_val_predict
 
@@ -38,6 +38,29 @@ def fraud(size: int = 40_000) -> pd.DataFrame:
             "actual": np.where(is_fraud, "fraud", "legit"),
             "score_v1": score(3.3, 0),
             "score_v2": score(4.0, np.where(account_days < 100, 1.3, 0)),
+        }
+    )
+
+
+def clinic(patients: int = 1_000) -> pd.DataFrame:
+    """Simulated. A patient's visits are alike, and the model memorises its training rows."""
+    rng = np.random.default_rng(11)
+    patient = np.repeat(np.arange(patients), rng.integers(1, 12, patients))
+    is_ill = (rng.random(patients) < 0.3)[patient]
+    signs = rng.normal(size=(patients, 6))[patient] + 0.7 * rng.normal(size=(len(patient), 6))
+    signs += is_ill[:, None] * np.array([1.3, 1.0, 0.8, 0.4, 0, 0])
+    split = rng.choice(["train", "validation", "test"], patients, p=[0.5, 0.2, 0.3])[patient]
+    model = HistGradientBoostingClassifier(max_iter=60, random_state=0).fit(
+        signs[split == "train"], is_ill[split == "train"]
+    )
+    return pd.DataFrame(
+        {
+            "patient_id": 5_001 + patient,
+            "age": rng.integers(25, 90, patients)[patient],
+            "clinic": rng.choice(["harbour", "hill", "centre"], patients)[patient],
+            "split": split,
+            "actual": np.where(is_ill, "ill", "well"),
+            "score": model.predict_proba(signs)[:, 1].round(4),
         }
     )
 
@@ -77,5 +100,5 @@ def ten_suspects() -> pd.DataFrame:
 
 if __name__ == "__main__":
     fraud().to_csv(FOLDER / "fraud.csv.gz", index=False, compression={"method": "gzip", "mtime": 0})
-    for name, make in (("digits", digits), ("diabetes", diabetes), ("ten-suspects", ten_suspects)):
+    for name, make in (("clinic", clinic), ("digits", digits), ("diabetes", diabetes), ("ten-suspects", ten_suspects)):
         make().to_csv(FOLDER / f"{name}.csv", index=False, float_format="%g")

@@ -47,11 +47,11 @@ def reliability(rows: Predictions, edges: tuple[float, ...] = TENTHS) -> Reliabi
     totals = np.zeros((6, size))
     for part in blocks(len(stated)):
         chances = np.clip(stated[part], 0, 1)
-        bins = sum((chances >= edge for edge in edges), np.zeros(len(chances), np.uint8)).astype(np.intp)
-        totals += _bin_totals(rows, part, bins, size, chances, came_true[part])
+        totals += _bin_totals(rows, part, _bins(chances, edges), size, chances, came_true[part])
     count, sample_weight, squared_weight, claimed, happened, variance = totals[:, totals[1] > 0]
+    effects = sampling(rows).design_effects(lambda: (came_true, _bins(stated, edges)), size)[totals[1] > 0]
     observed = happened / sample_weight
-    low, high = wilson(observed, sampling(rows).sizes(sample_weight, squared_weight))
+    low, high = wilson(observed, sampling(rows).sizes(sample_weight, squared_weight) / effects)
     return Reliability(
         claimed / sample_weight,
         observed,
@@ -59,8 +59,12 @@ def reliability(rows: Predictions, edges: tuple[float, ...] = TENTHS) -> Reliabi
         high,
         count,
         sample_weight / sample_weight.sum(),
-        variance / sample_weight**2,
+        variance * effects / sample_weight**2,
     )
+
+
+def _bins(chances: Floats, edges: tuple[float, ...]) -> Ints:
+    return sum((chances >= edge for edge in edges), np.zeros(len(chances), np.uint8)).astype(np.intp)
 
 
 def _bin_totals(rows: Predictions, part: slice, bins: Ints, size: int, chances: Floats, came_true: Array) -> Floats:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -55,7 +56,7 @@ class CountMetric(Metric):
             return self.of(self._of_class(counts, observed.rows.positive))
         if average == "micro":
             return self.of(counts.pooled())
-        is_defined = self.bottom(observed.counts) > 0
+        is_defined = (self.bottom(observed.counts) > 0) & observed.counts.is_ever_true
         values = np.nan_to_num(self.of(counts)) * is_defined
         shares = counts.actual if average == "weighted" else observed.counts.is_ever_true
         return ratio((values * shares).sum(-1), shares.sum(-1) * is_defined.any())
@@ -66,16 +67,27 @@ class CountMetric(Metric):
 
         value = float(self._overall(summary.counts, summary, average) if code is None else self.of(own(summary.counts)))
         if np.isnan(value):
-            whose = "any label" if code is None else quoted(summary.rows.classes[code])
+            whose = "a class that occurs" if code is None else quoted(summary.rows.classes[code])
             raise UndefinedError(self.undefined.replace("{class}", whose))
         value = float(np.clip(value, *self.bounds))
+        size = None
         if self.is_proportion and (code is not None or not self.per_class):
             size = sampling(summary.rows).proportion_size(
                 summary, lambda c: self.top(own(c)), lambda c: self.bottom(own(c))
             )
-            return Estimate(value, lambda: share_interval(value, size), basis=size)
-        basis = None if code is None else float(summary.row_counts.actual[code])
-        return Estimate(value, lambda: self._resampled(summary, average, code), basis=basis)
+
+        def interval() -> Interval:
+            low, high = self._resampled(summary, average, code) if size is None else share_interval(value, size)
+            wider = sampling(summary.rows).count_interval(
+                summary,
+                lambda c: self._overall(c, summary, average) if code is None else self.of(own(c)),
+                lambda c: c.total if code is None else self.bottom(own(c)),
+                self.bounds,
+            )
+            return (low, high) if wider is None else (min(low, wider[0]), max(high, wider[1]))
+
+        basis = size if size is not None or code is None else float(summary.row_counts.actual[code])
+        return Estimate(value, interval, basis=basis)
 
     def _resampled(self, summary: Summary, average: str, code: int | None) -> Interval:
         if code is not None:
@@ -116,7 +128,11 @@ class CountMetric(Metric):
         if p is not None:
             return replace(t_test(value, error, size - 1, size), p=p)
         behind = sum(self._rows_per_rate(side, average) for side in sides) / 2
-        return t_test(value, error * _widening(behind), _degrees(pairing.model, behind), size)
+        error, degrees = error * _widening(behind), _degrees(pairing.model, behind)
+        baseline, model = (partial(self._overall, observed=side, average=average) for side in sides)
+        if (wider := sampling(rows).paired_count_error(pairing, baseline, model)) is not None:
+            error, degrees = max(error, wider.error), min(degrees, wider.degrees)
+        return t_test(value, error, degrees, sampling(rows).units)
 
 
 def _degrees(summary: Summary, rows_per_rate: float) -> float:

@@ -14,7 +14,7 @@ from evalcore.stats.intervals import share_interval
 from evalcore.stats.sampling import sampling
 from evalcore.stats.summary import Pairing, Summary
 from evalcore.stats.tests import t_test
-from evalcore.util.arrays import Z95, Floats, rising_order
+from evalcore.util.arrays import Z95, Floats, rising_order, spaced
 from evalcore.util.cache import cached, cached_recently
 
 Loss = Callable[[Predictions], Floats]
@@ -75,7 +75,7 @@ class LossMetric(Metric):
 
     def _ends_without_variation(self, rows: Predictions, centre: float) -> Interval:
         """All rows have the same loss, so allow for the share of rows unseen being right, or as bad as a guess."""
-        unseen = share_interval(0, sampling(rows).size)[1]
+        unseen = share_interval(0, sampling(rows).units)[1]
         reach = unseen * max(self._size_of_a_guess(rows) or 1.0, abs(centre))
         return centre - (reach if self.better == "zero" else unseen * centre), centre + reach
 
@@ -87,7 +87,7 @@ class LossMetric(Metric):
 
     def _difference(self, pairing: Pairing, average: str, value: float) -> Difference:
         before, after = pairing.baseline.rows, pairing.model.rows
-        size = sampling(after).size
+        size = sampling(after).units
         return t_test(value, self._paired_error(before, after, value), size - 1, size)
 
     def _paired_error(self, before: Predictions, after: Predictions, value: float) -> float:
@@ -110,7 +110,7 @@ class MedianLossMetric(LossMetric):
 
     def _paired_error(self, before: Predictions, after: Predictions, value: float) -> float:
         """The paired error of the share of losses above the medians, times how far a median moves with that share."""
-        size, midpoint = sampling(after).size, self._centre(before) + value / 2
+        size, midpoint = _median_size(after, self.loss), self._centre(before) + value / 2
         changes = (self.loss(after) > midpoint).astype(float) - (self.loss(before) > midpoint)
         width = float(np.mean([np.ptp(_median(rows, self.loss)) for rows in (before, after)]))
         # Among tied losses, such as ratings, a few rows can tip a median over a whole step.
@@ -124,9 +124,14 @@ def _mean_loss(rows: Predictions, loss: Loss) -> float:
 
 
 @cached_recently
+def _median_size(rows: Predictions, loss: Loss) -> float:
+    return sampling(rows).share_size(lambda: (losses := loss(rows)) > np.median(losses[spaced(len(rows), 50_000)]))
+
+
+@cached_recently
 def _median(rows: Predictions, loss: Loss) -> tuple[float, float, float]:
     """The low end of its interval, the median, and the high end."""
-    losses, size = loss(rows), sampling(rows).size
+    losses, size = loss(rows), _median_size(rows, loss)
     reach = min(0.5 - 1e-12, Z95 / 2 / math.sqrt(size) + 0.5 / size)
     shares = np.array([0.5 - reach, 0.5 - 1e-12, 0.5 + 1e-12, 0.5 + reach])
     if rows.sample_weight is None:

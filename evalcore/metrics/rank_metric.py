@@ -10,7 +10,7 @@ from evalcore.data.predictions import Predictions
 from evalcore.errors import UndefinedError
 from evalcore.metrics.metric import Metric
 from evalcore.stats.estimate import Difference, Estimate, Interval
-from evalcore.stats.intervals import NO_VARIANCE, auc_score_interval, share_interval, student
+from evalcore.stats.intervals import NO_VARIANCE, auc_score_interval, share_interval, student, with_one_more_at_chance
 from evalcore.stats.ranking import Ranking, pooled_ranking, ranking
 from evalcore.stats.row_sample import RowSample
 from evalcore.stats.sampling import sampling
@@ -23,14 +23,18 @@ from evalcore.util.wording import quoted
 _ENOUGH_FOR_DELONG = 30  # rows in each class; fewer get Student's t in place of the normal
 
 
-def delong_interval(value: float, variance: float, positives: float, negatives: float) -> Interval:
-    """DeLong's variance runs too low near the ends on few rows, where Newcombe's interval stands in."""
-    if variance < NO_VARIANCE or (not 0.15 <= value <= 0.85 and min(positives, negatives) < 100):
-        return auc_score_interval(value, variance, positives, negatives)
+def delong_interval(value: float, variance: float, positives: float, negatives: float, units: float) -> Interval:
+    """DeLong's variance runs too low near the ends on few rows or units, where Newcombe's interval stands in."""
+    if variance < NO_VARIANCE or (not 0.15 <= value <= 0.85 and units < 100):
+        low, high = auc_score_interval(value, variance, positives, negatives)
+        if value > 0.5:  # the few rows that a strong model is blind to may all be missing from a small sample
+            centre, wider = with_one_more_at_chance(value, variance, min(positives, negatives))
+            low = min(low, centre - Z95 * math.sqrt(wider))
+        return low, high
     return value - Z95 * math.sqrt(variance), value + Z95 * math.sqrt(variance)
 
 
-def share_like_interval(value: float, variance: float, positives: float, negatives: float) -> Interval:
+def share_like_interval(value: float, variance: float, positives: float, *_: float) -> Interval:
     """Wilson's interval for a share that varies as much as this value does."""
     if variance < NO_VARIANCE or not 0 < value < 1:
         return share_interval(value, positives)
@@ -63,9 +67,10 @@ def _parts(rows: Predictions, of: Callable[[Ranking], float], average: str) -> l
     return [_Part(codes, ranked, of(ranked), share) for (codes, ranked), share in zip(found, shares, strict=True)]
 
 
-def _fewest_rows(parts: list[_Part]) -> float:
-    """How many rows the average rests on, if each ranking rests on its smaller side."""
-    return 1 / sum(part.share**2 / min(part.ranked.sizes) for part in parts)
+def _fewest_units(rows: Predictions, parts: list[_Part]) -> float:
+    """How many units the average rests on, if each ranking rests on its smaller side."""
+    size = 1 / sum(part.share**2 / min(sampling(rows).ranking_units(part.ranked, part.codes)) for part in parts)
+    return size if rows.units is None else min(size, sampling(rows).units)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -74,7 +79,7 @@ class RankMetric(Metric):
 
     of: Callable[[Ranking], float]
     influence: Callable[[Ranking, float], tuple[Floats, Floats]]
-    interval: Callable[[float, float, float, float], Interval] = share_like_interval
+    interval: Callable[[float, float, float, float, float], Interval] = share_like_interval
     per_class: bool = True
     needs_scores: bool = True
 
@@ -88,11 +93,11 @@ class RankMetric(Metric):
         return Estimate(value, lambda: self._average_interval(rows, average, value))
 
     def _average_interval(self, rows: Predictions, average: str, value: float) -> Interval:
-        sample, size = sampling(rows).influence_sample(), _fewest_rows(_parts(rows, self.of, average))
+        sample, size = sampling(rows).influence_sample(), _fewest_units(rows, _parts(rows, self.of, average))
         # A strong model's variance comes from a few rows, and is itself uncertain.
         variance, degrees = sampling(rows).influence_variance(sample, self._row_influence(rows, average, sample))
         centre = max(value - self._weighting_bias(rows), 0) if average == "weighted" else value
-        return share_like_interval(centre, variance * (student(degrees) / Z95) ** 2, size, size)
+        return self.clipped(share_like_interval(centre, variance * (student(degrees) / Z95) ** 2, size))
 
     def _weighting_bias(self, rows: Predictions) -> float:
         """A class that has more rows by chance gets both a larger share and, in average precision, a higher value."""
@@ -112,15 +117,16 @@ class RankMetric(Metric):
         value = min(1.0, self.of(ranked))
 
         def interval() -> Interval:
-            variance = sampling(rows).ranking_variance(code, *self._unbiased_influence(ranked, value))
-            return self.clipped(self.interval(value, variance, *ranked.sizes))
+            influence = self._unbiased_influence(rows, _Part([code], ranked, value, 1))
+            units = min(sampling(rows).ranking_units(ranked, [code]))
+            return self.clipped(self.interval(value, *sampling(rows).ranking_variance(code, *influence), units))
 
         return Estimate(value, interval, basis=min(ranked.sizes))
 
-    def _unbiased_influence(self, ranked: Ranking, value: float) -> list[Floats]:
+    def _unbiased_influence(self, rows: Predictions, part: _Part) -> list[Floats]:
         """Scaled so that a sum of squares divides by n − 1 in each class, as DeLong's does."""
-        both = self.influence(ranked, value)
-        return [side * math.sqrt(n / max(n - 1, 1)) for side, n in zip(both, ranked.sizes, strict=True)]
+        both, units = self.influence(part.ranked, part.value), sampling(rows).ranking_units(part.ranked, part.codes)
+        return [side * math.sqrt(n / max(n - 1, 1)) for side, n in zip(both, units, strict=True)]
 
     def _row_influence(self, rows: Predictions, average: str, sample: RowSample) -> Floats:
         """The change in the average from one more of each row in the sample."""
@@ -128,7 +134,7 @@ class RankMetric(Metric):
         overall = sum(part.share * part.value for part in parts)
         total = np.zeros(sample.size)
         for part in parts:
-            positive, negative = self._unbiased_influence(part.ranked, part.value)
+            positive, negative = self._unbiased_influence(rows, part)
             if average == "weighted":  # a positive row also adds to its class's share
                 positive = positive + (part.value - overall) / part.ranked.positive_above[0]
             effects = part.share * np.concatenate([negative, positive, [0]])
@@ -142,9 +148,9 @@ class RankMetric(Metric):
         before, after = pairing.baseline.rows, pairing.model.rows
         if before.scores.keys() != after.scores.keys() and after.positive is None:
             return Difference(value, reason="the models score different classes")
-        sample, size = sampling(after).influence_sample(before), _fewest_rows(_parts(after, self.of, average))
+        sample, size = sampling(after).influence_sample(before), _fewest_units(after, _parts(after, self.of, average))
         change = self._row_influence(after, average, sample)
         change -= self._row_influence(before, average, sample)
-        error = math.sqrt(sampling(after).paired_variance(sample, change))
+        variance, degrees = sampling(after).paired_variance(sample, change)
         is_plain_delong = self.interval is delong_interval and after.positive is not None and size >= _ENOUGH_FOR_DELONG
-        return t_test(value, error, math.inf if is_plain_delong else size - 1, size)
+        return t_test(value, math.sqrt(variance), degrees if is_plain_delong else min(degrees, size - 1), size)

@@ -5,11 +5,13 @@ from typing import Any
 
 from evalcore.analysis.calibration import top_k_accuracy
 from evalcore.analysis.comparison.models import ModelComparison
+from evalcore.analysis.experiment import mean_and_spread, overfitting, run_values
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.slices.findings import Slices
 from evalcore.analysis.thresholds.rule import DecisionRule
 from evalcore.analysis.thresholds.sweep import outcome
 from evalcore.data.labels import in_order
+from evalcore.data.split import VALIDATION
 from evalcore.metrics.calibration import reliability
 from evalcore.stats.summary import Summary
 
@@ -50,6 +52,7 @@ def evaluation_json(analysis: Analysis) -> dict[str, Any]:
     found = {
         "task": rows.task,
         "rows": rows.size,
+        "units": None if analysis.whole.units is None else rows.unit_count,
         "rows_excluded": rows.excluded,
         "unanswered": rows.size_of(rows.is_unanswered),
         "classes": rows.listed_classes if rows.positive is None else in_order(rows.classes),
@@ -65,9 +68,36 @@ def evaluation_json(analysis: Analysis) -> dict[str, Any]:
     }
     if rows.truth.ndim == 2:
         found["thresholds"] = {rows.classes[code]: value for code, value in analysis.rule.thresholds}
+    if analysis.dataset.split is not None:
+        found["split"] = split_json(analysis, analysis.dataset.split.column)
+    if analysis.run_columns:
+        found["runs"] = {column: runs_json(analysis, column) for column in analysis.run_columns}
     if top_k := top_k_accuracy(rows):
         found["top_k_accuracy"] = {str(k): estimate.to_dict() for k, estimate in top_k.items()}
     return found if analysis.view.by is None else found | {"groups": groups_json(analysis, analysis.view.by)}
+
+
+def split_json(analysis: Analysis, column: str) -> dict[str, Any]:
+    keys, gap = analysis.rows.leading_metrics(), overfitting(analysis)
+    parts = {
+        part: {
+            "rows": summary.rows.size,
+            "metrics": {
+                key: analysis.catalogue[key].estimate(summary, analysis.view.average).to_dict() for key in keys
+            },
+        }
+        for part, summary in analysis.by_part().items()
+    }
+    is_overfitted = gap and gap.is_clear and gap.is_large
+    return {"column": column, "reported": analysis.parts_shown, "parts": parts, "overfitted": is_overfitted}
+
+
+def runs_json(analysis: Analysis, column: str) -> dict[str, Any]:
+    each = {key: run_values(analysis, column, key) for key in analysis.rows.leading_metrics()}
+    return {
+        key: dict(zip(("mean", "sd"), mean_and_spread(values), strict=True), values=values)
+        for key, values in each.items()
+    }
 
 
 def groups_json(analysis: Analysis, column: str) -> dict[str, Any]:
@@ -87,6 +117,7 @@ def threshold_json(analysis: Analysis) -> dict[str, Any]:
     found = {
         "threshold": optimum.threshold,
         "met": optimum.is_met,
+        "chosen_on": None if optimum.validation is None else VALIDATION,
         "good_range": list(optimum.good_range),
         "metrics": metrics_json(analysis, applied),
         "confusion": confusion_json(applied),
@@ -111,9 +142,11 @@ def slices_json(slices: Slices) -> dict[str, Any]:
 
 
 def comparison_json(comparison: ModelComparison) -> dict[str, Any]:
-    rows, costs = comparison.rows, comparison.costs
-    return {
+    rows, costs, key = comparison.rows, comparison.costs, comparison.deciding_metric.key
+    ranking = [{"model": name, **one.metric(key).to_dict()} for name, one in comparison.ranking.items()]
+    return ({"ranking": ranking} if ranking else {}) | {
         "rows": rows.size,
+        "units": None if comparison.base.whole.units is None else rows.unit_count,
         "rows_not_shared": comparison.left_out,
         "models": {
             name: {

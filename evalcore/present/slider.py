@@ -15,9 +15,10 @@ from evalcore.present.cards import interval_text
 from evalcore.present.figures.heatmap import BINARY_NAMES
 from evalcore.present.figures.style import RIGHT, WRONG
 from evalcore.stats.intervals import wilson
+from evalcore.stats.sampling import sampling
 from evalcore.util.arrays import Floats, ratio, roundest, spaced
 from evalcore.util.cache import cached_recently
-from evalcore.util.wording import amount, compact, exact, percent, plural, quoted, told_apart
+from evalcore.util.wording import amount, compact, exact, number, percent, plural, quoted, told_apart
 
 
 def asset(name: str) -> str:
@@ -36,9 +37,11 @@ def slider_data(analysis: Analysis, most: int = GRID_SIZE) -> dict[str, Any]:
     flagged = float(analysis.summary.row_counts.flagged[1])
     start = int(np.abs(np.array(table["flagged"]) - flagged).argmin())
     at = table["grid"]["value"][start] if threshold is None else threshold
-    now = _fields(outcome(analysis.summary, view), np.array([at]), terms, table["scales"], rows.weights is None)
+    now = _fields(outcome(analysis.summary, view), np.array([at]), terms, table["scales"], None)
     if threshold is None:
         now |= {"lead": ["With the file's own predictions"], "threshold": [""]}
+    elif analysis.rule.cross_fits:
+        now["lead"] = [f"At a threshold near {number(threshold)}, chosen on other rows"]
     if view.prevalence is None:  # the same intervals as on every other page
         for field, metric in (("precision", PRECISION), ("recall", RECALL), ("f", f_score(view.beta))):
             now[f"{field}_note"] = [interval_text(metric, metric.estimate(analysis.summary))]
@@ -58,7 +61,8 @@ def _table(rows: Predictions, grid: tuple[float, ...], terms: View, bar_edges: t
     ceiling = max(1.5 * min(found.cost[0], found.cost[-1]), 1.5 * found.cost.min()) or found.cost.max() or 1.0
     ceiling = roundest(ceiling, ceiling, 1.3 * ceiling)
     scales = (float(edges[-1]), float(edges[0]), float(ceiling))
-    fields = _fields(found, thresholds, terms, scales, rows.weights is None)
+    sizes = sampling(rows).threshold_sizes(thresholds, found.counts) if terms.prevalence is None else None
+    fields = _fields(found, thresholds, terms, scales, sizes)
     cards = [("Precision", "precision"), ("Recall", "recall"), (f_score(terms.beta).label, "f")]
     cards += [("Rows flagged", "flagged"), *[("Total cost", "cost")] * terms.has_costs]
     return {
@@ -109,10 +113,13 @@ def _plots(rows: Predictions, found: Sweep, edges: Floats, cost_ceiling: float |
 
 
 def _fields(
-    found: Sweep, thresholds: Floats, terms: View, scales: tuple[float, float, float], is_unweighted: bool
+    found: Sweep,
+    thresholds: Floats,
+    terms: View,
+    scales: tuple[float, float, float],
+    sizes: tuple[Floats, Floats] | None,
 ) -> dict[str, list[Any]]:
     counts = found.counts
-    is_plain = is_unweighted and terms.prevalence is None
 
     def shown(text: Any, values: Floats) -> list[str]:
         return list(map(text, values.tolist()))
@@ -122,12 +129,12 @@ def _fields(
 
     fields: dict[str, list[Any]] = {"value": thresholds.tolist(), "threshold": shown(exact, thresholds)}
     fields["lead"] = [f"At a threshold of {text}" for text in fields["threshold"]]
-    for name, metric in (("precision", PRECISION), ("recall", RECALL)):
+    for place, (name, metric) in enumerate((("precision", PRECISION), ("recall", RECALL))):
         shares = metric.of(counts)
-        low, high = (shown(percent, end) for end in wilson(np.nan_to_num(shares), metric.bottom(counts)))
+        low, high = (shown(percent, end) for end in wilson(np.nan_to_num(shares), sizes[place] if sizes else 1))
         reason = metric.undefined.replace("{class}", "positive")
         notes = [
-            reason if np.isnan(share) else f"{a} to {b}" * is_plain
+            reason if np.isnan(share) else f"{a} to {b}" * bool(sizes)
             for share, a, b in zip(shares, low, high, strict=True)
         ]
         fields |= {name: shown(percent, shares), f"{name}_note": notes, f"{name}_at": drawn(shares)}

@@ -26,7 +26,7 @@ def check_same_truth(files: Sequence[Aligned], number: int, roles: Roles) -> lis
         named = [c for c in spare.values() if profile(c).role == "truth" and not profile(c).rest]
         pairs = [(base[roles.truth[0]], column) for column in named[:1]]
     for ours, theirs in pairs:
-        if len(indices := np.flatnonzero(_differ(ours, theirs))):
+        if len(indices := np.flatnonzero(disagree(ours, theirs))):
             ids = base.get(file.keys[0][0]) if file.keys and file.keys[0][0] != INDEX else None
             shown = [
                 f"{f'row {row + 1:,}' if ids is None else f'id {ids.text(row)}'} "
@@ -40,7 +40,7 @@ def check_same_truth(files: Sequence[Aligned], number: int, roles: Roles) -> lis
     return [theirs.name for _, theirs in pairs]
 
 
-def _differ(ours: Column, theirs: Column) -> Bools:
+def disagree(ours: Column, theirs: Column) -> Bools:
     if ours.cells.equals(theirs.cells):
         return np.zeros(len(ours), bool)
     if ours.kind == theirs.kind == "number":

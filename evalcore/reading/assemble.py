@@ -26,6 +26,8 @@ from evalcore.reading.arrays.outputs import (
 from evalcore.reading.arrays.single_label import single_label_arrays
 from evalcore.reading.describe import describe
 from evalcore.reading.doubts import check_answered, check_truth, check_weights, check_wordings, counts_in
+from evalcore.reading.experiment.setup import with_setup
+from evalcore.reading.experiment.stacking import arranged
 from evalcore.reading.guessing.guess import Hints, best_reading
 from evalcore.reading.guessing.target import Target, seeks_one_class
 from evalcore.reading.joining import Aligned, align, side_by_side
@@ -34,7 +36,7 @@ from evalcore.reading.labels.extraction import BY_CLASS, extracted
 from evalcore.reading.labels.label_sets import flags
 from evalcore.tasks import TASKS
 from evalcore.util.arrays import Bools, Floats
-from evalcore.util.wording import listed, plural, quoted
+from evalcore.util.wording import listed, quoted
 
 
 def line_up(tables: Sequence[Table], ids: Sequence[str], *, asks: bool = True) -> list[Aligned]:
@@ -46,6 +48,7 @@ def assemble(tables: Sequence[Table], roles: Roles, hints: Hints | None = None, 
     for value, choices, what in ((roles.task, TASKS, "The task"), (roles.unanswered, UNANSWERED, "unanswered")):
         if value not in (None, *choices):
             raise InputError(f"{what} must be {listed(choices, last='or')}, not {quoted(str(value))}.")
+    tables = arranged(tables, roles)
     files, base = line_up(tables, roles.id, asks=asks), tables[0]
     roles = best_reading(files, roles, hints or Hints())
     truth = [base[name] for name in roles.truth]
@@ -69,8 +72,6 @@ def assemble(tables: Sequence[Table], roles: Roles, hints: Hints | None = None, 
         model.name: _predictions(replace(shared, name=model.name), found, gaps, files[model.file], roles)
         for model, found in zip(roles.models, arrays.models, strict=True)
     }
-    for rows in models.values() if asks and roles.unanswered is None else ():
-        check_answered(rows)
     first = next(iter(models.values()))
     roles = replace(
         roles,
@@ -82,9 +83,11 @@ def assemble(tables: Sequence[Table], roles: Roles, hints: Hints | None = None, 
     used |= {renamed[number][name] for number, names in enumerate(copies, start=1) for name in names}
     for model, found in zip(roles.models, columns, strict=True):
         used |= {renamed[model.file].get(column.name, "") for column in (*found.prediction, *found.scores)}
-    return Dataset(
-        table, models, roles, frozenset(used), describe(replace(roles, weight=weight, count=count), first, files)
-    )
+    reading = describe(replace(roles, weight=weight, count=count), first, files)
+    dataset = with_setup(Dataset(table, models, roles, frozenset(used), reading), asks=asks)
+    for rows in dataset.models.values() if asks and roles.unanswered is None else ():
+        check_answered(rows if dataset.split is None else rows.part(dataset.split.parts[dataset.split.reported]))
+    return dataset
 
 
 def _without_doubts(table: Table, truth: list[Column], models: list[ModelColumns], roles: Roles) -> Roles:
@@ -185,7 +188,12 @@ def _predictions(
     shared: Predictions, arrays: ModelArrays, gaps: list[Bools], file: Aligned, roles: Roles
 ) -> Predictions:
     rows = replace(
-        shared, predicted=arrays.predicted, scores=arrays.scores, confidence=arrays.confidence, unscored=arrays.unscored
+        shared,
+        predicted=arrays.predicted,
+        scores=arrays.scores,
+        confidence=arrays.confidence,
+        unscored=arrays.unscored,
+        are_logits=arrays.are_logits,
     )
     unusable = np.logical_or.reduce([*gaps, *arrays.gaps, *([] if file.found is None else [file.found < 0])])
     left_out = np.flatnonzero(unusable)
@@ -196,13 +204,8 @@ def _predictions(
         raise InputError("No row has a truth, the model's output and a weight above zero. Check the choice of columns.")
     if unusable.any():
         rows = rows.subset(np.flatnonzero(~unusable))
-    rows = replace(rows, left_out=left_out, left_out_counts=counts, strays=file.strays)
-    if len(left_out):
-        said = f"Left out {plural(counts.sum(), 'row')} without a truth, prediction or score."
-        rows = replace(rows, notices=(*rows.notices, Notice(said)))
-    if unscored := int(counts[~np.logical_or.reduce(gaps)[left_out]].sum()):
-        said = f"The model gave nothing to score on {plural(unscored, 'row')} that have a truth, so they are left out."
-        rows = replace(rows, notices=(*rows.notices, Notice(said, is_warning=True)))
+    has_truth = ~np.logical_or.reduce([one[left_out] for one in gaps])
+    rows = replace(rows, left_out=left_out, left_out_counts=counts, left_out_has_truth=has_truth, strays=file.strays)
     if (
         rows.positive is None
         and rows.truth_holds == "classes"

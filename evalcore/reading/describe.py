@@ -26,6 +26,7 @@ def describe(roles: Roles, rows: Predictions, files: Sequence[Aligned]) -> str:
     parts += [
         f"{role} in {quoted(name)}" for role, name in (("weights", roles.weight), ("counts", roles.count)) if name
     ]
+    parts += [f"{roles.stacked} files stacked"] * bool(roles.stacked)
     if keys := dict.fromkeys(left for file in files for left, _ in file.keys):
         parts.append(f"joined on {listed(keys)}")
     return f"Read as {rows.describe()}: {'; '.join(parts)}."

@@ -22,6 +22,10 @@ _KeyPair = tuple[Column, Column]
 _MOST_TRIED = 20
 
 
+class DifferentRowsError(AmbiguousError):
+    """Nothing pairs the rows of two files."""
+
+
 @dataclass(frozen=True)
 class Aligned:
     """A file in the first file's row order. `keys` names the join's columns in the first file and in this one."""
@@ -44,7 +48,7 @@ def align(base: Table, other: Table, ids: Sequence[str], *, asks: bool = True) -
         pairs = _keys_by_their_values(base, other, asks=asks)
     if not pairs:
         if len(base) != len(other):
-            raise AmbiguousError(
+            raise DifferentRowsError(
                 f"{base.name} has {plural(len(base), 'row')} and {other.name} has {len(other):,}, and they share no "
                 "id column. Name the column to join on, or give both files the same rows.",
                 id=(),
@@ -63,7 +67,7 @@ def align(base: Table, other: Table, ids: Sequence[str], *, asks: bool = True) -
     found = _places(left, right)
     places = found.fill_null(-1).to_numpy()
     if found.null_count == len(found):
-        raise AmbiguousError(
+        raise DifferentRowsError(
             f"No {quoted(keys[0][0])} in {base.name} is in {other.name}: one has {_some(left)} and the other "
             f"{_some(right)}. Name the column to join on.",
             id=(),
@@ -140,7 +144,7 @@ def _keys_of_different_names(base: Table, other: Table) -> list[_KeyPair]:
         for found, table in zip(ids, (base, other), strict=True)
     ]
     # R counts rows from 1 and pandas from 0, so two bare counters say nothing.
-    telling = [pair for pair in product(*sides) if not (len(base) == len(other) and all(map(_is_counter, pair)))]
+    telling = [pair for pair in product(*sides) if not (len(base) == len(other) and all(map(is_counter, pair)))]
     overlapping = [(left, right) for left, right in telling if _overlap([(left, right)])]
     if len(overlapping) > 1:
         raise AmbiguousError(f"Several columns could join {base.name} and {other.name}. Name one.", id=())
@@ -156,7 +160,7 @@ def _keys_by_their_values(base: Table, other: Table, *, asks: bool) -> list[_Key
         ]
         return [c for c in named if len(table.columns) > 1 and len(c.sample.levels.values) >= 0.9 * len(c.sample) > 4]
 
-    pairs = [pair for pair in product(candidates(base), candidates(other)) if not all(map(_is_counter, pair))]
+    pairs = [pair for pair in product(candidates(base), candidates(other)) if not all(map(is_counter, pair))]
     # Whole numbers in the same order tell nothing, and may be each file's answers.
     found = [
         pair for pair in pairs if _overlap([pair]) and (pair[0].kind != "number" or profile(pair[0]).role != "label")
@@ -169,7 +173,7 @@ def _keys_by_their_values(base: Table, other: Table, *, asks: bool) -> list[_Key
         if (
             index is not None
             and index.kind == "number"
-            and not _is_counter(index)
+            and not is_counter(index)
             and np.array_equal(np.sort(index.numbers()), np.arange(len(table)))
         ):
             raise AmbiguousError(
@@ -215,7 +219,7 @@ def _is_unique(column: Column) -> bool:
     return len(column.sample.levels.values) == len(column.sample) and len(column.cells.unique()) == len(column)
 
 
-def _is_counter(column: Column) -> bool:
+def is_counter(column: Column) -> bool:
     return column.kind == "number" and bool((np.diff(column.numbers()) == 1).all()) and column.numbers()[0] in (0, 1)
 
 

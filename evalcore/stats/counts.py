@@ -46,6 +46,10 @@ class Counts:
             self.tp[..., kept], self.fp[..., kept], self.fn[..., kept], self.tn[..., kept], self.exact, self.total
         )
 
+    def leaving_each_out(self) -> "Counts":
+        """The totals over the first axis, without each of its entries in turn."""
+        return Counts(*(part.sum(0) - part for part in vars(self).values()))
+
     def mean(self) -> "Counts":
         return Counts(
             self.tp.mean(0), self.fp.mean(0), self.fn.mean(0), self.tn.mean(0), self.exact.mean(0), self.total.mean(0)

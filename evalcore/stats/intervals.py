@@ -11,6 +11,12 @@ from evalcore.util.arrays import Z95, Floats
 
 NO_VARIANCE = 1e-30  # what rounding leaves of zero
 NEARLY_NORMAL = 1_000  # degrees of freedom
+_T_SERIES = (
+    (Z95**3 + Z95) / 4,
+    (5 * Z95**5 + 16 * Z95**3 + 3 * Z95) / 96,
+    (3 * Z95**7 + 19 * Z95**5 + 17 * Z95**3 - 15 * Z95) / 384,
+    (79 * Z95**9 + 776 * Z95**7 + 1482 * Z95**5 - 1920 * Z95**3 - 945 * Z95) / 92160,
+)
 
 
 def effective_size(sample_weight: float, squared_weight: float) -> float:
@@ -34,6 +40,8 @@ def student(degrees: float) -> float:
     """The 97.5% point of Student's t."""
     if degrees > NEARLY_NORMAL:
         return Z95
+    if degrees >= 25:  # Fisher's series is then right to seven digits
+        return Z95 + sum(term / degrees**power for power, term in enumerate(_T_SERIES, start=1))
     from scipy.special import stdtrit  # slow to import, and large files do not need it
 
     return float(stdtrit(max(degrees, 1), 0.975))
@@ -48,6 +56,11 @@ def skewed_interval(value: float, error: float, skew: float, degrees: float) -> 
         return value - error * 3 / skew * (math.cbrt(1 + skew * (t - skew / 6)) - 1)
 
     return end(student(degrees)), end(-student(degrees))
+
+
+def with_one_more_at_chance(auc: float, variance: float, size: float) -> tuple[float, float]:
+    """An AUC and its variance, had the class of this size one more row that the model is blind to."""
+    return (size * auc + 0.5) / (size + 1), (variance * size**2 + (auc - 0.5) ** 2 + 1 / 12) / (size + 1) ** 2
 
 
 def auc_score_interval(auc: float, variance: float, positives: float, negatives: float) -> Interval:

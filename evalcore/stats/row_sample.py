@@ -20,6 +20,7 @@ class RowSample:
     kept: Ints | slice
     size: int
     squared_weight: Floats | float
+    chance: Floats | float = 1.0  # that each had of being kept
 
     @cached
     def places(self, rows: Predictions, ranked: Ranking, code: int) -> Ints:
@@ -48,4 +49,4 @@ def row_sample(rows: Predictions, *rivals: Predictions) -> RowSample:
         telling = np.flatnonzero(is_telling)
         chance[telling] = np.maximum(chance[telling], min(1, wanted / len(rows.scores) / max(len(telling), 1)))
     kept = np.flatnonzero(np.random.default_rng(0).random(len(rows)) < chance)
-    return RowSample(kept, len(kept), (squared_weight / chance)[kept])
+    return RowSample(kept, len(kept), (squared_weight / chance)[kept], chance[kept])

@@ -28,7 +28,9 @@ class Summary(Decisions):
     @cached_property
     def scored(self) -> "Summary":
         rows = self.rows.scored
-        return self if rows is self.rows else Summary(rows, rows.decide(self.thresholds), self.thresholds)
+        if rows is self.rows or self.rows.unscored is None:
+            return self
+        return Summary(rows, self.predicted[~self.rows.unscored], self.thresholds)
 
     @property
     def errors(self) -> Array:

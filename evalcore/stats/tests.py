@@ -1,11 +1,12 @@
 """Significance tests, and corrections for making several."""
 
 import math
+from collections.abc import Sequence
 from statistics import NormalDist
 
 import numpy as np
 
-from evalcore.stats.estimate import Difference
+from evalcore.stats.estimate import Difference, Estimate
 from evalcore.stats.intervals import NEARLY_NORMAL, student
 from evalcore.util.arrays import Array, Floats
 
@@ -69,3 +70,19 @@ def _divergence(p: Array, q: Array) -> Floats:
 
 def one_sided_p(z: float) -> float:
     return math.erfc(z / math.sqrt(2)) / 2
+
+
+def differ_clearly(a: Estimate, b: Estimate) -> bool:
+    """Whether two estimates from different rows differ, judging by the ends of their intervals that face each other."""
+    if a.value is None or b.value is None or a.interval is None or b.interval is None:
+        return False
+    (low, (_, top)), (high, (bottom, _)) = sorted([(a.value, a.interval), (b.value, b.interval)])
+    return high - low > math.hypot(top - low, high - bottom)
+
+
+def welch_test(value: float, before: Sequence[float], after: Sequence[float]) -> Difference:
+    """A difference between the means of two sets of runs."""
+    parts = [(float(np.var(side, ddof=1)) / len(side), len(side) - 1) for side in (before, after)]
+    variance = sum(part for part, _ in parts)
+    degrees = variance**2 / sum(part**2 / free for part, free in parts) if variance else math.inf
+    return t_test(value, math.sqrt(variance), degrees, math.inf)

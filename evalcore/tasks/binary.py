@@ -6,9 +6,10 @@ from typing import Any, ClassVar
 import numpy as np
 import pyarrow as pa
 
-from evalcore.data.predictions import Decisions, ErrorKind, Predictions, complement
+from evalcore.data.pool import Pool
+from evalcore.data.predictions import Cuts, Decisions, ErrorKind, Predictions, complement
 from evalcore.errors import InputError
-from evalcore.tasks.classification import Classification, distance_text
+from evalcore.tasks.classification import Classification, distance_text, needs_scores
 from evalcore.util.arrays import Array, Bools, Floats, Ints
 from evalcore.util.cache import cached, cached_property, cached_recently
 from evalcore.util.wording import number, quoted
@@ -52,7 +53,7 @@ class Binary(Classification):
     def thresholded(self) -> list[int]:
         return [1] if self.scores else []
 
-    def decide(self, thresholds: dict[int, float]) -> Array:
+    def decide(self, thresholds: Cuts) -> Array:
         if not thresholds:
             return super().decide(thresholds)
         flagged = (self.score >= thresholds[1]).view(np.int8)
@@ -61,6 +62,18 @@ class Binary(Classification):
             if self.unscored is None or self.predicted is None
             else np.where(self.unscored, self.predicted, flagged)
         )
+
+    def pooled(self, pool: Pool) -> dict[str, Any]:
+        """A unit is positive if any of its rows is."""
+        if not self.scores and pool.how == "mean":
+            raise needs_scores(pool)
+        predicted = None
+        if self.predicted is not None and (pool.how != "mean" or not self.scores):
+            predicted = pool.flag(self.predicted == 1).view(np.int8)
+            if self.other_answers:  # a unit with no class on any row has none either
+                predicted = np.where(pool.highest(self.predicted < 2), predicted, self.predicted[pool.first])
+        scores = {1: pool.score(self.score)} if self.scores else {}
+        return {"truth": pool.highest(self.truth), "predicted": predicted, "scores": scores}
 
     def errs_towards(self, direction: str, truth: Array, predicted: Array) -> Bools:
         return (truth == 0) & (predicted == 1) if direction == self.directions[0] else (truth == 1) & (predicted != 1)

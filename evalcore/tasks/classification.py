@@ -5,8 +5,9 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 import pyarrow as pa
 
+from evalcore.data.pool import Pool
 from evalcore.data.predictions import Decisions, Predictions
-from evalcore.errors import UndefinedError
+from evalcore.errors import InputError, UndefinedError
 from evalcore.util.arrays import Array, Bools, Floats, Ints, bincount
 from evalcore.util.cache import cached, cached_property
 from evalcore.util.wording import exact, number, quoted
@@ -47,6 +48,30 @@ class Classification(Predictions):
             "", self.classes, self.table, truth, np.broadcast_to(answer, truth.shape), scores, weights=weights
         )
 
+    def pooled(self, pool: Pool) -> dict[str, Any]:
+        if pool.varies(self.truth):
+            raise InputError("Some unit has rows of several true classes, so it has no one right answer.", per_unit=())
+        if pool.how == "vote":
+            assert self.predicted is not None
+            scores = {code: pool.mean(score) for code, score in self.scores.items()}
+            return {"predicted": pool.commonest(self.predicted), "scores": scores, "confidence": None}
+        if not self.has_all_scores:
+            raise needs_scores(pool)
+        scores = {code: pool.score(score) for code, score in self.scores.items()}
+        return {"scores": scores, "predicted": np.array(list(scores))[np.argmax(list(scores.values()), axis=0)]}
+
+    def at_its_worst(self, which: Bools, rival: Predictions) -> dict[str, Any]:
+        scores = {}
+        for code, score in self.scores.items():
+            low, high = (0, 1) if self.are_probabilities else (score.min() - 1, score.max() + 1)
+            is_rival = self.is_false(code) if self.truth.ndim == 2 else self._wrong_answers() == code
+            scores[code] = np.where(which, np.where(is_rival, high, low), score)
+        predicted = None if self.predicted is None else np.where(which, self._wrong_answers().T, self.predicted.T).T
+        return {"scores": scores, "predicted": predicted}
+
+    def _wrong_answers(self) -> Array:
+        return ~self.truth if self.truth.ndim == 2 else (self.truth + 1) % max(len(self.classes), 2)
+
     def answer_columns(self, decisions: Decisions, picked: Ints) -> dict[str, pa.Array]:
         return {"Truth": self._texts(self.truth[picked]), "Predicted": self._texts(decisions.predicted[picked])}
 
@@ -79,6 +104,11 @@ class Classification(Predictions):
         if self.are_probabilities or code in decisions.thresholds:
             return 0.5 if self.are_probabilities else decisions.thresholds[code]
         return float(score[is_flagged].min() if is_flagged.any() else score.max())
+
+
+def needs_scores(pool: Pool) -> InputError:
+    what = "mean" if pool.how == "mean" else "highest"
+    return InputError(f"The {what} score of a unit needs a score for each class. Let its rows vote.", per_unit=["vote"])
 
 
 def distance_text(score: float, threshold: float) -> str:

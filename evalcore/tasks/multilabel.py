@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from evalcore.data.predictions import Decisions, Predictions
+from evalcore.data.pool import Pool
+from evalcore.data.predictions import Cuts, Decisions, Predictions
 from evalcore.tasks.binary import ManyClasses
-from evalcore.tasks.classification import distance_text
+from evalcore.tasks.classification import distance_text, needs_scores
 from evalcore.util.arrays import Array, Bools, Floats, Ints, bincount, combinations_of, ratio
 from evalcore.util.cache import cached, cached_recently
 from evalcore.util.wording import plural, quoted
@@ -49,13 +50,25 @@ class Multilabel(ManyClasses):
     def thresholded(self) -> list[int]:
         return list(self.scores)
 
-    def decide(self, thresholds: dict[int, float]) -> Array:
+    def decide(self, thresholds: Cuts) -> Array:
         if not thresholds and self.unmeasured is None:
             return super().decide(thresholds)
         predicted = np.zeros_like(self.truth) if self.predicted is None else self.predicted.copy(order="F")
         for code, threshold in thresholds.items():
             predicted[:, code] = self.scores[code] >= threshold
         return predicted if self.unmeasured is None else predicted & ~self.unmeasured
+
+    def pooled(self, pool: Pool) -> dict[str, Any]:
+        """A unit has every label that any of its rows has."""
+        if not self.scores and pool.how == "mean":
+            raise needs_scores(pool)
+        has_answers = self.predicted is not None and pool.how != "mean"
+        return {
+            "truth": pool.highest(self.truth),
+            "unmeasured": None if self.unmeasured is None else ~pool.highest(~self.unmeasured),
+            "predicted": np.array(list(map(pool.flag, self.decide({}).T))).T if has_answers else None,
+            "scores": {code: pool.score(score) for code, score in self.scores.items()},
+        }
 
     def shown_score(self, label: int | None = None) -> Floats | None:
         return None if label is None else self.scores.get(label)

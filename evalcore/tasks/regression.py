@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from evalcore.data.pool import Pool
 from evalcore.data.predictions import Decisions, ErrorKind, Predictions
-from evalcore.util.arrays import Floats, Ints
+from evalcore.errors import InputError
+from evalcore.util.arrays import Bools, Floats, Ints
 from evalcore.util.cache import cached
 from evalcore.util.wording import number, percent
 
@@ -33,6 +35,16 @@ class Regression(Predictions):
     @cached
     def baseline(self) -> tuple[str, Predictions]:
         return "the mean", self.changed(predicted=np.full(len(self), self.mean(self.truth)))
+
+    def pooled(self, pool: Pool) -> dict[str, Any]:
+        if pool.how == "vote":
+            raise InputError("Numbers cannot vote. Take each unit's mean, or its highest.", per_unit=["mean", "max"])
+        return {"truth": pool.score(self.truth), "predicted": pool.score(self.predicted)}
+
+    def at_its_worst(self, which: Bools, rival: Predictions) -> dict[str, Any]:
+        """As far off as either model ever is."""
+        worst = max(absolute_error(rival).max(), absolute_error(self)[~which].max(initial=0))
+        return {"predicted": np.where(which, self.truth + worst, self.predicted)}
 
     def row_errors(self, decisions: Decisions) -> Floats:
         return absolute_error(self)

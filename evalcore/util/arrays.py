@@ -122,3 +122,13 @@ def combinations_of(answers: list[Array], classes: int) -> tuple[Ints, Ints]:
     first = np.empty(len(distinct), np.intp)
     first[cell] = np.arange(len(cell))
     return cell, first
+
+
+def first_seen(codes: Ints) -> tuple[Ints, Ints]:
+    """The codes renumbered in order of appearance, and where each first appears."""
+    import pandas as pd
+
+    numbered, distinct = pd.factorize(codes)
+    first = np.empty(len(distinct), np.intp)
+    first[numbered[::-1]] = np.arange(len(codes))[::-1]
+    return numbered, first

@@ -30,7 +30,7 @@ def check_file_options(given: Collection[str], tables: Sequence[Table]) -> None:
     }
     for name in reasons.keys() - usable:
         refuse(given, [name], reasons[name])
-    if len(tables) == 1:
+    if len(tables) == 1 + ("tune_on" in given):
         refuse(given, ["id"], "it joins several files, and there is only one")
 
 
@@ -78,11 +78,13 @@ def _refusals(each: Sequence[Analysis]) -> Iterator[_Refusal]:
         yield (*_LIMITS, *["prevalence"] * (not view.has_costs)), "it needs scores (--score)"
     if len(each) == 1:
         yield _COMPARING, "it is for comparing models, and there is only one"
-    if not any(one.rule.thresholds for one in each):
-        yield ["tuned"], "no model's answers come from a threshold"
+    if not view.thresholds:
+        yield ["tuned"], "no threshold is given (--threshold)"
     if not any(
         one.original.predicted is not None and one.original.predicted.ndim == 1 and one.original.classes for one in each
     ):
         yield ["unanswered"], "only a predicted class can count as wrong when it is missing"
+    if first.whole.units is None:
+        yield ["per_unit"], "no column says which rows belong together (--unit)"
     if view.by is None:
         yield ["bins"], "it cuts the column to group by (--by), and none is named"

@@ -6,19 +6,20 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from evalcore.data.dataset import Dataset
-from evalcore.data.roles import Roles
+from evalcore.data.roles import NONE, Roles
 from evalcore.data.view import View
 from evalcore.errors import AmbiguousError, InputError, Question
 from evalcore.reading.assemble import assemble, line_up
+from evalcore.reading.experiment.stacking import arranged
 from evalcore.reading.formats.archives import is_part
 from evalcore.reading.formats.source import FileOptions, Source
 from evalcore.reading.guessing.guess import Hints, best_reading, truth_of
 from evalcore.workspace.access import Visitor
-from evalcore.workspace.ingest import answers_first, file_options_in, load
+from evalcore.workspace.ingest import file_options_in, in_order_of_roles, load
 from evalcore.workspace.store import Store
 from evalcore.workspace.upload import Upload
 
-_SUGGESTED = ("weight", "count", "extract", "unanswered")
+_SUGGESTED = ("weight", "count", "extract", "unanswered", "split", "unit", "model_by")
 
 
 @dataclass
@@ -41,6 +42,7 @@ class Draft:
     _read: dict[int, Upload] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        self._saved_roles = self.roles
         new = self.sources[len(self.saved) :]
         if len(parts := [source for source in new if is_part(source.name)]) > 1:
             rest = [source for source in new if source not in parts and source.name != "_SUCCESS"]
@@ -52,13 +54,19 @@ class Draft:
             known = self._read[number] = Upload.read(self.sources[number], options)
         return known
 
-    def moves_rows(self, uploads: list[Upload]) -> bool:
+    def moves_rows(self, uploads: list[Upload], roles: Roles) -> bool:
         """Whether the rows would be other ones than were saved. A review holds on to its row's place."""
 
         def layout(upload: Upload) -> tuple[object, ...]:
             return upload.source, upload.options.sheet, upload.options.header, upload.options.matrix, len(upload.table)
 
-        return bool(self.saved) and layout(uploads[0]) != layout(self.saved[0])
+        if not self.saved:
+            return False
+        were, are = (
+            (one.stacked, None if one.model_by == NONE else one.model_by) for one in (self._saved_roles, roles)
+        )
+        first = range(max(roles.stacked, 1))
+        return were != are or any(layout(uploads[number]) != layout(self.saved[number]) for number in first)
 
     @property
     def has_question(self) -> bool:
@@ -79,7 +87,7 @@ class Draft:
             for number in range(len(self.sources)):
                 uploads.append(self.upload(number))
             if self.id is None:
-                tables, self.roles = answers_first([upload.table for upload in uploads], self.roles)
+                tables, self.roles = in_order_of_roles([upload.table for upload in uploads], self.roles, Hints())
                 uploads.sort(key=lambda upload: tables.index(upload.table))
                 self.sources, self._read = [upload.source for upload in uploads], dict(enumerate(uploads))
             return self._store(store, visitor, uploads, assemble([upload.table for upload in uploads], self.roles))
@@ -96,7 +104,8 @@ class Draft:
         used = sorted({0, *(model.file for model in roles.models)})
         models = tuple(replace(model, file=used.index(model.file)) for model in roles.models)
         roles = replace(roles, models=models, truth_apart=all(model.file for model in models))
-        uploads = [uploads[number] for number in used]
+        more = max(roles.stacked - 1, 0)
+        uploads = [*uploads[: more + 1], *(uploads[number + more] for number in used[1:])]
         return self.result or self._store(
             store, visitor, uploads, assemble([upload.table for upload in uploads], roles)
         )
@@ -105,12 +114,13 @@ class Draft:
         """Under the command line's options. A file of answers is the first source."""
         uploads = [self.upload(number, file_options_in(options)) for number in range(len(self.sources))]
         tables, is_apart = [upload.table for upload in uploads], bool(options.get("truth_file"))
-        analysis = load(tables[is_apart:], **{**options, "truth_file": tables[0] if is_apart else None})
+        apart = {"truth_file": tables[0] if is_apart else None, "tune_on": options.get("tune_on") and tables.pop()}
+        analysis = load(tables[is_apart:], **{**options, **apart})
         uploads.sort(key=lambda upload: upload.table.columns[0] is not analysis.dataset.table.columns[0])
         return self._store(store, visitor, uploads, analysis.dataset), analysis.view
 
     def _store(self, store: Store, visitor: Visitor, uploads: list[Upload], dataset: Dataset) -> str:
-        if self.id is None or self.moves_rows(uploads):
+        if self.id is None or self.moves_rows(uploads, dataset.roles):
             title = ", ".join(upload.source.name for upload in uploads[dataset.roles.truth_apart :])
             self.result = store.save(visitor, title, uploads, dataset)
         else:
@@ -132,7 +142,7 @@ def _with_suggestions(roles: Roles, question: Question) -> Roles:
 
 def best_guess(uploads: list[Upload], roles: Roles) -> Roles:
     with suppress(InputError):
-        files = line_up([upload.table for upload in uploads], roles.id)
+        files = line_up(arranged([upload.table for upload in uploads], roles), roles.id)
         with suppress(InputError):
             return best_reading(files, roles, Hints())
         roles = replace(roles, truth=tuple(column.name for column in next(truth_of(files, roles, Hints())).columns))

@@ -1,5 +1,6 @@
 """Sources and options into a checked analysis. The API, the command line and the dashboard all come here."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any
@@ -7,18 +8,21 @@ from typing import Any
 from evalcore.analysis.model import Analysis
 from evalcore.data.dataset import Dataset
 from evalcore.data.labels import find_class
-from evalcore.data.roles import Roles
+from evalcore.data.profile import profile
+from evalcore.data.roles import NONE, Roles
 from evalcore.data.table import Table
 from evalcore.data.view import ANY, View
+from evalcore.data.vocabulary import MODEL_HEADERS
 from evalcore.errors import InputError
 from evalcore.reading.assemble import assemble
+from evalcore.reading.experiment.stacking import hold_different_rows
 from evalcore.reading.formats.files import read_table
 from evalcore.reading.formats.source import FileOptions
 from evalcore.reading.guessing.guess import Hints, answers_file, is_graded
 from evalcore.tasks.correctness import Correctness
 from evalcore.workspace.applicability import check_file_options, check_options, refuse
 
-_VIEW_OPTIONS = {one.name for one in fields(View)} - {"model", "positive", "thresholds", "where", "tuned"}
+_VIEW_OPTIONS = {one.name for one in fields(View)} - {"model", "positive", "thresholds", "where"}
 
 
 def given_options(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -33,20 +37,25 @@ def load(data: Sequence[Any], **options: Any) -> Analysis:
     """`data` holds paths, sources, data frames or tables. The options are those of `evalcore.options`."""
     options = given_options(options)
     sources = [*([options["truth_file"]] if "truth_file" in options else []), *(data or [_arrays_as_table(options)])]
+    if "tune_on" in options:
+        refuse(options, ["split"], "--tune-on says which rows are for validation")
+        if len(sources) > 1:
+            refuse(options, ["tune_on"], "it needs the truth and every model's output in one file of test rows")
+        sources.append(options["tune_on"])
     names = ["data"] if len(sources) == 1 else [f"table {number + 1}" for number in range(len(sources))]
     tables = [read_table(source, file_options_in(options), name) for source, name in zip(sources, names, strict=True)]
     check_file_options(options, tables)
     if "correct" in options:
         refuse(options, ["truth", "prediction", "score", "model", "task"], "--correct stands for them all")
         options |= {"task": Correctness.task, "model" if len(sources) == 1 else "prediction": options["correct"]}
-    tables, roles = answers_first(tables, _roles(options))
+    roles = _roles(options, tables[0])
     score_of = str(options["score_of"]) if "score_of" in options else None
     prediction, scores, models = (several(options.get(name, ())) for name in ("prediction", "score", "model"))
-    dataset = assemble(tables, roles, Hints(prediction, scores, score_of, models))
+    hints = Hints(prediction, scores, score_of, () if roles.only else models)
+    dataset = assemble(*in_order_of_roles(tables, roles, hints), hints)
     view = View(
         positive=roles.positive if dataset.model(None).positive is None else None,
         thresholds=_thresholds(dataset, options.get("threshold", {})),
-        tuned=(ANY,) * ("tuned" in options),
         where=several(options.get("where", ())),
         **{name: options[name] for name in _VIEW_OPTIONS & options.keys()},
     )
@@ -55,16 +64,26 @@ def load(data: Sequence[Any], **options: Any) -> Analysis:
     return analysis
 
 
-def _roles(options: Mapping[str, Any]) -> Roles:
+def _roles(options: Mapping[str, Any], table: Table) -> Roles:
     chosen: dict[str, Any] = {
         name: several(options[name]) for name in ("truth", "id", "missing", "keep") if name in options
     }
     chosen |= {
         name: options[name]
-        for name in ("task", "weight", "count", "match_case", "unanswered", "extract")
+        for name in ("task", "weight", "count", "match_case", "unanswered", "extract", "split", "unit", "model_by")
         if name in options
     }
+    naming = [column for column in table if MODEL_HEADERS.fullmatch(" ".join(profile(column).words))]
+    asked_about = [*several(options.get("where", ())), *several(options.get("by", ()))]
+    if any(re.match(rf"(?i)\s*{re.escape(c.name)}\s*($|[=!<>~])", text) for c in naming for text in asked_about):
+        chosen.setdefault("model_by", NONE)  # it is wanted as a plain column
+    named = several(options.get("model", ()))
+    is_long = chosen.get("model_by", naming or NONE) != NONE
+    if is_long and named and all(table.get(name) is None and "=" not in name and "*" not in name for name in named):
+        chosen["only"] = named
     return Roles(
+        stacked=2 * ("tune_on" in options),
+        tune_on="tune_on" in options,
         truth_apart="truth_file" in options,
         positive=str(options["positive"]) if "positive" in options else None,
         label_map=tuple((str(old), str(new)) for old, new in dict(options.get("map", {})).items()),
@@ -82,10 +101,13 @@ def _thresholds(dataset: Dataset, threshold: Any) -> tuple[tuple[str, str, float
     return tuple(entries)
 
 
-def answers_first(tables: list[Table], roles: Roles) -> tuple[list[Table], Roles]:
-    """Several files, with the one that holds only the answers moved to the front."""
+def in_order_of_roles(tables: list[Table], roles: Roles, hints: Hints) -> tuple[list[Table], Roles]:
+    """Files with different rows are stacked. Otherwise the one that holds only the answers moves to the front."""
+    if not roles.stacked and hold_different_rows(tables, roles, hints):
+        return tables, replace(roles, stacked=len(tables))
     if (
         len(tables) == 1
+        or roles.stacked
         or roles.truth_apart
         or is_graded(tables, roles)
         or (place := answers_file(tables, roles.truth)) is None
@@ -101,10 +123,10 @@ def several(value: Any) -> tuple[str, ...]:
 
 def _arrays_as_table(options: dict[str, Any]) -> dict[str, Any]:
     """Turns arrays passed for the roles into columns of the same names."""
-    roles = ("truth", "prediction", "score", "weight", "count")
+    roles = ("truth", "prediction", "score", "weight", "count", "unit")
     arrays = {role: options[role] for role in roles if role in options}
     if "truth" not in arrays or any(isinstance(values, str) for values in arrays.values()):
         raise InputError("Pass a path or a table, or else arrays for truth and for prediction or score.")
     # A matrix spreads into score[0], score[1] and so on.
-    options |= {role: role if role in ("weight", "count") else f"{role}*" for role in arrays}
+    options |= {role: role if role in ("weight", "count", "unit") else f"{role}*" for role in arrays}
     return arrays

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from evalcore import settings
 from evalcore.analysis.errors.reviews import Review
+from evalcore.analysis.model import Analysis
 from evalcore.analysis.privacy.audience import readers
 from evalcore.data.dataset import Dataset
 from evalcore.data.roles import Roles
@@ -157,7 +158,7 @@ class Store:
         self, db: sqlite3.Connection, visitor: Visitor, id: str, uploads: Sequence[Upload], dataset: Dataset
     ) -> None:
         file_ids = tuple(upload.file_id or self._add_file(db, visitor, id, upload) for upload in uploads)
-        roles, rows = json.dumps(dataset.roles.to_dict()), dataset.model(None)
+        roles, rows = json.dumps(dataset.roles.to_dict()), Analysis(dataset, View()).rows
         db.execute(
             "UPDATE evaluations SET roles = ?, task = ?, rows = ?, file_ids = ? WHERE id = ?",
             (roles, rows.task, min(rows.size, 2**62), json.dumps(file_ids), id),

@@ -54,7 +54,7 @@ if sources:
 
 st.session_state.pop("draft", None)
 st.header("Try an example", anchor=False)
-grid = st.grid(4, min_column_width=220, border=True)
+grid = st.grid(3, min_column_width=220, border=True)
 for example in EXAMPLES:
     with grid.container(height="stretch", vertical_alignment="distribute"):
         st.markdown(f"**{example.title}**  \n{example.about}")

@@ -41,6 +41,6 @@ if comparison.rows.has_classes and comparison.rows.positive is None:
     if any(summary.rows.scores for summary in comparison.summaries.values()):
         widgets.on_demand("Curves for one class", lambda: compare_panels.class_curves(comparison), key="class_curves")
 compare_panels.changes(opened, comparison)
-if opened.is_owner:
+if opened.is_owner and not opened.dataset.is_long:
     widgets.on_demand("Rename, remove or add models", edit_models, key="edit_models")
 frame.finish(frame.COMPARE, opened)

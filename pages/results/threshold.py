@@ -56,7 +56,7 @@ else:
             st.button("Reset the threshold", icon=":material/undo:", on_click=reset)
             text.soft("This threshold now holds on every page.")
     elif binary.rule.is_at_best_f1:
-        text.soft("The scores are not probabilities, so the threshold starts where F1 is best on these rows.")
+        text.soft("The scores are not probabilities, so the threshold starts where F1 is best.")
     widgets.on_demand(
         "Find the best threshold for your costs or objective", lambda: objective_form.show(binary), key="objective"
     )

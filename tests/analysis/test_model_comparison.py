@@ -75,12 +75,12 @@ def test_p_values_are_corrected_across_models(data):
     assert list(outcomes(comparison).items()) == [("new", "better"), ("twin", "unclear")]
 
 
-def test_only_shared_rows_are_compared_or_required_of(data):
+def test_only_shared_rows_are_compared(data):
     gappy = data.assign(old=data.old.mask(data.index < 100), new=data.new.mask(data.index >= ROWS - 50))
     comparison, expected = compare(gappy, "old", "new"), compare(data[100:-50], "old", "new")
     assert (comparison.rows.size, comparison.left_out) == (ROWS - 150, 150)
     assert comparison_json(comparison)["pairs"] == comparison_json(expected)["pairs"]
-    assert unmet_by_challengers(comparison, "recall>1") == unmet_by_challengers(expected, "recall>1")
+    assert "skipped 50 rows" in unmet_by_challengers(comparison, "recall>1")[0]
 
 
 def test_counts_act_as_repeated_rows(data):
@@ -97,8 +97,7 @@ def test_counts_act_as_repeated_rows(data):
 def test_a_footing_matches_the_baseline(data, footing, amount):
     summaries = compare(data, "old", "new", footing=footing).summaries
     before, after = (getattr(summary.counts, amount)[1] for summary in summaries.values())
-    assert after == pytest.approx(before, abs=3)
-    assert after >= before if footing == "recall" else after <= before
+    assert after == pytest.approx(before, abs=8 if footing == "recall" else 0)
 
 
 def test_the_cost_footing_gives_each_its_cheapest_threshold(data):
@@ -107,13 +106,40 @@ def test_the_cost_footing_gives_each_its_cheapest_threshold(data):
         assert summary.thresholds[1] == analyse(data, truth="y", score=name, **costs).optimum().threshold
 
 
-@pytest.mark.parametrize("how", ["footing", "slider", "not probabilities"])
-def test_tuned_thresholds_get_no_test(data, how):
-    comparison = {
-        "footing": lambda: compare(data, "old", "new", footing="recall"),
-        "slider": lambda: compare(data, "old", "new", threshold=0.4, tuned=True),
-        "not probabilities": lambda: compare(data.assign(new=10 * data.new - 5), "old", "new"),
-    }[how]()
+@pytest.mark.parametrize("how", ["footing", "by hand", "searched", "not probabilities"])
+def test_a_threshold_leaves_the_verdict_standing(data, how):
+    comparison = compare(data.assign(new=100 * data.new) if how == "not probabilities" else data, "old", "new")
+    best = comparison.base.changed(model="new").optimum()
+    view = {
+        "footing": View(footing="recall"),
+        "by hand": View().with_threshold("new", "1", 0.5),
+        "searched": View().with_threshold("new", "1", best.neat(best.threshold), best.objective),
+    }.get(how, View())
+    comparison = ModelComparison(Analysis(comparison.dataset, replace(view, verdict_metric="f1")))
+    assert outcomes(comparison) == {"new": "better"}
+    assert comparison.is_cross_fitted == (how != "by hand")
+
+
+def test_the_best_f1_start_does_not_flatter(rng):
+    def f1(y, score):
+        found = analyse(truth=y, score=score)
+        new = rng.random(20_000) < 0.3
+        flagged = 50 + 10 * rng.normal(0.8 * new) >= found.threshold
+        return found.metric("f1").value - 2 * (flagged & new).sum() / (flagged.sum() + new.sum())
+
+    truths = [(rng.random(100) < 0.3) * 1 for _ in range(150)]
+    assert abs(np.mean([f1(y, 50 + 10 * rng.normal(0.8 * y)) for y in truths])) < 0.025
+
+
+@pytest.mark.parametrize(("name", "shift"), [("score", 0), ("logit", -9)])
+def test_logits_start_at_zero(data, name, shift):
+    assert analyse(data[["y"]].assign(**{name: np.log(data.new / (1 - data.new)) + shift})).threshold == 0
+
+
+def test_only_a_tuned_model_loses_its_test(data):
+    comparison = compare(data, "old", "twin", "new", threshold={"new": 0.4}, tuned=True)
+    assert comparison.differences("f1")["twin"].p is not None
+    comparison = compare(data, "old", "new", threshold=0.4, tuned=True)
     for key, metric in comparison.catalogue.items():
         found = comparison.differences(key)["new"]
         assert (found.reason == TUNED and found.p is None) == metric.uses_threshold
@@ -157,7 +183,8 @@ def test_slices_where_the_winner_is_worse_and_not_merely_no_better(rng, rate_in_
     [
         (("old", "new"), "better", False),
         (("old", "twin"), "better", True),
-        (("old", "twin"), "not-worse", False),
+        (("old", "twin"), "not-worse", True),
+        (("old", "new"), "not-worse", False),
         (("new", "old"), "not-worse", True),
         (("new", "old"), "not-worse:accuracy", True),
         (("old", "new"), "roc_auc>=0.9", False),
@@ -166,6 +193,41 @@ def test_slices_where_the_winner_is_worse_and_not_merely_no_better(rng, rate_in_
 )
 def test_requirements_of_a_comparison(data, models, condition, fails):
     assert bool(unmet_by_challengers(compare(data, *models), condition)) == fails
+
+
+def test_not_worse_needs_the_interval_to_clear_the_margin(data):
+    comparison = compare(data, "old", "twin")
+    loss = -comparison.differences("average_precision")["twin"].low
+    assert unmet_by_challengers(comparison, "not-worse", str(loss + 0.001)) == []
+    assert "rows would do" in unmet_by_challengers(comparison, "not-worse", str(loss - 0.001))[0]
+
+
+@pytest.mark.parametrize(("growth", "margin", "fails"), [(1.01, None, False), (1.03, None, True), (1.03, "5%", False)])
+def test_the_margin_of_a_loss_is_relative(rng, growth, margin, fails):
+    y, error = rng.normal(5_000, 900, (2, ROWS)) - [[0], [5_000]]
+    comparison = compare(pd.DataFrame({"y": y, "old": y + error, "new": y + growth * error}), "old", "new")
+    assert bool(unmet_by_challengers(comparison, "not-worse", margin)) == fails
+
+
+@pytest.mark.parametrize("world", ["binary, weighted", "3 classes", "4 labels", "regression, normal"])
+@pytest.mark.parametrize("key", ["", ":f1"])
+def test_skipped_rows_count_against_a_challenger(rng, world, key):
+    (old,) = WORLDS[world](rng, 1_000, 1)
+    condition = "not-worse" + key * bool(old.classes)
+    for kept, fails in ((1_000, False), (800, True)):
+        comparison = ModelComparison(Analysis(dataset([old, old.subset(np.arange(kept))]), View()))
+        assert bool(unmet_by_challengers(comparison, condition)) == fails
+
+
+def test_many_models_are_ranked_and_the_chosen_ones_compared(rng, data):
+    many = data[["y"]].assign(**{f"score_m{n}": 1 / (1 + np.exp(-rng.normal(n / 4 * data.y))) for n in range(14)})
+    comparison = evalcore.compare(many).models
+    assert [line["model"] for line in comparison_json(comparison)["ranking"]][::13] == ["score_m13", "score_m0"]
+    assert comparison.challengers == list(comparison.ranking)[:9]
+    chosen = comparison.changed(compared=("score_m3",))
+    found = chosen.differences("roc_auc")["score_m3"]
+    assert (chosen.challengers, found.p_adjusted) == (["score_m3"], pytest.approx(13 * found.p))
+    assert "score_m1:" in " ".join(unmet_by_challengers(comparison, "roc_auc>0.7"))
 
 
 def test_requirements_of_one_model():

@@ -29,6 +29,9 @@ CASE_NAMES = [f"{metric.key}-{task}-{average}" for metric, task, average in CASE
 
 def sample(task, seed=0, size=150, weighted=False):
     rng = np.random.default_rng(seed)
+    if task == "correctness":
+        wrong, weights = (rng.random(size) < 0.3).view(np.int8), rng.lognormal(0, 0.7, size) if weighted else None
+        return TASKS[task]("", ("right",), worlds.NO_TABLE, 0 * wrong, wrong, weights=weights, other_answers=("wrong",))
     rows = WORLDS[task](rng, size, 1)[0]
     if task == "regression":
         rows = replace(rows, truth=rows.truth.round(), predicted=rows.predicted.round(1))

@@ -11,7 +11,7 @@ from sklearn.metrics import average_precision_score
 from evalcore.metrics.calibration import reliability
 from evalcore.metrics.catalogue import CATALOGUE
 from evalcore.stats import ranking, row_sample
-from evalcore.stats.intervals import share_interval
+from evalcore.stats.intervals import share_interval, student
 from evalcore.stats.summary import Pairing
 from evalcore.stats.tests import holm, mcnemar
 from evalcore.util.arrays import bincount, largest, rising_order
@@ -172,3 +172,8 @@ def test_tally_spans_blocks():
 
 def test_largest_keeps_ties_in_order():
     assert largest(np.array([1, 3, 2, 3, 2, 2]), 4).tolist() == [1, 3, 2, 4]
+
+
+@pytest.mark.parametrize("degrees", [3, 24.9, 25, 80, 1_000])
+def test_students_quantile(degrees):
+    assert student(degrees) == pytest.approx(stats.t.ppf(0.975, degrees), rel=1e-7)

@@ -45,6 +45,7 @@ def test_relabelling_or_reflecting_keeps_the_value(metric, task, average):
         "binary": lambda: rows.against_rest(0).against_rest(0),
         "multiclass": lambda: replace(rows, truth=last - rows.truth, predicted=last - rows.predicted, scores=scores),
         "multilabel": lambda: replace(rows, truth=rows.truth[:, ::-1], scores=scores),
+        "correctness": lambda: replace(rows, classes=("pass",)),
         "regression": lambda: replace(rows, truth=-rows.truth, predicted=-rows.predicted),
     }[task]()
     sign = -1 if metric.better == "zero" else 1
@@ -72,6 +73,29 @@ def test_scaling_all_weights_changes_nothing(metric, task, average, factor):
     rows = sample(task, weighted=True)
     scaled = replace(rows, weights=rows.weights * factor)
     assert estimate(metric, scaled, average).to_dict() == pytest.approx(estimate(metric, rows, average).to_dict())
+
+
+def test_copies_of_a_row_add_nothing_when_they_are_one_unit(metric, task, average):
+    rows = sample(task)
+    unit = np.repeat(np.arange(len(rows)), 6)
+    once, copied = estimate(metric, rows, average), estimate(metric, replace(rows.subset(unit), units=unit), average)
+    assert copied.value == pytest.approx(once.value)
+    if metric.key != "ece":
+        assert copied.high - copied.low == pytest.approx(once.high - once.low, rel=0.25)
+
+
+@pytest.mark.parametrize("make", [lambda rows: rows, perfect, one_answer], ids=["usual", "perfect", "one answer"])
+@pytest.mark.parametrize("units", [1, 2, 12])
+def test_few_units_give_sound_intervals(metric, task, average, make, units):
+    rows = make(sample(task, weighted=units == 2))
+    assert_sound(metric, estimate(metric, replace(rows, units=np.arange(len(rows)) % units), average))
+
+
+def test_three_units_never_show_a_difference(metric, task, average):
+    rows = replace(rows := sample(task), units=np.arange(len(rows)) % 3)
+    found = metric.difference(Pairing(summary_of(rows), summary_of(perfect(rows))), average)
+    json.dumps(found.to_dict(), allow_nan=False)
+    assert found.p is None or found.p > 0.05
 
 
 def test_equal_weights_are_no_weights(metric, task, average):

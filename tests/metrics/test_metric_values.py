@@ -85,7 +85,10 @@ def test_classes_that_are_never_true_or_never_predicted(key, average):
     rows = replace(
         rows, truth=np.where(rows.truth == 3, 0, rows.truth), predicted=np.where(rows.predicted == 2, 1, rows.predicted)
     )
-    assert estimate(BY_KEY[key], rows, average).value == pytest.approx(reference(key, rows, average))
+    expected = reference(key, rows, average)
+    if average == "macro" and BY_KEY[key].per_class:  # scikit-learn would average over the class that is never true
+        expected = reference(key, rows, None)[:3].mean()
+    assert estimate(BY_KEY[key], rows, average).value == pytest.approx(expected)
 
 
 def test_f_beta():

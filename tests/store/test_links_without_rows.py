@@ -176,7 +176,7 @@ def test_columns_that_may_identify_someone_are_left_out_unless_chosen(shared):
         assert access.audience.allowed(View(by="email")).by is None
         with pytest.raises(InputError, match="not shared"):
             access.analysis(View()).groups("email")
-    assert len(shared(people(), View(), ("email",)).analysis(View()).groups("email")) == 40
+    assert len(shared(people(), View(), ("email",), with_rows=True).analysis(View()).groups("email")) == 40
 
 
 @pytest.mark.parametrize("with_rows", [False, True])

@@ -1,39 +1,53 @@
 """Models side by side on the rows that they share."""
 
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 from typing import Any, Self
 
 import numpy as np
 
 from evalcore.analysis.comparison.verdict import Contest, Verdict, judge
+from evalcore.analysis.groups.splitting import split_rows
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.slices import Slices, worse_slices
 from evalcore.analysis.thresholds.objective import objective_of, optimize
 from evalcore.analysis.thresholds.rule import DecisionRule
-from evalcore.analysis.thresholds.sweep import outcome
+from evalcore.analysis.thresholds.sweep import outcome, threshold_flagging
 from evalcore.data.dataset import Dataset
 from evalcore.data.predictions import Predictions
 from evalcore.data.view import View
-from evalcore.errors import InputError
+from evalcore.errors import AmbiguousError, InputError
 from evalcore.metrics.catalogue import RECALL, find_metric
 from evalcore.metrics.metric import Metric
 from evalcore.stats.estimate import Difference, Estimate
 from evalcore.stats.summary import Pairing, Summary
-from evalcore.stats.tests import holm
+from evalcore.stats.tests import holm, welch_test
 from evalcore.util.arrays import Bools
 from evalcore.util.cache import cached, cached_property, cached_recently
 
+MOST_COMPARED = 10
 TUNED = "a threshold was chosen on these same rows, which would make chance look like a difference"
 
 
 @dataclass(frozen=True, eq=False)
 class ModelComparison:
-    """`base` gives the view, and who is looking."""
+    """`base` gives the view, and who is looking.
+
+    A gate compares every model, on all of the baseline's rows. A row that a model skipped counts against it.
+    """
 
     base: Analysis
+    is_gate: bool = field(default=False, kw_only=True)
 
     def __post_init__(self) -> None:
+        if len(self.dataset.models) < 2 and self.dataset.roles.stacked:
+            raise AmbiguousError(
+                "The files hold different rows, and models are compared on the same ones. Name the column to join on, "
+                "or give both files the same rows.",
+                id=(),
+            )
         if len(self.dataset.models) < 2:
             raise InputError("Comparing needs two models. Give another file, or name each model's column.", model=())
 
@@ -51,8 +65,32 @@ class ModelComparison:
     @cached_property
     def analyses(self) -> dict[str, Analysis]:
         """Each model on all its own rows, the baseline first."""
-        names = dict.fromkeys([self.dataset.model(self.view.baseline).name, *self.dataset.models])
-        return {name: self.base.changed(model=name) for name in names}
+        others: Iterable[str] = self.dataset.models
+        if self.ranking and not self.is_gate:
+            others = self.view.compared or self.ranking
+        names = list(dict.fromkeys([self.dataset.model(self.view.baseline).name, *others]))
+        names = names if len(names) > 1 else list(dict.fromkeys([*names, *self.ranking]))
+        return {name: self.base.changed(model=name) for name in names[: None if self.is_gate else MOST_COMPARED]}
+
+    @cached_property
+    def ranking(self) -> dict[str, Analysis]:
+        """If there are too many models to compare them all: each on its own rows, the best first."""
+        if len(self.dataset.models) <= MOST_COMPARED:
+            return {}
+        each = {name: self.base.changed(model=name) for name in self.dataset.models}
+        metric = self.ranking_metric
+
+        def merit(name: str) -> float:
+            value = each[name].metric(metric.key).value
+            return -math.inf if value is None else metric.gain(0, value)
+
+        return {name: each[name] for name in sorted(each, key=merit, reverse=True)}
+
+    @cached_property
+    def ranking_metric(self) -> Metric:
+        # The model with the least to show decides what all can be judged by.
+        least = self.base.changed(model=min(self.dataset.models, key=lambda n: self.dataset.models[n].has_all_scores))
+        return find_metric(self.view.verdict_metric or least.rows.verdict_metric(), least.catalogue)
 
     @property
     def baseline(self) -> str:
@@ -67,6 +105,8 @@ class ModelComparison:
         own = [analysis.rows for analysis in self.analyses.values()]
         if len({rows.classes for rows in own}) > 1:
             raise InputError("The models' scores are for different classes. Name the class to compare.", positive=())
+        if self.is_gate:
+            own[1:] = [rows.completed(own[0]) for rows in own[1:]]
         return dict(zip(self.analyses, _on_shared_rows(own[0], tuple(own[1:])), strict=True))
 
     def curve_rows(self, name: str) -> Predictions:
@@ -98,8 +138,7 @@ class ModelComparison:
                 "An equal footing needs a binary task, and scores from the models. Keep their own thresholds."
             )
         return {
-            name: DecisionRule(((1, self.levelling_threshold(name)),), is_tuned=True) if name in levelled else one.rule
-            for name, one in self.analyses.items()
+            name: self._levelled(name) if name in levelled else one.fair_rule for name, one in self.analyses.items()
         }
 
     @cached_property
@@ -109,17 +148,28 @@ class ModelComparison:
             if not self.view.has_costs:
                 raise InputError("Comparing at the least cost needs both costs.", cost_fp=(), cost_fn=())
             return objective_of(self.view)
-        baseline = self.analyses[self.baseline].rule.apply(self.rows)
+        baseline = self.analyses[self.baseline]
         if self.view.footing == "recall":
-            return View(min_recall=RECALL.estimate(baseline).value or 0)
-        return View(max_flagged=float(baseline.row_counts.flagged[1]))
+            return View(min_recall=RECALL.estimate(baseline.rule.apply(baseline.validation() or self.rows)).value or 0)
+        return View(max_flagged=float(baseline.rule.apply(self.rows).row_counts.flagged[1]))
 
-    def levelling_threshold(self, name: str) -> float:
-        return optimize(self.shared_rows[name], self.footing).threshold
+    def _levelled(self, name: str) -> DecisionRule:
+        rows, allowed = self.shared_rows[name], self.allowed_thresholds(name)
+        if self.view.footing == "flagged":
+            return DecisionRule(((1, threshold_flagging(rows, self.footing.max_flagged or 0, allowed)),))
+        return DecisionRule().with_searched(1, optimize(rows, self.footing, allowed, self.analyses[name].validation()))
+
+    def allowed_thresholds(self, name: str) -> tuple[float, ...] | None:
+        """Those that may put a model on an equal footing. None means any."""
+        return None
 
     @property
     def is_tuned(self) -> bool:
         return any(rule.is_tuned for rule in self._rules.values())
+
+    @property
+    def is_cross_fitted(self) -> bool:
+        return any(rule.cross_fits for rule in self._rules.values())
 
     @cached_property
     def catalogue(self) -> dict[str, Metric]:
@@ -128,10 +178,7 @@ class ModelComparison:
 
     @cached_property
     def deciding_metric(self) -> Metric:
-        if self.view.verdict_metric is not None:
-            return find_metric(self.view.verdict_metric, self.catalogue)
-        # The model with the least to show decides what all can be judged by.
-        return self.catalogue[min(self.shared_rows.values(), key=lambda rows: rows.has_all_scores).verdict_metric()]
+        return find_metric(self.view.verdict_metric or self.ranking_metric.key, self.catalogue)
 
     def pairing(self, name: str) -> Pairing:
         return _pairing(self.summaries[name], self.summaries[self.baseline])
@@ -140,12 +187,37 @@ class ModelComparison:
     def differences(self, key: str) -> dict[str, Difference]:
         """Each challenger minus the baseline, with Holm's correction across the challengers."""
         metric = find_metric(key, self.catalogue)
-        found = {name: _difference(self.pairing(name), metric, self.view.average) for name in self.challengers}
-        if metric.uses_threshold and self.is_tuned:
-            return {name: Difference(one.value, reason=one.reason or TUNED) for name, one in found.items()}
+        found = {name: self._difference(name, metric) for name in self.challengers}
         tested = {name: one.p for name, one in found.items() if one.p is not None}
-        adjusted = dict(zip(tested, holm(list(tested.values())), strict=True))
+        # Models that lost their place in the ranking were tried too.
+        unseen = [1.0] * (len(self.dataset.models) - len(self.analyses))
+        adjusted = dict(zip(tested, holm([*tested.values(), *unseen]), strict=False))
         return {name: replace(one, p_adjusted=adjusted.get(name)) for name, one in found.items()}
+
+    def _difference(self, name: str, metric: Metric) -> Difference:
+        found = _difference(self.pairing(name), metric, self.view.average)
+        if metric.uses_threshold and (self._rules[name].is_tuned or self._rules[self.baseline].is_tuned):
+            return Difference(found.value, reason=found.reason or TUNED)
+        if self.rows.copies is None or found.value is None or found.low is None or found.high is None:
+            return found
+        before, after = (self._by_seed(side, metric) for side in (self.baseline, name))
+        if min(len(before), len(after)) < 2:
+            return found
+        luck = welch_test(found.value, before, after)  # a difference must also outlast the luck of training
+        assert luck.low is not None and luck.high is not None
+        return Difference(
+            found.value, min(found.low, luck.low), max(found.high, luck.high), max(found.p or 0, luck.p or 0)
+        )
+
+    def _by_seed(self, name: str, metric: Metric) -> list[float]:
+        groups = split_rows(self.shared_rows[name], self.dataset.roles.runs[0], "values")
+        found = (metric.estimate(self._rules[name].apply(group.rows), self.view.average).value for group in groups)
+        return [value for value in found if value is not None]
+
+    def skipped(self, name: str) -> int:
+        """How many of the baseline's rows a model has nothing to score on."""
+        baseline = self.analyses[self.baseline].rows
+        return baseline.size_of(~baseline.own(_covered(self.analyses[name].rows)))
 
     def estimate(self, name: str, key: str) -> Estimate:
         """One model's metric on the shared rows, at the footing chosen."""
@@ -179,7 +251,7 @@ class ModelComparison:
         return {name: float(outcome(summary, self.view).cost[0]) for name, summary in self.summaries.items()}
 
     def worse_slices(self, name: str) -> Slices:
-        return self.base.disclosed(worse_slices(self.pairing(name), tuple(self.dataset.other_columns)))
+        return self.base.disclosed(worse_slices(self.pairing(name), self.base.searched_columns))
 
 
 @cached_recently
@@ -233,4 +305,4 @@ def _size_of_union(models: list[Predictions]) -> int:
     counts = np.zeros(len(models[0].table))
     for rows in models:
         counts[slice(None) if rows.positions is None else rows.positions] = 1 if rows.counts is None else rows.counts
-    return int(counts.sum())
+    return round(counts.sum())

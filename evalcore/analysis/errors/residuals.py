@@ -51,11 +51,11 @@ def _binned(values: Floats, axis: tuple[float, float], bins: int) -> tuple[Ints,
 def residual_bins(rows: Predictions, smallest: int = 0) -> Residuals:
     """No cell holds fewer than `smallest` rows, so the bins are then wider."""
     assert rows.predicted is not None
-    bins = int(np.clip((rows.size / 8) ** 0.4, 3, 60)) if smallest else 60
+    bins = int(np.clip((rows.unit_count / 8) ** 0.4, 3, 60)) if smallest else 60
     (low, high), (other_low, other_high) = _axis(rows.truth, smallest), _axis(rows.predicted, smallest)
     shared = min(low, other_low), max(high, other_high)
     actual, predicted = _binned(rows.truth, shared, bins), _binned(rows.predicted, shared, bins)
-    error_bins = int(np.clip(rows.size**0.5 / (1.7 if smallest else 1), 3, 60))
+    error_bins = int(np.clip(rows.unit_count**0.5 / 1.7 if smallest else rows.size**0.5, 3, 60))
     error = _binned(residual(rows), _axis(residual(rows), smallest), error_bins)
 
     def density(x: tuple[Ints, Floats], y: tuple[Ints, Floats]) -> Density:
@@ -64,7 +64,7 @@ def residual_bins(rows: Predictions, smallest: int = 0) -> Residuals:
         sample_weight = np.bincount(cell, rows.sample_weight, shape[0] * shape[1]).astype(float)
         total = sample_weight.sum()
         if smallest:
-            sample_weight[np.bincount(cell, rows.counts, len(sample_weight)) < smallest] = 0
+            sample_weight[np.bincount(cell, rows.unit_shares, len(sample_weight)) < smallest] = 0
         shown = sample_weight.reshape(shape)[1:-1, 1:-1]
         return Density(x[1], y[1], shown, float(1 - shown.sum() / total), smallest)
 
@@ -89,9 +89,9 @@ class Trend:
 def trend(rows: Predictions, smallest: int, most: int = 20) -> Trend:
     assert rows.predicted is not None
     order = np.argsort(rows.predicted, kind="stable")
-    counts = np.ones(len(rows)) if rows.counts is None else rows.counts[order]
-    groups = int(np.clip(rows.size // (2 * smallest), 1, most))
-    group = ((np.cumsum(counts) - counts) * groups // rows.size).astype(np.intp)
+    counts = np.ones(len(rows)) if rows.unit_shares is None else rows.unit_shares[order]
+    groups = int(np.clip(rows.unit_count // (2 * smallest), 1, most))
+    group = ((np.cumsum(counts) - counts) * groups // rows.unit_count).astype(np.intp)
     sample_weight = np.ones(len(rows)) if rows.sample_weight is None else rows.sample_weight[order]
     totals = np.bincount(group, sample_weight)
     shown = (np.bincount(group, counts) >= smallest) & (totals > 0)

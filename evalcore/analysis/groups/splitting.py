@@ -50,7 +50,8 @@ class Group:
     rows: Predictions
 
     def is_too_small(self, estimate: Estimate) -> bool:
-        return self.rows.size < FEWEST_ROWS or (estimate.basis is not None and estimate.basis < FEWEST_BEHIND_A_RATE)
+        is_few = self.rows.size < FEWEST_ROWS or self.rows.unit_count < FEWEST_BEHIND_A_RATE
+        return is_few or (estimate.basis is not None and estimate.basis < FEWEST_BEHIND_A_RATE)
 
 
 def bin_choices(rows: Predictions, column: Column) -> list[str]:

@@ -22,7 +22,9 @@ from evalcore.util.wording import listed, quoted
 
 
 def default_columns(dataset: Dataset) -> tuple[str, ...]:
-    return tuple(name for name in dataset.other_columns if not may_identify(dataset.table[name]))
+    return tuple(
+        name for name in dataset.other_columns if name != dataset.unit and not may_identify(dataset.table[name])
+    )
 
 
 class Audience:
@@ -64,11 +66,16 @@ class Readers(Audience):
     def allowed(self, view: View) -> View:
         owners, columns = self.start, self.terms.columns if self.shows_rows else ()
         own = [text for text in view.where if text not in owners.where and self._column_of(text) in columns]
-        view = replace(view, where=(*owners.where, *own))
+        # An objective could name a cost column that is not shared.
+        searched = tuple(e for e in view.searched if self.shows_rows and self._may_search(view, e)) or owners.searched
+        view = replace(view, where=(*owners.where, *own), part=owners.part, searched=searched)
         costs = ((view.cost_fp, owners.cost_fp), (view.cost_fn, owners.cost_fn))
         if any(isinstance(cost, str) and cost not in (*columns, known) for cost, known in costs):
             view = replace(view, cost_fp=owners.cost_fp, cost_fn=owners.cost_fn)
         return view if view.by in self.terms.columns else replace(view, by=None, bins=None)
+
+    def _may_search(self, view: View, entry: tuple[str, str, str]) -> bool:
+        return set(cost_columns(view.searched_for(*entry[:2]) or View())) <= {None, *self.terms.columns}
 
     def _column_of(self, text: str) -> str | None:
         try:
@@ -115,7 +122,7 @@ class RowlessReaders(Readers):
     def allowed(self, view: View) -> View:
         view, owners = super().allowed(view), self.start
         # A second way to cut a column, or a binary score turned round, would be finer together with the first.
-        view = replace(view, bins=owners.bins if view.by == owners.by else None)
+        view = replace(view, bins=owners.bins if view.by == owners.by else None, per_unit=owners.per_unit)
         view = view if self.dataset.model(None).positive is None else replace(view, positive=owners.positive)
         moved = {
             entry[:2]: value

@@ -9,9 +9,15 @@ from evalcore.analysis.thresholds.grid import below_all, fine_grid
 from evalcore.analysis.thresholds.sweep import sweep
 from evalcore.data.predictions import Predictions
 from evalcore.util.arrays import Floats, roundest
-from evalcore.util.cache import cached_recently
+from evalcore.util.cache import cached, cached_recently
 
 _COARSE_GRID_SIZE = 400
+
+
+@cached
+def in_units(rows: Predictions) -> Predictions:
+    """The rows, counted so that each unit adds up to one."""
+    return rows if rows.units is None else rows.changed(counts=rows.unit_shares, weights=None, units=None, copies=None)
 
 
 @cached_recently
@@ -27,10 +33,10 @@ def coarse_grid(
     def is_hidden(a: Sequence[float], b: Sequence[float]) -> bool:
         gaps = [abs(x - y) for x, y in zip(a, b, strict=True)]
         priced = [gap for gap, name in zip(gaps, cost_columns, strict=True) if name]
-        return sum(gaps) >= SMALLEST_GROUP and not any(0 < gap < SMALLEST_GROUP for gap in priced)
+        return sum(gaps) >= SMALLEST_GROUP - 1e-6 and not any(0 < gap < SMALLEST_GROUP for gap in priced)
 
     def far_enough_apart(thresholds: Floats) -> Floats:
-        found = sweep(rows, thresholds)
+        found = sweep(in_units(rows), thresholds)
         flagged_counts = list(zip(found.alarm_rows.tolist(), found.caught_rows.tolist(), strict=True))
         kept = [0]
         for place, flagged in enumerate(flagged_counts[1:-1], start=1):

@@ -30,19 +30,19 @@ def _crossings(rows: Predictions, bands: Bands, others: Iterable[tuple[str, str 
             column = rows.table[name]
             theirs = _pooled(rows, cut_column(rows, column, bins or usual_bins(rows, column)), [])
             cells = bands.codes.astype(np.int32) * theirs.size + theirs.codes
-            tables.append(bincount(cells, rows.counts, bands.size * theirs.size).reshape(bands.size, -1))
+            tables.append(bincount(cells, rows.unit_shares, bands.size * theirs.size).reshape(bands.size, -1))
     return tables
 
 
 def _pooled(rows: Predictions, bands: Bands, crossings: list[Floats]) -> Bands:
     """Sends to the last band each one that is small, or that subtraction would narrow down to a few rows."""
-    sizes = bincount(bands.codes, rows.counts, bands.size)
+    sizes = bincount(bands.codes, rows.unit_shares, bands.size)
     tables = [(table, table.sum(axis=0)) for table in (sizes[:, None], *crossings)]
 
     def is_exposed(codes: Ints | list[int]) -> bool:
         """Whether these bands together differ by a few rows from some set of another column's groups."""
         inside = ((table[codes].sum(axis=0), totals) for table, totals in tables)
-        return any(0 < np.minimum(shared, totals - shared).sum() < SMALLEST_GROUP for shared, totals in inside)
+        return any(0 < np.minimum(shared, totals - shared).sum().round(6) < SMALLEST_GROUP for shared, totals in inside)
 
     rest = bands.size - 1
     smallest_first = np.argsort(sizes[:rest], kind="stable").tolist()

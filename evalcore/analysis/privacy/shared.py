@@ -10,13 +10,13 @@ from evalcore.analysis.errors.residuals import Residuals, residual_bins, trend
 from evalcore.analysis.groups.gaps import GroupEstimates
 from evalcore.analysis.groups.splitting import OTHER, Group
 from evalcore.analysis.model import Analysis
-from evalcore.analysis.privacy.coarse_grid import coarse_grid, nearest
+from evalcore.analysis.privacy.coarse_grid import coarse_grid, in_units, nearest
 from evalcore.analysis.privacy.pooling import pooled_groups
 from evalcore.analysis.slices.findings import Slices, Weakness
 from evalcore.analysis.slices.population import SMALLEST_GROUP
 from evalcore.analysis.thresholds.grid import GRID_SIZE, gains_threshold
 from evalcore.analysis.thresholds.objective import Optimum, objective_of, optimize
-from evalcore.analysis.thresholds.rule import decision_rule
+from evalcore.analysis.thresholds.rule import DecisionRule
 from evalcore.analysis.thresholds.sweep import cost_columns, sweep
 from evalcore.data.predictions import Predictions
 from evalcore.data.view import View
@@ -69,13 +69,20 @@ class SharedAnalysis(Analysis):
 
 
 class RowlessAnalysis(SharedAnalysis):
-    """Nothing describes fewer than SMALLEST_GROUP rows, except what the owner's own view gives."""
+    """Nothing describes fewer than SMALLEST_GROUP rows or units, except what the owner's own view gives."""
 
     shows_rows = False
 
     @cached_property
     def rows(self) -> Predictions:
         return _enough(super().rows)
+
+    def by_part(self) -> dict[str, Summary]:
+        return {part: one for part, one in super().by_part().items() if one.rows.unit_count >= SMALLEST_GROUP}
+
+    @cached_property
+    def _owners_rule(self) -> DecisionRule:
+        return self.changed(thresholds=self.terms.view.thresholds).rule
 
     @property
     def row_columns(self) -> NoReturn:
@@ -84,18 +91,18 @@ class RowlessAnalysis(SharedAnalysis):
     def grid(self, rows: Predictions, most: int = GRID_SIZE) -> Floats:
         if rows is not self.rows:
             return coarse_grid(rows, (), (None, None))
-        counts = decision_rule(self.whole, self.terms.view).apply(rows).row_counts.of_class(1)
-        seen = sweep(rows, np.array(sorted({*self._owners_thresholds, gains_threshold(rows)}, reverse=True)))
+        counts = Summary(in_units(rows), self._owners_rule.apply(rows).predicted).row_counts.of_class(1)
+        seen = sweep(in_units(rows), np.array(sorted({*self._owners_thresholds, gains_threshold(rows)}, reverse=True)))
         flagged = [(float(counts.fp), float(counts.tp)), *zip(seen.alarm_rows, seen.caught_rows, strict=True)]
         return coarse_grid(rows, tuple(flagged), cost_columns(self.terms.view))
 
     @cached_property
     def _owners_thresholds(self) -> set[float]:
         """The thresholds whose outcome the owner's view shows: the one in force, the best, and an equal footing's."""
-        best = optimize(self.rows, objective_of(self.terms.view))
+        best = optimize(self.rows, objective_of(self.terms.view), None, self.validation())
         levelled = (value for name, value in self.terms.levelled if name == self.whole.name)
         return {
-            *dict(decision_rule(self.whole, self.terms.view).thresholds).values(),
+            *dict(self._owners_rule.thresholds).values(),
             best.neat(best.threshold),
             *levelled,
         }
@@ -107,7 +114,7 @@ class RowlessAnalysis(SharedAnalysis):
         exact = super().optimum()
         if exact.objective == objective_of(self.terms.view):
             return exact
-        return optimize(self.rows, exact.objective, self.allowed_thresholds())
+        return optimize(self.rows, exact.objective, self.allowed_thresholds(), self.validation())
 
     def histogram_edges(self, grid: Floats) -> Floats:
         edges = np.unique(nearest(grid, super().histogram_edges(grid)))[::-1]
@@ -119,14 +126,14 @@ class RowlessAnalysis(SharedAnalysis):
         return reliability(rows, tuple(sorted(set(nearest(grid, np.array(TENTHS)).tolist()) - {grid[0], grid[-1]})))
 
     def residuals(self) -> Residuals:
-        is_small = self.rows.size < _FEWEST_FOR_DENSITY
+        is_small = self.rows.unit_count < _FEWEST_FOR_DENSITY
         return replace(
             residual_bins(self.rows, SMALLEST_GROUP), trend=trend(self.rows, SMALLEST_GROUP) if is_small else None
         )
 
     def _split(self, column: str) -> list[Group]:
         others = tuple((name, self.terms.view.bins_of(name)) for name in self.other_columns if name != column)
-        return pooled_groups(self.rows, column, self.bins(column), others)
+        return pooled_groups(self.rows_to_group(column), column, self.bins(column), others)
 
     def by_group(self, column: str, key: str) -> GroupEstimates:
         found = super().by_group(column, key)
@@ -151,22 +158,19 @@ class RowlessComparison(ModelComparison):
     def curve_rows(self, name: str) -> Predictions:
         return self.analyses[name].rows  # only these have a grid that keeps clear of the owner's thresholds
 
-    def levelling_threshold(self, name: str) -> float:
+    def allowed_thresholds(self, name: str) -> tuple[float, ...] | None:
         owners = ModelComparison(Analysis(self.dataset, self.base.terms.view))
-        if owners.view.footing != "own" and (self.footing, self.view.positive) == (
-            owners.footing,
-            owners.view.positive,
-        ):
-            return super().levelling_threshold(name)
-        return optimize(
-            self.shared_rows[name], self.footing, self.base.changed(model=name).allowed_thresholds()
-        ).threshold
+        is_owners = owners.view.footing != "own" and self.view.positive == owners.view.positive
+        return (
+            None if is_owners and self.footing == owners.footing else self.base.changed(model=name).allowed_thresholds()
+        )
 
 
 def _enough(rows: Predictions) -> Predictions:
-    if rows.size < SMALLEST_GROUP:
+    if rows.unit_count < SMALLEST_GROUP:
         raise WithheldError(
-            f"This view has under {SMALLEST_GROUP} rows, so its numbers would give single rows away. "
+            f"This view has under {SMALLEST_GROUP} {'rows' if rows.units is None else 'units'}, so its numbers "
+            "would give single ones away. "
             "Its owner can remove a filter, or include the rows.",
             with_rows=(),
         )

@@ -17,7 +17,7 @@ from evalcore.stats.summary import Pairing, Summary
 from evalcore.stats.tests import one_sided_p
 from evalcore.tasks.regression import absolute_error, residual
 from evalcore.util import progress
-from evalcore.util.arrays import Z95, Bools, Floats
+from evalcore.util.arrays import Z95, Bools, Floats, Ints
 from evalcore.util.cache import cached_recently
 
 
@@ -133,6 +133,13 @@ def _find(
     )
 
 
+def _errors_by_side(population: Population, inside: Bools) -> tuple[Bools, Ints]:
+    """Whether each row is in error, and whether it is a member inside the slice."""
+    is_error, is_member = np.zeros((2, len(inside)), bool)
+    is_error[population.members[: population.errors]] = is_member[population.members] = True
+    return is_error, (inside & is_member).astype(np.intp)
+
+
 def _as_slice(candidate: Candidate, population: Population, errors: Floats | Bools) -> Slice:
     rows = population.rows
     inside = contains(candidate.parts, {facet: facet.bands.codes for facet, _ in candidate.parts})
@@ -141,7 +148,8 @@ def _as_slice(candidate: Candidate, population: Population, errors: Floats | Boo
     totals, outside = candidate.inside, population.whole - candidate.inside
     if population.sizes is None:
         rate, elsewhere, bias = candidate.rate, float(outside[LOSS] / outside[WEIGHT]), None
-        low, high = share_interval(rate, float(sampling(rows).sizes(totals[WEIGHT], totals[SQUARED_WEIGHT])))
+        effect = sampling(rows).design_effects(lambda: _errors_by_side(population, inside), 2)[1]
+        low, high = share_interval(rate, float(sampling(rows).sizes(totals[WEIGHT], totals[SQUARED_WEIGHT]) / effect))
     else:
         part = rows.take(np.flatnonzero(inside))
         rate, elsewhere, bias = own / totals[WEIGHT], (everything - own) / outside[WEIGHT], part.mean(residual(part))

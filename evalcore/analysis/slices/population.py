@@ -1,5 +1,6 @@
 """The rows among which one kind of error is sought, and the test of whether a part of them has more."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from evalcore.data.predictions import ErrorKind, Predictions
 from evalcore.stats.sampling import sampling
 from evalcore.stats.tests import binomial_evidence
-from evalcore.util.arrays import Bools, Floats, Ints, blocks
+from evalcore.util.arrays import Z95, Bools, Floats, Ints, blocks
 from evalcore.util.cache import cached_property
 
 SMALLEST_GROUP = 10  # rows, to test a slice or to show a group to a reader
@@ -92,14 +93,29 @@ class Population:
             & (outside[SQUARED_WEIGHT] > 1e-12 * inside[SQUARED_WEIGHT])
         )
 
-    def evidence(self, inside: Floats, outside: Floats) -> Floats:
+    def test(self, inside: Bools, among: Bools | None = None) -> float:
+        """`evidence` for some of the members against the rest, allowing for rows that are not independent."""
+        inside = inside if among is None else inside & among
+        ours = self.totals(inside)[:, None]
+        rest = (self.whole if among is None else self.totals(among))[:, None] - ours
+        if (z := float(self.evidence(ours, rest)[0])) < Z95:
+            return z
+        effect = sampling(self.rows).gap_design_effect(
+            self.members,
+            self.errors if self.sizes is None else self.sizes,
+            lambda: (2 - inside.view(np.int8)) * (1 if among is None else among),
+            SMALLEST_GROUP,
+        )
+        return z if effect == 1 else 0.0 if math.isinf(effect) else float(self.evidence(ours, rest, effect)[0])
+
+    def evidence(self, inside: Floats, outside: Floats, design_effect: float = 1) -> Floats:
         """How many standard errors worse the inside is: the signed root of a likelihood ratio; 0 if it is not worse."""
         inside, outside = np.broadcast_arrays(inside, outside)
         z = np.zeros(inside.shape[1:])
         open_to_test = self.is_testable(inside, outside)
         open_to_test &= inside[LOSS] * outside[WEIGHT] > outside[LOSS] * inside[WEIGHT]
         (n, a), (m, b) = (
-            (sampling(self.rows).sizes(t[WEIGHT], t[SQUARED_WEIGHT]), t[LOSS] / t[WEIGHT])
+            (sampling(self.rows).sizes(t[WEIGHT], t[SQUARED_WEIGHT]) / design_effect, t[LOSS] / t[WEIGHT])
             for t in (inside[:, open_to_test], outside[:, open_to_test])
         )
         if self.sizes is None:

@@ -83,12 +83,30 @@ class Search:
             progress.report(start + span * done / len(pairs), "Trying pairs of columns")
             found += self._best_pairs(*pair)
         found.sort(key=lambda candidate: _needed(candidate.tests) - candidate.z)
+        if self.population.rows.units is not None:
+            found = self._confirmed(found)
         return self.without_echoes(found[:_MOST_CANDIDATES])
 
+    def _confirmed(self, found: list[Candidate]) -> list[Candidate]:
+        """The search took the rows as independent, which finds too much. This keeps what holds for their units."""
+        singles, pairs = ([c for c in found if len(c.parts) == size][:_MOST_CANDIDATES] for size in (1, 2))
+        again = [self.measured(candidate.parts, candidate.tests) for candidate in (*singles, *pairs)]
+        kept = [c for c in again if c.z > _needed(c.tests) and (len(c.parts) == 1 or self._beats_its_parts(c.parts))]
+        return sorted(kept, key=lambda candidate: _needed(candidate.tests) - candidate.z)
+
+    def _beats_its_parts(self, parts: Parts) -> bool:
+        inside = contains(parts, self.codes)
+        return all(
+            self.population.test(inside, contains((own,), self.codes)) > self._needed_to_refine(other[0])
+            for own, other in (parts, parts[::-1])
+        )
+
+    def _needed_to_refine(self, by: Facet) -> float:
+        return _needed(len(self.pairable) * len(by.runs[0]) * by.rivals)
+
     def measured(self, parts: Parts, tests: float) -> Candidate:
-        inside = self.population.totals(contains(parts, self.codes))
-        z = self.population.evidence(inside[:, None], (self.population.whole - inside)[:, None])[0]
-        return Candidate(parts, float(z), tests, inside)
+        inside = contains(parts, self.codes)
+        return Candidate(parts, self.population.test(inside), tests, self.population.totals(inside))
 
     def _best_pairs(self, a: Facet, b: Facet) -> list[Candidate]:
         if len(a.runs[0]) * len(b.runs[0]) > _MOST_PAIR_CHOICES:
@@ -103,8 +121,7 @@ class Search:
         families = len(self.pairable) * (len(self.pairable) - 1) / 2
         if z.max() > _needed(families):
             for parent, other in ((self.singles[a][:, :, None], b), (self.singles[b][:, None, :], a)):
-                refinements = len(self.pairable) * len(other.runs[0]) * other.rivals
-                z = z * (self.population.evidence(inside, parent - inside) > _needed(refinements))
+                z = z * (self.population.evidence(inside, parent - inside) > self._needed_to_refine(other))
         return self._best((a, b), inside.reshape(len(inside), -1), z.ravel(), families)
 
     def _best(self, facets: tuple[Facet, ...], inside: Floats, z: Floats, families: float) -> list[Candidate]:
@@ -127,8 +144,7 @@ class Search:
         return found
 
     def _stands_out(self, candidate: Candidate, inside: Bools, among: Bools) -> bool:
-        ours, everyone = self.population.totals(inside & among), self.population.totals(among)
-        return bool(self.population.evidence(ours[:, None], (everyone - ours)[:, None])[0] > _needed(candidate.tests))
+        return self.population.test(inside, among) > _needed(candidate.tests)
 
     def without_echoes(self, candidates: list[Candidate]) -> list[Candidate]:
         """Strongest first, a slice must stand out beside those kept or within one. Sharper ones then claim rows."""

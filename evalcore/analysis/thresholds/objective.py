@@ -17,8 +17,9 @@ from evalcore.data.view import View
 from evalcore.errors import InputError
 from evalcore.metrics.catalogue import PRECISION, RECALL, f_score
 from evalcore.metrics.count_metric import CountMetric
+from evalcore.stats.ranking import sides
 from evalcore.stats.sampling import sampling
-from evalcore.util.arrays import Floats
+from evalcore.util.arrays import Floats, Ints
 from evalcore.util.cache import cached_property, cached_recently
 
 FOLDS = 5
@@ -73,19 +74,40 @@ def _best(found: Sweep, objective: View) -> int:
 
 
 @dataclass(frozen=True, eq=False)
+class CrossFit:
+    """`fold` says which of the `thresholds` decides each row of the table. The last is for rows that chose none."""
+
+    fold: Ints
+    thresholds: Floats
+
+
+@dataclass(frozen=True, eq=False)
 class Optimum:
-    """`allowed` limits the search to these falling thresholds."""
+    """The threshold is chosen on the `validation` rows if there are any. Its outcome is that on `rows`.
+
+    `allowed` limits the search to these falling thresholds.
+    """
 
     rows: Predictions
     objective: View
     allowed: tuple[float, ...] | None
+    validation: Predictions | None
 
     @cached_property
     def options(self) -> Sweep:
-        return self._restated(_swept(self.rows, self.allowed, cost_columns(self.objective)))
+        found = self._restated(_swept(self.validation or self.rows, self.allowed, cost_columns(self.objective)))
+        if self.validation is None or self.objective.max_flagged is None:
+            return found
+        capped = self._restated(sweep(self.rows, found.thresholds))  # a cap needs no truth, and is on these rows
+        return replace(found, caught_rows=capped.caught_rows, alarm_rows=capped.alarm_rows)
 
     def _restated(self, found: Sweep) -> Sweep:
         return found.priced(self.objective).at_prevalence(self.objective.prevalence)
+
+    def at(self, *thresholds: float) -> Sweep:
+        """The outcomes at some falling thresholds."""
+        found = sweep(self.rows, np.array(thresholds))
+        return self._restated(with_row_costs(found, self.rows, cost_columns(self.objective)))
 
     @cached_property
     def place(self) -> int:
@@ -97,14 +119,22 @@ class Optimum:
 
     def neat(self, threshold: float) -> float:
         """A rounder threshold with the same outcome, for people to read and copy."""
-        return threshold if self.allowed else neat_threshold(self.rows, threshold)
+        if self.allowed:
+            return threshold
+        return max(neat_threshold(rows, threshold) for rows in (self.rows, self.validation or self.rows))
 
-    @property
+    @cached_property
     def outcome(self) -> Sweep:
-        return _picked([(self.options, self.place)])
+        return _picked([(self.options, self.place)]) if self.validation is None else self.at(self.threshold)
 
     @cached_property
     def is_met(self) -> bool:
+        """On the rows that chose the threshold."""
+        return bool(_shortfall(self.options, self.objective)[self.place] == 0)
+
+    @property
+    def holds(self) -> bool:
+        """Whether the outcome meets the floors too."""
         return bool(_shortfall(self.outcome, self.objective)[0] == 0)
 
     @cached_property
@@ -118,15 +148,31 @@ class Optimum:
         return float(self.options.thresholds[last]), float(self.options.thresholds[first])
 
     @cached_property
-    def on_new_rows(self) -> Sweep | None:
-        """Cross-fitted: each fifth of the rows is scored at the threshold that the other four would choose."""
+    def _by_fold(self) -> list[tuple[Sweep, int]]:
+        """Each fifth of the rows, with the place of the threshold that the other four would choose."""
         whole = _swept(self.rows, self.allowed, cost_columns(self.objective))
-        if self.allowed or min(whole.caught_rows[-1], whole.alarm_rows[-1]) < FOLDS:
-            return None
+        if self.allowed or min(whole.caught_rows[-1], whole.alarm_rows[-1], self.rows.unit_count) < FOLDS:
+            return []
         cap = self.objective.max_flagged
         objective = replace(self.objective, max_flagged=None if cap is None else cap * (FOLDS - 1) / FOLDS)
         folds = _folds(self.rows, cost_columns(self.objective))
-        return self._restated(_picked([(fold, _best(self._restated(whole - fold), objective)) for fold in folds]))
+        return [(fold, _best(self._restated(whole - fold), objective)) for fold in folds]
+
+    @cached_property
+    def on_new_rows(self) -> Sweep | None:
+        """The outcome on rows that had no say in the threshold."""
+        if self.validation is not None:
+            return self.outcome
+        return self._restated(_picked(self._by_fold)) if self._by_fold else None
+
+    @cached_property
+    def cross_fit(self) -> CrossFit | None:
+        if not self._by_fold:
+            return None
+        fold = np.full(len(self.rows.table) or len(self.rows), FOLDS, np.int8)
+        for side, portions in zip(sides(self.rows), zip(*sampling(self.rows).folds(FOLDS), strict=True), strict=True):
+            fold[self.rows.places(side.order)] = np.argmax(portions, axis=0)
+        return CrossFit(fold, np.array([*(part.thresholds[place] for part, place in self._by_fold), self.threshold]))
 
 
 def _picked(parts: list[tuple[Sweep, int]]) -> Sweep:
@@ -136,8 +182,11 @@ def _picked(parts: list[tuple[Sweep, int]]) -> Sweep:
 
 
 @cached_recently
-def optimize(rows: Predictions, objective: View, allowed: tuple[float, ...] | None = None) -> Optimum:
-    return Optimum(rows, objective, allowed)
+def optimize(
+    rows: Predictions, objective: View, allowed: tuple[float, ...] | None = None, validation: Predictions | None = None
+) -> Optimum:
+    has_both_classes = validation is not None and all(map(len, sides(validation)))
+    return Optimum(rows, objective, allowed, validation if has_both_classes else None)
 
 
 @cached_recently

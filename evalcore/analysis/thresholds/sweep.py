@@ -10,7 +10,7 @@ from evalcore.errors import InputError
 from evalcore.metrics.catalogue import PRECISION, RECALL, f_score
 from evalcore.stats.counts import Counts
 from evalcore.stats.ranking import sides
-from evalcore.stats.sampling import Portions
+from evalcore.stats.row_sampling import Portions
 from evalcore.stats.summary import Summary
 from evalcore.util.arrays import Floats, roundest
 from evalcore.util.cache import cached, cached_recently
@@ -188,3 +188,9 @@ def turning_points(rows: Predictions) -> Floats:
     next_above = np.append(np.searchsorted(negatives.scores, positives.scores, "right"), 0)
     last_negatives = negatives.scores[next_above[next_above < len(negatives)]]
     return np.unique(np.concatenate([positives.scores, last_negatives, [above_all(rows)]]))[::-1]
+
+
+def threshold_flagging(rows: Predictions, most: float, allowed: tuple[float, ...] | None) -> float:
+    """The lowest threshold that flags at most so many rows. The truth has no say in it."""
+    thresholds = np.append(above_all(rows), np.unique(rows.score)[::-1]) if allowed is None else np.array(allowed)
+    return float(thresholds[sweep(rows, thresholds).flagged_rows <= most + 1e-9][-1])

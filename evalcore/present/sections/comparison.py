@@ -1,17 +1,48 @@
 """Is the new model better, and what did it break?"""
 
 from evalcore.analysis.comparison.models import ModelComparison
+from evalcore.analysis.experiment import mean_and_spread, run_values
+from evalcore.data.split import PART_NAMES
 from evalcore.present.blocks import Charts, Folded, Section, Sentence, TextRows, TextTable, chart
 from evalcore.present.cards import difference_text, estimate_text, metric_label, p_text
 from evalcore.present.figures.comparison import confusion_change, curve_figures
 from evalcore.present.figures.intervals import differences_figure
 from evalcore.present.sections.slices import slice_blocks
-from evalcore.util.wording import amount, exact, plural
+from evalcore.util.wording import NOTHING, amount, exact, mid_sentence, plural
 
 
 def verdicts(comparison: ModelComparison) -> Section:
     first, *others = (verdict.sentence for verdict in comparison.verdicts)
-    return [Sentence(first, "answer"), Sentence("\n".join(others)), Sentence(shared_rows_sentence(comparison), "soft")]
+    skipping = [
+        f"{name} skipped {plural(skipped, 'row')} that {comparison.baseline} scored. They may be the hard ones."
+        for name in comparison.challengers
+        if (skipped := comparison.skipped(name)) > 0.01 * comparison.rows.size
+    ]
+    return [
+        Sentence(first, "answer"),
+        Sentence("\n".join(others)),
+        Sentence("\n".join(skipping), "warning"),
+        Sentence(shared_rows_sentence(comparison), "soft"),
+        *ranked_table(comparison),
+    ]
+
+
+def ranked_table(comparison: ModelComparison) -> Section:
+    if not comparison.ranking:
+        return []
+    metric = comparison.ranking_metric
+    lines = [["Place", "Model", metric_label(comparison.base, metric), "Rows"]] + [
+        [str(place), name, estimate_text(metric, one.metric(metric.key)), amount(one.rows.size)]
+        for place, (name, one) in enumerate(comparison.ranking.items(), start=1)
+    ]
+    said = (
+        f"{len(comparison.analyses)} of them are compared with each other. The tests allow for all having been tried."
+    )
+    return [
+        Sentence(f"All {len(lines) - 1} models", "heading"),
+        TextTable("The models, best first", lines),
+        Sentence(said, "soft"),
+    ]
 
 
 def differences(comparison: ModelComparison) -> Section:
@@ -30,11 +61,25 @@ def differences(comparison: ModelComparison) -> Section:
 
     return [
         TextTable("The models' metrics", model_table(comparison, keys)),
+        *_spread_over_runs(comparison),
         Sentence("Differences from the baseline", "heading"),
         chart("Paired differences", lambda: differences_figure(comparison, keys), differences_note(comparison)),
         Folded("all_differences", "Every metric, with its test", every_metric),
         Charts(lambda: curve_figures(comparison)),
     ]
+
+
+def _spread_over_runs(comparison: ModelComparison) -> Section:
+    metric = comparison.deciding_metric
+    found: Section = []
+    for column in comparison.base.run_columns if comparison.view.footing == "own" else ():
+        lines = [["Model", f"Mean {mid_sentence(metric.label)}", "Standard deviation", f"For each {column}"]]
+        for name, one in comparison.analyses.items():
+            mean, spread = mean_and_spread(values := run_values(one, column, metric.key))
+            deviation = NOTHING if spread is None else metric.change_text(spread).lstrip("+")
+            lines.append([name, metric.text(mean), deviation, ", ".join(map(metric.text, values))])
+        found.append(TextTable(f"Each model for each {column}", lines))
+    return found
 
 
 def matrix_change(comparison: ModelComparison, name: str, label: int = 0) -> Section:
@@ -105,7 +150,16 @@ def changes_sentence(comparison: ModelComparison, name: str) -> str:
 
 def shared_rows_sentence(comparison: ModelComparison) -> str:
     left_out = f", leaving out {amount(comparison.left_out)} that some model lacks" if comparison.left_out else ""
-    return f"Compared on the {plural(comparison.rows.size, 'row')} that all models share{left_out}."
+    rows, base = comparison.rows, comparison.base
+    noun = base.dataset.unit_noun if base.view.per_unit and base.dataset.unit else "row"
+    size = plural(rows.size, f"{PART_NAMES[base.part]} {noun}" if base.part else noun)
+    units = f" of {plural(rows.unit_count, base.dataset.unit_noun)}" * bool(
+        base.dataset.unit and rows.units is not None
+    )
+    said = f"Compared on the {size}{units} that all models share{left_out}."
+    if comparison.is_cross_fitted:
+        said += " A searched threshold is cross-fitted: each fifth of the rows is scored at what the other four choose."
+    return said
 
 
 def differences_note(comparison: ModelComparison) -> str:

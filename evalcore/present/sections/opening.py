@@ -8,6 +8,7 @@ from evalcore.data.conditions import spoken
 from evalcore.data.predictions import NO_ANSWER
 from evalcore.metrics.catalogue import f_score
 from evalcore.present.blocks import Section, Sentence
+from evalcore.present.sections.experiment import rows_phrase
 from evalcore.present.sections.thresholds import cost_sentence
 from evalcore.util.wording import amount, exact, listed, number, percent, plural, quoted
 
@@ -17,7 +18,7 @@ FEWEST_TO_JUDGE = 20
 def scope(analysis: Analysis) -> str:
     """Which rows and which threshold the numbers are for."""
     rows = analysis.rows
-    parts = [plural(rows.size, "row") + (f" where {spoken(analysis.conditions)}" if analysis.conditions else "")]
+    parts = [rows_phrase(analysis) + (f" where {spoken(analysis.conditions)}" if analysis.conditions else "")]
     parts += [f"{amount(rows.excluded)} left out"] * bool(rows.excluded) + ["weighted"] * (rows.weights is not None)
     if analysis.positive is not None:
         parts.append(f"positive class {quoted(analysis.positive)}")

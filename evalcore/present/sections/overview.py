@@ -12,6 +12,7 @@ from evalcore.present.blocks import Cards, Charts, Folded, Matrix, Section, Sent
 from evalcore.present.cards import card, estimate_text, top_k_cards
 from evalcore.present.figures.curves import model_colour
 from evalcore.present.figures.regression import density_note, regression_figures
+from evalcore.present.sections.experiment import parts, runs
 from evalcore.present.sections.opening import (
     binary_opening,
     correctness_opening,
@@ -27,7 +28,8 @@ _MOST_CLASS_LINES = 100
 
 
 def overview(analysis: Analysis) -> Section:
-    return [block for name in analysis.rows.overview for block in SECTIONS[name](analysis)]
+    own = [block for name in analysis.rows.overview for block in SECTIONS[name](analysis)]
+    return [*own, *parts(analysis), *runs(analysis)]
 
 
 def cards(analysis: Analysis) -> Section:

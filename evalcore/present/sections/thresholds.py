@@ -30,7 +30,7 @@ _FAULTS = {
 
 def best_threshold(analysis: Analysis) -> Section:
     optimum = analysis.optimum()
-    headline = Sentence(optimum_headline(optimum), "note" if optimum.is_met else "warning")
+    headline = Sentence(optimum_headline(optimum), "note" if optimum.is_met and optimum.holds else "warning")
     return [headline, Sentence("\n".join(optimum_details(analysis)))]
 
 
@@ -133,6 +133,13 @@ def optimum_headline(optimum: Optimum) -> str:
         if optimum.objective.prevalence is None
         else f"At a positive rate of {percent(optimum.objective.prevalence)}: "
     )
+    if optimum.validation is not None:
+        goal, size = _objective_text(optimum.objective), plural(optimum.validation.size, "validation row")
+        chosen = (
+            f"threshold {at} gives {goal}" if optimum.is_met else f"no threshold gives {goal}, and the nearest is {at}"
+        )
+        short = ", which falls short of that" * (optimum.is_met and not optimum.holds)
+        return f"{rate}On the {size}, {chosen}. On the test rows it gives {result}{short}."
     if optimum.is_met:
         return f"{rate}Threshold {at} gives {_objective_text(optimum.objective)}: {result}."
     return f"{rate}No threshold gives {_objective_text(optimum.objective)}. The nearest is {at}: {result}."
@@ -149,6 +156,8 @@ def optimum_details(analysis: Analysis) -> list[str]:
             else f"{100 * NEARLY_AS_GOOD:g} point"
         )
         found.append(f"Thresholds from {low} to {high} do about as well (within {margin}).")
+    if optimum.validation is not None:
+        return found
     flatters = "A threshold flatters the rows it was tuned on"
     if (expected := optimum.on_new_rows) is None:
         return [*found, f"{flatters}, so expect somewhat worse on new ones."]
@@ -156,7 +165,7 @@ def optimum_details(analysis: Analysis) -> list[str]:
 
 
 def _savings(analysis: Analysis, optimum: Optimum) -> str:
-    least, costs = float(optimum.outcome.cost[0]), optimum.options.cost
+    least, costs = float(optimum.outcome.cost[0]), optimum.at(math.inf, -math.inf).cost
     others = {
         "the threshold in force": float(outcome(analysis.summary, analysis.view).cost[0]),
         "flagging nothing": float(costs[0]),

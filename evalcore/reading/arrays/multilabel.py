@@ -9,7 +9,7 @@ from evalcore.data.column import Column
 from evalcore.data.labels import canonical, in_order
 from evalcore.data.roles import Roles
 from evalcore.errors import AmbiguousError, Notice
-from evalcore.reading.arrays.outputs import Arrays, ModelArrays, ModelColumns, finite_numbers
+from evalcore.reading.arrays.outputs import Arrays, ModelArrays, ModelColumns, finite_numbers, look_like_logits
 from evalcore.reading.formats.source import check_unpacked
 from evalcore.reading.labels.class_columns import Pattern, by_name, column_labels
 from evalcore.reading.labels.codebook import Codebook, too_many_classes, without_missing
@@ -60,6 +60,7 @@ def multilabel_arrays(task: str, truth: Sequence[Column], models: Sequence[Model
     for model in models:
         scored = zip(labels.get(tuple(model.scores), []), model.scores, strict=True)
         found = ModelArrays(scores={code[label]: finite_numbers(column) for label, column in scored})
+        found.are_logits = look_like_logits(model.scores)
         found.gaps = [gaps for score in found.scores.values() if (gaps := np.isnan(score)).any()]
         if model.prediction:
             found.predicted, gaps = table(model.prediction, labels.get(tuple(model.prediction), []), book.predicted)

@@ -1,5 +1,6 @@
 """The truth and the models' columns as arrays, for each kind of task. Gaps are still in them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from evalcore.data.column import Column
 from evalcore.data.predictions import NO_ANSWER
+from evalcore.data.profile import profile
 from evalcore.data.roles import Roles
 from evalcore.errors import InputError, Notice
 from evalcore.reading.labels.codebook import without_missing
@@ -32,6 +34,7 @@ class ModelArrays:
     score_of: str | None = None
     gaps: list[Bools] = field(default_factory=list)
     unscored: Bools | None = None
+    are_logits: bool = False
 
 
 @dataclass
@@ -55,6 +58,16 @@ def finite_numbers(column: Column) -> Floats:
             "compute with. Correct that cell, or leave it blank."
         )
     return values
+
+
+def look_like_logits(columns: Sequence[Column]) -> bool:
+    """Whether 0 is where these scores lean neither way: by their name, or by lying well to both sides of it."""
+    if not columns:
+        return False
+    name = "".join(profile(columns[0]).words)
+    values = np.concatenate([column.sample.numbers() for column in columns[:20]])
+    is_two_sided = (values < 0).mean() >= 0.1 and (values > 0).any() and (np.abs(values) > 1).any()
+    return bool(is_two_sided or re.search("logit|logodds|decisionfunction|margin$", name))
 
 
 def only(columns: Sequence[Column], role: str, task: str) -> Column:

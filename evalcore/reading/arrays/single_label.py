@@ -14,7 +14,7 @@ from evalcore.data.predictions import NO_ANSWER, ROUNDING, complement
 from evalcore.data.profile import profile
 from evalcore.data.roles import PREDICTED, Roles
 from evalcore.errors import AmbiguousError, InputError
-from evalcore.reading.arrays.outputs import Arrays, ModelArrays, ModelColumns, finite_numbers, only
+from evalcore.reading.arrays.outputs import Arrays, ModelArrays, ModelColumns, finite_numbers, look_like_logits, only
 from evalcore.reading.guessing.lone_score import check_direction, described_class
 from evalcore.reading.guessing.target import averages_classes, seeks_one_class
 from evalcore.reading.labels.class_columns import ClassNames, Evidence, column_labels, score_classes, sums_to_one
@@ -208,6 +208,7 @@ def _model_arrays(
     arrays.scores = {code[label]: score for label, score in zip(labels, values, strict=True) if label is not None}
     if guess is None and len(values) > 1 and (are_logits or not is_binary):
         arrays.predicted = _highest(arrays)
+    arrays.are_logits = is_binary and (are_logits or look_like_logits(model.scores))
     if are_logits:
         total = reduce(np.logaddexp, map(np.nan_to_num, values))
         # A row's logits can all be shifted, so only their differences rank rows.

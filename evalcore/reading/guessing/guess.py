@@ -24,7 +24,7 @@ from evalcore.reading.labels.codebook import without_missing
 from evalcore.tasks.correctness import Correctness
 from evalcore.util.wording import listed, quoted
 
-MOST_MODELS = 10
+MOST_MODELS = 200
 _WEIGHT_OF_A_FIT = 30
 _IGNORED = "-100"
 

@@ -181,7 +181,9 @@ def _groups(columns: Sequence[Column], target: Target) -> list[Output]:
         if len(named) < 2 or taken & set(named.values()) or pattern.meaning.role in ("truth", "id"):
             continue
         members = _with_unseen_classes(pattern, list(named.values()), numeric)
-        if _is_one_for_each_class(pattern, members, target):
+        numbered = [column for column in numeric if (pattern.middle(column.header) or "").isdecimal()]
+        are_versions = len(members) == 2 < len(numbered) and not sums_to_one(members)  # score_0 up to score_9
+        if not are_versions and _is_one_for_each_class(pattern, members, target):
             found.append(as_output(members, target, pattern.meaning.rest))
             taken |= set(members)
     if not target.is_multilabel:
@@ -279,7 +281,7 @@ def _distinct(scores: list[Output]) -> list[Output]:
             return False
         return abs(rank_correlation(score.columns[0].sample.numbers(), other.columns[0].sample.numbers())) > 0.995
 
-    if len(scores) > 50:
+    if len(scores) > 200:
         raise AmbiguousError(
             f"Many columns could be scores: {listed(s.names[0] for s in scores)}. Name them.", score=()
         )

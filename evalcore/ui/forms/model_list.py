@@ -77,7 +77,7 @@ def _save(opened: Access, kept: dict[str, Model]) -> session.Place:
     if "" in names or len(names) < len(models):
         raise InputError("Give each model a name of its own.")
     saved = the_store().uploads(identity.visitor(), opened.id)
-    draft = Draft("", [], id=opened.id, saved=saved)
+    draft = Draft("", [], opened.dataset.roles, opened.id, saved)
     return uploads.save(
         draft,
         saved,

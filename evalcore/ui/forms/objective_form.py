@@ -75,7 +75,9 @@ def show(analysis: Analysis) -> None:
 
 def _with_best(model: str, label: str, is_multiclass: bool, view: View) -> View:
     optimum = session.access().analysis(view).changed(positive=label).optimum()
-    return slider_panel.with_threshold(view, model, label, is_multiclass, optimum.neat(optimum.threshold))
+    return slider_panel.with_threshold(
+        view, model, label, is_multiclass, optimum.neat(optimum.threshold), optimum.objective
+    )
 
 
 def _with_best_for_each_label(view: View) -> View:
@@ -89,7 +91,7 @@ def _with_best_for_each_label(view: View) -> View:
     }
     for label, optimum in choices.items():
         if optimum is not None:
-            view = view.with_threshold(rows.name, label, optimum.neat(optimum.threshold))
+            view = view.with_threshold(rows.name, label, optimum.neat(optimum.threshold), optimum.objective)
     is_met = all(optimum is not None and optimum.is_met for optimum in choices.values())
     st.session_state.every_label = (every_label_sentence(choices), "info" if is_met else "warning")
     return view

@@ -13,6 +13,7 @@ from evalcore.data.roles import NONE, PREDICTED, Model, Roles
 from evalcore.data.table import Table
 from evalcore.errors import AmbiguousError, InputError
 from evalcore.options import OPTIONS
+from evalcore.reading.experiment.stacking import arranged
 from evalcore.reading.guessing.guess import MOST_MODELS, is_graded
 from evalcore.reading.guessing.target import Target, averages_classes, seeks_one_class
 from evalcore.tasks import TASKS
@@ -66,7 +67,12 @@ def _file(draft: Draft, number: int) -> Upload | None:
 
 def _form(draft: Draft, uploads: list[Upload]) -> None:
     roles, key = draft.roles, draft.name
-    if len(uploads) > 1:
+    if len(uploads) > 1 and not roles.tune_on:
+        label = "The files hold different rows: stack them"
+        is_stacked = st.toggle(label, bool(roles.stacked), key=f"{key}.stacked")
+        if is_stacked != bool(roles.stacked):
+            roles, key = Roles(stacked=len(uploads) * is_stacked), f"{key}.{is_stacked}"
+    if len(uploads) > 1 and not roles.stacked:
         first = st.selectbox(
             OPTIONS["truth_file"].label,
             range(len(uploads)),
@@ -88,7 +94,7 @@ def _form(draft: Draft, uploads: list[Upload]) -> None:
             "With none, rows pair by position.",
         )
         roles, key = replace(roles, id=tuple(ids)), f"{key}.{first}"
-    tables = [upload.table for upload in uploads]
+    tables = arranged([upload.table for upload in uploads], roles)
     key += str(hash(tuple(name for table in tables for name in table.names)))
     if (not roles.truth and not roles.task) or not set(roles.truth) <= set(tables[0].names):
         roles = best_guess(uploads, replace(roles, truth=(), models=()))
@@ -124,12 +130,24 @@ def _form(draft: Draft, uploads: list[Upload]) -> None:
         names = list(dict.fromkeys([NONE, *tables[0].names]))
         weight = st.selectbox(OPTIONS["weight"].label, names, **_choice(names, roles.weight, f"{key}.weight", "None"))
         count = st.selectbox(OPTIONS["count"].label, names, **_choice(names, roles.count, f"{key}.count", "One"))
-    if draft.moves_rows(uploads):
+    roles = _setup(roles, tables, key, draft.asks("split", "unit", "model_by"))
+    if draft.moves_rows(uploads, roles):
         text.callout(
             "These are other rows, so they are saved as a new evaluation. Reviews and links stay with the old."
         )
     if st.button("Show the results", type="primary"):
         _save(draft, uploads, replace(roles, weight=weight, count=count))
+
+
+def _setup(roles: Roles, tables: list[Table], key: str, is_asked: bool) -> Roles:
+    names = list(dict.fromkeys([NONE, *(name for table in tables for name in table.names)]))
+    known = {name: getattr(roles, name) for name in ("split", "unit", "model_by")}
+    with st.expander("How the test was set up", expanded=is_asked or any(known.values())):
+        chosen: dict[str, Any] = {
+            name: st.selectbox(OPTIONS[name].label, names, **_choice(names, value, f"{key}.{name}"))
+            for name, value in known.items()
+        }
+    return replace(roles, **chosen, only=roles.only if chosen["model_by"] == roles.model_by else ())
 
 
 def _save(draft: Draft, uploads: list[Upload], roles: Roles) -> None:

@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from evalcore.analysis.comparison.models import ModelComparison
+from evalcore.analysis.comparison.models import MOST_COMPARED, ModelComparison
 from evalcore.analysis.errors.mistakes import RowFilter, Selection, narrowed
 from evalcore.analysis.slices.findings import Slice
 from evalcore.present.figures.comparison import curve_figures
@@ -39,6 +39,15 @@ def controls(comparison: ModelComparison) -> None:
         if comparison.can_level:
             footing = binding.to_view("footing", view.footing, on_footing)
             st.selectbox("Thresholds", list(_FOOTINGS), format_func=_FOOTINGS.__getitem__, **footing)
+    if comparison.ranking:
+        others = [name for name in comparison.ranking if name != comparison.baseline]
+        chosen = binding.to_view("compared", comparison.challengers, lambda names: {"compared": tuple(names)})
+        st.multiselect("Compare it with", others, max_selections=MOST_COMPARED - 1, select_all=False, **chosen)
+    if view.tuned or {entry[:2] for entry in view.thresholds} - {entry[:2] for entry in view.searched}:
+        meaning = "Then chance would look like a difference, so metrics that depend on them are not tested."
+        st.checkbox(
+            "I set the thresholds by looking at these rows", help=meaning, **binding.to_view("tuned", view.tuned)
+        )
     if view.footing == "cost":
         objective_form.costs(comparison.analyses[comparison.baseline])
 

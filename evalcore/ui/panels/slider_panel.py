@@ -18,9 +18,11 @@ export default function ({ parentElement, data, setTriggerValue }) {
 _asset = cache(asset)
 
 
-def with_threshold(view: View, model: str, label: str, is_multiclass: bool, value: float) -> View:
+def with_threshold(
+    view: View, model: str, label: str, is_multiclass: bool, value: float, objective: View | None = None
+) -> View:
     """Among several classes, a threshold holds by showing that class against the rest."""
-    view = view.with_threshold(model, label, value)
+    view = view.with_threshold(model, label, value, objective)
     return replace(view, positive=label) if is_multiclass else view
 
 
@@ -30,9 +32,9 @@ def reset(model: str, label: str, start: View) -> None:
     def edit(view: View) -> View:
         others = [entry for entry in view.thresholds if entry[:2] != (model, label)]
         thresholds = tuple(sorted([*others, *(entry for entry in start.thresholds if entry[:2] == (model, label))]))
-        is_moved = any(entry[0] == model and entry not in start.thresholds for entry in thresholds)
-        tuned = tuple(name for name in view.tuned if name != model or is_moved or name in start.tuned)
-        return replace(view, thresholds=thresholds, tuned=tuned)
+        searched = [entry for entry in view.searched if entry[:2] != (model, label)]
+        searched += [entry for entry in start.searched if entry[:2] == (model, label)]
+        return replace(view, thresholds=thresholds, searched=tuple(searched))
 
     session.update(edit)
 

@@ -5,7 +5,9 @@ from dataclasses import replace
 import streamlit as st
 
 from evalcore.analysis.model import Analysis
+from evalcore.data.split import ALL, PART_NAMES
 from evalcore.data.view import View
+from evalcore.options import OPTIONS
 from evalcore.present.sections.opening import scope
 from evalcore.ui.components import text
 from evalcore.ui.forms import filters, sharing
@@ -32,6 +34,8 @@ def show(opened: Access, *, with_model: bool = True, with_reading: bool = False)
                     icon=":material/model_training:",
                     **chosen,
                 )
+            if opened.is_owner and (opened.dataset.split or opened.dataset.unit):
+                _rows_menu(analysis)
             if analysis.shows_rows and analysis.other_columns:
                 _filter_menu(analysis)
             if not opened.is_owner:
@@ -44,12 +48,33 @@ def show(opened: Access, *, with_model: bool = True, with_reading: bool = False)
                 text.soft(opened.dataset.reading)
             st.page_link(frame.COLUMNS, label="Change", icon=":material/tune:", query_params=session.onward_query())
     asked = session.place().view or View()
-    if gone := [
-        name for name in (asked.model, asked.baseline) if name and name not in opened.dataset.roles.model_names
-    ]:
+    if gone := [name for name in (asked.model, asked.baseline) if name and name not in opened.dataset.model_names]:
         text.callout(f"This address names the model {quoted(gone[0])}, which is no longer here.", "warning")
     _narrowings(opened, analysis)
     return analysis
+
+
+def _rows_menu(analysis: Analysis) -> None:
+    dataset, view = analysis.dataset, analysis.view
+    with st.popover("Rows", icon=":material/table_rows:"):
+        if (split := dataset.split) is not None:
+            names = {part: f"The {PART_NAMES[part]} rows" for part in reversed(split.parts)} | {ALL: "All rows"}
+            is_filtered = any(condition.column == split.column for condition in analysis.conditions)
+            tied = binding.to_view("part", view.part if view.part in names else split.reported)
+            st.radio("Report on", list(names), format_func=names.__getitem__, disabled=is_filtered, **tied)
+        if dataset.unit is not None:
+            ways = {"each": "No, score every row", "mean": "By the mean", "max": "By the highest", "vote": "By a vote"}
+            text.soft(f"One decision for each {dataset.unit_noun}?")
+            tied = binding.to_view(
+                "per_unit", view.per_unit or "each", lambda way: {"per_unit": None if way == "each" else way}
+            )
+            st.radio(
+                OPTIONS["per_unit"].label,
+                list(ways),
+                format_func=ways.__getitem__,
+                label_visibility="collapsed",
+                **tied,
+            )
 
 
 def _filter_menu(analysis: Analysis) -> None:

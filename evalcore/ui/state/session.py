@@ -95,11 +95,12 @@ def access() -> Access:
 
 def view_of(opened: Access) -> View:
     view = place().view or opened.audience.start
-    return opened.audience.allowed(view.with_models(opened.dataset.roles.model_names))
+    return opened.audience.allowed(view.with_models(opened.dataset.model_names))
 
 
 def _checked(opened: Access, view: View) -> View:
-    analysis = opened.analysis(view.with_models(opened.dataset.roles.model_names))
+    analysis = opened.analysis(view.with_models(opened.dataset.model_names))
+    analysis.rows  # noqa: B018 (there may be none, or no one decision for a unit)
     if analysis.positive is not None:
         outcome(analysis.summary, analysis.view)  # a cost column may have gaps
     return analysis.view

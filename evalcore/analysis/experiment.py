@@ -1,0 +1,55 @@
+"""What the way the test was set up shows: overfitting, and how much seeds and folds differ."""
+
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from evalcore.analysis.model import Analysis
+from evalcore.data.split import TRAIN
+from evalcore.metrics.metric import Metric
+from evalcore.stats.tests import differ_clearly
+
+_LARGE_GAP = 0.05  # in a metric from 0 to 1
+_LARGE_SHARE = 0.15  # of a loss
+
+
+@dataclass(frozen=True)
+class Overfitting:
+    """One metric on the training rows and on the held-out `part`."""
+
+    metric: Metric
+    part: str
+    training: float
+    held_out: float
+    is_clear: bool
+
+    @property
+    def is_large(self) -> bool:
+        enough = _LARGE_GAP if self.metric.bounds[1] == 1 else _LARGE_SHARE * abs(self.held_out)
+        return self.metric.gain(self.held_out, self.training) >= enough
+
+
+def headline_metric(analysis: Analysis) -> Metric:
+    """One that the share of positives does not move, if there is one."""
+    key = "roc_auc" if analysis.rows.has_all_scores else analysis.rows.verdict_metric()
+    return analysis.catalogue[key]
+
+
+def overfitting(analysis: Analysis) -> Overfitting | None:
+    parts, metric = analysis.by_part(), headline_metric(analysis)
+    if TRAIN not in parts or (part := list(parts)[-1]) == TRAIN:
+        return None
+    training, held_out = (metric.estimate(parts[name], analysis.view.average) for name in (TRAIN, part))
+    if training.value is None or held_out.value is None:
+        return None
+    return Overfitting(metric, part, training.value, held_out.value, differ_clearly(training, held_out))
+
+
+def run_values(analysis: Analysis, column: str, key: str) -> list[float]:
+    """A metric for each seed or fold in which it is defined."""
+    found = analysis.changed(by=column, bins="values").by_group(column, key)
+    return [estimate.value for _, estimate in found.estimates if estimate.value is not None]
+
+
+def mean_and_spread(values: Sequence[float]) -> tuple[float | None, float | None]:
+    return statistics.fmean(values) if values else None, statistics.stdev(values) if len(values) > 1 else None

@@ -1,0 +1,22 @@
+"""Which rows trained the model, which tuned it and which test it."""
+
+from dataclasses import dataclass
+
+from evalcore.data.conditions import Condition
+
+TRAIN, VALIDATION, TEST = PARTS = ("train", "validation", "test")
+ALL = "all"
+PART_NAMES = {TRAIN: "training", VALIDATION: "validation", TEST: "test"}
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """`parts` holds the condition for each part that has rows, in the order of PARTS."""
+
+    column: str
+    parts: dict[str, Condition]
+
+    @property
+    def reported(self) -> str:
+        """The part that flatters least."""
+        return list(self.parts)[-1]

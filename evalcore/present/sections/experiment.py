@@ -1,0 +1,89 @@
+"""How the test was set up: the parts of its split, its units, and its seeds and folds."""
+
+from evalcore.analysis.experiment import Overfitting, headline_metric, mean_and_spread, overfitting, run_values
+from evalcore.analysis.model import Analysis
+from evalcore.data.split import PART_NAMES
+from evalcore.metrics.metric import Metric
+from evalcore.present.blocks import Section, Sentence, TextTable
+from evalcore.present.cards import estimate_text, metric_label
+from evalcore.util.wording import NOTHING, amount, joined, mid_sentence, plural, quoted
+
+_WAYS = {"mean": "its mean score", "max": "its highest score", "vote": "a vote of its rows"}
+
+
+def rows_phrase(analysis: Analysis) -> str:
+    """Such as “1,945 test rows of 312 patients”."""
+    rows, dataset = analysis.rows, analysis.dataset
+    part = f"{PART_NAMES[analysis.part]} " if analysis.part else ""
+    if analysis.view.per_unit and analysis.whole.units is not None:
+        return f"{plural(rows.size, part + dataset.unit_noun)}, each judged by {_WAYS[analysis.view.per_unit]}"
+    said = plural(rows.size, f"{part}row")
+    said += f" of {plural(rows.unit_count, dataset.unit_noun)}" if dataset.unit else ""
+    if rows.copies is not None and len(rows) > rows.size:
+        said += f", averaged over {round(len(rows) / rows.size)} runs by {quoted(dataset.roles.runs[0])}"
+    return said
+
+
+def setup_sentence(analysis: Analysis) -> str:
+    is_plain = analysis.dataset.split is None and analysis.whole.units is None
+    return "" if is_plain else f"Reporting on {rows_phrase(analysis)}."
+
+
+def overfitting_sentence(found: Overfitting) -> str:
+    metric = found.metric
+    values = (
+        f"{mid_sentence(metric.label)} is {metric.text(found.training)} on the training rows and "
+        f"{metric.text(found.held_out)} on the {PART_NAMES[found.part]} rows"
+    )
+    if found.is_large and found.is_clear:
+        return f"The model has overfitted: {values}."
+    if found.is_large:
+        return f"There are too few rows to tell whether the model has overfitted: {values}."
+    return f"There is little sign of overfitting: {values}."
+
+
+def parts(analysis: Analysis) -> Section:
+    if len(found := analysis.by_part()) < 2:
+        return []
+    metrics = _metrics(analysis)
+    lines = [["Part", "Rows", *(metric_label(analysis, metric) for metric in metrics)]]
+    for part, summary in found.items():
+        estimates = (estimate_text(metric, metric.estimate(summary, analysis.view.average)) for metric in metrics)
+        lines.append([PART_NAMES[part].title(), amount(summary.rows.size), *estimates])
+    gap = overfitting(analysis)
+    title = joined([PART_NAMES[part] for part in found]).capitalize()
+    return [Sentence(title, "heading"), Sentence(overfitting_sentence(gap) if gap else ""), TextTable(title, lines)]
+
+
+def runs(analysis: Analysis) -> Section:
+    return [block for name in analysis.run_columns for block in _runs(analysis, name)]
+
+
+def _runs(analysis: Analysis, column: str) -> Section:
+    metrics = _metrics(analysis)
+    each = [analysis.changed(by=column, bins="values").by_group(column, metric.key) for metric in metrics]
+    lines = [[column, "Rows", *(metric_label(analysis, metric) for metric in metrics)]]
+    for place, (group, _) in enumerate(each[0].estimates):
+        values = (found.metric.text(found.estimates[place][1].value) for found in each)
+        lines.append([group.title, amount(group.rows.size), *values])
+    means, spreads = zip(*(mean_and_spread(run_values(analysis, column, m.key)) for m in metrics), strict=True)
+    spread_texts = [
+        NOTHING if spread is None else metric.change_text(spread).lstrip("+")
+        for metric, spread in zip(metrics, spreads, strict=True)
+    ]
+    totals = [["Mean", "", *(m.text(mean) for m, mean in zip(metrics, means, strict=True))]]
+    totals.append(["Standard deviation", "", *spread_texts])
+    said = (
+        f"Across the {len(lines) - 1} values of {quoted(column)}, {mid_sentence(metrics[0].label)} averages "
+        f"{metrics[0].text(means[0])}, with a standard deviation of {spread_texts[0]}."
+    )
+    return [
+        Sentence("Each run", "heading"),
+        Sentence(said),
+        TextTable(f"Each {column}", [lines[0], *totals, *lines[1:]]),
+    ]
+
+
+def _metrics(analysis: Analysis) -> list[Metric]:
+    keys = dict.fromkeys([headline_metric(analysis).key, *analysis.rows.leading_metrics()])
+    return [analysis.catalogue[key] for key in keys]

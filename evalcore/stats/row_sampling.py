@@ -1,0 +1,170 @@
+"""How much a figure would vary if the rows were drawn one by one."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from evalcore.data.predictions import Predictions
+from evalcore.stats.bootstrap import DRAWS, gamma_draws, resampled
+from evalcore.stats.counts import Counts
+from evalcore.stats.estimate import Interval
+from evalcore.stats.intervals import StandardError, effective_size
+from evalcore.stats.ranking import Ranking, ranking, sides
+from evalcore.stats.row_sample import RowSample, row_sample
+from evalcore.stats.summary import Pairing, Summary
+from evalcore.stats.tests import mcnemar
+from evalcore.util.arrays import Array, Bools, Floats, Ints, blocks, ratio
+from evalcore.util.cache import cached, cached_property
+
+Portions = tuple[Floats | None, Floats | None]  # a part of each negative and each positive row, in score order
+CountsTo = Callable[[Counts], Floats]
+
+
+class Sampling:
+    """Rows that were drawn one by one. Rows drawn in another way need a subclass, and no change to any metric."""
+
+    def __init__(self, rows: Predictions) -> None:
+        self.rows = rows
+
+    @cached_property
+    def size(self) -> float:
+        """How many unweighted, independent rows would tell as much."""
+        rows = self.rows
+        return (
+            len(rows) if rows.squared_weight is None else effective_size(rows.total_weight, rows.squared_weight.sum())
+        )
+
+    @property
+    def units(self) -> float:
+        """How many equal, independent draws the rows come from. It gives a test its degrees of freedom."""
+        return self.size
+
+    def design_effects(self, rates: Callable[[], tuple[Array, Ints]], bins: int) -> Floats:
+        """How many times fewer rows a rate is worth than it has. `rates` gives each row's outcome and its bin."""
+        return np.ones(bins)
+
+    def share_size(self, marks: Callable[[], Bools]) -> float:
+        """`size` for the share of the rows that is marked."""
+        return self.size / float(self.design_effects(lambda: (marks(), np.zeros(len(self.rows), np.intp)), 1)[0])
+
+    def threshold_sizes(self, thresholds: Floats, counts: Counts) -> tuple[Floats, Floats] | None:
+        """`size` for precision and for recall at these falling thresholds, unless it needs more than the counts."""
+        return (counts.flagged, counts.actual) if self.rows.weights is None else None
+
+    def gap_design_effect(self, members: Ints, outcomes: Floats | int, sides: Callable[[], Ints], fewest: int) -> float:
+        """The design effect on the gap between the mean outcomes of the members on sides 1 and 2.
+
+        A whole number for `outcomes` says that so many come first with a 1. A side needs the `fewest` units.
+        """
+        return 1.0
+
+    def count_interval(self, summary: Summary, of: CountsTo, behind: CountsTo, bounds: Interval) -> Interval | None:
+        """An interval that must be covered besides that for independent rows. `behind` counts what it rests on."""
+        return None
+
+    def paired_count_error(self, pairing: Pairing, before: CountsTo, after: CountsTo) -> StandardError | None:
+        """Likewise, a standard error for the difference between two models' values."""
+        return None
+
+    def sizes(self, weight: Floats, squared_weight: Floats) -> Floats:
+        """`size` for parts of the rows that have these totals."""
+        return ratio(weight**2, squared_weight)
+
+    @cached_property
+    def evenness(self) -> float:
+        """The share of `size` that counts towards a variance, in which heavy rows dominate even more."""
+        rows = self.rows
+        if rows.weights is None:
+            return 1.0
+        squares = (rows.weights / rows.weights.max()) ** 2
+        repeated = squares if rows.counts is None else squares * rows.counts
+        return effective_size(float(repeated.sum()), float(repeated @ squares)) / self.size
+
+    def standard_error(self, values: Floats) -> StandardError:
+        """Of the mean of a value for each row."""
+        rows, size = self.rows, self.size
+        centre, total = rows.mean(values), rows.total_weight
+        scale = float(max(values.max(), -values.min())) or 1.0  # keeps fourth powers in range
+        sums = np.zeros(3)
+        for part in blocks(len(values)):
+            pulls = (values[part] - centre) / scale
+            if rows.weights is not None:
+                pulls *= rows.weights[part] * (rows.size / total)
+            squares = np.square(pulls)
+            repeated = squares if rows.counts is None else squares * rows.counts[part]
+            sums += repeated.sum(), repeated @ pulls, repeated @ squares
+        second, third, fourth = sums.tolist()
+        if second <= 1e-26 * rows.size:  # rounding alone
+            return StandardError(0, 0, size - 1)
+        error = math.sqrt(second * size / max(size - 1, 1)) * scale / rows.size
+        return StandardError(error, third / second**1.5, min(size - 1, 4 * second**2 / fourth))
+
+    def proportion_size(self, summary: Summary, top: CountsTo, bottom: CountsTo) -> float:
+        """`size` for the rows that a proportion of the counts rests on."""
+        return effective_size(float(bottom(summary.counts)), float(bottom(summary.squared_counts)))
+
+    def class_sizes(self, summary: Summary) -> Floats:
+        """For each class that occurs, the `size` behind the less certain of its recall and its precision."""
+        counts, squared = summary.counts, summary.squared_counts
+        sizes = np.fmin(self.sizes(counts.actual, squared.actual), self.sizes(counts.flagged, squared.flagged))
+        return sizes[counts.is_ever_true]
+
+    def resample(self, decided: Summary | Pairing) -> list[Counts]:
+        """Each model's counts in other samples."""
+        return resampled(decided.cells)
+
+    def resample_class(self, summary: Summary, code: int) -> Counts:
+        """One class's 2×2 table in other samples, under Jeffreys' prior."""
+        tables = (summary.counts.of_class(code), summary.squared_counts.of_class(code))
+        weight, squared = (np.array([c.tp, c.fp, c.fn, c.tn]) for c in tables)
+        lightest = (squared[weight > 0] / weight[weight > 0]).min()
+        draws, rng = DRAWS if len(self.rows.classes) <= 100 else DRAWS // 4, np.random.default_rng(0)
+        return Counts.binary(*gamma_draws(rng, weight + lightest / 2, squared + lightest**2 / 2, draws).T)
+
+    def exact_paired_test(self, pairing: Pairing, among: tuple[int, ...] | None) -> float | None:
+        """The p-value that two models are right equally often on rows of these classes, if there is an exact one."""
+        if self.rows.weights is not None:
+            return None
+        truth, *answers = pairing.cells.answers
+        was_right, is_right = ((answer == truth).reshape(len(truth), -1).all(axis=1) for answer in answers)
+        counts = pairing.cells.sample_weight * (1 if among is None else np.isin(truth, among))
+        return mcnemar(counts[was_right & ~is_right].sum(), counts[is_right & ~was_right].sum())
+
+    def ranking_units(self, ranked: Ranking, codes: list[int]) -> tuple[float, float]:
+        """`units` for the positives and the negatives of a ranking of these classes' scores."""
+        return ranked.sizes
+
+    def ranking_variance(self, code: int, positive: Floats, negative: Floats) -> tuple[float, float, float]:
+        """Of a ranking metric that one more positive or negative row in each bin would move by so much.
+
+        The `size` of the positives and of the negatives follows it.
+        """
+        ranked = ranking(self.rows, code)
+        return float(ranked.positive_squared @ positive**2 + ranked.negative_squared @ negative**2), *ranked.sizes
+
+    def influence_sample(self, *rivals: Predictions) -> RowSample:
+        return row_sample(self.rows, *rivals)
+
+    def influence_variance(self, sample: RowSample, influence: Floats) -> tuple[float, float]:
+        """Of a figure that one more of each row would move by so much, with Satterthwaite's degrees of freedom."""
+        squares = influence**2
+        variance = float(np.sum(sample.squared_weight * squares))
+        weights = 1 if self.rows.weights is None else self.rows.weights[sample.kept]
+        return variance, 2 * variance**2 / (np.sum(sample.squared_weight * (weights * squares) ** 2) or 1)
+
+    def paired_variance(self, sample: RowSample, change: Floats) -> tuple[float, float]:
+        """Of the difference between two such figures, with the most degrees of freedom that it has."""
+        return float((sample.squared_weight * change) @ change), math.inf
+
+    @cached
+    def folds(self, count: int) -> list[Portions]:
+        """A binary task's rows in folds. A counted row is shared out among them."""
+        rows, rng = self.rows, np.random.default_rng(0)
+        if rows.counts is None:
+            folds = [rng.integers(count, size=len(side), dtype=np.int8) for side in sides(rows)]
+            portions = [[fold == number for number in range(count)] for fold in folds]
+        else:
+            repeats = [rows.counts[side.order] for side in sides(rows)]
+            portions = [list(rng.multinomial(n.astype(np.int64), [1 / count] * count).T / n) for n in repeats]
+        return list(zip(*portions, strict=True))
