@@ -82,7 +82,7 @@ def slices(rows: int, repeats: int) -> Iterator[Ratio]:
     their_seconds, their_slices = _on_arrays("sliceline", "sliceline_search", repeats, codes=codes, errors=errors)
     searches = [timed_once(evalcore.evaluate(standard_csv(rows)).weak_slices().to_dict) for _ in rounds(repeats)]
     theirs = [sorted(OTHER_COLUMNS[place] for place in found) for found in their_slices[:1]]
-    own = [sorted(found["columns"]) for found in searches[-1][1][:1]]
+    own = [sorted(found["columns"]) for found in searches[-1][1]["slices"][:1]]
     if theirs != own:  # only a remark: the two rank slices by different measures
         print(f"At {rows:,} rows Sliceline's first slice is on {theirs}, and evalcore's on {own}.", file=sys.stderr)
     yield Ratio("Sliceline, depth 2", their_seconds, median(seconds for seconds, _ in searches))
@@ -111,7 +111,7 @@ def _on_arrays(environment: str, script: str, *arguments: int, **arrays: Any) ->
         return run(peer(environment, script, path, *arguments)).result
 
 
-def _values(evaluation: evalcore.Analysis, *keys: str) -> dict[str, Any]:
+def _values(evaluation: evalcore.Evaluation, *keys: str) -> dict[str, Any]:
     return {key: evaluation.metric(key).value for key in keys}
 
 
