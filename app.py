@@ -1,7 +1,10 @@
 """The dashboard, for `streamlit run app.py`."""
 
 import streamlit as st
+from starlette.middleware import Middleware
 
+from evalcore.server.compression import CompressedStatics
+from evalcore.server.routes import routes
 from evalcore.ui.shell import frame
 
 
@@ -12,4 +15,4 @@ def dashboard() -> None:
 if st.runtime.exists():  # run as a script, as in the tests
     dashboard()
 else:  # given a function, Streamlit does not first look for the page among the files of pages/
-    app = st.App(dashboard)
+    app = st.App(dashboard, routes=routes(), middleware=[Middleware(CompressedStatics)])

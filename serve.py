@@ -3,7 +3,9 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
+from evalcore.server.compression import CompressedStatics
 from evalcore.server.guard import RequestGuard, housekeeping, sign_in_secrets
+from evalcore.server.routes import routes
 from evalcore.ui.shell import frame
 
 
@@ -12,4 +14,10 @@ def dashboard() -> None:
     frame.run()
 
 
-app = st.App(dashboard, secrets=sign_in_secrets(), lifespan=housekeeping, middleware=[Middleware(RequestGuard)])
+app = st.App(
+    dashboard,
+    secrets=sign_in_secrets(),
+    lifespan=housekeeping,
+    routes=routes(),
+    middleware=[Middleware(RequestGuard), Middleware(CompressedStatics)],
+)

@@ -3,13 +3,14 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from evalcore.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from evalcore.api import compare, evaluate, report
     from evalcore.errors import AmbiguousError, InputError
     from evalcore.results import Comparison, Evaluation
     from evalcore.tallying import tally
 
-__version__ = "0.2.0"
 __all__ = ["AmbiguousError", "Comparison", "Evaluation", "InputError", "compare", "evaluate", "report", "tally"]
 
 

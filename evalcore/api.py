@@ -71,6 +71,9 @@ def evaluate(
     min_recall: float | None = None,
     min_precision: float | None = None,
     max_flagged: int | None = None,
+    target: Names | None = None,
+    noun: str | None = None,
+    name: Mapping[Any, str] | None = None,
     by: str | None = None,
     bins: Bins | None = None,
 ) -> Evaluation:
@@ -86,6 +89,8 @@ def evaluate(
         threshold: A score at or above it is positive. A mapping gives one for each label.
         where: Conditions that rows must meet, such as "age>=40".
         cost_fp, cost_fn: What a false alarm and a miss cost: a number, or a column.
+        target: What is good enough, such as "recall>=0.8" or "recall>=0.8 by region".
+        noun, name: What sentences call the rows, and each class.
         by: A column, for each value of which the metrics are given too.
 
     Raises:
@@ -152,6 +157,9 @@ def compare(
     min_recall: float | None = None,
     min_precision: float | None = None,
     max_flagged: int | None = None,
+    target: Names | None = None,
+    noun: str | None = None,
+    name: Mapping[Any, str] | None = None,
     baseline: str | None = None,
     verdict_metric: str | None = None,
     footing: Literal["own", "recall", "flagged", "cost"] | None = None,

@@ -127,12 +127,19 @@ COMPARING = (
     Option("footing", None, "each model's own threshold, or the same recall, flags or least cost", choices=FOOTINGS),
     Option("tuned", None, "the thresholds given were chosen on these rows, so are not to be tested"),
 )
+WORDING = (
+    Option(
+        "target", "COND", "what is good enough, as in recall>=0.8 or 'recall>=0.8 by region'; repeats", repeats=True
+    ),
+    Option("noun", "WORD", "what to call the rows, such as payments", "The rows are"),
+    Option("name", "CLASS=WORDS", "what to call a class; repeats", repeats=True, read=_pair),
+)
 GROUPING = (
     Option("by", "COL", "also give the metrics for each value of a column"),
     Option("bins", None, "how to cut that column's numbers or dates into groups", choices=BINS),
 )
 OPTIONS = {
     option.name: option
-    for group in (COLUMNS, SETUP, LABELS, FILE, VIEW, COSTS, LIMITS, COMPARING, GROUPING)
+    for group in (COLUMNS, SETUP, LABELS, FILE, VIEW, COSTS, LIMITS, COMPARING, WORDING, GROUPING)
     for option in group
 }

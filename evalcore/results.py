@@ -14,6 +14,7 @@ from evalcore.data.view import ANY
 from evalcore.present.as_json import (
     comparison_json,
     evaluation_json,
+    findings_json,
     groups_json,
     metrics_json,
     slices_json,
@@ -26,7 +27,7 @@ from evalcore.present.figures.heatmap import HeatmapOptions, confusion_heatmap
 from evalcore.present.figures.intervals import weakness_figure
 from evalcore.present.sections.comparison import changes, differences, verdicts
 from evalcore.present.sections.opening import scope
-from evalcore.present.sections.overview import confusion_matrix, overview
+from evalcore.present.sections.overview import confusion_matrix, findings_block, overview, targets
 from evalcore.present.sections.slices import groups_section, weak_slices_section
 from evalcore.present.sections.thresholds import best_threshold
 from evalcore.present.terminal import as_text
@@ -128,6 +129,23 @@ class WeakSlices(Result):
 
 
 @dataclass(frozen=True, repr=False)
+class KeyFindings(Result):
+    """The few things to know about the model, most important first, and how it stands against the targets."""
+
+    analysis: Analysis
+
+    def to_dict(self) -> dict[str, Any]:
+        return findings_json(self.analysis)
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame(self.to_dict()["findings"], columns=["kind", "sentence"])
+
+    def section(self) -> Section:
+        whose = f"These are for {self.analysis.rows.name}." if len(self.analysis.dataset.models) > 1 else ""
+        return [Sentence(whose), *targets(self.analysis), findings_block(self.analysis)]
+
+
+@dataclass(frozen=True, repr=False)
 class Groups(Result):
     """The metrics for each value of a column."""
 
@@ -173,6 +191,9 @@ class Evaluation(Result):
         """The threshold with the least cost, or else the best metric within the limits, or else the best F-score."""
         stated = {name: value for name, value in locals().items() if value is not None and name != "self"}
         return BestThreshold(self.analysis.changed(**stated))
+
+    def findings(self) -> KeyFindings:
+        return KeyFindings(self.analysis)
 
     def weak_slices(self) -> WeakSlices:
         return WeakSlices(self.analysis)
@@ -220,6 +241,10 @@ class Comparison(Result):
     def verdict(self) -> str:
         """A sentence on each model against the baseline, the best first."""
         return self.models.verdict
+
+    def findings(self) -> KeyFindings:
+        """Those on the baseline."""
+        return KeyFindings(self.models.analyses[self.models.baseline])
 
     def to_dict(self) -> dict[str, Any]:
         return comparison_json(self.models)

@@ -3,12 +3,12 @@
 from argparse import ArgumentParser
 
 from benchmarks.browser.clicks import clicks
+from benchmarks.browser.link import cold_links
 from benchmarks.browser.load import many_uploads, many_viewers
 
 parser = ArgumentParser(prog="python -m benchmarks.browser", description=__doc__)
-parser.add_argument(
-    "--parts", nargs="+", choices=("clicks", "viewers", "uploads"), default=("clicks", "viewers", "uploads")
-)
+parts = ("clicks", "links", "viewers", "uploads")
+parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
 parser.add_argument(
     "--rows", nargs="+", type=int, default=[1_000, 1_000_000, 10_000_000], help="the first is the yardstick"
 )
@@ -16,6 +16,8 @@ parser.add_argument("--repeats", type=int, default=3, help="a time is the median
 options = parser.parse_args()
 if "clicks" in options.parts:
     print(clicks(options.rows, options.repeats), end="\n\n", flush=True)
+if "links" in options.parts:
+    print(cold_links(options.rows[:2]), end="\n\n", flush=True)
 if "viewers" in options.parts:
     print(many_viewers(), end="\n\n", flush=True)
 if "uploads" in options.parts:

@@ -53,7 +53,6 @@ def _steps(page: Page, path: Path) -> Iterator[tuple[str, Callable[[], object]]]
     yield "Overview: switch model", lambda: h.choose(page, "Model", "score_b")
     yield "Open Threshold", lambda: h.go_to(page, "Threshold")
     yield "Threshold: release the slider", lambda: slide(0.6)
-    yield "Threshold: best F1", lambda: h.unfold(page, "Find the best")
     yield "Threshold: least cost", tick("Least cost")
     yield "Threshold: a cost column", lambda: h.choose(page, "A miss costs", "The row's amount")
     yield "Threshold: apply", lambda: h.press(page, "Use this threshold")

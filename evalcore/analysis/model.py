@@ -11,7 +11,7 @@ from evalcore.analysis.groups.gaps import GroupEstimates
 from evalcore.analysis.groups.splitting import Group, split_rows, usual_bins
 from evalcore.analysis.remarks import remarks
 from evalcore.analysis.slices.findings import Slices, weak_slices
-from evalcore.analysis.thresholds.grid import GRID_SIZE, fine_grid, histogram_edges
+from evalcore.analysis.thresholds.grid import GRID_SIZE, fine_grid
 from evalcore.analysis.thresholds.objective import Optimum, objective_of, optimize
 from evalcore.analysis.thresholds.rule import DecisionRule, decision_rule
 from evalcore.data.conditions import Condition
@@ -21,6 +21,7 @@ from evalcore.data.pool import Pool
 from evalcore.data.predictions import Predictions
 from evalcore.data.split import ALL, TEST, TRAIN, VALIDATION
 from evalcore.data.view import View
+from evalcore.data.words import Words
 from evalcore.errors import InputError, Notice
 from evalcore.metrics.calibration import Reliability, reliability
 from evalcore.metrics.catalogue import BINARY, find_metric, metrics_for
@@ -53,7 +54,8 @@ class Analysis:
     @cached_property
     def whole(self) -> Predictions:
         """The unfiltered rows, with the view's positive class."""
-        rows = self.original
+        nouns = Words.plural_of(self.view.nouns) if self.view.nouns else self.original.words.nouns
+        rows = self.original.worded(Words(nouns, self.view.names))
         if self.view.positive is None or not rows.has_classes:
             return rows
         return rows.against_rest(rows.classes.index(find_class(self.view.positive, rows.classes)))
@@ -88,7 +90,11 @@ class Analysis:
             conditions = tuple(c for c in self.conditions if c not in self._split_filter)
         split = self.dataset.split
         rows = (self.whole if split is None or part is None else self.whole.part(split.parts[part])).where(conditions)
-        return rows if self.view.per_unit is None or rows.units is None else rows.per_unit(self.view.per_unit)
+        return (
+            rows
+            if self.view.per_unit is None or rows.units is None
+            else rows.per_unit(self.view.per_unit, self.dataset.unit_noun)
+        )
 
     @cached_property
     def rows(self) -> Predictions:
@@ -175,7 +181,7 @@ class Analysis:
             yield Notice(f"A {self.dataset.unit_noun} counts as being in a class if any of its rows is.")
         if self.rule.is_at_best_f1:
             yield Notice(f"The scores are not probabilities, so the threshold starts where F1 is best{self._chosen_on}")
-        elif self.view.searched and self.fair_rule != self.rule:
+        elif self.view.searched and self.fair_rule.search and not self.fair_rule.search.validation:
             yield Notice(
                 "The threshold was searched on these rows, which flatters them a little. Compare allows for that."
             )
@@ -201,9 +207,6 @@ class Analysis:
     def grid(self, rows: Predictions, most: int = GRID_SIZE) -> Floats:
         """The thresholds at which curves and sliders show the outcome on these rows."""
         return fine_grid(rows, most)
-
-    def histogram_edges(self, grid: Floats) -> Floats:
-        return histogram_edges(self.rows)
 
     def optimum(self) -> Optimum:
         """The best threshold for the view's objective."""

@@ -21,14 +21,14 @@ def remarks(summary: Summary, average: str) -> list[Notice]:
     rows = summary.rows
     found = [
         *left_out_notices(rows),
-        _unanswered(summary),
+        unanswered_notice(summary),
         _never_true(summary, average),
         _other_names(summary),
         _other_scale(rows),
     ]
     if rows.has_classes and rows.positive is None and average != "micro":
         codes = np.flatnonzero(summary.counts.is_ever_true & np.isnan(PRECISION.of(summary.counts)))
-        names, verb = listed(rows.classes[code] for code in codes), "is" if len(codes) == 1 else "are"
+        names, verb = listed(rows.names[code] for code in codes), "is" if len(codes) == 1 else "are"
         found += [Notice(f"{names} {verb} never predicted, which counts as precision 0 in the average.")] * bool(
             len(codes)
         )
@@ -44,11 +44,13 @@ def left_out_notices(rows: Predictions) -> Iterator[Notice]:
     if len(rows.left_out):
         yield Notice(f"Left out {plural(rows.left_out_counts.sum(), 'row')} without a truth, prediction or score.")
     if skipped := rows.left_out_counts[rows.left_out_has_truth].sum():
-        said = f"The model gave nothing to score on {plural(skipped, 'row')} that have a truth, so they are left out."
+        said = (
+            f"The model gave nothing to score on {rows.words.count(skipped)} that have a truth, so they are left out."
+        )
         yield Notice(said, is_warning=True)
 
 
-def _unanswered(summary: Summary) -> Notice | None:
+def unanswered_notice(summary: Summary) -> Notice | None:
     if NO_ANSWER not in (rows := summary.rows).other_answers:
         return None
     counts, code = summary.counts, rows.answers.index(NO_ANSWER)
@@ -56,9 +58,9 @@ def _unanswered(summary: Summary) -> Notice | None:
         return None
     size, without = amount(summary.row_counts.flagged[code]), percent(float(ratio(counts.exact, counts.total - weight)))
     return Notice(
-        f"The model gave no answer on {size} of {plural(rows.size, 'row')} ({percent(weight / counts.total)}), which "
-        f"count as wrong. On the other rows its accuracy is {without}.",
-        is_warning=True,
+        f"The model gave no answer on {size} of {rows.words.count(rows.size)} "
+        f"({percent(weight / counts.total)}), which "
+        f"count as wrong. On the others its accuracy is {without}."
     )
 
 

@@ -2,22 +2,17 @@
 
 import math
 import re
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
 from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.model import Analysis
-from evalcore.data.conditions import ORDERINGS
+from evalcore.analysis.targets import COST, Target, estimates_for, total_cost
 from evalcore.errors import InputError
 from evalcore.metrics.metric import Metric
 from evalcore.stats.estimate import Estimate
 from evalcore.util.arrays import significant
 from evalcore.util.wording import plural, quoted
 
-_CONDITION = re.compile(
-    r"\s*(\w+)(?:\.(value|low|high))?\s*(>=|<=|>|<)\s*([+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?)(%?)\s*"
-)
 MARGIN = 0.02
 _FOUR_IN_FIVE = 1.43  # how much narrower than the margin an interval must be to pass four times in five
 _NOT_WORSE = re.compile(r"(not-worse|better)(?::(\w+))?")
@@ -25,28 +20,31 @@ _NOT_WORSE = re.compile(r"(not-worse|better)(?::(\w+))?")
 
 def unmet(analysis: Analysis, condition: str) -> str | None:
     """Why `recall>=0.9` or `recall.low>=0.9` fails, or None if it holds. An undefined value fails."""
-    return _unmet(analysis.metric, condition)
+    target = Target.parse(condition)
+    return _unmet(estimates_for(analysis, target), target, condition)
 
 
-def _unmet(metric: Callable[[str], Estimate], condition: str) -> str | None:
-    if not (parts := _CONDITION.fullmatch(condition)):
-        raise InputError(
-            f"Cannot read the requirement {quoted(condition)}. Write it as recall>=0.9 or recall.low>=0.9."
-        )
-    key, end, sign, bound, is_percent = parts.groups()
-    estimate = metric(key)
-    value = getattr(estimate, end or "value")
-    if value is None:
-        return f"{condition} fails: {estimate.reason or 'it has no interval'}."
-    is_met = ORDERINGS[sign](round(value, 12), round(float(bound) / (100 if is_percent else 1), 12))
-    return None if is_met else f"{condition} fails: it is {value:.6g}."
+def _unmet(estimates: dict[str, Estimate], target: Target, condition: str) -> str | None:
+    for group, estimate in estimates.items():
+        if (value := target.value_of(estimate)) is None:
+            return f"{condition} fails: {estimate.reason or 'it has no interval'}."
+        if not target.allows(value):
+            return f"{condition} fails: it is {value:.6g}{f' for {quoted(group)}' * bool(group)}."
+    return None
+
+
+def _estimates(gate: ModelComparison, name: str, target: Target) -> dict[str, Estimate]:
+    if target.by is not None:
+        return estimates_for(gate.analyses[name], target)
+    return {"": total_cost(gate.summaries[name], gate.view) if target.key == COST else gate.estimate(name, target.key)}
 
 
 def unmet_by_challengers(comparison: ModelComparison, condition: str, margin: str | None = None) -> list[str]:
     """`not-worse` and `better`, each with an optional `:metric`, or a bound that every challenger must meet."""
     gate = replace(comparison, is_gate=True)
     if not (parts := _NOT_WORSE.fullmatch(condition.strip())):
-        found = {name: _unmet(partial(gate.estimate, name), condition) for name in gate.challengers}
+        target = Target.parse(condition)
+        found = {name: _unmet(_estimates(gate, name, target), target, condition) for name in gate.challengers}
         return [f"{name}: {reason}{_skipping(gate, name)}" for name, reason in found.items() if reason]
     gate = gate if parts[2] is None else gate.changed(verdict_metric=parts[2])
     failures = []

@@ -17,6 +17,7 @@ from evalcore.options import (
     OPTIONS,
     SETUP,
     VIEW,
+    WORDING,
     Option,
     whole_number,
 )
@@ -41,13 +42,15 @@ COMMANDS: dict[str, tuple[str, str, tuple[Option, ...]]] = {
             Option("port", "N", "default 8501", read=whole_number),
             Option("host", "ADDRESS", "the address to listen on (default this computer only)"),
             Option("no_browser", None, "do not open a browser"),
+            *WORDING,
         ),
     ),
     "evaluate": (
         "Metrics, confusion matrix and summary",
         "+",
-        (_JSON, *GROUPING, Option("require", "COND", _REQUIRE, repeats=True)),
+        (_JSON, *GROUPING, *COSTS, *WORDING, Option("require", "COND", _REQUIRE, repeats=True)),
     ),
+    "findings": ("What matters most about the model, in a few sentences", "+", (_JSON, *COSTS, *WORDING)),
     "threshold": ("The best threshold for an objective (for F1 if none is given)", "+", (_JSON, *COSTS, *LIMITS)),
     "mistakes": (
         "Wrong rows with all their columns, worst first, as CSV",
@@ -75,7 +78,7 @@ COMMANDS: dict[str, tuple[str, str, tuple[Option, ...]]] = {
         "One offline HTML file",
         "+",
         (
-            *(_JSON, *COMPARING, *COSTS, *GROUPING),
+            *(_JSON, *COMPARING, *COSTS, *GROUPING, *WORDING),
             Option("output", "OUT.html", "the file to write"),
             Option("with_rows", None, "include the worst rows"),
             Option("columns", "COL", f"a column that the report may show; repeats ({_LEFT_OUT})", repeats=True),

@@ -63,6 +63,12 @@ def evaluate(files: list[str], as_json: bool, require: list[str] | None, **optio
     return _status(failures)
 
 
+def findings(files: list[str], as_json: bool, **options: Any) -> int:
+    _say_reading(analysis := load(files, **options))
+    _show(Evaluation(analysis).findings(), as_json)
+    return 0
+
+
 def threshold(files: list[str], as_json: bool, **options: Any) -> int:
     if options["cost_fp"] is None and options["cost_fn"] is None:
         refuse(given_options(options), ["threshold"], "this command finds one, and compares it with yours only by cost")

@@ -44,6 +44,15 @@ class Dataset:
         others = [column for column in self.table if column.name not in self.used]
         return [name for c in others for name in (c.name, *[f"hour({c.name})"] * c.has_hours)]
 
+    def columns_of(self, name: str) -> set[str]:
+        """The columns that hold just the truth, and this model's one answer and one score."""
+        own = [model for model in self.roles.models if model.name == name or self.is_long]
+        groups = [names for model in own if model.file == 0 for names in (model.prediction, model.scores)]
+        lone = {names[0] for names in (self.roles.truth, *groups) if len(names) == 1}
+        if self.roles.extract not in (None, NONE):  # the raw answer says more than the label taken from it
+            lone -= {column for model in own for column in model.prediction}
+        return lone | {f"{column} ({name})" for column in lone}
+
     def model(self, name: str | None) -> Predictions:
         if name is None:
             return next(iter(self.models.values()))

@@ -11,6 +11,7 @@ import pyarrow as pa
 from evalcore.data.conditions import Condition, spoken
 from evalcore.data.pool import Pool
 from evalcore.data.table import Table
+from evalcore.data.words import Words
 from evalcore.errors import InputError, Notice, UndefinedError
 from evalcore.util.arrays import Array, Bools, Floats, Ints, largest
 from evalcore.util.cache import cached, cached_property, cached_recently
@@ -89,6 +90,7 @@ class Predictions(ABC):
     units: Ints | None = None
     copies: Ints | None = None
     are_logits: bool = False
+    words: Words = field(default_factory=Words)
     known_probabilities: bool | None = None  # a part of the rows looks no more like probabilities than the whole
 
     def __len__(self) -> int:
@@ -116,6 +118,19 @@ class Predictions(ABC):
     @property
     def answers(self) -> tuple[str, ...]:
         return (*self.classes, *self.other_answers)
+
+    @cached_property
+    def names(self) -> list[str]:
+        """`answers` in the owner's words."""
+        return list(map(self.words.name, self.answers))
+
+    def label(self, code: int) -> str:
+        """A class as it stands in a sentence."""
+        return quoted(self.names[code])
+
+    @cached_recently
+    def worded(self, words: Words) -> Self:
+        return self if words == self.words else self.changed(words=words)
 
     @cached_property
     def is_unanswered(self) -> Bools:
@@ -209,14 +224,16 @@ class Predictions(ABC):
         return {name: getattr(self, name)[kept] for name in ("left_out", "left_out_counts", "left_out_has_truth")}
 
     @cached
-    def per_unit(self, how: str) -> "Predictions":
+    def per_unit(self, how: str, noun: str) -> "Predictions":
         """One row for each unit, which stands where its first row does."""
         rows = self.scored
         assert rows.units is not None
         pool = Pool(rows.units, rows.counts, how)
         weights = None if rows.weights is None else pool.mean(rows.weights)
         one_each = {"weights": weights, "counts": None, "units": None, "copies": None}
-        return rows.take(pool.first).changed(**one_each, **rows.pooled(pool))
+        return rows.take(pool.first).changed(
+            **one_each, **rows.pooled(pool), words=replace(self.words, nouns=Words.plural_of(noun))
+        )
 
     @abstractmethod
     def pooled(self, pool: Pool) -> dict[str, Any]:
@@ -344,7 +361,7 @@ class Predictions(ABC):
 
     def top_scores(self, decisions: Decisions, row: int, most: int = 5) -> list[tuple[str, float]]:
         codes, scores = list(self.scores), np.array([score[row] for score in self.scores.values()])
-        return [(self.classes[codes[place]], float(scores[place])) for place in largest(scores, most)]
+        return [(self.names[codes[place]], float(scores[place])) for place in largest(scores, most)]
 
     @abstractmethod
     def as_truth(self, answer: Any, known: Collection[str]) -> Any:

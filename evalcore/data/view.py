@@ -36,7 +36,8 @@ class View:
     (model, class, objective) for those that a search found, and `tuned` says that the others were chosen on these very
     rows. `part` is the part of a split to report on, and `compared` names the models to compare. A cost is a number
     or the name of a column. `by` is a column to group by, and `bins` says how to cut it. `label` is the class or label
-    that single-label charts show.
+    that single-label charts show. `targets` say what is good enough, and `nouns` and `names` what to call the rows
+    and the classes.
     """
 
     model: str | None = None
@@ -47,6 +48,9 @@ class View:
     part: str | None = None
     per_unit: str | None = None
     compared: tuple[str, ...] = ()
+    targets: tuple[str, ...] = ()
+    nouns: str | None = None
+    names: tuple[tuple[str, str], ...] = ()
     where: tuple[str, ...] = ()
     average: str = "macro"
     beta: float = 1.0
@@ -136,8 +140,9 @@ class View:
             for name in chosen.keys() & _NUMBERS.keys():
                 chosen[name] = number_or_column(chosen[name])
             chosen["tuned"] = json.loads(chosen.get("tuned", "false")) is True
-            for name in ("where", "compared"):
+            for name in ("where", "compared", "targets"):
                 chosen[name] = tuple(map(str, json.loads(chosen.get(name, "[]"))))
+            chosen["names"] = tuple((str(label), str(name)) for label, name in json.loads(chosen.get("names", "[]")))
             searched = json.loads(chosen.get("searched", "[]"))
             chosen["searched"] = tuple((str(model), str(label), str(goal)) for model, label, goal in searched)
             thresholds = json.loads(chosen.get("thresholds", "[]"))

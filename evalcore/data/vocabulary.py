@@ -53,6 +53,9 @@ _PEOPLE = """patient user subject participant customer client person member resp
     cliente utilisateur 病人 患者 用戶 用户 客戶 客户"""
 _THINGS = "device question query prompt problem session conversation dialogue document doc video recording slide study"
 PERSON_NOUNS, THING_NOUNS = frozenset(_PEOPLE.split()), frozenset(_THINGS.split())
+_ROWS = """payment transaction visit image photo picture order ticket message review claim loan application call trip
+    case scan product article post tweet comment sentence booking invoice shipment"""
+ROW_NOUNS = PERSON_NOUNS | THING_NOUNS | frozenset(_ROWS.split())
 SHORT_UNIT_NAMES = {"pid": "patient", "mrn": "patient", "subj": "subject", "usubjid": "subject", "qid": "question",
                     "email": "person", "username": "user", "uid": "user"}  # fmt: skip
 MODEL_HEADERS = re.compile(

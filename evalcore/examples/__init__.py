@@ -1,9 +1,10 @@
 """Example files to open with one click. `python -m evalcore.examples.make` writes them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from evalcore.data.roles import Model, Roles
+from evalcore.data.view import View
 
 FOLDER = Path(__file__).parent
 
@@ -14,6 +15,7 @@ class Example:
     about: str
     file: str
     roles: Roles
+    view: View = field(default_factory=View)
 
     @property
     def path(self) -> Path:
@@ -32,6 +34,7 @@ EXAMPLES = (
         "Several visits of each patient, split into training, validation and test. The model has overfitted.",
         "clinic.csv",
         Roles(),
+        View(nouns="visits"),
     ),
     Example(
         "Handwritten digits",
@@ -44,6 +47,7 @@ EXAMPLES = (
         "Regression. Two cross-validated models on the data of Efron and others, from scikit-learn.",
         "diabetes.csv",
         Roles(models=(Model("Linear", prediction=("pred_linear",)), Model("Forest", prediction=("pred_forest",)))),
+        View(nouns="patients"),
     ),
     Example(
         "Ten suspects",
@@ -53,5 +57,6 @@ EXAMPLES = (
             truth=("robber",),
             models=(Model("Officer A", prediction=("officer_a",)), Model("Officer B", prediction=("officer_b",))),
         ),
+        View(nouns="suspects", names=(("1", "robber"), ("0", "innocent"))),
     ),
 )

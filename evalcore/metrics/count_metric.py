@@ -16,7 +16,6 @@ from evalcore.stats.sampling import sampling
 from evalcore.stats.summary import Pairing, Summary
 from evalcore.stats.tests import t_test
 from evalcore.util.arrays import Z95, Floats, ratio
-from evalcore.util.wording import quoted
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -43,6 +42,18 @@ class CountMetric(Metric):
     def of(self, counts: Counts) -> Floats:
         return ratio(self.top(counts), self.bottom(counts))
 
+    def at_thresholds(self, positive: Counts, observed: Summary) -> Floats:
+        """From a binary task's counts of the positive class, at any thresholds."""
+        both = [
+            (positive.tn, positive.tp),
+            (positive.fn, positive.fp),
+            (positive.fp, positive.fn),
+            (positive.tp, positive.tn),
+        ]
+        others = [np.zeros_like(positive.tp)] * len(observed.rows.other_answers)
+        tp, fp, fn, tn = (np.stack([*pair, *others], axis=-1) for pair in both)
+        return self._overall(Counts(tp, fp, fn, tn, positive.exact, positive.total), observed, "macro")
+
     def _of_class(self, counts: Counts, code: int) -> Counts:
         return counts.of_class(1 - code if self.of_other_class else code)
 
@@ -67,7 +78,7 @@ class CountMetric(Metric):
 
         value = float(self._overall(summary.counts, summary, average) if code is None else self.of(own(summary.counts)))
         if np.isnan(value):
-            whose = "a class that occurs" if code is None else quoted(summary.rows.classes[code])
+            whose = "a class that occurs" if code is None else summary.rows.label(code)
             raise UndefinedError(self.undefined.replace("{class}", whose))
         value = float(np.clip(value, *self.bounds))
         size = None

@@ -18,7 +18,6 @@ from evalcore.stats.summary import Pairing, Summary
 from evalcore.stats.tests import t_test
 from evalcore.util.arrays import Z95, Floats, blocks
 from evalcore.util.cache import cached_recently
-from evalcore.util.wording import quoted
 
 _ENOUGH_FOR_DELONG = 30  # rows in each class; fewer get Student's t in place of the normal
 
@@ -110,10 +109,10 @@ class RankMetric(Metric):
 
     def _for_class(self, rows: Predictions, code: int) -> Estimate:
         if rows.positive is None and code not in rows.scores:
-            raise UndefinedError(f"{quoted(rows.classes[code])} has no score column")
+            raise UndefinedError(f"{rows.label(code)} has no score column")
         ranked = ranking(rows, code)
         if not all(ranked.sizes):
-            raise UndefinedError(f"{'every' if ranked.sizes[0] else 'no'} row is truly {quoted(rows.classes[code])}")
+            raise UndefinedError(f"{'every' if ranked.sizes[0] else 'no'} row is truly {rows.label(code)}")
         value = min(1.0, self.of(ranked))
 
         def interval() -> Interval:

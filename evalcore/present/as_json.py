@@ -6,8 +6,10 @@ from typing import Any
 from evalcore.analysis.calibration import top_k_accuracy
 from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.experiment import mean_and_spread, overfitting, run_values
+from evalcore.analysis.findings import findings
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.slices.findings import Slices
+from evalcore.analysis.targets import judge_targets, total_cost
 from evalcore.analysis.thresholds.rule import DecisionRule
 from evalcore.analysis.thresholds.sweep import outcome
 from evalcore.data.labels import in_order
@@ -70,11 +72,26 @@ def evaluation_json(analysis: Analysis) -> dict[str, Any]:
         found["thresholds"] = {rows.classes[code]: value for code, value in analysis.rule.thresholds}
     if analysis.dataset.split is not None:
         found["split"] = split_json(analysis, analysis.dataset.split.column)
+    if analysis.view.targets:
+        found["targets"] = targets_json(analysis)
+    if analysis.view.has_costs and analysis.positive is not None:
+        found["cost"] = total_cost(summary, analysis.view).to_dict()
     if analysis.run_columns:
         found["runs"] = {column: runs_json(analysis, column) for column in analysis.run_columns}
     if top_k := top_k_accuracy(rows):
         found["top_k_accuracy"] = {str(k): estimate.to_dict() for k, estimate in top_k.items()}
     return found if analysis.view.by is None else found | {"groups": groups_json(analysis, analysis.view.by)}
+
+
+def targets_json(analysis: Analysis) -> list[dict[str, str]]:
+    return [
+        {"target": str(one.target), "status": one.status, "sentence": one.sentence} for one in judge_targets(analysis)
+    ]
+
+
+def findings_json(analysis: Analysis) -> dict[str, Any]:
+    found = [{"kind": finding.kind, "sentence": finding.sentence} for finding in findings(analysis)]
+    return {"model": analysis.rows.name, "findings": found, "targets": targets_json(analysis)}
 
 
 def split_json(analysis: Analysis, column: str) -> dict[str, Any]:

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from evalcore.analysis.errors.confusion import Confusion
+from evalcore.analysis.findings.finding import Finding
 from evalcore.analysis.slices.findings import Slice
+from evalcore.analysis.targets import Judgement
 from evalcore.metrics.metric import Metric
 from evalcore.present.figures.style import Figure
 from evalcore.stats.estimate import Estimate
@@ -17,11 +19,15 @@ TextRows = list[list[str]]  # the first is the header
 class Sentence:
     text: str
     style: Literal["answer", "plain", "soft", "warning", "note", "heading", "strong"] = "plain"
+    anchor: str | None = None  # by which a finding points to it
 
 
 @dataclass(frozen=True)
 class Card:
-    """`plain` puts the value in words, or gives the reason why there is none."""
+    """`plain` puts the value in words, or gives the reason why there is none.
+
+    `gauge` places the interval's ends, the value and the baseline on a scale from 0 to 1.
+    """
 
     label: str
     value: str
@@ -29,6 +35,7 @@ class Card:
     baseline: str = ""
     plain: str = ""
     help: str = ""
+    gauge: tuple[float, float, float, float | None] | None = None
 
 
 @dataclass(frozen=True)
@@ -77,6 +84,34 @@ class WeakSlice:
 
 
 @dataclass(frozen=True)
+class Targets:
+    judgements: list[Judgement]
+
+
+@dataclass(frozen=True)
+class Findings:
+    """`quick` gives the first of them, for a page to show while it waits for `found`."""
+
+    found: Callable[[], list[Finding]]
+    quick: Callable[[], list[Finding]]
+
+
+@dataclass(frozen=True)
+class Bar:
+    """A whole in parts: each with its words, its share of the width, and whether it is right, wrong or neutral."""
+
+    title: str
+    parts: list[tuple[str, float, Literal["right", "wrong", "neutral"]]]
+
+
+@dataclass(frozen=True)
+class Picture:
+    """The result at a glance, for someone who knows no metric."""
+
+    bars: list[Bar]
+
+
+@dataclass(frozen=True)
 class Folded:
     """Detail that is worked out only when it is opened. A file or a terminal cannot wait, and skips it if slow."""
 
@@ -86,8 +121,9 @@ class Folded:
     is_slow: bool = False
 
 
-Block = Sentence | Cards | TextTable | Charts | Matrix | Slider | WeakSlice | Folded
+Block = Sentence | Cards | TextTable | Charts | Matrix | Slider | WeakSlice | Targets | Findings | Picture | Folded
 Section = list[Block]
+NO_FINDING = "Nothing stands out. No check found a clear weakness that is large enough to act on."
 
 
 def chart(title: str, make: Callable[[], Figure], note: str = "") -> Charts:

@@ -1,15 +1,19 @@
 """What a metric card says."""
 
+from html import escape
+
 from evalcore.analysis.calibration import top_k_accuracy
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.slices.findings import Weakness
+from evalcore.analysis.targets import Judgement
 from evalcore.data.predictions import Predictions
 from evalcore.metrics.calibration import reliability
 from evalcore.metrics.catalogue import ACCURACY, PRECISION, RECALL
 from evalcore.metrics.metric import Metric
 from evalcore.present.blocks import Card
+from evalcore.present.figures.style import NEUTRAL, RIGHT, WRONG, tint
 from evalcore.stats.estimate import Difference, Estimate
-from evalcore.util.wording import NOTHING, amount, number, percent, quoted
+from evalcore.util.wording import NOTHING, amount, number, percent
 
 
 def interval_text(metric: Metric, estimate: Estimate) -> str:
@@ -36,7 +40,37 @@ def card(analysis: Analysis, key: str) -> Card:
     metric, estimate = analysis.catalogue[key], analysis.metric(key)
     plain = f"Undefined: {estimate.reason}." if estimate.value is None else _plain(analysis, metric)
     value, interval = metric.text(estimate.value), interval_text(metric, estimate)
-    return Card(metric_label(analysis, metric), value, interval, _baseline(analysis, metric), plain, metric.help)
+    words, baseline = _baseline(analysis, metric)
+    return Card(
+        metric_label(analysis, metric), value, interval, words, plain, metric.help, _gauge(metric, estimate, baseline)
+    )
+
+
+def _gauge(
+    metric: Metric, estimate: Estimate, baseline: float | None
+) -> tuple[float, float, float, float | None] | None:
+    if estimate.value is None or estimate.interval is None:
+        return None
+    marks = [*estimate.interval, estimate.value, estimate.value if baseline is None else baseline]
+    start, end = min(0, *marks), 1 if metric.bounds[1] == 1 else 1.05 * max(0, *marks)
+    low, high, value, guess = (round((mark - start) / ((end - start) or 1), 4) for mark in marks)
+    return low, high, value, None if baseline is None else guess
+
+
+def gauge_html(card: Card) -> str:
+    """The interval as a band on the metric's scale, with a dot for the value and a tick for the baseline."""
+    if card.gauge is None:
+        return ""
+    low, high, value, baseline = card.gauge
+
+    def mark(at: float, width: str, height: int, colour: str, shift: int = 0) -> str:
+        place = f"left:calc({at:.2%} - {shift}px);width:{width};top:{7 - height // 2}px;height:{height}px"
+        return f'<span style="position:absolute;{place};border-radius:5px;background:{colour}"></span>'
+
+    marks = [mark(0, "100%", 2, tint(NEUTRAL, 0.35)), mark(low, f"{high - low:.2%}", 10, tint(RIGHT, 0.35))]
+    marks += [] if baseline is None else [mark(baseline, "2px", 14, NEUTRAL, 1)]
+    dot = mark(value, "8px", 8, RIGHT, 4)
+    return f'<div aria-hidden="true" style="position:relative;height:14px;margin:4px 2px">{"".join(marks)}{dot}</div>'
 
 
 def top_k_cards(rows: Predictions) -> list[Card]:
@@ -47,25 +81,30 @@ def top_k_cards(rows: Predictions) -> list[Card]:
     ]
 
 
-def _baseline(analysis: Analysis, metric: Metric) -> str:
+def _baseline(analysis: Analysis, metric: Metric) -> tuple[str, float | None]:
     if not analysis.rows.has_baseline:
-        return ""
+        return "", None
+    value: float | None
     if metric.key == "ece" and analysis.metric("ece").value is not None:
-        return f"A calibrated model would score {percent(reliability(analysis.rows).ece_if_calibrated)}"
+        value = reliability(analysis.rows).ece_if_calibrated
+        return f"A calibrated model would score {percent(value)}", value
     if metric is PRECISION and analysis.positive is not None:  # a guess that flags nothing has no precision
-        counts = analysis.summary.counts
-        return f"Flagging every row: {percent(float(counts.actual[1] / counts.total))}"
+        value = float(analysis.summary.counts.actual[1] / analysis.summary.counts.total)
+        return f"Flagging everything: {percent(value)}", value
     value = analysis.baseline(metric.key)
-    return f"Always guessing {analysis.rows.baseline()[0]}: {'undefined' if value is None else metric.text(value)}"
+    return (
+        f"Always guessing {analysis.rows.baseline()[0]}: {'undefined' if value is None else metric.text(value)}",
+        value,
+    )
 
 
 def _plain(analysis: Analysis, metric: Metric) -> str:
     if metric is ACCURACY:
         right, total = amount(float(analysis.summary.counts.exact)), amount(float(analysis.summary.counts.total))
-        return f"{right} of {total} rows are {'wholly right' if analysis.rows.truth.ndim == 2 else 'right'}."
+        return f"{right} of {total} {analysis.rows.words.nouns} are {'wholly ' * (analysis.rows.truth.ndim == 2)}right."
     if analysis.positive is None or metric not in (PRECISION, RECALL):
         return metric.meaning
-    counts, label = analysis.summary.counts.of_class(1), quoted(analysis.positive)
+    counts, label = analysis.summary.counts.of_class(1), analysis.rows.label(1)
     if metric is PRECISION:
         return f"Of {amount(float(counts.flagged))} flagged, {amount(float(counts.tp))} truly were {label}."
     return f"Of {amount(float(counts.actual))} truly {label}, {amount(float(counts.tp))} were found."
@@ -86,3 +125,14 @@ def p_text(found: Difference) -> str:
 
 def rate_text(weakness: Weakness, value: float) -> str:
     return number(value) if weakness.kind == "absolute error" else percent(value)
+
+
+def targets_html(judgements: list[Judgement]) -> str:
+    colours = {"met": RIGHT, "missed": WRONG}
+    lines = (
+        f'<p style="margin:0 0 0.35rem;padding:0.45rem 0.8rem;border-radius:0.4rem;overflow-wrap:anywhere;'
+        f'border-left:4px solid {(colour := colours.get(one.status, NEUTRAL))};background:{tint(colour, 0.14)}">'
+        f"<b>Target {one.status}.</b> {escape(one.sentence)}</p>"
+        for one in judgements
+    )
+    return "".join(lines)

@@ -13,12 +13,15 @@ from evalcore.data.view import View
 from evalcore.metrics.catalogue import FALSE_ALARM_RATE, PRECISION, RECALL, f_score
 from evalcore.present.cards import interval_text
 from evalcore.present.figures.heatmap import BINARY_NAMES
-from evalcore.present.figures.style import RIGHT, WRONG
+from evalcore.present.figures.style import MODEL_COLOURS, NEUTRAL, RIGHT, WRONG
 from evalcore.stats.intervals import wilson
 from evalcore.stats.sampling import sampling
 from evalcore.util.arrays import Floats, ratio, roundest, spaced
 from evalcore.util.cache import cached_recently
-from evalcore.util.wording import amount, compact, exact, number, percent, plural, quoted, told_apart
+from evalcore.util.wording import amount, compact, exact, number, percent, plural, told_apart
+
+_TICKS, _BARS = 6, 40
+_F, _RECALL = MODEL_COLOURS[1:3]
 
 
 def asset(name: str) -> str:
@@ -32,12 +35,12 @@ def slider_data(analysis: Analysis, most: int = GRID_SIZE) -> dict[str, Any]:
     thresholds = thresholds[spaced(len(thresholds), most + 1)]
     costs = {"cost_fp": view.cost_fp, "cost_fn": view.cost_fn} if view.has_costs else {}
     terms = View(beta=view.beta, prevalence=view.prevalence, **costs)  # type: ignore[arg-type]
-    table = _table(rows, tuple(thresholds.tolist()), terms, tuple(analysis.histogram_edges(thresholds)))
+    table = _table(rows, tuple(thresholds.tolist()), terms)
     threshold = analysis.threshold
     flagged = float(analysis.summary.row_counts.flagged[1])
     start = int(np.abs(np.array(table["flagged"]) - flagged).argmin())
     at = table["grid"]["value"][start] if threshold is None else threshold
-    now = _fields(outcome(analysis.summary, view), np.array([at]), terms, table["scales"], None)
+    now = _fields(rows, outcome(analysis.summary, view), np.array([at]), terms, table["ceiling"], None)
     if threshold is None:
         now |= {"lead": ["With the file's own predictions"], "threshold": [""]}
     elif analysis.rule.cross_fits:
@@ -45,36 +48,38 @@ def slider_data(analysis: Analysis, most: int = GRID_SIZE) -> dict[str, Any]:
     if view.prevalence is None:  # the same intervals as on every other page
         for field, metric in (("precision", PRECISION), ("recall", RECALL), ("f", f_score(view.beta))):
             now[f"{field}_note"] = [interval_text(metric, metric.estimate(analysis.summary))]
-    return {name: part for name, part in table.items() if name not in ("scales", "flagged")} | {
+    return {name: part for name, part in table.items() if name not in ("ceiling", "flagged")} | {
         "now": now,
         "start": start,
     }
 
 
 @cached_recently
-def _table(rows: Predictions, grid: tuple[float, ...], terms: View, bar_edges: tuple[float, ...]) -> dict[str, Any]:
+def _table(rows: Predictions, grid: tuple[float, ...], terms: View) -> dict[str, Any]:
     thresholds = np.array(grid)
     plain = with_row_costs(sweep(rows, thresholds), rows, cost_columns(terms))
     found = plain.priced(terms).at_prevalence(terms.prevalence)
-    edges = np.array(bar_edges)
     # Costs near the least are what matters, so the curve may run off the top.
     ceiling = max(1.5 * min(found.cost[0], found.cost[-1]), 1.5 * found.cost.min()) or found.cost.max() or 1.0
     ceiling = roundest(ceiling, ceiling, 1.3 * ceiling)
-    scales = (float(edges[-1]), float(edges[0]), float(ceiling))
     sizes = sampling(rows).threshold_sizes(thresholds, found.counts) if terms.prevalence is None else None
-    fields = _fields(found, thresholds, terms, scales, sizes)
+    fields = _fields(rows, found, thresholds, terms, ceiling, sizes)
     cards = [("Precision", "precision"), ("Recall", "recall"), (f_score(terms.beta).label, "f")]
-    cards += [("Rows flagged", "flagged"), *[("Total cost", "cost")] * terms.has_costs]
+    cards += [("Flagged", "flagged"), *[("Total cost", "cost")] * terms.has_costs]
+    lines = [("Precision", "precision_at", RIGHT), ("Recall", "recall_at", _RECALL), (cards[2][0], "f_at", _F)]
+    lines += [(f"Cost (0 to {compact(ceiling)})", "cost_at", NEUTRAL)] * terms.has_costs
     return {
         "grid": {name: column[::-1] for name, column in fields.items()},
-        "ticks": [f"{value:.3g}" for value in thresholds[::-1][spaced(len(thresholds), 5)]],
+        "ticks": _ticks(thresholds[::-1]),
         "cards": cards,
-        "plots": _plots(rows, found, edges, ceiling if terms.has_costs else None),
+        "lines": lines,
+        "bars": _bars(plain),
+        "plots": _plots(found),
         "sentence": _sentence(rows, found, terms),
-        "classes": told_apart(rows.classes, 24),
+        "classes": told_apart(rows.names[:2], 24),
         "cellNames": BINARY_NAMES,
         "colours": [RIGHT, WRONG],
-        "scales": scales,
+        "ceiling": ceiling,
         "flagged": plain.flagged_rows[::-1].tolist(),
     }
 
@@ -84,39 +89,37 @@ def _sentence(rows: Predictions, found: Sweep, terms: View) -> list[str | list[s
     positives = amount(round(float(found.counts.actual[0]), 9 if terms.prevalence is None else 0))
     restated = "" if terms.prevalence is None else f" (Restated for a positive rate of {percent(terms.prevalence)}.)"
     return [
-        *(["lead"], ", the model flags ", ["flagged_rows"], f" as {quoted(rows.classes[1])}. "),
+        *(["lead"], ", the model flags ", ["flagged_rows"], f" as {rows.label(1)}. "),
         *("It finds ", ["tp"], f" of the {positives} true ones and raises ", ["alarms"], f".{restated}"),
     ]
 
 
-def _plots(rows: Predictions, found: Sweep, edges: Floats, cost_ceiling: float | None) -> list[dict[str, Any]]:
+def _ticks(rising: Floats) -> list[tuple[float, str]]:
+    """Round thresholds at their places along the slider, with room between them."""
+    steps, found = np.linspace(0, 1, len(rising)), []
+    for middle in np.linspace(0, 1, _TICKS):
+        value = roundest(*np.interp(middle + np.array([-0.045, 0, 0.045]), steps, rising).tolist())
+        found.append((round(float(np.interp(value, rising, steps)), 4), f"{value:.4g}"))
+    return list(dict.fromkeys(found))
+
+
+def _plots(found: Sweep) -> list[dict[str, Any]]:
     """A curve names the fields that hold its x and y, both from 0 to 1."""
-    scores = [f"{value:,.5g}" for value in np.linspace(edges[-1], edges[0], 3)]
-    shares = {"xTicks": ["0%", "50%", "100%"], "yTicks": ["0%", "50%", "100%"]}
     chance = round(float(np.nan_to_num(PRECISION.of(found.counts)[-1])), 4)
-    histogram = {
-        "at": "position",
-        "bars": _bars(rows, edges),
-        "sides": told_apart(rows.classes, 12),
-    }
     pr = {"curve": ["recall_at", "precision_at"], "guide": [0, chance, 1, chance]}
     roc = {"curve": ["alarms_at", "recall_at"], "guide": [0, 0, 1, 1]}
-    plots: list[dict[str, Any]] = [
-        {"title": "Scores of each true class", "x": "Score", "xTicks": scores, **histogram},
-        {"title": "Precision and recall", "x": "Recall", "y": "Precision", **shares, **pr},
-        {"title": "ROC", "x": "False-alarm rate", "y": "Recall", **shares, **roc},
+    return [
+        {"title": "Precision against recall", "x": "Recall", "y": "Precision", **pr},
+        {"title": "ROC", "x": "False-alarm rate", "y": "Recall", **roc},
     ]
-    if cost_ceiling is not None:
-        ticks = {"xTicks": scores, "yTicks": [compact(cost_ceiling * share) for share in (0, 0.5, 1)]}
-        plots.insert(0, {"title": "Total cost", "x": "Threshold", "curve": ["position", "cost_at"], **ticks})
-    return plots
 
 
 def _fields(
+    rows: Predictions,
     found: Sweep,
     thresholds: Floats,
     terms: View,
-    scales: tuple[float, float, float],
+    ceiling: float,
     sizes: tuple[Floats, Floats] | None,
 ) -> dict[str, list[Any]]:
     counts = found.counts
@@ -144,26 +147,31 @@ def _fields(
     fields |= {
         "f": shown(percent, f_score(terms.beta).of(counts)),
         "flagged": shown(amount, counts.flagged.round(decimals)),
-        "flagged_rows": [plural(count, "row") for count in counts.flagged.round(decimals).tolist()],
+        "flagged_rows": [rows.words.count(count) for count in counts.flagged.round(decimals).tolist()],
         "alarms": [plural(count, "false alarm") for count in counts.fp.round(decimals).tolist()],
         "flagged_note": [f"{text} of all" for text in shown(percent, share_flagged)],
         "alarms_at": drawn(FALSE_ALARM_RATE.of(counts)),
-        "position": drawn((thresholds - scales[0]) / (scales[1] - scales[0])),
+        "f_at": drawn(f_score(terms.beta).of(counts)),
     }
     if terms.has_costs:
         fields |= {
             "cost": shown(amount, found.cost),
-            "cost_at": drawn(np.where(found.cost > scales[2], np.nan, found.cost / scales[2])),
+            "cost_at": drawn(np.where(found.cost > ceiling, np.nan, found.cost / ceiling)),
         }
         fields["cost_note"] = [f"{text} from misses" for text in shown(amount, found.miss_cost)]
     return fields
 
 
-def _bars(rows: Predictions, edges: Floats) -> dict[str, Any]:
-    """Each class's density, scaled to its own peak so that a rare class shows."""
-    found = sweep(rows, np.concatenate([[np.inf], edges[1:-1], [-np.inf]]))
-    densities = [(np.diff(total) / -np.diff(edges))[::-1] for total in (found.fp, found.tp)]
+def _bars(found: Sweep) -> dict[str, Any]:
+    """How each class's scores lie along the slider, scaled to the class's own peak so that a rare one shows."""
+    steps = spaced(len(found.thresholds), _BARS + 1)
+    densities = [(np.diff(total[steps]) / np.diff(steps))[::-1] for total in (found.fp, found.tp)]
     return {
-        "edges": ((edges[::-1] - edges[-1]) / (edges[0] - edges[-1])).round(4).tolist(),
-        "heights": [np.nan_to_num(ratio(density, density.max())).round(3).tolist() for density in densities],
+        "edges": (1 - steps[::-1] / steps[-1]).round(4).tolist(),
+        "heights": [np.sqrt(np.nan_to_num(ratio(one, _peak(one))).clip(max=1)).round(3).tolist() for one in densities],
     }
+
+
+def _peak(densities: Floats) -> float:
+    """The bulk of a common class lies in one bar, which must not flatten the others."""
+    return float(min(densities.max(), 4 * np.quantile(densities, 0.9) or np.inf))

@@ -3,7 +3,20 @@
 import re
 import textwrap
 
-from evalcore.present.blocks import Block, Cards, Folded, Matrix, Section, Sentence, TextRows, TextTable, WeakSlice
+from evalcore.present.blocks import (
+    NO_FINDING,
+    Block,
+    Cards,
+    Findings,
+    Folded,
+    Matrix,
+    Section,
+    Sentence,
+    Targets,
+    TextRows,
+    TextTable,
+    WeakSlice,
+)
 from evalcore.util.wording import NOTHING, amount, shortened, told_apart
 
 _WIDTH = 100
@@ -38,6 +51,13 @@ def _text(block: Block) -> str:
             labels = told_apart(found.labels, 14)
             lines = [[label, *map(amount, row)] for label, row in zip(labels, found.counts.tolist(), strict=False)]
             return _table([["True ↓  Predicted →", *labels], *lines], "right")
+        case Targets(judgements):
+            return "\n".join(textwrap.fill(f"Target {one.status}: {one.sentence}", _WIDTH) for one in judgements)
+        case Findings(every):
+            items = (
+                textwrap.fill(one.sentence, _WIDTH, initial_indent="- ", subsequent_indent="  ") for one in every()
+            )
+            return "\n".join(items) or NO_FINDING
         case WeakSlice(found, detail):
             return f"{found.description}\n{textwrap.indent(textwrap.fill(detail, _WIDTH), '   ')}"
         case Folded(_, _, blocks, False):

@@ -1,10 +1,14 @@
 """Who is at the browser: their sign-in where one is set up, else a random key kept in a cookie."""
 
+import json
 import re
 import secrets
 from urllib.parse import parse_qsl, urlencode
 
 import streamlit as st
+from starlette.requests import Request
+from streamlit.web.server.starlette import starlette_websocket
+from streamlit.web.server.starlette.starlette_server_config import USER_COOKIE_NAME
 
 from evalcore import settings
 from evalcore.workspace.access import Visitor
@@ -57,6 +61,19 @@ def visitor() -> Visitor:
     if not st.user.get("is_logged_in"):
         return Visitor.with_key(browser_key(), may_upload=False)
     return Visitor.signed_in(st.user.to_dict())
+
+
+def visitor_of(request: Request) -> Visitor:
+    """For a plain page, which has no Streamlit session. Streamlit has no public call that reads its cookie."""
+    signed = (
+        starlette_websocket._get_signed_cookie_with_chunks(request.cookies, USER_COOKIE_NAME)
+        if uses_sign_in()
+        else None
+    )
+    claims = json.loads(signed or "{}")
+    if claims.get("is_logged_in"):
+        return Visitor.signed_in(claims)
+    return Visitor.with_key(request.cookies.get(COOKIE) or secrets.token_urlsafe(32), may_upload=not uses_sign_in())
 
 
 def keep_key() -> None:

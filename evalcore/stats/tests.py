@@ -86,3 +86,9 @@ def welch_test(value: float, before: Sequence[float], after: Sequence[float]) ->
     variance = sum(part for part, _ in parts)
     degrees = variance**2 / sum(part**2 / free for part, free in parts) if variance else math.inf
     return t_test(value, math.sqrt(variance), degrees, math.inf)
+
+
+def widest(a: Difference, b: Difference) -> Difference:
+    """A difference that must pass two tests."""
+    assert a.low is not None and a.high is not None and b.low is not None and b.high is not None
+    return Difference(a.value, min(a.low, b.low), max(a.high, b.high), max(a.p or 0, b.p or 0))

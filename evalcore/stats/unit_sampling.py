@@ -175,7 +175,8 @@ class UnitSampling(Sampling):
         return max(found.error**2 - from_sampling_rows, as_rows), found.degrees
 
     def paired_variance(self, sample: RowSample, change: Floats) -> tuple[float, float]:
-        return self.influence_variance(sample, change)
+        variance, degrees = self.influence_variance(sample, change)
+        return variance, degrees / 2  # differences have heavier tails, and no skewed interval makes up for them
 
     @cached
     def folds(self, count: int) -> list[Portions]:

@@ -19,7 +19,7 @@ class Binary(Classification):
     """`classes` are the negative and then the positive."""
 
     task = "binary"
-    overview = ("binary_opening", "cards", "confusion_matrix", "class_table")
+    overview = ("binary_opening", "cards", "confusion_matrix")
     positive: ClassVar[int] = 1
     directions = ("false alarm", "miss")
     truth: Ints

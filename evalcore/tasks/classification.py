@@ -10,7 +10,7 @@ from evalcore.data.predictions import Decisions, Predictions
 from evalcore.errors import InputError, UndefinedError
 from evalcore.util.arrays import Array, Bools, Floats, Ints, bincount
 from evalcore.util.cache import cached, cached_property
-from evalcore.util.wording import exact, number, quoted
+from evalcore.util.wording import exact, number
 
 IMBALANCED = 0.75  # the commonest class's share from which accuracy stops leading
 
@@ -39,7 +39,7 @@ class Classification(Predictions):
     def baseline(self) -> tuple[str, Predictions]:
         truth, commonest = np.flatnonzero(self.class_weights), self.class_weights.argmax()
         shares = self.class_weights / self.class_weights.sum()
-        return quoted(self.classes[commonest]), self._constant(truth, self.class_weights[truth], commonest, shares)
+        return self.label(int(commonest)), self._constant(truth, self.class_weights[truth], commonest, shares)
 
     def _constant(self, truth: Array, weights: Floats, answer: Any, shares: Floats) -> Predictions:
         """A model that always gives one answer, on a row for each distinct truth."""

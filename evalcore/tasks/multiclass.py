@@ -16,7 +16,7 @@ from evalcore.util.wording import number, plural, quoted
 
 class Multiclass(ManyClasses):
     task = "multiclass"
-    overview = ("multiclass_opening", "cards", "confusion_matrix", "class_table")
+    overview = ("multiclass_opening", "cards", "confusion_matrix")
     truth: Ints
     predicted: Ints | None
 
@@ -81,7 +81,7 @@ class Multiclass(ManyClasses):
     def nearness(self, decisions: Decisions, row: int) -> str | None:
         if len(top := self.top_scores(decisions, row, len(self.scores))) < 2:
             return None
-        truth, labels = self.classes[self.truth[row]], [label for label, _ in top]
+        truth, labels = self.names[self.truth[row]], [label for label, _ in top]
         said = f"{quoted(labels[0])} leads {quoted(labels[1])} by {number(top[0][1] - top[1][1])}."
         if truth not in labels[1:]:
             return said

@@ -13,7 +13,7 @@ from evalcore.tasks.binary import ManyClasses
 from evalcore.tasks.classification import distance_text, needs_scores
 from evalcore.util.arrays import Array, Bools, Floats, Ints, bincount, combinations_of, ratio
 from evalcore.util.cache import cached, cached_recently
-from evalcore.util.wording import plural, quoted
+from evalcore.util.wording import plural
 
 
 class Multilabel(ManyClasses):
@@ -21,7 +21,7 @@ class Multilabel(ManyClasses):
 
     task = "multilabel"
     truth_holds = "label sets"
-    overview = ("multilabel_opening", "cards", "label_matrices", "class_table")
+    overview = ("multilabel_opening", "cards", "label_matrices")
     directions = ("extra label", "missed label")
     class_noun = "Label"
     is_imbalanced = True
@@ -97,7 +97,7 @@ class Multilabel(ManyClasses):
 
     def nearness(self, decisions: Decisions, row: int) -> str | None:
         calls = [
-            f"{quoted(self.classes[code])} scores {distance_text(float(self.scores[code][row]), threshold)}."
+            f"{self.label(code)} scores {distance_text(float(self.scores[code][row]), threshold)}."
             for code, threshold in decisions.thresholds.items()
             if self.truth[row, code] != decisions.predicted[row, code]
         ]

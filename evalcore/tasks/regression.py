@@ -67,7 +67,10 @@ class Regression(Predictions):
 
     def nearness(self, decisions: Decisions, row: int) -> str:
         errors = absolute_error(self)
-        return f"It is off by {number(errors[row])}, more than on {percent(np.mean(errors < errors[row]))} of rows."
+        return (
+            f"It is off by {number(errors[row])}, more than on {percent(np.mean(errors < errors[row]))} of "
+            f"{self.words.nouns}."
+        )
 
     def as_truth(self, answer: Any, known: Collection[str]) -> Any:
         return answer if isinstance(answer, int | float) else None

@@ -11,6 +11,7 @@ from evalcore.analysis.model import Analysis
 from evalcore.analysis.privacy.audience import Audience, readers
 from evalcore.data.dataset import Dataset
 from evalcore.data.view import View
+from evalcore.present.sections.report import brief_section
 from evalcore.util.cache import cached_property
 
 _GOOGLE = ("https://accounts.google.com", "accounts.google.com")
@@ -124,3 +125,11 @@ class Access:
 
     def analysis(self, view: View) -> Analysis:
         return self.audience.analysis(view)
+
+
+def brief_html(dataset: Dataset, link: Link) -> str:
+    """The page that a link opens."""
+    from evalcore.present.html import page_html  # Jinja is slow to import
+
+    audience = readers(dataset, link.view, with_rows=link.with_rows, columns=link.columns)
+    return page_html(link.title, brief_section(audience, link.note), is_served=True)

@@ -6,6 +6,7 @@ from dataclasses import fields, replace
 from typing import Any
 
 from evalcore.analysis.model import Analysis
+from evalcore.analysis.targets import Target, estimates_for
 from evalcore.data.dataset import Dataset
 from evalcore.data.labels import find_class
 from evalcore.data.profile import profile
@@ -56,11 +57,19 @@ def load(data: Sequence[Any], **options: Any) -> Analysis:
     view = View(
         positive=roles.positive if dataset.model(None).positive is None else None,
         thresholds=_thresholds(dataset, options.get("threshold", {})),
+        targets=tuple(str(Target.parse(text)) for text in several(options.get("target", ()))),
+        nouns=options.get("noun"),
+        names=tuple(
+            (find_class(str(old), dataset.model(None).classes), new)
+            for old, new in dict(options.get("name", {})).items()
+        ),
         where=several(options.get("where", ())),
         **{name: options[name] for name in _VIEW_OPTIONS & options.keys()},
     )
     analysis = Analysis(dataset, replace(view, by=view.by and dataset.table[view.by].name))
     check_options(options, [analysis.changed(model=name) for name in dataset.models])
+    for text in view.targets:
+        estimates_for(analysis, Target.parse(text))  # refuses an unknown metric or column
     return analysis
 
 

@@ -28,6 +28,9 @@ _FORMAT_2 = (
     "ALTER TABLE links DROP files",
     """UPDATE links SET terms =
         json_set(terms, '$.with_rows', json(iif(json_type(terms, '$.columns') = 'array', 'true', 'false')))""",
+    # A link's brief, compressed, and the version of evalcore that wrote it.
+    "ALTER TABLE links ADD brief BLOB",
+    "ALTER TABLE links ADD brief_version TEXT",
     # What was saved left out the rows without an answer, and goes on doing so.
     "UPDATE evaluations SET roles = json_set(roles, '$.unanswered', 'skip')",
     "UPDATE links SET roles = json_set(roles, '$.unanswered', 'skip')",

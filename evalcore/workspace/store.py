@@ -1,5 +1,6 @@
 """Everything that reads or changes saved data. `_permit` is the one place that decides who may."""
 
+import gzip
 import json
 import secrets
 import sqlite3
@@ -20,7 +21,8 @@ from evalcore.data.view import View
 from evalcore.errors import InputError
 from evalcore.reading.assemble import assemble
 from evalcore.util.wording import file_size
-from evalcore.workspace.access import Access, DeniedError, Link, SignInError, Visitor
+from evalcore.version import __version__
+from evalcore.workspace.access import Access, DeniedError, Link, SignInError, Visitor, brief_html
 from evalcore.workspace.cache import Cache, Loaded
 from evalcore.workspace.database import Database, StorageError, storage_errors
 from evalcore.workspace.files import Files
@@ -32,6 +34,7 @@ _CHANGED_MEANWHILE = "This evaluation's files were changed in another tab. Reloa
 _DEAD_LINK = "This link has expired, was revoked or is incomplete. Ask its owner for a new one."
 
 
+_LINK_FIELDS = "token, evaluation, links.roles, terms, links.created, is_revoked, links.file_ids"
 _UNUSED_FILES = """SELECT id FROM files
     EXCEPT SELECT value FROM evaluations, json_each(file_ids)
     EXCEPT SELECT value FROM links, json_each(file_ids) WHERE NOT is_revoked"""
@@ -83,7 +86,8 @@ class Store:
                 raise DeniedError(_PRIVATE)
             return _Permit(found["id"], found["title"], found["roles"], tuple(json.loads(found["file_ids"])), None)
         found = db.execute(
-            "SELECT links.* FROM links JOIN evaluations ON id = evaluation WHERE token = ? AND evaluations.created > ?",
+            f"SELECT {_LINK_FIELDS} FROM links JOIN evaluations ON id = evaluation "
+            "WHERE token = ? AND evaluations.created > ?",
             (token, _oldest_kept()),
         ).fetchone()
         if found is None or (link := _link(found)).is_revoked or link.is_expired:
@@ -245,19 +249,37 @@ class Store:
         audience = readers(dataset, link.view, with_rows=link.with_rows, columns=link.columns)
         audience.check()
         link = replace(link, columns=audience.terms.columns, token=secrets.token_urlsafe(24), created=time.time())
+        brief = _compressed_brief(dataset, link)
         with self._changing(visitor, id) as (db, permit):
+            _check_quotas(db, visitor, len(brief))
             values = (link.token, id, permit.roles, link.terms, link.created, json.dumps(permit.file_ids))
-            db.execute("INSERT INTO links VALUES (?, ?, ?, ?, ?, 0, ?)", values)
+            db.execute("INSERT INTO links VALUES (?, ?, ?, ?, ?, 0, ?, ?, ?)", (*values, brief, __version__))
         return link
+
+    def brief(self, visitor: Visitor, token: str) -> bytes:
+        """The link's page, gzipped. It is written once for each version of evalcore, so that no reader waits."""
+        with self._database.reading() as db:
+            self._permit(db, visitor, None, token)
+            query = "SELECT brief FROM links WHERE token = ? AND brief_version = ?"
+            if stored := db.execute(query, (token, __version__)).fetchone():
+                return bytes(stored[0])
+        opened = self.open(visitor, None, token)
+        assert opened.link is not None
+        brief = _compressed_brief(opened.dataset, opened.link)
+        with suppress(StorageError), self._database.writing(patience=0.05) as db:
+            query = "UPDATE links SET brief = ?, brief_version = ? WHERE token = ? AND NOT is_revoked"
+            db.execute(query, (brief, __version__, token))
+        return brief
 
     def links(self, visitor: Visitor, id: str) -> list[Link]:
         with self._database.reading() as db:
             self._permit(db, visitor, id)
-            return list(map(_link, db.execute("SELECT * FROM links WHERE evaluation = ? ORDER BY created DESC", (id,))))
+            query = f"SELECT {_LINK_FIELDS} FROM links WHERE evaluation = ? ORDER BY created DESC"
+            return list(map(_link, db.execute(query, (id,))))
 
     def revoke(self, visitor: Visitor, id: str, token: str) -> None:
         with self._swept_after(), self._changing(visitor, id, may_use_reserve=True) as (db, _):
-            db.execute("UPDATE links SET is_revoked = 1 WHERE evaluation = ? AND token = ?", (id, token))
+            db.execute("UPDATE links SET is_revoked = 1, brief = NULL WHERE evaluation = ? AND token = ?", (id, token))
 
     def reviews(self, visitor: Visitor, id: str) -> dict[int, Review]:
         with self._database.reading() as db:
@@ -282,6 +304,10 @@ class Store:
             return str(db.execute("SELECT value FROM secrets WHERE name = 'cookie'").fetchone()[0])
 
 
+def _compressed_brief(dataset: Dataset, link: Link) -> bytes:
+    return gzip.compress(brief_html(dataset, link).encode(), 6)
+
+
 def _link(row: sqlite3.Row) -> Link:
     return Link.from_terms(row["terms"], row["token"], row["created"], bool(row["is_revoked"]))
 
@@ -291,7 +317,8 @@ def _oldest_kept() -> float:
 
 
 def _check_quotas(db: sqlite3.Connection, visitor: Visitor, size: int) -> None:
-    query = "SELECT TOTAL(bytes * (owner = ?)), TOTAL(bytes) FROM files JOIN evaluations ON evaluation = evaluations.id"
+    query = """SELECT TOTAL(bytes * (owner = ?)), TOTAL(bytes) FROM evaluations JOIN (
+        SELECT evaluation, bytes FROM files UNION ALL SELECT evaluation, length(brief) FROM links) ON evaluation = id"""
     own, everyones = db.execute(query, (visitor.owner,)).fetchone()
     if 0 < (quota := settings.OWNER_QUOTA_BYTES.value) < own + size:
         raise InputError(

@@ -8,7 +8,7 @@ from evalcore.reading.formats.source import Source
 from evalcore.ui.components import text
 from evalcore.ui.forms import reading_form
 from evalcore.ui.shell import frame
-from evalcore.ui.state import uploads
+from evalcore.ui.state import session, uploads
 from evalcore.workspace.draft import Draft
 
 CELLS = {
@@ -62,4 +62,6 @@ for example in EXAMPLES:
             draft = Draft(example.file, [Source.from_path(example.path, example.title)], example.roles)
             if (place := uploads.try_unasked(draft)) is None:
                 raise InputError(str(draft.problem))
-            frame.open_page(frame.OVERVIEW, place)
+            session.go(place)
+            session.change(nouns=example.view.nouns, names=example.view.names)
+            frame.open_page(frame.OVERVIEW)

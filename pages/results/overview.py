@@ -5,11 +5,11 @@ from functools import partial
 import streamlit as st
 
 from evalcore.options import AVERAGES
-from evalcore.present.blocks import Folded, Matrix
+from evalcore.present.blocks import Findings, Folded, Matrix
 from evalcore.present.sections.overview import overview
-from evalcore.ui.components import text, widgets
+from evalcore.ui.components import widgets
 from evalcore.ui.forms import objective_form
-from evalcore.ui.panels import matrix_panel
+from evalcore.ui.panels import findings_panel, matrix_panel
 from evalcore.ui.panels.drawing import draw
 from evalcore.ui.shell import frame, header
 from evalcore.ui.state import binding
@@ -42,9 +42,7 @@ def with_settings(folded: Folded) -> None:
 
 
 with st.spinner("Working…"):
-    answer, *rest = overview(analysis)
-draw([answer])
-if not opened.is_owner and len(opened.dataset.models) > 1:
-    text.plain(opened.audience.comparison(analysis.view).verdicts[0].sentence)
-draw(rest, {Folded: with_settings, Matrix: partial(matrix_panel.show, opened, analysis)})
+    section = overview(analysis)
+with findings_panel.drawn_last(opened, analysis) as findings:
+    draw(section, {Findings: findings, Folded: with_settings, Matrix: partial(matrix_panel.show, opened, analysis)})
 frame.finish(frame.OVERVIEW, opened)

@@ -1,6 +1,7 @@
 """Sending the result on: a link, or a file."""
 
 from dataclasses import replace
+from typing import Any
 
 import streamlit as st
 
@@ -24,40 +25,29 @@ if sharing.is_local_only():
         "evalcore on a server, as docs/deployment.md describes.",
         "warning",
     )
-with st.grid(2, min_column_width=280):
-    title = (
-        st.text_input(
-            "Title", opened.title, max_chars=200, key=f"title.{opened.id}.share", persist_state="session"
-        ).strip()
-        or opened.title
-    )
+left, right = st.columns([3, 2], gap="medium")
+with left:
+    kept: dict[str, Any] = {"persist_state": "session"}
+    title = st.text_input("Title", opened.title, max_chars=200, key=f"title.{opened.id}.share", **kept).strip()
+    hint = "What should they take from it?"
     note = st.text_area(
-        "Note for the reader",
-        max_chars=2_000,
-        height=68,
-        placeholder="What should they take from it?",
-        key=f"note.{opened.id}",
-        persist_state="session",
-    ).strip()
+        "Note for the reader", max_chars=2_000, height=68, placeholder=hint, key=f"note.{opened.id}", **kept
+    )
+    title, note, columns = title or opened.title, note.strip(), sharing.columns_to_share(analysis)
+    view = analysis.view if analysis.view.by in columns else replace(analysis.view, by=None, bins=None)
+    with st.container(border=True):
+        st.header("A link", anchor=False)
+        link = sharing.new_link(opened, view, title, note, columns)
+    sharing.links(opened)
+    with st.container(border=True):
+        st.header("A report", anchor=False)
+        st.write("One HTML file with the summary, charts and live slider. It opens with no server or network.")
+        with_rows = st.toggle("Include the worst rows")
 
-columns = sharing.columns_to_share(analysis)
-view = analysis.view if analysis.view.by in columns else replace(analysis.view, by=None, bins=None)
-link, report = st.columns(2, border=True)
-with link:
-    st.header("A link", anchor=False)
-    sharing.new_link(opened, view, title, note, columns)
-with report:
-    st.header("A report", anchor=False)
-    st.write(
-        "One HTML file with the summary, charts and live slider. It opens with no server or network, and prints well."
-    )
-    with_rows = st.toggle("Include the worst rows")
-    widgets.download(
-        "Download the report",
-        lambda: page_html(
-            title, report_section(readers(opened.dataset, view, with_rows=with_rows, columns=columns), note)
-        ),
-        "report.html",
-        key="report",
-    )
-sharing.links(opened)
+        def report() -> str:
+            audience = readers(opened.dataset, view, with_rows=with_rows, columns=columns)
+            return page_html(title, report_section(audience, note))
+
+        widgets.download("Download the report", report, "report.html", key="report")
+with right:
+    sharing.preview(opened, link)

@@ -7,7 +7,7 @@ import streamlit as st
 from evalcore.data.predictions import Predictions
 from evalcore.present.cards import top_k_cards
 from evalcore.present.sections.thresholds import abstaining, calibration, gains
-from evalcore.ui.components import text, widgets
+from evalcore.ui.components import browser, text, widgets
 from evalcore.ui.forms import objective_form
 from evalcore.ui.panels import slider_panel
 from evalcore.ui.panels.drawing import draw, fold
@@ -57,9 +57,9 @@ else:
             text.soft("This threshold now holds on every page.")
     elif binary.rule.is_at_best_f1:
         text.soft("The scores are not probabilities, so the threshold starts where F1 is best.")
-    widgets.on_demand(
-        "Find the best threshold for your costs or objective", lambda: objective_form.show(binary), key="objective"
-    )
+    st.header("Find the best threshold for your costs or objective", anchor=False)
+    with st.spinner("Searching…"):
+        objective_form.show(binary)
     fold("Gains: how much the top scores catch", lambda: gains(binary), "gains")
 
 all_classes = binary if original.positive is not None or original.thresholded() else analysis.changed(positive=None)
@@ -77,4 +77,6 @@ if (answering := all_classes.rows.answering()) is not None:
     )
 if "ece" in all_classes.catalogue:
     fold("Calibration: can the probabilities be believed?", lambda: calibration(all_classes), "calibration")
+    if st.session_state.get("calibration"):
+        browser.reveal("calibration", ".js-plotly-plot", "opened")
 frame.finish(frame.THRESHOLD, opened)

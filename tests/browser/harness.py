@@ -187,10 +187,11 @@ def hold_slider(page, share):
     page.mouse.move(box["x"] + box["width"] * share, box["y"] + box["height"] / 2, steps=8)
 
 
-def create_link(page):
+def create_link(page, to="overview"):
+    """The new link's brief, or else one of its pages in the dashboard."""
     go_to(page, "Share")
     press(page, "Create a link")
-    return page.get_by_label("Text to copy").first.input_value()
+    return page.get_by_label("Text to copy").first.input_value().replace("/brief?", f"/{to}?")
 
 
 def record_traffic(page):
@@ -199,6 +200,13 @@ def record_traffic(page):
     page.on("request", lambda request: addresses.append(request.url))
     page.on("websocket", lambda socket: socket.on("framereceived", lambda frame: received.extend(frame)))
     return addresses, received
+
+
+def brief_cards(page):
+    return {
+        tile.locator("h3").inner_text(): tile.locator("b").inner_text()
+        for tile in page.locator("main > .tiles .tile").all()
+    }
 
 
 def main_text(page):

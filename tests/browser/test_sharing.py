@@ -134,7 +134,10 @@ def test_text_that_looks_like_markup_stays_text(server, new_page, tmp_path):
     assert "![x](bait) <b>bold.csv" in h.main_text(page)
     page.goto((tmp_path / "report.html").as_uri())
     expect(page.locator(".main-svg").first).to_be_visible()
-    assert page.locator("a, img").count() == 0
+    assert page.locator("a:not([href^='#']), img").count() == 0
+    page.goto(link.replace("overview", "brief"))
+    assert f"{image} {tag} =1+1" in page.inner_text("main")
+    assert page.locator("a[href*=bait], img").count() == 0
     assert not any(address.endswith("bait") for address in addresses)
 
 

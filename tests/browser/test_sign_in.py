@@ -67,14 +67,18 @@ def test_sign_in_guards_uploads_and_chosen_links(server, new_page, tmp_path):
     assert h.cards(anyone) == numbers
 
     colleague = new_page()
-    sign_in(colleague, restricted, "colleague")
+    brief = restricted.replace("overview", "brief")
+    sign_in(colleague, brief, "colleague")
     expect(colleague.locator("[data-testid=stMetric]")).to_have_count(len(numbers))
+    colleague.goto(brief)
+    assert h.brief_cards(colleague) == numbers
     h.visit(colleague, own_address)
     assert "private" in h.main_text(colleague)
 
     outsider = new_page()
     sign_in(outsider, restricted, "outsider")
     expect(outsider.get_by_text("allowed address")).to_be_visible()
+    assert outsider.request.get(brief, max_redirects=0).status == 307
     h.visit(outsider, server.url)
     assert "may not upload" in h.main_text(outsider)
 

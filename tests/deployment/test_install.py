@@ -38,6 +38,8 @@ def assert_app_is_whole(page, url):
     h.go_to(page, "Threshold")
     page.get_by_role("slider").wait_for()
     assert page.locator(".stApp").evaluate("app => getComputedStyle(app).color") == "rgb(29, 35, 43)"
+    page.goto(h.create_link(page, "brief"))
+    page.get_by_role("slider").wait_for()
 
 
 @pytest.mark.parametrize("package", [wheel, git_url])

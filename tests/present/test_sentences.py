@@ -14,12 +14,12 @@ from evalcore.present.sections.slices import largest_gap
 from evalcore.present.sections.thresholds import calibration, optimum_headline
 from evalcore.util import wording
 from tests import simulated
-from tests.analyses import analyse, sentences
+from tests.analyses import analyse, sentences, warnings
 
 
 def opening(analysis):
     section = overview(analysis)
-    return SimpleNamespace(answer=sentences(section, "answer")[0], warnings=sentences(section, "warning"))
+    return SimpleNamespace(answer=sentences(section, "answer")[0], warnings=warnings(analysis))
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,8 @@ def test_99_percent_accuracy_on_a_rare_class_is_not_success():
     evaluation = analyse(truth=[1] * 10 + [0] * 990, prediction=[0] * 1000)
     said = opening(evaluation)
     assert "finds none" in said.answer
-    assert "99.0% is no better than always guessing" in said.warnings[0]
+    assert "never finds" in said.warnings[0]
+    assert "99.0% is no better than always guessing" in said.warnings[1]
     assert "too few to judge" in said.warnings[-1]
     assert evaluation.rows.leading_metrics()[:2] == ["precision", "recall"]
     assert (card(evaluation, "precision").value, card(evaluation, "precision").plain[:9]) == ("–", "Undefined")
@@ -67,7 +68,7 @@ def test_a_regression_worse_than_the_mean_says_so():
     truth = np.linspace(0.5, 10, 50)
     said = opening(analyse(truth=truth, prediction=truth + 15))
     assert "runs high" in said.answer
-    assert "no better than always guessing the mean" in said.warnings[0]
+    assert "no better than always guessing the mean" in said.warnings[-1]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from sklearn import metrics
 
 import evalcore
 from evalcore.errors import AmbiguousError, InputError
-from tests.analyses import sentences
+from tests.analyses import warnings
 from tests.reading.reader_kit import ANIMALS, GUESS, IDS, PICK, K, P, Y, read, source, words
 
 
@@ -30,7 +30,7 @@ def test_a_blank_answer_is_wrong_and_has_its_own_column():
         metrics.f1_score(ANIMALS[K], filled, labels=ANIMALS, average="macro")
     )
     without = answers(ANIMALS[K], predicted, unanswered="skip").metric("accuracy").value
-    (warning,) = (text for text in sentences(result.section(), "warning") if "no answer" in text)
+    (warning,) = (text for text in warnings(result.analysis) if "no answer" in text)
     assert "12 of 60 rows (20.0%)" in warning
     assert f"{100 * without:.1f}%" in warning
 
@@ -44,7 +44,7 @@ def test_mostly_blank_answers_are_asked_about():
 
 def test_rows_without_a_score_are_named_in_the_opening():
     result = evalcore.evaluate({"actual": Y, "score": with_gaps(P, 6)})
-    assert any("nothing to score on 10 rows" in text for text in sentences(result.section(), "warning"))
+    assert any("nothing to score on 10 rows" in text for text in warnings(result.analysis))
 
 
 def test_a_refusal_leaves_a_binary_task_binary_and_is_no_true_negative():

@@ -14,20 +14,23 @@ from evalcore.analysis.model import Analysis
 from evalcore.analysis.slices import Slices, worse_slices
 from evalcore.analysis.thresholds.objective import objective_of, optimize
 from evalcore.analysis.thresholds.rule import DecisionRule
-from evalcore.analysis.thresholds.sweep import outcome, threshold_flagging
+from evalcore.analysis.thresholds.sweep import outcome, sweep, threshold_flagging
 from evalcore.data.dataset import Dataset
 from evalcore.data.predictions import Predictions
 from evalcore.data.view import View
 from evalcore.errors import AmbiguousError, InputError
 from evalcore.metrics.catalogue import RECALL, find_metric
+from evalcore.metrics.count_metric import CountMetric
 from evalcore.metrics.metric import Metric
 from evalcore.stats.estimate import Difference, Estimate
 from evalcore.stats.summary import Pairing, Summary
-from evalcore.stats.tests import holm, welch_test
-from evalcore.util.arrays import Bools
+from evalcore.stats.tests import holm, t_test, welch_test, widest
+from evalcore.util.arrays import Z95, Bools
 from evalcore.util.cache import cached, cached_property, cached_recently
+from evalcore.util.wording import amount, number, plural
 
 MOST_COMPARED = 10
+_DEGREES_OF_A_SEARCH = 18  # each threshold's luck is judged from ten parts of the rows
 TUNED = "a threshold was chosen on these same rows, which would make chance look like a difference"
 
 
@@ -198,16 +201,25 @@ class ModelComparison:
         found = _difference(self.pairing(name), metric, self.view.average)
         if metric.uses_threshold and (self._rules[name].is_tuned or self._rules[self.baseline].is_tuned):
             return Difference(found.value, reason=found.reason or TUNED)
-        if self.rows.copies is None or found.value is None or found.low is None or found.high is None:
+        if found.value is None or found.high is None:
             return found
-        before, after = (self._by_seed(side, metric) for side in (self.baseline, name))
-        if min(len(before), len(after)) < 2:
-            return found
-        luck = welch_test(found.value, before, after)  # a difference must also outlast the luck of training
-        assert luck.low is not None and luck.high is not None
-        return Difference(
-            found.value, min(found.low, luck.low), max(found.high, luck.high), max(found.p or 0, luck.p or 0)
-        )
+        if luck := math.hypot(*(self._luck_of_the_search(side, metric) for side in (self.baseline, name))):
+            luck *= math.sqrt(2) if self.view.footing == "recall" else 1  # the recall to match is as uncertain
+            error = math.hypot((found.high - found.value) / Z95, luck)
+            found = widest(found, t_test(found.value, error, _DEGREES_OF_A_SEARCH, math.inf))
+        if self.rows.copies is not None:  # a difference must also outlast the luck of training
+            before, after = (self._by_seed(side, metric) for side in (self.baseline, name))
+            if min(len(before), len(after)) > 1:
+                found = widest(found, welch_test(found.value or 0, before, after))
+        return found
+
+    def _luck_of_the_search(self, name: str, metric: Metric) -> float:
+        """How much the metric would vary, had other rows chosen the model's threshold."""
+        search, summary = self._rules[name].search, self.summaries[name]
+        if search is None or not isinstance(metric, CountMetric) or summary.rows.positive is None:
+            return 0.0
+        values = metric.at_thresholds(sweep(summary.rows, search.other_choices).counts, summary)
+        return float(np.nan_to_num(values).std())
 
     def _by_seed(self, name: str, metric: Metric) -> list[float]:
         groups = split_rows(self.shared_rows[name], self.dataset.roles.runs[0], "values")
@@ -234,7 +246,14 @@ class ModelComparison:
         """One for each challenger, the best first."""
         key = self.deciding_metric.key
         found = [
-            judge(name, self.baseline, self.rows.size, key, partial(self.contest, name), self.catalogue)
+            judge(
+                name,
+                self.baseline,
+                self.rows.words.count(self.rows.size),
+                key,
+                partial(self.contest, name),
+                self.catalogue,
+            )
             for name in self.challengers
         ]
         return sorted(found, key=lambda verdict: (verdict.outcome != "better", -self.contest(verdict.model, key).gain))
@@ -306,3 +325,19 @@ def _size_of_union(models: list[Predictions]) -> int:
     for rows in models:
         counts[slice(None) if rows.positions is None else rows.positions] = 1 if rows.counts is None else rows.counts
     return round(counts.sum())
+
+
+def difference_in_counts(comparison: ModelComparison, name: str) -> str:
+    """What a challenger's lead or lag comes to, as a sentence about it."""
+    rows, sides = comparison.rows, (name, comparison.baseline)
+    if not rows.classes:
+        ours, theirs = (number(comparison.estimate(side, "mae").value) for side in sides)
+        return f"It is off by {ours} on average, against {theirs}."
+    new, old = (comparison.summaries[side].counts for side in sides)
+    if rows.positive is None:
+        wrong = rows.words.count(float(new.total - new.exact))
+        return f"It is wrong on {wrong}, against {amount(float(old.total - old.exact))}."
+    return (
+        f"It finds {rows.words.count(new.tp[1], rows.label(1))} against {amount(old.tp[1])}, with "
+        f"{plural(new.fp[1], 'false alarm')} against {amount(old.fp[1])}."
+    )

@@ -6,7 +6,7 @@ from typing import Literal
 
 from evalcore.metrics.metric import Metric
 from evalcore.stats.estimate import Difference
-from evalcore.util.wording import mid_sentence, plural
+from evalcore.util.wording import mid_sentence
 
 Outcome = Literal["better", "worse", "trade-off", "unclear", "untested"]
 
@@ -56,9 +56,9 @@ class Verdict:
 
 
 def judge(
-    model: str, baseline: str, size: int, key: str, contest: Callable[[str], Contest], keys: Collection[str]
+    model: str, baseline: str, size: str, key: str, contest: Callable[[str], Contest], keys: Collection[str]
 ) -> Verdict:
-    """`contest` gives the result on any of the metrics in `keys`."""
+    """`contest` gives the result on any of the metrics in `keys`. `size` words the number of rows."""
     main = contest(key)
     other = contest(_COUNTERPARTS[key]) if key in _COUNTERPARTS else None
     evidence = f"{main}, with {other}" if other else str(main)
@@ -66,7 +66,7 @@ def judge(
         why = "" if main.difference.value is None else f", but {main.difference.reason}"
         return Verdict(model, "untested", f"No verdict on {model} against {baseline}: {evidence}{why}.")
     if not main.sign:
-        said = f"No clear difference between {model} and {baseline} on these {plural(size, 'row')}: {evidence}."
+        said = f"No clear difference between {model} and {baseline} on these {size}: {evidence}."
         if main.difference.p < 0.05 and not main.difference.is_significant:
             said += " With this many models, chance could give that."
         return Verdict(model, "unclear", said)

@@ -55,12 +55,12 @@ def confusion(summary: Summary, shown: list[int]) -> Confusion:
         place[list(codes)] = number
     truth, predicted = cells.answers
     counts = bincount(place[truth] * size + place[predicted], cells.sample_weight, size * size).reshape(size, size)
-    labels = [rows.answers[codes[0]] if len(codes) == 1 else f"({len(codes):,} other)" for codes in members]
+    labels = [rows.names[codes[0]] if len(codes) == 1 else f"({len(codes):,} other)" for codes in members]
     return Confusion(labels, members, counts[: size - len(others)], len(others))
 
 
 def label_confusion(summary: Summary, code: int) -> Confusion:
-    label, c = summary.rows.classes[code], summary.counts.of_class(code)
+    label, c = summary.rows.names[code], summary.counts.of_class(code)
     return Confusion([f"not {label}", label], [(0,), (1,)], np.array([[c.tn, c.fp], [c.fn, c.tp]]))
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from evalcore.data.predictions import Predictions
 from evalcore.tasks.regression import residual
-from evalcore.util.arrays import Floats, Ints, roundest, spaced
+from evalcore.util.arrays import Floats, Ints, roundest, significant, spaced
 from evalcore.util.cache import cached, cached_recently
 
 
@@ -110,3 +110,11 @@ def _coarse(means: Floats, values: Floats) -> Floats:
     deviation = float(values.std())
     step = roundest(deviation / 20, deviation / 15, deviation / 10)
     return np.round(means / step) * step if step else means
+
+
+@cached
+def large_error(rows: Predictions) -> float:
+    """The size that a tenth of the errors pass, to two digits."""
+    some = spaced(len(rows), 200_000)
+    weights = None if rows.sample_weight is None else rows.sample_weight[some] + 1e-300
+    return significant(float(np.quantile(np.abs(residual(rows)[some]), 0.9, method="inverted_cdf", weights=weights)), 2)

@@ -9,7 +9,7 @@ import numpy as np
 from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.privacy.personal import may_identify
-from evalcore.analysis.privacy.shared import RowlessAnalysis, RowlessComparison, SharedAnalysis, Terms
+from evalcore.analysis.privacy.shared import RowlessAnalysis, SharedAnalysis, Terms, comparison_of
 from evalcore.analysis.slices.population import SMALLEST_GROUP
 from evalcore.analysis.thresholds.sweep import cost_columns
 from evalcore.data.conditions import MISSING, ORDERINGS, Condition
@@ -44,7 +44,7 @@ class Audience:
         return Analysis(self.dataset, view)
 
     def comparison(self, view: View) -> ModelComparison:
-        return ModelComparison(self.analysis(view))
+        return comparison_of(self.analysis(view))
 
 
 class Readers(Audience):
@@ -69,6 +69,7 @@ class Readers(Audience):
         # An objective could name a cost column that is not shared.
         searched = tuple(e for e in view.searched if self.shows_rows and self._may_search(view, e)) or owners.searched
         view = replace(view, where=(*owners.where, *own), part=owners.part, searched=searched)
+        view = replace(view, targets=owners.targets, nouns=owners.nouns, names=owners.names)
         costs = ((view.cost_fp, owners.cost_fp), (view.cost_fn, owners.cost_fn))
         if any(isinstance(cost, str) and cost not in (*columns, known) for cost, known in costs):
             view = replace(view, cost_fp=owners.cost_fp, cost_fn=owners.cost_fn)
@@ -143,9 +144,6 @@ class RowlessReaders(Readers):
 
     def analysis(self, view: View) -> RowlessAnalysis:
         return RowlessAnalysis(self.dataset, self.allowed(view), self.terms)
-
-    def comparison(self, view: View) -> ModelComparison:
-        return RowlessComparison(self.analysis(view))
 
 
 @cached

@@ -116,10 +116,6 @@ class RowlessAnalysis(SharedAnalysis):
             return exact
         return optimize(self.rows, exact.objective, self.allowed_thresholds(), self.validation())
 
-    def histogram_edges(self, grid: Floats) -> Floats:
-        edges = np.unique(nearest(grid, super().histogram_edges(grid)))[::-1]
-        return edges if len(edges) > 1 else grid[[0, -1]]
-
     def reliability(self, rows: Predictions) -> Reliability:
         rows.claims()  # fails where there is nothing to draw
         grid = self.grid(rows.answering() or rows)
@@ -182,3 +178,8 @@ def _rounded(weakness: Weakness) -> Weakness:
     names = () if weakness.bias is None else ("rate", "low", "high", "rate_elsewhere", "excess", "bias")
     rounded: dict[str, Any] = {name: significant(getattr(weakness, name)) for name in names}
     return replace(weakness, **rounded)
+
+
+def comparison_of(analysis: Analysis) -> ModelComparison:
+    """The comparison that whoever has this analysis may see."""
+    return RowlessComparison(analysis) if isinstance(analysis, RowlessAnalysis) else ModelComparison(analysis)

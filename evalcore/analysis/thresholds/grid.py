@@ -1,4 +1,4 @@
-"""The thresholds that sliders, curves and histograms show."""
+"""The thresholds that sliders and curves show."""
 
 import numpy as np
 
@@ -47,18 +47,3 @@ def gains_threshold(rows: Predictions) -> float:
     counts = sweep(rows, grid).counts
     share = 0.05 if counts.actual[0] < 0.05 * counts.flagged[-1] else 0.2
     return float(grid[1 + np.abs(counts.flagged[1:] / counts.flagged[-1] - share).argmin()])
-
-
-def histogram_edges(rows: Predictions, bins: int = 40) -> Floats:
-    """Falling edges of equal width. Far outliers are left to the end bins."""
-    ends = [side.scores[[len(side) // 200, -1 - len(side) // 200]] for side in sides(rows) if len(side)]
-    low, high = float(np.min(ends)), float(np.max(ends))
-    if rows.are_probabilities and high - low > 0.3:
-        low, high = 0, 1
-    room = (high - low) / 20 or abs(high) / 20 or 1.0
-    bins = bins if len(rows) >= 400 else bins // 2
-    if (low, high) == (0, 1):
-        return np.arange(bins, -1, -1) / bins
-    return np.linspace(
-        roundest(high, high, high + room) if high > low else high + room, roundest(low - room, low, low), bins + 1
-    )

@@ -1,6 +1,8 @@
 """The best threshold for a stated objective."""
 
+import operator
 from dataclasses import dataclass, fields, replace
+from functools import reduce
 
 import numpy as np
 
@@ -19,7 +21,7 @@ from evalcore.metrics.catalogue import PRECISION, RECALL, f_score
 from evalcore.metrics.count_metric import CountMetric
 from evalcore.stats.ranking import sides
 from evalcore.stats.sampling import sampling
-from evalcore.util.arrays import Floats, Ints
+from evalcore.util.arrays import Floats, Ints, spaced
 from evalcore.util.cache import cached_property, cached_recently
 
 FOLDS = 5
@@ -164,6 +166,18 @@ class Optimum:
         if self.validation is not None:
             return self.outcome
         return self._restated(_picked(self._by_fold)) if self._by_fold else None
+
+    @cached_property
+    def other_choices(self) -> Floats:
+        """Falling thresholds that other samples might have chosen: those of random halves, which vary as much."""
+        rows, columns = self.validation or self.rows, cost_columns(self.objective)
+        thresholds = np.unique(self.options.thresholds[spaced(len(self.options.thresholds), 2_000)])[::-1]
+        tenths = [with_row_costs(sweep(rows, thresholds, p), rows, columns, p) for p in sampling(rows).folds(10)]
+        whole, rng = with_row_costs(sweep(rows, thresholds), rows, columns), np.random.default_rng(0)
+        cap = self.objective.max_flagged
+        objective = replace(self.objective, max_flagged=None if cap is None else cap * rows.size / self.rows.size / 2)
+        halves = (reduce(operator.sub, (tenths[n] for n in rng.permutation(10)[:5]), whole) for _ in range(40))
+        return -np.sort(-thresholds[[_best(self._restated(half), objective) for half in halves]])
 
     @cached_property
     def cross_fit(self) -> CrossFit | None:

@@ -22,6 +22,7 @@ class DecisionRule:
     cross_fits: tuple[tuple[int, CrossFit], ...] = ()
     is_tuned: bool = False
     is_at_best_f1: bool = False
+    search: Optimum | None = None  # the last one that gave a threshold
 
     def apply(self, rows: Predictions) -> Summary:
         return _decide(rows, self.thresholds, self.cross_fits)
@@ -29,7 +30,7 @@ class DecisionRule:
     def with_searched(self, code: int, optimum: Optimum, threshold: float | None = None) -> "DecisionRule":
         """With one class's threshold from a search, fitted on other rows wherever there are enough."""
         thresholds = dict(self.thresholds) | {code: optimum.threshold if threshold is None else threshold}
-        rule = replace(self, thresholds=tuple(sorted(thresholds.items())))
+        rule = replace(self, thresholds=tuple(sorted(thresholds.items())), search=optimum)
         if optimum.validation is not None:
             return rule
         if optimum.cross_fit is None:

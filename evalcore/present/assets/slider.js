@@ -1,8 +1,10 @@
 // The threshold slider. Every number and sentence comes ready-made in `data`; this only looks them up and draws.
 
 const SVG = "http://www.w3.org/2000/svg";
-const PLOT = { width: 250, height: 205, left: 46, right: 16, top: 12, bottom: 38 };
+const PLOT = { width: 250, height: 205, left: 46, right: 20, top: 12, bottom: 38 };
 const KEY_PAUSE_MS = 300;
+const SHARES = ["0%", "50%", "100%"];
+const KEPT_STYLES = ["fill", "stroke", "stroke-width", "stroke-dasharray", "opacity", "font-size"];
 
 function add(parent, tag, attributes = {}, text = "") {
   const isDrawn = tag === "svg" || parent.namespaceURI === SVG;
@@ -16,34 +18,77 @@ const across = (share) => PLOT.left + share * (PLOT.width - PLOT.left - PLOT.rig
 const up = (share) => PLOT.top + (1 - share) * (PLOT.height - PLOT.top - PLOT.bottom);
 
 function drawAxes(svg, plot) {
-  const share = (place, ticks) => place / (ticks.length - 1);
-  (plot.yTicks ?? []).forEach((text, place, ticks) => {
-    const y = up(share(place, ticks));
-    add(svg, "line", { class: "grid", x1: across(0), x2: across(1), y1: y, y2: y });
-    add(svg, "text", { x: across(0) - 5, y: y + 4, "text-anchor": "end" }, text);
-  });
-  plot.xTicks.forEach((text, place, ticks) => {
-    add(svg, "text", { x: across(share(place, ticks)), y: up(0) + 16, "text-anchor": "middle" }, text);
+  SHARES.forEach((text, place) => {
+    add(svg, "line", { class: "grid", x1: across(0), x2: across(1), y1: up(place / 2), y2: up(place / 2) });
+    add(svg, "text", { x: across(0) - 5, y: up(place / 2) + 4, "text-anchor": "end" }, text);
+    add(svg, "text", { x: across(place / 2), y: up(0) + 16, "text-anchor": "middle" }, text);
   });
   add(svg, "text", { x: across(0.5), y: PLOT.height - 6, "text-anchor": "middle" }, plot.x);
-  if (plot.y) add(svg, "text", { transform: `translate(11 ${up(0.5)}) rotate(-90)`, "text-anchor": "middle" }, plot.y);
+  add(svg, "text", { transform: `translate(11 ${up(0.5)}) rotate(-90)`, "text-anchor": "middle" }, plot.y);
+}
+
+// A drawing as a file of its own, with its styles written into it, dark on white.
+function standalone(svg) {
+  svg.classList.add("paper");
+  const copy = svg.cloneNode(true);
+  const copies = copy.querySelectorAll("*");
+  svg.querySelectorAll("*").forEach((node, place) => {
+    for (const name of KEPT_STYLES) copies[place].setAttribute(name, getComputedStyle(node).getPropertyValue(name));
+  });
+  svg.classList.remove("paper");
+  const { width, height } = svg.viewBox.baseVal;
+  for (const [name, value] of Object.entries({ width, height, "font-family": "Helvetica, Arial, sans-serif" })) copy.setAttribute(name, value);
+  copy.prepend(add(copy, "rect", { width, height, fill: "white" }));
+  return new XMLSerializer().serializeToString(copy);
 }
 
 // Each of these draws its part once and returns a function that moves it to a row of a table.
-
-function drawHistogram(svg, plot) {
-  const { edges, heights } = plot.bars;
-  [1, 0].forEach((side) => {
-    // Positives rise from the middle line and negatives hang from it, so that neither hides the other.
-    const level = (height) => up(0.5 + (side ? 0.5 : -0.5) * height);
-    const tops = heights[side].map((h, bin) => `${across(edges[bin])},${level(h)} ${across(edges[bin + 1])},${level(h)}`);
-    const points = `${across(0)},${level(0)} ${tops.join(" ")} ${across(1)},${level(0)}`;
-    add(svg, "polygon", { points, class: side ? "positives" : "negatives" });
-    const place = `translate(${across(0) - 10} ${level(0.6)}) rotate(-90)`;
-    add(svg, "text", { transform: place, "text-anchor": "middle" }, plot.sides[side]);
+function drawTradeOff(parent, data, width) {
+  const [top, floor, strip, steps] = [8, width < 500 ? 150 : 190, 30, data.grid.value.length - 1 || 1];
+  const x = (share) => PLOT.left + share * (width - PLOT.left - PLOT.right);
+  const y = (share) => floor - share * (floor - top);
+  const svg = add(parent, "svg", { class: "trade-off", role: "img", "aria-label": "The metrics and the scores at each threshold" });
+  SHARES.forEach((text, place) => {
+    add(svg, "line", { class: "grid", x1: x(0), x2: x(1), y1: y(place / 2), y2: y(place / 2) });
+    add(svg, "text", { x: x(0) - 5, y: y(place / 2) + 4, "text-anchor": "end" }, text);
   });
-  const marker = add(svg, "line", { class: "cut", y1: up(0), y2: up(1) });
-  return (read) => ["x1", "x2"].forEach((end) => marker.setAttribute(end, across(read(plot.at))));
+  const middle = floor + 10 + strip;
+  data.bars.heights.forEach((heights, side) => {
+    // Positives rise from the middle line and negatives hang from it, so that neither hides the other.
+    const level = (height) => middle + (side ? -strip : strip) * height;
+    const tops = heights.map((h, bin) => `${x(data.bars.edges[bin])},${level(h)} ${x(data.bars.edges[bin + 1])},${level(h)}`);
+    add(svg, "polygon", { points: `${x(0)},${middle} ${tops.join(" ")} ${x(1)},${middle}`, class: side ? "positives" : "negatives" });
+  });
+  add(svg, "text", { x: x(0) - 5, y: middle + 4, "text-anchor": "end" }, "Scores");
+  const bottom = middle + strip;
+  for (const [share, text] of data.ticks) add(svg, "text", { x: x(share), y: bottom + 15, "text-anchor": "middle" }, text);
+  add(svg, "text", { x: width / 2, y: bottom + 31, "text-anchor": "middle" }, "Threshold, stretched where the outcome changes most");
+  const keys = data.lines.map(([label, , colour]) => [label, { fill: colour }]);
+  keys.push([`Truly ${data.classes[1]}`, { class: "positives" }], [`Truly ${data.classes[0]}`, { class: "negatives" }]);
+  let [keyX, keyY] = [x(0), bottom + 52];
+  for (const [place, [label, look]] of keys.entries()) {
+    const [room, isLine] = [34 + 6.3 * label.length, place < data.lines.length];
+    if (keyX + room > width + 14) [keyX, keyY] = [x(0), keyY + 18];
+    add(svg, "rect", { x: keyX, y: keyY - (isLine ? 5.5 : 9), width: 14, height: isLine ? 3 : 10, ...look });
+    add(svg, "text", { x: keyX + 18, y: keyY }, label);
+    keyX += room;
+  }
+  svg.setAttribute("viewBox", `0 0 ${width} ${keyY + 6}`);
+  const cut = add(svg, "line", { class: "cut", y1: 0, y2: bottom });
+  const dots = data.lines.map(([, field, colour]) => {
+    const points = data.grid[field].flatMap((share, step) => (share === null ? [] : [`${x(step / steps).toFixed(1)},${y(share).toFixed(1)}`]));
+    add(svg, "polyline", { class: `line ${field}`, stroke: colour, points: points.join(" ") });
+    return [add(svg, "circle", { r: 4.5, fill: colour }), field];
+  });
+  showExports(parent, "Metrics against the threshold", () => standalone(svg));
+  return (read, step) => {
+    ["x1", "x2"].forEach((end) => cut.setAttribute(end, x(step / steps)));
+    for (const [dot, field] of dots) {
+      dot.setAttribute("visibility", read(field) === null ? "hidden" : "visible");
+      dot.setAttribute("cx", x(step / steps));
+      dot.setAttribute("cy", y(read(field)));
+    }
+  };
 }
 
 function drawCurve(svg, plot, data) {
@@ -70,14 +115,15 @@ function drawPlot(parent, plot, data) {
   add(panel, "figcaption", {}, plot.title);
   const svg = add(panel, "svg", { viewBox: `0 0 ${PLOT.width} ${PLOT.height}`, role: "img", "aria-label": plot.title });
   drawAxes(svg, plot);
-  return (plot.bars ? drawHistogram : drawCurve)(svg, plot, data);
+  showExports(panel, plot.title, () => standalone(svg));
+  return drawCurve(svg, plot, data);
 }
 
 function drawCard(parent, [label, field]) {
   const card = add(parent, "div", { class: "card" });
   add(card, "div", { class: "label" }, label);
   const value = add(card, "div", { class: "value", "data-field": field });
-  const note = add(card, "div", { class: "note" });
+  const note = add(card, "div", { class: "range" });
   return (read) => {
     value.textContent = read(field);
     note.textContent = read(`${field}_note`) || "\u00a0";
@@ -106,23 +152,31 @@ function drawMatrix(parent, data) {
 
 function createSlider(parent) {
   const root = add(parent, "div", { class: "evalcore-slider" });
-  const sentence = add(root, "p", { class: "sentence" });
-  const controls = add(root, "div", { class: "controls" });
-  const track = add(controls, "div", { class: "track" });
-  const range = add(track, "input", { type: "range", min: 0, step: 1, "aria-label": "Threshold" });
-  const ticks = add(track, "div", { class: "ends" });
-  const box = add(add(controls, "label", {}, "Threshold"), "input", { type: "number", step: "any", placeholder: "none" });
+  const top = add(root, "div", { class: "top" });
+  const sentence = add(top, "p", { class: "sentence" });
+  const box = add(add(top, "label", {}, "Threshold"), "input", { type: "number", step: "any", placeholder: "none" });
+  const range = add(root, "input", { type: "range", min: 0, step: 1, "aria-label": "Threshold" });
+  const chart = add(root, "div");
   const cards = add(root, "div", { class: "cards" });
   const panels = add(root, "div", { class: "panels" });
-  let data, commit, movers, isHeld, pause;
+  let data, commit, movers, moveChart, shown, width, isHeld, pause;
 
   function show(table, row) {
     const read = (field) => table[field]?.[row];
     sentence.textContent = data.sentence.map((part) => (Array.isArray(part) ? read(part[0]) : part)).join("");
     box.value = read("threshold") === "" ? "" : read("value");
     range.setAttribute("aria-valuetext", read("threshold"));
-    movers.forEach((move) => move(read));
+    [...movers, moveChart].forEach((move) => move(read, range.value));
+    shown = [table, row];
   }
+
+  function drawChart() {
+    width = root.clientWidth;
+    chart.replaceChildren();
+    moveChart = drawTradeOff(chart, data, width || 700);
+  }
+
+  new ResizeObserver(() => data && root.clientWidth !== width && requestAnimationFrame(() => (drawChart(), show(...shown)))).observe(root);
 
   function send() {
     pause = null;
@@ -152,8 +206,8 @@ function createSlider(parent) {
     [data, commit] = [newData, onCommit];
     root.style.setProperty("--right", data.colours[0]);
     root.style.setProperty("--wrong", data.colours[1]);
-    [ticks, cards, panels].forEach((part) => part.replaceChildren());
-    data.ticks.forEach((text) => add(ticks, "span", {}, text));
+    [cards, panels].forEach((part) => part.replaceChildren());
+    drawChart();
     movers = [
       ...data.cards.map((card) => drawCard(cards, card)),
       drawMatrix(panels, data),

@@ -10,6 +10,7 @@ from evalcore.util.arrays import Floats, ratio
 from evalcore.util.wording import amount, percent, told_apart
 
 SHARES = {"Counts": None, "Share of true class": 1, "Share of predicted class": 0, "Share of all rows": (0, 1)}
+PLAIN_NAMES = (("rightly left alone", "false alarms"), ("missed", "found"))
 BINARY_NAMES = (("TN", "FP (type 1 error)"), ("FN (type 2 error)", "TP"))
 
 
@@ -48,7 +49,7 @@ def confusion_heatmap(
         hover += f"<br>{amount(count)} rows" + ("" if over is None else f" ({text(value)})")
         is_named = is_binary and label and predicted < 2
         cells.append((f"<b>{label}</b><br>{BINARY_NAMES[truth][predicted]}" if is_named else label, hover))
-    shade = _shade(np.nan_to_num(shown) * ~is_hidden * ~is_mixed, is_right)
+    shade = shades(np.nan_to_num(shown) * ~is_hidden * ~is_mixed, is_right)
     return _grid(found.labels, shade, cells, options, chosen)
 
 
@@ -65,7 +66,7 @@ def difference_heatmap(before: Confusion, after: Confusion) -> Figure:
     return _grid(after.labels, shade, cells, HeatmapOptions(), None)
 
 
-def _shade(sizes: Floats, is_right: np.ndarray) -> Floats:
+def shades(sizes: Floats, is_right: np.ndarray) -> Floats:
     """Right cells run from 0 to 1 and wrong ones from 0 to −1, on separate scales, so neither washes out."""
     right, wrong = sizes * is_right, sizes * ~is_right
     return np.sqrt(right / (right.max() or 1)) - np.sqrt(wrong / (wrong.max() or 1))

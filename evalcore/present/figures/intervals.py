@@ -21,7 +21,6 @@ from evalcore.present.figures.style import (
     whiskers,
 )
 from evalcore.stats.estimate import Difference
-from evalcore.util.wording import plural
 
 MOST_GROUPS_DRAWN = 40
 _KINDS = {
@@ -79,7 +78,8 @@ def groups_figure(found: GroupEstimates, colour: str) -> Figure:
         places, middle = [place for place, _, _ in picked], [e.value for _, _, e in picked]
         bars = whiskers(middle, [e.low for _, _, e in picked], [e.high for _, _, e in picked], tint(shade, 0.7))
         hover = [
-            f"{literal(g.title)}<br>{estimate_text(metric, e)}<br>{plural(g.rows.size, 'row')}" for _, g, e in picked
+            f"{literal(g.title)}<br>{estimate_text(metric, e)}<br>{literal(g.rows.words.count(g.rows.size))}"
+            for _, g, e in picked
         ]
         style = {
             "marker": {"size": 9, "symbol": "circle-open" if is_small else "circle"},

@@ -13,14 +13,16 @@ from evalcore.util.wording import NOTHING, amount, exact, mid_sentence, plural
 
 def verdicts(comparison: ModelComparison) -> Section:
     first, *others = (verdict.sentence for verdict in comparison.verdicts)
+    rest: Section = [Sentence("\n".join(others))]
     skipping = [
-        f"{name} skipped {plural(skipped, 'row')} that {comparison.baseline} scored. They may be the hard ones."
+        f"{name} skipped {comparison.rows.words.count(skipped)} that {comparison.baseline} scored. They may be "
+        f"the hard ones."
         for name in comparison.challengers
         if (skipped := comparison.skipped(name)) > 0.01 * comparison.rows.size
     ]
     return [
         Sentence(first, "answer"),
-        Sentence("\n".join(others)),
+        *([Folded("verdicts", "The other verdicts", lambda: rest)] if len(others) > 2 else rest),
         Sentence("\n".join(skipping), "warning"),
         Sentence(shared_rows_sentence(comparison), "soft"),
         *ranked_table(comparison),
@@ -35,9 +37,7 @@ def ranked_table(comparison: ModelComparison) -> Section:
         [str(place), name, estimate_text(metric, one.metric(metric.key)), amount(one.rows.size)]
         for place, (name, one) in enumerate(comparison.ranking.items(), start=1)
     ]
-    said = (
-        f"{len(comparison.analyses)} of them are compared with each other. The tests allow for all having been tried."
-    )
+    said = f"{len(comparison.analyses)} of them are compared below. The tests allow for all having been tried."
     return [
         Sentence(f"All {len(lines) - 1} models", "heading"),
         TextTable("The models, best first", lines),
@@ -128,7 +128,7 @@ def class_by_model(comparison: ModelComparison, key: str) -> TextRows:
     metric, summaries = comparison.catalogue[key], comparison.summaries
     return [[comparison.rows.class_noun, *summaries]] + [
         [label, *(estimate_text(metric, metric.estimate(summary, code=code)) for summary in summaries.values())]
-        for code, label in enumerate(comparison.rows.classes)
+        for code, label in enumerate(comparison.rows.names[: len(comparison.rows.classes)])
     ]
 
 
@@ -144,15 +144,20 @@ def changes_sentence(comparison: ModelComparison, name: str) -> str:
     pairing = comparison.pairing(name)
     fixed, broke = (amount(comparison.rows.size_of(which)) for which in (pairing.fixed, pairing.broke))
     if not comparison.rows.classes:
-        return f"{name} is closer than {comparison.baseline} on {fixed} rows, and further off on {broke}."
-    return f"{name} fixes {fixed} of {comparison.baseline}'s wrong rows, and breaks {broke} of its right ones."
+        return (
+            f"{name} is closer than {comparison.baseline} on {fixed} {comparison.rows.words.nouns}, and further off "
+            f"on {broke}."
+        )
+    return (
+        f"{name} fixes {fixed} of {comparison.baseline}'s mistakes, and gets {broke} {comparison.rows.words.nouns} "
+        f"wrong that were right."
+    )
 
 
 def shared_rows_sentence(comparison: ModelComparison) -> str:
     left_out = f", leaving out {amount(comparison.left_out)} that some model lacks" if comparison.left_out else ""
     rows, base = comparison.rows, comparison.base
-    noun = base.dataset.unit_noun if base.view.per_unit and base.dataset.unit else "row"
-    size = plural(rows.size, f"{PART_NAMES[base.part]} {noun}" if base.part else noun)
+    size = rows.words.count(rows.size, PART_NAMES[base.part] if base.part else "")
     units = f" of {plural(rows.unit_count, base.dataset.unit_noun)}" * bool(
         base.dataset.unit and rows.units is not None
     )

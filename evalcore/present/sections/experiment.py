@@ -14,10 +14,10 @@ _WAYS = {"mean": "its mean score", "max": "its highest score", "vote": "a vote o
 def rows_phrase(analysis: Analysis) -> str:
     """Such as “1,945 test rows of 312 patients”."""
     rows, dataset = analysis.rows, analysis.dataset
-    part = f"{PART_NAMES[analysis.part]} " if analysis.part else ""
+    part = PART_NAMES[analysis.part] if analysis.part else ""
     if analysis.view.per_unit and analysis.whole.units is not None:
-        return f"{plural(rows.size, part + dataset.unit_noun)}, each judged by {_WAYS[analysis.view.per_unit]}"
-    said = plural(rows.size, f"{part}row")
+        return f"{rows.words.count(rows.size, part)}, each judged by {_WAYS[analysis.view.per_unit]}"
+    said = rows.words.count(rows.size, part)
     said += f" of {plural(rows.unit_count, dataset.unit_noun)}" if dataset.unit else ""
     if rows.copies is not None and len(rows) > rows.size:
         said += f", averaged over {round(len(rows) / rows.size)} runs by {quoted(dataset.roles.runs[0])}"
@@ -52,7 +52,11 @@ def parts(analysis: Analysis) -> Section:
         lines.append([PART_NAMES[part].title(), amount(summary.rows.size), *estimates])
     gap = overfitting(analysis)
     title = joined([PART_NAMES[part] for part in found]).capitalize()
-    return [Sentence(title, "heading"), Sentence(overfitting_sentence(gap) if gap else ""), TextTable(title, lines)]
+    return [
+        Sentence(title, "heading", "parts"),
+        Sentence(overfitting_sentence(gap) if gap else ""),
+        TextTable(title, lines),
+    ]
 
 
 def runs(analysis: Analysis) -> Section:

@@ -7,7 +7,7 @@ from evalcore.util.wording import amount, joined, number, plural, quoted
 
 
 def mistakes_headline(analysis: Analysis) -> str:
-    rows, size = analysis.rows, plural(analysis.rows.size, "row")
+    rows, size = analysis.rows, analysis.rows.words.count(analysis.rows.size)
     if not rows.classes:
         return f"Half of the {size} are off by more than {number(analysis.metric('median_ae').value)}."
     counts = analysis.summary.row_counts

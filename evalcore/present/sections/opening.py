@@ -1,18 +1,18 @@
-"""The opening answer to “how good is it?”, in plain words."""
+"""The opening answer to “how good is it?”, in plain words and in one picture."""
 
 import numpy as np
 
 from evalcore.analysis.errors.confusion import top_confusions
+from evalcore.analysis.errors.residuals import large_error
+from evalcore.analysis.findings.checks import is_no_better_than_guessing
 from evalcore.analysis.model import Analysis
 from evalcore.data.conditions import spoken
 from evalcore.data.predictions import NO_ANSWER
-from evalcore.metrics.catalogue import f_score
-from evalcore.present.blocks import Section, Sentence
+from evalcore.metrics.catalogue import RECALL
+from evalcore.present.blocks import Bar, Picture, Section, Sentence
 from evalcore.present.sections.experiment import rows_phrase
 from evalcore.present.sections.thresholds import cost_sentence
-from evalcore.util.wording import amount, exact, listed, number, percent, plural, quoted
-
-FEWEST_TO_JUDGE = 20
+from evalcore.util.wording import amount, exact, number, percent, plural
 
 
 def scope(analysis: Analysis) -> str:
@@ -21,7 +21,7 @@ def scope(analysis: Analysis) -> str:
     parts = [rows_phrase(analysis) + (f" where {spoken(analysis.conditions)}" if analysis.conditions else "")]
     parts += [f"{amount(rows.excluded)} left out"] * bool(rows.excluded) + ["weighted"] * (rows.weights is not None)
     if analysis.positive is not None:
-        parts.append(f"positive class {quoted(analysis.positive)}")
+        parts.append(f"positive class {rows.label(1)}")
     if analysis.threshold is not None:
         parts.append(f"threshold {exact(analysis.threshold)}")
     elif analysis.rule.thresholds:
@@ -29,128 +29,111 @@ def scope(analysis: Analysis) -> str:
     return " · ".join(parts)
 
 
+def _split_bar(title: str, right: float, whole: float, words: tuple[str, str]) -> list[Bar]:
+    if not whole:
+        return []
+    good, bad = f"{amount(right)} {words[0]}", f"{amount(whole - right)} {words[1]}"
+    return [Bar(title, [(good, right / whole, "right"), (bad, 1 - right / whole, "wrong")])]
+
+
 def binary_opening(analysis: Analysis) -> Section:
-    return _with_warnings(analysis, f"{_binary(analysis)} {cost_sentence(analysis)}".strip())
+    rows, counts = analysis.rows, analysis.summary.counts.of_class(1)
+    label, words = rows.label(1), rows.words
+    caught, actual, flagged = float(counts.tp), float(counts.actual), float(counts.flagged)
+    if not actual:
+        said = f"No {words.noun} is truly {label}, and the model flags {words.count(flagged)}."
+    elif not flagged:
+        said = f"The model never predicts {label}, so it finds none of the {words.count(actual)} of that class."
+    else:
+        recall, precision = (percent(analysis.metric(key).value) for key in ("recall", "precision"))
+        said = (
+            f"The model finds {amount(caught)} of the {words.count(actual)} of class {label} ({recall}). It flags "
+            f"{words.count(flagged)} to do so, and {precision} of those flags are right."
+        )
+    bars = _split_bar(f"The {words.nouns} that truly are {label}", caught, actual, ("found", "missed"))
+    bars += _split_bar(f"The {words.nouns} that it flags", caught, flagged, ("rightly", "wrongly"))
+    return [Sentence(f"{said} {cost_sentence(analysis)}".strip(), "answer"), Picture(bars)]
+
+
+def _weakest(analysis: Analysis) -> int:
+    counts = analysis.summary.counts
+    return int(np.where(counts.actual > 0, RECALL.of(counts), np.inf).argmin())
+
+
+def _all_rows_bar(analysis: Analysis) -> list[Bar]:
+    counts = analysis.summary.counts
+    return _split_bar(
+        f"All the {analysis.rows.words.nouns}", float(counts.exact), float(counts.total), ("right", "wrong")
+    )
 
 
 def multiclass_opening(analysis: Analysis) -> Section:
-    return _with_warnings(analysis, _multiclass(analysis))
-
-
-def multilabel_opening(analysis: Analysis) -> Section:
-    return _with_warnings(analysis, _multilabel(analysis))
-
-
-def correctness_opening(analysis: Analysis) -> Section:
-    accuracy, size = percent(analysis.metric("accuracy").value), plural(analysis.rows.size, "row")
-    return [Sentence(f"The model is right on {accuracy} of {size}.", "answer")]
-
-
-def _with_warnings(analysis: Analysis, answer: str) -> Section:
-    warnings = filter(None, (_against_baseline(analysis), _backwards(analysis), _too_few(analysis)))
-    return [Sentence(answer, "answer"), *(Sentence(warning, "warning") for warning in warnings)]
-
-
-def _binary(analysis: Analysis) -> str:
-    counts, label = analysis.summary.counts.of_class(1), quoted(analysis.rows.classes[1])
-    caught, actual, flagged = float(counts.tp), float(counts.actual), float(counts.flagged)
-    if not actual:
-        return f"No row is truly {label}, and the model flags {plural(flagged, 'row')}."
-    if not flagged:
-        return f"The model never predicts {label}, so it finds none of the {plural(actual, 'row')} of that class."
-    recall, precision = (percent(analysis.metric(key).value) for key in ("recall", "precision"))
-    return (
-        f"The model finds {amount(caught)} of the {plural(actual, 'row')} of class {label} ({recall}). It flags "
-        f"{plural(flagged, 'row')} to do so, and {precision} of those flags are right."
-    )
-
-
-def _weakest(analysis: Analysis) -> tuple[str, str]:
-    counts = analysis.summary.counts
-    scores = np.where(counts.actual > 0, f_score(1).of(counts), np.inf)
-    code = int(scores.argmin())
-    return quoted(analysis.rows.classes[code]), percent(float(scores[code]))
-
-
-def _multiclass(analysis: Analysis) -> str:
-    rows = analysis.rows
+    rows, counts, bars = analysis.rows, analysis.summary.counts, _all_rows_bar(analysis)
     said = (
-        f"The model is right on {percent(analysis.metric('accuracy').value)} of {plural(rows.size, 'row')}, across "
+        f"The model is right on {percent(analysis.metric('accuracy').value)} of {rows.words.count(rows.size)}, across "
         f"{plural(len(rows.classes), 'class', 'classes')}."
     )
     for truth, predicted, count in top_confusions(analysis.summary, 1):
-        label, score = _weakest(analysis)
-        actual, answer = quoted(rows.classes[truth]), rows.answers[predicted]
-        mistake = f"leave {actual} unanswered" if answer == NO_ANSWER else f"take {actual} for {quoted(answer)}"
+        code, actual = _weakest(analysis), rows.label(truth)
+        is_blank = rows.answers[predicted] == NO_ANSWER
+        mistake = f"leave {actual} unanswered" if is_blank else f"take {actual} for {rows.label(predicted)}"
         said += (
-            f" It is weakest on {label} (F1 {score}). Its commonest mistake is to {mistake} ({plural(count, 'row')})."
+            f" It is weakest on {rows.label(code)}, of which it finds "
+            f"{percent(counts.tp[code] / counts.actual[code])}. "
+            f"Its commonest mistake is to {mistake} ({rows.words.count(count)})."
         )
-    return said
+        bars += _split_bar(
+            f"The weakest class, {rows.label(code)}", counts.tp[code], counts.actual[code], ("found", "missed")
+        )
+    return [Sentence(said, "answer"), Picture(bars)]
 
 
-def _multilabel(analysis: Analysis) -> str:
-    pooled = analysis.summary.counts.pooled()
+def multilabel_opening(analysis: Analysis) -> Section:
+    rows, counts = analysis.rows, analysis.summary.counts
+    found, actual, flagged = (float(part.sum()) for part in (counts.tp, counts.actual, counts.flagged))
     said = (
-        f"The model finds {amount(float(pooled.tp))} of {plural(float(pooled.actual), 'true label')} and adds "
-        f"{plural(float(pooled.fp), 'wrong one')}. It gets every label right on "
-        f"{percent(analysis.metric('accuracy').value)} of {plural(analysis.rows.size, 'row')}."
+        f"The model finds {amount(found)} of {plural(actual, 'true label')} and adds "
+        f"{plural(flagged - found, 'wrong one')}. It gets every label right on "
+        f"{percent(analysis.metric('accuracy').value)} of {rows.words.count(rows.size)}."
     )
-    return said + (
-        " It is weakest on {} (F1 {}).".format(*_weakest(analysis)) if pooled.actual and pooled.fp + pooled.fn else ""
-    )
+    if found < actual:
+        code = _weakest(analysis)
+        said += (
+            f" It is weakest on {rows.label(code)}, of which it finds {percent(counts.tp[code] / counts.actual[code])}."
+        )
+    bars = _split_bar("The true labels", found, actual, ("found", "missed"))
+    bars += _split_bar("The labels that it gives", found, flagged, ("right", "wrong"))
+    return [Sentence(said, "answer"), Picture(bars)]
 
 
-def _against_baseline(analysis: Analysis) -> str | None:
-    accuracy, baseline = analysis.metric("accuracy"), analysis.baseline("accuracy")
-    assert accuracy.value is not None and accuracy.low is not None and baseline is not None
-    guess = f"always guessing {analysis.rows.baseline()[0]}"
-    if accuracy.low > baseline:
-        if baseline < 0.9 or analysis.rows.truth.ndim == 2:
-            return None
-        return f"Accuracy ({percent(accuracy.value)}) says little here: {guess} already scores {percent(baseline)}."
-    verdict = "no better" if accuracy.value <= baseline + 1e-12 else "not clearly better"
-    advice = " Judge this model by precision and recall." if analysis.rows.leading_metrics()[0] != "accuracy" else ""
-    return f"Accuracy of {percent(accuracy.value)} is {verdict} than {guess}, which scores {percent(baseline)}.{advice}"
-
-
-def _backwards(analysis: Analysis) -> str | None:
-    auc = analysis.metric("roc_auc").value if "roc_auc" in analysis.catalogue else None
-    if auc is None or auc >= 0.5:
-        return None
-    return f"ROC AUC is {number(auc)}, below the 0.5 of chance. Check which class the score is for."
-
-
-def _too_few(analysis: Analysis) -> str | None:
-    sizes = analysis.summary.row_counts.actual
-    few = np.flatnonzero((sizes > 0) & (sizes < FEWEST_TO_JUDGE))
-    if not len(few):
-        return None
-    names = listed((analysis.rows.classes[code] for code in few), 4)
-    has = f"has only {plural(sizes[few[0]], 'row')}" if len(few) == 1 else f"each have under {FEWEST_TO_JUDGE} rows"
-    return f"{names} {has}, too few to judge. Read the intervals, not the single values."
+def correctness_opening(analysis: Analysis) -> Section:
+    accuracy, size = percent(analysis.metric("accuracy").value), analysis.rows.words.count(analysis.rows.size)
+    return [Sentence(f"The model is right on {accuracy} of {size}.", "answer"), Picture(_all_rows_bar(analysis))]
 
 
 def regression_opening(analysis: Analysis) -> Section:
     mae, r2, bias = (analysis.metric(key) for key in ("mae", "r2", "bias"))
-    answer = (
-        f"Predictions are off by {number(mae.value)} on average, against {number(analysis.baseline('mae'))} for "
-        "always guessing the mean."
-    )
-    warnings = []
+    own, guess = mae.value or 0, analysis.baseline("mae") or 0
+    said = f"Predictions are off by {number(own)} on average, against {number(guess)} for always guessing the mean."
     if r2.value is not None and r2.value > 0:
-        answer += f" The model explains {percent(r2.value)} of the variation."
-    elif r2.value is not None:
-        warnings.append(
-            f"R² is {number(r2.value)}: by squared error, the model is no better than always guessing the mean."
-        )
-    if (
-        bias.value
-        and bias.interval
-        and mae.value
-        and bias.interval[0] * bias.interval[1] > 0
-        and abs(bias.value) > mae.value / 10
-    ):
-        answer += f" It runs {'high' if bias.value > 0 else 'low'}, by {number(abs(bias.value))} on average."
-    if analysis.rows.size < FEWEST_TO_JUDGE:
-        warnings.append(f"There are only {plural(analysis.rows.size, 'row')}, too few to judge. Read the intervals.")
-    return [Sentence(answer, "answer"), *(Sentence(warning, "warning") for warning in warnings)]
+        said += f" The model explains {percent(r2.value)} of the variation."
+    if bias.value and bias.interval and bias.interval[0] * bias.interval[1] > 0 and abs(bias.value) > own / 10:
+        said += f" It runs {'high' if bias.value > 0 else 'low'}, by {number(abs(bias.value))} on average."
+    if analysis.rows.unit_count >= 100 and (large := large_error(analysis.rows)):
+        said += f" One in ten is off by more than {amount(large)}."
+    widest = max(own, guess) or 1
+    bars = [
+        Bar("How far off the model is", [(f"{number(own)} on average", own / widest, "wrong")]),
+        Bar("How far off the mean would be", [(f"{number(guess)} on average", guess / widest, "neutral")]),
+    ]
+    return [Sentence(said, "answer"), Picture(bars)]
+
+
+def accuracy_caveat(analysis: Analysis) -> str:
+    """Beside a rare class, even a good model's accuracy must not pass for success."""
+    if not analysis.rows.has_classes or analysis.rows.truth.ndim == 2 or is_no_better_than_guessing(analysis):
+        return ""
+    if (baseline := analysis.baseline("accuracy") or 0) < 0.9:
+        return ""
+    accuracy, guess = percent(analysis.metric("accuracy").value), analysis.rows.baseline()[0]
+    return f"Accuracy ({accuracy}) says little here: always guessing {guess} already scores {percent(baseline)}."

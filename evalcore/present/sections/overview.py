@@ -1,19 +1,23 @@
 """How good is this model? Each task names the sections that answer it."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from evalcore.analysis.errors.confusion import MOST_CLASSES, confusion, label_confusion, most_confused, top_confusions
+from evalcore.analysis.findings import findings, quick_findings
 from evalcore.analysis.model import Analysis
+from evalcore.analysis.targets import judge_targets
 from evalcore.metrics.catalogue import f_score
 from evalcore.options import AVERAGES
-from evalcore.present.blocks import Cards, Charts, Folded, Matrix, Section, Sentence, TextTable
+from evalcore.present.blocks import Cards, Charts, Findings, Folded, Matrix, Section, Sentence, Targets, TextTable
 from evalcore.present.cards import card, estimate_text, top_k_cards
 from evalcore.present.figures.curves import model_colour
 from evalcore.present.figures.regression import density_note, regression_figures
 from evalcore.present.sections.experiment import parts, runs
 from evalcore.present.sections.opening import (
+    accuracy_caveat,
     binary_opening,
     correctness_opening,
     multiclass_opening,
@@ -28,8 +32,21 @@ _MOST_CLASS_LINES = 100
 
 
 def overview(analysis: Analysis) -> Section:
-    own = [block for name in analysis.rows.overview for block in SECTIONS[name](analysis)]
-    return [*own, *parts(analysis), *runs(analysis)]
+    return [*summary_section(analysis), *class_table(analysis), *parts(analysis), *runs(analysis)]
+
+
+def summary_section(analysis: Analysis) -> Section:
+    """The verdict against the targets, the answer and its picture, the findings, and then the task's main numbers."""
+    opening, *rest = (SECTIONS[name](analysis) for name in analysis.rows.overview)
+    return [*targets(analysis), *opening, findings_block(analysis), *(block for section in rest for block in section)]
+
+
+def targets(analysis: Analysis) -> Section:
+    return [Targets(judge_targets(analysis))] if analysis.view.targets else []
+
+
+def findings_block(analysis: Analysis) -> Findings:
+    return Findings(partial(findings, analysis), partial(quick_findings, analysis))
 
 
 def cards(analysis: Analysis) -> Section:
@@ -40,39 +57,44 @@ def cards(analysis: Analysis) -> Section:
         return [Cards([*rest, *top_k_cards(analysis.rows)])]
 
     notes = [
-        "The range beside each value is its 95% interval.",
+        accuracy_caveat(analysis),
+        "The band is the 95% interval: the range that the true value is likely to lie in."
+        + " The grey tick is a blind guess." * analysis.rows.has_baseline,
         *(str(notice) for notice in analysis.notices if not notice.is_warning),
     ]
     return [
-        *(Sentence(str(notice), "warning") for notice in analysis.notices if notice.is_warning),
         Cards([card(analysis, key) for key in leading]),
-        Sentence("\n".join(notes), "soft"),
+        Sentence("\n".join(filter(None, notes)), "soft"),
         *[Folded("more_metrics", "More metrics", others)] * (len(analysis.catalogue) > len(leading)),
     ]
 
 
 def confusion_matrix(analysis: Analysis) -> Section:
     summary = analysis.summary
-    names, actual = told_apart(summary.rows.answers, 24), summary.counts.actual
-    lines = [["True class", "Taken for", "Rows", "Share of the true class"]] + [
+    names, actual = told_apart(summary.rows.names, 24), summary.counts.actual
+    lines = [["True class", "Taken for", "Rows", "Of the class"]] + [
         [names[truth], names[predicted], amount(count), percent(count / actual[truth])]
         for truth, predicted, count in top_confusions(summary, _MOST_CONFUSIONS)
     ]
-    beside = TextTable("Commonest confusions", lines) if len(lines) > 1 else None
+    beside = TextTable("Commonest confusions", lines) if len(lines) > 1 and analysis.positive is None else None
     return [Matrix(confusion(summary, most_confused([summary], MOST_CLASSES)), analysis.positive is not None, beside)]
 
 
 def label_matrices(analysis: Analysis) -> Section:
     classes, c, thresholds = analysis.rows.classes, analysis.summary.counts, analysis.summary.thresholds
     lines = [["Label", "Found (TP)", "Missed (FN)", "Extra (FP)", "Absent (TN)", *["Threshold"] * bool(thresholds)]]
-    for code, label in enumerate(classes):
+    for code in range(len(classes)):
         threshold = [exact(thresholds[code]) if code in thresholds else "as in the file"] * bool(thresholds)
-        lines.append([label, *(amount(cell[code]) for cell in (c.tp, c.fn, c.fp, c.tn)), *threshold])
+        lines.append(
+            [analysis.rows.names[code], *(amount(cell[code]) for cell in (c.tp, c.fn, c.fp, c.tn)), *threshold]
+        )
     shown = classes.index(analysis.view.label) if analysis.view.label in classes else 0
     return [Matrix(label_confusion(analysis.summary, shown), True, TextTable("Each label's counts", lines), shown)]
 
 
 def class_table(analysis: Analysis) -> Section:
+    if not analysis.rows.has_classes:
+        return []
     rows, summary, metrics = analysis.rows, analysis.summary, list(analysis.class_catalogue.values())
     title, size = f"Each {rows.class_noun.lower()}", len(rows.classes)
 
@@ -80,7 +102,7 @@ def class_table(analysis: Analysis) -> Section:
         estimates = {metric: [metric.estimate(summary, code=code) for code in codes] for metric in metrics}
         sizes = summary.row_counts.actual[codes].tolist()
         lines = [[rows.class_noun, "Rows", *(metric.label for metric in metrics)]] + [
-            [rows.classes[code], amount(sizes[line]), *(estimate_text(m, estimates[m][line]) for m in metrics)]
+            [rows.names[code], amount(sizes[line]), *(estimate_text(m, estimates[m][line]) for m in metrics)]
             for line, code in enumerate(codes)
         ]
         return [TextTable(title, lines, estimates, sizes)]
@@ -115,6 +137,6 @@ SECTIONS = {
     section.__name__: section
     for section in (
         *(binary_opening, multiclass_opening, multilabel_opening, regression_opening, correctness_opening),
-        *(cards, confusion_matrix, label_matrices, class_table, error_plots),
+        *(cards, confusion_matrix, label_matrices, error_plots),
     )
 }

@@ -1,23 +1,29 @@
-"""Everything that a report says."""
+"""Everything that a report says, and the brief that a link opens."""
 
 from functools import partial
 
 import numpy as np
 
+from evalcore.analysis.comparison.models import ModelComparison, difference_in_counts
 from evalcore.analysis.errors.mistakes import RowFilter
 from evalcore.analysis.errors.row_table import mistake_table
+from evalcore.analysis.findings import findings
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.privacy.audience import Readers
+from evalcore.analysis.privacy.shared import comparison_of
 from evalcore.analysis.slices.population import SMALLEST_GROUP
-from evalcore.present.blocks import Folded, Section, Sentence, Slider, TextTable
+from evalcore.errors import InputError
+from evalcore.present.blocks import Findings, Folded, Section, Sentence, Slider, TextTable
 from evalcore.present.cards import group_key
+from evalcore.present.exports import text_lines
 from evalcore.present.sections.comparison import changes, differences, matrix_change, verdicts, worse_slices_section
+from evalcore.present.sections.experiment import parts, runs
 from evalcore.present.sections.opening import scope
-from evalcore.present.sections.overview import overview
+from evalcore.present.sections.overview import class_table, summary_section
 from evalcore.present.sections.slices import groups_section, weak_slices_section
 from evalcore.present.sections.thresholds import best_threshold, calibration, gains
 from evalcore.present.slider import slider_data
-from evalcore.util.wording import number, plural, quoted
+from evalcore.util.wording import plural
 
 _MOST_SLIDERS = 6
 _MOST_ROWS = 500
@@ -28,67 +34,110 @@ _METHOD = (
 )
 
 
+def brief_section(audience: Readers, note: str = "") -> Section:
+    """What matters first, with the rest folded away."""
+    analysis, first, rest = _parts(audience, note)
+    folded = (Folded(key, title, partial(list, blocks)) for key, (title, blocks) in rest.items() if blocks)
+    return [*first, *_live_slider(analysis), *folded]
+
+
 def report_section(audience: Readers, note: str = "") -> Section:
-    audience.check()
-    view = audience.start
-    analysis, rows = audience.analysis(view), audience.analysis(view).rows
-    comparison = audience.comparison(view) if len(audience.dataset.models) > 1 else None
-    found: Section = [Sentence(note, "note")]
-    if comparison is not None:
-        found.append(Sentence(f"This report is on {rows.name}. {comparison.verdicts[0].sentence}"))
-    found += [Sentence(scope(analysis), "soft"), *overview(analysis), *_thresholds(analysis)]
-    found += [Sentence("Where it fails", "heading"), *weak_slices_section(analysis)]
-    if view.by is not None:
-        keys = [group_key(analysis), *rows.leading_metrics()[:3]]
-        found += [Sentence(f"By {view.by}", "heading"), *groups_section(analysis, view.by, keys)]
-    if comparison is not None:
-        best = comparison.verdicts[0].model
-        found += [Sentence("Which model is better?", "heading"), *verdicts(comparison), *differences(comparison)]
-        found += matrix_change(comparison, best) if rows.has_classes and rows.truth.ndim == 1 else []
-        found += [*changes(comparison), *worse_slices_section(comparison, best)]
-    found += [Sentence("Data and method", "heading"), Sentence(f"{audience.dataset.reading}\n{_METHOD}", "soft")]
+    analysis, first, rest = _parts(audience, note)
+    found = [*first, *_live_slider(analysis)]
+    for key, (title, blocks) in rest.items():
+        found += [Sentence(title, "heading", key), *blocks] if blocks else []
     if audience.shows_rows:
         return found + _worst_rows(analysis)
+    said = f"This report holds no single row. Its curves move in steps of at least {SMALLEST_GROUP} rows."
+    return [*found, Sentence(said, "soft")]
+
+
+def _parts(audience: Readers, note: str) -> tuple[Analysis, Section, dict[str, tuple[str, Section]]]:
+    """The summary, and each further part with its title, under the name by which findings point to it."""
+    audience.check()
+    analysis = audience.analysis(view := audience.start)
+    rows, has_models = analysis.rows, len(audience.dataset.models) > 1
+    whose = f"These numbers are for {rows.name}: " if has_models else ""
+    first: Section = [Sentence(whose + scope(analysis), "soft"), Sentence(note, "note")]
+    rivals: Section = []
+    compared: Section = []
+    try:
+        if has_models:
+            rivals, compared = _against_the_others(analysis), _compared(comparison_of(analysis))
+    except InputError as error:
+        compared = [Sentence(error.question.evidence, "note")]
+    for block in summary_section(analysis):
+        first += [block, *rivals] if isinstance(block, Findings) else [block]
+    is_calibrated = "ece" in analysis.catalogue and analysis.metric("ece").value is not None
+    by = [] if view.by is None else [group_key(analysis), *rows.leading_metrics()[:3]]
+    rest: dict[str, tuple[str, Section]] = {
+        "threshold": ("The best threshold" if rows.positive else "Thresholds", _thresholds(analysis)),
+        "slices": ("Where it fails", weak_slices_section(analysis)),
+        "groups": (f"By {view.by}", groups_section(analysis, view.by, by) if view.by else []),
+        "compare": ("Which model is better?", compared),
+        "classes": (f"Each {rows.class_noun.lower()}", class_table(analysis)[1:]),
+        "parts": ("Training against test", parts(analysis)[1:]),
+        "runs": ("Each run", runs(analysis)[1:]),
+        "calibration": ("Can the probabilities be believed?", calibration(analysis) if is_calibrated else []),
+        "reading": ("Data and method", [Sentence(f"{audience.dataset.reading}\n{_METHOD}", "soft")]),
+    }
+    return analysis, first, rest
+
+
+def _against_the_others(analysis: Analysis) -> Section:
+    """Unless a finding has said it."""
+    if any(finding.kind == "better_model" for finding in findings(analysis)):
+        return []
+    comparison = comparison_of(analysis.changed(baseline=analysis.original.name, compared=()))
+    rival = comparison.verdicts[0]
+    how = {"better": "slightly better than", "worse": "clearly worse than"}.get(
+        rival.outcome, "not clearly better or worse than"
+    )
+    return [Sentence(f"{rival.model} is {how} this model. {difference_in_counts(comparison, rival.model)}")]
+
+
+def _compared(comparison: ModelComparison) -> Section:
+    best, rows = comparison.verdicts[0].model, comparison.rows
+    matrix = matrix_change(comparison, best) if rows.has_classes and rows.truth.ndim == 1 else []
     return [
-        *found,
-        Sentence(
-            f"This report holds no single row. Its curves move in steps of at least {SMALLEST_GROUP} rows.", "soft"
-        ),
+        *verdicts(comparison),
+        *differences(comparison),
+        *matrix,
+        *changes(comparison),
+        *worse_slices_section(comparison, best),
     ]
+
+
+def _live_slider(analysis: Analysis) -> Section:
+    if analysis.positive is None or not analysis.rows.scores:
+        return []
+    return [Sentence("Try another threshold", "heading", "slider"), Slider(slider_data(analysis, 400))]
 
 
 def _thresholds(analysis: Analysis) -> Section:
     rows = analysis.rows
-    if not rows.has_scores:
-        return []
-    found: Section = [Sentence("Threshold" if rows.scores else "Confidence", "heading")]
     if rows.positive is not None:
-        found += [Slider(slider_data(analysis)), *(best_threshold(analysis) if analysis.view.has_objective else [])]
-        found += gains(analysis)
-    else:
-        errors = analysis.summary.counts.fp + analysis.summary.counts.fn
-        labels = [rows.classes[code] for code in np.argsort(-errors, kind="stable") if code in rows.scores]
-        for label in labels[:_MOST_SLIDERS]:
-            found.append(Folded(label, f"{quoted(label)} against the rest", partial(_slider, analysis, label)))
-        if len(labels) > _MOST_SLIDERS:
-            found.append(Sentence(f"These are the {_MOST_SLIDERS} with the most errors.", "soft"))
-    is_judged = "ece" in analysis.catalogue and analysis.metric("ece").value is not None
-    return found + (calibration(analysis) if is_judged else [])
+        return [*best_threshold(analysis), *gains(analysis)] if rows.scores else []
+    errors = analysis.summary.counts.fp + analysis.summary.counts.fn if rows.scores else np.zeros(0)
+    codes = [code for code in np.argsort(-errors, kind="stable").tolist() if code in rows.scores]
+    found: Section = [
+        Folded(f"class{code}", f"{rows.label(code)} against the rest", partial(_slider, analysis, rows.classes[code]))
+        for code in codes[:_MOST_SLIDERS]
+    ]
+    return found + [Sentence(f"These are the {_MOST_SLIDERS} with the most errors.", "soft")] * (
+        len(codes) > _MOST_SLIDERS
+    )
 
 
 def _slider(analysis: Analysis, label: str) -> Section:
-    return [Slider(slider_data(analysis.changed(positive=label), 250))]
+    return [Slider(slider_data(analysis.changed(positive=label), 200))]
 
 
 def _worst_rows(analysis: Analysis) -> Section:
     table = mistake_table(analysis, RowFilter(), _MOST_ROWS, as_written=True)
     table = table.select(range(min(table.num_columns, _MOST_COLUMNS)))
-    body = [
-        [number(cell) if isinstance(cell, float) else "" if cell is None else str(cell) for cell in record.values()]
-        for record in table.to_pylist()
-    ]
     return [
         Sentence("The worst rows", "heading"),
         Sentence(f"There are {plural(len(analysis.select(RowFilter())), 'wrong row')} in all.", "soft"),
-        TextTable("The worst rows", [table.column_names, *body]),
+        TextTable("The worst rows", text_lines(table)),
     ]

@@ -30,7 +30,7 @@ def groups_section(analysis: Analysis, column: str, keys: list[str]) -> Section:
     """The first of the metrics leads."""
     partners = _PARTNERS.get(keys[0], [])
     each = [analysis.by_group(column, key) for key in dict.fromkeys([keys[0], *partners, *keys])]
-    lines = [[column, "Rows", *(found.metric.label for found in each), "Note"]]
+    lines = [[column, analysis.rows.words.nouns.capitalize(), *(found.metric.label for found in each), "Note"]]
     for place, (group, _) in enumerate(each[0].estimates):
         estimates = [found.estimates[place][1] for found in each]
         is_tiny = any(map(group.is_too_small, estimates))
@@ -81,9 +81,9 @@ def weakness_text(weakness: Weakness, rows: Predictions) -> str:
         lean = "mostly too high" if weakness.bias > 0 else "mostly too low"
         direction = lean if abs(weakness.bias) > weakness.rate / 3 else "in both directions"
         return f"off by {rate} on average against {elsewhere} elsewhere, {direction}"
-    among = plural(weakness.among, "row")
+    among = rows.words.count(weakness.among)
     said = {
-        "misses": f"misses {rate} of its {among} of class {quoted(rows.classes[-1]) if rows.classes else ''}",
+        "misses": f"misses {rate} of its {among} that are {rows.label(1) if rows.positive else ''}",
         "false alarms": f"false alarms on {rate} of its {plural(weakness.among, 'negative')}",
         "errors": f"wrong on {rate}",
         "no class": f"answers with no class on {rate}",
@@ -95,7 +95,7 @@ def weakness_text(weakness: Weakness, rows: Predictions) -> str:
 def slice_detail(found: Slice, rows: Predictions) -> str:
     whole = "broken rows" if found.weaknesses[0].kind == "broken" else "error" if not rows.classes else "errors"
     weaknesses = "; ".join(weakness_text(weakness, rows) for weakness in found.weaknesses)
-    return f"{plural(found.size, 'row')}; {weaknesses}; {percent(found.share_of_errors)} of all {whole}."
+    return f"{rows.words.count(found.size)}; {weaknesses}; {percent(found.share_of_errors)} of all {whole}."
 
 
 def slice_rows_heading(found: Slice) -> str:

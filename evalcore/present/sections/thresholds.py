@@ -63,7 +63,8 @@ def abstaining(analysis: Analysis, rows: Predictions, share: float) -> Section:
     summary = cut_at_share(rows, analysis.grid(rows), share)
     accuracy, share = PRECISION.estimate(summary), float(summary.counts.flagged[1] / summary.counts.total)
     said = (
-        f"With a confidence of at least {exact(summary.thresholds[1])}, the model answers {percent(share)} of rows, "
+        f"With a confidence of at least {exact(summary.thresholds[1])}, the model answers {percent(share)} of "
+        f"{rows.words.nouns}, "
         f"and is right on {estimate_text(PRECISION, accuracy)} of those."
     )
     title = "Accuracy against the share of rows answered"
@@ -103,7 +104,8 @@ def _objective_text(objective: View) -> str:
     return f"{best} with {joined(floors)}" if floors else best
 
 
-def _outcome_text(found: Sweep, objective: View) -> str:
+def _outcome_text(found: Sweep, optimum: Optimum) -> str:
+    objective = optimum.objective
     precision, recall = (percent(float(metric.of(found.counts)[0])) for metric in (PRECISION, RECALL))
     parts = [f"precision {precision}", f"recall {recall}"] if found.flagged_rows[0] else []
     metric = target_metric(objective)
@@ -111,7 +113,7 @@ def _outcome_text(found: Sweep, objective: View) -> str:
         parts.append(f"cost {amount(float(found.cost[0]))}")
     elif metric not in (PRECISION, RECALL):
         parts.append(f"{metric.label} {percent(float(metric.of(found.counts)[0]))}")
-    return joined([*parts, f"{plural(round(float(found.flagged_rows[0])), 'row')} flagged"])
+    return joined([*parts, f"{optimum.rows.words.count(round(float(found.flagged_rows[0])))} flagged"])
 
 
 def every_label_sentence(choices: dict[str, Optimum | None]) -> str:
@@ -127,19 +129,19 @@ def every_label_sentence(choices: dict[str, Optimum | None]) -> str:
 
 
 def optimum_headline(optimum: Optimum) -> str:
-    at, result = exact(optimum.neat(optimum.threshold)), _outcome_text(optimum.outcome, optimum.objective)
+    at, result = exact(optimum.neat(optimum.threshold)), _outcome_text(optimum.outcome, optimum)
     rate = (
         ""
         if optimum.objective.prevalence is None
         else f"At a positive rate of {percent(optimum.objective.prevalence)}: "
     )
     if optimum.validation is not None:
-        goal, size = _objective_text(optimum.objective), plural(optimum.validation.size, "validation row")
+        goal, size = _objective_text(optimum.objective), optimum.rows.words.count(optimum.validation.size, "validation")
         chosen = (
             f"threshold {at} gives {goal}" if optimum.is_met else f"no threshold gives {goal}, and the nearest is {at}"
         )
         short = ", which falls short of that" * (optimum.is_met and not optimum.holds)
-        return f"{rate}On the {size}, {chosen}. On the test rows it gives {result}{short}."
+        return f"{rate}On the {size}, {chosen}. On the test {optimum.rows.words.nouns} it gives {result}{short}."
     if optimum.is_met:
         return f"{rate}Threshold {at} gives {_objective_text(optimum.objective)}: {result}."
     return f"{rate}No threshold gives {_objective_text(optimum.objective)}. The nearest is {at}: {result}."
@@ -161,7 +163,7 @@ def optimum_details(analysis: Analysis) -> list[str]:
     flatters = "A threshold flatters the rows it was tuned on"
     if (expected := optimum.on_new_rows) is None:
         return [*found, f"{flatters}, so expect somewhat worse on new ones."]
-    return [*found, f"{flatters}. On as many new rows, expect {_outcome_text(expected, optimum.objective)}."]
+    return [*found, f"{flatters}. On as many new ones, expect {_outcome_text(expected, optimum)}."]
 
 
 def _savings(analysis: Analysis, optimum: Optimum) -> str:
@@ -183,7 +185,7 @@ def gains_sentence(analysis: Analysis) -> str:
     rows = analysis.rows
     counts = sweep(rows, np.array([gains_threshold(rows)])).counts
     if not counts.actual[0]:
-        return f"No row is truly {quoted(rows.classes[1])}."
+        return f"No {rows.words.noun} is truly {rows.label(1)}."
     total = counts.flagged + counts.fn + counts.tn
     checked, found = (percent(float(share[0])) for share in (counts.flagged / total, RECALL.of(counts)))
-    return f"The top {checked} of rows by score hold {found} of the class {quoted(rows.classes[1])}."
+    return f"The top {checked} of {rows.words.nouns} by score hold {found} of the class {rows.label(1)}."

@@ -7,13 +7,16 @@ import numpy as np
 from evalcore.data.column import Column
 from evalcore.data.dataset import Dataset
 from evalcore.data.predictions import Predictions, shares_of
+from evalcore.data.profile import profile
 from evalcore.data.roles import NONE
 from evalcore.data.split import TRAIN
 from evalcore.data.table import TUNING_SPLIT
+from evalcore.data.vocabulary import ROW_NOUNS
+from evalcore.data.words import Words
 from evalcore.errors import InputError
 from evalcore.reading.experiment.long_form import by_model, guess_model_column, guess_runs, same_rows
 from evalcore.reading.experiment.splits import guess_split, split_by
-from evalcore.reading.experiment.units import guess_unit, leak_notice, unit_codes, unit_noun
+from evalcore.reading.experiment.units import guess_unit, has_repeats, leak_notice, unit_codes, unit_noun
 from evalcore.util.arrays import first_seen
 from evalcore.util.wording import plural, quoted
 
@@ -22,7 +25,18 @@ def with_setup(dataset: Dataset, *, asks: bool) -> Dataset:
     """Unless it `asks`, nothing is guessed."""
     if asks:
         dataset = replace(dataset, roles=replace(dataset.roles, runs=guess_runs(_others(dataset))))
-    return _with_units(_with_split(_with_models(dataset, asks), asks), asks)
+    return _with_noun(_with_units(_with_split(_with_models(dataset, asks), asks), asks))
+
+
+def _with_noun(dataset: Dataset) -> Dataset:
+    """Beside a payment_id that never repeats, the rows are payments."""
+    for column in _others(dataset)[:20]:
+        words = profile(column).words
+        is_named = len(words) == 2 and words[0] in ROW_NOUNS and words[1] == "id" and column.name != dataset.unit
+        if is_named and words[0].isascii() and not has_repeats(column):
+            worded = Words(Words.plural_of(words[0]))
+            return replace(dataset, models={name: replace(rows, words=worded) for name, rows in dataset.models.items()})
+    return dataset
 
 
 def _others(dataset: Dataset) -> list[Column]:

@@ -61,13 +61,17 @@ def guess_unit(columns: Sequence[Column], among: Bools) -> str | None:
     return None
 
 
+def has_repeats(column: Column) -> bool:
+    """Among this many rows, even a few repeats would show. That spares a look at every id."""
+    some = np.random.default_rng(0).choice(len(column), min(len(column), 20 * math.isqrt(len(column))), replace=False)
+    return len(column.pick(some).cells.unique()) < len(some)
+
+
 def _may_be_unit(column: Column) -> bool:
     noun, found = unit_noun(column), profile(column)
     if (noun is None and found.words != ["id"]) or (column.kind != "text" and not column.is_whole):
         return False
-    # Among this many rows, even a few repeats would show. That spares a look at every id.
-    some = np.random.default_rng(0).choice(len(column), min(len(column), 20 * math.isqrt(len(column))), replace=False)
-    if len(column.pick(some).cells.unique()) == len(some):
+    if not has_repeats(column):
         return False
     is_bare = len(found.words) == 1 and found.words[0] in _ALSO_KINDS
     return not is_bare or all(re.fullmatch(r"[\w-]*\d[\w-]*", text) for text in column.sample.levels.texts[:50])

@@ -5,6 +5,8 @@ from html import escape
 import streamlit as st
 
 from evalcore.errors import InputError
+from evalcore.present.blocks import Card
+from evalcore.present.cards import gauge_html
 from evalcore.present.figures.style import RIGHT, WRONG, tint
 
 _WRAP = "overflow-wrap:anywhere;margin:0"
@@ -37,10 +39,14 @@ def soft(*lines: str) -> None:
     _show("p", "font-size:0.85rem;line-height:1.45;opacity:0.78", *lines)
 
 
-def card_lines(interval: str, plain: str, baseline: str) -> None:
-    lines = ((interval, "opacity:0.78"), (plain, "margin-top:0.45rem"), (baseline, "margin-top:0.45rem;opacity:0.78"))
-    body = "".join(f'<div style="{style}">{escape(line)}</div>' for line, style in lines if line)
-    st.html(f'<div style="{_WRAP};font-size:0.85rem;line-height:1.35">{body}</div>')
+def card_lines(card: Card) -> None:
+    lines = [card.interval, card.baseline] if card.gauge else [card.plain, card.baseline]
+    body = "".join(f"<div>{escape(line)}</div>" for line in lines if line)
+    st.html(f'{gauge_html(card)}<div style="{_WRAP};font-size:0.8rem;line-height:1.4;opacity:0.78">{body}</div>')
+
+
+def finding(sentence: str, *, is_good: bool = False) -> None:
+    _show("p", f"padding:0.15rem 0.8rem;border-left:4px solid {RIGHT if is_good else WRONG}", sentence)
 
 
 def callout(text: str, kind: str = "info") -> None:

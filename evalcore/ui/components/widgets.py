@@ -5,15 +5,16 @@ import secrets
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, Literal
+from typing import Literal
 
 import pyarrow as pa
 import streamlit as st
 
 from evalcore.errors import InputError
 from evalcore.present.blocks import Card, TextRows
+from evalcore.present.exports import table_files
 from evalcore.present.figures.style import CONFIG, Figure
-from evalcore.ui.components import browser, text
+from evalcore.ui.components import browser, exports, text
 from evalcore.util import progress
 
 _QUIET_SECONDS = 0.4
@@ -26,13 +27,16 @@ def cards(shown: list[Card]) -> None:
     for card in shown:
         with grid.container(gap=None):
             st.metric(card.label, card.value, help=card.help)
-            text.card_lines(card.interval, card.plain, card.baseline)
+            text.card_lines(card)
 
 
-def chart(figure: Figure, description: str, **settings: Any) -> None:
-    height = figure["layout"]["height"]
-    settings.setdefault("key", description)
-    st.plotly_chart(figure, config=CONFIG, height=height, alt=description, **settings)
+def chart(figure: Figure, description: str, key: str | None = None, lines: TextRows | None = None) -> None:
+    """`lines` are the numbers behind it, if they are worth saving as a table."""
+    with st.container(gap=None):
+        st.plotly_chart(
+            figure, config=CONFIG, height=figure["layout"]["height"], alt=description, key=key or description
+        )
+        exports.show(description, chart=key or description, files=table_files(lines) if lines else None)
 
 
 def charts(titled: dict[str, Figure]) -> None:
@@ -48,11 +52,13 @@ def table(rows: TextRows, description: str) -> None:
     header, *body = rows
     names = [name if name not in header[:place] else f"{name} " for place, name in enumerate(header)]
     columns = {name: pa.array([row[place] for row in body], pa.string()) for place, name in enumerate(names)}
-    st.dataframe(pa.table(columns), hide_index=True, alt=description, height=table_height(len(body)))
+    with st.container(gap=None):
+        st.dataframe(pa.table(columns), hide_index=True, alt=description, height=table_height(len(body)))
+        exports.show(description, files=table_files(rows))
 
 
 def table_height(rows: int) -> int | Literal["content"]:
-    return "content" if rows <= 12 else 420
+    return "content" if rows <= 16 else 420
 
 
 def on_demand(label: str, draw: Callable[[], None], *, key: str, expanded: bool = False) -> None:

@@ -14,11 +14,11 @@ from evalcore.analysis.slices.population import SMALLEST_GROUP
 from evalcore.data.view import View
 from evalcore.errors import InputError
 from evalcore.server import identity
-from evalcore.ui.components import text
+from evalcore.ui.components import text, widgets
 from evalcore.ui.components.copy_box import copy_box
 from evalcore.ui.state import binding, session
 from evalcore.util.wording import exact, listed
-from evalcore.workspace.access import Access, Link
+from evalcore.workspace.access import Access, Link, brief_html
 from evalcore.workspace.store import the_store
 
 _LIFETIMES = {"In a day": 1, "In 7 days": 7, "In 30 days": 30, "In a year": 365, "Never": None}
@@ -45,6 +45,7 @@ def columns_to_share(analysis: Analysis) -> tuple[str, ...]:
         "Columns that readers get",
         analysis.other_columns,
         placeholder="None",
+        wrap=True,
         help="Readers see groups and weak slices of these columns, and their cells if you include rows.",
         **tied,
     )
@@ -56,7 +57,8 @@ def columns_to_share(analysis: Analysis) -> tuple[str, ...]:
     return tuple(chosen)
 
 
-def new_link(opened: Access, view: View, title: str, note: str, columns: tuple[str, ...]) -> None:
+def new_link(opened: Access, view: View, title: str, note: str, columns: tuple[str, ...]) -> Link:
+    """Returns the link that the controls describe."""
     days = _LIFETIMES[st.selectbox("The link expires", list(_LIFETIMES), len(_LIFETIMES) - 1, width=260)]
     if with_rows := st.toggle("Include single rows", key="share_rows"):
         text.soft("Viewers can read and download every row's truth, prediction and scores, and the columns above.")
@@ -65,14 +67,27 @@ def new_link(opened: Access, view: View, title: str, note: str, columns: tuple[s
             f"Viewers see no row, and no group of under {SMALLEST_GROUP} rows. They do see the names of larger groups."
         )
     needs_sign_in = identity.uses_sign_in() and st.toggle("Only for people who sign in with an allowed address")
+    expires = None if days is None else time.time() + 86_400 * days
+    link = Link(title, view, note, columns, expires, needs_sign_in, with_rows)
     if st.button("Create a link", type="primary", icon=":material/link:"):
-        expires = None if days is None else time.time() + 86_400 * days
         try:
-            the_store().share(
-                identity.visitor(), opened.id, Link(title, view, note, columns, expires, needs_sign_in, with_rows)
-            )
+            with st.spinner("Writing the brief…"):
+                the_store().share(identity.visitor(), opened.id, link)
         except InputError as error:
             text.problem(error)
+    return link
+
+
+def preview(opened: Access, link: Link) -> None:
+    text.strong("What the reader gets, on a phone")
+    try:
+        with st.spinner("Writing the brief…"), widgets.progress_bar():
+            page = brief_html(opened.dataset, link)
+    except InputError as error:
+        text.problem(error, "warning")
+    else:
+        with st.container(border=True, width=420):
+            st.iframe(page, height=720, alt="The brief that the link opens")
 
 
 def links(opened: Access) -> None:
@@ -90,7 +105,7 @@ def links(opened: Access) -> None:
                     key=f"revoke.{link.token}",
                     on_click=binding.action(session.attempt, the_store().revoke, opened.id, link.token),
                 )
-            copy_box(f"{base_url()}/overview?link={link.token}", f"copy.{link.token}")
+            copy_box(f"{base_url()}/brief?link={link.token}", f"copy.{link.token}")
 
 
 def _view_text(view: View) -> str:

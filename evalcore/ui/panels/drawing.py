@@ -7,9 +7,10 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from evalcore.present.blocks import Cards, Charts, Folded, Section, Sentence, TextTable
-from evalcore.present.cards import interval_text
-from evalcore.ui.components import text, widgets
+from evalcore.present.blocks import Cards, Charts, Folded, Section, Sentence, Targets, TextTable
+from evalcore.present.cards import interval_text, targets_html
+from evalcore.present.exports import table_files
+from evalcore.ui.components import exports, text, widgets
 
 _MOST_IN_ORDER = 20  # past this, a table's weakest lines come first
 _SENTENCES: dict[str, Callable[[str], object]] = {
@@ -19,7 +20,6 @@ _SENTENCES: dict[str, Callable[[str], object]] = {
     "strong": text.strong,
     "note": text.callout,
     "warning": lambda said: text.callout(said, "warning"),
-    "heading": lambda said: st.header(said, anchor=False),
 }
 
 
@@ -29,6 +29,10 @@ def draw(section: Section, own: Mapping[type, Callable[[Any], None]] | None = No
         match block:
             case _ if own and type(block) in own:
                 own[type(block)](block)
+            case Sentence(said, "heading", anchor):
+                st.header(said, anchor=anchor or False)
+            case Targets(judgements):
+                st.html(targets_html(judgements))
             case Sentence(said, style):
                 _SENTENCES[style](said)
             case Cards(cards):
@@ -69,7 +73,8 @@ def _sortable(table: TextTable) -> None:
         )
         formats[interval] = st.column_config.TextColumn("95% interval")
     frame = pd.DataFrame(columns)
-    st.dataframe(
+    area = st.container(gap=None)
+    area.dataframe(
         frame.sort_values("F1") if len(body) > _MOST_IN_ORDER else frame,
         hide_index=True,
         column_config=formats,
@@ -77,3 +82,5 @@ def _sortable(table: TextTable) -> None:
         height=widgets.table_height(len(body)),
         alt=table.title,
     )
+    with area:
+        exports.show(table.title, files=table_files(table.lines))

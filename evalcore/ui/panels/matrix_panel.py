@@ -9,6 +9,7 @@ from evalcore.analysis.errors.confusion import Confusion
 from evalcore.analysis.errors.mistakes import RowFilter
 from evalcore.analysis.model import Analysis
 from evalcore.present.blocks import Matrix
+from evalcore.present.exports import matrix_lines
 from evalcore.present.figures.heatmap import SHARES, HeatmapOptions, confusion_heatmap
 from evalcore.ui.components import browser, text, widgets
 from evalcore.ui.panels import row_panel
@@ -20,7 +21,7 @@ from evalcore.workspace.access import Access
 def show(opened: Access, analysis: Analysis, matrix: Matrix) -> None:
     found, label, classes = matrix.confusion, matrix.label, analysis.rows.classes
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.header("Confusion matrix", anchor=False)
+        st.header("Confusion matrix", anchor="matrix")
         if label is not None:
             st.selectbox(
                 "Label", classes, width=220, label_visibility="collapsed", **binding.to_view("label", classes[label])
@@ -38,10 +39,10 @@ def show(opened: Access, analysis: Analysis, matrix: Matrix) -> None:
                 secrets.token_hex(8),
             )
 
-    left, right = st.columns([3, 2], gap="medium")
+    left, right = st.columns([3, 2], gap="medium") if matrix.beside else (st.container(width=640), st.container())
     with left, st.container(gap=None):
         figure = confusion_heatmap(found, options, is_binary=matrix.is_two_sided, chosen=chosen)
-        widgets.chart(figure, "Confusion matrix", key="heatmap")
+        widgets.chart(figure, "Confusion matrix", key="heatmap", lines=matrix_lines(found))
         if analysis.shows_rows:
             browser.mount("cell_picker", data={"chart": "heatmap"}, on_cell_change=binding.action(choose))
         text.soft(_caption(analysis, found))
@@ -77,7 +78,8 @@ def _cell_rows(opened: Access, analysis: Analysis, found: Confusion, cell: tuple
     with st.container(border=True, key="cell_rows"):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             text.strong(
-                f"Rows that are truly {quoted(found.labels[truth])} and predicted {quoted(found.labels[predicted])}"
+                f"{analysis.rows.words.nouns.capitalize()} that are truly {quoted(found.labels[truth])} and "
+                f"predicted {quoted(found.labels[predicted])}"
             )
             st.button(
                 "Close",

@@ -11,9 +11,10 @@ from evalcore.analysis.errors.mistakes import RowFilter, Selection
 from evalcore.analysis.errors.reviews import Reviews, review_columns
 from evalcore.analysis.errors.row_table import added_name, as_csv, row_table, verdict_columns
 from evalcore.analysis.model import Analysis
+from evalcore.present.exports import as_markdown, text_lines
 from evalcore.present.sections.mistakes import order_sentence, slices_holding
 from evalcore.server import identity
-from evalcore.ui.components import browser, text, widgets
+from evalcore.ui.components import browser, exports, text, widgets
 from evalcore.ui.forms import review_form
 from evalcore.ui.state import binding, session
 from evalcore.util.arrays import Ints
@@ -21,7 +22,7 @@ from evalcore.util.wording import number, plural
 from evalcore.workspace.access import Access
 from evalcore.workspace.store import the_store
 
-PAGE_ROWS = 50
+PAGE_ROWS = 25
 _MOST_COLUMNS = 100
 
 
@@ -67,7 +68,8 @@ def show(opened: Access, analysis: Analysis, selection: Selection, key: str, oth
         shown = f"{start + 1:,}–{start + len(picked):,} of {plural(len(selection), 'row')}."
         text.soft(f"{shown} {order_sentence(summary, selection.filter)} {does}")
         widgets.download("Download CSV", everything, "rows.csv", key=f"{key}-download")
-    others_first = sorted(columns, key=lambda name: name in opened.dataset.used)
+    shown_already = opened.dataset.columns_of(summary.rows.name)
+    others_first = sorted((c for c in columns if c not in shown_already), key=lambda name: name in opened.dataset.used)
     table_key = f"{listing}.{hash(picked.tobytes())}.{review_form.saves()}"
     formats = {"Tag": st.column_config.TextColumn(width=110)}
     if (sort := selection.filter.sort) is not None:
@@ -80,7 +82,7 @@ def show(opened: Access, analysis: Analysis, selection: Selection, key: str, oth
         ticked = st.dataframe(
             table,
             hide_index=True,
-            height="content" if len(picked) <= 10 else 388,
+            height="content" if len(picked) <= 10 or key == "mistakes" else 388,
             placeholder="",
             column_config=formats,
             on_select=binding.action(_sort, key, table_key, selection.filter),
@@ -88,9 +90,11 @@ def show(opened: Access, analysis: Analysis, selection: Selection, key: str, oth
             key=table_key,
             alt="Rows",
         )["selection"]["rows"]
+        exports.show("This page of rows", files={"md": as_markdown(text_lines(table))})
     chosen = picked[ticked]
     if len(chosen) and opened.is_owner:
-        review_form.show(opened, analysis, summary.rows.places(chosen).tolist(), reviews)
+        with st.bottom if key == "mistakes" else st.container():  # a long table would hide it
+            review_form.show(opened, analysis, summary.rows.places(chosen).tolist(), reviews)
     if len(chosen) == 1:
         _detail(analysis, selection, int(chosen[0]))
 

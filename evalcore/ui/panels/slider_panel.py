@@ -54,5 +54,7 @@ def show(analysis: Analysis) -> None:
         if isinstance(value := st.session_state.get("slider", {}).get("threshold"), int | float):
             session.update(lambda view: with_threshold(view, *target, value))
 
-    mount = st.components.v2.component("threshold_slider", css=_asset("slider.css"), js=_asset("slider.js") + _MOUNT)
+    mount = st.components.v2.component(
+        "threshold_slider", css=_asset("slider.css"), js=_asset("export.js") + _asset("slider.js") + _MOUNT
+    )
     mount(key="slider", data=slider_data(analysis), on_threshold_change=binding.action(released))

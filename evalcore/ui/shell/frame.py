@@ -96,7 +96,10 @@ def _enter(*, keeps_draft: bool = False) -> None:
     if not keeps_draft:
         uploads.let_go()
     with st.container(gap=None):
-        browser.mount("habits")
+        is_narrow = st.session_state.setdefault("is_narrow", "Mobi" in st.context.headers.get("User-Agent", ""))
+        browser.mount("habits", data=is_narrow, on_narrow_change=lambda: st.session_state.update(is_narrow=True))
+        if is_narrow:
+            _pages_in_a_line()
         if session.place().token is not None:
             _watch()
         elif not identity.uses_sign_in():
@@ -107,6 +110,13 @@ def _enter(*, keeps_draft: bool = False) -> None:
         if "flash" in st.session_state:
             text.callout(*st.session_state.flash)
             del st.session_state.flash
+
+
+def _pages_in_a_line() -> None:
+    """On a phone, Streamlit folds its menu behind an arrow."""
+    with st.container(horizontal=True, gap="xsmall", key="pages"):
+        for page in _listed():
+            st.page_link(page, query_params=session.onward_query() if session.place().is_open else None)
 
 
 @st.fragment(run_every=_WATCH_SECONDS)
@@ -148,7 +158,7 @@ def open_page(page: str, place: session.Place | None = None) -> NoReturn:
 
 
 def finish(current: str, opened: Access) -> None:
-    """Each page ends with the way on, since on a phone the menu is folded away."""
+    """Each page ends with the way on."""
     questions = {
         OVERVIEW: "How good is it?",
         THRESHOLD: "Where should the threshold go?",

@@ -10,7 +10,7 @@ from evalcore.data.view import View
 from evalcore.options import OPTIONS
 from evalcore.present.sections.opening import scope
 from evalcore.ui.components import text
-from evalcore.ui.forms import filters, sharing
+from evalcore.ui.forms import filters, sharing, target_form
 from evalcore.ui.shell import frame
 from evalcore.ui.state import binding, session
 from evalcore.util.wording import quoted
@@ -20,10 +20,10 @@ from evalcore.workspace.access import Access
 def show(opened: Access, *, with_model: bool = True, with_reading: bool = False) -> Analysis:
     analysis = opened.analysis(session.view_of(opened))
     with st.container(horizontal=True, vertical_alignment="center"):
-        with st.container(gap=None):
+        with st.container(gap=None, key="wide-title"):
             text.title(opened.title)
             text.soft(scope(analysis) if with_model else "")
-        with st.container(horizontal=True, width="content", vertical_alignment="center"):
+        with st.container(horizontal=True, width="content", vertical_alignment="center", gap="xsmall"):
             if with_model and len(opened.dataset.models) > 1:
                 chosen = binding.to_view("model", analysis.original.name)
                 st.selectbox(
@@ -34,6 +34,11 @@ def show(opened: Access, *, with_model: bool = True, with_reading: bool = False)
                     icon=":material/model_training:",
                     **chosen,
                 )
+            if opened.is_owner and with_reading:
+                menu = st.popover("Targets", icon=":material/flag:", key="target_menu", on_change="rerun")
+                if menu.open:
+                    with menu:
+                        target_form.show(analysis)
             if opened.is_owner and (opened.dataset.split or opened.dataset.unit):
                 _rows_menu(analysis)
             if analysis.shows_rows and analysis.other_columns:
@@ -100,7 +105,7 @@ def _narrowings(opened: Access, analysis: Analysis) -> None:
                 st.button("Remove", key=f"unfilter{place}", on_click=binding.action(_remove, written))
     if analysis.rows.positive != analysis.original.positive:
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            text.callout(f"Showing {quoted(str(analysis.positive))} against the rest.")
+            text.callout(f"Showing {analysis.rows.label(1)} against the rest.")
             st.button("Show all classes", on_click=binding.action(session.change, positive=None))
 
 

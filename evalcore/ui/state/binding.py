@@ -7,6 +7,7 @@ from typing import Any
 
 import streamlit as st
 
+from evalcore.data.view import View
 from evalcore.ui.state import session
 
 
@@ -55,6 +56,11 @@ def _tied(key: str, value: Any, apply: Callable[[Any], None]) -> dict[str, Any]:
 def to_view(name: str, value: Any, to_fields: Callable[[Any], dict[str, Any]] | None = None) -> dict[str, Any]:
     """Arguments that tie a widget to a field of the view, which stays the only record of its value."""
     return _tied(f"view.{name}", value, lambda new: session.change(**(to_fields(new) if to_fields else {name: new})))
+
+
+def to_edit(name: str, value: Any, edit: Callable[[Any, View], View]) -> dict[str, Any]:
+    """`to_view` for a widget that holds a part of a field."""
+    return _tied(f"view.{name}", value, lambda new: session.update(lambda view: edit(new, view)))
 
 
 def chosen(name: str, default: Any, valid: Collection[Any] | type) -> Any:

@@ -39,10 +39,17 @@ function completeAddressesInPlace() {
   };
 }
 
-export default function () {
+// Streamlit has no way to lay out by the screen's width. These classes come from our own keys.
+const LAYOUT = `
+@media (min-width: 768px) { div:has(> .st-key-pages) { display: none; } }
+div:has(> [class*="st-key-wide-"]) { min-width: min(100%, 19rem); }`;
+
+export default function ({ data: isKnownNarrow, setTriggerValue }) {
+  if (!isKnownNarrow && matchMedia("(width < 768px)").matches) setTriggerValue("narrow", true);
   if (window.followsHabits) return;
   window.followsHabits = true;
   for (const type of ["pointerdown", "keydown"]) addEventListener(type, takeTypedChoice, true);
+  document.head.append(Object.assign(document.createElement("style"), { textContent: LAYOUT }));
   letTypedValuesGoFirst();
   completeAddressesInPlace();
 }

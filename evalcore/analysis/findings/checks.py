@@ -1,0 +1,238 @@
+"""Each check gives the findings of one kind. docs/methods.md lists their limits."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+import numpy as np
+
+from evalcore.analysis.calibration import calibration_fault
+from evalcore.analysis.comparison.models import difference_in_counts
+from evalcore.analysis.experiment import overfitting
+from evalcore.analysis.findings.finding import Finding
+from evalcore.analysis.model import Analysis
+from evalcore.analysis.privacy.shared import comparison_of
+from evalcore.analysis.remarks import unanswered_notice
+from evalcore.analysis.slices import Slice, Weakness
+from evalcore.analysis.slices.population import SMALLEST_GROUP
+from evalcore.analysis.targets import total_cost
+from evalcore.analysis.thresholds.sweep import outcome
+from evalcore.data.predictions import NO_ANSWER
+from evalcore.errors import InputError, UndefinedError
+from evalcore.metrics.calibration import reliability
+from evalcore.metrics.catalogue import RECALL, f_score
+from evalcore.stats.estimate import Estimate
+from evalcore.stats.intervals import share_interval
+from evalcore.stats.sampling import sampling
+from evalcore.util.arrays import significant
+from evalcore.util.wording import amount, exact, listed, mid_sentence, number, percent, plural
+
+FEWEST_TO_JUDGE = 20
+_MOST_SLICES = 2
+_SURE = 0.95
+
+
+def doubtful_input(analysis: Analysis) -> Iterator[Finding]:
+    yield from (Finding("doubtful_input", notice.text, "reading") for notice in analysis.notices if notice.is_warning)
+    auc = analysis.metric("roc_auc") if "roc_auc" in analysis.catalogue else Estimate(None)
+    if auc.value is not None and auc.value < 0.5 and (auc.high or 0) < 0.5:
+        said = f"ROC AUC is {number(auc.value)}, below the 0.5 of chance. Check which class the score is for."
+        yield Finding("doubtful_input", said, "reading")
+
+
+def too_good(analysis: Analysis) -> Iterator[Finding]:
+    ranks = analysis.positive is not None and analysis.rows.scores
+    keys = [key for key in ("roc_auc" if ranks else "balanced_accuracy", "r2") if key in analysis.catalogue]
+    for key in keys:
+        if ((found := analysis.metric(key)).value or 0) >= 0.999 and (found.low or 0) >= 0.95:
+            metric = analysis.catalogue[key]
+            yield Finding(
+                "too_good",
+                f"The results are nearly perfect ({mid_sentence(metric.label)} {metric.text(found.value)}), which is "
+                "rare. Check that the model saw neither these answers nor anything that gives them away.",
+                "reading",
+            )
+
+
+def never_found(analysis: Analysis) -> Iterator[Finding]:
+    if not (rows := analysis.rows).has_classes:
+        return
+    counts = analysis.summary.counts
+    is_lost = (counts.tp <= 0.02 * counts.actual) & (analysis.summary.row_counts.actual >= 10)
+    codes = np.flatnonzero(is_lost)
+    codes = codes[np.argsort(-counts.actual[codes], kind="stable")].tolist()
+    if codes and (RECALL.estimate(analysis.summary, code=codes[0]).high or 1) < 0.3:
+        found, actual = float(counts.tp[codes].sum()), float(counts.actual[codes].sum())
+        yield Finding(
+            "never_found",
+            f"The model {'hardly ever' if found else 'never'} finds {listed((rows.names[c] for c in codes), 3, 'or')}: "
+            f"it misses {amount(actual - found)} of those {rows.words.count(actual)}.",
+            "threshold" if rows.thresholded() else "mistakes",
+            rows.classes[codes[0]],
+        )
+
+
+def is_no_better_than_guessing(analysis: Analysis) -> bool:
+    """Whether accuracy is not clearly above the baseline's, and removes under a tenth of its errors."""
+    if not analysis.rows.has_classes:
+        return False
+    accuracy, baseline = analysis.metric("accuracy"), analysis.baseline("accuracy") or 0
+    return (accuracy.value or 0) - baseline <= 0.1 * (1 - baseline) and (accuracy.low or 0) <= baseline
+
+
+def accuracy_trap(analysis: Analysis) -> Iterator[Finding]:
+    rows = analysis.rows
+    if is_no_better_than_guessing(analysis):
+        accuracy, baseline = analysis.metric("accuracy").value or 0, analysis.baseline("accuracy") or 0
+        verdict = "no better" if accuracy <= baseline + 1e-12 else "hardly better"
+        yield Finding(
+            "accuracy_trap",
+            f"Accuracy of {percent(accuracy)} is {verdict} than always guessing {rows.baseline()[0]}, which is right "
+            f"on {percent(baseline)}.",
+            "threshold" if rows.thresholded() else "matrix",
+        )
+    elif "r2" in analysis.catalogue and (r2 := analysis.metric("r2").value) is not None and r2 <= 0:
+        said = f"By squared error, the model is no better than always guessing the mean (R² is {number(r2)})."
+        yield Finding("no_skill", said)
+
+
+def too_few(analysis: Analysis) -> Iterator[Finding]:
+    rows, advice = analysis.rows, "too few to judge the model. Read the ranges, not the single values."
+    if rows.unit_count < FEWEST_TO_JUDGE:
+        size = (
+            rows.words.count(rows.size) if rows.units is None else plural(rows.unit_count, analysis.dataset.unit_noun)
+        )
+        yield Finding("too_few", f"The test has only {size}, {advice}")
+    elif rows.has_classes:
+        sizes = analysis.summary.row_counts.actual[: len(rows.classes)]
+        if rows.positive is not None and sizes.min() < FEWEST_TO_JUDGE:
+            size = f"only {rows.words.count(sizes.min())}" if sizes.min() else f"no {rows.words.nouns}"
+            yield Finding(
+                "too_few", f"The test has {size} of class {rows.label(int(sizes.argmin()))}, {advice}", "matrix"
+            )
+        elif sizes.any() and np.median(sizes[sizes > 0]) < FEWEST_TO_JUDGE / 2:
+            yield Finding("too_few", f"Most classes have under 10 {rows.words.nouns}, {advice}", "matrix")
+
+
+def unanswered(analysis: Analysis) -> Iterator[Finding]:
+    rows = analysis.rows
+    size = rows.size_of(rows.is_unanswered)
+    if size >= max(3, 0.02 * rows.size) and (notice := unanswered_notice(analysis.summary)):
+        yield Finding("unanswered", notice.text, "mistakes", NO_ANSWER)
+
+
+def weak_slices(analysis: Analysis) -> Iterator[Finding]:
+    large = ((found, _main_weakness(found)) for found in analysis.weak_slices().found)
+    for found, weakness in islice(((f, w) for f, w in large if w is not None), _MOST_SLICES):
+        (first, *others), rows = found.conditions, analysis.rows
+        here, elsewhere = (
+            number(x) if weakness.bias is not None else percent(x) for x in (weakness.rate, weakness.rate_elsewhere)
+        )
+        negative, positive = (rows.label(0), rows.label(1)) if rows.positive else ("", "")
+        fault = {
+            "misses": f"misses {here} of the {positive} {rows.words.nouns}",
+            "false alarms": f"wrongly flags {here} of the {negative} {rows.words.nouns}",
+            "no class": f"gives no proper answer on {here} of the {rows.words.nouns}",
+            "errors": f"is wrong on {here} of the {rows.words.nouns}",
+        }.get(weakness.kind, f"is off by {here} on average")
+        if not others and first.operator == ">=" and rows.table[first.column].kind == "date":
+            said = f"The model has got worse: since {first.value} it {fault}, against {elsewhere} before."
+            yield Finding("drop_over_time", said, "time", first.column)
+        else:
+            yield Finding(
+                "weak_slice", f"Where {found.description}, the model {fault}, against {elsewhere} elsewhere.", "slices"
+            )
+
+
+def _main_weakness(found: Slice) -> Weakness | None:
+    large = [
+        one
+        for one in found.weaknesses
+        if one.rate >= 1.5 * one.rate_elsewhere or (one.bias is None and one.rate >= one.rate_elsewhere + 0.15)
+    ]
+    return max(large, key=lambda one: one.excess) if large and found.share_of_errors >= 0.02 else None
+
+
+def overfitted(analysis: Analysis) -> Iterator[Finding]:
+    if (gap := overfitting(analysis)) is not None and gap.is_clear and gap.is_large:
+        yield Finding(
+            "overfitting",
+            f"The model has overfitted: it does much better on the {analysis.rows.words.nouns} that it learned from "
+            f"than on new ones ({mid_sentence(gap.metric.label)} {gap.metric.text(gap.training)} against "
+            f"{gap.metric.text(gap.held_out)}).",
+            "parts",
+        )
+
+
+def better_model(analysis: Analysis) -> Iterator[Finding]:
+    if len(analysis.dataset.models) < 2:
+        return
+    with suppress(InputError):  # Compare says why these models cannot be compared
+        comparison = comparison_of(analysis.changed(baseline=analysis.original.name, compared=()))
+        best, metric = comparison.verdicts[0], comparison.deciding_metric
+        own = comparison.estimate(comparison.baseline, metric.key).value or 0
+        enough = 0.01 if metric.bounds[1] == 1 else 0.03 * abs(own)
+        if best.outcome == "better" and comparison.contest(best.model, metric.key).gain >= enough:
+            said = f"{best.model} is clearly better than this model. {difference_in_counts(comparison, best.model)}"
+            yield Finding("better_model", said, "compare", best.model)
+
+
+def better_threshold(analysis: Analysis) -> Iterator[Finding]:
+    view, rows = analysis.view, analysis.rows
+    is_chosen = view.has_objective or (analysis.positive and view.threshold(rows.name, analysis.positive) is not None)
+    if analysis.positive is None or not rows.scores or (is_chosen and not view.has_costs):
+        return
+    optimum = analysis.optimum()
+    if (expected := optimum.on_new_rows) is None:
+        return
+    now, at = outcome(analysis.summary, view), exact(optimum.neat(optimum.threshold))
+    if view.has_costs:
+        cost, least = total_cost(analysis.summary, view), float(expected.cost[0])
+        if least < min(0.85 * (cost.value or 0), cost.low or 0):
+            said = f"A threshold of {at} would cut the cost from {number(cost.value)} to about {number(least)}."
+            yield Finding("better_threshold", said, "threshold")
+        return
+    metric = f_score(view.beta)
+    before, after = (float(np.nan_to_num(metric.of(one.counts))[0]) for one in (now, expected))
+    in_force = metric.estimate(analysis.summary)
+    if after - before > max(0.1, (in_force.high or 0) - (in_force.value or 0)):
+        tp, fp, tp_now, fp_now = (round(float(x[0])) for x in (expected.tp, expected.fp, now.tp, now.fp))
+        yield Finding(
+            "better_threshold",
+            f"A threshold of {at} would do much better: it finds about {tp:,} {rows.label(1)} {rows.words.nouns} in "
+            f"place of {tp_now:,}, with {plural(fp, 'false alarm')} in place of {fp_now:,}.",
+            "threshold",
+        )
+
+
+def suspect_labels(analysis: Analysis) -> Iterator[Finding]:
+    """Far more confident mistakes than the model's own probabilities allow for."""
+    with suppress(UndefinedError):
+        rows = analysis.rows.scored
+        if not rows.has_all_scores:
+            return
+        stated, came_true = rows.claims()
+        sure = stated if rows.positive is None else np.maximum(stated, 1 - stated)
+        is_sure = sure >= _SURE
+        is_wrong = is_sure & ((stated >= 0.5) != came_true)
+        share, expected = rows.mean(is_wrong), rows.mean(is_sure * (1 - sure))
+        if share < max(0.02, 3 * expected) or (size := rows.size_of(is_wrong)) < SMALLEST_GROUP:
+            return
+        if share_interval(share, sampling(rows).share_size(lambda: is_wrong))[0] > 2 * expected:
+            yield Finding(
+                "suspect_labels",
+                f"The model is sure that the given answer is wrong on about {rows.words.count(significant(size, 2))} "
+                f"({100 * share:.0f}%). Either those labels are wrong, or the model is far too confident.",
+                "suspects",
+            )
+
+
+def miscalibrated(analysis: Analysis) -> Iterator[Finding]:
+    if "ece" not in analysis.catalogue or analysis.metric("ece").value is None:
+        return
+    found, fault = reliability(analysis.rows), calibration_fault(analysis.rows)
+    if fault is not None and found.ece - found.ece_if_calibrated >= 0.05:
+        how = "too high in some ranges and too low in others" if fault == "mixed" else fault
+        size = f"{100 * found.ece:.0f} points on average"
+        said = f"The probabilities cannot be taken at face value: they are {how}, by {size}."
+        yield Finding("miscalibration", said, "calibration")

@@ -1,0 +1,151 @@
+"""What the owner calls good enough, and whether the model is."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Literal
+
+import numpy as np
+
+from evalcore.analysis.model import Analysis
+from evalcore.analysis.thresholds.sweep import outcome
+from evalcore.data.conditions import ORDERINGS
+from evalcore.data.predictions import Predictions
+from evalcore.data.view import View
+from evalcore.errors import InputError
+from evalcore.stats.estimate import Estimate, Interval
+from evalcore.stats.sampling import sampling
+from evalcore.stats.summary import Summary
+from evalcore.util.arrays import Z95
+from evalcore.util.wording import amount, exact, mid_sentence, quoted
+
+Status = Literal["met", "missed", "too close to call", "unknown"]
+COST = "cost"
+_WRITTEN = re.compile(
+    r"\s*(\w+)(?:\.(value|low|high))?\s*(>=|<=|>|<)\s*([+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?)(%?)"
+    r"(?:\s++(?:by|in every)\s++(.+))?\s*"
+)
+_BOUNDS = {">=": "at least", ">": "above", "<=": "at most", "<": "under"}
+
+
+@dataclass(frozen=True)
+class Target:
+    """`end` is low or high to bound an end of the interval. With `by`, it must hold in each group of that column."""
+
+    key: str
+    end: str | None
+    sign: str
+    bound: float
+    by: str | None = None
+
+    @classmethod
+    def parse(cls, text: str) -> "Target":
+        if not (parts := _WRITTEN.fullmatch(text)):
+            raise InputError(
+                f"Cannot read the requirement {quoted(text)}. Write it as recall>=0.9, recall.low>=0.9 or "
+                "recall>=0.9 by region."
+            )
+        key, end, sign, bound, is_percent, by = parts.groups()
+        return cls(
+            key, None if end == "value" else end, sign, float(bound) / (100 if is_percent else 1), by and by.strip()
+        )
+
+    def __str__(self) -> str:
+        end, by = f".{self.end}" if self.end else "", f" by {self.by}" if self.by else ""
+        return f"{self.key}{end}{self.sign}{exact(round(self.bound, 12))}{by}"
+
+    def allows(self, value: float) -> bool:
+        return bool(ORDERINGS[self.sign](round(value, 12), round(self.bound, 12)))
+
+    def value_of(self, estimate: Estimate) -> float | None:
+        value: float | None = getattr(estimate, self.end or "value")
+        return value
+
+    def status(self, estimate: Estimate, groups: int = 1) -> Status:
+        """Among many `groups`, one misses by chance, so each must miss by more."""
+        if (value := self.value_of(estimate)) is None:
+            return "unknown"
+        if self.end or estimate.interval is None:
+            return "met" if self.allows(value) else "missed"
+        if all(map(self.allows, estimate.interval)):
+            return "met"
+        stretch = NormalDist().inv_cdf(1 - 0.025 / groups) / Z95
+        could_be_met = any(self.allows(value + stretch * (end - value)) for end in estimate.interval)
+        return "too close to call" if could_be_met else "missed"
+
+
+@dataclass(frozen=True)
+class Judgement:
+    target: Target
+    status: Status
+    sentence: str
+
+
+def estimates_for(analysis: Analysis, target: Target) -> dict[str, Estimate]:
+    """By group, or under an empty name for all rows."""
+    if target.by is None:
+        return {"": total_cost(analysis.summary, analysis.view) if target.key == COST else analysis.metric(target.key)}
+    found = analysis.by_group(analysis.dataset.table[target.by].name, target.key).estimates
+    return {group.title: estimate for group, estimate in found if estimate.value is not None} or {"": found[0][1]}
+
+
+def total_cost(summary: Summary, view: View) -> Estimate:
+    rows = summary.rows
+    if not view.has_costs or rows.positive is None:
+        raise InputError("A target for the cost needs both costs, on a binary task.", cost_fp=(), cost_fn=())
+    total = float(outcome(summary, view).cost[0])
+
+    def interval() -> Interval:
+        alarm, miss = [
+            rows.own(rows.table[c].numbers()) if isinstance(c, str) else c or 0 for c in (view.cost_fp, view.cost_fn)
+        ]
+        is_costly = (summary.predicted == 1) != rows.truth
+        costs = np.nan_to_num(np.where(rows.truth == 1, miss, alarm)) * is_costly
+        if not (mean := rows.mean(costs)):
+            return total, total
+        low, high = sampling(rows).standard_error(costs).around(mean)
+        return total * max(low, 0) / mean, total * high / mean
+
+    return Estimate(total, interval)
+
+
+def judge_targets(analysis: Analysis) -> list[Judgement]:
+    return [_judged(analysis, Target.parse(text)) for text in analysis.view.targets]
+
+
+def _gloss(rows: Predictions, key: str) -> str:
+    """For a reader who does not know the metric's name."""
+    if rows.positive is None:
+        return {"mae": " (the average error)"}.get(key, "")
+    glosses = {
+        "recall": f"the share of {rows.label(1)} that is found",
+        "precision": "the share of flags that are right",
+    }
+    return f" ({glosses[key]})" if key in glosses else ""
+
+
+def _judged(analysis: Analysis, target: Target) -> Judgement:
+    metric = analysis.catalogue.get(target.key)
+    text: Callable[[float], str] = metric.text if metric else amount
+    subject = metric.label if metric else target.key.capitalize()
+    subject += _gloss(analysis.rows, target.key)
+    subject = f"The {target.end} end of {mid_sentence(subject)}" if target.end else subject
+    bound = f"{100 * target.bound:g}%" if metric and metric.is_share else f"{target.bound:,g}"
+    wanted = f"{subject} {_BOUNDS[target.sign]} {bound}" + (f" in every {target.by}" if target.by else "")
+    try:
+        found = estimates_for(analysis, target)
+    except InputError as error:
+        return Judgement(target, "unknown", f"{wanted}. {error.question.evidence}")
+    statuses = {name: target.status(estimate, len(found)) for name, estimate in found.items()}
+    status = next(one for one in ("unknown", "missed", "too close to call", "met") if one in statuses.values())
+    worst = (min if ">" in target.sign else max)(
+        (name for name in found if statuses[name] == status), key=lambda name: target.value_of(found[name]) or 0
+    )
+    estimate, where = found[worst], f" for {quoted(worst)}" if worst else ""
+    if (value := target.value_of(estimate)) is None:
+        return Judgement(target, "unknown", f"{wanted}. It is undefined: {estimate.reason or 'it has no interval'}.")
+    said = f"{wanted}. It is {text(value)}{where}" + (", the weakest" if worst and status == "met" else "")
+    if status == "too close to call" and estimate.interval:
+        said += ", and could be from {} to {}".format(*map(text, estimate.interval))
+    return Judgement(target, statuses[worst], f"{said}.")

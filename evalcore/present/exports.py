@@ -1,0 +1,44 @@
+"""Tables as files to take away."""
+
+import re
+
+import pyarrow as pa
+
+from evalcore.analysis.errors.confusion import Confusion
+from evalcore.analysis.errors.row_table import as_csv
+from evalcore.present.blocks import TextRows
+from evalcore.util.wording import exact, number
+
+
+def table_files(lines: TextRows) -> dict[str, str]:
+    """The table's text, by extension."""
+    header, *body = lines
+    table = pa.Table.from_arrays(
+        [pa.array([line[n] for line in body], pa.string()) for n in range(len(header))], header
+    )
+    return {"csv": as_csv(table).decode(), "md": as_markdown(lines)}
+
+
+def as_markdown(lines: TextRows) -> str:
+    header, *body = ([markdown_text(cell) for cell in line] for line in lines)
+    return "".join(f"| {' | '.join(line)} |\n" for line in (header, ["---"] * len(header), *body))
+
+
+def markdown_text(text: str) -> str:
+    """Users' text, kept from being read as markup."""
+    return re.sub(r"[\\`*_\[\]<>|~&$#@!]", r"\\\g<0>", " ".join(text.split()))
+
+
+def matrix_lines(found: Confusion) -> TextRows:
+    body = zip(found.labels, found.counts.tolist(), strict=False)
+    return [
+        ["True class", *(f"Predicted {label}" for label in found.labels)],
+        *([label, *map(exact, row)] for label, row in body),
+    ]
+
+
+def text_lines(table: pa.Table) -> TextRows:
+    def text(cell: object) -> str:
+        return number(cell) if isinstance(cell, float) else "" if cell is None else str(cell)
+
+    return [table.column_names, *(list(map(text, record.values())) for record in table.to_pylist())]

@@ -1,0 +1,53 @@
+"""The plain pages that are served beside the dashboard."""
+
+import gzip
+from functools import cache
+from html import escape
+from urllib.parse import urlencode
+
+import streamlit as st
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.routing import Route
+
+from evalcore.errors import InputError
+from evalcore.present.html import page_script, plotly_script
+from evalcore.server.compression import gzipped
+from evalcore.server.identity import visitor_of
+from evalcore.workspace.access import DeniedError, SignInError
+from evalcore.workspace.store import the_store
+
+_MESSAGE = (
+    '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">'
+    '<meta name="color-scheme" content="light dark"><title>evalcore</title>'
+    '<main style="font:1.1rem/1.5 system-ui;max-width:36rem;margin:4rem auto;padding:1rem"><p>{}</p></main></html>'
+)
+_PRIVATE = {"Cache-Control": "no-store", "Referrer-Policy": "same-origin"}
+
+
+def routes() -> list[Route]:
+    base = f"/{str(st.get_option('server.baseUrlPath')).strip('/')}".rstrip("/")
+    return [Route(f"{base}/brief", brief), Route(f"{base}/assets/{{name}}.js", script)]
+
+
+def brief(request: Request) -> Response:
+    token = request.query_params.get("link", "")
+    try:
+        return gzipped(request.headers, the_store().brief(visitor_of(request), token), "text/html", _PRIVATE)
+    except SignInError:  # the dashboard has the way to sign in
+        return RedirectResponse(f"overview?{urlencode({'link': token})}", headers=_PRIVATE)
+    except DeniedError as denial:
+        return HTMLResponse(_MESSAGE.format(escape(str(denial))), 404, _PRIVATE)
+    except InputError as error:
+        return HTMLResponse(_MESSAGE.format(escape(error.question.evidence)), 409, _PRIVATE)
+
+
+def script(request: Request) -> Response:
+    if (name := request.path_params["name"]) not in ("page", "plotly"):
+        return Response(status_code=404)
+    return gzipped(request.headers, _script(name), "text/javascript", {"Cache-Control": "max-age=86400"})
+
+
+@cache
+def _script(name: str) -> bytes:
+    return gzip.compress((page_script() if name == "page" else plotly_script()).encode(), 6)

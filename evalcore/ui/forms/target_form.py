@@ -1,0 +1,74 @@
+"""What is good enough, and what to call the rows and the classes."""
+
+from dataclasses import replace
+from functools import partial
+
+import streamlit as st
+
+from evalcore.analysis.model import Analysis
+from evalcore.analysis.targets import COST, Target
+from evalcore.data.view import View
+from evalcore.options import OPTIONS
+from evalcore.ui.components import text
+from evalcore.ui.forms.filters import columns_besides_ids
+from evalcore.ui.state import binding, session
+from evalcore.util.wording import quoted
+
+_MOST_NAMED = 12
+_MOST_TARGETS = 8
+
+
+def show(analysis: Analysis) -> None:
+    text.strong("What is good enough?")
+    for place, written in enumerate(analysis.view.targets):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            text.plain(written)
+            st.button("Remove", f"untarget{place}", type="tertiary", on_click=binding.action(_remove, written))
+    if len(analysis.view.targets) < _MOST_TARGETS:
+        _new_target(analysis)
+    text.strong("What should the sentences call things?")
+    view, classes = analysis.view, analysis.original.classes if analysis.original.has_classes else ()
+    with st.grid(2, min_column_width=150):
+        tied = binding.to_view("nouns", view.nouns or "", lambda nouns: {"nouns": nouns.strip() or None})
+        st.text_input(OPTIONS["noun"].label, max_chars=40, placeholder=analysis.original.words.nouns, **tied)
+        for code, label in enumerate(classes if len(classes) <= _MOST_NAMED else ()):
+            with st.container(gap=None):
+                text.soft(f"The class {quoted(label)} is")
+                tied = binding.to_edit(f"name{code}", dict(view.names).get(label, ""), partial(_named, label))
+                st.text_input(f"Name of class {code + 1}", max_chars=60, label_visibility="collapsed", **tied)
+
+
+def _named(label: str, name: str, view: View) -> View:
+    names = dict(view.names) | {label: name.strip()}
+    return replace(view, names=tuple(pair for pair in names.items() if pair[1]))
+
+
+def _remove(written: str) -> None:
+    session.update(lambda view: replace(view, targets=tuple(other for other in view.targets if other != written)))
+
+
+def _new_target(analysis: Analysis) -> None:
+    keys = dict.fromkeys([*analysis.rows.leading_metrics(), *analysis.catalogue])
+    metrics = {key: analysis.catalogue[key] for key in keys if analysis.catalogue[key].better != "zero"}
+    labels = {
+        key: f"{one.label} {'at least' if one.better == 'higher' else 'at most'}{' (%)' * one.is_share}"
+        for key, one in metrics.items()
+    } | ({COST: "Total cost at most"} if analysis.view.has_costs and analysis.positive else {})
+
+    def add() -> None:
+        key, bound, by = (st.session_state.get(f"target.{name}") for name in ("key", "bound", "by"))
+        metric = metrics.get(str(key))
+        if bound is None:
+            return session.flash("Give the target a value.", "warning")
+        if metric is not None and metric.bounds[1] == 1 and bound > (100 if metric.is_share else 1):
+            return session.flash(f"{metric.label} cannot be above {'100%' if metric.is_share else 1}.", "warning")
+        sign = ">=" if metric and metric.better == "higher" else "<="
+        new = Target(str(key), None, sign, bound / (100 if metric and metric.is_share else 1), by if metric else None)
+        return session.update(lambda view: replace(view, targets=tuple(dict.fromkeys([*view.targets, str(new)]))))
+
+    with st.form("target", border=False), st.grid(2, min_column_width=150, vertical_alignment="bottom"):
+        st.selectbox("Target", list(labels), format_func=labels.__getitem__, key="target.key")
+        st.number_input("Value", value=None, format="%g", key="target.bound")
+        if columns := columns_besides_ids(analysis):
+            st.selectbox("In every", columns, None, placeholder="Overall", key="target.by")
+        st.form_submit_button("Add the target", on_click=binding.action(add))

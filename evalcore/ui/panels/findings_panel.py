@@ -1,0 +1,95 @@
+"""The findings, each with one click to its evidence or its remedy."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import streamlit as st
+
+from evalcore.analysis.findings.finding import Finding
+from evalcore.analysis.model import Analysis
+from evalcore.data.predictions import NO_ANSWER
+from evalcore.present.blocks import NO_FINDING, Findings
+from evalcore.ui.components import text, widgets
+from evalcore.ui.forms.mistake_filters import SUSPECTS
+from evalcore.ui.shell import frame
+from evalcore.ui.state import session
+from evalcore.workspace.access import Access
+
+_PLACES = {
+    "reading": (frame.COLUMNS, "Check the reading"),
+    "mistakes": (frame.MISTAKES, "See them"),
+    "suspects": (frame.MISTAKES, "Check the labels"),
+    "slices": (frame.SLICES, "See the slice"),
+    "time": (frame.SLICES, "See it over time"),
+    "threshold": (frame.THRESHOLD, "Move the threshold"),
+    "calibration": (frame.THRESHOLD, "See the calibration"),
+    "compare": (frame.COMPARE, "Compare them"),
+}
+
+
+@contextmanager
+def drawn_last(opened: Access, analysis: Analysis) -> Iterator[Callable[[Findings], None]]:
+    """Gives a way to draw the block that keeps its place, and fills that once the rest of the page is there."""
+    waiting = []
+
+    def keep_place(block: Findings) -> None:
+        waiting.append((block, slot := st.empty()))
+        if len(analysis.rows) >= 50_000:
+            with slot.container(gap="xsmall"):
+                for finding in block.quick():
+                    text.finding(finding.sentence)
+                text.soft("Looking for weak spots…")
+
+    yield keep_place
+    for block, slot in waiting:
+        with widgets.progress_bar():
+            found = block.found()
+        with slot.container(gap="xxsmall"):
+            for place, finding in enumerate(found):
+                with st.container(horizontal=True, vertical_alignment="center", gap="xxsmall"):
+                    with st.container(key=f"wide-finding{place}"):
+                        text.finding(finding.sentence)
+                    _way_to(opened, analysis, finding, place)
+            if not found:
+                text.finding(NO_FINDING, is_good=True)
+
+
+def _way_to(opened: Access, analysis: Analysis, finding: Finding, place: int) -> None:
+    if finding.evidence in ("matrix", "parts"):
+        st.markdown(
+            f"[See the {'matrix' if finding.evidence == 'matrix' else 'figures'}](#{finding.evidence})", width="content"
+        )
+        return
+    page, label = _PLACES.get(finding.evidence or "", ("", ""))
+    is_offered = {"": False, frame.COLUMNS: opened.is_owner, frame.MISTAKES: analysis.shows_rows}.get(page, True)
+    if is_offered and st.button(
+        label, f"finding{place}", type="tertiary", icon=":material/arrow_forward:", icon_position="right"
+    ):
+        _prepare(analysis, finding)
+        frame.open_page(page)
+
+
+def _prepare(analysis: Analysis, finding: Finding) -> None:
+    """Sets the controls of the page that holds the evidence."""
+    side = "predicted" if finding.subject == NO_ANSWER else "true"
+    choices: dict[str | None, dict[str, Any]] = {
+        "mistakes": {
+            "mistakes.show": None,
+            "mistakes.true": None,
+            "mistakes.predicted": None,
+            f"mistakes.{side}": [finding.subject],
+        },
+        "suspects": {"mistakes.show": SUSPECTS},
+        "slices": {"slices.tab": None},
+        "time": {"slices.tab": "By group"},
+    }
+    session.choose(choices.get(finding.evidence, {}))
+    if finding.evidence == "time":
+        session.change(by=finding.subject, bins=None)
+    elif finding.evidence == "compare" and analysis.original.name != next(iter(analysis.dataset.models)):
+        session.change(baseline=analysis.original.name)
+    elif finding.evidence == "threshold" and finding.subject and analysis.positive is None:
+        session.change(label=finding.subject)
+    elif finding.evidence == "calibration":
+        st.session_state.calibration = True
