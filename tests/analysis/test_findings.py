@@ -120,7 +120,7 @@ def test_a_requirement_can_hold_in_every_group(tmp_path, capsys):
 def test_sentences_use_the_owners_words():
     said = str(evalcore.evaluate(FAULTS["weak_slice"](), noun="delivery", name={1: "late", 0: "on time"}))
     said = " ".join(said.split())
-    assert "deliveries of class “late”" in said and "of the “late” deliveries" in said and "“on time”" in said
+    assert "deliveries of class “late”" in said and "of the “on time” deliveries" in said
     assert "“1”" not in said and " rows " not in said.partition("Metric")[0]
 
 

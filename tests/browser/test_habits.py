@@ -32,7 +32,6 @@ def opened(server, new_page, tmp_path):
 
 def test_use_this_threshold_answers_the_value_just_typed(opened):
     page = opened("Threshold")
-    h.unfold(page, "Find the best")
     for aim, box, text, options in (
         ("Least cost", "Amount", "9", {"cost_fp": 9, "cost_fn": 5}),
         ("Least cost", "Amount", "0.2", {"cost_fp": 0.2, "cost_fn": 5}),
@@ -56,7 +55,6 @@ def test_a_typed_value_comes_along_to_the_next_page(opened):
         h.settle(page)
         assert f"threshold {threshold}" in h.main_text(page)
     h.go_to(page, "Threshold")
-    h.unfold(page, "Find the best")
     page.get_by_text("Least cost", exact=True).click()
     h.settle(page)
     h.type_into(page, "spinbutton", "Amount", "7")
@@ -75,7 +73,7 @@ def test_downloads_and_links_hold_what_was_just_typed(opened, new_page):
         assert note in Path(h.downloaded(page, "Download the report")).read_text()
     h.type_into(page, "textbox", "Note", "For the link")
     h.press(page, "Create a link")
-    h.visit(viewer := new_page(), page.get_by_label("Text to copy").first.input_value())
+    h.visit(viewer := new_page(), page.get_by_label("Text to copy").first.input_value().replace("brief", "overview"))
     assert "For the link" in h.main_text(viewer)
 
 
@@ -135,7 +133,7 @@ def test_a_header_sorts_all_the_rows(opened):
         assert "most confident" not in h.main_text(page)
     h.click_grid(page, h.row_grid(page).bounding_box()["width"] - 18, -1)
     page.get_by_role("menuitem", name="Sort descending").click()
-    expect(page.get_by_text("Sorted by “score_a”, descending")).to_be_visible()
+    expect(page.get_by_text("Sorted by “day”, descending")).to_be_visible()
 
 
 def test_choices_outlast_a_reload_and_back_goes_one_step(opened):

@@ -7,6 +7,8 @@ import pytest
 
 import evalcore
 from evalcore import evaluate
+from evalcore.analysis.model import Analysis
+from evalcore.data.view import View
 from evalcore.present.as_json import threshold_json
 from evalcore.present.cards import card, top_k_cards
 from evalcore.present.sections.overview import overview
@@ -15,6 +17,7 @@ from evalcore.present.sections.thresholds import calibration, optimum_headline
 from evalcore.util import wording
 from tests import simulated
 from tests.analyses import analyse, sentences, warnings
+from tests.worlds import WORLDS, dataset
 
 
 def opening(analysis):
@@ -53,7 +56,7 @@ def test_99_percent_accuracy_on_a_rare_class_is_not_success():
 
 
 def test_a_good_model_on_balanced_classes_leads_with_accuracy_and_no_warning():
-    evaluation = analyse(simulated.multiclass())
+    evaluation = Analysis(dataset(WORLDS["3 classes"](np.random.default_rng(0), 1_200, 1)), View())
     assert (evaluation.rows.leading_metrics()[0], opening(evaluation).warnings) == ("accuracy", [])
 
 
