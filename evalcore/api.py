@@ -49,6 +49,8 @@ def evaluate(
     unit: str | ArrayLike | None = None,
     per_unit: Literal["mean", "max", "vote"] | None = None,
     model_by: str | None = None,
+    images: str | Path | None = None,
+    embedding: str | ArrayLike | None = None,
     map: Mapping[Any, Label] | None = None,
     missing: Label | Sequence[Label] | None = None,
     keep: Names | None = None,
@@ -89,6 +91,7 @@ def evaluate(
         threshold: A score at or above it is positive. A mapping gives one for each label.
         where: Conditions that rows must meet, such as "age>=40".
         cost_fp, cost_fn: What a false alarm and a miss cost: a number, or a column.
+        images, embedding: A folder or zip archive of the pictures that a column names; a column of vectors.
         target: What is good enough, such as "recall>=0.8" or "recall>=0.8 by region".
         noun, name: What sentences call the rows, and each class.
         by: A column, for each value of which the metrics are given too.
@@ -135,6 +138,8 @@ def compare(
     unit: str | ArrayLike | None = None,
     per_unit: Literal["mean", "max", "vote"] | None = None,
     model_by: str | None = None,
+    images: str | Path | None = None,
+    embedding: str | ArrayLike | None = None,
     map: Mapping[Any, Label] | None = None,
     missing: Label | Sequence[Label] | None = None,
     keep: Names | None = None,

@@ -77,6 +77,10 @@ SETUP = (
     Option("per_unit", None, "score one decision for each unit", "One decision for each", choices=PER_UNIT),
     Option("model_by", "COL", "says which model made each row, or none", "Which model made the row"),
 )
+MEDIA = (
+    Option("images", "FOLDER|ZIP", "the pictures that a column names"),
+    Option("embedding", "COL", "a vector for each row, or none", "Embedding"),
+)
 LABELS = (
     Option("map", "OLD=NEW", "a predicted label or score column, and its class", "Means", True, _pair),
     Option("missing", "WORD", "a label that means no value; repeats", "Labels that mean “no value”", True),
@@ -140,6 +144,6 @@ GROUPING = (
 )
 OPTIONS = {
     option.name: option
-    for group in (COLUMNS, SETUP, LABELS, FILE, VIEW, COSTS, LIMITS, COMPARING, WORDING, GROUPING)
+    for group in (COLUMNS, SETUP, MEDIA, LABELS, FILE, VIEW, COSTS, LIMITS, COMPARING, WORDING, GROUPING)
     for option in group
 }

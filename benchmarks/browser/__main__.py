@@ -3,11 +3,12 @@
 from argparse import ArgumentParser
 
 from benchmarks.browser.clicks import clicks
+from benchmarks.browser.gallery import galleries
 from benchmarks.browser.link import cold_links
 from benchmarks.browser.load import many_uploads, many_viewers
 
 parser = ArgumentParser(prog="python -m benchmarks.browser", description=__doc__)
-parts = ("clicks", "links", "viewers", "uploads")
+parts = ("clicks", "links", "pictures", "viewers", "uploads")
 parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
 parser.add_argument(
     "--rows", nargs="+", type=int, default=[1_000, 1_000_000, 10_000_000], help="the first is the yardstick"
@@ -18,6 +19,8 @@ if "clicks" in options.parts:
     print(clicks(options.rows, options.repeats), end="\n\n", flush=True)
 if "links" in options.parts:
     print(cold_links(options.rows[:2]), end="\n\n", flush=True)
+if "pictures" in options.parts:
+    print(galleries(), end="\n\n", flush=True)
 if "viewers" in options.parts:
     print(many_viewers(), end="\n\n", flush=True)
 if "uploads" in options.parts:

@@ -14,6 +14,7 @@ from evalcore.options import (
     GROUPING,
     LABELS,
     LIMITS,
+    MEDIA,
     OPTIONS,
     SETUP,
     VIEW,
@@ -25,6 +26,7 @@ from evalcore.options import (
 _SHARED = {
     "columns (what is left out is guessed; * stands for any text)": COLUMNS,
     "how the test was set up": SETUP,
+    "pictures and embeddings": MEDIA,
     "labels": LABELS,
     "file": FILE,
     "view": VIEW,

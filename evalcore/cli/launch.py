@@ -60,9 +60,8 @@ def _check_port(host: str, port: int) -> None:
 
 def _saved(store: Store, files: list[str], options: dict[str, Any]) -> str:
     """Saves the files under a key of their own, which the first browser to open the returned path takes them from."""
-    sources = [
-        Source.from_path(Path(name)) for name in filter(None, [options["truth_file"], *files, options["tune_on"]])
-    ]
+    names = [options["truth_file"], *files, options["tune_on"], options["images"]]
+    sources = [Source.from_path(Path(name)) for name in filter(None, names)]
     key = secrets.token_urlsafe(24)
     id, view = Draft("", sources).save_with(store, Visitor.with_key(key), options)
     return "/overview?" + urlencode({"e": id, "claim": key} | view.to_query())

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from evalcore.data.column import Column
 from evalcore.data.dates import parse_dates
 from evalcore.data.numbers import NotNumbersError, parse_numbers
-from evalcore.data.table import Table, folded
+from evalcore.data.table import MEASURES, Table, folded
 from evalcore.errors import InputError
 from evalcore.util.arrays import Bools, Floats
 from evalcore.util.cache import cached, cached_recently
@@ -75,6 +75,9 @@ class Condition:
     def spoken(self) -> str:
         if self.value == MISSING and self.operator in ("=", "!="):
             return f"{self.subject} is {'blank' if self.operator == '=' else 'not blank'}"
+        if self.column in MEASURES and self.operator in ORDERINGS:
+            look, measure = MEASURES[self.column][">" in self.operator], self.column.removeprefix("picture ")
+            return f"the picture is {look} ({measure} {SPOKEN[self.operator]} {self.value})"
         value = quoted(self.value) if self.operator == "~" else self.value
         if "\\|" in self.value and self.operator in ("=", "!="):
             value = listed(_alternatives(self.value), last="or")
@@ -151,7 +154,7 @@ def spoken(conditions: tuple[Condition, ...]) -> str:
     parts: list[str] = []
     for before, this in zip((None, *conditions), conditions, strict=False):
         if before and (before.subject, before.operator, this.operator) == (this.subject, ">=", "<"):
-            parts[-1] = f"{before.value} ≤ {this.spoken}"
+            parts[-1] = f"{before.value} ≤ {this.subject} < {this.value}"
         else:
             parts.append(this.spoken)
     return " and ".join(parts)

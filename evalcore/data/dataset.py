@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+from evalcore.data.embedding import Embedding
+from evalcore.data.opaque import OpaqueColumn
+from evalcore.data.pictures import Pictures
 from evalcore.data.predictions import Predictions
 from evalcore.data.roles import NONE, Roles
 from evalcore.data.split import Split
@@ -26,6 +29,8 @@ class Dataset:
     split: Split | None = None
     unit: str | None = None
     unit_noun: str = "unit"
+    pictures: Pictures | None = None
+    embedding: Embedding | None = None
 
     @property
     def is_long(self) -> bool:
@@ -41,8 +46,8 @@ class Dataset:
     @cached_property
     def other_columns(self) -> list[str]:
         """A column of times brings one of its hours."""
-        others = [column for column in self.table if column.name not in self.used]
-        return [name for c in others for name in (c.name, *[f"hour({c.name})"] * c.has_hours)]
+        others = [c for c in self.table if c.name not in self.used and not isinstance(c, OpaqueColumn)]
+        return [*(name for c in others for name in (c.name, *[f"hour({c.name})"] * c.has_hours)), *self.table.derived]
 
     def columns_of(self, name: str) -> set[str]:
         """The columns that hold just the truth, and this model's one answer and one score."""

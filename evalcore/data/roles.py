@@ -35,7 +35,7 @@ class Roles:
     For a column, and for `extract`, NONE says that there is none, where None leaves the question open.
     The first `stacked` files are one table, and count as file 0; with `tune_on`, the last of them holds validation
     rows. With `model_by`, the one model's columns hold those of several, of which `only` may name some. `runs` are
-    the columns of seeds and folds.
+    the columns of seeds and folds. `picture` is the column that names or holds each row's picture.
     """
 
     truth: tuple[str, ...] = ()
@@ -59,6 +59,8 @@ class Roles:
     model_by: str | None = None
     only: tuple[str, ...] = ()
     runs: tuple[str, ...] = ()
+    picture: str | None = None
+    embedding: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)

@@ -1,8 +1,8 @@
 """Named columns of equal length."""
 
 import unicodedata
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
 
 from evalcore.data.column import Column
 from evalcore.errors import AmbiguousError, InputError, Notice
@@ -10,6 +10,16 @@ from evalcore.util.cache import cached_property
 from evalcore.util.wording import listed, quoted
 
 INDEX = "(index)"
+CLUSTER = "embedding cluster"
+# What is measured of each picture, with the words for one that has little of it and one that has much.
+MEASURES = {
+    "picture brightness": ("dark", "bright"),
+    "picture contrast": ("low in contrast", "high in contrast"),
+    "picture sharpness": ("blurred", "sharp"),
+    "picture colourfulness": ("grey", "colourful"),
+    "picture size": ("small", "large"),
+    "picture shape": ("tall", "wide"),
+}
 FILE, TUNING_SPLIT = "file", "split"  # the columns that stacking adds
 
 
@@ -20,12 +30,16 @@ def folded(text: str) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """`name` is the file's name, `notices` say what was done to read it, and `options` could change that."""
+    """`name` is the file's name, `notices` say what was done to read it, and `options` could change that.
+
+    `derived` holds further columns, each worked out when it is first asked for.
+    """
 
     name: str
     columns: tuple[Column, ...]
     notices: tuple[Notice, ...] = ()
     options: tuple[str, ...] = ()
+    derived: Mapping[str, Callable[[], Column]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
@@ -44,6 +58,8 @@ class Table:
     def get(self, name: str) -> Column | None:
         if name in self._by_name:
             return self._by_name[name]
+        if name in self.derived:
+            return self.derived[name]()
         if name.startswith("hour(") and (timed := self._by_name.get(name[5:-1])) is not None:
             return timed.hours if timed.has_hours else None
         wanted = folded(name)

@@ -62,6 +62,7 @@ MODEL_HEADERS = re.compile(
     r"(model|algorithm|algo|classifier|estimator|learner|method|system|llm|checkpoint|wflow|modell|modèle|modelo|模型)"
     r"( ?(name|id|version|type))?"
 )
+EMBEDDING_HEADERS = re.compile(r"(?i)embed|(^|[\W_])(emb|vector|vec)([\W_\d]|$)")
 SEED_HEADERS = re.compile(
     r"(random |rng )?seed|random state|run|run (id|no|number)|rep|repeat|repetition|replicate|trial"
 )

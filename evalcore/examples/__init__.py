@@ -21,6 +21,10 @@ class Example:
     def path(self) -> Path:
         return FOLDER / self.file
 
+    @property
+    def pictures(self) -> list[Path]:
+        return list(FOLDER.glob(f"{self.path.stem}-pictures.zip"))
+
 
 EXAMPLES = (
     Example(
@@ -38,7 +42,7 @@ EXAMPLES = (
     ),
     Example(
         "Handwritten digits",
-        "Ten classes. Cross-validated probabilities on the UCI digits, as shipped with scikit-learn.",
+        "Ten classes, with pictures. Cross-validated probabilities on the UCI digits, as shipped with scikit-learn.",
         "digits.csv",
         Roles(),
     ),

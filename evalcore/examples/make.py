@@ -1,7 +1,11 @@
 """Writes the example files. Needs scikit-learn, which the development set-up installs."""
 
+import io
+import zipfile
+
 import numpy as np
 import pandas as pd
+from PIL import Image
 from sklearn.datasets import load_diabetes, load_digits
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -80,6 +84,13 @@ def digits() -> pd.DataFrame:
     return pd.DataFrame(about | {"actual": labels} | {f"prob_{k}": p.round(6) for k, p in enumerate(probabilities.T)})
 
 
+def write_digit_pictures() -> None:
+    with zipfile.ZipFile(FOLDER / "digits-pictures.zip", "w") as archive:
+        for number, pixels in enumerate(load_digits().images):
+            Image.fromarray((255 - pixels * 255 / 16).astype(np.uint8)).save(file := io.BytesIO(), "PNG", optimize=True)
+            archive.writestr(zipfile.ZipInfo(f"{number}.png"), file.getvalue())
+
+
 def diabetes() -> pd.DataFrame:
     features, progression = load_diabetes(return_X_y=True, as_frame=True, scaled=False)
     models = {"linear": LinearRegression(), "forest": RandomForestRegressor(200, min_samples_leaf=3, random_state=0)}
@@ -100,5 +111,6 @@ def ten_suspects() -> pd.DataFrame:
 
 if __name__ == "__main__":
     fraud().to_csv(FOLDER / "fraud.csv.gz", index=False, compression={"method": "gzip", "mtime": 0})
+    write_digit_pictures()
     for name, make in (("clinic", clinic), ("digits", digits), ("diabetes", diabetes), ("ten-suspects", ten_suspects)):
         make().to_csv(FOLDER / f"{name}.csv", index=False, float_format="%g")

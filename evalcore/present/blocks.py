@@ -81,6 +81,12 @@ class Slider:
 class WeakSlice:
     found: Slice
     detail: str
+    pictures: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Gallery:
+    cases: list[dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -121,7 +127,20 @@ class Folded:
     is_slow: bool = False
 
 
-Block = Sentence | Cards | TextTable | Charts | Matrix | Slider | WeakSlice | Targets | Findings | Picture | Folded
+Block = (
+    Sentence
+    | Cards
+    | TextTable
+    | Charts
+    | Matrix
+    | Slider
+    | WeakSlice
+    | Gallery
+    | Targets
+    | Findings
+    | Picture
+    | Folded
+)
 Section = list[Block]
 NO_FINDING = "Nothing stands out. No check found a clear weakness that is large enough to act on."
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from evalcore.data.album import Album
 from evalcore.data.column import Column
 from evalcore.data.dataset import Dataset
 from evalcore.data.labels import find_class
@@ -34,6 +35,7 @@ from evalcore.reading.joining import Aligned, align, side_by_side
 from evalcore.reading.labels.codebook import without_missing
 from evalcore.reading.labels.extraction import BY_CLASS, extracted
 from evalcore.reading.labels.label_sets import flags
+from evalcore.reading.media import with_media
 from evalcore.tasks import TASKS
 from evalcore.util.arrays import Bools, Floats
 from evalcore.util.wording import listed, quoted
@@ -43,7 +45,9 @@ def line_up(tables: Sequence[Table], ids: Sequence[str], *, asks: bool = True) -
     return [Aligned(tables[0]), *(align(tables[0], other, ids, asks=asks) for other in tables[1:])]
 
 
-def assemble(tables: Sequence[Table], roles: Roles, hints: Hints | None = None, *, asks: bool = True) -> Dataset:
+def assemble(
+    tables: Sequence[Table], roles: Roles, hints: Hints | None = None, *, album: Album | None = None, asks: bool = True
+) -> Dataset:
     """Unless it `asks`, the roles are taken as settled, as those of a saved evaluation are."""
     for value, choices, what in ((roles.task, TASKS, "The task"), (roles.unanswered, UNANSWERED, "unanswered")):
         if value not in (None, *choices):
@@ -87,7 +91,7 @@ def assemble(tables: Sequence[Table], roles: Roles, hints: Hints | None = None, 
     dataset = with_setup(Dataset(table, models, roles, frozenset(used), reading), asks=asks)
     for rows in dataset.models.values() if asks and roles.unanswered is None else ():
         check_answered(rows if dataset.split is None else rows.part(dataset.split.parts[dataset.split.reported]))
-    return dataset
+    return with_media(dataset, album, asks=asks)
 
 
 def _without_doubts(table: Table, truth: list[Column], models: list[ModelColumns], roles: Roles) -> Roles:

@@ -1,17 +1,19 @@
 """Files on their way to becoming a saved evaluation. Upload, Change and `evalcore app FILE` all come here."""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from evalcore.data.album import Album, is_picture
 from evalcore.data.dataset import Dataset
 from evalcore.data.roles import NONE, Roles
 from evalcore.data.view import View
 from evalcore.errors import AmbiguousError, InputError, Question
 from evalcore.reading.assemble import assemble, line_up
 from evalcore.reading.experiment.stacking import arranged
-from evalcore.reading.formats.archives import is_part
+from evalcore.reading.formats.archives import holds_pictures, is_part, members
 from evalcore.reading.formats.source import FileOptions, Source
 from evalcore.reading.guessing.guess import Hints, best_reading, truth_of
 from evalcore.workspace.access import Visitor
@@ -39,11 +41,17 @@ class Draft:
     unreadable: int | None = None
     is_asking: bool = False
     result: str | None = None
+    album: Upload | None = None
     _read: dict[int, Upload] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self._saved_roles = self.roles
-        new = self.sources[len(self.saved) :]
+        self._before = self.saved
+        if self.saved and self.saved[-1].is_album:
+            self.album, self.saved = self.saved[-1], self.saved[:-1]
+            self.sources = [source for source in self.sources if source is not self.album.source]
+        new, self._pictures = _without_pictures(self.sources[len(self.saved) :], bool(self.saved))
+        self.sources = [*self.sources[: len(self.saved)], *new]
         if len(parts := [source for source in new if is_part(source.name)]) > 1:
             rest = [source for source in new if source not in parts and source.name != "_SUCCESS"]
             self.sources = [*self.sources[: len(self.saved)], *rest, Source.bundle(f"{len(parts)} parts", parts)]
@@ -53,6 +61,14 @@ class Draft:
         if known is None or options not in (None, known.options):
             known = self._read[number] = Upload.read(self.sources[number], options)
         return known
+
+    def _assembled(self, uploads: list[Upload], roles: Roles) -> Dataset:
+        return assemble([upload.table for upload in uploads], roles, album=self._album())
+
+    def _album(self) -> Album | None:
+        if self._pictures is not None:
+            self.album, self._pictures = Upload.of_pictures(self._pictures), None
+        return None if self.album is None else Album.of_zip(self.album.source.open)
 
     def moves_rows(self, uploads: list[Upload], roles: Roles) -> bool:
         """Whether the rows would be other ones than were saved. A review holds on to its row's place."""
@@ -83,6 +99,8 @@ class Draft:
         if self.result is not None or self.is_asking:
             return self.result
         uploads: list[Upload] = []
+        if not self.sources:
+            raise InputError("Add the table of predictions too, with a column that names each row's picture.")
         try:
             for number in range(len(self.sources)):
                 uploads.append(self.upload(number))
@@ -90,7 +108,7 @@ class Draft:
                 tables, self.roles = in_order_of_roles([upload.table for upload in uploads], self.roles, Hints())
                 uploads.sort(key=lambda upload: tables.index(upload.table))
                 self.sources, self._read = [upload.source for upload in uploads], dict(enumerate(uploads))
-            return self._store(store, visitor, uploads, assemble([upload.table for upload in uploads], self.roles))
+            return self._store(store, visitor, uploads, self._assembled(uploads, self.roles))
         except InputError as error:
             self.problem, self.is_asking = error.with_traceback(None), True
             if len(uploads) < len(self.sources):
@@ -106,27 +124,38 @@ class Draft:
         roles = replace(roles, models=models, truth_apart=all(model.file for model in models))
         more = max(roles.stacked - 1, 0)
         uploads = [*uploads[: more + 1], *(uploads[number + more] for number in used[1:])]
-        return self.result or self._store(
-            store, visitor, uploads, assemble([upload.table for upload in uploads], roles)
-        )
+        return self.result or self._store(store, visitor, uploads, self._assembled(uploads, roles))
 
     def save_with(self, store: Store, visitor: Visitor, options: Mapping[str, Any]) -> tuple[str, View]:
         """Under the command line's options. A file of answers is the first source."""
         uploads = [self.upload(number, file_options_in(options)) for number in range(len(self.sources))]
         tables, is_apart = [upload.table for upload in uploads], bool(options.get("truth_file"))
         apart = {"truth_file": tables[0] if is_apart else None, "tune_on": options.get("tune_on") and tables.pop()}
-        analysis = load(tables[is_apart:], **{**options, **apart})
+        analysis = load(tables[is_apart:], **{**options, **apart, "images": self._album()})
         uploads.sort(key=lambda upload: upload.table.columns[0] is not analysis.dataset.table.columns[0])
         return self._store(store, visitor, uploads, analysis.dataset), analysis.view
 
     def _store(self, store: Store, visitor: Visitor, uploads: list[Upload], dataset: Dataset) -> str:
+        kept = [*uploads, *filter(None, [self.album])]
         if self.id is None or self.moves_rows(uploads, dataset.roles):
             title = ", ".join(upload.source.name for upload in uploads[dataset.roles.truth_apart :])
-            self.result = store.save(visitor, title, uploads, dataset)
+            self.result = store.save(visitor, title, kept, dataset)
         else:
-            store.change(visitor, self.id, self.saved, uploads, dataset)
+            store.change(visitor, self.id, self._before, kept, dataset)
             self.result = self.id
         return self.result
+
+
+def _without_pictures(sources: list[Source], has_table: bool) -> tuple[list[Source], Source | None]:
+    """The tables, also from among the pictures in an archive, and the pictures as one archive."""
+    loose, others = [s for s in sources if is_picture(s.name)], [s for s in sources if not is_picture(s.name)]
+    archives = list(filter(holds_pictures, others))
+    if len(archives) + bool(loose) > 1:
+        raise InputError("The pictures lie in several places. Put them all in one zip archive, or in one folder.")
+    tables = [source for source in others if source not in archives]
+    if archives and not tables and not has_table:
+        tables = [one for one in members(archives[0]) or () if not re.search(r"(?i)readme|licen[sc]e|\.db$", one.name)]
+    return tables, archives[0] if archives else Source.bundle("pictures", loose) if loose else None
 
 
 def _with_suggestions(roles: Roles, question: Question) -> Roles:

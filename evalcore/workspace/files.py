@@ -12,14 +12,16 @@ from typing import IO
 import pyarrow as pa
 import pyarrow.parquet
 
-from evalcore.data.column import Column, Spelling
+from evalcore.data.album import Album
+from evalcore.data.column import Spelling
+from evalcore.data.opaque import new_column
 from evalcore.data.table import Table
 from evalcore.errors import Notice
 from evalcore.reading.formats.source import FileOptions, Source
 from evalcore.workspace.database import StorageError
 from evalcore.workspace.upload import Upload
 
-_OWN_NAME = re.compile(r"[0-9a-f]{32}\.(parquet|original|pending)")
+_OWN_NAME = re.compile(r"[0-9a-f]{32}\.(parquet|original|pending|derived)")
 
 
 class Files:
@@ -62,7 +64,7 @@ class Files:
             (self.folder / f"{file_id}.pending").unlink()
 
     def remove(self, file_id: str) -> None:
-        for extension in ("parquet", "original"):
+        for extension in ("parquet", "original", "derived", "derived-journal"):
             (self.folder / f"{file_id}.{extension}").unlink(missing_ok=True)
 
     def table(self, file_id: str, details: str) -> Table:
@@ -73,17 +75,27 @@ class Files:
                 cells = file.read()
             described = zip(cells.column_names, cells.columns, known["columns"], strict=True)
             columns = [
-                Column(name, header, found, Spelling(**spelling)) for name, found, (header, spelling) in described
+                new_column(name, header, found, Spelling(**spelling)) for name, found, (header, spelling) in described
             ]
         except (pa.ArrowException, OSError, ValueError) as error:
             raise _damaged() from error
         return Table(known["table"], tuple(columns), tuple(Notice(**notice) for notice in known["notices"]))
 
-    def upload(self, file_id: str, details: str, table: Table) -> Upload:
-        known, path = json.loads(details), self.folder / f"{file_id}.original"
-        if not path.is_file():
+    def album(self, file_id: str) -> Album:
+        return Album.of_zip(self._original(file_id, "pictures").open)
+
+    def shelf(self, file_id: str) -> Path:
+        """Where what is worked out from a file's pictures is kept."""
+        return self.folder / f"{file_id}.derived"
+
+    def _original(self, file_id: str, name: str) -> Source:
+        if not (path := self.folder / f"{file_id}.original").is_file():
             raise _damaged()
-        return Upload(Source.from_path(path, known["name"]), FileOptions(**known["options"]), table, file_id)
+        return Source.from_path(path, name)
+
+    def upload(self, file_id: str, details: str, table: Table) -> Upload:
+        known = json.loads(details)
+        return Upload(self._original(file_id, known["name"]), FileOptions(**known["options"]), table, file_id)
 
 
 def _damaged() -> StorageError:

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, replace
+from pathlib import Path
 from typing import Any
 
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.targets import Target, estimates_for
+from evalcore.data.album import Album
 from evalcore.data.dataset import Dataset
 from evalcore.data.labels import find_class
 from evalcore.data.profile import profile
@@ -18,7 +20,7 @@ from evalcore.errors import InputError
 from evalcore.reading.assemble import assemble
 from evalcore.reading.experiment.stacking import hold_different_rows
 from evalcore.reading.formats.files import read_table
-from evalcore.reading.formats.source import FileOptions
+from evalcore.reading.formats.source import FileOptions, Source
 from evalcore.reading.guessing.guess import Hints, answers_file, is_graded
 from evalcore.tasks.correctness import Correctness
 from evalcore.workspace.applicability import check_file_options, check_options, refuse
@@ -53,7 +55,7 @@ def load(data: Sequence[Any], **options: Any) -> Analysis:
     score_of = str(options["score_of"]) if "score_of" in options else None
     prediction, scores, models = (several(options.get(name, ())) for name in ("prediction", "score", "model"))
     hints = Hints(prediction, scores, score_of, () if roles.only else models)
-    dataset = assemble(*in_order_of_roles(tables, roles, hints), hints)
+    dataset = assemble(*in_order_of_roles(tables, roles, hints), hints, album=_album(options.get("images")))
     view = View(
         positive=roles.positive if dataset.model(None).positive is None else None,
         thresholds=_thresholds(dataset, options.get("threshold", {})),
@@ -73,13 +75,31 @@ def load(data: Sequence[Any], **options: Any) -> Analysis:
     return analysis
 
 
+def _album(images: Album | str | Path | None) -> Album | None:
+    if images is None or isinstance(images, Album):
+        return images
+    path = Path(images).expanduser()
+    return Album.of_folder(path) if path.is_dir() else Album.of_zip(Source.from_path(path).open)
+
+
 def _roles(options: Mapping[str, Any], table: Table) -> Roles:
     chosen: dict[str, Any] = {
         name: several(options[name]) for name in ("truth", "id", "missing", "keep") if name in options
     }
     chosen |= {
         name: options[name]
-        for name in ("task", "weight", "count", "match_case", "unanswered", "extract", "split", "unit", "model_by")
+        for name in (
+            "task",
+            "weight",
+            "count",
+            "match_case",
+            "unanswered",
+            "extract",
+            "split",
+            "unit",
+            "model_by",
+            "embedding",
+        )
         if name in options
     }
     naming = [column for column in table if MODEL_HEADERS.fullmatch(" ".join(profile(column).words))]
@@ -132,10 +152,10 @@ def several(value: Any) -> tuple[str, ...]:
 
 def _arrays_as_table(options: dict[str, Any]) -> dict[str, Any]:
     """Turns arrays passed for the roles into columns of the same names."""
-    roles = ("truth", "prediction", "score", "weight", "count", "unit")
+    roles = ("truth", "prediction", "score", "weight", "count", "unit", "embedding")
     arrays = {role: options[role] for role in roles if role in options}
     if "truth" not in arrays or any(isinstance(values, str) for values in arrays.values()):
         raise InputError("Pass a path or a table, or else arrays for truth and for prediction or score.")
     # A matrix spreads into score[0], score[1] and so on.
-    options |= {role: role if role in ("weight", "count", "unit") else f"{role}*" for role in arrays}
+    options |= {role: role if role in ("weight", "count", "unit", "embedding") else f"{role}*" for role in arrays}
     return arrays

@@ -28,6 +28,7 @@ _FORMAT_2 = (
     "ALTER TABLE links DROP files",
     """UPDATE links SET terms =
         json_set(terms, '$.with_rows', json(iif(json_type(terms, '$.columns') = 'array', 'true', 'false')))""",
+    "ALTER TABLE reviews RENAME tag TO cause",
     # A link's brief, compressed, and the version of evalcore that wrote it.
     "ALTER TABLE links ADD brief BLOB",
     "ALTER TABLE links ADD brief_version TEXT",

@@ -16,6 +16,7 @@ from evalcore.analysis.errors.reviews import Review
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.privacy.audience import readers
 from evalcore.data.dataset import Dataset
+from evalcore.data.pictures import Pictures, Shelf
 from evalcore.data.roles import Roles
 from evalcore.data.view import View
 from evalcore.errors import InputError
@@ -26,9 +27,10 @@ from evalcore.workspace.access import Access, DeniedError, Link, SignInError, Vi
 from evalcore.workspace.cache import Cache, Loaded
 from evalcore.workspace.database import Database, StorageError, storage_errors
 from evalcore.workspace.files import Files
-from evalcore.workspace.upload import Upload
+from evalcore.workspace.upload import ALBUM, Upload
 
 LONGEST_TITLE = 200
+_THUMBNAIL_BYTES = 10_000
 _PRIVATE = "This evaluation is private, or no longer exists. Ask its owner for a share link."
 _CHANGED_MEANWHILE = "This evaluation's files were changed in another tab. Reload the page, and try again."
 _DEAD_LINK = "This link has expired, was revoked or is incomplete. Ask its owner for a new one."
@@ -106,6 +108,7 @@ class Store:
         return Access(permit.id, permit.title, loaded.dataset, permit.link)
 
     def uploads(self, visitor: Visitor, id: str) -> list[Upload]:
+        """The tables, and then the archive of pictures if there is one."""
         permit, loaded = self._load(visitor, id, None)
         return [
             self._files.upload(*file, table) for file, table in zip(self._stored(permit), loaded.tables, strict=True)
@@ -125,7 +128,13 @@ class Store:
         def load() -> Loaded:
             with storage_errors():
                 tables = [self._files.table(*file) for file in self._stored(permit)]
-            return Loaded(tables, assemble(tables, Roles.from_dict(json.loads(permit.roles)), asks=False))
+                has_album = tables[-1].name == ALBUM
+                album = self._files.album(permit.file_ids[-1]) if has_album else None
+            roles = Roles.from_dict(json.loads(permit.roles))
+            dataset = assemble(tables[: len(tables) - has_album], roles, album=album, asks=False)
+            if dataset.pictures is not None:
+                dataset.pictures.shelf = Shelf(self._files.shelf(permit.file_ids[-1]))
+            return Loaded(tables, dataset)
 
         return permit, self._cache.get((permit.id, permit.file_ids, permit.roles), load)
 
@@ -167,7 +176,22 @@ class Store:
             "UPDATE evaluations SET roles = ?, task = ?, rows = ?, file_ids = ? WHERE id = ?",
             (roles, rows.task, min(rows.size, 2**62), json.dumps(file_ids), id),
         )
+        if dataset.pictures is not None:
+            self._keep_pictures(db, visitor, file_ids[-1], dataset.pictures, uploads[-1])
         self._cache.get((id, file_ids, roles), lambda: Loaded([upload.table for upload in uploads], dataset))
+
+    def _keep_pictures(
+        self, db: sqlite3.Connection, visitor: Visitor, file_id: str, pictures: Pictures, upload: Upload
+    ) -> None:
+        """Thumbnails are made later, so their room is counted now."""
+        if not (shelf := self._files.shelf(file_id)).exists():
+            room = min(upload.source.size, _THUMBNAIL_BYTES * len(pictures.album.names))
+            _check_quotas(db, visitor, room)
+            db.execute("UPDATE files SET bytes = bytes + ? WHERE id = ?", (room, file_id))
+            shelf.touch()
+        pictures.shelf = Shelf(shelf)
+        if upload.is_album and not pictures.key:  # the copy in memory can then go
+            pictures.album = self._files.album(file_id)
 
     def _add_file(self, db: sqlite3.Connection, visitor: Visitor, id: str, upload: Upload) -> str:
         _check_quotas(db, visitor, upload.source.size)
@@ -202,6 +226,7 @@ class Store:
 
     def _remove(self, db: sqlite3.Connection, id: str) -> None:
         """The files go first: that makes room on a full disk, and a crash leaves a row that can be deleted again."""
+        self._cache.drop(lambda key: key[0] == id)  # Windows cannot delete an archive that is open
         for (file_id,) in db.execute("SELECT id FROM files WHERE evaluation = ?", (id,)).fetchall():
             self._files.remove(file_id)
         db.execute("DELETE FROM evaluations WHERE id = ?", (id,))
@@ -284,7 +309,7 @@ class Store:
     def reviews(self, visitor: Visitor, id: str) -> dict[int, Review]:
         with self._database.reading() as db:
             self._permit(db, visitor, id)
-            found = db.execute("SELECT place, tag, note, correction FROM reviews WHERE evaluation = ?", (id,))
+            found = db.execute("SELECT place, cause, note, correction FROM reviews WHERE evaluation = ?", (id,))
             return {place: Review(*review) for place, *review in found}
 
     def review(self, visitor: Visitor, id: str, places: Sequence[int], changes: Mapping[str, str | None]) -> None:
@@ -295,7 +320,7 @@ class Store:
             for name in (field.name for field in fields(Review) if field.name in changes):
                 statement = f"UPDATE reviews SET {name} = ? WHERE evaluation = ? AND place = ?"
                 db.executemany(statement, [(changes[name], *row) for row in rows])
-            db.execute("DELETE FROM reviews WHERE evaluation = ? AND COALESCE(tag, note, correction) IS NULL", (id,))
+            db.execute("DELETE FROM reviews WHERE evaluation = ? AND COALESCE(cause, note, correction) IS NULL", (id,))
 
     def cookie_secret(self) -> str:
         """Signs the sign-in cookie. It is kept, so that a restart signs nobody out."""

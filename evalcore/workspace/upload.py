@@ -3,9 +3,15 @@
 import json
 from dataclasses import asdict, dataclass
 
+import pyarrow as pa
+
+from evalcore.data.album import Album
+from evalcore.data.column import Column, Spelling
 from evalcore.data.table import Table
 from evalcore.reading.formats.files import read_table
 from evalcore.reading.formats.source import FileOptions, Source
+
+ALBUM = "/pictures/"  # no file can have this name
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +26,17 @@ class Upload:
     @classmethod
     def read(cls, source: Source, options: FileOptions | None = None) -> "Upload":
         return cls(source, options or FileOptions(), read_table(source, options or FileOptions()))
+
+    @classmethod
+    def of_pictures(cls, source: Source) -> "Upload":
+        """A zip archive of pictures. Its table only says how many there are."""
+        source.check_size()
+        count = pa.chunked_array([[len(Album.of_zip(source.open).names)]])
+        return cls(source, FileOptions(), Table(ALBUM, (Column("pictures", "pictures", count, Spelling()),)))
+
+    @property
+    def is_album(self) -> bool:
+        return self.table.name == ALBUM
 
     @property
     def details(self) -> str:

@@ -27,7 +27,7 @@ text.answer(
 name, sources = uploads.uploader("A table with the right answers and the model's predictions or scores")
 text.soft(
     "CSV, Excel, Parquet, JSON, NumPy or zip. Add several files together if the answers lie apart, or to "
-    "compare models."
+    "compare models. A zip of the rows' pictures can come too."
 )
 with st.expander("Or paste a table or a confusion matrix"), st.form("paste", border=False):
     pasted = st.text_area("Cells, with their header", height=140).strip("\r\n")
@@ -59,7 +59,11 @@ for example in EXAMPLES:
     with grid.container(height="stretch", vertical_alignment="distribute"):
         st.markdown(f"**{example.title}**  \n{example.about}")
         if st.button("Open", key=example.file, icon=":material/arrow_forward:", icon_position="right"):
-            draft = Draft(example.file, [Source.from_path(example.path, example.title)], example.roles)
+            draft = Draft(
+                example.file,
+                [Source.from_path(example.path, example.title), *map(Source.from_path, example.pictures)],
+                example.roles,
+            )
             if (place := uploads.try_unasked(draft)) is None:
                 raise InputError(str(draft.problem))
             session.go(place)

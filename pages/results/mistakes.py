@@ -2,18 +2,20 @@
 
 from evalcore.analysis.errors.reviews import reviewed_selection
 from evalcore.present.sections.mistakes import mistakes_headline
-from evalcore.ui.components import text
-from evalcore.ui.forms import mistake_filters, review_form
+from evalcore.ui.components import text, widgets
+from evalcore.ui.forms import mistake_filters, picture_form, review_form
 from evalcore.ui.panels import row_panel
 from evalcore.ui.shell import frame, header
 from evalcore.ui.state import session
 
-opened = frame.enter()
+opened = frame.enter(keeps_draft=True)
 opened.analysis(session.view_of(opened)).row_columns  # noqa: B018 (it refuses a link without rows)
 analysis = header.show(opened)
 reviews = row_panel.reviews_of(opened)
 
 text.answer(mistakes_headline(analysis))
+if opened.is_owner and picture_form.names_pictures(analysis):
+    widgets.on_demand("Add the pictures, to see them here", lambda: picture_form.show(opened), key="pictures")
 listing, chosen = mistake_filters.show(analysis, reviews)
 if listing == mistake_filters.SUSPECTS:
     text.callout(

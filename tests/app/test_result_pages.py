@@ -99,9 +99,9 @@ def test_models_can_be_renamed_and_keep_their_thresholds(open_app, store):
 
 def test_reviews_show_beside_the_original_metrics(open_app, store):
     id = save(store, simulated.binary())
-    store.review(OWNER, id, [0], {"tag": "wrong label", "correction": '"0"'})
+    store.review(OWNER, id, [0], {"cause": "wrong label", "correction": '"0"'})
     app = open_app("results/mistakes", e=id)
-    assert app.dataframe[0].value.Tag[0] == "wrong label"
+    assert app.dataframe[0].value.Cause[0] == "wrong label"
     assert list(app.dataframe[-1].value.columns) == ["Metric", "As labelled", "With 1 correction"]
     assert "flatters" in text_of(app)
 
@@ -163,7 +163,7 @@ def test_the_labels_that_cannot_meet_an_objective_are_named(open_app, store):
 
 def test_search_looks_in_causes_and_notes(open_app, store):
     id = save(store, simulated.binary())
-    store.review(OWNER, id, [0], {"tag": "Chargeback", "note": "Seen by audit"})
+    store.review(OWNER, id, [0], {"cause": "Chargeback", "note": "Seen by audit"})
     for text in ("chargeback", "AUDIT"):
         app = open_app("results/mistakes", e=id)
         assert labelled(app.text_input, "Search").set_value(text).run().dataframe[0].value.Row.tolist() == [1]

@@ -119,7 +119,7 @@ def test_each_review_keeps_its_own_typed_cause_and_note(opened):
         page.locator("button:visible", has_text="Save the review").click()
         h.settle(page)
     saved = pd.read_csv(h.downloaded(page, "Export 3 reviewed rows"))
-    assert dict(zip(saved.Note, saved.Tag, strict=True)) == {"one": "blurred", "two": "late", "three": "blurred"}
+    assert dict(zip(saved.Note, saved.Cause, strict=True)) == {"one": "blurred", "two": "late", "three": "blurred"}
 
 
 def test_a_header_sorts_all_the_rows(opened):

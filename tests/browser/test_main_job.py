@@ -91,7 +91,7 @@ def test_a_review_stays_with_its_row(server, new_page, path):
     with second_tab.expect_download() as download:
         h.press(second_tab, "Export 1 reviewed row")
     (row,) = pd.read_csv(download.value.path()).to_dict("records")
-    assert (row["region"], row["Tag"], row["Corrected"], row["Note"]) == (
+    assert (row["region"], row["Cause"], row["Corrected"], row["Note"]) == (
         simulated.MARKER,
         "wrong label",
         0,

@@ -55,7 +55,7 @@ def test_only_the_owner_can_do_anything_by_id(store):
         lambda: store.share(STRANGER, id, Link("Title", View(), with_rows=True)),
         lambda: store.revoke(STRANGER, id, link.token),
         lambda: store.reviews(STRANGER, id),
-        lambda: store.review(STRANGER, id, [0], {"tag": "x"}),
+        lambda: store.review(STRANGER, id, [0], {"cause": "x"}),
         lambda: store.change(STRANGER, id, [upload], [upload], store.open(OWNER, id).dataset),
     ):
         with pytest.raises(DeniedError):
@@ -199,9 +199,9 @@ def test_a_process_killed_while_saving_loses_nothing(store, tmp_path):
 
 def test_two_tabs_reviewing_one_row_keep_each_others_fields(store, tmp_path):
     id = save(store, simulated.binary())
-    store.review(OWNER, id, [3, 4], {"tag": "wrong label"})
+    store.review(OWNER, id, [3, 4], {"cause": "wrong label"})
     store.review(OWNER, id, [3], {"note": "checked"})
-    store.review(OWNER, id, [4], {"tag": None})
+    store.review(OWNER, id, [4], {"cause": None})
     assert Store(tmp_path).reviews(OWNER, id) == {3: Review("wrong label", "checked")}
 
 

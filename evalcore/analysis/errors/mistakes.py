@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from evalcore.data.column import Column, Spelling
 from evalcore.data.conditions import Condition
+from evalcore.data.opaque import OpaqueColumn
 from evalcore.errors import InputError
 from evalcore.stats.summary import Summary
 from evalcore.util.arrays import Bools, Floats, Ints, largest
@@ -19,7 +20,8 @@ class RowFilter:
     """`true` and `predicted` hold class codes, or 0 and 1 for a multilabel task's one `label`.
 
     `search` looks in the columns `searched`, and `also_found` places the rows whose review it matches. `sort` names a
-    column of the table of rows; without it the worst rows come first.
+    column of the table of rows; without it the worst rows come first, or they come at random. `places` keeps only
+    these rows of the table.
     """
 
     wrong_only: bool = True
@@ -36,6 +38,8 @@ class RowFilter:
     also_found: tuple[int, ...] = ()
     sort: str | None = None
     descending: bool = True
+    is_random: bool = False
+    places: tuple[int, ...] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +60,8 @@ class Selection:
     @cached_property
     def _priority(self) -> Floats:
         summary, indices, chosen = self.summary, self.indices, self.filter
+        if chosen.is_random:  # by the row's place, so that the order outlasts any filter or threshold
+            return np.random.default_rng(0).random(len(summary.rows.table))[summary.rows.places(indices)]
         if chosen.sort is None:
             values = suspicion(summary)[indices] if chosen.suspects else summary.rows.severity(summary, indices)
         elif self.sort_column is not None:
@@ -105,6 +111,8 @@ def narrowed(summary: Summary, start: Bools | None, chosen: RowFilter) -> Select
     for condition in chosen.where:
         keep &= rows.own(condition.matches(rows.table))
     found = np.flatnonzero(keep)
+    if chosen.places is not None:
+        found = found[np.isin(rows.places(found), chosen.places)]
     if text := chosen.search.strip():
         places = rows.places(found)
         mentions = [_mentions(rows.table[name], text, places) for name in chosen.searched]
@@ -131,7 +139,7 @@ def _sort_keys(column: Column) -> Floats:
 
 
 def _mentions(column: Column, text: str, places: Ints) -> Bools:
-    if column.is_typed_number and text.strip("0123456789.+-e"):
+    if isinstance(column, OpaqueColumn) or (column.is_typed_number and text.strip("0123456789.+-e")):
         return np.zeros(len(places), bool)
     if pa.types.is_dictionary(column.cells.type):
         found = pc.match_substring(column.levels.values, text, ignore_case=True).to_numpy(zero_copy_only=False)

@@ -1,6 +1,7 @@
 """What people have said about single rows, and what the metrics would be if they are right."""
 
 import json
+import math
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -12,34 +13,36 @@ import pyarrow.compute as pc
 from evalcore.analysis.errors.mistakes import RowFilter, Selection, narrowed
 from evalcore.analysis.errors.row_table import row_table, verdict_columns
 from evalcore.analysis.model import Analysis
+from evalcore.data.labels import canonical, find_class, is_numeric
 from evalcore.data.predictions import Predictions
+from evalcore.errors import InputError
 from evalcore.stats.summary import Summary
 from evalcore.util.arrays import Ints
+from evalcore.util.wording import quoted
 
-TAGS = ("model error", "wrong label", "ambiguous")
+NO_LABEL = "(no label)"
+CAUSES = ("model error", "wrong label", "ambiguous")
 
 
 @dataclass(frozen=True)
 class Review:
     """`correction` is the right answer as JSON: a class, a list of labels or a number."""
 
-    tag: str | None = None
+    cause: str | None = None
     note: str | None = None
     correction: str | None = None
 
     @property
     def correction_text(self) -> str | None:
         answer = None if self.correction is None else json.loads(self.correction)
-        return (
-            ", ".join(answer) or "(no label)" if isinstance(answer, list) else None if answer is None else str(answer)
-        )
+        return ", ".join(answer) or NO_LABEL if isinstance(answer, list) else None if answer is None else str(answer)
 
 
 Reviews = Mapping[int, Review]  # by the row's place in the table
 
 
 def causes(reviews: Reviews) -> list[tuple[str, int]]:
-    return Counter(review.tag for review in reviews.values() if review.tag).most_common()
+    return Counter(review.cause for review in reviews.values() if review.cause).most_common()
 
 
 def mentioning(reviews: Reviews, text: str) -> tuple[int, ...]:
@@ -49,7 +52,7 @@ def mentioning(reviews: Reviews, text: str) -> tuple[int, ...]:
         place
         for place, review in reviews.items()
         if wanted
-        and any(wanted in (part or "").casefold() for part in (review.tag, review.note, review.correction_text))
+        and any(wanted in (part or "").casefold() for part in (review.cause, review.note, review.correction_text))
     )
 
 
@@ -79,7 +82,7 @@ def corrected(analysis: Analysis, reviews: Reviews) -> tuple[Summary, int]:
 
 def review_columns(rows: Predictions, picked: Ints, reviews: Reviews) -> dict[str, pa.Array]:
     reviewed = pc.index_in(pa.array(rows.places(picked), pa.int64()), pa.array(list(reviews), pa.int64()))
-    fields = {"Tag": "tag", "Corrected": "correction_text", "Note": "note"}
+    fields = {"Cause": "cause", "Corrected": "correction_text", "Note": "note"}
     return {
         title: pa.array([getattr(review, name) for review in reviews.values()], pa.string()).take(reviewed)
         for title, name in fields.items()
@@ -91,3 +94,19 @@ def reviewed_table(analysis: Analysis, reviews: Reviews) -> pa.Table:
     picked = reviewed_rows(summary.rows, reviews)
     leading = verdict_columns(summary, picked) | review_columns(summary.rows, picked, reviews)
     return row_table(summary, picked, analysis.row_columns, leading, as_written=True)
+
+
+def known_causes(reviews: Reviews) -> list[str]:
+    """In an order that stays, so that each keeps its number key."""
+    return [*CAUSES, *sorted({cause for cause, _ in causes(reviews)} - set(CAUSES))]
+
+
+def as_correction(typed: str, rows: Predictions) -> str:
+    """A typed label, list of labels or number, as a review keeps it."""
+    if not rows.classes:
+        if not math.isfinite(value := float(canonical(typed)) if is_numeric(canonical(typed)) else math.nan):
+            raise InputError(f"{quoted(typed)} is no number.")
+        return json.dumps(value)
+    if rows.truth.ndim == 1:
+        return json.dumps(find_class(typed, rows.classes))
+    return json.dumps([find_class(part, rows.classes) for part in typed.split(",") if part.strip() != NO_LABEL])

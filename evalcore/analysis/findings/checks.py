@@ -8,6 +8,7 @@ import numpy as np
 
 from evalcore.analysis.calibration import calibration_fault
 from evalcore.analysis.comparison.models import difference_in_counts
+from evalcore.analysis.errors.cases import distinctive_words
 from evalcore.analysis.experiment import overfitting
 from evalcore.analysis.findings.finding import Finding
 from evalcore.analysis.model import Analysis
@@ -135,12 +136,15 @@ def weak_slices(analysis: Analysis) -> Iterator[Finding]:
             "no class": f"gives no proper answer on {here} of the {rows.words.nouns}",
             "errors": f"is wrong on {here} of the {rows.words.nouns}",
         }.get(weakness.kind, f"is off by {here} on average")
+        about = f" (texts with {listed(words, 3)})" if (words := distinctive_words(analysis, found, 3)) else ""
         if not others and first.operator == ">=" and rows.table[first.column].kind == "date":
             said = f"The model has got worse: since {first.value} it {fault}, against {elsewhere} before."
             yield Finding("drop_over_time", said, "time", first.column)
         else:
             yield Finding(
-                "weak_slice", f"Where {found.description}, the model {fault}, against {elsewhere} elsewhere.", "slices"
+                "weak_slice",
+                f"Where {found.description}{about}, the model {fault}, against {elsewhere} elsewhere.",
+                "slices",
             )
 
 

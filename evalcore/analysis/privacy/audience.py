@@ -8,7 +8,7 @@ import numpy as np
 
 from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.model import Analysis
-from evalcore.analysis.privacy.personal import may_identify
+from evalcore.analysis.privacy.personal import is_personal
 from evalcore.analysis.privacy.shared import RowlessAnalysis, SharedAnalysis, Terms, comparison_of
 from evalcore.analysis.slices.population import SMALLEST_GROUP
 from evalcore.analysis.thresholds.sweep import cost_columns
@@ -23,7 +23,7 @@ from evalcore.util.wording import listed, quoted
 
 def default_columns(dataset: Dataset) -> tuple[str, ...]:
     return tuple(
-        name for name in dataset.other_columns if name != dataset.unit and not may_identify(dataset.table[name])
+        name for name in dataset.other_columns if name != dataset.unit and not is_personal(dataset.table, name)
     )
 
 
@@ -112,8 +112,8 @@ class RowlessReaders(Readers):
         owners, table = Analysis(self.dataset, self.start), self.dataset.table
         named = {c.column for c in owners.conditions if c.operator not in ORDERINGS and c.value != MISSING}
         for name in self.dataset.other_columns:
-            is_personal = name not in self.terms.columns and may_identify(table[name])
-            if is_personal and (name in named or _has_few_values(owners.rows, name)):
+            is_withheld = name not in self.terms.columns and is_personal(table, name)
+            if is_withheld and (name in named or _has_few_values(owners.rows, name)):
                 return name
         return None
 

@@ -4,6 +4,7 @@ import re
 
 from evalcore.data.column import Column
 from evalcore.data.profile import profile
+from evalcore.data.table import Table
 from evalcore.util.cache import cached
 
 _MOST_PLAIN_VALUES = 50
@@ -35,6 +36,10 @@ _CONTACT_VALUE = re.compile(
     re.IGNORECASE,
 )
 _CODE = re.compile(r"[^\W\d]{0,12}[ _#-]?\d+")
+
+
+def is_personal(table: Table, name: str) -> bool:
+    return name not in table.derived and may_identify(table[name])
 
 
 @cached

@@ -55,7 +55,7 @@ class SharedAnalysis(Analysis):
 
     @property
     def row_columns(self) -> list[str]:
-        return list(self.other_columns)
+        return [name for name in self.other_columns if name not in self.dataset.table.derived]
 
     def groups(self, column: str) -> list[tuple[Group, Summary]]:
         if column not in self.terms.columns:

@@ -11,6 +11,7 @@ from evalcore.data.column import Column
 from evalcore.data.conditions import Condition, has_word
 from evalcore.data.predictions import Predictions
 from evalcore.data.profile import profile, words_of
+from evalcore.data.table import MEASURES
 from evalcore.stats.tests import binomial_evidence
 from evalcore.util.arrays import Ints, largest, spaced
 from evalcore.util.cache import cached, cached_property
@@ -59,7 +60,8 @@ def fixed_facet(rows: Predictions, name: str) -> Facet:
     if column.kind == "text" and not profile(column).is_free_text:
         return Facet(category_bands(rows, column, _MOST_VALUES))
     is_hour = name.startswith("hour(")
-    return Facet(ordered_bands(rows, column, _RANGES + 6 * (column.kind == "date"), _HOURS if is_hour else _RANGES))
+    ranges = 2 * _RANGES if name in MEASURES else _RANGES + 6 * (column.kind == "date")
+    return Facet(ordered_bands(rows, column, ranges, _HOURS if is_hour else _RANGES))
 
 
 @cached
@@ -79,7 +81,7 @@ def word_facets(column: Column, populations: list[Population]) -> list[Facet]:
     evidence: dict[str, float] = {}
     for population in populations:
         parts = [part[spaced(len(part), most)] for part in np.split(population.members, [population.errors])]
-        wrong, right = (_word_counts(column, rows.places(part)) for part in parts)
+        wrong, right = (word_counts(column, rows.places(part)) for part in parts)
         common = [word for word, count in (wrong + right).items() if count >= 5]
         if not common or not all(map(len, parts)):
             continue
@@ -97,5 +99,5 @@ def word_facets(column: Column, populations: list[Population]) -> list[Facet]:
     ]
 
 
-def _word_counts(column: Column, places: Ints) -> Counter[str]:
+def word_counts(column: Column, places: Ints) -> Counter[str]:
     return Counter(word for text in column.pick(places).texts.to_pylist() if text for word in words_of(text))

@@ -20,7 +20,7 @@ _SAME_ORDER = 0.995
 @cached
 def reason_to_leave_out(rows: Predictions, name: str) -> str | None:
     column = rows.table[name]
-    if profile(column).is_id:
+    if name not in rows.table.derived and profile(column).is_id:
         return "it is an id"
     role = profile(column).role
     if (role == "prediction" and len(profile(column).rest) <= 1) or (role == "score" and profile(column).is_fraction):

@@ -28,7 +28,7 @@ async function asPng(svg) {
 // A plotly figure as dark on white, whatever the page's theme.
 async function figureSvg({ data, layout }) {
   const { template, font, hoverlabel, ...own } = structuredClone(layout);
-  const paper = { template: { layout: PAPER }, paper_bgcolor: "#fff", plot_bgcolor: "#fff", margin: { l: 30, r: 30, t: 40, b: 30 } };
+  const paper = { template: { layout: PAPER }, paper_bgcolor: "#fff", plot_bgcolor: "#fff", margin: { l: 90, r: 30, t: 80, b: 70 } };
   const size = { width: EXPORT_SIZE.width, height: Math.max(Math.min(1.4 * layout.height, EXPORT_SIZE.height), layout.height, 220) };
   const address = await Plotly.toImage({ data: structuredClone(data), layout: { ...own, ...paper } }, { format: "svg", ...size });
   return decodeURIComponent(address.slice(address.indexOf(",") + 1));

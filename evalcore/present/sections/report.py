@@ -1,5 +1,6 @@
 """Everything that a report says, and the brief that a link opens."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -13,8 +14,9 @@ from evalcore.analysis.privacy.audience import Readers
 from evalcore.analysis.privacy.shared import comparison_of
 from evalcore.analysis.slices.population import SMALLEST_GROUP
 from evalcore.errors import InputError
-from evalcore.present.blocks import Findings, Folded, Section, Sentence, Slider, TextTable
+from evalcore.present.blocks import Findings, Folded, Gallery, Section, Sentence, Slider, TextTable, WeakSlice
 from evalcore.present.cards import group_key
+from evalcore.present.cases import cases
 from evalcore.present.exports import text_lines
 from evalcore.present.sections.comparison import changes, differences, matrix_change, verdicts, worse_slices_section
 from evalcore.present.sections.experiment import parts, runs
@@ -28,6 +30,7 @@ from evalcore.util.wording import plural
 _MOST_SLIDERS = 6
 _MOST_ROWS = 500
 _MOST_COLUMNS = 40
+_MOST_PICTURES = 24
 _METHOD = (
     "Ranges are 95% intervals. They allow for the luck of which rows were drawn, and not for a test set that "
     "differs from real use. A score at or above the threshold counts as positive."
@@ -37,6 +40,9 @@ _METHOD = (
 def brief_section(audience: Readers, note: str = "") -> Section:
     """What matters first, with the rest folded away."""
     analysis, first, rest = _parts(audience, note)
+    if analysis.dataset.pictures:  # they would make the page heavy, and Explore has them
+        title, blocks = rest["slices"]
+        rest["slices"] = title, [replace(b, pictures=()) if isinstance(b, WeakSlice) else b for b in blocks]
     folded = (Folded(key, title, partial(list, blocks)) for key, (title, blocks) in rest.items() if blocks)
     return [*first, *_live_slider(analysis), *folded]
 
@@ -136,8 +142,10 @@ def _slider(analysis: Analysis, label: str) -> Section:
 def _worst_rows(analysis: Analysis) -> Section:
     table = mistake_table(analysis, RowFilter(), _MOST_ROWS, as_written=True)
     table = table.select(range(min(table.num_columns, _MOST_COLUMNS)))
+    worst = analysis.select(RowFilter()).page(0, _MOST_PICTURES)
     return [
         Sentence("The worst rows", "heading"),
+        *([Gallery(cases(analysis, analysis.summary, worst))] if analysis.dataset.pictures else []),
         Sentence(f"There are {plural(len(analysis.select(RowFilter())), 'wrong row')} in all.", "soft"),
         TextTable("The worst rows", text_lines(table)),
     ]

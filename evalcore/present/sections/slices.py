@@ -1,5 +1,6 @@
 """Where does the model fail?"""
 
+from evalcore.analysis.errors.cases import distinctive_words, typical_rows
 from evalcore.analysis.groups.bands import PERIOD_DAYS
 from evalcore.analysis.groups.gaps import GroupEstimates
 from evalcore.analysis.groups.splitting import OTHER
@@ -19,7 +20,21 @@ _PARTNERS = {"fnr": ["fpr"], "fpr": ["fnr"]}
 def weak_slices_section(analysis: Analysis) -> Section:
     slices = analysis.weak_slices()
     method = Sentence("\n".join(slices_method(slices)), "soft")
-    return [Sentence(slices_headline(slices), "answer"), *slice_blocks(slices, analysis.rows), method]
+    return [
+        Sentence(slices_headline(slices), "answer"),
+        *(_illustrated(analysis, found) for found in slices.found),
+        method,
+    ]
+
+
+def _illustrated(analysis: Analysis, found: Slice) -> WeakSlice:
+    detail, pictures = slice_detail(found, analysis.rows), analysis.dataset.pictures
+    if words := distinctive_words(analysis, found):
+        detail += f" Its texts stand out by {listed(words)}."
+    if pictures is None or not analysis.shows_rows:
+        return WeakSlice(found, detail)
+    shown = pictures.thumbnails(analysis.rows.places(typical_rows(analysis, found)))
+    return WeakSlice(found, detail, list(filter(None, shown)))
 
 
 def slice_blocks(slices: Slices, rows: Predictions) -> Section:

@@ -6,6 +6,7 @@ import numpy as np
 
 from evalcore.data.column import Column
 from evalcore.data.dataset import Dataset
+from evalcore.data.opaque import OpaqueColumn
 from evalcore.data.predictions import Predictions, shares_of
 from evalcore.data.profile import profile
 from evalcore.data.roles import NONE
@@ -40,7 +41,9 @@ def _with_noun(dataset: Dataset) -> Dataset:
 
 
 def _others(dataset: Dataset) -> list[Column]:
-    return [column for column in dataset.table if column.name not in dataset.used]
+    return [
+        column for column in dataset.table if column.name not in dataset.used and not isinstance(column, OpaqueColumn)
+    ]
 
 
 def _truth(dataset: Dataset) -> list[Column]:

@@ -5,6 +5,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePath
 from tokenize import TokenError
@@ -13,6 +14,7 @@ from urllib.parse import unquote
 import numpy as np
 import pyarrow as pa
 
+from evalcore.data.album import is_picture
 from evalcore.errors import InputError
 from evalcore.reading.formats.frames import from_arrow, from_frame
 from evalcore.reading.formats.source import Source, check_unpacked
@@ -27,8 +29,20 @@ def is_part(name: str) -> bool:
     return bool(_PART.match(PurePath(name).name))
 
 
+def holds_pictures(source: Source) -> bool:
+    """Whether this is a zip archive, and no workbook, with more pictures in it than anything else."""
+    with suppress(zipfile.BadZipFile, OSError, ValueError, NotImplementedError), source.open() as file:
+        names = zipfile.ZipFile(file).namelist() if source.head(2) == b"PK" else []
+        return (
+            sum(map(is_picture, names)) > max(1, len(names) / 5)
+            and "[Content_Types].xml" not in names
+            and "mimetype" not in names
+        )
+    return False
+
+
 def members(source: Source) -> list[Source] | None:
-    """The files in a zip archive, without hidden ones such as _SUCCESS. None for a workbook."""
+    """The files in a zip archive, without pictures and hidden ones such as _SUCCESS. None for a workbook."""
     try:
         with source.open() as file, zipfile.ZipFile(file) as archive:
             entries = archive.infolist()
@@ -36,7 +50,11 @@ def members(source: Source) -> list[Source] | None:
                 return None
             check_unpacked(sum(entry.file_size for entry in entries))
             shown = [
-                e for e in entries if e.file_size and not any(part[0] in "._" for part in PurePath(e.filename).parts)
+                e
+                for e in entries
+                if e.file_size
+                and not is_picture(e.filename)
+                and not any(part[0] in "._" for part in PurePath(e.filename).parts)
             ]
             return [Source.from_bytes(e.filename, archive.read(e)) for e in sorted(shown, key=lambda e: e.filename)]
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, NotImplementedError) as error:

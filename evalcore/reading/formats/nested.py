@@ -12,9 +12,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from evalcore.data.album import PICTURE_SIGNATURES
 from evalcore.data.column import Column, Spelling
+from evalcore.data.opaque import FEWEST_DIMENSIONS, OpaqueColumn
 from evalcore.data.profile import profile
-from evalcore.data.vocabulary import OUTPUT_ROLES, meaning
+from evalcore.data.vocabulary import EMBEDDING_HEADERS, OUTPUT_ROLES, meaning
 from evalcore.errors import InputError
 from evalcore.reading.formats.source import check_nested, check_unpacked, check_width
 from evalcore.util.wording import quoted
@@ -59,6 +61,8 @@ def flattened(name: str, cells: pa.ChunkedArray) -> _Named:
         yield name, pa.chunked_array([pa.DictionaryArray.from_arrays(codes, ["false", "true"], safe=False)])
     elif pa.types.is_timestamp(kind) and kind.tz:
         yield name, pc.local_timestamp(cells)
+    elif kind in (pa.binary(), pa.large_binary(), pa.binary_view()) and _holds_pictures(cells):
+        yield name, cells.cast(pa.large_binary())
     elif pa.types.is_float16(kind):
         yield name, cells.cast(pa.float64())
     elif _is_number(kind) or pa.types.is_date(kind) or pa.types.is_timestamp(kind):
@@ -68,6 +72,10 @@ def flattened(name: str, cells: pa.ChunkedArray) -> _Named:
             yield name, cells.cast(pa.large_string())
         except ARROW_ERRORS:
             yield name, as_texts(cells.to_pylist())
+
+
+def _holds_pictures(cells: pa.ChunkedArray) -> bool:
+    return any(cell and cell.startswith(PICTURE_SIGNATURES) for cell in cells[:20].to_pylist())
 
 
 def _is_number(kind: pa.DataType) -> bool:
@@ -92,6 +100,8 @@ def _items(name: str, cells: pa.ChunkedArray) -> _Named:
     if is_numeric and len(sizes) == 1 and _is_vector(name, cells.drop_null()[:_SAMPLE_ROWS].to_pylist()):
         for place, part in enumerate(_place_names(name, sizes[0])):
             yield from flattened(part, pc.list_element(cells, place))
+    elif pa.types.is_floating(item) and len(sizes) == 1 and sizes[0] >= FEWEST_DIMENSIONS:
+        yield name, cells.cast(pa.large_list(pa.float32()))
     elif meaning(name).role in OUTPUT_ROLES and len(sizes) == 1 and sizes[0] and (fields := _label_and_score(item)):
         yield from _scored_labels(name, cells.to_pylist(), *fields)
     elif pa.types.is_struct(item) and 0 < max(sizes, default=0) <= _MOST_OBJECTS:
@@ -104,7 +114,7 @@ def _items(name: str, cells: pa.ChunkedArray) -> _Named:
 
 def _is_vector(header: str, lists: Sequence[Sequence[float | None]]) -> bool:
     """Whether lists of numbers hold a score or a flag for each class, and not a set of labels."""
-    role = meaning(header).role
+    role = None if EMBEDDING_HEADERS.search(header) else meaning(header).role
     values = {value for row in lists for value in row if value is not None}
     if not values or len({len(row) for row in lists}) > 1 or role in (None, "id"):
         return False
@@ -141,7 +151,7 @@ def _scored_labels(name: str, lists: list[Any], label: str, score: str) -> _Name
 def unpacked(column: Column) -> list[Column]:
     """Plain columns for text that spells several values: Spark's [0.1,0.9], NumPy's [0.1 0.9] or {"cat": 0.1}."""
     role = profile(column).role
-    if column.is_typed_number or role in (None, "id"):
+    if column.is_typed_number or role in (None, "id") or isinstance(column, OpaqueColumn):
         return [column]
     texts = column.sample.levels.texts[:_SAMPLE_ROWS]
     vectors = [_vector(text) for text in texts]

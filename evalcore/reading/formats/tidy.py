@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from evalcore.data.column import Column, Spelling
 from evalcore.data.numbers import MISSING_NUMBERS
+from evalcore.data.opaque import new_column
 from evalcore.data.profile import profile
 from evalcore.data.table import INDEX, Table, folded
 from evalcore.data.vocabulary import REMARK, TOTAL_WORDS
@@ -53,7 +54,9 @@ def tidy(name: str, cells: Cells, options: FileOptions) -> Table:
         raise InputError(EMPTY)
     spelling = Spelling(options.decimal or cells.decimal, options.dates)
     headers = [" ".join(header.strip("\ufeff\u200b").split()) for header in cells.headers]
-    columns = [Column(header, header, found, spelling) for header, found in zip(headers, cells.columns, strict=False)]
+    columns = [
+        new_column(header, header, found, spelling) for header, found in zip(headers, cells.columns, strict=False)
+    ]
     notices = list(cells.notices)
     if columns and len(columns[0]) and not cells.is_typed:
         columns = _without_added_rows(columns, notices)

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from evalcore.data.column import Column
 from evalcore.data.numbers import MISSING_NUMBERS
+from evalcore.data.opaque import OpaqueColumn
 from evalcore.data.profile import profile
 from evalcore.errors import Notice
 from evalcore.util.wording import quoted
@@ -28,7 +29,11 @@ _EPOCH_SERIAL = 25_569
 
 def without_unit(column: Column, notices: list[Notice]) -> Column:
     """The same currency on every cell is dropped. So is any other unit, after numbers that have fractions."""
-    if column.is_typed_number or not pa.types.is_string(getattr(column.cells.type, "value_type", column.cells.type)):
+    if (
+        isinstance(column, OpaqueColumn)
+        or column.is_typed_number
+        or not pa.types.is_string(getattr(column.cells.type, "value_type", column.cells.type))
+    ):
         return column
     if not _AMOUNT.fullmatch(first := column.text(0) or column.text(len(column) - 1)) or (
         first[-1:].isdigit() and first[:1].isdigit()

@@ -10,6 +10,7 @@ from itertools import takewhile
 import pyarrow.compute as pc
 
 from evalcore.data.column import Column
+from evalcore.data.opaque import OpaqueColumn
 from evalcore.data.profile import profile
 from evalcore.data.roles import NONE, Model, Roles
 from evalcore.data.table import Table, folded
@@ -209,16 +210,17 @@ def _hinted_columns(table: Table, hints: Hints) -> list[Column]:
 
 def _free_columns(files: Sequence[Aligned], number: int, roles: Roles) -> list[Column]:
     table = files[number].table
+    plain = [column for column in table if not isinstance(column, OpaqueColumn)]
     if number:
         taken = {right for _, right in files[number].keys}
-        return [column for column in table if column.name not in taken]
+        return [column for column in plain if column.name not in taken]
     keys = (left for file in files for left, _ in file.keys if table.get(left) is not None)
     taken = {
         table[name].name
         for name in (*roles.truth, *keys, roles.weight, roles.count)
         if name not in (None, NONE) and name
     }
-    return [column for column in table if column.name not in taken]
+    return [column for column in plain if column.name not in taken]
 
 
 def _models_in(files: Sequence[Aligned], number: int, roles: Roles, hints: Hints, target: Target) -> list[Model]:

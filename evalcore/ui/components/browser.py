@@ -9,12 +9,19 @@ import streamlit as st
 
 
 @cache
-def _source(name: str) -> str:
-    return (files("evalcore.ui.components") / "scripts" / f"{name}.js").read_text(encoding="utf-8")
+def _source(name: str, extension: str = "js") -> str:
+    return (files("evalcore.ui.components") / "scripts" / f"{name}.{extension}").read_text(encoding="utf-8")
 
 
 def mount(name: str, key: str | None = None, **settings: Any) -> None:
     st.components.v2.component(name, js=_source(name))(key=key or name, **settings)
+
+
+def mount_cases(name: str, key: str, **settings: Any) -> None:
+    """A script that draws cases."""
+    st.components.v2.component(name, js=_source("cases") + _source(name), css=_source("cases", "css"))(
+        key=key, **settings
+    )
 
 
 def press(key: str) -> None:

@@ -1,5 +1,6 @@
 """Text that may come from a user. Streamlit's own elements read Markdown, so they would fetch its images."""
 
+from collections.abc import Sequence
 from html import escape
 
 import streamlit as st
@@ -67,3 +68,15 @@ def fields(values: dict[str, str]) -> None:
     st.html(
         f'<dl style="{_WRAP};display:grid;grid-template-columns:fit-content(40%) 1fr;gap:0.15rem 1rem">{pairs}</dl>'
     )
+
+
+def pictures(addresses: Sequence[str]) -> None:
+    """A strip of thumbnails that evalcore has made."""
+    style = "width:100%;aspect-ratio:1;object-fit:contain;image-rendering:{}"
+    tags = (
+        f'<img src="{a}" alt="A typical mistake" style="{style.format("pixelated" if "png" in a[:15] else "auto")}">'
+        for a in addresses
+    )
+    if addresses:
+        grid = "display:grid;gap:0.3rem;grid-template-columns:repeat(6,minmax(0,5.5rem))"
+        st.html(f'<div style="{grid}">{"".join(tags)}</div>')

@@ -87,4 +87,5 @@ def narrow(key: str) -> None:
 
 
 def columns_besides_ids(analysis: Analysis) -> list[str]:
-    return [name for name in analysis.other_columns if not profile(analysis.dataset.table[name]).is_id]
+    table = analysis.dataset.table
+    return [name for name in analysis.other_columns if name in table.derived or not profile(table[name]).is_id]

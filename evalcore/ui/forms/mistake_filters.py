@@ -5,7 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from evalcore.analysis.errors.mistakes import RowFilter
-from evalcore.analysis.errors.reviews import Reviews, mentioning
+from evalcore.analysis.errors.reviews import Reviews, causes, mentioning
 from evalcore.analysis.model import Analysis
 from evalcore.data.conditions import spoken
 from evalcore.ui.components import text
@@ -13,22 +13,26 @@ from evalcore.ui.forms import filters
 from evalcore.ui.state import binding
 from evalcore.util.wording import quoted
 
-WRONG, SUSPECTS, ALL, REVIEWED = "Wrong rows", "Suspect labels", "All rows", "Reviewed"
+WRONG, SAMPLE, SUSPECTS, ALL, REVIEWED = "Wrong rows", "Random sample", "Suspect labels", "All rows", "Reviewed"
 KEY = "mistakes"
 
 
 def show(analysis: Analysis, reviews: Reviews) -> tuple[str, RowFilter]:
     rows = analysis.rows
-    lists = [WRONG, *[SUSPECTS] * rows.has_all_scores, ALL, *[REVIEWED] * bool(reviews)]
+    lists = [WRONG, SAMPLE, *[SUSPECTS] * rows.has_all_scores, ALL, *[REVIEWED] * bool(reviews)]
     tied = binding.to_choice(f"{KEY}.show", WRONG, lists)
     listing = st.segmented_control("Show", lists, required=True, label_visibility="collapsed", **tied) or WRONG
-    chosen = RowFilter(wrong_only=listing == WRONG, suspects=listing == SUSPECTS)
-    with st.grid(5, min_column_width=160, vertical_alignment="bottom", gap="xsmall"):
+    chosen = RowFilter(wrong_only=listing in (WRONG, SAMPLE), suspects=listing == SUSPECTS, is_random=listing == SAMPLE)
+    with st.grid(5 + bool(causes(reviews)), min_column_width=140, vertical_alignment="bottom", gap="xsmall"):
         if rows.has_classes:
             chosen = replace(chosen, true=_codes("true", rows.classes), predicted=_codes("predicted", rows.answers))
         if kinds := rows.directions:
             tied = binding.to_choice(f"{KEY}.kind", None, kinds)
             chosen = replace(chosen, kind=st.selectbox("Kind of error", kinds, None, placeholder="Any", **tied))
+        if given := [cause for cause, _ in causes(reviews)]:
+            tied = binding.to_choice(f"{KEY}.cause", None, given)
+            if cause := st.selectbox("Cause given", given, None, placeholder="Any", **tied):
+                chosen = replace(chosen, places=tuple(p for p, review in reviews.items() if review.cause == cause))
         tied = binding.to_choice(f"{KEY}.search", "", str)
         search = st.text_input("Search", placeholder="Any text", icon=":material/search:", **tied) or ""
         chosen = replace(chosen, search=search, also_found=mentioning(reviews, search))

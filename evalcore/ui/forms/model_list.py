@@ -80,7 +80,7 @@ def _save(opened: Access, kept: dict[str, Model]) -> session.Place:
     draft = Draft("", [], opened.dataset.roles, opened.id, saved)
     return uploads.save(
         draft,
-        saved,
+        list(draft.saved),
         replace(opened.dataset.roles, models=tuple(models)),
         lambda view: view.with_models({old: model.name for old, model in kept.items()}),
     )

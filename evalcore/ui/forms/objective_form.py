@@ -122,7 +122,7 @@ def beta(view: View) -> None:
 def costs(analysis: Analysis) -> None:
     table, view = analysis.dataset.table, analysis.view
     offered = columns_besides_ids(analysis) if analysis.shows_rows else ()
-    columns = [name for name in offered if table[name].kind == "number"]
+    columns = [name for name in offered if name not in table.derived and table[name].kind == "number"]
     with st.grid(4, min_column_width=150):
         for name, label in (("cost_fp", "A false alarm costs"), ("cost_fn", "A miss costs")):
             cost = getattr(view, name)

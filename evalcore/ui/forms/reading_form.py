@@ -140,8 +140,9 @@ def _form(draft: Draft, uploads: list[Upload]) -> None:
 
 
 def _setup(roles: Roles, tables: list[Table], key: str, is_asked: bool) -> Roles:
-    names = list(dict.fromkeys([NONE, *(name for table in tables for name in table.names)]))
-    known = {name: getattr(roles, name) for name in ("split", "unit", "model_by")}
+    every = (name for table in tables for name in table.names)
+    names = list(dict.fromkeys([NONE, *every, *filter(None, [roles.embedding])]))
+    known = {name: getattr(roles, name) for name in ("split", "unit", "model_by", "embedding")}
     with st.expander("How the test was set up", expanded=is_asked or any(known.values())):
         chosen: dict[str, Any] = {
             name: st.selectbox(OPTIONS[name].label, names, **_choice(names, value, f"{key}.{name}"))

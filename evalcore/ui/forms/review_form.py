@@ -1,21 +1,21 @@
-"""Tagging, annotating and correcting rows, and what the reviews add up to."""
+"""Giving ticked rows a cause, a note or a correction, and what the reviews add up to."""
 
 import json
 from typing import Any
 
 import streamlit as st
 
-from evalcore.analysis.errors.reviews import TAGS, Review, Reviews, causes, corrected, reviewed_table
+from evalcore.analysis.errors.reviews import NO_LABEL, Review, Reviews, causes, corrected, known_causes, reviewed_table
 from evalcore.analysis.errors.row_table import as_csv
 from evalcore.analysis.model import Analysis
 from evalcore.present.cards import estimate_text, metric_label
+from evalcore.present.sections.mistakes import causes_section
 from evalcore.ui.components import text, widgets
+from evalcore.ui.panels.drawing import draw
 from evalcore.ui.state import binding, session
 from evalcore.util.wording import amount, percent, plural
 from evalcore.workspace.access import Access
 from evalcore.workspace.store import the_store
-
-_NO_LABEL = "(no label)"
 
 
 def saves() -> int:
@@ -37,19 +37,24 @@ def show(opened: Access, analysis: Analysis, places: list[int], reviews: Reviews
     answer = json.loads(start.correction or "null")
 
     def save() -> None:
-        tag, note, correction = (st.session_state[f"{key}.{name}"] for name in ("tag", "note", "correction"))
-        entered = Review(tag, note.strip() or None, _as_json(correction))
+        cause, note, correction = (st.session_state[f"{key}.{name}"] for name in ("cause", "note", "correction"))
+        entered = Review(cause, note.strip() or None, _as_json(correction))
         _write(id, places, {name: value for name, value in vars(entered).items() if value != getattr(start, name)})
 
-    st.session_state.setdefault(f"{key}.tag", start.tag)
+    st.session_state.setdefault(f"{key}.cause", start.cause)
     with st.form(key):
         text.strong(f"Review {plural(len(places), 'row')}")
         if len(places) > 1 and (reviewed := sum(place in reviews for place in places)):
             text.soft(f"{reviewed:,} of them already had a review. What you fill in here replaces that part of it.")
         with st.grid(3):
-            tags = list(dict.fromkeys([*TAGS, *(tag for tag, _ in causes(reviews)), *filter(None, [start.tag])]))
+            known_ones = list(dict.fromkeys([*known_causes(reviews), *filter(None, [start.cause])]))
             st.selectbox(
-                "Cause", tags, None, placeholder="Choose, or type your own", accept_new_options=True, key=f"{key}.tag"
+                "Cause",
+                known_ones,
+                None,
+                placeholder="Choose, or type your own",
+                accept_new_options=True,
+                key=f"{key}.cause",
             )
             _correction(analysis, answer, f"{key}.correction")
             st.text_input("Note", start.note or "", max_chars=2_000, key=f"{key}.note")
@@ -62,7 +67,7 @@ def show(opened: Access, analysis: Analysis, places: list[int], reviews: Reviews
 
 def _as_json(correction: object) -> str | None:
     if isinstance(correction, list):
-        return json.dumps([label for label in correction if label != _NO_LABEL]) if correction else None
+        return json.dumps([label for label in correction if label != NO_LABEL]) if correction else None
     return None if correction is None else json.dumps(correction)
 
 
@@ -79,11 +84,9 @@ def _correction(analysis: Analysis, answer: Any, key: str) -> None:
         st.session_state.setdefault(key, answer if isinstance(answer, float) else None)
         st.number_input("Corrected value", value=None, format="%g", key=key)
     elif rows.truth.ndim == 2:
-        known = (
-            ([label for label in answer if label in rows.classes] or [_NO_LABEL]) if isinstance(answer, list) else []
-        )
+        known = ([label for label in answer if label in rows.classes] or [NO_LABEL]) if isinstance(answer, list) else []
         st.multiselect(
-            "Corrected labels", [*rows.classes, _NO_LABEL], known, placeholder="Unchanged", select_all=False, key=key
+            "Corrected labels", [*rows.classes, NO_LABEL], known, placeholder="Unchanged", select_all=False, key=key
         )
     else:
         st.session_state.setdefault(key, answer if answer in rows.classes else None)
@@ -92,13 +95,16 @@ def _correction(analysis: Analysis, answer: Any, key: str) -> None:
 
 def totals(analysis: Analysis, reviews: Reviews) -> None:
     st.header("Your reviews", anchor=False)
+    draw(estimated := causes_section(analysis, reviews))
+    if not estimated:
+        text.soft("Give a cause to ten cases or more of the random sample, to estimate what each cause explains.")
     left, right = st.columns([2, 3], gap="medium")
     with left:
-        tagged = causes(reviews)
-        total = sum(count for _, count in tagged)
-        if tagged:
+        given = causes(reviews)
+        total = sum(count for _, count in given)
+        if given and not estimated:
             widgets.table(
-                [["Cause", "Rows", "Share"], *([tag, amount(n), percent(n / total)] for tag, n in tagged)], "Causes"
+                [["Cause", "Rows", "Share"], *([cause, amount(n), percent(n / total)] for cause, n in given)], "Causes"
             )
         label = f"Export {plural(len(reviews), 'reviewed row')}"
         widgets.download(

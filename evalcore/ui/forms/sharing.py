@@ -9,7 +9,7 @@ import streamlit as st
 from evalcore import settings
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.privacy.audience import default_columns
-from evalcore.analysis.privacy.personal import may_identify
+from evalcore.analysis.privacy.personal import is_personal
 from evalcore.analysis.slices.population import SMALLEST_GROUP
 from evalcore.data.view import View
 from evalcore.errors import InputError
@@ -49,7 +49,7 @@ def columns_to_share(analysis: Analysis) -> tuple[str, ...]:
         help="Readers see groups and weak slices of these columns, and their cells if you include rows.",
         **tied,
     )
-    personal = [name for name in analysis.other_columns if may_identify(dataset.table[name])]
+    personal = [name for name in analysis.other_columns if is_personal(dataset.table, name)]
     if left_out := [name for name in personal if name not in chosen]:
         text.soft(f"Left out, since they look like ids, contact details, names or free text: {listed(left_out, 20)}.")
     if risky := [name for name in personal if name in chosen]:
@@ -62,6 +62,7 @@ def new_link(opened: Access, view: View, title: str, note: str, columns: tuple[s
     days = _LIFETIMES[st.selectbox("The link expires", list(_LIFETIMES), len(_LIFETIMES) - 1, width=260)]
     if with_rows := st.toggle("Include single rows", key="share_rows"):
         text.soft("Viewers can read and download every row's truth, prediction and scores, and the columns above.")
+        text.soft("They also see each row's picture." if opened.dataset.pictures else "")
     else:
         text.soft(
             f"Viewers see no row, and no group of under {SMALLEST_GROUP} rows. They do see the names of larger groups."
@@ -125,6 +126,6 @@ def _terms(link: Link) -> str:
 
 def pass_on() -> None:
     """For a viewer: the address of the view that they have reached."""
-    with st.popover("Share this view", icon=":material/link:"):
+    with st.popover("Share this view", icon=":material/link:", wrap=True):
         page = (st.context.url or "").rpartition("/")[2]
         copy_box(f"{base_url()}/{page}?{urlencode(session.place().to_query())}", "pass_on")

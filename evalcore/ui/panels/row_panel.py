@@ -7,22 +7,25 @@ import numpy as np
 import pyarrow as pa
 import streamlit as st
 
+from evalcore.analysis.errors.cases import text_columns
 from evalcore.analysis.errors.mistakes import RowFilter, Selection
 from evalcore.analysis.errors.reviews import Reviews, review_columns
 from evalcore.analysis.errors.row_table import added_name, as_csv, row_table, verdict_columns
 from evalcore.analysis.model import Analysis
+from evalcore.present.cases import cases, neighbours_of
 from evalcore.present.exports import as_markdown, text_lines
 from evalcore.present.sections.mistakes import order_sentence, slices_holding
 from evalcore.server import identity
 from evalcore.ui.components import browser, exports, text, widgets
 from evalcore.ui.forms import review_form
+from evalcore.ui.panels import reviewer
 from evalcore.ui.state import binding, session
 from evalcore.util.arrays import Ints
 from evalcore.util.wording import number, plural
 from evalcore.workspace.access import Access
 from evalcore.workspace.store import the_store
 
-PAGE_ROWS = 25
+PAGE_ROWS = 24
 _MOST_COLUMNS = 100
 
 
@@ -33,7 +36,10 @@ def reviews_of(opened: Access) -> Reviews:
 def show(opened: Access, analysis: Analysis, selection: Selection, key: str, other: Selection | None = None) -> None:
     """`other` is the same rows under the baseline model, whose answers are then shown too."""
     columns, summary, reviews = analysis.row_columns, selection.summary, reviews_of(opened)
+    sitting = st.container(gap=None)
     if not len(selection):
+        with sitting:
+            reviewer.show(opened, analysis, selection, key, reviews, None)  # its last review may have emptied the list
         text.callout("No row matches. Loosen the filters to see more.")
         return
 
@@ -52,6 +58,14 @@ def show(opened: Access, analysis: Analysis, selection: Selection, key: str, oth
 
     # A selection is by position, so any change in what is listed must start a new table.
     listing = f"{key}-{hash((opened.id, analysis.view, selection.filter, len(selection)))}"
+    baseline, owner = None if other is None else other.summary, (opened.id, analysis.view)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        shows_cases = _shows_cases(analysis, key)
+        label = "Review one by one" if opened.is_owner else "Read one by one"
+        begin = binding.action(st.session_state.update, {f"{key}.begin": True})
+        st.button(label, f"{key}-review", icon=":material/keyboard:", on_click=begin)
+    if st.session_state.pop(f"{key}.begin", False):
+        reviewer.start(key, owner, selection, None, reviews)
     above, below = (
         st.container(key=f"{key}-table", gap=None),
         st.container(horizontal=True, vertical_alignment="center"),
@@ -65,13 +79,27 @@ def show(opened: Access, analysis: Analysis, selection: Selection, key: str, oth
         )
         picked = selection.page(start, start + PAGE_ROWS)
         does = "Tick rows to read or review them." if opened.is_owner else "Tick a row to read it whole."
+        does = "Click one to open it." if shows_cases else does
         shown = f"{start + 1:,}–{start + len(picked):,} of {plural(len(selection), 'row')}."
         text.soft(f"{shown} {order_sentence(summary, selection.filter)} {does}")
         widgets.download("Download CSV", everything, "rows.csv", key=f"{key}-download")
+    with sitting:
+        reviewer.show(opened, analysis, selection, key, reviews, baseline)
+    if shows_cases:
+
+        def open_case() -> None:
+            for at in st.session_state.get(f"{key}-gallery", {}).get("open") or ():
+                reviewer.start(key, owner, selection, min(int(at), len(selection) - 1), reviews)
+
+        found = reviewer.with_reviews(cases(analysis, summary, picked, selection.filter, baseline), reviews)
+        with above:
+            data = {"cases": found, "start": start, "opens": True}
+            browser.mount_cases("gallery", f"{key}-gallery", data=data, on_open_change=binding.action(open_case))
+        return
     shown_already = opened.dataset.columns_of(summary.rows.name)
     others_first = sorted((c for c in columns if c not in shown_already), key=lambda name: name in opened.dataset.used)
     table_key = f"{listing}.{hash(picked.tobytes())}.{review_form.saves()}"
-    formats = {"Tag": st.column_config.TextColumn(width=110)}
+    formats = {"Cause": st.column_config.TextColumn(width=110)}
     if (sort := selection.filter.sort) is not None:
         formats[sort] = st.column_config.Column(f"{sort} {'↓' if selection.filter.descending else '↑'}")
     table = row_table(summary, picked, others_first[:_MOST_COLUMNS], leading(picked))
@@ -99,6 +127,14 @@ def show(opened: Access, analysis: Analysis, selection: Selection, key: str, oth
         _detail(analysis, selection, int(chosen[0]))
 
 
+def _shows_cases(analysis: Analysis, key: str) -> bool:
+    if analysis.dataset.pictures is None and not text_columns(analysis):
+        return False
+    ways = ["Gallery" if analysis.dataset.pictures else "Cards", "Table"]
+    tied = binding.to_choice(f"{key}.as", ways[0], ways)
+    return st.segmented_control("Show as", ways, required=True, label_visibility="collapsed", **tied) != "Table"
+
+
 def _sort(key: str, table_key: str, current: RowFilter) -> None:
     """Clicks on one header go from descending to ascending, and back to the usual order."""
     for name in st.session_state.get(table_key, {}).get("selection", {}).get("columns", []):
@@ -119,7 +155,7 @@ def _in_chosen_order(
     selection: Selection, key: str, columns: list[str], leading: Callable[[Ints], dict[str, pa.Array]]
 ) -> Selection:
     added = {added_name(name, columns): name for name in leading(selection.indices[:0])}
-    if (sort := binding.chosen(f"{key}.sort", None, [*columns, *added])) is None:
+    if selection.filter.is_random or (sort := binding.chosen(f"{key}.sort", None, [*columns, *added])) is None:
         return selection
     chosen = replace(selection.filter, sort=sort, descending=not binding.chosen(f"{key}.ascending", False, bool))
     return replace(
@@ -139,6 +175,10 @@ def _detail(analysis: Analysis, selection: Selection, row: int) -> None:
                 widgets.table(
                     [["Top scores", "Score"], *([label, number(score)] for label, score in scores)], "Top scores"
                 )
+            said, near = neighbours_of(analysis, summary, row)
+            if near:
+                text.plain(said)
+                browser.mount_cases("gallery", f"near-{place}", data={"cases": near})
             with widgets.progress_bar():
                 text.plain(slices_holding(analysis, place))
         with whole, st.container(height=300 if len(analysis.row_columns) > 12 else "content", border=False):

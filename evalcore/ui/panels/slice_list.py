@@ -39,6 +39,7 @@ def _slice(block: WeakSlice, key: str, place: int, show_rows: Callable[[Slice, i
         with words:
             text.strong(found.description)
             text.plain(block.detail)
+            text.pictures(block.pictures)
             if show_rows is None:
                 return
             with st.container(horizontal=True, vertical_alignment="center"):

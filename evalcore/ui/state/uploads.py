@@ -38,11 +38,13 @@ def current() -> Draft | None:
     return draft
 
 
-def uploader(label: str) -> tuple[str, list[Source]]:
+def uploader(label: str, *, is_folder: bool = False) -> tuple[str, list[Source]]:
     """The files in the uploader, and a name that changes when they do."""
-    key = f"uploader{st.session_state.get('uploads_done', 0)}"
+    key = f"{'folder' if is_folder else 'uploader'}{st.session_state.get('uploads_done', 0)}"
     most = settings.UPLOAD_BYTES.value // settings.MB
-    files = st.file_uploader(label, accept_multiple_files=True, key=key, max_upload_size=most)
+    files = st.file_uploader(
+        label, accept_multiple_files="directory" if is_folder else True, key=key, max_upload_size=most
+    )
     if files:
         st.session_state.upload_ids = {*st.session_state.get("upload_ids", ()), *(file.file_id for file in files)}
     return " ".join(file.file_id for file in files), [Source.from_bytes(file.name, file.getvalue()) for file in files]

@@ -1,0 +1,85 @@
+"""Picture files by name: in a zip archive, in a folder or in a column."""
+
+import base64
+import re
+import weakref
+import zipfile
+import zlib
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from evalcore import settings
+from evalcore.data.column import Column
+from evalcore.errors import InputError
+from evalcore.util.wording import file_size, quoted
+
+EXTENSIONS = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff")
+PICTURE_SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG", b"RIFF", b"GIF8", b"BM", b"II*\0", b"MM\0*")
+LARGEST_PICTURE = 64 * settings.MB
+_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, NotImplementedError, ValueError)
+
+
+def is_picture(name: str) -> bool:
+    return name.lower().endswith(EXTENSIONS) and not re.search(r"(^|/)(\.[^./]|__MACOSX)", name)
+
+
+@dataclass(frozen=True, eq=False)
+class Album:
+    """`read` gives the bytes of the picture with this number, or none if they cannot be had."""
+
+    names: Sequence[str]
+    read: Callable[[int], bytes]
+
+    @classmethod
+    def of_zip(cls, open_file: Callable[[], IO[bytes]]) -> "Album":
+        try:
+            archive = zipfile.ZipFile(file := open_file())
+        except _ZIP_FAULTS as error:
+            raise InputError("The pictures are not in a zip archive, or it is damaged. Zip them again.") from error
+        weakref.finalize(archive, file.close)
+        entries = [entry for entry in archive.infolist() if is_picture(entry.filename)]
+        if odd := next((e.filename for e in entries if re.search(r"^[/\\]|^\w:|(^|[/\\])\.\.[/\\]", e.filename)), None):
+            raise InputError(f"The archive names {quoted(odd)}, which lies outside it. Zip the pictures' folder again.")
+        if sum(entry.file_size for entry in entries) > (limit := settings.UNPACKED_BYTES.value):
+            raise InputError(f"Unpacked, the pictures are over the limit of {file_size(limit)}. Scale them down.")
+        if any(entry.flag_bits & 1 for entry in entries):
+            raise InputError("The archive of pictures has a password. Zip them without one.")
+
+        def read(number: int) -> bytes:
+            entry = entries[number]
+            # Other methods would unpack a block of any size before the stated one could be held against it.
+            is_safe = entry.file_size <= LARGEST_PICTURE and entry.compress_type in (
+                zipfile.ZIP_STORED,
+                zipfile.ZIP_DEFLATED,
+            )
+            with suppress(*_ZIP_FAULTS), archive.open(entry) as member:
+                return member.read(entry.file_size if is_safe else 0)
+            return b""
+
+        return cls([entry.filename for entry in entries], read)
+
+    @classmethod
+    def of_folder(cls, folder: Path) -> "Album":
+        names = sorted(name for path in folder.rglob("*") if is_picture(name := path.relative_to(folder).as_posix()))
+
+        def read(number: int) -> bytes:
+            with suppress(OSError), (folder / names[number]).open("rb") as file:
+                return file.read(LARGEST_PICTURE)
+            return b""
+
+        return cls(names, read)
+
+    @classmethod
+    def of_column(cls, column: Column) -> "Album":
+        """A picture for each row: its bytes, or a data URI."""
+
+        def read(number: int) -> bytes:
+            cell = column.cells[number].as_py() or b""
+            with suppress(ValueError):
+                return cell if isinstance(cell, bytes) else base64.b64decode(cell.partition(",")[2])
+            return b""
+
+        return cls([""] * len(column), read)

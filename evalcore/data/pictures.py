@@ -1,0 +1,106 @@
+"""The rows' pictures. Thumbnails and measurements are made once, when first needed."""
+
+import os
+import sqlite3
+import zlib
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from evalcore.data.album import Album
+from evalcore.data.column import Column, Spelling
+from evalcore.data.table import MEASURES
+from evalcore.util import progress
+from evalcore.util.arrays import Floats, Ints, blocks
+from evalcore.util.cache import cached, cached_property
+from evalcore.util.wording import plural
+
+THUMBNAIL, LARGE = 224, 1_100  # pixels
+_BATCH = 256
+
+
+class Shelf:
+    """Bytes by key, in memory or in a SQLite file. It never creates that file, which goes with its evaluation."""
+
+    def __init__(self, path: Path | None = None) -> None:
+        self._path, self._memory = path, dict[str, bytes]()
+
+    def _run(self, statement: str, *values: Any) -> Any:
+        assert self._path is not None
+        with (
+            suppress(sqlite3.Error),
+            closing(sqlite3.connect(f"{self._path.absolute().as_uri()}?mode=rw", uri=True)) as db,
+            db,
+        ):
+            db.execute("PRAGMA synchronous = OFF")  # all of it can be made again
+            db.execute("CREATE TABLE IF NOT EXISTS kept (key TEXT PRIMARY KEY, value BLOB)")
+            return db.execute(statement, values).fetchall()
+        return []
+
+    def kept(self, keys: Sequence[str], make: Callable[[int], bytes]) -> list[bytes]:
+        """`make` gives what is lacking, from its place among the keys."""
+        marks = ",".join("?" * len(keys))
+        known = (
+            self._memory if self._path is None else dict(self._run(f"SELECT * FROM kept WHERE key IN ({marks})", *keys))
+        )
+        new = {key: make(place) for place, key in enumerate(keys) if key not in known}
+        if new and self._path is not None:
+            self._run(f"INSERT OR REPLACE INTO kept VALUES {','.join(['(?, ?)'] * len(new))}", *chain(*new.items()))
+        known |= new
+        return [known[key] for key in keys]
+
+
+class Pictures:
+    """`numbers` gives each row's picture in the album, or −1. `key` tells this album from others on its shelf."""
+
+    def __init__(self, album: Album, numbers: Ints, key: str = "") -> None:
+        self.album, self.numbers, self.key, self.shelf = album, numbers, key, Shelf()
+
+    def thumbnails(self, places: Ints) -> list[str]:
+        """Data URIs for these rows of the table, empty where there is no picture that can be read."""
+        from evalcore.data import imaging  # Pillow is slow to import
+
+        numbers = self.numbers[places].tolist()
+        made = self.shelf.kept(
+            [f"{self.key}/{number}" for number in numbers],
+            lambda place: imaging.scaled(self._read(numbers[place]), THUMBNAIL),
+        )
+        return list(map(imaging.data_uri, made))
+
+    def large(self, place: int) -> str:
+        from evalcore.data import imaging
+
+        return imaging.data_uri(imaging.scaled(self._read(int(self.numbers[place])), LARGE))
+
+    def _read(self, number: int) -> bytes:
+        return b"" if number < 0 else self.album.read(number)
+
+    @cached_property
+    def _measures(self) -> Floats:
+        """In batches that are kept, so that work which is interrupted goes on where it stopped."""
+        found = np.full((len(self.album.names) + 1, len(MEASURES)), np.nan)
+        used = np.unique(self.numbers[self.numbers >= 0])
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+            for part in blocks(len(used), _BATCH):
+                progress.report(part.start / len(used), f"Measuring {plural(len(used), 'picture')}")
+                key = f"{self.key}/measures {zlib.crc32(used[part].tobytes())} {part.start}"
+                (values,) = self.shelf.kept([key], partial(self._measure, pool, used[part]))
+                found[used[part]] = np.frombuffer(values).reshape(-1, len(MEASURES))
+        return found
+
+    def _measure(self, pool: ThreadPoolExecutor, numbers: Ints, _: int) -> bytes:
+        from evalcore.data import imaging
+
+        return np.array(list(pool.map(lambda number: imaging.measured(self._read(number)), numbers.tolist()))).tobytes()
+
+    @cached
+    def measure(self, name: str) -> Column:
+        values = self._measures[self.numbers, list(MEASURES).index(name)].round(2)
+        return Column(name, name, pa.chunked_array([pa.array(values, from_pandas=True)]), Spelling())

@@ -1,0 +1,63 @@
+"""Rows as cases to look at: a picture, whole texts, and what the model made of them."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from evalcore.analysis.errors.cases import neighbours, text_columns
+from evalcore.analysis.errors.mistakes import RowFilter
+from evalcore.analysis.model import Analysis
+from evalcore.present.exports import text_lines
+from evalcore.stats.summary import Summary
+from evalcore.util.arrays import Ints
+from evalcore.util.wording import number, shortened
+
+_LONGEST_TEXT = 100_000
+Case = dict[str, Any]
+
+
+def cases(
+    analysis: Analysis, summary: Summary, picked: Ints, chosen: RowFilter | None = None, baseline: Summary | None = None
+) -> list[Case]:
+    """The words that the filter looks for are marked in the texts."""
+    analysis.row_columns  # noqa: B018 (it refuses a link without rows)
+    rows, table, pictures = summary.rows, analysis.dataset.table, analysis.dataset.pictures
+    places, columns = rows.places(picked), rows.answer_columns(summary, picked)
+    if baseline is not None and "Predicted" in (theirs := rows.answer_columns(baseline, picked)):
+        columns["Baseline"] = theirs["Predicted"]
+    header, *lines = text_lines(
+        pa.table({name: cells for name, cells in columns.items() if name != "Outcome" or len(columns) == 1})
+    )
+    words = [] if chosen is None else [chosen.search.strip(), *(c.value for c in chosen.where if c.operator == "~")]
+    texts, thumbnails = text_columns(analysis), pictures.thumbnails(places) if pictures else [None] * len(places)
+    return [
+        {
+            "place": place,
+            "picture": thumbnail,
+            "isWrong": bool(summary.is_wrong[row]),
+            "facts": [(name, rows.words.name(cell)) for name, cell in zip(header, line, strict=True) if cell],
+            "texts": [(name, _marked(shortened(table[name].text(place), _LONGEST_TEXT), words)) for name in texts],
+        }
+        for row, place, line, thumbnail in zip(picked.tolist(), places.tolist(), lines, thumbnails, strict=True)
+    ]
+
+
+def _marked(text: str, words: Sequence[str]) -> list[str]:
+    """Pieces of the text, of which every second is to be marked."""
+    pattern = "|".join(map(re.escape, filter(None, words)))
+    return re.split(f"({pattern})", text, flags=re.IGNORECASE) if pattern else [text]
+
+
+def neighbours_of(analysis: Analysis, summary: Summary, row: int) -> tuple[str, list[Case]]:
+    if not len(near := neighbours(analysis, summary, row)):
+        return "", []
+    if not summary.rows.classes:
+        said = (
+            f"On its {len(near)} nearest neighbours, the model is off by {number(summary.errors[near].mean())} on "
+            f"average."
+        )
+    else:
+        said = f"The model is wrong on {summary.is_wrong[near].sum()} of its {len(near)} nearest neighbours."
+    return said, cases(analysis, summary, near)

@@ -1,0 +1,166 @@
+"""Which column names or holds each row's picture, and which holds its embedding."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from urllib.parse import unquote
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evalcore.data.album import EXTENSIONS, Album
+from evalcore.data.column import Column
+from evalcore.data.dataset import Dataset
+from evalcore.data.embedding import Embedding
+from evalcore.data.opaque import FEWEST_DIMENSIONS, OpaqueColumn
+from evalcore.data.pictures import Pictures
+from evalcore.data.profile import profile
+from evalcore.data.roles import NONE
+from evalcore.data.table import CLUSTER, MEASURES, Table, folded
+from evalcore.data.vocabulary import EMBEDDING_HEADERS
+from evalcore.errors import InputError, Notice
+from evalcore.reading.guessing.guess import columns_named
+from evalcore.util.arrays import Array
+from evalcore.util.wording import listed, plural, quoted
+
+_MOST_TRIED = 60
+
+
+def with_media(dataset: Dataset, album: Album | None, *, asks: bool) -> Dataset:
+    roles, table = dataset.roles, dataset.table
+    free = [column for column in table if column.name not in dataset.used]
+    derived: dict[str, Callable[[], Column]] = {}
+    notices = []
+    picture = None if roles.picture is None and not asks else _picture_column(table, free, roles.picture, album)
+    if picture is not None:
+        pictures = _pictures(picture, album)
+        derived |= {name: partial(pictures.measure, name) for name in MEASURES}
+        if len(lacking := np.flatnonzero(pictures.numbers < 0)):
+            example = f"One is {quoted(picture.text(int(lacking[0])))}." if album else ""
+            notices.append(Notice(f"No picture was found for {plural(len(lacking), 'row')}.", example))
+        dataset = replace(dataset, pictures=pictures, roles=replace(dataset.roles, picture=picture.name))
+    name = _guess_embedding(free) if roles.embedding is None and asks else roles.embedding
+    if name is not None and name != NONE:
+        columns = columns_named(table, [name])
+        _vectors([column.sample for column in columns])  # refuses what holds none
+        embedding = Embedding(partial(_vectors, columns))
+        derived[CLUSTER] = embedding.column
+        used = dataset.used | {column.name for column in columns}
+        dataset = replace(dataset, embedding=embedding, used=used, roles=replace(dataset.roles, embedding=name))
+    if not derived:
+        return dataset
+    table = replace(table, derived={name: make for name, make in derived.items() if name not in table.names})
+    models = {n: replace(rows, table=table, notices=(*rows.notices, *notices)) for n, rows in dataset.models.items()}
+    return replace(dataset, table=table, models=models)
+
+
+def _picture_column(table: Table, free: list[Column], name: str | None, album: Album | None) -> Column | None:
+    if name == NONE:
+        return None
+    held = [column for column in free if isinstance(column, OpaqueColumn) and not column.holds_vectors]
+    if name is not None and (album is not None or table[name] in held):
+        return table[name]
+    if album is None:
+        return held[0] if held else None
+    if not album.names:
+        raise InputError(
+            f"There is no picture among those files. Pictures end in {listed(EXTENSIONS, 8, 'or')}.", images=()
+        )
+    # Any column of small numbers would match 1.png and 2.png, so only an id may.
+    tried = [
+        c
+        for c in free[:_MOST_TRIED]
+        if c.kind == "text" or (c.is_whole and (profile(c).role == "id" or profile(c).is_id))
+    ]
+    index = _NameIndex(album.names)
+    found = [len(set(index.match(column.sample.levels.texts)) - {-1}) for column in tried]
+    if not any(found):
+        raise InputError(
+            f"No column names these pictures, such as {listed(album.names[:2])}. Add a column with each row's "
+            f"file name.",
+            images=(),
+        )
+    return tried[int(np.argmax(found))]
+
+
+def _pictures(column: Column, album: Album | None) -> Pictures:
+    if album is None or isinstance(column, OpaqueColumn):
+        numbers = np.where(column.cells.is_valid().to_numpy(), np.arange(len(column)), -1)
+        return Pictures(Album.of_column(column), numbers, f"{column.name} {len(column)}")
+    return Pictures(album, np.array([*_NameIndex(album.names).match(column.levels.texts), -1])[column.levels.codes])
+
+
+def _parts(path: str) -> list[str]:
+    """A path's folders and its stem, whatever machine wrote it."""
+    path = unquote(path.partition("?")[0]) if "://" in path else path
+    *folders, name = folded(path).replace("\\", "/").split("/")
+    stem = name.rpartition(".")[0] if name.endswith(EXTENSIONS) else name
+    return [*folders, stem.lstrip("0") if stem.isdecimal() else stem]
+
+
+class _NameIndex:
+    """Finds a picture by the longest ending that its path shares with the one given."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._names = names
+        self._by_ending: dict[tuple[str, ...], list[int]] = defaultdict(list)
+        for number, parts in enumerate(map(_parts, names)):
+            for start in range(max(len(parts) - 8, 0), len(parts)):
+                self._by_ending[tuple(parts[start:])].append(number)
+
+    def match(self, paths: Sequence[str]) -> list[int]:
+        split = [_parts(path[-1_000:])[-8:] for path in paths]
+        endings = Counter(tuple(parts[start:]) for parts in split for start in range(len(parts)))
+        return [self._find(path, parts, endings) for path, parts in zip(paths, split, strict=True)]
+
+    def _find(self, path: str, parts: list[str], endings: Counter[tuple[str, ...]]) -> int:
+        for start in range(len(parts)):
+            if found := self._by_ending.get(ending := tuple(parts[start:])):
+                if 1 < len(found) <= len(EXTENSIONS):
+                    found = [n for n in found if self._names[n][-4:].lower() == path[-4:].lower()]
+                # With dog/1.png missing, cat/1.png must not stand in for it.
+                return found[0] if len(found) == 1 and (start == 0 or endings[ending] == 1) else -1
+        return -1
+
+
+def _guess_embedding(columns: Sequence[Column]) -> str | None:
+    named = [column for column in columns if EMBEDDING_HEADERS.search(column.header)]
+    stems = Counter(column.name.rstrip("0123456789") for column in named if column.looks_numeric)
+    guesses = [f"{stem}*" for stem, size in stems.items() if size >= FEWEST_DIMENSIONS]
+    guesses += [
+        c.name
+        for c in named
+        if (isinstance(c, OpaqueColumn) and c.holds_vectors) or re.match(r"\[[-+\d\s.]", c.text(0))
+    ]
+    for name in guesses:
+        with suppress(InputError):
+            _vectors([column.sample for column in columns_named(Table("", tuple(columns)), [name])])
+            return name
+    return None
+
+
+def _vectors(columns: Sequence[Column]) -> Array:
+    if len(columns) > 1:
+        return np.column_stack([column.numbers() for column in columns])
+    lists = columns[0].cells
+    try:
+        if not pa.types.is_nested(lists.type):
+            inside = pc.utf8_trim_whitespace(
+                pc.replace_substring_regex(columns[0].texts, r"^[^\[]*\[|\][^\]]*$|,", " ")
+            )
+            lists = pc.utf8_split_whitespace(pc.if_else(pc.equal(inside, ""), None, inside))
+        sizes = pc.list_value_length(lists).drop_null().unique().to_pylist()
+        values = pc.list_flatten(lists).cast(pa.float32()).to_numpy()
+    except pa.ArrowInvalid:
+        sizes = []
+    if len(sizes) != 1 or sizes[0] < 2:
+        raise InputError(
+            f"{quoted(columns[0].name)} does not hold a list of as many numbers in each row.", embedding=()
+        )
+    vectors = np.full((len(lists), sizes[0]), np.nan, np.float32)
+    vectors[lists.is_valid().to_numpy()] = values.reshape(-1, sizes[0])
+    return vectors

@@ -1,0 +1,122 @@
+"""One case at a time, large, with the keys to review it."""
+
+import secrets
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from evalcore.analysis.errors.cases import text_columns
+from evalcore.analysis.errors.mistakes import Selection
+from evalcore.analysis.errors.reviews import Review, Reviews, as_correction, known_causes
+from evalcore.analysis.model import Analysis
+from evalcore.data.predictions import Predictions
+from evalcore.errors import InputError
+from evalcore.present.cases import Case, cases, neighbours_of
+from evalcore.server import identity
+from evalcore.stats.summary import Summary
+from evalcore.ui.components import browser
+from evalcore.ui.state import binding, session
+from evalcore.util.arrays import Ints
+from evalcore.util.wording import shortened
+from evalcore.workspace.access import Access, DeniedError
+from evalcore.workspace.database import StorageError
+from evalcore.workspace.store import the_store
+
+MOST_CASES = 2_000
+_BEHIND, _AHEAD = 6, 30  # cases sent round the one that is open, so that no key waits
+
+
+@dataclass
+class _Sitting:
+    """The list is fixed when it is opened, since reviews can change what a filter keeps."""
+
+    key: str
+    owner: object
+    picked: Ints
+    at: int
+    name: str
+    saved: int = 0
+    problem: str = ""
+
+
+def start(key: str, owner: object, selection: Selection, at: int | None, reviews: Reviews) -> None:
+    """Without `at`, it opens on the first case that has no cause."""
+    first = max(0, (at or 0) - MOST_CASES // 2)
+    picked = selection.page(first, first + MOST_CASES)
+    if at is None:
+        places = selection.summary.rows.places(picked).tolist()
+        at = next((n for n, place in enumerate(places) if not reviews.get(place, Review()).cause), 0)
+    st.session_state.sitting = _Sitting(key, owner, picked, at - first, f"reviewer-{secrets.token_hex(4)}")
+
+
+def show(
+    opened: Access, analysis: Analysis, selection: Selection, key: str, reviews: Reviews, baseline: Summary | None
+) -> None:
+    sitting: _Sitting | None = st.session_state.get("sitting")
+    if sitting is None or (sitting.key, sitting.owner) != (key, (opened.id, analysis.view)):
+        return
+    summary, original = selection.summary, analysis.original
+    places, first = summary.rows.places(sitting.picked).tolist(), max(0, sitting.at - _BEHIND)
+    window = cases(analysis, summary, sitting.picked[first : sitting.at + _AHEAD], selection.filter, baseline)
+    data = {
+        "size": len(places),
+        "at": sitting.at,
+        "start": first,
+        "cases": with_reviews(window, reviews),
+        "detail": _detail(analysis, summary, int(sitting.picked[sitting.at])),
+        "saved": sitting.saved,
+        "problem": sitting.problem,
+        "done": sum(bool(reviews.get(place, Review()).cause) for place in places),
+        "mayReview": opened.is_owner,
+        "causes": known_causes(reviews),
+        "labels": None if original.truth_holds == "nothing" else original.classes,
+    }
+    received = binding.action(_receive, sitting, opened.id, places, original)
+    browser.mount_cases("reviewer", sitting.name, data=data, on_message_change=received)
+
+
+def with_reviews(shown: list[Case], reviews: Reviews) -> list[Case]:
+    def as_typed(review: Review) -> dict[str, str | None]:
+        return {"cause": review.cause, "note": review.note, "correction": review.correction_text}
+
+    return [case | {"review": as_typed(reviews.get(case["place"], Review()))} for case in shown]
+
+
+def _detail(analysis: Analysis, summary: Summary, row: int) -> dict[str, Any]:
+    dataset, place = analysis.dataset, int(summary.rows.places(np.array([row]))[0])
+    said, near = neighbours_of(analysis, summary, row)
+    shown = {*text_columns(analysis), *dataset.columns_of(summary.rows.name), dataset.roles.embedding}
+    names = [name for name in analysis.row_columns if name not in shown][:100]
+    return {
+        "picture": dataset.pictures and dataset.pictures.large(place),
+        "sentences": [f"Row {place + 1:,}. {summary.rows.nearness(summary, row) or ''}", said],
+        "neighbours": near,
+        "fields": [(name, shortened(dataset.table[name].text(place), 2_000)) for name in names],
+    }
+
+
+def _receive(sitting: _Sitting, id: str, places: list[int], rows: Predictions) -> None:
+    """Each message repeats every edit that has not been acknowledged."""
+    message = st.session_state.get(sitting.name, {}).get("message") or {}
+    for number, index, typed in message.get("edits", ()):
+        if number <= sitting.saved:
+            continue
+        changes = {name: typed[name] and str(typed[name])[:2_000] for name in vars(Review()) if name in typed}
+        try:
+            if changes.get("correction"):
+                changes["correction"] = as_correction(changes["correction"], rows)
+            the_store().review(identity.visitor(), id, [places[index]], changes)
+            sitting.problem = ""
+        except StorageError as error:  # it stays unacknowledged, and so is tried again
+            sitting.problem = error.question.evidence
+            break
+        except (InputError, DeniedError) as error:
+            sitting.problem = f"Not saved: {error}"
+        sitting.saved = number
+    sitting.at = min(max(int(message.get("at", sitting.at)), 0), len(places) - 1)
+    if message.get("isClosed"):
+        st.session_state.pop("sitting", None)
+        if sitting.problem:
+            session.flash(sitting.problem)

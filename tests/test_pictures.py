@@ -1,0 +1,206 @@
+"""Pictures, embeddings and whole texts, from the file to the store."""
+
+import base64
+import html
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+from evalcore import InputError, evaluate, report
+from evalcore.analysis.errors.cases import distinctive_words, neighbours
+from evalcore.analysis.errors.causes import cause_estimates
+from evalcore.analysis.errors.mistakes import RowFilter
+from evalcore.analysis.errors.reviews import Review
+from evalcore.data import imaging
+from evalcore.data.table import CLUSTER
+from evalcore.data.view import View
+from evalcore.errors import WithheldError
+from evalcore.present.cases import cases
+from evalcore.reading.formats.source import Source
+from evalcore.workspace.access import DeniedError, Link
+from evalcore.workspace.draft import Draft
+from evalcore.workspace.store import Store
+from tests import pictured, simulated
+from tests.analyses import analyse
+from tests.saving import OWNER, STRANGER
+
+FRAME, FILES = pictured.with_pictures(600)
+
+
+@pytest.fixture
+def archive(tmp_path):
+    return pictured.zipped(FILES, tmp_path / "pictures.zip")
+
+
+def shown(analysis, rows=(0, 1, 2), chosen=None):
+    return cases(analysis, analysis.summary, np.array(rows), chosen)
+
+
+def saved(store, tmp_path, archive):
+    sources = [Source.from_path(path) for path in (archive, simulated.written(FRAME, tmp_path))]
+    return Draft("", sources).save_unasked(store, OWNER)
+
+
+def test_blurred_pictures_are_named_first(archive):
+    result = evaluate(FRAME, images=archive)
+    first = result.slices().iloc[0]
+    assert first["columns"] == ["picture sharpness"]
+    assert "blurred" in first.description
+    assert first.rate > 3 * first.rate_elsewhere
+    assert "blurred" in result.findings().to_dict()["findings"][0]["sentence"]
+
+
+def test_every_way_of_giving_pictures_shows_the_same(tmp_path, archive):
+    frame, contents = FRAME.drop(columns="file"), list(FILES.values())
+    (tmp_path / "val").mkdir()
+    for name, content in FILES.items():
+        (tmp_path / name).write_bytes(content)
+    frame.assign(image=[{"bytes": b, "path": n} for n, b in FILES.items()]).to_parquet(tmp_path / "hub.parquet")
+    uris = frame.assign(image=[f"data:image/jpeg;base64,{base64.b64encode(b).decode()}" for b in contents])
+    expected = [imaging.data_uri(imaging.scaled(content, 224)) for content in contents[:3]]
+    for analysis in (
+        analyse(FRAME, images=archive),
+        analyse(FRAME, images=tmp_path / "val"),
+        analyse(tmp_path / "hub.parquet"),
+        analyse(simulated.written(uris, tmp_path)),
+    ):
+        assert [case["picture"] for case in shown(analysis)] == expected
+    assert set(evaluate(uris).mistakes().image) == {"(picture)"}
+
+
+def test_missing_pictures_are_counted_and_none_stands_in_for_another(tmp_path):
+    frame = FRAME[:40].assign(file=[f"/srv/{kind}/{n}.jpg" for kind in ("cat", "dog") for n in range(20)])
+    files = {path[5:]: FILES["val/0.jpg"] for path in frame.file[:-3]}
+    result = evaluate(frame, images=pictured.zipped(files, tmp_path / "a.zip"))
+    assert "No picture was found for 3 rows" in str(result.to_dict()["notices"])
+    assert [bool(case["picture"]) for case in shown(result.analysis, (19, 39))] == [True, False]
+
+
+def test_a_path_in_a_cell_is_never_read(tmp_path, archive):
+    (tmp_path / "secret.jpg").write_bytes(FILES["val/0.jpg"])
+    frame = FRAME.assign(file=[str(tmp_path / "secret.jpg"), *FRAME.file[1:]])
+    assert analyse(frame).dataset.pictures is None
+    assert shown(analyse(frame, images=archive))[0]["picture"] == ""
+
+
+def test_a_broken_or_huge_picture_gets_a_placeholder(tmp_path):
+    Image.new("1", (9_000, 9_000)).save(huge := io.BytesIO(), "PNG")
+    files = FILES | {"val/0.jpg": b"<svg onload=alert(1)>", "val/1.jpg": huge.getvalue()}
+    analysis = analyse(FRAME, images=pictured.zipped(files, tmp_path / "a.zip"))
+    assert [bool(case["picture"]) for case in shown(analysis)] == [False, False, True]
+    assert analysis.weak_slices().found
+
+
+@pytest.mark.parametrize(
+    ("files", "said"),
+    [
+        ({"../0.jpg": b"x"}, "lies outside it"),
+        ({"/etc/0.jpg": b"x"}, "lies outside it"),
+        ({"0.jpg": bytes(3 * 2**20)}, "over the limit"),
+        ({"notes.txt": b"x"}, "no picture among"),
+        ({"other.jpg": b"x"}, "No column names"),
+    ],
+)
+def test_an_unusable_archive_is_refused(tmp_path, monkeypatch, files, said):
+    monkeypatch.setenv("EVALCORE_MAX_UNPACKED_MB", "2")
+    with pytest.raises(InputError, match=said):
+        evaluate(FRAME, images=pictured.zipped(files, tmp_path / "a.zip"))
+
+
+def test_only_a_report_with_rows_has_pictures(tmp_path, archive):
+    for with_rows in (False, True):
+        report(evaluate(FRAME, images=archive), tmp_path / "r.html", with_rows=with_rows)
+        page = html.unescape((tmp_path / "r.html").read_text())
+        assert ("data:image/jpeg;base64,/9j" in page) == with_rows
+        assert "blurred" in page
+
+
+def test_pictures_obey_links_and_go_with_their_evaluation(tmp_path, archive):
+    store = Store(tmp_path / "data")
+    id = saved(store, tmp_path, archive)
+    assert store.library(OWNER)[0].bytes > archive.stat().st_size
+    without, whole = (store.share(OWNER, id, Link("T", View(), with_rows=flag)) for flag in (False, True))
+    restarted = Store(tmp_path / "data")
+    assert shown(restarted.open(STRANGER, None, whole.token).analysis(View()))[0]["picture"]
+    with pytest.raises(WithheldError):
+        shown(restarted.open(STRANGER, None, without.token).analysis(View()))
+    store.revoke(OWNER, id, whole.token)
+    with pytest.raises(DeniedError):
+        restarted.open(STRANGER, None, whole.token)
+    store.delete(OWNER, id)
+    assert list((tmp_path / "data" / "files").iterdir()) == []
+
+
+def test_thumbnails_and_measures_are_made_once(tmp_path, archive, monkeypatch):
+    def looked_at(store):
+        analysis = store.open(OWNER, id).analysis(View())
+        return shown(analysis), analysis.weak_slices().found[0].description
+
+    id = saved(store := Store(tmp_path / "data"), tmp_path, archive)
+    first = looked_at(store)
+    monkeypatch.delattr(imaging, "_opened")
+    assert looked_at(Store(tmp_path / "data")) == first
+
+
+def test_pictures_count_toward_the_quota(tmp_path, monkeypatch):
+    monkeypatch.setenv("EVALCORE_OWNER_QUOTA_MB", "1")
+    archive = pictured.zipped(FILES | {"big.jpg": np.random.default_rng(0).bytes(2**20)}, tmp_path / "a.zip")
+    assert saved(store := Store(tmp_path / "data"), tmp_path, archive) is None
+    assert store.library(OWNER) == []
+
+
+def test_an_embeddings_weak_region_is_named_with_its_words():
+    frame, is_weak = pictured.with_embedding()
+    frame["text"] = [
+        f"case {n} is about {'refunds' if w and n % 2 else 'things'} of some kind" for n, w in enumerate(is_weak)
+    ]
+    analysis = analyse(frame)
+    first = analysis.weak_slices().found[0]
+    inside = first.conditions[0].matches(analysis.dataset.table)
+    assert list(first.columns) == [CLUSTER]
+    assert is_weak[inside].mean() > 0.9
+    assert distinctive_words(analysis, first) == ["refunds"]
+    assert is_weak[neighbours(analysis, analysis.summary, int(np.argmax(is_weak)))].all()
+
+
+def test_clusters_do_not_depend_on_the_answers_or_on_how_vectors_are_written(tmp_path):
+    frame, _ = pictured.with_embedding(300)
+    frame["embedding"] = [vector.round(3).tolist() for vector in frame.embedding]
+    spread = pd.DataFrame(list(frame.embedding)).add_prefix("emb_").join(frame.drop(columns="embedding"))
+    tables = (frame, frame.assign(prediction="cat"), simulated.written(frame, tmp_path), spread)
+    first, *others = (analyse(table).dataset.table[CLUSTER].texts.to_pylist() for table in tables)
+    assert others == [first] * 3
+
+
+def test_a_raw_answer_stands_whole_beside_its_label_with_the_search_marked():
+    answers = ["I would say that this is positive, " + "really " * 300, "Surely it is negative overall."] * 10
+    analysis = analyse({"label": ["negative", "positive"] * 10, "prediction": answers}, extract="class")
+    (case,) = shown(analysis, [0], RowFilter(search="WOULD"))
+    assert ("Predicted", "positive") in case["facts"]
+    ((_, pieces),) = case["texts"]
+    assert pieces[1] == "would"
+    assert "".join(pieces).strip() == answers[0].strip()
+
+
+def test_a_random_sample_gives_each_causes_share_and_what_a_cure_would_bring():
+    covered = []
+    for seed in range(40):
+        frame = pictured.answers(rng := np.random.default_rng(seed), np.full(2_000, 0.3))
+        analysis, is_dark = analyse(frame), rng.random(2_000) < 0.4
+        sample = analysis.select(RowFilter(is_random=True)).page(0, 60).tolist()
+        found = cause_estimates(analysis, {row: Review("dark" if is_dark[row] else "other") for row in sample})
+        dark = next(one for one in found if one.cause == "dark")
+        is_wrong = (frame.label != frame.prediction).to_numpy()
+        assert dark.share.value == pytest.approx(is_dark[sample].mean())
+        assert dark.cured.value == pytest.approx(1 - is_wrong.mean() * (1 - dark.share.value), abs=0.001)
+        covered.append(dark.cured.low <= 1 - (is_wrong & ~is_dark).mean() <= dark.cured.high)
+    assert np.mean(covered) >= 0.85
+
+
+def test_rows_picked_by_eye_give_no_estimate():
+    analysis = analyse(simulated.multiclass())
+    worst = analysis.select(RowFilter()).page(0, 30).tolist()
+    assert cause_estimates(analysis, {row: Review("wrong label") for row in worst}) == []
