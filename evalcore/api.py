@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from evalcore.analysis.comparison.models import ModelComparison
+from evalcore.analysis.model import Analysis
 from evalcore.analysis.privacy.audience import readers
 from evalcore.errors import AmbiguousError
 from evalcore.reading.guessing.guess import columns_named
@@ -115,7 +116,7 @@ def evaluate(
             score=(),
             prediction=(),
         )
-    return Evaluation(analysis)
+    return Evaluation(analysis, _show)
 
 
 @suggests_keywords
@@ -170,7 +171,7 @@ def compare(
     footing: Literal["own", "recall", "flagged", "cost"] | None = None,
     tuned: bool = False,
 ) -> Comparison:
-    """Two or more models on the same rows. The keywords are those of `evaluate`, and a few more.
+    """Two or more models. The keywords are those of `evaluate`, and a few more.
 
     Args:
         data: One table with a column for each model, or a table for each.
@@ -186,9 +187,15 @@ def compare(
         'better'
     """
     options = dict(locals())
-    analysis = load(options.pop("data"), **options)
+    analysis = load(options.pop("data"), compares=True, **options)
     check_comparing(given_options(options), analysis.view)
-    return Comparison(ModelComparison(analysis))
+    return Comparison(ModelComparison(analysis), _show)
+
+
+def _show(analysis: Analysis, page: str, open_browser: bool) -> str:
+    from evalcore.workspace.showing import show  # most programs never need the store
+
+    return show(analysis, page, open_browser)
 
 
 @suggests_keywords

@@ -40,6 +40,14 @@ class WithheldError(InputError):
     """The answer would tell about single rows, and they are not shared."""
 
 
+class GateError(Exception):
+    """A pushed run fails a requirement. `address` is what the push would have returned."""
+
+    def __init__(self, message: str, address: str = "") -> None:
+        super().__init__(message)
+        self.address = address
+
+
 class UndefinedError(Exception):
     """A metric has no value on these rows. The message is the reason."""
 

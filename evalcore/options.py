@@ -142,8 +142,25 @@ GROUPING = (
     Option("by", "COL", "also give the metrics for each value of a column"),
     Option("bins", None, "how to cut that column's numbers or dates into groups", choices=BINS),
 )
+PUSHING = (
+    Option("project", "NAME", "the project, which is made if it is new"),
+    Option("run", "NAME", "the run's name (default the file's)"),
+    Option("date", "DAY", "the run's date, as in 2026-03-09 (default the one in the file's name, or now)"),
+    Option("tag", "NAME=VALUE", "a tag, such as commit=4f2a; repeats", repeats=True),
+    Option("link", None, "also give the project's share link, which is made if there is none"),
+    Option("require", "COND", "exit with 1 unless this holds: not-worse, better, recall>=0.9; repeats", repeats=True),
+    Option("margin", "X", "the largest loss that not-worse accepts (default 0.02, or 2%% of a loss)"),
+    Option("baseline", "RUN", "the run to beat (default the project's)"),
+    Option("verdict_metric", "KEY", "the metric that runs are judged by"),
+)
 OPTIONS = {
     option.name: option
     for group in (COLUMNS, SETUP, MEDIA, LABELS, FILE, VIEW, COSTS, LIMITS, COMPARING, WORDING, GROUPING)
+    for option in group
+}
+FILE_OPTIONS = ("truth_file", "tune_on", "images")  # their values are files
+PUSH_OPTIONS = {
+    option.name: option
+    for group in (COLUMNS, SETUP, MEDIA, LABELS, FILE, VIEW, COSTS, WORDING, PUSHING)
     for option in group
 }

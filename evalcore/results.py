@@ -1,6 +1,7 @@
 """What the API returns. Each result gives its JSON, a data frame and its plotly figures."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -20,14 +21,14 @@ from evalcore.present.as_json import (
     slices_json,
     threshold_json,
 )
-from evalcore.present.blocks import Charts, Matrix, Section, Sentence, WeakSlice
+from evalcore.present.blocks import Cards, Charts, Folded, Matrix, Section, Sentence, WeakSlice
 from evalcore.present.cards import group_key
 from evalcore.present.figures.curves import gains_figure, pr_figure, roc_figure, swept
 from evalcore.present.figures.heatmap import HeatmapOptions, confusion_heatmap
 from evalcore.present.figures.intervals import weakness_figure
 from evalcore.present.sections.comparison import changes, differences, verdicts
 from evalcore.present.sections.opening import scope
-from evalcore.present.sections.overview import confusion_matrix, findings_block, overview, targets
+from evalcore.present.sections.overview import confusion_matrix, findings_block, overview, summary_section, targets
 from evalcore.present.sections.slices import groups_section, weak_slices_section
 from evalcore.present.sections.thresholds import best_threshold
 from evalcore.present.terminal import as_text
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
     import plotly.graph_objects as go
 
 Bins = Literal["values", "ranges", "day", "week", "month", "quarter", "year"]
+Opener = Callable[[Analysis, str, bool], str]  # shows an analysis on a page of the dashboard
 _SLICE_FIELDS = ["description", "columns", "rows", "rate", "rate_elsewhere", "p_adjusted", "kind", "low", "high"]
 
 
@@ -74,6 +76,15 @@ class Result(ABC):
 
     def __str__(self) -> str:
         return as_text(self.section())
+
+    def _summary(self) -> Section:
+        return self.section()
+
+    def _repr_html_(self) -> str:
+        """For a notebook, which would run no script of ours."""
+        from evalcore.present.html import page_html  # Jinja is slow to import
+
+        return page_html("", [b for b in self._summary() if not isinstance(b, Charts | Folded)], is_fragment=True)
 
 
 def _metrics_frame(metrics: dict[str, Any]) -> pd.DataFrame:
@@ -170,6 +181,15 @@ class Evaluation(Result):
     """One model's results. Each is computed when it is first asked for."""
 
     analysis: Analysis
+    opener: Opener | None = None
+
+    def show(self, *, open_browser: bool = True) -> str:
+        """Saves it in the local data folder, and opens the dashboard on it. Returns the address."""
+        assert self.opener is not None
+        return self.opener(self.analysis, "overview", open_browser)
+
+    def _summary(self) -> Section:
+        return [Sentence(scope(self.analysis), "soft"), *summary_section(self.analysis)]
 
     def metric(self, key: str, label: str | None = None) -> Estimate:
         """One metric, with `.value`, `.low` and `.high`: over all classes, or for the class `label`."""
@@ -229,9 +249,20 @@ class Evaluation(Result):
 
 @dataclass(frozen=True, repr=False)
 class Comparison(Result):
-    """Several models on the rows that they share."""
+    """Several models, on the rows that they share if there are any."""
 
     models: ModelComparison
+    opener: Opener | None = None
+
+    def show(self, *, open_browser: bool = True) -> str:
+        """Saves it in the local data folder, and opens the dashboard on it. Returns the address."""
+        assert self.opener is not None
+        return self.opener(self.analysis, "compare", open_browser)
+
+    def _summary(self) -> Section:
+        best = self.models.analyses[self.models.verdicts[0].model]
+        own = [block for block in summary_section(best) if isinstance(block, Cards | Matrix)]
+        return [*self.section(), Sentence(best.rows.name, "heading"), *own]
 
     @property
     def analysis(self) -> Analysis:

@@ -44,6 +44,15 @@ def public_url() -> str:
     return os.environ.get("EVALCORE_PUBLIC_URL", "").rstrip("/")
 
 
+def server() -> str:
+    """Where `push` and `history` go. Empty means the local data folder."""
+    return os.environ.get("EVALCORE_SERVER", "").strip().rstrip("/")
+
+
+def token() -> str:
+    return os.environ.get("EVALCORE_TOKEN", "").strip()
+
+
 def allowed_users() -> list[str]:
     """Addresses and domains that may sign in. Empty means anyone whom the provider accepts."""
     return os.environ.get("EVALCORE_ALLOWED_USERS", "").replace(",", " ").casefold().split()

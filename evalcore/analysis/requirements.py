@@ -33,6 +33,11 @@ def _unmet(estimates: dict[str, Estimate], target: Target, condition: str) -> st
     return None
 
 
+def is_relative(condition: str) -> bool:
+    """Whether it needs a baseline."""
+    return bool(_NOT_WORSE.fullmatch(condition.strip()))
+
+
 def _estimates(gate: ModelComparison, name: str, target: Target) -> dict[str, Estimate]:
     if target.by is not None:
         return estimates_for(gate.analyses[name], target)

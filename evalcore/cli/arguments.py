@@ -16,6 +16,7 @@ from evalcore.options import (
     LIMITS,
     MEDIA,
     OPTIONS,
+    PUSHING,
     SETUP,
     VIEW,
     WORDING,
@@ -66,7 +67,7 @@ COMMANDS: dict[str, tuple[str, str, tuple[Option, ...]]] = {
     ),
     "slices": ("Groups of rows where the model does worse", "+", (_JSON,)),
     "compare": (
-        "Two or more models on the same rows, the first being the baseline",
+        "Two or more models, the first being the baseline",
         "+",
         (
             _JSON,
@@ -74,6 +75,20 @@ COMMANDS: dict[str, tuple[str, str, tuple[Option, ...]]] = {
             *COSTS,
             Option("require", "COND", f"{_REQUIRE}, not-worse[:KEY] or better[:KEY]", repeats=True),
             Option("margin", "X", "the largest loss that not-worse accepts (default 0.02, or 2%% of a loss)"),
+        ),
+    ),
+    "push": (
+        "Add a run to a project",
+        "+",
+        (_JSON, *PUSHING, Option("markdown", None, "print a summary for a pull request"), *COSTS, *WORDING),
+    ),
+    "history": (
+        "A project's runs, and whether each is a real change",
+        "",
+        (
+            _JSON,
+            Option("metric", "KEY", "default the one that the runs are judged by"),
+            Option("where", "COND", "only a group of the rows: region=north; repeats", repeats=True),
         ),
     ),
     "report": (
@@ -105,10 +120,17 @@ def parser() -> ArgumentParser:
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, (does, files, own) in COMMANDS.items():
         command = commands.add_parser(name, help=does, description=does, allow_abbrev=False)
-        command.add_argument("files", nargs=files, metavar="FILE")
+        if files:
+            command.add_argument("files", nargs=files, metavar="FILE")
+        else:
+            command.add_argument("project", metavar="PROJECT")
         for option in own:
-            _add(command.add_argument, option, required=(name, option.name) == ("report", "output"))
-        for title, options in _SHARED.items():
+            _add(
+                command.add_argument,
+                option,
+                required=(name, option.name) in (("report", "output"), ("push", "project")),
+            )
+        for title, options in _SHARED.items() if files else ():
             group = command.add_argument_group(title)
             for option in options:
                 _add(group.add_argument, option)

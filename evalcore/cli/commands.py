@@ -135,6 +135,27 @@ def report(
     return 0
 
 
+def push(files: list[str], as_json: bool, markdown: bool, **options: Any) -> int:
+    from evalcore.workspace.projects.client import send
+
+    refuse(["markdown"] * (as_json and markdown), ["markdown"], "the JSON holds the summary")
+    pushed = send(files, options)
+    for line in (*pushed["notices"], pushed["sentence"]):
+        say(line)
+    if as_json:
+        _show_json(dict(pushed))
+    else:
+        print(printable(pushed["markdown"] if markdown else "\n".join(filter(None, [pushed["url"], pushed["link"]]))))
+    return _status(pushed["failures"])
+
+
+def history(project: str, as_json: bool, metric: str | None, where: list[str] | None) -> int:
+    from evalcore import projects
+
+    _show(projects.history(project, metric=metric, where=where), as_json)
+    return 0
+
+
 def app(files: list[str], port: int | None, host: str | None, no_browser: bool, **options: Any) -> int:
     from evalcore.cli.launch import launch
 

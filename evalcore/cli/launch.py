@@ -15,7 +15,7 @@ from urllib.parse import urlencode, urlsplit
 from evalcore import settings
 from evalcore.errors import InputError
 from evalcore.reading.formats.source import Source
-from evalcore.workspace.access import Visitor
+from evalcore.workspace.access import LOCAL, Visitor
 from evalcore.workspace.draft import Draft
 from evalcore.workspace.store import Store
 
@@ -25,7 +25,9 @@ def launch(files: list[str], options: dict[str, Any], host: str, port: int, *, o
     settings.oidc_provider()
     store, public = Store(settings.data_folder()), urlsplit(settings.public_url())
     name = "localhost" if host in (*settings.LOOPBACK, "0.0.0.0", "::") else host
-    address = (settings.public_url() or f"http://{name}:{port}") + (_saved(store, files, options) if files else "")
+    store.note_address(address := settings.public_url() or f"http://{name}:{port}")
+    is_local = host in settings.LOOPBACK and not settings.public_url()
+    address += _saved(store, files, options, is_local) if files else ""
     del store  # its cache would hold a second copy of the data while the server runs
     print(f"evalcore is at {address}", flush=True)
     if open_browser:
@@ -58,13 +60,14 @@ def _check_port(host: str, port: int) -> None:
         raise InputError(f"Cannot listen on {host}, port {port}: it may be in use. Choose another (--port).") from error
 
 
-def _saved(store: Store, files: list[str], options: dict[str, Any]) -> str:
-    """Saves the files under a key of their own, which the first browser to open the returned path takes them from."""
+def _saved(store: Store, files: list[str], options: dict[str, Any], is_local: bool) -> str:
+    """On a server that others reach, the files get a key, which the first browser to open the path takes them from."""
     names = [options["truth_file"], *files, options["tune_on"], options["images"]]
     sources = [Source.from_path(Path(name)) for name in filter(None, names)]
     key = secrets.token_urlsafe(24)
-    id, view = Draft("", sources).save_with(store, Visitor.with_key(key), options)
-    return "/overview?" + urlencode({"e": id, "claim": key} | view.to_query())
+    id, view = Draft("", sources).save_with(store, owner := LOCAL if is_local else Visitor.with_key(key), options)
+    store.remember_view(owner, id, view)
+    return "/overview?" + urlencode({"e": id} | ({} if is_local else {"claim": key}) | view.to_query())
 
 
 def _open_when_up(name: str, port: int, address: str) -> None:

@@ -19,6 +19,7 @@ class Dataset:
     """`table` holds every file's columns side by side, and `used` names those with a role.
 
     `reading` says in a line how the files were read. `unit` is the column of units, and `unit_noun` names one.
+    `files` are the tables that it was made from.
     """
 
     table: Table
@@ -31,6 +32,7 @@ class Dataset:
     unit_noun: str = "unit"
     pictures: Pictures | None = None
     embedding: Embedding | None = None
+    files: tuple[Table, ...] = ()
 
     @property
     def is_long(self) -> bool:

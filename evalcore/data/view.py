@@ -123,6 +123,13 @@ class View:
             baseline=baseline,
         )
 
+    def for_any_run(self, model: str) -> "View":
+        """What a project keeps of a view of this model: its thresholds, costs, targets, words and filters."""
+        thresholds = {label: value for whose, label, value in sorted(self.thresholds) if whose in (ANY, model)}
+        dropped = ("searched", "tuned", "compared", "baseline", "footing", "by", "bins", "label")
+        defaults: dict[str, Any] = {name: getattr(View, name) for name in dropped}
+        return replace(self, thresholds=tuple((ANY, *entry) for entry in sorted(thresholds.items())), **defaults)
+
     def to_query(self) -> dict[str, str]:
         query = {}
         for field in fields(self):

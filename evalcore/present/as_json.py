@@ -165,6 +165,7 @@ def comparison_json(comparison: ModelComparison) -> dict[str, Any]:
         "rows": rows.size,
         "units": None if comparison.base.whole.units is None else rows.unit_count,
         "rows_not_shared": comparison.left_out,
+        "paired": comparison.is_paired,
         "models": {
             name: {
                 "metrics": metrics_json(comparison.analyses[name], summary),
@@ -180,8 +181,8 @@ def comparison_json(comparison: ModelComparison) -> dict[str, Any]:
                 "baseline": comparison.baseline,
                 "model": name,
                 "outcome": next(verdict.outcome for verdict in comparison.verdicts if verdict.model == name),
-                "fixed": rows.size_of(comparison.pairing(name).fixed),
-                "broke": rows.size_of(comparison.pairing(name).broke),
+                "fixed": rows.size_of(comparison.pairing(name).fixed) if comparison.is_paired else None,
+                "broke": rows.size_of(comparison.pairing(name).broke) if comparison.is_paired else None,
                 "differences": {key: comparison.differences(key)[name].to_dict() for key in comparison.catalogue},
             }
             for name in comparison.challengers

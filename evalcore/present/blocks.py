@@ -90,6 +90,14 @@ class Gallery:
 
 
 @dataclass(frozen=True)
+class Trend:
+    """`picture` is a data URI, and `ends` say where its line starts and where it ends."""
+
+    picture: str
+    ends: tuple[str, str]
+
+
+@dataclass(frozen=True)
 class Targets:
     judgements: list[Judgement]
 
@@ -136,6 +144,7 @@ Block = (
     | Slider
     | WeakSlice
     | Gallery
+    | Trend
     | Targets
     | Findings
     | Picture

@@ -15,6 +15,8 @@ from evalcore.present.figures.style import NEUTRAL, RIGHT, WRONG, tint
 from evalcore.stats.estimate import Difference, Estimate
 from evalcore.util.wording import NOTHING, amount, number, percent
 
+SIZED_ERRORS = ("absolute error",)  # the kinds whose rate is a mean, and no share
+
 
 def interval_text(metric: Metric, estimate: Estimate) -> str:
     return "" if estimate.interval is None else " to ".join(map(metric.text, estimate.interval))
@@ -124,7 +126,7 @@ def p_text(found: Difference) -> str:
 
 
 def rate_text(weakness: Weakness, value: float) -> str:
-    return number(value) if weakness.kind == "absolute error" else percent(value)
+    return number(value) if weakness.kind in SIZED_ERRORS else percent(value)
 
 
 def targets_html(judgements: list[Judgement]) -> str:

@@ -35,8 +35,8 @@ def plotly_script() -> str:
     return (files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
 
 
-def page_html(title: str, section: Section, *, is_served: bool = False) -> str:
-    """A served page leaves out its scripts, and has a way into the dashboard."""
+def page_html(title: str, section: Section, *, is_served: bool = False, is_fragment: bool = False) -> str:
+    """A served page fetches its scripts, and has a way into the dashboard. A fragment, for a notebook, has none."""
     data: dict[str, Any] = {"figures": [], "sliders": [], "files": [], "config": CONFIG}
 
     def embed(kind: str, content: object) -> int:
@@ -63,8 +63,9 @@ def page_html(title: str, section: Section, *, is_served: bool = False) -> str:
         targets_html=targets_html,
         anchors=set(_anchors(section)),
         is_served=is_served,
+        is_fragment=is_fragment,
         version=__version__,
-        scripts=[] if is_served else [plotly_script(), page_script()],
+        scripts=[] if is_served or is_fragment else [plotly_script(), page_script()],
     )
 
 

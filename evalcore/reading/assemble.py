@@ -52,7 +52,7 @@ def assemble(
     for value, choices, what in ((roles.task, TASKS, "The task"), (roles.unanswered, UNANSWERED, "unanswered")):
         if value not in (None, *choices):
             raise InputError(f"{what} must be {listed(choices, last='or')}, not {quoted(str(value))}.")
-    tables = arranged(tables, roles)
+    given, tables = tuple(tables), arranged(tables, roles)
     files, base = line_up(tables, roles.id, asks=asks), tables[0]
     roles = best_reading(files, roles, hints or Hints())
     truth = [base[name] for name in roles.truth]
@@ -88,7 +88,7 @@ def assemble(
     for model, found in zip(roles.models, columns, strict=True):
         used |= {renamed[model.file].get(column.name, "") for column in (*found.prediction, *found.scores)}
     reading = describe(replace(roles, weight=weight, count=count), first, files)
-    dataset = with_setup(Dataset(table, models, roles, frozenset(used), reading), asks=asks)
+    dataset = with_setup(Dataset(table, models, roles, frozenset(used), reading, files=given), asks=asks)
     for rows in dataset.models.values() if asks and roles.unanswered is None else ():
         check_answered(rows if dataset.split is None else rows.part(dataset.split.parts[dataset.split.reported]))
     return with_media(dataset, album, asks=asks)

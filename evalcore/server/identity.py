@@ -3,7 +3,7 @@
 import json
 import re
 import secrets
-from urllib.parse import parse_qsl, urlencode
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import streamlit as st
 from starlette.requests import Request
@@ -57,10 +57,21 @@ def adopt(key: str) -> None:
 
 def visitor() -> Visitor:
     if not uses_sign_in():
-        return Visitor.with_key(browser_key())
+        return Visitor.with_key(browser_key(), is_local=_is_at_this_computer())
     if not st.user.get("is_logged_in"):
         return Visitor.with_key(browser_key(), may_upload=False)
     return Visitor.signed_in(st.user.to_dict())
+
+
+def _is_at_this_computer() -> bool:
+    """Streamlit gives no address for a loopback connection. One that a proxy passed on does not count."""
+    headers = st.context.headers
+    is_direct = not any(name.casefold().startswith(("x-forwarded", "forwarded", "x-real-ip")) for name in headers)
+    is_local = (
+        not isinstance(st.context.ip_address, str)
+        and urlsplit(f"//{headers.get('Host', '')}").hostname in settings.LOOPBACK
+    )
+    return is_local and is_direct and not settings.public_url()
 
 
 def visitor_of(request: Request) -> Visitor:

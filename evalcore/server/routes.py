@@ -12,9 +12,11 @@ from starlette.routing import Route
 
 from evalcore.errors import InputError
 from evalcore.present.html import page_script, plotly_script
+from evalcore.server import api
 from evalcore.server.compression import gzipped
 from evalcore.server.identity import visitor_of
 from evalcore.workspace.access import DeniedError, SignInError
+from evalcore.workspace.projects import links
 from evalcore.workspace.store import the_store
 
 _MESSAGE = (
@@ -27,13 +29,18 @@ _PRIVATE = {"Cache-Control": "no-store", "Referrer-Policy": "same-origin"}
 
 def routes() -> list[Route]:
     base = f"/{str(st.get_option('server.baseUrlPath')).strip('/')}".rstrip("/")
-    return [Route(f"{base}/brief", brief), Route(f"{base}/assets/{{name}}.js", script)]
+    return [
+        Route(f"{base}/brief", brief),
+        Route(f"{base}/assets/{{name}}.js", script),
+        Route(f"{base}/api/push", api.push, methods=["POST"]),
+        Route(f"{base}/api/history", api.history),
+    ]
 
 
 def brief(request: Request) -> Response:
     token = request.query_params.get("link", "")
     try:
-        return gzipped(request.headers, the_store().brief(visitor_of(request), token), "text/html", _PRIVATE)
+        return gzipped(request.headers, links.brief(the_store(), visitor_of(request), token), "text/html", _PRIVATE)
     except SignInError:  # the dashboard has the way to sign in
         return RedirectResponse(f"overview?{urlencode({'link': token})}", headers=_PRIVATE)
     except DeniedError as denial:

@@ -8,7 +8,7 @@ import numpy as np
 
 from evalcore.stats.estimate import Difference, Estimate
 from evalcore.stats.intervals import NEARLY_NORMAL, student
-from evalcore.util.arrays import Array, Floats
+from evalcore.util.arrays import Z95, Array, Floats
 
 
 def t_test(value: float, error: float, degrees: float, size: float) -> Difference:
@@ -92,3 +92,16 @@ def widest(a: Difference, b: Difference) -> Difference:
     """A difference that must pass two tests."""
     assert a.low is not None and a.high is not None and b.low is not None and b.high is not None
     return Difference(a.value, min(a.low, b.low), max(a.high, b.high), max(a.p or 0, b.p or 0))
+
+
+def unpaired_test(before: Estimate, after: Estimate) -> Difference:
+    """For estimates from different rows. Their intervals give the difference's (Zou and Donner's MOVER)."""
+    if before.value is None or after.value is None:
+        return Difference(None, reason=before.reason or after.reason)
+    value = after.value - before.value
+    if before.interval is None or after.interval is None:
+        return Difference(value, reason="it has no interval")
+    down = math.hypot(after.value - after.interval[0], before.interval[1] - before.value)
+    up = math.hypot(after.interval[1] - after.value, before.value - before.interval[0])
+    reach = down if value > 0 else up
+    return Difference(value, value - down, value + up, 2 * one_sided_p(Z95 * abs(value) / reach) if reach else 1.0)

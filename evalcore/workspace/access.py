@@ -11,6 +11,7 @@ from evalcore.analysis.model import Analysis
 from evalcore.analysis.privacy.audience import Audience, readers
 from evalcore.data.dataset import Dataset
 from evalcore.data.view import View
+from evalcore.present.blocks import Section
 from evalcore.present.sections.report import brief_section
 from evalcore.util.cache import cached_property
 
@@ -27,31 +28,45 @@ class SignInError(DeniedError):
 
 @dataclass(frozen=True)
 class Visitor:
-    """`owner` stands for this person in the store. `email` is set where a sign-in has proved it."""
+    """`owner` stands for this person in the store. `email` is set where a sign-in has proved it.
+
+    Whoever `is_local` sits at the server's own computer, and also owns what the command line saved there.
+    """
 
     owner: str
     may_upload: bool
     email: str | None = None
+    is_local: bool = False
+
+    @property
+    def owners(self) -> tuple[str, str]:
+        return self.owner, LOCAL.owner if self.is_local else self.owner
 
     @classmethod
-    def with_key(cls, key: str, *, may_upload: bool = True) -> "Visitor":
+    def with_key(cls, key: str, *, may_upload: bool = True, is_local: bool = False) -> "Visitor":
         """Only a hash is stored, so that a copy of the store holds nobody's key."""
-        return cls("key:" + hashlib.sha256(key.encode()).hexdigest(), may_upload)
+        return cls("key:" + hashlib.sha256(key.encode()).hexdigest(), may_upload, is_local=is_local)
 
     @classmethod
     def signed_in(cls, claims: Mapping[str, object]) -> "Visitor":
         """`claims` are those of the provider's identity token."""
-        allowed, email = settings.allowed_users(), _proven_email(claims)
-        address = (email or "").casefold()
-        domain = address.rpartition("@")[2]
+        email = _proven_email(claims)
+        domain = (email or "").casefold().rpartition("@")[2]
         if claims.get("iss") in _GOOGLE and domain != "gmail.com":
             domain = str(claims.get("hd")).casefold()
-        is_allowed = not allowed or (email is not None and not {address, domain, f"@{domain}"}.isdisjoint(allowed))
-        return cls(f"user:{claims.get('iss')} {claims.get('sub')}", is_allowed, email)
+        return cls(f"user:{claims.get('iss')} {claims.get('sub')}", is_allowed(email, domain), email)
 
     @property
     def is_signed_in(self) -> bool:
         return self.owner.startswith("user:")
+
+
+LOCAL = Visitor("local", True, is_local=True)  # a program that can read the data folder
+
+
+def is_allowed(email: str | None, domain: str) -> bool:
+    allowed = settings.allowed_users()
+    return not allowed or (email is not None and not {email.casefold(), domain, f"@{domain}"}.isdisjoint(allowed))
 
 
 def _proven_email(claims: Mapping[str, object]) -> str | None:
@@ -127,9 +142,9 @@ class Access:
         return self.audience.analysis(view)
 
 
-def brief_html(dataset: Dataset, link: Link) -> str:
+def brief_html(dataset: Dataset, link: Link, trend: Section | None = None) -> str:
     """The page that a link opens."""
     from evalcore.present.html import page_html  # Jinja is slow to import
 
     audience = readers(dataset, link.view, with_rows=link.with_rows, columns=link.columns)
-    return page_html(link.title, brief_section(audience, link.note), is_served=True)
+    return page_html(link.title, brief_section(audience, link.note, trend), is_served=True)

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from evalcore.analysis.model import Analysis
 from evalcore.data.album import Album, is_picture
 from evalcore.data.dataset import Dataset
 from evalcore.data.roles import NONE, Roles
@@ -128,12 +129,16 @@ class Draft:
 
     def save_with(self, store: Store, visitor: Visitor, options: Mapping[str, Any]) -> tuple[str, View]:
         """Under the command line's options. A file of answers is the first source."""
+        uploads, analysis = self.read_with(options)
+        return self._store(store, visitor, uploads, analysis.dataset), analysis.view
+
+    def read_with(self, options: Mapping[str, Any], known: Roles | None = None) -> tuple[list[Upload], Analysis]:
         uploads = [self.upload(number, file_options_in(options)) for number in range(len(self.sources))]
         tables, is_apart = [upload.table for upload in uploads], bool(options.get("truth_file"))
         apart = {"truth_file": tables[0] if is_apart else None, "tune_on": options.get("tune_on") and tables.pop()}
-        analysis = load(tables[is_apart:], **{**options, **apart, "images": self._album()})
+        analysis = load(tables[is_apart:], known=known, **{**options, **apart, "images": self._album()})
         uploads.sort(key=lambda upload: upload.table.columns[0] is not analysis.dataset.table.columns[0])
-        return self._store(store, visitor, uploads, analysis.dataset), analysis.view
+        return uploads, analysis
 
     def _store(self, store: Store, visitor: Visitor, uploads: list[Upload], dataset: Dataset) -> str:
         kept = [*uploads, *filter(None, [self.album])]

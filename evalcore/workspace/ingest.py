@@ -18,6 +18,7 @@ from evalcore.data.view import ANY, View
 from evalcore.data.vocabulary import MODEL_HEADERS
 from evalcore.errors import InputError
 from evalcore.reading.assemble import assemble
+from evalcore.reading.experiment.rivals import files_as_models
 from evalcore.reading.experiment.stacking import hold_different_rows
 from evalcore.reading.formats.files import read_table
 from evalcore.reading.formats.source import FileOptions, Source
@@ -36,10 +37,13 @@ def file_options_in(options: Mapping[str, Any]) -> FileOptions:
     return FileOptions(**{one.name: options.get(one.name) for one in fields(FileOptions)})
 
 
-def load(data: Sequence[Any], **options: Any) -> Analysis:
-    """`data` holds paths, sources, data frames or tables. The options are those of `evalcore.options`."""
+def load(data: Sequence[Any], *, known: Roles | None = None, compares: bool = False, **options: Any) -> Analysis:
+    """`data` holds paths, sources, data frames or tables. The options are those of `evalcore.options`.
+
+    `known` are the roles that hold wherever no option says otherwise.
+    """
     options = given_options(options)
-    sources = [*([options["truth_file"]] if "truth_file" in options else []), *(data or [_arrays_as_table(options)])]
+    sources = [*([options["truth_file"]] if "truth_file" in options else []), *(data or [arrays_as_table(options)])]
     if "tune_on" in options:
         refuse(options, ["split"], "--tune-on says which rows are for validation")
         if len(sources) > 1:
@@ -55,7 +59,9 @@ def load(data: Sequence[Any], **options: Any) -> Analysis:
     score_of = str(options["score_of"]) if "score_of" in options else None
     prediction, scores, models = (several(options.get(name, ())) for name in ("prediction", "score", "model"))
     hints = Hints(prediction, scores, score_of, () if roles.only else models)
+    roles = roles if known is None else _over(known, roles, hints)
     dataset = assemble(*in_order_of_roles(tables, roles, hints), hints, album=_album(options.get("images")))
+    dataset = files_as_models(dataset) if compares else dataset
     view = View(
         positive=roles.positive if dataset.model(None).positive is None else None,
         thresholds=_thresholds(dataset, options.get("threshold", {})),
@@ -73,6 +79,12 @@ def load(data: Sequence[Any], **options: Any) -> Analysis:
     for text in view.targets:
         estimates_for(analysis, Target.parse(text))  # refuses an unknown metric or column
     return analysis
+
+
+def _over(known: Roles, stated: Roles, hints: Hints) -> Roles:
+    layout = ("stacked", "tune_on", "truth_apart")
+    changes = {name: value for name, value in vars(stated).items() if value or name in layout}
+    return replace(known if hints == Hints() else replace(known, models=()), **changes)
 
 
 def _album(images: Album | str | Path | None) -> Album | None:
@@ -150,7 +162,7 @@ def several(value: Any) -> tuple[str, ...]:
     return tuple(map(str, value)) if isseveral else (str(value),)
 
 
-def _arrays_as_table(options: dict[str, Any]) -> dict[str, Any]:
+def arrays_as_table(options: dict[str, Any]) -> dict[str, Any]:
     """Turns arrays passed for the roles into columns of the same names."""
     roles = ("truth", "prediction", "score", "weight", "count", "unit", "embedding")
     arrays = {role: options[role] for role in roles if role in options}

@@ -35,5 +35,25 @@ _FORMAT_2 = (
     # What was saved left out the rows without an answer, and goes on doing so.
     "UPDATE evaluations SET roles = json_set(roles, '$.unanswered', 'skip')",
     "UPDATE links SET roles = json_set(roles, '$.unanswered', 'skip')",
+    "ALTER TABLE evaluations ADD headline TEXT",
+    # `is_local` marks what was made by the person at the server's own computer.
+    """CREATE TABLE projects (
+        id TEXT PRIMARY KEY, owner TEXT NOT NULL, name TEXT NOT NULL, created REAL NOT NULL, is_local INTEGER NOT NULL,
+        view TEXT NOT NULL, baseline TEXT REFERENCES evaluations ON DELETE SET NULL)""",
+    """CREATE TABLE runs (
+        evaluation TEXT PRIMARY KEY REFERENCES evaluations ON DELETE CASCADE,
+        project TEXT NOT NULL REFERENCES projects ON DELETE CASCADE, moment REAL NOT NULL, tags TEXT NOT NULL,
+        fingerprint TEXT, failed_gate INTEGER NOT NULL DEFAULT 0)""",
+    "CREATE INDEX runs_by_project ON runs (project, moment)",
+    # What History shows of a run under a view. `stamp` tells whether it still holds.
+    """CREATE TABLE records (
+        evaluation TEXT NOT NULL REFERENCES runs ON DELETE CASCADE, view TEXT NOT NULL, stamp TEXT NOT NULL,
+        content TEXT NOT NULL, PRIMARY KEY (evaluation, view))""",
+    """CREATE TABLE project_links (
+        token TEXT PRIMARY KEY, project TEXT NOT NULL REFERENCES projects ON DELETE CASCADE, terms TEXT NOT NULL,
+        created REAL NOT NULL, is_revoked INTEGER NOT NULL DEFAULT 0, brief BLOB, brief_stamp TEXT)""",
+    """CREATE TABLE tokens (
+        hash TEXT PRIMARY KEY, owner TEXT NOT NULL, email TEXT, is_local INTEGER NOT NULL, name TEXT NOT NULL,
+        created REAL NOT NULL)""",
 )
 MIGRATIONS = (_FORMAT_1, _FORMAT_2)

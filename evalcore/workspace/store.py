@@ -5,7 +5,7 @@ import json
 import secrets
 import sqlite3
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, fields, replace
 from functools import cache
@@ -31,12 +31,17 @@ from evalcore.workspace.upload import ALBUM, Upload
 
 LONGEST_TITLE = 200
 _THUMBNAIL_BYTES = 10_000
-_PRIVATE = "This evaluation is private, or no longer exists. Ask its owner for a share link."
+PRIVATE = "This evaluation is private, or no longer exists. Ask its owner for a share link."
 _CHANGED_MEANWHILE = "This evaluation's files were changed in another tab. Reload the page, and try again."
 _DEAD_LINK = "This link has expired, was revoked or is incomplete. Ask its owner for a new one."
 
 
 _LINK_FIELDS = "token, evaluation, links.roles, terms, links.created, is_revoked, links.file_ids"
+# A project's link opens its latest run, under the project's view of today.
+_LATEST_RUN = """SELECT token, evaluation, roles, json_set(terms, '$.view', json(projects.view)) AS terms,
+    project_links.created, is_revoked, file_ids FROM project_links JOIN projects ON projects.id = project_links.project
+    JOIN runs USING (project) JOIN evaluations ON evaluations.id = evaluation
+    WHERE token = ? AND evaluations.created > ? ORDER BY moment DESC, runs.rowid DESC LIMIT 1"""
 _UNUSED_FILES = """SELECT id FROM files
     EXCEPT SELECT value FROM evaluations, json_each(file_ids)
     EXCEPT SELECT value FROM links, json_each(file_ids) WHERE NOT is_revoked"""
@@ -50,6 +55,7 @@ class Entry:
     size: int
     created: float
     bytes: int
+    headline: str | None
 
 
 @dataclass(frozen=True)
@@ -63,14 +69,14 @@ class _Permit:
 
 class Store:
     def __init__(self, folder: Path) -> None:
-        self._database, self._files, self._cache = Database(folder), Files(folder / "files"), Cache()
-        if self._database.is_new and self._files.ids():
+        self.database, self._files, self._cache = Database(folder), Files(folder / "files"), Cache()
+        if self.database.is_new and self._files.ids():
             raise StorageError(
                 f"The data folder {folder} holds saved uploads, but its evalcore.sqlite is missing or empty. Nothing "
                 "was deleted. Restore that file from a backup, or set EVALCORE_DATA to another folder."
             )
-        self._database.migrate()
-        with self._database.reading() as db:
+        self.database.migrate()
+        with self.database.reading() as db:
             if db.execute("SELECT 1 FROM files").fetchone() and not self._files.ids():
                 raise StorageError(
                     f"The data folder {folder} lists saved uploads, but its files folder holds none of them. Restore "
@@ -81,26 +87,40 @@ class Store:
     def _permit(self, db: sqlite3.Connection, visitor: Visitor, id: str | None, token: str | None = None) -> _Permit:
         if token is None:
             found = db.execute(
-                "SELECT * FROM evaluations WHERE id = ? AND owner = ? AND created > ?",
-                (id, visitor.owner, _oldest_kept()),
+                "SELECT * FROM evaluations WHERE id = ? AND owner IN (?, ?) AND created > ?",
+                (id, *visitor.owners, oldest_kept()),
             ).fetchone()
             if found is None or not visitor.may_upload:
-                raise DeniedError(_PRIVATE)
+                raise DeniedError(PRIVATE)
             return _Permit(found["id"], found["title"], found["roles"], tuple(json.loads(found["file_ids"])), None)
-        found = db.execute(
-            f"SELECT {_LINK_FIELDS} FROM links JOIN evaluations ON id = evaluation "
-            "WHERE token = ? AND evaluations.created > ?",
-            (token, _oldest_kept()),
-        ).fetchone()
-        if found is None or (link := _link(found)).is_revoked or link.is_expired:
+        found = (
+            db.execute(
+                f"SELECT {_LINK_FIELDS} FROM links JOIN evaluations ON id = evaluation "
+                "WHERE token = ? AND evaluations.created > ?",
+                (token, oldest_kept()),
+            ).fetchone()
+            or db.execute(_LATEST_RUN, (token, oldest_kept())).fetchone()
+        )
+        if found is None or (link := link_of(found)).is_revoked or link.is_expired:
             raise DeniedError(_DEAD_LINK)
         if link.needs_sign_in and not (visitor.is_signed_in and visitor.may_upload):
             raise SignInError("This link is only for people who sign in with an allowed address.")
         return _Permit(found["evaluation"], link.title, found["roles"], tuple(json.loads(found["file_ids"])), link)
 
     def check(self, visitor: Visitor, id: str | None, token: str | None = None) -> None:
-        with self._database.reading() as db:
+        with self.database.reading() as db:
             self._permit(db, visitor, id, token)
+
+    def note_address(self, address: str) -> None:
+        """Where the app was last started, so that a push to the data folder can say where its run is."""
+        with suppress(StorageError), self.database.writing() as db:
+            db.execute("INSERT OR REPLACE INTO secrets VALUES ('address', ?)", (address,))
+
+    @property
+    def noted_address(self) -> str:
+        with self.database.reading() as db:
+            found = db.execute("SELECT value FROM secrets WHERE name = 'address'").fetchone()
+        return str(found[0]) if found else ""
 
     def open(self, visitor: Visitor, id: str | None, token: str | None = None) -> Access:
         """By id for the owner, or by a link's token for anyone."""
@@ -115,14 +135,14 @@ class Store:
         ]
 
     def _stored(self, permit: _Permit) -> list[tuple[str, str]]:
-        with self._database.reading() as db:
+        with self.database.reading() as db:
             details = dict(db.execute("SELECT id, details FROM files WHERE evaluation = ?", (permit.id,)).fetchall())
         if not details.keys() >= set(permit.file_ids):
             raise InputError(_CHANGED_MEANWHILE)
         return [(file_id, details[file_id]) for file_id in permit.file_ids]
 
     def _load(self, visitor: Visitor, id: str | None, token: str | None) -> tuple[_Permit, Loaded]:
-        with self._database.reading() as db:
+        with self.database.reading() as db:
             permit = self._permit(db, visitor, id, token)
 
         def load() -> Loaded:
@@ -142,19 +162,27 @@ class Store:
     def _changing(
         self, visitor: Visitor, id: str, *, may_use_reserve: bool = False
     ) -> Iterator[tuple[sqlite3.Connection, _Permit]]:
-        with self._database.writing(may_use_reserve=may_use_reserve) as db:
+        with self.database.writing(may_use_reserve=may_use_reserve) as db:
             yield db, self._permit(db, visitor, id)
 
-    def save(self, visitor: Visitor, title: str, uploads: Sequence[Upload], dataset: Dataset) -> str:
-        """A new evaluation. Returns its id."""
+    def save(
+        self,
+        visitor: Visitor,
+        title: str,
+        uploads: Sequence[Upload],
+        dataset: Dataset,
+        also: Callable[[sqlite3.Connection, str], None] = lambda db, id: None,
+    ) -> str:
+        """A new evaluation. Returns its id, with which `also` is called in the same transaction."""
         if not visitor.may_upload:
             raise SignInError("Sign in with an allowed address to upload.")
         id = secrets.token_urlsafe(16)
-        with self._swept_after(), self._database.writing() as db:
+        with self._swept_after(), self.database.writing() as db:
             db.execute(
-                "INSERT INTO evaluations VALUES (?, ?, ?, '', '', 0, ?, '{}', '[]')",
+                "INSERT INTO evaluations VALUES (?, ?, ?, '', '', 0, ?, '{}', '[]', NULL)",
                 (id, visitor.owner, title[:LONGEST_TITLE], time.time()),
             )
+            also(db, id)
             self._fill(db, visitor, id, [replace(upload, file_id=None) for upload in uploads], dataset)
         return id
 
@@ -173,7 +201,7 @@ class Store:
         file_ids = tuple(upload.file_id or self._add_file(db, visitor, id, upload) for upload in uploads)
         roles, rows = json.dumps(dataset.roles.to_dict()), Analysis(dataset, View()).rows
         db.execute(
-            "UPDATE evaluations SET roles = ?, task = ?, rows = ?, file_ids = ? WHERE id = ?",
+            "UPDATE evaluations SET roles = ?, task = ?, rows = ?, file_ids = ?, headline = NULL WHERE id = ?",
             (roles, rows.task, min(rows.size, 2**62), json.dumps(file_ids), id),
         )
         if dataset.pictures is not None:
@@ -214,9 +242,9 @@ class Store:
 
     def sweep(self) -> None:
         """Removes what retention has ended, files that nothing uses any more, and what a failed save left."""
-        with self._database.writing(may_use_reserve=True) as db:
+        with self.database.writing(may_use_reserve=True) as db:
             self._files.settle({row[0] for row in db.execute("SELECT id FROM files")})
-            for (id,) in db.execute("SELECT id FROM evaluations WHERE created <= ?", (_oldest_kept(),)).fetchall():
+            for (id,) in db.execute("SELECT id FROM evaluations WHERE created <= ?", (oldest_kept(),)).fetchall():
                 self._remove(db, id)
             for (file_id,) in db.execute(_UNUSED_FILES).fetchall():
                 self._files.remove(file_id)
@@ -232,23 +260,31 @@ class Store:
         db.execute("DELETE FROM evaluations WHERE id = ?", (id,))
 
     def library(self, visitor: Visitor) -> list[Entry]:
-        with self._database.reading() as db:
+        """The evaluations that are no project's runs."""
+        with self.database.reading() as db:
             found = db.execute(
-                """SELECT evaluations.id, title, task, rows, created, SUM(bytes) FROM evaluations
-                JOIN files ON evaluation = evaluations.id WHERE owner = ? AND created > ?
+                """SELECT evaluations.id, title, task, rows, created, SUM(bytes), headline FROM evaluations
+                JOIN files ON evaluation = evaluations.id WHERE owner IN (?, ?) AND created > ?
+                AND evaluations.id NOT IN (SELECT evaluation FROM runs)
                 GROUP BY evaluations.id ORDER BY created DESC""",
-                (visitor.owner, _oldest_kept()),
+                (*visitor.owners, oldest_kept()),
             )
             return [Entry(*row) for row in found] if visitor.may_upload else []
 
     def remember_view(self, visitor: Visitor, id: str, view: View) -> None:
         """A convenience, so it neither waits for someone's upload to be written nor fails on a full disk."""
-        with suppress(StorageError), self._database.writing(patience=0.05) as db:
+        with suppress(StorageError), self.database.writing(patience=0.05) as db:
             self._permit(db, visitor, id)
-            db.execute("UPDATE evaluations SET view = ? WHERE id = ?", (json.dumps(view.to_query()), id))
+            statement = "UPDATE evaluations SET view = ?1, headline = NULL WHERE id = ?2 AND view != ?1"
+            db.execute(statement, (json.dumps(view.to_query()), id))
+
+    def remember_headline(self, visitor: Visitor, id: str, headline: str) -> None:
+        with suppress(StorageError), self.database.writing(patience=0.05) as db:
+            self._permit(db, visitor, id)
+            db.execute("UPDATE evaluations SET headline = ? WHERE id = ?", (headline, id))
 
     def last_view(self, visitor: Visitor, id: str) -> View:
-        with self._database.reading() as db:
+        with self.database.reading() as db:
             self._permit(db, visitor, id)
             return View.from_query(
                 json.loads(db.execute("SELECT view FROM evaluations WHERE id = ?", (id,)).fetchone()[0])
@@ -258,15 +294,17 @@ class Store:
         with self._changing(visitor, id) as (db, _):
             db.execute("UPDATE evaluations SET title = ? WHERE id = ?", (title[:LONGEST_TITLE], id))
 
-    def delete(self, visitor: Visitor, id: str) -> None:
-        with self._swept_after(), self._changing(visitor, id, may_use_reserve=True) as (db, _):
-            self._remove(db, id)
+    def delete(self, visitor: Visitor, *ids: str) -> None:
+        with self._swept_after(), self.database.writing(may_use_reserve=True) as db:
+            for permit in [self._permit(db, visitor, id) for id in ids]:
+                self._remove(db, permit.id)
 
     def hand_over(self, giver: Visitor, taker: Visitor) -> None:
-        """Moves all of one visitor's evaluations to another."""
+        """Moves all of one visitor's evaluations, projects and tokens to another."""
         if taker.may_upload:
-            with self._database.writing() as db:
-                db.execute("UPDATE evaluations SET owner = ? WHERE owner = ?", (taker.owner, giver.owner))
+            with self.database.writing() as db:
+                for table in ("evaluations", "projects", "tokens"):
+                    db.execute(f"UPDATE {table} SET owner = ? WHERE owner = ?", (taker.owner, giver.owner))
 
     def share(self, visitor: Visitor, id: str, link: Link) -> Link:
         """The link keeps today's files and roles, whatever the owner changes later."""
@@ -283,7 +321,7 @@ class Store:
 
     def brief(self, visitor: Visitor, token: str) -> bytes:
         """The link's page, gzipped. It is written once for each version of evalcore, so that no reader waits."""
-        with self._database.reading() as db:
+        with self.database.reading() as db:
             self._permit(db, visitor, None, token)
             query = "SELECT brief FROM links WHERE token = ? AND brief_version = ?"
             if stored := db.execute(query, (token, __version__)).fetchone():
@@ -291,23 +329,23 @@ class Store:
         opened = self.open(visitor, None, token)
         assert opened.link is not None
         brief = _compressed_brief(opened.dataset, opened.link)
-        with suppress(StorageError), self._database.writing(patience=0.05) as db:
+        with suppress(StorageError), self.database.writing(patience=0.05) as db:
             query = "UPDATE links SET brief = ?, brief_version = ? WHERE token = ? AND NOT is_revoked"
             db.execute(query, (brief, __version__, token))
         return brief
 
     def links(self, visitor: Visitor, id: str) -> list[Link]:
-        with self._database.reading() as db:
+        with self.database.reading() as db:
             self._permit(db, visitor, id)
             query = f"SELECT {_LINK_FIELDS} FROM links WHERE evaluation = ? ORDER BY created DESC"
-            return list(map(_link, db.execute(query, (id,))))
+            return list(map(link_of, db.execute(query, (id,))))
 
     def revoke(self, visitor: Visitor, id: str, token: str) -> None:
         with self._swept_after(), self._changing(visitor, id, may_use_reserve=True) as (db, _):
             db.execute("UPDATE links SET is_revoked = 1, brief = NULL WHERE evaluation = ? AND token = ?", (id, token))
 
     def reviews(self, visitor: Visitor, id: str) -> dict[int, Review]:
-        with self._database.reading() as db:
+        with self.database.reading() as db:
             self._permit(db, visitor, id)
             found = db.execute("SELECT place, cause, note, correction FROM reviews WHERE evaluation = ?", (id,))
             return {place: Review(*review) for place, *review in found}
@@ -324,7 +362,7 @@ class Store:
 
     def cookie_secret(self) -> str:
         """Signs the sign-in cookie. It is kept, so that a restart signs nobody out."""
-        with self._database.writing() as db:
+        with self.database.writing() as db:
             db.execute("INSERT OR IGNORE INTO secrets VALUES ('cookie', ?)", (secrets.token_hex(32),))
             return str(db.execute("SELECT value FROM secrets WHERE name = 'cookie'").fetchone()[0])
 
@@ -333,11 +371,11 @@ def _compressed_brief(dataset: Dataset, link: Link) -> bytes:
     return gzip.compress(brief_html(dataset, link).encode(), 6)
 
 
-def _link(row: sqlite3.Row) -> Link:
+def link_of(row: sqlite3.Row) -> Link:
     return Link.from_terms(row["terms"], row["token"], row["created"], bool(row["is_revoked"]))
 
 
-def _oldest_kept() -> float:
+def oldest_kept() -> float:
     return time.time() - kept if (kept := settings.RETENTION_SECONDS.value) else 0
 
 

@@ -1,40 +1,44 @@
-"""The visitor's own evaluations."""
+"""The visitor's own projects and evaluations."""
 
 import streamlit as st
 
 from evalcore import settings
-from evalcore.errors import InputError
 from evalcore.server import identity
-from evalcore.ui.components import text
+from evalcore.ui.components import text, widgets
 from evalcore.ui.components.copy_box import copy_box
-from evalcore.ui.forms.sharing import moment_text
+from evalcore.ui.forms import run_forms, token_form
+from evalcore.ui.panels import library_entries
 from evalcore.ui.shell import frame
-from evalcore.ui.state import binding, session
-from evalcore.util.wording import file_size, plural
+from evalcore.ui.state import session, uploads
+from evalcore.util.wording import plural
 from evalcore.workspace.access import Visitor
-from evalcore.workspace.store import the_store
+from evalcore.workspace.projects.history import timeline
+from evalcore.workspace.projects.registry import Project, the_projects
+from evalcore.workspace.store import Entry, the_store
 
 PAGE_ENTRIES = 20
 
 
-def open_entry(id: str) -> None:
-    try:
-        with st.spinner("Opening…"):
-            place = session.as_left(id)
-    except InputError as error:
-        session.flash(error)
+def new_project() -> None:
+    st.write("A project follows a model from run to run, and says whether each change is real.")
+    _, sources = uploads.uploader("A prediction file for each run")
+    with st.form("new_project", border=False):
+        name = st.text_input("The project's name", max_chars=200, width=320).strip()
+        if not st.form_submit_button("Start the project", type="primary"):
+            return
+    if not name or not sources:
+        text.callout("Give the project a name, and at least one file.", "warning")
+        return
+    run_forms.add_runs(name, sources)
+    if (project := the_projects().find(identity.visitor(), name)) is None:
         st.rerun()
-    frame.open_page(frame.OVERVIEW, place)
+    frame.open_page(frame.HISTORY, session.Place(project=project.id))
 
 
-def rename(id: str) -> None:
-    if title := st.session_state.get(f"title.{id}", "").strip():
-        session.attempt(the_store().rename, id, title)
-
-
-def delete(id: str) -> None:
-    if session.attempt(the_store().delete, id) and session.place().id == id:
-        session.go(session.Place())
+def words_of(item: Entry | Project) -> str:
+    if isinstance(item, Entry):
+        return f"{item.title} {item.task}".casefold()
+    return " ".join([item.name, *(f"{run['title']} {run['tags']}" for run in the_projects().runs(item))]).casefold()
 
 
 def take_key() -> None:
@@ -47,31 +51,35 @@ def take_key() -> None:
     identity.adopt(key)
 
 
-frame.enter_as_uploader()
+frame.enter_as_uploader(keeps_draft=True)
 st.title("Library", anchor=False)
-entries = the_store().library(identity.visitor())
+entries: list[Entry | Project] = [
+    *reversed(the_projects().all(identity.visitor())),
+    *the_store().library(identity.visitor()),
+]
 if not entries:
     text.callout("Nothing is saved yet. Whatever you upload is listed here, for you alone.")
     st.page_link(frame.UPLOAD, label="Upload predictions", icon=":material/upload:")
 elif kept := settings.RETENTION_SECONDS.value:
     text.soft(f"This server deletes an evaluation {plural(kept // 86_400, 'day')} after its upload.")
+shown = entries
+if len(entries) > 1 and (
+    words := st.text_input("Search", type="search", placeholder="A name, a run or a tag", width=320).casefold().split()
+):
+    shown = [item for item in entries if all(map(words_of(item).__contains__, words))]
+    text.callout("" if shown else "Nothing has those words.")
 listing = st.container()
-start = PAGE_ENTRIES * (st.pagination(-(-len(entries) // PAGE_ENTRIES)) - 1) if len(entries) > PAGE_ENTRIES else 0
-for entry in entries[start : start + PAGE_ENTRIES]:
-    with listing.container(border=True, horizontal=True, vertical_alignment="center"):
-        with st.container(gap=None):
-            text.strong(entry.title)
-            size = f"{plural(entry.size, 'row')} · {file_size(entry.bytes)}"
-            text.soft(f"{entry.task.title()} · {size} · {moment_text(entry.created)}")
-        with st.container(horizontal=True, width="content"):
-            if st.button("Open", key=f"open.{entry.id}", type="primary"):
-                open_entry(entry.id)
-            with st.popover("Rename", key=f"rename.{entry.id}"):
-                st.text_input("Name", entry.title, key=f"title.{entry.id}", on_change=binding.action(rename, entry.id))
-            with st.popover("Delete", key=f"delete.{entry.id}"):
-                st.write("This removes its data, reviews and share links for good.")
-                st.button("Delete for good", key=f"confirm.{entry.id}", on_click=binding.action(delete, entry.id))
+start = PAGE_ENTRIES * (st.pagination(-(-len(shown) // PAGE_ENTRIES)) - 1) if len(shown) > PAGE_ENTRIES else 0
+headlines = []
+with listing:
+    for item in shown[start : start + PAGE_ENTRIES]:
+        if isinstance(item, Entry):
+            headlines.append(library_entries.evaluation(item))
+        else:
+            library_entries.project(item, timeline(the_store(), item, reads_rows=False))
 
+widgets.on_demand("Start a project", new_project, key="start_project")
+widgets.on_demand("Push runs from code", token_form.show, key="tokens")
 if identity.uses_sign_in():
     frame.sign_in_button()
 else:
@@ -85,5 +93,7 @@ else:
         with st.form("carry", border=False, clear_on_submit=True):
             st.text_input("A key from another browser", key="other_key", type="password", autocomplete="off")
             if entries:
-                st.checkbox("Move the evaluations listed here to that key", True, key="bring_along")
+                st.checkbox("Move everything listed here to that key", True, key="bring_along")
             st.form_submit_button("Use that key", on_click=take_key)
+for fill in headlines:
+    fill()

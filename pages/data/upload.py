@@ -3,13 +3,17 @@
 import streamlit as st
 
 from evalcore.errors import InputError
-from evalcore.examples import EXAMPLES
+from evalcore.examples import EXAMPLES, weeks
 from evalcore.reading.formats.source import Source
+from evalcore.server import identity
 from evalcore.ui.components import text
 from evalcore.ui.forms import reading_form
 from evalcore.ui.shell import frame
 from evalcore.ui.state import session, uploads
 from evalcore.workspace.draft import Draft
+from evalcore.workspace.projects.pushing import push
+from evalcore.workspace.projects.registry import the_projects
+from evalcore.workspace.store import the_store
 
 CELLS = {
     "TP": "True positives: found",
@@ -69,3 +73,12 @@ for example in EXAMPLES:
             session.go(place)
             session.change(nouns=example.view.nouns, names=example.view.names)
             frame.open_page(frame.OVERVIEW)
+with grid.container(height="stretch", vertical_alignment="distribute"):
+    st.markdown(f"**{weeks.TITLE}**  \n{weeks.ABOUT}")
+    if st.button("Open", key="weeks", icon=":material/arrow_forward:", icon_position="right"):
+        with st.spinner("Reading the weeks…"):
+            for run, (day, file) in weeks.weeks().items():
+                options = weeks.SETTINGS | {"project": weeks.TITLE, "date": day}
+                push(the_store(), identity.visitor(), [Source.from_bytes(f"{run}.csv", file)], options, "")
+        project = the_projects().find(identity.visitor(), weeks.TITLE)
+        frame.open_page(frame.HISTORY, session.Place(project=project.id if project else None))

@@ -2,9 +2,12 @@
 
 import streamlit as st
 
+from evalcore.analysis.model import Analysis
+from evalcore.analysis.privacy.shared import comparison_of
 from evalcore.present.sections.comparison import differences, verdicts
+from evalcore.reading.experiment.rivals import files_as_models
 from evalcore.ui.components import text, widgets
-from evalcore.ui.forms import model_list
+from evalcore.ui.forms import model_list, run_forms
 from evalcore.ui.panels import compare_panels
 from evalcore.ui.panels.drawing import draw
 from evalcore.ui.shell import frame, header
@@ -12,7 +15,10 @@ from evalcore.ui.state import session
 
 opened = frame.enter(keeps_draft=True)
 header.show(opened, with_model=False)
-if len(opened.dataset.models) < 2:
+analysis = own = opened.analysis(session.view_of(opened))
+if opened.is_owner:
+    analysis = run_forms.rival_runs(opened, own) or Analysis(files_as_models(opened.dataset), own.view)
+if len(analysis.dataset.models) < 2:
     text.answer("There is one model here. Add another's predictions to see which is better, and what changed.")
     if opened.is_owner:
         model_list.add(opened)
@@ -24,7 +30,7 @@ if len(opened.dataset.models) < 2:
         )
     st.stop()
 
-comparison = opened.audience.comparison(session.view_of(opened))
+comparison, is_of_runs = comparison_of(analysis), analysis.dataset is not opened.dataset
 
 
 def edit_models() -> None:
@@ -34,13 +40,14 @@ def edit_models() -> None:
 
 with st.spinner("Comparing…"):
     draw(verdicts(comparison))
-compare_panels.controls(comparison)
+compare_panels.controls(comparison, is_of_runs=is_of_runs)
 draw(differences(comparison))
-if comparison.rows.has_classes and comparison.rows.positive is None:
+if comparison.is_paired and comparison.rows.has_classes and comparison.rows.positive is None:
     widgets.on_demand("Each class under each model", lambda: compare_panels.each_class(comparison), key="each_class")
     if any(summary.rows.scores for summary in comparison.summaries.values()):
         widgets.on_demand("Curves for one class", lambda: compare_panels.class_curves(comparison), key="class_curves")
-compare_panels.changes(opened, comparison)
-if opened.is_owner and not opened.dataset.is_long:
+if comparison.is_paired:
+    compare_panels.changes(opened, comparison)
+if opened.is_owner and not is_of_runs and not opened.dataset.is_long:
     widgets.on_demand("Rename, remove or add models", edit_models, key="edit_models")
 frame.finish(frame.COMPARE, opened)

@@ -8,9 +8,12 @@ import streamlit as st
 from evalcore.analysis.privacy.audience import readers
 from evalcore.present.html import page_html
 from evalcore.present.sections.report import report_section
+from evalcore.server import identity
 from evalcore.ui.components import text, widgets
 from evalcore.ui.forms import sharing
 from evalcore.ui.shell import frame, header
+from evalcore.ui.state import session
+from evalcore.workspace.store import the_store
 
 opened = frame.enter(as_owner=True)
 analysis = header.show(opened)
@@ -25,6 +28,8 @@ if sharing.is_local_only():
         "evalcore on a server, as docs/deployment.md describes.",
         "warning",
     )
+if session.project() is not None:
+    text.soft("A link made here stays on this run. The History page has one that always shows the latest.")
 left, right = st.columns([3, 2], gap="medium")
 with left:
     kept: dict[str, Any] = {"persist_state": "session"}
@@ -38,7 +43,7 @@ with left:
     with st.container(border=True):
         st.header("A link", anchor=False)
         link = sharing.new_link(opened, view, title, note, columns)
-    sharing.links(opened)
+    sharing.links(the_store().links(identity.visitor(), opened.id), the_store().revoke, opened.id)
     with st.container(border=True):
         st.header("A report", anchor=False)
         st.write("One HTML file with the summary, charts and live slider. It opens with no server or network.")

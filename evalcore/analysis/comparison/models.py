@@ -18,13 +18,13 @@ from evalcore.analysis.thresholds.sweep import outcome, sweep, threshold_flaggin
 from evalcore.data.dataset import Dataset
 from evalcore.data.predictions import Predictions
 from evalcore.data.view import View
-from evalcore.errors import AmbiguousError, InputError
+from evalcore.errors import InputError
 from evalcore.metrics.catalogue import RECALL, find_metric
 from evalcore.metrics.count_metric import CountMetric
 from evalcore.metrics.metric import Metric
 from evalcore.stats.estimate import Difference, Estimate
 from evalcore.stats.summary import Pairing, Summary
-from evalcore.stats.tests import holm, t_test, welch_test, widest
+from evalcore.stats.tests import holm, t_test, unpaired_test, welch_test, widest
 from evalcore.util.arrays import Z95, Bools
 from evalcore.util.cache import cached, cached_property, cached_recently
 from evalcore.util.wording import amount, number, plural
@@ -45,12 +45,6 @@ class ModelComparison:
     is_gate: bool = field(default=False, kw_only=True)
 
     def __post_init__(self) -> None:
-        if len(self.dataset.models) < 2 and self.dataset.roles.stacked:
-            raise AmbiguousError(
-                "The files hold different rows, and models are compared on the same ones. Name the column to join on, "
-                "or give both files the same rows.",
-                id=(),
-            )
         if len(self.dataset.models) < 2:
             raise InputError("Comparing needs two models. Give another file, or name each model's column.", model=())
 
@@ -104,8 +98,16 @@ class ModelComparison:
         return list(self.analyses)[1:]
 
     @cached_property
+    def is_paired(self) -> bool:
+        """Models that have no row in common are each judged on their own, by a test that is less sensitive."""
+        first, *others = (_covered(analysis.original) for analysis in self.analyses.values())
+        return any((first & other).any() for other in others)
+
+    @cached_property
     def shared_rows(self) -> dict[str, Predictions]:
         own = [analysis.rows for analysis in self.analyses.values()]
+        if not self.is_paired:
+            return dict(zip(self.analyses, own, strict=True))
         if len({rows.classes for rows in own}) > 1:
             raise InputError("The models' scores are for different classes. Name the class to compare.", positive=())
         if self.is_gate:
@@ -122,12 +124,13 @@ class ModelComparison:
     @property
     def left_out(self) -> int:
         """Rows that only some of the models can be scored on."""
-        return _size_of_union([analysis.rows for analysis in self.analyses.values()]) - self.rows.size
+        return self.is_paired * (_size_of_union([one.rows for one in self.analyses.values()]) - self.rows.size)
 
     @property
     def can_level(self) -> bool:
         """Whether the models can be put on an equal footing."""
-        return self.rows.positive is not None and all(self.shared_rows[name].scores for name in self.challengers)
+        has_scores = all(self.shared_rows[name].scores for name in self.challengers)
+        return self.is_paired and self.rows.positive is not None and has_scores
 
     @cached_property
     def summaries(self) -> dict[str, Summary]:
@@ -138,7 +141,8 @@ class ModelComparison:
         levelled = {"own": [], "cost": list(self.analyses)}.get(self.view.footing, self.challengers)
         if levelled and not (self.can_level and all(self.shared_rows[name].scores for name in levelled)):
             raise InputError(
-                "An equal footing needs a binary task, and scores from the models. Keep their own thresholds."
+                "An equal footing needs a binary task, and scores from the models on the same rows. Keep their "
+                "own thresholds."
             )
         return {
             name: self._levelled(name) if name in levelled else one.fair_rule for name, one in self.analyses.items()
@@ -198,7 +202,10 @@ class ModelComparison:
         return {name: replace(one, p_adjusted=adjusted.get(name)) for name, one in found.items()}
 
     def _difference(self, name: str, metric: Metric) -> Difference:
-        found = _difference(self.pairing(name), metric, self.view.average)
+        if self.is_paired:
+            found = _difference(self.pairing(name), metric, self.view.average)
+        else:
+            found = unpaired_test(*(self.estimate(side, metric.key) for side in (self.baseline, name)))
         if metric.uses_threshold and (self._rules[name].is_tuned or self._rules[self.baseline].is_tuned):
             return Difference(found.value, reason=found.reason or TUNED)
         if found.value is None or found.high is None:
@@ -229,7 +236,7 @@ class ModelComparison:
     def skipped(self, name: str) -> int:
         """How many of the baseline's rows a model has nothing to score on."""
         baseline = self.analyses[self.baseline].rows
-        return baseline.size_of(~baseline.own(_covered(self.analyses[name].rows)))
+        return self.is_paired * baseline.size_of(~baseline.own(_covered(self.analyses[name].rows)))
 
     def estimate(self, name: str, key: str) -> Estimate:
         """One model's metric on the shared rows, at the footing chosen."""
@@ -265,7 +272,7 @@ class ModelComparison:
     @cached_property
     def costs(self) -> dict[str, float]:
         """Each model's total cost on the shared rows, where the view has costs."""
-        if not self.view.has_costs or self.rows.positive is None:
+        if not self.view.has_costs or self.rows.positive is None or not self.is_paired:
             return {}
         return {name: float(outcome(summary, self.view).cost[0]) for name, summary in self.summaries.items()}
 
@@ -330,6 +337,8 @@ def _size_of_union(models: list[Predictions]) -> int:
 def difference_in_counts(comparison: ModelComparison, name: str) -> str:
     """What a challenger's lead or lag comes to, as a sentence about it."""
     rows, sides = comparison.rows, (name, comparison.baseline)
+    if not comparison.is_paired:
+        return "It was tested on other rows."
     if not rows.classes:
         ours, theirs = (number(comparison.estimate(side, "mae").value) for side in sides)
         return f"It is off by {ours} on average, against {theirs}."

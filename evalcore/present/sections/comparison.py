@@ -8,7 +8,7 @@ from evalcore.present.cards import difference_text, estimate_text, metric_label,
 from evalcore.present.figures.comparison import confusion_change, curve_figures
 from evalcore.present.figures.intervals import differences_figure
 from evalcore.present.sections.slices import slice_blocks
-from evalcore.util.wording import NOTHING, amount, exact, mid_sentence, plural
+from evalcore.util.wording import NOTHING, amount, exact, joined, mid_sentence, plural
 
 
 def verdicts(comparison: ModelComparison) -> Section:
@@ -99,7 +99,7 @@ def worse_slices_section(comparison: ModelComparison, name: str) -> Section:
 
 
 def changes(comparison: ModelComparison) -> Section:
-    return [Sentence(changes_sentence(comparison, name)) for name in comparison.challengers]
+    return [Sentence(changes_sentence(comparison, name)) for name in comparison.challengers if comparison.is_paired]
 
 
 def compared_keys(comparison: ModelComparison) -> list[str]:
@@ -155,6 +155,12 @@ def changes_sentence(comparison: ModelComparison, name: str) -> str:
 
 
 def shared_rows_sentence(comparison: ModelComparison) -> str:
+    if not comparison.is_paired:
+        sizes = joined([f"{rows.words.count(rows.size)} for {name}" for name, rows in comparison.shared_rows.items()])
+        return (
+            f"These are different rows: {sizes}. The test is therefore unpaired, and a difference may lie in the rows "
+            "as well as in the models."
+        )
     left_out = f", leaving out {amount(comparison.left_out)} that some model lacks" if comparison.left_out else ""
     rows, base = comparison.rows, comparison.base
     size = rows.words.count(rows.size, PART_NAMES[base.part] if base.part else "")
@@ -168,7 +174,7 @@ def shared_rows_sentence(comparison: ModelComparison) -> str:
 
 
 def differences_note(comparison: ModelComparison) -> str:
-    said = "Bars are paired 95% intervals, and a filled point is a clear difference."
+    said = f"Bars are {'paired ' * comparison.is_paired}95% intervals, and a filled point is a clear difference."
     if len(comparison.challengers) > 1:
         said += " The tests allow for the number of models; the bars do not."
     if comparison.is_tuned:

@@ -14,7 +14,7 @@ from evalcore.analysis.privacy.audience import Readers
 from evalcore.analysis.privacy.shared import comparison_of
 from evalcore.analysis.slices.population import SMALLEST_GROUP
 from evalcore.errors import InputError
-from evalcore.present.blocks import Findings, Folded, Gallery, Section, Sentence, Slider, TextTable, WeakSlice
+from evalcore.present.blocks import Cards, Findings, Folded, Gallery, Section, Sentence, Slider, TextTable, WeakSlice
 from evalcore.present.cards import group_key
 from evalcore.present.cases import cases
 from evalcore.present.exports import text_lines
@@ -37,14 +37,15 @@ _METHOD = (
 )
 
 
-def brief_section(audience: Readers, note: str = "") -> Section:
+def brief_section(audience: Readers, note: str = "", trend: Section | None = None) -> Section:
     """What matters first, with the rest folded away."""
     analysis, first, rest = _parts(audience, note)
     if analysis.dataset.pictures:  # they would make the page heavy, and Explore has them
         title, blocks = rest["slices"]
         rest["slices"] = title, [replace(b, pictures=()) if isinstance(b, WeakSlice) else b for b in blocks]
     folded = (Folded(key, title, partial(list, blocks)) for key, (title, blocks) in rest.items() if blocks)
-    return [*first, *_live_slider(analysis), *folded]
+    place = next((n for n, block in enumerate(first) if isinstance(block, Cards)), 0)
+    return [*first[:place], *(trend or ()), *first[place:], *_live_slider(analysis), *folded]
 
 
 def report_section(audience: Readers, note: str = "") -> Section:
@@ -104,6 +105,8 @@ def _against_the_others(analysis: Analysis) -> Section:
 
 def _compared(comparison: ModelComparison) -> Section:
     best, rows = comparison.verdicts[0].model, comparison.rows
+    if not comparison.is_paired:
+        return [*verdicts(comparison), *differences(comparison)]
     matrix = matrix_change(comparison, best) if rows.has_classes and rows.truth.ndim == 1 else []
     return [
         *verdicts(comparison),

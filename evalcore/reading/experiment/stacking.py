@@ -28,11 +28,11 @@ def arranged(tables: Sequence[Table], roles: Roles) -> list[Table]:
     """The tables that the roles speak of."""
     if not roles.stacked:
         return list(tables)
-    return [_stacked(tables[0], tuple(tables[1 : roles.stacked]), roles.tune_on), *tables[roles.stacked :]]
+    return [stacked(tables[0], tuple(tables[1 : roles.stacked]), roles.tune_on), *tables[roles.stacked :]]
 
 
 @cached_recently
-def _stacked(first: Table, others: tuple[Table, ...], tune_on: bool) -> Table:
+def stacked(first: Table, others: tuple[Table, ...], tune_on: bool) -> Table:
     tables = (first, *others)
     named = {folded(column.name): column for table in reversed(tables) for column in table}
     columns = []

@@ -80,3 +80,8 @@ def pictures(addresses: Sequence[str]) -> None:
     if addresses:
         grid = "display:grid;gap:0.3rem;grid-template-columns:repeat(6,minmax(0,5.5rem))"
         st.html(f'<div style="{grid}">{"".join(tags)}</div>')
+
+
+def trend(picture: str) -> None:
+    if picture:
+        st.html(f'<img src="{picture}" alt="The trend" width="160" height="40">', width=160)

@@ -1,6 +1,7 @@
 """Making, listing and revoking share links."""
 
 import time
+from collections.abc import Callable
 from datetime import UTC, datetime
 from urllib.parse import urlencode, urlsplit
 
@@ -18,7 +19,7 @@ from evalcore.ui.components import text, widgets
 from evalcore.ui.components.copy_box import copy_box
 from evalcore.ui.state import binding, session
 from evalcore.util.wording import exact, listed
-from evalcore.workspace.access import Access, Link, brief_html
+from evalcore.workspace.access import Access, Link, Visitor, brief_html
 from evalcore.workspace.store import the_store
 
 _LIFETIMES = {"In a day": 1, "In 7 days": 7, "In 30 days": 30, "In a year": 365, "Never": None}
@@ -57,9 +58,18 @@ def columns_to_share(analysis: Analysis) -> tuple[str, ...]:
     return tuple(chosen)
 
 
+def expiry() -> float | None:
+    days = _LIFETIMES[st.selectbox("The link expires", list(_LIFETIMES), len(_LIFETIMES) - 1, width=260)]
+    return None if days is None else time.time() + 86_400 * days
+
+
+def needs_sign_in() -> bool:
+    return identity.uses_sign_in() and st.toggle("Only for people who sign in with an allowed address")
+
+
 def new_link(opened: Access, view: View, title: str, note: str, columns: tuple[str, ...]) -> Link:
     """Returns the link that the controls describe."""
-    days = _LIFETIMES[st.selectbox("The link expires", list(_LIFETIMES), len(_LIFETIMES) - 1, width=260)]
+    expires = expiry()
     if with_rows := st.toggle("Include single rows", key="share_rows"):
         text.soft("Viewers can read and download every row's truth, prediction and scores, and the columns above.")
         text.soft("They also see each row's picture." if opened.dataset.pictures else "")
@@ -67,9 +77,7 @@ def new_link(opened: Access, view: View, title: str, note: str, columns: tuple[s
         text.soft(
             f"Viewers see no row, and no group of under {SMALLEST_GROUP} rows. They do see the names of larger groups."
         )
-    needs_sign_in = identity.uses_sign_in() and st.toggle("Only for people who sign in with an allowed address")
-    expires = None if days is None else time.time() + 86_400 * days
-    link = Link(title, view, note, columns, expires, needs_sign_in, with_rows)
+    link = Link(title, view, note, columns, expires, needs_sign_in(), with_rows)
     if st.button("Create a link", type="primary", icon=":material/link:"):
         try:
             with st.spinner("Writing the brief…"):
@@ -91,8 +99,8 @@ def preview(opened: Access, link: Link) -> None:
             st.iframe(page, height=720, alt="The brief that the link opens")
 
 
-def links(opened: Access) -> None:
-    for link in the_store().links(identity.visitor(), opened.id):
+def links(found: list[Link], revoke: Callable[[Visitor, str, str], None], id: str) -> None:
+    for link in found:
         with st.container(border=True, gap="xsmall"):
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
                 with st.container(gap=None):
@@ -104,7 +112,7 @@ def links(opened: Access) -> None:
                 st.button(
                     "Revoke",
                     key=f"revoke.{link.token}",
-                    on_click=binding.action(session.attempt, the_store().revoke, opened.id, link.token),
+                    on_click=binding.action(session.attempt, revoke, id, link.token),
                 )
             copy_box(f"{base_url()}/brief?link={link.token}", f"copy.{link.token}")
 

@@ -25,7 +25,7 @@ _FOOTINGS = {
 }
 
 
-def controls(comparison: ModelComparison) -> None:
+def controls(comparison: ModelComparison, *, is_of_runs: bool = False) -> None:
     view, labels = comparison.view, {key: metric.label for key, metric in comparison.catalogue.items() if key != "ece"}
     costs = objective_form.last_costs(comparison.analyses[comparison.baseline])
 
@@ -33,7 +33,10 @@ def controls(comparison: ModelComparison) -> None:
         return {"footing": footing} | (costs if footing == "cost" else {})
 
     with st.grid(3, min_column_width=160):
-        st.selectbox("Baseline", list(comparison.dataset.models), **binding.to_view("baseline", comparison.baseline))
+        if not is_of_runs:
+            st.selectbox(
+                "Baseline", list(comparison.dataset.models), **binding.to_view("baseline", comparison.baseline)
+            )
         deciding = binding.to_view("verdict_metric", comparison.deciding_metric.key)
         st.selectbox("Judge by", list(labels), format_func=labels.__getitem__, **deciding)
         if comparison.can_level:
@@ -43,7 +46,9 @@ def controls(comparison: ModelComparison) -> None:
         others = [name for name in comparison.ranking if name != comparison.baseline]
         chosen = binding.to_view("compared", comparison.challengers, lambda names: {"compared": tuple(names)})
         st.multiselect("Compare it with", others, max_selections=MOST_COMPARED - 1, select_all=False, **chosen)
-    if view.tuned or {entry[:2] for entry in view.thresholds} - {entry[:2] for entry in view.searched}:
+    if not is_of_runs and (
+        view.tuned or {entry[:2] for entry in view.thresholds} - {entry[:2] for entry in view.searched}
+    ):
         meaning = "Then chance would look like a difference, so metrics that depend on them are not tested."
         st.checkbox(
             "I set the thresholds by looking at these rows", help=meaning, **binding.to_view("tuned", view.tuned)

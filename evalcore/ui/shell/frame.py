@@ -17,7 +17,7 @@ from evalcore.workspace.access import Access, DeniedError, SignInError
 from evalcore.workspace.store import the_store
 
 ICON = str(Path(__file__).with_name("icon.svg"))
-UPLOAD, COLUMNS, LIBRARY = (f"pages/data/{name}.py" for name in ("upload", "columns", "library"))
+UPLOAD, COLUMNS, LIBRARY, HISTORY = (f"pages/data/{name}.py" for name in ("upload", "columns", "library", "history"))
 OVERVIEW, THRESHOLD, MISTAKES, SLICES, COMPARE, SHARE = (
     f"pages/results/{name}.py" for name in ("overview", "threshold", "mistakes", "slices", "compare", "share")
 )
@@ -36,6 +36,7 @@ def _listed() -> list[str]:
     place = session.place()
     own = [] if place.token is not None else [UPLOAD, LIBRARY]
     with suppress(DeniedError, InputError):
+        own += [HISTORY] * (session.project() is not None)
         if place.is_open:
             with st.spinner("Opening…"):
                 opened = session.access()
@@ -62,7 +63,7 @@ def pages() -> list[st.Page]:
             default=page == UPLOAD,
             visibility="visible" if page in listed else "hidden",
         )
-        for page in (UPLOAD, LIBRARY, COLUMNS, OVERVIEW, THRESHOLD, MISTAKES, SLICES, COMPARE, SHARE)
+        for page in (UPLOAD, LIBRARY, HISTORY, COLUMNS, OVERVIEW, THRESHOLD, MISTAKES, SLICES, COMPARE, SHARE)
     ]
 
 
@@ -116,7 +117,7 @@ def _pages_in_a_line() -> None:
     """On a phone, Streamlit folds its menu behind an arrow."""
     with st.container(horizontal=True, gap="xsmall", key="pages"):
         for page in _listed():
-            st.page_link(page, query_params=session.onward_query() if session.place().is_open else None)
+            st.page_link(page, query_params=session.onward_query() if session.place().to_query() else None)
 
 
 @st.fragment(run_every=_WATCH_SECONDS)

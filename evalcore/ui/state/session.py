@@ -13,7 +13,10 @@ from evalcore.data.view import View
 from evalcore.errors import InputError
 from evalcore.server import identity
 from evalcore.workspace.access import Access, DeniedError, Visitor
+from evalcore.workspace.projects.registry import Project, the_projects
 from evalcore.workspace.store import the_store
+
+_KEYS = ("e", "link", "project")
 
 
 @dataclass(frozen=True)
@@ -27,15 +30,16 @@ class Place:
     token: str | None = None
     view: View | None = None
     choices: Mapping[str, Any] = field(default_factory=dict)
+    project: str | None = None  # where a project is open, and none of its runs
 
     @property
     def is_open(self) -> bool:
         return self.id is not None or self.token is not None
 
     def to_query(self) -> dict[str, str]:
-        if not self.is_open:
-            return {}
         choices = {name: json.dumps(value, ensure_ascii=False) for name, value in self.choices.items()}
+        if not self.is_open:
+            return {} if self.project is None else {"project": self.project} | choices
         if self.token is None:
             return {"e": str(self.id)} | (self.view.to_query() if self.view else {}) | choices
         # A viewer's own view may be the default one, which has no parameters to tell it from the owner's.
@@ -67,8 +71,8 @@ def begin() -> None:
     if "claim" in st.session_state and (visitor := identity.visitor()).may_upload:
         the_store().hand_over(Visitor.with_key(st.session_state.claim), visitor)
         del st.session_state.claim
-    is_onward = "onward" in query and (query.get("e"), query.get("link")) == (place().id, place().token)
-    if query.keys() & {"e", "link"} and not (is_onward or st.session_state.get("has_moved")):
+    is_onward = "onward" in query and tuple(map(query.get, _KEYS)) == (place().id, place().token, place().project)
+    if query.keys() & _KEYS and not (is_onward or st.session_state.get("has_moved")):
         st.session_state.place = _place_at(query)
     st.session_state.place = place()
     if st.query_params.to_dict() != place().to_query():
@@ -86,7 +90,18 @@ def _place_at(query: dict[str, str]) -> Place:
     for name, text in query.items():
         with suppress(ValueError, RecursionError):
             choices |= {name: json.loads(text)} if "." in name else {}
+    if token is None and "e" not in query:
+        return Place(choices=choices, project=query["project"])
+    if token is None and query.keys() == {"e"} and (project := the_projects().of_run(identity.visitor(), query["e"])):
+        view = project.view
     return Place(None if token is not None else query["e"], token, view, choices)
+
+
+def project() -> Project | None:
+    """The one that is open, or that the open run belongs to."""
+    if (id := place().project) is not None:
+        return the_projects().get(identity.visitor(), id)
+    return the_projects().of_run(identity.visitor(), place().id)
 
 
 def access() -> Access:

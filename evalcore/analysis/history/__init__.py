@@ -1,0 +1,1 @@
+"""A project's runs over time: whether each is a real change, and why."""

@@ -1,0 +1,66 @@
+"""What is kept of each run, so that its history needs no rows."""
+
+from typing import Literal, TypedDict
+
+from evalcore.analysis.comparison.models import ModelComparison
+from evalcore.analysis.history.followed import Followed, follow
+from evalcore.analysis.history.shift import Shift, explain
+from evalcore.analysis.model import Analysis
+
+# A run is called changed by the test of all its rows, or by that of one group. Together they stay under 5%.
+ALPHA_OVERALL, ALPHA_GROUP = 0.033, 0.01
+Outcome = Literal["better", "worse", "unclear"]
+Figures = list[float | None]  # a value, and the ends of its interval
+
+
+class Change(TypedDict):
+    figures: Figures
+    outcome: Outcome
+
+
+class Record(TypedDict):
+    """`key` is the metric that the run is judged by, and that `shift` explains. `problem` says what is lacking."""
+
+    rows: int
+    units: int
+    key: str
+    metrics: dict[str, Figures]
+    changes: dict[str, Change]
+    is_paired: bool
+    shift: Shift | None
+    slices: list[Followed]
+    problem: str
+
+
+def blank_record(problem: str = "") -> Record:
+    return Record(
+        rows=0, units=0, key="", metrics={}, changes={}, is_paired=False, shift=None, slices=[], problem=problem
+    )
+
+
+def record_of(analysis: Analysis, known_slices: list[Followed] | None) -> Record:
+    """Without `known_slices`, none are sought."""
+    rows, key = analysis.rows, analysis.view.verdict_metric
+    estimates = {name: analysis.metric(name) for name in analysis.catalogue}
+    return {
+        **blank_record(),
+        "rows": rows.size,
+        "units": rows.unit_count,
+        "key": key if key in estimates else rows.verdict_metric(),
+        "metrics": {name: [one.value, one.low, one.high] for name, one in estimates.items()},
+        "slices": [] if known_slices is None else follow(analysis, known_slices),
+    }
+
+
+def with_changes(record: Record, comparison: ModelComparison) -> Record:
+    """The comparison's baseline is the run before."""
+    (name,), key, changes = comparison.challengers, record["key"], {}
+    shift = explain(comparison, key) if key in comparison.catalogue else None
+    for other in comparison.catalogue:
+        contest = comparison.contest(name, other)
+        found, is_clear = contest.difference, contest.difference.p is not None and contest.difference.p < ALPHA_OVERALL
+        if other == key and shift and shift["culprit"] and shift["culprit"]["p"] < ALPHA_GROUP:
+            is_clear |= (found.value or 0) * shift["by_model"] > 0
+        outcome: Outcome = "unclear" if not (is_clear and contest.gain) else "better" if contest.gain > 0 else "worse"
+        changes[other] = Change(figures=[found.value, found.low, found.high], outcome=outcome)
+    return {**record, "changes": changes, "is_paired": comparison.is_paired, "shift": shift}

@@ -1,0 +1,85 @@
+"""A project's runs, oldest first."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Any
+
+from evalcore.analysis.history.record import Figures, Outcome, Record
+from evalcore.analysis.slices.population import SMALLEST_GROUP
+from evalcore.analysis.targets import Target
+from evalcore.data.view import View
+from evalcore.errors import InputError
+from evalcore.metrics.catalogue import CATALOGUE, f_score, find_metric
+from evalcore.metrics.metric import Metric
+
+
+@dataclass(frozen=True)
+class Run:
+    """`id` is its evaluation's."""
+
+    id: str
+    name: str
+    moment: float
+    tags: dict[str, str]
+    record: Record
+
+    def figures(self, key: str) -> Figures:
+        return self.record["metrics"].get(key, [None] * 3)
+
+    def outcome(self, key: str) -> Outcome | None:
+        change = self.record["changes"].get(key)
+        return change["outcome"] if change else None
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """`view` is the project's, and `group` holds any further filters."""
+
+    name: str
+    view: View
+    runs: list[Run]
+    group: tuple[str, ...] = ()
+
+    @property
+    def catalogue(self) -> dict[str, Metric]:
+        keys = {key for run in self.runs for key in run.record["metrics"]}
+        return {metric.key: metric for metric in (*CATALOGUE, f_score(self.view.beta)) if metric.key in keys}
+
+    def metric(self, key: str | None = None) -> Metric:
+        """By default, the one that the runs are judged by."""
+        usual = next((run.record["key"] for run in reversed(self.runs) if run.record["key"]), None)
+        if usual is None:
+            raise InputError(self.runs[-1].record["problem"] if self.runs else "This project has no run yet.")
+        return find_metric(key or usual, self.catalogue)
+
+    def targets(self, key: str) -> list[Target]:
+        """A target for every group of a column holds for all rows too."""
+        return [target for target in map(Target.parse, self.view.targets) if target.key == key]
+
+    def shared(self, columns: Collection[str]) -> "Timeline":
+        """For readers who get no rows, and only these columns."""
+
+        def kept(run: Run) -> Run:
+            if shift := run.record["shift"]:
+                mix, culprit = shift["mix"], shift["culprit"]
+                is_large = mix and min(mix["shares"]) * run.record["units"] >= 3 * SMALLEST_GROUP
+                shift = {
+                    **shift,
+                    "mix": mix if mix and mix["column"] in columns and is_large else None,
+                    "culprit": culprit if culprit and culprit["column"] in columns else None,
+                }
+            return replace(run, id="", tags={}, record={**run.record, "shift": shift, "slices": [], "problem": ""})
+
+        runs = [kept(run) for run in self.runs if run.record["units"] >= SMALLEST_GROUP]
+        if len(runs) < len(self.runs):  # a change from a run that is left out would give it away
+            runs = [replace(run, record={**run.record, "changes": {}, "shift": None}) for run in runs]
+        return replace(self, runs=runs)
+
+    def to_wire(self) -> dict[str, Any]:
+        return vars(self) | {"view": self.view.to_query(), "runs": list(map(vars, self.runs))}
+
+    @classmethod
+    def from_wire(cls, sent: dict[str, Any]) -> "Timeline":
+        return cls(
+            sent["name"], View.from_query(sent["view"]), [Run(**run) for run in sent["runs"]], tuple(sent["group"])
+        )

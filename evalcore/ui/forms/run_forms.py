@@ -1,0 +1,89 @@
+"""Adding a project's runs, changing one, and choosing one to compare with."""
+
+import re
+from datetime import UTC, datetime
+
+import streamlit as st
+
+from evalcore.analysis.history.timeline import Run
+from evalcore.analysis.model import Analysis
+from evalcore.errors import InputError
+from evalcore.reading.formats.source import Source
+from evalcore.server import identity
+from evalcore.ui.components import text
+from evalcore.ui.state import binding, session, uploads
+from evalcore.workspace.access import Access
+from evalcore.workspace.projects.history import rivals
+from evalcore.workspace.projects.pushing import push, tags_of
+from evalcore.workspace.projects.registry import NewRun, Project, the_projects
+from evalcore.workspace.store import the_store
+
+_OWN_MODELS = "(this run's own models)"
+
+
+def add_runs(name: str, sources: list[Source]) -> None:
+    """Each file is a run. They go in the order of their names, in which week9 comes before week10."""
+    problems, bar = [], st.progress(0.0)
+    ordered = sorted(sources, key=lambda source: re.sub(r"\d+", lambda digits: digits[0].zfill(20), source.name))
+    for done, source in enumerate(ordered):
+        bar.progress(done / len(ordered), f"Reading file {done + 1} of {len(ordered)}…")
+        try:
+            push(the_store(), identity.visitor(), [source], {"project": name}, "")
+        except InputError as error:
+            problems.append(f"{source.name} was not added. {error.question.evidence}")
+    if problems:
+        way_out = "To say how a file is read, drop it on Upload, and then add it to the project in the Library."
+        session.flash("\n".join([*problems, way_out]))
+    uploads.let_go()
+
+
+def edit_run(project: Project, run: Run) -> None:
+    before = datetime.fromtimestamp(run.moment, UTC)
+    with st.form(f"run.{run.id}", border=False):
+        with st.grid(3, min_column_width=180):
+            name = st.text_input("Name", run.name, 200)
+            day = st.date_input("Date", before, datetime(1, 1, 1), datetime(9999, 1, 1))
+            tags = st.text_input(
+                "Tags",
+                ", ".join(f"{k}={v}" if v else k for k, v in run.tags.items()),
+                placeholder="commit=4f2a, nightly",
+            )
+        is_baseline = st.checkbox("Gates compare every new run with this one", project.baseline == run.id)
+        is_saved = st.form_submit_button("Save the run")
+    with st.popover("Delete the run", key=f"delete.{run.id}"):
+        st.write("This removes its data, reviews and share links for good.")
+        st.button("Delete for good", on_click=binding.action(_delete, project, run.id))
+    if is_saved:
+        try:
+            moment = datetime.combine(day, before.timetz()).timestamp()
+            edited = NewRun(name, moment, tags_of(list(filter(str.strip, tags.split(",")))))
+            the_projects().edit_run(identity.visitor(), project.id, run.id, edited)
+        except InputError as error:
+            text.problem(error)
+            return
+        if is_baseline != (project.baseline == run.id):
+            the_projects().set_baseline(identity.visitor(), project.id, run.id if is_baseline else None)
+        st.rerun()
+
+
+def _delete(project: Project, id: str) -> None:
+    if session.attempt(the_store().delete, id):
+        session.go(session.Place(project=project.id))
+
+
+def rival_runs(opened: Access, analysis: Analysis) -> Analysis | None:
+    """This run beside another of its project, unless its own models are to be compared."""
+    if (project := session.project()) is None:
+        return None
+    names = {run["id"]: run["title"] for run in the_projects().runs(project)}
+    if len(names) < 2:
+        return None
+    order = list(names)
+    others = [_OWN_MODELS] * (len(opened.dataset.models) > 1) + [id for id in reversed(order) if id != opened.id]
+    usual = others[0] if _OWN_MODELS in others else order[abs(order.index(opened.id) - 1)]
+    tied = binding.to_choice("compare.run", usual, others)
+    if (
+        id := st.selectbox("Compare with", others, format_func=lambda id: names.get(id, id), width=260, **tied)
+    ) not in names:
+        return None
+    return rivals(the_store().open(identity.visitor(), id), opened, analysis.view)

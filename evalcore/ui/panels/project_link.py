@@ -1,0 +1,31 @@
+"""The one link to a project."""
+
+from functools import partial
+
+import streamlit as st
+
+from evalcore.data.view import View
+from evalcore.errors import InputError
+from evalcore.server import identity
+from evalcore.ui.components import text
+from evalcore.ui.forms import sharing
+from evalcore.workspace.access import Link
+from evalcore.workspace.projects import links
+from evalcore.workspace.projects.history import analysis_of
+from evalcore.workspace.projects.registry import Project
+from evalcore.workspace.store import the_store
+
+
+def show(project: Project) -> None:
+    st.write("It always shows the latest run's brief and the trend, with no single row, and only these columns.")
+    if sharing.is_local_only():
+        text.callout("This address works only on this computer, so others cannot open a link to it.", "warning")
+    columns = sharing.columns_to_share(analysis_of(links.latest(the_store(), project), project.view))
+    note = st.text_area("Note for the reader", max_chars=2_000, height=68).strip()
+    link = Link(project.name, View(), note, columns, sharing.expiry(), sharing.needs_sign_in())
+    if st.button("Create a link", type="primary", icon=":material/link:"):
+        try:
+            links.share(the_store(), identity.visitor(), project.id, link)
+        except InputError as error:
+            text.problem(error)
+    sharing.links(links.links(the_store(), project), partial(links.revoke, the_store()), project.id)

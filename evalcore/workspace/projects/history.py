@@ -1,0 +1,103 @@
+"""A project's timeline. Each run's record is worked out once, and again only when what it rests on has changed."""
+
+import hashlib
+import json
+import sqlite3
+import threading
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import replace
+from itertools import pairwise
+
+from evalcore.analysis.comparison.models import ModelComparison
+from evalcore.analysis.history.record import Record, blank_record, record_of, with_changes
+from evalcore.analysis.history.timeline import Run, Timeline
+from evalcore.analysis.model import Analysis
+from evalcore.data.view import View
+from evalcore.errors import InputError
+from evalcore.reading.experiment.rivals import as_rivals
+from evalcore.util import progress
+from evalcore.workspace.access import Access, DeniedError
+from evalcore.workspace.database import StorageError
+from evalcore.workspace.projects.registry import Project, runs_in
+from evalcore.workspace.store import Store
+
+_VIEWS_KEPT = 20
+_turns: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)  # so that no record is worked out twice
+
+
+def analysis_of(opened: Access, view: View) -> Analysis:
+    return opened.analysis(view.with_models(opened.dataset.model_names))
+
+
+def rivals(before: Access, after: Access, view: View) -> Analysis:
+    """Two runs as two models, the earlier being the baseline."""
+    old, new = (analysis_of(run, view).original.name for run in (before, after))
+    names = before.title, after.title + " (later)" * (after.title == before.title)
+    both = as_rivals(after.dataset, before.dataset, (old, new), names)
+    return Analysis(both, replace(view.for_any_run(new), model=None, footing=view.footing))
+
+
+def _terms(view: View) -> str:
+    """Words and targets change no number."""
+    return json.dumps(replace(view, targets=(), nouns=None, names=()).to_query())
+
+
+def _stamps(runs: list[sqlite3.Row]) -> list[str]:
+    own = ["", *(run["roles"] + run["file_ids"] for run in runs)]
+    return [hashlib.sha256((before + after).encode()).hexdigest()[:20] for before, after in pairwise(own)]
+
+
+def _stored(store: Store, project: Project, view: View) -> tuple[list[sqlite3.Row], list[Record | None]]:
+    with store.database.reading() as db:
+        runs = runs_in(db, project)
+        query = "SELECT stamp, content FROM records JOIN runs USING (evaluation) WHERE project = ? AND view = ?"
+        kept = dict(db.execute(query, (project.id, _terms(view))).fetchall())
+    return runs, [json.loads(kept.get(stamp, "null")) for stamp in _stamps(runs)]
+
+
+def timeline(store: Store, project: Project, group: tuple[str, ...] = (), *, reads_rows: bool = True) -> Timeline:
+    view = replace(project.view, where=(*project.view.where, *group))
+    runs, records = _stored(store, project, view)
+    if reads_rows and None in records:
+        with _turns[project.id]:
+            runs, records = _stored(store, project, view)
+            lacking, stamps = [place for place, record in enumerate(records) if record is None], _stamps(runs)
+            for done, place in enumerate(lacking):
+                progress.report(done / len(lacking), f"Reading run {done + 1:,} of {len(lacking):,}")
+                earlier = (place and records[place - 1]) or blank_record()
+                ids = [run["id"] for run in runs[max(place - 1, 0) : place + 1]]
+                with progress.listening(lambda share, step: None):
+                    record = records[place] = _record(store, project, view, ids, None if group else earlier)
+                _keep(store, ids[-1], view, stamps[place], record)
+    found = [
+        Run(run["id"], run["title"], run["moment"], json.loads(run["tags"]), record or blank_record())
+        for run, record in zip(runs, records, strict=True)
+    ]
+    return Timeline(project.name, project.view, found, group)
+
+
+def _record(store: Store, project: Project, view: View, ids: list[str], earlier: Record | None) -> Record:
+    """Of the last of the runs. Weak slices are followed only if the `earlier` record is given."""
+    record = blank_record()
+    try:
+        after = store.open(project.keeper, ids[-1])
+        record = record_of(analysis_of(after, view), earlier["slices"] if earlier else None)
+        if len(ids) > 1:
+            record = with_changes(record, ModelComparison(rivals(store.open(project.keeper, ids[0]), after, view)))
+    except StorageError:
+        raise
+    except (InputError, DeniedError) as error:
+        record["problem"] = error.question.evidence if isinstance(error, InputError) else "A run was just deleted."
+    return record
+
+
+def _keep(store: Store, id: str, view: View, stamp: str, record: Record) -> None:
+    with suppress(StorageError), store.database.writing() as db:
+        statement = "INSERT OR REPLACE INTO records SELECT evaluation, ?, ?, ? FROM runs WHERE evaluation = ?"
+        db.execute(statement, (_terms(view), stamp, json.dumps(record), id))
+        oldest = (
+            "SELECT rowid FROM records WHERE evaluation = ? ORDER BY view LIKE '%\"where\":%', rowid DESC LIMIT -1 "
+            "OFFSET ?"
+        )
+        db.execute(f"DELETE FROM records WHERE rowid IN ({oldest})", (id, _VIEWS_KEPT))

@@ -1,0 +1,186 @@
+"""Which projects there are, and which runs each holds. `owned` is the one place that decides who may see one."""
+
+import json
+import secrets
+import sqlite3
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from evalcore.data.view import View
+from evalcore.errors import InputError
+from evalcore.util.wording import quoted
+from evalcore.workspace.access import LOCAL, DeniedError, Visitor
+from evalcore.workspace.store import LONGEST_TITLE, Store, oldest_kept, the_store
+
+_PRIVATE = "This project is private, or no longer exists. Ask its owner for a share link."
+
+
+@dataclass(frozen=True)
+class Project:
+    """`baseline` is the run that gates compare with, if the owner has chosen one."""
+
+    id: str
+    owner: str
+    name: str
+    view: View
+    baseline: str | None
+
+    @property
+    def keeper(self) -> Visitor:
+        """Opens the runs, once the visitor has been let in."""
+        return Visitor(self.owner, True)
+
+
+@dataclass(frozen=True)
+class NewRun:
+    """Without a `name` it is numbered, and without a `moment` it is of now."""
+
+    name: str = ""
+    moment: float | None = None
+    tags: Mapping[str, str] = field(default_factory=dict)
+    fingerprint: str | None = None
+
+
+class RepeatedRunError(Exception):
+    def __init__(self, id: str) -> None:
+        self.id = id
+
+
+def project_of(row: sqlite3.Row) -> Project:
+    return Project(row["id"], row["owner"], row["name"], View.from_query(json.loads(row["view"])), row["baseline"])
+
+
+def checked_name(name: str) -> str:
+    if not (name := " ".join(name.split())) or len(name) > LONGEST_TITLE or not name.isprintable():
+        raise InputError(f"A name needs 1 to {LONGEST_TITLE} printable characters.")
+    return name
+
+
+def _visible(db: sqlite3.Connection, visitor: Visitor) -> list[Project]:
+    """The command line also reaches the projects that were made in a browser on its computer."""
+    query = "SELECT * FROM projects WHERE owner IN (?, ?) OR (? AND is_local) ORDER BY created"
+    return list(map(project_of, db.execute(query, (*visitor.owners, visitor == LOCAL)))) if visitor.may_upload else []
+
+
+def named(db: sqlite3.Connection, visitor: Visitor, name: str) -> Project | None:
+    return next((one for one in _visible(db, visitor) if one.name.casefold() == checked_name(name).casefold()), None)
+
+
+def owned(db: sqlite3.Connection, visitor: Visitor, id: str) -> Project:
+    if (found := next((one for one in _visible(db, visitor) if one.id == id), None)) is None:
+        raise DeniedError(_PRIVATE)
+    return found
+
+
+def runs_in(db: sqlite3.Connection, project: Project) -> list[sqlite3.Row]:
+    """Oldest first."""
+    query = """SELECT id, title, moment, tags, fingerprint, failed_gate, roles, file_ids, task, created FROM runs
+        JOIN evaluations ON id = evaluation WHERE project = ? AND created > ? ORDER BY moment, runs.rowid"""
+    return db.execute(query, (project.id, oldest_kept())).fetchall()
+
+
+def enter_run(db: sqlite3.Connection, id: str, *, visitor: Visitor, name: str, view: View, run: NewRun) -> None:
+    """Makes an evaluation a run of the project with this name, which starts with this view if it is new."""
+    if (project := named(db, visitor, name)) is None:
+        project = Project(secrets.token_urlsafe(16), visitor.owner, checked_name(name), view, None)
+        values = (project.id, project.owner, project.name, time.time(), visitor.is_local, json.dumps(view.to_query()))
+        db.execute("INSERT INTO projects VALUES (?, ?, ?, ?, ?, ?, NULL)", values)
+    runs = runs_in(db, project)
+    if same := next((one for one in runs if one["id"] == id or one["fingerprint"] == (run.fingerprint or "")), None):
+        raise RepeatedRunError(same["id"])
+    wanted, taken = checked_name(run.name or f"Run {len(runs) + 1}"), {one["title"] for one in runs}
+    title = next(one for n in range(1, len(runs) + 2) if (one := wanted + f" ({n})" * (n > 1)) not in taken)
+    statement = "UPDATE evaluations SET owner = ?, title = ?, view = ? WHERE id = ?"
+    db.execute(statement, (project.owner, title, json.dumps(project.view.to_query()), id))
+    moment = time.time() if run.moment is None else run.moment
+    db.execute(
+        "INSERT INTO runs VALUES (?, ?, ?, ?, ?, 0)", (id, project.id, moment, json.dumps(run.tags), run.fingerprint)
+    )
+
+
+class Projects:
+    def __init__(self, store: Store) -> None:
+        self.store, self._database = store, store.database
+
+    def all(self, visitor: Visitor) -> list[Project]:
+        with self._database.reading() as db:
+            return _visible(db, visitor)
+
+    def get(self, visitor: Visitor, id: str) -> Project:
+        with self._database.reading() as db:
+            return owned(db, visitor, id)
+
+    def find(self, visitor: Visitor, name: str) -> Project | None:
+        with self._database.reading() as db:
+            return named(db, visitor, name)
+
+    def of_run(self, visitor: Visitor, id: str | None) -> Project | None:
+        with self._database.reading() as db:
+            found = db.execute("SELECT project FROM runs WHERE evaluation = ?", (id,)).fetchone()
+            return next((one for one in _visible(db, visitor) if one.id == found[0]), None) if found else None
+
+    def runs(self, project: Project) -> list[sqlite3.Row]:
+        with self._database.reading() as db:
+            return runs_in(db, project)
+
+    def adopt(self, visitor: Visitor, id: str, name: str) -> Project:
+        """An evaluation becomes a run, and with a new project its view becomes the project's."""
+        opened, view = self.store.open(visitor, id), self.store.last_view(visitor, id)
+        rows = opened.analysis(view := view.with_models(opened.dataset.model_names)).original
+        with self._database.writing() as db, suppress(RepeatedRunError):
+            if (project := named(db, visitor, name)) and (
+                tasks := {run["task"] for run in runs_in(db, project)} - {rows.task}
+            ):
+                raise InputError(f"{quoted(project.name)} holds {tasks.pop()} runs, and this one is {rows.task}.")
+            (created,) = db.execute("SELECT created FROM evaluations WHERE id = ?", (id,)).fetchone()
+            if not db.execute("SELECT 1 FROM runs WHERE evaluation = ?", (id,)).fetchone():
+                enter_run(
+                    db,
+                    id,
+                    visitor=visitor,
+                    name=name,
+                    view=view.for_any_run(rows.name),
+                    run=NewRun(opened.title, created),
+                )
+        found = self.of_run(visitor, id)
+        assert found is not None
+        return found
+
+    def _set(self, visitor: Visitor, id: str, field: str, value: object) -> None:
+        with self._database.writing() as db:
+            db.execute(f"UPDATE projects SET {field} = ? WHERE id = ?", (value, owned(db, visitor, id).id))
+
+    def rename(self, visitor: Visitor, id: str, name: str) -> None:
+        if (other := self.find(visitor, name)) and other.id != id:
+            raise InputError(f"There is already a project {quoted(other.name)}.")
+        self._set(visitor, id, "name", checked_name(name))
+
+    def set_view(self, visitor: Visitor, id: str, view: View) -> None:
+        self._set(visitor, id, "view", json.dumps(view.to_query()))
+
+    def set_baseline(self, visitor: Visitor, id: str, run: str | None) -> None:
+        is_own = run in [one["id"] for one in self.runs(self.get(visitor, id))]
+        self._set(visitor, id, "baseline", run if is_own else None)
+
+    def edit_run(self, visitor: Visitor, id: str, run: str, edited: NewRun) -> None:
+        with self._database.writing() as db:
+            others = {one["id"]: one["title"] for one in runs_in(db, owned(db, visitor, id))}
+            if others.pop(run, None) is None:
+                raise DeniedError(_PRIVATE)
+            if (name := checked_name(edited.name)) in others.values():
+                raise InputError(f"There is already a run {quoted(name)}.")
+            db.execute("UPDATE evaluations SET title = ? WHERE id = ?", (name, run))
+            statement = "UPDATE runs SET moment = ?, tags = ? WHERE evaluation = ?"
+            db.execute(statement, (edited.moment, json.dumps(edited.tags), run))
+
+    def delete(self, visitor: Visitor, id: str) -> None:
+        project = self.get(visitor, id)
+        self.store.delete(project.keeper, *(run["id"] for run in self.runs(project)))
+        with self._database.writing(may_use_reserve=True) as db:
+            db.execute("DELETE FROM projects WHERE id = ?", (id,))
+
+
+def the_projects() -> Projects:
+    return Projects(the_store())

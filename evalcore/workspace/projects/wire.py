@@ -1,0 +1,62 @@
+"""A push as the fields and files of a web form. Nothing in a field is ever taken for a path."""
+
+import io
+from argparse import ArgumentTypeError
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet
+
+from evalcore.data.table import Table
+from evalcore.errors import InputError
+from evalcore.options import FILE_OPTIONS, PUSH_OPTIONS
+from evalcore.reading.formats.files import read_table
+from evalcore.reading.formats.source import FileOptions, Source
+from evalcore.util.wording import listed, quoted
+from evalcore.workspace.ingest import given_options, several
+
+FRAME = "data frame"  # the name of a file that was made from one
+Fields = list[tuple[str, str]]
+Files = list[tuple[str, Source]]
+
+
+def as_source(data: Any, name: str = FRAME) -> Source:
+    if isinstance(data, str | Path):
+        return Source.from_path(Path(data).expanduser())
+    table: Table = read_table(data, FileOptions())
+    pyarrow.parquet.write_table(pa.table({column.name: column.cells for column in table}), file := io.BytesIO())
+    return Source.from_bytes(f"{name}.parquet", file.getvalue())
+
+
+def as_form(data: Sequence[Any], options: Mapping[str, Any]) -> tuple[Fields, Files]:
+    fields, files = [], [("file", as_source(one)) for one in data]
+    for name, value in given_options(options).items():
+        if name in FILE_OPTIONS:
+            files.append((name, as_source(value)))
+        elif isinstance(value, Mapping) or (isinstance(value, list) and all(isinstance(one, tuple) for one in value)):
+            fields += [(name, f"{key}={item}") for key, item in dict(value).items()]
+        else:
+            fields += [(name, text) for text in several(value)]
+    return fields, files
+
+
+def from_form(fields: Fields, files: Files) -> tuple[list[Source], dict[str, Any]]:
+    """The sources in the order that a draft wants, and the options."""
+    options: dict[str, Any] = {}
+    for written, text in fields:
+        if (option := PUSH_OPTIONS.get(name := written.replace("-", "_"))) is None or name in FILE_OPTIONS:
+            raise InputError(f"A push takes no text for {quoted(written)}. Its options are those of evalcore push.")
+        try:
+            value = option.read(text) if option.metavar or option.choices else text.casefold() not in ("false", "0")
+        except (ValueError, ArgumentTypeError) as error:
+            raise InputError(f"Cannot read {quoted(text)} for {name}: {error}.") from error
+        options[name] = [*options.get(name, ()), value] if option.repeats else value
+    order = ("truth_file", "file", "tune_on", "images")
+    if odd := [name for name, _ in files if name not in order]:
+        raise InputError(f"A push takes no file for {quoted(odd[0])}. It takes {listed(order)}.")
+    if not any(name == "file" for name, _ in files):
+        raise InputError("A push needs its table, as a file in the field “file”.")
+    options |= {name: True for name, _ in files if name != "file"}
+    return [source for _, source in sorted(files, key=lambda file: order.index(file[0]))], options

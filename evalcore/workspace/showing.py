@@ -1,0 +1,75 @@
+"""Opening the dashboard on a result that a program holds."""
+
+import atexit
+import socket
+import subprocess
+import sys
+import time
+import webbrowser
+from contextlib import suppress
+from urllib.parse import urlencode, urlsplit
+
+from evalcore.analysis.model import Analysis
+from evalcore.data.album import Album
+from evalcore.data.dataset import Dataset
+from evalcore.errors import InputError
+from evalcore.reading.assemble import assemble
+from evalcore.reading.formats.source import FileOptions, Source
+from evalcore.util.cache import cached
+from evalcore.workspace.access import LOCAL, DeniedError
+from evalcore.workspace.projects.wire import as_source
+from evalcore.workspace.store import the_store
+from evalcore.workspace.upload import Upload
+
+
+def show(analysis: Analysis, page: str, open_browser: bool) -> str:
+    address = f"{_running_app()}/{page}?{urlencode({'e': _saved(analysis)} | analysis.view.to_query())}"
+    if open_browser:
+        webbrowser.open(address)
+    return address
+
+
+def _saved(analysis: Analysis) -> str:
+    dataset, store = analysis.dataset, the_store()
+    ids = _ids_of(dataset)
+    with suppress(DeniedError):  # it may have been deleted since
+        if ids:
+            store.check(LOCAL, ids[-1])
+            return ids[-1]
+    uploads = [Upload(as_source(table, table.name), FileOptions(), table) for table in dataset.files]
+    if dataset.pictures is not None and any((given := dataset.pictures.album).names):
+        pictures = [Source.from_bytes(name, given.read(number)) for number, name in enumerate(given.names)]
+        uploads.append(Upload.of_pictures(Source.bundle("pictures", pictures)))
+    album = Album.of_zip(uploads[-1].source.open) if uploads[-1].is_album else None
+    own = assemble(dataset.files, dataset.roles, album=album, asks=False)  # as the store will read it
+    ids.append(store.save(LOCAL, ", ".join(table.name for table in dataset.files), uploads, own))
+    store.remember_view(LOCAL, ids[-1], analysis.view)
+    return ids[-1]
+
+
+@cached
+def _ids_of(dataset: Dataset) -> list[str]:
+    return []
+
+
+def _is_up(address: str) -> bool:
+    parts = urlsplit(address)
+    with suppress(OSError), socket.create_connection((parts.hostname, parts.port or 443), timeout=1):
+        return True
+    return False
+
+
+def _running_app() -> str:
+    """The app that was started on this data folder, or else a new one, which ends with this program."""
+    if (address := the_store().noted_address) and _is_up(address):
+        return address
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [sys.executable, "-m", "evalcore", "app", "--no-browser", "--port", str(port)]
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    atexit.register(process.terminate)
+    while not _is_up(address := f"http://localhost:{port}"):
+        if process.poll() is not None:
+            raise InputError("The dashboard did not start. Run “evalcore app” in a terminal to see why.")
+        time.sleep(0.1)
+    return address

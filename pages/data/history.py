@@ -1,0 +1,112 @@
+"""Has the model really changed, and why?"""
+
+from dataclasses import replace
+
+import pyarrow as pa
+import streamlit as st
+
+from evalcore.analysis.comparison.models import ModelComparison
+from evalcore.analysis.history.shift import explain
+from evalcore.present.exports import table_files
+from evalcore.present.sections.history import followed_slices, history_chart, latest_change, reasons, run_lines
+from evalcore.server import identity
+from evalcore.ui.components import exports, text, widgets
+from evalcore.ui.forms import run_forms
+from evalcore.ui.panels import project_link
+from evalcore.ui.panels.drawing import draw
+from evalcore.ui.shell import frame
+from evalcore.ui.state import binding, session, uploads
+from evalcore.workspace.projects.history import analysis_of, rivals, timeline
+from evalcore.workspace.projects.links import latest
+from evalcore.workspace.store import the_store
+
+frame.enter_as_uploader(keeps_draft=True)
+if (found := session.project()) is None:
+    text.callout("A project follows a model from run to run. Open or start one in the Library.")
+    st.page_link(frame.LIBRARY, label="Go to the Library", icon=":material/folder:")
+    st.stop()
+project = found
+
+
+def add_runs() -> None:
+    _, sources = uploads.uploader("Each file becomes a run, and is read as the last one was")
+    if sources:
+        run_forms.add_runs(project.name, sources)
+        st.rerun()
+
+
+def choose_group() -> None:
+    analysis = analysis_of(latest(the_store(), project), project.view)
+    columns = [name for name in analysis.searched_columns if analysis.dataset.table[name].kind != "date"]
+    if column := st.selectbox("Column", columns, None, key="group_column"):
+        for group, _ in sorted(analysis.groups(column), key=lambda one: -one[0].rows.size)[:30]:
+            if group.conditions:
+                chosen = {"history.group": list(map(str, group.conditions))}
+                groups[group.title] = chosen
+        st.selectbox("Group", list(groups), None, key=f"group.{column}", on_change=binding.action(take_group, column))
+
+
+def take_group(column: str) -> None:
+    session.choose(groups.get(st.session_state.get(f"group.{column}", ""), {}))
+    st.session_state.group_menu = False
+
+
+groups: dict[str, dict[str, list[str]]] = {}
+group = tuple(map(str, binding.chosen("history.group", [], list)))
+text.title(project.name)
+with widgets.progress_bar():
+    history = timeline(the_store(), project, group)
+if not history.runs:
+    add_runs()
+    st.stop()
+
+labels = {key: metric.label for key, metric in history.catalogue.items()}
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    tied = binding.to_choice("history.metric", history.metric().key, labels)
+    metric = history.metric(st.selectbox("Metric", list(labels), format_func=labels.__getitem__, width=220, **tied))
+    if (menu := st.popover("One group", icon=":material/filter_alt:", key="group_menu", on_change="rerun")).open:
+        with menu:
+            choose_group()
+    if group:
+        st.button("Show all rows", on_click=binding.action(session.choose, {"history.group": None}))
+text.callout(f"Only rows where {' and '.join((*project.view.where, *group))}." * bool(group or project.view.where))
+
+answer = st.container()
+draw(history_chart(history, metric))
+st.header("Runs", anchor=False)
+header, *lines = run_lines(history, metric)
+with st.container(gap=None):
+    ticked = st.dataframe(
+        pa.table(dict(zip(header, zip(*lines, strict=True), strict=True))),
+        hide_index=True,
+        height=widgets.table_height(len(lines)),
+        on_select="rerun",
+        selection_mode="multi-row",
+        key=f"runs.{hash(tuple(run.id for run in history.runs))}",
+        alt="Runs",
+    )["selection"]["rows"]
+    exports.show("Runs", files=table_files([header, *lines]))
+places = sorted(len(lines) - 1 - line for line in ticked) or [len(lines) - 1]
+run, earlier = history.runs[places[-1]], history.runs[places[0] if len(places) > 1 else max(places[0] - 1, 0)]
+view = replace(project.view, where=(*project.view.where, *group))
+with st.container(horizontal=True, vertical_alignment="center"):
+    if st.button("Open the run" if ticked else "Open the latest run", type="primary", disabled=len(places) > 1):
+        frame.open_page(frame.OVERVIEW, session.Place(run.id, view=view))
+    label = "Compare the two" if len(places) > 1 else "Compare with the run before"
+    if st.button(label, disabled=len(places) > 2 or run is earlier):
+        frame.open_page(frame.COMPARE, session.Place(run.id, view=view, choices={"compare.run": earlier.id}))
+    text.soft("Tick a run to see why it moved, or any two to compare them.")
+with st.container(border=True) if ticked else answer:
+    draw(latest_change(history, metric, places[-1]))
+    if metric.key != run.record["key"] and run.outcome(metric.key) in ("better", "worse"):
+        both = (the_store().open(identity.visitor(), one.id) for one in history.runs[places[-1] - 1 : places[-1] + 1])
+        with st.spinner("Finding out why…"):
+            draw(reasons(explain(ModelComparison(rivals(next(both), next(both), view)), metric.key), metric))
+if ticked:
+    with answer:
+        draw(latest_change(history, metric))
+draw(followed_slices(run))
+if len(ticked) == 1:
+    widgets.on_demand("Change or delete this run", lambda: run_forms.edit_run(project, run), key="edit_run")
+widgets.on_demand("Add runs", add_runs, key="add_runs", expanded=len(lines) < 2)
+widgets.on_demand("Share the project", lambda: project_link.show(project), key="project_link")
