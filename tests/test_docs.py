@@ -25,6 +25,8 @@ def among_examples(tmp_path, monkeypatch):
     for example in examples.EXAMPLES:
         shutil.copy(example.path, tmp_path)
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("EVALCORE_DATA", str(tmp_path / "data"))
+    monkeypatch.delenv("EVALCORE_SERVER", raising=False)
 
 
 @pytest.mark.parametrize("line", re.findall(r"(?m)^evalcore (.*)", "".join(blocks("sh", "README.md", "cli.md"))))
@@ -32,7 +34,9 @@ def test_a_command_succeeds(among_examples, line):
     assert main(shlex.split(line)) == 0
 
 
-@pytest.mark.parametrize("code", blocks("python", "README.md", "cli.md"), ids=lambda code: code.split()[1])
+@pytest.mark.parametrize(
+    "code", blocks("python", "README.md", "cli.md", "projects.md"), ids=lambda code: code.split()[1]
+)
 def test_a_program_runs_and_prints(among_examples, capsys, code):
     exec(code, {})
     assert capsys.readouterr().out

@@ -4,11 +4,12 @@ from argparse import ArgumentParser
 
 from benchmarks.browser.clicks import clicks
 from benchmarks.browser.gallery import galleries
+from benchmarks.browser.history import histories
 from benchmarks.browser.link import cold_links
 from benchmarks.browser.load import many_uploads, many_viewers
 
 parser = ArgumentParser(prog="python -m benchmarks.browser", description=__doc__)
-parts = ("clicks", "links", "pictures", "viewers", "uploads")
+parts = ("clicks", "links", "pictures", "history", "viewers", "uploads")
 parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
 parser.add_argument(
     "--rows", nargs="+", type=int, default=[1_000, 1_000_000, 10_000_000], help="the first is the yardstick"
@@ -21,6 +22,8 @@ if "links" in options.parts:
     print(cold_links(options.rows[:2]), end="\n\n", flush=True)
 if "pictures" in options.parts:
     print(galleries(), end="\n\n", flush=True)
+if "history" in options.parts:
+    print(histories(), end="\n\n", flush=True)
 if "viewers" in options.parts:
     print(many_viewers(), end="\n\n", flush=True)
 if "uploads" in options.parts:
