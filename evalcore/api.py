@@ -50,6 +50,14 @@ def evaluate(
     unit: str | ArrayLike | None = None,
     per_unit: Literal["mean", "max", "vote"] | None = None,
     model_by: str | None = None,
+    order: str | Sequence[Label] | None = None,
+    quantile: Mapping[float, str] | None = None,
+    lower: str | None = None,
+    upper: str | None = None,
+    level: float | None = None,
+    time: str | None = None,
+    series: Names | None = None,
+    season: int | None = None,
     images: str | Path | None = None,
     embedding: str | ArrayLike | None = None,
     map: Mapping[Any, Label] | None = None,
@@ -70,6 +78,10 @@ def evaluate(
     where: Names | None = None,
     cost_fp: float | str | None = None,
     cost_fn: float | str | None = None,
+    costs: str | Path | pd.DataFrame | Mapping[Any, Mapping[Any, float]] | None = None,
+    least_cost: bool = False,
+    cost_over: float | str | None = None,
+    cost_under: float | str | None = None,
     prevalence: float | None = None,
     min_recall: float | None = None,
     min_precision: float | None = None,
@@ -92,6 +104,11 @@ def evaluate(
         threshold: A score at or above it is positive. A mapping gives one for each label.
         where: Conditions that rows must meet, such as "age>=40".
         cost_fp, cost_fn: What a false alarm and a miss cost: a number, or a column.
+        costs, least_cost: What each answer costs for each true class; whether to choose the class that costs least.
+        cost_over, cost_under: What each unit too high and too low costs in a regression.
+        order: The classes from low to high, if they are ordered.
+        quantile, lower, upper, level: A forecast's quantiles, as in {0.9: "p90"}, or its band and that band's level.
+        time, series, season: The naive forecast is the same series' truth `season` steps earlier.
         images, embedding: A folder or zip archive of the pictures that a column names; a column of vectors.
         target: What is good enough, such as "recall>=0.8" or "recall>=0.8 by region".
         noun, name: What sentences call the rows, and each class.
@@ -139,6 +156,14 @@ def compare(
     unit: str | ArrayLike | None = None,
     per_unit: Literal["mean", "max", "vote"] | None = None,
     model_by: str | None = None,
+    order: str | Sequence[Label] | None = None,
+    quantile: Mapping[float, str] | None = None,
+    lower: str | None = None,
+    upper: str | None = None,
+    level: float | None = None,
+    time: str | None = None,
+    series: Names | None = None,
+    season: int | None = None,
     images: str | Path | None = None,
     embedding: str | ArrayLike | None = None,
     map: Mapping[Any, Label] | None = None,
@@ -159,6 +184,10 @@ def compare(
     where: Names | None = None,
     cost_fp: float | str | None = None,
     cost_fn: float | str | None = None,
+    costs: str | Path | pd.DataFrame | Mapping[Any, Mapping[Any, float]] | None = None,
+    least_cost: bool = False,
+    cost_over: float | str | None = None,
+    cost_under: float | str | None = None,
     prevalence: float | None = None,
     min_recall: float | None = None,
     min_precision: float | None = None,

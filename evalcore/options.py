@@ -77,6 +77,22 @@ SETUP = (
     Option("per_unit", None, "score one decision for each unit", "One decision for each", choices=PER_UNIT),
     Option("model_by", "COL", "says which model made each row, or none", "Which model made the row"),
 )
+FORECAST = (
+    Option("order", "A,B,C", "the classes are ordered, from low to high; or none", "The classes, from low to high"),
+    Option("quantile", "Q=COL", "a quantile and its column, as in 0.9=p90; repeats", repeats=True, read=_pair),
+    Option("lower", "COL", "the lower end of a band"),
+    Option("upper", "COL", "the upper end of a band"),
+    Option("level", "P", "the share of true values that the band should hold", read=float),
+    Option("time", "COL", "a forecast's time, or none", "Time"),
+    Option("series", "COL", "tells a forecast's series apart; repeats", "Series", True),
+    Option(
+        "season",
+        "N",
+        "the naive forecast is the truth N steps earlier",
+        "Steps back to the naive forecast",
+        read=whole_number,
+    ),
+)
 MEDIA = (
     Option("images", "FOLDER|ZIP", "the pictures that a column names"),
     Option("embedding", "COL", "a vector for each row, or none", "Embedding"),
@@ -118,6 +134,10 @@ VIEW = (
 COSTS = (
     Option("cost_fp", "X", "the cost of a false alarm: a number or a column", read=number_or_column),
     Option("cost_fn", "Y", "the cost of a miss: a number or a column", read=number_or_column),
+    Option("costs", "FILE", "a cost for each pair of classes, with the truth on the rows"),
+    Option("least_cost", None, "give each row the class of least expected cost"),
+    Option("cost_over", "X", "the cost of each unit too high: a number or a column", read=number_or_column),
+    Option("cost_under", "Y", "the cost of each unit too low: a number or a column", read=number_or_column),
     Option("prevalence", "P", "the positive rate expected in production", read=float),
 )
 LIMITS = (
@@ -155,12 +175,12 @@ PUSHING = (
 )
 OPTIONS = {
     option.name: option
-    for group in (COLUMNS, SETUP, MEDIA, LABELS, FILE, VIEW, COSTS, LIMITS, COMPARING, WORDING, GROUPING)
+    for group in (COLUMNS, SETUP, FORECAST, MEDIA, LABELS, FILE, VIEW, COSTS, LIMITS, COMPARING, WORDING, GROUPING)
     for option in group
 }
-FILE_OPTIONS = ("truth_file", "tune_on", "images")  # their values are files
+FILE_OPTIONS = ("truth_file", "tune_on", "images", "costs")  # their values are files
 PUSH_OPTIONS = {
     option.name: option
-    for group in (COLUMNS, SETUP, MEDIA, LABELS, FILE, VIEW, COSTS, WORDING, PUSHING)
+    for group in (COLUMNS, SETUP, FORECAST, MEDIA, LABELS, FILE, VIEW, COSTS, WORDING, PUSHING)
     for option in group
 }

@@ -172,7 +172,7 @@ class Groups(Result):
 
     def section(self) -> Section:
         return groups_section(
-            self.analysis, self.column, [group_key(self.analysis), *self.analysis.rows.leading_metrics()[:3]]
+            self.analysis, self.column, [group_key(self.analysis), *self.analysis.leading_metrics[:3]]
         )
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.random import Generator
+from scipy.signal import lfilter
 from scipy.special import expit, logit, softmax
 
 from evalcore.data.dataset import Dataset
@@ -15,8 +16,10 @@ from evalcore.data.table import Table
 from evalcore.reading.formats.files import read_table
 from evalcore.reading.formats.source import FileOptions
 from evalcore.tasks.binary import Binary
+from evalcore.tasks.forecast import Forecast
 from evalcore.tasks.multiclass import Multiclass
 from evalcore.tasks.multilabel import Multilabel
+from evalcore.tasks.ordinal import Ordinal
 from evalcore.tasks.regression import Regression
 from evalcore.util.arrays import Floats
 
@@ -162,3 +165,27 @@ UNIT_WORLDS = {
     "4 labels": in_units(multilabel, [0.5, 0.3, 0.2, 0.15], 2),
     "regression": in_units(regression),
 }
+
+
+def ordinal(rng: Generator, rows: int, models: int) -> list[Predictions]:
+    level = rng.normal(size=rows)
+    truth, *said = (
+        np.digitize(level + 0.7 * noise, [-1.2, -0.4, 0.4, 1.2]) for noise in (0, *_noises(rng, (rows,), models))
+    )
+    return [Ordinal("", _names(5), NO_TABLE, truth, answers) for answers in said]
+
+
+def forecast(correlation: float | None = None) -> World:
+    """With a `correlation`, the rows are steps in time, and each error has so much of the one before."""
+
+    def draw(rng: Generator, rows: int, models: int) -> list[Predictions]:
+        errors, last = _noises(rng, (rows + 50,), models), correlation or 0
+        errors = 5 * lfilter([np.sqrt(1 - last**2)], [1, -last], errors)[:, 50:]
+        truth = 100 + rng.normal(0, 10, rows)
+        timed = {"naive": truth + rng.normal(0, 8, rows), "steps": None if correlation is None else np.arange(rows)}
+        return [
+            Forecast("", (), NO_TABLE, truth, point, quantiles={0.1: point - 6, 0.5: point, 0.9: point + 6}, **timed)
+            for point in truth + errors
+        ]
+
+    return draw

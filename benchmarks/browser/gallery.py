@@ -15,7 +15,7 @@ from tests.browser import harness as h
 def _turn_page(page: Page, number: int) -> float:
     first = page.locator(".case img").first
     before, start = first.get_attribute("alt") or "", time.perf_counter()
-    page.locator("[data-testid=stMain]").get_by_text(str(number), exact=True).last.click()
+    page.get_by_role("button", name=f"Page {number}", exact=True).click()
     page.locator(f".case:first-child img:not([alt='{before}'])").wait_for()
     seconds = time.perf_counter() - start
     h.settle(page)

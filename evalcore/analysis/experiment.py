@@ -31,7 +31,7 @@ class Overfitting:
 
 def headline_metric(analysis: Analysis) -> Metric:
     """One that the share of positives does not move, if there is one."""
-    key = "roc_auc" if analysis.rows.has_all_scores else analysis.rows.verdict_metric()
+    key = "roc_auc" if analysis.rows.has_all_scores else analysis.verdict_metric
     return analysis.catalogue[key]
 
 

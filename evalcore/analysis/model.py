@@ -5,6 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
+import numpy as np
+
 from evalcore.analysis.errors.mistakes import RowFilter, Selection, select
 from evalcore.analysis.errors.residuals import Residuals, residual_bins
 from evalcore.analysis.groups.gaps import GroupEstimates
@@ -19,12 +21,13 @@ from evalcore.data.dataset import Dataset
 from evalcore.data.labels import find_class
 from evalcore.data.pool import Pool
 from evalcore.data.predictions import Predictions
+from evalcore.data.prices import Prices
 from evalcore.data.split import ALL, TEST, TRAIN, VALIDATION
 from evalcore.data.view import View
 from evalcore.data.words import Words
-from evalcore.errors import InputError, Notice
+from evalcore.errors import InputError, Notice, UndefinedError
 from evalcore.metrics.calibration import Reliability, reliability
-from evalcore.metrics.catalogue import BINARY, find_metric, metrics_for
+from evalcore.metrics.catalogue import BINARY, COST_PER_ROW, find_metric, metrics_for
 from evalcore.metrics.metric import Metric
 from evalcore.stats.estimate import Estimate
 from evalcore.stats.summary import Summary
@@ -57,8 +60,28 @@ class Analysis:
         nouns = Words.plural_of(self.view.nouns) if self.view.nouns else self.original.words.nouns
         rows = self.original.worded(Words(nouns, self.view.names))
         if self.view.positive is None or not rows.has_classes:
-            return rows
+            return self._at_least_cost(rows) if self.view.least_cost else rows
         return rows.against_rest(rows.classes.index(find_class(self.view.positive, rows.classes)))
+
+    def _at_least_cost(self, rows: Predictions) -> Predictions:
+        """A model without probabilities keeps its own answers."""
+        with suppress(UndefinedError):
+            return rows if (prices := rows.prices(self.view)) is None else rows.at_least_cost(prices)
+        return rows
+
+    @property
+    def prices(self) -> Prices | None:
+        return self.whole.prices(self.view)
+
+    @property
+    def leading_metrics(self) -> list[str]:
+        keys = self.rows.leading_metrics()
+        return keys if self.prices is None or self.positive is not None else [COST_PER_ROW, *keys[:4]]
+
+    @property
+    def verdict_metric(self) -> str:
+        """The cost per row is the file's, so it does not decide where another positive rate is expected."""
+        return COST_PER_ROW if self.prices and self.view.prevalence is None else self.rows.verdict_metric()
 
     @cached_property
     def conditions(self) -> tuple[Condition, ...]:
@@ -142,7 +165,7 @@ class Analysis:
 
     @cached_property
     def catalogue(self) -> dict[str, Metric]:
-        return metrics_for(self.rows, self.view.beta)
+        return metrics_for(self.rows, self.view.beta, self.prices)
 
     @property
     def class_catalogue(self) -> dict[str, Metric]:
@@ -162,7 +185,10 @@ class Analysis:
 
     def baseline(self, key: str) -> float | None:
         """What the task's baseline, such as always guessing the commonest class, would score."""
-        summary = DecisionRule().apply(self.rows.baseline()[1])
+        guess = self.rows.baseline()[1]
+        if key == COST_PER_ROW and guess.classes:  # a cost may differ from row to row
+            guess = self.rows.changed(predicted=np.full(len(self.rows), guess.decide({})[0]))
+        summary = DecisionRule().apply(guess)
         value = self.catalogue[key].estimate(summary, self.view.average).value
         scale = self.catalogue["mae"].estimate(summary).value if key == "bias" else 1
         return value if value is None or abs(value) > 1e-12 * (scale or 1) else 0.0  # an exact zero, but for rounding
@@ -179,6 +205,8 @@ class Analysis:
             )
         if self.view.per_unit and self.whole.classes and self.dataset.unit and _has_mixed_truth(self.whole):
             yield Notice(f"A {self.dataset.unit_noun} counts as being in a class if any of its rows is.")
+        if self.view.least_cost and self.whole.predicted is not self.original.predicted and self.positive is None:
+            yield Notice("Each row is given the class of least expected cost, and not the model's own answer.")
         if self.rule.is_at_best_f1:
             yield Notice(f"The scores are not probabilities, so the threshold starts where F1 is best{self._chosen_on}")
         elif self.view.searched and self.fair_rule.search and not self.fair_rule.search.validation:
@@ -202,7 +230,7 @@ class Analysis:
         return self.dataset.table.names
 
     def select(self, chosen: RowFilter) -> Selection:
-        return select(self.summary, replace(chosen, searched=tuple(self.row_columns)))
+        return select(self.summary, replace(chosen, searched=tuple(self.row_columns), prices=self.prices))
 
     def grid(self, rows: Predictions, most: int = GRID_SIZE) -> Floats:
         """The thresholds at which curves and sliders show the outcome on these rows."""
@@ -268,7 +296,7 @@ class Analysis:
 
     def weak_slices(self) -> Slices:
         """Every column is searched, so that a reader gets the owner's numbers for the slices that they may see."""
-        return self.disclosed(weak_slices(self.summary, self.searched_columns))
+        return self.disclosed(weak_slices(self.summary, self.searched_columns, self.prices))
 
     def disclosed(self, slices: Slices) -> Slices:
         return slices

@@ -5,12 +5,14 @@ from contextlib import suppress
 
 import numpy as np
 
+from evalcore.data.labels import is_numeric
 from evalcore.data.matching import MOST_MATCHED, best_match
 from evalcore.data.predictions import NO_ANSWER, Predictions
 from evalcore.errors import Notice, UndefinedError
 from evalcore.metrics.catalogue import PRECISION, f_score
 from evalcore.metrics.losses import clipped_rows
 from evalcore.stats.summary import Summary
+from evalcore.tasks.regression import heavy_rows
 from evalcore.util.arrays import bincount, correlation, ratio, significant, spaced
 from evalcore.util.cache import cached
 from evalcore.util.wording import amount, exact, joined, listed, percent, plural, quoted
@@ -25,6 +27,8 @@ def remarks(summary: Summary, average: str) -> list[Notice]:
         _never_true(summary, average),
         _other_names(summary),
         _other_scale(rows),
+        None if rows.classes else heavy_tail_notice(rows),
+        order_notice(summary),
     ]
     if rows.has_classes and rows.positive is None and average != "micro":
         codes = np.flatnonzero(summary.counts.is_ever_true & np.isnan(PRECISION.of(summary.counts)))
@@ -38,6 +42,35 @@ def remarks(summary: Summary, average: str) -> list[Notice]:
                 Notice(f"The true class has probability 0 in {plural(clipped, 'row')}; log loss clips that to 2.2e-16.")
             )
     return list(filter(None, found))
+
+
+def heavy_tail_notice(rows: Predictions) -> Notice | None:
+    if (heavy := heavy_rows(rows)) is None:
+        return None
+    size = rows.words.count(len(heavy[0]) if rows.counts is None else rows.counts[heavy[0]].sum())
+    numbers = [f"{place + 1:,}" for place in rows.places(heavy[0][:5]).tolist()]
+    return Notice(
+        f"About {round(100 * heavy[1], -1):.0f}% of the squared error comes from {size}, so MSE, RMSE and R² could be "
+        "far worse on new ones. Go by MAE.",
+        f"See {'rows' if len(numbers) > 1 else 'row'} {joined(numbers)}{' first' * (len(heavy[0]) > 5)}.",
+    )
+
+
+def order_notice(summary: Summary) -> Notice | None:
+    """Classes that are numbers may be ratings, and then mistakes gather next to the truth."""
+    rows = summary.rows
+    size = len(rows.classes)
+    if rows.verdict_metric() == "quadratic_kappa" or rows.positive or rows.truth.ndim > 1 or not 3 <= size <= 12:
+        return None
+    truth, said = summary.cells.answers
+    steps, counts = np.abs(truth.astype(int) - said), summary.cells.repeats
+    wrong, near = counts[steps > 0].sum(), counts[steps == 1].sum()
+    if not all(map(is_numeric, rows.classes)) or wrong < 10 or near / wrong < 2 / size + 0.2:
+        return None
+    return Notice(
+        "The classes are numbers, and most mistakes are near misses. If they have an order, state it to judge by "
+        "distance."
+    )
 
 
 def left_out_notices(rows: Predictions) -> Iterator[Notice]:

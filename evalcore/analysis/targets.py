@@ -6,19 +6,17 @@ from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Literal
 
-import numpy as np
-
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.thresholds.sweep import outcome
 from evalcore.data.conditions import ORDERINGS
 from evalcore.data.predictions import Predictions
 from evalcore.data.view import View
 from evalcore.errors import InputError
+from evalcore.metrics.catalogue import cost_per_row
 from evalcore.stats.estimate import Estimate, Interval
-from evalcore.stats.sampling import sampling
 from evalcore.stats.summary import Summary
 from evalcore.util.arrays import Z95
-from evalcore.util.wording import amount, exact, mid_sentence, quoted
+from evalcore.util.wording import amount, exact, mid_sentence, quoted, span
 
 Status = Literal["met", "missed", "too close to call", "unknown"]
 COST = "cost"
@@ -92,20 +90,15 @@ def estimates_for(analysis: Analysis, target: Target) -> dict[str, Estimate]:
 
 def total_cost(summary: Summary, view: View) -> Estimate:
     rows = summary.rows
-    if not view.has_costs or rows.positive is None:
-        raise InputError("A target for the cost needs both costs, on a binary task.", cost_fp=(), cost_fn=())
-    total = float(outcome(summary, view).cost[0])
+    if (prices := rows.prices(view)) is None:
+        raise InputError("A target for the cost needs to know what each mistake costs. State the costs first.")
+    mean = cost_per_row(prices).estimate(summary)
+    total = (mean.value or 0) * rows.total_weight if rows.positive is None else float(outcome(summary, view).cost[0])
 
     def interval() -> Interval:
-        alarm, miss = [
-            rows.own(rows.table[c].numbers()) if isinstance(c, str) else c or 0 for c in (view.cost_fp, view.cost_fn)
-        ]
-        is_costly = (summary.predicted == 1) != rows.truth
-        costs = np.nan_to_num(np.where(rows.truth == 1, miss, alarm)) * is_costly
-        if not (mean := rows.mean(costs)):
+        if not mean.value or mean.interval is None:
             return total, total
-        low, high = sampling(rows).standard_error(costs).around(mean)
-        return total * max(low, 0) / mean, total * high / mean
+        return total * mean.interval[0] / mean.value, total * mean.interval[1] / mean.value
 
     return Estimate(total, interval)
 
@@ -147,5 +140,8 @@ def _judged(analysis: Analysis, target: Target) -> Judgement:
         return Judgement(target, "unknown", f"{wanted}. It is undefined: {estimate.reason or 'it has no interval'}.")
     said = f"{wanted}. It is {text(value)}{where}" + (", the weakest" if worst and status == "met" else "")
     if status == "too close to call" and estimate.interval:
-        said += ", and could be from {} to {}".format(*map(text, estimate.interval))
+        said += (
+            f", and could be "
+            f"{'from ' * (None not in (estimate.low, estimate.high))}{span(text, estimate.low, estimate.high)}"
+        )
     return Judgement(target, statuses[worst], f"{said}.")

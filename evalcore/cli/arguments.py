@@ -11,6 +11,7 @@ from evalcore.options import (
     COMPARING,
     COSTS,
     FILE,
+    FORECAST,
     GROUPING,
     LABELS,
     LIMITS,
@@ -27,6 +28,7 @@ from evalcore.options import (
 _SHARED = {
     "columns (what is left out is guessed; * stands for any text)": COLUMNS,
     "how the test was set up": SETUP,
+    "ordered classes and forecasts": FORECAST,
     "pictures and embeddings": MEDIA,
     "labels": LABELS,
     "file": FILE,
@@ -45,6 +47,7 @@ COMMANDS: dict[str, tuple[str, str, tuple[Option, ...]]] = {
             Option("port", "N", "default 8501", read=whole_number),
             Option("host", "ADDRESS", "the address to listen on (default this computer only)"),
             Option("no_browser", None, "do not open a browser"),
+            *COSTS,
             *WORDING,
         ),
     ),
@@ -60,12 +63,13 @@ COMMANDS: dict[str, tuple[str, str, tuple[Option, ...]]] = {
         "+",
         (
             _JSON,
+            *COSTS,
             Option("suspect_labels", None, "rank the rows whose label is most likely the mistake"),
             Option("limit", "N", "the most rows to give", read=whole_number),
             Option("output", "OUT.csv", "a file to write"),
         ),
     ),
-    "slices": ("Groups of rows where the model does worse", "+", (_JSON,)),
+    "slices": ("Groups of rows where the model does worse", "+", (_JSON, *COSTS)),
     "compare": (
         "Two or more models, the first being the baseline",
         "+",

@@ -82,7 +82,7 @@ def threshold(files: list[str], as_json: bool, **options: Any) -> int:
 def mistakes(
     files: list[str], as_json: bool, suspect_labels: bool, limit: int | None, output: str | None, **options: Any
 ) -> int:
-    refuse(given_options(options), ["average", "beta"], "the list of mistakes has no metric")
+    refuse(given_options(options), ["average", "beta", "prevalence"], "the list of mistakes has no metric")
     path = None if output is None else _check_output(output, [*files, options["truth_file"], options["tune_on"]])
     analysis, chosen = api.evaluate(files, **options).analysis, RowFilter(suspects=suspect_labels)
     _say_reading(analysis)
@@ -100,7 +100,9 @@ def mistakes(
 
 
 def slices(files: list[str], as_json: bool, **options: Any) -> int:
-    refuse(given_options(options), ["average", "beta"], "slices are judged by their errors, not by a metric")
+    refuse(
+        given_options(options), ["average", "beta", "prevalence"], "slices are judged by their errors, not by a metric"
+    )
     result = api.evaluate(files, **options)
     _say_reading(result.analysis)
     _show(result.weak_slices(), as_json)

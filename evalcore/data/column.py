@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalcore.data.dates import DateOrderError, parse_dates, parse_hours
+from evalcore.data.dates import DateOrderError, parse_dates, parse_hours, parse_seconds
 from evalcore.data.numbers import NotNumbersError, are_versions, parse_numbers
 from evalcore.errors import AmbiguousError, InputError
 from evalcore.options import DATE_ORDERS
@@ -238,6 +238,14 @@ class Column:
         """The hour of each time, on the clock that it was written by."""
         name, is_typed = f"hour({self.name})", pa.types.is_timestamp(self.cells.type)
         return Column(name, name, pc.hour(self.cells) if is_typed else parse_hours(self.texts), Spelling())
+
+    @cached_property
+    def instants(self) -> Floats:
+        """`quantities`, with the time of day as a part of a day."""
+        if not self.has_hours:
+            return self.quantities()
+        seconds = pc.add(pc.multiply(self.hours.cells, 3_600), parse_seconds(self.texts)).fill_null(0).to_numpy()
+        return self.quantities() + seconds / 86_400
 
     def text(self, row: int) -> str:
         return str(self.cells.slice(row, 1).cast(pa.large_string())[0].as_py() or "").strip()

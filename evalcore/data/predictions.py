@@ -10,7 +10,9 @@ import pyarrow as pa
 
 from evalcore.data.conditions import Condition, spoken
 from evalcore.data.pool import Pool
+from evalcore.data.prices import Prices
 from evalcore.data.table import Table
+from evalcore.data.view import View
 from evalcore.data.words import Words
 from evalcore.errors import InputError, Notice, UndefinedError
 from evalcore.util.arrays import Array, Bools, Floats, Ints, largest
@@ -18,6 +20,7 @@ from evalcore.util.cache import cached, cached_property, cached_recently
 from evalcore.util.wording import quoted
 
 NO_ANSWER = "(no answer)"
+ABSOLUTE, RELATIVE, COSTLY = "absolute error", "relative error", "cost"  # the kinds of error that have a size
 Cuts = Mapping[int, float | Floats]  # for each class, a threshold, or one for each row
 ROUNDING = 1e-3  # how far a probability may stray outside 0–1
 
@@ -38,12 +41,16 @@ class Decisions:
 
 @dataclass(frozen=True)
 class ErrorKind:
-    """A kind of error for the slice search: the rows that could have it, those that do, and its sizes if it has any."""
+    """A kind of error for the slice search: the rows that could have it, those that do, and its sizes if it has any.
+
+    The test sees no size above the `cap`, so that one wild row cannot make a finding.
+    """
 
     name: str
     among: Bools
     is_error: Bools
     sizes: Floats | None = None
+    cap: float = np.inf
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +65,8 @@ class Predictions(ABC):
     have neither an answer nor a real score, and `unmeasured` the labels whose truth is not known for a row.
     Rows with the same code in `units` are not independent. Those with the same code in `copies` are one row, scored
     under several seeds, and share its count.
+
+    A forecast has `quantiles` by their level, each row's time in whole `steps`, and the `naive` forecast or NaN.
     """
 
     task: ClassVar[str]
@@ -68,6 +77,7 @@ class Predictions(ABC):
     has_baseline: ClassVar[bool] = True
     class_noun: ClassVar[str] = "Class"
     score_noun: ClassVar[str] = "Score"
+    worst_first: ClassVar[str] = ""  # how its rows are ordered, unless that is by confidence
 
     name: str
     classes: tuple[str, ...]
@@ -89,6 +99,10 @@ class Predictions(ABC):
     unmeasured: Bools | None = None
     units: Ints | None = None
     copies: Ints | None = None
+    quantiles: dict[float, Floats] = field(default_factory=dict)
+    steps: Ints | None = None
+    naive: Floats | None = None
+    naive_name: str = ""
     are_logits: bool = False
     words: Words = field(default_factory=Words)
     known_probabilities: bool | None = None  # a part of the rows looks no more like probabilities than the whole
@@ -190,13 +204,26 @@ class Predictions(ABC):
         return values if self.positions is None else values[self.positions]
 
     def subset(self, indices: Ints) -> Self:
-        arrays = ("truth", "predicted", "confidence", "weights", "counts", "unscored", "unmeasured", "units", "copies")
+        arrays = (
+            "truth",
+            "predicted",
+            "confidence",
+            "weights",
+            "counts",
+            "unscored",
+            "unmeasured",
+            "units",
+            "copies",
+            "steps",
+            "naive",
+        )
         taken: dict[str, Any] = {
             name: _taken(values, indices) for name in arrays if (values := getattr(self, name)) is not None
         }
         if self.copies is not None:
             taken["counts"] = shares_of(taken["copies"])
         scores = {code: score[indices] for code, score in self.scores.items()}
+        taken["quantiles"] = {level: values[indices] for level, values in self.quantiles.items()}
         return replace(self, **taken, scores=scores, positions=self.places(indices))
 
     def take(self, indices: Ints) -> Self:
@@ -230,7 +257,7 @@ class Predictions(ABC):
         assert rows.units is not None
         pool = Pool(rows.units, rows.counts, how)
         weights = None if rows.weights is None else pool.mean(rows.weights)
-        one_each = {"weights": weights, "counts": None, "units": None, "copies": None}
+        one_each = {"weights": weights, "counts": None, "units": None, "copies": None, "steps": None}
         return rows.take(pool.first).changed(
             **one_each, **rows.pooled(pool), words=replace(self.words, nouns=Words.plural_of(noun))
         )
@@ -247,7 +274,7 @@ class Predictions(ABC):
         is_skipped = found < 0 if self.unscored is None else (found < 0) | self.unscored[found]
         if not is_skipped.any():
             return self
-        shared = ("truth", "positions", "weights", "counts", "unmeasured", "units", "copies")
+        shared = ("truth", "positions", "weights", "counts", "unmeasured", "units", "copies", "steps", "naive")
         rows = self.take(found).changed(**{name: getattr(rival, name) for name in shared}, unscored=None)
         return rows.changed(**rows.at_its_worst(is_skipped, rival))
 
@@ -335,6 +362,30 @@ class Predictions(ABC):
     def row_errors(self, decisions: Decisions) -> Array:
         """How wrong each row is."""
         return decisions.is_wrong
+
+    def prices(self, view: View) -> Prices | None:
+        """The view's costs that are for this task, if it has them all."""
+        return None
+
+    def row_costs(self, predicted: Array, prices: Prices) -> Floats:
+        """What each row's answer costs."""
+        raise NotImplementedError
+
+    def price(self, stated: float | str, is_needed: Bools) -> Floats | float:
+        """A number, or a column's value for each row."""
+        if not isinstance(stated, str):
+            return stated
+        values = self.own(self.table[stated].numbers())
+        if len(odd := np.flatnonzero(~((values >= 0) & (values < 1e100)) & is_needed)):
+            row = int(self.places(odd[:1])[0]) + 1
+            raise InputError(
+                f"The cost column {quoted(stated)} is blank or negative in row {row:,}. It needs 0 or more."
+            )
+        return np.where(is_needed, values, 0)
+
+    def at_least_cost(self, prices: Prices) -> "Predictions":
+        """With the answer of least expected cost on each row."""
+        raise UndefinedError("it needs several classes, with a probability for each")
 
     def error_kinds(self, decisions: Decisions) -> list[ErrorKind]:
         return [ErrorKind("errors", np.ones(len(self), bool), decisions.is_wrong)]

@@ -11,7 +11,8 @@ PREDICTED = "predicted"
 class Model:
     """One model's columns in file number `file`. `score_of` is the class that a lone score describes, or PREDICTED.
 
-    `former_names` keep older addresses working.
+    `former_names` keep older addresses working. `quantiles` pairs levels with columns; the ends of a band whose level
+    is not known stand at 0 and 1.
     """
 
     name: str = ""
@@ -20,6 +21,7 @@ class Model:
     scores: tuple[str, ...] = ()
     score_of: str | None = None
     former_names: tuple[str, ...] = ()
+    quantiles: tuple[tuple[float, str], ...] = ()
 
     def renamed(self, name: str) -> "Model":
         former = dict.fromkeys((*self.former_names, self.name))
@@ -35,7 +37,8 @@ class Roles:
     For a column, and for `extract`, NONE says that there is none, where None leaves the question open.
     The first `stacked` files are one table, and count as file 0; with `tune_on`, the last of them holds validation
     rows. With `model_by`, the one model's columns hold those of several, of which `only` may name some. `runs` are
-    the columns of seeds and folds. `picture` is the column that names or holds each row's picture.
+    the columns of seeds and folds. `picture` is the column that names or holds each row's picture. `order` lists
+    ordered classes from low to high. A forecast has a `time`, and may have `series` and a `cutoff`.
     """
 
     truth: tuple[str, ...] = ()
@@ -61,6 +64,11 @@ class Roles:
     runs: tuple[str, ...] = ()
     picture: str | None = None
     embedding: str | None = None
+    order: tuple[str, ...] = ()
+    time: str | None = None
+    series: tuple[str, ...] = ()
+    cutoff: str | None = None
+    season: int | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)

@@ -10,7 +10,7 @@ from evalcore.util.cache import cached_property
 from evalcore.util.wording import listed, quoted
 
 INDEX = "(index)"
-CLUSTER = "embedding cluster"
+CLUSTER, HORIZON = "embedding cluster", "horizon"
 # What is measured of each picture, with the words for one that has little of it and one that has much.
 MEASURES = {
     "picture brightness": ("dark", "bright"),

@@ -7,6 +7,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
+from evalcore.data.prices import CostRows
 from evalcore.data.split import ALL, PARTS
 from evalcore.errors import InputError
 from evalcore.options import AVERAGES, BINS, FOOTINGS, PER_UNIT, number_or_column
@@ -19,13 +20,15 @@ _NUMBERS: dict[str, tuple[str, Callable[[float], bool], str]] = {
     "beta": ("Beta", lambda x: 0 < x <= 1000, "above 0 and at most 1,000"),
     "cost_fp": ("The cost of a false alarm", lambda x: 0 <= x < 1e100, "0 or more"),
     "cost_fn": ("The cost of a miss", lambda x: 0 <= x < 1e100, "0 or more"),
+    "cost_over": ("The cost of each unit too high", lambda x: 0 <= x < 1e70, "0 or more"),
+    "cost_under": ("The cost of each unit too low", lambda x: 0 <= x < 1e70, "0 or more"),
     "min_recall": ("The lowest recall", lambda x: 0 <= x <= 1, "between 0 and 1"),
     "min_precision": ("The lowest precision", lambda x: 0 <= x <= 1, "between 0 and 1"),
     "max_flagged": ("The most rows to flag", lambda x: 0 <= x < math.inf, "0 or more"),
     "prevalence": ("The expected positive rate", lambda x: 0 < x < 1, "above 0 and below 1"),
 }
 _CHOICES = {"average": AVERAGES, "footing": FOOTINGS, "bins": BINS, "per_unit": PER_UNIT, "part": (*PARTS, ALL)}
-_COSTS = ("cost_fp", "cost_fn")
+_COSTS = ("cost_fp", "cost_fn", "cost_over", "cost_under")
 
 
 @dataclass(frozen=True)
@@ -35,8 +38,9 @@ class View:
     `thresholds` holds (model, class, threshold), where an empty model or class means any. `searched` holds
     (model, class, objective) for those that a search found, and `tuned` says that the others were chosen on these very
     rows. `part` is the part of a split to report on, and `compared` names the models to compare. A cost is a number
-    or the name of a column. `by` is a column to group by, and `bins` says how to cut it. `label` is the class or label
-    that single-label charts show. `targets` say what is good enough, and `nouns` and `names` what to call the rows
+    or the name of a column. `by` is a column to group by, and `bins` says how to cut it. `label` is the class, label
+    or series that a chart of only one shows. With `least_cost`, each row gets the class of least expected cost.
+    `targets` say what is good enough, and `nouns` and `names` what to call the rows
     and the classes.
     """
 
@@ -56,6 +60,10 @@ class View:
     beta: float = 1.0
     cost_fp: float | str | None = None
     cost_fn: float | str | None = None
+    cost_over: float | str | None = None
+    cost_under: float | str | None = None
+    costs: CostRows = ()
+    least_cost: bool = False
     min_recall: float | None = None
     min_precision: float | None = None
     max_flagged: float | None = None
@@ -78,6 +86,8 @@ class View:
                 raise InputError(f"The {name} must be {listed(choices, last='or')}, not {quoted(getattr(self, name))}.")
         if not all(math.isfinite(value) for _, _, value in self.thresholds):
             raise InputError("A threshold must be a finite number.")
+        if any(len(row) != len(self.costs) or not all(0 <= x < 1e70 for x in row) for _, row in self.costs):
+            raise InputError("The costs need a number of 0 or more for each pair of classes.")
 
     @property
     def has_costs(self) -> bool:
@@ -146,7 +156,11 @@ class View:
         try:
             for name in chosen.keys() & _NUMBERS.keys():
                 chosen[name] = number_or_column(chosen[name])
-            chosen["tuned"] = json.loads(chosen.get("tuned", "false")) is True
+            for name in ("tuned", "least_cost"):
+                chosen[name] = json.loads(chosen.get(name, "false")) is True
+            chosen["costs"] = tuple(
+                (str(k), tuple(map(float, row))) for k, row in json.loads(chosen.get("costs", "[]"))
+            )
             for name in ("where", "compared", "targets"):
                 chosen[name] = tuple(map(str, json.loads(chosen.get(name, "[]"))))
             chosen["names"] = tuple((str(label), str(name)) for label, name in json.loads(chosen.get("names", "[]")))

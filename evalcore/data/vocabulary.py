@@ -151,3 +151,28 @@ def place_of(header: str) -> int | None:
     if found.rest:
         return int(found.rest[0]) if re.fullmatch(r"[0-9]{1,5}", " ".join(found.rest)) else None
     return next((_PLACES[word] for word in words(header) if word in _PLACES), None)
+
+
+# Words for ordered classes, from low to high. Those at one step are joined by a slash.
+SCALES = tuple(
+    {word: step for step, words in enumerate(scale.split(", ")) for word in words.split("/")}
+    for scale in (
+        "none/no, very low, low, medium/moderate/mid/middle/med/normal, high, very high, critical/urgent/extreme",
+        "none/no/normal/healthy/absent, minimal/slight, mild, moderate, moderately severe, severe, very "
+        "severe/critical/proliferative/extreme",
+        "trivial, minor, moderate/normal, major, severe/critical, blocker/fatal",
+        "very bad/very poor/terrible, bad/poor, fair/average/ok/okay/neutral, good, very good, great, excellent",
+        "strongly disagree, disagree, somewhat disagree, neutral, somewhat agree, agree, strongly agree",
+        "very dissatisfied, dissatisfied, neutral, satisfied, very satisfied",
+        "never, rarely/seldom, sometimes, often, usually, always",
+        "xs/tiny, small, medium, large, xl/huge",
+        "very easy, easy, medium/moderate, hard/difficult, very hard",
+        "beginner, intermediate, advanced, expert",
+        "1 star, 2 stars, 3 stars, 4 stars, 5 stars",
+        "niedrig/gering, mittel, hoch",
+        "faible/bas, moyen, élevé/haut",
+        "bajo/baja, medio/media, alto/alta",
+        "低, 中, 高",
+    )
+)
+CUTOFF_HEADERS = re.compile(r"(?i)cut[ _-]?off([ _-]?(date|time))?|(forecast[ _-]?)?origin|issued([ _-]?at)?")

@@ -54,6 +54,12 @@ EXAMPLES = (
         View(nouns="patients"),
     ),
     Example(
+        "Simulated ridership",
+        "A forecast with quantiles for four stations, made each week for seven days ahead. Its band is too narrow.",
+        "demand.csv",
+        Roles(),
+    ),
+    Example(
         "Ten suspects",
         "A toy to check by hand: three robbers, one officer who arrests everyone and one who arrests one.",
         "ten-suspects.csv",

@@ -6,6 +6,7 @@ import zipfile
 import numpy as np
 import pandas as pd
 from PIL import Image
+from scipy.signal import lfilter
 from sklearn.datasets import load_diabetes, load_digits
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -102,6 +103,24 @@ def diabetes() -> pd.DataFrame:
     return frame
 
 
+def demand() -> pd.DataFrame:
+    """Simulated. Errors follow each other in time, the band is too narrow, and the airport is forecast badly."""
+    rng, days = np.random.default_rng(4), pd.date_range("2026-01-05", periods=182)
+    ahead, parts = np.arange(len(days)) % 7 + 1, []
+    for station, size, noise in (
+        ("Central", 9_000, 0.05),
+        ("Harbour", 3_000, 0.05),
+        ("University", 1_800, 0.05),
+        ("Airport", 700, 0.12),
+    ):
+        usual = size * np.array([1, 1.05, 1.1, 1.1, 1.15, 0.7, 0.55])[days.dayofweek] * (1 + np.arange(len(days)) / 900)
+        drift = lfilter([0.8], [1, -0.6], rng.normal(size=len(days))) * noise * (0.7 + ahead / 12)
+        levels = {"p10": usual * 0.945, "p50": usual, "p90": usual * 1.055, "actual": usual * np.exp(drift)}
+        when = {"date": days, "cutoff": days - pd.to_timedelta(ahead, "D"), "station": station}
+        parts.append(pd.DataFrame(when | {name: values.round() for name, values in levels.items()}))
+    return pd.concat(parts)
+
+
 def ten_suspects() -> pd.DataFrame:
     suspect = np.arange(1, 11)
     return pd.DataFrame(
@@ -112,5 +131,11 @@ def ten_suspects() -> pd.DataFrame:
 if __name__ == "__main__":
     fraud().to_csv(FOLDER / "fraud.csv.gz", index=False, compression={"method": "gzip", "mtime": 0})
     write_digit_pictures()
-    for name, make in (("clinic", clinic), ("digits", digits), ("diabetes", diabetes), ("ten-suspects", ten_suspects)):
+    for name, make in (
+        ("clinic", clinic),
+        ("digits", digits),
+        ("diabetes", diabetes),
+        ("demand", demand),
+        ("ten-suspects", ten_suspects),
+    ):
         make().to_csv(FOLDER / f"{name}.csv", index=False, float_format="%g")

@@ -1,25 +1,28 @@
 """Every metric, defined once. Cards, tables, intervals, groups, comparison, the CLI and the report all read this."""
 
 import math
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
 from evalcore.data.predictions import Predictions
+from evalcore.data.prices import Prices
 from evalcore.errors import InputError
 from evalcore.metrics import losses
 from evalcore.metrics.calibration import CalibrationMetric
 from evalcore.metrics.count_metric import CountMetric
-from evalcore.metrics.loss_metric import LossMetric, MedianLossMetric
+from evalcore.metrics.loss_metric import CostMetric, LossMetric, MedianLossMetric, ShareMetric
 from evalcore.metrics.metric import Metric
 from evalcore.metrics.rank_metric import RankMetric, delong_interval
 from evalcore.stats import ranking
 from evalcore.stats.counts import Counts
+from evalcore.tasks import forecast, ordinal
 from evalcore.tasks.binary import Binary, ManyClasses
 from evalcore.tasks.classification import Classification
 from evalcore.tasks.multiclass import Multiclass
 from evalcore.tasks.multilabel import Multilabel
-from evalcore.tasks.regression import Regression, absolute_error, residual
+from evalcore.tasks.regression import Regression, absolute_error, heavy_rows, residual
 from evalcore.util.arrays import Floats, ratio
 from evalcore.util.wording import exact, listed, quoted
 
@@ -106,6 +109,18 @@ FALSE_ALARM_RATE = CountMetric(
     among=(0,),
     per_class=True,
     is_share=True,
+)
+
+COST_PER_ROW = "cost_per_row"
+COVERAGE = ShareMetric(
+    key="coverage",
+    label="Coverage",
+    meaning="The share of true values that lie within the widest band.",
+    reading="It should match the band's level.",
+    tasks=(forecast.Forecast,),
+    needs=forecast.has_band,
+    loss=lambda rows: forecast.is_outside(rows).astype(float),
+    has_baseline=False,
 )
 
 CATALOGUE: tuple[Metric, ...] = (
@@ -262,6 +277,7 @@ CATALOGUE: tuple[Metric, ...] = (
         reading="Squaring makes a few large errors count for a lot.",
         tasks=REGRESSION,
         loss=losses.squared_error,
+        is_wild=heavy_rows,
         better="lower",
     ),
     LossMetric(
@@ -270,6 +286,7 @@ CATALOGUE: tuple[Metric, ...] = (
         meaning="The square root of the mean squared error, back in the target's own units.",
         tasks=REGRESSION,
         loss=losses.squared_error,
+        is_wild=heavy_rows,
         finish=math.sqrt,
         better="lower",
     ),
@@ -280,6 +297,7 @@ CATALOGUE: tuple[Metric, ...] = (
         reading="1 is perfect, 0 is always guessing the mean.",
         tasks=REGRESSION,
         loss=losses.squared_error,
+        is_wild=heavy_rows,
         relative_to=losses.squared_distance_from_mean,
         finish=lambda unexplained: 1 - unexplained,
         bounds=(-math.inf, 1),
@@ -312,11 +330,102 @@ CATALOGUE: tuple[Metric, ...] = (
         better="zero",
         bounds=(-math.inf, math.inf),
     ),
+    LossMetric(
+        key="wape",
+        label="WAPE",
+        meaning="All the errors together, as a share of all the true values together.",
+        tasks=REGRESSION,
+        loss=absolute_error,
+        relative_to=lambda rows: np.abs(rows.truth),
+        undefined="the truth is zero in every row",
+        better="lower",
+        is_share=True,
+    ),
+    LossMetric(
+        key="relative_mae",
+        label="Relative MAE",
+        meaning="MAE over that of the naive forecast, on the rows that have one.",
+        reading="Under 1, the model beats it.",
+        tasks=(forecast.Forecast,),
+        needs=forecast.has_naive,
+        loss=forecast.error_beside_naive,
+        relative_to=forecast.naive_error,
+        undefined="no row has a naive forecast that errs",
+        better="lower",
+    ),
+    COVERAGE,
+    LossMetric(
+        key="band_width",
+        label="Band width",
+        meaning="How wide the widest band is on average.",
+        reading="Narrower is better only at the same coverage.",
+        tasks=(forecast.Forecast,),
+        needs=forecast.has_band,
+        loss=forecast.band_width,
+        better="lower",
+        has_baseline=False,
+    ),
+    LossMetric(
+        key="pinball",
+        label="Pinball loss",
+        meaning="How far off the quantiles are, each weighed by its level.",
+        reading="Lower is better.",
+        tasks=(forecast.Forecast,),
+        needs=forecast.has_levels,
+        loss=forecast.pinball_loss,
+        better="lower",
+        has_baseline=False,
+    ),
+    LossMetric(
+        key="quadratic_kappa",
+        label="Quadratic kappa",
+        meaning="Agreement beyond chance, in which a miss counts by its distance squared.",
+        reading="1 is perfect, 0 is chance.",
+        tasks=(ordinal.Ordinal,),
+        loss=lambda rows: ordinal.steps_off(rows) ** 2,
+        relative_to=ordinal.squared_steps_by_chance,
+        finish=lambda disagreement: 1 - disagreement,
+        undefined="truth and prediction are all one class",
+        bounds=(-1, 1),
+    ),
+    ShareMetric(
+        key="within_one",
+        label="Within one step",
+        meaning="The share of rows that are right, or only one step off.",
+        tasks=(ordinal.Ordinal,),
+        loss=lambda rows: (ordinal.steps_off(rows) > 1).astype(float),
+    ),
+    LossMetric(
+        key="steps_off",
+        label="Steps off",
+        meaning="How many steps lie between the answer and the truth, on average.",
+        tasks=(ordinal.Ordinal,),
+        loss=ordinal.steps_off,
+        better="lower",
+    ),
 )
 
 
-def metrics_for(rows: Predictions, beta: float = 1) -> dict[str, Metric]:
-    return {metric.key: metric for metric in (*CATALOGUE, f_score(beta)) if metric.applies(rows)}
+@lru_cache(maxsize=64)
+def cost_per_row(prices: Prices) -> CostMetric:
+    return CostMetric(
+        key=COST_PER_ROW,
+        label="Cost per row",
+        meaning="What the mistakes cost, spread over all the rows.",
+        tasks=(Predictions,),
+        loss=lambda rows: rows.row_costs(rows.decide({}), prices),
+        better="lower",
+    )
+
+
+@lru_cache(maxsize=64)
+def _coverage_of(level: float | None) -> Metric:
+    return replace(COVERAGE, aim=level)
+
+
+def metrics_for(rows: Predictions, beta: float = 1, prices: Prices | None = None) -> dict[str, Metric]:
+    stated = (f_score(beta), _coverage_of(forecast.band_level(rows)), *([cost_per_row(prices)] if prices else []))
+    return {metric.key: metric for metric in (*CATALOGUE, *stated) if metric.applies(rows)}
 
 
 def find_metric(key: str, available: dict[str, Metric]) -> Metric:

@@ -25,7 +25,7 @@ class LossMetric(Metric):
     """The mean of `loss`, passed through `finish`, which must rise or fall throughout.
 
     With `relative_to`, the mean is first divided by the mean of that second loss. `ceiling` is the largest value
-    possible, where that depends on the task.
+    possible, where that depends on the task. Where the loss `is_wild`, its mean has no upper end.
     """
 
     loss: Loss
@@ -33,13 +33,18 @@ class LossMetric(Metric):
     finish: Callable[[float], float] = float
     ceiling: Callable[[Predictions], float] = lambda rows: math.inf
     bounds: Interval = (0, math.inf)
+    undefined: str = "the true values are too close together"
+    is_wild: Callable[[Predictions], object] = lambda rows: False
+
+    def row_losses(self, summary: Summary) -> Floats:
+        return self.loss(summary.rows)
 
     def _centre(self, rows: Predictions) -> float:
         """The value before `finish`."""
         if self.relative_to is None:
             return _mean_loss(rows, self.loss)
         if (scale := _mean_loss(rows, self.relative_to)) == 0:
-            raise UndefinedError("the true values are too close together")
+            raise UndefinedError(self.undefined)
         return _mean_loss(rows, self.loss) / scale
 
     def _terms(self, rows: Predictions) -> Floats:
@@ -56,17 +61,18 @@ class LossMetric(Metric):
 
         def interval() -> Interval:
             ends = self._ends(rows, centre) or self._ends_without_variation(rows, centre)
+            ends = (ends[0], math.inf) if self.is_wild(rows) else ends
             low, high = sorted(self.finish(end if self.better == "zero" else max(end, 0)) for end in ends)
             return self.clipped((low, min(high, self.ceiling(rows))))
 
-        return Estimate(self.finish(centre), interval)
+        return Estimate(float(np.clip(self.finish(centre), *self.bounds)), interval)
 
     def _ends(self, rows: Predictions, centre: float) -> Interval | None:
         """None if the rows do not vary."""
         standard_error = sampling(rows).standard_error(self._terms(rows))
-        if not standard_error.error:
+        if standard_error.error <= 1e-14 * abs(centre):  # rounding alone
             return None
-        if self.relative_to is None:
+        if self.relative_to is None or not centre:
             return standard_error.around(centre)
         low, high = replace(standard_error, error=standard_error.error / centre).around(
             0
@@ -88,7 +94,7 @@ class LossMetric(Metric):
     def _difference(self, pairing: Pairing, average: str, value: float) -> Difference:
         before, after = pairing.baseline.rows, pairing.model.rows
         size = sampling(after).units
-        return t_test(value, self._paired_error(before, after, value), size - 1, size)
+        return t_test(value, self._paired_error(before, after, value), sampling(after).degrees, size)
 
     def _paired_error(self, before: Predictions, after: Predictions, value: float) -> float:
         # The test is on the losses themselves; this slope carries its interval through `finish`.
@@ -116,6 +122,42 @@ class MedianLossMetric(LossMetric):
         # Among tied losses, such as ratings, a few rows can tip a median over a whole step.
         steepest = abs(value) / max(abs(after.mean(changes)), 1 / size)
         return max(width * math.sqrt(size) / Z95, steepest) * sampling(after).standard_error(changes).error
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ShareMetric(LossMetric):
+    """The share of rows whose `loss` is 0 and not 1, with Wilson's interval."""
+
+    finish: Callable[[float], float] = lambda share: 1 - share
+    bounds: Interval = (0, 1)
+    is_share: bool = True
+
+    def _ends(self, rows: Predictions, centre: float) -> Interval:
+        return share_interval(centre, sampling(rows).share_size(lambda: self.loss(rows) > 0))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class CostMetric(LossMetric):
+    """Its `loss` reads the decisions in force, which a threshold may have made."""
+
+    @property
+    def uses_threshold(self) -> bool:
+        return True
+
+    def row_losses(self, summary: Summary) -> Floats:
+        return self.loss(_decided(summary).rows)
+
+    def _estimate(self, summary: Summary, average: str, code: int | None) -> Estimate:
+        return super()._estimate(_decided(summary), average, code)
+
+    def _difference(self, pairing: Pairing, average: str, value: float) -> Difference:
+        return super()._difference(Pairing(_decided(pairing.baseline), _decided(pairing.model)), average, value)
+
+
+@cached
+def _decided(summary: Summary) -> Summary:
+    is_as_given = summary.predicted is summary.rows.predicted
+    return summary if is_as_given else Summary(summary.rows.changed(predicted=summary.predicted), summary.predicted)
 
 
 @cached

@@ -1,6 +1,7 @@
 """What every metric offers."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -19,6 +20,7 @@ class Metric(ABC):
     """`meaning` says in one sentence what the value is, and `reading` how to judge it.
 
     `is_share` shows the value as a percentage. `per_class` says that each class has a value of its own.
+    It `needs` more than its task gives. With an `aim`, the nearer value is the better one.
     """
 
     key: str
@@ -31,6 +33,9 @@ class Metric(ABC):
     is_share: bool = False
     per_class: bool = False
     needs_scores: bool = False
+    needs: Callable[[Predictions], bool] = lambda rows: True
+    has_baseline: bool = True
+    aim: float | None = None
 
     @property
     def uses_threshold(self) -> bool:
@@ -41,7 +46,7 @@ class Metric(ABC):
         return f"{self.meaning} {self.reading}".strip()
 
     def applies(self, rows: Predictions) -> bool:
-        return isinstance(rows, self.tasks) and (rows.has_scores or not self.needs_scores)
+        return isinstance(rows, self.tasks) and (rows.has_scores or not self.needs_scores) and self.needs(rows)
 
     def estimate(self, summary: Summary, average: str = "macro", code: int | None = None) -> Estimate:
         """Over all classes, or for the one with this code."""
@@ -79,6 +84,8 @@ class Metric(ABC):
 
     def gain(self, before: float, after: float) -> float:
         """How much better the second value is."""
+        if self.aim is not None:
+            return abs(before - self.aim) - abs(after - self.aim)
         return {"higher": after - before, "lower": before - after, "zero": abs(before) - abs(after)}[self.better]
 
     @abstractmethod

@@ -7,15 +7,20 @@ from evalcore.analysis.calibration import top_k_accuracy
 from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.experiment import mean_and_spread, overfitting, run_values
 from evalcore.analysis.findings import findings
+from evalcore.analysis.forecasts import has_horizons, shares_below
 from evalcore.analysis.model import Analysis
+from evalcore.analysis.savings import saving
 from evalcore.analysis.slices.findings import Slices
 from evalcore.analysis.targets import judge_targets, total_cost
 from evalcore.analysis.thresholds.rule import DecisionRule
 from evalcore.analysis.thresholds.sweep import outcome
 from evalcore.data.labels import in_order
 from evalcore.data.split import VALIDATION
+from evalcore.data.table import HORIZON
 from evalcore.metrics.calibration import reliability
 from evalcore.stats.summary import Summary
+from evalcore.tasks.forecast import has_levels
+from evalcore.util.wording import exact
 
 _MOST_DENSE_CLASSES = 20
 
@@ -74,8 +79,16 @@ def evaluation_json(analysis: Analysis) -> dict[str, Any]:
         found["split"] = split_json(analysis, analysis.dataset.split.column)
     if analysis.view.targets:
         found["targets"] = targets_json(analysis)
-    if analysis.view.has_costs and analysis.positive is not None:
+    if analysis.prices is not None:
         found["cost"] = total_cost(summary, analysis.view).to_dict()
+    if cheaper := saving(analysis):
+        found["saving"] = asdict(cheaper)
+    if has_levels(rows):
+        found["quantiles"] = {exact(level): share for level, (share, _) in shares_below(rows).items()}
+    if rows.naive is not None:
+        found["season"] = analysis.dataset.roles.season
+    if has_horizons(analysis):
+        found["horizons"] = groups_json(analysis, HORIZON)
     if analysis.run_columns:
         found["runs"] = {column: runs_json(analysis, column) for column in analysis.run_columns}
     if top_k := top_k_accuracy(rows):
@@ -95,7 +108,7 @@ def findings_json(analysis: Analysis) -> dict[str, Any]:
 
 
 def split_json(analysis: Analysis, column: str) -> dict[str, Any]:
-    keys, gap = analysis.rows.leading_metrics(), overfitting(analysis)
+    keys, gap = analysis.leading_metrics, overfitting(analysis)
     parts = {
         part: {
             "rows": summary.rows.size,
@@ -110,7 +123,7 @@ def split_json(analysis: Analysis, column: str) -> dict[str, Any]:
 
 
 def runs_json(analysis: Analysis, column: str) -> dict[str, Any]:
-    each = {key: run_values(analysis, column, key) for key in analysis.rows.leading_metrics()}
+    each = {key: run_values(analysis, column, key) for key in analysis.leading_metrics}
     return {
         key: dict(zip(("mean", "sd"), mean_and_spread(values), strict=True), values=values)
         for key, values in each.items()

@@ -63,6 +63,11 @@ class Charts:
 
 
 @dataclass(frozen=True)
+class SeriesChart(Charts):
+    """Of one series, which a page lets the reader choose."""
+
+
+@dataclass(frozen=True)
 class Matrix:
     """A confusion matrix, of all the classes or of the one `label`, with a table to stand beside it."""
 

@@ -4,7 +4,6 @@ from html import escape
 
 from evalcore.analysis.calibration import top_k_accuracy
 from evalcore.analysis.model import Analysis
-from evalcore.analysis.slices.findings import Weakness
 from evalcore.analysis.targets import Judgement
 from evalcore.data.predictions import Predictions
 from evalcore.metrics.calibration import reliability
@@ -13,18 +12,16 @@ from evalcore.metrics.metric import Metric
 from evalcore.present.blocks import Card
 from evalcore.present.figures.style import NEUTRAL, RIGHT, WRONG, tint
 from evalcore.stats.estimate import Difference, Estimate
-from evalcore.util.wording import NOTHING, amount, number, percent
-
-SIZED_ERRORS = ("absolute error",)  # the kinds whose rate is a mean, and no share
+from evalcore.util.wording import NOTHING, amount, percent, span
 
 
 def interval_text(metric: Metric, estimate: Estimate) -> str:
-    return "" if estimate.interval is None else " to ".join(map(metric.text, estimate.interval))
+    return span(metric.text, estimate.low, estimate.high)
 
 
 def estimate_text(metric: Metric, estimate: Estimate) -> str:
-    span = interval_text(metric, estimate)
-    return f"{metric.text(estimate.value)} ({span})" if span else metric.text(estimate.value)
+    ends = interval_text(metric, estimate)
+    return f"{metric.text(estimate.value)} ({ends})" if ends else metric.text(estimate.value)
 
 
 def metric_label(analysis: Analysis, metric: Metric) -> str:
@@ -35,7 +32,7 @@ def metric_label(analysis: Analysis, metric: Metric) -> str:
 
 def group_key(analysis: Analysis) -> str:
     """The metric to compare groups by, unless another is chosen."""
-    return "fnr" if "fnr" in analysis.catalogue else analysis.rows.leading_metrics()[0]
+    return "fnr" if "fnr" in analysis.catalogue else analysis.leading_metrics[0]
 
 
 def card(analysis: Analysis, key: str) -> Card:
@@ -51,7 +48,7 @@ def card(analysis: Analysis, key: str) -> Card:
 def _gauge(
     metric: Metric, estimate: Estimate, baseline: float | None
 ) -> tuple[float, float, float, float | None] | None:
-    if estimate.value is None or estimate.interval is None:
+    if estimate.value is None or estimate.interval is None or None in (estimate.low, estimate.high):
         return None
     marks = [*estimate.interval, estimate.value, estimate.value if baseline is None else baseline]
     start, end = min(0, *marks), 1 if metric.bounds[1] == 1 else 1.05 * max(0, *marks)
@@ -84,7 +81,9 @@ def top_k_cards(rows: Predictions) -> list[Card]:
 
 
 def _baseline(analysis: Analysis, metric: Metric) -> tuple[str, float | None]:
-    if not analysis.rows.has_baseline:
+    if metric.aim is not None:
+        return f"It should be {100 * metric.aim:g}%", metric.aim
+    if not analysis.rows.has_baseline or not metric.has_baseline:
         return "", None
     value: float | None
     if metric.key == "ece" and analysis.metric("ece").value is not None:
@@ -123,10 +122,6 @@ def p_text(found: Difference) -> str:
     if found.p_adjusted is None:
         return "not tested"
     return "p < 0.001" if found.p_adjusted < 0.001 else f"p = {found.p_adjusted:.2g}"
-
-
-def rate_text(weakness: Weakness, value: float) -> str:
-    return number(value) if weakness.kind in SIZED_ERRORS else percent(value)
 
 
 def targets_html(judgements: list[Judgement]) -> str:

@@ -29,12 +29,14 @@ from evalcore.reading.describe import describe
 from evalcore.reading.doubts import check_answered, check_truth, check_weights, check_wordings, counts_in
 from evalcore.reading.experiment.setup import with_setup
 from evalcore.reading.experiment.stacking import arranged
+from evalcore.reading.experiment.time_series import with_time
 from evalcore.reading.guessing.guess import Hints, best_reading
 from evalcore.reading.guessing.target import Target, seeks_one_class
 from evalcore.reading.joining import Aligned, align, side_by_side
 from evalcore.reading.labels.codebook import without_missing
 from evalcore.reading.labels.extraction import BY_CLASS, extracted
 from evalcore.reading.labels.label_sets import flags
+from evalcore.reading.labels.order import with_order
 from evalcore.reading.media import with_media
 from evalcore.tasks import TASKS
 from evalcore.util.arrays import Bools, Floats
@@ -87,8 +89,10 @@ def assemble(
     used |= {renamed[number][name] for number, names in enumerate(copies, start=1) for name in names}
     for model, found in zip(roles.models, columns, strict=True):
         used |= {renamed[model.file].get(column.name, "") for column in (*found.prediction, *found.scores)}
+        used |= {renamed[model.file].get(name, "") for _, name in model.quantiles}
     reading = describe(replace(roles, weight=weight, count=count), first, files)
     dataset = with_setup(Dataset(table, models, roles, frozenset(used), reading, files=given), asks=asks)
+    dataset = with_order(with_time(dataset, asks=asks), asks=asks)
     for rows in dataset.models.values() if asks and roles.unanswered is None else ():
         check_answered(rows if dataset.split is None else rows.part(dataset.split.parts[dataset.split.reported]))
     return with_media(dataset, album, asks=asks)
@@ -138,7 +142,7 @@ def _columns(model: Model, table: Table, truth: list[Column]) -> ModelColumns:
         raise AmbiguousError("A model needs its answers, its scores or both.", prediction=(), score=())
     if twice := [column.name for column in (*prediction, *scores) if column in truth]:
         raise AmbiguousError(f"{quoted(twice[0])} cannot be both the truth and the model's output. Choose another.")
-    return ModelColumns(prediction, scores, model.score_of)
+    return ModelColumns(prediction, scores, model.score_of, [(level, table[name]) for level, name in model.quantiles])
 
 
 def _amounts(table: Table, name: str | None, *, whole: bool) -> Floats | None:
@@ -198,6 +202,7 @@ def _predictions(
         confidence=arrays.confidence,
         unscored=arrays.unscored,
         are_logits=arrays.are_logits,
+        quantiles=arrays.quantiles,
     )
     unusable = np.logical_or.reduce([*gaps, *arrays.gaps, *([] if file.found is None else [file.found < 0])])
     left_out = np.flatnonzero(unusable)

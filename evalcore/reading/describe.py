@@ -40,4 +40,6 @@ def _outputs(model: Model) -> list[str]:
         parts.append(f"score for {quoted(model.score_of)} in {quoted(model.scores[0])}")
     elif model.scores:
         parts.append(f"scores in {listed(model.scores, 2)}")
+    if others := [name for _, name in model.quantiles if name not in model.prediction]:
+        parts.append(f"{'its band' if len(others) == 2 else 'quantiles'} in {listed(others, 3)}")
     return parts

@@ -53,7 +53,9 @@ def with_media(dataset: Dataset, album: Album | None, *, asks: bool) -> Dataset:
         dataset = replace(dataset, embedding=embedding, used=used, roles=replace(dataset.roles, embedding=name))
     if not derived:
         return dataset
-    table = replace(table, derived={name: make for name, make in derived.items() if name not in table.names})
+    table = replace(
+        table, derived={**table.derived, **{n: make for n, make in derived.items() if n not in table.names}}
+    )
     models = {n: replace(rows, table=table, notices=(*rows.notices, *notices)) for n, rows in dataset.models.items()}
     return replace(dataset, table=table, models=models)
 

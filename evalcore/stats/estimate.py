@@ -1,5 +1,6 @@
 """A number with its uncertainty, or the reason why there is none."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +12,7 @@ Interval = tuple[float, float]
 
 
 class Estimate:
-    """`low` and `high` are a 95% interval, worked out when first asked for.
+    """`low` and `high` are a 95% interval, worked out when first asked for. An end that cannot be trusted is None.
 
     `basis` is how many rows the value rests on, where that is fewer than all of them.
     """
@@ -35,11 +36,11 @@ class Estimate:
 
     @property
     def low(self) -> float | None:
-        return self.interval[0] if self.interval else None
+        return self.interval[0] if self.interval and math.isfinite(self.interval[0]) else None
 
     @property
     def high(self) -> float | None:
-        return self.interval[1] if self.interval else None
+        return self.interval[1] if self.interval and math.isfinite(self.interval[1]) else None
 
     def rounded(self) -> "Estimate":
         """No more exact than three digits, unless those would pass it off as a perfect 1."""

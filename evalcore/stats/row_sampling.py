@@ -40,6 +40,11 @@ class Sampling:
         """How many equal, independent draws the rows come from. It gives a test its degrees of freedom."""
         return self.size
 
+    @property
+    def degrees(self) -> float:
+        """Of freedom, for a paired test of means."""
+        return self.units - 1
+
     def design_effects(self, rates: Callable[[], tuple[Array, Ints]], bins: int) -> Floats:
         """How many times fewer rows a rate is worth than it has. `rates` gives each row's outcome and its bin."""
         return np.ones(bins)
@@ -156,6 +161,10 @@ class Sampling:
     def paired_variance(self, sample: RowSample, change: Floats) -> tuple[float, float]:
         """Of the difference between two such figures, with the most degrees of freedom that it has."""
         return float((sample.squared_weight * change) @ change), math.inf
+
+    def row_folds(self, count: int) -> Ints:
+        """Each row's fold."""
+        return np.random.default_rng(0).permutation(len(self.rows)) % count
 
     @cached
     def folds(self, count: int) -> list[Portions]:

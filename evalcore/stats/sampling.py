@@ -2,10 +2,13 @@
 
 from evalcore.data.predictions import Predictions
 from evalcore.stats.row_sampling import Sampling
+from evalcore.stats.time_sampling import TimeSampling, UnitsInTimeSampling
 from evalcore.stats.unit_sampling import UnitSampling
 from evalcore.util.cache import cached
 
 
 @cached
 def sampling(rows: Predictions) -> Sampling:
+    if rows.steps is not None:
+        return TimeSampling(rows) if rows.units is None else UnitsInTimeSampling(rows)
     return Sampling(rows) if rows.units is None else UnitSampling(rows)

@@ -99,8 +99,8 @@ def unpaired_test(before: Estimate, after: Estimate) -> Difference:
     if before.value is None or after.value is None:
         return Difference(None, reason=before.reason or after.reason)
     value = after.value - before.value
-    if before.interval is None or after.interval is None:
-        return Difference(value, reason="it has no interval")
+    if before.interval is None or after.interval is None or math.inf in map(abs, (*before.interval, *after.interval)):
+        return Difference(value, reason="it has no whole interval")
     down = math.hypot(after.value - after.interval[0], before.interval[1] - before.value)
     up = math.hypot(after.interval[1] - after.value, before.value - before.interval[0])
     reach = down if value > 0 else up

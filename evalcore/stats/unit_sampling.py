@@ -178,9 +178,12 @@ class UnitSampling(Sampling):
         variance, degrees = self.influence_variance(sample, change)
         return variance, degrees / 2  # differences have heavier tails, and no skewed interval makes up for them
 
+    def row_folds(self, count: int) -> Ints:
+        return (np.random.default_rng(0).permutation(len(self._weights)) % count)[self._unit]
+
     @cached
     def folds(self, count: int) -> list[Portions]:
-        fold = (np.random.default_rng(0).permutation(len(self._weights)) % count)[self._unit]
+        fold = self.row_folds(count)
         negatives, positives = (fold[side.order] for side in sides(self.rows))
         return [(negatives == number, positives == number) for number in range(count)]
 

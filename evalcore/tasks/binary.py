@@ -8,6 +8,8 @@ import pyarrow as pa
 
 from evalcore.data.pool import Pool
 from evalcore.data.predictions import Cuts, Decisions, ErrorKind, Predictions, complement
+from evalcore.data.prices import Prices
+from evalcore.data.view import View
 from evalcore.errors import InputError
 from evalcore.tasks.classification import Classification, distance_text, needs_scores
 from evalcore.util.arrays import Array, Bools, Floats, Ints
@@ -77,6 +79,13 @@ class Binary(Classification):
 
     def errs_towards(self, direction: str, truth: Array, predicted: Array) -> Bools:
         return (truth == 0) & (predicted == 1) if direction == self.directions[0] else (truth == 1) & (predicted != 1)
+
+    def prices(self, view: View) -> Prices | None:
+        return Prices(view.cost_fp or 0, view.cost_fn or 0) if view.has_costs else None
+
+    def row_costs(self, predicted: Array, prices: Prices) -> Floats:
+        alarm, miss = self.price(prices.over, self.truth == 0), self.price(prices.under, self.truth == 1)
+        return np.where(self.truth == 1, miss, alarm) * ((predicted == 1) != self.truth) * 1.0
 
     def error_kinds(self, decisions: Decisions) -> list[ErrorKind]:
         """Misses and false alarms are sought apart, so that having more positives is no fault."""

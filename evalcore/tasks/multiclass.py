@@ -1,22 +1,24 @@
 """One of several classes for each row."""
 
 from collections.abc import Collection
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pyarrow as pa
 
 from evalcore.data.predictions import Decisions, Predictions
+from evalcore.data.prices import Prices
+from evalcore.data.view import View
 from evalcore.errors import UndefinedError
 from evalcore.tasks.binary import Binary, ManyClasses
-from evalcore.util.arrays import Array, Floats, Ints
-from evalcore.util.cache import cached, cached_property
+from evalcore.util.arrays import Array, Floats, Ints, blocks
+from evalcore.util.cache import cached, cached_property, cached_recently
 from evalcore.util.wording import number, plural, quoted
 
 
 class Multiclass(ManyClasses):
     task = "multiclass"
-    overview = ("multiclass_opening", "cards", "confusion_matrix")
+    overview: ClassVar[tuple[str, ...]] = ("multiclass_opening", "cards", "costs", "confusion_matrix")
     truth: Ints
     predicted: Ints | None
 
@@ -61,6 +63,25 @@ class Multiclass(ManyClasses):
             is_later &= self.truth != code
             ahead += (score > self.true_score) | (is_later & (score == self.true_score))
         return ahead if self.unscored is None else np.where(self.unscored, len(self.classes), ahead)
+
+    def prices(self, view: View) -> Prices | None:
+        return Prices(matrix=view.costs) if view.costs else None
+
+    def row_costs(self, predicted: Array, prices: Prices) -> Floats:
+        """An answer that is no class costs as much as the row's worst."""
+        costs = prices.between(self.classes)
+        return np.column_stack([costs, costs.max(axis=1)])[self.truth, np.minimum(predicted, len(self.classes))]
+
+    @cached_recently
+    def at_least_cost(self, prices: Prices) -> Predictions:
+        self.scored.true_probability()  # says what is lacking
+        assert self.predicted is not None
+        costs, predicted = prices.between(self.classes)[list(self.scores)], self.predicted.copy()
+        for part in blocks(len(self)):
+            predicted[part] = (np.column_stack([score[part] for score in self.scores.values()]) @ costs).argmin(axis=1)
+        return self.changed(
+            predicted=predicted if self.unscored is None else np.where(self.unscored, self.predicted, predicted)
+        )
 
     def shown_score(self, label: int | None = None) -> Floats | None:
         return self.predicted_score

@@ -1,15 +1,17 @@
 """A quantity for each row."""
 
 from collections.abc import Collection
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pyarrow as pa
 
 from evalcore.data.pool import Pool
-from evalcore.data.predictions import Decisions, ErrorKind, Predictions
+from evalcore.data.predictions import ABSOLUTE, RELATIVE, Decisions, ErrorKind, Predictions
+from evalcore.data.prices import Prices
+from evalcore.data.view import View
 from evalcore.errors import InputError
-from evalcore.util.arrays import Bools, Floats, Ints
+from evalcore.util.arrays import Array, Bools, Floats, Ints, largest, spaced
 from evalcore.util.cache import cached
 from evalcore.util.wording import number, percent
 
@@ -17,7 +19,8 @@ from evalcore.util.wording import number, percent
 class Regression(Predictions):
     task = "regression"
     truth_holds = "numbers"
-    overview = ("regression_opening", "cards", "error_plots")
+    overview: ClassVar[tuple[str, ...]] = ("regression_opening", "cards", "costs", "error_plots")
+    worst_first = "The largest errors come first."
     directions = ("too high", "too low")
     score_noun = "Size of error"
     truth: Floats
@@ -50,10 +53,18 @@ class Regression(Predictions):
         return absolute_error(self)
 
     def error_kinds(self, decisions: Decisions) -> list[ErrorKind]:
-        sizes = absolute_error(self)
-        large, cap = np.quantile(sizes, [0.75, 0.99])
-        # Capped, so that one wild row cannot make a finding.
-        return [ErrorKind("absolute error", np.ones(len(self), bool), sizes > large, np.minimum(sizes, cap or np.inf))]
+        return [
+            sized_errors(*((RELATIVE, _relative(self)) if _grow_with_truth(self) else (ABSOLUTE, absolute_error(self))))
+        ]
+
+    def prices(self, view: View) -> Prices | None:
+        return None if view.cost_over is None or view.cost_under is None else Prices(view.cost_over, view.cost_under)
+
+    def row_costs(self, predicted: Array, prices: Prices) -> Floats:
+        error, everywhere = predicted - self.truth, np.ones(len(self), bool)
+        return np.where(error > 0, self.price(prices.over, everywhere), self.price(prices.under, everywhere)) * np.abs(
+            error
+        )
 
     def shown_score(self, label: int | None = None) -> Floats:
         return absolute_error(self)
@@ -89,3 +100,44 @@ def residual(rows: Predictions) -> Floats:
 
 def absolute_error(rows: Predictions) -> Floats:
     return np.abs(residual(rows))
+
+
+def sized_errors(name: str, sizes: Floats) -> ErrorKind:
+    large, cap = np.quantile(sizes, [0.75, 0.99])
+    return ErrorKind(name, np.ones(len(sizes), bool), sizes > large, sizes, cap or np.inf)
+
+
+def _grow_with_truth(rows: Regression) -> bool:
+    """Whether the top third of the predictions is off by at least the square root of how much larger it is."""
+    some = spaced(len(rows), 20_000)
+    if len(some) < 60 or rows.truth.min() < 0:
+        return False
+    small, _, large = np.array_split(some[np.argsort(rows.predicted[some], kind="stable")], 3)
+    (low, high), (near, far) = (
+        [float(np.median(x[part])) for part in (small, large)] for x in (rows.truth, absolute_error(rows))
+    )
+    return high >= 2 * low > 0 and near > 0 and far / near >= max((high / low) ** 0.5, 1 + 12 / len(some) ** 0.5)
+
+
+def _relative(rows: Regression) -> Floats:
+    """A truth near zero would make any error huge, so none counts as more than 200%."""
+    errors = absolute_error(rows)
+    return errors / np.maximum(np.maximum(rows.truth, errors / 2), 1e-70)
+
+
+@cached
+def heavy_rows(rows: Predictions) -> tuple[Ints, float] | None:
+    """The few rows that carry most of the squared error, if there are such, and their share of it."""
+    if rows.size < 50:
+        return None
+    few, losses = (
+        int(np.clip(rows.size // 100, 3, 50)),
+        np.square(residual(rows)) * (1 if rows.weights is None else rows.weights),
+    )
+    top, total = largest(losses, few), losses.sum() if rows.counts is None else losses @ rows.counts
+    repeats = (
+        np.ones(len(top)) if rows.counts is None else np.diff(np.minimum(np.cumsum(rows.counts[top]), few), prepend=0)
+    )
+    shares = np.cumsum(losses[top] * repeats) / (total or 1)
+    enough = int(np.searchsorted(shares, 0.9 * shares[-1])) + 1
+    return (top[:enough], float(shares[enough - 1])) if shares[-1] > 0.5 else None

@@ -3,7 +3,7 @@
 import math
 import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 NOTHING = "–"
 
@@ -108,3 +108,10 @@ def mid_sentence(label: str) -> str:
         label[1:2].isupper() or not label[1:2].isalpha() or label.startswith(("Brier", "Cohen", "Hamming", "Matthews"))
     )
     return label if is_name else label[0].lower() + label[1:]
+
+
+def span(text: Callable[[float], str], low: float | None, high: float | None) -> str:
+    """An interval, of which an end may be open."""
+    if low is None or high is None:
+        return f"{text(low)} or more" if low is not None else f"{text(high)} or less" if high is not None else ""
+    return f"{text(low)} to {text(high)}"

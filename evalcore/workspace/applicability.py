@@ -38,6 +38,9 @@ def check_options(given: Collection[str], each: Sequence[Analysis]) -> None:
     """`each` holds an evaluation for each model."""
     for options, reason in _refusals(each):
         refuse(given, options, reason)
+    for one in each:
+        if one.prices is not None and one.positive is None:
+            one.rows.row_costs(one.summary.predicted, one.prices)  # refuses a class or a row that has no cost
     for model, label, _ in each[0].view.thresholds:
         chosen = [one for one in each if model in (ANY, one.original.name)]
         if not any(label in (ANY, one.whole.classes[code]) for one in chosen for code, _ in one.rule.thresholds):
@@ -72,6 +75,21 @@ def _refusals(each: Sequence[Analysis]) -> Iterator[_Refusal]:
     else:
         example = f"--positive {first.whole.classes[0]}"
         yield (*_COSTS, "prevalence", *_LIMITS), f"it needs one class set against the rest. Name it, as in {example}"
+    if first.whole.classes:
+        yield ("cost_over", "cost_under"), "it is for a regression"
+    elif first.prices is None:
+        yield (
+            ("cost_over", "cost_under"),
+            "both costs are needed, of too high (--cost-over) and of too low (--cost-under)",
+        )
+    if view.costs and not (first.prices and first.prices.matrix):
+        yield ["costs"], "it needs one of several classes for each row, with none set against the rest"
+    if all(one.whole.predicted is one.original.predicted or one.positive for one in each):
+        yield ["least_cost"], "it needs a cost for each pair of classes (--costs), and a probability for each class"
+    if not any(one.whole.quantiles for one in each):
+        yield ("level", "quantile", "lower", "upper"), "it needs one forecast of numbers, with a band"
+    if first.whole.steps is None:
+        yield ("series", "season"), "it is for a forecast with a time (--time)"
     if not view.has_costs:
         yield _COSTS, "both costs are needed, of a false alarm (--cost-fp) and of a miss (--cost-fn)"
     if not any(one.whole.scores for one in each):

@@ -11,6 +11,7 @@ from evalcore.analysis.targets import Target, estimates_for
 from evalcore.data.album import Album
 from evalcore.data.dataset import Dataset
 from evalcore.data.labels import find_class
+from evalcore.data.prices import Prices
 from evalcore.data.profile import profile
 from evalcore.data.roles import NONE, Roles
 from evalcore.data.table import Table
@@ -18,12 +19,15 @@ from evalcore.data.view import ANY, View
 from evalcore.data.vocabulary import MODEL_HEADERS
 from evalcore.errors import InputError
 from evalcore.reading.assemble import assemble
+from evalcore.reading.cost_matrix import read_costs
 from evalcore.reading.experiment.rivals import files_as_models
 from evalcore.reading.experiment.stacking import hold_different_rows
 from evalcore.reading.formats.files import read_table
 from evalcore.reading.formats.source import FileOptions, Source
 from evalcore.reading.guessing.guess import Hints, answers_file, is_graded
+from evalcore.reading.guessing.quantiles import PROPHETS, PROPHETS_LEVEL, UNKNOWN_LEVEL, Quantiles, band_ends
 from evalcore.tasks.correctness import Correctness
+from evalcore.tasks.multiclass import Multiclass
 from evalcore.workspace.applicability import check_file_options, check_options, refuse
 
 _VIEW_OPTIONS = {one.name for one in fields(View)} - {"model", "positive", "thresholds", "where"}
@@ -58,10 +62,11 @@ def load(data: Sequence[Any], *, known: Roles | None = None, compares: bool = Fa
     roles = _roles(options, tables[0])
     score_of = str(options["score_of"]) if "score_of" in options else None
     prediction, scores, models = (several(options.get(name, ())) for name in ("prediction", "score", "model"))
-    hints = Hints(prediction, scores, score_of, () if roles.only else models)
+    hints = Hints(prediction, scores, score_of, () if roles.only else models, *_quantiles(options))
     roles = roles if known is None else _over(known, roles, hints)
     dataset = assemble(*in_order_of_roles(tables, roles, hints), hints, album=_album(options.get("images")))
     dataset = files_as_models(dataset) if compares else dataset
+    options |= _costs(options, dataset)
     view = View(
         positive=roles.positive if dataset.model(None).positive is None else None,
         thresholds=_thresholds(dataset, options.get("threshold", {})),
@@ -81,6 +86,39 @@ def load(data: Sequence[Any], *, known: Roles | None = None, compares: bool = Fa
     return analysis
 
 
+def _quantiles(options: Mapping[str, Any]) -> tuple[Quantiles, float | None]:
+    """Those that are stated, and the level of a band."""
+    try:
+        found = tuple((float(level), str(name)) for level, name in dict(options.get("quantile", {})).items())
+    except ValueError:
+        found = ((0, ""),)
+    if not all(0 < one < 1 for one in (options.get("level", 0.5), *dict(found))):
+        raise InputError("A quantile, and a band's level, lie between 0 and 1, as in 0.9.")
+    if len(ends := options.keys() & {"lower", "upper"}) == 1:
+        refuse(options, list(ends), "a band needs both its ends (--lower and --upper)")
+    if found:
+        refuse(options, ["lower", "upper", "level"], "the quantiles (--quantile) give the band")
+    elif ends:
+        usual = PROPHETS_LEVEL if options["lower"] == f"{PROPHETS}_lower" else UNKNOWN_LEVEL
+        found = band_ends(options.get("level", usual), options["lower"], options["upper"])
+    return found, options.get("level")
+
+
+def _costs(options: Mapping[str, Any], dataset: Dataset) -> dict[str, Any]:
+    """For two classes, a matrix comes to the costs of a false alarm and of a miss."""
+    if "costs" not in options:
+        return {}
+    rows, matrix = dataset.model(None), read_costs(options["costs"])
+    if rows.positive is None:
+        return {"costs": matrix}
+    refuse(options, ["cost_fp", "cost_fn"], "the matrix (--costs) gives them")
+    if (costs := Prices(matrix=matrix).between(rows.classes)).diagonal().any():
+        raise InputError(
+            "In a binary task, a right answer must cost 0. Subtract that cost from each row of the matrix."
+        )
+    return {"costs": (), "cost_fp": float(costs[0, 1]), "cost_fn": float(costs[1, 0])}
+
+
 def _over(known: Roles, stated: Roles, hints: Hints) -> Roles:
     layout = ("stacked", "tune_on", "truth_apart")
     changes = {name: value for name, value in vars(stated).items() if value or name in layout}
@@ -96,7 +134,7 @@ def _album(images: Album | str | Path | None) -> Album | None:
 
 def _roles(options: Mapping[str, Any], table: Table) -> Roles:
     chosen: dict[str, Any] = {
-        name: several(options[name]) for name in ("truth", "id", "missing", "keep") if name in options
+        name: several(options[name]) for name in ("truth", "id", "missing", "keep", "series") if name in options
     }
     chosen |= {
         name: options[name]
@@ -111,9 +149,18 @@ def _roles(options: Mapping[str, Any], table: Table) -> Roles:
             "unit",
             "model_by",
             "embedding",
+            "time",
+            "season",
         )
         if name in options
     }
+    if not isinstance(season := options.get("season", 1), int) or season < 1:
+        raise InputError("The season is a whole number of steps, 1 or more.")
+    if "order" in options:
+        order = options["order"]
+        chosen["order"] = tuple(map(str.strip, order.split(",") if isinstance(order, str) else several(order)))
+    if chosen.get("order", (NONE,)) != (NONE,):
+        chosen.setdefault("task", Multiclass.task)
     naming = [column for column in table if MODEL_HEADERS.fullmatch(" ".join(profile(column).words))]
     asked_about = [*several(options.get("where", ())), *several(options.get("by", ()))]
     if any(re.match(rf"(?i)\s*{re.escape(c.name)}\s*($|[=!<>~])", text) for c in naming for text in asked_about):

@@ -1,18 +1,24 @@
 """How good is this model?"""
 
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
+from evalcore.analysis.forecasts import series_in
+from evalcore.analysis.remarks import order_notice
 from evalcore.options import AVERAGES
-from evalcore.present.blocks import Findings, Folded, Matrix
+from evalcore.present.blocks import Findings, Folded, Matrix, SeriesChart
 from evalcore.present.sections.overview import overview
-from evalcore.ui.components import widgets
-from evalcore.ui.forms import objective_form
+from evalcore.server import identity
+from evalcore.ui.components import text, widgets
+from evalcore.ui.forms import cost_form, objective_form
 from evalcore.ui.panels import findings_panel, matrix_panel
 from evalcore.ui.panels.drawing import draw
 from evalcore.ui.shell import frame, header
-from evalcore.ui.state import binding
+from evalcore.ui.state import binding, uploads
+from evalcore.workspace.draft import Draft
+from evalcore.workspace.store import the_store
 
 opened = frame.enter()
 analysis = header.show(opened, with_reading=True)
@@ -41,8 +47,43 @@ def with_settings(folded: Folded) -> None:
         draw([folded])
 
 
+def with_series(block: SeriesChart) -> None:
+    if len(names := list(series_in(analysis))) > 1:
+        st.selectbox(
+            "Series",
+            names,
+            width=260,
+            **binding.to_view("label", analysis.view.label if analysis.view.label in names else names[0]),
+        )
+    widgets.charts(block.figures())
+
+
+def take_order() -> None:
+    saved = the_store().uploads(identity.visitor(), opened.id)
+    draft, roles = (
+        Draft("", [], opened.dataset.roles, opened.id, saved),
+        replace(opened.dataset.roles, order=analysis.rows.classes),
+    )
+    frame.open_page(frame.OVERVIEW, uploads.save(draft, list(draft.saved), roles, lambda view: view))
+
+
+if opened.is_owner and order_notice(analysis.summary):
+    with st.container(horizontal=True, vertical_alignment="center"):
+        text.callout("These classes look like ratings or grades, where a near miss counts for less than a far one.")
+        if st.button("Treat them as ordered"):
+            take_order()
 with st.spinner("Working…"):
     section = overview(analysis)
 with findings_panel.drawn_last(opened, analysis) as findings:
-    draw(section, {Findings: findings, Folded: with_settings, Matrix: partial(matrix_panel.show, opened, analysis)})
+    draw(
+        section,
+        {
+            Findings: findings,
+            Folded: with_settings,
+            Matrix: partial(matrix_panel.show, opened, analysis),
+            SeriesChart: with_series,
+        },
+    )
+    if opened.is_owner and cost_form.is_offered(analysis):
+        widgets.on_demand("What each mistake costs", lambda: cost_form.show(analysis), key="cost_form")
 frame.finish(frame.OVERVIEW, opened)

@@ -5,10 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from evalcore.analysis.thresholds.rule import decision_rule
+from evalcore.data.prices import Prices
 from evalcore.data.view import View
-from evalcore.metrics.catalogue import CATALOGUE
+from evalcore.metrics.catalogue import CATALOGUE, cost_per_row
 from evalcore.options import AVERAGES
 from evalcore.tasks import TASKS
+from evalcore.tasks.forecast import Forecast
+from evalcore.tasks.ordinal import Ordinal
 from tests import worlds
 
 WORLDS = {
@@ -16,6 +19,14 @@ WORLDS = {
     "multiclass": worlds.multiclass([0.4, 0.3, 0.2, 0.1], 1.2),
     "multilabel": worlds.multilabel([0.5, 0.3, 0.2], 1.5),
     "regression": worlds.regression(4),
+    "ordinal": worlds.ordinal,
+    "forecast": worlds.forecast(),
+}
+MATRIX = np.array([[0, 1, 5, 2], [2, 0, 4, 3], [3, 4, 0, 2], [2, 5, 1, 0.0]])  # the same with the classes reversed
+COSTS = {
+    "multiclass": Prices(matrix=tuple(zip("0123", map(tuple, MATRIX), strict=True))),
+    "binary": Prices(1, 9),
+    "regression": Prices(2, 2),
 }
 CASES = [
     (metric, task, average)
@@ -24,6 +35,13 @@ CASES = [
     if issubclass(kind, metric.tasks)
     for average in (AVERAGES if metric.per_class and task != "binary" else ["macro"])
 ]
+CASES += [
+    (m, task, "macro")
+    for m in CATALOGUE
+    for task, kind in (("ordinal", Ordinal), ("forecast", Forecast))
+    if kind in m.tasks
+]
+CASES += [(cost_per_row(prices), task, "macro") for task, prices in COSTS.items()]
 CASE_NAMES = [f"{metric.key}-{task}-{average}" for metric, task, average in CASES]
 
 
@@ -35,7 +53,9 @@ def sample(task, seed=0, size=150, weighted=False):
     rows = WORLDS[task](rng, size, 1)[0]
     if task == "regression":
         rows = replace(rows, truth=rows.truth.round(), predicted=rows.predicted.round(1))
-    else:
+    elif task == "forecast":
+        rows = replace(rows, quantiles={q: x + (q - 0.5) * rng.random(size) for q, x in rows.quantiles.items()})
+    elif rows.scores:
         scores = np.array(list(rows.scores.values())).round(2) + 0.01
         scores /= scores.sum(axis=0) if task == "multiclass" else 1.02
         rows = replace(rows, scores=dict(zip(rows.scores, scores, strict=True)))

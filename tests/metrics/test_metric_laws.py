@@ -27,8 +27,8 @@ def assert_sound(metric, found):
     if found.value is None:
         assert found.reason
     elif metric.key != "ece":
-        assert metric.bounds[0] <= found.low <= found.value <= found.high <= metric.bounds[1]
-        assert found.low < found.high
+        assert metric.bounds[0] <= found.interval[0] <= found.value <= found.interval[1] <= metric.bounds[1]
+        assert found.interval[0] < found.interval[1]
 
 
 def test_row_order_changes_nothing(metric, task, average):
@@ -45,6 +45,14 @@ def test_relabelling_or_reflecting_keeps_the_value(metric, task, average):
         "binary": lambda: rows.against_rest(0).against_rest(0),
         "multiclass": lambda: replace(rows, truth=last - rows.truth, predicted=last - rows.predicted, scores=scores),
         "multilabel": lambda: replace(rows, truth=rows.truth[:, ::-1], scores=scores),
+        "ordinal": lambda: replace(rows, truth=last - rows.truth, predicted=last - rows.predicted),
+        "forecast": lambda: replace(
+            rows,
+            truth=-rows.truth,
+            predicted=-rows.predicted,
+            naive=-rows.naive,
+            quantiles={round(1 - q, 9): -x for q, x in rows.quantiles.items()},
+        ),
         "correctness": lambda: replace(rows, classes=("pass",)),
         "regression": lambda: replace(rows, truth=-rows.truth, predicted=-rows.predicted),
     }[task]()

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from metric_samples import CASE_NAMES, CASES, estimate, sample, summary_of
+from metric_samples import CASE_NAMES, CASES, MATRIX, estimate, sample, summary_of
 from sklearn import metrics as sk
 
 import evalcore
@@ -55,6 +55,26 @@ def reference(key, rows, average):
         "log_loss": lambda: sk.log_loss(y, scores, sample_weight=w),
         "brier": lambda: sk.brier_score_loss(y, scores, sample_weight=w),
         "ece": lambda: ece(scores, y, w) if is_binary else ece(scores[np.arange(len(y)), said], y == said, w),
+        "wape": lambda: np.average(abs(said - y), weights=w) / np.average(abs(y), weights=w),
+        "relative_mae": lambda: (
+            on_answers["mae"](y, said, sample_weight=w) / on_answers["mae"](y, rows.naive, sample_weight=w)
+        ),
+        "coverage": lambda: np.average((rows.quantiles[0.1] <= y) & (y <= rows.quantiles[0.9]), weights=w),
+        "band_width": lambda: np.average(rows.quantiles[0.9] - rows.quantiles[0.1], weights=w),
+        "pinball": lambda: np.mean(
+            [sk.mean_pinball_loss(y, x, alpha=q, sample_weight=w) for q, x in rows.quantiles.items()]
+        ),
+        "quadratic_kappa": lambda: sk.cohen_kappa_score(y, said, weights="quadratic", sample_weight=w),
+        "within_one": lambda: np.average(abs(said - y) <= 1, weights=w),
+        "steps_off": lambda: sk.mean_absolute_error(y, said, sample_weight=w),
+        "cost_per_row": lambda: (
+            (
+                sk.confusion_matrix(y, said, sample_weight=w, normalize="all")
+                * ([[0, 1], [9, 0]] if is_binary else MATRIX)
+            ).sum()
+            if rows.classes
+            else 4 * sk.mean_pinball_loss(y, said, sample_weight=w)
+        ),
         "bias": lambda: np.average(said - y, weights=w),
     }[key]()
 

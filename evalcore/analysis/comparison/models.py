@@ -12,14 +12,15 @@ from evalcore.analysis.comparison.verdict import Contest, Verdict, judge
 from evalcore.analysis.groups.splitting import split_rows
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.slices import Slices, worse_slices
+from evalcore.analysis.targets import total_cost
 from evalcore.analysis.thresholds.objective import objective_of, optimize
 from evalcore.analysis.thresholds.rule import DecisionRule
-from evalcore.analysis.thresholds.sweep import outcome, sweep, threshold_flagging
+from evalcore.analysis.thresholds.sweep import sweep, threshold_flagging
 from evalcore.data.dataset import Dataset
 from evalcore.data.predictions import Predictions
 from evalcore.data.view import View
 from evalcore.errors import InputError
-from evalcore.metrics.catalogue import RECALL, find_metric
+from evalcore.metrics.catalogue import COST_PER_ROW, RECALL, find_metric
 from evalcore.metrics.count_metric import CountMetric
 from evalcore.metrics.metric import Metric
 from evalcore.stats.estimate import Difference, Estimate
@@ -27,7 +28,7 @@ from evalcore.stats.summary import Pairing, Summary
 from evalcore.stats.tests import holm, t_test, unpaired_test, welch_test, widest
 from evalcore.util.arrays import Z95, Bools
 from evalcore.util.cache import cached, cached_property, cached_recently
-from evalcore.util.wording import amount, number, plural
+from evalcore.util.wording import amount, mid_sentence, number, plural
 
 MOST_COMPARED = 10
 _DEGREES_OF_A_SEARCH = 18  # each threshold's luck is judged from ten parts of the rows
@@ -87,7 +88,7 @@ class ModelComparison:
     def ranking_metric(self) -> Metric:
         # The model with the least to show decides what all can be judged by.
         least = self.base.changed(model=min(self.dataset.models, key=lambda n: self.dataset.models[n].has_all_scores))
-        return find_metric(self.view.verdict_metric or least.rows.verdict_metric(), least.catalogue)
+        return find_metric(self.view.verdict_metric or least.verdict_metric, least.catalogue)
 
     @property
     def baseline(self) -> str:
@@ -272,9 +273,9 @@ class ModelComparison:
     @cached_property
     def costs(self) -> dict[str, float]:
         """Each model's total cost on the shared rows, where the view has costs."""
-        if not self.view.has_costs or self.rows.positive is None or not self.is_paired:
+        if self.base.prices is None or not self.is_paired:
             return {}
-        return {name: float(outcome(summary, self.view).cost[0]) for name, summary in self.summaries.items()}
+        return {name: total_cost(summary, self.view).value or 0 for name, summary in self.summaries.items()}
 
     def worse_slices(self, name: str) -> Slices:
         return self.base.disclosed(worse_slices(self.pairing(name), self.base.searched_columns))
@@ -339,6 +340,10 @@ def difference_in_counts(comparison: ModelComparison, name: str) -> str:
     rows, sides = comparison.rows, (name, comparison.baseline)
     if not comparison.is_paired:
         return "It was tested on other rows."
+    if comparison.deciding_metric.key in (COST_PER_ROW, "quadratic_kappa"):
+        metric = comparison.deciding_metric
+        ours, theirs = (metric.text(comparison.estimate(side, metric.key).value) for side in sides)
+        return f"Its {mid_sentence(metric.label)} is {ours}, against {theirs}."
     if not rows.classes:
         ours, theirs = (number(comparison.estimate(side, "mae").value) for side in sides)
         return f"It is off by {ours} on average, against {theirs}."

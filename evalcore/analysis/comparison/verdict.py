@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Literal
 
+from evalcore.metrics.count_metric import CountMetric
 from evalcore.metrics.metric import Metric
 from evalcore.stats.estimate import Difference
 from evalcore.util.wording import mid_sentence
@@ -73,7 +74,7 @@ def judge(
     gives_way = other is not None and (other.difference.value is None or other.gain * main.sign < 0)
     if gives_way and contest("f1").sign != main.sign:
         return _trade_off(model, baseline, evidence)
-    referee = next((contest(name) for name in _REFEREES if name in keys and main.metric.uses_threshold), None)
+    referee = next((contest(name) for name in _REFEREES if name in keys and isinstance(main.metric, CountMetric)), None)
     if referee is not None and referee.sign == -main.sign:
         return _trade_off(model, baseline, f"{evidence}, but {referee}")
     outcome: Outcome = "better" if main.sign > 0 else "worse"

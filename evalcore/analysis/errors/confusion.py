@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from evalcore.data.prices import Prices
 from evalcore.stats.summary import Summary
 from evalcore.util.arrays import Floats, bincount, largest
 
@@ -18,12 +19,14 @@ class Confusion:
     """Truth on the rows. `members` holds the codes behind each label: one, or many for “other”.
 
     The last few labels, `others` of them, are answers that are never true. They have a column but no row.
+    `costs` holds what each cell costs in all.
     """
 
     labels: list[str]
     members: list[tuple[int, ...]]
     counts: Floats
     others: int = 0
+    costs: Floats | None = None
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -42,7 +45,7 @@ def most_confused(summaries: list[Summary], most: int) -> list[int]:
     )
 
 
-def confusion(summary: Summary, shown: list[int]) -> Confusion:
+def confusion(summary: Summary, shown: list[int], prices: Prices | None = None) -> Confusion:
     """The classes left out share one more row and column, and the rarer of the other answers one more column."""
     rows, cells = summary.rows, summary.cells
     rest = tuple(sorted(set(range(len(rows.classes))) - set(shown)))
@@ -54,9 +57,16 @@ def confusion(summary: Summary, shown: list[int]) -> Confusion:
     for number, codes in enumerate(members):
         place[list(codes)] = number
     truth, predicted = cells.answers
-    counts = bincount(place[truth] * size + place[predicted], cells.sample_weight, size * size).reshape(size, size)
+
+    def table(amounts: Floats) -> Floats:
+        return bincount(place[truth] * size + place[predicted], amounts, size * size).reshape(size, size)[
+            : size - len(others)
+        ]
+
     labels = [rows.names[codes[0]] if len(codes) == 1 else f"({len(codes):,} other)" for codes in members]
-    return Confusion(labels, members, counts[: size - len(others)], len(others))
+    return Confusion(
+        labels, members, table(cells.sample_weight), len(others), table(cell_costs(summary, prices)) if prices else None
+    )
 
 
 def label_confusion(summary: Summary, code: int) -> Confusion:
@@ -69,3 +79,9 @@ def top_confusions(summary: Summary, most: int) -> list[tuple[int, int, float]]:
     truth, predicted = summary.cells.answers
     errors = np.where(truth != predicted, summary.cells.sample_weight, 0)
     return [(int(truth[i]), int(predicted[i]), float(errors[i])) for i in largest(errors, most) if errors[i] > 0]
+
+
+def cell_costs(summary: Summary, prices: Prices) -> Floats:
+    """What each of the summary's cells costs in all, under a matrix of costs."""
+    truth, predicted = summary.cells.answers
+    return summary.rows.changed(truth=truth).row_costs(predicted, prices) * summary.cells.sample_weight

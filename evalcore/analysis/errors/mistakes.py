@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from evalcore.data.column import Column, Spelling
 from evalcore.data.conditions import Condition
 from evalcore.data.opaque import OpaqueColumn
+from evalcore.data.prices import Prices
 from evalcore.errors import InputError
 from evalcore.stats.summary import Summary
 from evalcore.util.arrays import Bools, Floats, Ints, largest
@@ -21,7 +22,7 @@ class RowFilter:
 
     `search` looks in the columns `searched`, and `also_found` places the rows whose review it matches. `sort` names a
     column of the table of rows; without it the worst rows come first, or they come at random. `places` keeps only
-    these rows of the table.
+    these rows of the table. With `prices`, the worst rows are the costliest.
     """
 
     wrong_only: bool = True
@@ -40,6 +41,7 @@ class RowFilter:
     descending: bool = True
     is_random: bool = False
     places: tuple[int, ...] | None = None
+    prices: Prices | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +66,9 @@ class Selection:
             return np.random.default_rng(0).random(len(summary.rows.table))[summary.rows.places(indices)]
         if chosen.sort is None:
             values = suspicion(summary)[indices] if chosen.suspects else summary.rows.severity(summary, indices)
+            if chosen.prices is not None and not chosen.suspects:  # equal costs stay in that order
+                costs = summary.rows.row_costs(summary.predicted, chosen.prices)[indices]
+                values = costs + 1e-9 * (costs.max() or 1) * values / (np.abs(values).max() or 1)
         elif self.sort_column is not None:
             values = _sort_keys(Column(chosen.sort, chosen.sort, pa.chunked_array([self.sort_column]), Spelling()))
         else:

@@ -19,12 +19,15 @@ QUICK: tuple[Check, ...] = (
     checks.accuracy_trap,
     checks.too_few,
     checks.unanswered,
+    checks.wrong_band,
 )
 SLOW: tuple[Check, ...] = (
     checks.weak_slices,
     checks.overfitted,
     checks.better_model,
     checks.better_threshold,
+    checks.cheaper_answers,
+    checks.heavy_tail,
     checks.suspect_labels,
     checks.miscalibrated,
 )

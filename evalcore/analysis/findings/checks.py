@@ -13,12 +13,13 @@ from evalcore.analysis.experiment import overfitting
 from evalcore.analysis.findings.finding import Finding
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.privacy.shared import comparison_of
-from evalcore.analysis.remarks import unanswered_notice
+from evalcore.analysis.remarks import heavy_tail_notice, unanswered_notice
+from evalcore.analysis.savings import saving, saving_sentence
 from evalcore.analysis.slices import Slice, Weakness
 from evalcore.analysis.slices.population import SMALLEST_GROUP
 from evalcore.analysis.targets import total_cost
 from evalcore.analysis.thresholds.sweep import outcome
-from evalcore.data.predictions import NO_ANSWER
+from evalcore.data.predictions import COSTLY, NO_ANSWER
 from evalcore.errors import InputError, UndefinedError
 from evalcore.metrics.calibration import reliability
 from evalcore.metrics.catalogue import RECALL, f_score
@@ -92,6 +93,13 @@ def accuracy_trap(analysis: Analysis) -> Iterator[Finding]:
             f"on {percent(baseline)}.",
             "threshold" if rows.thresholded() else "matrix",
         )
+    elif "relative_mae" in analysis.catalogue and (relative := analysis.metric("relative_mae").value) is not None:
+        if relative >= 1:
+            said = (
+                f"The model is no better than guessing {rows.baseline()[0]}: its error is {number(relative)} times "
+                f"as large."
+            )
+            yield Finding("no_skill", said)
     elif "r2" in analysis.catalogue and (r2 := analysis.metric("r2").value) is not None and r2 <= 0:
         said = f"By squared error, the model is no better than always guessing the mean (R² is {number(r2)})."
         yield Finding("no_skill", said)
@@ -126,15 +134,14 @@ def weak_slices(analysis: Analysis) -> Iterator[Finding]:
     large = ((found, _main_weakness(found)) for found in analysis.weak_slices().found)
     for found, weakness in islice(((f, w) for f, w in large if w is not None), _MOST_SLICES):
         (first, *others), rows = found.conditions, analysis.rows
-        here, elsewhere = (
-            number(x) if weakness.bias is not None else percent(x) for x in (weakness.rate, weakness.rate_elsewhere)
-        )
+        here, elsewhere = (weakness.text(x) for x in (weakness.rate, weakness.rate_elsewhere))
         negative, positive = (rows.label(0), rows.label(1)) if rows.positive else ("", "")
         fault = {
             "misses": f"misses {here} of the {positive} {rows.words.nouns}",
             "false alarms": f"wrongly flags {here} of the {negative} {rows.words.nouns}",
             "no class": f"gives no proper answer on {here} of the {rows.words.nouns}",
             "errors": f"is wrong on {here} of the {rows.words.nouns}",
+            COSTLY: f"costs {here} per row",
         }.get(weakness.kind, f"is off by {here} on average")
         about = f" (texts with {listed(words, 3)})" if (words := distinctive_words(analysis, found, 3)) else ""
         if not others and first.operator == ">=" and rows.table[first.column].kind == "date":
@@ -207,6 +214,29 @@ def better_threshold(analysis: Analysis) -> Iterator[Finding]:
             f"place of {tp_now:,}, with {plural(fp, 'false alarm')} in place of {fp_now:,}.",
             "threshold",
         )
+
+
+def cheaper_answers(analysis: Analysis) -> Iterator[Finding]:
+    found = None if analysis.view.least_cost else saving(analysis)
+    if found is not None and found.is_clear and found.after < 0.85 * found.before:
+        yield Finding("cheaper_answers", saving_sentence(found), "costs")
+
+
+def wrong_band(analysis: Analysis) -> Iterator[Finding]:
+    if (metric := analysis.catalogue.get("coverage")) is None or (level := metric.aim) is None:
+        return
+    found = analysis.metric(metric.key)
+    if found.value is not None and found.interval and not found.interval[0] <= level <= found.interval[1]:
+        missed, allowed = 1 - found.value, 1 - level
+        if missed >= 1.25 * allowed or missed <= 0.5 * allowed:
+            how = "too narrow" if missed > allowed else "wider than it need be"
+            said = f"The {100 * level:g}% band is {how}: it holds {percent(found.value)} of the true values."
+            yield Finding("wrong_band", said, "band")
+
+
+def heavy_tail(analysis: Analysis) -> Iterator[Finding]:
+    if "mse" in analysis.catalogue and (notice := heavy_tail_notice(analysis.rows)):
+        yield Finding("heavy_tail", notice.text, "mistakes")
 
 
 def suspect_labels(analysis: Analysis) -> Iterator[Finding]:

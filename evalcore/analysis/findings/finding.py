@@ -4,7 +4,18 @@ from dataclasses import dataclass
 from typing import Literal
 
 Evidence = Literal[
-    "reading", "matrix", "parts", "mistakes", "suspects", "slices", "time", "threshold", "calibration", "compare"
+    "reading",
+    "matrix",
+    "parts",
+    "mistakes",
+    "suspects",
+    "slices",
+    "time",
+    "threshold",
+    "calibration",
+    "compare",
+    "costs",
+    "band",
 ]
 
 

@@ -60,8 +60,8 @@ def leading_group(
 
 def _losses(summary: Summary, metric: Metric) -> Floats:
     rows = summary.rows
-    if isinstance(metric, LossMetric) and rows.classes and rows.unscored is None:
-        return metric.loss(rows)
+    if isinstance(metric, LossMetric) and not (metric.needs_scores and rows.unscored is not None):
+        return np.abs(metric.row_losses(summary))
     if metric.uses_threshold or rows.positive is None or not rows.scores:
         return summary.errors.astype(float)
     # For a ranking: the share of the other class that a row is on the wrong side of.

@@ -46,7 +46,7 @@ def record_of(analysis: Analysis, known_slices: list[Followed] | None) -> Record
         **blank_record(),
         "rows": rows.size,
         "units": rows.unit_count,
-        "key": key if key in estimates else rows.verdict_metric(),
+        "key": key if key in estimates else analysis.verdict_metric,
         "metrics": {name: [one.value, one.low, one.high] for name, one in estimates.items()},
         "slices": [] if known_slices is None else follow(analysis, known_slices),
     }

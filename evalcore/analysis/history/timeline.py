@@ -7,9 +7,10 @@ from typing import Any
 from evalcore.analysis.history.record import Figures, Outcome, Record
 from evalcore.analysis.slices.population import SMALLEST_GROUP
 from evalcore.analysis.targets import Target
+from evalcore.data.prices import Prices
 from evalcore.data.view import View
 from evalcore.errors import InputError
-from evalcore.metrics.catalogue import CATALOGUE, f_score, find_metric
+from evalcore.metrics.catalogue import CATALOGUE, cost_per_row, f_score, find_metric
 from evalcore.metrics.metric import Metric
 
 
@@ -43,7 +44,11 @@ class Timeline:
     @property
     def catalogue(self) -> dict[str, Metric]:
         keys = {key for run in self.runs for key in run.record["metrics"]}
-        return {metric.key: metric for metric in (*CATALOGUE, f_score(self.view.beta)) if metric.key in keys}
+        return {
+            metric.key: metric
+            for metric in (*CATALOGUE, f_score(self.view.beta), cost_per_row(Prices()))
+            if metric.key in keys
+        }
 
     def metric(self, key: str | None = None) -> Metric:
         """By default, the one that the runs are judged by."""

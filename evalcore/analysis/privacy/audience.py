@@ -56,7 +56,8 @@ class Readers(Audience):
 
     def check(self) -> None:
         """Refuses a view that cannot be shared on these terms."""
-        if lacking := set(filter(None, cost_columns(self.start))) - set(self.terms.columns):
+        stated = (*cost_columns(self.start), self.start.cost_over, self.start.cost_under)
+        if lacking := {cost for cost in stated if isinstance(cost, str)} - set(self.terms.columns):
             raise InputError(
                 f"The costs come from {listed(sorted(lacking))}, which readers could work out row by row. "
                 "Include it among the columns, or leave the rows out.",
@@ -70,6 +71,8 @@ class Readers(Audience):
         searched = tuple(e for e in view.searched if self.shows_rows and self._may_search(view, e)) or owners.searched
         view = replace(view, where=(*owners.where, *own), part=owners.part, searched=searched)
         view = replace(view, targets=owners.targets, nouns=owners.nouns, names=owners.names)
+        view = replace(view, cost_over=owners.cost_over, cost_under=owners.cost_under)
+        view = replace(view, costs=owners.costs, least_cost=owners.least_cost)
         costs = ((view.cost_fp, owners.cost_fp), (view.cost_fn, owners.cost_fn))
         if any(isinstance(cost, str) and cost not in (*columns, known) for cost, known in costs):
             view = replace(view, cost_fp=owners.cost_fp, cost_fn=owners.cost_fn)

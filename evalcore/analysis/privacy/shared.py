@@ -22,6 +22,7 @@ from evalcore.data.predictions import Predictions
 from evalcore.data.view import View
 from evalcore.errors import InputError, Notice, WithheldError
 from evalcore.metrics.calibration import TENTHS, Reliability, reliability
+from evalcore.metrics.count_metric import CountMetric
 from evalcore.stats.summary import Summary
 from evalcore.util.arrays import Floats, significant
 from evalcore.util.cache import cached_property
@@ -133,7 +134,7 @@ class RowlessAnalysis(SharedAnalysis):
 
     def by_group(self, column: str, key: str) -> GroupEstimates:
         found = super().by_group(column, key)
-        estimates = [(g, e if found.metric.uses_threshold else e.rounded()) for g, e in found.estimates]
+        estimates = [(g, e if isinstance(found.metric, CountMetric) else e.rounded()) for g, e in found.estimates]
         return replace(found, estimates=estimates, smallest=SMALLEST_GROUP if estimates[-1][0].label == OTHER else None)
 
     def disclosed(self, slices: Slices) -> Slices:

@@ -9,16 +9,18 @@ from evalcore.analysis.slices.population import LOSS, ROWS, SQUARED_WEIGHT, WEIG
 from evalcore.analysis.slices.screening import reason_to_leave_out
 from evalcore.analysis.slices.search import ALPHA, Candidate, Search, contains, reconciled
 from evalcore.data.conditions import Condition, spoken
-from evalcore.data.predictions import ErrorKind, Predictions
+from evalcore.data.predictions import ABSOLUTE, COSTLY, ErrorKind, Predictions
+from evalcore.data.prices import Prices
 from evalcore.data.profile import profile
 from evalcore.stats.intervals import share_interval
 from evalcore.stats.sampling import sampling
 from evalcore.stats.summary import Pairing, Summary
 from evalcore.stats.tests import one_sided_p
-from evalcore.tasks.regression import absolute_error, residual
+from evalcore.tasks.regression import residual, sized_errors
 from evalcore.util import progress
 from evalcore.util.arrays import Z95, Bools, Floats, Ints
 from evalcore.util.cache import cached_recently
+from evalcore.util.wording import number, percent
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Weakness:
     """One kind of error in a slice. `excess` is how many more there are than at the rate elsewhere, and `among` is how
     many of its rows could have had it.
 
-    For regression the rates are mean absolute errors, and `bias` is the slice's mean of prediction − truth.
+    Where errors have a size, the rates are its means, and `bias` is the slice's mean of prediction − truth, or 0.
     """
 
     kind: str
@@ -38,6 +40,13 @@ class Weakness:
     p_adjusted: float
     among: int
     bias: float | None = None
+
+    def text(self, rate: float) -> str:
+        return rate_text(self.kind, rate)
+
+
+def rate_text(kind: str, rate: float | None) -> str:
+    return number(rate) if kind in (ABSOLUTE, COSTLY) else percent(rate)
 
 
 @dataclass(frozen=True)
@@ -70,7 +79,7 @@ class Slice:
 class Slices:
     """`left_out` gives the reason for each column not searched. `paired` is set if only so many were paired.
 
-    `withheld` counts the slices found in columns that the reader does not get.
+    `withheld` counts the slices found in columns that the reader does not get. `kind` is the first that was sought.
     """
 
     found: list[Slice]
@@ -79,12 +88,33 @@ class Slices:
     tried: int
     paired: int | None
     withheld: int = 0
+    kind: str = ""
+
+
+def error_kinds(summary: Summary, prices: Prices | None) -> list[ErrorKind]:
+    """A binary task keeps its misses and false alarms apart even so, since having more positives is no fault."""
+    rows = summary.rows
+    if prices is None or rows.positive is not None:
+        return rows.error_kinds(summary)
+    kind = sized_errors(COSTLY, rows.row_costs(summary.predicted, prices))
+    return [replace(kind, cap=np.inf) if rows.classes else kind]
 
 
 @cached_recently
-def weak_slices(summary: Summary, columns: tuple[str, ...]) -> Slices:
-    rows = summary.rows
-    return _find([rows], [Population.of(rows, kind) for kind in rows.error_kinds(summary)], columns, summary.errors)
+def weak_slices(summary: Summary, columns: tuple[str, ...], prices: Prices | None = None) -> Slices:
+    rows, kinds = summary.rows, error_kinds(summary, prices)
+    errors = summary.errors if kinds[0].sizes is None else kinds[0].sizes
+    slices = _find([rows], [Population.of(rows, kind) for kind in kinds], columns, errors)
+    if prices is None or rows.positive is None:
+        return slices
+    costs = rows.row_costs(summary.predicted, prices)
+
+    def excess_cost(found: Slice) -> float:
+        inside = rows.own(np.logical_and.reduce([condition.matches(rows.table) for condition in found.conditions]))
+        marks = {kind.name: inside & kind.among & kind.is_error for kind in kinds}
+        return sum(one.excess * float(costs[marks[one.kind]].mean()) for one in found.weaknesses)
+
+    return replace(slices, found=sorted(slices.found, key=excess_cost, reverse=True))
 
 
 @cached_recently
@@ -130,6 +160,7 @@ def _find(
         left_out=left_out,
         tried=sum(search.tried for search in searches),
         paired=next((search.paired for search in searches if search.paired < len(search.pairable)), None),
+        kind=populations[0].kind if populations else "",
     )
 
 
@@ -152,8 +183,9 @@ def _as_slice(candidate: Candidate, population: Population, errors: Floats | Boo
         low, high = share_interval(rate, float(sampling(rows).sizes(totals[WEIGHT], totals[SQUARED_WEIGHT]) / effect))
     else:
         part = rows.take(np.flatnonzero(inside))
-        rate, elsewhere, bias = own / totals[WEIGHT], (everything - own) / outside[WEIGHT], part.mean(residual(part))
-        low, high = sampling(part).standard_error(absolute_error(part)).around(rate)
+        rate, elsewhere = own / totals[WEIGHT], (everything - own) / outside[WEIGHT]
+        bias = 0.0 if rows.classes else part.mean(residual(part))
+        low, high = sampling(part).standard_error(np.asarray(errors[inside], float)).around(rate)
     excess = float((rate - elsewhere) * totals[WEIGHT])
     weakness = Weakness(
         population.kind,

@@ -29,7 +29,8 @@ class Population:
     def of(cls, rows: Predictions, kind: ErrorKind) -> "Population":
         errors = np.flatnonzero(kind.among & kind.is_error)
         members = np.concatenate([errors, np.flatnonzero(kind.among & ~kind.is_error)])
-        return cls(kind.name, rows, members, len(errors), None if kind.sizes is None else kind.sizes[members])
+        sizes = None if kind.sizes is None else np.minimum(kind.sizes[members], kind.cap)
+        return cls(kind.name, rows, members, len(errors), sizes)
 
     @cached_property
     def _amounts(self) -> list[Floats | None]:

@@ -10,6 +10,7 @@ from evalcore.util.arrays import Floats, ratio
 from evalcore.util.wording import amount, percent, told_apart
 
 SHARES = {"Counts": None, "Share of true class": 1, "Share of predicted class": 0, "Share of all rows": (0, 1)}
+COST = "Cost"
 PLAIN_NAMES = (("rightly left alone", "false alarms"), ("missed", "found"))
 BINARY_NAMES = (("TN", "FP (type 1 error)"), ("FN (type 2 error)", "TP"))
 
@@ -34,8 +35,9 @@ class HeatmapOptions:
 def confusion_heatmap(
     found: Confusion, options: HeatmapOptions, *, is_binary: bool, chosen: tuple[int, int] | None = None
 ) -> Figure:
-    over = SHARES[options.share]
-    shown = found.counts if over is None else ratio(found.counts, found.counts.sum(axis=over, keepdims=True))
+    over = SHARES.get(options.share)
+    amounts = found.costs if options.share == COST and found.costs is not None else found.counts
+    shown = amounts if over is None else ratio(found.counts, found.counts.sum(axis=over, keepdims=True))
     text = amount if over is None else percent
     size, is_right = len(found.labels), np.identity(len(found.labels), bool)[: found.shape[0]]
     is_hidden = is_right & options.hide_diagonal
@@ -46,7 +48,7 @@ def confusion_heatmap(
         value, count = float(shown[truth, predicted]), float(found.counts[truth, predicted])
         label = "" if is_hidden[truth, predicted] or (size > 4 and not count) else text(value)
         hover = f"True {literal(found.labels[truth])}, predicted {literal(found.labels[predicted])}"
-        hover += f"<br>{amount(count)} rows" + ("" if over is None else f" ({text(value)})")
+        hover += f"<br>{amount(count)} rows" + ("" if shown is found.counts else f" ({text(value)})")
         is_named = is_binary and label and predicted < 2
         cells.append((f"<b>{label}</b><br>{BINARY_NAMES[truth][predicted]}" if is_named else label, hover))
     shade = shades(np.nan_to_num(shown) * ~is_hidden * ~is_mixed, is_right)

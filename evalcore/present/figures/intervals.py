@@ -4,7 +4,7 @@ from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.groups.bands import PERIOD_DAYS
 from evalcore.analysis.groups.gaps import GroupEstimates
 from evalcore.analysis.slices import Weakness
-from evalcore.present.cards import difference_text, estimate_text, p_text, rate_text
+from evalcore.present.cards import difference_text, estimate_text, p_text
 from evalcore.present.figures.curves import model_colour
 from evalcore.present.figures.style import (
     NEUTRAL,
@@ -29,6 +29,7 @@ _KINDS = {
     "errors": "Errors",
     "no class": "No class",
     "broken": "Lost",
+    "cost": "Cost",
 }
 
 
@@ -39,7 +40,7 @@ def weakness_figure(weaknesses: tuple[Weakness, ...]) -> Figure:
         rates += [one.rate, one.rate_elsewhere]
         lows += [one.low, None]
         highs += [one.high, None]
-        texts += [rate_text(one, one.rate), rate_text(one, one.rate_elsewhere)]
+        texts += [one.text(one.rate), one.text(one.rate_elsewhere)]
     places = list(range(len(labels)))
     bars = {
         "type": "bar",

@@ -103,7 +103,7 @@ def changes(comparison: ModelComparison) -> Section:
 
 
 def compared_keys(comparison: ModelComparison) -> list[str]:
-    leading = comparison.analyses[comparison.baseline].rows.leading_metrics()
+    leading = comparison.analyses[comparison.baseline].leading_metrics
     return [key for key in dict.fromkeys([comparison.deciding_metric.key, *leading]) if key in comparison.catalogue]
 
 

@@ -89,5 +89,5 @@ def _runs(analysis: Analysis, column: str) -> Section:
 
 
 def _metrics(analysis: Analysis) -> list[Metric]:
-    keys = dict.fromkeys([headline_metric(analysis).key, *analysis.rows.leading_metrics()])
+    keys = dict.fromkeys([headline_metric(analysis).key, *analysis.leading_metrics])
     return [analysis.catalogue[key] for key in keys]

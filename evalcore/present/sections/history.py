@@ -1,5 +1,6 @@
 """Has the model really changed, and why?"""
 
+import math
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any
@@ -7,13 +8,14 @@ from typing import Any
 from evalcore.analysis.history.record import Figures
 from evalcore.analysis.history.shift import Shift
 from evalcore.analysis.history.timeline import Run, Timeline
+from evalcore.analysis.slices.findings import rate_text
 from evalcore.metrics.metric import Metric
 from evalcore.present.blocks import Folded, Section, Sentence, TextRows, TextTable, Trend, chart
-from evalcore.present.cards import SIZED_ERRORS, difference_text
+from evalcore.present.cards import difference_text
 from evalcore.present.exports import as_markdown, markdown_text
 from evalcore.present.figures.history import history_figure, trend_picture
 from evalcore.stats.estimate import Difference, Estimate
-from evalcore.util.wording import NOTHING, amount, mid_sentence, number, percent
+from evalcore.util.wording import NOTHING, amount, mid_sentence, percent, span
 
 _SHOWN_IN_A_BRIEF = 30
 _NAMED = 0.05  # the p-value under which a group is named, once the run is known to have changed
@@ -24,8 +26,8 @@ def day_text(moment: float) -> str:
 
 
 def figures_text(metric: Metric, figures: Figures) -> str:
-    value, low, high = map(metric.text, figures)
-    return value if figures[1] is None else f"{value} ({low} to {high})"
+    ends = span(metric.text, figures[1], figures[2])
+    return f"{metric.text(figures[0])} ({ends})" if ends else metric.text(figures[0])
 
 
 def change_sentence(timeline: Timeline, place: int, metric: Metric) -> str:
@@ -85,7 +87,8 @@ def run_lines(timeline: Timeline, metric: Metric) -> TextRows:
     for run in reversed(timeline.runs):
         figures = run.figures(metric.key)
         value, low, high = figures
-        estimate = Estimate(value, None if low is None or high is None else partial(tuple, (low, high)))  # type: ignore[arg-type]
+        ends = -math.inf if low is None else low, math.inf if high is None else high
+        estimate = Estimate(value, None if low is None and high is None else partial(tuple, ends))  # type: ignore[arg-type]
         lines.append(
             [
                 *(run.name, day_text(run.moment), figures_text(metric, figures), run.outcome(metric.key) or NOTHING),
@@ -100,7 +103,7 @@ def run_lines(timeline: Timeline, metric: Metric) -> TextRows:
 def followed_slices(run: Run) -> Section:
     lines = [["Weak slice", "Status", "Kind of error", "There", "Elsewhere"]]
     for one in run.record["slices"]:
-        text = number if one["kind"] in SIZED_ERRORS else percent
+        text = partial(rate_text, one["kind"])
         lines.append([one["description"], one["status"], one["kind"], text(one["rate"]), text(one["rate_elsewhere"])])
     return [Sentence("Weak slices", "heading"), TextTable("Weak slices", lines)] * (len(lines) > 1)
 

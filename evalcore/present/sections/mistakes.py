@@ -35,8 +35,8 @@ def order_sentence(summary: Summary, chosen: RowFilter) -> str:
     rows = summary.rows
     if chosen.suspects:
         return "The likeliest wrong labels come first."
-    if not rows.classes:
-        return "The largest errors come first."
+    if chosen.prices is not None or rows.worst_first:
+        return "The costliest come first." if chosen.prices else rows.worst_first
     if rows.has_scores:
         return f"The most confident {'mistakes' if chosen.wrong_only else 'answers'} come first."
     return "Rows with the most wrong labels come first." if rows.truth.ndim == 2 else "In the file's order."

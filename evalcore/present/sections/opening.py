@@ -11,7 +11,9 @@ from evalcore.data.predictions import NO_ANSWER
 from evalcore.metrics.catalogue import RECALL
 from evalcore.present.blocks import Bar, Picture, Section, Sentence
 from evalcore.present.sections.experiment import rows_phrase
+from evalcore.present.sections.forecasts import band_sentence
 from evalcore.present.sections.thresholds import cost_sentence
+from evalcore.tasks.regression import heavy_rows
 from evalcore.util.wording import amount, exact, number, percent, plural
 
 
@@ -88,6 +90,20 @@ def multiclass_opening(analysis: Analysis) -> Section:
     return [Sentence(said, "answer"), Picture(bars)]
 
 
+def ordinal_opening(analysis: Analysis) -> Section:
+    rows = analysis.rows
+    right, near, kappa = (analysis.metric(key).value for key in ("accuracy", "within_one", "quadratic_kappa"))
+    said = (
+        f"The model is exactly right on {percent(right)} of {rows.words.count(rows.size)}, and at most one step off "
+        f"on {percent(near)}."
+    )
+    said += "" if kappa is None else f" Its quadratic kappa is {number(kappa)}, where 0 is chance and 1 is perfect."
+    shares = right or 0, (near or 0) - (right or 0), 1 - (near or 0)
+    parts = zip(("right", "one off", "further"), shares, ("right", "neutral", "wrong"), strict=True)
+    bar = Bar(f"All the {rows.words.nouns}", [(f"{percent(share)} {how}", share, tone) for how, share, tone in parts])  # type: ignore[misc]
+    return [Sentence(said, "answer"), Picture([bar])]
+
+
 def multilabel_opening(analysis: Analysis) -> Section:
     rows, counts = analysis.rows, analysis.summary.counts
     found, actual, flagged = (float(part.sum()) for part in (counts.tp, counts.actual, counts.flagged))
@@ -114,8 +130,12 @@ def correctness_opening(analysis: Analysis) -> Section:
 def regression_opening(analysis: Analysis) -> Section:
     mae, r2, bias = (analysis.metric(key) for key in ("mae", "r2", "bias"))
     own, guess = mae.value or 0, analysis.baseline("mae") or 0
-    said = f"Predictions are off by {number(own)} on average, against {number(guess)} for always guessing the mean."
-    if r2.value is not None and r2.value > 0:
+    name, rival = analysis.rows.baseline()
+    said = f"Predictions are off by {number(own)} on average, against {number(guess)} for always guessing {name}."
+    if len(rival) < len(analysis.rows) and (relative := analysis.metric("relative_mae").value) is not None:
+        said += f" On the same {analysis.rows.words.nouns}, the model's error is {percent(relative)} of that guess's."
+    said += f" {band_sentence(analysis)}".rstrip()
+    if r2.value is not None and r2.value > 0 and analysis.rows.naive is None and not heavy_rows(analysis.rows):
         said += f" The model explains {percent(r2.value)} of the variation."
     if bias.value and bias.interval and bias.interval[0] * bias.interval[1] > 0 and abs(bias.value) > own / 10:
         said += f" It runs {'high' if bias.value > 0 else 'low'}, by {number(abs(bias.value))} on average."
@@ -124,7 +144,7 @@ def regression_opening(analysis: Analysis) -> Section:
     widest = max(own, guess) or 1
     bars = [
         Bar("How far off the model is", [(f"{number(own)} on average", own / widest, "wrong")]),
-        Bar("How far off the mean would be", [(f"{number(guess)} on average", guess / widest, "neutral")]),
+        Bar(f"How far off {name} would be", [(f"{number(guess)} on average", guess / widest, "neutral")]),
     ]
     return [Sentence(said, "answer"), Picture(bars)]
 

@@ -15,13 +15,16 @@ from evalcore.present.blocks import Cards, Charts, Findings, Folded, Matrix, Sec
 from evalcore.present.cards import card, estimate_text, top_k_cards
 from evalcore.present.figures.curves import model_colour
 from evalcore.present.figures.regression import density_note, regression_figures
+from evalcore.present.sections.costs import costs
 from evalcore.present.sections.experiment import parts, runs
+from evalcore.present.sections.forecasts import forecast_plots
 from evalcore.present.sections.opening import (
     accuracy_caveat,
     binary_opening,
     correctness_opening,
     multiclass_opening,
     multilabel_opening,
+    ordinal_opening,
     regression_opening,
 )
 from evalcore.util.arrays import largest
@@ -50,7 +53,7 @@ def findings_block(analysis: Analysis) -> Findings:
 
 
 def cards(analysis: Analysis) -> Section:
-    leading = analysis.rows.leading_metrics()
+    leading = analysis.leading_metrics
 
     def others() -> Section:
         rest = [card(analysis, key) for key in analysis.catalogue if key not in leading]
@@ -77,7 +80,12 @@ def confusion_matrix(analysis: Analysis) -> Section:
         for truth, predicted, count in top_confusions(summary, _MOST_CONFUSIONS)
     ]
     beside = TextTable("Commonest confusions", lines) if len(lines) > 1 and analysis.positive is None else None
-    return [Matrix(confusion(summary, most_confused([summary], MOST_CLASSES)), analysis.positive is not None, beside)]
+    prices = analysis.prices if analysis.positive is None else None
+    return [
+        Matrix(
+            confusion(summary, most_confused([summary], MOST_CLASSES), prices), analysis.positive is not None, beside
+        )
+    ]
 
 
 def label_matrices(analysis: Analysis) -> Section:
@@ -137,6 +145,7 @@ SECTIONS = {
     section.__name__: section
     for section in (
         *(binary_opening, multiclass_opening, multilabel_opening, regression_opening, correctness_opening),
+        *(ordinal_opening, costs, forecast_plots),
         *(cards, confusion_matrix, label_matrices, error_plots),
     )
 }

@@ -76,7 +76,7 @@ def _parts(audience: Readers, note: str) -> tuple[Analysis, Section, dict[str, t
     for block in summary_section(analysis):
         first += [block, *rivals] if isinstance(block, Findings) else [block]
     is_calibrated = "ece" in analysis.catalogue and analysis.metric("ece").value is not None
-    by = [] if view.by is None else [group_key(analysis), *rows.leading_metrics()[:3]]
+    by = [] if view.by is None else [group_key(analysis), *analysis.leading_metrics[:3]]
     rest: dict[str, tuple[str, Section]] = {
         "threshold": ("The best threshold" if rows.positive else "Thresholds", _thresholds(analysis)),
         "slices": ("Where it fails", weak_slices_section(analysis)),

@@ -6,9 +6,9 @@ from evalcore.analysis.groups.gaps import GroupEstimates
 from evalcore.analysis.groups.splitting import OTHER
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.slices import Slice, Slices, Weakness
-from evalcore.data.predictions import Predictions
+from evalcore.data.predictions import ABSOLUTE, COSTLY, RELATIVE, Predictions
 from evalcore.present.blocks import Section, Sentence, TextTable, WeakSlice, chart
-from evalcore.present.cards import estimate_text, rate_text
+from evalcore.present.cards import estimate_text
 from evalcore.present.figures.curves import model_colour
 from evalcore.present.figures.intervals import MOST_GROUPS_DRAWN, groups_figure
 from evalcore.util.wording import amount, listed, mid_sentence, percent, plural, quoted
@@ -89,9 +89,13 @@ def _groups_note(found: GroupEstimates) -> str:
 
 def weakness_text(weakness: Weakness, rows: Predictions) -> str:
     rate, low, high, elsewhere = (
-        rate_text(weakness, v) for v in (weakness.rate, weakness.low, weakness.high, weakness.rate_elsewhere)
+        weakness.text(v) for v in (weakness.rate, weakness.low, weakness.high, weakness.rate_elsewhere)
     )
     rate = f"{rate} ({low} to {high})"
+    if weakness.kind == COSTLY:
+        return f"costs {rate} per row against {elsewhere} elsewhere"
+    if weakness.kind == RELATIVE:
+        return f"off by {rate} of the true value on average against {elsewhere} elsewhere"
     if weakness.bias is not None:
         lean = "mostly too high" if weakness.bias > 0 else "mostly too low"
         direction = lean if abs(weakness.bias) > weakness.rate / 3 else "in both directions"
@@ -108,7 +112,8 @@ def weakness_text(weakness: Weakness, rows: Predictions) -> str:
 
 
 def slice_detail(found: Slice, rows: Predictions) -> str:
-    whole = "broken rows" if found.weaknesses[0].kind == "broken" else "error" if not rows.classes else "errors"
+    kind = found.weaknesses[0].kind
+    whole = {"broken": "broken rows", ABSOLUTE: "error"}.get(kind, kind if kind in (RELATIVE, COSTLY) else "errors")
     weaknesses = "; ".join(weakness_text(weakness, rows) for weakness in found.weaknesses)
     return f"{rows.words.count(found.size)}; {weaknesses}; {percent(found.share_of_errors)} of all {whole}."
 
@@ -141,6 +146,9 @@ def slices_method(slices: Slices) -> list[str]:
         pairs = "in pairs" if slices.paired is None else f"the {slices.paired} most promising in pairs"
         tried = f"{plural(slices.tried, 'slice')} of {plural(len(slices.searched), 'column')}"
         lines.append(f"Tried {tried}, alone and {pairs}, and corrected for that number.")
+    if slices.kind in (RELATIVE, COSTLY):
+        why = "Errors grow with the true value here, so each was taken as a share of it."
+        lines.append(why if slices.kind == RELATIVE else "The search went by cost.")
     if slices.withheld:
         lines.append(f"Not shown: {plural(slices.withheld, 'weak slice')} in columns that are not shared.")
     for reason in dict.fromkeys(slices.left_out.values()):

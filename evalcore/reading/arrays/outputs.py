@@ -24,6 +24,7 @@ class ModelColumns:
     prediction: Sequence[Column]
     scores: Sequence[Column]
     score_of: str | None
+    quantiles: Sequence[tuple[float, Column]] = ()
 
 
 @dataclass
@@ -35,6 +36,7 @@ class ModelArrays:
     gaps: list[Bools] = field(default_factory=list)
     unscored: Bools | None = None
     are_logits: bool = False
+    quantiles: dict[float, Floats] = field(default_factory=dict)
 
 
 @dataclass
@@ -84,7 +86,13 @@ def regression_arrays(
         finite_numbers(without_missing(only(model.prediction or model.scores, "prediction", "regression"), missing))
         for model in models
     ]
-    return Arrays(task, [], actual, np.isnan(actual), [ModelArrays(g, gaps=[np.isnan(g)]) for g in guesses])
+    found = []
+    for model, guess in zip(models, guesses, strict=True):
+        quantiles = {level: finite_numbers(without_missing(column, missing)) for level, column in model.quantiles}
+        if len(quantiles) > 1 and (quantiles[min(quantiles)] > quantiles[max(quantiles)]).mean() > 0.5:
+            raise InputError("The band's lower end mostly lies above its upper end. Swap the columns.")
+        found.append(ModelArrays(guess, gaps=list(map(np.isnan, (guess, *quantiles.values()))), quantiles=quantiles))
+    return Arrays(task, [], actual, np.isnan(actual), found)
 
 
 def correctness_arrays(task: str, size: int, models: Sequence[ModelColumns], roles: Roles) -> Arrays:

@@ -100,7 +100,9 @@ def by_model(rows: Predictions, column: Column, row: Ints, roles: Roles) -> tupl
     if len(names := list(roles.only or names)) > MOST_MODELS:
         raise InputError(f"There are {len(names):,} models, and at most {MOST_MODELS} fit. Name some.", model=())
     lines = {name: np.flatnonzero(codes == column.levels.texts.index(name)) for name in names}
-    outputs = {name for model in roles.models for name in (*model.prediction, *model.scores)}
+    outputs = {
+        name for model in roles.models for name in (*model.prediction, *model.scores, *dict(model.quantiles).values())
+    }
     table, renamed = _one_line_a_row(rows.table, column, row, lines, outputs, roles.runs)
     places, models = rows.places(np.arange(len(rows))), {}
     for code, name in ((column.levels.texts.index(name), name) for name in names):

@@ -38,6 +38,12 @@ def read_table(data: Any, options: FileOptions, name: str = "data") -> Table:
         raise type(error)(f"{data.name}: {error.question.evidence}", **error.question.options) from error
 
 
+def read_cells(data: Any) -> Cells:
+    """As they stand, for a table that holds no predictions."""
+    data = Source.from_path(Path(data).expanduser()) if isinstance(data, str | Path) else data
+    return _cells(data, FileOptions()) if isinstance(data, Source) else from_frame(data)
+
+
 def _table(name: str, cells: Cells, options: FileOptions) -> Table:
     counted = as_counted_lines(cells, options.matrix)
     if counted is None and options.matrix is not None:

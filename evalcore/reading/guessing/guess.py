@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import islice, takewhile
 
 import pyarrow.compute as pc
 
@@ -17,12 +17,14 @@ from evalcore.data.table import Table, folded
 from evalcore.data.vocabulary import ANSWER_FILE_WORDS, CORRECT_WORDS, OUTPUT_ROLES, words
 from evalcore.errors import AmbiguousError, InputError
 from evalcore.reading.guessing.models import Output, Pair, as_output, guess_models
+from evalcore.reading.guessing.quantiles import Family, Quantiles, families
 from evalcore.reading.guessing.target import Target
 from evalcore.reading.guessing.truth import Candidate, either, truth_candidates
 from evalcore.reading.joining import Aligned, stem
 from evalcore.reading.labels.class_columns import Pattern
 from evalcore.reading.labels.codebook import without_missing
 from evalcore.tasks.correctness import Correctness
+from evalcore.tasks.regression import Regression
 from evalcore.util.wording import listed, quoted
 
 MOST_MODELS = 200
@@ -42,6 +44,8 @@ class Hints:
     scores: tuple[str, ...] = ()
     score_of: str | None = None
     models: tuple[str, ...] = ()
+    quantiles: Quantiles = ()
+    level: float | None = None
 
 
 def columns_named(table: Table, names: Sequence[str]) -> list[Column]:
@@ -80,6 +84,8 @@ def best_reading(files: Sequence[Aligned], roles: Roles, hints: Hints) -> Roles:
     """
     if roles.task == Correctness.task:
         return _as_graded(files, roles, hints)
+    if (as_forecast := _with_quantiles(files, roles, hints)) is not None:
+        return as_forecast
     try:
         return _weighed(files, roles, hints)
     except AmbiguousError:
@@ -92,6 +98,70 @@ def best_reading(files: Sequence[Aligned], roles: Roles, hints: Hints) -> Roles:
         ):
             raise
     return _as_graded(files, replace(roles, task=Correctness.task), hints)
+
+
+def _with_quantiles(files: Sequence[Aligned], roles: Roles, hints: Hints) -> Roles | None:
+    """The reading in which quantiles and bands belong to a model, and are neither rivals nor the truth."""
+    is_stated = bool(hints.quantiles)
+    if not is_stated and (
+        roles.task not in (None, Regression.task)
+        or len({m.file for m in roles.models}) + roles.truth_apart == len(files)
+    ):
+        return None
+    each = [families(file.table, hints.level) for file in files]
+    if is_stated:
+        stated = tuple((level, files[-1].table[name].name) for level, name in sorted(hints.quantiles))
+        each = [[Family(dict(stated).get(0.5), stated, 0.5 in dict(stated))]] * len(files)
+    if not any(each):
+        return None
+    named = {*hints.prediction, *hints.models, *roles.truth}
+    hidden = {name for found in each for family in found for name in family.others} - named
+    whole = [file.table for file in files]
+    files = [
+        replace(f, table=replace(f.table, columns=tuple(c for c in f.table if c.name not in hidden))) for f in files
+    ]
+    points = tuple(dict.fromkeys(str(family.point) for found in each for family in found if family.is_model))
+    is_open = not (hints.prediction or hints.scores or hints.models)
+    asked = replace(roles, task=Regression.task)
+    try:
+        if is_open and points and not roles.truth and not roles.truth_apart:
+            (first, *_) = islice(truth_of(files, asked, Hints(prediction=points)), 1)
+            asked = asked if first.doubt else replace(asked, truth=tuple(column.name for column in first.columns))
+        with_points = (
+            hints
+            if not (is_open and points)
+            else Hints(prediction=points)
+            if len(points) == 1
+            else Hints(models=points)
+        )
+        found = _weighed(files, asked, with_points)
+    except InputError:
+        if is_stated:
+            raise
+        return None
+    truth = files[0].table[found.truth[0]]
+    if not is_stated and (truth.kind != "number" or (roles.task is None and len(profile(truth).labels) <= 2)):
+        return None
+    models = list(found.models)
+    with suppress(InputError):  # rivals that have no band
+        rivals = _weighed(files, replace(asked, truth=found.truth), Hints()).models if is_open and not is_stated else ()
+        models += [
+            one
+            for one in rivals
+            if one.prediction and not any((one.file, one.prediction) == (m.file, m.prediction) for m in models)
+        ]
+
+    def own(model: Model) -> Quantiles:
+        is_alone = sum(other.file == model.file for other in models) == 1
+        for family in () if model.quantiles else each[model.file]:
+            if (family.point,) == model.prediction or (
+                is_alone and (is_stated or family.lies_round(whole[model.file], model.prediction))
+            ):
+                return family.quantiles
+        return model.quantiles
+
+    models = [replace(model, quantiles=own(model)) for model in models]
+    return replace(found, models=_uniquely_named(models, files)) if any(m.quantiles for m in models) else None
 
 
 def is_graded(tables: Sequence[Table], roles: Roles) -> bool:

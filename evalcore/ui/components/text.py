@@ -41,7 +41,7 @@ def soft(*lines: str) -> None:
 
 
 def card_lines(card: Card) -> None:
-    lines = [card.interval, card.baseline] if card.gauge else [card.plain, card.baseline]
+    lines = [card.interval, card.baseline] if card.interval else [card.plain, card.baseline]
     body = "".join(f"<div>{escape(line)}</div>" for line in lines if line)
     st.html(f'{gauge_html(card)}<div style="{_WRAP};font-size:0.8rem;line-height:1.4;opacity:0.78">{body}</div>')
 

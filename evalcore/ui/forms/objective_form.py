@@ -1,5 +1,6 @@
 """Stating an objective, and the threshold that meets it best."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -16,6 +17,7 @@ from evalcore.ui.state import binding, session
 
 _NO_OBJECTIVE = dict.fromkeys(("cost_fp", "cost_fn", "min_recall", "min_precision", "max_flagged"))
 _FIXED = "A fixed amount"
+_LABELS = {"cost_fp": "A false alarm costs", "cost_fn": "A miss costs"}
 _DEFAULT_COSTS = {"cost_fp": 1.0, "cost_fn": 5.0}
 
 
@@ -119,19 +121,19 @@ def beta(view: View) -> None:
     )
 
 
-def costs(analysis: Analysis) -> None:
+def costs(analysis: Analysis, labels: Mapping[str, str] = _LABELS) -> None:
     table, view = analysis.dataset.table, analysis.view
     offered = columns_besides_ids(analysis) if analysis.shows_rows else ()
     columns = [name for name in offered if name not in table.derived and table[name].kind == "number"]
     with st.grid(4, min_column_width=150):
-        for name, label in (("cost_fp", "A false alarm costs"), ("cost_fn", "A miss costs")):
+        for name, label in labels.items():
             cost = getattr(view, name)
             given = (cost, getattr(session.access().audience.start, name))
             options = list(dict.fromkeys([_FIXED, *columns, *(one for one in given if isinstance(one, str))]))
             source = binding.to_view(
                 f"{name}.source",
                 cost if isinstance(cost, str) else _FIXED,
-                lambda option, name=name: {name: _DEFAULT_COSTS[name] if option == _FIXED else option},  # type: ignore[misc]
+                lambda option, name=name: {name: _DEFAULT_COSTS.get(name, 1.0) if option == _FIXED else option},  # type: ignore[misc]
             )
             st.selectbox(
                 label,

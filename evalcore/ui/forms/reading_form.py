@@ -18,6 +18,7 @@ from evalcore.reading.guessing.guess import MOST_MODELS, is_graded
 from evalcore.reading.guessing.target import Target, averages_classes, seeks_one_class
 from evalcore.tasks import TASKS
 from evalcore.ui.components import browser, text
+from evalcore.ui.forms import forecast_form
 from evalcore.ui.forms.file_form import file_options
 from evalcore.ui.forms.label_form import label_rules
 from evalcore.ui.shell import frame
@@ -125,6 +126,14 @@ def _form(draft: Draft, uploads: list[Upload]) -> None:
     with models_area:
         models = _models(tables, roles, classes, models_key if draft.roles.models else truth_key)
     roles = replace(roles, models=models, task=task, positive=positive)
+    if len(classes) > 2:
+        roles = (
+            forecast_form.order(replace(roles, time=None), classes[:100], truth_key) if len(classes) <= 100 else roles
+        )
+    else:
+        roles = replace(roles, order=())
+    if truth and not classes:
+        roles = forecast_form.time(roles, tables[0].names, key, draft.asks("time", "series"))
     roles = label_rules(roles, tables, classes, key, draft.asks("map", "missing", "keep", "extract", "unanswered"))
     with st.expander("Weights and counts", expanded=bool(roles.weight or roles.count)):
         names = list(dict.fromkeys([NONE, *tables[0].names]))
@@ -250,8 +259,11 @@ def _model(model: Model, tables: list[Table], classes: list[str], key: str, is_n
                 ),
                 **_choice(options, known, f"{key}.{scores}.of"),
             )
+        quantiles = () if classes else forecast_form.quantiles(model, names, key)
     if not is_named and (tuple(prediction), tuple(scores)) == (model.prediction, model.scores):
         name = model.name  # thresholds are kept under it
     is_same = (file, tuple(prediction), tuple(scores)) == (model.file, model.prediction, model.scores)
     named = model.renamed(name) if is_same else Model(name)
-    return replace(named, file=file, prediction=tuple(prediction), scores=tuple(scores), score_of=score_of)
+    return replace(
+        named, file=file, prediction=tuple(prediction), scores=tuple(scores), score_of=score_of, quantiles=quantiles
+    )

@@ -116,7 +116,7 @@ def totals(analysis: Analysis, reviews: Reviews) -> None:
             text.soft("Give a row a corrected label to see the metrics with your corrections beside the originals.")
             return
         rows = [["Metric", "As labelled", f"With {plural(count, 'correction')}"]]
-        for metric in map(analysis.catalogue.__getitem__, analysis.rows.leading_metrics()):
+        for metric in map(analysis.catalogue.__getitem__, analysis.leading_metrics):
             both = (metric.estimate(side, analysis.view.average) for side in (analysis.summary, summary))
             rows.append([metric_label(analysis, metric), *(estimate_text(metric, estimate) for estimate in both)])
         widgets.table(rows, "Metrics with corrections")

@@ -48,12 +48,12 @@ def _remove(written: str) -> None:
 
 
 def _new_target(analysis: Analysis) -> None:
-    keys = dict.fromkeys([*analysis.rows.leading_metrics(), *analysis.catalogue])
+    keys = dict.fromkeys([*analysis.leading_metrics, *analysis.catalogue])
     metrics = {key: analysis.catalogue[key] for key in keys if analysis.catalogue[key].better != "zero"}
     labels = {
         key: f"{one.label} {'at least' if one.better == 'higher' else 'at most'}{' (%)' * one.is_share}"
         for key, one in metrics.items()
-    } | ({COST: "Total cost at most"} if analysis.view.has_costs and analysis.positive else {})
+    } | ({COST: "Total cost at most"} if analysis.prices else {})
 
     def add() -> None:
         key, bound, by = (st.session_state.get(f"target.{name}") for name in ("key", "bound", "by"))

@@ -56,7 +56,7 @@ def drawn_last(opened: Access, analysis: Analysis) -> Iterator[Callable[[Finding
 
 
 def _way_to(opened: Access, analysis: Analysis, finding: Finding, place: int) -> None:
-    if finding.evidence in ("matrix", "parts"):
+    if finding.evidence in ("matrix", "parts", "costs", "band"):
         st.markdown(
             f"[See the {'matrix' if finding.evidence == 'matrix' else 'figures'}](#{finding.evidence})", width="content"
         )
@@ -78,7 +78,7 @@ def _prepare(analysis: Analysis, finding: Finding) -> None:
             "mistakes.show": None,
             "mistakes.true": None,
             "mistakes.predicted": None,
-            f"mistakes.{side}": [finding.subject],
+            f"mistakes.{side}": finding.subject and [finding.subject],
         },
         "suspects": {"mistakes.show": SUSPECTS},
         "slices": {"slices.tab": None},

@@ -73,7 +73,7 @@ def _headline(id: str) -> str:
     with suppress(InputError, DeniedError):
         store, visitor = the_store(), identity.visitor()
         analysis = analysis_of(store.open(visitor, id), store.last_view(visitor, id))
-        metric = analysis.catalogue[analysis.rows.verdict_metric()]
+        metric = analysis.catalogue[analysis.verdict_metric]
         said = f"{metric_label(analysis, metric)} {estimate_text(metric, analysis.metric(metric.key))}"
         said += f" for {analysis.rows.name}" * (len(analysis.dataset.models) > 1) + ", filtered" * bool(
             analysis.view.where

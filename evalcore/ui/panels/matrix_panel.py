@@ -10,7 +10,7 @@ from evalcore.analysis.errors.mistakes import RowFilter
 from evalcore.analysis.model import Analysis
 from evalcore.present.blocks import Matrix
 from evalcore.present.exports import matrix_lines
-from evalcore.present.figures.heatmap import SHARES, HeatmapOptions, confusion_heatmap
+from evalcore.present.figures.heatmap import COST, SHARES, HeatmapOptions, confusion_heatmap
 from evalcore.ui.components import browser, text, widgets
 from evalcore.ui.panels import row_panel
 from evalcore.ui.state import binding
@@ -26,7 +26,7 @@ def show(opened: Access, analysis: Analysis, matrix: Matrix) -> None:
             st.selectbox(
                 "Label", classes, width=220, label_visibility="collapsed", **binding.to_view("label", classes[label])
             )
-        options = _options(len(found.labels))
+        options = _options(len(found.labels), found.costs is not None)
     whose = (opened.id, tuple(found.labels))
     owner, chosen, click = st.session_state.get("cell", (None, None, ""))
     chosen = chosen if owner == whose else None
@@ -55,9 +55,9 @@ def show(opened: Access, analysis: Analysis, matrix: Matrix) -> None:
         browser.reveal("cell_rows", ":is(canvas, [role=status])", click)
 
 
-def _options(size: int) -> HeatmapOptions:
+def _options(size: int, has_costs: bool) -> HeatmapOptions:
     with st.popover("Display", icon=":material/tune:"):
-        share = st.radio("Show", list(SHARES), key="heatmap.share", persist_state="session")
+        share = st.radio("Show", [*SHARES, *[COST] * has_costs], key="heatmap.share", persist_state="session")
         swap = st.toggle("Truth on the columns", key="heatmap.swap", persist_state="session")
         reverse = st.toggle("Reverse the class order", key="heatmap.reverse", persist_state="session")
         hide = size > 2 and st.toggle("Hide the diagonal", key="heatmap.hide", persist_state="session")

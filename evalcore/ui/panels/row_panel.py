@@ -45,6 +45,8 @@ def show(opened: Access, analysis: Analysis, selection: Selection, key: str, oth
 
     def leading(picked: Ints) -> dict[str, pa.Array]:
         found = verdict_columns(summary, picked, suspects=selection.filter.suspects)
+        if (prices := selection.filter.prices) is not None:
+            found |= {"Cost": pa.array(summary.rows.row_costs(summary.predicted, prices)[picked])}
         if other is not None:
             theirs = verdict_columns(other.summary, picked)
             found |= {"Baseline predicted": theirs["Predicted"]} if "Predicted" in theirs else {}
@@ -73,7 +75,7 @@ def show(opened: Access, analysis: Analysis, selection: Selection, key: str, oth
     with below:
         pages = -(-len(selection) // PAGE_ROWS)
         start = PAGE_ROWS * (
-            st.pagination(pages, max_visible_pages=5, width=min(250, 70 + 36 * pages), key=f"{listing}.page") - 1
+            st.pagination(pages, max_visible_pages=5, width=min(270, 90 + 36 * pages), key=f"{listing}.page") - 1
             if pages > 1
             else 0
         )

@@ -118,6 +118,8 @@ def _checked(opened: Access, view: View) -> View:
     analysis.rows  # noqa: B018 (there may be none, or no one decision for a unit)
     if analysis.positive is not None:
         outcome(analysis.summary, analysis.view)  # a cost column may have gaps
+    elif analysis.prices is not None:
+        analysis.rows.row_costs(analysis.summary.predicted, analysis.prices)
     return analysis.view
 
 

@@ -96,7 +96,7 @@ def push(store: Store, visitor: Visitor, sources: list[Source], options: Mapping
         sentence=" ".join(b.text for b in latest_change(history, metric, place) if isinstance(b, Sentence)),
         notices=[analysis.dataset.reading, *map(str, analysis.notices), *remarks],
         failures=failures,
-        markdown=run_markdown(history, place, analysis.rows.leading_metrics(), failures, link or url),
+        markdown=run_markdown(history, place, analysis.leading_metrics, failures, link or url),
     )
 
 
@@ -147,13 +147,14 @@ def _read(
     try:
         uploads, analysis = draft.read_with(options, known)
         stated = {_VIEW_FIELDS.get(name, name) for name in options} & vars(project.view).keys() - {"model"}
+        stated |= {"cost_fp", "cost_fn"} if "costs" in options else set()  # a binary task's matrix comes to these
         analysis = analysis_of(
             Access("", "", analysis.dataset),
             replace(project.view, **{name: getattr(analysis.view, name) for name in stated}),
         )
         if last is not None:
             _check_fit(analysis, analysis_of(store.open(project.keeper, last["id"]), project.view))
-        analysis.summary  # noqa: B018 (a filter may name a column that is gone)
+        analysis.metric(analysis.verdict_metric)  # a filter or a cost may name what is gone
     except InputError as error:
         said = f"This file does not fit the project {quoted(project.name)}. {error.question.evidence}"
         raise type(error)(said, **error.question.options) from error

@@ -6,12 +6,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 
 from evalcore.data.table import Table
 from evalcore.errors import InputError
 from evalcore.options import FILE_OPTIONS, PUSH_OPTIONS
+from evalcore.reading.cost_matrix import read_costs
 from evalcore.reading.formats.files import read_table
 from evalcore.reading.formats.source import FileOptions, Source
 from evalcore.util.wording import listed, quoted
@@ -33,7 +35,13 @@ def as_source(data: Any, name: str = FRAME) -> Source:
 def as_form(data: Sequence[Any], options: Mapping[str, Any]) -> tuple[Fields, Files]:
     fields, files = [], [("file", as_source(one)) for one in data]
     for name, value in given_options(options).items():
-        if name in FILE_OPTIONS:
+        if name == "costs":
+            matrix = dict(read_costs(value))
+            text = pd.DataFrame(matrix.values(), list(matrix), list(matrix)).to_csv(index_label="true class")
+            files.append((name, Source.from_bytes("costs.csv", text.encode())))
+        elif name == "order" and not isinstance(value, str):
+            fields.append((name, ",".join(several(value))))
+        elif name in FILE_OPTIONS:
             files.append((name, as_source(value)))
         elif isinstance(value, Mapping) or (isinstance(value, list) and all(isinstance(one, tuple) for one in value)):
             fields += [(name, f"{key}={item}") for key, item in dict(value).items()]
@@ -53,6 +61,8 @@ def from_form(fields: Fields, files: Files) -> tuple[list[Source], dict[str, Any
         except (ValueError, ArgumentTypeError) as error:
             raise InputError(f"Cannot read {quoted(text)} for {name}: {error}.") from error
         options[name] = [*options.get(name, ()), value] if option.repeats else value
+    options |= {name: read_costs(source) for name, source in files if name == "costs"}
+    files = [file for file in files if file[0] != "costs"]
     order = ("truth_file", "file", "tune_on", "images")
     if odd := [name for name, _ in files if name not in order]:
         raise InputError(f"A push takes no file for {quoted(odd[0])}. It takes {listed(order)}.")

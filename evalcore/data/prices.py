@@ -1,0 +1,33 @@
+"""What mistakes cost."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalcore.data.labels import find_class
+from evalcore.errors import InputError
+from evalcore.util.arrays import Floats
+from evalcore.util.wording import quoted
+
+CostRows = tuple[tuple[str, tuple[float, ...]], ...]  # each true class, and the cost of each answer in the same order
+
+
+@dataclass(frozen=True)
+class Prices:
+    """`over` is for saying too much and `under` for too little, each a number or a column. Classes have a `matrix`."""
+
+    over: float | str = 0
+    under: float | str = 0
+    matrix: CostRows = ()
+
+    def between(self, classes: Sequence[str]) -> Floats:
+        """The matrix for these classes, matched by name."""
+        labels = {label: place for place, (label, _) in enumerate(self.matrix)}
+        places = []
+        for name in classes:
+            try:
+                places.append(labels[name if name in labels else find_class(name, labels)])
+            except InputError as error:
+                raise InputError(f"The costs have no row for the class {quoted(name)}. Add it.", costs=()) from error
+        return np.array([costs for _, costs in self.matrix])[np.ix_(places, places)]

@@ -1,0 +1,36 @@
+"""A series against its forecast, and the quantiles against their levels."""
+
+import numpy as np
+
+from evalcore.analysis.forecasts import Series, shares_below
+from evalcore.data.predictions import Predictions
+from evalcore.present.figures.style import NEUTRAL, Figure, axis, figure, guide, line, share_axis, tint, whiskers
+from evalcore.tasks.forecast import band, band_level, has_band
+
+
+def series_figure(series: Series, colour: str) -> Figure:
+    rows, times = series.rows, (series.times * 86_400).round() * 1_000 if series.are_dates else series.times
+    traces = []
+    if has_band(rows):
+        (low, high), level, edge = band(rows), band_level(rows), {"line": {"width": 0}, "hoverinfo": "skip"}
+        name = "Band" if level is None else f"{100 * level:g}% band"
+        traces += [
+            line([], low, colour) | edge,
+            line([], high, colour, name, fill="tonexty", fillcolor=tint(colour, 0.2)) | edge,
+        ]
+    traces.append(line([], rows.decide({}), colour, "Forecast") | {"line": {"color": colour, "width": 2}})
+    traces.append(
+        line([], rows.truth, NEUTRAL, "Actual", mode="lines+markers", marker={"size": 4})
+        | {"line": {"color": NEUTRAL, "width": 1}}
+    )
+    across = axis("", type="date" if series.are_dates else "linear")
+    return figure([trace | {"x": times.tolist()} for trace in traces], across, axis(""), hovermode="x unified")
+
+
+def quantile_figure(rows: Predictions, colour: str) -> Figure:
+    found = shares_below(rows)
+    shares, ends = [share for share, _ in found.values()], np.array([ends for _, ends in found.values()]).T
+    points = line(found, shares, colour, mode="lines+markers", error_y=whiskers(shares, ends[0], ends[1], colour))
+    return figure(
+        [guide([0, 1], [0, 1], "As stated"), points], share_axis("Quantile"), share_axis("True values below it")
+    )

@@ -1,0 +1,40 @@
+"""A cost for each pair of classes, with the truth on the rows."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evalcore.data.labels import canonical, find_class
+from evalcore.data.prices import CostRows
+from evalcore.errors import InputError
+from evalcore.reading.formats.files import read_cells
+from evalcore.reading.formats.source import FileOptions
+from evalcore.reading.formats.tidy import tidy
+from evalcore.util.wording import listed
+
+_LAYOUT = "The costs need the true classes down the first column, and the same classes across the top."
+
+
+def read_costs(data: Any) -> CostRows:
+    """`data` is a file, a data frame with the true classes as its index, or a mapping of mappings."""
+    if isinstance(data, tuple):
+        return data
+    if isinstance(data, Mapping):
+        data = pd.DataFrame.from_dict(dict(data), "index")
+    if isinstance(data, pd.DataFrame) and data.shape[0] == data.shape[1]:
+        data = data.rename(index=str, columns=str).rename_axis("true class").reset_index()
+    first, *others = tidy("costs", read_cells(data), FileOptions())
+    down = [canonical(first.text(row)) for row in range(len(first))]
+    try:
+        across = {find_class(column.header, down): column for column in others}
+    except InputError as error:
+        raise InputError(f"{_LAYOUT} {error.question.evidence}", costs=()) from error
+    if not len(down) == len(set(down)) == len(across) == len(others):
+        raise InputError(
+            f"{_LAYOUT} Down it has {listed(down)}, and across {listed(c.header for c in others)}.", costs=()
+        )
+    costs = np.column_stack([across[label].numbers() for label in down])
+    np.fill_diagonal(costs, np.nan_to_num(costs.diagonal()))  # a right answer may be left blank
+    return tuple(zip(down, map(tuple, costs.tolist()), strict=True))

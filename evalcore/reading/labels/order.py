@@ -1,0 +1,68 @@
+"""Classes in their order, where they have one."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from evalcore.data.dataset import Dataset
+from evalcore.data.labels import canonical, find_class
+from evalcore.data.predictions import Predictions
+from evalcore.data.roles import NONE
+from evalcore.data.vocabulary import SCALES
+from evalcore.errors import InputError
+from evalcore.tasks.multiclass import Multiclass
+from evalcore.tasks.ordinal import Ordinal
+from evalcore.util.wording import listed
+
+
+def with_order(dataset: Dataset, *, asks: bool) -> Dataset:
+    first, stated = dataset.model(None), dataset.roles.order
+    if stated == (NONE,) or not (stated or asks):
+        return dataset
+    if not isinstance(first, Multiclass):
+        if stated:
+            raise InputError("An order needs one of several classes for each row.", order=[NONE])
+        return dataset
+    if not (order := _spelled(stated, first) if stated else _usual_order(first)):
+        return dataset
+    models = {name: _in_order(rows, order) for name, rows in dataset.models.items()}
+    reading = dataset.reading.replace(first.describe(), next(iter(models.values())).describe(), 1)
+    return replace(dataset, models=models, roles=replace(dataset.roles, order=order), reading=reading)
+
+
+def _usual_order(rows: Predictions) -> tuple[str, ...]:
+    words = {label: re.sub(r"[\s_-]+", " ", label.casefold()) for label in rows.answers[:50]}
+    for scale in SCALES:
+        steps = {label: scale[word] for label, word in words.items() if word in scale}
+        if steps.keys() >= set(rows.classes) and len(set(steps.values())) == len(steps) >= 3:
+            return tuple(sorted(steps, key=steps.__getitem__))
+    return ()
+
+
+def _spelled(stated: tuple[str, ...], rows: Predictions) -> tuple[str, ...]:
+    """A step that no row has still counts."""
+
+    def own(label: str) -> str:
+        try:
+            return find_class(label, rows.answers)
+        except InputError:
+            return canonical(label)
+
+    order = tuple(map(own, stated))
+    if lacking := [label for label in rows.classes if label not in order]:
+        raise InputError(f"The order lacks {listed(lacking)}. List every class, from low to high.", order=())
+    if len(set(order)) < len(order):
+        raise InputError("The order names a class twice.", order=())
+    return order
+
+
+def _in_order(rows: Predictions, order: tuple[str, ...]) -> Predictions:
+    others = tuple(label for label in rows.other_answers if label not in order)
+    answers = {label: code for code, label in enumerate((*order, *others))}
+    new = np.array([answers[label] for label in rows.answers], np.min_scalar_type(-len(answers)))
+    scores = {int(new[code]): score for code, score in rows.scores.items()}
+    predicted = None if rows.predicted is None else new[rows.predicted]
+    return rows.recast(
+        Ordinal, classes=order, other_answers=others, truth=new[rows.truth], predicted=predicted, scores=scores
+    )

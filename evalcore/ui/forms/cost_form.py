@@ -1,0 +1,81 @@
+"""Stating what mistakes cost, among several classes or in a regression. A binary task has the Threshold page."""
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from evalcore.analysis.model import Analysis
+from evalcore.analysis.savings import saving
+from evalcore.data.prices import CostRows, Prices
+from evalcore.data.view import View
+from evalcore.errors import InputError
+from evalcore.reading.cost_matrix import read_costs
+from evalcore.reading.formats.source import Source
+from evalcore.ui.components import text
+from evalcore.ui.forms import objective_form
+from evalcore.ui.state import binding, session
+from evalcore.util.arrays import Floats
+
+_MOST_CLASSES = 40  # the costs travel in the address
+_NO_COSTS = {"costs": (), "least_cost": False, "cost_over": None, "cost_under": None}
+
+
+def is_offered(analysis: Analysis) -> bool:
+    return analysis.whole.prices(View(costs=(("", (0,)),), cost_over=1, cost_under=1)) is not None
+
+
+def show(analysis: Analysis) -> None:
+    if not analysis.rows.classes and analysis.prices is None:
+        st.write("Say what each unit too high and too low costs. Verdicts, slices and mistakes then go by cost.")
+        st.button("State the costs", on_click=binding.action(session.change, cost_over=1.0, cost_under=1.0))
+    elif not analysis.rows.classes:
+        objective_form.costs(
+            analysis, {"cost_over": "Each unit too high costs", "cost_under": "Each unit too low costs"}
+        )
+    elif len(analysis.rows.classes) > _MOST_CLASSES:
+        st.write(f"This page takes costs for up to {_MOST_CLASSES} classes. The command line takes any number.")
+    else:
+        _matrix(analysis)
+    if analysis.prices is not None:
+        st.button("Remove the costs", type="tertiary", on_click=binding.action(session.change, **_NO_COSTS))
+
+
+def _matrix(analysis: Analysis) -> None:
+    classes = analysis.rows.classes
+    known = 1 - np.identity(len(classes)) if analysis.prices is None else analysis.prices.between(classes)
+    st.write("Each line is a true class, and each column an answer. Verdicts, slices and mistakes then go by cost.")
+    with st.form(f"costs.{hash((classes, analysis.view.costs))}", border=False):
+        columns = {
+            str(n): st.column_config.NumberColumn(f"Says {name}", min_value=0, required=True, format="plain")
+            for n, name in enumerate(classes)
+        }
+        frame = pd.DataFrame(known, pd.Index(classes, name="Truly"), list(columns))
+        typed = st.data_editor(
+            frame, column_config=columns, disabled=["_index"], alt="The cost of each answer for each true class"
+        )
+        file = st.file_uploader("Or upload the same table", max_upload_size=5)
+        is_stated = st.form_submit_button("Use these costs", type="primary")
+    if is_stated:
+        try:
+            costs = (
+                _own(read_costs(Source.from_bytes(file.name, file.getvalue())), classes)
+                if file
+                else _rows(classes, typed.to_numpy(float))
+            )
+        except InputError as error:
+            text.problem(error)
+        else:
+            session.change(costs=costs)
+            st.rerun()
+    if saving(analysis) is not None:
+        st.toggle(
+            "Give each row the class of least expected cost", **binding.to_view("least_cost", analysis.view.least_cost)
+        )
+
+
+def _own(costs: CostRows, classes: tuple[str, ...]) -> CostRows:
+    return _rows(classes, Prices(matrix=costs).between(classes))
+
+
+def _rows(classes: tuple[str, ...], costs: Floats) -> CostRows:
+    return tuple(zip(classes, map(tuple, costs.tolist()), strict=True))
