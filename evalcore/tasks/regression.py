@@ -108,7 +108,7 @@ def sized_errors(name: str, sizes: Floats) -> ErrorKind:
 
 
 def _grow_with_truth(rows: Regression) -> bool:
-    """Whether the top third of the predictions is off by at least the square root of how much larger it is."""
+    """Whether the top third of the predictions is off nearly in proportion to how much larger it is."""
     some = spaced(len(rows), 20_000)
     if len(some) < 60 or rows.truth.min() < 0:
         return False
@@ -116,7 +116,9 @@ def _grow_with_truth(rows: Regression) -> bool:
     (low, high), (near, far) = (
         [float(np.median(x[part])) for part in (small, large)] for x in (rows.truth, absolute_error(rows))
     )
-    return high >= 2 * low > 0 and near > 0 and far / near >= max((high / low) ** 0.5, 1 + 12 / len(some) ** 0.5)
+    if not (high >= 1.5 * low > 0 and near > 0):
+        return False
+    return bool(far / near >= max((high / low) ** 0.5, min((high / low) ** 0.8, 2), 1 + 12 / len(some) ** 0.5))
 
 
 def _relative(rows: Regression) -> Floats:

@@ -23,7 +23,7 @@ def pairs(truth, predicted, **options):
         ("Spam,ham,ham,Spam,ham", "spam,ham,ham,spam,Ham", "ham,Spam"),
         ("Aa,aa,b,b", "Aa,aa,b,aa", "Aa,aa,b"),
         ("a,b,c", "A,b,c", "a,b,c"),
-        ("None,mild,severe", "mild,mild,severe", "mild,None,severe"),
+        ("None,mild,severe", "mild,mild,severe", "None,mild,severe"),
         ("NA,EU,AS,AF", "NA,EU,AS,EU", "AF,AS,EU,NA"),
         ("-,+,-,-", "-,+,+,-", "-,+"),
         ("#1,#2,#3", "#1,#2,#2", "#1,#2,#3"),

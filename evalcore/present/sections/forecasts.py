@@ -25,6 +25,7 @@ def forecast_plots(analysis: Analysis) -> Section:
     found: Section = []
     if (series := chosen_series(analysis)) is not None:
         note = f"This is the series {quoted(series.name)}." * bool(series.name)
+        found.append(Sentence("Over time", "heading"))
         found.append(SeriesChart(lambda: {"Actual against forecast": series_figure(series, colour)}, lambda: note))
     if has_band(rows):
         width = f"It is {number(analysis.metric('band_width').value)} wide on average."

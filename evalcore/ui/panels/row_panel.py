@@ -75,7 +75,7 @@ def show(opened: Access, analysis: Analysis, selection: Selection, key: str, oth
     with below:
         pages = -(-len(selection) // PAGE_ROWS)
         start = PAGE_ROWS * (
-            st.pagination(pages, max_visible_pages=5, width=min(270, 90 + 36 * pages), key=f"{listing}.page") - 1
+            st.pagination(pages, max_visible_pages=5, width=250, key=f"{listing}.page") - 1
             if pages > 1
             else 0
         )
