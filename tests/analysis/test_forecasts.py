@@ -25,6 +25,7 @@ INSIDE = DEMAND.actual.between(DEMAND.p10, DEMAND.p90).mean()
         ("yhat_lower yhat yhat_upper y", 0.8),
         ("AutoARIMA-lo-95 AutoARIMA AutoARIMA-hi-95 y", 0.95),
         ("NHITS-lo-90 NHITS-median NHITS-hi-90 y", 0.9),
+        ("p10 p50 p90 riders", 0.8),
         ("0.1 0.5 0.9 target", 0.8),
         ("0.1 mean 0.9 target", 0.8),
         ("q0.05 q0.5 q0.95 y_true", 0.9),
@@ -57,6 +58,15 @@ def test_models_with_and_without_a_band_are_rivals():
     found = compare(frame, verdict_metric="coverage").to_dict()
     assert (list(found["models"]), found["pairs"][0]["outcome"]) == (["A", "B"], "better")
     assert list(compare(frame.assign(pred_c=frame.A + 5)).to_dict()["models"]) == ["A", "B", "pred_c"]
+
+
+def test_nixtlas_models_need_no_band_and_a_days_low_and_high_are_none():
+    frame = DEMAND.set_axis(["ds", "cutoff", "unique_id", "Naive", "AutoETS", "Theta", "y"], axis=1)
+    assert list(compare(frame).to_dict()["models"]) == ["Naive", "AutoETS", "Theta"]
+    assert (
+        "coverage" not in evaluate(PLAIN.set_axis(["low", "predicted", "high", "actual"], axis=1)).to_dict()["metrics"]
+    )
+    assert evaluate(PLAIN[["p90", "actual"]], quantile={0.9: "p90"}).metric("pinball").value > 0
 
 
 def test_inputs_that_look_like_quantiles_leave_a_classifier_alone():

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice, takewhile
+from itertools import takewhile
 
 import pyarrow.compute as pc
 
@@ -18,7 +18,7 @@ from evalcore.data.vocabulary import ANSWER_FILE_WORDS, CORRECT_WORDS, OUTPUT_RO
 from evalcore.errors import AmbiguousError, InputError
 from evalcore.reading.guessing.models import Output, Pair, as_output, guess_models
 from evalcore.reading.guessing.quantiles import Family, Quantiles, families
-from evalcore.reading.guessing.target import Target
+from evalcore.reading.guessing.target import Target, is_close
 from evalcore.reading.guessing.truth import Candidate, either, truth_candidates
 from evalcore.reading.joining import Aligned, stem
 from evalcore.reading.labels.class_columns import Pattern
@@ -111,7 +111,8 @@ def _with_quantiles(files: Sequence[Aligned], roles: Roles, hints: Hints) -> Rol
     each = [families(file.table, hints.level) for file in files]
     if is_stated:
         stated = tuple((level, files[-1].table[name].name) for level, name in sorted(hints.quantiles))
-        each = [[Family(dict(stated).get(0.5), stated, 0.5 in dict(stated))]] * len(files)
+        point = stated[0][1] if len(stated) == 1 else dict(stated).get(0.5)
+        each = [[Family(point, stated, point is not None)]] * len(files)
     if not any(each):
         return None
     named = {*hints.prediction, *hints.models, *roles.truth}
@@ -125,8 +126,7 @@ def _with_quantiles(files: Sequence[Aligned], roles: Roles, hints: Hints) -> Rol
     asked = replace(roles, task=Regression.task)
     try:
         if is_open and points and not roles.truth and not roles.truth_apart:
-            (first, *_) = islice(truth_of(files, asked, Hints(prediction=points)), 1)
-            asked = asked if first.doubt else replace(asked, truth=tuple(column.name for column in first.columns))
+            asked = replace(asked, truth=_truth_beside(files, asked, points))
         with_points = (
             hints
             if not (is_open and points)
@@ -162,6 +162,16 @@ def _with_quantiles(files: Sequence[Aligned], roles: Roles, hints: Hints) -> Rol
 
     models = [replace(model, quantiles=own(model)) for model in models]
     return replace(found, models=_uniquely_named(models, files)) if any(m.quantiles for m in models) else None
+
+
+def _truth_beside(files: Sequence[Aligned], roles: Roles, points: tuple[str, ...]) -> tuple[str, ...]:
+    """By its name, or else the only other column that the forecast follows."""
+    with suppress(AmbiguousError):
+        if not (first := next(truth_of(files, roles, Hints(prediction=points)))).doubt:
+            return tuple(column.name for column in first.columns)
+    table = files[0].table
+    close = [c.name for c in table if c.name not in points and c.kind == "number" and is_close(c, table[points[0]])]
+    return tuple(close) if len(close) == 1 else ()
 
 
 def is_graded(tables: Sequence[Table], roles: Roles) -> bool:

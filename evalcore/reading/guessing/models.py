@@ -10,7 +10,7 @@ import numpy as np
 from evalcore.data.column import Column
 from evalcore.data.profile import profile
 from evalcore.data.roles import PREDICTED
-from evalcore.data.table import folded
+from evalcore.data.table import INDEX, folded
 from evalcore.data.vocabulary import ABOUT_WORDS, OUTPUT_ROLES
 from evalcore.errors import AmbiguousError
 from evalcore.reading.guessing.lone_score import cut_reproduces, is_upper_half
@@ -251,7 +251,10 @@ def _unnamed_groups(numeric: Sequence[Column], target: Target) -> list[Output]:
 
 def _unnamed(columns: Sequence[Column], target: Target) -> list[Output]:
     """With no telling name: the column headed like the truth in another file, or the only one that could be it."""
-    headers = {folded(column.header) for column in target.columns}
+    headers, beside = ({folded(column.header) for column in some} for some in (target.columns, columns))
+    if headers == {"y"} and "ds" in beside:  # Nixtla heads each forecast with its model's name alone
+        numbers = [c for c in columns if c.kind == "number" and c.header not in ("ds", "cutoff", INDEX)]
+        return [Output((c,), True, (c.name,)) for c in numbers if "cutoff" in beside or is_close(target.columns[0], c)]
     found = [column for column in columns if folded(column.header) in headers]
     if not found and len(columns) == 1 and _could_be_output(columns[0], target):
         found = list(columns)

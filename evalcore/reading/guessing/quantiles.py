@@ -56,7 +56,7 @@ def families(table: Table, level: float | None = None) -> list[Family]:
     medians = {}
     for column in table:
         name = column.header if len(column.header) < 100 else ""
-        if end := _END.fullmatch(name):
+        if name.casefold() not in ("low", "high") and (end := _END.fullmatch(name)):  # those two are prices
             stated = float(end["level"] or 0)
             held = (
                 (stated / 100 if stated >= 1 else stated)

@@ -75,9 +75,7 @@ def show(opened: Access, analysis: Analysis, selection: Selection, key: str, oth
     with below:
         pages = -(-len(selection) // PAGE_ROWS)
         start = PAGE_ROWS * (
-            st.pagination(pages, max_visible_pages=5, width=250, key=f"{listing}.page") - 1
-            if pages > 1
-            else 0
+            st.pagination(pages, max_visible_pages=5, width=250, key=f"{listing}.page") - 1 if pages > 1 else 0
         )
         picked = selection.page(start, start + PAGE_ROWS)
         does = "Tick rows to read or review them." if opened.is_owner else "Tick a row to read it whole."
