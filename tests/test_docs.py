@@ -10,6 +10,7 @@ import pytest
 from evalcore import examples
 from evalcore.cli import main
 from evalcore.cli.arguments import parser
+from evalcore.metrics.catalogue import CATALOGUE
 
 ROOT = Path(__file__).parent.parent
 PAGES = {path: path.read_text(encoding="utf-8") for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
@@ -58,3 +59,14 @@ def test_every_option_and_setting_is_documented():
 def test_every_link_leads_somewhere():
     links = [(path, target) for path, text in PAGES.items() for target in re.findall(r"\]\(([^)#:]+)[)#]", text)]
     assert [target for path, target in links if not (path.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("session", blocks("console", "tutorial.md"), ids=lambda session: session.split()[2])
+def test_the_tutorials_output_is_what_the_command_prints(among_examples, capsys, session):
+    command, *lines = session.splitlines()
+    assert main(shlex.split(command)[2:]) == 0
+    assert set(lines) - {"…"} <= set(capsys.readouterr().out.splitlines())
+
+
+def test_every_metric_has_a_formula():
+    assert [m.key for m in CATALOGUE if f"`{m.key}`" not in PAGES[ROOT / "docs" / "glossary.md"]] == []

@@ -111,7 +111,7 @@ def test_each_review_keeps_its_own_typed_cause_and_note(opened):
         h.tick_row(page, row)
         expect(page.get_by_text("Review 1 row")).to_be_visible()
         h.settle(page)
-        typing = [("combobox", "Cause", cause), ("textbox", "Note", note)]
+        typing = [("combobox", re.compile("Cause$"), cause), ("textbox", "Note", note)]
         for entry in typing[:: 1 if row else -1]:
             h.type_into(page, *entry)
             if row == 2:

@@ -107,14 +107,18 @@ def test_a_key_carries_the_library_to_another_browser(server, new_page, path):
         h.unfold(page, "another browser")
     assert path.name not in h.main_text(second)
     first.get_by_text("Show my key").click()
+    expect(first.get_by_label("Text to copy")).to_have_value(re.compile(".{43}"))
     second.get_by_role("textbox", name="A key from another").fill(first.get_by_label("Text to copy").input_value())
     h.press(second, "Use that key")
+    key = first.get_by_label("Text to copy").input_value()
+    second.wait_for_function("key => document.cookie.includes(key)", arg=key)
     h.visit(second, f"{server.url}/library")
     assert path.name in h.main_text(second)
 
 
-def test_files_on_the_command_line_belong_to_whoever_opens_the_printed_address_first(tmp_path, new_page, path):
-    with h.Server(tmp_path, path, "--threshold", "0.3") as server:
+def test_files_opened_on_a_public_server_belong_to_whoever_opens_the_address_first(tmp_path, new_page, path):
+    public = {"port": (port := h.free_port()), "EVALCORE_PUBLIC_URL": f"http://localhost:{port}"}
+    with h.Server(tmp_path, path, "--threshold", "0.3", **public) as server:
         printed = re.search(r"http\S+", server.log.read_text())[0]
         owner, other = new_page(), new_page()
         h.visit(owner, printed)

@@ -129,7 +129,6 @@ ANSWERS = {
     "CatBoost": {"score": "RawFormulaVal"},
     "SPSS Modeler": {"truth": "churn", "prediction": "$R-churn"},
     "Stata": {"truth": "died"},
-    "Nixtla": {"prediction": "AutoARIMA"},
     "broom": {"truth": "price", "prediction": ".fitted"},
 }
 
