@@ -127,3 +127,53 @@ def test_show_starts_the_app_if_none_runs(tmp_path):
         [sys.executable, "-c", script], env={"EVALCORE_DATA": str(tmp_path)}, capture_output=True, text=True
     )
     assert done.stdout == "200\n"
+
+
+def test_an_evaluation_starts_a_project_whose_settings_and_runs_can_be_changed(server, new_page, tmp_path):
+    rng = np.random.default_rng(0)
+    rows = runs.rows(rng, 4_000)
+    old, new = runs.run(rng, rows), runs.run(rng, rows, drop=True)
+    h.open_file(page := new_page(), server, simulated.written(old, tmp_path, "old.csv"))
+    h.go_to(page, "Library")
+    h.press(page, "Project")
+    h.type_into(page, "textbox", "The project's name", "Same rows")
+    h.press(page, "Add to the project")
+    expect(page.get_by_text("There is no earlier run")).to_be_visible()
+    h.upload(page, simulated.written(new, tmp_path, "new.csv"))
+    expect(page.get_by_text("on the same rows")).to_be_visible()
+    h.press(page, "Compare with the run before")
+    page.get_by_text("Rows it broke").click()
+    expect(page.locator("th", has_text="Baseline predicted")).to_be_attached()
+    h.visit(page, page.url.replace("/compare", "/overview") + '&thresholds=[["","",0.2]]')
+    h.press(page, "Use it for the project")
+    expect(page.get_by_text("This view differs")).to_have_count(0)
+    h.go_to(page, "History")
+    h.choose(page, "Metric", "Recall")
+    assert f"Recall is {evalcore.evaluate(new, threshold=0.2).metric('recall').value:.1%}" in h.main_text(page)
+    h.unfold(page, "Share the project")
+    h.press(page, "Create a link")
+    h.visit(
+        reader := new_page(), page.get_by_label("Text to copy").first.input_value().replace("/brief?", "/overview?")
+    )
+    assert "threshold 0.2" in h.main_text(reader)
+    tick(page, 0)
+    h.unfold(page, "Change or delete this run")
+    h.type_into(page, "textbox", "Name", "Renamed")
+    h.press(page, "Save the run")
+    expect(page.get_by_text("Renamed is worse").first).to_be_visible()
+    h.press(page, "Delete the run")
+    h.press(page, "Delete for good")
+    expect(page.get_by_text("There is no earlier run")).to_be_visible()
+    h.go_to(page, "Library")
+    h.press(page, "Delete")
+    h.press(page, "Delete for good")
+    expect(page.get_by_text("Nothing is saved yet")).to_be_visible()
+    expect(reader.get_by_text("This link has expired")).to_be_visible()
+
+
+def test_two_files_of_different_rows_can_be_compared(server, new_page, tmp_path):
+    h.open_file(
+        page := new_page(), server, *(simulated.written(week(n, drop=bool(n)), tmp_path, f"w{n}.csv") for n in (0, 1))
+    )
+    h.go_to(page, "Compare")
+    expect(page.get_by_text("w1.csv is worse than w0.csv")).to_be_visible()
