@@ -1,5 +1,6 @@
 """The `evalcore` command."""
 
+import gc
 import io
 import os
 import sys
@@ -18,8 +19,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Arrow's own allocator holds on to the CSV parser's buffers, which adds a quarter to the peak.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    gc.disable()
     from evalcore.cli import commands  # after parsing, so that --help answers at once
 
+    if arguments is None:  # modules last as long as the process, so the collector need never look at them
+        gc.freeze()
+    gc.enable()
     try:
         status: int = getattr(commands, options.pop("command"))(**options)
         sys.stdout.flush()
