@@ -149,6 +149,10 @@ def has_word(column: Column, word: str) -> Bools:
     return pc.match_substring_regex(column.texts, pattern, ignore_case=True).fill_null(False).to_numpy()
 
 
+def matching_all(conditions: Sequence[Condition], table: Table) -> Bools:
+    return np.logical_and.reduce([condition.matches(table) for condition in conditions])
+
+
 def spoken(conditions: tuple[Condition, ...]) -> str:
     """Conditions in words, with two ends of a range read as one: `40 ≤ age < 60`."""
     parts: list[str] = []

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 import pyarrow as pa
 
-from evalcore.data.conditions import Condition, spoken
+from evalcore.data.conditions import Condition, matching_all, spoken
 from evalcore.data.pool import Pool
 from evalcore.data.prices import Prices
 from evalcore.data.table import Table
@@ -161,6 +161,10 @@ class Predictions(ABC):
             raise UndefinedError("no row has a score")
         return self.take(np.flatnonzero(~self.unscored))
 
+    def is_same_task(self, other: "Predictions") -> bool:
+        """With the same positive class, if there is one."""
+        return self.task == other.task and (self.positive is None or self.classes[1] == other.classes[1])
+
     @property
     def listed_classes(self) -> list[str]:
         return list(self.classes)
@@ -239,7 +243,7 @@ class Predictions(ABC):
         return self._matching((condition,))
 
     def _matching(self, conditions: tuple[Condition, ...]) -> "Predictions":
-        matching = np.logical_and.reduce([condition.matches(self.table) for condition in conditions])
+        matching = matching_all(conditions, self.table)
         subset = self.take(np.flatnonzero(self.own(matching)))
         if not len(subset) or (subset.sample_weight is not None and not subset.sample_weight.any()):
             raise InputError(f"No usable row matches {quoted(spoken(conditions))}. Loosen or remove the filter.")

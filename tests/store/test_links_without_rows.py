@@ -11,6 +11,7 @@ from evalcore.analysis.errors.mistakes import RowFilter
 from evalcore.analysis.errors.residuals import trend
 from evalcore.analysis.errors.row_table import mistake_table
 from evalcore.analysis.privacy.audience import default_columns
+from evalcore.analysis.privacy.shared import comparison_of
 from evalcore.data.roles import Roles
 from evalcore.data.view import View
 from evalcore.errors import WithheldError
@@ -218,7 +219,7 @@ def test_a_model_with_a_few_rows_is_withheld(shared):
     frame = simulated.binary()
     frame.loc[5:, "score_b"] = np.nan
     access = shared(frame, View())
-    for attempt in (access.analysis(View(model="score_b")), access.audience.comparison(View())):
+    for attempt in (access.analysis(View(model="score_b")), comparison_of(access.analysis(View()))):
         with pytest.raises(WithheldError):
             attempt.rows  # noqa: B018
 
@@ -253,7 +254,7 @@ def test_a_link_and_a_report_have_exactly_the_owners_numbers(shared, tmp_path, f
     result = compare(frame, footing=footing, cost_fp=1, cost_fn="amount")
     own = result.models
     access = shared(frame, own.view)
-    assert comparison_json(access.audience.comparison(own.view)) == result.to_dict()
+    assert comparison_json(comparison_of(access.analysis(own.view))) == result.to_dict()
     ours, theirs = own.analyses["score_a"], access.analysis(own.view)
     said = [optimum_headline(ours.optimum()), gains_sentence(ours)]
     assert [optimum_headline(theirs.optimum()), gains_sentence(theirs)] == said

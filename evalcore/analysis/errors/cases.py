@@ -9,6 +9,7 @@ from evalcore.analysis.slices.facets import word_counts
 from evalcore.analysis.slices.findings import Slice
 from evalcore.analysis.slices.population import SMALLEST_GROUP
 from evalcore.data.column import Column
+from evalcore.data.conditions import matching_all
 from evalcore.data.opaque import OpaqueColumn
 from evalcore.data.predictions import Predictions
 from evalcore.data.profile import profile
@@ -46,7 +47,7 @@ def _is_prose(column: Column) -> bool:
 
 
 def _inside(rows: Predictions, found: Slice) -> Bools:
-    return rows.own(np.logical_and.reduce([condition.matches(rows.table) for condition in found.conditions]))
+    return rows.own(matching_all(found.conditions, rows.table))
 
 
 def typical_rows(analysis: Analysis, found: Slice) -> Ints:

@@ -8,7 +8,7 @@ import numpy as np
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.slices.findings import error_kinds
 from evalcore.analysis.slices.population import LOSS, WEIGHT, Population
-from evalcore.data.conditions import Condition, spoken
+from evalcore.data.conditions import Condition, matching_all, spoken
 from evalcore.data.table import CLUSTER
 from evalcore.errors import InputError
 from evalcore.util.arrays import Bools
@@ -58,7 +58,7 @@ def follow(analysis: Analysis, earlier: list[Followed]) -> list[Followed]:
 
 
 def _inside(analysis: Analysis, conditions: tuple[Condition, ...]) -> Bools:
-    return analysis.rows.own(np.logical_and.reduce([one.matches(analysis.rows.table) for one in conditions]))
+    return analysis.rows.own(matching_all(conditions, analysis.rows.table))
 
 
 def _again(known: Followed, population: Population, inside: Bools) -> Followed:

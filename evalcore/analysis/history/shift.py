@@ -8,7 +8,7 @@ from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.groups.bands import category_bands, ordered_bands
 from evalcore.analysis.history.group_change import Codes, leading_group
 from evalcore.analysis.slices.screening import reason_to_leave_out
-from evalcore.data.conditions import Condition, spoken
+from evalcore.data.conditions import Condition, matching_all, spoken
 from evalcore.data.profile import profile
 from evalcore.data.table import CLUSTER, FILE
 from evalcore.stats.sampling import sampling
@@ -119,7 +119,7 @@ def _groups(
         groups[name] = [bands.conditions(code, code) for code in range(bands.blank + 1)]
         found = np.full(len(table), len(groups[name]))
         for code, conditions in enumerate(groups[name]):
-            found[np.logical_and.reduce([condition.matches(table) for condition in conditions])] = code
+            found[matching_all(conditions, table)] = code
         both = before.rows.own(found), after.rows.own(found)
         if (both[0] != bands.blank).any() and (both[1] != bands.blank).any():  # both runs have the column
             codes[name] = both

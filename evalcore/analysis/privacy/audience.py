@@ -9,7 +9,7 @@ import numpy as np
 from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.privacy.personal import is_personal
-from evalcore.analysis.privacy.shared import RowlessAnalysis, SharedAnalysis, Terms, comparison_of
+from evalcore.analysis.privacy.shared import RowlessAnalysis, SharedAnalysis, Terms
 from evalcore.analysis.slices.population import SMALLEST_GROUP
 from evalcore.analysis.thresholds.sweep import cost_columns
 from evalcore.data.conditions import MISSING, ORDERINGS, Condition
@@ -42,9 +42,6 @@ class Audience:
 
     def analysis(self, view: View) -> Analysis:
         return Analysis(self.dataset, view)
-
-    def comparison(self, view: View) -> ModelComparison:
-        return comparison_of(self.analysis(view))
 
 
 class Readers(Audience):

@@ -8,7 +8,7 @@ from evalcore.analysis.slices.facets import Facet, code_facets, fixed_facet, wor
 from evalcore.analysis.slices.population import LOSS, ROWS, SQUARED_WEIGHT, WEIGHT, Population
 from evalcore.analysis.slices.screening import reason_to_leave_out
 from evalcore.analysis.slices.search import ALPHA, Candidate, Search, contains, reconciled
-from evalcore.data.conditions import Condition, spoken
+from evalcore.data.conditions import Condition, matching_all, spoken
 from evalcore.data.predictions import ABSOLUTE, COSTLY, ErrorKind, Predictions
 from evalcore.data.prices import Prices
 from evalcore.data.profile import profile
@@ -110,7 +110,7 @@ def weak_slices(summary: Summary, columns: tuple[str, ...], prices: Prices | Non
     costs = rows.row_costs(summary.predicted, prices)
 
     def excess_cost(found: Slice) -> float:
-        inside = rows.own(np.logical_and.reduce([condition.matches(rows.table) for condition in found.conditions]))
+        inside = rows.own(matching_all(found.conditions, rows.table))
         marks = {kind.name: inside & kind.among & kind.is_error for kind in kinds}
         return sum(one.excess * float(costs[marks[one.kind]].mean()) for one in found.weaknesses)
 

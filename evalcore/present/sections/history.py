@@ -80,6 +80,10 @@ def latest_change(timeline: Timeline, metric: Metric, place: int = -1) -> Sectio
     ]
 
 
+def change_in_words(timeline: Timeline, metric: Metric, place: int) -> str:
+    return " ".join(block.text for block in latest_change(timeline, metric, place) if isinstance(block, Sentence))
+
+
 def run_lines(timeline: Timeline, metric: Metric) -> TextRows:
     """The latest first."""
     has_tags, targets = any(run.tags for run in timeline.runs), [t for t in timeline.targets(metric.key) if not t.by]
@@ -153,7 +157,7 @@ def history_json(timeline: Timeline, metric: Metric) -> dict[str, Any]:
             "change": run.outcome(metric.key),
             "difference": named(change["figures"]) if (change := run.record["changes"].get(metric.key)) else None,
             "paired": run.record["is_paired"],
-            "sentence": " ".join(b.text for b in latest_change(timeline, metric, place) if isinstance(b, Sentence)),
+            "sentence": change_in_words(timeline, metric, place),
             "slices": run.record["slices"],
         }
         for place, run in enumerate(timeline.runs)

@@ -23,7 +23,7 @@ def as_rivals(
 ) -> Dataset:
     """Runs of the same rows lie on the later one's table. Others have no row in common."""
     old, new = before.model(models[0]), after.model(models[1])
-    if (old.task, old.positive and old.classes[1]) != (new.task, new.positive and new.classes[1]):
+    if not old.is_same_task(new):
         raise InputError(f"One run is read as {old.describe()} and the other as {new.describe()}.")
     if (pairs := _pairs(old, new)) is None:
         table = stacked(after.table, (before.table,), False)

@@ -19,8 +19,7 @@ from evalcore.data.roles import Roles
 from evalcore.data.view import View
 from evalcore.errors import InputError
 from evalcore.options import PUSHING
-from evalcore.present.blocks import Sentence
-from evalcore.present.sections.history import latest_change, run_markdown
+from evalcore.present.sections.history import change_in_words, run_markdown
 from evalcore.reading.formats.source import Source
 from evalcore.util.wording import listed, quoted
 from evalcore.workspace.access import Access, Link, Visitor
@@ -93,7 +92,7 @@ def push(store: Store, visitor: Visitor, sources: list[Source], options: Mapping
         link=link,
         run=history.runs[place].name,
         change=history.runs[place].outcome(metric.key),
-        sentence=" ".join(b.text for b in latest_change(history, metric, place) if isinstance(b, Sentence)),
+        sentence=change_in_words(history, metric, place),
         notices=[analysis.dataset.reading, *map(str, analysis.notices), *remarks],
         failures=failures,
         markdown=run_markdown(history, place, analysis.leading_metrics, failures, link or url),
@@ -163,7 +162,7 @@ def _read(
 
 def _check_fit(new: Analysis, old: Analysis) -> None:
     ours, theirs = new.original, old.original
-    if (ours.task, ours.positive and ours.classes[1]) != (theirs.task, theirs.positive and theirs.classes[1]):
+    if not ours.is_same_task(theirs):
         raise InputError(f"It reads as {ours.describe()}, and the project as {theirs.describe()}.")
     if ours.classes and not set(ours.classes) & set(theirs.classes):
         raise InputError(f"Its classes are {listed(ours.classes)}, and the project's are {listed(theirs.classes)}.")
