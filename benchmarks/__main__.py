@@ -4,8 +4,10 @@ import os
 import platform
 from argparse import ArgumentParser
 from collections.abc import Callable
+from functools import partial
 
 from benchmarks import against_peers, overheads
+from benchmarks.data import standard_parquet
 from benchmarks.large_tally import tally
 from benchmarks.markdown import memory
 from benchmarks.ratios import Contest
@@ -16,6 +18,10 @@ SMALL, MEDIUM, LARGE = 10_000, 1_000_000, 10_000_000
 PARTS: dict[str, Callable[[list[int] | None, int], str]] = {
     "report": Contest("CSV to HTML report, whole process", against_peers.report, {SMALL: 4, MEDIUM: 10, LARGE: 20}),
     "metrics": Contest("CSV to metrics, whole process", against_peers.metrics, {SMALL: 1.5, MEDIUM: 3, LARGE: 6}),
+    "polars": Contest("CSV to metrics, against a bare script", against_peers.polars_script, {MEDIUM: 1, LARGE: 0.8}),
+    "parquet": Contest(
+        "Parquet to metrics, against a bare script", partial(against_peers.polars_script, file=standard_parquet), {LARGE: 1.25}
+    ),
     "memory": Contest("Peak memory", against_peers.peak_memory, {LARGE: 0.5}, is_ceiling=True, unit=memory),
     "ranking": Contest("ROC AUC and average precision from arrays", against_peers.ranking, {MEDIUM: 2, LARGE: 2}),
     "bootstrap": Contest("Intervals on confusion metrics from arrays", against_peers.bootstrap, {MEDIUM: 100}),

@@ -41,6 +41,19 @@ def metrics(rows: int, repeats: int) -> Iterator[Ratio]:
     yield Ratio(SCRIPT, theirs.seconds, own.seconds)
 
 
+def polars_script(rows: int, repeats: int, file: Callable[[int], Path] = standard_csv) -> Iterator[Ratio]:
+    theirs, own = _whole_processes(
+        rows,
+        repeats,
+        lambda path: peer("polars", "polars_metrics", path),
+        lambda path: ours("evaluate", path, "--json"),
+        file=file,
+    )
+    values = {key: found["value"] for key, found in own.result["metrics"].items()}
+    check_agreement("polars-ds", theirs.result, values, within=1e-6)
+    yield Ratio("Polars + polars-ds", theirs.seconds, own.seconds)
+
+
 def peak_memory(rows: int, repeats: int) -> Iterator[Ratio]:
     theirs, own = _metrics_runs(rows, repeats)
     yield Ratio(f"{SCRIPT}, for our metrics", theirs.peak, own.peak)
@@ -97,11 +110,11 @@ def _metrics_runs(rows: int, repeats: int) -> tuple[Run, Run]:
     return theirs, own
 
 
-def _whole_processes(rows: int, repeats: int, *commands: Callable[[Path], Command]) -> list[Run]:
+def _whole_processes(rows: int, repeats: int, *commands: Callable[[Path], Command], file: Callable[[int], Path] = standard_csv) -> list[Run]:
     # An untimed run compiles whatever is imported, and brings it into the disk cache.
-    run_in_turns(1, *(command(standard_csv(_WARM_UP_ROWS)) for command in commands))
-    standard_csv(rows).read_bytes()
-    return run_in_turns(repeats, *(command(standard_csv(rows)) for command in commands))
+    run_in_turns(1, *(command(file(_WARM_UP_ROWS)) for command in commands))
+    file(rows).read_bytes()
+    return run_in_turns(repeats, *(command(file(rows)) for command in commands))
 
 
 def _on_arrays(environment: str, script: str, *arguments: int, **arrays: Any) -> Any:

@@ -39,6 +39,10 @@ def standard_csv(rows: int) -> Path:
     return stored(f"standard-{rows}.csv", lambda path: standard_frame(rows).to_csv(path, index=False))
 
 
+def standard_parquet(rows: int) -> Path:
+    return stored(f"standard-{rows}.parquet", lambda path: standard_frame(rows).to_parquet(path, index=False))
+
+
 def models_frame(rows: int, models: int) -> pd.DataFrame:
     """The standard rows with a score column for each of several models, each a little better than the last."""
     frame, rng = standard_frame(rows).drop(columns="score"), np.random.default_rng(1)
