@@ -3,9 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from evalcore.analysis.comparison.models import ModelComparison
@@ -19,12 +18,17 @@ from evalcore.util.wording import listed
 from evalcore.workspace.applicability import check_comparing, refuse
 from evalcore.workspace.ingest import given_options, load, several
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 
 class ArrowTable(Protocol):
+    """A pandas, Polars or Arrow table."""
+
     def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
 
 
-Data = str | Path | pd.DataFrame | ArrowTable | Mapping[str, ArrayLike]
+Data = str | Path | ArrowTable | Mapping[str, ArrayLike]
 Names = str | Sequence[str]
 Label = str | int | float
 
@@ -78,7 +82,7 @@ def evaluate(
     where: Names | None = None,
     cost_fp: float | str | None = None,
     cost_fn: float | str | None = None,
-    costs: str | Path | pd.DataFrame | Mapping[Any, Mapping[Any, float]] | None = None,
+    costs: "str | Path | pd.DataFrame | Mapping[Any, Mapping[Any, float]] | None" = None,
     least_cost: bool = False,
     cost_over: float | str | None = None,
     cost_under: float | str | None = None,
@@ -184,7 +188,7 @@ def compare(
     where: Names | None = None,
     cost_fp: float | str | None = None,
     cost_fn: float | str | None = None,
-    costs: str | Path | pd.DataFrame | Mapping[Any, Mapping[Any, float]] | None = None,
+    costs: "str | Path | pd.DataFrame | Mapping[Any, Mapping[Any, float]] | None" = None,
     least_cost: bool = False,
     cost_over: float | str | None = None,
     cost_under: float | str | None = None,

@@ -3,9 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date as Date
-from typing import Any
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any
 
 from evalcore.analysis.history.timeline import Timeline
 from evalcore.errors import GateError
@@ -17,6 +15,9 @@ from evalcore.results import Result
 from evalcore.workspace.ingest import arrays_as_table, given_options, several
 from evalcore.workspace.projects.client import fetch, send
 from evalcore.workspace.projects.pushing import Pushed
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class RunAddress(str):
@@ -76,7 +77,9 @@ class History(Result):
     def to_dict(self) -> dict[str, Any]:
         return history_json(self.timeline, self.metric)
 
-    def to_frame(self) -> pd.DataFrame:
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
         lines = [
             {name: run[name] for name in ("run", "date", "rows", "change")} | run["metrics"].get(self.metric.key, {})
             for run in self.to_dict()["runs"]

@@ -5,8 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
-import pandas as pd
-
 from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.errors.mistakes import RowFilter
 from evalcore.analysis.errors.row_table import as_frame, mistake_table
@@ -36,6 +34,7 @@ from evalcore.stats.estimate import Estimate
 from evalcore.util.keywords import suggests_keywords
 
 if TYPE_CHECKING:
+    import pandas as pd
     import plotly.graph_objects as go
 
 Bins = Literal["values", "ranges", "day", "week", "month", "quarter", "year"]
@@ -49,7 +48,7 @@ class Result(ABC):
         """The JSON that the command line prints."""
 
     @abstractmethod
-    def to_frame(self) -> pd.DataFrame:
+    def to_frame(self) -> "pd.DataFrame":
         """The main numbers as a table."""
 
     @abstractmethod
@@ -87,7 +86,9 @@ class Result(ABC):
         return page_html("", [b for b in self._summary() if not isinstance(b, Charts | Folded)], is_fragment=True)
 
 
-def _metrics_frame(metrics: dict[str, Any]) -> pd.DataFrame:
+def _metrics_frame(metrics: dict[str, Any]) -> "pd.DataFrame":
+    import pandas as pd
+
     return pd.DataFrame.from_dict(metrics, "index").reindex(columns=["value", "low", "high"]).rename_axis("metric")
 
 
@@ -111,7 +112,7 @@ class BestThreshold(Result, dict[str, Any]):
     def to_dict(self) -> dict[str, Any]:
         return dict(self)
 
-    def to_frame(self) -> pd.DataFrame:
+    def to_frame(self) -> "pd.DataFrame":
         return _metrics_frame(self["metrics"])
 
     def section(self) -> Section:
@@ -131,7 +132,9 @@ class WeakSlices(Result):
     def to_dict(self) -> dict[str, Any]:
         return slices_json(self.analysis.weak_slices())
 
-    def to_frame(self) -> pd.DataFrame:
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
         records = self.to_dict()["slices"]
         return pd.DataFrame(records) if records else pd.DataFrame(columns=_SLICE_FIELDS)
 
@@ -148,7 +151,9 @@ class KeyFindings(Result):
     def to_dict(self) -> dict[str, Any]:
         return findings_json(self.analysis)
 
-    def to_frame(self) -> pd.DataFrame:
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
         return pd.DataFrame(self.to_dict()["findings"], columns=["kind", "sentence"])
 
     def section(self) -> Section:
@@ -166,7 +171,9 @@ class Groups(Result):
     def to_dict(self) -> dict[str, Any]:
         return groups_json(self.analysis, self.column)
 
-    def to_frame(self) -> pd.DataFrame:
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
         frames = {label: _metrics_frame(group["metrics"]) for label, group in self.to_dict().items()}
         return pd.concat(frames, names=[self.column])
 
@@ -218,7 +225,7 @@ class Evaluation(Result):
     def weak_slices(self) -> WeakSlices:
         return WeakSlices(self.analysis)
 
-    def slices(self) -> pd.DataFrame:
+    def slices(self) -> "pd.DataFrame":
         """`weak_slices` as a data frame."""
         return self.weak_slices().to_frame()
 
@@ -226,14 +233,14 @@ class Evaluation(Result):
         column = self.analysis.dataset.table[by].name
         return Groups(self.analysis.changed(by=column, bins=bins), column)
 
-    def mistakes(self, limit: int | None = None, *, suspect_labels: bool = False) -> pd.DataFrame:
+    def mistakes(self, limit: int | None = None, *, suspect_labels: bool = False) -> "pd.DataFrame":
         """The wrong rows with all their columns, worst first; or the rows whose label is most likely wrong."""
         return as_frame(mistake_table(self.analysis, RowFilter(suspects=suspect_labels), limit))
 
     def to_dict(self) -> dict[str, Any]:
         return evaluation_json(self.analysis)
 
-    def to_frame(self) -> pd.DataFrame:
+    def to_frame(self) -> "pd.DataFrame":
         return _metrics_frame(metrics_json(self.analysis, self.analysis.summary))
 
     def section(self) -> Section:
@@ -280,7 +287,9 @@ class Comparison(Result):
     def to_dict(self) -> dict[str, Any]:
         return comparison_json(self.models)
 
-    def to_frame(self) -> pd.DataFrame:
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
         frames = {name: _metrics_frame(model["metrics"]) for name, model in self.to_dict()["models"].items()}
         return pd.concat(frames, names=["model"])
 

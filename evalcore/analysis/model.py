@@ -33,6 +33,7 @@ from evalcore.stats.estimate import Estimate
 from evalcore.stats.summary import Summary
 from evalcore.util.arrays import Floats
 from evalcore.util.cache import cached, cached_property
+from evalcore.util.threads import each_of
 from evalcore.util.wording import quoted
 
 MOST_POINTS = 2_000  # in a scatter plot
@@ -291,7 +292,9 @@ class Analysis:
 
     def by_group(self, column: str, key: str) -> GroupEstimates:
         metric = find_metric(key, self.catalogue)
-        estimates = [(group, metric.estimate(part, self.view.average)) for group, part in self.groups(column)]
+        groups = self.groups(column)
+        each = each_of(lambda pair: metric.estimate(pair[1], self.view.average), groups, len(self.rows))
+        estimates = [(group, estimate) for (group, _), estimate in zip(groups, each, strict=True)]
         return GroupEstimates(column, self.bins(column), metric, self.metric(key).value, estimates)
 
     def weak_slices(self) -> Slices:

@@ -14,20 +14,27 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # redirected on Windows, it would lack − and ≥
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
-    options = vars(parser().parse_args(with_values_attached(sys.argv[1:] if arguments is None else arguments)))
+    given = with_values_attached(sys.argv[1:] if arguments is None else arguments)
+    options = vars(parser(given).parse_args(given))
+    command = options.pop("command")
     # Our dot products are short, and BLAS threads waiting for a busy core would take longer than the sums.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Arrow's own allocator holds on to the CSV parser's buffers, which adds a quarter to the peak.
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    if command not in ("evaluate", "threshold", "compare"):
+        # Arrow's own allocator is faster, but holds on to what it has freed, which longer work would feel.
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     gc.disable()
+    if command != "app" and "pandas" not in sys.modules:
+        _start_arrow_without_pandas()
     from evalcore.cli import commands  # after parsing, so that --help answers at once
 
     if arguments is None:  # modules last as long as the process, so the collector need never look at them
         gc.freeze()
     gc.enable()
     try:
-        status: int = getattr(commands, options.pop("command"))(**options)
+        status: int = getattr(commands, command)(**options)
         sys.stdout.flush()
+        if arguments is None and command != "app":
+            os._exit(status)  # all is written, and taking the data apart would only make the user wait
     except InputError as error:
         commands.say(f"evalcore: {error}")
         return 2
@@ -43,3 +50,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
         commands.say("evalcore: The data does not fit in memory. Keep fewer columns, or tally the rows first.")
         return 2
     return status
+
+
+def _start_arrow_without_pandas() -> None:
+    """Arrow imports pandas on first use, to tell whether it was handed a Series. That would be a third of a short run.
+
+    Having missed it once, Arrow looks again only when it is asked for a data frame.
+    """
+    import pyarrow as pa
+
+    class Hiding:
+        def find_spec(self, name: str, *_: object) -> None:
+            if name == "pandas":
+                raise ModuleNotFoundError(name)
+
+    sys.meta_path.insert(0, hiding := Hiding())
+    pa.array([0])
+    sys.meta_path.remove(hiding)

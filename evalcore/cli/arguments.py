@@ -2,7 +2,7 @@
 
 import re
 from argparse import ArgumentParser
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from evalcore import __version__
@@ -118,12 +118,15 @@ def _add(add_argument: Callable[..., object], option: Option, *, required: bool 
     add_argument(*flags, help=option.help, **settings)
 
 
-def parser() -> ArgumentParser:
+def parser(given: Collection[str] = COMMANDS) -> ArgumentParser:
+    """Only a command that is among the `given` arguments gets its options, since adding them all takes a while."""
     top = ArgumentParser(prog="evalcore", description="How good is this model, really?", allow_abbrev=False)
     top.add_argument("--version", action="version", version=f"evalcore {__version__}")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, (does, files, own) in COMMANDS.items():
         command = commands.add_parser(name, help=does, description=does, allow_abbrev=False)
+        if name not in given:
+            continue
         if files:
             command.add_argument("files", nargs=files, metavar="FILE")
         else:

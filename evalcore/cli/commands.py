@@ -2,6 +2,7 @@
 
 import json
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +15,11 @@ from evalcore.analysis.requirements import unmet, unmet_by_challengers
 from evalcore.errors import InputError
 from evalcore.present.sections.experiment import setup_sentence
 from evalcore.present.terminal import printable
+from evalcore.reading.formats.source import Source
 from evalcore.results import Evaluation, Result
 from evalcore.util.wording import exact, plural
 from evalcore.workspace.applicability import refuse
-from evalcore.workspace.ingest import given_options, load
+from evalcore.workspace.ingest import given_options, load, several
 
 
 def say(text: str) -> None:
@@ -55,8 +57,16 @@ def _say_reading(analysis: Analysis, *, with_notices: bool = True) -> None:
             say(str(notice))
 
 
+def _for_metrics(files: list[str], options: dict[str, Any]) -> list[Any]:
+    """Files of which only the columns with a role, and those that an option names, will be read."""
+    if len(files) > 1 or options["truth_file"] or options["where"]:
+        return files
+    wanted = frozenset(name for value in given_options(options).values() for name in several(value))
+    return [replace(Source.from_path(Path(files[0]).expanduser()), wanted=wanted)]
+
+
 def evaluate(files: list[str], as_json: bool, require: list[str] | None, **options: Any) -> int:
-    result = api.evaluate(files, **options)
+    result = api.evaluate(_for_metrics(files, options), **options)
     _say_reading(result.analysis, with_notices=False)  # they are part of the result
     failures = [reason for condition in require or () if (reason := unmet(result.analysis, condition))]
     _show(result, as_json)
@@ -72,7 +82,7 @@ def findings(files: list[str], as_json: bool, **options: Any) -> int:
 def threshold(files: list[str], as_json: bool, **options: Any) -> int:
     if options["cost_fp"] is None and options["cost_fn"] is None:
         refuse(given_options(options), ["threshold"], "this command finds one, and compares it with yours only by cost")
-    result = api.evaluate(files, **options)
+    result = api.evaluate(_for_metrics(files, options), **options)
     _say_reading(result.analysis)
     best = result.best_threshold()
     _show(best, as_json, f"To use it: --threshold={exact(result.analysis.optimum().neat(best.threshold))}")
@@ -112,7 +122,7 @@ def slices(files: list[str], as_json: bool, **options: Any) -> int:
 def compare(files: list[str], as_json: bool, require: list[str] | None, margin: str | None, **options: Any) -> int:
     if margin is not None and not any(condition.strip().startswith("not-worse") for condition in require or ()):
         refuse(["margin"], ["margin"], "it belongs to --require not-worse")
-    result = api.compare(*files, **options)
+    result = api.compare(*_for_metrics(files, options), **options)
     _say_reading(result.analysis)
     failures = [
         reason for condition in require or () for reason in unmet_by_challengers(result.models, condition, margin)

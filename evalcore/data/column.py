@@ -133,6 +133,9 @@ class Column:
     def _numbers(self) -> Floats | NotNumbersError:
         """Not kept: unless the cells had to be parsed one by one, a second copy is not worth its memory."""
         if self.is_typed_number:
+            if pa.types.is_float64(self.cells.type) and self.cells.num_chunks > 1:
+                # In one piece, the cells and their numbers share their memory.
+                object.__setattr__(self, "cells", pa.chunked_array([self.cells.combine_chunks()]))
             values = self.cells.cast(pa.float64(), safe=False).to_numpy()
             return _as_written(values) if pa.types.is_float32(self.cells.type) else values
         found = self._parsed

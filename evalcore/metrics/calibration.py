@@ -9,9 +9,10 @@ from evalcore.data.predictions import Predictions
 from evalcore.metrics.metric import Metric
 from evalcore.stats.estimate import Difference, Estimate
 from evalcore.stats.intervals import wilson
+from evalcore.stats.ranking import Side, sides, split
 from evalcore.stats.sampling import sampling
 from evalcore.stats.summary import Pairing, Summary
-from evalcore.util.arrays import Array, Floats, Ints, blocks
+from evalcore.util.arrays import Floats, Ints
 from evalcore.util.cache import cached_recently
 
 TENTHS = tuple(edge / 10 for edge in range(1, 10))
@@ -44,12 +45,12 @@ def reliability(rows: Predictions, edges: tuple[float, ...] = TENTHS) -> Reliabi
     rows = rows.scored
     stated, came_true = rows.claims()
     size = len(edges) + 1
-    totals = np.zeros((6, size))
-    for part in blocks(len(stated)):
-        chances = np.clip(stated[part], 0, 1)
-        totals += _bin_totals(rows, part, _bins(chances, edges), size, chances, came_true[part])
-    count, sample_weight, squared_weight, claimed, happened, variance = totals[:, totals[1] > 0]
-    effects = sampling(rows).design_effects(lambda: (came_true, _bins(stated, edges)), size)[totals[1] > 0]
+    is_true = came_true.astype(bool, copy=False)
+    missed, met = sides(rows) if rows.positive is not None else split(stated, ~is_true, is_true)
+    totals = (of_met := _bin_totals(rows, met, edges)) + _bin_totals(rows, missed, edges)
+    is_used = totals[1] > 0
+    (count, sample_weight, squared_weight, claimed, variance), happened = totals[:, is_used], of_met[1, is_used]
+    effects = sampling(rows).design_effects(lambda: (came_true, _bins(stated, edges)), size)[is_used]
     observed = happened / sample_weight
     low, high = wilson(observed, sampling(rows).sizes(sample_weight, squared_weight) / effects)
     return Reliability(
@@ -67,28 +68,16 @@ def _bins(chances: Floats, edges: tuple[float, ...]) -> Ints:
     return sum((chances >= edge for edge in edges), np.zeros(len(chances), np.uint8)).astype(np.intp)
 
 
-def _bin_totals(rows: Predictions, part: slice, bins: Ints, size: int, chances: Floats, came_true: Array) -> Floats:
-    """For each bin: rows, mass, spread, stated probability, outcomes, and the variance of the outcomes."""
-
-    def total(amounts: Floats | None, values: Array | None = None) -> Array:
-        if amounts is not None:
-            values = amounts[part] if values is None else amounts[part] * values
-        return np.bincount(bins, values, size)
-
-    count = total(rows.counts)
-    sample_weight, squared_weight = (
-        (count, count) if rows.weights is None else (total(rows.sample_weight), total(rows.squared_weight))
-    )
-    variance = total(rows.squared_weight, chances * (1 - chances))
+def _bin_totals(rows: Predictions, side: Side, edges: tuple[float, ...]) -> Floats:
+    """For each bin: rows, weight, squared weight, stated probability, and the variance of the outcomes."""
+    ends = np.array([0, *np.searchsorted(side.scores, edges), len(side)])
+    strays = len(side) and (side.scores[0] < 0 or side.scores[-1] > 1)
+    chances = np.clip(side.scores, 0, 1) if strays else side.scores
+    variances = 1 - chances
+    variances *= chances
+    sizes = [side.between(ends, amounts) for amounts in (rows.counts, rows.sample_weight, rows.squared_weight)]
     return np.array(
-        [
-            count,
-            sample_weight,
-            squared_weight,
-            total(rows.sample_weight, chances),
-            total(rows.sample_weight, came_true),
-            variance,
-        ]
+        [*sizes, side.between(ends, rows.sample_weight, chances), side.between(ends, rows.squared_weight, variances)]
     )
 
 

@@ -20,15 +20,17 @@ from evalcore.data.table import HORIZON
 from evalcore.metrics.calibration import reliability
 from evalcore.stats.summary import Summary
 from evalcore.tasks.forecast import has_levels
+from evalcore.util.threads import each_of
 from evalcore.util.wording import exact
 
 _MOST_DENSE_CLASSES = 20
 
 
 def metrics_json(analysis: Analysis, summary: Summary) -> dict[str, Any]:
-    found = {
-        key: metric.estimate(summary, analysis.view.average).to_dict() for key, metric in analysis.catalogue.items()
-    }
+    catalogue, average = analysis.catalogue, analysis.view.average
+    keys = list(reversed(catalogue))  # the losses are then summed while the scores are sorted
+    values = each_of(lambda key: catalogue[key].estimate(summary, average).to_dict(), keys, len(summary.rows))
+    found = dict(reversed(list(zip(keys, values, strict=True))))
     if found.get("ece", {}).get("value") is not None:
         found["ece"]["if_calibrated"] = reliability(summary.rows).ece_if_calibrated
     return found

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from evalcore.data.labels import canonical, find_class
 from evalcore.data.prices import CostRows
@@ -21,6 +20,8 @@ def read_costs(data: Any) -> CostRows:
     """`data` is a file, a data frame with the true classes as its index, or a mapping of mappings."""
     if isinstance(data, tuple):
         return data
+    import pandas as pd
+
     if isinstance(data, Mapping):
         data = pd.DataFrame.from_dict(dict(data), "index")
     if isinstance(data, pd.DataFrame) and data.shape[0] == data.shape[1]:

@@ -20,6 +20,7 @@ class Side:
         self.scores = score[is_member]
         self.scores.sort()
         self._ordered: list[tuple[Floats, Floats]] = []
+        self._cut: tuple[Floats, Ints] | None = None
 
     def __len__(self) -> int:
         return len(self.scores)
@@ -29,6 +30,15 @@ class Side:
         """Which row each sorted score is from. Several times the cost of the sort, so only weights and costs ask."""
         members = np.flatnonzero(self._is_member)
         return members[rising_order(self._score[members])]
+
+    def edges(self, thresholds: Floats) -> Ints:
+        """Where falling thresholds cut the scores, in rising order and with both ends. Folds ask for the same ones."""
+        if (cut := self._cut) is None or cut[0] is not thresholds:
+            cut = self._cut = (
+                thresholds,
+                np.concatenate([[0], np.searchsorted(self.scores, thresholds[::-1]), [len(self)]]),
+            )
+        return cut[1]
 
     def between(self, edges: Ints, values: Floats | None, portion: Floats | None = None) -> Floats:
         """Totals of a value for each row (None for 1) from each sorted position in `edges` up to the next.
@@ -40,7 +50,7 @@ class Side:
             portion = self._in_order(values) if portion is None else self._in_order(values) * portion
         totals = sizes.astype(float)
         if portion is not None and len(filled := np.flatnonzero(sizes)):
-            totals[filled] = np.add.reduceat(portion, edges[filled], dtype=float)
+            totals[filled] = np.add.reduceat(portion, edges[filled], dtype=np.int32 if portion.dtype == bool else float)
         return totals
 
     def _in_order(self, values: Floats) -> Floats:

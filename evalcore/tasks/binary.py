@@ -153,7 +153,8 @@ class Binary(Classification):
 
     def squared_gaps(self) -> Floats:
         self._require_probabilities()
-        return (self.score - self.truth) ** 2
+        gap = self.score - self.truth
+        return np.square(gap, out=gap)
 
     def claims(self) -> tuple[Floats, Array]:
         self._require_probabilities()

@@ -5,6 +5,7 @@ from statistics import NormalDist
 from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
@@ -47,6 +48,11 @@ def rising_order(values: Floats) -> Ints:
     nearly_sorted = values[order]
     is_sorted = (nearly_sorted[:-1] <= nearly_sorted[1:]).all()
     return order if is_sorted else order[np.argsort(nearly_sorted, kind="stable")]
+
+
+def distinct(values: Array) -> Array:
+    """`np.unique` by hashing, which is faster where values repeat."""
+    return np.sort(pc.unique(values).to_numpy())
 
 
 def spaced(size: int, most: int) -> Ints:
@@ -109,8 +115,6 @@ def roundest(low: float, target: float, high: float) -> float:
 
 def combinations_of(answers: list[Array], classes: int) -> tuple[Ints, Ints]:
     """A code for each row's combination of answers, and a row that has it."""
-    import pandas as pd  # slow to import, and seldom needed
-
     key = np.zeros(len(answers[0]), np.uint64)
     for answer in answers:
         is_flags = answer.ndim == 2
@@ -118,17 +122,16 @@ def combinations_of(answers: list[Array], classes: int) -> tuple[Ints, Ints]:
         for part in np.packbits(answer.T, axis=0) if is_flags else [answer]:
             key *= np.uint64(0x9E3779B97F4A7C15 if is_flags else classes)
             key += part.astype(np.uint64)
-    cell, distinct = pd.factorize(key, sort=True)
-    first = np.empty(len(distinct), np.intp)
+    coded = pc.dictionary_encode(key)
+    cell = np.argsort(np.argsort(coded.dictionary.to_numpy()))[coded.indices.to_numpy()]
+    first = np.empty(len(coded.dictionary), np.intp)
     first[cell] = np.arange(len(cell))
     return cell, first
 
 
 def first_seen(codes: Ints) -> tuple[Ints, Ints]:
     """The codes renumbered in order of appearance, and where each first appears."""
-    import pandas as pd
-
-    numbered, distinct = pd.factorize(codes)
-    first = np.empty(len(distinct), np.intp)
+    coded = pc.dictionary_encode(codes)
+    numbered, first = coded.indices.to_numpy().astype(np.intp), np.empty(len(coded.dictionary), np.intp)
     first[numbered[::-1]] = np.arange(len(codes))[::-1]
     return numbered, first

@@ -2,8 +2,8 @@
 
 import io
 from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING
 
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -12,6 +12,9 @@ from evalcore.analysis.errors.mistakes import RowFilter, suspicion
 from evalcore.analysis.model import Analysis
 from evalcore.stats.summary import Summary
 from evalcore.util.arrays import Ints
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 ROW = "Row"
 _FORMULA = r"^\s*[=+@＝＋＠－-]|^[\t\r]"
@@ -37,7 +40,7 @@ def added_name(name: str, columns: Collection[str]) -> str:
     return f"{name} (evalcore)" if name in columns else name
 
 
-def as_frame(table: pa.Table) -> pd.DataFrame:
+def as_frame(table: pa.Table) -> "pd.DataFrame":
     frame: pd.DataFrame = table.to_pandas()
     return frame
 

@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from evalcore.data.column import Column
 from evalcore.data.conditions import MISSING, Condition, text_lengths
 from evalcore.data.dates import date_text
 from evalcore.data.predictions import Predictions
-from evalcore.util.arrays import Array, Floats, Ints, blocks, largest, round_edges, spaced
+from evalcore.util.arrays import Array, Floats, Ints, blocks, distinct, largest, round_edges, spaced
 from evalcore.util.cache import cached_recently
 from evalcore.util.wording import exact
 
@@ -112,7 +111,7 @@ def _banded(rows: Predictions, column: Column, edges: Floats, texts: list[str], 
 
 @cached_recently
 def distinct_days(rows: Predictions, column: Column) -> Floats:
-    days = np.sort(pd.unique(rows.own(column.quantities())))
+    days = distinct(rows.own(column.quantities()))
     return days[~np.isnan(days)]
 
 

@@ -2,7 +2,7 @@
 
 import calendar
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,7 +25,9 @@ from evalcore.data.profile import profile
 from evalcore.data.vocabulary import CALENDAR_PLACES, CODE_WORDS
 from evalcore.errors import InputError
 from evalcore.stats.estimate import Estimate
+from evalcore.util.arrays import Ints
 from evalcore.util.cache import cached_recently
+from evalcore.util.threads import each_of
 from evalcore.util.wording import quoted
 
 OTHER = "(other)"
@@ -35,6 +37,7 @@ MOST_GROUPS = 1_000
 _MOST_PERIODS = 36
 _MOST_EXACT = 30
 _RANGES = 8
+_FEW_GROUPS = 20
 
 
 @dataclass(frozen=True)
@@ -92,15 +95,21 @@ def groups_of(rows: Predictions, bands: Bands, bins: str) -> list[Group]:
     place = {value: code for code, value in enumerate(bands.values)}
     order = list(range(bands.blank)) if bands.is_ordered else [place[value] for value in in_reading_order(place)]
     codes, rest = bands.codes, bands.blank + 1
-    members = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes, minlength=bands.size)))
+    places = (*order, bands.blank, rest)
     groups = []
-    for code in (*order, bands.blank, rest):
-        part = rows.take(members[code])
+    for code, part in zip(places, _parts(rows, codes, places), strict=True):
         if len(part) and (part.sample_weight is None or part.sample_weight.any()):
             label = _label(bands, code, bins)
             title = _period_name(label, bins) if bins in PERIOD_DAYS and code < bands.blank else label
             groups.append(Group(label, title, () if code == rest else bands.conditions(code, code), part))
     return groups
+
+
+def _parts(rows: Predictions, codes: Ints, wanted: Sequence[int]) -> Iterator[Predictions]:
+    if len(wanted) <= _FEW_GROUPS:  # a look at every row for each is faster than a sort
+        return each_of(lambda code: rows.take(np.flatnonzero(codes == code)), wanted, len(rows))
+    members = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes, minlength=len(wanted))))
+    return each_of(lambda code: rows.take(members[code]), wanted, len(rows))
 
 
 def _label(bands: Bands, code: int, bins: str) -> str:

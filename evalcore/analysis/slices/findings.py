@@ -20,6 +20,7 @@ from evalcore.tasks.regression import residual, sized_errors
 from evalcore.util import progress
 from evalcore.util.arrays import Z95, Bools, Floats, Ints
 from evalcore.util.cache import cached_recently
+from evalcore.util.threads import each_of
 from evalcore.util.wording import number, percent
 
 
@@ -139,13 +140,21 @@ def _find(
     populations = [population for population in populations if len(population.members) and population.whole[LOSS] > 0]
     facets: list[Facet] = []
     left_out = {}
-    for done, name in enumerate(columns):
-        progress.report(0.4 * done / len(columns), "Reading the columns")
+
+    def screened(name: str) -> str | list[Facet]:
         if reason := next(filter(None, (reason_to_leave_out(model, name) for model in models)), None):
-            left_out[name] = reason
-        elif populations:
-            facets += [fixed_facet(rows, name), *code_facets(rows, name)]
-            facets += word_facets(rows.table[name], populations) if profile(rows.table[name]).is_free_text else []
+            return reason
+        if not populations:
+            return []
+        words = word_facets(rows.table[name], populations) if profile(rows.table[name]).is_free_text else []
+        return [fixed_facet(rows, name), *code_facets(rows, name), *words]
+
+    for done, result in enumerate(each_of(screened, columns, len(rows))):
+        progress.report(0.4 * done / len(columns), "Reading the columns")
+        if isinstance(result, str):
+            left_out[columns[done]] = result
+        else:
+            facets += result
     searches = [Search(population, facets, len(populations)) for population in populations if facets]
     span = 0.6 / max(len(searches), 1)
     candidates = [search.run(0.4 + span * done, span) for done, search in enumerate(searches)]

@@ -11,6 +11,7 @@ from evalcore.analysis.slices.population import LOSS, WEIGHT, Population
 from evalcore.stats.tests import one_sided_p
 from evalcore.util import progress
 from evalcore.util.arrays import Bools, Floats, Ints, largest
+from evalcore.util.threads import each_of
 
 ALPHA = 0.05
 _PAIR_WORK = 300_000_000  # rows × pairs
@@ -63,8 +64,10 @@ class Search:
 
     def __init__(self, population: Population, facets: list[Facet], populations: int) -> None:
         self.population, self.facets = population, facets
-        self.codes = {facet: facet.bands.codes[population.members] for facet in facets}
-        self.singles = {f: _run_totals(population.totals_by(self.codes[f], f.bands.size), f, 1) for f in facets}
+        size = len(population.members)
+        self.codes = dict(zip(facets, each_of(lambda f: f.bands.codes[population.members], facets, size), strict=True))
+        totals = each_of(lambda f: population.totals_by(self.codes[f], f.bands.size), facets, size)
+        self.singles = {facet: _run_totals(one, facet, 1) for facet, one in zip(facets, totals, strict=True)}
         self.pairable = [facet for facet in facets if facet.pairable]
         self.shares = populations * (2 if len(self.pairable) > 1 else 1)
         self.tried = 0
@@ -79,9 +82,10 @@ class Search:
         self.paired = min(len(self.pairable), int((1 + (1 + 8 * allowed) ** 0.5) / 2))
         leads = np.array([evidence[f].max() - _needed(len(evidence[f]) * f.rivals) for f in self.pairable])
         pairs = list(combinations([self.pairable[place] for place in np.sort(largest(leads, self.paired))], 2))
-        for done, pair in enumerate(pairs):
+        pairs = [(a, b) for a, b in pairs if len(a.runs[0]) * len(b.runs[0]) <= _MOST_PAIR_CHOICES]
+        for done, table in enumerate(each_of(self._table, pairs, len(self.population.members))):
             progress.report(start + span * done / len(pairs), "Trying pairs of columns")
-            found += self._best_pairs(*pair)
+            found += self._best_pairs(*pairs[done], table)
         found.sort(key=lambda candidate: _needed(candidate.tests) - candidate.z)
         if self.population.rows.units is not None:
             found = self._confirmed(found)
@@ -108,13 +112,14 @@ class Search:
         inside = contains(parts, self.codes)
         return Candidate(parts, self.population.test(inside), tests, self.population.totals(inside))
 
-    def _best_pairs(self, a: Facet, b: Facet) -> list[Candidate]:
-        if len(a.runs[0]) * len(b.runs[0]) > _MOST_PAIR_CHOICES:
-            return []
+    def _table(self, pair: tuple[Facet, Facet]) -> Floats:
+        a, b = pair
         size = a.bands.size * b.bands.size
         codes: Ints = self.codes[a].astype(np.min_scalar_type(size))
         codes = codes * b.bands.size + self.codes[b]
-        table = self.population.totals_by(codes, size).reshape(-1, a.bands.size, b.bands.size)
+        return self.population.totals_by(codes, size).reshape(-1, a.bands.size, b.bands.size)
+
+    def _best_pairs(self, a: Facet, b: Facet, table: Floats) -> list[Candidate]:
         inside = _run_totals(_run_totals(table, a, 1), b, 2)
         z = self.population.evidence(inside, self.population.whole[:, None, None] - inside)
         # Facets picked for their promise still answer for every pair that might have been picked.

@@ -2,7 +2,7 @@
 
 import operator
 from dataclasses import dataclass, fields, replace
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from evalcore.stats.ranking import sides
 from evalcore.stats.sampling import sampling
 from evalcore.util.arrays import Floats, Ints, spaced
 from evalcore.util.cache import cached_property, cached_recently
+from evalcore.util.threads import each_of
 
 FOLDS = 5
 NEARLY_AS_GOOD = 0.01  # of a metric
@@ -158,7 +159,7 @@ class Optimum:
         cap = self.objective.max_flagged
         objective = replace(self.objective, max_flagged=None if cap is None else cap * (FOLDS - 1) / FOLDS)
         folds = _folds(self.rows, cost_columns(self.objective))
-        return [(fold, _best(self._restated(whole - fold), objective)) for fold in folds]
+        return list(each_of(lambda fold: (fold, _best(self._restated(whole - fold), objective)), folds, len(self.rows)))
 
     @cached_property
     def on_new_rows(self) -> Sweep | None:
@@ -214,5 +215,6 @@ def _swept(rows: Predictions, allowed: tuple[float, ...] | None, columns: tuple[
 def _folds(rows: Predictions, columns: tuple[str | None, str | None]) -> list[Sweep]:
     if any(columns):
         plain = zip(_folds(rows, (None, None)), sampling(rows).folds(FOLDS), strict=True)
-        return [with_row_costs(fold, rows, columns, portions) for fold, portions in plain]
-    return [sweep(rows, _swept(rows, None, columns).thresholds, portions) for portions in sampling(rows).folds(FOLDS)]
+        return list(each_of(lambda pair: with_row_costs(pair[0], rows, columns, pair[1]), plain, len(rows)))
+    of_fold = partial(sweep, rows, _swept(rows, None, columns).thresholds)
+    return list(each_of(of_fold, sampling(rows).folds(FOLDS), len(rows)))

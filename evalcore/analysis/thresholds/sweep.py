@@ -121,8 +121,7 @@ def _totals(
 ) -> tuple[Floats, Floats]:
     """One class's total of `values` at or above each threshold, and below it."""
     side = sides(rows)[code]
-    edges = np.concatenate([[0], np.searchsorted(side.scores, thresholds[::-1]), [len(side)]])
-    between = side.between(edges, values, portion)
+    between = side.between(side.edges(thresholds), values, portion)
     return np.cumsum(between[::-1])[:-1], np.cumsum(between)[-2::-1]
 
 

@@ -77,9 +77,10 @@ def _parts(audience: Readers, note: str) -> tuple[Analysis, Section, dict[str, t
         first += [block, *rivals] if isinstance(block, Findings) else [block]
     is_calibrated = "ece" in analysis.catalogue and analysis.metric("ece").value is not None
     by = [] if view.by is None else [group_key(analysis), *analysis.leading_metrics[:3]]
+    slices = weak_slices_section(analysis)  # first, since it frees its memory again, and the thresholds do not
     rest: dict[str, tuple[str, Section]] = {
         "threshold": ("The best threshold" if rows.positive else "Thresholds", _thresholds(analysis)),
-        "slices": ("Where it fails", weak_slices_section(analysis)),
+        "slices": ("Where it fails", slices),
         "groups": (f"By {view.by}", groups_section(analysis, view.by, by) if view.by else []),
         "compare": ("Which model is better?", compared),
         "classes": (f"Each {rows.class_noun.lower()}", class_table(analysis)[1:]),

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from evalcore.data.column import Column
@@ -80,11 +79,15 @@ def _codes(columns: Sequence[Ints]) -> Ints:
 
 
 def _occurrence(codes: Ints) -> Ints:
+    import pandas as pd
+
     found: Ints = pd.Series(codes).groupby(codes).cumcount().to_numpy()
     return found
 
 
 def _rank_within(group: Ints, codes: Ints) -> Ints:
+    import pandas as pd
+
     found: Ints = pd.Series(codes).groupby(group).rank(method="dense").to_numpy(np.intp)
     return found
 

@@ -83,13 +83,20 @@ def _is_split(column: Column) -> bool:
     found = profile(column)
     if column.is_typed_number and PART_OF_WORD.keys().isdisjoint(found.words):
         return False
+    is_named = _is_named(column) or column.header == FILE
+    if (
+        not is_named
+        and not found.holds_flags
+        and not all(map(part_named, column.sample.levels.texts[:_MOST_SPELLINGS]))
+    ):
+        return False  # without a look at every row
     parts = parts_of(column)
     kinds = set(parts.values())
     if found.holds_flags:
         # Among flags, is_valid may mean that the record is sound. It then marks most rows.
         is_sound = "valid" in found.words and (_part_codes(column) == PARTS.index(VALIDATION)).mean() > 0.5
         return len(kinds) > 1 and not is_sound
-    if _is_named(column) or column.header == FILE:
+    if is_named:
         return TRAIN in kinds or len(kinds) > 1
     is_whole = len(kinds) > 1 and len(parts) == len(column.levels.values)
     return is_whole and (TRAIN in kinds or _OTHER_SUBJECTS.isdisjoint(found.words))

@@ -6,7 +6,6 @@ from itertools import combinations
 from math import prod
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from evalcore.data.column import Column, Spelling
@@ -22,7 +21,7 @@ from evalcore.reading.labels.codebook import without_missing
 from evalcore.stats.time_sampling import FEWEST_STEPS
 from evalcore.tasks.forecast import Forecast, band_level
 from evalcore.tasks.regression import Regression
-from evalcore.util.arrays import Floats, Ints, combinations_of
+from evalcore.util.arrays import Floats, Ints, combinations_of, distinct
 from evalcore.util.wording import listed, plural, quoted
 
 # A step in days, with its name and its usual season.
@@ -50,7 +49,7 @@ class _Clock:
 
     @classmethod
     def of(cls, column: Column) -> "_Clock":
-        times = np.sort(pd.unique(column.instants))
+        times = distinct(column.instants)
         times = times[np.isfinite(times)]
         gaps = np.diff(times) if len(times) > 1 else np.ones(1)
         length, noun, season = float(np.quantile(gaps, 0.3, method="lower")), "step", 1
@@ -157,6 +156,8 @@ def _codes(columns: Sequence[Column], size: int) -> Ints:
 
 def _series(steps: Floats, cutoff: Column | None, choices: list[list[Column]]) -> list[Column] | None:
     """The first columns within whose values no time repeats, and most of the times in between occur."""
+    import pandas as pd
+
     when = pd.factorize(steps if cutoff is None else steps + 1j * cutoff.instants, use_na_sentinel=False)[0]
     at_once = np.bincount(when[~np.isnan(steps)], minlength=1).max()
     for columns in choices:
@@ -177,6 +178,8 @@ def _series(steps: Floats, cutoff: Column | None, choices: list[list[Column]]) -
 
 
 def _timed(dataset: Dataset) -> Dataset:
+    import pandas as pd
+
     roles, table = dataset.roles, dataset.table
     clock = _Clock.of(time := table[str(roles.time)])
     steps = clock.steps(time.instants)

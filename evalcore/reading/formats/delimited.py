@@ -43,7 +43,10 @@ def read_delimited(text: Text, options: FileOptions) -> Cells:
         columns = reader.read([pa.string()] * len(layout.headers)).columns
     else:
         sample = zip(*body[: 2 + 50_000 // len(layout.headers)], strict=True)
-        columns = _typed_columns(reader, [_storage(cells, decimal) for cells in sample])
+        storage = zip(sample, _are_wanted(layout.headers, text.source.wanted), strict=True)
+        columns = _typed_columns(
+            reader, [_storage(cells, decimal) if is_wanted else pa.string() for cells, is_wanted in storage]
+        )
         pa.default_memory_pool().release_unused()  # the parser's buffers, nearly as large as the table
     notices = [*title_notice(layout), *reader.notices]
     if text.encoding != "utf-8":
@@ -75,6 +78,12 @@ def _separator(head: str) -> str:
         return share * (0.5 if separator == " " else 1)
 
     return max([mark for mark in _SEPARATORS if mark in head] or ",", key=evenness)
+
+
+def _are_wanted(headers: list[str], wanted: frozenset[str] | None) -> list[bool]:
+    """Converting the other columns would take as long as parsing. Where names do not tell, any column may be needed."""
+    found = [header in (wanted or ()) or meaning(header).role not in (None, "id") for header in headers]
+    return found if wanted is not None and sum(found) > 1 else [True] * len(headers)
 
 
 def _storage(cells: tuple[str, ...], decimal: str | None) -> pa.DataType:

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from evalcore.data.table import INDEX
@@ -17,6 +16,8 @@ from evalcore.util.wording import plural, quoted
 
 def from_frame(frame: Any) -> Cells:
     """A pandas, Polars or Arrow table, or a mapping from names to arrays."""
+    import pandas as pd
+
     if isinstance(frame, pd.Series):
         frame = frame.to_frame()
     if isinstance(frame, pd.DataFrame):
@@ -43,6 +44,8 @@ def from_frame(frame: Any) -> Cells:
 
 def _on_one_index(items: list[tuple[Any, Any]]) -> list[tuple[Any, Any]]:
     """Series that have the same index in different orders are paired by it."""
+    import pandas as pd
+
     indexed = [(name, values) for name, values in items if isinstance(values, pd.Series | pd.DataFrame)]
     moved = {}
     for name, values in indexed[1:]:
@@ -60,6 +63,8 @@ def _on_one_index(items: list[tuple[Any, Any]]) -> list[tuple[Any, Any]]:
 
 def column_of(values: Any) -> pa.Array | pa.ChunkedArray:
     """One value a row. A matrix or a frame becomes a nested column, which `from_arrow` spreads out again."""
+    import pandas as pd
+
     if isinstance(values, pa.Array | pa.ChunkedArray):
         return values
     if (

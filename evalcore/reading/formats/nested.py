@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -32,11 +31,14 @@ _Named = Iterator[tuple[str, pa.ChunkedArray]]
 
 
 def as_texts(values: Any) -> pa.ChunkedArray:
-    return pa.chunked_array([pa.array([_as_text(value) for value in values], pa.large_string())])
+    import pandas as pd
+
+    texts = [None if value is pd.NA else _as_text(value) for value in values]
+    return pa.chunked_array([pa.array(texts, pa.large_string())])
 
 
 def _as_text(value: Any) -> str | None:
-    if value is None or value is pd.NA or (isinstance(value, float) and math.isnan(value)):
+    if value is None or (isinstance(value, float) and math.isnan(value)):
         return None
     if isinstance(value, list | tuple | set | frozenset | np.ndarray):
         items = [item.item() if isinstance(item, np.generic) else item for item in value]

@@ -19,13 +19,13 @@ _PREFIX_CODED_BATCH_ROWS = 256
 def read_parquet(source: Source) -> Cells:
     try:
         with source.open() as stream:
-            file = pyarrow.parquet.ParquetFile(stream)
+            file = pyarrow.parquet.ParquetFile(stream, pre_buffer=False)
             check_width(file.metadata.num_columns)
             size = 0
             for part in _least_sizes(stream, file):
                 check_unpacked(size := size + part)
             batches, size = [], 0
-            for batch in file.iter_batches():
+            for batch in file.iter_batches(max(2**16, 2**23 // max(file.metadata.num_columns, 1))):
                 check_unpacked(size := size + batch.nbytes)
                 batch.validate(full=True)
                 batches.append(batch)

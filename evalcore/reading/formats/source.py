@@ -43,9 +43,12 @@ class FileOptions:
 
 @dataclass(frozen=True)
 class Source:
+    """If `wanted` names some columns, others that have no role will hardly be read, and are best left as text."""
+
     name: str
     open: Callable[[], IO[bytes]]
     size: int
+    wanted: frozenset[str] | None = None
 
     @classmethod
     def from_path(cls, path: Path, name: str | None = None) -> "Source":
@@ -107,7 +110,7 @@ class Source:
                     )
         except (OSError, pa.ArrowException) as error:
             raise InputError("The gzip file is cut short or damaged. Copy or download it again.") from error
-        return Source(self.name.removesuffix(".gz"), open_inside, size)
+        return Source(self.name.removesuffix(".gz"), open_inside, size, self.wanted)
 
 
 def check_unpacked(size: float) -> None:

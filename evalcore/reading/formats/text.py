@@ -23,14 +23,15 @@ class Text:
     @classmethod
     def of(cls, source: Source, encoding: str | None) -> "Text":
         # Plain ASCII says nothing about an encoding, so the detector gets the first block that holds more.
-        telling, has_quotes = b"", False
+        telling, is_plain, has_quotes = b"", True, False
         with source.open() as file:
             while block := file.read(BLOCK_BYTES):
-                if rest := file.readline(LONGEST_LINE):
+                is_telling = is_plain and not (telling and block.isascii())
+                if is_telling and (rest := file.readline(LONGEST_LINE)):
                     block += rest + file.read(len(rest) % 2 if b"\0" in rest else 0)
+                if is_telling:
+                    telling, is_plain = block, block.isascii()
                 has_quotes = has_quotes or b'"' in block
-                if telling.isascii() and not (telling and block.isascii()):
-                    telling = block
         if encoding is None:
             encoding = _detected(telling)
         try:

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 
@@ -36,6 +35,8 @@ def as_form(data: Sequence[Any], options: Mapping[str, Any]) -> tuple[Fields, Fi
     fields, files = [], [("file", as_source(one)) for one in data]
     for name, value in given_options(options).items():
         if name == "costs":
+            import pandas as pd
+
             matrix = dict(read_costs(value))
             text = pd.DataFrame(matrix.values(), list(matrix), list(matrix)).to_csv(index_label="true class")
             files.append((name, Source.from_bytes("costs.csv", text.encode())))
