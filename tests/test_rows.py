@@ -90,4 +90,4 @@ def test_corrections_follow_the_row_through_a_filter_and_leave_the_original(posi
     expected = metrics.accuracy_score(south.actual.mask(south.id.isin(missed), 0), south.score_a >= 0.5)
     assert (count, ACCURACY.estimate(summary).value) == (7, pytest.approx(expected))
     assert evaluation.metric("accuracy").value == before
-    assert reviewed_table(evaluation, reviews)["id"].to_pylist() == list(map(str, missed))
+    assert reviewed_table(evaluation, reviews)["id"].to_pylist() == list(missed)

@@ -22,6 +22,7 @@ from evalcore.tasks.multilabel import Multilabel
 from evalcore.tasks.ordinal import Ordinal
 from evalcore.tasks.regression import Regression
 from evalcore.util.arrays import Floats
+from evalcore.util.label_sets import LabelSets
 
 World = Callable[[Generator, int, int], list[Predictions]]
 NO_TABLE = Table("simulated", ())
@@ -75,7 +76,10 @@ def multilabel(rates: list[float], gap: float) -> World:
         size, rate = len(rates), np.array(rates)[:, None]
         truth = np.where(rng.random(rows) < 0.3, rng.random(rows), rng.random((size, rows))) < rate  # labels cluster
         scores = _probability(truth, _noises(rng, (size, rows), models), gap, rate)
-        return [Multilabel("", _names(size), NO_TABLE, truth.T, scores=dict(enumerate(score))) for score in scores]
+        return [
+            Multilabel("", _names(size), NO_TABLE, LabelSets.of_flags(truth.T), scores=dict(enumerate(score)))
+            for score in scores
+        ]
 
     return draw
 

@@ -1,5 +1,6 @@
 """What each command does. Results go to standard output; how the files were read goes to standard error."""
 
+import codecs
 import json
 import sys
 from dataclasses import replace
@@ -104,8 +105,8 @@ def mistakes(
         records = json.loads(as_frame(table).to_json(orient="records", date_format="iso", double_precision=15))
         _show_json({"rows": len(analysis.select(chosen)), "mistakes": records})
     elif path is None:
-        text = as_csv(table).decode("utf-8-sig")
-        sys.stdout.buffer.write((printable(text) if sys.stdout.isatty() else text).encode())
+        text = as_csv(table).removeprefix(codecs.BOM_UTF8)
+        sys.stdout.buffer.write(printable(text.decode()).encode() if sys.stdout.isatty() else text)
     return 0
 
 

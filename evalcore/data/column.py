@@ -66,7 +66,7 @@ class Column:
 
     def pick(self, indices: Ints) -> "Column":
         """`take` for a few rows. Arrow's own would first join all the chunks of a text column."""
-        if self.cells.num_chunks < 2 or not len(indices):
+        if self.cells.num_chunks < 2 or not len(indices) or 20 * len(indices) > len(self) > _SAMPLE_ROWS * 20:
             return self.take(indices)
         starts = np.cumsum([0, *map(len, self.cells.chunks)])
         order = np.argsort(indices, kind="stable")

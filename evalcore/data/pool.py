@@ -3,6 +3,7 @@
 import numpy as np
 
 from evalcore.util.arrays import Array, Bools, Floats, Ints, first_seen
+from evalcore.util.label_sets import LabelSets
 
 
 class Pool:
@@ -38,6 +39,13 @@ class Pool:
 
     def flag(self, flags: Array) -> Bools:
         return self.score(flags.astype(float)) >= 0.5
+
+    def labels(self, sets: LabelSets, share: float) -> LabelSets:
+        """The labels that some of a unit's rows have, and at least this share of them."""
+        keys, pair = np.unique(self._unit[sets.rows] * sets.width + sets.labels, return_inverse=True)
+        having = np.bincount(pair, None if self._counts is None else self._counts[sets.rows])
+        is_kept = having >= share * self._totals(np.ones(len(sets)))[keys // sets.width] - 1e-6
+        return LabelSets(len(self.first), sets.width, keys[is_kept])
 
     def commonest(self, codes: Ints) -> Ints:
         """Among equals, the highest code."""

@@ -17,6 +17,7 @@ from evalcore.data.words import Words
 from evalcore.errors import InputError, Notice, UndefinedError
 from evalcore.util.arrays import Array, Bools, Floats, Ints, largest
 from evalcore.util.cache import cached, cached_property, cached_recently
+from evalcore.util.label_sets import LabelSets
 from evalcore.util.wording import quoted
 
 NO_ANSWER = "(no answer)"
@@ -35,8 +36,7 @@ class Decisions:
 
     @cached_property
     def is_wrong(self) -> Bools:
-        differs = self.rows.truth != self.predicted
-        return differs.any(axis=1) if differs.ndim == 2 else differs
+        return self.rows.truth != self.predicted
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ class Predictions(ABC):
     notices: tuple[Notice, ...] = ()
     other_answers: tuple[str, ...] = ()
     unscored: Bools | None = None
-    unmeasured: Bools | None = None
+    unmeasured: LabelSets | None = None
     units: Ints | None = None
     copies: Ints | None = None
     quantiles: dict[float, Floats] = field(default_factory=dict)
@@ -222,7 +222,7 @@ class Predictions(ABC):
             "naive",
         )
         taken: dict[str, Any] = {
-            name: _taken(values, indices) for name in arrays if (values := getattr(self, name)) is not None
+            name: values[indices] for name in arrays if (values := getattr(self, name)) is not None
         }
         if self.copies is not None:
             taken["counts"] = shares_of(taken["copies"])
@@ -319,7 +319,7 @@ class Predictions(ABC):
         return self.truth == code
 
     def is_false(self, code: int) -> Bools:
-        return ~self.is_true(code) if self.unmeasured is None else ~(self.is_true(code) | self.unmeasured[:, code])
+        return ~self.is_true(code) if self.unmeasured is None else ~(self.is_true(code) | self.unmeasured.has(code))
 
     def class_score(self, code: int) -> Floats:
         """What ranks the rows for one class."""
@@ -447,8 +447,3 @@ def complement(probability: Floats) -> Floats:
 def shares_of(codes: Ints) -> Floats:
     """1/n for each of the n rows that have a code."""
     return 1 / np.bincount(codes)[codes]
-
-
-def _taken(values: Array, indices: Ints) -> Array:
-    """Keeps each label's flags side by side in memory, which is how they are read."""
-    return values.T.take(indices, axis=-1).T

@@ -1,11 +1,16 @@
 """A Bayesian bootstrap of the counts, drawn from their few cells and not from the rows."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 
 from evalcore.stats.cells import Cells
 from evalcore.stats.counts import Counts
 from evalcore.util.arrays import Floats, ratio
 from evalcore.util.cache import cached
+from evalcore.util.label_sets import LabelSets
 
 DRAWS = 2_000
 _MOST_CELLS = 1_024
@@ -35,10 +40,12 @@ def resampled(observed: Cells, draws: int = DRAWS) -> list[Counts]:
     found = []
     for model in range(1, len(observed.answers)):
         cell, slot = cells.slots(model)
-        effects = np.bincount(group[cell] * width + slot, scale[cell], amounts.shape[1] * width)
-        totals = amounts @ effects.reshape(-1, width)
+        totals = amounts @ np.bincount(group[cell] * width + slot, scale[cell], amounts.shape[1] * width).reshape(
+            -1, width
+        )
         if size > _MOST_CELLS:
-            totals = np.maximum(totals + np.bincount(slot, cells.sample_weight[cell], width), 0)
+            totals += np.bincount(slot, cells.sample_weight[cell], width)
+            np.maximum(totals, 0, out=totals)  # in place: with thousands of labels it is large
         found.append(observed.as_counts(totals))
     return found
 
@@ -48,17 +55,24 @@ def _with_prior(observed: Cells) -> Cells:
 
     A perfect sample then still varies. For two classes and one model this is Jeffreys' prior.
     """
+    right: Any
+    wrong: Any
+    joined: Callable[[list[Any]], Any]
     if observed.answers[0].ndim == 2:
-        marks = np.eye(observed.classes, dtype=bool)[np.logical_or.reduce([a.any(axis=0) for a in observed.answers])]
-        marks = marks if len(marks) else np.eye(observed.classes, dtype=bool)
-        right, wrong = np.vstack([marks, marks & False]), np.vstack([marks & False, marks])
+        used = np.unique(np.concatenate([sets.labels for sets in observed.answers]))
+        used = used if len(used) else np.arange(observed.classes)
+        right, wrong = (
+            LabelSets.of(2 * len(used), observed.classes, start + np.arange(len(used)), used)
+            for start in (0, len(used))
+        )
+        joined = LabelSets.stacked
     else:
         right = np.unique(observed.answers[0])
         right = right if len(right) > 1 else np.union1d(right, (right + 1) % observed.classes)
-        wrong = np.roll(right, 1)
+        wrong, joined = np.roll(right, 1), np.concatenate
     models = range(1, len(observed.answers))
     answers = [
-        np.concatenate([answer, right, *(wrong if erring == side else right for erring in models)])
+        joined([answer, right, *(wrong if erring == side else right for erring in models)])
         for side, answer in enumerate(observed.answers)
     ]
     added = np.full(len(right) * len(observed.answers), 1 / len(right))
@@ -68,7 +82,7 @@ def _with_prior(observed: Cells) -> Cells:
         np.append(observed.sample_weight, added * weight),
         np.append(observed.squared_weight, added * weight**2),
     )
-    unmeasured = None if observed.unmeasured is None else np.pad(observed.unmeasured, ((0, len(added)), (0, 0)))
+    unmeasured = None if observed.unmeasured is None else replace(observed.unmeasured, size=len(answers[0]))
     return Cells(
         observed.classes, answers, sample_weight, squared_weight, np.append(observed.repeats, added), unmeasured
     )

@@ -2,27 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from evalcore.data.predictions import Predictions
 from evalcore.stats.counts import Counts
 from evalcore.util.arrays import Array, Floats, Ints, bincount, combinations_of
+from evalcore.util.label_sets import LabelSets
 
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """`answers` holds the truth and then each model's prediction, as a class code or a row of flags for each cell.
+    """`answers` holds the truth and then each model's prediction, as a class code or a set of labels for each cell.
 
     `classes` counts every answer that has a code. `unmeasured` marks the labels that a cell has no truth for.
     """
 
     classes: int
-    answers: list[Array]
+    answers: list[Any]
     sample_weight: Floats
     squared_weight: Floats
     repeats: Floats
-    unmeasured: Array | None = None
+    unmeasured: LabelSets | None = None
 
     @classmethod
     def of(cls, rows: Predictions, predictions: Sequence[Array]) -> "Cells":
@@ -62,9 +64,9 @@ class Cells:
         """Which totals each cell adds to: a class's tp, fp, fn or unmeasured, then the exact rows, then all rows."""
         truth, predicted, size = self.answers[0], self.answers[model], self.classes
         if truth.ndim == 2:
-            parts = [np.nonzero(marks) for marks in (truth & predicted, predicted & ~truth, truth & ~predicted)]
-            parts += [] if self.unmeasured is None else [np.nonzero(self.unmeasured)]
-            right = np.flatnonzero((truth == predicted).all(axis=1))
+            sets = [truth & predicted, predicted - truth, truth - predicted]
+            parts = [(one.rows, one.labels) for one in (*sets, self.unmeasured) if one is not None]
+            right = np.flatnonzero(truth == predicted)
         else:
             right, wrong = np.flatnonzero(truth == predicted), np.flatnonzero(truth != predicted)
             parts = [(right, truth[right]), (wrong, predicted[wrong]), (wrong, truth[wrong])]

@@ -25,9 +25,9 @@ class RowSample:
     @cached
     def places(self, rows: Predictions, ranked: Ranking, code: int) -> Ints:
         """Where each kept row lies among the negatives' bins, then the positives', and then one for the unmeasured."""
-        is_positive = rows.truth[self.kept, code] if rows.truth.ndim == 2 else rows.truth[self.kept] == code
+        is_positive = rows.is_true(code)[self.kept]
         places = ranked.bins(rows.class_score(code)[self.kept]) + is_positive * np.int32(len(ranked.negative))
-        return places if rows.unmeasured is None else np.where(rows.unmeasured[self.kept, code], -1, places)
+        return places if rows.unmeasured is None else np.where(rows.unmeasured.has(code)[self.kept], -1, places)
 
 
 @cached_recently

@@ -132,7 +132,7 @@ class Sampling:
         if self.rows.weights is not None:
             return None
         truth, *answers = pairing.cells.answers
-        was_right, is_right = ((answer == truth).reshape(len(truth), -1).all(axis=1) for answer in answers)
+        was_right, is_right = (answer == truth for answer in answers)
         counts = pairing.cells.sample_weight * (1 if among is None else np.isin(truth, among))
         return mcnemar(counts[was_right & ~is_right].sum(), counts[is_right & ~was_right].sum())
 

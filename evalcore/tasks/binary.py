@@ -192,4 +192,4 @@ class ManyClasses(Classification):
             confidence=None,
             unmeasured=None,
         )
-        return binary if self.unmeasured is None else binary.take(np.flatnonzero(~self.unmeasured[:, code]))
+        return binary if self.unmeasured is None else binary.take(np.flatnonzero(~self.unmeasured.has(code)))

@@ -8,8 +8,9 @@ import pyarrow as pa
 from evalcore.data.pool import Pool
 from evalcore.data.predictions import Decisions, Predictions
 from evalcore.errors import InputError, UndefinedError
-from evalcore.util.arrays import Array, Bools, Floats, Ints, bincount
+from evalcore.util.arrays import Bools, Floats, Ints, bincount
 from evalcore.util.cache import cached, cached_property
+from evalcore.util.label_sets import with_rows
 from evalcore.util.wording import exact, number
 
 IMBALANCED = 0.75  # the commonest class's share from which accuracy stops leading
@@ -39,14 +40,14 @@ class Classification(Predictions):
     def baseline(self) -> tuple[str, Predictions]:
         truth, commonest = np.flatnonzero(self.class_weights), self.class_weights.argmax()
         shares = self.class_weights / self.class_weights.sum()
-        return self.label(int(commonest)), self._constant(truth, self.class_weights[truth], commonest, shares)
+        return self.label(int(commonest)), self._constant(
+            truth, self.class_weights[truth], np.full(len(truth), commonest), shares
+        )
 
-    def _constant(self, truth: Array, weights: Floats, answer: Any, shares: Floats) -> Predictions:
+    def _constant(self, truth: Any, weights: Floats, answers: Any, shares: Floats) -> Predictions:
         """A model that always gives one answer, on a row for each distinct truth."""
         scores = {code: np.broadcast_to(share, len(truth)) for code, share in enumerate(shares) if self.has_scores}
-        return type(self)(
-            "", self.classes, self.table, truth, np.broadcast_to(answer, truth.shape), scores, weights=weights
-        )
+        return type(self)("", self.classes, self.table, truth, answers, scores, weights=weights)
 
     def pooled(self, pool: Pool) -> dict[str, Any]:
         if pool.varies(self.truth):
@@ -64,13 +65,16 @@ class Classification(Predictions):
         scores = {}
         for code, score in self.scores.items():
             low, high = (0, 1) if self.are_probabilities else (score.min() - 1, score.max() + 1)
-            is_rival = self.is_false(code) if self.truth.ndim == 2 else self._wrong_answers() == code
-            scores[code] = np.where(which, np.where(is_rival, high, low), score)
-        predicted = None if self.predicted is None else np.where(which, self._wrong_answers().T, self.predicted.T).T
+            scores[code] = np.where(which, np.where(self._is_worst_answer(code), high, low), score)
+        skipped = np.flatnonzero(which)
+        predicted = None if self.predicted is None else with_rows(self.predicted, skipped, self._worst_answers(skipped))
         return {"scores": scores, "predicted": predicted}
 
-    def _wrong_answers(self) -> Array:
-        return ~self.truth if self.truth.ndim == 2 else (self.truth + 1) % max(len(self.classes), 2)
+    def _worst_answers(self, picked: Ints | slice) -> Any:
+        return (self.truth[picked] + 1) % max(len(self.classes), 2)
+
+    def _is_worst_answer(self, code: int) -> Bools:
+        return self._worst_answers(slice(None)) == code
 
     def answer_columns(self, decisions: Decisions, picked: Ints) -> dict[str, pa.Array]:
         return {"Truth": self._texts(self.truth[picked]), "Predicted": self._texts(decisions.predicted[picked])}
@@ -78,7 +82,7 @@ class Classification(Predictions):
     def _score_column(self, score: Floats, picked: Ints) -> dict[str, pa.Array]:
         return {"Score": pa.array(score[picked], mask=None if self.unscored is None else self.unscored[picked])}
 
-    def _texts(self, answers: Array) -> pa.Array:
+    def _texts(self, answers: Any) -> pa.Array:
         return pa.array(self.answers).take(answers)
 
     @cached_property

@@ -1,12 +1,14 @@
 """Array types, and the few NumPy idioms that every layer needs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
+
+from evalcore.util.label_sets import LabelSets
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
@@ -113,15 +115,13 @@ def roundest(low: float, target: float, high: float) -> float:
     return target
 
 
-def combinations_of(answers: list[Array], classes: int) -> tuple[Ints, Ints]:
+def combinations_of(answers: Sequence[Array | LabelSets], classes: int) -> tuple[Ints, Ints]:
     """A code for each row's combination of answers, and a row that has it."""
     key = np.zeros(len(answers[0]), np.uint64)
     for answer in answers:
-        is_flags = answer.ndim == 2
         # Past 64 bits the key wraps round and serves as a hash.
-        for part in np.packbits(answer.T, axis=0) if is_flags else [answer]:
-            key *= np.uint64(0x9E3779B97F4A7C15 if is_flags else classes)
-            key += part.astype(np.uint64)
+        key *= np.uint64(0x9E3779B97F4A7C15 if isinstance(answer, LabelSets) else classes)
+        key += answer.fingerprints() if isinstance(answer, LabelSets) else answer.astype(np.uint64)
     coded = pc.dictionary_encode(key)
     cell = np.argsort(np.argsort(coded.dictionary.to_numpy()))[coded.indices.to_numpy()]
     first = np.empty(len(coded.dictionary), np.intp)

@@ -8,6 +8,7 @@ import pytest
 from metric_samples import CASE_NAMES, CASES, estimate, sample, summary_of
 
 from evalcore.stats.summary import Pairing
+from evalcore.util.label_sets import LabelSets
 
 pytestmark = pytest.mark.parametrize(("metric", "task", "average"), CASES, ids=CASE_NAMES)
 
@@ -19,7 +20,7 @@ def perfect(rows):
 
 def one_answer(rows):
     scores = {code: np.full(len(rows), 1 / len(rows.classes)) for code in rows.scores}
-    return replace(rows, predicted=np.zeros_like(rows.truth), scores=scores)
+    return replace(rows, predicted=rows.truth - rows.truth, scores=scores)
 
 
 def assert_sound(metric, found):
@@ -44,7 +45,7 @@ def test_relabelling_or_reflecting_keeps_the_value(metric, task, average):
     changed = {
         "binary": lambda: rows.against_rest(0).against_rest(0),
         "multiclass": lambda: replace(rows, truth=last - rows.truth, predicted=last - rows.predicted, scores=scores),
-        "multilabel": lambda: replace(rows, truth=rows.truth[:, ::-1], scores=scores),
+        "multilabel": lambda: replace(rows, truth=LabelSets.of_flags(rows.truth.flags()[:, ::-1]), scores=scores),
         "ordinal": lambda: replace(rows, truth=last - rows.truth, predicted=last - rows.predicted),
         "forecast": lambda: replace(
             rows,
@@ -122,7 +123,7 @@ def test_rows_of_no_weight_change_nothing(metric, task, average):
 @pytest.mark.parametrize("make", [lambda rows: rows, perfect, one_answer], ids=["usual", "perfect", "one answer"])
 def test_intervals_hold_the_value_stay_in_range_and_have_width(metric, task, average, make):
     rows = make(sample(task, weighted=True))
-    one_truth = np.flatnonzero((rows.truth == rows.truth[0]).reshape(len(rows), -1).all(axis=1))
+    one_truth = np.flatnonzero(rows.truth == rows.truth[np.zeros(len(rows), int)])
     for picked in (np.arange(1), np.arange(2), np.arange(12), one_truth, np.arange(len(rows))):
         for weights in (None, rows.weights[picked]):
             assert_sound(metric, estimate(metric, replace(rows.subset(picked), weights=weights), average))

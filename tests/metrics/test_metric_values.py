@@ -23,6 +23,7 @@ def ece(stated, came_true, weights):
 
 def reference(key, rows, average):
     y, said, w = rows.truth, summary_of(rows).predicted, rows.weights
+    y, said = (y.flags(), said.flags()) if y.ndim == 2 else (y, said)
     is_binary = rows.task == "binary"
     scores = np.column_stack(list(rows.scores.values())).squeeze() if rows.scores else None
     flags = np.eye(len(rows.classes))[y] if rows.task == "multiclass" else y

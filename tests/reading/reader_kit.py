@@ -78,7 +78,11 @@ class Reading:
 def plain(rows):
     def named(values):
         is_coded = rows.task in ("binary", "multiclass")
-        return [rows.answers[code] for code in values] if is_coded else values.tolist()
+        return (
+            [rows.answers[code] for code in values]
+            if is_coded
+            else (values.flags() if values.ndim == 2 else values).tolist()
+        )
 
     return Reading(
         rows.task,

@@ -14,6 +14,7 @@ from evalcore.stats.estimate import Estimate
 from evalcore.stats.intervals import effective_size, share_interval
 from evalcore.stats.summary import Summary
 from evalcore.util.arrays import Bools, Ints
+from evalcore.util.label_sets import with_rows
 
 FEWEST_SAMPLED = 10
 NO_CAUSE = "(no cause given)"
@@ -65,10 +66,10 @@ def _cured(analysis: Analysis, wrong: Selection, sample: Ints, has_cause: Bools,
     metric = analysis.catalogue[headline_key(rows)]
     if not rows.classes:
         return (metric.estimate(summary).value or 0) * (1 - share * factor)
-    predicted, order = summary.predicted.copy(), wrong.page(0, len(wrong))
+    predicted, order = summary.predicted, wrong.page(0, len(wrong))
     kinds = rows.truth if rows.positive is not None else np.zeros(len(rows), np.int8)
     for kind in np.unique(kinds[order]):
         own, seen = order[kinds[order] == kind], has_cause[kinds[sample] == kind]
         right = own[: round(len(own) * factor * (seen.mean() if len(seen) else share))]
-        predicted[right] = rows.truth[right]
+        predicted = with_rows(predicted, right, rows.truth[right])
     return metric.estimate(Summary(rows, predicted), analysis.view.average).value or 0

@@ -1,6 +1,7 @@
 """Choosing and ordering the rows to look at."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -93,21 +94,22 @@ def select(summary: Summary, chosen: RowFilter) -> Selection:
 def narrowed(summary: Summary, start: Bools | None, chosen: RowFilter) -> Selection:
     rows = summary.rows
     keep = np.ones(len(rows), bool) if start is None else start.copy()
-    truth, predicted = rows.truth, summary.predicted
+    truth: Any = rows.truth
+    predicted: Any = summary.predicted
     if chosen.label is not None:
-        truth, predicted = truth[:, chosen.label], predicted[:, chosen.label]
+        truth, predicted = truth.has(chosen.label), predicted.has(chosen.label)
         keep &= (truth != predicted) | (not chosen.wrong_only)
     for values, codes in ((truth, chosen.true), (predicted, chosen.predicted)):
         if codes and values.ndim == 2:
-            keep &= values[:, codes].any(axis=1)
+            keep &= values.has(*codes)
         elif codes:
             keep &= values == codes[0] if len(codes) == 1 else np.isin(values, codes)
     if chosen.kind is not None:
         is_extra = chosen.kind == rows.directions[0]
-        off = rows.errs_towards(chosen.kind, truth, predicted)
+        off: Any = rows.errs_towards(chosen.kind, truth, predicted)
         # Among labels, the error must be on a label that was named: a true one is missed, a predicted one is extra.
         named = chosen.predicted if is_extra else chosen.true
-        keep &= off[:, named or slice(None)].any(axis=1) if off.ndim == 2 else off
+        keep &= off if off.ndim == 1 else off.has(*named) if named else off.sizes > 0
     if (score := rows.shown_score(chosen.label)) is not None:
         if chosen.lowest is not None:
             keep &= score >= chosen.lowest

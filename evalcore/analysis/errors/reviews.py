@@ -18,6 +18,7 @@ from evalcore.data.predictions import Predictions
 from evalcore.errors import InputError
 from evalcore.stats.summary import Summary
 from evalcore.util.arrays import Ints
+from evalcore.util.label_sets import with_rows
 from evalcore.util.wording import quoted
 
 NO_LABEL = "(no label)"
@@ -70,14 +71,12 @@ def reviewed_selection(analysis: Analysis, reviews: Reviews, chosen: RowFilter) 
 def corrected(analysis: Analysis, reviews: Reviews) -> tuple[Summary, int]:
     """The same decisions against the corrected truth, and how many rows in view were corrected."""
     rows, original = analysis.rows, analysis.original
-    truth = rows.truth.copy(order="K")
-    changed = 0
-    picked = reviewed_rows(rows, reviews)
+    picked, answers = reviewed_rows(rows, reviews), {}
     for row, place in zip(picked.tolist(), rows.places(picked).tolist(), strict=True):
         if (answer := rows.as_truth(json.loads(reviews[place].correction or "null"), original.classes)) is not None:
-            truth[row] = answer
-            changed += 1
-    return Summary(rows.changed(truth=truth), analysis.summary.predicted, analysis.summary.thresholds), changed
+            answers[row] = answer
+    truth = with_rows(rows.truth, np.array(list(answers), np.intp), list(answers.values()))
+    return Summary(rows.changed(truth=truth), analysis.summary.predicted, analysis.summary.thresholds), len(answers)
 
 
 def review_columns(rows: Predictions, picked: Ints, reviews: Reviews) -> dict[str, pa.Array]:

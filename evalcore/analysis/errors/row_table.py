@@ -1,6 +1,5 @@
 """Rows as a table to read or to download."""
 
-import io
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
@@ -11,7 +10,8 @@ import pyarrow.csv
 from evalcore.analysis.errors.mistakes import RowFilter, suspicion
 from evalcore.analysis.model import Analysis
 from evalcore.stats.summary import Summary
-from evalcore.util.arrays import Ints
+from evalcore.util.arrays import Ints, blocks
+from evalcore.util.threads import each_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,7 +32,12 @@ def row_table(
 ) -> pa.Table:
     """`leading` and then the file's `columns`, which keep their names if the two collide."""
     table, places = summary.rows.table, summary.rows.places(picked)
-    own = {name: table[name].pick(places).texts if as_written else table[name].typed(places) for name in columns}
+
+    def cells(name: str) -> pa.Array | pa.ChunkedArray:
+        column = table[name]
+        return column.pick(places).texts if as_written and not column.is_typed_number else column.typed(places)
+
+    own = dict(zip(columns, each_of(cells, columns, len(places) * len(columns)), strict=True))
     return pa.table({added_name(name, own): values for name, values in leading.items()} | own)
 
 
@@ -48,17 +53,23 @@ def as_frame(table: pa.Table) -> "pd.DataFrame":
 def as_csv(table: pa.Table) -> bytes:
     """UTF-8 that Excel recognises, in which no text can run as a formula."""
     names = _defused(pa.array(table.column_names)).to_pylist()
-    columns = [column if pa.types.is_primitive(column.type) else _defused(column) for column in table.columns]
-    file = io.BytesIO()
-    file.write("\ufeff".encode())
-    pyarrow.csv.write_csv(pa.Table.from_arrays(columns, names), file)
-    return file.getvalue()
+    size = len(table) * len(names)
+
+    def lines(part: slice) -> bytes:
+        columns = [cells if pa.types.is_primitive(cells.type) else _defused(cells) for cells in table[part].columns]
+        options = pyarrow.csv.WriteOptions(include_header=not part.start)
+        pyarrow.csv.write_csv(pa.Table.from_arrays(columns, names), file := pa.BufferOutputStream(), options)
+        return bytes(file.getvalue())
+
+    parts = blocks(max(len(table), 1), max(2**20 // len(names), 5_000))
+    return b"".join(["\ufeff".encode(), *each_of(lines, parts, size)])
 
 
 def _defused(texts: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
-    is_formula = pc.and_not(pc.match_substring_regex(texts, _FORMULA), pc.match_substring_regex(texts, _NUMBER))
-    if not pc.any(is_formula).as_py():
+    starts = pc.binary_slice(texts.cast(pa.large_binary()), 0, 1).unique().drop_null().to_pylist()
+    if all(start.isalnum() or not start for start in starts):  # far faster than the patterns
         return texts
+    is_formula = pc.and_not(pc.match_substring_regex(texts, _FORMULA), pc.match_substring_regex(texts, _NUMBER))
     return pc.if_else(is_formula, pc.utf8_replace_slice(texts, 0, 0, "'"), texts)
 
 

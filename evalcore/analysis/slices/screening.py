@@ -12,6 +12,7 @@ from evalcore.data.view import View
 from evalcore.errors import AmbiguousError
 from evalcore.util.arrays import Array, Floats, Ints, correlation, ranks, spaced
 from evalcore.util.cache import cached
+from evalcore.util.label_sets import LabelSets
 
 _SAMPLE_ROWS = 3_000
 _SAME_ORDER = 0.995
@@ -85,8 +86,8 @@ def _restated(sample: _Sample, column: Column) -> str | None:
     return None
 
 
-def _codes(values: Array) -> Ints:
-    return np.unique(values, axis=0 if values.ndim == 2 else None, return_inverse=True)[1].ravel()
+def _codes(values: Array | LabelSets) -> Ints:
+    return np.unique(values.fingerprints() if isinstance(values, LabelSets) else values, return_inverse=True)[1]
 
 
 def _follows_from(codes: Array, outcome: Array) -> bool:

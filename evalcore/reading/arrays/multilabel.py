@@ -1,6 +1,7 @@
-"""Multilabel files as a table of flags, rows × labels."""
+"""Multilabel files as a set of labels for each row."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,11 +11,10 @@ from evalcore.data.labels import canonical, in_order
 from evalcore.data.roles import Roles
 from evalcore.errors import AmbiguousError, Notice
 from evalcore.reading.arrays.outputs import Arrays, ModelArrays, ModelColumns, finite_numbers, look_like_logits
-from evalcore.reading.formats.source import check_unpacked
 from evalcore.reading.labels.class_columns import Pattern, by_name, column_labels
 from evalcore.reading.labels.codebook import Codebook, too_many_classes, without_missing
 from evalcore.reading.labels.label_sets import flags, label_lists
-from evalcore.util.arrays import Bools
+from evalcore.util.label_sets import LabelSets
 from evalcore.util.wording import listed, plural
 
 
@@ -43,18 +43,20 @@ def multilabel_arrays(task: str, truth: Sequence[Column], models: Sequence[Model
     classes += in_order({label for found in labels.values() for label in found} - set(classes))
     if not classes:
         raise AmbiguousError("The truth holds no label at all. Choose the column with the right answers.", truth=())
-    check_unpacked(len(truth[0]) * len(classes))
     code = {label: place for place, label in enumerate(classes)}
 
-    def table(columns: Sequence[Column], names: list[str], spellings: dict[str, str | None]) -> tuple[Bools, Bools]:
+    def table(
+        columns: Sequence[Column], names: list[str], spellings: dict[str, str | None]
+    ) -> tuple[LabelSets, LabelSets]:
+        """The labels that each row has, and those on which it is blank. A list is blank on one that stands for all."""
         if len(columns) == 1:
             return _from_lists(columns[0], {text: code[label] for text, label in spellings.items() if label}, len(code))
-        marks, gaps = (np.zeros((len(columns[0]), len(code)), bool, order="F") for _ in range(2))
+        marks, gaps = {}, {}
         for column, label in zip(columns, names, strict=True):
             values = flags(without_missing(column, roles.missing))
-            marks[:, code[label]] = values == 1
-            gaps[:, code[label]] = np.isnan(values)
-        return marks, gaps
+            marks[code[label]], gaps[code[label]] = values == 1, np.isnan(values)
+        size = len(columns[0])
+        return LabelSets.of_columns(size, len(code), marks.items()), LabelSets.of_columns(size, len(code), gaps.items())
 
     arrays = []
     for model in models:
@@ -63,24 +65,17 @@ def multilabel_arrays(task: str, truth: Sequence[Column], models: Sequence[Model
         found.are_logits = look_like_logits(model.scores)
         found.gaps = [gaps for score in found.scores.values() if (gaps := np.isnan(score)).any()]
         if model.prediction:
-            found.predicted, gaps = table(model.prediction, labels.get(tuple(model.prediction), []), book.predicted)
-            found.gaps.append(gaps if gaps.ndim == 1 else np.asarray(gaps.any(axis=1)))
+            found.predicted, blanks = table(model.prediction, labels.get(tuple(model.prediction), []), book.predicted)
+            found.gaps.append(blanks.sizes > 0)
         arrays.append(found)
-    marks, gaps = table(truth, classes[: len(truth)], book.truth)
-    if gaps.ndim == 1 or not gaps.any():
-        return Arrays(task, classes, marks, gaps if gaps.ndim == 1 else gaps[:, 0], arrays, book.notices)
+    marks, blanks = table(truth, classes[: len(truth)], book.truth)
+    whole = Arrays(task, classes, marks, blanks.sizes == len(truth), arrays, book.notices)
+    if len(truth) == 1 or not len(blanks.keys):
+        return whole
     said = Notice(
-        f"The truth is missing for {plural(int(gaps.sum()), 'label')} of a row. The row's other labels count."
+        f"The truth is missing for {plural(len(blanks.keys), 'label')} of a row. The row's other labels count."
     )
-    return Arrays(
-        task,
-        classes,
-        marks,
-        np.asarray(gaps[:, : len(truth)].all(axis=1)),
-        arrays,
-        [*book.notices, said],
-        unmeasured=gaps,
-    )
+    return replace(whole, notices=[*book.notices, said], unmeasured=blanks)
 
 
 def _labels_in(column: Column) -> list[str]:
@@ -99,12 +94,9 @@ def _labels_of(columns: Sequence[Column], classes: list[str], roles: Roles) -> l
     return [label or canonical(shared.middle(c.header) or c.header) for label, c in zip(labels, columns, strict=True)]
 
 
-def _from_lists(column: Column, code: dict[str, int], width: int) -> tuple[Bools, Bools]:
+def _from_lists(column: Column, code: dict[str, int], width: int) -> tuple[LabelSets, LabelSets]:
     lists = [*label_lists(column), []]  # a blank cell, coded −1, is the empty set
-    marks = np.zeros((width, len(lists)), bool)
-    for place, labels in enumerate(lists):
-        for label in labels or ():
-            if label in code:
-                marks[code[label], place] = True
-    gaps = np.array([labels is None for labels in lists])
-    return marks.take(column.levels.codes, axis=1).T, gaps[column.levels.codes]
+    pairs = [(place, code[label]) for place, labels in enumerate(lists) for label in labels or () if label in code]
+    marks = LabelSets.of(len(lists), width, *np.array(pairs, np.int64).reshape(-1, 2).T)
+    gaps = LabelSets.of_columns(len(lists), width, [(0, np.array([labels is None for labels in lists]))])
+    return marks[column.levels.codes.astype(np.intp)], gaps[column.levels.codes.astype(np.intp)]

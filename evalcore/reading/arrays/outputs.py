@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,8 @@ from evalcore.data.roles import Roles
 from evalcore.errors import InputError, Notice
 from evalcore.reading.labels.codebook import without_missing
 from evalcore.reading.labels.label_sets import flags
-from evalcore.util.arrays import Array, Bools, Floats
+from evalcore.util.arrays import Bools, Floats
+from evalcore.util.label_sets import LabelSets
 from evalcore.util.wording import quoted
 
 LARGEST = 1e70  # fourth powers, which the intervals need, must stay finite
@@ -29,7 +31,7 @@ class ModelColumns:
 
 @dataclass
 class ModelArrays:
-    predicted: Array | None = None
+    predicted: Any = None
     scores: dict[int, Floats] = field(default_factory=dict)
     confidence: Floats | None = None
     score_of: str | None = None
@@ -41,14 +43,16 @@ class ModelArrays:
 
 @dataclass
 class Arrays:
+    """The truth and the answers are arrays, or `LabelSets`."""
+
     task: str
     classes: list[str]
-    truth: Array
+    truth: Any
     gaps: Bools
     models: list[ModelArrays]
     notices: list[Notice] = field(default_factory=list)
     other_answers: Sequence[str] = ()
-    unmeasured: Bools | None = None
+    unmeasured: LabelSets | None = None
 
 
 def finite_numbers(column: Column) -> Floats:

@@ -60,9 +60,9 @@ def _pairs(old: Predictions, new: Predictions) -> tuple[Ints, Ints] | None:
     found = own[np.arange(len(new.table)) if file.found is None else file.found]
     if not len(ours := np.flatnonzero(new.own(found) >= 0)):
         return None
-    truth, theirs = (one.reshape(len(ours), -1) for one in (new.truth[ours], old.truth[new.own(found)[ours]]))
-    differs = (truth != theirs).any(axis=1)
-    by_chance = (truth != np.random.default_rng(0).permutation(theirs)).any(axis=1).sum()
+    truth, theirs = new.truth[ours], old.truth[new.own(found)[ours]]
+    differs = truth != theirs
+    by_chance = (truth != theirs[np.random.default_rng(0).permutation(len(ours))]).sum()
     if differs.sum() > _CORRECTED_LABELS * by_chance or not (by_chance or file.keys):
         return None
     # A row that the later run left without a score stays, so that a gate can count it.

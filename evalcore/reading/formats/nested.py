@@ -18,6 +18,7 @@ from evalcore.data.profile import profile
 from evalcore.data.vocabulary import EMBEDDING_HEADERS, OUTPUT_ROLES, meaning
 from evalcore.errors import InputError
 from evalcore.reading.formats.source import check_nested, check_unpacked, check_width
+from evalcore.util.arrays import distinct
 from evalcore.util.wording import quoted
 
 ARROW_ERRORS = (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError)
@@ -105,7 +106,7 @@ def _items(name: str, cells: pa.ChunkedArray) -> _Named:
     elif pa.types.is_floating(item) and len(sizes) == 1 and sizes[0] >= FEWEST_DIMENSIONS:
         yield name, cells.cast(pa.large_list(pa.float32()))
     elif meaning(name).role in OUTPUT_ROLES and len(sizes) == 1 and sizes[0] and (fields := _label_and_score(item)):
-        yield from _scored_labels(name, cells.to_pylist(), *fields)
+        yield from _scored_labels(name, cells, *fields)
     elif pa.types.is_struct(item) and 0 < max(sizes, default=0) <= _MOST_OBJECTS:
         padded = pc.list_slice(cells, 0, max(sizes), return_fixed_size_list=True)
         for place in range(max(sizes)):
@@ -137,17 +138,24 @@ def _label_and_score(item: pa.DataType) -> tuple[str, str] | None:
     return (label.name, score.name) if pa.types.is_floating(score.type) else None
 
 
-def _scored_labels(name: str, lists: list[Any], label: str, score: str) -> _Named:
+def _scored_labels(name: str, cells: pa.ChunkedArray, label: str, score: str) -> _Named:
     """Lists of {label, score}: a column a class where each row has every class, else the best of each row."""
-    rows = [{str(item[label]): item[score] for item in row or () if item and item[score] is not None} for row in lists]
-    classes = sorted({key for row in rows for key in row})
-    if len(classes) > 1 and all(len(row) in (0, len(classes)) for row in rows):
+    known = pc.struct_field(items := pc.list_flatten(cells), score).is_valid()
+    items, row = items.filter(known), pc.list_parent_indices(cells).filter(known).to_numpy()
+    coded = pc.struct_field(items, label).combine_chunks().dictionary_encode(null_encoding="encode")
+    classes, code = list(map(str, coded.dictionary.to_pylist())), coded.indices.to_numpy()
+    scores, sizes = pc.struct_field(items, score).cast(pa.float64()).to_numpy(), np.bincount(row, minlength=len(cells))
+    has_each_once = len(distinct(row * len(classes) + code)) == len(row) and np.isin(sizes, (0, len(classes))).all()
+    if len(classes) > 1 and has_each_once:
         check_width(len(classes))
-        for key in classes:
-            yield f"{name}.{key}", pa.chunked_array([[row.get(key) for row in rows]], pa.float64())
+        table = np.zeros((len(classes), len(cells)))
+        table[code, row] = scores
+        for key, values in sorted(zip(classes, table, strict=True), key=lambda pair: pair[0]):
+            yield f"{name}.{key}", pa.chunked_array([pa.array(values, mask=sizes == 0)])
     else:
-        yield f"{name}.label", as_texts(max(row, key=row.__getitem__, default=None) for row in rows)
-        yield f"{name}.score", pa.chunked_array([[max(row.values(), default=None) for row in rows]], pa.float64())
+        best = pa.array(np.append(np.lexsort((-scores, row)), 0)[np.cumsum(sizes) - sizes], mask=sizes == 0)
+        yield f"{name}.label", pa.chunked_array([pa.array(classes, pa.large_string()).take(pa.array(code).take(best))])
+        yield f"{name}.score", pa.chunked_array([pa.array(scores).take(best)])
 
 
 def unpacked(column: Column) -> list[Column]:
@@ -186,9 +194,9 @@ def _vector_places(column: Column, size: int) -> _Named:
 
 def _literals(column: Column) -> _Named:
     try:
-        literals = list(map(_literal, column.levels.texts))
-        check_unpacked(8 * check_nested(literals) * len(column))
-        values = pa.array(literals)
+        values = _parsed(column.levels.values[:_SAMPLE_ROWS], len(column))
+        if len(column.levels.values) > _SAMPLE_ROWS:
+            values = _parsed_alike(column.levels.values, values.type) or _parsed(column.levels.values, len(column))
     except InputError:
         raise
     except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError, *ARROW_ERRORS):
@@ -196,6 +204,35 @@ def _literals(column: Column) -> _Named:
     else:
         codes = column.levels.codes
         yield from flattened(column.header, pa.chunked_array([values.take(pa.array(codes, mask=codes < 0))]))
+
+
+def _parsed(texts: pa.Array, rows: int) -> pa.Array:
+    literals = list(map(_literal, texts.to_pylist()))
+    check_unpacked(8 * check_nested(literals) * rows)
+    return pa.array(literals)
+
+
+def _parsed_alike(texts: pa.Array, kind: pa.DataType) -> pa.Array | None:
+    """By Arrow, which is many times as fast, if every text is JSON of this shape once it has JSON's quotes."""
+    import pyarrow.json
+
+    if not pc.any(pc.match_substring(texts, '"')).as_py():
+        is_quoted = pc.any(pc.match_substring(texts, "'")).as_py()
+        texts = (
+            pc.replace_substring(texts, "'", '"')
+            if is_quoted
+            else pc.replace_substring_regex(texts, r"(\d+):", r'"\1":')
+        )
+    start, end, nothing = (pa.scalar(text, texts.type) for text in ('{"cell":', "}\n", ""))
+    lines = pc.binary_join_element_wise(start, texts, end, nothing)
+    content = lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()]
+    options = pyarrow.json.ParseOptions(pa.schema({"cell": kind}), unexpected_field_behavior="error")
+    try:
+        found = pyarrow.json.read_json(pa.BufferReader(content), parse_options=options)
+        found.validate(full=True)
+    except ARROW_ERRORS:
+        return None
+    return found["cell"].combine_chunks() if len(found) == len(texts) else None
 
 
 def _literal(text: str) -> Any:

@@ -34,7 +34,8 @@ def distinct_labels(column: Column) -> list[str]:
 def too_many_classes(name: str, count: int) -> InputError:
     return AmbiguousError(
         f"Column {quoted(name)} has {count:,} different values, over the limit of {settings.CLASSES.value:,} classes. "
-        f"If it is an id, choose another column; if it is a quantity, choose regression; otherwise raise "
+        f"If it is an id, choose another column; if it is a quantity, choose regression; if it lists labels, "
+        f"choose multilabel; otherwise raise "
         f"{settings.CLASSES.variable}."
     )
 

@@ -18,6 +18,7 @@ from evalcore.util.wording import quoted
 _BRACKETED = re.compile(r"(?:set|frozenset|list|c|array)?\(?[\[{(](.*?)[\]})]\)?", re.DOTALL)
 _QUOTED = re.compile(r"""(?<!\\)(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")""")
 _SEPARATORS = "|;,，、；"
+_MANY_TEXTS = 1_000
 
 
 def holds_lists(column: Column) -> bool:
@@ -35,6 +36,7 @@ def may_hold_lists(column: Column) -> bool:
     return _list_mark(column) is not None
 
 
+@cached
 def _list_mark(column: Column) -> str | None:
     """The bracket or separator that makes the cells look like lists."""
     if column.is_typed_number or (column.looks_numeric and not _is_coded_list(column)):
@@ -42,6 +44,10 @@ def _list_mark(column: Column) -> str | None:
     texts = [text for text in column.sample.levels.texts if text.casefold() not in MISSING_WORDS]
     if texts and all(_BRACKETED.fullmatch(text) and text[0] + text[-1] not in ("(]", "[)") for text in texts):
         return "["
+    if len(texts) > _MANY_TEXTS and any(mark in text for text in texts[:20] for mark in "|;；"):
+        # Among thousands of labels, the sample would show few of them twice.
+        values = column.levels.values
+        texts = [text for text in values.take(spaced(len(values), 20 * _MANY_TEXTS)).to_pylist() if len(text) < 500]
     for separator in _SEPARATORS + " ":
         split = [[part.strip() for part in text.split(separator)] for text in texts]
         alone = {parts[0] for parts in split if len(parts) == 1}
