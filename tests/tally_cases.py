@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pytest
 
 DOC = (Path(__file__).parents[1] / "docs" / "large-data.md").read_text(encoding="utf-8")
 THRESHOLDS = [
@@ -39,3 +40,31 @@ def assert_same_table(found, expected):
     found, expected = (table.astype(kinds).sort_values(list(kinds), ignore_index=True) for table in (found, expected))
     # Beyond 1e22 a power of ten is inexact, and engines may round it differently.
     pd.testing.assert_frame_equal(found, expected, rtol=1e-15, atol=0)
+
+
+def forecasts(size=40_000, offset=0.0):
+    """Simulated sales with heavy-tailed errors, uneven weights, a split and gaps."""
+    rng = np.random.default_rng(1)
+    region = rng.choice(["north", "south", "east"], size)
+    truth = offset + rng.lognormal(3, np.where(region == "east", 0.01, 1), size)
+    error = rng.standard_t(5, size) * np.where(region == "north", 6, 2) + 0.5
+    return pa.table(
+        {
+            "sales": pa.array(truth, mask=rng.random(size) < 0.01),
+            "guess": pa.array(truth + error, mask=rng.random(size) < 0.01),
+            "region": region,
+            "part": rng.choice(["train", "test"], size),
+            "w": pa.array(rng.lognormal(0, 1, size) * (rng.random(size) > 0.05), mask=rng.random(size) < 0.01),
+        }
+    )
+
+
+def assert_same_regression(found, expected):
+    """Sums are exact, but for rounding. A median is as close as the steps are."""
+    within = {"mape": 2e-3, "median_ae": 1e-2}
+    assert found["rows"] == expected["rows"]
+    for key, metric in expected["metrics"].items():
+        assert found["metrics"][key]["value"] == pytest.approx(metric["value"], rel=within.get(key, 1e-7)), key
+    for key in ("mae", "bias"):
+        ours, theirs = (one["metrics"][key]["high"] - one["metrics"][key]["low"] for one in (found, expected))
+        assert ours == pytest.approx(theirs, rel=0.03), key

@@ -15,7 +15,15 @@ import evalcore
 from evalcore import InputError, tallying
 from evalcore.cli import main
 from tests.score_shapes import DISTRIBUTIONS, simulated
-from tests.tally_cases import DOC, THRESHOLDS, assert_same_table, awkward_rows, doc_block
+from tests.tally_cases import (
+    DOC,
+    THRESHOLDS,
+    assert_same_regression,
+    assert_same_table,
+    awkward_rows,
+    doc_block,
+    forecasts,
+)
 
 ENGINES = {
     "pandas": lambda rows: rows.to_pandas(),
@@ -214,3 +222,76 @@ def test_a_column_may_have_a_dot_in_its_name(engine):
     table = evalcore.tally(engine(rows), truth="y.true", score=".pred_1", by="a.b")
     assert list(table) == ["y.true", ".pred_1", "a.b", "count"]
     assert table["count"].tolist() == [1, 1, 2]
+
+
+@pytest.mark.parametrize("offset", [0, 1e6])
+@pytest.mark.parametrize("weight", [None, "w"])
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_regression_keeps_its_metrics_in_every_group(engine, weight, offset):
+    rows, roles = forecasts(offset=offset), {"truth": "sales", "prediction": "guess", "weight": weight, "split": "part"}
+    found = evalcore.evaluate(evalcore.tally(ENGINES[engine](rows), **roles, by="region"), by="region").to_dict()
+    expected = evalcore.evaluate(rows, **roles, by="region").to_dict()
+    assert (found["task"], found["rows_excluded"]) == ("regression", expected["rows_excluded"])
+    assert_same_regression(found, expected)
+    for region, group in expected["groups"].items():
+        assert_same_regression(found["groups"][region], group)
+
+
+def test_a_regression_shrinks_and_whole_numbers_stay_exact():
+    rng = np.random.default_rng(0)
+    truth = rng.poisson(30, 200_000)
+    rows = pd.DataFrame({"y": truth, "p": truth + rng.integers(-9, 12, len(truth))})
+    table = evalcore.tally(rows, truth="y", prediction="p", task="regression")
+    assert len(table) < 500
+    assert evalcore.evaluate(table).metric("median_ae").value == pytest.approx((rows.p - rows.y).abs().median())
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_classes_that_are_floats_are_no_regression(engine):
+    rows = pa.table({"y": [0.5, 1.0, 4.5, 5.0] * 50, "p": [0.5, 4.5, 4.5, 5.0] * 50})
+    assert evalcore.tally(ENGINES[engine](rows), truth="y", prediction="p")["y"].tolist() == [0.5, 1, 4.5, 5]
+
+
+@pytest.mark.parametrize(("column", "value", "message"), [("sales", np.inf, "too large"), ("w", -1.0, "A weight is")])
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_bad_number_is_refused_as_in_a_file(engine, column, value, message):
+    rows = forecasts(2_000).to_pandas().dropna()
+    rows.loc[rows.index[0], column] = value
+    with pytest.raises(InputError, match=message):
+        evalcore.evaluate(
+            evalcore.tally(ENGINES[engine](pa.table(rows)), truth="sales", prediction="guess", weight="w")
+        )
+
+
+def weighted_scores(seed=0, skill=2.0):
+    rng, size = np.random.default_rng(seed), 30_000
+    truth = (rng.random(size) < 0.2) * 1
+    score = 1 / (1 + np.exp(2 - rng.normal(skill * truth)))
+    parts = rng.choice(["train", "validation", "test"], size)
+    return pa.table({"y": truth, "p": score.round(2), "w": rng.lognormal(truth, 1.2), "part": parts})
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_weights_and_a_split_reach_the_metrics_the_intervals_and_the_threshold(engine):
+    rows, roles = weighted_scores(), {"truth": "y", "score": "p", "weight": "w", "split": "part"}
+    table = evalcore.tally(ENGINES[engine](rows), **roles)
+    found, expected = evalcore.evaluate(table), evalcore.evaluate(rows, **roles)
+    assert len(table) < 1_200 and found.to_dict()["rows"] == expected.to_dict()["rows"]
+    for key in ("precision", "recall", "f1", "roc_auc", "brier"):
+        assert found.metric(key).value == pytest.approx(expected.metric(key).value)
+        assert found.metric(key).interval == pytest.approx(expected.metric(key).interval, abs=1e-3)
+    best = found.best_threshold()
+    assert (best.threshold, best["chosen_on"]) == (expected.best_threshold().threshold, "validation")
+
+
+def test_a_tally_is_pushed_and_compared_with_no_more_options(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("EVALCORE_DATA", str(tmp_path / "data"))
+    old, new = (evalcore.tally(weighted_scores(n, n), truth="y", score="p", weight="w", split="part") for n in (2, 1))
+    evalcore.push(old, project="counted")
+    new.to_parquet(path := tmp_path / "new.parquet")
+    assert main(["push", str(path), "--project", "counted", "--require", "not-worse"]) == 1
+    runs = evalcore.history("counted").to_dict()["runs"]
+    assert [run["change"] for run in runs] == [None, "worse"]
+    assert runs[0]["rows"] == old[old.part == "test"]["count"].sum()
+    compared = evalcore.compare(old, new).to_dict()
+    assert (compared["paired"], compared["pairs"][0]["outcome"]) == (False, "worse")

@@ -2,7 +2,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import evalcore
-from tests.tally_cases import THRESHOLDS, assert_same_table, awkward_rows, doc_block
+from tests.tally_cases import THRESHOLDS, assert_same_regression, assert_same_table, awkward_rows, doc_block, forecasts
 
 sql = pytest.importorskip("pyspark.sql")
 ROLES = {"truth": "truth", "score": "score"}
@@ -57,3 +57,9 @@ def test_labels_alone(spark):
         [True, False, 250],
         [True, True, 250],
     ]
+
+
+def test_a_weighted_regression(spark):
+    rows, roles = forecasts(), {"truth": "sales", "prediction": "guess", "weight": "w", "split": "part"}
+    found = evalcore.evaluate(evalcore.tally(spark.createDataFrame(rows), **roles, by="region"))
+    assert_same_regression(found.to_dict(), evalcore.evaluate(rows, **roles).to_dict())

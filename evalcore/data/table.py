@@ -20,6 +20,7 @@ MEASURES = {
     "picture size": ("small", "large"),
     "picture shape": ("tall", "wide"),
 }
+ROLES_ATTRIBUTE = "evalcore"  # of a data frame that says which column has which role
 FILE, TUNING_SPLIT = "file", "split"  # the columns that stacking adds
 
 
@@ -32,7 +33,7 @@ def folded(text: str) -> str:
 class Table:
     """`name` is the file's name, `notices` say what was done to read it, and `options` could change that.
 
-    `derived` holds further columns, each worked out when it is first asked for.
+    `derived` holds further columns, each worked out when it is first asked for. A tally knows its `roles`.
     """
 
     name: str
@@ -40,6 +41,7 @@ class Table:
     notices: tuple[Notice, ...] = ()
     options: tuple[str, ...] = ()
     derived: Mapping[str, Callable[[], Column]] = field(default_factory=dict)
+    roles: Mapping[str, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -51,12 +52,15 @@ def assemble(
     tables: Sequence[Table], roles: Roles, hints: Hints | None = None, *, album: Album | None = None, asks: bool = True
 ) -> Dataset:
     """Unless it `asks`, the roles are taken as settled, as those of a saved evaluation are."""
+    hints = hints or Hints()
+    if asks and tables[0].roles:
+        roles, hints = _as_tallied(tables[0], roles, hints)
     for value, choices, what in ((roles.task, TASKS, "The task"), (roles.unanswered, UNANSWERED, "unanswered")):
         if value not in (None, *choices):
             raise InputError(f"{what} must be {listed(choices, last='or')}, not {quoted(str(value))}.")
     given, tables = tuple(tables), arranged(tables, roles)
     files, base = line_up(tables, roles.id, asks=asks), tables[0]
-    roles = best_reading(files, roles, hints or Hints())
+    roles = best_reading(files, roles, hints)
     truth = [base[name] for name in roles.truth]
     columns = [_columns(model, files[model.file].table, truth) for model in roles.models]
     if asks:
@@ -96,6 +100,18 @@ def assemble(
     for rows in dataset.models.values() if asks and roles.unanswered is None else ():
         check_answered(rows if dataset.split is None else rows.part(dataset.split.parts[dataset.split.reported]))
     return with_media(dataset, album, asks=asks)
+
+
+def _as_tallied(table: Table, roles: Roles, hints: Hints) -> tuple[Roles, Hints]:
+    """What a tally says of its columns holds wherever the user says nothing. Its lines are no steps in time."""
+    known = {role: name for role, name in table.roles.items() if role == "task" or name in table.names}
+    truth, prediction, scores = ((known[role],) if role in known else () for role in ("truth", "prediction", "score"))
+    single: dict[str, Any] = {
+        role: getattr(roles, role) or known.get(role) for role in ("count", "weight", "split", "task")
+    }
+    if not (roles.models or hints.prediction or hints.scores or hints.models):
+        hints = replace(hints, prediction=prediction, scores=scores)
+    return replace(roles, **single, truth=roles.truth or truth, time=roles.time or NONE), hints
 
 
 def _without_doubts(table: Table, truth: list[Column], models: list[ModelColumns], roles: Roles) -> Roles:

@@ -191,7 +191,8 @@ def _thresholds(dataset: Dataset, threshold: Any) -> tuple[tuple[str, str, float
 
 def in_order_of_roles(tables: list[Table], roles: Roles, hints: Hints) -> tuple[list[Table], Roles]:
     """Files with different rows are stacked. Otherwise the one that holds only the answers moves to the front."""
-    if not roles.stacked and hold_different_rows(tables, roles, hints):
+    are_tallies = len(tables) > 1 and all(table.roles for table in tables)
+    if not roles.stacked and (are_tallies or hold_different_rows(tables, roles, hints)):
         return tables, replace(roles, stacked=len(tables))
     if (
         len(tables) == 1

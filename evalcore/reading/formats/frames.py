@@ -1,12 +1,13 @@
 """Typed data: data frames, Arrow tables and arrays."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from evalcore.data.table import INDEX
+from evalcore.data.table import INDEX, ROLES_ATTRIBUTE
 from evalcore.errors import AmbiguousError, InputError
 from evalcore.reading.formats.nested import ARROW_ERRORS, as_texts, flattened
 from evalcore.reading.formats.source import check_nested, check_width
@@ -39,7 +40,13 @@ def from_frame(frame: Any) -> Cells:
                 f"{quoted(str(name))} has {plural(len(column), 'value')} and {quoted(str(items[0][0]))} has "
                 f"{len(columns[0]):,}. Give them one value a row."
             )
-    return from_arrow(pa.Table.from_arrays(columns, [str(name) for name, _ in items]))
+    cells = from_arrow(pa.Table.from_arrays(columns, [str(name) for name, _ in items]))
+    return replace(cells, roles=_roles_in(getattr(frame, "attrs", None)))
+
+
+def _roles_in(attributes: object) -> dict[str, str]:
+    roles = attributes.get(ROLES_ATTRIBUTE) if isinstance(attributes, dict) else None
+    return {role: name for role, name in roles.items() if isinstance(name, str)} if isinstance(roles, dict) else {}
 
 
 def _on_one_index(items: list[tuple[Any, Any]]) -> list[tuple[Any, Any]]:
@@ -93,11 +100,19 @@ def column_of(values: Any) -> pa.Array | pa.ChunkedArray:
 
 def from_arrow(table: pa.Table) -> Cells:
     check_width(table.num_columns)
-    for index in (table.schema.pandas_metadata or {}).get("index_columns", ()):
+    metadata = table.schema.pandas_metadata or {}
+    for index in metadata.get("index_columns", ()):
         # pandas keeps an evenly spaced index in the metadata alone.
         is_telling = isinstance(index, dict) and (index["name"] or (index["start"], index["step"]) != (0, 1))
         if is_telling and len(steps := range(index["start"], index["stop"], index["step"])) == len(table):
             table = table.add_column(0, str(index["name"] or INDEX), [np.arange(steps.start, steps.stop, steps.step)])
     named = zip(table.column_names, table.columns, strict=True)
     flat = [pair for name, cells in named for pair in flattened(name, cells)]
-    return Cells([name for name, _ in flat], [cells for _, cells in flat], [], ".", is_typed=True)
+    return Cells(
+        [name for name, _ in flat],
+        [cells for _, cells in flat],
+        [],
+        ".",
+        is_typed=True,
+        roles=_roles_in(metadata.get("attributes")),
+    )

@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 import numpy as np
@@ -43,6 +43,7 @@ class Cells:
     decimal: str | None
     is_typed: bool = False
     options: tuple[str, ...] = ()
+    roles: Mapping[str, str] = field(default_factory=dict)
 
 
 def title_notice(layout: Layout) -> list[Notice]:
@@ -69,7 +70,9 @@ def tidy(name: str, cells: Cells, options: FileOptions) -> Table:
     if not cells.is_typed:
         columns = [with_serial_dates(without_unit(column, notices), notices) for column in columns]
     check_width(len(columns))
-    return Table(name, _uniquely_named(columns), tuple(notices), ("decimal", "dates", *cells.options))
+    return Table(
+        name, _uniquely_named(columns), tuple(notices), ("decimal", "dates", *cells.options), roles=cells.roles
+    )
 
 
 def _with_headers(columns: list[Column]) -> Iterator[Column]:

@@ -1,6 +1,7 @@
 """A push as the fields and files of a web form. Nothing in a field is ever taken for a path."""
 
 import io
+import json
 from argparse import ArgumentTypeError
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet
 
-from evalcore.data.table import Table
+from evalcore.data.table import ROLES_ATTRIBUTE, Table
 from evalcore.errors import InputError
 from evalcore.options import FILE_OPTIONS, PUSH_OPTIONS
 from evalcore.reading.cost_matrix import read_costs
@@ -27,7 +28,9 @@ def as_source(data: Any, name: str = FRAME) -> Source:
     if isinstance(data, str | Path):
         return Source.from_path(Path(data).expanduser())
     table: Table = read_table(data, FileOptions())
-    pyarrow.parquet.write_table(pa.table({column.name: column.cells for column in table}), file := io.BytesIO())
+    metadata = {"pandas": json.dumps({"attributes": {ROLES_ATTRIBUTE: table.roles}})} if table.roles else None
+    cells = pa.table({column.name: column.cells for column in table}, metadata=metadata)
+    pyarrow.parquet.write_table(cells, file := io.BytesIO())
     return Source.from_bytes(f"{name}.parquet", file.getvalue())
 
 
