@@ -20,7 +20,9 @@ PARTS: dict[str, Callable[[list[int] | None, int], str]] = {
     "metrics": Contest("CSV to metrics, whole process", against_peers.metrics, {SMALL: 1.5, MEDIUM: 3, LARGE: 6}),
     "polars": Contest("CSV to metrics, against a bare script", against_peers.polars_script, {MEDIUM: 1, LARGE: 0.8}),
     "parquet": Contest(
-        "Parquet to metrics, against a bare script", partial(against_peers.polars_script, file=standard_parquet), {LARGE: 1.25}
+        "Parquet to metrics, against a bare script",
+        partial(against_peers.polars_script, file=standard_parquet),
+        {LARGE: 1.25},
     ),
     "memory": Contest("Peak memory", against_peers.peak_memory, {LARGE: 0.5}, is_ceiling=True, unit=memory),
     "ranking": Contest("ROC AUC and average precision from arrays", against_peers.ranking, {MEDIUM: 2, LARGE: 2}),

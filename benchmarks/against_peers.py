@@ -110,7 +110,9 @@ def _metrics_runs(rows: int, repeats: int) -> tuple[Run, Run]:
     return theirs, own
 
 
-def _whole_processes(rows: int, repeats: int, *commands: Callable[[Path], Command], file: Callable[[int], Path] = standard_csv) -> list[Run]:
+def _whole_processes(
+    rows: int, repeats: int, *commands: Callable[[Path], Command], file: Callable[[int], Path] = standard_csv
+) -> list[Run]:
     # An untimed run compiles whatever is imported, and brings it into the disk cache.
     run_in_turns(1, *(command(file(_WARM_UP_ROWS)) for command in commands))
     file(rows).read_bytes()

@@ -4,6 +4,11 @@ import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+TALLY = (
+    "To evaluate any number of rows, count them where they are with evalcore.tally(…) in Python, and bring that "
+    "small table instead."
+)
+
 
 @dataclass(frozen=True)
 class Question:
@@ -30,6 +35,13 @@ class InputError(ValueError):
     def __init__(self, evidence: str, /, **options: Sequence[str]) -> None:
         self.question = Question(evidence, options)
         super().__init__(self.question.for_command_line())
+
+
+class TooLargeError(InputError):
+    """The data would take more memory or time than it may."""
+
+    def __init__(self, evidence: str, /, **options: Sequence[str]) -> None:
+        super().__init__(evidence if TALLY in evidence else f"{evidence} {TALLY}", **options)
 
 
 class AmbiguousError(InputError):

@@ -1,7 +1,9 @@
 """Every setting, each read from an environment variable when it is needed."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -13,15 +15,25 @@ from evalcore.errors import InputError
 @dataclass(frozen=True)
 class Limit:
     variable: str
-    default: int
+    default: int | Callable[[], int]
     unit: int = 1
 
     @property
     def value(self) -> int:
-        text = os.environ.get(self.variable) or str(self.default)
+        text = os.environ.get(self.variable) or str(self.default() if callable(self.default) else self.default)
         if not text.isdecimal():
             raise InputError(f"{self.variable} must be a whole number, not {text!r}.")
         return int(text) * self.unit
+
+
+@cache
+def _machine_bytes() -> int:
+    """Or the container's, if that has less."""
+    import psutil
+
+    limits = (Path("/sys/fs/cgroup", name) for name in ("memory.max", "memory/memory.limit_in_bytes"))
+    stated = [text for path in limits if path.exists() and (text := path.read_text().strip()).isdecimal()]
+    return min([psutil.virtual_memory().total, *map(int, stated)])
 
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -30,7 +42,10 @@ UPLOAD_BYTES = Limit("EVALCORE_MAX_UPLOAD_MB", 1024, MB)
 UNPACKED_BYTES = Limit("EVALCORE_MAX_UNPACKED_MB", 4096, MB)
 COLUMNS = Limit("EVALCORE_MAX_COLUMNS", 10_000)
 CLASSES = Limit("EVALCORE_MAX_CLASSES", 5_000)
-CACHE_BYTES = Limit("EVALCORE_CACHE_MB", 1024, MB)
+CACHE_BYTES = Limit("EVALCORE_CACHE_MB", lambda: _machine_bytes() * 2 // 5 // MB, MB)
+WORKERS = Limit("EVALCORE_WORKERS", 2)
+WORKER_BYTES = Limit("EVALCORE_WORKER_MB", lambda: max(_machine_bytes() // 5 // MB, 512), MB)
+WORKER_SECONDS = Limit("EVALCORE_WORKER_SECONDS", 180)
 OWNER_QUOTA_BYTES = Limit("EVALCORE_OWNER_QUOTA_MB", 10_240, MB)
 TOTAL_QUOTA_BYTES = Limit("EVALCORE_TOTAL_QUOTA_MB", 51_200, MB)
 RETENTION_SECONDS = Limit("EVALCORE_RETENTION_DAYS", 0, 86_400)

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from playwright.sync_api import Page
 
+from benchmarks.browser.load import peak_memory
 from benchmarks.data import models_csv
-from benchmarks.markdown import duration, table
+from benchmarks.markdown import duration, memory, table
 from tests.browser import harness as h
 
 _STOPWATCH = """
@@ -30,7 +31,6 @@ _DRAG = """async (slider) => {
   }
   return (1000 * frames) / (end - start);
 }"""
-_READING_MS = 1_200  # a person looks at the result before the next click
 UPLOAD = "Upload to cards"
 
 
@@ -81,10 +81,12 @@ def _steps(page: Page, path: Path) -> Iterator[tuple[str, Callable[[], object]]]
     yield "Narrow the dashboard", lambda: h.press(page, "Narrow the dashboard")
 
 
-def _tour(page: Page, server: h.Server, path: Path, received: bytearray) -> Iterator[tuple[str, float, int]]:
+def _tour(
+    page: Page, server: h.Server, path: Path, received: bytearray, pause: int
+) -> Iterator[tuple[str, float, int]]:
     h.visit(page, server.url)
     for name, act in _steps(page, path):
-        page.wait_for_timeout(_READING_MS)
+        page.wait_for_timeout(pause)
         before = len(received)
         act()
         page.wait_for_function("() => window.answered > window.asked")
@@ -92,7 +94,8 @@ def _tour(page: Page, server: h.Server, path: Path, received: bytearray) -> Iter
         yield name, page.evaluate("window.answered - window.asked") / 1000, len(received) - before
 
 
-def clicks(sizes: list[int], repeats: int) -> str:
+def clicks(sizes: list[int], repeats: int, pause: int) -> str:
+    """`pause` is how many milliseconds a person looks at the result before the next click."""
     seconds: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
     sent: dict[int, int] = defaultdict(int)
     with tempfile.TemporaryDirectory() as folder, h.Server(Path(folder)) as server, h.chromium() as browser:
@@ -100,11 +103,12 @@ def clicks(sizes: list[int], repeats: int) -> str:
         page.set_default_timeout(60_000)
         page.add_init_script(_STOPWATCH)
         _, received = h.record_traffic(page)
-        list(_tour(page, server, models_csv(sizes[0], 2), received))  # imports and the browser's cache
+        list(_tour(page, server, models_csv(sizes[0], 2), received, 0))  # imports and the browser's cache
         for rows in sizes * repeats:
-            for name, taken, size in _tour(page, server, models_csv(rows, 2), received):
+            for name, taken, size in _tour(page, server, models_csv(rows, 2), received, pause):
                 seconds[name][rows].append(taken)
                 sent[rows] += size
+        peak = peak_memory(server)
         h.go_to(page, "Threshold")
         frame_rate = page.get_by_role("slider").evaluate(_DRAG)
     medians = {name: [statistics.median(times[rows]) for rows in sizes] for name, times in seconds.items()}
@@ -114,4 +118,7 @@ def clicks(sizes: list[int], repeats: int) -> str:
     ]
     lines.append(["Sent to the browser, all steps", *(f"{sent[rows] / repeats / 1e6:.1f} MB" for rows in sizes)])
     found = table(["Click", *(f"{rows:,} rows" for rows in sizes)], lines)
-    return f"{found}\n\nThe slider, moved on every frame at {sizes[-1]:,} rows: {frame_rate:.0f} frames a second."
+    return (
+        f"{found}\n\nThe slider, moved on every frame at {sizes[-1]:,} rows: {frame_rate:.0f} frames a second. The "
+        f"server peaked at {memory(peak)}."
+    )

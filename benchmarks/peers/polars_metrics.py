@@ -12,4 +12,8 @@ found = scan(sys.argv[1]).select(
     log_loss=pds.query_log_loss("truth", "score"),
     brier=pds.query_l2("truth", "score"),
 )
-print(json.dumps(found.unnest("five").rename({"f": "f1", "avg_precision": "average_precision"}).collect().row(0, named=True)))
+print(
+    json.dumps(
+        found.unnest("five").rename({"f": "f1", "avg_precision": "average_precision"}).collect().row(0, named=True)
+    )
+)

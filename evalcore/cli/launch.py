@@ -18,6 +18,7 @@ from evalcore.reading.formats.source import Source
 from evalcore.workspace.access import LOCAL, Visitor
 from evalcore.workspace.draft import Draft
 from evalcore.workspace.store import Store
+from evalcore.workspace.upload import Upload
 
 
 def launch(files: list[str], options: dict[str, Any], host: str, port: int, *, open_browser: bool) -> int:
@@ -65,7 +66,9 @@ def _saved(store: Store, files: list[str], options: dict[str, Any], is_local: bo
     names = [options["truth_file"], *files, options["tune_on"], options["images"]]
     sources = [Source.from_path(Path(name)) for name in filter(None, names)]
     key = secrets.token_urlsafe(24)
-    id, view = Draft("", sources).save_with(store, owner := LOCAL if is_local else Visitor.with_key(key), options)
+    id, view = Draft("", sources, read=Upload.read).save_with(
+        store, owner := LOCAL if is_local else Visitor.with_key(key), options
+    )
     store.remember_view(owner, id, view)
     return "/overview?" + urlencode({"e": id} | ({} if is_local else {"claim": key}) | view.to_query())
 

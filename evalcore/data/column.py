@@ -1,7 +1,7 @@
 """One column, read on demand as distinct texts, numbers or dates."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
@@ -55,6 +55,10 @@ class Column:
 
     def __len__(self) -> int:
         return len(self.cells)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Without what was worked out from the cells."""
+        return type(self), (self.name, self.header, self.cells, self.spelling)
 
     def take(self, indices: Ints | pa.Array) -> "Column":
         return replace(self, cells=self.cells.take(indices))

@@ -2,15 +2,36 @@
 
 import base64
 import io
+from collections.abc import Callable
+from typing import TypeVar
 
 import numpy as np
 from PIL import Image, ImageOps
 
 from evalcore.data.table import MEASURES
+from evalcore.errors import InputError
+from evalcore.workers.pool import Pool
+
+T = TypeVar("T")
 
 MOST_PIXELS = 50_000_000
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF")
 _MEASURED_AT = 128  # pixels, so that a large picture does not pass for a blurred one
+
+
+_decoders = Pool(__name__)
+
+
+def in_worker(decode: Callable[[bytes], T], contents: list[bytes]) -> list[T]:
+    """A picture that stops the worker counts as a broken one."""
+    try:
+        return _decoders.run(_each, decode, contents)
+    except InputError:
+        return [in_worker(decode, [one])[0] for one in contents] if len(contents) > 1 else [decode(b"")]
+
+
+def _each(decode: Callable[[bytes], T], contents: list[bytes]) -> list[T]:
+    return list(map(decode, contents))
 
 
 def _opened(content: bytes, side: int) -> tuple[Image.Image, tuple[int, int]] | None:

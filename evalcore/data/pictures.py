@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -24,6 +24,9 @@ from evalcore.util.wording import plural
 
 THUMBNAIL, LARGE = 224, 1_100  # pixels
 _BATCH = 256
+_AT_ONCE = 8  # pictures in one thread's memory
+
+T = TypeVar("T")
 
 
 class Shelf:
@@ -44,13 +47,14 @@ class Shelf:
             return db.execute(statement, values).fetchall()
         return []
 
-    def kept(self, keys: Sequence[str], make: Callable[[int], bytes]) -> list[bytes]:
-        """`make` gives what is lacking, from its place among the keys."""
+    def kept(self, keys: Sequence[str], make: Callable[[list[int]], list[bytes]]) -> list[bytes]:
+        """`make` gives those that are lacking, from their places among the keys."""
         marks = ",".join("?" * len(keys))
         known = (
             self._memory if self._path is None else dict(self._run(f"SELECT * FROM kept WHERE key IN ({marks})", *keys))
         )
-        new = {key: make(place) for place, key in enumerate(keys) if key not in known}
+        lacking = {key: place for place, key in enumerate(keys) if key not in known}
+        new = dict(zip(lacking, make(list(lacking.values())), strict=True)) if lacking else {}
         if new and self._path is not None:
             self._run(f"INSERT OR REPLACE INTO kept VALUES {','.join(['(?, ?)'] * len(new))}", *chain(*new.items()))
         known |= new
@@ -62,6 +66,19 @@ class Pictures:
 
     def __init__(self, album: Album, numbers: Ints, key: str = "") -> None:
         self.album, self.numbers, self.key, self.shelf = album, numbers, key, Shelf()
+        self._is_isolated = False
+
+    def keep_on(self, shelf: Shelf) -> None:
+        """From now on these are a server's pictures, and are decoded in a worker process."""
+        self.shelf, self._is_isolated = shelf, True
+
+    def _decoded(self, decode: Callable[[bytes], T], numbers: Sequence[int]) -> list[T]:
+        contents = list(map(self._read, numbers))
+        if not self._is_isolated:
+            return list(map(decode, contents))
+        from evalcore.data.imaging import in_worker
+
+        return in_worker(decode, contents)
 
     def thumbnails(self, places: Ints) -> list[str]:
         """Data URIs for these rows of the table, empty where there is no picture that can be read."""
@@ -70,14 +87,14 @@ class Pictures:
         numbers = self.numbers[places].tolist()
         made = self.shelf.kept(
             [f"{self.key}/{number}" for number in numbers],
-            lambda place: imaging.scaled(self._read(numbers[place]), THUMBNAIL),
+            lambda lacking: self._in_parts(partial(imaging.scaled, side=THUMBNAIL), [numbers[n] for n in lacking]),
         )
         return list(map(imaging.data_uri, made))
 
     def large(self, place: int) -> str:
         from evalcore.data import imaging
 
-        return imaging.data_uri(imaging.scaled(self._read(int(self.numbers[place])), LARGE))
+        return imaging.data_uri(self._decoded(partial(imaging.scaled, side=LARGE), [int(self.numbers[place])])[0])
 
     def _read(self, number: int) -> bytes:
         return b"" if number < 0 else self.album.read(number)
@@ -87,18 +104,22 @@ class Pictures:
         """In batches that are kept, so that work which is interrupted goes on where it stopped."""
         found = np.full((len(self.album.names) + 1, len(MEASURES)), np.nan)
         used = np.unique(self.numbers[self.numbers >= 0])
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-            for part in blocks(len(used), _BATCH):
-                progress.report(part.start / len(used), f"Measuring {plural(len(used), 'picture')}")
-                key = f"{self.key}/measures {zlib.crc32(used[part].tobytes())} {part.start}"
-                (values,) = self.shelf.kept([key], partial(self._measure, pool, used[part]))
-                found[used[part]] = np.frombuffer(values).reshape(-1, len(MEASURES))
+        for part in blocks(len(used), _BATCH):
+            progress.report(part.start / len(used), f"Measuring {plural(len(used), 'picture')}")
+            key = f"{self.key}/measures {zlib.crc32(used[part].tobytes())} {part.start}"
+            (values,) = self.shelf.kept([key], partial(self._measure, used[part]))
+            found[used[part]] = np.frombuffer(values).reshape(-1, len(MEASURES))
         return found
 
-    def _measure(self, pool: ThreadPoolExecutor, numbers: Ints, _: int) -> bytes:
+    def _measure(self, numbers: Ints, _: list[int]) -> list[bytes]:
         from evalcore.data import imaging
 
-        return np.array(list(pool.map(lambda number: imaging.measured(self._read(number)), numbers.tolist()))).tobytes()
+        return [np.array(self._in_parts(imaging.measured, numbers.tolist())).tobytes()]
+
+    def _in_parts(self, decode: Callable[[bytes], T], numbers: list[int]) -> list[T]:
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
+            parts = [numbers[part] for part in blocks(len(numbers), _AT_ONCE)]
+            return list(chain(*pool.map(partial(self._decoded, decode), parts)))
 
     @cached
     def measure(self, name: str) -> Column:

@@ -2,7 +2,8 @@
 
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from typing import Any
 
 from evalcore.data.column import Column
 from evalcore.errors import AmbiguousError, InputError, Notice
@@ -45,6 +46,10 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Without what was worked out from it."""
+        return Table, tuple(getattr(self, one.name) for one in fields(self))
 
     def __iter__(self) -> Iterator[Column]:
         return iter(self.columns)

@@ -5,24 +5,22 @@ from collections.abc import Awaitable, Callable, Mapping
 from functools import wraps
 from typing import Any
 
-from starlette.datastructures import UploadFile
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
-from starlette.types import Message
 
 from evalcore import settings
 from evalcore.errors import InputError
-from evalcore.reading.formats.source import Source
+from evalcore.server.forms import receive_form
 from evalcore.server.identity import uses_sign_in
-from evalcore.util.wording import file_size
+from evalcore.util import progress
 from evalcore.workspace.access import DeniedError, Visitor
 from evalcore.workspace.projects import pushing, tokens
 from evalcore.workspace.projects.client import timeline_named
 from evalcore.workspace.projects.wire import from_form
 from evalcore.workspace.store import the_store
 
-_turns = asyncio.Semaphore(2)  # pushes that are in memory at once; the others wait on disk
+_turns = asyncio.Semaphore(3)  # pushes that hold a thread at once; the others wait on disk
 
 
 def _for_bearers(
@@ -47,33 +45,28 @@ def _for_bearers(
     return answer
 
 
-def _limited(request: Request) -> Request:
-    room = limit = settings.UPLOAD_BYTES.value
-
-    async def receive() -> Message:
-        nonlocal room
-        message = await request.receive()
-        if (room := room - len(message.get("body", b""))) < 0:
-            raise InputError(
-                f"The push is over the server's limit of {file_size(limit)}. Send it as Parquet, or with fewer columns."
-            )
-        return message
-
-    return Request(request.scope, receive)
-
-
 @_for_bearers
 async def push(request: Request, visitor: Visitor) -> Mapping[str, Any]:
     address = settings.public_url() or str(request.url.replace(query="")).removesuffix("/api/push")
-    async with _limited(request).form(max_files=100) as form, _turns:
-        items = [*request.query_params.multi_items(), *form.multi_items()]
-        fields = [(name, value) for name, value in items if isinstance(value, str)]
-        files = [
-            (name.replace("-", "_"), Source.from_bytes(value.filename or name, await value.read()))
-            for name, value in items
-            if isinstance(value, UploadFile)
-        ]
-        return await asyncio.to_thread(pushing.push, the_store(), visitor, *from_form(fields, files), address)
+    fields, files = await receive_form(request)
+    fields = [*request.query_params.multi_items(), *fields]
+    files = [(name.replace("-", "_"), source) for name, source in files]
+    is_abandoned = False
+
+    def stop_if_abandoned(share: float, step: str) -> None:
+        if is_abandoned:
+            raise ClientDisconnect
+
+    def work() -> pushing.Pushed:
+        with progress.listening(stop_if_abandoned):
+            return pushing.push(the_store(), visitor, *from_form(fields, files), address)
+
+    async with _turns:
+        done = asyncio.ensure_future(asyncio.to_thread(work))
+        while not done.done():
+            is_abandoned = await request.is_disconnected()
+            await asyncio.wait([done], timeout=0.2)
+        return done.result()
 
 
 @_for_bearers

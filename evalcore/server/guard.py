@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import gc
 import hashlib
 import re
 from collections.abc import AsyncIterator
@@ -18,9 +19,11 @@ from starlette.websockets import WebSocketClose
 
 from evalcore import settings
 from evalcore.errors import InputError
+from evalcore.server import spooling
+from evalcore.workspace import incoming, isolated
 from evalcore.workspace.store import the_store
 
-_SWEEP_SECONDS = 3_600
+_SWEEP_SECONDS = 300
 # Streamlit's page has one script of its own inline.
 _INLINE_SCRIPTS = " ".join(
     f"'sha256-{base64.b64encode(hashlib.sha256(script).digest()).decode()}'"
@@ -76,14 +79,18 @@ def sign_in_secrets() -> dict[str, Any] | None:
 
 @asynccontextmanager
 async def housekeeping(app: object) -> AsyncIterator[None]:
-    """Applies the retention period even while nobody visits."""
+    """Applies the retention period and frees what nobody uses, even while nobody visits."""
 
     async def sweep_regularly() -> None:
         while True:
             with suppress(InputError):
                 await asyncio.to_thread(lambda: the_store().sweep())
+            spooling.forget_unclaimed()
             await asyncio.sleep(_SWEEP_SECONDS)
 
+    incoming.remove_stale()
+    isolated.readers.warm_up()
+    gc.freeze()  # every collection would go through the modules, while all clicks wait
     task = asyncio.create_task(sweep_regularly())
     yield
     task.cancel()

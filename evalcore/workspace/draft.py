@@ -1,7 +1,6 @@
 """Files on their way to becoming a saved evaluation. Upload, Change and `evalcore app FILE` all come here."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -14,13 +13,16 @@ from evalcore.data.view import View
 from evalcore.errors import AmbiguousError, InputError, Question
 from evalcore.reading.assemble import assemble, line_up
 from evalcore.reading.experiment.stacking import arranged
-from evalcore.reading.formats.archives import holds_pictures, is_part, members
+from evalcore.reading.formats.archives import holds_pictures, is_part
 from evalcore.reading.formats.source import FileOptions, Source
 from evalcore.reading.guessing.guess import Hints, best_reading, truth_of
+from evalcore.workspace import incoming, isolated
 from evalcore.workspace.access import Visitor
 from evalcore.workspace.ingest import file_options_in, in_order_of_roles, load
 from evalcore.workspace.store import Store
 from evalcore.workspace.upload import Upload
+
+Reader = Callable[[Source, FileOptions], Upload]
 
 _SUGGESTED = ("weight", "count", "extract", "unanswered", "split", "unit", "model_by")
 
@@ -30,7 +32,8 @@ class Draft:
     """Files and a first reading of them. `saved` holds the files of the evaluation `id`, if one is being changed.
 
     `problem` is what stopped the last try, and `unreadable` the file that it lies in, if any. `result` is the id that
-    the files were saved under, so that a second click does not save them again.
+    the files were saved under, so that a second click does not save them again. `read` takes each file to a
+    worker process, unless it is replaced.
     """
 
     name: str
@@ -43,7 +46,9 @@ class Draft:
     is_asking: bool = False
     result: str | None = None
     album: Upload | None = None
+    read: Reader = isolated.read_upload
     _read: dict[int, Upload] = field(default_factory=dict)
+    _refusals: dict[tuple[int, FileOptions], InputError] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self._saved_roles = self.roles
@@ -55,13 +60,24 @@ class Draft:
         self.sources = [*self.sources[: len(self.saved)], *new]
         if len(parts := [source for source in new if is_part(source.name)]) > 1:
             rest = [source for source in new if source not in parts and source.name != "_SUCCESS"]
-            self.sources = [*self.sources[: len(self.saved)], *rest, Source.bundle(f"{len(parts)} parts", parts)]
+            self.sources = [*self.sources[: len(self.saved)], *rest, incoming.bundle(f"{len(parts)} parts", parts)]
 
     def upload(self, number: int, options: FileOptions | None = None) -> Upload:
         known = self._read.get(number) or (self.saved[number] if number < len(self.saved) else None)
         if known is None or options not in (None, known.options):
-            known = self._read[number] = Upload.read(self.sources[number], options)
+            known = self._read[number] = self._read_once(number, options or FileOptions())
         return known
+
+    def _read_once(self, number: int, options: FileOptions) -> Upload:
+        """The form asks at every click, and a file that was refused may have taken minutes."""
+        if (refusal := self._refusals.get((number, options))) is not None:
+            raise refusal
+        self._read.pop(number, None)  # which frees its memory
+        try:
+            return self.read(self.sources[number], options)
+        except InputError as error:
+            self._refusals[number, options] = error
+            raise
 
     def _assembled(self, uploads: list[Upload], roles: Roles) -> Dataset:
         return assemble([upload.table for upload in uploads], roles, album=self._album())
@@ -159,8 +175,8 @@ def _without_pictures(sources: list[Source], has_table: bool) -> tuple[list[Sour
         raise InputError("The pictures lie in several places. Put them all in one zip archive, or in one folder.")
     tables = [source for source in others if source not in archives]
     if archives and not tables and not has_table:
-        tables = [one for one in members(archives[0]) or () if not re.search(r"(?i)readme|licen[sc]e|\.db$", one.name)]
-    return tables, archives[0] if archives else Source.bundle("pictures", loose) if loose else None
+        tables = isolated.tables_among_pictures(archives[0])
+    return tables, archives[0] if archives else incoming.bundle("pictures", loose) if loose else None
 
 
 def _with_suggestions(roles: Roles, question: Question) -> Roles:

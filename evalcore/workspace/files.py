@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -18,6 +18,7 @@ from evalcore.data.opaque import new_column
 from evalcore.data.table import Table
 from evalcore.errors import Notice
 from evalcore.reading.formats.source import FileOptions, Source
+from evalcore.workspace import incoming, memory
 from evalcore.workspace.database import StorageError
 from evalcore.workspace.upload import Upload
 
@@ -37,17 +38,25 @@ class Files:
         """Returns the bytes written."""
         self.folder.mkdir(mode=0o700, exist_ok=True)
         (self.folder / f"{file_id}.pending").touch()
-        cells = pa.table({column.name: column.cells for column in upload.table})
-        coded = [field.name for field in cells.schema if pa.types.is_dictionary(field.type)]
-        with self._created(f"{file_id}.parquet") as file:
-            pyarrow.parquet.write_table(
-                cells, file, use_dictionary=coded, write_statistics=False, write_page_checksum=True
-            )
-        with self._created(f"{file_id}.original") as file, upload.source.open() as original:
-            shutil.copyfileobj(original, file, 2**20)
+        if upload.cells is None:
+            with self._created(f"{file_id}.parquet") as file:
+                write_cells(upload.table, file)
+        else:
+            self._take_over(upload.cells, f"{file_id}.parquet")
+        self._take_over(upload.source, f"{file_id}.original")
         for folder in (self.folder, self.folder.parent):
             _sync_names(folder)
         return sum(path.stat().st_size for path in self.folder.glob(f"{file_id}.*"))
+
+    def _take_over(self, source: Source, name: str) -> None:
+        """A file that only waited to be saved gets a second name, where the disk allows that. Any other is copied."""
+        with suppress(OSError):
+            if source.path is not None and incoming.folder() in source.path.parents:
+                with source.path.open("r+b") as file:
+                    os.fsync(file.fileno())
+                return os.link(source.path, self.folder / name)
+        with self._created(name) as copy, source.open() as original:
+            return shutil.copyfileobj(original, copy, 2**20)
 
     @contextmanager
     def _created(self, name: str) -> Iterator[IO[bytes]]:
@@ -71,7 +80,9 @@ class Files:
         try:
             known = json.loads(details)
             path = self.folder / f"{file_id}.parquet"
-            with pyarrow.parquet.ParquetFile(path, page_checksum_verification=True) as file:
+            with pyarrow.parquet.ParquetFile(path, page_checksum_verification=True, pre_buffer=False) as file:
+                stored = sum(file.metadata.row_group(n).total_byte_size for n in range(file.num_row_groups))
+                claim = memory.claim_for_saved(memory.needed(file.metadata.num_rows, stored))
                 cells = file.read()
             described = zip(cells.column_names, cells.columns, known["columns"], strict=True)
             columns = [
@@ -79,7 +90,10 @@ class Files:
             ]
         except (pa.ArrowException, OSError, ValueError) as error:
             raise _damaged() from error
-        return Table(known["table"], tuple(columns), tuple(Notice(**notice) for notice in known["notices"]))
+        table = Table(known["table"], tuple(columns), tuple(Notice(**notice) for notice in known["notices"]))
+        claim.size = memory.needed_by(table)
+        claim.pass_to(table)
+        return table
 
     def album(self, file_id: str) -> Album:
         return Album.of_zip(self._original(file_id, "pictures").open)
@@ -96,6 +110,12 @@ class Files:
     def upload(self, file_id: str, details: str, table: Table) -> Upload:
         known = json.loads(details)
         return Upload(self._original(file_id, known["name"]), FileOptions(**known["options"]), table, file_id)
+
+
+def write_cells(table: Table, file: IO[bytes]) -> None:
+    cells = pa.table({column.name: column.cells for column in table})
+    coded = [field.name for field in cells.schema if pa.types.is_dictionary(field.type)]
+    pyarrow.parquet.write_table(cells, file, use_dictionary=coded, write_statistics=False, write_page_checksum=True)
 
 
 def _damaged() -> StorageError:

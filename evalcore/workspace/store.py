@@ -153,7 +153,7 @@ class Store:
             roles = Roles.from_dict(json.loads(permit.roles))
             dataset = assemble(tables[: len(tables) - has_album], roles, album=album, asks=False)
             if dataset.pictures is not None:
-                dataset.pictures.shelf = Shelf(self._files.shelf(permit.file_ids[-1]))
+                dataset.pictures.keep_on(Shelf(self._files.shelf(permit.file_ids[-1])))
             return Loaded(tables, dataset)
 
         return permit, self._cache.get((permit.id, permit.file_ids, permit.roles), load)
@@ -217,7 +217,7 @@ class Store:
             _check_quotas(db, visitor, room)
             db.execute("UPDATE files SET bytes = bytes + ? WHERE id = ?", (room, file_id))
             shelf.touch()
-        pictures.shelf = Shelf(shelf)
+        pictures.keep_on(Shelf(shelf))
         if upload.is_album and not pictures.key:  # the copy in memory can then go
             pictures.album = self._files.album(file_id)
 
@@ -251,6 +251,7 @@ class Store:
                 db.execute("DELETE FROM files WHERE id = ?", (file_id,))
             kept = {row[0] for row in db.execute("SELECT id FROM evaluations")}
         self._cache.drop(lambda key: key[0] not in kept)
+        self._cache.drop_idle()
 
     def _remove(self, db: sqlite3.Connection, id: str) -> None:
         """The files go first: that makes room on a full disk, and a crash leaves a row that can be deleted again."""

@@ -16,12 +16,13 @@ ALBUM = "/pictures/"  # no file can have this name
 
 @dataclass(frozen=True, eq=False)
 class Upload:
-    """`file_id` is set once the file is saved."""
+    """`file_id` is set once the file is saved. `cells` is the table as Parquet, if that has been written."""
 
     source: Source
     options: FileOptions
     table: Table
     file_id: str | None = None
+    cells: Source | None = None
 
     @classmethod
     def read(cls, source: Source, options: FileOptions | None = None) -> "Upload":

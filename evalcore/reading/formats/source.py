@@ -1,6 +1,7 @@
 """A file's bytes, wherever they are, held to the size limits."""
 
 import io
+import shutil
 import zipfile
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -11,7 +12,7 @@ from typing import IO, Any
 import pyarrow as pa
 
 from evalcore import settings
-from evalcore.errors import InputError
+from evalcore.errors import InputError, TooLargeError
 from evalcore.options import DATE_ORDERS, MATRIX
 from evalcore.util.wording import file_size, listed, quoted
 
@@ -49,6 +50,7 @@ class Source:
     open: Callable[[], IO[bytes]]
     size: int
     wanted: frozenset[str] | None = None
+    path: Path | None = None
 
     @classmethod
     def from_path(cls, path: Path, name: str | None = None) -> "Source":
@@ -59,7 +61,7 @@ class Source:
             with path.open("rb") as file:
                 if not path.is_file():  # a pipe can be read only once
                     return cls.from_bytes(path.name, file.read(settings.UPLOAD_BYTES.value + 1))
-            return cls(name or path.name, lambda: path.open("rb"), path.stat().st_size)
+            return cls(name or path.name, lambda: path.open("rb"), path.stat().st_size, path=path)
         except OSError as error:
             raise InputError(f"Cannot open {quoted(str(path))}: {error.strerror}. Check the path.") from error
 
@@ -68,13 +70,15 @@ class Source:
         return cls(name, lambda: io.BytesIO(content), len(content))
 
     @classmethod
-    def bundle(cls, name: str, parts: Sequence["Source"]) -> "Source":
-        """Several files as one zip archive."""
+    def bundle(cls, name: str, parts: Sequence["Source"], path: Path | None = None) -> "Source":
+        """Several files as one zip archive, in memory unless it has a `path`."""
         cls(name, io.BytesIO, sum(part.size for part in parts)).check_size()
-        with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        content = io.BytesIO()
+        with zipfile.ZipFile(path or content, "w") as archive:
             for part in parts:
-                archive.writestr(part.name, part.head(part.size))
-        return cls.from_bytes(name, content.getvalue())
+                with part.open() as file, archive.open(part.name, "w", force_zip64=True) as member:
+                    shutil.copyfileobj(file, member, BLOCK_BYTES)
+        return cls.from_bytes(name, content.getvalue()) if path is None else cls.from_path(path, name)
 
     def head(self, size: int) -> bytes:
         with self.open() as file:
@@ -87,7 +91,7 @@ class Source:
 
     def check_size(self) -> None:
         if self.size > (limit := settings.UPLOAD_BYTES.value):
-            raise InputError(
+            raise TooLargeError(
                 f"The file is over the limit of {file_size(limit)}. Drop the columns you do not need, "
                 f"save it as Parquet or raise {settings.UPLOAD_BYTES.variable}."
             )
@@ -115,7 +119,7 @@ class Source:
 
 def check_unpacked(size: float) -> None:
     if size > (limit := settings.UNPACKED_BYTES.value):
-        raise InputError(
+        raise TooLargeError(
             f"Unpacked, the data is over the limit of {file_size(limit)}. Keep fewer rows or columns, "
             f"or raise {settings.UNPACKED_BYTES.variable}."
         )

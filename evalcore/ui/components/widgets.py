@@ -92,16 +92,24 @@ def download(label: str, make: Callable[[], bytes | str], name: str, *, key: str
 
 
 @contextmanager
-def progress_bar() -> Iterator[None]:
-    """Shows how far the work is, once it has taken long enough to notice."""
-    slot, next_update = st.empty(), time.monotonic() + _QUIET_SECONDS
+def progress_bar(below: Callable[[], object] = lambda: None) -> Iterator[None]:
+    """Shows how far the work is, once it has taken long enough to notice. `below` draws what goes under the bar."""
+    slot, next_update, bar = st.empty(), time.monotonic() + _QUIET_SECONDS, None
 
     def update(share: float, step: str) -> None:
-        nonlocal next_update
+        nonlocal next_update, bar
         if time.monotonic() >= next_update:
-            slot.progress(min(share, 1.0), f"{step}…")
+            if bar is None:
+                with slot.container():
+                    bar = st.empty()
+                    below()
+            bar.progress(min(share, 1.0), f"{step}…")
             next_update = time.monotonic() + 0.2
 
-    with progress.listening(update):
-        yield
+    try:
+        with progress.listening(update):
+            yield
+    except InputError:
+        slot.empty()
+        raise
     slot.empty()

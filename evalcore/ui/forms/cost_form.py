@@ -10,11 +10,11 @@ from evalcore.data.prices import CostRows, Prices
 from evalcore.data.view import View
 from evalcore.errors import InputError
 from evalcore.reading.cost_matrix import read_costs
-from evalcore.reading.formats.source import Source
 from evalcore.ui.components import text
 from evalcore.ui.forms import objective_form
-from evalcore.ui.state import binding, session
+from evalcore.ui.state import binding, session, uploads
 from evalcore.util.arrays import Floats
+from evalcore.workspace import isolated
 
 _MOST_CLASSES = 40  # the costs travel in the address
 _NO_COSTS = {"costs": (), "least_cost": False, "cost_over": None, "cost_under": None}
@@ -58,7 +58,7 @@ def _matrix(analysis: Analysis) -> None:
     if is_stated:
         try:
             costs = (
-                _own(read_costs(Source.from_bytes(file.name, file.getvalue())), classes)
+                _own(isolated.run(read_costs, uploads.source_of(file)), classes)
                 if file
                 else _rows(classes, typed.to_numpy(float))
             )

@@ -7,8 +7,10 @@ import streamlit as st
 from evalcore.errors import InputError
 from evalcore.options import DATE_ORDERS, MATRIX, OPTIONS
 from evalcore.reading.formats.files import is_workbook
-from evalcore.reading.formats.source import FileOptions
+from evalcore.reading.formats.source import FileOptions, Source
 from evalcore.reading.formats.workbook import sheet_names
+from evalcore.util.cache import cached
+from evalcore.workspace import isolated
 from evalcore.workspace.draft import Draft
 
 _ENCODINGS = {
@@ -24,6 +26,13 @@ _ENCODINGS = {
 _MARKS = {".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
 
 
+@cached
+def _sheets(source: Source) -> list[str]:
+    with suppress(InputError):
+        return isolated.run(sheet_names, source)
+    return []
+
+
 def file_options(draft: Draft, number: int) -> FileOptions:
     source, key = draft.sources[number], f"{draft.name}.file{number}"
     known = draft.saved[number].options if number < len(draft.saved) else FileOptions()
@@ -36,10 +45,8 @@ def file_options(draft: Draft, number: int) -> FileOptions:
     ):
         encoding = sheet = None
         if is_workbook(source):
-            with suppress(InputError):
-                sheet = st.selectbox(
-                    OPTIONS["sheet"].label, sheet_names(source), None, placeholder="Detected", key=f"{key}.sheet"
-                )
+            if sheets := _sheets(source):
+                sheet = st.selectbox(OPTIONS["sheet"].label, sheets, None, placeholder="Detected", key=f"{key}.sheet")
         else:
             options = list(dict.fromkeys([*_ENCODINGS, *filter(None, [known.encoding])]))
             encoding = st.selectbox(

@@ -23,7 +23,7 @@ from evalcore.ui.forms.file_form import file_options
 from evalcore.ui.forms.label_form import label_rules
 from evalcore.ui.shell import frame
 from evalcore.ui.state import binding
-from evalcore.ui.state.uploads import save
+from evalcore.ui.state.uploads import reading, save
 from evalcore.util.wording import plural
 from evalcore.workspace.draft import Draft, best_guess
 from evalcore.workspace.upload import Upload
@@ -52,7 +52,9 @@ def show(draft: Draft) -> None:
 def _file(draft: Draft, number: int) -> Upload | None:
     preview = st.container(gap="xsmall")
     try:
-        upload = draft.upload(number, file_options(draft, number))
+        options = file_options(draft, number)
+        with preview, reading(f"file{number}"):
+            upload = draft.upload(number, options)
     except InputError as error:
         draft.problem, draft.unreadable = error.with_traceback(None), number
         return None

@@ -28,7 +28,8 @@ def add_runs(name: str, sources: list[Source]) -> None:
     for done, source in enumerate(ordered):
         bar.progress(done / len(ordered), f"Reading file {done + 1} of {len(ordered)}…")
         try:
-            push(the_store(), identity.visitor(), [source], {"project": name}, "")
+            with uploads.reading(str(done)):
+                push(the_store(), identity.visitor(), [source], {"project": name}, "")
         except InputError as error:
             problems.append(f"{source.name} was not added. {error.question.evidence}")
     if problems:

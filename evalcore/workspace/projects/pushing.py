@@ -22,9 +22,10 @@ from evalcore.options import PUSHING
 from evalcore.present.sections.history import change_in_words, run_markdown
 from evalcore.reading.formats.source import Source
 from evalcore.util.wording import listed, quoted
+from evalcore.workspace import isolated
 from evalcore.workspace.access import Access, Link, Visitor
 from evalcore.workspace.applicability import refuse
-from evalcore.workspace.draft import Draft
+from evalcore.workspace.draft import Draft, Reader
 from evalcore.workspace.ingest import given_options
 from evalcore.workspace.projects import links
 from evalcore.workspace.projects.history import analysis_of, rivals, timeline
@@ -49,7 +50,14 @@ class Pushed(TypedDict):
     markdown: str
 
 
-def push(store: Store, visitor: Visitor, sources: list[Source], options: Mapping[str, Any], address: str) -> Pushed:
+def push(
+    store: Store,
+    visitor: Visitor,
+    sources: list[Source],
+    options: Mapping[str, Any],
+    address: str,
+    read: Reader = isolated.read_upload,
+) -> Pushed:
     """The sources are in the order of `Draft.save_with`. `address` is the app's."""
     options, projects = given_options(options), Projects(store)
     if "project" not in options or not sources:
@@ -57,7 +65,7 @@ def push(store: Store, visitor: Visitor, sources: list[Source], options: Mapping
     if not any(one.strip().startswith("not-worse") for one in options.get("require", ())):
         refuse(options, ["margin"], "it belongs to --require not-worse")
     project, run = projects.find(visitor, checked_name(options["project"])), _new_run(sources, options)
-    draft = Draft("", sources)
+    draft = Draft("", sources, read=read)
     uploads, analysis = _read(store, project, draft, {name: one for name, one in options.items() if name not in _OWN})
     view = analysis.view.for_any_run(analysis.original.name)
     # Gated before it is saved, so that a requirement that cannot be read leaves nothing behind.

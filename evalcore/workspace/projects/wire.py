@@ -17,6 +17,7 @@ from evalcore.reading.cost_matrix import read_costs
 from evalcore.reading.formats.files import read_table
 from evalcore.reading.formats.source import FileOptions, Source
 from evalcore.util.wording import listed, quoted
+from evalcore.workspace import isolated
 from evalcore.workspace.ingest import given_options, several
 
 FRAME = "data frame"  # the name of a file that was made from one
@@ -65,7 +66,7 @@ def from_form(fields: Fields, files: Files) -> tuple[list[Source], dict[str, Any
         except (ValueError, ArgumentTypeError) as error:
             raise InputError(f"Cannot read {quoted(text)} for {name}: {error}.") from error
         options[name] = [*options.get(name, ()), value] if option.repeats else value
-    options |= {name: read_costs(source) for name, source in files if name == "costs"}
+    options |= {name: isolated.run(read_costs, source) for name, source in files if name == "costs"}
     files = [file for file in files if file[0] != "costs"]
     order = ("truth_file", "file", "tune_on", "images")
     if odd := [name for name, _ in files if name not in order]:

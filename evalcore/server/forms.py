@@ -1,0 +1,79 @@
+"""A request's form, with its files written to disk as they arrive."""
+
+import asyncio
+import os
+from pathlib import Path
+
+from python_multipart import create_form_parser
+from python_multipart.exceptions import FormParserError
+from python_multipart.multipart import Field, File
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+
+from evalcore import settings
+from evalcore.errors import InputError, TooLargeError
+from evalcore.reading.formats.source import Source
+from evalcore.util.wording import file_size
+from evalcore.workspace import incoming
+from evalcore.workspace.database import storage_errors
+from evalcore.workspace.projects.wire import Fields, Files
+
+_MOST_FILES = 100
+_MOST_WAITING = 10  # files of the largest size, on disk and not yet saved
+_BATCH_BYTES = 4 * settings.MB
+_FRAME_BYTES = 2**16  # the form's own headers
+
+_arriving: dict[object, int] = {}
+
+
+def _text(content: bytes | None) -> str:
+    return (content or b"").decode(errors="replace")
+
+
+async def receive_form(request: Request) -> tuple[Fields, Files]:
+    limit = settings.UPLOAD_BYTES.value
+    stated = int(request.headers.get("Content-Length", limit))
+    try:
+        _arriving[request] = stated = min(stated, limit)
+        if sum(_arriving.values()) + await asyncio.to_thread(incoming.size) > _MOST_WAITING * max(limit, 2**30):
+            raise InputError("Too many files are waiting to be read on this server. Try again in a few minutes.")
+        return await _received(request, limit)
+    except (FormParserError, ValueError) as error:
+        raise error if isinstance(error, InputError) else HTTPException(400) from None
+    finally:
+        del _arriving[request]
+
+
+async def _received(request: Request, limit: int) -> tuple[Fields, Files]:
+    scratch, fields, files = incoming.Scratch(), list[Field](), list[File]()
+
+    def add(file: File) -> None:
+        if file.in_memory:
+            file.flush_to_disk()
+        file.close()
+        files.append(file)
+        if len(files) > _MOST_FILES:
+            raise InputError(f"A form can hold {_MOST_FILES} files.")
+
+    options = {"UPLOAD_DIR": str(scratch.path), "UPLOAD_DELETE_TMP": False}
+    headers = {"Content-Type": request.headers.get("Content-Type", "application/x-www-form-urlencoded").encode()}
+    parser = create_form_parser(headers, fields.append, add, config=options)
+    size, batch = 0, bytearray()
+    with storage_errors():
+        async for chunk in request.stream():
+            if (size := size + len(chunk)) > limit + _FRAME_BYTES:
+                raise TooLargeError(
+                    f"The upload is over the server's limit of {file_size(limit)}. Send it as Parquet, or with fewer "
+                    "columns."
+                )
+            batch += chunk
+            if len(batch) > _BATCH_BYTES or not chunk:
+                await asyncio.to_thread(parser.write, bytes(batch))
+                batch.clear()
+        parser.finalize()
+    sources = (
+        Source.from_path(Path(os.fsdecode(f.actual_file_name or b"")), _text(f.file_name or f.field_name))
+        for f in files
+    )
+    named = [(_text(file.field_name), scratch.holding(source)) for file, source in zip(files, sources, strict=True)]
+    return [(_text(field.field_name), _text(field.value)) for field in fields], named

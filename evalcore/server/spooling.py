@@ -1,0 +1,73 @@
+"""Streamlit would hold each upload in memory, twice. A large one goes to disk, and Streamlit gets only its name."""
+
+import re
+import time
+
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from urllib3 import encode_multipart_formdata
+
+from evalcore.errors import InputError
+from evalcore.reading.formats.source import Source
+from evalcore.server.forms import receive_form
+
+_UPLOAD = re.compile(r"/_stcore/upload_file/([^/]+)/([^/]+)$")
+_SMALL_BYTES = 2**15
+_UNCLAIMED_SECONDS = 3_600
+
+_arrived: dict[tuple[str, str], tuple[float, Source]] = {}
+
+
+def take(session_id: str, file_id: str) -> Source | None:
+    """The file behind one that Streamlit has as empty. Whoever takes it keeps it."""
+    return _arrived.pop((session_id, file_id), (0, None))[1]
+
+
+def forget_unclaimed() -> None:
+    for key, (moment, _) in list(_arrived.items()):
+        if moment < time.monotonic() - _UNCLAIMED_SECONDS:
+            take(*key)
+
+
+class SpooledUploads:
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        found = _UPLOAD.search(scope["path"]) if scope.get("method") in ("PUT", "DELETE") else None
+        if found is None:
+            return await self.app(scope, receive, send)
+        request, key = Request(scope, receive), (found[1], found[2])
+        if scope["method"] == "DELETE":
+            take(*key)
+        if scope["method"] == "DELETE" or int(request.headers.get("Content-Length", 2**62)) <= _SMALL_BYTES:
+            return await self.app(scope, receive, send)
+        # Streamlit checks the session and its token before a byte is written.
+        answer = await self._as_empty_file(scope, "")
+        if answer[0]["status"] == 204:
+            try:
+                _, ((_, source),) = await receive_form(request)
+            except (ValueError, HTTPException, ClientDisconnect) as error:
+                said, status = (str(error), 413) if isinstance(error, InputError) else ("The form is damaged.", 400)
+                return await PlainTextResponse(said, status)(scope, receive, send)
+            _arrived[key] = time.monotonic(), source
+            answer = await self._as_empty_file(scope, source.name)
+        for message in answer:
+            await send(message)
+        return None
+
+    async def _as_empty_file(self, scope: Scope, name: str) -> list[Message]:
+        body, kind = encode_multipart_formdata({"file": (name or "file", b"")})
+        headers = [pair for pair in scope["headers"] if pair[0] not in (b"content-type", b"content-length")]
+        answer: list[Message] = []
+
+        async def receive() -> Message:
+            return {"type": "http.request", "body": body}
+
+        async def send(message: Message) -> None:
+            answer.append(message)
+
+        await self.app({**scope, "headers": [*headers, (b"content-type", kind.encode())]}, receive, send)
+        return answer

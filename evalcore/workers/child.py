@@ -1,0 +1,52 @@
+"""A worker's own side: it takes one job after another from its standard input, until that closes."""
+
+import faulthandler
+import os
+import pickle
+import signal
+import threading
+import traceback
+from typing import IO
+
+from evalcore.errors import InputError
+from evalcore.util import progress
+
+PROGRESS, SIZE, RESULT, FAILURE = "progress", "size", "result", "failure"
+
+_pipe: IO[bytes] | None = None
+_lock = threading.Lock()
+
+
+def tell(kind: str, *content: object) -> None:
+    """From any thread."""
+    assert _pipe is not None
+    with _lock:
+        pickle.dump((kind, *content), _pipe, protocol=5)
+        _pipe.flush()
+
+
+def serve() -> None:
+    global _pipe
+    _pipe = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # what a library prints must not get into the pipe
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if hasattr(os, "nice"):
+        os.nice(10)  # people's clicks come first
+    jobs = os.fdopen(0, "rb")
+    while jobs.peek(1):
+        settings, seconds, work, arguments = pickle.load(jobs)
+        for name in [name for name in os.environ if name.startswith("EVALCORE_")]:
+            del os.environ[name]
+        os.environ.update(settings)
+        faulthandler.dump_traceback_later(seconds, exit=True)  # in case the server is no longer there to end it
+        try:
+            with progress.listening(lambda share, step: tell(PROGRESS, share, step)):
+                tell(RESULT, work(*arguments))
+        except InputError as error:
+            tell(FAILURE, type(error), error.question)
+        except MemoryError:
+            tell(FAILURE, MemoryError, None)
+        except Exception:
+            traceback.print_exc()
+            os._exit(1)
+        faulthandler.cancel_dump_traceback_later()

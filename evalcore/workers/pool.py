@@ -1,0 +1,161 @@
+"""The server's side: a few workers, taken in turn, each watched for its memory and its time."""
+
+import os
+import pickle
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import psutil
+
+from evalcore import settings
+from evalcore.errors import InputError, TooLargeError
+from evalcore.util import progress
+from evalcore.util.wording import file_size, plural
+from evalcore.workers.child import FAILURE, PROGRESS, RESULT
+
+T = TypeVar("T")
+
+LONGEST_WAIT_SECONDS = 600  # for memory, once a file has been read
+_POLL_SECONDS = 0.02
+_KEPT_BYTES = 300 * settings.MB  # a larger worker is ended after its job, which frees its memory for certain
+
+
+class CrashError(InputError):
+    """The worker died on this input."""
+
+
+class _Worker:
+    def __init__(self, modules: str) -> None:
+        root = str(Path(__file__).parents[2])
+        script = f"import sys; sys.path.append(sys.argv[1]); import {modules}, evalcore.workers.child as c; c.serve()"
+        environment = os.environ | {"OPENBLAS_NUM_THREADS": "1", "ARROW_DEFAULT_MEMORY_POOL": "system"}
+        self._process = psutil.Popen(
+            [sys.executable, "-P", "-c", script, root], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment
+        )
+        self._pipes = ThreadPoolExecutor(1)
+
+    @property
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
+    @property
+    def memory(self) -> int:
+        with suppress(psutil.Error):
+            return int(self._process.memory_info().rss)
+        return 0
+
+    def end(self) -> None:
+        with suppress(psutil.Error):
+            self._process.kill()
+        self._process.wait()
+        for pipe in (self._process.stdin, self._process.stdout):
+            self._pipes.submit(pipe.close)
+        self._pipes.shutdown(wait=False)
+
+    def _send(self, job: object) -> None:
+        pickle.dump(job, self._process.stdin, protocol=5)
+        self._process.stdin.flush()
+
+    def run(self, work: Callable[..., T], arguments: tuple[Any, ...], admit: Callable[[int], object]) -> T:
+        own = {name: value for name, value in os.environ.items() if name.startswith("EVALCORE_")}
+        seconds, state = settings.WORKER_SECONDS.value, None
+        deadline = time.monotonic() + seconds
+        self._pipes.submit(self._send, (own, 2 * seconds + LONGEST_WAIT_SECONDS, work, arguments))
+        while True:
+            message = self._pipes.submit(pickle.load, self._process.stdout)
+            while not wait([message], _POLL_SECONDS).done:
+                self._check(deadline)
+                if state:  # a page can be stopped only while it is told something
+                    progress.report(*state)
+            if isinstance(message.exception(), EOFError | pickle.UnpicklingError):
+                raise CrashError("The reader stopped on this file, which is probably damaged. Export it again.")
+            kind, *content = message.result()
+            if kind == RESULT:
+                found: T = content[0]
+                return found
+            if kind == FAILURE:
+                raise (
+                    _too_much_memory() if content[1] is None else content[0](content[1].evidence, **content[1].options)
+                )
+            self._check(deadline)
+            if kind == PROGRESS:
+                state = content
+                progress.report(*state)
+            else:  # the result waits in the pipe until there is room for it
+                admit(*content)
+                deadline = time.monotonic() + seconds
+
+    def _check(self, deadline: float) -> None:
+        if self.memory > settings.WORKER_BYTES.value:
+            raise _too_much_memory()
+        if time.monotonic() > deadline:
+            limit = settings.WORKER_SECONDS
+            raise TooLargeError(
+                f"Reading the file took over {plural(limit.value, 'second')}, which is this server's limit "
+                f"({limit.variable}). Parquet and CSV are read fastest."
+            )
+
+
+def _too_much_memory() -> TooLargeError:
+    limit = settings.WORKER_BYTES
+    return TooLargeError(
+        f"Reading the file takes over {file_size(limit.value)} of memory, which is this server's limit "
+        f"({limit.variable}). Keep fewer rows or columns."
+    )
+
+
+class Pool:
+    """Workers that have imported these `modules`. Jobs are served in the order in which they came."""
+
+    def __init__(self, modules: str) -> None:
+        self._modules, self._idle, self._line = modules, list[_Worker](), list[object]()
+        self._changed = threading.Condition()
+
+    def warm_up(self) -> None:
+        """Starts a worker ahead of its job."""
+        with self._changed:
+            if not self._idle and len(self._line) < settings.WORKERS.value:
+                self._idle.append(_Worker(self._modules))
+
+    def run(self, work: Callable[..., T], *arguments: Any, admit: Callable[[int], object] = lambda size: None) -> T:
+        """`admit` is called with the size that the work announces. Whatever a progress listener raises ends the job."""
+        with self._turn():
+            with self._changed:
+                self._idle = [worker for worker in self._idle if worker.is_alive]
+                worker = self._idle.pop() if self._idle else _Worker(self._modules)
+            is_sound = False
+            try:
+                found = worker.run(work, arguments, admit)
+                is_sound = True
+            except InputError as error:
+                is_sound = not isinstance(error, TooLargeError | CrashError)
+                raise
+            finally:
+                if is_sound and worker.memory < _KEPT_BYTES:
+                    with self._changed:
+                        self._idle.append(worker)
+                else:
+                    worker.end()
+        return found
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        with self._changed:
+            self._line.append(ticket := object())
+        try:
+            while (ahead := self._line.index(ticket)) >= max(settings.WORKERS.value, 1):
+                progress.report(0, f"Waiting for {plural(ahead, 'other file')} to be read")
+                with self._changed:
+                    self._changed.wait(0.1)
+            yield
+        finally:
+            with self._changed:
+                self._line.remove(ticket)
+                self._changed.notify_all()

@@ -1,0 +1,113 @@
+"""Reading what people send, in a worker process."""
+
+import io
+import os
+import re
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from evalcore import settings
+from evalcore.data.table import Table
+from evalcore.errors import TooLargeError
+from evalcore.reading.formats.archives import members
+from evalcore.reading.formats.files import read_table
+from evalcore.reading.formats.source import FileOptions, Source
+from evalcore.util import progress
+from evalcore.workers import child
+from evalcore.workers.pool import CrashError, Pool
+from evalcore.workspace import incoming, memory
+from evalcore.workspace.database import storage_errors
+from evalcore.workspace.files import write_cells
+from evalcore.workspace.upload import Upload
+
+T = TypeVar("T")
+
+readers = Pool(f"pandas, {__name__}")
+
+
+def read_upload(source: Source, options: FileOptions | None = None) -> Upload:
+    """The table comes into this process only once it is known to fit. The worker also writes it for the store."""
+    source.check_size()
+    source, scratch, claims = incoming.on_disk(source), incoming.Scratch(), []
+    options, cells = options or FileOptions(), scratch.path / "cells"
+    try:
+        table = readers.run(
+            _read,
+            source.path,
+            source.name,
+            options,
+            cells,
+            admit=lambda size: claims.append(memory.claim_for_new(size)),
+        )
+    except (TooLargeError, CrashError) as error:
+        raise type(error)(f"{source.name}: {error.question.evidence.removeprefix(f'{source.name}: ')}") from None
+    finally:
+        readers.warm_up()
+    claims[0].pass_to(table)
+    return Upload(source, options, table, cells=scratch.holding(Source.from_path(cells)))
+
+
+def run(read: Callable[[Source], T], source: Source) -> T:
+    """For a small answer from a file, such as its sheets' names."""
+    source = incoming.on_disk(source)
+    return readers.run(_run, read, source.path, source.name)
+
+
+def tables_among_pictures(archive: Source) -> list[Source]:
+    archive, scratch = incoming.on_disk(archive), incoming.Scratch()
+    names = readers.run(_unpack, archive.path, scratch.path)
+    return [scratch.holding(Source.from_path(scratch.path / str(place), name)) for place, name in enumerate(names)]
+
+
+def _run(read: Callable[[Source], T], path: Path, name: str) -> T:
+    return read(Source.from_path(path, name))
+
+
+def _unpack(path: Path, folder: Path) -> list[str]:
+    found = members(Source.from_path(path)) or ()
+    tables = [one for one in found if not re.search(r"(?i)readme|licen[sc]e|\.db$", one.name)]
+    with storage_errors():
+        for place, table in enumerate(tables):
+            (folder / str(place)).write_bytes(table.head(table.size))
+    return [table.name for table in tables]
+
+
+def _read(path: Path, name: str, options: FileOptions, cells: Path) -> Table:
+    progress.report(0, "Reading the file")
+    with ThreadPoolExecutor(1) as beside, storage_errors():
+        synced = beside.submit(_sync, path)
+        table = read_table(_watched(Source.from_path(path, name)), options)
+        if (size := memory.needed_by(table)) <= settings.CACHE_BYTES.value:
+            progress.report(0.7, "Storing the rows")
+            with cells.open("wb") as file:
+                write_cells(table, file)
+            _sync(cells)
+        synced.result()
+    child.tell(child.SIZE, size)
+    progress.report(0.9, "Opening the rows")
+    return table
+
+
+def _sync(path: Path) -> None:
+    """Here and now, so that the store does not wait for the disk while it keeps other writers out."""
+    if incoming.folder() in path.parents:
+        with path.open("r+b") as file:
+            os.fsync(file.fileno())
+
+
+def _watched(source: Source) -> Source:
+    """Tells how far the reading has got. Text is read twice, first to find its encoding."""
+    done = 0
+
+    class File(io.BufferedReader):
+        def read(self, size: Any = -1) -> bytes:
+            nonlocal done
+            content = super().read(size)
+            if (done := done + len(content)) >> 23 != (done - len(content)) >> 23:
+                child.tell(child.PROGRESS, 0.7 * min(done / 2 / source.size, 1), "Reading the file")
+            return content
+
+    return replace(source, open=lambda: File(io.FileIO(str(source.path))))

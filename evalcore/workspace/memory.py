@@ -1,0 +1,97 @@
+"""The memory that open tables may take. Each holds a claim on it for as long as it lives."""
+
+import gc
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+from weakref import WeakSet
+
+import psutil
+import pyarrow as pa
+
+from evalcore import settings
+from evalcore.data.table import Table
+from evalcore.errors import TooLargeError
+from evalcore.util import progress
+from evalcore.util.wording import file_size
+from evalcore.workers.pool import LONGEST_WAIT_SECONDS
+
+OWN_BYTES = 400 * settings.MB  # the server with nothing open
+_SMALLEST_BYTES = 4 * settings.MB
+_BYTES_A_ROW = 160  # sorted scores, folds, bands and the like, with the temporaries of making them
+_SAVED_WAIT_SECONDS = 10
+
+
+@dataclass(eq=False)
+class Claim:
+    size: int
+
+    def pass_to(self, table: Table) -> None:
+        vars(table)["_claim"] = self
+
+
+_claims: WeakSet[Claim] = WeakSet()
+_lock = threading.Lock()
+caches: WeakSet[Any] = WeakSet()  # what can be asked to `shrink`
+
+
+def needed(rows: int, cell_bytes: int) -> int:
+    """What a table comes to once every page has been opened on it."""
+    return _SMALLEST_BYTES + 2 * cell_bytes + _BYTES_A_ROW * rows
+
+
+def needed_by(table: Table) -> int:
+    return needed(len(table), sum(column.cells.nbytes for column in table))
+
+
+def excess() -> int:
+    """How far the process really is over its share, as the system counts it."""
+    return int(psutil.Process().memory_info().rss) - OWN_BYTES - settings.CACHE_BYTES.value
+
+
+def collect() -> None:
+    gc.collect()  # results refer back to their rows, so only the collector frees them
+    pa.default_memory_pool().release_unused()
+
+
+def claim_for_new(size: int) -> Claim:
+    limit = settings.CACHE_BYTES
+    if size > limit.value:
+        raise TooLargeError(
+            f"The file would take about {file_size(size)} of memory, and this server has {file_size(limit.value)} for "
+            f"all its files ({limit.variable}). Keep fewer rows or columns."
+        )
+
+    def give_up() -> None:
+        raise TooLargeError("Other large files are taking up this server's memory. Try again in a few minutes.")
+
+    return _claim(size, LONGEST_WAIT_SECONDS, give_up)
+
+
+def claim_for_saved(size: int) -> Claim:
+    """What has been saved always opens, if need be beyond the limit."""
+    return _claim(size, _SAVED_WAIT_SECONDS, lambda: None)
+
+
+def _claim(size: int, patience: float, give_up: Callable[[], None]) -> Claim:
+    start, tries = time.monotonic(), 0
+    while True:
+        with _lock:
+            claimed = sum(claim.size for claim in _claims)
+            lacking = size + max(claimed - settings.CACHE_BYTES.value, excess())
+            is_late = time.monotonic() - start > patience
+            if is_late:
+                give_up()
+            if lacking <= 0 or not claimed or is_late:
+                _claims.add(found := Claim(size))
+                return found
+        for cache in list(caches):
+            lacking -= cache.shrink(lacking)
+        if tries % 5 == 0:
+            collect()
+        if tries:
+            progress.report(0, "Waiting for memory that other files are using")
+            time.sleep(0.2)
+        tries += 1
