@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: run test lint browser lock examples bench bench-browser bench-tally test-spark test-container test-proxy
+.PHONY: run test lint browser lock examples fuzz bench bench-browser bench-tally test-spark test-container test-proxy
 
 run: $(VENV)/.app
 	$(BIN)/evalcore app
@@ -37,6 +37,9 @@ COMPILE = $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-a
 lock:
 	$(COMPILE) pyproject.toml -o requirements.txt
 	$(COMPILE) --group dev -c requirements.txt -o tests/requirements.txt
+
+fuzz: $(VENV)/.dev
+	$(BIN)/python -m tests.fuzzing 600
 
 examples: $(VENV)/.dev
 	$(BIN)/python -m evalcore.examples.make

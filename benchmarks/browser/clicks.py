@@ -4,9 +4,10 @@ import statistics
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from playwright.sync_api import Page
+from playwright.sync_api import Page, TimeoutError
 
 from benchmarks.browser.load import peak_memory
 from benchmarks.data import models_csv
@@ -20,6 +21,14 @@ new MutationObserver(([change]) => {
   if (change.target.dataset.testScriptState === "notRunning")
     requestAnimationFrame(() => setTimeout(() => (window.answered = performance.now())));
 }).observe(document, { subtree: true, attributeFilter: ["data-test-script-state"] });
+new MutationObserver(() => {
+  // The cards' digits may stay the same, but not the counts in the sentence that is drawn with them.
+  const first = [...document.querySelectorAll("[data-testid=stMetric], p[style*='1.2rem']")].slice(0, 4);
+  const cards = first.length > 2 && first.map((card) => card.textContent).join();
+  if (cards && cards !== window.cards)
+    requestAnimationFrame(() => setTimeout(() => (window.carded = performance.now())));
+  window.cards = cards;
+}).observe(document, { subtree: true, childList: true, characterData: true });
 """
 _DRAG = """async (slider) => {
   const frames = 180, start = await new Promise(requestAnimationFrame);
@@ -31,7 +40,8 @@ _DRAG = """async (slider) => {
   }
   return (1000 * frames) / (end - start);
 }"""
-UPLOAD = "Upload to cards"
+# On the Overview, new cards come first, and the findings fill their place afterwards.
+_WITH_FINDINGS = ("Upload", "Overview: switch model", "Narrow the dashboard")
 
 
 def _steps(page: Page, path: Path) -> Iterator[tuple[str, Callable[[], object]]]:
@@ -43,34 +53,41 @@ def _steps(page: Page, path: Path) -> Iterator[tuple[str, Callable[[], object]]]
         h.hold_slider(page, share)
         page.mouse.up()
 
+    def choose(label: str, option: str) -> None:
+        with suppress(TimeoutError):  # a list closes if the page is still scrolling to the last result
+            page.set_default_timeout(5_000)
+            return h.choose(page, label, option)
+        page.set_default_timeout(60_000)
+        return h.choose(page, label, option)
+
     def tick(label: str) -> Callable[[], object]:
         return page.get_by_text(label, exact=True).first.click
 
-    yield UPLOAD, lambda: (h.upload(page, path), page.locator(".js-plotly-plot").wait_for())
+    yield "Upload", lambda: (h.upload(page, path), page.locator(".js-plotly-plot").wait_for())
     yield "Overview: a cell's rows", lambda: h.click_cell(page, 0, 1, 2)
     yield "Overview: the largest cell's rows", lambda: h.click_cell(page, 0, 0, 2)
     yield "Overview: more metrics", lambda: h.unfold(page, "More metrics")
-    yield "Overview: switch model", lambda: h.choose(page, "Model", "score_b")
+    yield "Overview: switch model", lambda: choose("Model", "score_b")
     yield "Open Threshold", lambda: h.go_to(page, "Threshold")
     yield "Threshold: release the slider", lambda: slide(0.6)
     yield "Threshold: least cost", tick("Least cost")
-    yield "Threshold: a cost column", lambda: h.choose(page, "A miss costs", "The row's amount")
+    yield "Threshold: a cost column", lambda: choose("A miss costs", "The row's amount")
     yield "Threshold: apply", lambda: h.press(page, "Use this threshold")
     yield "Threshold: gains", lambda: h.unfold(page, "Gains")
     yield "Threshold: calibration", lambda: h.unfold(page, "Calibration")
     yield "Open Slices", lambda: h.go_to(page, "Slices")
     yield "Slices: by group", tick("By group")
-    yield "Slices: another column", lambda: h.choose(page, "Group by", "amount")
+    yield "Slices: another column", lambda: choose("Group by", "amount")
     yield "Open Mistakes", lambda: h.go_to(page, "Mistakes")
     yield "Mistakes: next page", lambda: h.press(page, "Next page")
-    yield "Mistakes: open a row", lambda: h.tick_row(page, 0)
+    yield "Mistakes: open a row", lambda: h.tick_row(page, 10)
     yield "Mistakes: save a review", lambda: (page.get_by_role("textbox", name="Note").fill("x"), h.press(page, "Save"))
-    yield "Mistakes: filter", lambda: h.choose(page, "Kind of error", "false alarm")
+    yield "Mistakes: filter", lambda: choose("Kind of error", "false alarm")
     yield "Mistakes: search", lambda: typed("textbox", "Search", "north")
     yield "Mistakes: suspect labels", tick("Suspect labels")
     yield "Open Compare", lambda: h.go_to(page, "Compare")
     yield "Compare: broken rows", tick("Rows it broke")
-    yield "Compare: same recall", lambda: h.choose(page, "Thresholds", "The baseline's recall")
+    yield "Compare: same recall", lambda: choose("Thresholds", "The baseline's recall")
     yield "Open Share", lambda: h.go_to(page, "Share")
     yield "Share: create a link", lambda: h.press(page, "Create a link")
     yield "Open Overview", lambda: h.go_to(page, "Overview")
@@ -89,8 +106,12 @@ def _tour(
         page.wait_for_timeout(pause)
         before = len(received)
         act()
+        page.set_default_timeout(60_000)
         page.wait_for_function("() => window.answered > window.asked")
         h.settle(page)
+        if name in _WITH_FINDINGS:
+            yield f"{name}, to the cards", page.evaluate("window.carded - window.asked") / 1000, 0
+            name += ", to the findings"
         yield name, page.evaluate("window.answered - window.asked") / 1000, len(received) - before
 
 

@@ -1,11 +1,11 @@
 """One viewer's clicks, and the server's memory, while five other people upload large or hostile files at once."""
 
 import gzip
+import subprocess
+import sys
 import tempfile
-import threading
 import time
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from itertools import islice, takewhile
 from pathlib import Path
@@ -14,7 +14,6 @@ import numpy as np
 import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
-from playwright.sync_api import Browser
 
 from benchmarks.browser.load import clicks_of, shared_link
 from benchmarks.data import standard_csv, stored
@@ -58,17 +57,15 @@ def _hostile() -> list[Path]:
     ]
 
 
-def _upload_all(browser: Browser, server: h.Server, files: list[Path], started: Callable[[], object]) -> int:
-    """Returns how many were opened. The others were refused with a message."""
-    pages = [browser.new_context().new_page() for _ in files]
-    for page in pages:
-        h.visit(page, server.url)
-    started()
-    for page, file in zip(pages, files, strict=True):
-        h.upload(page, file)
-    for page in pages:
-        page.locator("[data-testid=stMetric], [role=alert]").first.wait_for(timeout=600_000)
-    return sum(page.locator("[data-testid=stMetric]").count() > 0 for page in pages)
+def _uploaders(server: h.Server, files: list[Path]) -> list[subprocess.Popen[str]]:
+    """Each has its page open, and waits for a line."""
+    command = [sys.executable, "-m", "benchmarks.browser.uploader", str(server.port)]
+    found = [
+        subprocess.Popen([*command, file], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) for file in files
+    ]
+    for uploader in found:
+        uploader.stdout.readline()
+    return found
 
 
 def _family_memory(server: h.Server) -> tuple[int, int]:
@@ -84,31 +81,14 @@ def _line(name: str, files: list[Path], cache_mb: int) -> list[str]:
     with tempfile.TemporaryDirectory() as folder, h.Server(Path(folder), **limits) as server:
         clicks = clicks_of(0, server, shared_link(server), _PAUSE_SECONDS)
         quiet = list(islice(clicks, 10, 10 + _QUIET_CLICKS))
-        is_over, jobs, sizes = threading.Event(), [], []
-
-        def watch() -> None:
-            while not is_over.wait(0.05):
+        uploaders, busy, sizes = _uploaders(server, files), [], []
+        with ThreadPoolExecutor(len(files) + 1) as pool:
+            start, jobs = time.monotonic(), [pool.submit(uploader.communicate, "\n") for uploader in uploaders]
+            clicking = pool.submit(busy.extend, takewhile(lambda _: not all(job.done() for job in jobs), clicks))
+            while wait(jobs, 0.1).not_done:
                 sizes.append(_family_memory(server))
-
-        with ThreadPoolExecutor(2) as pool, h.chromium() as browser:
-
-            def begin() -> None:
-                # The five browsers stand for other people's computers, and must not take the server's cores.
-                for process in psutil.Process().children(recursive=True):
-                    with suppress(psutil.Error):
-                        if "chrom" in process.name():
-                            for thread in process.threads():
-                                psutil.Process(thread.id).nice(19)
-                jobs.extend(
-                    [pool.submit(lambda: list(takewhile(lambda _: not is_over.is_set(), clicks))), time.monotonic()]
-                )
-                pool.submit(watch)
-
-            try:
-                opened = _upload_all(browser, server, files, begin)
-            finally:
-                is_over.set()
-            seconds, busy = time.monotonic() - jobs[1], jobs[0].result()
+            seconds, opened = time.monotonic() - start, sum(job.result()[0].strip() == "True" for job in jobs)
+            clicking.result()
     assert all(is_whole for _, is_whole in busy)
     before, during = (np.quantile([taken for taken, _ in run], [0.5, 0.95]) for run in (quiet, busy))
     times = [f"{duration(old)} → {duration(new)} ({new / old:.1f}x)" for old, new in zip(before, during, strict=True)]

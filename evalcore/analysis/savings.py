@@ -55,8 +55,8 @@ def _saving(rows: Predictions, prices: Prices, validation: Predictions | None) -
 
 def _best_shifts(rows: Predictions, prices: Prices, portions: list[Floats]) -> list[float]:
     """Where the rows that would then be too high weigh as much, by their cost, as those still too low."""
-    order, everywhere = rising_order(lacking := -residual(rows)), np.ones(len(rows), bool)
-    over, under = (rows.price(stated, everywhere) for stated in (prices.over, prices.under))
+    order = rising_order(lacking := -residual(rows))
+    over, under = (rows.price(stated) for stated in (prices.over, prices.under))
     found = []
     for portion in portions:
         weights = portion if rows.sample_weight is None else portion * rows.sample_weight

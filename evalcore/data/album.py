@@ -19,7 +19,7 @@ from evalcore.util.wording import file_size, quoted
 EXTENSIONS = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff")
 PICTURE_SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG", b"RIFF", b"GIF8", b"BM", b"II*\0", b"MM\0*")
 LARGEST_PICTURE = 64 * settings.MB
-_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, NotImplementedError, ValueError)
+ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, NotImplementedError, ValueError)
 
 
 def is_picture(name: str) -> bool:
@@ -37,7 +37,7 @@ class Album:
     def of_zip(cls, open_file: Callable[[], IO[bytes]]) -> "Album":
         try:
             archive = zipfile.ZipFile(file := open_file())
-        except _ZIP_FAULTS as error:
+        except ZIP_FAULTS as error:
             raise InputError("The pictures are not in a zip archive, or it is damaged. Zip them again.") from error
         weakref.finalize(archive, file.close)
         entries = [entry for entry in archive.infolist() if is_picture(entry.filename)]
@@ -55,7 +55,7 @@ class Album:
                 zipfile.ZIP_STORED,
                 zipfile.ZIP_DEFLATED,
             )
-            with suppress(*_ZIP_FAULTS), archive.open(entry) as member:
+            with suppress(*ZIP_FAULTS), archive.open(entry) as member:
                 return member.read(entry.file_size if is_safe else 0)
             return b""
 

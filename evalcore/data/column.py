@@ -63,6 +63,15 @@ class Column:
     def take(self, indices: Ints | pa.Array) -> "Column":
         return replace(self, cells=self.cells.take(indices))
 
+    def compacted(self) -> "Column":
+        """With one list of values for all its chunks, and codes no wider than they need be."""
+        if not pa.types.is_dictionary(self.cells.type) or self.cells.num_chunks < 2:
+            return self
+        coded = self.cells.unify_dictionaries()
+        codes = pa.chunked_array([chunk.indices for chunk in coded.chunks]).cast(_narrowest(coded.chunk(0).dictionary))
+        whole = pa.DictionaryArray.from_arrays(codes.combine_chunks(), coded.chunk(0).dictionary, safe=False)
+        return replace(self, cells=pa.chunked_array([whole]))
+
     @cached_property
     def sample(self) -> "Column":
         """Rows from all over the column, for questions that do not need every one."""
@@ -96,9 +105,7 @@ class Column:
             return flags
         is_coded = pa.types.is_dictionary(self.cells.type)
         coded = (self.cells.unify_dictionaries() if is_coded else self.cells.dictionary_encode()).combine_chunks()
-        size = len(coded.dictionary)
-        narrowest = pa.int8() if size < 2**7 - 1 else pa.int16() if size < 2**15 - 1 else pa.int32()
-        codes = coded.indices.cast(narrowest, safe=False)
+        codes = coded.indices.cast(_narrowest(coded.dictionary), safe=False)
         codes = (codes.fill_null(-1) if codes.null_count else codes).to_numpy()
         texts = coded.dictionary.cast(pa.large_string())
         trimmed = pc.utf8_trim_whitespace(texts)
@@ -274,6 +281,11 @@ class Column:
         if isinstance(values, NotNumbersError):
             return False
         return not (np.abs(values) > 2**53).any() and bool(np.array_equal(values, np.floor(values), equal_nan=True))
+
+
+def _narrowest(values: pa.Array) -> pa.DataType:
+    """The type of a code into these values."""
+    return pa.int8() if len(values) < 2**7 - 1 else pa.int16() if len(values) < 2**15 - 1 else pa.int32()
 
 
 def _as_written(values: Floats) -> Floats:

@@ -10,6 +10,7 @@ from PIL import Image, ImageOps
 
 from evalcore.data.table import MEASURES
 from evalcore.errors import InputError
+from evalcore.util import progress
 from evalcore.workers.pool import Pool
 
 T = TypeVar("T")
@@ -25,7 +26,8 @@ _decoders = Pool(__name__)
 def in_worker(decode: Callable[[bytes], T], contents: list[bytes]) -> list[T]:
     """A picture that stops the worker counts as a broken one."""
     try:
-        return _decoders.run(_each, decode, contents)
+        with progress.listening(lambda share, step: None):
+            return _decoders.run(_each, decode, contents)
     except InputError:
         return [in_worker(decode, [one])[0] for one in contents] if len(contents) > 1 else [decode(b"")]
 

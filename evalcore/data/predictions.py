@@ -375,17 +375,20 @@ class Predictions(ABC):
         """What each row's answer costs."""
         raise NotImplementedError
 
-    def price(self, stated: float | str, is_needed: Bools) -> Floats | float:
-        """A number, or a column's value for each row."""
+    @cached_recently
+    def price(self, stated: float | str, code: int | None = None) -> Floats:
+        """A number, or a column's value, for each row. It is checked on the rows of this true class, or else on all."""
         if not isinstance(stated, str):
-            return stated
+            return np.broadcast_to(stated, len(self))
         values = self.own(self.table[stated].numbers())
-        if len(odd := np.flatnonzero(~((values >= 0) & (values < 1e100)) & is_needed)):
+        if len(odd := np.flatnonzero(~((values >= 0) & (values < 1e100)) & (code is None or self.is_true(code)))):
             row = int(self.places(odd[:1])[0]) + 1
+            where = "" if code is None else f" on every {quoted(self.classes[code])} row"
             raise InputError(
-                f"The cost column {quoted(stated)} is blank or negative in row {row:,}. It needs 0 or more."
+                f"The cost column {quoted(stated)} is blank or negative in row {row:,}. It needs a cost of 0 or "
+                f"more{where}."
             )
-        return np.where(is_needed, values, 0)
+        return values
 
     def at_least_cost(self, prices: Prices) -> "Predictions":
         """With the answer of least expected cost on each row."""

@@ -24,6 +24,7 @@ from evalcore.tasks.multiclass import Multiclass
 from evalcore.tasks.multilabel import Multilabel
 from evalcore.tasks.regression import Regression, absolute_error, heavy_rows, residual
 from evalcore.util.arrays import Floats, ratio
+from evalcore.util.cache import cached_recently
 from evalcore.util.wording import exact, listed, quoted
 
 BINARY = (Binary,)
@@ -406,6 +407,11 @@ CATALOGUE: tuple[Metric, ...] = (
 )
 
 
+@cached_recently
+def _costs(rows: Predictions, prices: Prices) -> Floats:
+    return rows.row_costs(rows.decide({}), prices)
+
+
 @lru_cache(maxsize=64)
 def cost_per_row(prices: Prices) -> CostMetric:
     return CostMetric(
@@ -413,7 +419,7 @@ def cost_per_row(prices: Prices) -> CostMetric:
         label="Cost per row",
         meaning="What the mistakes cost, spread over all the rows.",
         tasks=(Predictions,),
-        loss=lambda rows: rows.row_costs(rows.decide({}), prices),
+        loss=lambda rows: _costs(rows, prices),
         better="lower",
     )
 

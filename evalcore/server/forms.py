@@ -13,6 +13,7 @@ from starlette.requests import Request
 from evalcore import settings
 from evalcore.errors import InputError, TooLargeError
 from evalcore.reading.formats.source import Source
+from evalcore.util import priority
 from evalcore.util.wording import file_size
 from evalcore.workspace import incoming
 from evalcore.workspace.database import storage_errors
@@ -20,7 +21,7 @@ from evalcore.workspace.projects.wire import Fields, Files
 
 _MOST_FILES = 100
 _MOST_WAITING = 10  # files of the largest size, on disk and not yet saved
-_BATCH_BYTES = 4 * settings.MB
+_BATCH_BYTES = settings.MB
 _FRAME_BYTES = 2**16  # the form's own headers
 
 _arriving: dict[object, int] = {}
@@ -55,6 +56,11 @@ async def _received(request: Request, limit: int) -> tuple[Fields, Files]:
         if len(files) > _MOST_FILES:
             raise InputError(f"A form can hold {_MOST_FILES} files.")
 
+    def write(content: bytes) -> None:
+        if len(content) > _BATCH_BYTES:
+            priority.wait_for_clicks()
+        parser.write(content)
+
     options = {"UPLOAD_DIR": str(scratch.path), "UPLOAD_DELETE_TMP": False}
     headers = {"Content-Type": request.headers.get("Content-Type", "application/x-www-form-urlencoded").encode()}
     parser = create_form_parser(headers, fields.append, add, config=options)
@@ -68,7 +74,7 @@ async def _received(request: Request, limit: int) -> tuple[Fields, Files]:
                 )
             batch += chunk
             if len(batch) > _BATCH_BYTES or not chunk:
-                await asyncio.to_thread(parser.write, bytes(batch))
+                await asyncio.to_thread(write, bytes(batch))
                 batch.clear()
         parser.finalize()
     sources = (

@@ -1,11 +1,13 @@
 """The plain pages that are served beside the dashboard."""
 
+import asyncio
 import gzip
 from functools import cache
 from html import escape
 from urllib.parse import urlencode
 
 import streamlit as st
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
@@ -15,7 +17,7 @@ from evalcore.present.html import page_script, plotly_script
 from evalcore.server import api
 from evalcore.server.compression import gzipped
 from evalcore.server.identity import visitor_of
-from evalcore.workspace.access import DeniedError, SignInError
+from evalcore.workspace.access import DeniedError, SignInError, Visitor
 from evalcore.workspace.projects import links
 from evalcore.workspace.store import the_store
 
@@ -37,10 +39,21 @@ def routes() -> list[Route]:
     ]
 
 
-def brief(request: Request) -> Response:
+_being_fetched: dict[tuple[str, bool], asyncio.Future[bytes]] = {}
+
+
+async def _fetched(visitor: Visitor, token: str) -> bytes:
+    """Readers who ask at the same moment share one look into the store. Nothing is kept after it."""
+    if (key := (token, visitor.is_signed_in and visitor.may_upload)) not in _being_fetched:
+        _being_fetched[key] = asyncio.ensure_future(run_in_threadpool(lambda: links.brief(the_store(), visitor, token)))
+        _being_fetched[key].add_done_callback(lambda _: _being_fetched.pop(key))
+    return await asyncio.shield(_being_fetched[key])
+
+
+async def brief(request: Request) -> Response:
     token = request.query_params.get("link", "")
     try:
-        return gzipped(request.headers, links.brief(the_store(), visitor_of(request), token), "text/html", _PRIVATE)
+        return gzipped(request.headers, await _fetched(visitor_of(request), token), "text/html", _PRIVATE)
     except SignInError:  # the dashboard has the way to sign in
         return RedirectResponse(f"overview?{urlencode({'link': token})}", headers=_PRIVATE)
     except DeniedError as denial:

@@ -11,6 +11,7 @@ from evalcore.util.cache import cached, cached_recently
 
 _LOOKUPS = 600_000  # rows × classes
 _FEWEST_ROWS = 10_000
+_MOST_BINARY_ROWS = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,14 +39,14 @@ def row_sample(rows: Predictions, *rivals: Predictions) -> RowSample:
     """
     squared_weight = 1.0 if rows.squared_weight is None else rows.squared_weight
     wanted = max(_FEWEST_ROWS, _LOOKUPS // len(rows.scores))
-    if rows.positive is not None or len(rows) <= wanted:
+    if len(rows) <= (wanted if rows.positive is None else _MOST_BINARY_ROWS):
         return row_sample(rows) if rivals else RowSample(slice(None), len(rows), squared_weight)
     chance = np.full(len(rows), wanted / 3 / len(rows))
-    for code in rows.scores:
+    for code in rows.scores if rows.positive is None else [rows.positive]:
         is_telling = rows.is_true(code)
         for model in (rows, *rivals):
             if len(levels := ranking(model, code).levels):
-                is_telling = is_telling | (model.scores[code] >= levels[len(levels) // 4])
+                is_telling = is_telling | (model.class_score(code) >= levels[len(levels) // 4])
         telling = np.flatnonzero(is_telling)
         chance[telling] = np.maximum(chance[telling], min(1, wanted / len(rows.scores) / max(len(telling), 1)))
     kept = np.flatnonzero(np.random.default_rng(0).random(len(rows)) < chance)

@@ -84,8 +84,10 @@ class Binary(Classification):
         return Prices(view.cost_fp or 0, view.cost_fn or 0) if view.has_costs else None
 
     def row_costs(self, predicted: Array, prices: Prices) -> Floats:
-        alarm, miss = self.price(prices.over, self.truth == 0), self.price(prices.under, self.truth == 1)
-        return np.where(self.truth == 1, miss, alarm) * ((predicted == 1) != self.truth) * 1.0
+        costs, wrong = np.zeros(len(self)), np.flatnonzero((predicted == 1) != self.truth)
+        alarm, miss = self.price(prices.over, 0)[wrong], self.price(prices.under, 1)[wrong]
+        costs[wrong] = np.where(self.truth[wrong] == 1, miss, alarm)
+        return costs
 
     def error_kinds(self, decisions: Decisions) -> list[ErrorKind]:
         """Misses and false alarms are sought apart, so that having more positives is no fault."""
@@ -104,7 +106,8 @@ class Binary(Classification):
     def severity(self, decisions: Decisions, picked: Ints) -> Floats:
         if not self.scores:
             return np.zeros(len(picked))
-        return self._lean(decisions, picked) * np.where(decisions.predicted[picked] == 1, 1, -1)
+        lean = self._lean(decisions, picked)
+        return np.negative(lean, out=lean, where=decisions.predicted[picked] != 1)
 
     def suspicion(self, decisions: Decisions) -> Floats:
         return 2 * self._lean(decisions, slice(None)) * (1 - 2 * self.truth)

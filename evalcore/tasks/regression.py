@@ -61,10 +61,8 @@ class Regression(Predictions):
         return None if view.cost_over is None or view.cost_under is None else Prices(view.cost_over, view.cost_under)
 
     def row_costs(self, predicted: Array, prices: Prices) -> Floats:
-        error, everywhere = predicted - self.truth, np.ones(len(self), bool)
-        return np.where(error > 0, self.price(prices.over, everywhere), self.price(prices.under, everywhere)) * np.abs(
-            error
-        )
+        error = predicted - self.truth
+        return np.where(error > 0, self.price(prices.over), self.price(prices.under)) * np.abs(error)
 
     def shown_score(self, label: int | None = None) -> Floats:
         return absolute_error(self)

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
 
 from evalcore.util.label_sets import LabelSets
+from evalcore.util.priority import checkpoint
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
@@ -27,7 +28,9 @@ def ratio(top: ArrayLike, bottom: ArrayLike) -> Floats:
 
 def blocks(size: int, length: int = _BLOCK) -> Iterator[slice]:
     """Consecutive pieces of `size` rows. Their temporaries stay in the processor's cache."""
-    return (slice(start, start + length) for start in range(0, size, length))
+    for start in range(0, size, length):
+        checkpoint()
+        yield slice(start, start + length)
 
 
 def bincount(codes: Array, amounts: Array | None, size: int) -> Floats:

@@ -6,6 +6,8 @@ from collections.abc import Callable, Hashable
 from functools import wraps
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
+from evalcore.util.priority import checkpoint
+
 P = ParamSpec("P")
 T = TypeVar("T")
 
@@ -27,6 +29,7 @@ def _cached(function: Callable[P, T], most: int | None) -> Callable[P, T]:
                 entries.popitem(last=False)
         with lock:  # threads that want the same result wait for one computation
             if not result:
+                checkpoint()
                 result.append(function(*args, **kwargs))
         return result[0]
 

@@ -3,7 +3,10 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from typing import TypeVar
+
+from evalcore.util import priority, progress
 
 S = TypeVar("S")
 T = TypeVar("T")
@@ -18,4 +21,12 @@ def each_of(work: Callable[[S], T], items: Iterable[S], rows: int) -> Iterator[T
         yield from map(work, items)
         return
     with ThreadPoolExecutor(_THREADS) as pool:
-        yield from pool.map(work, items)
+        context = copy_context()
+        yield from pool.map(lambda item: context.copy().run(_quietly, work, item), items)
+
+
+def _quietly(work: Callable[[S], T], item: S) -> T:
+    """A page can be told of progress only from its own thread."""
+    priority.checkpoint()
+    with progress.listening(lambda share, step: None):
+        return work(item)

@@ -11,7 +11,7 @@ from typing import IO
 from evalcore.errors import InputError
 from evalcore.util import progress
 
-PROGRESS, SIZE, RESULT, FAILURE = "progress", "size", "result", "failure"
+PROGRESS, PART, RESULT, FAILURE = "progress", "part", "result", "failure"
 
 _pipe: IO[bytes] | None = None
 _lock = threading.Lock()
@@ -31,7 +31,7 @@ def serve() -> None:
     os.dup2(2, 1)  # what a library prints must not get into the pipe
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(os, "nice"):
-        os.nice(10)  # people's clicks come first
+        os.nice(10)  # people's clicks come first, but on a busy machine the work must still end
     jobs = os.fdopen(0, "rb")
     while jobs.peek(1):
         settings, seconds, work, arguments = pickle.load(jobs)

@@ -16,14 +16,15 @@ import psutil
 
 from evalcore import settings
 from evalcore.errors import InputError, TooLargeError
-from evalcore.util import progress
+from evalcore.util import priority, progress
 from evalcore.util.wording import file_size, plural
 from evalcore.workers.child import FAILURE, PROGRESS, RESULT
 
 T = TypeVar("T")
 
 LONGEST_WAIT_SECONDS = 600  # for memory, once a file has been read
-_POLL_SECONDS = 0.02
+_POLL_SECONDS = 0.005
+_SHORT_SECONDS = 0.3  # a job that may be part of a click is never paused
 _KEPT_BYTES = 300 * settings.MB  # a larger worker is ended after its job, which frees its memory for certain
 
 
@@ -33,11 +34,15 @@ class CrashError(InputError):
 
 class _Worker:
     def __init__(self, modules: str) -> None:
-        root = str(Path(__file__).parents[2])
-        script = f"import sys; sys.path.append(sys.argv[1]); import {modules}, evalcore.workers.child as c; c.serve()"
+        paths = [*map(os.path.abspath, sys.path), str(Path(__file__).parents[2])]
+        script = f"import sys; sys.path[:] = sys.argv[1:]; import {modules}, evalcore.workers.child as c; c.serve()"
         environment = os.environ | {"OPENBLAS_NUM_THREADS": "1", "ARROW_DEFAULT_MEMORY_POOL": "system"}
         self._process = psutil.Popen(
-            [sys.executable, "-P", "-c", script, root], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment
+            [sys.executable, "-P", "-c", script, *paths],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=environment,
+            pipesize=2**20,
         )
         self._pipes = ThreadPoolExecutor(1)
 
@@ -63,17 +68,19 @@ class _Worker:
         pickle.dump(job, self._process.stdin, protocol=5)
         self._process.stdin.flush()
 
-    def run(self, work: Callable[..., T], arguments: tuple[Any, ...], admit: Callable[[int], object]) -> T:
+    def run(self, work: Callable[..., T], arguments: tuple[Any, ...], take: Callable[[Any], object]) -> T:
         own = {name: value for name, value in os.environ.items() if name.startswith("EVALCORE_")}
-        seconds, state = settings.WORKER_SECONDS.value, None
-        deadline = time.monotonic() + seconds
+        seconds, state = settings.WORKER_SECONDS.value, list[Any]([0, "Reading the file"])
+        start = time.monotonic()
+        deadline = start + seconds
         self._pipes.submit(self._send, (own, 2 * seconds + LONGEST_WAIT_SECONDS, work, arguments))
         while True:
             message = self._pipes.submit(pickle.load, self._process.stdout)
             while not wait([message], _POLL_SECONDS).done:
                 self._check(deadline)
-                if state:  # a page can be stopped only while it is told something
-                    progress.report(*state)
+                if priority.is_click_waiting() and time.monotonic() > start + _SHORT_SECONDS:
+                    self._pause()
+                progress.report(*state)  # a page can be stopped only while it is told something
             if isinstance(message.exception(), EOFError | pickle.UnpicklingError):
                 raise CrashError("The reader stopped on this file, which is probably damaged. Export it again.")
             kind, *content = message.result()
@@ -88,9 +95,15 @@ class _Worker:
             if kind == PROGRESS:
                 state = content
                 progress.report(*state)
-            else:  # the result waits in the pipe until there is room for it
-                admit(*content)
+            else:  # what follows waits in the pipe meanwhile
+                take(*content)
                 deadline = time.monotonic() + seconds
+
+    def _pause(self) -> None:
+        with suppress(psutil.Error):
+            self._process.suspend()
+            priority.wait_for_clicks()
+            self._process.resume()
 
     def _check(self, deadline: float) -> None:
         if self.memory > settings.WORKER_BYTES.value:
@@ -124,15 +137,15 @@ class Pool:
             if not self._idle and len(self._line) < settings.WORKERS.value:
                 self._idle.append(_Worker(self._modules))
 
-    def run(self, work: Callable[..., T], *arguments: Any, admit: Callable[[int], object] = lambda size: None) -> T:
-        """`admit` is called with the size that the work announces. Whatever a progress listener raises ends the job."""
+    def run(self, work: Callable[..., T], *arguments: Any, take: Callable[[Any], object] = lambda part: None) -> T:
+        """`take` gets each part that the work sends ahead. Whatever a progress listener raises ends the job."""
         with self._turn():
             with self._changed:
                 self._idle = [worker for worker in self._idle if worker.is_alive]
                 worker = self._idle.pop() if self._idle else _Worker(self._modules)
             is_sound = False
             try:
-                found = worker.run(work, arguments, admit)
+                found = worker.run(work, arguments, take)
                 is_sound = True
             except InputError as error:
                 is_sound = not isinstance(error, TooLargeError | CrashError)

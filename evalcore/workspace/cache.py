@@ -4,14 +4,16 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from weakref import WeakValueDictionary
 
+from evalcore import settings
 from evalcore.data.dataset import Dataset
 from evalcore.data.table import Table
-from evalcore.util.cache import cached_property
 from evalcore.workspace import memory
 
 _IDLE_SECONDS = 900
+_TRIM_SECONDS = 1
 
 Key = tuple[str, tuple[str, ...], str]  # the evaluation's id, its files' ids, and its roles
 
@@ -23,30 +25,51 @@ class Loaded:
 
 
 class _Entry:
-    def __init__(self, load: Callable[[], Loaded]) -> None:
-        self._load, self.size, self.used = load, 0, time.monotonic()
+    def __init__(self) -> None:
+        self.loaded: Loaded | None = None
+        self.size, self.used, self.lock = 0, time.monotonic(), threading.Lock()
 
-    @cached_property
-    def loaded(self) -> Loaded:
-        found = self._load()
-        self.size = sum(map(memory.needed_by, found.tables))
-        return found
+
+def _without_results(loaded: Loaded) -> Loaded:
+    """Results are kept on a model's rows, so new objects round the same arrays have none."""
+    models = {name: replace(rows) for name, rows in loaded.dataset.models.items()}
+    return replace(loaded, dataset=replace(loaded.dataset, models=models))
 
 
 class Cache:
     def __init__(self) -> None:
         self._entries: OrderedDict[Key, _Entry] = OrderedDict()
-        self._lock = threading.Lock()
+        # An entry that had to make way lives on while a page is drawn from it, and must not be loaded twice.
+        self._in_use: WeakValueDictionary[Key, Loaded] = WeakValueDictionary()
+        self._lock, self._trimmed = threading.Lock(), 0.0
         memory.caches.add(self)
 
     def get(self, key: Key, load: Callable[[], Loaded]) -> Loaded:
         with self._lock:
-            entry = self._entries[key] = self._entries.pop(key) if key in self._entries else _Entry(load)
+            entry = self._entries[key] = self._entries.pop(key) if key in self._entries else _Entry()
             entry.used = time.monotonic()
-        loaded = entry.loaded
-        if self.shrink(memory.excess(), but=key):
-            memory.collect()
-        return loaded
+        with entry.lock:  # viewers who come together wait for one load
+            if entry.loaded is None:
+                entry.loaded = self._in_use.get(key) or load()
+                entry.size = sum(map(memory.needed_by, entry.loaded.tables))
+            if self._is_short_of_room(key, entry) and memory.LARGE_BYTES < entry.size <= settings.CACHE_BYTES.value:
+                entry.loaded = _without_results(entry.loaded)
+                memory.collect()
+            self._in_use[key] = vars(entry.loaded.dataset)["_loaded"] = entry.loaded
+            return entry.loaded
+
+    def _is_short_of_room(self, key: Key, entry: _Entry) -> bool:
+        """For the temporaries of one click, even after the other entries have made way."""
+
+        def lacking() -> int:
+            return memory.excess() + entry.size // 3
+
+        if lacking() <= 0 or time.monotonic() < self._trimmed + _TRIM_SECONDS:
+            return False
+        self._trimmed = time.monotonic()
+        self.shrink(lacking(), but=key)
+        memory.collect()
+        return lacking() > 0
 
     def shrink(self, size: int, but: Key | None = None) -> int:
         """Lets go of the entries that were used longest ago, until they come to `size`. Returns what they came to."""
@@ -65,5 +88,6 @@ class Cache:
             unwanted = list(filter(is_unwanted, self._entries))
             for key in unwanted:
                 del self._entries[key]
+                self._in_use.pop(key, None)
         if unwanted:
             memory.collect()

@@ -9,13 +9,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from evalcore import settings
+from evalcore.data.column import Column
 from evalcore.data.table import Table
 from evalcore.errors import TooLargeError
 from evalcore.reading.formats.archives import members
 from evalcore.reading.formats.files import read_table
 from evalcore.reading.formats.source import FileOptions, Source
-from evalcore.util import progress
+from evalcore.util import priority, progress
+from evalcore.util.threads import each_of
 from evalcore.workers import child
 from evalcore.workers.pool import CrashError, Pool
 from evalcore.workspace import incoming, memory
@@ -31,22 +32,22 @@ readers = Pool(f"pandas, {__name__}")
 def read_upload(source: Source, options: FileOptions | None = None) -> Upload:
     """The table comes into this process only once it is known to fit. The worker also writes it for the store."""
     source.check_size()
-    source, scratch, claims = incoming.on_disk(source), incoming.Scratch(), []
+    source, scratch, parts = incoming.on_disk(source), incoming.Scratch(), list[Any]()
     options, cells = options or FileOptions(), scratch.path / "cells"
+
+    def take(part: int | Table) -> None:
+        if isinstance(part, int) and part > memory.LARGE_BYTES:
+            priority.give_way()
+        parts.append(memory.claim_for_new(part) if isinstance(part, int) else part)
+
     try:
-        table = readers.run(
-            _read,
-            source.path,
-            source.name,
-            options,
-            cells,
-            admit=lambda size: claims.append(memory.claim_for_new(size)),
-        )
+        readers.run(_read, source.path, source.name, options, cells, take=take)
     except (TooLargeError, CrashError) as error:
         raise type(error)(f"{source.name}: {error.question.evidence.removeprefix(f'{source.name}: ')}") from None
     finally:
         readers.warm_up()
-    claims[0].pass_to(table)
+    claim, table = parts
+    claim.pass_to(table)
     return Upload(source, options, table, cells=scratch.holding(Source.from_path(cells)))
 
 
@@ -75,20 +76,24 @@ def _unpack(path: Path, folder: Path) -> list[str]:
     return [table.name for table in tables]
 
 
-def _read(path: Path, name: str, options: FileOptions, cells: Path) -> Table:
-    progress.report(0, "Reading the file")
-    with ThreadPoolExecutor(1) as beside, storage_errors():
+def _read(path: Path, name: str, options: FileOptions, cells: Path) -> None:
+    """Sends the memory that the table will need, and then the table."""
+
+    def store(table: Table) -> None:
+        with cells.open("wb") as file:
+            write_cells(table, file)
+        _sync(cells)
+
+    with ThreadPoolExecutor(2) as beside, storage_errors():
         synced = beside.submit(_sync, path)
         table = read_table(_watched(Source.from_path(path, name)), options)
-        if (size := memory.needed_by(table)) <= settings.CACHE_BYTES.value:
-            progress.report(0.7, "Storing the rows")
-            with cells.open("wb") as file:
-                write_cells(table, file)
-            _sync(cells)
+        table = replace(table, columns=tuple(each_of(Column.compacted, table.columns, len(table))))
+        progress.report(0.8, "Storing the rows")
+        child.tell(child.PART, memory.needed_by(table))
+        stored = beside.submit(store, table)
+        child.tell(child.PART, table)
         synced.result()
-    child.tell(child.SIZE, size)
-    progress.report(0.9, "Opening the rows")
-    return table
+        stored.result()
 
 
 def _sync(path: Path) -> None:
@@ -107,7 +112,7 @@ def _watched(source: Source) -> Source:
             nonlocal done
             content = super().read(size)
             if (done := done + len(content)) >> 23 != (done - len(content)) >> 23:
-                child.tell(child.PROGRESS, 0.7 * min(done / 2 / source.size, 1), "Reading the file")
+                child.tell(child.PROGRESS, 0.8 * min(done / 2 / source.size, 1), "Reading the file")
             return content
 
     return replace(source, open=lambda: File(io.FileIO(str(source.path))))

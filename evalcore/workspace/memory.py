@@ -14,11 +14,12 @@ import pyarrow as pa
 from evalcore import settings
 from evalcore.data.table import Table
 from evalcore.errors import TooLargeError
-from evalcore.util import progress
+from evalcore.util import priority, progress
 from evalcore.util.wording import file_size
 from evalcore.workers.pool import LONGEST_WAIT_SECONDS
 
 OWN_BYTES = 400 * settings.MB  # the server with nothing open
+LARGE_BYTES = 400 * settings.MB  # what about two million rows need
 _SMALLEST_BYTES = 4 * settings.MB
 _BYTES_A_ROW = 160  # sorted scores, folds, bands and the like, with the temporaries of making them
 _SAVED_WAIT_SECONDS = 10
@@ -52,6 +53,7 @@ def excess() -> int:
 
 
 def collect() -> None:
+    priority.checkpoint()
     gc.collect()  # results refer back to their rows, so only the collector frees them
     pa.default_memory_pool().release_unused()
 
@@ -87,9 +89,10 @@ def _claim(size: int, patience: float, give_up: Callable[[], None]) -> Claim:
             if lacking <= 0 or not claimed or is_late:
                 _claims.add(found := Claim(size))
                 return found
+        freed = 0
         for cache in list(caches):
-            lacking -= cache.shrink(lacking)
-        if tries % 5 == 0:
+            freed += cache.shrink(lacking - freed)
+        if freed or tries % 10 == 0:
             collect()
         if tries:
             progress.report(0, "Waiting for memory that other files are using")

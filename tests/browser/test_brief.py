@@ -56,7 +56,7 @@ def test_a_brief_is_light_says_what_the_owner_sees_and_ends_with_its_link(owner,
 
     phone.get_by_role("link", name="Explore", exact=True).tap()
     assert h.cards(phone) == numbers
-    phone.get_by_role("link", name="Slices", exact=True).locator("visible=true").last.tap()
+    phone.locator(".st-key-pages").get_by_role("link", name="Slices", exact=True).tap()
     phone.wait_for_url(re.compile("/slices"))
     phone.goto(link)
     h.press(owner, "Revoke")

@@ -19,7 +19,7 @@ from evalcore.analysis.slices import Slice, Weakness
 from evalcore.analysis.slices.population import SMALLEST_GROUP
 from evalcore.analysis.targets import total_cost
 from evalcore.analysis.thresholds.sweep import outcome
-from evalcore.data.predictions import COSTLY, NO_ANSWER
+from evalcore.data.predictions import COSTLY, NO_ANSWER, Predictions
 from evalcore.errors import InputError, UndefinedError
 from evalcore.metrics.calibration import reliability
 from evalcore.metrics.catalogue import RECALL, f_score
@@ -27,6 +27,7 @@ from evalcore.stats.estimate import Estimate
 from evalcore.stats.intervals import share_interval
 from evalcore.stats.sampling import sampling
 from evalcore.util.arrays import significant
+from evalcore.util.cache import cached
 from evalcore.util.wording import amount, exact, listed, mid_sentence, number, percent, plural
 
 FEWEST_TO_JUDGE = 20
@@ -242,23 +243,29 @@ def heavy_tail(analysis: Analysis) -> Iterator[Finding]:
 def suspect_labels(analysis: Analysis) -> Iterator[Finding]:
     """Far more confident mistakes than the model's own probabilities allow for."""
     with suppress(UndefinedError):
-        rows = analysis.rows.scored
-        if not rows.has_all_scores:
-            return
-        stated, came_true = rows.claims()
-        sure = stated if rows.positive is None else np.maximum(stated, 1 - stated)
-        is_sure = sure >= _SURE
-        is_wrong = is_sure & ((stated >= 0.5) != came_true)
-        share, expected = rows.mean(is_wrong), rows.mean(is_sure * (1 - sure))
-        if share < max(0.02, 3 * expected) or (size := rows.size_of(is_wrong)) < SMALLEST_GROUP:
-            return
-        if share_interval(share, sampling(rows).share_size(lambda: is_wrong))[0] > 2 * expected:
+        if (rows := analysis.rows.scored).has_all_scores and (found := _sure_mistakes(rows)):
             yield Finding(
                 "suspect_labels",
-                f"The model is sure that the given answer is wrong on about {rows.words.count(significant(size, 2))} "
-                f"({100 * share:.0f}%). Either those labels are wrong, or the model is far too confident.",
+                f"The model is sure that the given answer is wrong on about "
+                f"{rows.words.count(significant(found[0], 2))} "
+                f"({100 * found[1]:.0f}%). Either those labels are wrong, or the model is far too confident.",
                 "suspects",
             )
+
+
+@cached
+def _sure_mistakes(rows: Predictions) -> tuple[int, float] | None:
+    """Their number and share, if there are too many."""
+    stated, came_true = rows.claims()
+    is_sure = stated >= _SURE if rows.positive is None else (stated >= _SURE) | (1 - stated >= _SURE)
+    is_wrong = is_sure & ((stated >= 0.5) != came_true)
+    if (share := rows.mean(is_wrong)) < 0.02 or (size := rows.size_of(is_wrong)) < SMALLEST_GROUP:
+        return None
+    expected = rows.mean(is_sure * np.minimum(stated, 1 - stated))
+    is_clear = (
+        share >= 3 * expected and share_interval(share, sampling(rows).share_size(lambda: is_wrong))[0] > 2 * expected
+    )
+    return (size, share) if is_clear else None
 
 
 def miscalibrated(analysis: Analysis) -> Iterator[Finding]:

@@ -12,6 +12,7 @@ from evalcore.data.conditions import Condition, matching_all, spoken
 from evalcore.data.predictions import ABSOLUTE, COSTLY, ErrorKind, Predictions
 from evalcore.data.prices import Prices
 from evalcore.data.profile import profile
+from evalcore.metrics.catalogue import cost_per_row
 from evalcore.stats.intervals import share_interval
 from evalcore.stats.sampling import sampling
 from evalcore.stats.summary import Pairing, Summary
@@ -108,7 +109,7 @@ def weak_slices(summary: Summary, columns: tuple[str, ...], prices: Prices | Non
     slices = _find([rows], [Population.of(rows, kind) for kind in kinds], columns, errors)
     if prices is None or rows.positive is None:
         return slices
-    costs = rows.row_costs(summary.predicted, prices)
+    costs = cost_per_row(prices).row_losses(summary)
 
     def excess_cost(found: Slice) -> float:
         inside = rows.own(matching_all(found.conditions, rows.table))

@@ -6,7 +6,6 @@ import numpy as np
 
 from evalcore.data.predictions import Predictions
 from evalcore.data.view import View
-from evalcore.errors import InputError
 from evalcore.metrics.catalogue import PRECISION, RECALL, f_score
 from evalcore.stats.counts import Counts
 from evalcore.stats.ranking import sides
@@ -14,7 +13,6 @@ from evalcore.stats.row_sampling import Portions
 from evalcore.stats.summary import Summary
 from evalcore.util.arrays import Floats, roundest
 from evalcore.util.cache import cached, cached_recently
-from evalcore.util.wording import quoted
 
 
 @dataclass(frozen=True)
@@ -82,15 +80,9 @@ def cost_columns(view: View) -> tuple[str | None, str | None]:
 
 @cached_recently
 def row_costs(rows: Predictions, name: str, code: int) -> Floats:
-    """A column as the weighted cost of getting each row of one class wrong."""
-    values = rows.own(rows.table[name].numbers())
-    if len(odd := np.flatnonzero(~((values >= 0) & (values < 1e100)) & (rows.truth == code))):
-        row = int(rows.places(odd[:1])[0])
-        raise InputError(
-            f"The cost column {quoted(name)} is blank or negative in row {row + 1:,}. "
-            f"It needs a cost of 0 or more on every {quoted(rows.classes[code])} row."
-        )
-    return np.where(rows.truth == code, values, 0) * (1 if rows.sample_weight is None else rows.sample_weight)
+    """A column as the weighted cost of getting each row of one class wrong. It means nothing on other rows."""
+    values = rows.price(name, code)
+    return values if rows.sample_weight is None else np.where(rows.truth == code, values, 0) * rows.sample_weight
 
 
 def sweep(rows: Predictions, thresholds: Floats, portions: Portions = (None, None)) -> Sweep:
@@ -129,7 +121,9 @@ def _totals(
 def _decided(summary: Summary, columns: tuple[str | None, str | None]) -> Sweep:
     rows, sample_weight, count = summary.rows, summary.counts.of_class(1), summary.row_counts.of_class(1)
     costs = (
-        0.0 if name is None else row_costs(rows, name, code)[(summary.predicted == 1) != code].sum()
+        0.0
+        if name is None
+        else row_costs(rows, name, code)[((summary.predicted == 1) != code) & (rows.truth == code)].sum()
         for code, name in enumerate(columns)
     )
     totals = (

@@ -3,7 +3,6 @@
 import io
 import re
 import zipfile
-import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -14,7 +13,7 @@ from urllib.parse import unquote
 import numpy as np
 import pyarrow as pa
 
-from evalcore.data.album import is_picture
+from evalcore.data.album import ZIP_FAULTS, is_picture
 from evalcore.errors import InputError
 from evalcore.reading.formats.frames import from_arrow, from_frame
 from evalcore.reading.formats.source import Source, check_unpacked
@@ -31,7 +30,7 @@ def is_part(name: str) -> bool:
 
 def holds_pictures(source: Source) -> bool:
     """Whether this is a zip archive, and no workbook, with more pictures in it than anything else."""
-    with suppress(zipfile.BadZipFile, OSError, ValueError, NotImplementedError), source.open() as file:
+    with suppress(*ZIP_FAULTS), source.open() as file:
         names = zipfile.ZipFile(file).namelist() if source.head(2) == b"PK" else []
         return (
             sum(map(is_picture, names)) > max(1, len(names) / 5)
@@ -57,7 +56,9 @@ def members(source: Source) -> list[Source] | None:
                 and not any(part[0] in "._" for part in PurePath(e.filename).parts)
             ]
             return [Source.from_bytes(e.filename, archive.read(e)) for e in sorted(shown, key=lambda e: e.filename)]
-    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, NotImplementedError) as error:
+    except InputError:
+        raise
+    except ZIP_FAULTS as error:
         raise InputError("The file is a damaged workbook or zip archive, or has a password. Save it again.") from error
 
 
@@ -100,6 +101,8 @@ def with_partitions(cells: Cells, name: str) -> Cells:
 
 
 def concatenated(parts: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:
+    if all(pa.types.is_dictionary(part.type) for part in parts):  # together, they may need wider codes
+        parts = [part.cast(pa.dictionary(pa.int32(), pa.string())) for part in parts]
     if len({part.type for part in parts}) > 1:
         parts = [part.cast(pa.large_string()) for part in parts]
     return pa.chunked_array([chunk for part in parts for chunk in part.chunks], parts[0].type)

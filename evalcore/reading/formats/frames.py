@@ -100,19 +100,20 @@ def column_of(values: Any) -> pa.Array | pa.ChunkedArray:
 
 def from_arrow(table: pa.Table) -> Cells:
     check_width(table.num_columns)
-    metadata = table.schema.pandas_metadata or {}
-    for index in metadata.get("index_columns", ()):
-        # pandas keeps an evenly spaced index in the metadata alone.
+    try:
+        metadata = table.schema.pandas_metadata or {}
+        table, roles = _with_index(table, metadata.get("index_columns", ())), _roles_in(metadata.get("attributes"))
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
+        raise InputError("What pandas noted about this table is damaged. Export it again.") from error
+    named = zip(table.column_names, table.columns, strict=True)
+    flat = [pair for name, cells in named for pair in flattened(name, cells)]
+    return Cells([name for name, _ in flat], [cells for _, cells in flat], [], ".", is_typed=True, roles=roles)
+
+
+def _with_index(table: pa.Table, indices: list[Any]) -> pa.Table:
+    """pandas keeps an evenly spaced index in the metadata alone."""
+    for index in indices:
         is_telling = isinstance(index, dict) and (index["name"] or (index["start"], index["step"]) != (0, 1))
         if is_telling and len(steps := range(index["start"], index["stop"], index["step"])) == len(table):
             table = table.add_column(0, str(index["name"] or INDEX), [np.arange(steps.start, steps.stop, steps.step)])
-    named = zip(table.column_names, table.columns, strict=True)
-    flat = [pair for name, cells in named for pair in flattened(name, cells)]
-    return Cells(
-        [name for name, _ in flat],
-        [cells for _, cells in flat],
-        [],
-        ".",
-        is_typed=True,
-        roles=_roles_in(metadata.get("attributes")),
-    )
+    return table

@@ -36,7 +36,7 @@ class Text:
             encoding = _detected(telling)
         try:
             "".encode(encoding)
-        except LookupError as error:
+        except (LookupError, ValueError) as error:
             raise InputError(f"{quoted(encoding)} is no encoding. Try utf-8, cp1252, big5 or gb18030.") from error
         return cls(
             source, codecs.lookup(encoding).name.replace("ascii", "utf-8").replace("utf-8-sig", "utf-8"), has_quotes

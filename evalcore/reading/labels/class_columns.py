@@ -38,7 +38,7 @@ class Pattern:
     @classmethod
     def shared_by(cls, headers: Sequence[str]) -> "Pattern":
         """The longest pattern that the headers share, cut between words."""
-        if len(headers) < 2:
+        if len(headers) < 2 or not all(headers):
             return cls("", "")
         before = os.path.commonprefix(list(headers))  # noqa: RUF071
         after = os.path.commonprefix([header[len(before) :][::-1] for header in headers])  # noqa: RUF071

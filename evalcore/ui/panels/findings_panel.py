@@ -12,7 +12,7 @@ from evalcore.data.predictions import NO_ANSWER
 from evalcore.present.blocks import NO_FINDING, Findings
 from evalcore.ui.components import text, widgets
 from evalcore.ui.forms.mistake_filters import SUSPECTS
-from evalcore.ui.shell import frame
+from evalcore.ui.shell import frame, prefetch
 from evalcore.ui.state import session
 from evalcore.workspace.access import Access
 
@@ -43,7 +43,7 @@ def drawn_last(opened: Access, analysis: Analysis) -> Iterator[Callable[[Finding
 
     yield keep_place
     for block, slot in waiting:
-        with widgets.progress_bar():
+        with widgets.progress_bar(), prefetch.in_turn(analysis):
             found = block.found()
         with slot.container(gap="xxsmall"):
             for place, finding in enumerate(found):

@@ -46,7 +46,7 @@ def show(opened: Access, analysis: Analysis, selection: Selection, key: str, oth
     def leading(picked: Ints) -> dict[str, pa.Array]:
         found = verdict_columns(summary, picked, suspects=selection.filter.suspects)
         if (prices := selection.filter.prices) is not None:
-            found |= {"Cost": pa.array(summary.rows.row_costs(summary.predicted, prices)[picked])}
+            found |= {"Cost": pa.array(summary.rows.take(picked).row_costs(summary.predicted[picked], prices))}
         if other is not None:
             theirs = verdict_columns(other.summary, picked)
             found |= {"Baseline predicted": theirs["Predicted"]} if "Predicted" in theirs else {}

@@ -13,6 +13,7 @@ from evalcore.server import identity
 from evalcore.ui.components import browser, text
 from evalcore.ui.shell import prefetch
 from evalcore.ui.state import binding, session, uploads
+from evalcore.util.priority import answering_a_click, give_way
 from evalcore.workspace.access import Access, DeniedError, SignInError
 from evalcore.workspace.store import the_store
 
@@ -26,7 +27,7 @@ _WATCH_SECONDS = 5
 
 def run() -> None:
     st.set_page_config(page_title="evalcore", page_icon=ICON, layout="wide", menu_items={})
-    with explained_errors():
+    with answering_a_click(), explained_errors():
         session.begin()
         st.navigation(pages(), position="top").run()
 
@@ -150,7 +151,9 @@ def enter(*, as_owner: bool = False, keeps_draft: bool = False) -> Access:
         text.callout("Nothing is open yet. Upload a prediction file, or try an example.")
         st.page_link(UPLOAD, label="Go to Upload", icon=":material/upload:")
         st.stop()
-    return session.access()
+    if len((opened := session.access()).dataset.table) > prefetch.MANY_ROWS:
+        give_way()  # to other people's clicks; each run of a page has a new thread
+    return opened
 
 
 def open_page(page: str, place: session.Place | None = None) -> NoReturn:

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.model import Analysis
@@ -13,10 +13,27 @@ from evalcore.present.sections.comparison import compared_keys
 from evalcore.present.sections.overview import overview
 from evalcore.present.slider import slider_data
 from evalcore.stats.ranking import sides
+from evalcore.util import progress
+from evalcore.util.priority import give_way
 
 _FEWEST_ROWS = 100_000
 _DRAWING_SECONDS = 0.25  # the page just made is sent and drawn first
-_busy = threading.Lock()
+MANY_ROWS = 2_000_000
+_busy, _searching = threading.Lock(), threading.Lock()
+
+
+@contextmanager
+def in_turn(analysis: Analysis) -> Iterator[None]:
+    """Searches through very large files take turns. Side by side, they would keep the interpreter from all clicks."""
+    if len(analysis.rows) <= MANY_ROWS:
+        yield
+        return
+    while not _searching.acquire(timeout=0.1):
+        progress.report(0, "Waiting for another large file")
+    try:
+        yield
+    finally:
+        _searching.release()
 
 
 def start(analysis: Analysis) -> None:
@@ -27,9 +44,11 @@ def start(analysis: Analysis) -> None:
 
 def _work(analysis: Analysis) -> None:
     try:
+        if len(analysis.dataset.table) > MANY_ROWS:
+            give_way()
         time.sleep(_DRAWING_SECONDS)
         for task in _tasks(analysis):
-            with suppress(InputError):  # the page that needs the result will explain
+            with suppress(InputError), in_turn(analysis):  # the page that needs the result will explain
                 task()
     finally:
         _busy.release()

@@ -1,0 +1,184 @@
+"""A file is read in a worker process, which can crash, swell or stall without harm to the server."""
+
+import gc
+import os
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+
+import evalcore
+from evalcore.data import imaging
+from evalcore.errors import AmbiguousError, TooLargeError
+from evalcore.reading.formats.source import FileOptions, Source
+from evalcore.util import priority, progress
+from evalcore.workers.pool import CrashError, Pool
+from evalcore.workspace import incoming, memory
+from evalcore.workspace.draft import Draft
+from evalcore.workspace.isolated import read_upload
+from evalcore.workspace.store import Store
+from evalcore.workspace.upload import Upload
+from tests import simulated
+from tests.saving import OWNER, save
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("EVALCORE_DATA", str(tmp_path))
+
+
+@pytest.fixture(scope="module")
+def pool():
+    return Pool("os")
+
+
+def swell():
+    blocks = []
+    while len(blocks) < 200:
+        blocks.append(b"x" * 10**7)
+        time.sleep(0.005)
+
+
+def linger(seconds):
+    progress.report(0, str(os.getpid()))
+    time.sleep(seconds)
+
+
+def decode_or_crash(content):
+    return os.abort() if content == b"bad" else len(content)
+
+
+def as_source(frame, name="rows.csv"):
+    return Source.from_bytes(name, frame.to_csv(index=False).encode())
+
+
+def test_a_crash_is_one_files_fault_and_a_sound_worker_is_used_again(pool):
+    first = pool.run(os.getpid)
+    assert pool.run(os.getpid) == first != os.getpid()
+    with pytest.raises(CrashError, match="probably damaged"):
+        pool.run(os.abort)
+    assert pool.run(os.getpid) != first
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "work"), [("WORKER_MB", 300, swell), ("WORKER_SECONDS", 1, partial(linger, 60))]
+)
+def test_a_worker_is_ended_at_its_limits(pool, monkeypatch, variable, value, work):
+    worker = pool.run(os.getpid)
+    monkeypatch.setenv(f"EVALCORE_{variable}", str(value))
+    with pytest.raises(TooLargeError, match=f"EVALCORE_{variable}.*evalcore.tally"):
+        pool.run(work)
+    assert not psutil.pid_exists(worker)
+
+
+def test_jobs_wait_their_turn_and_can_be_cancelled(pool, monkeypatch):
+    monkeypatch.setenv("EVALCORE_WORKERS", "1")
+    cancel, told = threading.Event(), {"first": [], "second": []}
+
+    def job(name, seconds):
+        def listen(share, step):
+            told[name].append(step)
+            if name == "first" and cancel.is_set():
+                raise KeyboardInterrupt
+
+        with progress.listening(listen):
+            pool.run(linger, seconds)
+
+    with ThreadPoolExecutor(2) as threads:
+        jobs = []
+        for name, seconds in (("first", 60), ("second", 0)):
+            jobs.append(threads.submit(job, name, seconds))
+            while not any(step[0] != "R" for step in told[name]):
+                time.sleep(0.01)
+        cancel.set()
+    assert isinstance(jobs[0].exception(), KeyboardInterrupt) and not psutil.pid_exists(int(told["first"][-1]))
+    assert jobs[1].result() is None and told["second"][0] == "Waiting for 1 other file to be read"
+
+
+def test_a_picture_that_crashes_the_decoder_is_a_broken_one():
+    assert imaging.in_worker(decode_or_crash, [b"good", b"bad", b"ok"]) == [4, 0, 2]
+
+
+def test_a_large_upload_is_saved_as_it_reads_in_this_process_and_leaves_nothing_behind(tmp_path):
+    frame = simulated.binary(150_000).drop(columns="score_b").assign(shop=lambda f: f.index // 500)
+    draft, store = Draft("", [as_source(frame)]), Store(tmp_path)
+    id = draft.save_unasked(store, OWNER)
+    assert draft.upload(0).table["shop"].cells.type.index_type.bit_width == 16
+    del draft
+    assert not list(incoming.folder().iterdir())
+    expected = evalcore.evaluate(as_source(frame), by="shop")
+    for opened in (store, Store(tmp_path)):
+        analysis = replace(expected.analysis, dataset=opened.open(OWNER, id).dataset)
+        assert evalcore.Evaluation(analysis).to_dict() == expected.to_dict()
+    assert store.uploads(OWNER, id)[0].source.head(10**9) == as_source(frame).head(10**9)
+
+
+def test_a_question_comes_back_whole(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "two.xlsx") as book:
+        for sheet in "ab":
+            simulated.binary(20).to_excel(book, sheet_name=sheet)
+    with pytest.raises(AmbiguousError, match="xlsx: The workbook has tables on") as asked:
+        read_upload(Source.from_path(path))
+    assert list(asked.value.question.options) == ["sheet"]
+    assert len(read_upload(Source.from_path(path), FileOptions(sheet="b")).table) == 20
+
+
+def test_a_file_that_will_not_fit_is_refused_before_it_comes_into_the_server(tmp_path, monkeypatch):
+    pd.DataFrame({"truth": np.arange(3_000_000) % 2, "score": 0.5}).to_parquet(path := tmp_path / "small.parquet")
+    monkeypatch.setenv("EVALCORE_CACHE_MB", "200")
+    monkeypatch.setattr(Upload, "__init__", None)
+    with pytest.raises(TooLargeError, match=r"small.parquet: The file would take about .* has 200 MB.*evalcore.tally"):
+        read_upload(Source.from_path(path))
+
+
+def test_a_new_file_waits_for_memory_that_is_in_use(monkeypatch):
+    monkeypatch.setattr(memory, "_claims", memory.WeakSet())
+    monkeypatch.setattr(memory, "excess", lambda: -(2**40))
+    monkeypatch.setenv("EVALCORE_CACHE_MB", "100")
+    held, told = [memory.claim_for_new(70 * 2**20)], []
+    with progress.listening(lambda share, step: (told.append(step), held.clear())):
+        assert memory.claim_for_new(70 * 2**20).size == 70 * 2**20
+    assert told == ["Waiting for memory that other files are using"]
+
+
+def test_what_was_saved_opens_whatever_the_limit(tmp_path, monkeypatch):
+    id = save(Store(tmp_path), simulated.binary())
+    monkeypatch.setenv("EVALCORE_CACHE_MB", "1")
+    monkeypatch.setattr(memory, "_SAVED_WAIT_SECONDS", 0)
+    assert Store(tmp_path).open(OWNER, id).dataset.model(None).size == 2_000
+
+
+def test_a_process_that_is_really_over_its_memory_drops_other_files_and_then_its_results(tmp_path, monkeypatch):
+    store = Store(tmp_path)
+    first, second = (save(store, simulated.binary(seed=seed)) for seed in (0, 1))
+    before = store.open(OWNER, second).dataset.model(None)
+    monkeypatch.setattr(memory, "excess", lambda: 2**30)
+    monkeypatch.setattr(memory, "LARGE_BYTES", 0)
+    after = store.open(OWNER, second).dataset.model(None)
+    assert after is not before and after.truth is before.truth
+    gc.collect()
+    assert [key[0] for key in store._cache._entries] == [second] != [first]
+
+
+def test_long_work_stands_still_during_a_click(monkeypatch):
+    monkeypatch.setattr(priority, "_CLICK_SECONDS", 60)
+    monkeypatch.setattr(priority, "_free_until", 0)
+    order = []
+
+    def work():
+        priority.give_way()
+        priority.checkpoint()
+        order.append("work")
+
+    with priority.answering_a_click():
+        (thread := threading.Thread(target=work)).start()
+        time.sleep(0.02)
+        order.append("click")
+    thread.join()
+    assert order == ["click", "work"]
