@@ -57,15 +57,32 @@ def whole_number(text: str) -> int:
 
 
 COLUMNS = (
-    Option("truth", "COL", "the right answer; repeated, one column a label", "Truth: the right answer", True),
-    Option("prediction", "COL", "the model's answer; repeated, one a label", "Prediction: the model's answer", True),
-    Option("score", "COL", "a score; repeated, one a class", "Scores: one column, or one for each class", True),
-    Option("score_of", "LABEL|predicted", "whose score a lone column is", "The score is for"),
-    Option("model", "COL", "a model's column, or NAME=COL,COL; repeats", repeats=True),
-    Option("correct", "COL", "the file only says whether each row was right; repeats", repeats=True),
+    Option("truth", "COL", "the right answer; repeat it if each label has a column", "Truth: the right answer", True),
+    Option(
+        "prediction",
+        "COL",
+        "the model's answer; repeat it if each label has a column",
+        "Prediction: the model's answer",
+        True,
+    ),
+    Option(
+        "score",
+        "COL",
+        "a score; repeat it if each class has a column",
+        "Scores: one column, or one for each class",
+        True,
+    ),
+    Option(
+        "score_of",
+        "LABEL|predicted",
+        "the class that a single score column is for, or the predicted one",
+        "The score is for",
+    ),
+    Option("model", "COL", "a model's column, or NAME=COL,COL; can be repeated", repeats=True),
+    Option("correct", "COL", "the file only says whether each row was right; can be repeated", repeats=True),
     Option("truth_file", "FILE", "the answers lie in a file of their own", "File with the right answers"),
-    Option("id", "COL", "the column to join files on, COL=COL, or none; repeats", "Join the files on", True),
-    Option("task", "TASK", "binary, multiclass, multilabel or regression", "Task"),
+    Option("id", "COL", "the column to join files on, COL=COL, or none; can be repeated", "Join the files on", True),
+    Option("task", "TASK", "binary, multiclass, multilabel, regression or correctness", "Task"),
     Option("positive", "LABEL", "the positive class; among several, the one to set against the rest", "Positive class"),
     Option("weight", "COL", "sample weights, or none", "Sample weights"),
     Option("count", "COL", "how many identical rows a row stands for, or none", "How many rows each row stands for"),
@@ -79,12 +96,12 @@ SETUP = (
 )
 FORECAST = (
     Option("order", "A,B,C", "the classes are ordered, from low to high; or none", "The classes, from low to high"),
-    Option("quantile", "Q=COL", "a quantile and its column, as in 0.9=p90; repeats", repeats=True, read=_pair),
+    Option("quantile", "Q=COL", "a quantile and its column, as in 0.9=p90; can be repeated", repeats=True, read=_pair),
     Option("lower", "COL", "the lower end of a band"),
     Option("upper", "COL", "the upper end of a band"),
     Option("level", "P", "the share of true values that the band should hold", read=float),
     Option("time", "COL", "a forecast's time, or none", "Time"),
-    Option("series", "COL", "tells a forecast's series apart; repeats", "Series", True),
+    Option("series", "COL", "tells a forecast's series apart; can be repeated", "Series", True),
     Option(
         "season",
         "N",
@@ -99,9 +116,13 @@ MEDIA = (
 )
 LABELS = (
     Option("map", "OLD=NEW", "a predicted label or score column, and its class", "Means", True, _pair),
-    Option("missing", "WORD", "a label that means no value; repeats", "Labels that mean “no value”", True),
+    Option("missing", "WORD", "a label that means no value; can be repeated", "Labels that mean “no value”", True),
     Option(
-        "keep", "WORD", "a word such as NA that is a class; repeats", "Words such as NA that are real classes", True
+        "keep",
+        "WORD",
+        "a word such as NA that is a class; can be repeated",
+        "Words such as NA that are real classes",
+        True,
     ),
     Option(
         "unanswered", None, "rows with no predicted label (default wrong)", "Rows without an answer", choices=UNANSWERED
@@ -129,7 +150,7 @@ VIEW = (
     Option("threshold", "X", "a score ≥ X is positive; also LABEL=X, MODEL=X", repeats=True, read=_threshold),
     Option("average", None, "how classes are averaged (default macro)", choices=AVERAGES),
     Option("beta", "B", "also report F-beta, in which recall matters B times as much", read=float),
-    Option("where", "COND", "keeps matching rows: region=north, age>=40; repeats", repeats=True),
+    Option("where", "COND", "keeps matching rows: region=north, age>=40; can be repeated", repeats=True),
 )
 COSTS = (
     Option("cost_fp", "X", "the cost of a false alarm: a number or a column", read=number_or_column),
@@ -153,10 +174,13 @@ COMPARING = (
 )
 WORDING = (
     Option(
-        "target", "COND", "what is good enough, as in recall>=0.8 or 'recall>=0.8 by region'; repeats", repeats=True
+        "target",
+        "COND",
+        "what is good enough, as in recall>=0.8 or 'recall>=0.8 by region'; can be repeated",
+        repeats=True,
     ),
     Option("noun", "WORD", "what to call the rows, such as payments", "The rows are"),
-    Option("name", "CLASS=WORDS", "what to call a class; repeats", repeats=True, read=_pair),
+    Option("name", "CLASS=WORDS", "what to call a class; can be repeated", repeats=True, read=_pair),
 )
 GROUPING = (
     Option("by", "COL", "also give the metrics for each value of a column"),
@@ -166,9 +190,14 @@ PUSHING = (
     Option("project", "NAME", "the project, which is made if it is new"),
     Option("run", "NAME", "the run's name (default the file's)"),
     Option("date", "DAY", "the run's date, as in 2026-03-09 (default the one in the file's name, or now)"),
-    Option("tag", "NAME=VALUE", "a tag, such as commit=4f2a; repeats", repeats=True),
+    Option("tag", "NAME=VALUE", "a tag, such as commit=4f2a; can be repeated", repeats=True),
     Option("link", None, "also give the project's share link, which is made if there is none"),
-    Option("require", "COND", "exit with 1 unless this holds: not-worse, better, recall>=0.9; repeats", repeats=True),
+    Option(
+        "require",
+        "COND",
+        "exit with 1 unless this holds: not-worse, better, recall>=0.9; can be repeated",
+        repeats=True,
+    ),
     Option("margin", "X", "the largest loss that not-worse accepts (default 0.02, or 2%% of a loss)"),
     Option("baseline", "RUN", "the run to beat (default the project's)"),
     Option("verdict_metric", "KEY", "the metric that runs are judged by"),

@@ -198,9 +198,9 @@ class Evaluation(Result):
     def _summary(self) -> Section:
         return [Sentence(scope(self.analysis), "soft"), *summary_section(self.analysis)]
 
-    def metric(self, key: str, label: str | None = None) -> Estimate:
+    def metric(self, key: str, label: str | int | None = None) -> Estimate:
         """One metric, with `.value`, `.low` and `.high`: over all classes, or for the class `label`."""
-        return self.analysis.metric(key, label)
+        return self.analysis.metric(key, None if label is None else str(label))
 
     @suggests_keywords
     def best_threshold(
@@ -213,10 +213,11 @@ class Evaluation(Result):
         min_precision: float | None = None,
         max_flagged: int | None = None,
         beta: float | None = None,
-        positive: str | None = None,
+        positive: str | int | None = None,
     ) -> BestThreshold:
         """The threshold with the least cost, or else the best metric within the limits, or else the best F-score."""
         stated = {name: value for name, value in locals().items() if value is not None and name != "self"}
+        stated |= {} if positive is None else {"positive": str(positive)}
         return BestThreshold(self.analysis.changed(**stated))
 
     def findings(self) -> KeyFindings:

@@ -216,3 +216,10 @@ def test_the_version_is_printed(capsys):
     with pytest.raises(SystemExit, match="0"):
         main(["--version"])
     assert capsys.readouterr().out == f"evalcore {evalcore.__version__}\n"
+
+
+def test_a_class_can_be_named_by_its_number():
+    scores = np.random.default_rng(0).dirichlet([1, 1, 1], 60)
+    result = evalcore.evaluate(truth=np.arange(60) % 3, score=scores)
+    assert result.metric("recall", 2).value == result.metric("recall", "2").value
+    assert result.best_threshold(positive=2) == result.best_threshold(positive="2")

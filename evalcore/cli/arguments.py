@@ -92,7 +92,7 @@ COMMANDS: dict[str, tuple[str, str, tuple[Option, ...]]] = {
         (
             _JSON,
             Option("metric", "KEY", "default the one that the runs are judged by"),
-            Option("where", "COND", "only a group of the rows: region=north; repeats", repeats=True),
+            Option("where", "COND", "only a group of the rows: region=north; can be repeated", repeats=True),
         ),
     ),
     "report": (
@@ -102,7 +102,7 @@ COMMANDS: dict[str, tuple[str, str, tuple[Option, ...]]] = {
             *(_JSON, *COMPARING, *COSTS, *GROUPING, *WORDING),
             Option("output", "OUT.html", "the file to write"),
             Option("with_rows", None, "include the worst rows"),
-            Option("columns", "COL", f"a column that the report may show; repeats ({_LEFT_OUT})", repeats=True),
+            Option("columns", "COL", f"a column that the report may show; can be repeated ({_LEFT_OUT})", repeats=True),
             Option("title", "TEXT", "the report's title"),
         ),
     ),

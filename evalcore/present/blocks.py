@@ -20,6 +20,7 @@ class Sentence:
     text: str
     style: Literal["answer", "plain", "soft", "warning", "note", "heading", "strong"] = "plain"
     anchor: str | None = None  # by which a finding points to it
+    legend: str = ""  # the part of the text that explains a drawing, which a terminal leaves out
 
 
 @dataclass(frozen=True)

@@ -35,8 +35,9 @@ def as_text(section: Section) -> str:
 
 def _text(block: Block) -> str:
     match block:
-        case Sentence(text, style):
-            return "" if style == "heading" else "\n".join(textwrap.fill(line, _WIDTH) for line in text.splitlines())
+        case Sentence(text, style, _, legend):
+            said = [] if style == "heading" else [line for line in text.splitlines() if not legend or line != legend]
+            return "\n".join(textwrap.fill(line, _WIDTH) for line in said)
         case Cards(cards):
             lines = [
                 [card.label, card.value, card.interval, card.baseline if card.value != NOTHING else card.plain]

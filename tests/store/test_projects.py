@@ -201,3 +201,13 @@ def test_results_display_in_a_notebook_with_their_text_escaped():
         page = result._repr_html_()
         assert all(part in page for part in ('class="answer"', 'class="tile"', 'class="matrix"', "&lt;b&gt;no"))
         assert not any(part in page for part in ("<script", "<html", "<b>no"))
+
+
+def test_a_push_can_say_which_metric_judges_the_runs():
+    evalcore.push(week(0), project="fraud", verdict_metric="f1")
+    evalcore.push(week(1), project="fraud")
+    assert evalcore.history("fraud").metric.key == "f1"
+    with pytest.raises(evalcore.InputError, match="no metric “mae”"):
+        evalcore.push(week(2), project="fraud", verdict_metric="mae")
+    with pytest.raises(evalcore.InputError, match="Did you mean “score”"):
+        evalcore.push(week(2), project="fraud", scor="x")

@@ -43,6 +43,8 @@ def history_figure(timeline: Timeline, metric: Metric) -> Figure:
         ),
         *(guide([-0.5, len(runs) - 0.5], [target.bound] * 2, "Target") for target in timeline.targets(metric.key)),
     ]
+    if len(runs) == 1:  # a band needs two runs
+        traces[1] = line([0, 0], [low[0], high[0]], NEUTRAL, "95% interval", hoverinfo="skip")
     for outcome, (name, colour, symbol) in _MARKS.items():
         if picked := [place for place in places if runs[place].outcome(metric.key) == outcome]:
             marker = {"size": 14 if len(runs) < 60 else 8, "symbol": symbol, "color": colour}

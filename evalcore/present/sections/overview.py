@@ -59,15 +59,16 @@ def cards(analysis: Analysis) -> Section:
         rest = [card(analysis, key) for key in analysis.catalogue if key not in leading]
         return [Cards([*rest, *top_k_cards(analysis.rows)])]
 
+    legend = "The band is the 95% interval: the range that the true value is likely to lie in."
+    legend += " The grey tick is a blind guess." * analysis.rows.has_baseline
     notes = [
         accuracy_caveat(analysis),
-        "The band is the 95% interval: the range that the true value is likely to lie in."
-        + " The grey tick is a blind guess." * analysis.rows.has_baseline,
+        legend,
         *(str(notice) for notice in analysis.notices if not notice.is_warning),
     ]
     return [
         Cards([card(analysis, key) for key in leading]),
-        Sentence("\n".join(filter(None, notes)), "soft"),
+        Sentence("\n".join(filter(None, notes)), "soft", legend=legend),
         *[Folded("more_metrics", "More metrics", others)] * (len(analysis.catalogue) > len(leading)),
     ]
 

@@ -59,7 +59,7 @@ def groups_section(analysis: Analysis, column: str, keys: list[str]) -> Section:
         ),
         *(Sentence(largest_gap(found)) for found in each[1 : 1 + len(partners)]),
         TextTable("The metrics in each group", lines),
-        Sentence(each[0].metric.help, "soft"),
+        Sentence(f"{each[0].metric.label}: {each[0].metric.help}", "soft"),
     ]
 
 

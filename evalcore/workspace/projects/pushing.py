@@ -18,6 +18,7 @@ from evalcore.analysis.requirements import is_relative, unmet, unmet_by_challeng
 from evalcore.data.roles import Roles
 from evalcore.data.view import View
 from evalcore.errors import InputError
+from evalcore.metrics.catalogue import find_metric
 from evalcore.options import PUSHING
 from evalcore.present.sections.history import change_in_words, run_markdown
 from evalcore.reading.formats.source import Source
@@ -34,7 +35,7 @@ from evalcore.workspace.projects.wire import FRAME
 from evalcore.workspace.store import Store
 from evalcore.workspace.upload import Upload
 
-_OWN = {option.name for option in PUSHING} - {"verdict_metric"}
+_OWN = {option.name for option in PUSHING}
 _VIEW_FIELDS = {"threshold": "thresholds", "target": "targets", "noun": "nouns", "name": "names"}
 _MOST_TAGS = 20
 
@@ -67,6 +68,8 @@ def push(
     project, run = projects.find(visitor, checked_name(options["project"])), _new_run(sources, options)
     draft = Draft("", sources, read=read)
     uploads, analysis = _read(store, project, draft, {name: one for name, one in options.items() if name not in _OWN})
+    if "verdict_metric" in options:
+        analysis = analysis.changed(verdict_metric=find_metric(options["verdict_metric"], analysis.catalogue).key)
     view = analysis.view.for_any_run(analysis.original.name)
     # Gated before it is saved, so that a requirement that cannot be read leaves nothing behind.
     failures, remarks = _gate(store, project, Access("", run.name or "This run", analysis.dataset), view, run, options)

@@ -4,6 +4,7 @@ import io
 import json
 from argparse import ArgumentTypeError
 from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -59,8 +60,11 @@ def from_form(fields: Fields, files: Files) -> tuple[list[Source], dict[str, Any
     """The sources in the order that a draft wants, and the options."""
     options: dict[str, Any] = {}
     for written, text in fields:
-        if (option := PUSH_OPTIONS.get(name := written.replace("-", "_"))) is None or name in FILE_OPTIONS:
-            raise InputError(f"A push takes no text for {quoted(written)}. Its options are those of evalcore push.")
+        if (option := PUSH_OPTIONS.get(name := written.replace("-", "_"))) is None:
+            hint = "".join(f" Did you mean {quoted(near)}?" for near in get_close_matches(name[:50], PUSH_OPTIONS, 1))
+            raise InputError(f"A push has no option {quoted(written)}.{hint or ' It takes those of evalcore push.'}")
+        if name in FILE_OPTIONS:
+            raise InputError(f"A push takes no text for {quoted(written)}. Send the file itself.")
         try:
             value = option.read(text) if option.metavar or option.choices else text.casefold() not in ("false", "0")
         except (ValueError, ArgumentTypeError) as error:
