@@ -51,7 +51,7 @@ bench-browser: browser
 	$(BIN)/python -m benchmarks.browser $(ARGS)
 
 bench-tally: $(VENV)/.dev
-	$(BIN)/python -m benchmarks --parts tally
+	$(BIN)/python -m benchmarks --parts tally forecasts
 
 test-spark:
 	$(PYTHON) -m venv .venv-spark

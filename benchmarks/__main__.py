@@ -8,7 +8,8 @@ from functools import partial
 
 from benchmarks import against_peers, overheads
 from benchmarks.data import standard_parquet
-from benchmarks.large_tally import tally
+from benchmarks.features import features
+from benchmarks.large_tally import forecasts, tally
 from benchmarks.markdown import memory
 from benchmarks.ratios import Contest
 from benchmarks.shapes import shapes
@@ -33,14 +34,16 @@ PARTS: dict[str, Callable[[list[int] | None, int], str]] = {
     "compare": Contest("Comparing two models", overheads.compare, {MEDIUM: 3}, is_ceiling=True),
     "units": Contest("Rows in units, whole process", with_units, {MEDIUM: 1.5}, is_ceiling=True),
     "shapes": shapes,
+    "features": features,
     "tally": tally,
+    "forecasts": forecasts,
 }
 
 
 def main() -> None:
     parser = ArgumentParser(prog="python -m benchmarks", description=__doc__)
     add = parser.add_argument
-    add("--parts", nargs="+", choices=PARTS, default=[p for p in PARTS if p != "tally"], help="default: all but tally")
+    add("--parts", nargs="+", choices=PARTS, default=list(PARTS)[:-2], help="default: all but tally and forecasts")
     add("--rows", nargs="+", type=int, metavar="N", help="default: the sizes at which each part has a goal")
     add("--repeats", type=int, default=3, metavar="N", help="a time is the median of up to N runs (default 3)")
     options = parser.parse_args()

@@ -27,6 +27,17 @@ def tally(sizes: list[int] | None, repeats: int) -> str:
     return f"## Tally through DuckDB\n\n{through_duckdb}\n\n## Coarsening 1,000,000 scores\n\n{coarsening_table(10**6)}"
 
 
+def forecasts(sizes: list[int] | None, repeats: int) -> str:
+    lines = []
+    for rows in sizes or [1_000_000_000]:
+        done = run([sys.executable, "-m", "benchmarks.tally_forecasts", rows])
+        found = done.result
+        cost = [f"{found['rows']:,}", f"{found['lines']:,}", duration(found["seconds"]), memory(done.peak)]
+        lines.append([*cost, *(f"{gap:.0e}" for gap in found["gaps"].values())])
+    header = ["Rows", "Lines", "Time", "Peak", "MAE moved by", "MSE moved by", "MAPE moved by"]
+    return f"## Weighted forecasts through DuckDB, in the worst of six regions\n\n{table(header, lines)}"
+
+
 def _line(rows: int) -> list[str]:
     WORK.mkdir(exist_ok=True)
     with TemporaryDirectory(dir=WORK) as folder:

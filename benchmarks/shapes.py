@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -60,6 +61,23 @@ def _many_columns(rows: int, rng: np.random.Generator) -> pd.DataFrame:
     return pd.concat([frame, pd.DataFrame(features)], axis=1)
 
 
+def _label_lists(rows: int, rng: np.random.Generator) -> pd.DataFrame:
+    truth = rng.integers(0, 5_000, (rows, 2))
+    said = np.where(rng.random(truth.shape) < 0.7, truth, rng.integers(0, 5_000, truth.shape))
+    return pd.DataFrame(
+        {name: [f"{a:x}x|{b:x}x" for a, b in sets] for name, sets in (("truth", truth), ("prediction", said))}
+    )
+
+
+def _scores_in_a_cell(rows: int, rng: np.random.Generator, *, as_dictionary: bool) -> pd.DataFrame:
+    truth, logits = rng.integers(0, 5, rows), rng.normal(size=(rows, 5))
+    logits[np.arange(rows), truth] += 2
+    scores = softmax(logits, axis=1).round(5).tolist()
+    return pd.DataFrame(
+        {"truth": truth, "scores": [dict(zip("01234", x, strict=True)) for x in scores] if as_dictionary else scores}
+    )
+
+
 @dataclass(frozen=True)
 class Shape:
     name: str
@@ -80,6 +98,9 @@ class Shape:
 SHAPES = [
     Shape("1,000 class scores", 50_000, _class_scores),
     Shape("100 labels", 100_000, _labels),
+    Shape("two of 5,000 labels", 100_000, _label_lists),
+    Shape("a list of scores", 200_000, partial(_scores_in_a_cell, as_dictionary=False)),
+    Shape("a dictionary of scores", 200_000, partial(_scores_in_a_cell, as_dictionary=True)),
     Shape("regression", 1_000_000, _regression),
     Shape("weights", 1_000_000, _weights, ("--weight", "weight")),
     Shape("long text", 200_000, _long_text),
@@ -95,24 +116,27 @@ def shapes(sizes: list[int] | None, repeats: int) -> str:
         report = Path(folder, "report.html")
         run(ours("report", standard_csv(10_000), "-o", report))  # compiles what is imported
         lines = [_line(shape, min(shape.rows, max(sizes or [shape.rows])), repeats, report) for shape in SHAPES]
-    header = ["Shape", "Rows", "File", "Metrics", "Peak", "Report", "Peak", "Report size", "Under 6 MB"]
+    header = ["Shape", "Rows", "File", "Metrics", "Peak", "Report", "Peak", "Report size", "Under 6 MB", "Mistakes"]
     return f"## Other shapes, whole process\n\n{table(header, lines)}"
 
 
 def _line(shape: Shape, rows: int, repeats: int, report: Path) -> list[str]:
     file = shape.file(rows)
     cells = [shape.name, f"{rows:,}", _megabytes(file)]
+    one_model = ["--model", "score_a"] * (shape.command == "compare")
     try:
         runs = run_in_turns(
             repeats,
             ours(shape.command, file, "--json", *shape.options),
             ours("report", file, "-o", report, *shape.options),
+            ours("mistakes", file, "-o", report.with_suffix(".csv"), *shape.options, *one_model),
         )
     except CommandError as error:
         print(f"{shape.name}: {error}", file=sys.stderr)
-        return [*cells, *["failed"] * 5, verdict(False)]
-    measured = [text for done in runs for text in (duration(done.seconds), memory(done.peak))]
-    return [*cells, *measured, _megabytes(report), verdict(report.stat().st_size < MOST_REPORT_BYTES)]
+        return [*cells, *["failed"] * 5, verdict(False), "failed"]
+    measured = [text for done in runs[:2] for text in (duration(done.seconds), memory(done.peak))]
+    mistakes = f"{duration(runs[2].seconds)} ({runs[2].seconds / runs[0].seconds:.1f}x)"
+    return [*cells, *measured, _megabytes(report), verdict(report.stat().st_size < MOST_REPORT_BYTES), mistakes]
 
 
 def _megabytes(file: Path) -> str:

@@ -64,3 +64,10 @@ def test_several_cores_give_the_same_numbers(frame, monkeypatch):
     alone = results()
     monkeypatch.setattr(threads, "_FEWEST_ROWS", 0)
     assert results() == alone and alone[1]["slices"]
+
+
+def test_nanoseconds_in_a_list_need_no_pandas_from_the_start(frame, tmp_path):
+    frame.head(50).assign(visits=[np.array([1_001], "datetime64[ns]")] * 50).to_parquet(
+        path := tmp_path / "rows.parquet"
+    )
+    assert command("evaluate", path)[0] == 0

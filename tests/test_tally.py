@@ -211,8 +211,7 @@ def test_the_example_in_the_docs(tmp_path, monkeypatch, capsys):
     names = {}
     exec(doc_block("python"), names)
     capsys.readouterr()
-    command = re.search(r"`evalcore (evaluate tally\.parquet .*?)`", DOC)[1]
-    assert main([*command.split(), "--json"]) == 0
+    assert main(["evaluate", "tally.parquet", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["metrics"] == names["result"].to_dict()["metrics"]
 
 

@@ -17,6 +17,7 @@ _free_until = 0.0
 
 @contextmanager
 def answering_a_click() -> Iterator[None]:
+    _gives_way.set(False)  # a thread may draw several pages in a row
     _clicks[threading.get_ident()] = time.monotonic()
     try:
         yield

@@ -38,6 +38,11 @@ def as_texts(values: Any) -> pa.ChunkedArray:
     return pa.chunked_array([pa.array(texts, pa.large_string())])
 
 
+def _spelled_out(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    pa.array([0]).to_pandas()  # Arrow needs pandas for nanoseconds, and the command line starts without it
+    return as_texts(cells.to_pylist())
+
+
 def _as_text(value: Any) -> str | None:
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return None
@@ -74,7 +79,7 @@ def flattened(name: str, cells: pa.ChunkedArray) -> _Named:
         try:
             yield name, cells.cast(pa.large_string())
         except ARROW_ERRORS:
-            yield name, as_texts(cells.to_pylist())
+            yield name, _spelled_out(cells)
 
 
 def _holds_pictures(cells: pa.ChunkedArray) -> bool:
@@ -93,7 +98,7 @@ def _fields(name: str, cells: pa.ChunkedArray) -> _Named:
     elif all(kind in (1, None) for kind in parts["type"].to_pylist()):  # Spark's dense vector
         yield from flattened(name, parts["values"])
     else:
-        yield name, as_texts(cells.to_pylist())
+        yield name, _spelled_out(cells)
 
 
 def _items(name: str, cells: pa.ChunkedArray) -> _Named:
@@ -112,7 +117,7 @@ def _items(name: str, cells: pa.ChunkedArray) -> _Named:
         for place in range(max(sizes)):
             yield from flattened(f"{name}[{place}]", pc.list_element(padded, place))
     else:
-        yield name, as_texts(cells.to_pylist())
+        yield name, _spelled_out(cells)
 
 
 def _is_vector(header: str, lists: Sequence[Sequence[float | None]]) -> bool:
