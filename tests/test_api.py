@@ -14,6 +14,7 @@ from sklearn import metrics
 
 import evalcore
 from evalcore import api
+from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.cli import main
 from evalcore.options import OPTIONS
 from tests import simulated
@@ -223,3 +224,21 @@ def test_a_class_can_be_named_by_its_number():
     result = evalcore.evaluate(truth=np.arange(60) % 3, score=scores)
     assert result.metric("recall", 2).value == result.metric("recall", "2").value
     assert result.best_threshold(positive=2) == result.best_threshold(positive="2")
+
+
+def test_a_split_that_is_headed_fold_is_not_averaged_over():
+    rng = np.random.default_rng(0)
+    table = {"truth": rng.normal(size=200), "prediction": rng.normal(size=200), "fold": ["train", "test"] * 100}
+    for options in ({}, {"split": "fold"}):
+        found = evalcore.evaluate(table, **options).to_dict()
+        assert found["rows"] == 100 and "runs" not in found
+
+
+def test_a_model_at_its_default_gets_the_search_that_its_rival_had():
+    base = evalcore.compare(simulated.binary(4_000), cost_fp=1, cost_fn=50).analysis
+    best = base.optimum()
+    tuned = base.view.with_threshold("score_a", "1", best.neat(best.threshold), best.objective)
+    comparison = ModelComparison(base.changed(thresholds=tuned.thresholds, searched=tuned.searched))
+    assert comparison.searched_alike == ["score_b"]
+    assert comparison.costs == ModelComparison(base.changed(footing="cost")).costs
+    assert comparison.verdicts[0].outcome == "better"

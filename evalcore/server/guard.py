@@ -24,6 +24,7 @@ from evalcore.workspace import incoming, isolated
 from evalcore.workspace.store import the_store
 
 _SWEEP_SECONDS = 300
+_FORGET_SECONDS = 15
 # Streamlit's page has one script of its own inline.
 _INLINE_SCRIPTS = " ".join(
     f"'sha256-{base64.b64encode(hashlib.sha256(script).digest()).decode()}'"
@@ -85,12 +86,17 @@ async def housekeeping(app: object) -> AsyncIterator[None]:
         while True:
             with suppress(InputError):
                 await asyncio.to_thread(lambda: the_store().sweep())
-            spooling.forget_unclaimed()
             await asyncio.sleep(_SWEEP_SECONDS)
+
+    async def forget_regularly() -> None:
+        while True:
+            await asyncio.sleep(_FORGET_SECONDS)
+            spooling.forget_closed_pages()
 
     incoming.remove_stale()
     isolated.readers.warm_up()
     gc.freeze()  # every collection would go through the modules, while all clicks wait
-    task = asyncio.create_task(sweep_regularly())
+    tasks = [asyncio.create_task(work()) for work in (sweep_regularly, forget_regularly)]
     yield
-    task.cancel()
+    for task in tasks:
+        task.cancel()

@@ -2,33 +2,54 @@
 
 import re
 import time
+from weakref import WeakValueDictionary
 
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from streamlit import runtime
 from urllib3 import encode_multipart_formdata
 
 from evalcore.errors import InputError
 from evalcore.reading.formats.source import Source
 from evalcore.server.forms import receive_form
+from evalcore.workspace import memory
+from evalcore.workspace.draft import Draft
 
 _UPLOAD = re.compile(r"/_stcore/upload_file/([^/]+)/([^/]+)$")
 _SMALL_BYTES = 2**15
-_UNCLAIMED_SECONDS = 3_600
-
-_arrived: dict[tuple[str, str], tuple[float, Source]] = {}
-
-
-def take(session_id: str, file_id: str) -> Source | None:
-    """The file behind one that Streamlit has as empty. Whoever takes it keeps it."""
-    return _arrived.pop((session_id, file_id), (0, None))[1]
+_RECONNECT_SECONDS = 150  # Streamlit lets a page come back for two minutes
+_IDLE_SECONDS = 30
 
 
-def forget_unclaimed() -> None:
-    for key, (moment, _) in list(_arrived.items()):
-        if moment < time.monotonic() - _UNCLAIMED_SECONDS:
-            take(*key)
+class Held:
+    """A page's files that are not saved yet. Streamlit keeps a closed page's state until other visitors push it out."""
+
+    def __init__(self, session_id: str) -> None:
+        self.sources: dict[str, Source] = {}
+        self.draft: Draft | None = None
+        self.used = self.connected = time.monotonic()
+        _held[session_id] = self
+        memory.caches.add(self)
+
+    def shrink(self, size: int) -> int:
+        """A draft that nobody is working on makes way. Its files are read again if someone comes back to it."""
+        if size <= 0 or self.draft is None or time.monotonic() < self.used + _IDLE_SECONDS:
+            return 0
+        freed, self.draft = self.draft.size, None
+        return freed
+
+
+_held: WeakValueDictionary[str, Held] = WeakValueDictionary()
+
+
+def forget_closed_pages() -> None:
+    for session_id, held in list(_held.items()):
+        if runtime.exists() and runtime.get_instance().is_active_session(session_id):
+            held.connected = time.monotonic()
+        elif time.monotonic() > held.connected + _RECONNECT_SECONDS:
+            held.sources, held.draft = {}, None
 
 
 class SpooledUploads:
@@ -37,11 +58,11 @@ class SpooledUploads:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         found = _UPLOAD.search(scope["path"]) if scope.get("method") in ("PUT", "DELETE") else None
-        if found is None:
+        if found is None or (held := _held.get(found[1])) is None:
             return await self.app(scope, receive, send)
-        request, key = Request(scope, receive), (found[1], found[2])
+        request, file_id = Request(scope, receive), found[2]
         if scope["method"] == "DELETE":
-            take(*key)
+            held.sources.pop(file_id, None)
         if scope["method"] == "DELETE" or int(request.headers.get("Content-Length", 2**62)) <= _SMALL_BYTES:
             return await self.app(scope, receive, send)
         # Streamlit checks the session and its token before a byte is written.
@@ -52,7 +73,7 @@ class SpooledUploads:
             except (ValueError, HTTPException, ClientDisconnect) as error:
                 said, status = (str(error), 413) if isinstance(error, InputError) else ("The form is damaged.", 400)
                 return await PlainTextResponse(said, status)(scope, receive, send)
-            _arrived[key] = time.monotonic(), source
+            held.sources[file_id] = source
             answer = await self._as_empty_file(scope, source.name)
         for message in answer:
             await send(message)

@@ -8,7 +8,7 @@ import numpy as np
 
 from evalcore.stats.cells import Cells
 from evalcore.stats.counts import Counts
-from evalcore.util.arrays import Floats, ratio
+from evalcore.util.arrays import Floats, bincount, ratio
 from evalcore.util.cache import cached
 from evalcore.util.label_sets import LabelSets
 
@@ -44,10 +44,19 @@ def resampled(observed: Cells, draws: int = DRAWS) -> list[Counts]:
             -1, width
         )
         if size > _MOST_CELLS:
-            totals += np.bincount(slot, cells.sample_weight[cell], width)
-            np.maximum(totals, 0, out=totals)  # in place: with thousands of labels it is large
+            _make_gamma(totals, *(bincount(slot, x[cell], width) for x in (cells.sample_weight, cells.squared_weight)))
         found.append(observed.as_counts(totals))
     return found
+
+
+def _make_gamma(noise: Floats, means: Floats, variances: Floats) -> None:
+    """Normal noise into gamma totals, in place (Wilson and Hilferty). Cut off at zero, it would raise small counts."""
+    spread = np.nan_to_num(ratio(variances, 9 * means**2))
+    noise *= np.nan_to_num(ratio(1, 3 * means))
+    noise += 1 - spread
+    np.maximum(noise, 0, out=noise)
+    noise *= noise * noise
+    noise *= means
 
 
 def _with_prior(observed: Cells) -> Cells:

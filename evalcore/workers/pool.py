@@ -22,7 +22,7 @@ from evalcore.workers.child import FAILURE, PROGRESS, RESULT
 
 T = TypeVar("T")
 
-LONGEST_WAIT_SECONDS = 600  # for memory, once a file has been read
+LONGEST_WAIT_SECONDS = 300  # for memory, once a file has been read
 _POLL_SECONDS = 0.005
 _SHORT_SECONDS = 0.3  # a job that may be part of a click is never paused
 _KEPT_BYTES = 300 * settings.MB  # a larger worker is ended after its job, which frees its memory for certain

@@ -16,13 +16,13 @@ from evalcore.reading.experiment.stacking import arranged
 from evalcore.reading.formats.archives import holds_pictures, is_part
 from evalcore.reading.formats.source import FileOptions, Source
 from evalcore.reading.guessing.guess import Hints, best_reading, truth_of
-from evalcore.workspace import incoming, isolated
+from evalcore.workspace import incoming, isolated, memory
 from evalcore.workspace.access import Visitor
 from evalcore.workspace.ingest import file_options_in, in_order_of_roles, load
 from evalcore.workspace.store import Store
 from evalcore.workspace.upload import Upload
 
-Reader = Callable[[Source, FileOptions], Upload]
+Reader = Callable[[Source, FileOptions, int], Upload]  # the last is the memory that the other files take
 
 _SUGGESTED = ("weight", "count", "extract", "unanswered", "split", "unit", "model_by")
 
@@ -68,13 +68,18 @@ class Draft:
             known = self._read[number] = self._read_once(number, options or FileOptions())
         return known
 
+    @property
+    def size(self) -> int:
+        """The memory that its tables claim."""
+        return sum(memory.needed_by(upload.table) for upload in {*self._read.values(), *self.saved})
+
     def _read_once(self, number: int, options: FileOptions) -> Upload:
         """The form asks at every click, and a file that was refused may have taken minutes."""
         if (refusal := self._refusals.get((number, options))) is not None:
             raise refusal
         self._read.pop(number, None)  # which frees its memory
         try:
-            return self.read(self.sources[number], options)
+            return self.read(self.sources[number], options, self.size)
         except InputError as error:
             self._refusals[number, options] = error
             raise

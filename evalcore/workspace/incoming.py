@@ -1,17 +1,17 @@
 """Files that have arrived and are not saved yet. They wait on disk, for as long as something refers to them."""
 
+import os
 import shutil
 import tempfile
-import time
 import weakref
 from dataclasses import replace
 from pathlib import Path
 
+import psutil
+
 from evalcore import settings
 from evalcore.reading.formats.source import BLOCK_BYTES, Source
 from evalcore.workspace.database import storage_errors
-
-_STALE_SECONDS = 3_600
 
 
 def folder() -> Path:
@@ -25,7 +25,7 @@ class Scratch:
         with storage_errors():
             for path in (folder().parent, folder()):
                 path.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self.path = Path(tempfile.mkdtemp(prefix="evalcore-", dir=folder()))
+            self.path = Path(tempfile.mkdtemp(prefix=f"evalcore-{os.getpid()}-", dir=folder()))
         weakref.finalize(self, shutil.rmtree, self.path, ignore_errors=True)
 
     def holding(self, source: Source) -> Source:
@@ -53,7 +53,7 @@ def size() -> int:
 
 
 def remove_stale() -> None:
-    """What a server left behind when it was killed."""
-    for path in folder().glob("evalcore-*"):
-        if path.stat().st_mtime < time.time() - _STALE_SECONDS:
+    """At the start: what a server left behind when it was killed. In a container, it had this process's number."""
+    for path in folder().glob("evalcore-[0-9]*-*"):
+        if (owner := int(path.name.split("-")[1])) == os.getpid() or not psutil.pid_exists(owner):
             shutil.rmtree(path, ignore_errors=True)

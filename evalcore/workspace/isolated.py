@@ -29,7 +29,7 @@ T = TypeVar("T")
 readers = Pool(f"pandas, {__name__}")
 
 
-def read_upload(source: Source, options: FileOptions | None = None) -> Upload:
+def read_upload(source: Source, options: FileOptions | None = None, beside: int = 0) -> Upload:
     """The table comes into this process only once it is known to fit. The worker also writes it for the store."""
     source.check_size()
     source, scratch, parts = incoming.on_disk(source), incoming.Scratch(), list[Any]()
@@ -38,7 +38,7 @@ def read_upload(source: Source, options: FileOptions | None = None) -> Upload:
     def take(part: int | Table) -> None:
         if isinstance(part, int) and part > memory.LARGE_BYTES:
             priority.give_way()
-        parts.append(memory.claim_for_new(part) if isinstance(part, int) else part)
+        parts.append(memory.claim_for_new(part, beside) if isinstance(part, int) else part)
 
     try:
         readers.run(_read, source.path, source.name, options, cells, take=take)

@@ -58,11 +58,14 @@ def collect() -> None:
     pa.default_memory_pool().release_unused()
 
 
-def claim_for_new(size: int) -> Claim:
+def claim_for_new(size: int, beside: int = 0) -> Claim:
+    """`beside` is what the same evaluation's other files hold, and will not give up for this one."""
     limit = settings.CACHE_BYTES
-    if size > limit.value:
+    if size + beside > limit.value:
+        others = f" beside the {file_size(beside)} of this evaluation's other files" * bool(beside)
         raise TooLargeError(
-            f"The file would take about {file_size(size)} of memory, and this server has {file_size(limit.value)} for "
+            f"The file would take about {file_size(size)} of memory{others}, and this server has "
+            f"{file_size(limit.value)} for "
             f"all its files ({limit.variable}). Keep fewer rows or columns."
         )
 

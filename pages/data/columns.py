@@ -22,7 +22,7 @@ if draft is None or draft.id != opened.id or draft.result is not None:
     roles, positive = opened.dataset.roles, session.view_of(opened).positive
     if seeks_one_class(roles.task) and positive is not None:  # as the results show it
         roles = replace(roles, positive=positive)
-    draft = st.session_state.draft = Draft(secrets.token_hex(4), sources, roles, opened.id, saved)
+    draft = uploads.keep(Draft(secrets.token_hex(4), sources, roles, opened.id, saved))
 reading_form.show(draft)
 st.page_link(
     frame.OVERVIEW, label="Back, with no change", icon=":material/arrow_back:", query_params=session.onward_query()

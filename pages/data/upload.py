@@ -29,6 +29,7 @@ text.answer(
     "whether a new one is better. Then send a link."
 )
 name, sources = uploads.uploader("A table with the right answers and the model's predictions or scores")
+status = st.container()
 text.soft(
     "CSV, Excel, Parquet, JSON, NumPy or zip. Add several files together if the answers lie apart, or to "
     "compare models. A zip of the rows' pictures can come too."
@@ -50,13 +51,15 @@ if pasted and not sources:
 if sources:
     draft = uploads.current()
     if draft is None or draft.name != name:
-        draft = st.session_state.draft = Draft(name, sources)
-    if place := uploads.try_unasked(draft):
+        draft = uploads.keep(Draft(name, sources))
+    with status:
+        place = uploads.try_unasked(draft)
+    if place:
         frame.open_page(frame.OVERVIEW, place)
     reading_form.show(draft)
     st.stop()
 
-st.session_state.pop("draft", None)
+uploads.drop_draft()
 st.header("Try an example", anchor=False)
 grid = st.grid(3, min_column_width=220, border=True)
 for example in EXAMPLES:

@@ -22,6 +22,7 @@ if len(analysis.dataset.models) < 2:
     text.answer("There is one model here. Add another's predictions to see which is better, and what changed.")
     if opened.is_owner:
         model_list.add(opened)
+    if opened.is_owner and opened.dataset.other_columns:
         st.page_link(
             frame.COLUMNS,
             label="Or point out a second model in the same file",

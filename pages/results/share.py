@@ -19,8 +19,8 @@ opened = frame.enter(as_owner=True)
 analysis = header.show(opened)
 
 text.answer(
-    "Send exactly this view, with its model, threshold, costs and filters. "
-    "Others can explore it, and change nothing of yours."
+    "Send exactly what you see, with every setting that you have made. Others can explore it, and change nothing "
+    "of yours."
 )
 if sharing.is_local_only():
     text.callout(
@@ -46,7 +46,7 @@ with left:
     sharing.links(the_store().links(identity.visitor(), opened.id), the_store().revoke, opened.id)
     with st.container(border=True):
         st.header("A report", anchor=False)
-        st.write("One HTML file with the summary, charts and live slider. It opens with no server or network.")
+        st.write("One HTML file with the summary and the charts. It opens with no server or network.")
         with_rows = st.toggle("Include the worst rows")
 
         def report() -> str:

@@ -28,7 +28,7 @@ elif not original.scores:
         else f"for each class, such as “prob_{original.classes[0]}”"
     )
     text.callout(f"A threshold needs the model's scores. Add a column {needed}, and upload the file again.")
-    if opened.is_owner:
+    if opened.is_owner and opened.dataset.other_columns:
         st.page_link(
             frame.COLUMNS,
             label="Or point out a score column that is already there",

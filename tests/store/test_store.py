@@ -1,10 +1,12 @@
 import errno
+import gc
 import os
 import shutil
 import sqlite3
 import subprocess
 import sys
 import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
@@ -17,6 +19,7 @@ from evalcore.analysis.errors.reviews import Review
 from evalcore.data.view import View
 from evalcore.present.as_json import evaluation_json
 from evalcore.reading.assemble import assemble
+from evalcore.workspace import memory
 from evalcore.workspace.access import DeniedError, Link, SignInError, Visitor
 from evalcore.workspace.store import Store
 from tests import simulated
@@ -207,14 +210,19 @@ def test_two_tabs_reviewing_one_row_keep_each_others_fields(store, tmp_path):
 
 def test_viewers_share_one_copy_and_the_cache_has_a_size(store, tmp_path, monkeypatch):
     ids = [save(store, simulated.binary(seed=seed)) for seed in range(3)]
-    monkeypatch.setenv("EVALCORE_CACHE_MB", "20")
+    monkeypatch.setenv("EVALCORE_CACHE_MB", "12")
+    monkeypatch.setattr(memory, "_claims", memory.WeakSet())
+    monkeypatch.setattr(memory, "caches", memory.WeakSet())
+    monkeypatch.setattr(memory, "excess", lambda: -(2**40))
     cold = Store(tmp_path)
     with ThreadPoolExecutor(8) as pool:
         copies = set(pool.map(lambda _: cold.open(OWNER, ids[0]).dataset, range(8)))
     assert len(copies) == 1
+    first = weakref.ref(copies.pop())
     for id in ids[1:]:
         cold.open(OWNER, id)
-    assert cold.open(OWNER, ids[0]).dataset not in copies
+    gc.collect()
+    assert first() is None
 
 
 def test_a_newer_format_is_refused_untouched(store, tmp_path):

@@ -7,6 +7,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ import evalcore
 from evalcore.data import imaging
 from evalcore.errors import AmbiguousError, TooLargeError
 from evalcore.reading.formats.source import FileOptions, Source
+from evalcore.server import spooling
 from evalcore.util import priority, progress
 from evalcore.workers.pool import CrashError, Pool
 from evalcore.workspace import incoming, memory
@@ -182,3 +184,25 @@ def test_long_work_stands_still_during_a_click(monkeypatch):
         order.append("click")
     thread.join()
     assert order == ["click", "work"]
+
+
+def test_files_that_fit_only_one_by_one_are_refused_at_once(tmp_path, monkeypatch):
+    monkeypatch.setenv("EVALCORE_CACHE_MB", "7")
+    monkeypatch.setattr(memory, "_claims", memory.WeakSet())
+    draft = Draft("", [as_source(simulated.binary(200), name) for name in ("a.csv", "b.csv")])
+    assert draft.save_unasked(Store(tmp_path), OWNER) is None
+    assert isinstance(draft.problem, TooLargeError) and "this evaluation's other files" in str(draft.problem)
+
+
+def test_a_closed_or_idle_page_gives_up_its_files(monkeypatch):
+    held, idle = spooling.Held("closed"), spooling.Held("open")
+    held.sources["file"] = incoming.on_disk(as_source(simulated.binary(200)))
+    idle.draft = Draft("", [as_source(simulated.binary(200))])
+    size = memory.needed_by(idle.draft.upload(0).table)
+    assert idle.shrink(1) == 0
+    held.connected = idle.used = idle.connected = -1e9
+    monkeypatch.setattr(spooling.runtime, "get_instance", lambda: SimpleNamespace(is_active_session="open".__eq__))
+    monkeypatch.setattr(spooling.runtime, "exists", lambda: True)
+    spooling.forget_closed_pages()
+    assert idle.shrink(1) == size
+    assert not list(incoming.folder().iterdir())

@@ -145,13 +145,33 @@ class ModelComparison:
                 "An equal footing needs a binary task, and scores from the models on the same rows. Keep their "
                 "own thresholds."
             )
+        levelled = levelled or self.searched_alike
         return {
             name: self._levelled(name) if name in levelled else one.fair_rule for name, one in self.analyses.items()
         }
 
     @cached_property
+    def _objective_searched(self) -> View | None:
+        """The one that some model's threshold was found for."""
+        label = self.base.positive
+        found = (self.view.searched_for(name, label) for name in self.analyses if label is not None)
+        return next((objective_of(one) for one in found if one is not None), None)
+
+    @cached_property
+    def searched_alike(self) -> list[str]:
+        """A model at its default threshold would lose to any that was tuned, so it gets the same search."""
+        if self.view.footing != "own" or self._objective_searched is None or not self.is_paired:
+            return []
+        label = str(self.base.positive)
+        return [
+            name for name, rows in self.shared_rows.items() if rows.scores and self.view.threshold(name, label) is None
+        ]
+
+    @cached_property
     def footing(self) -> View:
         """The objective that puts the models on an equal footing."""
+        if self.view.footing == "own":
+            return self._objective_searched or View()
         if self.view.footing == "cost":
             if not self.view.has_costs:
                 raise InputError("Comparing at the least cost needs both costs.", cost_fp=(), cost_fn=())

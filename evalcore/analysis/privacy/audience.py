@@ -99,7 +99,7 @@ class RowlessReaders(Readers):
                 "cannot be shown without rows. Its owner can remove the filter, or share that column.",
                 columns=[column],
             )
-        if view.footing != "own":
+        if view.footing != "own" or view.searched:
             with suppress(InputError):  # only the comparison then fails, and it says why
                 summaries = ModelComparison(Analysis(dataset, view)).summaries.items()
                 levelled = tuple((name, one.thresholds[1]) for name, one in summaries if one.thresholds)

@@ -157,7 +157,9 @@ class RowlessComparison(ModelComparison):
 
     def allowed_thresholds(self, name: str) -> tuple[float, ...] | None:
         owners = ModelComparison(Analysis(self.dataset, self.base.terms.view))
-        is_owners = owners.view.footing != "own" and self.view.positive == owners.view.positive
+        is_owners = (
+            owners.view.footing != "own" or name in owners.searched_alike
+        ) and self.view.positive == owners.view.positive
         return (
             None if is_owners and self.footing == owners.footing else self.base.changed(model=name).allowed_thresholds()
         )

@@ -4,6 +4,7 @@ from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.groups.bands import PERIOD_DAYS
 from evalcore.analysis.groups.gaps import GroupEstimates
 from evalcore.analysis.slices import Weakness
+from evalcore.metrics.catalogue import COST_PER_ROW
 from evalcore.present.cards import difference_text, estimate_text, p_text
 from evalcore.present.figures.curves import model_colour
 from evalcore.present.figures.style import (
@@ -114,7 +115,10 @@ def differences_figure(comparison: ModelComparison, keys: list[str]) -> Figure:
     metrics = [comparison.catalogue[key] for key in keys]
     has_units = not comparison.rows.classes
     baselines = [m.estimate(comparison.summaries[comparison.baseline], comparison.view.average).value for m in metrics]
-    scales = [100 / (abs(value or 1) if has_units else 1) for value in baselines]
+    is_relative = [has_units or metric.key == COST_PER_ROW for metric in metrics]
+    scales = [
+        100 / (abs(value or 1) if relative else 1) for value, relative in zip(baselines, is_relative, strict=True)
+    ]
     names = comparison.challengers
     traces = [guide([0, 0], [-0.5, len(keys) - 0.5])]
     for number, name in enumerate(names):
@@ -148,5 +152,6 @@ def differences_figure(comparison: ModelComparison, keys: list[str]) -> Figure:
             )
         )
     title = f"Change from {literal(comparison.baseline, 20)}, in {'percent' if has_units else 'points (0.01 = 1)'}"
-    labels = label_axis("", [metric.label for metric in metrics], range=[len(keys) - 0.5, -0.5])
+    titles = [m.label + " (%)" * (relative and not has_units) for m, relative in zip(metrics, is_relative, strict=True)]
+    labels = label_axis("", titles, range=[len(keys) - 0.5, -0.5])
     return figure(traces, axis(title), labels, 110 + len(keys) * (24 + 12 * len(names)))

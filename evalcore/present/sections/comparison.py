@@ -168,6 +168,8 @@ def shared_rows_sentence(comparison: ModelComparison) -> str:
         base.dataset.unit and rows.units is not None
     )
     said = f"Compared on the {size}{units} that all models share{left_out}."
+    if alike := comparison.searched_alike:
+        said += f" To be fair to {joined(alike)}, a threshold was searched there too, for the same objective."
     if comparison.is_cross_fitted:
         said += " A searched threshold is cross-fitted: each fifth of the rows is scored at what the other four choose."
     return said

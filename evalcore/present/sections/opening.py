@@ -52,6 +52,7 @@ def binary_opening(analysis: Analysis) -> Section:
             f"The model finds {amount(caught)} of the {words.count(actual)} of class {label} ({recall}). It flags "
             f"{words.count(flagged)} to do so, and {precision} of those flags are right."
         )
+    said += f" Each {words.noun} counts as much as its weight." * (rows.weights is not None)
     bars = _split_bar(f"The {words.nouns} that truly are {label}", caught, actual, ("found", "missed"))
     bars += _split_bar(f"The {words.nouns} that it flags", caught, flagged, ("rightly", "wrongly"))
     return [Sentence(f"{said} {cost_sentence(analysis)}".strip(), "answer"), Picture(bars)]

@@ -93,7 +93,8 @@ def _with_split(dataset: Dataset, asks: bool) -> Dataset:
         return dataset
     usable = np.zeros(len(column), bool)
     usable[dataset.model(None).places(np.arange(len(dataset.model(None))))] = True
-    return replace(dataset, roles=replace(dataset.roles, split=column.name), split=split_by(column, usable))
+    runs = tuple(name for name in dataset.roles.runs if name != column.name)  # a split may be headed “fold”
+    return replace(dataset, roles=replace(dataset.roles, split=column.name, runs=runs), split=split_by(column, usable))
 
 
 def _with_units(dataset: Dataset, asks: bool) -> Dataset:

@@ -18,7 +18,6 @@ from evalcore.reading.formats.records import looks_like_json, read_json
 from evalcore.reading.formats.source import LONGEST_LINE, FileOptions, Source
 from evalcore.reading.formats.text import Text
 from evalcore.reading.formats.tidy import Cells, tidy
-from evalcore.reading.formats.workbook import read_workbook
 from evalcore.util.wording import file_size, listed, quoted
 
 _NUMPY = b"\x93NUMPY"
@@ -85,6 +84,8 @@ def _cells(source: Source, options: FileOptions) -> Cells:
     if source.head(6) == b"ARROW1":
         return read_feather(source)
     if is_workbook(source):
+        from evalcore.reading.formats.workbook import read_workbook  # slow to import
+
         return read_workbook(source, options)
     if source.head(4) == b"PAR1":
         from evalcore.reading.formats.parquet import read_parquet  # slow to import

@@ -31,7 +31,7 @@ def is_number(cell: str) -> bool:
 
 
 def usual_width(rows: Lines) -> int:
-    widths = Counter(len(row) for row in rows if any(cell.strip() for cell in row))
+    widths = Counter(len(row) for row in rows if any(map(str.strip, row)))
     if not widths:
         raise InputError(EMPTY)
     return max(widths, key=lambda width: (widths[width] * (1 if width > 1 else 0.2), width))
@@ -46,7 +46,7 @@ def find_layout(rows: Lines, header: int | None) -> Layout:
     else:
         top = _first_row(rows, width)
     title = sum(any(cell.strip() for cell in row) for row in rows[:top])
-    body = [row for row in rows[top + 1 :] if any(cell.strip() for cell in row)]
+    body = [row for row in rows[top + 1 :] if any(map(str.strip, row))]
     if header == 0 or (header is None and _is_data(rows[top], body)):
         return Layout([f"column {place + 1}" for place in range(width)], top, title)
     width = usual_width(body) if body else width
@@ -55,7 +55,7 @@ def find_layout(rows: Lines, header: int | None) -> Layout:
 
 def _first_row(rows: Lines, width: int) -> int:
     """The row above the data that names most roles, else the first that is about as full as the data."""
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    filled = [len(row) - list(map(str.strip, row)).count("") for row in rows]
     usual = median_high(filter(None, filled))
     enough = min(usual, max(2, (usual + 1) // 2))
     candidates = [

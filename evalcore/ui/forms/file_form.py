@@ -46,7 +46,13 @@ def file_options(draft: Draft, number: int) -> FileOptions:
         encoding = sheet = None
         if is_workbook(source):
             if sheets := _sheets(source):
-                sheet = st.selectbox(OPTIONS["sheet"].label, sheets, None, placeholder="Detected", key=f"{key}.sheet")
+                sheet = st.selectbox(
+                    OPTIONS["sheet"].label,
+                    sheets,
+                    None,
+                    placeholder="Choose one" if draft.asks("sheet") else "Detected",
+                    key=f"{key}.sheet",
+                )
         else:
             options = list(dict.fromkeys([*_ENCODINGS, *filter(None, [known.encoding])]))
             encoding = st.selectbox(

@@ -28,7 +28,7 @@ def add(opened: Access) -> None:
         saved = the_store().uploads(identity.visitor(), opened.id)
         roles = _named_after_files(opened.dataset.roles, saved)
         sources = [*(upload.source for upload in saved), *sources]
-        draft = st.session_state.draft = Draft(name, sources, roles, opened.id, saved)
+        draft = uploads.keep(Draft(name, sources, roles, opened.id, saved))
     is_new = not draft.is_asking
     if place := uploads.try_unasked(draft):
         uploads.let_go()

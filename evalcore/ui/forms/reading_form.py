@@ -11,7 +11,7 @@ import streamlit as st
 
 from evalcore.data.roles import NONE, PREDICTED, Model, Roles
 from evalcore.data.table import Table
-from evalcore.errors import AmbiguousError, InputError
+from evalcore.errors import AmbiguousError, InputError, TooLargeError
 from evalcore.options import OPTIONS
 from evalcore.reading.experiment.stacking import arranged
 from evalcore.reading.guessing.guess import MOST_MODELS, is_graded
@@ -23,8 +23,9 @@ from evalcore.ui.forms.file_form import file_options
 from evalcore.ui.forms.label_form import label_rules
 from evalcore.ui.shell import frame
 from evalcore.ui.state import binding
-from evalcore.ui.state.uploads import reading, save
+from evalcore.ui.state.uploads import let_go, reading, save
 from evalcore.util.wording import plural
+from evalcore.workers.pool import CrashError
 from evalcore.workspace.draft import Draft, best_guess
 from evalcore.workspace.upload import Upload
 
@@ -34,7 +35,11 @@ _PREVIEW_ROWS, _PREVIEW_COLUMNS = 12, 60
 
 def show(draft: Draft) -> None:
     message = st.container()
-    left, right = st.columns([2, 3], gap="medium")
+    if isinstance(draft.problem, TooLargeError | CrashError) and draft.id is None:  # no choice in the form would help
+        text.problem(draft.problem)
+        st.button("Choose another file", on_click=let_go)
+        return
+    left, right = st.columns([2, 3], gap="medium") if draft.unreadable is None else (st.container(), st.container())
     uploads = []
     with right:
         for number in range(len(draft.sources)):
@@ -45,6 +50,8 @@ def show(draft: Draft) -> None:
     with message, st.container(key="problem", gap=None):
         if draft.problem is not None:
             text.problem(draft.problem, "warning" if draft.has_question else "error")
+            if draft.unreadable is not None and draft.id is None and len(draft.sources) > 1:
+                text.soft("To go on without that file, remove it from the list above.")
             # On a phone the control that caused it is a screen or two further down.
             browser.reveal("problem", "p", f"{draft.name} {st.session_state.get('form_tries')} {draft.problem}")
 

@@ -23,10 +23,11 @@ _OWN_MODELS = "(this run's own models)"
 
 def add_runs(name: str, sources: list[Source]) -> None:
     """Each file is a run. They go in the order of their names, in which week9 comes before week10."""
-    problems, bar = [], st.progress(0.0)
+    problems, line = [], st.empty()
     ordered = sorted(sources, key=lambda source: re.sub(r"\d+", lambda digits: digits[0].zfill(20), source.name))
     for done, source in enumerate(ordered):
-        bar.progress(done / len(ordered), f"Reading file {done + 1} of {len(ordered)}…")
+        with line:
+            text.soft(f"Adding run {done + 1} of {len(ordered)}. If you cancel, those already added stay.")
         try:
             with uploads.reading(str(done)):
                 push(the_store(), identity.visitor(), [source], {"project": name}, "")

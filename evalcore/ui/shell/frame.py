@@ -41,11 +41,14 @@ def _listed() -> list[str]:
         if place.is_open:
             with st.spinner("Opening…"):
                 opened = session.access()
+            has_more = bool(opened.dataset.other_columns)  # to search, or to hold a score that was overlooked
             offered = {
                 OVERVIEW: True,
-                THRESHOLD: opened.dataset.model(None).has_classes,
+                THRESHOLD: any(
+                    rows.has_classes and (rows.has_scores or has_more) for rows in opened.dataset.models.values()
+                ),
                 MISTAKES: opened.audience.shows_rows,
-                SLICES: True,
+                SLICES: has_more,
                 COMPARE: opened.is_owner or len(opened.dataset.models) > 1,
                 SHARE: opened.is_owner,
             }

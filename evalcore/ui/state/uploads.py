@@ -1,5 +1,6 @@
 """Files on their way in, before they are saved."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -47,14 +48,33 @@ def save(draft: Draft, uploads: list[Upload], roles: Roles, edit: Callable[[View
         return session.as_left(id, edit)
 
 
+def _held() -> spooling.Held:
+    if "held" not in st.session_state:
+        context = get_script_run_ctx()
+        st.session_state.held = spooling.Held(context.session_id if context else "")
+    held: spooling.Held = st.session_state.held
+    held.used = time.monotonic()
+    return held
+
+
 def current() -> Draft | None:
-    draft: Draft | None = st.session_state.get("draft")
+    return _held().draft
+
+
+def keep(draft: Draft) -> Draft:
+    """For the page's later runs."""
+    _held().draft = draft
     return draft
+
+
+def drop_draft() -> None:
+    _held().draft = None
 
 
 def uploader(label: str, *, is_folder: bool = False) -> tuple[str, list[Source]]:
     """The files in the uploader, and a name that changes when they do."""
     key = f"{'folder' if is_folder else 'uploader'}{st.session_state.get('uploads_done', 0)}"
+    _held()  # it takes the files as they arrive
     most = settings.UPLOAD_BYTES.value // settings.MB
     files = st.file_uploader(
         label, accept_multiple_files="directory" if is_folder else True, key=key, max_upload_size=most
@@ -65,18 +85,16 @@ def uploader(label: str, *, is_folder: bool = False) -> tuple[str, list[Source]]
 
 
 def source_of(file: UploadedFile) -> Source:
-    kept, context = st.session_state.setdefault("sources", {}), get_script_run_ctx()
+    """A large file is on disk, and Streamlit has only its name."""
+    kept = _held().sources
     if file.file_id not in kept:
-        spooled = spooling.take(context.session_id, file.file_id) if context else None
-        kept[file.file_id] = spooled or Source.from_bytes(file.name, file.getvalue())
-    source: Source = kept[file.file_id]
-    return source
+        kept[file.file_id] = Source.from_bytes(file.name, file.getvalue())
+    return kept[file.file_id]
 
 
 def let_go() -> None:
     """Streamlit would hold an upload in memory until well after its tab has closed."""
-    st.session_state.pop("draft", None)
-    st.session_state.pop("sources", None)
+    _held().draft, _held().sources = None, {}
     if (file_ids := st.session_state.pop("upload_ids", None)) and (context := get_script_run_ctx()):
         st.session_state.uploads_done = st.session_state.get("uploads_done", 0) + 1
         for file_id in file_ids:
