@@ -19,9 +19,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     command = options.pop("command")
     # Our dot products are short, and BLAS threads waiting for a busy core would take longer than the sums.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if command not in ("evaluate", "threshold", "compare"):
-        # Arrow's own allocator is faster, but holds on to what it has freed, which longer work would feel.
-        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # Arrow's own allocator holds on to the CSV parser's buffers, which adds a quarter to the peak.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     gc.disable()
     if command != "app" and "pandas" not in sys.modules:
         _start_arrow_without_pandas()

@@ -1,5 +1,7 @@
 """The first screen: what this is, and three ways in."""
 
+from contextlib import nullcontext
+
 import streamlit as st
 
 from evalcore.errors import InputError
@@ -29,7 +31,8 @@ text.answer(
     "whether a new one is better. Then send a link."
 )
 name, sources = uploads.uploader("A table with the right answers and the model's predictions or scores")
-status = st.container()
+# What became of a file stands right under it. A pasted table is reported on further down.
+status = st.container() if sources else nullcontext()
 text.soft(
     "CSV, Excel, Parquet, JSON, NumPy or zip. Add several files together if the answers lie apart, or to "
     "compare models. A zip of the rows' pictures can come too."
@@ -53,10 +56,9 @@ if sources:
     if draft is None or draft.name != name:
         draft = uploads.keep(Draft(name, sources))
     with status:
-        place = uploads.try_unasked(draft)
-    if place:
-        frame.open_page(frame.OVERVIEW, place)
-    reading_form.show(draft)
+        if place := uploads.try_unasked(draft):
+            frame.open_page(frame.OVERVIEW, place)
+        reading_form.show(draft)
     st.stop()
 
 uploads.drop_draft()

@@ -60,7 +60,12 @@ def flattened(name: str, cells: pa.ChunkedArray) -> _Named:
     elif pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind):
         yield from _items(name, cells)
     elif pa.types.is_dictionary(kind) and kind.value_type in (pa.string(), pa.large_string(), pa.string_view()):
-        yield name, cells.cast(pa.dictionary(pa.int32(), pa.string()))
+        # Chunks with values of their own may need wider codes once they are joined.
+        is_shared = kind.value_type == pa.string() and all(
+            c.dictionary.equals(cells.chunk(0).dictionary) for c in cells.chunks
+        )
+        is_kept = is_shared and pa.types.is_signed_integer(kind.index_type) and not kind.ordered
+        yield name, cells if is_kept else cells.cast(pa.dictionary(pa.int32(), pa.string()))
     elif pa.types.is_dictionary(kind):
         values = [chunk.dictionary_decode() for chunk in cells.chunks]
         yield from flattened(name, pa.chunked_array(values, kind.value_type))
