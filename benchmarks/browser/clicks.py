@@ -109,10 +109,11 @@ def _tour(
         page.set_default_timeout(60_000)
         page.wait_for_function("() => window.answered > window.asked")
         h.settle(page)
+        answered, carded = page.evaluate("[window.answered, window.carded].map((at) => (at - window.asked) / 1000)")
         if name in _WITH_FINDINGS:
-            yield f"{name}, to the cards", page.evaluate("window.carded - window.asked") / 1000, 0
-            name += ", to the findings"
-        yield name, page.evaluate("window.answered - window.asked") / 1000, len(received) - before
+            yield f"{name}, to the cards", carded, 0
+            name, answered = f"{name}, to the findings", max(answered, carded)
+        yield name, answered, len(received) - before
 
 
 def clicks(sizes: list[int], repeats: int, pause: int) -> str:

@@ -37,4 +37,7 @@ def log_loss(rows: Predictions) -> Floats:
 @cached
 def clipped_rows(rows: Predictions) -> int:
     """How many rows give their true class no chance at all."""
+    if rows.positive is not None:  # only a score at either end can do that
+        is_extreme = np.logical_or.reduce([(score < EPSILON) | (score > 1 - 1e-9) for score in rows.scores.values()])
+        rows = rows.take(np.flatnonzero(is_extreme))
     return rows.size_of(rows.true_probability() < EPSILON)

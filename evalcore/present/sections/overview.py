@@ -1,6 +1,7 @@
 """How good is this model? Each task names the sections that answer it."""
 
-from collections.abc import Sequence
+import operator
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -28,6 +29,7 @@ from evalcore.present.sections.opening import (
     regression_opening,
 )
 from evalcore.util.arrays import largest
+from evalcore.util.threads import each_of
 from evalcore.util.wording import amount, exact, percent, told_apart
 
 _MOST_CONFUSIONS = 200
@@ -54,6 +56,10 @@ def findings_block(analysis: Analysis) -> Findings:
 
 def cards(analysis: Analysis) -> Section:
     leading = analysis.leading_metrics
+
+    # Results are kept, so this only has the cores work on them side by side.
+    work: list[Callable[[], object]] = [lambda: analysis.notices, *(partial(card, analysis, key) for key in leading)]
+    list(each_of(operator.call, work, len(analysis.rows)))
 
     def others() -> Section:
         rest = [card(analysis, key) for key in analysis.catalogue if key not in leading]
