@@ -33,11 +33,16 @@ class Held:
         _held[session_id] = self
         memory.caches.add(self)
 
+    @property
+    def size(self) -> int:
+        """Of a draft that nobody is working on."""
+        draft = self.draft
+        return 0 if draft is None or time.monotonic() < self.used + _IDLE_SECONDS else draft.size
+
     def shrink(self, size: int) -> int:
-        """A draft that nobody is working on makes way. Its files are read again if someone comes back to it."""
-        if size <= 0 or self.draft is None or time.monotonic() < self.used + _IDLE_SECONDS:
-            return 0
-        freed, self.draft = self.draft.size, None
+        """The draft's files are read again if someone comes back to it."""
+        if freed := self.size * (size > 0):
+            self.draft = None
         return freed
 
 

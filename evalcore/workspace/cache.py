@@ -62,7 +62,7 @@ class Cache:
         """For the temporaries of one click, even after the other entries have made way."""
 
         def lacking() -> int:
-            return memory.excess() + entry.size // 3
+            return memory.excess() + entry.size // 2
 
         if lacking() <= 0 or time.monotonic() < self._trimmed + _TRIM_SECONDS:
             return False
@@ -70,6 +70,10 @@ class Cache:
         self.shrink(lacking(), but=key)
         memory.collect()
         return lacking() > 0
+
+    @property
+    def size(self) -> int:
+        return sum(entry.size for entry in list(self._entries.values()))
 
     def shrink(self, size: int, but: Key | None = None) -> int:
         """Lets go of the entries that were used longest ago, until they come to `size`. Returns what they came to."""

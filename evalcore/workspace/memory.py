@@ -19,10 +19,11 @@ from evalcore.util.wording import file_size
 from evalcore.workers.pool import LONGEST_WAIT_SECONDS
 
 OWN_BYTES = 400 * settings.MB  # the server with nothing open
-LARGE_BYTES = 400 * settings.MB  # what about two million rows need
+LARGE_BYTES = 750 * settings.MB  # what about two million rows need
 _SMALLEST_BYTES = 4 * settings.MB
-_BYTES_A_ROW = 160  # sorted scores, folds, bands and the like, with the temporaries of making them
+_BYTES_A_ROW = 320  # sorted scores, folds, bands and the like for two models, with the temporaries of one page
 _SAVED_WAIT_SECONDS = 10
+_COLLECT_SECONDS = 2  # a collection holds up every click
 
 
 @dataclass(eq=False)
@@ -34,8 +35,8 @@ class Claim:
 
 
 _claims: WeakSet[Claim] = WeakSet()
-_lock = threading.Lock()
-caches: WeakSet[Any] = WeakSet()  # what can be asked to `shrink`
+_lock, _collected = threading.Lock(), 0.0
+caches: WeakSet[Any] = WeakSet()  # each has a `size` that it could give up, and can be asked to `shrink`
 
 
 def needed(rows: int, cell_bytes: int) -> int:
@@ -53,6 +54,8 @@ def excess() -> int:
 
 
 def collect() -> None:
+    global _collected
+    _collected = time.monotonic()
     priority.checkpoint()
     gc.collect()  # results refer back to their rows, so only the collector frees them
     pa.default_memory_pool().release_unused()
@@ -92,10 +95,11 @@ def _claim(size: int, patience: float, give_up: Callable[[], None]) -> Claim:
             if lacking <= 0 or not claimed or is_late:
                 _claims.add(found := Claim(size))
                 return found
-        freed = 0
-        for cache in list(caches):
+        # Closing other people's files is of no use while what is lacking is held by a page that is still at work.
+        freed, is_enough = 0, sum(cache.size for cache in list(caches)) >= min(lacking, claimed)
+        for cache in list(caches) if is_enough else ():
             freed += cache.shrink(lacking - freed)
-        if freed or tries % 10 == 0:
+        if freed or time.monotonic() > _collected + _COLLECT_SECONDS:
             collect()
         if tries:
             progress.report(0, "Waiting for memory that other files are using")
