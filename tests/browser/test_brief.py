@@ -55,6 +55,7 @@ def test_a_brief_is_light_says_what_the_owner_sees_and_ends_with_its_link(owner,
     assert phone.evaluate("document.documentElement.scrollWidth") <= 390
 
     phone.get_by_role("link", name="Explore", exact=True).tap()
+    expect(phone.locator("[data-testid=stMetric]")).to_have_count(len(numbers))  # a cold page mounts them one by one
     assert h.cards(phone) == numbers
     phone.locator(".st-key-pages").get_by_role("link", name="Slices", exact=True).tap()
     phone.wait_for_url(re.compile("/slices"))
