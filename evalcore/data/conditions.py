@@ -4,6 +4,7 @@ import operator
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import islice
 
 import numpy as np
@@ -150,7 +151,7 @@ def has_word(column: Column, word: str) -> Bools:
 
 
 def matching_all(conditions: Sequence[Condition], table: Table) -> Bools:
-    return np.logical_and.reduce([condition.matches(table) for condition in conditions])
+    return reduce(np.logical_and, (condition.matches(table) for condition in conditions))
 
 
 def spoken(conditions: tuple[Condition, ...]) -> str:

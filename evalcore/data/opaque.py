@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evalcore.data.column import Column, Levels, Spelling
+from evalcore.data.unread import Unread, UnreadColumn
 from evalcore.util.arrays import Ints
 from evalcore.util.cache import cached_property
 
@@ -43,7 +44,9 @@ class OpaqueColumn(Column):
     looks_numeric = has_hours = is_whole = False
 
 
-def new_column(name: str, header: str, cells: pa.ChunkedArray, spelling: Spelling) -> Column:
+def new_column(name: str, header: str, cells: pa.ChunkedArray | Unread, spelling: Spelling) -> Column:
+    if isinstance(cells, Unread):
+        return UnreadColumn(name, header, cells, spelling)
     kind = getattr(cells.type, "value_type", None) if pa.types.is_dictionary(cells.type) else cells.type
     is_opaque = pa.types.is_nested(kind) or pa.types.is_large_binary(kind)
     if kind in (pa.string(), pa.large_string()):

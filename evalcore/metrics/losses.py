@@ -1,5 +1,7 @@
 """Each row's loss, for regression and for probabilities."""
 
+from functools import reduce
+
 import numpy as np
 
 from evalcore.data.predictions import Predictions
@@ -38,6 +40,6 @@ def log_loss(rows: Predictions) -> Floats:
 def clipped_rows(rows: Predictions) -> int:
     """How many rows give their true class no chance at all."""
     if rows.positive is not None:  # only a score at either end can do that
-        is_extreme = np.logical_or.reduce([(score < EPSILON) | (score > 1 - 1e-9) for score in rows.scores.values()])
+        is_extreme = reduce(np.logical_or, ((score < EPSILON) | (score > 1 - 1e-9) for score in rows.scores.values()))
         rows = rows.take(np.flatnonzero(is_extreme))
     return rows.size_of(rows.true_probability() < EPSILON)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -220,11 +221,11 @@ def _predictions(
         are_logits=arrays.are_logits,
         quantiles=arrays.quantiles,
     )
-    unusable = np.logical_or.reduce([*gaps, *arrays.gaps, *([] if file.found is None else [file.found < 0])])
+    unusable = reduce(np.logical_or, [*gaps, *arrays.gaps, *([] if file.found is None else [file.found < 0])])
     left_out = np.flatnonzero(unusable)
     counts = np.ones(len(left_out)) if rows.counts is None else np.nan_to_num(rows.counts[left_out], nan=1)
     if rows.counts is not None:
-        unusable |= rows.counts == 0
+        unusable = unusable | (rows.counts == 0)
     if unusable.all() or (rows.sample_weight is not None and not rows.sample_weight[~unusable].any()):
         raise InputError("No row has a truth, the model's output and a weight above zero. Check the choice of columns.")
     if unusable.any():

@@ -9,14 +9,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from evalcore.data.column import Column
 from evalcore.data.table import Table
 from evalcore.errors import TooLargeError
 from evalcore.reading.formats.archives import members
 from evalcore.reading.formats.files import read_table
 from evalcore.reading.formats.source import FileOptions, Source
 from evalcore.util import priority, progress
-from evalcore.util.threads import each_of
 from evalcore.workers import child
 from evalcore.workers.pool import CrashError, Pool
 from evalcore.workspace import incoming, memory
@@ -87,7 +85,6 @@ def _read(path: Path, name: str, options: FileOptions, cells: Path) -> None:
     with ThreadPoolExecutor(2) as beside, storage_errors():
         synced = beside.submit(_sync, path)
         table = read_table(_watched(Source.from_path(path, name)), options)
-        table = replace(table, columns=tuple(each_of(Column.compacted, table.columns, len(table))))
         progress.report(0.8, "Storing the rows")
         child.tell(child.PART, memory.needed_by(table))
         stored = beside.submit(store, table)

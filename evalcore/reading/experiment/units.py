@@ -69,12 +69,12 @@ def has_repeats(column: Column) -> bool:
 
 def _may_be_unit(column: Column) -> bool:
     noun, found = unit_noun(column), profile(column)
-    if (noun is None and found.words != ["id"]) or not has_repeats(column):
-        return False
-    if column.kind != "text" and not column.is_whole:
+    if noun is None and found.words != ["id"]:
         return False
     is_bare = len(found.words) == 1 and found.words[0] in _ALSO_KINDS
-    return not is_bare or all(re.fullmatch(r"[\w-]*\d[\w-]*", text) for text in column.sample.levels.texts[:50])
+    if is_bare and not all(re.fullmatch(r"[\w-]*\d[\w-]*", text) for text in column.sample.levels.texts[:50]):
+        return False
+    return has_repeats(column) and (column.kind == "text" or column.is_whole)
 
 
 def _repeats(column: Column, codes: Ints) -> bool:

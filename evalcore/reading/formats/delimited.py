@@ -15,9 +15,11 @@ from evalcore.data.numbers import decimal_mark, mark_beside_hundreds
 from evalcore.data.vocabulary import REMARK, TOTAL_WORDS, meaning
 from evalcore.errors import InputError, Notice
 from evalcore.reading.formats.layout import Layout, Lines, find_layout, usual_width
+from evalcore.reading.formats.pieces import parse_in_pieces
 from evalcore.reading.formats.source import BLOCK_BYTES, LONGEST_LINE, FileOptions, check_width
 from evalcore.reading.formats.text import Text
 from evalcore.reading.formats.tidy import Cells, title_notice
+from evalcore.util.threads import each_of
 from evalcore.util.wording import plural, quoted
 
 _SEPARATORS = "\t;,|，； "
@@ -43,11 +45,10 @@ def read_delimited(text: Text, options: FileOptions) -> Cells:
         columns = reader.read([pa.string()] * len(layout.headers)).columns
     else:
         sample = zip(*body[: 2 + 50_000 // len(layout.headers)], strict=True)
-        storage = zip(sample, _are_wanted(layout.headers, text.source.wanted), strict=True)
+        storage = zip(sample, text.source.are_wanted(layout.headers), strict=True)
         columns = _typed_columns(
             reader, [_storage(cells, decimal) if is_wanted else pa.string() for cells, is_wanted in storage]
         )
-        pa.default_memory_pool().release_unused()  # the parser's buffers, nearly as large as the table
     notices = [*title_notice(layout), *reader.notices]
     if text.encoding != "utf-8":
         notices.append(Notice(f"The text was decoded as {text.encoding}."))
@@ -80,12 +81,6 @@ def _separator(head: str) -> str:
     return max([mark for mark in _SEPARATORS if mark in head] or ",", key=evenness)
 
 
-def _are_wanted(headers: list[str], wanted: frozenset[str] | None) -> list[bool]:
-    """Converting the other columns would take as long as parsing. Where names do not tell, any column may be needed."""
-    found = [header in (wanted or ()) or meaning(header).role not in (None, "id") for header in headers]
-    return found if wanted is not None and sum(found) > 1 else [True] * len(headers)
-
-
 def _storage(cells: tuple[str, ...], decimal: str | None) -> pa.DataType:
     """The cheapest type that keeps all that the sampled cells say. Labels stay text, so that 04 and 004 differ."""
     distinct = set(cells) - {""}
@@ -107,13 +102,18 @@ def _typed_columns(reader: "_Reader", types: list[pa.DataType]) -> list[pa.Chunk
 
 
 def _whole_numbers(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    numbers = list(each_of(_as_whole, texts.chunks, len(texts)))
+    return texts if any(chunk is None for chunk in numbers) else pa.chunked_array(numbers, pa.int64())
+
+
+def _as_whole(texts: pa.Array) -> pa.Array | None:
     """Arrow would also take 007 and 0x10 for numbers."""
-    if pc.any(pc.and_(pc.starts_with(texts, "0"), pc.greater(pc.binary_length(texts), 1))).as_py():
-        return texts
+    if pc.any(pc.greater(pc.binary_length(texts.filter(pc.starts_with(texts, "0"))), 1)).as_py():
+        return None
     try:
         return texts.cast(pa.int64())
     except pa.ArrowInvalid:
-        return texts
+        return None
 
 
 def _unquoted(cells: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -186,11 +186,12 @@ class _Reader:
         """None if some line has the wrong number of cells."""
         names = [str(place) for place in range(self.width)]
         self.remarks, self.is_ragged = [], False
+        block_size = max(self.block_size, 4 * len(head))
         reading = pyarrow.csv.ReadOptions(
             column_names=names,
             skip_rows=0 if respelled else self.lines_above,
             encoding="utf-8" if respelled else self.text.encoding,
-            block_size=max(self.block_size, 4 * len(head)),
+            block_size=block_size,
         )
         parsing = pyarrow.csv.ParseOptions(
             delimiter="," if respelled else self.separator,
@@ -200,8 +201,18 @@ class _Reader:
             **self.dialect,
         )
         converting = pyarrow.csv.ConvertOptions(column_types=dict(zip(names, types, strict=True)), null_values=[""])
+
+        def parse(piece: bytes, skipped: int) -> pa.Table:
+            alone = pyarrow.csv.ReadOptions(
+                column_names=names, skip_rows=skipped, block_size=min(len(piece), LONGEST_LINE), use_threads=False
+            )
+            return pyarrow.csv.read_csv(pa.py_buffer(piece), alone, parsing, converting)
+
+        splits_at_lines = self.text.encoding == "utf-8" and not self.text.has_quotes and not respelled
         with self._respelled() if respelled else self.text.source.open() as file:
             try:
+                if splits_at_lines and self.text.source.size > block_size:
+                    return parse_in_pieces(file, block_size, self.lines_above, parse)
                 return pyarrow.csv.read_csv(file, reading, parsing, converting)
             except pa.ArrowInvalid as error:
                 if "Empty CSV" in str(error) or "Could not skip" in str(error):

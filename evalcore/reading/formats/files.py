@@ -8,6 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from evalcore.data.column import Column
 from evalcore.data.table import Table
 from evalcore.errors import InputError
 from evalcore.reading.formats.archives import concatenated, is_part, members, read_arrays, read_feather, with_partitions
@@ -18,6 +19,7 @@ from evalcore.reading.formats.records import looks_like_json, read_json
 from evalcore.reading.formats.source import LONGEST_LINE, FileOptions, Source
 from evalcore.reading.formats.text import Text
 from evalcore.reading.formats.tidy import Cells, tidy
+from evalcore.util.threads import each_of
 from evalcore.util.wording import file_size, listed, quoted
 
 _NUMPY = b"\x93NUMPY"
@@ -32,9 +34,13 @@ def read_table(data: Any, options: FileOptions, name: str = "data") -> Table:
     if not isinstance(data, Source):
         return _table(name, from_frame(data), options)
     try:
-        return _table(data.name, _cells(data, options), options)
+        table = _table(data.name, _cells(data, options), options)
     except InputError as error:
         raise type(error)(f"{data.name}: {error.question.evidence}", **error.question.options) from error
+    if data.wanted is None:
+        table = replace(table, columns=tuple(each_of(Column.compacted, table.columns, len(table))))
+    pa.default_memory_pool().release_unused()  # the parser's buffers
+    return table
 
 
 def read_cells(data: Any) -> Cells:

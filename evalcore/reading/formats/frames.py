@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from evalcore.data.table import INDEX, ROLES_ATTRIBUTE
+from evalcore.data.unread import Unread
 from evalcore.errors import AmbiguousError, InputError
 from evalcore.reading.formats.nested import ARROW_ERRORS, as_texts, flattened
 from evalcore.reading.formats.source import check_nested, check_width
@@ -98,7 +99,9 @@ def column_of(values: Any) -> pa.Array | pa.ChunkedArray:
         return as_texts(values)
 
 
-def from_arrow(table: pa.Table) -> Cells:
+def from_arrow(table: pa.Table, unread: Mapping[str, Unread] | None = None) -> Cells:
+    """The table only keeps the places of the `unread` columns."""
+    unread = unread or {}
     check_width(table.num_columns)
     try:
         metadata = table.schema.pandas_metadata or {}
@@ -106,7 +109,9 @@ def from_arrow(table: pa.Table) -> Cells:
     except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
         raise InputError("What pandas noted about this table is damaged. Export it again.") from error
     named = zip(table.column_names, table.columns, strict=True)
-    flat = [pair for name, cells in named for pair in flattened(name, cells)]
+    flat = [
+        pair for name, cells in named for pair in ([(name, unread[name])] if name in unread else flattened(name, cells))
+    ]
     return Cells([name for name, _ in flat], [cells for _, cells in flat], [], ".", is_typed=True, roles=roles)
 
 

@@ -1,37 +1,93 @@
 """Parquet files, measured before they are unpacked."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from typing import IO
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet
+from pyarrow.parquet import FileMetaData
 
+from evalcore.data.unread import Unread
+from evalcore.data.vocabulary import meaning
 from evalcore.errors import InputError
 from evalcore.reading.formats.frames import from_arrow
 from evalcore.reading.formats.source import Source, check_unpacked, check_width
 from evalcore.reading.formats.tidy import Cells
 
+_TEXTS = (pa.string(), pa.large_string(), pa.string_view())
+_FLOATS = (pa.float32(), pa.float64())
+_FEWEST_ROWS = 50_000  # in a smaller file, no column is worth sparing
 _SHORT_TEXT_BYTES = 64
 _PREFIX_CODED_BATCH_ROWS = 256
 
 
 def read_parquet(source: Source) -> Cells:
+    with _opened(source) as stream:
+        file = pyarrow.parquet.ParquetFile(stream, pre_buffer=False)
+        metadata, fields = file.metadata, list(file.schema_arrow)
+        check_width(metadata.num_columns)
+        size = 0
+        for part in _least_sizes(stream, file):
+            check_unpacked(size := size + part)
+        has_a_column_a_name = len({one.name for one in fields}) == len(fields) == metadata.num_columns
+        if metadata.num_rows < _FEWEST_ROWS or not has_a_column_a_name:
+            return from_arrow(_read(stream, metadata, range(metadata.num_columns)))
+        unread = _unwanted_numbers(source, fields)
+        places = sorted(set(range(len(fields))) - set(unread))
+        coded = [place for place in places if fields[place].type in _TEXTS and _repeats(metadata, place)]
+        table = _read(stream, metadata, places, coded, size=8 * metadata.num_rows * len(unread))
+        for place in unread:
+            table = table.add_column(place, fields[place].name, [pa.nulls(len(table))])
+        later = {fields[place].name: Unread(len(table), partial(_column, source, metadata, place)) for place in unread}
+        return from_arrow(table, later)
+
+
+@contextmanager
+def _opened(source: Source) -> Iterator[IO[bytes]]:
     try:
         with source.open() as stream:
-            file = pyarrow.parquet.ParquetFile(stream, pre_buffer=False)
-            check_width(file.metadata.num_columns)
-            size = 0
-            for part in _least_sizes(stream, file):
-                check_unpacked(size := size + part)
-            batches, size = [], 0
-            for batch in file.iter_batches(max(2**16, 2**23 // max(file.metadata.num_columns, 1))):
-                check_unpacked(size := size + batch.nbytes)
-                batch.validate(full=True)
-                batches.append(batch)
-            return from_arrow(pa.Table.from_batches(batches, file.schema_arrow))
+            yield stream
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise InputError("The Parquet file is cut short or damaged. Copy or export it again.") from error
+
+
+def _unwanted_numbers(source: Source, fields: list[pa.Field]) -> list[int]:
+    """Text and ids are always read, since guessing looks at their values."""
+    wanted = source.are_wanted([one.name for one in fields])
+    return [
+        place
+        for place, one in enumerate(fields)
+        if not wanted[place]
+        and meaning(one.name).role is None
+        and (pa.types.is_integer(one.type) or one.type in _FLOATS)
+    ]
+
+
+def _repeats(metadata: FileMetaData, place: int) -> bool:
+    """Whether the file holds little more than a code for each value. The column then stays coded."""
+    chunks = (metadata.row_group(group).column(place) for group in range(metadata.num_row_groups))
+    return all(one.has_dictionary_page and one.total_uncompressed_size < 3 * one.num_values for one in chunks)
+
+
+def _column(source: Source, metadata: FileMetaData, place: int) -> pa.ChunkedArray:
+    with _opened(source) as stream:
+        return _read(stream, metadata, [place]).column(0)
+
+
+def _read(
+    stream: IO[bytes], metadata: FileMetaData, places: Sequence[int], coded: Sequence[int] = (), size: int = 0
+) -> pa.Table:
+    """`size` is what already counts towards the limit."""
+    file = pyarrow.parquet.ParquetFile(stream, metadata=metadata, read_dictionary=coded, pre_buffer=False)
+    batches, rows = [], max(2**16, 2**23 // max(len(places), 1))
+    for batch in file.reader.iter_batches(rows, range(metadata.num_row_groups), places):
+        check_unpacked(size := size + batch.nbytes)
+        batch.validate(full=True)
+        batches.append(batch)
+    return pa.Table.from_batches(batches, None if batches else file.schema_arrow)
 
 
 def _least_sizes(stream: IO[bytes], file: pyarrow.parquet.ParquetFile) -> Iterator[int]:

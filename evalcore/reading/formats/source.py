@@ -12,6 +12,7 @@ from typing import IO, Any
 import pyarrow as pa
 
 from evalcore import settings
+from evalcore.data.vocabulary import meaning
 from evalcore.errors import InputError, TooLargeError
 from evalcore.options import DATE_ORDERS, MATRIX
 from evalcore.util.wording import file_size, listed, quoted
@@ -44,7 +45,7 @@ class FileOptions:
 
 @dataclass(frozen=True)
 class Source:
-    """If `wanted` names some columns, others that have no role will hardly be read, and are best left as text."""
+    """If `wanted` names some columns, others that have no role will hardly be read, and are not converted."""
 
     name: str
     open: Callable[[], IO[bytes]]
@@ -79,6 +80,11 @@ class Source:
                 with part.open() as file, archive.open(part.name, "w", force_zip64=True) as member:
                     shutil.copyfileobj(file, member, BLOCK_BYTES)
         return cls.from_bytes(name, content.getvalue()) if path is None else cls.from_path(path, name)
+
+    def are_wanted(self, headers: Sequence[str]) -> list[bool]:
+        """Where names do not tell the roles, any column may be needed."""
+        found = [header in (self.wanted or ()) or meaning(header).role not in (None, "id") for header in headers]
+        return found if self.wanted is not None and sum(found) > 1 else [True] * len(headers)
 
     def head(self, size: int) -> bytes:
         with self.open() as file:
