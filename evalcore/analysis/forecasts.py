@@ -11,8 +11,9 @@ from evalcore.data.table import HORIZON
 from evalcore.stats.estimate import Interval
 from evalcore.stats.intervals import share_interval
 from evalcore.stats.sampling import sampling
-from evalcore.util.arrays import Floats, Ints, combinations_of
+from evalcore.util.arrays import Floats, Ints
 from evalcore.util.cache import cached
+from evalcore.util.label_sets import combinations_of
 
 _MOST_SERIES, _MOST_STEPS = 1_000, 1_000
 

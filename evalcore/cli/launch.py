@@ -18,7 +18,6 @@ from evalcore.reading.formats.source import Source
 from evalcore.workspace.access import LOCAL, Visitor
 from evalcore.workspace.draft import Draft
 from evalcore.workspace.store import Store
-from evalcore.workspace.upload import Upload
 
 
 def launch(files: list[str], options: dict[str, Any], host: str, port: int, *, open_browser: bool) -> int:
@@ -66,7 +65,7 @@ def _saved(store: Store, files: list[str], options: dict[str, Any], is_local: bo
     names = [options["truth_file"], *files, options["tune_on"], options["images"]]
     sources = [Source.from_path(Path(name)) for name in filter(None, names)]
     key = secrets.token_urlsafe(24)
-    id, view = Draft("", sources, read=Upload.read).save_with(
+    id, view = Draft("", sources, are_trusted=True).save_with(
         store, owner := LOCAL if is_local else Visitor.with_key(key), options
     )
     store.remember_view(owner, id, view)

@@ -1,5 +1,6 @@
 """One column, read on demand as distinct texts, numbers or dates."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -11,7 +12,7 @@ from evalcore.data.dates import DateOrderError, parse_dates, parse_hours, parse_
 from evalcore.data.numbers import NotNumbersError, are_versions, parse_numbers
 from evalcore.errors import AmbiguousError, InputError
 from evalcore.options import DATE_ORDERS
-from evalcore.util.arrays import Floats, Ints, bincount, spaced
+from evalcore.util.arrays import Bools, Floats, Ints, bincount, spaced
 from evalcore.util.cache import cached_property
 from evalcore.util.wording import quoted
 
@@ -232,6 +233,12 @@ class Column:
         if self.kind == "number" and pa.types.is_dictionary(self.cells.type):
             return np.asarray(self._parsed)[self.levels.codes[indices]]
         return self.quantities()[indices]
+
+    def passing(self, test: Callable[[Floats], Bools]) -> Bools:
+        """`test` on the `quantities`. A coded column tests each distinct number once."""
+        if self.kind == "number" and pa.types.is_dictionary(self.cells.type):
+            return test(np.asarray(self._parsed))[self.levels.codes]
+        return test(self.quantities())
 
     def _checked_days(self) -> Floats:
         if not isinstance(self._days, np.ndarray):

@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import islice
@@ -89,20 +89,25 @@ class Condition:
         if self.operator == "~":
             return has_word(column, self.value)
         if self.operator in ORDERINGS:
-            return ORDERINGS[self.operator](self._quantities(column), self._quantity(column, self.value))
+            return self._passing(
+                column, lambda values: ORDERINGS[self.operator](values, self._quantity(column, self.value))
+            )
         return self._equals(column) == (self.operator == "=")
 
     def _equals(self, column: Column) -> Bools:
         if column.kind == "text" and not self.length:
             return _is_among(column, self.value)
-        values = self._quantities(column)
-        found = np.zeros(len(column), bool)
-        for text in self.value.split("|"):
-            found |= np.isnan(values) if text in (MISSING, "") else values == self._quantity(column, text)
-        return found
 
-    def _quantities(self, column: Column) -> Floats:
-        return text_lengths(column) if self.length else column.quantities()
+        def is_named(values: Floats) -> Bools:
+            found = np.zeros(len(values), bool)
+            for text in self.value.split("|"):
+                found |= np.isnan(values) if text in (MISSING, "") else values == self._quantity(column, text)
+            return found
+
+        return self._passing(column, is_named)
+
+    def _passing(self, column: Column, test: Callable[[Floats], Bools]) -> Bools:
+        return test(text_lengths(column)) if self.length else column.passing(test)
 
     def _quantity(self, column: Column, text: str) -> float:
         is_date = column.kind == "date" and not self.length

@@ -1,6 +1,7 @@
 """Tables as files to take away."""
 
 import re
+from collections.abc import Collection
 
 import pyarrow as pa
 
@@ -37,8 +38,12 @@ def matrix_lines(found: Confusion) -> TextRows:
     ]
 
 
-def text_lines(table: pa.Table) -> TextRows:
+def text_lines(table: pa.Table, in_full: Collection[str] = ()) -> TextRows:
+    """Numbers are rounded, except in the columns that are wanted `in_full`."""
+
     def text(cell: object) -> str:
         return number(cell) if isinstance(cell, float) else "" if cell is None else str(cell)
 
-    return [table.column_names, *(list(map(text, record.values())) for record in table.to_pylist())]
+    named = zip(table.column_names, table.columns, strict=True)
+    columns = [(cells.cast(pa.large_string()) if name in in_full else cells).to_pylist() for name, cells in named]
+    return [table.column_names, *(list(map(text, line)) for line in zip(*columns, strict=True))]

@@ -14,7 +14,7 @@ from evalcore.errors import AmbiguousError, InputError
 from evalcore.options import UNANSWERED
 from evalcore.reading.labels.codebook import Codebook
 from evalcore.reading.labels.extraction import BY_CLASS, class_finder, wordings
-from evalcore.util.arrays import combinations_of
+from evalcore.util.label_sets import combinations_of
 from evalcore.util.wording import listed, percent, plural, quoted
 
 _WEIGHT_NAME = re.compile(r"(sample|sampling|case|instance|survey|row|example) ?(weights?|wt)|樣本權重|样本权重")

@@ -8,8 +8,8 @@ import numpy as np
 
 from evalcore.data.predictions import Predictions
 from evalcore.stats.counts import Counts
-from evalcore.util.arrays import Array, Floats, Ints, bincount, combinations_of
-from evalcore.util.label_sets import LabelSets
+from evalcore.util.arrays import Array, Floats, Ints, bincount
+from evalcore.util.label_sets import LabelSets, combinations_of
 
 
 @dataclass(frozen=True, eq=False)

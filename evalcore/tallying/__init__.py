@@ -49,13 +49,7 @@ def tally(
         [1, 2]
     """
     _check_options(score, prediction, digits)
-    wrapped = nw.from_native(frame, pass_through=True)
-    if not isinstance(wrapped, nw.DataFrame | nw.LazyFrame):
-        raise InputError(
-            f"Cannot tally a {type(frame).__name__}. Pass a Spark, DuckDB, Polars or pandas table, "
-            "such as duckdb.read_parquet(path)."
-        )
-    rows = wrapped.lazy()
+    rows = _lazy(frame)
     named = (truth, prediction, score, *([by] if isinstance(by, str) else by), split, weight)
     names = list(dict.fromkeys(name for name in named if name is not None))
     numbers = [score, weight, *[truth, prediction] * (task == _REGRESSION)]
@@ -65,24 +59,21 @@ def tally(
     rows = rows.rename(plain).select(list(plain.values()))
     if task is None and score is None and _are_quantities(rows, plain[truth], plain[str(prediction)]):
         task = _REGRESSION
-    keys, totals, summed = dict(plain), [nw.len().alias(COUNT)], []
+
+    # Rows are grouped by the `keys`, and by the step of each number that is `summed`.
+    keys, summed = dict(plain), list[str]()
     if weight is not None:
-        rows, summed = with_step(rows.with_columns(as_number(keys.pop(weight)).alias(WEIGHT)), WEIGHT, None), [WEIGHT]
+        rows = with_step(rows.with_columns(as_number(keys.pop(weight)).alias(WEIGHT)), WEIGHT, None)
+        summed.append(WEIGHT)
     if task == _REGRESSION:
         if score is not None or digits < 3 or prediction in (truth, weight) or truth == weight:
             raise InputError("A regression's tally needs a truth and a prediction, no score, and 3 digits or more.")
-        actual, said = as_number(keys.pop(truth)), as_number(keys.pop(str(prediction)))
-        rows = rows.with_columns(actual.alias(TRUTH), (said - actual).alias(ERROR))
-        rows, summed = (
-            with_step(with_step(rows, TRUTH, _TRUTH_STEPS), ERROR, 10 ** (digits - 2)),
-            [*summed, TRUTH, ERROR],
-        )
+        rows = _with_errors(rows, keys.pop(truth), keys.pop(str(prediction)), digits)
+        summed += [TRUTH, ERROR]
     elif score is not None:
-        rows, totals = with_coarse_score(rows, plain[score], digits), [*totals, *SCORE_RANGE]
-    rows, sums = with_terms(rows, summed) if summed else (rows, [])
-    cells = [*keys.values(), *map(step_of, summed)]
-    table = _fetched(rows.group_by(*cells).agg(*totals, *sums).sort(*cells, nulls_last=True), 2 if summed else 1)
-    table = (as_lines(table, summed) if summed else table).rename(columns={new: old for old, new in keys.items()})
+        rows = with_coarse_score(rows, plain[score], digits)
+    table = _counted(rows, keys, summed, () if score is None else SCORE_RANGE)
+
     if weight is not None:
         table[weight] = table[WEIGHT]
     if task == _REGRESSION:
@@ -92,6 +83,33 @@ def tally(
     roles = {"truth": truth, "prediction": prediction, "score": score, "weight": weight, "split": split, "task": task}
     table.attrs[ROLES_ATTRIBUTE] = {role: name for role, name in roles.items() if name is not None} | {"count": COUNT}
     return table[[*names, COUNT]]
+
+
+def _lazy(frame: Any) -> nw.LazyFrame[Any]:
+    wrapped = nw.from_native(frame, pass_through=True)
+    if not isinstance(wrapped, nw.DataFrame | nw.LazyFrame):
+        raise InputError(
+            f"Cannot tally a {type(frame).__name__}. Pass a Spark, DuckDB, Polars or pandas table, "
+            "such as duckdb.read_parquet(path)."
+        )
+    return wrapped.lazy()
+
+
+def _with_errors(rows: nw.LazyFrame[Any], truth: str, prediction: str, digits: int) -> nw.LazyFrame[Any]:
+    actual = as_number(truth)
+    rows = rows.with_columns(actual.alias(TRUTH), (as_number(prediction) - actual).alias(ERROR))
+    return with_step(with_step(rows, TRUTH, _TRUTH_STEPS), ERROR, 10 ** (digits - 2))
+
+
+def _counted(
+    rows: nw.LazyFrame[Any], keys: dict[str, str], summed: list[str], totals: Sequence[nw.Expr]
+) -> pd.DataFrame:
+    """`keys` maps each column's own name to the one that it has in `rows`."""
+    rows, sums = with_terms(rows, summed) if summed else (rows, [])
+    cells = [*keys.values(), *map(step_of, summed)]
+    counted = rows.group_by(*cells).agg(nw.len().alias(COUNT), *totals, *sums).sort(*cells, nulls_last=True)
+    table = as_lines(_fetched(counted, lines_each=2), summed) if summed else _fetched(counted, lines_each=1)
+    return table.rename(columns={new: old for old, new in keys.items()})
 
 
 def _are_quantities(rows: nw.LazyFrame[Any], truth: str, prediction: str) -> bool:

@@ -12,9 +12,9 @@ from evalcore.data.pool import Pool
 from evalcore.data.predictions import Cuts, Decisions, Predictions
 from evalcore.tasks.binary import ManyClasses
 from evalcore.tasks.classification import distance_text, needs_scores
-from evalcore.util.arrays import Bools, Floats, Ints, bincount, combinations_of, ratio
+from evalcore.util.arrays import Bools, Floats, Ints, bincount, ratio
 from evalcore.util.cache import cached, cached_recently
-from evalcore.util.label_sets import LabelSets
+from evalcore.util.label_sets import LabelSets, combinations_of
 from evalcore.util.wording import plural
 
 

@@ -1,6 +1,6 @@
 """Array types, and the few NumPy idioms that every layer needs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from statistics import NormalDist
 from typing import Any
 
@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
 
-from evalcore.util.label_sets import LabelSets
 from evalcore.util.priority import checkpoint
 
 Floats = NDArray[np.float64]
@@ -116,20 +115,6 @@ def roundest(low: float, target: float, high: float) -> float:
             if low <= (rounded := float(f"{near:.{digits}e}")) <= high:
                 return rounded
     return target
-
-
-def combinations_of(answers: Sequence[Array | LabelSets], classes: int) -> tuple[Ints, Ints]:
-    """A code for each row's combination of answers, and a row that has it."""
-    key = np.zeros(len(answers[0]), np.uint64)
-    for answer in answers:
-        # Past 64 bits the key wraps round and serves as a hash.
-        key *= np.uint64(0x9E3779B97F4A7C15 if isinstance(answer, LabelSets) else classes)
-        key += answer.fingerprints() if isinstance(answer, LabelSets) else answer.astype(np.uint64)
-    coded = pc.dictionary_encode(key)
-    cell = np.argsort(np.argsort(coded.dictionary.to_numpy()))[coded.indices.to_numpy()]
-    first = np.empty(len(coded.dictionary), np.intp)
-    first[cell] = np.arange(len(cell))
-    return cell, first
 
 
 def first_seen(codes: Ints) -> tuple[Ints, Ints]:

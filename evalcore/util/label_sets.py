@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from evalcore.util.arrays import Array, Bools, Ints
 from evalcore.util.cache import cached_property
-
-Ints = NDArray[np.integer[Any]]
-Bools = NDArray[np.bool_]
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,3 +133,17 @@ def with_rows(answers: Any, rows: Ints, values: Any) -> Any:
     order = np.arange(len(answers))
     order[rows] = len(answers) + np.arange(len(rows))
     return LabelSets.stacked([answers, values])[order]
+
+
+def combinations_of(answers: Sequence[Array | LabelSets], classes: int) -> tuple[Ints, Ints]:
+    """A code for each row's combination of answers, and a row that has it."""
+    key = np.zeros(len(answers[0]), np.uint64)
+    for answer in answers:
+        # Past 64 bits the key wraps round and serves as a hash.
+        key *= np.uint64(0x9E3779B97F4A7C15 if isinstance(answer, LabelSets) else classes)
+        key += answer.fingerprints() if isinstance(answer, LabelSets) else answer.astype(np.uint64)
+    coded = pc.dictionary_encode(key)
+    cell = np.argsort(np.argsort(coded.dictionary.to_numpy()))[coded.indices.to_numpy()]
+    first = np.empty(len(coded.dictionary), np.intp)
+    first[cell] = np.arange(len(cell))
+    return cell, first

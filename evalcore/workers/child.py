@@ -6,6 +6,7 @@ import pickle
 import signal
 import threading
 import traceback
+from importlib import import_module
 from typing import IO
 
 from evalcore.errors import InputError
@@ -25,13 +26,16 @@ def tell(kind: str, *content: object) -> None:
         _pipe.flush()
 
 
-def serve() -> None:
+def serve(modules: str) -> None:
+    """`modules` are imported ahead of the first job."""
     global _pipe
     _pipe = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what a library prints must not get into the pipe
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(os, "nice"):
         os.nice(10)  # people's clicks come first, but on a busy machine the work must still end
+    for module in modules.split():
+        import_module(module)
     jobs = os.fdopen(0, "rb")
     while jobs.peek(1):
         settings, seconds, work, arguments = pickle.load(jobs)

@@ -35,7 +35,7 @@ class CrashError(InputError):
 class _Worker:
     def __init__(self, modules: str) -> None:
         paths = [*map(os.path.abspath, sys.path), str(Path(__file__).parents[2])]
-        script = f"import sys; sys.path[:] = sys.argv[1:]; import {modules}, evalcore.workers.child as c; c.serve()"
+        script = f"import sys; sys.path[:] = sys.argv[1:]; import evalcore.workers.child as c; c.serve({modules!r})"
         environment = os.environ | {"OPENBLAS_NUM_THREADS": "1", "ARROW_DEFAULT_MEMORY_POOL": "system"}
         self._process = psutil.Popen(
             [sys.executable, "-P", "-c", script, *paths],

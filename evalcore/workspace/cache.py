@@ -52,24 +52,24 @@ class Cache:
             if entry.loaded is None:
                 entry.loaded = self._in_use.get(key) or load()
                 entry.size = sum(map(memory.needed_by, entry.loaded.tables))
-            if self._is_short_of_room(key, entry) and memory.LARGE_BYTES < entry.size <= settings.CACHE_BYTES.value:
-                entry.loaded = _without_results(entry.loaded)
-                memory.collect()
+            self._make_room(key, entry)
             self._in_use[key] = vars(entry.loaded.dataset)["_loaded"] = entry.loaded
             return entry.loaded
 
-    def _is_short_of_room(self, key: Key, entry: _Entry) -> bool:
-        """For the temporaries of one click, even after the other entries have made way."""
+    def _make_room(self, key: Key, entry: _Entry) -> None:
+        """For the temporaries of one click. The other entries make way first, and then a large entry's own results."""
 
         def lacking() -> int:
             return memory.excess() + entry.size // 2
 
         if lacking() <= 0 or time.monotonic() < self._trimmed + _TRIM_SECONDS:
-            return False
+            return
         self._trimmed = time.monotonic()
         self.shrink(lacking(), but=key)
         memory.collect()
-        return lacking() > 0
+        if entry.loaded and lacking() > 0 and memory.LARGE_BYTES < entry.size <= settings.CACHE_BYTES.value:
+            entry.loaded = _without_results(entry.loaded)
+            memory.collect()
 
     @property
     def size(self) -> int:
@@ -88,6 +88,7 @@ class Cache:
         self.drop(lambda key: self._entries[key].used < time.monotonic() - _IDLE_SECONDS)
 
     def drop(self, is_unwanted: Callable[[Key], bool]) -> None:
+        """Unlike an entry that only makes way, a dropped one is not taken back from a page that still holds it."""
         with self._lock:
             unwanted = list(filter(is_unwanted, self._entries))
             for key in unwanted:

@@ -1,6 +1,6 @@
 """Files on their way to becoming a saved evaluation. Upload, Change and `evalcore app FILE` all come here."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -16,13 +16,12 @@ from evalcore.reading.experiment.stacking import arranged
 from evalcore.reading.formats.archives import holds_pictures, is_part
 from evalcore.reading.formats.source import FileOptions, Source
 from evalcore.reading.guessing.guess import Hints, best_reading, truth_of
+from evalcore.util import progress
 from evalcore.workspace import incoming, isolated, memory
 from evalcore.workspace.access import Visitor
 from evalcore.workspace.ingest import file_options_in, in_order_of_roles, load
 from evalcore.workspace.store import Store
 from evalcore.workspace.upload import Upload
-
-Reader = Callable[[Source, FileOptions, int], Upload]  # the last is the memory that the other files take
 
 _SUGGESTED = ("weight", "count", "extract", "unanswered", "split", "unit", "model_by")
 
@@ -32,8 +31,8 @@ class Draft:
     """Files and a first reading of them. `saved` holds the files of the evaluation `id`, if one is being changed.
 
     `problem` is what stopped the last try, and `unreadable` the file that it lies in, if any. `result` is the id that
-    the files were saved under, so that a second click does not save them again. `read` takes each file to a
-    worker process, unless it is replaced.
+    the files were saved under, so that a second click does not save them again. Files go to a worker process,
+    unless they `are_trusted`: those that the command line opens on its user's own computer.
     """
 
     name: str
@@ -46,7 +45,7 @@ class Draft:
     is_asking: bool = False
     result: str | None = None
     album: Upload | None = None
-    read: Reader = isolated.read_upload
+    are_trusted: bool = False
     _read: dict[int, Upload] = field(default_factory=dict)
     _refusals: dict[tuple[int, FileOptions], InputError] = field(default_factory=dict)
 
@@ -79,7 +78,9 @@ class Draft:
             raise refusal
         self._read.pop(number, None)  # which frees its memory
         try:
-            return self.read(self.sources[number], options, self.size)
+            if self.are_trusted:
+                return Upload.read(self.sources[number], options)
+            return isolated.read_upload(self.sources[number], options, beside=self.size)
         except InputError as error:
             self._refusals[number, options] = error
             raise
@@ -130,6 +131,7 @@ class Draft:
                 tables, self.roles = in_order_of_roles([upload.table for upload in uploads], self.roles, Hints())
                 uploads.sort(key=lambda upload: tables.index(upload.table))
                 self.sources, self._read = [upload.source for upload in uploads], dict(enumerate(uploads))
+            progress.report(0.9, "Checking the rows")
             return self._store(store, visitor, uploads, self._assembled(uploads, self.roles))
         except InputError as error:
             self.problem, self.is_asking = error.with_traceback(None), True

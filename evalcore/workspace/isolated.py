@@ -24,7 +24,7 @@ from evalcore.workspace.upload import Upload
 
 T = TypeVar("T")
 
-readers = Pool(f"pandas, {__name__}")
+readers = Pool(f"pandas {__name__}")
 
 
 def read_upload(source: Source, options: FileOptions | None = None, beside: int = 0) -> Upload:

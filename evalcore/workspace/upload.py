@@ -25,8 +25,8 @@ class Upload:
     cells: Source | None = None
 
     @classmethod
-    def read(cls, source: Source, options: FileOptions | None = None, beside: int = 0) -> "Upload":
-        """In this process, and so with no limit on the memory that it takes `beside` other files."""
+    def read(cls, source: Source, options: FileOptions | None = None) -> "Upload":
+        """In this process, and so with no limit on memory or time."""
         return cls(source, options or FileOptions(), read_table(source, options or FileOptions()))
 
     @classmethod

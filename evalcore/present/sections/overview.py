@@ -1,7 +1,6 @@
 """How good is this model? Each task names the sections that answer it."""
 
-import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -56,10 +55,7 @@ def findings_block(analysis: Analysis) -> Findings:
 
 def cards(analysis: Analysis) -> Section:
     leading = analysis.leading_metrics
-
-    # Results are kept, so this only has the cores work on them side by side.
-    work: list[Callable[[], object]] = [lambda: analysis.notices, *(partial(card, analysis, key) for key in leading)]
-    list(each_of(operator.call, work, len(analysis.rows)))
+    first = list(each_of(partial(card, analysis), leading, len(analysis.rows)))
 
     def others() -> Section:
         rest = [card(analysis, key) for key in analysis.catalogue if key not in leading]
@@ -73,7 +69,7 @@ def cards(analysis: Analysis) -> Section:
         *(str(notice) for notice in analysis.notices if not notice.is_warning),
     ]
     return [
-        Cards([card(analysis, key) for key in leading]),
+        Cards(first),
         Sentence("\n".join(filter(None, notes)), "soft", legend=legend),
         *[Folded("more_metrics", "More metrics", others)] * (len(analysis.catalogue) > len(leading)),
     ]

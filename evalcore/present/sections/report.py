@@ -4,7 +4,6 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-import pyarrow as pa
 
 from evalcore.analysis.comparison.models import ModelComparison, difference_in_counts
 from evalcore.analysis.errors.mistakes import RowFilter
@@ -147,13 +146,10 @@ def _slider(analysis: Analysis, label: str) -> Section:
 def _worst_rows(analysis: Analysis) -> Section:
     table = mistake_table(analysis, RowFilter(), _MOST_ROWS, as_written=True)
     table = table.select(range(min(table.num_columns, _MOST_COLUMNS)))
-    own = [place for place, name in enumerate(table.column_names) if name in analysis.row_columns]
-    for place in own:  # with all their digits
-        table = table.set_column(place, table.column_names[place], table[place].cast(pa.large_string()))
     worst = analysis.select(RowFilter()).page(0, _MOST_PICTURES)
     return [
         Sentence("The worst rows", "heading"),
         *([Gallery(cases(analysis, analysis.summary, worst))] if analysis.dataset.pictures else []),
         Sentence(f"There are {plural(len(analysis.select(RowFilter())), 'wrong row')} in all.", "soft"),
-        TextTable("The worst rows", text_lines(table)),
+        TextTable("The worst rows", text_lines(table, in_full=analysis.row_columns)),
     ]

@@ -16,7 +16,8 @@ from evalcore.data.vocabulary import FOLD_HEADERS, MODEL_HEADERS, SEED_HEADERS
 from evalcore.errors import AmbiguousError, InputError
 from evalcore.reading.experiment.units import unit_noun
 from evalcore.reading.guessing.guess import MOST_MODELS
-from evalcore.util.arrays import Ints, combinations_of, first_seen
+from evalcore.util.arrays import Ints, first_seen
+from evalcore.util.label_sets import combinations_of
 from evalcore.util.wording import listed, quoted
 
 _MOST_RUNS = 200

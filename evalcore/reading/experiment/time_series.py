@@ -21,7 +21,8 @@ from evalcore.reading.labels.codebook import without_missing
 from evalcore.stats.time_sampling import FEWEST_STEPS
 from evalcore.tasks.forecast import Forecast, band_level
 from evalcore.tasks.regression import Regression
-from evalcore.util.arrays import Floats, Ints, combinations_of, distinct
+from evalcore.util.arrays import Floats, Ints, distinct
+from evalcore.util.label_sets import combinations_of
 from evalcore.util.wording import listed, plural, quoted
 
 # A step in days, with its name and its usual season.

@@ -94,17 +94,17 @@ def download(label: str, make: Callable[[], bytes | str], name: str, *, key: str
 @contextmanager
 def progress_bar(below: Callable[[], object] = lambda: None) -> Iterator[None]:
     """Shows how far the work is, once it has taken long enough to notice. `below` draws what goes under the bar."""
-    slot, next_update, bar = st.empty(), time.monotonic() + _QUIET_SECONDS, None
+    slot, next_update, bar, shown = st.empty(), time.monotonic() + _QUIET_SECONDS, None, None
 
     def update(share: float, step: str) -> None:
-        nonlocal next_update, bar
-        if time.monotonic() >= next_update:
+        nonlocal next_update, bar, shown
+        if time.monotonic() >= next_update or shown not in (None, step):
             if bar is None:
                 with slot.container():
                     bar = st.empty()
                     below()
             bar.progress(min(share, 1.0), f"{step}…")
-            next_update = time.monotonic() + 0.2
+            next_update, shown = time.monotonic() + 0.2, step
 
     try:
         with progress.listening(update):

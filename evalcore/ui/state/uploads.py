@@ -39,7 +39,7 @@ def try_unasked(draft: Draft) -> session.Place | None:
 
 def save(draft: Draft, uploads: list[Upload], roles: Roles, edit: Callable[[View], View]) -> session.Place:
     """`edit` adapts the open view."""
-    with reading():
+    with reading(), st.spinner("Checking the rows…"):
         id = draft.save(the_store(), identity.visitor(), uploads, roles)
         if draft.id not in (None, id):
             session.flash(

@@ -13,7 +13,6 @@ from evalcore.workspace.projects.pushing import Pushed, push
 from evalcore.workspace.projects.registry import Projects
 from evalcore.workspace.projects.wire import as_form, from_form
 from evalcore.workspace.store import Store, the_store
-from evalcore.workspace.upload import Upload
 
 _PATIENCE_SECONDS = 10, 900  # to connect, and for the answer
 
@@ -22,7 +21,7 @@ def send(data: Sequence[Any], options: Mapping[str, Any]) -> Pushed:
     fields, files = as_form(data, options)
     if not settings.server():
         address = the_store().noted_address or "http://localhost:8501"
-        return push(the_store(), LOCAL, *from_form(fields, files), address, Upload.read)
+        return push(the_store(), LOCAL, *from_form(fields, files), address, are_trusted=True)
     parts = [(name, (source.name, source.head(source.size))) for name, source in files]
     pushed: Pushed = _ask("POST", "push", data=fields, files=parts)
     return pushed

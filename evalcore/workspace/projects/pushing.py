@@ -23,10 +23,9 @@ from evalcore.options import PUSHING
 from evalcore.present.sections.history import change_in_words, run_markdown
 from evalcore.reading.formats.source import Source
 from evalcore.util.wording import listed, quoted
-from evalcore.workspace import isolated
 from evalcore.workspace.access import Access, Link, Visitor
 from evalcore.workspace.applicability import refuse
-from evalcore.workspace.draft import Draft, Reader
+from evalcore.workspace.draft import Draft
 from evalcore.workspace.ingest import given_options
 from evalcore.workspace.projects import links
 from evalcore.workspace.projects.history import analysis_of, rivals, timeline
@@ -57,7 +56,8 @@ def push(
     sources: list[Source],
     options: Mapping[str, Any],
     address: str,
-    read: Reader = isolated.read_upload,
+    *,
+    are_trusted: bool = False,
 ) -> Pushed:
     """The sources are in the order of `Draft.save_with`. `address` is the app's."""
     options, projects = given_options(options), Projects(store)
@@ -66,7 +66,7 @@ def push(
     if not any(one.strip().startswith("not-worse") for one in options.get("require", ())):
         refuse(options, ["margin"], "it belongs to --require not-worse")
     project, run = projects.find(visitor, checked_name(options["project"])), _new_run(sources, options)
-    draft = Draft("", sources, read=read)
+    draft = Draft("", sources, are_trusted=are_trusted)
     uploads, analysis = _read(store, project, draft, {name: one for name, one in options.items() if name not in _OWN})
     if "verdict_metric" in options:
         analysis = analysis.changed(verdict_metric=find_metric(options["verdict_metric"], analysis.catalogue).key)
