@@ -19,8 +19,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     command = options.pop("command")
     # Our dot products are short, and BLAS threads waiting for a busy core would take longer than the sums.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Arrow's own allocator holds on to the CSV parser's buffers, which adds a quarter to the peak.
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # Arrow's allocator holds on to the parser's buffers, which adds a fifth to the peak. Told not to, it reads faster
+    # than the system's, but the longer commands then take more memory.
+    os.environ.setdefault("MIMALLOC_PURGE_DELAY", "0")
+    if command not in ("evaluate", "threshold", "compare"):
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     gc.disable()
     if command != "app" and "pandas" not in sys.modules:
         _start_arrow_without_pandas()

@@ -64,15 +64,6 @@ class Column:
     def take(self, indices: Ints | pa.Array) -> "Column":
         return replace(self, cells=self.cells.take(indices))
 
-    def compacted(self) -> "Column":
-        """With one list of values for all its chunks, and codes no wider than they need be."""
-        if not pa.types.is_dictionary(self.cells.type) or self.cells.num_chunks < 2:
-            return self
-        coded = self.cells.unify_dictionaries()
-        codes = pa.chunked_array([chunk.indices for chunk in coded.chunks]).cast(_narrowest(coded.chunk(0).dictionary))
-        whole = pa.DictionaryArray.from_arrays(codes.combine_chunks(), coded.chunk(0).dictionary, safe=False)
-        return replace(self, cells=pa.chunked_array([whole]))
-
     @cached_property
     def sample(self) -> "Column":
         """Rows from all over the column, for questions that do not need every one."""
@@ -288,6 +279,16 @@ class Column:
         if isinstance(values, NotNumbersError):
             return False
         return not (np.abs(values) > 2**53).any() and bool(np.array_equal(values, np.floor(values), equal_nan=True))
+
+
+def compacted(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Codes in one piece, with one list of values, and no wider than they need be."""
+    if not pa.types.is_dictionary(cells.type) or cells.num_chunks < 2:
+        return cells
+    coded = cells.unify_dictionaries()
+    values = coded.chunk(0).dictionary
+    codes = pa.chunked_array([chunk.indices for chunk in coded.chunks]).cast(_narrowest(values))
+    return pa.chunked_array([pa.DictionaryArray.from_arrays(codes.combine_chunks(), values, safe=False)])
 
 
 def _narrowest(values: pa.Array) -> pa.DataType:

@@ -8,7 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from evalcore.data.column import Column
+from evalcore.data.column import compacted
 from evalcore.data.table import Table
 from evalcore.errors import InputError
 from evalcore.reading.formats.archives import concatenated, is_part, members, read_arrays, read_feather, with_partitions
@@ -34,13 +34,13 @@ def read_table(data: Any, options: FileOptions, name: str = "data") -> Table:
     if not isinstance(data, Source):
         return _table(name, from_frame(data), options)
     try:
-        table = _table(data.name, _cells(data, options), options)
+        cells = _cells(data, options)
+        if data.wanted is None and cells.columns:
+            cells = replace(cells, columns=list(each_of(compacted, cells.columns, len(cells.columns[0]))))
+        pa.default_memory_pool().release_unused()  # the parser's buffers
+        return _table(data.name, cells, options)
     except InputError as error:
         raise type(error)(f"{data.name}: {error.question.evidence}", **error.question.options) from error
-    if data.wanted is None:
-        table = replace(table, columns=tuple(each_of(Column.compacted, table.columns, len(table))))
-    pa.default_memory_pool().release_unused()  # the parser's buffers
-    return table
 
 
 def read_cells(data: Any) -> Cells:
