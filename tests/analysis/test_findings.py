@@ -47,6 +47,9 @@ FAULTS = {
     "accuracy_trap": lambda: sound(0.02, 1),
     "better_threshold": lambda: sound(0.05, 1.5),
     "never_found": lambda: ANIMALS[["actual"]].assign(predicted=ANIMALS.actual.replace("owl", "cat")),
+    "weak_class": lambda: ANIMALS[["actual"]].assign(
+        predicted=ANIMALS.actual.mask((ANIMALS.actual == "owl") & (ANIMALS.index % 5 > 0), "cat")
+    ),
     "too_good": lambda: sound(gap=8),
     "too_few": lambda: sound(size=25),
     "miscalibration": lambda: FRAME.assign(score=expit(logit(FRAME.score) / 3)),

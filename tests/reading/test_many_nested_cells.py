@@ -39,3 +39,15 @@ def test_keys_may_be_numbers():
 def test_a_late_row_may_be_spelled_another_way(late):
     rows = [dict(zip(CLASSES, row, strict=True)) for row in SCORES]
     assert scores_of([*map(str, rows[:-1]), late(rows[-1])]) == SCORES
+
+
+def with_cell(row, cell):
+    cells = [str(dict(zip(CLASSES, scores, strict=True))) for scores in SCORES]
+    return pd.DataFrame({"truth": TRUTH, "scores": [*cells[:row], cell, *cells[row + 1 :]]})
+
+
+@pytest.mark.parametrize("row", [3, 500])
+def test_a_damaged_cell_is_named_and_a_missing_one_is_left_out(row):
+    with pytest.raises(evalcore.InputError, match=f"“scores” holds a score for each class.* in row {row + 1}"):
+        evalcore.evaluate(with_cell(row, "{'cat': 0.2, 'do"))
+    assert evalcore.evaluate(with_cell(row, "NA")).to_dict()["rows_excluded"] == 1

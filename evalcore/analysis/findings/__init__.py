@@ -23,6 +23,7 @@ QUICK: tuple[Check, ...] = (
 )
 SLOW: tuple[Check, ...] = (
     checks.weak_slices,
+    checks.weak_class,
     checks.overfitted,
     checks.better_model,
     checks.better_threshold,

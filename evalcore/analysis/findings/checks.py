@@ -26,12 +26,15 @@ from evalcore.metrics.catalogue import RECALL, f_score
 from evalcore.stats.estimate import Estimate
 from evalcore.stats.intervals import share_interval
 from evalcore.stats.sampling import sampling
-from evalcore.util.arrays import significant
+from evalcore.tasks.multiclass import Multiclass
+from evalcore.util.arrays import ratio, significant
 from evalcore.util.cache import cached
 from evalcore.util.wording import amount, exact, listed, mid_sentence, number, percent, plural
 
 FEWEST_TO_JUDGE = 20
 _MOST_SLICES = 2
+_MOST_CLASSES = 10  # to test, of those with the most misses
+_HARDLY_EVER = 0.02
 _SURE = 0.95
 
 
@@ -61,7 +64,7 @@ def never_found(analysis: Analysis) -> Iterator[Finding]:
     if not (rows := analysis.rows).has_classes:
         return
     counts = analysis.summary.counts
-    is_lost = (counts.tp <= 0.02 * counts.actual) & (analysis.summary.row_counts.actual >= 10)
+    is_lost = (counts.tp <= _HARDLY_EVER * counts.actual) & (analysis.summary.row_counts.actual >= 10)
     codes = np.flatnonzero(is_lost)
     codes = codes[np.argsort(-counts.actual[codes], kind="stable")].tolist()
     if codes and (RECALL.estimate(analysis.summary, code=codes[0]).high or 1) < 0.3:
@@ -73,6 +76,26 @@ def never_found(analysis: Analysis) -> Iterator[Finding]:
             "threshold" if rows.thresholded() else "mistakes",
             rows.classes[codes[0]],
         )
+
+
+def weak_class(analysis: Analysis) -> Iterator[Finding]:
+    """Only among plain classes: a threshold sets a label's recall, and a near miss on a scale is no great fault."""
+    if (rows := analysis.rows).task != Multiclass.task:
+        return
+    counts = analysis.summary.counts
+    recall, others = (
+        ratio(counts.tp, counts.actual),
+        ratio(counts.tp.sum() - counts.tp, counts.actual.sum() - counts.actual),
+    )
+    codes = np.flatnonzero((recall > _HARDLY_EVER) & (recall < others / 2))
+    for code in codes[np.argsort((counts.tp - counts.actual)[codes], kind="stable")][:_MOST_CLASSES].tolist():
+        if (RECALL.estimate(analysis.summary, code=code).high or 1) < others[code] / 2:
+            said = (
+                f"The model finds only {percent(recall[code])} of the {rows.label(code)} {rows.words.nouns}, against "
+                f"{percent(others[code])} of those in the other classes."
+            )
+            yield Finding("weak_class", said, "mistakes", rows.classes[code])
+            return
 
 
 def is_no_better_than_guessing(analysis: Analysis) -> bool:

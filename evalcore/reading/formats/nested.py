@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from evalcore.data.album import PICTURE_SIGNATURES
 from evalcore.data.column import Column, Spelling
+from evalcore.data.numbers import MISSING_NUMBERS
 from evalcore.data.opaque import FEWEST_DIMENSIONS, OpaqueColumn
 from evalcore.data.profile import profile
 from evalcore.data.vocabulary import EMBEDDING_HEADERS, OUTPUT_ROLES, meaning
@@ -22,6 +23,7 @@ from evalcore.util.arrays import distinct
 from evalcore.util.wording import quoted
 
 ARROW_ERRORS = (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError)
+_LITERAL_ERRORS = (SyntaxError, ValueError, TypeError, RecursionError, MemoryError)
 _NUMBER = r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?"
 _VECTOR = re.compile(r"(?:DenseVector\(|array\(|tensor\()?\[([-+\w.,\s]*)\]\)?")
 _SCORED_LABELS = re.compile(r"\[?\s*\{(?>.*?:\s*[-\d]).*\}\s*\]?", re.DOTALL)
@@ -177,6 +179,8 @@ def unpacked(column: Column) -> list[Column]:
     vectors = [_vector(text) for text in texts]
     if all(vectors) and _is_vector(column.header, vectors):
         parts = _vector_places(column, len(vectors[0]))
+    elif role == "score" and sum(map(bool, map(_SCORED_LABELS.fullmatch, texts))) > 0.9 * len(texts):
+        parts = _literals(column, are_needed=True)
     elif texts and all((role in OUTPUT_ROLES and _SCORED_LABELS.fullmatch(t)) or t.startswith('{"') for t in texts):
         parts = _literals(column)
     else:
@@ -202,18 +206,34 @@ def _vector_places(column: Column, size: int) -> _Named:
         yield name, pc.list_element(parts, place)
 
 
-def _literals(column: Column) -> _Named:
+def _literals(column: Column, *, are_needed: bool = False) -> _Named:
+    """A column that cannot be taken apart stays text, unless its values `are_needed`."""
     try:
         values = _parsed(column.levels.values[:_SAMPLE_ROWS], len(column))
         if len(column.levels.values) > _SAMPLE_ROWS:
             values = _parsed_alike(column.levels.values, values.type) or _parsed(column.levels.values, len(column))
     except InputError:
         raise
-    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError, *ARROW_ERRORS):
+    except (*_LITERAL_ERRORS, *ARROW_ERRORS):
+        if are_needed:
+            _check_literals(column)
         yield column.header, column.cells
     else:
         codes = column.levels.codes
         yield from flattened(column.header, pa.chunked_array([values.take(pa.array(codes, mask=codes < 0))]))
+
+
+def _check_literals(column: Column) -> None:
+    for code, text in enumerate(column.levels.texts):
+        try:
+            is_sound = isinstance(_literal(text), dict | list | None)
+        except _LITERAL_ERRORS:
+            is_sound = False
+        if not is_sound:
+            raise InputError(
+                f"Column {quoted(column.name)} holds a score for each class, but has {quoted(text)} in row "
+                f"{np.argmax(column.levels.codes == code) + 1:,}. Correct that cell, or leave it blank."
+            )
 
 
 def _parsed(texts: pa.Array, rows: int) -> pa.Array:
@@ -246,5 +266,7 @@ def _parsed_alike(texts: pa.Array, kind: pa.DataType) -> pa.Array | None:
 
 
 def _literal(text: str) -> Any:
+    if text.casefold() in MISSING_NUMBERS:
+        return None
     value = json.loads(text) if text.startswith(('{"', '[{"')) else ast.literal_eval(text)
     return {str(key): item for key, item in value.items()} if isinstance(value, dict) else value
