@@ -40,9 +40,9 @@ def resampled(observed: Cells, draws: int = DRAWS) -> list[Counts]:
     found = []
     for model in range(1, len(observed.answers)):
         cell, slot = cells.slots(model)
-        totals = amounts @ np.bincount(group[cell] * width + slot, scale[cell], amounts.shape[1] * width).reshape(
-            -1, width
-        )
+        effects = np.bincount(group[cell] * width + slot, scale[cell], amounts.shape[1] * width)
+        totals = amounts @ effects.reshape(-1, width)
+        del effects  # with thousands of labels, it is as large as the totals
         if size > _MOST_CELLS:
             _make_gamma(totals, *(bincount(slot, x[cell], width) for x in (cells.sample_weight, cells.squared_weight)))
         found.append(observed.as_counts(totals))

@@ -40,9 +40,8 @@ class Classification(Predictions):
     def baseline(self) -> tuple[str, Predictions]:
         truth, commonest = np.flatnonzero(self.class_weights), self.class_weights.argmax()
         shares = self.class_weights / self.class_weights.sum()
-        return self.label(int(commonest)), self._constant(
-            truth, self.class_weights[truth], np.full(len(truth), commonest), shares
-        )
+        answers = np.full(len(truth), commonest)
+        return self.label(int(commonest)), self._constant(truth, self.class_weights[truth], answers, shares)
 
     def _constant(self, truth: Any, weights: Floats, answers: Any, shares: Floats) -> Predictions:
         """A model that always gives one answer, on a row for each distinct truth."""

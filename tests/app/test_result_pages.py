@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 from evalcore import evaluate
@@ -116,6 +117,14 @@ def test_the_view_outlasts_the_library_and_the_form(open_app, store):
     app.switch_page("pages/data/columns.py").run()
     assert cards_of(labelled(app.button, "Show the results").click().run()) == numbers
     assert cards_of(open_app("data/library").button(key=f"open.{id}").click().run()) == numbers
+
+
+def test_the_form_opens_where_score_columns_are_named_after_the_classes(open_app, store):
+    truth, predicted = ["cat", "dog", "fox"] * 10, ["cat", "dog", "cat"] * 10
+    scores = {name: [0.8 if said == name else 0.1 for said in predicted] for name in truth}
+    id = save(store, pd.DataFrame({"obs": truth, "pred": predicted, **scores}))
+    saved = labelled(open_app("data/columns", e=id).button, "Show the results").click().run()
+    assert cards_of(saved)["Accuracy"] == "66.7%"
 
 
 def test_one_click_sets_every_labels_threshold(open_app, store):

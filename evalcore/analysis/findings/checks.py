@@ -83,16 +83,17 @@ def weak_class(analysis: Analysis) -> Iterator[Finding]:
     if (rows := analysis.rows).task != Multiclass.task:
         return
     counts = analysis.summary.counts
-    recall, others = (
-        ratio(counts.tp, counts.actual),
-        ratio(counts.tp.sum() - counts.tp, counts.actual.sum() - counts.actual),
-    )
+    recall = ratio(counts.tp, counts.actual)
+    others = ratio(counts.tp.sum() - counts.tp, counts.actual.sum() - counts.actual)
     codes = np.flatnonzero((recall > _HARDLY_EVER) & (recall < others / 2))
     for code in codes[np.argsort((counts.tp - counts.actual)[codes], kind="stable")][:_MOST_CLASSES].tolist():
         if (RECALL.estimate(analysis.summary, code=code).high or 1) < others[code] / 2:
+            truth, answer = analysis.summary.cells.answers
+            errors = np.where((truth == code) & (answer != code), analysis.summary.cells.sample_weight, 0)
             said = (
                 f"The model finds only {percent(recall[code])} of the {rows.label(code)} {rows.words.nouns}, against "
-                f"{percent(others[code])} of those in the other classes."
+                f"{percent(others[code])} in the other classes. Its usual wrong answer there is "
+                f"{rows.label(int(answer[errors.argmax()]))}."
             )
             yield Finding("weak_class", said, "mistakes", rows.classes[code])
             return

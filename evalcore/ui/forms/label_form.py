@@ -31,6 +31,8 @@ def label_rules(roles: Roles, tables: list[Table], classes: list[str], key: str,
     ]
     predicted = sorted({label for column in answers for label in column.sample.levels.texts})
     scored = [name for model in roles.models if len(model.scores) > 1 for name in model.scores]
+    # One rule holds for a name wherever it stands, so each is asked about once.
+    scored = [name for name in dict.fromkeys(scored) if name not in predicted]
     words = sorted({*predicted, *tables[0][roles.truth[0]].sample.levels.texts})
     doubtful = [word for word in words if word.casefold() in MISSING_NUMBERS]
     with st.expander("What the labels mean", expanded=is_asked or bool(roles.label_map or roles.missing or roles.keep)):
