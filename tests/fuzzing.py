@@ -14,7 +14,6 @@ import traceback
 import warnings
 import zipfile
 from contextlib import suppress
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -23,7 +22,6 @@ import pandas as pd
 import evalcore
 from evalcore import InputError
 from evalcore.analysis.requirements import unmet
-from evalcore.data.column import Column
 from evalcore.options import PUSH_OPTIONS
 from evalcore.reading.cost_matrix import read_costs
 from evalcore.reading.formats.files import read_table
@@ -157,7 +155,7 @@ def fuzz_file(rng):
     found = evalcore.evaluate(table)
     text = json.dumps(found.to_dict(), allow_nan=False)
     str(found), found.mistakes(5), found.slices()
-    from_worker = pickle.loads(pickle.dumps(replace(table, columns=tuple(map(Column.compacted, table)))))
+    from_worker = pickle.loads(pickle.dumps(table))
     assert json.dumps(evalcore.evaluate(from_worker).to_dict()) == text
 
 

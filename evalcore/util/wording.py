@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
@@ -64,10 +65,11 @@ def shortened(text: str, most: int = 60) -> str:
 
 
 def told_apart(texts: Sequence[str], most: int) -> list[str]:
-    """Shortened texts that still differ. Long ones lose the words that they all start with, and then their middle."""
+    """Shortened texts that still differ. Long ones lose words that they all start with, and then their middle."""
     long = [text for text in texts if len(text) > most]
     start = os.path.commonprefix(long) if len(set(long)) > 1 else ""  # noqa: RUF071
-    cut = max(start.rfind(mark, 0, -1 if start in long else None) + 1 for mark in " _-/.:>")
+    cuts = [found.end() for found in re.finditer("[ _/.:>-]", start[:-1] if start in long else start)] or [0]
+    cut = next((cut for cut in cuts if max(map(len, long), default=0) - cut < most), cuts[-1])
     found = []
     for text in texts:
         if len(text) > most and cut:

@@ -136,3 +136,31 @@ def test_a_saved_table_keeps_text_as_text():
     files = table_files([["a|b", "c"], ["=1+1", "![x](y) <b>"]])
     assert "'=1+1" in files["csv"]
     assert files["md"] == "| a\\|b | c |\n| --- | --- |\n| =1+1 | \\!\\[x\\](y) \\<b\\> |\n"
+
+
+def test_a_threshold_that_gives_up_accuracy_on_purpose_is_no_trap():
+    frame = sound(0.02, 2.5)
+    assert "accuracy_trap" not in kinds(frame, threshold=0.02)
+    assert "says little here" in str(evalcore.evaluate(frame, threshold=0.02))
+    assert "accuracy_trap" in kinds(frame, threshold=0.9999)
+    assert "accuracy_trap" in kinds(blinded(frame, frame.index >= 0), threshold=0.02)
+
+
+def test_a_verdict_says_when_only_one_threshold_was_chosen():
+    frame = sound(0.05, 2).rename(columns={"score": "score_old"})
+    frame["score_new"] = frame.score_old * 0.99
+    options = {"cost_fp": 1, "cost_fn": 20}
+    assert "score_new is still at the" in " ".join(
+        str(evalcore.compare(frame, threshold={"score_old": 0.05}, **options)).split()
+    )
+    assert "still at the" not in " ".join(str(evalcore.compare(frame, threshold=0.05, **options)).split())
+    analysis = evalcore.compare(frame, threshold={"score_old": 0.05}, **options).analysis.changed(model="score_new")
+    assert any("at a threshold of 0.05" in one.sentence for one in findings(analysis) if one.kind == "better_model")
+
+
+def test_a_regression_slice_says_which_way_it_errs():
+    rng = np.random.default_rng(0)
+    price, town = rng.lognormal(12, 0.6, SIZE), rng.choice(list("nsew"), SIZE)
+    guess = price * rng.normal(np.where(town == "s", 0.7, 1), 0.08)
+    result = evalcore.evaluate(pd.DataFrame({"town": town, "actual": price, "predicted": guess}))
+    assert "mostly too low" in result.findings().to_dict()["findings"][0]["sentence"]

@@ -127,6 +127,16 @@ def test_the_form_opens_where_score_columns_are_named_after_the_classes(open_app
     assert cards_of(saved)["Accuracy"] == "66.7%"
 
 
+def test_a_second_press_makes_a_link_only_if_something_has_changed(open_app, store):
+    app = open_app("results/share", e=(id := save(store, simulated.binary())))
+    for _ in range(2):
+        labelled(app.button, "Create a link").click().run()
+    assert len(store.links(OWNER, id)) == 1 and "made already" in text_of(app)
+    labelled(app.text_area, "Note").set_value("For the board")
+    labelled(app.button, "Create a link").click().run()
+    assert len(store.links(OWNER, id)) == 2 and "For the board" in text_of(app)
+
+
 def test_one_click_sets_every_labels_threshold(open_app, store):
     frame = simulated.multilabel()
     app = open_app("results/threshold", state={"objective": True}, e=save(store, frame))

@@ -405,3 +405,9 @@ def test_one_class_against_the_rest():
     found = read({"actual": TRUE, "prob_cat": M[:, 0]})
     assert (found.truth, found.scores) == (expected, {"cat": M[:, 0].tolist()})
     assert read({"actual": TRUE, "predicted": PICKED}, task="binary", positive="cat").truth == expected
+
+
+def test_the_question_about_the_truth_names_the_likeliest_column():
+    columns = {"rooms": K + 2, "Sale price": AMOUNT, "Predicted price": ESTIMATE}
+    with pytest.raises(AmbiguousError, match="It may be “Sale price”"):
+        read(columns)

@@ -28,7 +28,7 @@ from evalcore.stats.summary import Pairing, Summary
 from evalcore.stats.tests import holm, t_test, unpaired_test, welch_test, widest
 from evalcore.util.arrays import Z95, Bools
 from evalcore.util.cache import cached, cached_property, cached_recently
-from evalcore.util.wording import amount, mid_sentence, number, plural
+from evalcore.util.wording import amount, exact, mid_sentence, number, plural
 
 MOST_COMPARED = 10
 _DEGREES_OF_A_SEARCH = 18  # each threshold's luck is judged from ten parts of the rows
@@ -190,6 +190,19 @@ class ModelComparison:
     def allowed_thresholds(self, name: str) -> tuple[float, ...] | None:
         """Those that may put a model on an equal footing. None means any."""
         return None
+
+    def threshold(self, name: str) -> float | None:
+        """A binary model's, at the footing chosen."""
+        return None if self.rows.positive is None else self.summaries[name].thresholds.get(1)
+
+    @property
+    def left_at_default(self) -> list[str]:
+        """The models whose threshold nobody chose, if that can decide the verdict against one whose threshold was."""
+        if self.view.footing != "own" or self.searched_alike or not self.deciding_metric.uses_threshold:
+            return []
+        scored = [name for name in self.analyses if self.threshold(name) is not None]
+        left = [name for name in scored if self.view.threshold(name, str(self.base.positive)) is None]
+        return left if len(left) < len(scored) and len(set(map(self.threshold, scored))) > 1 else []
 
     @property
     def is_tuned(self) -> bool:
@@ -360,10 +373,12 @@ def difference_in_counts(comparison: ModelComparison, name: str) -> str:
     rows, sides = comparison.rows, (name, comparison.baseline)
     if not comparison.is_paired:
         return "It was tested on other rows."
+    own, other = map(comparison.threshold, sides)
+    at = "" if own is None or own == other else f" at a threshold of {exact(own)}"
     if comparison.deciding_metric.key in (COST_PER_ROW, "quadratic_kappa"):
         metric = comparison.deciding_metric
         ours, theirs = (metric.text(comparison.estimate(side, metric.key).value) for side in sides)
-        return f"Its {mid_sentence(metric.label)} is {ours}, against {theirs}."
+        return f"Its {mid_sentence(metric.label)} is {ours}{at}, against {theirs}."
     if not rows.classes:
         ours, theirs = (number(comparison.estimate(side, "mae").value) for side in sides)
         return f"It is off by {ours} on average, against {theirs}."
@@ -373,5 +388,5 @@ def difference_in_counts(comparison: ModelComparison, name: str) -> str:
         return f"It is wrong on {wrong}, against {amount(float(old.total - old.exact))}."
     return (
         f"It finds {rows.words.count(new.tp[1], rows.label(1))} against {amount(old.tp[1])}, with "
-        f"{plural(new.fp[1], 'false alarm')} against {amount(old.fp[1])}."
+        f"{plural(new.fp[1], 'false alarm')} against {amount(old.fp[1])}{',' * bool(at)}{at}."
     )

@@ -35,6 +35,7 @@ FEWEST_TO_JUDGE = 20
 _MOST_SLICES = 2
 _MOST_CLASSES = 10  # to test, of those with the most misses
 _HARDLY_EVER = 0.02
+_CLEAR_SKILL = 0.6  # in balanced accuracy
 _SURE = 0.95
 
 
@@ -99,9 +100,15 @@ def weak_class(analysis: Analysis) -> Iterator[Finding]:
             return
 
 
-def is_no_better_than_guessing(analysis: Analysis) -> bool:
-    """Whether accuracy is not clearly above the baseline's, and removes under a tenth of its errors."""
+def is_accuracy_a_trap(analysis: Analysis) -> bool:
+    """Whether accuracy is not clearly above the baseline's, and removes under a tenth of its errors.
+
+    Whoever sets a threshold may give up accuracy on purpose, which is no fault while the model tells the classes apart.
+    """
     if not analysis.rows.has_classes:
+        return False
+    is_chosen = analysis.positive and analysis.view.threshold(analysis.rows.name, analysis.positive) is not None
+    if is_chosen and (analysis.metric("balanced_accuracy").low or 0) >= _CLEAR_SKILL:
         return False
     accuracy, baseline = analysis.metric("accuracy"), analysis.baseline("accuracy") or 0
     return (accuracy.value or 0) - baseline <= 0.1 * (1 - baseline) and (accuracy.low or 0) <= baseline
@@ -109,7 +116,7 @@ def is_no_better_than_guessing(analysis: Analysis) -> bool:
 
 def accuracy_trap(analysis: Analysis) -> Iterator[Finding]:
     rows = analysis.rows
-    if is_no_better_than_guessing(analysis):
+    if is_accuracy_a_trap(analysis):
         accuracy, baseline = analysis.metric("accuracy").value or 0, analysis.baseline("accuracy") or 0
         verdict = "no better" if accuracy <= baseline + 1e-12 else "hardly better"
         yield Finding(
@@ -167,7 +174,7 @@ def weak_slices(analysis: Analysis) -> Iterator[Finding]:
             "no class": f"gives no proper answer on {here} of the {rows.words.nouns}",
             "errors": f"is wrong on {here} of the {rows.words.nouns}",
             COSTLY: f"costs {here} per row",
-        }.get(weakness.kind, f"is off by {here} on average")
+        }.get(weakness.kind, f"is off by {here} on average" + f", {weakness.lean}" * bool(weakness.lean))
         about = f" (texts with {listed(words, 3)})" if (words := distinctive_words(analysis, found, 3)) else ""
         if not others and first.operator == ">=" and rows.table[first.column].kind == "date":
             said = f"The model has got worse: since {first.value} it {fault}, against {elsewhere} before."

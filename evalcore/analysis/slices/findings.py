@@ -17,7 +17,7 @@ from evalcore.stats.intervals import share_interval
 from evalcore.stats.sampling import sampling
 from evalcore.stats.summary import Pairing, Summary
 from evalcore.stats.tests import one_sided_p
-from evalcore.tasks.regression import residual, sized_errors
+from evalcore.tasks.regression import absolute_error, residual, sized_errors
 from evalcore.util import progress
 from evalcore.util.arrays import Z95, Bools, Floats, Ints
 from evalcore.util.cache import cached_recently
@@ -31,6 +31,7 @@ class Weakness:
     many of its rows could have had it.
 
     Where errors have a size, the rates are its means, and `bias` is the slice's mean of prediction − truth, or 0.
+    `lean` words their direction, if most of them share one.
     """
 
     kind: str
@@ -42,6 +43,7 @@ class Weakness:
     p_adjusted: float
     among: int
     bias: float | None = None
+    lean: str = ""
 
     def text(self, rate: float) -> str:
         return rate_text(self.kind, rate)
@@ -187,6 +189,7 @@ def _as_slice(candidate: Candidate, population: Population, errors: Floats | Boo
     weighed = errors if rows.sample_weight is None else errors * rows.sample_weight
     own, everything = float(weighed[inside].sum()), float(weighed.sum())
     totals, outside = candidate.inside, population.whole - candidate.inside
+    lean = ""
     if population.sizes is None:
         rate, elsewhere, bias = candidate.rate, float(outside[LOSS] / outside[WEIGHT]), None
         effect = sampling(rows).design_effects(lambda: _errors_by_side(population, inside), 2)[1]
@@ -195,6 +198,8 @@ def _as_slice(candidate: Candidate, population: Population, errors: Floats | Boo
         part = rows.take(np.flatnonzero(inside))
         rate, elsewhere = own / totals[WEIGHT], (everything - own) / outside[WEIGHT]
         bias = 0.0 if rows.classes else part.mean(residual(part))
+        if bias and abs(bias) > part.mean(absolute_error(part)) / 3:
+            lean = "mostly too high" if bias > 0 else "mostly too low"
         low, high = sampling(part).standard_error(np.asarray(errors[inside], float)).around(rate)
     excess = float((rate - elsewhere) * totals[WEIGHT])
     weakness = Weakness(
@@ -207,6 +212,7 @@ def _as_slice(candidate: Candidate, population: Population, errors: Floats | Boo
         candidate.p_adjusted,
         int(totals[ROWS]),
         bias,
+        lean,
     )
     conditions = tuple(condition for facet, choice in candidate.parts for condition in facet.conditions(choice))
     return Slice(conditions, rows.size_of(inside), own / everything, (weakness,))

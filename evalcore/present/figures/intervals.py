@@ -151,7 +151,7 @@ def differences_figure(comparison: ModelComparison, keys: list[str]) -> Figure:
                 hoverinfo="text",
             )
         )
-    title = f"Change from {literal(comparison.baseline, 20)}, in {'percent' if has_units else 'points (0.01 = 1)'}"
+    title = f"Change from {literal(comparison.baseline, 20)}, in {'percent' if has_units else 'percentage points'}"
     titles = [m.label + " (%)" * (relative and not has_units) for m, relative in zip(metrics, is_relative, strict=True)]
     labels = label_axis("", titles, range=[len(keys) - 0.5, -0.5])
     return figure(traces, axis(title), labels, 110 + len(keys) * (24 + 12 * len(names)))

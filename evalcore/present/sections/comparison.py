@@ -14,16 +14,22 @@ from evalcore.util.wording import NOTHING, amount, exact, joined, mid_sentence, 
 def verdicts(comparison: ModelComparison) -> Section:
     first, *others = (verdict.sentence for verdict in comparison.verdicts)
     rest: Section = [Sentence("\n".join(others))]
-    skipping = [
+    cautions = [
         f"{name} skipped {comparison.rows.words.count(skipped)} that {comparison.baseline} scored. They may be "
         f"the hard ones."
         for name in comparison.challengers
         if (skipped := comparison.skipped(name)) > 0.01 * comparison.rows.size
     ]
+    if left := comparison.left_at_default:
+        cautions.append(
+            f"Only some thresholds were chosen: {joined(left)} {'is' if len(left) == 1 else 'are'} still at the "
+            "default, which may decide this verdict. To judge the models alone, compare them at the same recall or "
+            "at the least cost."
+        )
     return [
         Sentence(first, "answer"),
         *([Folded("verdicts", "The other verdicts", lambda: rest)] if len(others) > 2 else rest),
-        Sentence("\n".join(skipping), "warning"),
+        Sentence("\n".join(cautions), "warning"),
         Sentence(shared_rows_sentence(comparison), "soft"),
         *ranked_table(comparison),
     ]
@@ -110,16 +116,16 @@ def compared_keys(comparison: ModelComparison) -> list[str]:
 def model_table(comparison: ModelComparison, keys: list[str]) -> TextRows:
     first, summaries = comparison.analyses[comparison.baseline], comparison.summaries
     columns = {"Model": [f"{name} (baseline)" if name == comparison.baseline else name for name in summaries]}
+    if any(comparison.threshold(name) is not None for name in summaries):
+        columns["Threshold"] = [
+            "as in the file" if value is None else exact(value) for value in map(comparison.threshold, summaries)
+        ]
     if comparison.costs:
         columns["Total cost"] = list(map(amount, comparison.costs.values()))
     for key in keys:
         metric = comparison.catalogue[key]
         columns[metric_label(first, metric)] = [
             estimate_text(metric, comparison.estimate(name, key)) for name in summaries
-        ]
-    if comparison.rows.positive is not None and any(summary.thresholds for summary in summaries.values()):
-        columns["Threshold"] = [
-            exact(s.thresholds[1]) if s.thresholds else "as in the file" for s in summaries.values()
         ]
     return [list(columns), *map(list, zip(*columns.values(), strict=True))]
 
@@ -177,6 +183,9 @@ def shared_rows_sentence(comparison: ModelComparison) -> str:
 
 def differences_note(comparison: ModelComparison) -> str:
     said = f"Bars are {'paired ' * comparison.is_paired}95% intervals, and a filled point is a clear difference."
+    metrics = [comparison.catalogue[key] for key in compared_keys(comparison)]
+    if losses := [mid_sentence(metric.label) for metric in metrics if metric.better == "lower"]:
+        said += f" For {joined(losses)}, left is better."
     if len(comparison.challengers) > 1:
         said += " The tests allow for the number of models; the bars do not."
     if comparison.is_tuned:

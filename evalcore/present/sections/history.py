@@ -37,8 +37,8 @@ def change_sentence(timeline: Timeline, place: int, metric: Metric) -> str:
         return f"{now} in {run.name}. {run.record['problem'] or 'There is no earlier run to compare it with.'}"
     how = "not clearly better or worse" if change["outcome"] == "unclear" else change["outcome"]
     size = difference_text(metric, Difference(*change["figures"]))  # type: ignore[arg-type]
-    rows = "the same rows" if run.record["is_paired"] else "other rows"
-    return f"{run.name} is {how} than {timeline.runs[place - 1].name}. {now}, a change of {size} on {rows}."
+    rows = "the same rows" if run.record["is_paired"] else "different rows"
+    return f"{run.name} is {how} than {timeline.runs[place - 1].name}. {now}, a change of {size}, measured on {rows}."
 
 
 def reasons(shift: Shift | None, metric: Metric) -> Section:

@@ -4,7 +4,7 @@ import numpy as np
 
 from evalcore.analysis.errors.confusion import top_confusions
 from evalcore.analysis.errors.residuals import large_error
-from evalcore.analysis.findings.checks import is_no_better_than_guessing
+from evalcore.analysis.findings.checks import is_accuracy_a_trap
 from evalcore.analysis.model import Analysis
 from evalcore.data.conditions import spoken
 from evalcore.data.predictions import NO_ANSWER
@@ -152,7 +152,7 @@ def regression_opening(analysis: Analysis) -> Section:
 
 def accuracy_caveat(analysis: Analysis) -> str:
     """Beside a rare class, even a good model's accuracy must not pass for success."""
-    if not analysis.rows.has_classes or analysis.rows.truth.ndim == 2 or is_no_better_than_guessing(analysis):
+    if not analysis.rows.has_classes or analysis.rows.truth.ndim == 2 or is_accuracy_a_trap(analysis):
         return ""
     if (baseline := analysis.baseline("accuracy") or 0) < 0.9:
         return ""

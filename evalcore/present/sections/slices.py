@@ -94,12 +94,9 @@ def weakness_text(weakness: Weakness, rows: Predictions) -> str:
     rate = f"{rate} ({low} to {high})"
     if weakness.kind == COSTLY:
         return f"costs {rate} per row against {elsewhere} elsewhere"
-    if weakness.kind == RELATIVE:
-        return f"off by {rate} of the true value on average against {elsewhere} elsewhere"
     if weakness.bias is not None:
-        lean = "mostly too high" if weakness.bias > 0 else "mostly too low"
-        direction = lean if abs(weakness.bias) > weakness.rate / 3 else "in both directions"
-        return f"off by {rate} on average against {elsewhere} elsewhere, {direction}"
+        unit = " of the true value" * (weakness.kind == RELATIVE)
+        return f"off by {rate}{unit} on average against {elsewhere} elsewhere, {weakness.lean or 'in both directions'}"
     among = rows.words.count(weakness.among)
     said = {
         "misses": f"misses {rate} of its {among} that are {rows.label(1) if rows.positive else ''}",

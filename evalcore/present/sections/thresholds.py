@@ -92,16 +92,22 @@ def cost_sentence(analysis: Analysis) -> str:
     )
 
 
-def _objective_text(objective: View) -> str:
-    metric = target_metric(objective)
+def _limits(objective: View) -> list[str]:
     floors = [
         f"{name} at least {percent(floor)}"
         for name, floor in (("recall", objective.min_recall), ("precision", objective.min_precision))
         if floor is not None
     ]
-    floors += [] if objective.max_flagged is None else [f"at most {plural(objective.max_flagged, 'row')} flagged"]
+    return floors + (
+        [] if objective.max_flagged is None else [f"at most {plural(objective.max_flagged, 'row')} flagged"]
+    )
+
+
+def _objective_text(optimum: Optimum) -> str:
+    """What a threshold gives, or else the limits that none can keep."""
+    metric, limits = target_metric(optimum.objective), joined(_limits(optimum.objective))
     best = "the least cost" if metric is None else f"the best {mid_sentence(metric.label)}"
-    return f"{best} with {joined(floors)}" if floors else best
+    return best if not limits else f"{best} with {limits}" if optimum.is_met else limits
 
 
 def _outcome_text(found: Sweep, optimum: Optimum) -> str:
@@ -136,15 +142,15 @@ def optimum_headline(optimum: Optimum) -> str:
         else f"At a positive rate of {percent(optimum.objective.prevalence)}: "
     )
     if optimum.validation is not None:
-        goal, size = _objective_text(optimum.objective), optimum.rows.words.count(optimum.validation.size, "validation")
+        goal, size = _objective_text(optimum), optimum.rows.words.count(optimum.validation.size, "validation")
         chosen = (
             f"threshold {at} gives {goal}" if optimum.is_met else f"no threshold gives {goal}, and the nearest is {at}"
         )
         short = ", which falls short of that" * (optimum.is_met and not optimum.holds)
         return f"{rate}On the {size}, {chosen}. On the test {optimum.rows.words.nouns} it gives {result}{short}."
     if optimum.is_met:
-        return f"{rate}Threshold {at} gives {_objective_text(optimum.objective)}: {result}."
-    return f"{rate}No threshold gives {_objective_text(optimum.objective)}. The nearest is {at}: {result}."
+        return f"{rate}Threshold {at} gives {_objective_text(optimum)}: {result}."
+    return f"{rate}No threshold gives {_objective_text(optimum)}. The nearest is {at}: {result}."
 
 
 def optimum_details(analysis: Analysis) -> list[str]:

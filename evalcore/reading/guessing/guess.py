@@ -127,14 +127,9 @@ def _with_quantiles(files: Sequence[Aligned], roles: Roles, hints: Hints) -> Rol
     try:
         if is_open and points and not roles.truth and not roles.truth_apart:
             asked = replace(asked, truth=_truth_beside(files, asked, points))
-        with_points = (
-            hints
-            if not (is_open and points)
-            else Hints(prediction=points)
-            if len(points) == 1
-            else Hints(models=points)
-        )
-        found = _weighed(files, asked, with_points)
+        if is_open and points:
+            hints = Hints(prediction=points) if len(points) == 1 else Hints(models=points)
+        found = _weighed(files, asked, hints)
     except InputError:
         if is_stated:
             raise

@@ -232,9 +232,15 @@ def _by_values(inputs: Sequence[Column], outputs: Sequence[Column], paired: Sequ
             if not restates_scores(found[0], outputs):
                 return Candidate(found)
             return Candidate([], f"{quoted(found[0].name)} follows the scores on every row.")
-    likely = [c for c in some if _shares_labels(c, outputs)] or [c for c in some if profile(c).holds_flags]
+    subjects = {word for column in outputs for word in profile(column).rest}
+    likely = (
+        [c for c in some if _shares_labels(c, outputs)]
+        or [c for c in some if profile(c).holds_flags]
+        or [c for c in some if not subjects.isdisjoint(profile(c).words)]  # sale price beside predicted price
+    )
     among = f" among {listed(column.name for column in (*inputs, *outputs))}" if inputs or outputs else ""
-    return Candidate(likely[:1], f"No column is clearly the truth{among}.")
+    hint = f" It may be {quoted(likely[0].name)}." if len(likely) == 1 else ""
+    return Candidate(likely[:1], f"No column is clearly the truth{among}.{hint}")
 
 
 def _has_own_scores(column: Column, columns: Sequence[Column]) -> bool:

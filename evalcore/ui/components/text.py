@@ -43,7 +43,9 @@ def soft(*lines: str) -> None:
 def card_lines(card: Card) -> None:
     lines = [card.interval, card.baseline] if card.interval else [card.plain, card.baseline]
     body = "".join(f"<div>{escape(line)}</div>" for line in lines if line)
-    st.html(f'{gauge_html(card)}<div style="{_WRAP};font-size:0.8rem;line-height:1.4;opacity:0.78">{body}</div>')
+    kind = "long-value" if len(card.value) > 8 else ""
+    style = f"{_WRAP};font-size:0.8rem;line-height:1.4;opacity:0.78"
+    st.html(f'{gauge_html(card)}<div class="{kind}" style="{style}">{body}</div>')
 
 
 def finding(sentence: str, *, is_good: bool = False) -> None:

@@ -7,9 +7,10 @@ import streamlit as st
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.savings import saving
 from evalcore.data.prices import CostRows, Prices
-from evalcore.data.view import View
 from evalcore.errors import InputError
 from evalcore.reading.cost_matrix import read_costs
+from evalcore.tasks.multiclass import Multiclass
+from evalcore.tasks.regression import Regression
 from evalcore.ui.components import text
 from evalcore.ui.forms import objective_form
 from evalcore.ui.state import binding, session, uploads
@@ -21,7 +22,8 @@ _NO_COSTS = {"costs": (), "least_cost": False, "cost_over": None, "cost_under": 
 
 
 def is_offered(analysis: Analysis) -> bool:
-    return analysis.whole.prices(View(costs=(("", (0,)),), cost_over=1, cost_under=1)) is not None
+    """A binary task states its costs on the Threshold page."""
+    return isinstance(analysis.whole, Multiclass | Regression)
 
 
 def show(analysis: Analysis) -> None:

@@ -42,6 +42,7 @@ def show(analysis: Analysis) -> None:
     )
     if objective == "Least cost":
         costs(analysis)
+        text.soft("These costs now hold on every page, until you choose another objective.")
     with st.grid(4, min_column_width=150, vertical_alignment="bottom"):
         if objective == "Best F-score":
             beta(view)

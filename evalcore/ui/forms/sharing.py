@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import UTC, datetime
 from urllib.parse import urlencode, urlsplit
 
@@ -18,7 +19,7 @@ from evalcore.server import identity
 from evalcore.ui.components import text, widgets
 from evalcore.ui.components.copy_box import copy_box
 from evalcore.ui.state import binding, session
-from evalcore.util.wording import exact, listed
+from evalcore.util.wording import exact, listed, shortened
 from evalcore.workspace.access import Access, Link, Visitor, brief_html
 from evalcore.workspace.store import the_store
 
@@ -79,12 +80,24 @@ def new_link(opened: Access, view: View, title: str, note: str, columns: tuple[s
         )
     link = Link(title, view, note, columns, expires, needs_sign_in(), with_rows)
     if st.button("Create a link", type="primary", icon=":material/link:"):
-        try:
-            with st.spinner("Writing the brief…"):
-                the_store().share(identity.visitor(), opened.id, link)
-        except InputError as error:
-            text.problem(error)
+        _create(opened, link)
     return link
+
+
+def _create(opened: Access, link: Link) -> None:
+    """A second press with nothing changed makes no second link, which could be overlooked when the first is revoked."""
+    days = link.expires and round((link.expires - time.time()) / 86_400)
+    asked = id(opened.dataset), opened.dataset.roles, replace(link, expires=days)
+    last, token = st.session_state.get("link_made", (None, None))
+    live = [one.token for one in the_store().links(identity.visitor(), opened.id) if not one.is_revoked]
+    if last == asked and token in live:
+        text.soft("This link has been made already. It is the first one below.")
+        return
+    try:
+        with st.spinner("Writing the brief…"):
+            st.session_state.link_made = asked, the_store().share(identity.visitor(), opened.id, link).token
+    except InputError as error:
+        text.problem(error)
 
 
 def preview(opened: Access, link: Link) -> None:
@@ -105,7 +118,7 @@ def links(found: list[Link], revoke: Callable[[Visitor, str, str], None], id: st
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
                 with st.container(gap=None):
                     text.strong(link.title)
-                    text.soft(_view_text(link.view), _terms(link))
+                    text.soft(shortened(link.note), _view_text(link.view), _terms(link))
                 if link.is_revoked or link.is_expired:
                     st.badge("Revoked" if link.is_revoked else "Expired", color="gray")
                     continue

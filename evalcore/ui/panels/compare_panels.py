@@ -18,7 +18,7 @@ from evalcore.util.arrays import Bools
 from evalcore.workspace.access import Access
 
 _FOOTINGS = {
-    "own": "Each model's own threshold",
+    "own": "Each model's own",
     "recall": "The baseline's recall",
     "flagged": "The same number flagged",
     "cost": "Each model's least cost",

@@ -207,5 +207,7 @@ def _gate(
             remarks.append(f"There is no earlier run, so {condition} was not tested.")
         else:
             comparison = ModelComparison(rivals(store.open(project.keeper, choices[-1]["id"]), opened, view))
-            failures += unmet_by_challengers(comparison, condition, options.get("margin"))
+            is_older = not pinned and "baseline" not in options and choices[-1] is not earlier[-1]
+            why = f" The baseline is {choices[-1]['title']}, since the runs after it failed their gates." * is_older
+            failures += [one + why for one in unmet_by_challengers(comparison, condition, options.get("margin"))]
     return failures, remarks

@@ -39,8 +39,12 @@ function completeAddressesInPlace() {
   };
 }
 
-// Streamlit has no way to lay out by the screen's width. These classes come from our own keys.
+// Streamlit has no way to lay out by the screen's width. It also cuts a long number short. The classes are our own.
 const LAYOUT = `
+[data-testid="stVerticalBlock"]:has(> div .long-value):not(:has([data-testid="stVerticalBlock"])) [data-testid="stMetric"] {
+  container-type: inline-size;
+  [data-testid="stMetricValue"] { font-size: min(1.9rem, 12cqw); }
+}
 @media (min-width: 768px) { div:has(> .st-key-pages) { display: none; } }
 div:has(> [class*="st-key-wide-"]) { min-width: min(100%, 19rem); }`;
 
