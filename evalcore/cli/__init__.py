@@ -19,9 +19,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     command = options.pop("command")
     # Our dot products are short, and BLAS threads waiting for a busy core would take longer than the sums.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Arrow's allocator holds on to the parser's buffers, which adds a tenth to the peak. Told to give them up within
-    # milliseconds, it reads faster than the system's, but the longer commands still take more memory with it.
-    os.environ.setdefault("MIMALLOC_PURGE_DELAY", "10")
+    # Arrow's own allocator is faster, but keeps what is freed. That adds a tenth to the peak of the longer commands.
     if command not in ("evaluate", "threshold", "compare"):
         os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     gc.disable()

@@ -59,7 +59,11 @@ class Column:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Without what was worked out from the cells."""
-        return type(self), (self.name, self.header, self.cells, self.spelling)
+        return self.__class__, (self.name, self.header, self.cells, self.spelling)
+
+    @property
+    def type(self) -> pa.DataType:
+        return self.cells.type
 
     def take(self, indices: Ints | pa.Array) -> "Column":
         return replace(self, cells=self.cells.take(indices))
@@ -85,7 +89,7 @@ class Column:
 
     @property
     def is_typed_number(self) -> bool:
-        return bool(pa.types.is_integer(self.cells.type) or pa.types.is_floating(self.cells.type))
+        return bool(pa.types.is_integer(self.type) or pa.types.is_floating(self.type))
 
     @cached_property
     def texts(self) -> pa.ChunkedArray:
@@ -95,7 +99,7 @@ class Column:
     def levels(self) -> Levels:
         if (flags := self._as_flags()) is not None:
             return flags
-        is_coded = pa.types.is_dictionary(self.cells.type)
+        is_coded = pa.types.is_dictionary(self.type)
         coded = (self.cells.unify_dictionaries() if is_coded else self.cells.dictionary_encode()).combine_chunks()
         codes = coded.indices.cast(_narrowest(coded.dictionary), safe=False)
         codes = (codes.fill_null(-1) if codes.null_count else codes).to_numpy()
@@ -121,7 +125,7 @@ class Column:
             return None
         if self.is_typed_number:
             values, texts = self.cells.to_numpy(), pa.array(["0", "1"], pa.large_string())
-        elif pa.types.is_dictionary(self.cells.type) and self.cells.num_chunks == 1:
+        elif pa.types.is_dictionary(self.type) and self.cells.num_chunks == 1:
             values, texts = self.cells.chunk(0).indices.to_numpy(), self.cells.chunk(0).dictionary
             if len(texts) != 2 or texts.to_pylist() != ["false", "true"]:
                 return None
@@ -136,24 +140,24 @@ class Column:
     def _numbers(self) -> Floats | NotNumbersError:
         """Not kept: unless the cells had to be parsed one by one, a second copy is not worth its memory."""
         if self.is_typed_number:
-            if pa.types.is_float64(self.cells.type) and self.cells.num_chunks > 1:
+            if pa.types.is_float64(self.type) and self.cells.num_chunks > 1:
                 # In one piece, the cells and their numbers share their memory.
                 object.__setattr__(self, "cells", pa.chunked_array([self.cells.combine_chunks()]))
             values = self.cells.cast(pa.float64(), safe=False).to_numpy()
-            return _as_written(values) if pa.types.is_float32(self.cells.type) else values
+            return _as_written(values) if pa.types.is_float32(self.type) else values
         found = self._parsed
-        is_coded = pa.types.is_dictionary(self.cells.type)
+        is_coded = pa.types.is_dictionary(self.type)
         return found[self.levels.codes] if is_coded and not isinstance(found, NotNumbersError) else found
 
     @cached_property
     def _parsed(self) -> Floats | NotNumbersError:
         """A number for each cell; in a coded column, for each distinct value and then for a blank."""
         try:
-            if not pa.types.is_dictionary(self.cells.type):
+            if not pa.types.is_dictionary(self.type):
                 return parse_numbers(self.texts.combine_chunks(), self.spelling.decimal)
             return np.append(parse_numbers(self.levels.values, self.spelling.decimal), np.nan)
         except NotNumbersError as fault:
-            if pa.types.is_dictionary(self.cells.type):
+            if pa.types.is_dictionary(self.type):
                 fault.position = int(np.argmax(self.levels.codes == fault.position))
             return fault.with_traceback(None)
 
@@ -188,7 +192,7 @@ class Column:
 
     @cached_property
     def _days(self) -> Floats | DateOrderError | None:
-        if pa.types.is_date(self.cells.type) or pa.types.is_timestamp(self.cells.type):
+        if pa.types.is_date(self.type) or pa.types.is_timestamp(self.type):
             return self.cells.cast(pa.date32(), safe=False).cast(pa.int32()).cast(pa.float64()).to_numpy()
         if self.is_typed_number or (self.sample is not self and self.sample._days is None):
             return None
@@ -201,7 +205,7 @@ class Column:
     @cached_property
     def kind(self) -> Kind:
         if self.is_typed_number:
-            return "text" if pa.types.is_integer(self.cells.type) and self._is_code else "number"
+            return "text" if pa.types.is_integer(self.type) and self._is_code else "number"
         if self.looks_numeric and self._sample_has_only_numbers and not isinstance(self._parsed, NotNumbersError):
             return "text" if self._is_code else "number"
         return "text" if self._days is None else "date"
@@ -221,13 +225,13 @@ class Column:
             return (
                 replace(self, cells=self.cells[indices]) if isinstance(indices, slice) else self.pick(indices)
             ).numbers()
-        if self.kind == "number" and pa.types.is_dictionary(self.cells.type):
+        if self.kind == "number" and pa.types.is_dictionary(self.type):
             return np.asarray(self._parsed)[self.levels.codes[indices]]
         return self.quantities()[indices]
 
     def passing(self, test: Callable[[Floats], Bools]) -> Bools:
         """`test` on the `quantities`. A coded column tests each distinct number once."""
-        if self.kind == "number" and pa.types.is_dictionary(self.cells.type):
+        if self.kind == "number" and pa.types.is_dictionary(self.type):
             return test(np.asarray(self._parsed))[self.levels.codes]
         return test(self.quantities())
 
@@ -248,7 +252,7 @@ class Column:
     @cached_property
     def hours(self) -> "Column":
         """The hour of each time, on the clock that it was written by."""
-        name, is_typed = f"hour({self.name})", pa.types.is_timestamp(self.cells.type)
+        name, is_typed = f"hour({self.name})", pa.types.is_timestamp(self.type)
         return Column(name, name, pc.hour(self.cells) if is_typed else parse_hours(self.texts), Spelling())
 
     @cached_property
@@ -271,7 +275,7 @@ class Column:
 
     @cached_property
     def is_whole(self) -> bool:
-        if pa.types.is_integer(self.cells.type):
+        if pa.types.is_integer(self.type):
             return True
         if self.sample is not self and self._sample_has_only_numbers and not self.sample.is_whole:
             return False

@@ -1,6 +1,7 @@
 """Large files are read by shortcuts, which must give what the long way does."""
 
 import io
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -9,8 +10,9 @@ import pyarrow as pa
 import pytest
 
 import evalcore
+from evalcore.data.unread import Unread
 from evalcore.errors import InputError
-from evalcore.reading.formats import delimited, parquet
+from evalcore.reading.formats import csv_parser, parquet
 from evalcore.reading.formats.files import read_table
 from evalcore.reading.formats.source import FileOptions, Source
 
@@ -61,15 +63,68 @@ SPELLINGS = {
 @pytest.mark.parametrize("spelling", SPELLINGS)
 def test_text_reads_the_same_in_pieces_as_whole(frame, spelling, monkeypatch):
     text = SPELLINGS[spelling](frame.to_csv(index=False).splitlines())
-    whole, calls, in_pieces = outcome(text), [], delimited.parse_in_pieces
+    whole, calls, in_pieces = outcome(text), [], csv_parser.parse_in_pieces
 
     def in_small_pieces(file, _, *rest):
         calls.append(1)
         return in_pieces(file, 100_000, *rest)
 
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", 1_000)
-    monkeypatch.setattr(delimited, "parse_in_pieces", in_small_pieces)
+    monkeypatch.setattr(csv_parser, "BLOCK_BYTES", 1_000)
+    monkeypatch.setattr(csv_parser, "parse_in_pieces", in_small_pieces)
     assert outcome(text) == whole and calls
+
+
+def rounded(result):
+    """Units that are read as text are summed in another order."""
+    return json.loads(json.dumps(result.to_dict()), parse_float=lambda text: round(float(text), 12))
+
+
+def on_disk(folder, content, monkeypatch):
+    monkeypatch.setattr(csv_parser, "BLOCK_BYTES", 1_000)
+    (path := folder / "rows.csv").write_bytes(content)
+    return Source.from_path(path)
+
+
+@pytest.mark.parametrize("spelling", [*SPELLINGS, "a blank line", "a total"])
+def test_skimmed_columns_give_the_same_rows(frame, spelling, tmp_path, monkeypatch):
+    others = {
+        "a blank line": lambda lines: "\n".join([*lines[:30_000], "", *lines[30_000:]]),
+        "a total": lambda lines: "\n".join([*lines, "Total,,,,,5400000,"]),
+    }
+    source = on_disk(
+        tmp_path, (SPELLINGS | others)[spelling](frame.to_csv(index=False).splitlines()).encode(), monkeypatch
+    )
+
+    def seen(source):
+        try:
+            table = read_table(source, FileOptions())
+        except InputError as error:
+            return str(error)
+        return [
+            (c.name, len(c), c.sample.levels.texts, c.text(len(c) - 1)) for c in table if c.name in ("town", "part")
+        ]
+
+    assert seen(replace(source, wanted=frozenset())) == seen(source)
+
+
+def test_a_skimmed_column_is_read_only_if_it_is_needed(frame, tmp_path, monkeypatch):
+    def read_as_metrics(frame):
+        source = on_disk(tmp_path, frame.to_csv(index=False).encode(), monkeypatch)
+        result = evalcore.evaluate(replace(source, wanted=frozenset()))
+        assert rounded(result) == rounded(evalcore.evaluate(source))
+        return result
+
+    table = read_as_metrics(frame.drop(columns=["patient", "part"])).analysis.dataset.table
+    assert all(isinstance(table[name]._held, Unread) for name in ("age", "town", "amount"))
+    assert table["amount"].numbers().tolist() == frame["amount"].tolist()
+    found = read_as_metrics(frame).to_dict()
+    assert found["units"] and found["split"]["column"] == "part"
+
+
+def test_a_skimmed_column_must_still_be_text(frame, tmp_path, monkeypatch):
+    source = on_disk(tmp_path, frame.to_csv(index=False).encode() + b"40,1,Z\xfcrich,0.5,7,2.5,test\n", monkeypatch)
+    with pytest.raises(InputError, match="not all utf-8"):
+        read_table(replace(source, wanted=frozenset()), FileOptions())
 
 
 def as_parquet(frame, wanted=None):

@@ -40,9 +40,11 @@ def parts_of(column: Column) -> dict[str, str]:
         return {}
     if profile(column).holds_flags:
         marked = PART_OF_WORD.get("".join(word for word in profile(column).words if word not in _FLAG_WORDS))
+        if not marked:
+            return {}
         rest = TEST if marked == TRAIN else TRAIN
-        marks = {text: FLAGS.get(canonical(text).casefold()) for text in column.levels.texts if marked}
-        return {text: str(marked) if mark else rest for text, mark in marks.items() if mark is not None}
+        marks = {text: FLAGS.get(canonical(text).casefold()) for text in column.levels.texts}
+        return {text: marked if mark else rest for text, mark in marks.items() if mark is not None}
     if column.looks_numeric:
         return {}
     named = part_in_name if _is_named(column) or column.header == FILE else part_named

@@ -105,11 +105,7 @@ def _completed(dataset: Dataset, free: list[Column], roles: Roles) -> Roles:
         c
         for c in free
         if c is not cutoff
-        and (
-            c.header == "ds"
-            or (not c.is_typed_number and c.sample.kind == "date")
-            or pa.types.is_temporal(c.cells.type)
-        )
+        and (c.header == "ds" or (not c.is_typed_number and c.sample.kind == "date") or pa.types.is_temporal(c.type))
     )
     is_asked = bool(roles.time or roles.series or roles.season)
     for time in [table[roles.time]] if roles.time else list(dated)[:2]:

@@ -41,7 +41,10 @@ def read_parquet(source: Source) -> Cells:
         table = _read(stream, metadata, places, coded, size=8 * metadata.num_rows * len(unread))
         for place in unread:
             table = table.add_column(place, fields[place].name, [pa.nulls(len(table))])
-        later = {fields[place].name: Unread(len(table), partial(_column, source, metadata, place)) for place in unread}
+        later = {
+            fields[place].name: Unread(fields[place].type, len(table), partial(_column, source, metadata, place))
+            for place in unread
+        }
         return from_arrow(table, later)
 
 

@@ -15,6 +15,7 @@ from evalcore.data.numbers import MISSING_NUMBERS
 from evalcore.data.opaque import new_column
 from evalcore.data.profile import profile
 from evalcore.data.table import INDEX, Table, folded
+from evalcore.data.unread import UnreadColumn
 from evalcore.data.vocabulary import REMARK, TOTAL_WORDS
 from evalcore.errors import InputError, Notice
 from evalcore.reading.formats.layout import EMPTY, Layout, is_number
@@ -141,8 +142,12 @@ def _fillers(columns: list[Column], blank: Ints) -> Ints:
 
 def _rows_reading(columns: list[Column], texts: list[str]) -> Ints:
     """The rows whose every cell reads as given. Number columns go first, since they rule rows out at no cost."""
+
+    def cost(pair: tuple[Column, str]) -> tuple[bool, bool]:
+        return isinstance(pair[0], UnreadColumn), not pair[0].is_typed_number
+
     rows: Ints | None = None
-    for column, text in sorted(zip(columns, texts, strict=True), key=lambda pair: not pair[0].is_typed_number):
+    for column, text in sorted(zip(columns, texts, strict=True), key=cost):
         part = column if rows is None else column.pick(rows)
         if not part.is_typed_number:
             found = np.flatnonzero(pc.equal(pc.utf8_trim_whitespace(part.texts.fill_null("")), text).to_numpy())

@@ -32,7 +32,7 @@ def without_unit(column: Column, notices: list[Notice]) -> Column:
     if (
         isinstance(column, OpaqueColumn)
         or column.is_typed_number
-        or not pa.types.is_string(getattr(column.cells.type, "value_type", column.cells.type))
+        or not pa.types.is_string(getattr(column.type, "value_type", column.type))
     ):
         return column
     if not _AMOUNT.fullmatch(first := column.text(0) or column.text(len(column) - 1)) or (

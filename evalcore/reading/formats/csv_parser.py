@@ -1,0 +1,236 @@
+"""The rows of a CSV file as typed columns, once its separator and layout are known."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import IO, Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from evalcore.data.vocabulary import REMARK, TOTAL_WORDS, meaning
+from evalcore.errors import InputError, Notice
+from evalcore.reading.formats.layout import Layout
+from evalcore.reading.formats.pieces import parse_in_pieces
+from evalcore.reading.formats.source import BLOCK_BYTES, LONGEST_LINE
+from evalcore.reading.formats.text import Text
+from evalcore.util.threads import each_of
+from evalcore.util.wording import plural, quoted
+
+CODED = pa.dictionary(pa.int32(), pa.string())
+_PLAIN_SEPARATORS = "\t;,|"
+
+
+def _unquoted(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    if cells.type not in (CODED, pa.string()):
+        return cells
+    return pc.replace_substring_regex(cells.cast(pa.string()), '^"([^"]*)"$', r"\1")
+
+
+class Parser:
+    """Arrow's parser, which is strict about the number of cells, with a verdict on each line that it refuses."""
+
+    def __init__(self, text: Text, separator: str, layout: Layout, lines_above: int) -> None:
+        self.text, self.separator, self.width, self.lines_above = text, separator, len(layout.headers), lines_above
+        # Some writers leave off a row's empty last cells. Such a row must still reach every column with a role.
+        with_role = [
+            place + 1 for place, header in enumerate(layout.headers) if meaning(header).role not in (None, "id")
+        ]
+        self.fewest_cells = max(with_role) if len(with_role) > 1 else self.width
+        self.remarks: list[str] = []
+        self.is_ragged = False
+        self.padded = 0
+        self.dialect: dict[str, Any] = {}
+        self.block_size = max(4 * BLOCK_BYTES, 8_000 * self.width)
+
+    @property
+    def notices(self) -> list[Notice]:
+        notices = []
+        if self.remarks:
+            skipped = f"Skipped {plural(len(self.remarks), 'line')} of remarks or totals."
+            notices.append(Notice(skipped, f"One reads {quoted(min(self.remarks))}."))
+        if self.padded:
+            notices.append(Notice(f"{plural(self.padded, 'line')} end early, and their last cells were read as blank."))
+        return notices
+
+    @property
+    def can_skim(self) -> bool:
+        """Whether the file is large, and a row can be found and split without a parser."""
+        source, is_plain = self.text.source, self.separator in _PLAIN_SEPARATORS
+        return is_plain and self._splits_at_lines and source.path is not None and source.size > self.block_size
+
+    @property
+    def _splits_at_lines(self) -> bool:
+        return self.text.encoding == "utf-8" and not self.text.has_quotes
+
+    def read(self, types: list[pa.DataType | None]) -> pa.Table:
+        """Only the columns that have a type."""
+        head = self.text.head()
+        # Arrow takes neither runs of spaces, nor a wide separator, nor a quote after a space, nor a short row.
+        is_plain = self.separator in _PLAIN_SEPARATORS and f'{self.separator} "' not in head
+        table = self._parse(types, head, respelled=False) if is_plain else None
+        if is_plain and self.text.has_quotes and (table is None or self._may_hold_lines(table)):
+            table = self._in_another_dialect(types, head) or table
+        if table is None:
+            table = self._parse(types, head, respelled=True)
+        # One short line is a fault, where several are a habit.
+        if table is None or self.padded == 1 or (self.text.has_quotes and self._swallows_rows(table)):
+            raise self._first_bad_line()
+        return table
+
+    def _may_hold_lines(self, table: pa.Table) -> bool:
+        """Whether some cell holds a line break and a row's separators, or a quote after a backslash."""
+        row = f'(?s)[\r\n](.*[{self.separator}]){{{min(self.width - 1, 20)}}}|\\\\"'
+        texts = (getattr(chunk, "dictionary", chunk) for column in table.columns for chunk in column.chunks)
+        return any(pc.any(pc.match_substring_regex(part, row)).as_py() for part in texts if part.type == pa.string())
+
+    def _in_another_dialect(self, types: list[pa.DataType | None], head: str) -> pa.Table | None:
+        """Spark escapes a quote with a backslash. Others write quotes as plain text, and every line is a row."""
+        has_escapes = any(re.search(rb'\\"[^",;\t|\r\n]', block) for block in self.text.source.blocks())
+        for self.dialect in [{"escape_char": "\\"}] * has_escapes + [{"quote_char": False}]:
+            with suppress(pa.ArrowInvalid):
+                if (table := self._parse(types, head, respelled=False)) is not None:
+                    return (
+                        pa.table(list(map(_unquoted, table.columns)), table.column_names)
+                        if "quote_char" in self.dialect
+                        else table
+                    )
+        self.dialect, self.remarks = {}, []
+        return None
+
+    def _parse(self, types: list[pa.DataType | None], head: str, *, respelled: bool) -> pa.Table | None:
+        """None if some line has the wrong number of cells."""
+        names = [str(place) for place in range(self.width)]
+        self.remarks, self.is_ragged = [], False
+        block_size = max(self.block_size, 4 * len(head))
+        reading = pyarrow.csv.ReadOptions(
+            column_names=names,
+            skip_rows=0 if respelled else self.lines_above,
+            encoding="utf-8" if respelled else self.text.encoding,
+            block_size=block_size,
+        )
+        parsing = pyarrow.csv.ParseOptions(
+            delimiter="," if respelled else self.separator,
+            newlines_in_values=self.text.has_quotes,
+            ignore_empty_lines=self.width > 1 or "\r\r\n" in head,
+            invalid_row_handler=self._judge,
+            **self.dialect,
+        )
+        typed = {name: kind for name, kind in zip(names, types, strict=True) if kind}
+        converting = pyarrow.csv.ConvertOptions(column_types=typed, include_columns=list(typed), null_values=[""])
+
+        def parse(piece: bytes, skipped: int) -> pa.Table:
+            if len(typed) < len(names) and not piece.isascii():
+                piece.decode()  # Arrow checks only the columns that it converts
+            alone = pyarrow.csv.ReadOptions(
+                column_names=names, skip_rows=skipped, block_size=min(len(piece), LONGEST_LINE), use_threads=False
+            )
+            return pyarrow.csv.read_csv(pa.py_buffer(piece), alone, parsing, converting)
+
+        with self._respelled() if respelled else self.text.source.open() as file:
+            try:
+                if self._splits_at_lines and not respelled and self.text.source.size > block_size:
+                    return parse_in_pieces(file, block_size, self.lines_above, parse)
+                return pyarrow.csv.read_csv(file, reading, parsing, converting)
+            except pa.ArrowInvalid as error:
+                if "Empty CSV" in str(error) or "Could not skip" in str(error):
+                    return pa.table({name: pa.array([], pa.string()) for name in typed})
+                if self.is_ragged:
+                    return None
+                if "straddl" not in str(error):
+                    raise
+        if self.block_size >= LONGEST_LINE:
+            return None
+        self.block_size = LONGEST_LINE  # a row must fit in a block
+        return self._parse(types, head, respelled=respelled)
+
+    def _respelled(self) -> IO[bytes]:
+        """The rows as plain UTF-8 CSV."""
+        plain = io.TextIOWrapper(io.BytesIO(), "utf-8", newline="")
+        writer, self.padded = csv.writer(plain), 0
+        with self.text.open() as file:
+            lines = (line.lstrip("\ufeff ").rstrip(" \r\n") + "\n" for line in islice(file, self.lines_above, None))
+            for row in csv.reader(lines, delimiter=self.separator, skipinitialspace=True):
+                if len(row) != self.width and not self._is_skipped(self.separator.join(row)):
+                    if not self.fewest_cells <= len(row) < self.width:
+                        raise self._first_bad_line()
+                    self.padded += 1
+                    row.extend([""] * (self.width - len(row)))
+                writer.writerow(row)
+        plain.seek(0)
+        return plain.detach()
+
+    def _is_filler(self, line: str) -> bool:
+        return not line.strip(self.separator + '", \t\x1a\u00a0\u3000-=+|`')
+
+    def _is_remark(self, line: str) -> bool:
+        first = re.split(rf"[{re.escape(self.separator)},:]", line.lstrip('"'))[0].strip('" ')
+        return bool(line.startswith("#") or REMARK.match(line.lstrip('"')) or TOTAL_WORDS.fullmatch(first))
+
+    def _is_skipped(self, line: str) -> bool:
+        return self._is_filler(line) or (self._is_remark(line) and "\n" not in line)
+
+    def _judge(self, row: pyarrow.csv.InvalidRow) -> str:
+        if not self._is_skipped(row.text):
+            self.is_ragged = True
+            return "error"
+        if not self._is_filler(row.text):
+            self.remarks.append(row.text)
+        return "skip"
+
+    def _swallows_rows(self, table: pa.Table) -> bool:
+        """Whether a quote in the last cell was never closed, and so took in all the lines below."""
+        last = str(table.column(-1)[-1].as_py()) if len(table) else ""
+        if "\n" not in last and "\r" not in last:
+            return False
+        with self.text.open() as file:
+            return sum(line.count('"') for line in file) % 2 == 1
+
+    def _first_bad_line(self) -> InputError:
+        with self.text.open() as file:
+            lines = islice(file, self.lines_above, None)
+            reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
+            line = start = self.lines_above + 1
+            for row in reader:
+                start, line = line, self.lines_above + reader.line_num + 1
+                is_padded = self.padded > 1 and self.fewest_cells <= len(row) < self.width
+                if len(row) == self.width or is_padded or self._is_skipped(self.separator.join(row)):
+                    continue
+                if line - start > 1:
+                    break
+                fault = f"Line {start:,} has {plural(len(row), 'cell')} where the header has {self.width}"
+                if len(row) > self.width:
+                    return InputError(f"{fault}. Put quotes round any value that contains the separator.")
+                if next(reader, None) is None:
+                    return InputError(f"{fault}, and is the last: the file looks cut short. Copy or export it again.")
+                return InputError(f"{fault}. Add the missing cells, or remove the line.")
+        return InputError(f"A quote that opens on line {start:,} is never closed. Close it, or remove it.")
+
+
+def typed_columns(parser: Parser, types: Sequence[pa.DataType | None]) -> list[pa.ChunkedArray]:
+    """The types come from the first rows, so a later cell may not fit. Then its column stays as written."""
+    try:
+        columns = parser.read([pa.string() if kind == pa.int64() else kind for kind in types]).columns
+    except pa.ArrowInvalid:
+        columns = parser.read([kind if kind in (CODED, None) else pa.string() for kind in types]).columns
+    kinds = filter(None, types)
+    return [_whole_numbers(cells) if kind == pa.int64() else cells for cells, kind in zip(columns, kinds, strict=True)]
+
+
+def _whole_numbers(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    numbers = list(each_of(_as_whole, texts.chunks, len(texts)))
+    return texts if any(chunk is None for chunk in numbers) else pa.chunked_array(numbers, pa.int64())
+
+
+def _as_whole(texts: pa.Array) -> pa.Array | None:
+    """Arrow would also take 007 and 0x10 for numbers."""
+    if pc.any(pc.greater(pc.binary_length(texts.filter(pc.starts_with(texts, "0"))), 1)).as_py():
+        return None
+    try:
+        return texts.cast(pa.int64())
+    except pa.ArrowInvalid:
+        return None
