@@ -84,9 +84,9 @@ class Binary(Classification):
         return Prices(view.cost_fp or 0, view.cost_fn or 0) if view.has_costs else None
 
     def row_costs(self, predicted: Array, prices: Prices) -> Floats:
-        costs, wrong = np.zeros(len(self)), np.flatnonzero((predicted == 1) != self.truth)
-        alarm, miss = self.price(prices.over, 0)[wrong], self.price(prices.under, 1)[wrong]
-        costs[wrong] = np.where(self.truth[wrong] == 1, miss, alarm)
+        costs, is_wrong = np.zeros(len(self)), (predicted == 1) != self.truth
+        for code, stated in enumerate((prices.over, prices.under)):
+            np.copyto(costs, self.price(stated, code), where=is_wrong & (self.truth == code))
         return costs
 
     def error_kinds(self, decisions: Decisions) -> list[ErrorKind]:

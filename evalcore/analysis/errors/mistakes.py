@@ -12,6 +12,7 @@ from evalcore.data.conditions import Condition
 from evalcore.data.opaque import OpaqueColumn
 from evalcore.data.prices import Prices
 from evalcore.errors import InputError
+from evalcore.metrics.catalogue import cost_per_row
 from evalcore.stats.summary import Summary
 from evalcore.util.arrays import Bools, Floats, Ints, largest
 from evalcore.util.cache import cached, cached_property, cached_recently
@@ -68,8 +69,9 @@ class Selection:
         if chosen.sort is None:
             values = suspicion(summary)[indices] if chosen.suspects else summary.rows.severity(summary, indices)
             if chosen.prices is not None and not chosen.suspects:  # equal costs stay in that order
-                costs = summary.rows.take(indices).row_costs(summary.predicted[indices], chosen.prices)
-                values = costs + 1e-9 * (costs.max() or 1) * values / (np.abs(values).max() or 1)
+                costs = cost_per_row(chosen.prices).row_losses(summary)[indices]
+                values *= 1e-9 * (costs.max() or 1) / (max(values.max(), -values.min()) or 1)
+                values += costs
         elif self.sort_column is not None:
             values = _sort_keys(Column(chosen.sort, chosen.sort, pa.chunked_array([self.sort_column]), Spelling()))
         else:
