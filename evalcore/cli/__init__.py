@@ -20,7 +20,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # Our dot products are short, and BLAS threads waiting for a busy core would take longer than the sums.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Arrow's own allocator is faster, but keeps what is freed. That adds a tenth to the peak of the longer commands.
-    if command not in ("evaluate", "threshold", "compare"):
+    if command not in ("threshold", "compare") and not (command == "evaluate" and options["as_json"]):
         os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     gc.disable()
     if command != "app" and "pandas" not in sys.modules:

@@ -67,7 +67,8 @@ def _for_metrics(files: list[str], options: dict[str, Any]) -> list[Any]:
 
 
 def evaluate(files: list[str], as_json: bool, require: list[str] | None, **options: Any) -> int:
-    result = api.evaluate(_for_metrics(files, options), **options)
+    # The text holds the findings, for which every column is searched.
+    result = api.evaluate(_for_metrics(files, options) if as_json else files, **options)
     _say_reading(result.analysis, with_notices=False)  # they are part of the result
     failures = [reason for condition in require or () if (reason := unmet(result.analysis, condition))]
     _show(result, as_json)
