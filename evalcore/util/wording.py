@@ -65,11 +65,11 @@ def shortened(text: str, most: int = 60) -> str:
 
 
 def told_apart(texts: Sequence[str], most: int) -> list[str]:
-    """Shortened texts that still differ. Long ones lose words that they all start with, and then their middle."""
+    """Shortened texts that still differ. Long ones lose the words that they all start with, and then their middle."""
     long = [text for text in texts if len(text) > most]
     start = os.path.commonprefix(long) if len(set(long)) > 1 else ""  # noqa: RUF071
-    cuts = [found.end() for found in re.finditer("[ _/.:>-]", start[:-1] if start in long else start)] or [0]
-    cut = next((cut for cut in cuts if max(map(len, long), default=0) - cut < most), cuts[-1])
+    gaps = re.finditer(r"(?<!\d)[/.:-]|[ _>]", start[:-1] if start in long else start)  # a date stays whole
+    cut = max((gap.end() for gap in gaps), default=0)
     found = []
     for text in texts:
         if len(text) > most and cut:
