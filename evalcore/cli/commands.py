@@ -87,12 +87,8 @@ def threshold(files: list[str], as_json: bool, **options: Any) -> int:
     result = api.evaluate(_for_metrics(files, options), **options)
     _say_reading(result.analysis)
     best = result.best_threshold()
-    _show(
-        best,
-        as_json,
-        f"To use {'it' if best.met else 'the nearest anyway'}: "
-        f"--threshold={exact(result.analysis.optimum().neat(best.threshold))}",
-    )
+    which, value = "it" if best.met else "the nearest anyway", result.analysis.optimum().neat(best.threshold)
+    _show(best, as_json, f"To use {which}: --threshold={exact(value)}")
     return 0
 
 

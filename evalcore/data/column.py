@@ -59,7 +59,7 @@ class Column:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Without what was worked out from the cells."""
-        return self.__class__, (self.name, self.header, self.cells, self.spelling)
+        return type(self), (self.name, self.header, self.cells, self.spelling)
 
     @property
     def type(self) -> pa.DataType:

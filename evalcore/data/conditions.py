@@ -89,9 +89,8 @@ class Condition:
         if self.operator == "~":
             return has_word(column, self.value)
         if self.operator in ORDERINGS:
-            return self._passing(
-                column, lambda values: ORDERINGS[self.operator](values, self._quantity(column, self.value))
-            )
+            compare = ORDERINGS[self.operator]
+            return self._passing(column, lambda values: compare(values, self._quantity(column, self.value)))
         return self._equals(column) == (self.operator == "=")
 
     def _equals(self, column: Column) -> Bools:

@@ -374,7 +374,7 @@ def difference_in_counts(comparison: ModelComparison, name: str) -> str:
     if not comparison.is_paired:
         return "It was tested on other rows."
     own, other = map(comparison.threshold, sides)
-    at = "" if own is None or own == other else f" at a threshold of {exact(own)}"
+    at = "" if own is None or own == other else f" (at a threshold of {exact(own)})"
     if comparison.deciding_metric.key in (COST_PER_ROW, "quadratic_kappa"):
         metric = comparison.deciding_metric
         ours, theirs = (metric.text(comparison.estimate(side, metric.key).value) for side in sides)
@@ -388,5 +388,5 @@ def difference_in_counts(comparison: ModelComparison, name: str) -> str:
         return f"It is wrong on {wrong}, against {amount(float(old.total - old.exact))}."
     return (
         f"It finds {rows.words.count(new.tp[1], rows.label(1))} against {amount(old.tp[1])}, with "
-        f"{plural(new.fp[1], 'false alarm')} against {amount(old.fp[1])}{',' * bool(at)}{at}."
+        f"{plural(new.fp[1], 'false alarm')} against {amount(old.fp[1])}{at}."
     )

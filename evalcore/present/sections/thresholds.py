@@ -98,16 +98,17 @@ def _limits(objective: View) -> list[str]:
         for name, floor in (("recall", objective.min_recall), ("precision", objective.min_precision))
         if floor is not None
     ]
-    return floors + (
-        [] if objective.max_flagged is None else [f"at most {plural(objective.max_flagged, 'row')} flagged"]
-    )
+    caps = [] if objective.max_flagged is None else [f"at most {plural(objective.max_flagged, 'row')} flagged"]
+    return floors + caps
 
 
 def _objective_text(optimum: Optimum) -> str:
     """What a threshold gives, or else the limits that none can keep."""
     metric, limits = target_metric(optimum.objective), joined(_limits(optimum.objective))
     best = "the least cost" if metric is None else f"the best {mid_sentence(metric.label)}"
-    return best if not limits else f"{best} with {limits}" if optimum.is_met else limits
+    if not limits:
+        return best
+    return f"{best} with {limits}" if optimum.is_met else limits
 
 
 def _outcome_text(found: Sweep, optimum: Optimum) -> str:

@@ -108,10 +108,9 @@ def from_arrow(table: pa.Table, unread: Mapping[str, Unread] | None = None) -> C
         table, roles = _with_index(table, metadata.get("index_columns", ())), _roles_in(metadata.get("attributes"))
     except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
         raise InputError("What pandas noted about this table is damaged. Export it again.") from error
-    named = zip(table.column_names, table.columns, strict=True)
-    flat = [
-        pair for name, cells in named for pair in ([(name, unread[name])] if name in unread else flattened(name, cells))
-    ]
+    flat: list[tuple[str, pa.ChunkedArray | Unread]] = []
+    for name, cells in zip(table.column_names, table.columns, strict=True):
+        flat += [(name, unread[name])] if name in unread else flattened(name, cells)
     return Cells([name for name, _ in flat], [cells for _, cells in flat], [], ".", is_typed=True, roles=roles)
 
 

@@ -15,7 +15,7 @@ from evalcore.data.numbers import MISSING_NUMBERS
 from evalcore.data.opaque import new_column
 from evalcore.data.profile import profile
 from evalcore.data.table import INDEX, Table, folded
-from evalcore.data.unread import UnreadColumn
+from evalcore.data.unread import Unread, UnreadColumn
 from evalcore.data.vocabulary import REMARK, TOTAL_WORDS
 from evalcore.errors import InputError, Notice
 from evalcore.reading.formats.layout import EMPTY, Layout, is_number
@@ -39,7 +39,7 @@ class Cells:
     """
 
     headers: list[str]
-    columns: list[pa.ChunkedArray]
+    columns: list[pa.ChunkedArray | Unread]
     notices: list[Notice]
     decimal: str | None
     is_typed: bool = False
