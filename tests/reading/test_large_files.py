@@ -121,6 +121,13 @@ def test_a_skimmed_column_is_read_only_if_it_is_needed(frame, tmp_path, monkeypa
     assert found["units"] and found["split"]["column"] == "part"
 
 
+def test_a_square_table_of_long_cells_can_be_skimmed(tmp_path, monkeypatch):
+    notes = {f"note {number}": ["x" * 4_000] * 40 for number in range(38)}
+    table = pd.DataFrame({"truth": [0, 1] * 20, "prediction": [0, 1, 1, 1] * 10, **notes})
+    source = on_disk(tmp_path, table.to_csv(index=False).encode(), monkeypatch)
+    assert evalcore.evaluate(replace(source, wanted=frozenset())).metric("accuracy").value == 0.75
+
+
 def test_a_skimmed_column_must_still_be_text(frame, tmp_path, monkeypatch):
     source = on_disk(tmp_path, frame.to_csv(index=False).encode() + b"40,1,Z\xfcrich,0.5,7,2.5,test\n", monkeypatch)
     with pytest.raises(InputError, match="not all utf-8"):

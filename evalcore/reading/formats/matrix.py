@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 
 from evalcore.data.column import Column, Spelling
 from evalcore.data.labels import canonical
+from evalcore.data.unread import Unread
 from evalcore.data.vocabulary import TOTAL_WORDS, meaning, words
 from evalcore.errors import AmbiguousError, InputError, Notice
 from evalcore.options import MATRIX
@@ -31,10 +32,11 @@ def as_counted_lines(cells: Cells, truth_on: str | None) -> Cells | None:
     is_square = abs(width - height) <= 3 and width <= _MOST_CLASSES
     if not height or (not is_square and max(height, width) > 6) or (cells.is_typed and truth_on is None and width != 4):
         return None
-    if height > 30 and not all(Column("", "", c[-3:], Spelling()).is_whole for c in cells.columns[1:4]):
+    columns = [one.read() if isinstance(one, Unread) else one for one in cells.columns]
+    if height > 30 and not all(Column("", "", c[-3:], Spelling()).is_whole for c in columns[1:4]):
         return None
     has_header = cells.headers[0] != "column 1"
-    body = [[(text or "").strip() for text in column.cast(pa.string()).to_pylist()] for column in cells.columns[:width]]
+    body = [[(text or "").strip() for text in column.cast(pa.string()).to_pylist()] for column in columns[:width]]
     grid = [list(map(str.strip, cells.headers))] * has_header + [
         list(row) for row in zip(*body, strict=True) if any(row)
     ]
