@@ -158,6 +158,11 @@ class Analysis:
         return None if self.whole.positive is None else self.whole.classes[self.whole.positive]
 
     @property
+    def is_threshold_chosen(self) -> bool:
+        """Whether a binary model's threshold was set, and is not the default."""
+        return self.positive is not None and self.view.threshold(self.whole.name, self.positive) is not None
+
+    @property
     def threshold(self) -> float | None:
         """The one threshold in force. None if the file's predictions stand, or labels have different ones."""
         values = {value for _, value in self.rule.thresholds}

@@ -26,7 +26,7 @@ _decoders = Pool(__name__)
 def in_worker(decode: Callable[[bytes], T], contents: list[bytes]) -> list[T]:
     """A picture that stops the worker counts as a broken one."""
     try:
-        with progress.listening(lambda share, step: None):
+        with progress.muted():
             return _decoders.run(_each, decode, contents)
     except InputError:
         return [in_worker(decode, [one])[0] for one in contents] if len(contents) > 1 else [decode(b"")]

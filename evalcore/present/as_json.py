@@ -184,7 +184,7 @@ def comparison_json(comparison: ModelComparison) -> dict[str, Any]:
         "models": {
             name: {
                 "metrics": metrics_json(comparison.analyses[name], summary),
-                "threshold": None if rows.positive is None else summary.thresholds.get(rows.positive),
+                "threshold": comparison.threshold(name),
             }
             | ({"cost": costs[name]} if costs else {})
             for name, summary in comparison.summaries.items()

@@ -28,5 +28,5 @@ def each_of(work: Callable[[S], T], items: Iterable[S], rows: int) -> Iterator[T
 def _quietly(work: Callable[[S], T], item: S) -> T:
     """A page can be told of progress only from its own thread."""
     priority.checkpoint()
-    with progress.listening(lambda share, step: None):
+    with progress.muted():
         return work(item)

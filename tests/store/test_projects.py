@@ -97,7 +97,7 @@ def test_a_run_that_failed_its_gate_is_no_baseline(tmp_path, capsys):
     rng = np.random.default_rng(0)
     good = runs.run(rng, rows := runs.rows(rng, 8_000))
     evalcore.push(good, project="fraud", require="not-worse")
-    for said in ("worse than Run 1", "The baseline is Run 1, since the runs after it failed"):
+    for said in ("worse than Run 1", "worse than Run 1.*The baseline is Run 1, since the runs after it failed"):
         with pytest.raises(evalcore.GateError, match=said):
             evalcore.push(runs.run(rng, rows, drop=True), project="fraud", require="not-worse")
     skipping = good.assign(score=good.score.where((good.score > 0.5) == good.actual))

@@ -162,10 +162,8 @@ class ModelComparison:
         """A model at its default threshold would lose to any that was tuned, so it gets the same search."""
         if self.view.footing != "own" or self._objective_searched is None or not self.is_paired:
             return []
-        label = str(self.base.positive)
-        return [
-            name for name, rows in self.shared_rows.items() if rows.scores and self.view.threshold(name, label) is None
-        ]
+        scored = [name for name, rows in self.shared_rows.items() if rows.scores]
+        return [name for name in scored if not self.analyses[name].is_threshold_chosen]
 
     @cached_property
     def footing(self) -> View:
@@ -193,7 +191,7 @@ class ModelComparison:
 
     def threshold(self, name: str) -> float | None:
         """A binary model's, at the footing chosen."""
-        return None if self.rows.positive is None else self.summaries[name].thresholds.get(1)
+        return None if self.rows.positive is None else self.summaries[name].thresholds.get(self.rows.positive)
 
     @property
     def left_at_default(self) -> list[str]:
@@ -201,7 +199,7 @@ class ModelComparison:
         if self.view.footing != "own" or self.searched_alike or not self.deciding_metric.uses_threshold:
             return []
         scored = [name for name in self.analyses if self.threshold(name) is not None]
-        left = [name for name in scored if self.view.threshold(name, str(self.base.positive)) is None]
+        left = [name for name in scored if not self.analyses[name].is_threshold_chosen]
         return left if len(left) < len(scored) and len(set(map(self.threshold, scored))) > 1 else []
 
     @property

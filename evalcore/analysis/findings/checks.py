@@ -84,7 +84,7 @@ def weak_class(analysis: Analysis) -> Iterator[Finding]:
     if (rows := analysis.rows).task != Multiclass.task:
         return
     counts = analysis.summary.counts
-    recall = ratio(counts.tp, counts.actual)
+    recall = RECALL.of(counts)
     others = ratio(counts.tp.sum() - counts.tp, counts.actual.sum() - counts.actual)
     codes = np.flatnonzero((recall > _HARDLY_EVER) & (recall < others / 2))
     for code in codes[np.argsort((counts.tp - counts.actual)[codes], kind="stable")][:_MOST_CLASSES].tolist():
@@ -107,8 +107,7 @@ def is_accuracy_a_trap(analysis: Analysis) -> bool:
     """
     if not analysis.rows.has_classes:
         return False
-    is_chosen = analysis.positive and analysis.view.threshold(analysis.rows.name, analysis.positive) is not None
-    if is_chosen and (analysis.metric("balanced_accuracy").low or 0) >= _CLEAR_SKILL:
+    if analysis.is_threshold_chosen and (analysis.metric("balanced_accuracy").low or 0) >= _CLEAR_SKILL:
         return False
     accuracy, baseline = analysis.metric("accuracy"), analysis.baseline("accuracy") or 0
     return (accuracy.value or 0) - baseline <= 0.1 * (1 - baseline) and (accuracy.low or 0) <= baseline
@@ -222,7 +221,7 @@ def better_model(analysis: Analysis) -> Iterator[Finding]:
 
 def better_threshold(analysis: Analysis) -> Iterator[Finding]:
     view, rows = analysis.view, analysis.rows
-    is_chosen = view.has_objective or (analysis.positive and view.threshold(rows.name, analysis.positive) is not None)
+    is_chosen = view.has_objective or analysis.is_threshold_chosen
     if analysis.positive is None or not rows.scores or (is_chosen and not view.has_costs):
         return
     optimum = analysis.optimum()

@@ -8,6 +8,7 @@ from itertools import islice
 import pyarrow as pa
 
 from evalcore.data.numbers import decimal_mark, mark_beside_hundreds
+from evalcore.data.vocabulary import meaning
 from evalcore.errors import Notice
 from evalcore.reading.formats.csv_parser import CODED, Parser, typed_columns
 from evalcore.reading.formats.layout import Lines, find_layout, usual_width
@@ -38,11 +39,11 @@ def read_delimited(text: Text, options: FileOptions) -> Cells:
         columns = parser.read([pa.string()] * len(layout.headers)).columns
     else:
         sample = zip(*body[: 2 + 50_000 // len(layout.headers)], strict=True)
-        storage = zip(sample, text.source.are_wanted(layout.headers), strict=True)
-        types = [_storage(cells, decimal) if is_wanted else None for cells, is_wanted in storage]
+        storage = zip(layout.headers, sample, text.source.are_wanted(layout.headers), strict=True)
+        types = [_storage(cells, decimal) if is_wanted else _unused(header) for header, cells, is_wanted in storage]
         # Without classes the rows may be a forecast, for which every column is looked at.
         if None in types and CODED in types and parser.can_skim:
-            columns = skimmed(parser, layout.headers, types)
+            columns = skimmed(parser, types)
         else:
             columns = typed_columns(parser, [kind or pa.string() for kind in types])
     notices = [*title_notice(layout), *parser.notices]
@@ -75,6 +76,11 @@ def _separator(head: str) -> str:
         return share * (0.5 if separator == " " else 1)
 
     return max([mark for mark in _SEPARATORS if mark in head] or ",", key=evenness)
+
+
+def _unused(header: str) -> pa.DataType | None:
+    """An id is read as text, since it is looked at for repeats. Any other column need not be read."""
+    return pa.string() if meaning(header).role else None
 
 
 def _storage(cells: tuple[str, ...], decimal: str | None) -> pa.DataType:

@@ -7,7 +7,6 @@ import numpy as np
 import pyarrow as pa
 
 from evalcore.data.unread import Unread
-from evalcore.data.vocabulary import meaning
 from evalcore.reading.formats.csv_parser import Parser, typed_columns
 from evalcore.reading.formats.source import Source
 from evalcore.util.arrays import Ints
@@ -15,12 +14,8 @@ from evalcore.util.arrays import Ints
 _STEP = 4_096  # bytes between two counts
 
 
-def skimmed(parser: Parser, headers: list[str], types: list[pa.DataType | None]) -> list[pa.ChunkedArray | Unread]:
+def skimmed(parser: Parser, types: list[pa.DataType | None]) -> list[pa.ChunkedArray | Unread]:
     """Columns that have no type stay in the file. Guessing fetches some of their rows, or else has them all read."""
-    # Every id is looked at for repeats.
-    types = [kind or (pa.string() if meaning(name).role else None) for name, kind in zip(headers, types, strict=True)]
-    if None not in types:
-        return typed_columns(parser, types)
     with ThreadPoolExecutor(1) as beside:
         counting = beside.submit(LineIndex, parser.text.source)
         parsed = typed_columns(parser, types)
