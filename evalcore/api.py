@@ -262,4 +262,6 @@ def report(
         view = replace(view, bins=bins)
     named = columns_named(dataset.table, list(filter(None, several(columns or ()))))
     audience = readers(dataset, view, with_rows=with_rows, columns=None if columns is None else [c.name for c in named])
+    if view.by is not None:
+        audience.analysis(view).groups(view.by)  # refuses a column that the report may not show
     Path(output).write_text(page_html(title or "Model evaluation", report_section(audience)), "utf-8")

@@ -52,6 +52,11 @@ class Analysis:
         return replace(self, view=replace(self.view, **changes))
 
     @property
+    def unrestricted(self) -> "Analysis":
+        """The owner's analysis under this view. Every verdict rests on it, so that readers get the owner's."""
+        return self
+
+    @property
     def original(self) -> Predictions:
         return self.dataset.model(self.view.model)
 

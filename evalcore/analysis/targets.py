@@ -1,24 +1,28 @@
 """What the owner calls good enough, and whether the model is."""
 
+import math
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Literal
 
+from evalcore.analysis.groups.splitting import OTHER
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.thresholds.sweep import outcome
 from evalcore.data.conditions import ORDERINGS
 from evalcore.data.predictions import Predictions
 from evalcore.data.view import View
 from evalcore.errors import InputError
-from evalcore.metrics.catalogue import cost_per_row
+from evalcore.metrics.catalogue import cost_per_row, find_metric
 from evalcore.stats.estimate import Estimate, Interval
 from evalcore.stats.summary import Summary
 from evalcore.util.arrays import Z95
 from evalcore.util.wording import amount, exact, mid_sentence, quoted, span
 
 Status = Literal["met", "missed", "too close to call", "unknown"]
+_WORST_FIRST: tuple[Status, ...] = ("unknown", "missed", "too close to call", "met")
 COST = "cost"
 _WRITTEN = re.compile(
     r"\s*(\w+)(?:\.(value|low|high))?\s*(>=|<=|>|<)\s*([+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?)(%?)"
@@ -88,6 +92,20 @@ def estimates_for(analysis: Analysis, target: Target) -> dict[str, Estimate]:
     return {group.title: estimate for group, estimate in found if estimate.value is not None} or {"": found[0][1]}
 
 
+def check_target(analysis: Analysis, target: Target) -> None:
+    """Refuses an unknown metric or column, and a bound that the metric can never reach."""
+    estimates_for(analysis, target)
+    if target.key == COST:
+        label, (lowest, highest), text = "The cost", (0.0, math.inf), amount
+    else:
+        metric = find_metric(target.key, analysis.catalogue)
+        label, (lowest, highest), text = metric.label, metric.bounds, metric.text
+    if target.bound < lowest:
+        raise InputError(f"{label} cannot be below {text(lowest)}, so {text(target.bound)} is no target.")
+    if target.bound > highest:
+        raise InputError(f"{label} cannot be above {text(highest)}, so {text(target.bound)} is no target.")
+
+
 def total_cost(summary: Summary, view: View) -> Estimate:
     rows = summary.rows
     if (prices := rows.prices(view)) is None:
@@ -127,21 +145,32 @@ def _judged(analysis: Analysis, target: Target) -> Judgement:
     bound = f"{100 * target.bound:g}%" if metric and metric.is_share else f"{target.bound:,g}"
     wanted = f"{subject} {_BOUNDS[target.sign]} {bound}" + (f" in every {target.by}" if target.by else "")
     try:
-        found = estimates_for(analysis, target)
+        estimates = estimates_for(analysis.unrestricted, target)
     except InputError as error:
         return Judgement(target, "unknown", f"{wanted}. {error.question.evidence}")
-    statuses = {name: target.status(estimate, len(found)) for name, estimate in found.items()}
-    status = next(one for one in ("unknown", "missed", "too close to call", "met") if one in statuses.values())
+    statuses = {name: target.status(estimate, len(estimates)) for name, estimate in estimates.items()}
+    status = next(one for one in _WORST_FIRST if one in statuses.values())
     worst = (min if ">" in target.sign else max)(
-        (name for name in found if statuses[name] == status), key=lambda name: target.value_of(found[name]) or 0
+        (name for name in estimates if statuses[name] == status), key=lambda name: target.value_of(estimates[name]) or 0
     )
-    estimate, where = found[worst], f" for {quoted(worst)}" if worst else ""
+    estimate = _as_shown(analysis, target, worst) if worst else estimates[worst]
+    if estimate is None:
+        return Judgement(target, status, f"{wanted}. The weakest group is not shown here, to protect its rows.")
     if (value := target.value_of(estimate)) is None:
         return Judgement(target, "unknown", f"{wanted}. It is undefined: {estimate.reason or 'it has no interval'}.")
-    said = f"{wanted}. It is {text(value)}{where}" + (", the weakest" if worst and status == "met" else "")
+    said = f"{wanted}. It is {text(value)}"
+    if worst:
+        said += f" for {quoted(worst)}, the weakest" if status == "met" else f" for {quoted(worst)}"
     if status == "too close to call" and estimate.interval:
-        said += (
-            f", and could be "
-            f"{'from ' * (None not in (estimate.low, estimate.high))}{span(text, estimate.low, estimate.high)}"
-        )
-    return Judgement(target, statuses[worst], f"{said}.")
+        is_closed = None not in (estimate.low, estimate.high)
+        said += f", and could be {'from ' if is_closed else ''}{span(text, estimate.low, estimate.high)}"
+    return Judgement(target, status, f"{said}.")
+
+
+def _as_shown(analysis: Analysis, target: Target, group: str) -> Estimate | None:
+    """One group's estimate as this reader gets it. None if they do not get that group by itself."""
+    if analysis.unrestricted is not analysis and group == OTHER:
+        return None
+    with suppress(InputError):  # the column may not be shared
+        return estimates_for(analysis, target).get(group)
+    return None

@@ -39,6 +39,7 @@ class Roles:
     rows. With `model_by`, the one model's columns hold those of several, of which `only` may name some. `runs` are
     the columns of seeds and folds. `picture` is the column that names or holds each row's picture. `order` lists
     ordered classes from low to high. A forecast has a `time`, and may have `series` and a `cutoff`.
+    `former_answers` held the truth or a model's output under an earlier reading.
     """
 
     truth: tuple[str, ...] = ()
@@ -69,6 +70,7 @@ class Roles:
     series: tuple[str, ...] = ()
     cutoff: str | None = None
     season: int | None = None
+    former_answers: tuple[str, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)

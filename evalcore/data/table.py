@@ -35,6 +35,7 @@ class Table:
     """`name` is the file's name, `notices` say what was done to read it, and `options` could change that.
 
     `derived` holds further columns, each worked out when it is first asked for. A tally knows its `roles`.
+    `aliases` leads from the name that a joined file's copy of a column would have to the one that was kept.
     """
 
     name: str
@@ -43,6 +44,7 @@ class Table:
     options: tuple[str, ...] = ()
     derived: Mapping[str, Callable[[], Column]] = field(default_factory=dict)
     roles: Mapping[str, str] = field(default_factory=dict)
+    aliases: Mapping[str, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
@@ -65,6 +67,8 @@ class Table:
     def get(self, name: str) -> Column | None:
         if name in self._by_name:
             return self._by_name[name]
+        if name in self.aliases:
+            return self._by_name.get(self.aliases[name])
         if name in self.derived:
             return self.derived[name]()
         if name.startswith("hour(") and (timed := self._by_name.get(name[5:-1])) is not None:

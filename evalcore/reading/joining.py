@@ -20,6 +20,7 @@ from evalcore.util.wording import listed, plural, quoted
 
 _KeyPair = tuple[Column, Column]
 _MOST_TRIED = 20
+_FIRST_COMPARED = 1_000  # rows; columns that differ mostly do so at once
 
 
 class DifferentRowsError(AmbiguousError):
@@ -282,7 +283,7 @@ def side_by_side(files: Sequence[Aligned], models: Sequence[Model]) -> tuple[Tab
     A column that repeats another file's is kept once, unless it is a model's output.
     """
     columns = {column.name: column for column in files[0].table}
-    renamed = [{name: name for name in columns}]
+    renamed, aliases = [{name: name for name in columns}], {}
     for number, file in enumerate(files[1:], start=2):
         names = {right: left for left, right in file.keys}
         outputs = {name for model in models if model.file == number - 1 for name in (*model.prediction, *model.scores)}
@@ -290,10 +291,29 @@ def side_by_side(files: Sequence[Aligned], models: Sequence[Model]) -> tuple[Tab
             name = column.name
             if name in names or (name == INDEX and column.kind == "number"):
                 continue
-            if name not in columns or name in outputs or not columns[name].cells.equals(column.cells):
-                choices = (name, f"{name} ({stem(file.table)})", f"{name} (file {number})")
-                name = next((choice for choice in choices if choice not in columns), choices[-1])
+            choices = (name, f"{name} ({stem(file.table)})", f"{name} (file {number})")
+            own_name = next((choice for choice in choices if choice not in columns), choices[-1])
+            if name in columns and name not in outputs and _repeats(columns[name], column, file.found):
+                aliases[own_name] = name
+            else:
+                name = own_name
                 columns[name] = column if name == column.name else replace(column, name=name, header=name)
             names[column.name] = name
         renamed.append(names)
-    return Table(files[0].table.name, tuple(columns.values())), renamed
+    return Table(files[0].table.name, tuple(columns.values()), aliases=aliases), renamed
+
+
+def _repeats(known: Column, column: Column, places: Ints | None) -> bool:
+    """Whether a column has the known one's values, however they are stored, on the rows that its file has."""
+    if known.cells.equals(column.cells):
+        return True
+    shared = np.arange(len(known)) if places is None else np.flatnonzero(places >= 0)
+    for rows in (shared[:_FIRST_COMPARED], shared):
+        ours, theirs = known.pick(rows), column.pick(rows)
+        if known.kind == column.kind == "number":
+            is_same = np.array_equal(ours.numbers(), theirs.numbers(), equal_nan=True)
+        else:
+            is_same = ours.texts.equals(theirs.texts)
+        if not is_same:
+            return False
+    return True

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from evalcore.analysis.model import Analysis
-from evalcore.analysis.targets import Target, estimates_for
+from evalcore.analysis.targets import Target, check_target
 from evalcore.data.album import Album
 from evalcore.data.dataset import Dataset
 from evalcore.data.labels import find_class
@@ -82,7 +82,7 @@ def load(data: Sequence[Any], *, known: Roles | None = None, compares: bool = Fa
     analysis = Analysis(dataset, replace(view, by=view.by and dataset.table[view.by].name))
     check_options(options, [analysis.changed(model=name) for name in dataset.models])
     for text in view.targets:
-        estimates_for(analysis, Target.parse(text))  # refuses an unknown metric or column
+        check_target(analysis, Target.parse(text))
     return analysis
 
 

@@ -39,16 +39,25 @@ def edit_models() -> None:
     model_list.add(opened)
 
 
+def show_figures() -> None:
+    draw(differences(comparison))
+    if comparison.is_paired and comparison.rows.has_classes and comparison.rows.positive is None:
+        widgets.on_demand(
+            "Each class under each model", lambda: compare_panels.each_class(comparison), key="each_class"
+        )
+        if any(summary.rows.scores for summary in comparison.summaries.values()):
+            widgets.on_demand(
+                "Curves for one class", lambda: compare_panels.class_curves(comparison), key="class_curves"
+            )
+    if comparison.is_paired:
+        compare_panels.changes(opened, comparison)
+
+
 with st.spinner("Comparing…"):
     draw(verdicts(comparison))
 compare_panels.controls(comparison, is_of_runs=is_of_runs)
-draw(differences(comparison))
-if comparison.is_paired and comparison.rows.has_classes and comparison.rows.positive is None:
-    widgets.on_demand("Each class under each model", lambda: compare_panels.each_class(comparison), key="each_class")
-    if any(summary.rows.scores for summary in comparison.summaries.values()):
-        widgets.on_demand("Curves for one class", lambda: compare_panels.class_curves(comparison), key="class_curves")
-if comparison.is_paired:
-    compare_panels.changes(opened, comparison)
+if comparison.shows_figures:
+    show_figures()
 if opened.is_owner and not is_of_runs and not opened.dataset.is_long:
     widgets.on_demand("Rename, remove or add models", edit_models, key="edit_models")
 frame.finish(frame.COMPARE, opened)

@@ -1,6 +1,5 @@
 """Sending the result on: a link, or a file."""
 
-from dataclasses import replace
 from typing import Any
 
 import streamlit as st
@@ -12,7 +11,7 @@ from evalcore.server import identity
 from evalcore.ui.components import text, widgets
 from evalcore.ui.forms import sharing
 from evalcore.ui.shell import frame, header
-from evalcore.ui.state import session
+from evalcore.ui.state import binding, session
 from evalcore.workspace.store import the_store
 
 opened = frame.enter(as_owner=True)
@@ -30,6 +29,7 @@ if sharing.is_local_only():
     )
 if session.project() is not None:
     text.soft("A link made here stays on this run. The History page has one that always shows the latest.")
+links = the_store().links(identity.visitor(), opened.id)
 left, right = st.columns([3, 2], gap="medium")
 with left:
     kept: dict[str, Any] = {"persist_state": "session"}
@@ -38,8 +38,8 @@ with left:
     note = st.text_area(
         "Note for the reader", max_chars=2_000, height=68, placeholder=hint, key=f"note.{opened.id}", **kept
     )
-    title, note, columns = title or opened.title, note.strip(), sharing.columns_to_share(analysis)
-    view = analysis.view if analysis.view.by in columns else replace(analysis.view, by=None, bins=None)
+    title, note, columns = title or opened.title, note.strip(), sharing.columns_to_share(analysis, links)
+    view = analysis.view
     with st.container(border=True):
         st.header("A link", anchor=False)
         link = sharing.new_link(opened, view, title, note, columns)
@@ -47,7 +47,7 @@ with left:
     with st.container(border=True):
         st.header("A report", anchor=False)
         st.write("One HTML file with the summary and the charts. It opens with no server or network.")
-        with_rows = st.toggle("Include the worst rows")
+        with_rows = st.toggle("Include the worst rows", **binding.to_choice("share.worst_rows", False, bool))
 
         def report() -> str:
             audience = readers(opened.dataset, view, with_rows=with_rows, columns=columns)

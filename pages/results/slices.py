@@ -21,7 +21,8 @@ def wrong_rows(found: Slice, place: int) -> None:
 
 
 tabs = ["Weak slices", "By group"]
-weak, grouped = st.tabs(tabs, **binding.to_choice("slices.tab", tabs[0], tabs))
+tied = binding.to_choice("slices.tab", tabs[0], tabs)
+weak, grouped = st.tabs(tabs, key=tied["key"], on_change=tied["on_change"])
 if weak.open:
     with weak:
         with widgets.progress_bar(), st.spinner("Searching…"):

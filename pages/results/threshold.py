@@ -67,7 +67,8 @@ all_classes = binary if original.positive is not None or original.thresholded() 
 
 def confidence(answering: Predictions) -> None:
     widgets.cards(top_k_cards(all_classes.rows))
-    share = st.slider("Answer only the most confident rows", 1, 100, 80, format="%d%%", width=720)
+    tied = binding.to_choice("threshold.answered", 80, range(1, 101))
+    share = st.slider("Answer only the most confident rows", 1, 100, format="%d%%", width=720, **tied)
     draw(abstaining(all_classes, answering, share / 100))
 
 

@@ -93,7 +93,7 @@ def test_a_finding_names_no_column_that_is_withheld():
     view = View(targets=("recall>=0.5 by region",))
     analysis = readers(dataset, view, with_rows=False, columns=[]).analysis(View())
     assert "= s" not in str(findings(analysis))
-    assert evalcore.Evaluation(analysis).findings().to_dict()["targets"][0]["status"] == "unknown"
+    assert evalcore.Evaluation(analysis).findings().to_dict()["targets"][0]["status"] == "missed"
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,8 @@ from contextlib import contextmanager, suppress
 
 from playwright.sync_api import expect, sync_playwright
 
+from evalcore.workspace.access import Visitor
+
 EVALCORE = (sys.executable, "-m", "evalcore")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 IDLE = """() => document.querySelector('[data-testid=stApp]')?.dataset.testScriptState === 'notRunning'
@@ -211,3 +213,8 @@ def brief_cards(page):
 
 def main_text(page):
     return page.locator("[data-testid=stMain]").inner_text()
+
+
+def visitor_of(page):
+    """Whom the store takes this browser for."""
+    return Visitor.with_key(next(one["value"] for one in page.context.cookies() if one["name"] == "evalcore_key"))

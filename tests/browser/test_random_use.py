@@ -8,7 +8,6 @@ from contextlib import suppress
 import pytest
 from playwright.sync_api import Error as BrowserError
 
-from evalcore.workspace.access import Visitor
 from evalcore.workspace.store import Store
 from tests import simulated
 from tests.browser import harness as h
@@ -48,7 +47,7 @@ def test_random_use(server, new_page, tmp_path, seed, task):
     page.on("pageerror", lambda error: failures.append(error))
     h.open_file(page, server, simulated.written(simulated.TABLES[task](), tmp_path))
     home, id = page.url, re.search(r"e=([\w-]+)", page.url)[1]
-    owner = Visitor.with_key(next(c["value"] for c in page.context.cookies() if c["name"] == "evalcore_key"))
+    owner = h.visitor_of(page)
     notes = set()
     for step in range(STEPS):
         if step % 15 == 0 and len(notes) < 8:

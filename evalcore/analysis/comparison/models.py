@@ -180,14 +180,15 @@ class ModelComparison:
         return View(max_flagged=float(baseline.rule.apply(self.rows).row_counts.flagged[1]))
 
     def _levelled(self, name: str) -> DecisionRule:
-        rows, allowed = self.shared_rows[name], self.allowed_thresholds(name)
+        rows = self.shared_rows[name]
         if self.view.footing == "flagged":
-            return DecisionRule(((1, threshold_flagging(rows, self.footing.max_flagged or 0, allowed)),))
-        return DecisionRule().with_searched(1, optimize(rows, self.footing, allowed, self.analyses[name].validation()))
+            return DecisionRule(((1, threshold_flagging(rows, self.footing.max_flagged or 0)),))
+        return DecisionRule().with_searched(1, optimize(rows, self.footing, None, self.analyses[name].validation()))
 
-    def allowed_thresholds(self, name: str) -> tuple[float, ...] | None:
-        """Those that may put a model on an equal footing. None means any."""
-        return None
+    @property
+    def shows_figures(self) -> bool:
+        """Otherwise only the verdicts may be told."""
+        return True
 
     def threshold(self, name: str) -> float | None:
         """A binary model's, at the footing chosen."""
@@ -371,6 +372,8 @@ def difference_in_counts(comparison: ModelComparison, name: str) -> str:
     rows, sides = comparison.rows, (name, comparison.baseline)
     if not comparison.is_paired:
         return "It was tested on other rows."
+    if not comparison.shows_figures:
+        return "The figures are not shown for these settings."
     own, other = map(comparison.threshold, sides)
     at = "" if own is None or own == other else f" (at a threshold of {exact(own)})"
     if comparison.deciding_metric.key in (COST_PER_ROW, "quadratic_kappa"):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from dataclasses import replace
 
 import numpy as np
 
@@ -162,28 +162,36 @@ def unanswered(analysis: Analysis) -> Iterator[Finding]:
 
 
 def weak_slices(analysis: Analysis) -> Iterator[Finding]:
-    large = ((found, _main_weakness(found)) for found in analysis.weak_slices().found)
-    for found, weakness in islice(((f, w) for f, w in large if w is not None), _MOST_SLICES):
-        (first, *others), rows = found.conditions, analysis.rows
-        here, elsewhere = (weakness.text(x) for x in (weakness.rate, weakness.rate_elsewhere))
-        negative, positive = (rows.label(0), rows.label(1)) if rows.positive else ("", "")
-        fault = {
-            "misses": f"misses {here} of the {positive} {rows.words.nouns}",
-            "false alarms": f"wrongly flags {here} of the {negative} {rows.words.nouns}",
-            "no class": f"gives no proper answer on {here} of the {rows.words.nouns}",
-            "errors": f"is wrong on {here} of the {rows.words.nouns}",
-            COSTLY: f"costs {here} per row",
-        }.get(weakness.kind, f"is off by {here} on average" + f", {weakness.lean}" * bool(weakness.lean))
-        about = f" (texts with {listed(words, 3)})" if (words := distinctive_words(analysis, found, 3)) else ""
-        if not others and first.operator == ">=" and rows.table[first.column].kind == "date":
-            said = f"The model has got worse: since {first.value} it {fault}, against {elsewhere} before."
-            yield Finding("drop_over_time", said, "time", first.column)
-        else:
-            yield Finding(
-                "weak_slice",
-                f"Where {found.description}{about}, the model {fault}, against {elsewhere} elsewhere.",
-                "slices",
-            )
+    shown = {weak.conditions: weak for weak in analysis.weak_slices().found}
+    weaknesses = ((weak, _main_weakness(weak)) for weak in analysis.unrestricted.weak_slices().found)
+    large = [(weak, weakness) for weak, weakness in weaknesses if weakness is not None][:_MOST_SLICES]
+    for weak, weakness in large:
+        if (as_shown := shown.get(weak.conditions)) is not None:
+            yield _slice_finding(analysis, as_shown, as_shown.weaknesses[weak.weaknesses.index(weakness)])
+    if withheld := sum(weak.conditions not in shown for weak, _ in large):
+        where = f"{plural(withheld, 'group')} of {analysis.rows.words.nouns}"
+        yield Finding("weak_slice", f"The model does clearly worse in {where}, which only the owner can see.", "slices")
+
+
+def _slice_finding(analysis: Analysis, weak: Slice, weakness: Weakness) -> Finding:
+    (first, *others), rows = weak.conditions, analysis.rows
+    here, elsewhere = (weakness.text(x) for x in (weakness.rate, weakness.rate_elsewhere))
+    negative, positive = (rows.label(0), rows.label(1)) if rows.positive else ("", "")
+    lean = f", {weakness.lean}" if weakness.lean else ""
+    fault = {
+        "misses": f"misses {here} of the {positive} {rows.words.nouns}",
+        "false alarms": f"wrongly flags {here} of the {negative} {rows.words.nouns}",
+        "no class": f"gives no proper answer on {here} of the {rows.words.nouns}",
+        "errors": f"is wrong on {here} of the {rows.words.nouns}",
+        COSTLY: f"costs {here} per row",
+    }.get(weakness.kind, f"is off by {here} on average{lean}")
+    if not others and first.operator == ">=" and rows.table[first.column].kind == "date":
+        said = f"The model has got worse: since {first.value} it {fault}, against {elsewhere} before."
+        return Finding("drop_over_time", said, "time", first.column)
+    words = distinctive_words(analysis, weak, 3)
+    about = f" (texts with {listed(words, 3)})" if words else ""
+    said = f"Where {weak.description}{about}, the model {fault}, against {elsewhere} elsewhere."
+    return Finding("weak_slice", said, "slices")
 
 
 def _main_weakness(found: Slice) -> Weakness | None:
@@ -220,6 +228,14 @@ def better_model(analysis: Analysis) -> Iterator[Finding]:
 
 
 def better_threshold(analysis: Analysis) -> Iterator[Finding]:
+    for finding in _better_threshold(analysis.unrestricted):
+        if analysis.optimum().allowed:  # the exact one is not for this reader
+            yield replace(finding, sentence="Another threshold would do clearly better.")
+        else:
+            yield finding
+
+
+def _better_threshold(analysis: Analysis) -> Iterator[Finding]:
     view, rows = analysis.view, analysis.rows
     is_chosen = view.has_objective or analysis.is_threshold_chosen
     if analysis.positive is None or not rows.scores or (is_chosen and not view.has_costs):

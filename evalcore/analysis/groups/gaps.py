@@ -22,6 +22,14 @@ class Gap:
 
 
 @dataclass(frozen=True)
+class WithheldGap:
+    """A gap of which a reader gets only the verdict, since one of its groups is pooled."""
+
+    among: int
+    is_clear: bool | None
+
+
+@dataclass(frozen=True)
 class GroupEstimates:
     """`smallest` is set if groups were pooled so that none tells about fewer rows than that."""
 
@@ -35,7 +43,7 @@ class GroupEstimates:
     def _judged(self) -> list[tuple[float, Group, Estimate]]:
         return [(e.value, g, e) for g, e in self.estimates if e.value is not None and not g.is_too_small(e)]
 
-    def widest_gap(self) -> Gap | None:
+    def widest_gap(self) -> Gap | WithheldGap | None:
         if len(judged := self._judged()) < 2:
             return None
         (low, low_group, lowest), (high, high_group, highest) = (
@@ -53,3 +61,13 @@ class GroupEstimates:
         return sorted(known, key=lambda pair: (pair[0].is_too_small(pair[1]), self.metric.gain(0, pair[1].value or 0)))[
             :most
         ]
+
+
+@dataclass(frozen=True)
+class SharedEstimates(GroupEstimates):
+    """A reader's groups, beside the gap that was found among the owner's."""
+
+    gap: Gap | WithheldGap | None = None
+
+    def widest_gap(self) -> Gap | WithheldGap | None:
+        return self.gap

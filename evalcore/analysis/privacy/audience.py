@@ -1,12 +1,10 @@
 """Who is looking, and so which views and analyses they get."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
-from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.privacy.personal import is_personal
 from evalcore.analysis.privacy.shared import RowlessAnalysis, SharedAnalysis, Terms
@@ -15,6 +13,7 @@ from evalcore.analysis.thresholds.sweep import cost_columns
 from evalcore.data.conditions import MISSING, ORDERINGS, Condition
 from evalcore.data.dataset import Dataset
 from evalcore.data.predictions import Predictions
+from evalcore.data.profile import profile
 from evalcore.data.view import View
 from evalcore.errors import InputError, WithheldError
 from evalcore.util.cache import cached
@@ -22,9 +21,27 @@ from evalcore.util.wording import listed, quoted
 
 
 def default_columns(dataset: Dataset) -> tuple[str, ...]:
+    """Those that describe the cases, and cannot identify a person."""
     return tuple(
-        name for name in dataset.other_columns if name != dataset.unit and not is_personal(dataset.table, name)
+        name
+        for name in dataset.other_columns
+        if name != dataset.unit and not is_personal(dataset.table, name) and not is_answer(dataset, name)
     )
+
+
+def is_answer(dataset: Dataset, name: str) -> bool:
+    """Whether a column without a role once held the truth or a model's output, or is named and filled like one."""
+    if name in dataset.roles.former_answers:
+        return True
+    if name in dataset.table.derived:
+        return False
+    column, classes = dataset.table[name], dataset.model(None).classes
+    role = profile(column).role
+    if role == "score":  # a credit score is an input
+        return column.kind == "number" and not (np.abs(column.sample.numbers() - 0.5) > 0.5).any()
+    if classes:
+        return role in ("truth", "prediction") and set(column.sample.levels.texts) <= set(classes)
+    return role == "prediction" and column.kind == "number"
 
 
 class Audience:
@@ -99,11 +116,6 @@ class RowlessReaders(Readers):
                 "cannot be shown without rows. Its owner can remove the filter, or share that column.",
                 columns=[column],
             )
-        if view.footing != "own" or view.searched:
-            with suppress(InputError):  # only the comparison then fails, and it says why
-                summaries = ModelComparison(Analysis(dataset, view)).summaries.items()
-                levelled = tuple((name, one.thresholds[1]) for name, one in summaries if one.thresholds)
-                self.terms = replace(self.terms, levelled=levelled)
 
     def _singling_out(self) -> str | None:
         """A personal column that is left out, of which the filter names a value or keeps only a few."""

@@ -42,6 +42,11 @@ def is_personal(table: Table, name: str) -> bool:
     return name not in table.derived and may_identify(table[name])
 
 
+def is_made_from(name: str, source: str) -> bool:
+    """Whether a column is another file's or model's version of the source, or the hour of its times."""
+    return name.startswith(f"{source} (") or name == f"hour({source})"
+
+
 @cached
 def may_identify(column: Column) -> bool:
     return not profile(column).holds_flags and (_by_header(column) or _by_values(column))

@@ -1,6 +1,6 @@
 """Groups pooled so that none of them, and no difference between them, tells about a few rows."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -13,13 +13,39 @@ from evalcore.data.predictions import Predictions
 from evalcore.errors import AmbiguousError
 from evalcore.util.arrays import Floats, Ints, bincount
 from evalcore.util.cache import cached_recently
+from evalcore.util.label_sets import LabelSets
+
+_USUAL_SHARE = 0.9  # that a row has the truth which nearly all rows have is no news
 
 
 @cached_recently
-def pooled_groups(rows: Predictions, name: str, bins: str, others: tuple[tuple[str, str | None], ...]) -> list[Group]:
-    """`others` lists the other columns that the reader can group by, each with its bins."""
+def pooled_groups(
+    rows: Predictions, name: str, bins: str, others: tuple[tuple[str, str | None], ...], all_classes: Predictions
+) -> list[Group]:
+    """`others` lists the other columns that the reader can group by, each with its bins.
+
+    `all_classes` are the same rows with no class set against the rest, so that such a view pools the same groups.
+    """
     bands = cut_column(rows, rows.table[name], bins)
-    return groups_of(rows, _pooled(rows, bands, _crossings(rows, bands, others)), bins)
+    members = np.split(
+        np.argsort(bands.codes, kind="stable"), np.cumsum(bincount(bands.codes, None, bands.size), dtype=int)
+    )
+
+    def shares_a_truth(codes: list[int]) -> bool:
+        return gives_truth_away(all_classes, np.concatenate([members[code] for code in codes]))
+
+    return groups_of(rows, _pooled(rows, bands, _crossings(rows, bands, others), shares_a_truth), bins)
+
+
+def gives_truth_away(rows: Predictions, members: Ints) -> bool:
+    """Whether these rows all have one true answer, which knowing that someone is among them would then reveal."""
+    if not len(members):
+        return False
+    truth = rows.truth[members]
+    if isinstance(truth, LabelSets):
+        common = np.flatnonzero(np.bincount(truth.labels, minlength=truth.width) == len(members))
+        return any(rows.mean(rows.is_true(label)) < _USUAL_SHARE for label in common.tolist())
+    return bool((truth == truth[0]).all()) and rows.mean(rows.truth == truth[0]) < _USUAL_SHARE
 
 
 def _crossings(rows: Predictions, bands: Bands, others: Iterable[tuple[str, str | None]]) -> list[Floats]:
@@ -34,22 +60,29 @@ def _crossings(rows: Predictions, bands: Bands, others: Iterable[tuple[str, str 
     return tables
 
 
-def _pooled(rows: Predictions, bands: Bands, crossings: list[Floats]) -> Bands:
-    """Sends to the last band each one that is small, or that subtraction would narrow down to a few rows."""
+def _pooled(
+    rows: Predictions,
+    bands: Bands,
+    crossings: list[Floats],
+    shares_a_truth: Callable[[list[int]], bool] = lambda codes: False,
+) -> Bands:
+    """Sends to the last band each one that is small or all alike, or that subtraction would narrow to a few rows."""
     sizes = bincount(bands.codes, rows.unit_shares, bands.size)
     tables = [(table, table.sum(axis=0)) for table in (sizes[:, None], *crossings)]
 
-    def is_exposed(codes: Ints | list[int]) -> bool:
+    def is_exposed(codes: list[int]) -> bool:
         """Whether these bands together differ by a few rows from some set of another column's groups."""
         inside = ((table[codes].sum(axis=0), totals) for table, totals in tables)
-        return any(0 < np.minimum(shared, totals - shared).sum().round(6) < SMALLEST_GROUP for shared, totals in inside)
+        gaps = (np.minimum(shared, totals - shared).sum().round(6) for shared, totals in inside)
+        return any(0 < gap < SMALLEST_GROUP for gap in gaps) or shares_a_truth(codes)
 
     rest = bands.size - 1
     smallest_first = np.argsort(sizes[:rest], kind="stable").tolist()
     pool = [rest, *(code for code in smallest_first if is_exposed([code]))]
-    for code in smallest_first:
-        if code not in pool and is_exposed(pool):
-            pool.append(code)
+    for code in [code for code in smallest_first if code not in pool]:
+        if not is_exposed(pool):
+            break
+        pool.append(code)
     band = np.arange(bands.size, dtype=bands.codes.dtype)
     band[pool] = rest
     return replace(bands, codes=band[bands.codes])

@@ -1,5 +1,6 @@
 """The analyses as a reader gets them. Whatever is withheld is gone before anything is presented."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
@@ -7,25 +8,28 @@ import numpy as np
 
 from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.errors.residuals import Residuals, residual_bins, trend
-from evalcore.analysis.groups.gaps import GroupEstimates
+from evalcore.analysis.groups.gaps import Gap, GroupEstimates, SharedEstimates, WithheldGap
 from evalcore.analysis.groups.splitting import OTHER, Group
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.privacy.coarse_grid import coarse_grid, in_units, nearest
-from evalcore.analysis.privacy.pooling import pooled_groups
-from evalcore.analysis.slices.findings import Slices, Weakness
+from evalcore.analysis.privacy.pooling import gives_truth_away, pooled_groups
+from evalcore.analysis.slices.findings import Slice, Slices, Weakness
 from evalcore.analysis.slices.population import SMALLEST_GROUP
 from evalcore.analysis.thresholds.grid import GRID_SIZE, gains_threshold
 from evalcore.analysis.thresholds.objective import Optimum, objective_of, optimize
 from evalcore.analysis.thresholds.rule import DecisionRule
 from evalcore.analysis.thresholds.sweep import cost_columns, sweep
+from evalcore.data.conditions import matching_all
+from evalcore.data.dataset import Dataset
 from evalcore.data.predictions import Predictions
 from evalcore.data.view import View
 from evalcore.errors import InputError, Notice, WithheldError
 from evalcore.metrics.calibration import TENTHS, Reliability, reliability
 from evalcore.metrics.count_metric import CountMetric
+from evalcore.options import FOOTINGS
 from evalcore.stats.summary import Summary
 from evalcore.util.arrays import Floats, significant
-from evalcore.util.cache import cached_property
+from evalcore.util.cache import cached_property, cached_recently
 from evalcore.util.wording import quoted
 
 _FEWEST_FOR_DENSITY = 20_000  # fewer rows would leave a few coarse cells
@@ -33,11 +37,10 @@ _FEWEST_FOR_DENSITY = 20_000  # fewer rows would leave a few coarse cells
 
 @dataclass(frozen=True)
 class Terms:
-    """The owner's view, the other columns on offer, and each model's threshold if that view levels them."""
+    """The owner's view, and the other columns on offer."""
 
     view: View
     columns: tuple[str, ...]
-    levelled: tuple[tuple[str, float], ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +48,13 @@ class SharedAnalysis(Analysis):
     """With rows, but only some of the columns."""
 
     terms: Terms
+
+    @cached_property
+    def unrestricted(self) -> Analysis:
+        owners = self.terms.view
+        if self.view.by == owners.by:
+            return Analysis(self.dataset, self.view)
+        return Analysis(self.dataset, replace(self.view, by=owners.by, bins=owners.bins))  # it cuts a target's groups
 
     @cached_property
     def notices(self) -> list[Notice]:
@@ -64,9 +74,12 @@ class SharedAnalysis(Analysis):
         return super().groups(column)
 
     def disclosed(self, slices: Slices) -> Slices:
-        found = [one for one in slices.found if set(one.columns) <= set(self.terms.columns)]
+        found = list(filter(self._may_describe, slices.found))
         left_out = {name: reason for name, reason in slices.left_out.items() if name in self.terms.columns}
         return replace(slices, found=found, left_out=left_out, withheld=len(slices.found) - len(found))
+
+    def _may_describe(self, weak: Slice) -> bool:
+        return set(weak.columns) <= set(self.terms.columns)
 
 
 class RowlessAnalysis(SharedAnalysis):
@@ -101,7 +114,7 @@ class RowlessAnalysis(SharedAnalysis):
     def _owners_thresholds(self) -> set[float]:
         """The thresholds whose outcome the owner's view shows: the one in force, the best, and an equal footing's."""
         best = optimize(self.rows, objective_of(self.terms.view), None, self.validation())
-        levelled = (value for name, value in self.terms.levelled if name == self.whole.name)
+        levelled = (value for name, value in _levelled(self.dataset, self.terms.view) if name == self.whole.name)
         return {
             *dict(self._owners_rule.thresholds).values(),
             best.neat(best.threshold),
@@ -130,12 +143,28 @@ class RowlessAnalysis(SharedAnalysis):
 
     def _split(self, column: str) -> list[Group]:
         others = tuple((name, self.terms.view.bins_of(name)) for name in self.other_columns if name != column)
-        return pooled_groups(self.rows_to_group(column), column, self.bins(column), others)
+        rows, all_classes = self.rows_to_group(column), self.changed(positive=None).rows_to_group(column)
+        return pooled_groups(
+            rows, column, self.bins(column), others, all_classes if len(all_classes) == len(rows) else rows
+        )
 
     def by_group(self, column: str, key: str) -> GroupEstimates:
-        found = super().by_group(column, key)
-        estimates = [(g, e if isinstance(found.metric, CountMetric) else e.rounded()) for g, e in found.estimates]
-        return replace(found, estimates=estimates, smallest=SMALLEST_GROUP if estimates[-1][0].label == OTHER else None)
+        exact = super().by_group(column, key)
+        is_pooled = exact.estimates[-1][0].label == OTHER
+        gap = (Analysis(self.dataset, self.view).by_group(column, key) if is_pooled else exact).widest_gap()
+        estimates = [(g, e if isinstance(exact.metric, CountMetric) else e.rounded()) for g, e in exact.estimates]
+        if isinstance(gap, Gap):
+            shown = {group.label: (group, estimate) for group, estimate in estimates if group.label != OTHER}
+            low, high = (shown.get(group.label) for group, _ in (gap.low, gap.high))
+            gap = replace(gap, low=low, high=high) if low and high else WithheldGap(gap.among, gap.is_clear)
+        smallest = SMALLEST_GROUP if is_pooled else None
+        return SharedEstimates(column, exact.bins, exact.metric, exact.overall, estimates, smallest, gap)
+
+    def _may_describe(self, weak: Slice) -> bool:
+        if not super()._may_describe(weak):
+            return False
+        inside = self.rows.own(matching_all(weak.conditions, self.rows.table))
+        return not gives_truth_away(self.rows, np.flatnonzero(inside))
 
     def disclosed(self, slices: Slices) -> Slices:
         slices = super().disclosed(slices)
@@ -155,14 +184,29 @@ class RowlessComparison(ModelComparison):
     def curve_rows(self, name: str) -> Predictions:
         return self.analyses[name].rows  # only these have a grid that keeps clear of the owner's thresholds
 
-    def allowed_thresholds(self, name: str) -> tuple[float, ...] | None:
-        owners = ModelComparison(Analysis(self.dataset, self.base.terms.view))
-        is_owners = (
-            owners.view.footing != "own" or name in owners.searched_alike
-        ) and self.view.positive == owners.view.positive
-        return (
-            None if is_owners and self.footing == owners.footing else self.base.changed(model=name).allowed_thresholds()
-        )
+    @cached_property
+    def shows_figures(self) -> bool:
+        """A search for a reader's own objective ends on any threshold, and two such may lie one row apart."""
+        if self.view.footing == "own" and not self.searched_alike:
+            return True
+        with suppress(InputError):  # the owner may have stated no costs
+            owners_view = replace(self.base.terms.view, footing=self.view.footing)
+            owners = ModelComparison(Analysis(self.dataset, owners_view))
+            return (self.view.positive, self.footing) == (owners.view.positive, owners.footing)
+        return False
+
+
+@cached_recently
+def _levelled(dataset: Dataset, view: View) -> list[tuple[str, float]]:
+    """Each model's threshold on every equal footing that the owner's view allows."""
+    thresholds = []
+    for footing in FOOTINGS:
+        with suppress(InputError):  # only that comparison then fails, and it says why
+            summaries = ModelComparison(Analysis(dataset, replace(view, footing=footing))).summaries
+            thresholds += [
+                (name, one.thresholds[1]) for name, one in summaries.items() if one.rows.positive and one.thresholds
+            ]
+    return thresholds
 
 
 def _enough(rows: Predictions) -> Predictions:

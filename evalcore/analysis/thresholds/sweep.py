@@ -183,7 +183,11 @@ def turning_points(rows: Predictions) -> Floats:
     return np.unique(np.concatenate([positives.scores, last_negatives, [above_all(rows)]]))[::-1]
 
 
-def threshold_flagging(rows: Predictions, most: float, allowed: tuple[float, ...] | None) -> float:
+@cached_recently
+def threshold_flagging(rows: Predictions, most: float) -> float:
     """The lowest threshold that flags at most so many rows. The truth has no say in it."""
-    thresholds = np.append(above_all(rows), np.unique(rows.score)[::-1]) if allowed is None else np.array(allowed)
+    # Only the highest scores can be it, unless a row counts for less than one.
+    top = 0 if rows.copies is not None else -(int(most) + 1)
+    scores = np.concatenate([side.scores[top:] for side in sides(rows)])
+    thresholds = np.append(above_all(rows), np.unique(scores)[::-1])
     return float(thresholds[sweep(rows, thresholds).flagged_rows <= most + 1e-9][-1])

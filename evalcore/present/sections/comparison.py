@@ -10,8 +10,31 @@ from evalcore.present.figures.intervals import differences_figure
 from evalcore.present.sections.slices import slice_blocks
 from evalcore.util.wording import NOTHING, amount, exact, joined, mid_sentence, plural
 
+_OUTCOMES = {
+    "better": "{model} is better than {baseline} by {metric}.",
+    "worse": "{model} is worse than {baseline} by {metric}.",
+    "trade-off": "{model} trades one kind of error for the other against {baseline}.",
+    "unclear": "No clear difference between {model} and {baseline} by {metric}.",
+    "untested": "No verdict on {model} against {baseline}: {metric} cannot be tested here.",
+}
+_FIGURES_WITHHELD = (
+    "The verdict is the one that the owner would get. The figures are not shown, because thresholds found for your own "
+    "settings could give single rows away. The owner can share a link with these settings, or one with rows."
+)
+
+
+def _bare_verdicts(comparison: ModelComparison) -> Section:
+    metric = mid_sentence(comparison.deciding_metric.label)
+    first, *others = (
+        _OUTCOMES[verdict.outcome].format(model=verdict.model, baseline=comparison.baseline, metric=metric)
+        for verdict in comparison.verdicts
+    )
+    return [Sentence(first, "answer"), Sentence("\n".join(others)), Sentence(_FIGURES_WITHHELD, "soft")]
+
 
 def verdicts(comparison: ModelComparison) -> Section:
+    if not comparison.shows_figures:
+        return _bare_verdicts(comparison)
     first, *others = (verdict.sentence for verdict in comparison.verdicts)
     rest: Section = [Sentence("\n".join(others))]
     cautions = [
@@ -99,7 +122,7 @@ def worse_slices_section(comparison: ModelComparison, name: str) -> Section:
         return [Sentence(f"Where {name} is worse than {baseline}", "strong"), *slice_blocks(worse, comparison.rows)]
     if worse.withheld:
         return [
-            Sentence(f"{name} is worse than {baseline} in {plural(worse.withheld, 'slice')} of columns not shared.")
+            Sentence(f"{name} is worse than {baseline} in {plural(worse.withheld, 'slice')} that only the owner sees.")
         ]
     return [Sentence(f"No slice stands out in which {name} is clearly worse than {baseline}.")] * bool(worse.searched)
 

@@ -62,7 +62,8 @@ def report_section(audience: Readers, note: str = "") -> Section:
 def _parts(audience: Readers, note: str) -> tuple[Analysis, Section, dict[str, tuple[str, Section]]]:
     """The summary, and each further part with its title, under the name by which findings point to it."""
     audience.check()
-    analysis = audience.analysis(view := audience.start)
+    analysis = audience.analysis(audience.start)
+    view = analysis.view
     rows, has_models = analysis.rows, len(audience.dataset.models) > 1
     whose = f"These numbers are for {rows.name}: " if has_models else ""
     first: Section = [Sentence(whose + scope(analysis), "soft"), Sentence(note, "note")]

@@ -2,7 +2,7 @@
 
 from evalcore.analysis.errors.cases import distinctive_words, typical_rows
 from evalcore.analysis.groups.bands import PERIOD_DAYS
-from evalcore.analysis.groups.gaps import GroupEstimates
+from evalcore.analysis.groups.gaps import GroupEstimates, WithheldGap
 from evalcore.analysis.groups.splitting import OTHER
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.slices import Slice, Slices, Weakness
@@ -67,11 +67,14 @@ def largest_gap(found: GroupEstimates) -> str:
     metric, gap = found.metric, found.widest_gap()
     if gap is None:
         return f"Fewer than two groups have enough rows to compare their {mid_sentence(metric.label)}."
-    if not gap.size:
+    if isinstance(gap, WithheldGap):
+        said = f"The largest gap in {mid_sentence(metric.label)} involves a group that is pooled here."
+    elif not gap.size:
         return f"{metric.label} is {metric.text(gap.low[1].value)} in every group that is large enough to judge."
-    high, low = (f"{metric.text(estimate.value)} for {quoted(group.title)}" for group, estimate in (gap.high, gap.low))
-    size = metric.change_text(gap.size).lstrip("+")
-    said = f"The largest gap in {mid_sentence(metric.label)} is {size}: {high} against {low}."
+    else:
+        high, low = (f"{metric.text(one.value)} for {quoted(group.title)}" for group, one in (gap.high, gap.low))
+        size = metric.change_text(gap.size).lstrip("+")
+        said = f"The largest gap in {mid_sentence(metric.label)} is {size}: {high} against {low}."
     if gap.is_clear is None:
         return said
     among = f"among {gap.among} groups " if gap.among > 2 else ""
@@ -83,7 +86,7 @@ def _groups_note(found: GroupEstimates) -> str:
     if found.bins not in PERIOD_DAYS and len(found.estimates) > MOST_GROUPS_DRAWN:
         parts.append(f"The chart shows the {MOST_GROUPS_DRAWN} weakest of {len(found.estimates):,} groups.")
     if found.smallest:
-        parts.append(f"{OTHER} pools the groups whose numbers could tell about fewer than {found.smallest} rows.")
+        parts.append(f"{OTHER} pools the groups whose numbers could give single rows away.")
     return " ".join(parts)
 
 
@@ -126,15 +129,16 @@ def slices_headline(slices: Slices) -> str:
         return "There is no column to search. Add some, such as region, date or text, to see where the model fails."
     if not slices.tried:
         return "Nothing stands out: there are too few rows or errors to test any slice."
-    if slices.withheld and not slices.found:
-        return "Nothing stands out in the columns that are shared here."
-    if not slices.found:
+    total = len(slices.found) + slices.withheld
+    if not total:
         return (
             f"Nothing stands out. Of {plural(slices.tried, 'slice')} tried, none does worse than chance would explain."
         )
-    first = slices.found[0]
-    count = f"{plural(len(slices.found), 'weak slice')} {'stands' if len(slices.found) == 1 else 'stand'} out."
-    return f"{count} The model loses most where {first.description}."
+    count = f"{plural(total, 'weak slice')} {'stands' if total == 1 else 'stand'} out."
+    if not slices.found:
+        return f"{count} Only the owner can see where."
+    opening = "Of those shown here, the model" if slices.withheld else "The model"
+    return f"{count} {opening} loses most where {slices.found[0].description}."
 
 
 def slices_method(slices: Slices) -> list[str]:
@@ -147,7 +151,7 @@ def slices_method(slices: Slices) -> list[str]:
         why = "Errors grow with the true value here, so each was taken as a share of it."
         lines.append(why if slices.kind == RELATIVE else "The search went by cost.")
     if slices.withheld:
-        lines.append(f"Not shown: {plural(slices.withheld, 'weak slice')} in columns that are not shared.")
+        lines.append(f"Not shown: {plural(slices.withheld, 'weak slice')} that would give away what is not shared.")
     for reason in dict.fromkeys(slices.left_out.values()):
         names = [name for name, why in slices.left_out.items() if why == reason]
         lines.append(f"Left out {listed(names, 30)}{'. For each,' if len(names) > 1 else ':'} {reason}.")

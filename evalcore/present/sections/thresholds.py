@@ -144,11 +144,13 @@ def optimum_headline(optimum: Optimum) -> str:
     )
     if optimum.validation is not None:
         goal, size = _objective_text(optimum), optimum.rows.words.count(optimum.validation.size, "validation")
-        chosen = (
-            f"threshold {at} gives {goal}" if optimum.is_met else f"no threshold gives {goal}, and the nearest is {at}"
-        )
+        none = "none of the thresholds that this link shows" if optimum.allowed else "no threshold"
+        chosen = f"threshold {at} gives {goal}" if optimum.is_met else f"{none} gives {goal}, and the nearest is {at}"
         short = ", which falls short of that" * (optimum.is_met and not optimum.holds)
         return f"{rate}On the {size}, {chosen}. On the test {optimum.rows.words.nouns} it gives {result}{short}."
+    if optimum.allowed and not optimum.is_met:
+        goal = _objective_text(optimum)
+        return f"{rate}None of the thresholds that this link shows gives {goal}. The nearest is {at}: {result}."
     if optimum.is_met:
         return f"{rate}Threshold {at} gives {_objective_text(optimum)}: {result}."
     return f"{rate}No threshold gives {_objective_text(optimum)}. The nearest is {at}: {result}."

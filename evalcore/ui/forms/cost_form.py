@@ -12,7 +12,7 @@ from evalcore.reading.cost_matrix import read_costs
 from evalcore.tasks.multiclass import Multiclass
 from evalcore.tasks.regression import Regression
 from evalcore.ui.components import text
-from evalcore.ui.forms import objective_form
+from evalcore.ui.forms import cost_boxes
 from evalcore.ui.state import binding, session, uploads
 from evalcore.util.arrays import Floats
 from evalcore.workspace import isolated
@@ -29,11 +29,9 @@ def is_offered(analysis: Analysis) -> bool:
 def show(analysis: Analysis) -> None:
     if not analysis.rows.classes and analysis.prices is None:
         st.write("Say what each unit too high and too low costs. Verdicts, slices and mistakes then go by cost.")
-        st.button("State the costs", on_click=binding.action(session.change, cost_over=1.0, cost_under=1.0))
+        cost_boxes.propose(analysis, cost_boxes.OF_ERRORS)
     elif not analysis.rows.classes:
-        objective_form.costs(
-            analysis, {"cost_over": "Each unit too high costs", "cost_under": "Each unit too low costs"}
-        )
+        cost_boxes.show(analysis, cost_boxes.OF_ERRORS)
     elif len(analysis.rows.classes) > _MOST_CLASSES:
         st.write(f"This page takes costs for up to {_MOST_CLASSES} classes. The command line takes any number.")
     else:

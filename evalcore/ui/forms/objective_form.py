@@ -1,6 +1,7 @@
 """Stating an objective, and the threshold that meets it best."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,70 +11,115 @@ from evalcore.analysis.model import Analysis
 from evalcore.data.view import View
 from evalcore.present.sections.thresholds import best_threshold, every_label_sentence
 from evalcore.ui.components import text
-from evalcore.ui.forms.filters import columns_besides_ids
+from evalcore.ui.forms import cost_boxes, percentages
 from evalcore.ui.panels import slider_panel
 from evalcore.ui.panels.drawing import draw
 from evalcore.ui.state import binding, session
 
-_NO_OBJECTIVE = dict.fromkeys(("cost_fp", "cost_fn", "min_recall", "min_precision", "max_flagged"))
-_FIXED = "A fixed amount"
-_LABELS = {"cost_fp": "A false alarm costs", "cost_fn": "A miss costs"}
-_DEFAULT_COSTS = {"cost_fp": 1.0, "cost_fn": 5.0}
+BEST_F, LEAST_COST = "Best F-score", "Least cost"
+_LIMITS = {"Reach a recall": "min_recall", "Keep a precision": "min_precision", "Flag at most N rows": "max_flagged"}
+_OBJECTIVES = [BEST_F, LEAST_COST, *_LIMITS]
+_NO_OBJECTIVE: dict[str, Any] = dict.fromkeys(("cost_fp", "cost_fn", *_LIMITS.values()))
+_EXAMPLE_FLOOR = 0.9
+_CHOICE = "threshold.objective"
+
+Edit = Callable[[View], View]
 
 
 def show(analysis: Analysis) -> None:
-    view = analysis.view
-    objectives: dict[str, dict[str, Any]] = {
-        "Best F-score": {},
-        "Least cost": last_costs(analysis),
-        "Reach a recall": {"min_recall": 0.9},
-        "Keep a precision": {"min_precision": 0.9},
-        "Flag at most N rows": {"max_flagged": float(max(1, analysis.rows.size // 20))},
-    }
-    objective = next(
-        (name for name, fields in objectives.items() if any(getattr(view, field) is not None for field in fields)),
-        "Best F-score",
-    )
-    st.pills(
-        "Objective",
-        list(objectives),
-        required=True,
-        **binding.to_view("objective", objective, lambda name: _NO_OBJECTIVE | objectives[name]),
-    )
-    if objective == "Least cost":
-        costs(analysis)
-        text.soft("These costs now hold on every page, until you choose another objective.")
-    with st.grid(4, min_column_width=150, vertical_alignment="bottom"):
-        if objective == "Best F-score":
-            beta(view)
-        for name, label in (("min_recall", "Recall at least (%)"), ("min_precision", "Precision at least (%)")):
-            if view.has_costs or getattr(view, name) is not None:
-                _percentage(label, name, getattr(view, name), "No floor")
-        if view.has_costs or view.max_flagged is not None:
-            cap = binding.to_view(
-                "max_flagged", None if view.max_flagged is None else int(min(view.max_flagged, 2**52))
-            )
-            st.number_input("Rows flagged at most", 0, value=None, placeholder="No cap", **cap)
-        _percentage(
-            "Positives in real use (%)",
-            "prevalence",
-            view.prevalence,
-            "As in this file",
-            "Test sets are often balanced when life is not. This restates precision and cost on this page.",
-        )
-    optimum = analysis.optimum()
-    draw(best_threshold(analysis))
+    """Looking at an objective changes nothing. It takes effect once a value is typed, or its threshold is used."""
+    in_force = _objective_in(analysis.view)
+    objective = st.pills("Objective", _OBJECTIVES, required=True, **binding.to_choice(_CHOICE, in_force, _OBJECTIVES))
+    adopt = partial(_under, objective, _starting_values(analysis, objective))
+    shown = replace(analysis, view=adopt(analysis.view))
+
+    if objective == LEAST_COST:
+        cost_boxes.show(shown, cost_boxes.OF_FLAGS, adopt)
+    _limits(shown.view, objective, adopt)
+    percentages.ask()
+    _say_where_it_holds(objective, in_force)
+    optimum = shown.optimum()
+    draw(best_threshold(shown))
     with st.container(horizontal=True, vertical_alignment="center"):
         # Never disabled: a value typed just before the click may have moved the best threshold.
-        use = binding.action(session.update, partial(_with_best, *slider_panel.target_of(analysis)))
-        st.button("Use this threshold", type="primary", on_click=use)
+        with_best = partial(_with_best, *slider_panel.target_of(analysis))
+        st.button("Use this threshold", type="primary", on_click=binding.action(_use, adopt, with_best))
         if analysis.original.truth.ndim == 2:
-            use = binding.action(session.update, _with_best_for_each_label)
+            use = binding.action(_use, adopt, _with_best_for_each_label)
             st.button("Meet this objective for every label", on_click=use)
         if analysis.threshold in (optimum.neat(optimum.threshold), optimum.threshold):
             text.soft("This threshold is in use.")
     if "every_label" in st.session_state:
         text.callout(*st.session_state.pop("every_label"))
+
+
+def _objective_in(view: View) -> str:
+    if view.has_costs:
+        return LEAST_COST
+    return next((objective for objective, name in _LIMITS.items() if getattr(view, name) is not None), BEST_F)
+
+
+def _starting_values(analysis: Analysis, objective: str) -> dict[str, Any]:
+    values = {
+        BEST_F: {},
+        LEAST_COST: cost_boxes.starting_costs(analysis, cost_boxes.OF_FLAGS),
+        "Reach a recall": {"min_recall": _EXAMPLE_FLOOR},
+        "Keep a precision": {"min_precision": _EXAMPLE_FLOOR},
+        "Flag at most N rows": {"max_flagged": float(max(1, analysis.rows.size // 20))},
+    }
+    return values[objective]
+
+
+def _under(objective: str, starting_values: dict[str, Any], view: View) -> View:
+    if _objective_in(view) == objective:
+        return view
+    footing = "own" if view.footing == "cost" else view.footing  # that footing needs the costs
+    return replace(view, **{**_NO_OBJECTIVE, **starting_values}, footing=footing)
+
+
+def _say_where_it_holds(objective: str, in_force: str) -> None:
+    if objective == in_force == LEAST_COST:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            text.soft("These costs hold on every page.")
+            st.button("Remove the costs", type="tertiary", on_click=binding.action(_remove_costs))
+    elif in_force == LEAST_COST:
+        text.soft("This is only a preview. If you use it, it takes the place of your costs on every page.")
+    elif objective not in (in_force, BEST_F):
+        text.soft("This is only a preview. It takes effect once you type your own values, or use its threshold.")
+
+
+def _remove_costs() -> None:
+    session.update(partial(_under, BEST_F, {}))
+    session.choose({_CHOICE: None})
+
+
+def _limits(view: View, objective: str, adopt: Edit) -> None:
+    def set_limit(name: str, value: float | None) -> None:
+        session.update(lambda view: replace(adopt(view), **{name: value}))  # type: ignore[arg-type]
+
+    with st.grid(4, min_column_width=150, vertical_alignment="bottom"):
+        if objective == BEST_F:
+            beta(view)
+        for name, label in (("min_recall", "Recall at least"), ("min_precision", "Precision at least")):
+            if view.has_costs or getattr(view, name) is not None:
+                percentages.box(label, getattr(view, name), partial(set_limit, name), placeholder="No floor")
+        if view.has_costs or view.max_flagged is not None:
+            cap = None if view.max_flagged is None else int(min(view.max_flagged, 2**52))
+            tied = binding.to_function("max_flagged", cap, partial(set_limit, "max_flagged"))
+            st.number_input("Rows flagged at most", 0, value=None, placeholder="No cap", **tied)
+        percentages.box(
+            "Positives in real use",
+            view.prevalence,
+            lambda share: session.change(prevalence=share),
+            placeholder="As in this file",
+            meaning="Test sets are often balanced when life is not. This restates precision and cost on this page.",
+            may_be_all=False,
+        )
+
+
+def _use(adopt: Edit, with_best: Edit) -> None:
+    if not percentages.is_asking():
+        session.update(lambda view: with_best(adopt(view)))
 
 
 def _with_best(model: str, label: str, is_multiclass: bool, view: View) -> View:
@@ -100,15 +146,6 @@ def _with_best_for_each_label(view: View) -> View:
     return view
 
 
-def last_costs(analysis: Analysis) -> dict[str, Any]:
-    """The costs to start from, so that a look at another objective does not lose them."""
-    key = f"costs.{session.place().id}"
-    for view in (analysis.view, session.access().audience.start):
-        if view.has_costs and (view is analysis.view or key not in st.session_state):
-            st.session_state[key] = {"cost_fp": view.cost_fp, "cost_fn": view.cost_fn}
-    return dict(st.session_state.get(key, _DEFAULT_COSTS))
-
-
 def beta(view: View) -> None:
     meaning = "How many times as much recall matters as precision. 1 gives F1."
     st.number_input(
@@ -120,36 +157,3 @@ def beta(view: View) -> None:
         help=meaning,
         **binding.to_view("beta", max(0.01, float(view.beta))),
     )
-
-
-def costs(analysis: Analysis, labels: Mapping[str, str] = _LABELS) -> None:
-    table, view = analysis.dataset.table, analysis.view
-    offered = columns_besides_ids(analysis) if analysis.shows_rows else ()
-    columns = [name for name in offered if name not in table.derived and table[name].kind == "number"]
-    with st.grid(4, min_column_width=150):
-        for name, label in labels.items():
-            cost = getattr(view, name)
-            given = (cost, getattr(session.access().audience.start, name))
-            options = list(dict.fromkeys([_FIXED, *columns, *(one for one in given if isinstance(one, str))]))
-            source = binding.to_view(
-                f"{name}.source",
-                cost if isinstance(cost, str) else _FIXED,
-                lambda option, name=name: {name: _DEFAULT_COSTS.get(name, 1.0) if option == _FIXED else option},  # type: ignore[misc]
-            )
-            st.selectbox(
-                label,
-                options,
-                format_func=lambda option: option if option == _FIXED else f"The row's {option}",
-                **source,
-            )
-            if not isinstance(cost, str):
-                st.number_input("Amount", 0.0, step=1.0, format="%g", **binding.to_view(name, float(cost or 0)))
-
-
-def _percentage(label: str, name: str, share: float | None, placeholder: str, meaning: str | None = None) -> None:
-    tied = binding.to_view(
-        name,
-        None if share is None else round(100 * share, 10),
-        lambda x: {name: None if x is None else round(x / 100, 12)},
-    )
-    st.number_input(label, 0.0, 100.0, None, step=1.0, format="%g", placeholder=placeholder, help=meaning, **tied)

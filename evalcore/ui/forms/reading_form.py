@@ -118,11 +118,13 @@ def _form(draft: Draft, uploads: list[Upload]) -> None:
         "this empty, choose that column as the prediction, and correctness as the task.",
     )
     models_area, task_area = st.container(), st.container(horizontal=True)
-    # The truth's own settings start again with another truth. Every other role stays, unless it is now the truth.
+    # Every role stays, unless it is now the truth. The task starts again if the truth is of another kind.
     models_key = key + str([name for name in truth if _is_output(name, roles)])
+    own_classes = _classes(tables[0], truth, None)
     if tuple(truth) != roles.truth:
-        roles = _with_truth(uploads, roles, tuple(truth))
-    truth_key = key + str(truth)
+        is_same_kind = bool(truth) and own_classes == _classes(tables[0], list(roles.truth), None)
+        roles = _with_truth(uploads, replace(roles, task=roles.task if is_same_kind else None), tuple(truth))
+    truth_key = f"{key}.{bool(truth)}.{hash(tuple(own_classes))}"
     task = task_area.selectbox(
         OPTIONS["task"].label, list(TASKS), **_choice(list(TASKS), roles.task, f"{truth_key}.task")
     )
@@ -130,10 +132,10 @@ def _form(draft: Draft, uploads: list[Upload]) -> None:
     positive = None
     if len(classes) == 2 or seeks_one_class(task):
         positive = task_area.selectbox(
-            OPTIONS["positive"].label, classes, **_choice(classes, roles.positive, f"{truth_key}.positive")
+            OPTIONS["positive"].label, classes, **_choice(classes, roles.positive, f"{key}.positive")
         )
     with models_area:
-        models = _models(tables, roles, classes, models_key if draft.roles.models else truth_key)
+        models = _models(tables, roles, classes, models_key if draft.roles.models else key + str(truth))
     roles = replace(roles, models=models, task=task, positive=positive)
     if len(classes) > 2:
         roles = (
@@ -194,8 +196,11 @@ def _with_truth(uploads: list[Upload], roles: Roles, truth: tuple[str, ...]) -> 
         return replace(model, prediction=prediction, scores=scores)
 
     models = tuple(model for model in map(without_truth, roles.models) if model.prediction or model.scores)
-    roles = replace(roles, truth=truth, task=None, positive=None, models=models)
-    return best_guess(uploads, roles) if truth and not models else roles
+    roles = replace(roles, truth=truth, models=models)
+    if not truth or models:
+        return roles
+    guessed = best_guess(uploads, replace(roles, positive=None))
+    return replace(guessed, positive=roles.positive or guessed.positive)
 
 
 def _among(names: Sequence[str], options: Sequence[str]) -> list[str]:
@@ -206,7 +211,7 @@ def _choice(options: Sequence[str], value: str | None, key: str, placeholder: st
     """Arguments for a select box that starts on `value` and can still be cleared."""
     if key not in st.session_state or st.session_state[key] not in (None, *options):
         st.session_state[key] = value if value in options else None
-    return {"index": None, "key": key, "placeholder": placeholder}
+    return {"index": None, "key": key, "placeholder": placeholder, "persist_state": "session"}
 
 
 def _classes(table: Table, truth: list[str], task: str | None) -> list[str]:

@@ -18,19 +18,14 @@ from evalcore.workspace.access import Access
 from evalcore.workspace.store import the_store
 
 
-def saves() -> int:
-    """How many reviews this tab has saved. Each one starts a new table and form, with no row ticked."""
-    return int(st.session_state.get("reviews_saved", 0))
-
-
-def show(opened: Access, analysis: Analysis, places: list[int], reviews: Reviews) -> None:
+def show(opened: Access, analysis: Analysis, places: list[int], reviews: Reviews, table_key: str) -> None:
     """With several rows the form starts blank, and what is left blank stays as it is."""
     known = reviews.get(places[0], Review()) if len(places) == 1 else Review()
     id = opened.id
     # The form's starting values are kept with it, since another tab may change the review before this one saves.
     starts: dict[str, Review] = st.session_state.setdefault("review_starts", {})
     # A blank form keeps what was typed into it while more rows are ticked.
-    key = f"review.{id}.{places[0] if known != Review() else ''}.{saves()}"
+    key = f"review.{id}.{places[0] if known != Review() else ''}"
     if f"{key}.note" not in st.session_state:
         starts.clear()
     start = starts.setdefault(key, known)
@@ -39,7 +34,11 @@ def show(opened: Access, analysis: Analysis, places: list[int], reviews: Reviews
     def save() -> None:
         cause, note, correction = (st.session_state[f"{key}.{name}"] for name in ("cause", "note", "correction"))
         entered = Review(cause, note.strip() or None, _as_json(correction))
-        _write(id, places, {name: value for name, value in vars(entered).items() if value != getattr(start, name)})
+        write({name: value for name, value in vars(entered).items() if value != getattr(start, name)})
+
+    def write(changes: dict[str, str | None]) -> None:
+        if session.attempt(the_store().review, id, places, changes):
+            st.session_state[table_key] = {"selection": {"rows": [], "columns": []}}
 
     st.session_state.setdefault(f"{key}.cause", start.cause)
     with st.form(key):
@@ -62,18 +61,13 @@ def show(opened: Access, analysis: Analysis, places: list[int], reviews: Reviews
         with st.container(horizontal=True, horizontal_alignment="right"):
             st.form_submit_button("Save the review", type="primary", on_click=binding.action(save))
             if any(place in reviews for place in places):
-                st.form_submit_button("Clear it", on_click=binding.action(_write, id, places, vars(Review())))
+                st.form_submit_button("Clear it", on_click=binding.action(write, vars(Review())))
 
 
 def _as_json(correction: object) -> str | None:
     if isinstance(correction, list):
         return json.dumps([label for label in correction if label != NO_LABEL]) if correction else None
     return None if correction is None else json.dumps(correction)
-
-
-def _write(id: str, places: list[int], changes: dict[str, str | None]) -> None:
-    if session.attempt(the_store().review, id, places, changes):
-        st.session_state.reviews_saved = saves() + 1
 
 
 def _correction(analysis: Analysis, answer: Any, key: str) -> None:

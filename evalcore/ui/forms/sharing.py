@@ -1,7 +1,7 @@
 """Making, listing and revoking share links."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from urllib.parse import urlencode, urlsplit
@@ -10,8 +10,8 @@ import streamlit as st
 
 from evalcore import settings
 from evalcore.analysis.model import Analysis
-from evalcore.analysis.privacy.audience import default_columns
-from evalcore.analysis.privacy.personal import is_personal
+from evalcore.analysis.privacy.audience import default_columns, is_answer
+from evalcore.analysis.privacy.personal import is_made_from, is_personal
 from evalcore.analysis.slices.population import SMALLEST_GROUP
 from evalcore.data.view import View
 from evalcore.errors import InputError
@@ -23,6 +23,7 @@ from evalcore.util.wording import exact, listed, shortened
 from evalcore.workspace.access import Access, Link, Visitor, brief_html
 from evalcore.workspace.store import the_store
 
+_COLUMNS = "share.columns"
 _LIFETIMES = {"In a day": 1, "In 7 days": 7, "In 30 days": 30, "In a year": 365, "Never": None}
 
 
@@ -38,11 +39,21 @@ def moment_text(moment: float) -> str:
     return datetime.fromtimestamp(moment, UTC).strftime("%Y-%m-%d %H:%M UTC")
 
 
-def columns_to_share(analysis: Analysis) -> tuple[str, ...]:
-    dataset = analysis.dataset
-    if not analysis.other_columns:
+def columns_to_share(analysis: Analysis, earlier: Sequence[Link] = ()) -> tuple[str, ...]:
+    """What the newest of the `earlier` links left out stays out, until the owner chooses it."""
+    dataset, columns = analysis.dataset, analysis.other_columns
+    if not columns:
         return ()
-    tied = binding.to_choice("share.columns", list(default_columns(dataset)), analysis.other_columns)
+    usual = list(default_columns(dataset))
+    if earlier and earlier[0].columns is not None:
+        usual = [name for name in usual if name in earlier[0].columns]
+    before = binding.chosen(_COLUMNS, usual, columns)
+
+    def choose(names: list[str]) -> None:
+        removed = set(before) - set(names)
+        session.choose({_COLUMNS: [name for name in names if not any(is_made_from(name, one) for one in removed)]})
+
+    tied = binding.to_function(_COLUMNS, before, choose)
     chosen = st.multiselect(
         "Columns that readers get",
         analysis.other_columns,
@@ -54,24 +65,30 @@ def columns_to_share(analysis: Analysis) -> tuple[str, ...]:
     personal = [name for name in analysis.other_columns if is_personal(dataset.table, name)]
     if left_out := [name for name in personal if name not in chosen]:
         text.soft(f"Left out, since they look like ids, contact details, names or free text: {listed(left_out, 20)}.")
+    if answers := [name for name in columns if name not in (*chosen, *personal) and is_answer(dataset, name)]:
+        text.soft(f"Left out, since they hold answers or another model's output: {listed(answers, 20)}.")
     if risky := [name for name in personal if name in chosen]:
         text.callout(f"Through {listed(risky)}, readers may learn about single people.", "warning")
     return tuple(chosen)
 
 
 def expiry() -> float | None:
-    days = _LIFETIMES[st.selectbox("The link expires", list(_LIFETIMES), len(_LIFETIMES) - 1, width=260)]
+    tied = binding.to_choice("share.expires", "Never", _LIFETIMES)
+    days = _LIFETIMES[st.selectbox("The link expires", list(_LIFETIMES), width=260, **tied)]
     return None if days is None else time.time() + 86_400 * days
 
 
 def needs_sign_in() -> bool:
-    return identity.uses_sign_in() and st.toggle("Only for people who sign in with an allowed address")
+    if not identity.uses_sign_in():
+        return False
+    tied = binding.to_choice("share.sign_in", False, bool)
+    return st.toggle("Only for people who sign in with an allowed address", **tied)
 
 
 def new_link(opened: Access, view: View, title: str, note: str, columns: tuple[str, ...]) -> Link:
     """Returns the link that the controls describe."""
     expires = expiry()
-    if with_rows := st.toggle("Include single rows", key="share_rows"):
+    if with_rows := st.toggle("Include single rows", **binding.to_choice("share.rows", False, bool)):
         text.soft("Viewers can read and download every row's truth, prediction and scores, and the columns above.")
         text.soft("They also see each row's picture." if opened.dataset.pictures else "")
     else:

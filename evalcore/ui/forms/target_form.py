@@ -6,10 +6,11 @@ from functools import partial
 import streamlit as st
 
 from evalcore.analysis.model import Analysis
-from evalcore.analysis.targets import COST, Target
+from evalcore.analysis.targets import COST, Target, check_target
 from evalcore.data.view import View
 from evalcore.options import OPTIONS
 from evalcore.ui.components import text
+from evalcore.ui.forms import percentages
 from evalcore.ui.forms.filters import columns_besides_ids
 from evalcore.ui.state import binding, session
 from evalcore.util.wording import quoted
@@ -56,15 +57,20 @@ def _new_target(analysis: Analysis) -> None:
     } | ({COST: "Total cost at most"} if analysis.prices else {})
 
     def add() -> None:
-        key, bound, by = (st.session_state.get(f"target.{name}") for name in ("key", "bound", "by"))
+        key, typed, by = (st.session_state.get(f"target.{name}") for name in ("key", "bound", "by"))
         metric = metrics.get(str(key))
-        if bound is None:
-            return session.flash("Give the target a value.", "warning")
-        if metric is not None and metric.bounds[1] == 1 and bound > (100 if metric.is_share else 1):
-            return session.flash(f"{metric.label} cannot be above {'100%' if metric.is_share else 1}.", "warning")
+        if typed is None:
+            session.flash("Give the target a value.", "warning")
+            return
         sign = ">=" if metric and metric.better == "higher" else "<="
-        new = Target(str(key), None, sign, bound / (100 if metric and metric.is_share else 1), by if metric else None)
-        return session.update(lambda view: replace(view, targets=tuple(dict.fromkeys([*view.targets, str(new)]))))
+
+        def add_with(bound: float) -> None:
+            session.update(partial(_with_target, Target(str(key), None, sign, bound, by if metric else None)))
+
+        if metric and metric.is_share:
+            percentages.take(metric.label, typed, add_with, may_be_all=sign == ">=")
+        else:
+            add_with(typed)
 
     with st.form("target", border=False), st.grid(2, min_column_width=150, vertical_alignment="bottom"):
         st.selectbox("Target", list(labels), format_func=labels.__getitem__, key="target.key")
@@ -72,3 +78,9 @@ def _new_target(analysis: Analysis) -> None:
         if columns := columns_besides_ids(analysis):
             st.selectbox("In every", columns, None, placeholder="Overall", key="target.by")
         st.form_submit_button("Add the target", on_click=binding.action(add))
+    percentages.ask()
+
+
+def _with_target(target: Target, view: View) -> View:
+    check_target(session.access().analysis(view), target)
+    return replace(view, targets=tuple(dict.fromkeys([*view.targets, str(target)])))

@@ -1,7 +1,5 @@
 """The parts of the Compare page."""
 
-from typing import Any
-
 import streamlit as st
 
 from evalcore.analysis.comparison.models import MOST_COMPARED, ModelComparison
@@ -10,13 +8,14 @@ from evalcore.analysis.slices.findings import Slice
 from evalcore.present.figures.comparison import curve_figures
 from evalcore.present.sections.comparison import changes_sentence, class_by_model, matrix_change, worse_slices_section
 from evalcore.ui.components import text, widgets
-from evalcore.ui.forms import objective_form
+from evalcore.ui.forms import cost_boxes
 from evalcore.ui.panels import row_panel, slice_list
 from evalcore.ui.panels.drawing import draw
-from evalcore.ui.state import binding
+from evalcore.ui.state import binding, session
 from evalcore.util.arrays import Bools
 from evalcore.workspace.access import Access
 
+_AWAITING_COSTS = "compare.costs"
 _FOOTINGS = {
     "own": "Each model's own",
     "recall": "The baseline's recall",
@@ -27,10 +26,14 @@ _FOOTINGS = {
 
 def controls(comparison: ModelComparison, *, is_of_runs: bool = False) -> None:
     view, labels = comparison.view, {key: metric.label for key, metric in comparison.catalogue.items() if key != "ece"}
-    costs = objective_form.last_costs(comparison.analyses[comparison.baseline])
+    baseline = comparison.analyses[comparison.baseline]
+    awaits_costs = not view.has_costs and binding.chosen(_AWAITING_COSTS, False, bool)
 
-    def on_footing(footing: str) -> dict[str, Any]:
-        return {"footing": footing} | (costs if footing == "cost" else {})
+    def choose_footing(footing: str) -> None:
+        lacks_costs = footing == "cost" and not view.has_costs
+        session.choose({_AWAITING_COSTS: lacks_costs or None})
+        if not lacks_costs:
+            session.change(footing=footing)
 
     with st.grid(3, min_column_width=160):
         if not is_of_runs:
@@ -40,7 +43,7 @@ def controls(comparison: ModelComparison, *, is_of_runs: bool = False) -> None:
         deciding = binding.to_view("verdict_metric", comparison.deciding_metric.key)
         st.selectbox("Judge by", list(labels), format_func=labels.__getitem__, **deciding)
         if comparison.can_level:
-            footing = binding.to_view("footing", view.footing, on_footing)
+            footing = binding.to_function("footing", "cost" if awaits_costs else view.footing, choose_footing)
             st.selectbox("Thresholds", list(_FOOTINGS), format_func=_FOOTINGS.__getitem__, **footing)
     if comparison.ranking:
         others = [name for name in comparison.ranking if name != comparison.baseline]
@@ -53,8 +56,11 @@ def controls(comparison: ModelComparison, *, is_of_runs: bool = False) -> None:
         st.checkbox(
             "I set the thresholds by looking at these rows", help=meaning, **binding.to_view("tuned", view.tuned)
         )
-    if view.footing == "cost":
-        objective_form.costs(comparison.analyses[comparison.baseline])
+    if awaits_costs:
+        text.callout("Say what each mistake costs. Until then, the comparison stays as it was.")
+        cost_boxes.propose(baseline, cost_boxes.OF_FLAGS, footing="cost")
+    elif view.footing == "cost":
+        cost_boxes.show(baseline, cost_boxes.OF_FLAGS)
 
 
 def changes(opened: Access, comparison: ModelComparison) -> None:
@@ -105,10 +111,13 @@ def _confusion(comparison: ModelComparison, name: str) -> None:
 def each_class(comparison: ModelComparison) -> None:
     metrics = comparison.analyses[comparison.baseline].class_catalogue
     labels = {key: metric.label for key, metric in metrics.items() if key in comparison.catalogue}
-    key = st.selectbox("Metric", list(labels), list(labels).index("f1"), format_func=labels.__getitem__, width=260)
+    tied = binding.to_choice("compare.metric", "f1", labels)
+    key = st.selectbox("Metric", list(labels), format_func=labels.__getitem__, width=260, **tied)
     widgets.table(class_by_model(comparison, key), "Each class under each model")
 
 
 def class_curves(comparison: ModelComparison) -> None:
-    label = st.selectbox("Class to set against the rest", comparison.rows.classes, width=260)
+    classes = comparison.rows.classes
+    tied = binding.to_choice("compare.class", classes[0], classes)
+    label = st.selectbox("Class to set against the rest", classes, width=260, **tied)
     widgets.charts(curve_figures(comparison.changed(positive=label)))

@@ -14,7 +14,7 @@ from evalcore.present.figures.heatmap import COST, SHARES, HeatmapOptions, confu
 from evalcore.ui.components import browser, text, widgets
 from evalcore.ui.panels import row_panel
 from evalcore.ui.state import binding
-from evalcore.util.wording import quoted
+from evalcore.util.wording import amount, quoted
 from evalcore.workspace.access import Access
 
 
@@ -44,7 +44,8 @@ def show(opened: Access, analysis: Analysis, matrix: Matrix) -> None:
         figure = confusion_heatmap(found, options, is_binary=matrix.is_two_sided, chosen=chosen)
         widgets.chart(figure, "Confusion matrix", key="heatmap", lines=matrix_lines(found))
         if analysis.shows_rows:
-            browser.mount("cell_picker", data={"chart": "heatmap"}, on_cell_change=binding.action(choose))
+            data = {"chart": "heatmap", "cells": _spoken_cells(found, options)}
+            browser.mount("cell_picker", data=data, on_cell_change=binding.action(choose))
         text.soft(_caption(analysis, found))
     with right:
         if matrix.beside is not None:
@@ -52,7 +53,18 @@ def show(opened: Access, analysis: Analysis, matrix: Matrix) -> None:
             widgets.table(matrix.beside.lines, matrix.beside.title)
     if chosen is not None and analysis.shows_rows:
         _cell_rows(opened, analysis, found, chosen, label)
-        browser.reveal("cell_rows", ":is(canvas, [role=status])", click)
+        browser.reveal("cell_rows", ":is(canvas, .case, [role=status])", click)
+
+
+def _spoken_cells(matrix: Confusion, options: HeatmapOptions) -> list[list[str]]:
+    """What a screen reader says of each cell, line by line as they are drawn."""
+    lines, columns = matrix.shape[::-1] if options.truth_on_columns else matrix.shape
+
+    def spoken(line: int, column: int) -> str:
+        truth, said = options.cell_at((column + 0.5) / columns, (line + 0.5) / lines, matrix.shape)
+        return f"Truly {matrix.labels[truth]}, predicted {matrix.labels[said]}: {amount(matrix.counts[truth, said])}"
+
+    return [[spoken(line, column) for column in range(columns)] for line in range(lines)]
 
 
 def _options(size: int, has_costs: bool) -> HeatmapOptions:
@@ -70,7 +82,7 @@ def _caption(analysis: Analysis, found: Confusion) -> str:
         said += (
             f" These are the {found.shape[0] - 1} most confused classes, and one more row and column holds the rest."
         )
-    return said + (" Click a cell to see its rows." if analysis.shows_rows else "")
+    return said + (" Click a cell, or use the arrow keys and Enter, to see its rows." if analysis.shows_rows else "")
 
 
 def _cell_rows(opened: Access, analysis: Analysis, found: Confusion, cell: tuple[int, int], label: int | None) -> None:

@@ -9,20 +9,15 @@ import streamlit as st
 
 from evalcore.analysis.errors.cases import text_columns
 from evalcore.analysis.errors.mistakes import Selection
-from evalcore.analysis.errors.reviews import Review, Reviews, as_correction, known_causes
+from evalcore.analysis.errors.reviews import Review, Reviews, known_causes
 from evalcore.analysis.model import Analysis
-from evalcore.data.predictions import Predictions
-from evalcore.errors import InputError
 from evalcore.present.cases import Case, cases, neighbours_of
-from evalcore.server import identity
 from evalcore.stats.summary import Summary
 from evalcore.ui.components import browser
-from evalcore.ui.state import binding, session
+from evalcore.ui.state import binding, review_outbox
 from evalcore.util.arrays import Ints
 from evalcore.util.wording import shortened
-from evalcore.workspace.access import Access, DeniedError
-from evalcore.workspace.database import StorageError
-from evalcore.workspace.store import the_store
+from evalcore.workspace.access import Access
 
 MOST_CASES = 2_000
 _BEHIND, _AHEAD = 6, 30  # cases sent round the one that is open, so that no key waits
@@ -37,8 +32,6 @@ class _Sitting:
     picked: Ints
     at: int
     name: str
-    saved: int = 0
-    problem: str = ""
 
 
 def start(key: str, owner: object, selection: Selection, at: int | None, reviews: Reviews) -> None:
@@ -66,14 +59,15 @@ def show(
         "start": first,
         "cases": with_reviews(window, reviews),
         "detail": _detail(analysis, summary, int(sitting.picked[sitting.at])),
-        "saved": sitting.saved,
-        "problem": sitting.problem,
+        "evaluation": opened.id if opened.is_owner else None,
+        "problems": review_outbox.problems(opened.id),
+        "refused": {str(place): one.typed for place, one in review_outbox.ledger(opened.id).refusals.items()},
         "done": sum(bool(reviews.get(place, Review()).cause) for place in places),
         "mayReview": opened.is_owner,
         "causes": known_causes(reviews),
         "labels": None if original.truth_holds == "nothing" else original.classes,
     }
-    received = binding.action(_receive, sitting, opened.id, places, original)
+    received = binding.action(_receive, sitting, opened.id)
     browser.mount_cases("reviewer", sitting.name, data=data, on_message_change=received)
 
 
@@ -97,26 +91,9 @@ def _detail(analysis: Analysis, summary: Summary, row: int) -> dict[str, Any]:
     }
 
 
-def _receive(sitting: _Sitting, id: str, places: list[int], rows: Predictions) -> None:
-    """Each message repeats every edit that has not been acknowledged."""
+def _receive(sitting: _Sitting, id: str) -> None:
     message = st.session_state.get(sitting.name, {}).get("message") or {}
-    for number, index, typed in message.get("edits", ()):
-        if number <= sitting.saved:
-            continue
-        changes = {name: typed[name] and str(typed[name])[:2_000] for name in vars(Review()) if name in typed}
-        try:
-            if changes.get("correction"):
-                changes["correction"] = as_correction(changes["correction"], rows)
-            the_store().review(identity.visitor(), id, [places[index]], changes)
-            sitting.problem = ""
-        except StorageError as error:  # it stays unacknowledged, and so is tried again
-            sitting.problem = error.question.evidence
-            break
-        except (InputError, DeniedError) as error:
-            sitting.problem = f"Not saved: {error}"
-        sitting.saved = number
-    sitting.at = min(max(int(message.get("at", sitting.at)), 0), len(places) - 1)
+    sitting.at = min(max(int(message.get("at", sitting.at)), 0), len(sitting.picked) - 1)
     if message.get("isClosed"):
         st.session_state.pop("sitting", None)
-        if sitting.problem:
-            session.flash(sitting.problem)
+        review_outbox.report(id)

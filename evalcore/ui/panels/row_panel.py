@@ -1,5 +1,6 @@
 """A page of rows, one row in full, and the review of those selected."""
 
+import zlib
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -59,7 +60,7 @@ def show(opened: Access, analysis: Analysis, selection: Selection, key: str, oth
         return as_csv(row_table(summary, picked, columns, leading(picked), as_written=True))
 
     # A selection is by position, so any change in what is listed must start a new table.
-    listing = f"{key}-{hash((opened.id, analysis.view, selection.filter, len(selection)))}"
+    listing = f"{key}-{_digest((opened.id, analysis.view, selection.filter, len(selection)))}"
     baseline, owner = None if other is None else other.summary, (opened.id, analysis.view)
     with st.container(horizontal=True, vertical_alignment="center"):
         shows_cases = _shows_cases(analysis, key)
@@ -98,7 +99,7 @@ def show(opened: Access, analysis: Analysis, selection: Selection, key: str, oth
         return
     shown_already = opened.dataset.columns_of(summary.rows.name)
     others_first = sorted((c for c in columns if c not in shown_already), key=lambda name: name in opened.dataset.used)
-    table_key = f"{listing}.{hash(picked.tobytes())}.{review_form.saves()}"
+    table_key = f"{listing}.{_digest(picked.tolist())}"
     formats = {"Cause": st.column_config.TextColumn(width=110)}
     if (sort := selection.filter.sort) is not None:
         formats[sort] = st.column_config.Column(f"{sort} {'↓' if selection.filter.descending else '↑'}")
@@ -122,9 +123,14 @@ def show(opened: Access, analysis: Analysis, selection: Selection, key: str, oth
     chosen = picked[ticked]
     if len(chosen) and opened.is_owner:
         with st.bottom if key == "mistakes" else st.container():  # a long table would hide it
-            review_form.show(opened, analysis, summary.rows.places(chosen).tolist(), reviews)
+            review_form.show(opened, analysis, summary.rows.places(chosen).tolist(), reviews, table_key)
     if len(chosen) == 1:
         _detail(analysis, selection, int(chosen[0]))
+
+
+def _digest(content: object) -> int:
+    """Unlike `hash`, it outlasts a restart of the server, and so do the ticks and the form that are keyed by it."""
+    return zlib.crc32(repr(content).encode(errors="replace"))
 
 
 def _shows_cases(analysis: Analysis, key: str) -> bool:

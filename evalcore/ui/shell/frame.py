@@ -12,7 +12,7 @@ from evalcore.errors import InputError, WithheldError
 from evalcore.server import identity
 from evalcore.ui.components import browser, text
 from evalcore.ui.shell import prefetch
-from evalcore.ui.state import binding, session, uploads
+from evalcore.ui.state import binding, review_outbox, session, uploads
 from evalcore.util.priority import answering_a_click, give_way
 from evalcore.workspace.access import Access, DeniedError, SignInError
 from evalcore.workspace.store import the_store
@@ -29,7 +29,9 @@ def run() -> None:
     st.set_page_config(page_title="evalcore", page_icon=ICON, layout="wide", menu_items={})
     with answering_a_click(), explained_errors():
         session.begin()
-        st.navigation(pages(), position="top").run()
+        page = st.navigation(pages(), position="top")
+        with binding.drawing(page.title):
+            page.run()
 
 
 def _listed() -> list[str]:
@@ -112,9 +114,10 @@ def _enter(*, keeps_draft: bool = False) -> None:
         if identity.uses_sign_in():
             claim = {"claim": st.session_state.claim} if "claim" in st.session_state else {}
             identity.return_here_after_sign_in(session.place().to_query() | claim)
-        if "flash" in st.session_state:
+    if "flash" in st.session_state:
+        with st.bottom:  # in view, wherever on the page its cause lies
             text.callout(*st.session_state.flash)
-            del st.session_state.flash
+        del st.session_state.flash
 
 
 def _pages_in_a_line() -> None:
@@ -156,6 +159,8 @@ def enter(*, as_owner: bool = False, keeps_draft: bool = False) -> Access:
         st.stop()
     if len((opened := session.access()).dataset.table) > prefetch.MANY_ROWS:
         give_way()  # to other people's clicks; each run of a page has a new thread
+    if opened.is_owner:
+        review_outbox.mount(opened)
     return opened
 
 

@@ -1,7 +1,14 @@
-"""Ties widgets to the address, and runs what a click asks for on the values that are on the screen."""
+"""Ties widgets to the address, so that only the user's own edit of a widget changes what it stands for.
+
+A browser reports every widget that it remembers with every click, also those that it is not showing, and Streamlit
+cannot tell an old value from an edit. So a widget is never told a new value. Whenever its value changes by other means,
+or its page is entered anew, it is replaced by a widget with a new key, of which the browser remembers nothing.
+"""
 
 import datetime
-from collections.abc import Callable, Collection
+import secrets
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,15 +20,47 @@ from evalcore.ui.state import session
 
 @dataclass
 class _Binding:
-    applied: Any
+    """`value` is what the widget with this `key` was last known to hold."""
+
+    key: str
+    value: Any
     apply: Callable[[Any], None]
+    is_drawn: bool = True
+
+
+def _bindings() -> dict[str, _Binding]:
+    bindings: dict[str, _Binding] = st.session_state.setdefault("bindings", {})
+    return bindings
+
+
+def _forget(name: str) -> None:
+    st.session_state.pop(_bindings().pop(name).key, None)
+
+
+def current_page() -> str:
+    return str(st.session_state.get("bound_page"))
+
+
+@contextmanager
+def drawing(page: str) -> Iterator[None]:
+    """Surrounds each run of a page, and forgets the widgets that are no longer on the screen."""
+    if current_page() != page:
+        for name in list(_bindings()):
+            _forget(name)
+        st.session_state.bound_page = page
+    for binding in _bindings().values():
+        binding.is_drawn = False
+    yield
+    for name in [name for name, binding in _bindings().items() if not binding.is_drawn]:
+        _forget(name)
 
 
 def _apply_changes() -> None:
-    for key, binding in st.session_state.get("bindings", {}).items():
-        if (value := st.session_state.get(key, binding.applied)) != binding.applied:
+    for binding in _bindings().values():
+        value = st.session_state.get(binding.key, binding.value)
+        if value != binding.value:
             binding.apply(value)
-            binding.applied = value
+            binding.value = value
 
 
 def action(function: Callable[..., object], *arguments: Any, **keywords: Any) -> Callable[[], None]:
@@ -46,21 +85,31 @@ def action(function: Callable[..., object], *arguments: Any, **keywords: Any) ->
     return run_to_the_end
 
 
-def _tied(key: str, value: Any, apply: Callable[[Any], None]) -> dict[str, Any]:
-    if key not in st.session_state or st.session_state[key] != value:  # setting it would wipe what is being typed
+def to_function(name: str, value: Any, apply: Callable[[Any], None]) -> dict[str, Any]:
+    """Arguments for a widget that shows `value`, and hands each edit to `apply`."""
+    known = _bindings().get(name)
+    if known is not None and known.value == value and known.key in st.session_state:
+        key = known.key
+    else:
+        if known is not None:
+            _forget(name)
+        key = f"{name}.{secrets.token_hex(4)}"
         st.session_state[key] = value
-    st.session_state.setdefault("bindings", {})[key] = _Binding(value, apply)
-    return {"key": key, "on_change": action(lambda: None)}
+    _bindings()[name] = _Binding(key, value, apply)
+    # A value that persists is sent again until the browser has it. In a closed pop-up, that is once it opens.
+    return {"key": key, "on_change": action(lambda: None), "persist_state": "session"}
 
 
 def to_view(name: str, value: Any, to_fields: Callable[[Any], dict[str, Any]] | None = None) -> dict[str, Any]:
     """Arguments that tie a widget to a field of the view, which stays the only record of its value."""
-    return _tied(f"view.{name}", value, lambda new: session.change(**(to_fields(new) if to_fields else {name: new})))
+    return to_function(
+        f"view.{name}", value, lambda new: session.change(**(to_fields(new) if to_fields else {name: new}))
+    )
 
 
 def to_edit(name: str, value: Any, edit: Callable[[Any, View], View]) -> dict[str, Any]:
     """`to_view` for a widget that holds a part of a field."""
-    return _tied(f"view.{name}", value, lambda new: session.update(lambda view: edit(new, view)))
+    return to_function(f"view.{name}", value, lambda new: session.update(lambda view: edit(new, view)))
 
 
 def chosen(name: str, default: Any, valid: Collection[Any] | type) -> Any:
@@ -79,7 +128,7 @@ def to_choice(name: str, default: Any, valid: Collection[Any] | type, resets: Co
     def apply(new: Any) -> None:
         session.choose(dict.fromkeys(resets) | {name: None if new == default else new})
 
-    return _tied(name, chosen(name, default, valid), apply)
+    return to_function(name, chosen(name, default, valid), apply)
 
 
 def to_day(name: str) -> dict[str, Any]:
@@ -88,4 +137,4 @@ def to_day(name: str) -> dict[str, Any]:
         day = datetime.date.fromisoformat(chosen(name, "", str))
     except ValueError:
         day = None
-    return _tied(f"{name}.day", day, lambda new: session.choose({name: new and new.isoformat()}))
+    return to_function(f"{name}.day", day, lambda new: session.choose({name: new and new.isoformat()}))

@@ -73,11 +73,19 @@ def begin() -> None:
         del st.session_state.claim
     is_onward = "onward" in query and tuple(map(query.get, _KEYS)) == (place().id, place().token, place().project)
     if query.keys() & _KEYS and not (is_onward or st.session_state.get("has_moved")):
-        st.session_state.place = _place_at(query)
+        _follow_address(_place_at(query))
     st.session_state.place = place()
     if st.query_params.to_dict() != place().to_query():
         st.query_params.from_dict(place().to_query())
     st.session_state.has_moved = False
+
+
+def _follow_address(new: Place) -> None:
+    """Back and Forward change the view as an edit does, so the Library follows them."""
+    if new.id is not None and new.id == place().id and new.view != place().view:
+        with suppress(DeniedError):
+            the_store().remember_view(identity.visitor(), new.id, new.view or View())
+    st.session_state.place = new
 
 
 def _place_at(query: dict[str, str]) -> Place:
@@ -136,15 +144,30 @@ def update(edit: Callable[[View], View]) -> None:
 
 
 def as_left(id: str, edit: Callable[[View], View] = lambda view: view) -> Place:
-    """The owner's evaluation under its last view, if that still fits the way the files are read."""
+    """The owner's evaluation under its last view, less any setting that no longer fits the way the files are read."""
     opened = the_store().open(identity.visitor(), id)
-    last = place().view if place().id == id else the_store().last_view(identity.visitor(), id)
+    if place().id == id:
+        last, choices = place().view or View(), place().choices
+    else:
+        last, choices = the_store().last_view(identity.visitor(), id), {}
     try:
-        view = _checked(opened, edit(last or View()))
-    except InputError:
-        view = View()
+        view = _checked(opened, edit(last))
+    except InputError as error:
+        view = _part_that_fits(opened, edit(last))
+        flash(f"One of your settings no longer fits, and was removed. {error.question.evidence}", "warning")
     the_store().remember_view(identity.visitor(), id, view)
-    return Place(id, view=view)
+    return Place(id, view=view, choices=choices)
+
+
+def _part_that_fits(opened: Access, view: View) -> View:
+    """Takes the settings on one by one. The two costs of a pair go together."""
+    pairs = [("cost_fp", "cost_fn"), ("cost_over", "cost_under")]
+    singles = [(name,) for name in vars(view) if not any(name in pair for pair in pairs)]
+    kept = View()
+    for names in [*singles, *pairs]:
+        with suppress(InputError):
+            kept = _checked(opened, replace(kept, **{name: getattr(view, name) for name in names}))
+    return kept
 
 
 def change(**fields: Any) -> None:
@@ -162,7 +185,7 @@ def choose(choices: Mapping[str, Any]) -> None:
 
 
 def flash(message: str | Exception, kind: str = "error") -> None:
-    """A message to show once, at the top of the next page drawn."""
+    """A message to show once, on the next page drawn."""
     st.session_state.flash = (message.question.evidence if isinstance(message, InputError) else str(message), kind)
 
 

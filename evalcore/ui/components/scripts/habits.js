@@ -39,6 +39,29 @@ function completeAddressesInPlace() {
   };
 }
 
+// A pop-up lies at the end of the page, so the keyboard would have to pass everything else to reach it.
+const FOCUS_PATIENCE_MS = 3_000;
+
+function focusPopUps() {
+  function enter(opener, start) {
+    if (document.activeElement !== opener || Date.now() - start > FOCUS_PATIENCE_MS) return;
+    const popUp = opener.ariaExpanded === "true" && [...document.querySelectorAll("[data-testid=stPopoverBody]")].pop();
+    const controls = popUp ? [...popUp.querySelectorAll("input, textarea, button")] : [];
+    controls.find((control) => control.tabIndex >= 0 && !control.disabled)?.focus();
+    setTimeout(() => enter(opener, start), 30);
+  }
+  function follow(event) {
+    const opener = event.target.closest?.("[data-testid=stPopoverButton]");
+    if (opener && event.detail === 0) enter(opener, Date.now()); // a click without a pointer is a key
+  }
+  function leave(event) {
+    const opener = [...document.querySelectorAll("[data-testid=stPopoverButton][aria-expanded=true]")].pop();
+    if (event.key === "Escape" && opener) setTimeout(() => opener.ariaExpanded === "false" && opener.focus(), 50);
+  }
+  addEventListener("click", follow, true);
+  addEventListener("keydown", leave, true);
+}
+
 // Streamlit has no way to lay out by the screen's width. It also cuts a long number short. The classes are our own.
 const LAYOUT = `
 [data-testid="stVerticalBlock"]:has(> div .long-value):not(:has([data-testid="stVerticalBlock"])) [data-testid="stMetric"] {
@@ -56,4 +79,5 @@ export default function ({ data: isKnownNarrow, setTriggerValue }) {
   document.head.append(Object.assign(document.createElement("style"), { textContent: LAYOUT }));
   letTypedValuesGoFirst();
   completeAddressesInPlace();
+  focusPopUps();
 }

@@ -1,11 +1,15 @@
-// One case at a time, by keyboard or by tap. Keys act here at once, and edits are sent again until the server has them.
+// One case at a time, by keyboard or by tap. Keys act here at once, and the outbox sees to it that they are saved.
+const LATE_MS = 2_000; // an edit that has waited this long is said to be unsaved
+
 function createReviewer(parent, first, send) {
   const dialog = add(parent, "dialog", { tabIndex: -1, ariaLabel: "One case at a time" });
   const [header, progress] = [add(dialog, "header"), add(dialog, "progress", { max: first.size, ariaLabel: "Cases with a cause" })];
   const [body, footer] = [add(dialog, "div", { className: "body" }), add(dialog, "footer")];
   const title = add(header, "b", { role: "status" });
+  const warning = add(footer, "p", { className: "warning", role: "alert" });
   const [cases, reviews, causes, history, waiting] = [new Map(), new Map(), [...first.causes], [], []];
-  let [data, at, edits, sent, done, isClosed] = [first, first.at, [], 0, first.done, false];
+  let [data, at, done, isClosed] = [first, first.at, first.done, false];
+  const outbox = () => window.reviewOutboxes?.[first.evaluation];
 
   function button(parent, key, label, onclick) {
     const made = add(parent, "button", { type: "button", onclick: () => (onclick(), dialog.focus()) });
@@ -14,21 +18,27 @@ function createReviewer(parent, first, send) {
     return made;
   }
 
+  // Leaving a box keeps what was typed, for the case that was open when typing began. Only Esc drops it.
   function box(parent, placeholder, apply) {
     const made = add(parent, "input", { placeholder, ariaLabel: placeholder.replace(/ \(.\)$/, ""), maxLength: 2000 });
-    made.onfocus = () => (made.dataset.at = at);
-    made.onchange = () => apply(made.value.trim(), Number(made.dataset.at));
+    let [index, before] = [];
+    made.onfocus = () => ([index, before] = [at, made.value]);
+    made.onblur = () => {
+      if (made.value !== before) apply(made.value.trim(), index);
+      before = made.value;
+    };
+    made.cancel = () => (made.value = before);
     return made;
   }
 
-  const report = () => send({ at, edits, isClosed });
+  const report = () => send({ at, isClosed });
   const reviewOf = (index) => reviews.get(index) ?? cases.get(index).review;
 
   function write(index, changes) {
     const before = reviewOf(index);
     reviews.set(index, { ...before, ...changes });
     done += Boolean(reviewOf(index).cause) - Boolean(before.cause);
-    edits = [...edits, [++sent, index, changes]];
+    outbox().add(cases.get(index).place, changes);
   }
 
   function edit(index, changes) {
@@ -42,10 +52,15 @@ function createReviewer(parent, first, send) {
     report();
   }
 
-  function giveCause(cause, index = at) {
+  function setCause(typed, index) {
+    const cause = causes.find((known) => known.toLowerCase() === typed.toLowerCase()) ?? typed;
     if (cause && !causes.includes(cause)) causes.push(cause);
     edit(index, { cause: cause || null });
-    move(cause ? index + 1 : index);
+  }
+
+  function giveCause(cause) {
+    setCause(cause, at);
+    move(cause ? at + 1 : at);
   }
 
   function undo() {
@@ -57,7 +72,7 @@ function createReviewer(parent, first, send) {
 
   function close() {
     if (isClosed) return;
-    dialog.focus(); // commits what is being typed
+    dialog.focus(); // keeps what is being typed
     isClosed = true;
     dialog.close();
     report();
@@ -66,16 +81,20 @@ function createReviewer(parent, first, send) {
   const keys = { ArrowLeft: () => move(at - 1), ArrowRight: () => move(at + 1), Escape: close };
   button(header, "←", "Back", keys.ArrowLeft);
   button(header, "→", "Next", keys.ArrowRight);
-  let [choices, note, label] = [];
+  let [choices, note, other, label] = [];
   if (first.mayReview) {
     button(header, "Z", "Undo", undo);
     choices = add(footer, "div", { className: "line" });
     const line = add(footer, "div", { className: "line" });
-    note = box(line, "Note (N)", (text, index) => (edit(index, { note: text || null }), report()));
-    const other = box(line, "Another cause (C)", (text, index) => ((other.value = ""), text && giveCause(text, index)));
+    note = box(line, "Note (N)", (text, index) => edit(index, { note: text || null }));
+    other = box(line, "Another cause (C)", (text, index) => {
+      other.value = "";
+      if (text) setCause(text, index);
+      drawStatus();
+    });
     Object.assign(keys, { z: undo, 0: () => giveCause(""), n: () => note.focus(), c: () => other.focus() });
     if (first.labels) {
-      label = box(line, "Corrected label (L)", (text, index) => (edit(index, { correction: text || null }), report()));
+      label = box(line, "Corrected label (L)", (text, index) => edit(index, { correction: text || null }));
       const known = add(line, "datalist", { id: "labels" });
       first.labels.forEach((value) => add(known, "option", { value }));
       label.setAttribute("list", known.id);
@@ -85,10 +104,17 @@ function createReviewer(parent, first, send) {
   }
   button(header, "Esc", "Close", close);
 
+  function leave(box, key) {
+    if (key === "Escape") box.cancel();
+    const movesOn = box === other && box.value.trim();
+    dialog.focus();
+    if (movesOn) move(at + 1);
+  }
+
   function press(key) {
     const active = parent.getRootNode().activeElement;
     if (active?.tagName !== "INPUT") return (keys[key] ?? keys[key.toLowerCase()])?.();
-    if (key === "Enter" || key === "Escape") return (active.onchange(), dialog.focus());
+    if (key === "Enter" || key === "Escape") return leave(active, key);
     if (key.length === 1) active.value += key;
   }
 
@@ -97,7 +123,7 @@ function createReviewer(parent, first, send) {
     event.stopPropagation(); // Streamlit has keys of its own
     const isTyping = event.target.tagName === "INPUT";
     if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || event.key === "Tab") return;
-    if (isTyping && (event.key === "Enter" || event.key === "Escape")) return (event.preventDefault(), dialog.focus());
+    if (isTyping && (event.key === "Enter" || event.key === "Escape")) return (event.preventDefault(), leave(event.target, event.key));
     if (isTyping || (event.target.tagName === "BUTTON" && ["Enter", " "].includes(event.key))) return;
     if (!cases.has(at) && event.key !== "Escape") waiting.push(event.key); // its case is still on the way
     else if (keys[event.key] ?? keys[event.key.toLowerCase()]) press(event.key);
@@ -105,35 +131,47 @@ function createReviewer(parent, first, send) {
     event.preventDefault();
   });
 
-  function draw({ isSame = false } = {}) {
+  function drawStatus() {
     title.textContent = `${(at + 1).toLocaleString()} of ${first.size.toLocaleString()}${first.mayReview ? ` · ${done} with a cause` : ""}`;
     progress.value = first.mayReview ? done : at + 1;
+    const late = new Set(outbox()?.waiting().filter((edit) => Date.now() - edit.made > LATE_MS).map((edit) => edit.place)).size;
+    const unsaved = late ? [`Not saved yet: ${late} ${late === 1 ? "case" : "cases"}. This browser keeps what you typed, and saves it when the server answers.`] : [];
+    const said = [...unsaved, ...data.problems].join("\n");
+    if (warning.textContent !== said) warning.textContent = said;
+    if (!first.mayReview || !cases.has(at)) return;
+    label?.setCustomValidity(data.refused[cases.get(at).place] === label.value ? "Not saved" : "");
+    // A button that is being pressed must stay, so they are only ever added to.
+    causes.forEach((cause, place) => {
+      const choice = choices.children[place] ?? button(choices, place < 9 ? place + 1 : "", cause, () => giveCause(cause));
+      choice.ariaPressed = cause === reviewOf(at).cause;
+    });
+  }
+
+  function draw({ isSame = false } = {}) {
+    drawStatus();
     const [one, detail, scroll] = [cases.get(at), data.at === at ? data.detail : {}, body.scrollTop];
     body.replaceChildren(one ? "" : "Loading…");
     footer.inert = !one;
     if (!one) return;
     const [left, right] = [add(body, "div"), add(body, "div")];
     drawCase(left, { ...one, review: null }, detail.picture ?? one.picture);
-    for (const textContent of [data.problem, ...(detail.sentences ?? [])].filter(Boolean)) add(right, "p", { textContent });
+    for (const textContent of (detail.sentences ?? []).filter(Boolean)) add(right, "p", { textContent });
     if (detail.neighbours?.length) drawCases(right, detail.neighbours);
     const fields = add(right, "dl");
     for (const [name, value] of detail.fields ?? []) [["dt", name], ["dd", value]].forEach(([tag, textContent]) => add(fields, tag, { textContent }));
     body.scrollTop = isSame ? scroll : 0;
     if (!first.mayReview || isSame) return;
-    choices.replaceChildren();
-    causes.forEach((cause, place) => {
-      button(choices, place < 9 ? place + 1 : "", cause, () => giveCause(cause)).ariaPressed = cause === reviewOf(at).cause;
-    });
     note.value = reviewOf(at).note ?? "";
     if (label) label.value = reviewOf(at).correction ?? "";
+    drawStatus();
   }
 
+  const watch = setInterval(() => (dialog.isConnected && !isClosed ? drawStatus() : clearInterval(watch)), 500);
   dialog.showModal();
   dialog.focus();
   return (next, newSend) => {
     const hadCase = cases.has(at);
     [data, send] = [next, newSend];
-    edits = edits.filter(([number]) => number > data.saved);
     data.cases.forEach((one, place) => cases.has(data.start + place) || cases.set(data.start + place, one));
     draw({ isSame: hadCase });
     while (waiting.length && cases.has(at)) press(waiting.shift());
