@@ -15,6 +15,7 @@ from evalcore.data.view import View
 from evalcore.errors import InputError
 from evalcore.present.as_json import comparison_json
 from evalcore.stats.tests import holm
+from tests import simulated
 from tests.analyses import analyse
 from tests.worlds import WORLDS, dataset
 
@@ -226,7 +227,7 @@ def test_many_models_are_ranked_and_the_chosen_ones_compared(rng, data):
     assert comparison.challengers == list(comparison.ranking)[:9]
     chosen = comparison.changed(compared=("score_m3",))
     found = chosen.differences("roc_auc")["score_m3"]
-    assert (chosen.challengers, found.p_adjusted) == (["score_m3"], pytest.approx(13 * found.p))
+    assert (chosen.challengers, found.p_adjusted) == (["score_m3"], pytest.approx(13 * found.p, rel=1e-9, abs=0))
     assert "score_m1:" in " ".join(unmet_by_challengers(comparison, "roc_auc>0.7"))
 
 
@@ -237,3 +238,12 @@ def test_requirements_of_one_model():
     assert "no row was predicted" in unmet(analyse(truth=[0, 1], prediction=[0, 0]), "precision>=0")
     with pytest.raises(InputError, match="Cannot read"):
         unmet(evaluation, "recall=0.9")
+
+
+def test_a_searched_threshold_widens_the_interval_of_the_difference():
+    comparison = evalcore.compare(simulated.binary(600), footing="recall").models
+    reported = comparison.differences("precision")["score_b"]
+    at_fixed_thresholds = comparison.catalogue["precision"].difference(comparison.pairing("score_b"), "macro")
+    assert reported.value == at_fixed_thresholds.value
+    assert reported.high - reported.low > 1.2 * (at_fixed_thresholds.high - at_fixed_thresholds.low)
+    assert reported.p > at_fixed_thresholds.p

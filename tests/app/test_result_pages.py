@@ -2,13 +2,15 @@ import pandas as pd
 import pytest
 
 from evalcore import evaluate
+from evalcore.data.roles import Model, Roles
 from evalcore.data.view import View
+from evalcore.reading.assemble import assemble
 from evalcore.util.wording import percent
 from evalcore.workspace.access import Link
 from evalcore.workspace.store import Store
 from tests import simulated
 from tests.app.screen import cards_of, labelled, text_of, upload
-from tests.saving import OWNER, save
+from tests.saving import OWNER, as_upload, save
 
 PAGES = [f"results/{name}" for name in ("overview", "threshold", "mistakes", "slices", "compare", "share")]
 SECTIONS = (
@@ -217,3 +219,41 @@ def test_a_damaged_file_is_explained_on_every_page(open_app, store, tmp_path):
     assert "Nothing is saved" in text_of(app.button(key=f"confirm.{id}").click().run())
     (tmp_path / "data" / "evalcore.sqlite").write_bytes(b"x" * 5_000)
     assert "evalcore.sqlite is damaged" in text_of(open_app("data/library"))
+
+
+def test_choosing_the_least_cost_footing_invents_no_costs(open_app, store):
+    app = open_app("results/compare", e=(id := save(store, simulated.binary())))
+    labelled(app.selectbox, "Thresholds").set_value("cost").run()
+    assert store.last_view(OWNER, id) == View()
+    labelled(app.number_input, "Amount").set_value(3.0).run()
+    assert store.last_view(OWNER, id) == View(footing="cost", cost_fp=3, cost_fn=5)
+
+
+def test_a_viewer_with_costs_of_their_own_gets_the_verdict_and_no_other_figures(open_app, store):
+    link = store.share(OWNER, save(store, simulated.binary()), Link("T", View()))
+    app = open_app("results/compare", link=link.token, own="1", footing="cost", cost_fp="1", cost_fn="5")
+    assert "score_b is better than score_a by cost per row." in text_of(app)
+    assert len(app.dataframe) == 0
+
+
+def test_unticking_a_column_takes_its_copies_along_and_holds_for_the_next_link(open_app, store):
+    frame = simulated.binary()
+    second = frame[["id", "amount", "score_b"]].assign(amount=frame.amount.round())
+    uploads = [as_upload(frame.drop(columns="score_b")), as_upload(second, "new.csv")]
+    id = store.save(OWNER, "T", uploads, assemble([upload.table for upload in uploads], Roles()))
+    app = open_app("results/share", e=id)
+    labelled(app.multiselect, "Columns").unselect("amount").run()
+    labelled(app.button, "Create a link").click().run()
+    assert store.links(OWNER, id)[0].columns == ("region", "day")
+    assert labelled(open_app("results/share", e=id).multiselect, "Columns").value == ["region", "day"]
+
+
+def test_a_removed_models_scores_are_not_shared(open_app, store):
+    frame = simulated.binary().rename(columns={"score_a": "forest", "score_b": "boosted"})
+    models = tuple(Model(name, scores=(name,)) for name in ("forest", "boosted"))
+    id = save(store, frame, roles=Roles(models=models))
+    app = open_app("results/compare", state={"edit_models": True}, e=id)
+    app.checkbox[-1].check()
+    labelled(app.button, "Save the models").click().run()
+    assert "boosted" in store.open(OWNER, id).dataset.other_columns
+    assert store.share(OWNER, id, Link("T", View())).columns == ("region", "amount", "day")

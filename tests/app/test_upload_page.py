@@ -8,6 +8,7 @@ import pytest
 import evalcore
 from evalcore.cli import main
 from evalcore.data.roles import Model, Roles
+from evalcore.data.view import View
 from evalcore.examples import EXAMPLES
 from evalcore.present.cards import metric_label
 from evalcore.reading.assemble import assemble
@@ -213,3 +214,26 @@ def test_the_first_model_is_named_after_its_file_once_there_is_a_second(open_app
     frame = simulated.binary().rename(columns={"score_a": "score"})
     app = upload(open_app(), as_file(frame.drop(columns="score_b"), "old.csv")).switch_page("pages/results/compare.py")
     assert "new is better than old" in text_of(upload(app.run(), as_file(frame[["id", "score_b"]], "new.csv")))
+
+
+@pytest.mark.parametrize("is_saved", [True, False])
+def test_correcting_the_truth_keeps_the_positive_class(open_app, store, is_saved):
+    frame = simulated.binary().drop(columns="score_b").assign(checked=lambda rows: rows.actual)
+    id = save(store, frame, roles=Roles(truth=("actual",), positive="0" if is_saved else None))
+    app = open_app("data/columns", e=id)
+    if not is_saved:
+        labelled(app.selectbox, "Positive class").set_value("0").run()
+    for truth in ([], ["checked"]):
+        labelled(app.multiselect, "Truth").set_value(truth).run()
+    submit(app)
+    roles = store.open(OWNER, id).dataset.roles
+    assert (roles.truth, roles.positive) == (("checked",), "0")
+
+
+def test_a_setting_that_no_longer_fits_goes_alone_and_with_a_word(open_app, store):
+    frame = simulated.labels_only().assign(checked=lambda rows: rows.actual.where(rows.region != "south"))
+    id = save(store, frame, roles=Roles(truth=("actual",)))
+    app = open_app("data/columns", e=id, where='["region=south"]', nouns="payments", cost_fp="2", cost_fn="7")
+    labelled(app.multiselect, "Truth").set_value(["checked"]).run()
+    assert "no longer fits" in text_of(submit(app))
+    assert store.last_view(OWNER, id) == View(nouns="payments", cost_fp=2, cost_fn=7)

@@ -153,7 +153,7 @@ def row_grid(page):
 def click_grid(page, across, row):
     """Clicks the table of rows so many pixels from its left edge. Row −1 is the header."""
     grid = row_grid(page)
-    grid.scroll_into_view_if_needed()
+    grid.evaluate("grid => { grid.style.scrollMarginTop = '6rem'; grid.scrollIntoView(); }")  # clear of the top bar
     box = grid.bounding_box()
     page.mouse.move(box["x"] + across - 2, box["y"] + 35 * (row + 1.5))
     page.mouse.click(box["x"] + across, box["y"] + 35 * (row + 1.5), delay=30)

@@ -96,3 +96,13 @@ def test_the_dashboards_scripts_are_sent_compressed(server):
     asked = urllib.request.Request(address, headers={"Accept-Encoding": "gzip"})
     with urllib.request.urlopen(asked) as packed, urllib.request.urlopen(address) as plain:
         assert gzip.decompress(packed.read()) == plain.read()
+
+
+@pytest.mark.parametrize("size", [10, 16])
+def test_a_printed_brief_holds_the_whole_matrix(server, new_page, tmp_path, size):
+    names = [f"Class{number}_with_a_long_name" for number in range(size)]
+    h.open_file(page := new_page(), server, simulated.written(simulated.multiclass(classes=names), tmp_path))
+    page.goto(h.create_link(page, "brief"))
+    page.emulate_media(media="print")
+    sheet, matrix = (page.locator(part).bounding_box() for part in ("main", ".matrix"))
+    assert matrix["x"] + matrix["width"] <= sheet["x"] + sheet["width"] + 1

@@ -1,5 +1,7 @@
 """Galleries, and reviewing one case at a time."""
 
+import re
+
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
@@ -61,3 +63,95 @@ def test_a_folder_of_pictures_can_be_added_later(server, new_page, tmp_path):
     page.locator("input[type=file]").set_input_files(tmp_path / "val")
     h.press(page, "Add 40 files")
     expect(page.locator(".case img").first).to_be_visible()
+
+
+def exported(page, rows):
+    return pd.read_csv(h.downloaded(page, f"Export {rows} reviewed row")).set_index("Row")
+
+
+def start_reviewing(page):
+    h.press(page, "Review one by one")
+    expect(page.get_by_role("button", name="model error")).to_be_visible()
+    return page.get_by_role("dialog", name="One case at a time")
+
+
+@pytest.mark.parametrize("reloads", [False, True])
+def test_reviews_typed_while_the_server_is_down_are_saved_when_it_is_back(server, page, reloads):
+    dialog = start_reviewing(page)
+    page.keyboard.type("1")
+    h.settle(page)
+    server.kill()
+    page.keyboard.type("23nwhile down\n1")
+    expect(dialog).to_contain_text("Not saved yet: 3 cases")
+    address = page.url
+    if reloads:
+        page.goto("about:blank")
+    server.start()
+    if reloads:
+        page.goto(address)
+    expect(page.get_by_text("typed for 3 rows are now saved")).to_be_visible(timeout=90_000)
+    saved = exported(page, 4)
+    assert sorted(saved.Cause) == sorted([*CAUSES, CAUSES[0]]) and list(saved.Note.dropna()) == ["while down"]
+    assert page.evaluate("Object.keys(localStorage).filter(name => name.includes('reviews'))") == []
+
+
+def test_a_half_typed_review_of_a_ticked_row_outlasts_a_restart(server, page):
+    page.get_by_text("Table", exact=True).click()
+    h.settle(page)
+    h.tick_row(page, 0)
+    h.type_into(page, "textbox", "Note", "typed before")
+    server.restart()
+    save = page.locator("button:visible", has_text="Save the review")
+    page.wait_for_timeout(3_000)
+    expect(save).to_be_enabled(timeout=90_000)
+    h.settle(page)
+    save.click()
+    assert list(exported(page, 1).Note) == ["typed before"]
+
+
+def test_a_mistyped_label_stays_in_its_box_and_is_said_to_be_unsaved(page):
+    dialog = start_reviewing(page)
+    page.keyboard.type("lfxo\n1")
+    expect(dialog.get_by_role("alert")).to_contain_text("was not saved")
+    page.keyboard.press("ArrowLeft")
+    expect(dialog.locator("input:invalid")).to_have_value("fxo")
+    page.keyboard.press("l")
+    page.keyboard.press("Control+a")
+    page.keyboard.type("fox\n")
+    expect(dialog.get_by_text("was not saved")).to_have_count(0)
+    page.keyboard.type("2ldgo\n")
+    page.keyboard.press("Escape")
+    expect(page.get_by_text("was not saved")).to_be_in_viewport()
+    assert list(exported(page, 1).Corrected) == ["fox"]
+
+
+def test_escape_drops_what_is_being_typed_and_next_goes_to_the_next_case(page):
+    dialog = start_reviewing(page)
+    for key in "ncl":
+        page.keyboard.type(f"{key}dog")
+        page.keyboard.press("Escape")
+    expect(dialog).to_contain_text("0 with a cause")
+    page.keyboard.type("cglare")
+    dialog.get_by_role("button", name="Next").click()
+    expect(dialog.get_by_role("status")).to_have_text(re.compile("^2 of .* 1 with a cause"))
+    page.keyboard.press("Escape")
+    assert exported(page, 1)[["Cause", "Note", "Corrected"]].dropna(axis=1).to_dict("records") == [{"Cause": "glare"}]
+
+
+def test_a_cause_keeps_its_key_and_its_spelling_in_the_next_sitting(page):
+    start_reviewing(page)
+    page.keyboard.type("cZoom\ncblur\nczoom\n")
+    page.keyboard.press("Escape")
+    h.settle(page)
+    h.visit(page, page.url)
+    start_reviewing(page)
+    page.keyboard.type("445")
+    page.keyboard.press("Escape")
+    assert exported(page, 6).Cause.value_counts().to_dict() == {"Zoom": 4, "blur": 2}
+
+
+def test_a_cells_pictures_open_in_view(page):
+    page.set_viewport_size({"width": 1280, "height": 700})
+    h.go_to(page, "Overview")
+    h.click_cell(page, 1, 0, 3)
+    expect(page.locator(".case").first).to_be_in_viewport(ratio=1)

@@ -202,7 +202,63 @@ def test_an_error_in_the_form_shows_on_a_phone(opened):
     h.choose(page, "Task", "multilabel")
     for _ in range(2):
         h.press(page, "Show the results")
+        page.wait_for_timeout(1_000)
         expect(page.locator(".st-key-problem p")).to_be_in_viewport()
+        bar = page.locator("[data-testid=stHeader]").bounding_box()
+        assert page.locator(".st-key-problem p").bounding_box()["y"] >= bar["y"] + bar["height"]
+
+
+def test_a_refused_cost_column_is_explained_in_view(opened):
+    page = opened("Threshold", FRAME.assign(amount=FRAME.amount.mask(FRAME.index % 7 == 0)))
+    page.get_by_text("Least cost", exact=True).click()
+    h.settle(page)
+    h.choose(page, "A miss costs", "The row's amount")
+    expect(page.get_by_text("is blank or negative")).to_be_in_viewport(ratio=1)
+    expect(page.get_by_role("combobox", name="A miss costs")).to_have_value("A fixed amount")
+
+
+def test_the_matrix_works_by_keyboard(opened):
+    page = opened()
+    page.get_by_role("button", name="Save Confusion matrix as Markdown").focus()
+    for key in ("Tab", "ArrowDown"):
+        page.keyboard.press(key)
+    missed = ((FRAME.actual == 1) & (FRAME.score_a < 0.5)).sum()
+    expect(page.get_by_role("button", name=f"Truly 1, predicted 0: {missed}")).to_be_focused()
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("truly “1” and predicted “0”")).to_be_in_viewport()
+
+
+def test_the_librarys_pop_ups_take_the_focus_and_give_it_back(opened):
+    page = opened("Library")
+    for label, first in (("Delete", "Delete for good"), ("Project", "The project's name"), ("Rename", "Name")):
+        opener = page.get_by_role("button", name=label).first
+        opener.press("Enter")
+        control = page.locator("[data-testid=stPopoverBody]").locator("input, button").first
+        expect(control).to_be_focused()
+        expect(control).to_have_accessible_name(re.compile(first))
+        page.keyboard.press("Escape")
+        expect(opener).to_be_focused()
+
+
+def test_a_fraction_in_a_percent_box_is_asked_about(opened):
+    page = opened("Threshold")
+    page.get_by_text("Reach a recall", exact=True).click()
+    h.settle(page)
+    h.type_into(page, "spinbutton", "Recall at least", "0.8")
+    h.press(page, "Use this threshold")
+    assert "thresholds" not in page.url and "min_recall" not in page.url
+    h.press(page, "80%")
+    assert "min_recall=0.8" in page.url
+    h.go_to(page, "Overview")
+    h.press(page, "Targets")
+    h.type_into(page, "spinbutton", "Value", "0.7")
+    h.press(page, "Add the target")
+    h.press(page, "70%")
+    expect(page.get_by_text("at least 70%")).to_be_visible()
+    h.type_into(page, "spinbutton", "Value", "-5")
+    h.press(page, "Add the target")
+    expect(page.get_by_text("cannot be below 0%")).to_be_in_viewport()
+    assert page.get_by_text("at least -5").count() == 0
 
 
 def test_the_first_deep_link_after_a_restart_opens_cleanly(server, opened):

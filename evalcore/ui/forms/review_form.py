@@ -40,7 +40,7 @@ def show(opened: Access, analysis: Analysis, places: list[int], reviews: Reviews
         if session.attempt(the_store().review, id, places, changes):
             st.session_state[table_key] = {"selection": {"rows": [], "columns": []}}
 
-    st.session_state.setdefault(f"{key}.cause", start.cause)
+    _start_on(start.cause, f"{key}.cause")
     with st.form(key):
         text.strong(f"Review {plural(len(places), 'row')}")
         if len(places) > 1 and (reviewed := sum(place in reviews for place in places)):
@@ -64,6 +64,12 @@ def show(opened: Access, analysis: Analysis, places: list[int], reviews: Reviews
                 st.form_submit_button("Clear it", on_click=binding.action(write, vars(Review())))
 
 
+def _start_on(value: object, key: str) -> None:
+    """A blank needs no setting, which after a restart of the server would wipe what is in the form."""
+    if value is not None:
+        st.session_state.setdefault(key, value)
+
+
 def _as_json(correction: object) -> str | None:
     if isinstance(correction, list):
         return json.dumps([label for label in correction if label != NO_LABEL]) if correction else None
@@ -75,7 +81,7 @@ def _correction(analysis: Analysis, answer: Any, key: str) -> None:
     if rows.truth_holds == "nothing":
         st.session_state[key] = None
     elif not rows.classes:
-        st.session_state.setdefault(key, answer if isinstance(answer, float) else None)
+        _start_on(answer if isinstance(answer, float) else None, key)
         st.number_input("Corrected value", value=None, format="%g", key=key)
     elif rows.truth.ndim == 2:
         known = ([label for label in answer if label in rows.classes] or [NO_LABEL]) if isinstance(answer, list) else []
@@ -83,7 +89,7 @@ def _correction(analysis: Analysis, answer: Any, key: str) -> None:
             "Corrected labels", [*rows.classes, NO_LABEL], known, placeholder="Unchanged", select_all=False, key=key
         )
     else:
-        st.session_state.setdefault(key, answer if answer in rows.classes else None)
+        _start_on(answer if answer in rows.classes else None, key)
         st.selectbox("Corrected label", rows.classes, None, placeholder="Unchanged", key=key)
 
 

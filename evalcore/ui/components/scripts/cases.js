@@ -27,7 +27,7 @@ function drawCases(parent, cases, onOpen) {
     if (!onOpen) return;
     Object.assign(tile, { role: "button", tabIndex: 0 });
     tile.onclick = () => getSelection().type !== "Range" && onOpen(place);
-    tile.onkeydown = (event) => event.key === "Enter" && onOpen(place);
+    tile.addEventListener("keydown", (event) => event.key === "Enter" && onOpen(place));
   });
   return grid;
 }

@@ -38,7 +38,11 @@ export default function ({ parentElement, data, setTriggerValue }) {
   frame.onfocus = () => step([0, 0]);
   frame.onblur = () => (frame.style.opacity = 0);
   frame.onclick = () => setTriggerValue("cell", frame.cell.map((place, axis) => (place + 0.5) / size[axis]));
-  frame.onkeydown = (event) => event.key in STEPS && (event.preventDefault(), step(STEPS[event.key]));
+  frame.onkeydown = (event) => {
+    if (!(event.key in STEPS)) return;
+    event.preventDefault();
+    step(STEPS[event.key]);
+  };
   goTo(frame.cell ?? [0, 0]);
 
   window.stopPickingCells?.();

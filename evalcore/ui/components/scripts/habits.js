@@ -54,12 +54,14 @@ function focusPopUps() {
     const opener = event.target.closest?.("[data-testid=stPopoverButton]");
     if (opener && event.detail === 0) enter(opener, Date.now()); // a click without a pointer is a key
   }
-  function leave(event) {
-    const opener = [...document.querySelectorAll("[data-testid=stPopoverButton][aria-expanded=true]")].pop();
-    if (event.key === "Escape" && opener) setTimeout(() => opener.ariaExpanded === "false" && opener.focus(), 50);
-  }
   addEventListener("click", follow, true);
-  addEventListener("keydown", leave, true);
+}
+
+// A server that has restarted knows no button until it has drawn the page, so the first click would be lost.
+function redrawOnReconnecting() {
+  const app = document.querySelector("[data-testid=stApp]");
+  const redraw = () => app.dataset.testConnectionState === "CONNECTED" && window.redrawPage();
+  new MutationObserver(redraw).observe(app, { attributeFilter: ["data-test-connection-state"] });
 }
 
 // Streamlit has no way to lay out by the screen's width. It also cuts a long number short. The classes are our own.
@@ -73,6 +75,7 @@ div:has(> [class*="st-key-wide-"]) { min-width: min(100%, 19rem); }`;
 
 export default function ({ data: isKnownNarrow, setTriggerValue }) {
   if (!isKnownNarrow && matchMedia("(width < 768px)").matches) setTriggerValue("narrow", true);
+  window.redrawPage = () => setTriggerValue("redraw", true);
   if (window.followsHabits) return;
   window.followsHabits = true;
   for (const type of ["pointerdown", "keydown"]) addEventListener(type, takeTypedChoice, true);
@@ -80,4 +83,5 @@ export default function ({ data: isKnownNarrow, setTriggerValue }) {
   letTypedValuesGoFirst();
   completeAddressesInPlace();
   focusPopUps();
+  redrawOnReconnecting();
 }
