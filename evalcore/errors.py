@@ -44,6 +44,10 @@ class TooLargeError(InputError):
         super().__init__(evidence if TALLY in evidence else f"{evidence} {TALLY}", **options)
 
 
+class ServerError(InputError):
+    """The server failed, and the input is not at fault. Another try may work, so this is never kept as a result."""
+
+
 class AmbiguousError(InputError):
     """The input has more than one reading, and the user must pick."""
 

@@ -31,7 +31,7 @@ class Held:
         self.draft: Draft | None = None
         self.used = self.connected = time.monotonic()
         _held[session_id] = self
-        memory.caches.add(self)
+        memory.ledger.register(self)
 
     @property
     def size(self) -> int:

@@ -42,7 +42,7 @@ class Cache:
         # An entry that had to make way lives on while a page is drawn from it, and must not be loaded twice.
         self._in_use: WeakValueDictionary[Key, Loaded] = WeakValueDictionary()
         self._lock, self._trimmed = threading.Lock(), 0.0
-        memory.caches.add(self)
+        memory.ledger.register(self)
 
     def get(self, key: Key, load: Callable[[], Loaded]) -> Loaded:
         with self._lock:
@@ -66,14 +66,15 @@ class Cache:
             return
         self._trimmed = time.monotonic()
         self.shrink(lacking(), but=key)
-        memory.collect()
+        memory.ledger.collect()
         if entry.loaded and lacking() > 0 and memory.LARGE_BYTES < entry.size <= settings.CACHE_BYTES.value:
             entry.loaded = _without_results(entry.loaded)
-            memory.collect()
+            memory.ledger.collect()
 
     @property
     def size(self) -> int:
-        return sum(entry.size for entry in list(self._entries.values()))
+        with self._lock:
+            return sum(entry.size for entry in self._entries.values())
 
     def shrink(self, size: int, but: Key | None = None) -> int:
         """Lets go of the entries that were used longest ago, until they come to `size`. Returns what they came to."""
@@ -95,4 +96,4 @@ class Cache:
                 del self._entries[key]
                 self._in_use.pop(key, None)
         if unwanted:
-            memory.collect()
+            memory.ledger.collect()

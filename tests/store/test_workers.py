@@ -140,7 +140,7 @@ def test_a_file_that_will_not_fit_is_refused_before_it_comes_into_the_server(tmp
 
 
 def test_a_new_file_waits_for_memory_that_is_in_use(monkeypatch):
-    monkeypatch.setattr(memory, "_claims", memory.WeakSet())
+    monkeypatch.setattr(memory, "ledger", memory.Ledger())
     monkeypatch.setattr(memory, "excess", lambda: -(2**40))
     monkeypatch.setenv("EVALCORE_CACHE_MB", "100")
     held, told = [memory.claim_for_new(70 * 2**20)], []
@@ -188,7 +188,7 @@ def test_long_work_stands_still_during_a_click(monkeypatch):
 
 def test_files_that_fit_only_one_by_one_are_refused_at_once(tmp_path, monkeypatch):
     monkeypatch.setenv("EVALCORE_CACHE_MB", "7")
-    monkeypatch.setattr(memory, "_claims", memory.WeakSet())
+    monkeypatch.setattr(memory, "ledger", memory.Ledger())
     draft = Draft("", [as_source(simulated.binary(200), name) for name in ("a.csv", "b.csv")])
     assert draft.save_unasked(Store(tmp_path), OWNER) is None
     assert isinstance(draft.problem, TooLargeError) and "this evaluation's other files" in str(draft.problem)

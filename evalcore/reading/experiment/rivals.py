@@ -1,5 +1,6 @@
 """Two runs, or several stacked files, as the models of one dataset."""
 
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -17,16 +18,25 @@ _MOSTLY_SHARED = 0.8
 _CORRECTED_LABELS = 0.05  # of the disagreement that chance gives
 
 
-@cached_recently
 def as_rivals(
     after: Dataset, before: Dataset, models: tuple[str | None, str | None], names: tuple[str, str]
 ) -> Dataset:
     """Runs of the same rows lie on the later one's table. Others have no row in common."""
+    return _as_rivals(after, weakref.ref(before), models, names)
+
+
+@cached_recently
+def _as_rivals(
+    after: Dataset, earlier: weakref.ref[Dataset], models: tuple[str | None, str | None], names: tuple[str, str]
+) -> Dataset:
+    """The reference is weak, or each run would keep the one before it in memory, and so the whole project."""
+    before = earlier()
+    assert before is not None
     old, new = before.model(models[0]), after.model(models[1])
     if not old.is_same_task(new):
         raise InputError(f"One run is read as {old.describe()} and the other as {new.describe()}.")
     if (pairs := _pairs(old, new)) is None:
-        table = stacked(after.table, (before.table,), False)
+        table = stacked((after.table, before.table))
         old, new = _moved(old, table, len(after.table)), _moved(new, table, 0)
         after = replace(after, table=table, pictures=None, embedding=None)
     else:

@@ -28,12 +28,16 @@ def arranged(tables: Sequence[Table], roles: Roles) -> list[Table]:
     """The tables that the roles speak of."""
     if not roles.stacked:
         return list(tables)
-    return [stacked(tables[0], tuple(tables[1 : roles.stacked]), roles.tune_on), *tables[roles.stacked :]]
+    return [_stacked_once(tables[0], tuple(tables[1 : roles.stacked]), roles.tune_on), *tables[roles.stacked :]]
 
 
 @cached_recently
-def stacked(first: Table, others: tuple[Table, ...], tune_on: bool) -> Table:
-    tables = (first, *others)
+def _stacked_once(first: Table, others: tuple[Table, ...], tune_on: bool) -> Table:
+    """The first table keeps the others in memory from now on, so this is only for files of one evaluation."""
+    return stacked((first, *others), tune_on=tune_on)
+
+
+def stacked(tables: Sequence[Table], *, tune_on: bool = False) -> Table:
     named = {folded(column.name): column for table in reversed(tables) for column in table}
     columns = []
     for key in dict.fromkeys(folded(name) for table in tables for name in table.names):
@@ -56,7 +60,7 @@ def stacked(first: Table, others: tuple[Table, ...], tune_on: bool) -> Table:
         name = header if header not in named else f"{header} (evalcore)"
         columns.append(Column(name, header, pa.chunked_array([cells]), Spelling()))
     notices = tuple(dict.fromkeys(notice for table in tables for notice in table.notices))
-    return Table(first.name, tuple(columns), notices, first.options)
+    return Table(tables[0].name, tuple(columns), notices, tables[0].options)
 
 
 def _own_parts(table: Table) -> pa.Array:
