@@ -14,7 +14,8 @@ from evalcore.data.split import TRAIN
 from evalcore.data.table import TUNING_SPLIT
 from evalcore.data.vocabulary import ROW_NOUNS
 from evalcore.data.words import Words
-from evalcore.errors import InputError
+from evalcore.errors import InputError, Notice
+from evalcore.reading.experiment.blanks import blank_notices, check_not_blank
 from evalcore.reading.experiment.long_form import by_model, guess_model_column, guess_runs, same_rows
 from evalcore.reading.experiment.splits import guess_split, split_by
 from evalcore.reading.experiment.units import guess_unit, has_repeats, leak_notice, unit_codes, unit_noun
@@ -71,12 +72,14 @@ def _with_models(dataset: Dataset, asks: bool) -> Dataset:
         raise InputError(
             "A column that names the models needs one file, with the truth and one set of outputs.", model_by=[NONE]
         )
+    check_not_blank(column, "model_by")
+    notices = blank_notices(column, "no model")
     row = same_rows([column], [dataset.table[name] for name in roles.runs], others, _truth(dataset))
     models, outputs = by_model(dataset.model(None), column, np.arange(len(column)) if row is None else row, roles)
     return replace(
         dataset,
         table=next(iter(models.values())).table,
-        models=models,
+        models=_with_notices(models, notices),
         roles=replace(roles, model_by=column.name),
         used=dataset.used | outputs,
         reading=f"{dataset.reading.removesuffix('.')}; {plural(len(models), 'model')} named in {quoted(column.name)}.",
@@ -94,7 +97,18 @@ def _with_split(dataset: Dataset, asks: bool) -> Dataset:
     usable = np.zeros(len(column), bool)
     usable[dataset.model(None).places(np.arange(len(dataset.model(None))))] = True
     runs = tuple(name for name in dataset.roles.runs if name != column.name)  # a split may be headed “fold”
-    return replace(dataset, roles=replace(dataset.roles, split=column.name, runs=runs), split=split_by(column, usable))
+    return replace(
+        dataset,
+        models=_with_notices(dataset.models, blank_notices(column, "no part of the split")),
+        roles=replace(dataset.roles, split=column.name, runs=runs),
+        split=split_by(column, usable),
+    )
+
+
+def _with_notices(models: dict[str, Predictions], notices: list[Notice]) -> dict[str, Predictions]:
+    if not notices:
+        return models
+    return {name: replace(rows, notices=(*rows.notices, *notices)) for name, rows in models.items()}
 
 
 def _with_units(dataset: Dataset, asks: bool) -> Dataset:
@@ -111,6 +125,8 @@ def _with_units(dataset: Dataset, asks: bool) -> Dataset:
         once = reported if copies is None else reported & (np.arange(len(table)) == first_seen(copies)[1][copies])
         roles = replace(roles, unit=guess_unit(others, once))
     column = _column(dataset, roles.unit, "unit")
+    if asks and column is not None:  # one that was saved must still open
+        check_not_blank(column, "unit")
     if column is None and copies is None:
         return dataset
     units, noun = (copies, "row") if column is None else (unit_codes(column), _noun(column))

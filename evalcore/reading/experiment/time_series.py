@@ -16,6 +16,7 @@ from evalcore.data.roles import NONE, Roles
 from evalcore.data.table import HORIZON
 from evalcore.data.vocabulary import CUTOFF_HEADERS
 from evalcore.errors import AmbiguousError, InputError, Notice
+from evalcore.reading.experiment.blanks import check_not_blank
 from evalcore.reading.guessing.quantiles import PROPHETS, PROPHETS_LEVEL
 from evalcore.reading.labels.codebook import without_missing
 from evalcore.stats.time_sampling import FEWEST_STEPS
@@ -125,6 +126,8 @@ def _completed(dataset: Dataset, free: list[Column], roles: Roles) -> Roles:
                 if c not in (time, cutoff) and (c.sample.kind == "text" or (c.kind == "number" and c.is_whole))
             ]
             stated = [table[name] for name in roles.series if name != NONE]
+            for column in stated:
+                check_not_blank(column, "series")
             series = _series(clock.steps(time.instants), made, [stated] if roles.series else _choices(others))
             if series is not None:
                 return replace(
