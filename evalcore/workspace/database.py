@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from evalcore.errors import InputError
+from evalcore.errors import ServerError
 from evalcore.workspace.migrations import MIGRATIONS
 
 _PATIENCE_SECONDS = 120  # for another writer
@@ -17,7 +17,7 @@ _RESERVE_BYTES = 2**18
 _DAMAGED = "The data folder's evalcore.sqlite is damaged. No upload was deleted. Restore it from a backup."
 
 
-class StorageError(InputError):
+class StorageError(ServerError):
     """The data folder cannot be read or written."""
 
 
