@@ -17,12 +17,13 @@ from evalcore.analysis.model import Analysis
 from evalcore.analysis.requirements import is_relative, unmet, unmet_by_challengers
 from evalcore.data.roles import Roles
 from evalcore.data.view import View
-from evalcore.errors import InputError
+from evalcore.errors import InputError, ServerError, TooLargeError
 from evalcore.metrics.catalogue import find_metric
 from evalcore.options import PUSHING
 from evalcore.present.sections.history import change_in_words, run_markdown
 from evalcore.reading.formats.source import Source
 from evalcore.util.wording import listed, quoted
+from evalcore.workers.pool import CrashError
 from evalcore.workspace.access import Access, Link, Visitor
 from evalcore.workspace.applicability import refuse
 from evalcore.workspace.draft import Draft
@@ -165,6 +166,8 @@ def _read(
         if last is not None:
             _check_fit(analysis, analysis_of(store.open(project.keeper, last["id"]), project.view))
         analysis.metric(analysis.verdict_metric)  # a filter or a cost may name what is gone
+    except (ServerError, TooLargeError, CrashError):  # these would be the same in any project
+        raise
     except InputError as error:
         said = f"This file does not fit the project {quoted(project.name)}. {error.question.evidence}"
         raise type(error)(said, **error.question.options) from error
