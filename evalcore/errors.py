@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 TALLY = (
     "To evaluate any number of rows, count them where they are with evalcore.tally(…) in Python, and bring that "
@@ -35,6 +36,10 @@ class InputError(ValueError):
     def __init__(self, evidence: str, /, **options: Sequence[str]) -> None:
         self.question = Question(evidence, options)
         super().__init__(self.question.for_command_line())
+
+    def bare(self) -> Self:
+        """A copy to keep. The traceback and the cause would hold on to the files that were being read."""
+        return type(self)(self.question.evidence, **self.question.options)
 
 
 class TooLargeError(InputError):

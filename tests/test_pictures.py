@@ -3,9 +3,12 @@
 import base64
 import html
 import io
+import os
+import signal
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 from PIL import Image
 
@@ -19,6 +22,7 @@ from evalcore.data.table import CLUSTER
 from evalcore.data.view import View
 from evalcore.errors import WithheldError
 from evalcore.present.cases import cases
+from evalcore.present.sections.slices import weak_slices_section
 from evalcore.reading.formats.source import Source
 from evalcore.workspace.access import DeniedError, Link
 from evalcore.workspace.draft import Draft
@@ -92,6 +96,35 @@ def test_a_broken_or_huge_picture_gets_a_placeholder(tmp_path):
     analysis = analyse(FRAME, images=pictured.zipped(files, tmp_path / "a.zip"))
     assert [bool(case["picture"]) for case in shown(analysis)] == [False, False, True]
     assert analysis.weak_slices().found
+    assert "The pictures of 2 rows could not be measured" in str(
+        evaluate(FRAME, images=tmp_path / "a.zip").weak_slices()
+    )
+
+
+def killed(*_):
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def test_a_killed_worker_is_told_of_and_leaves_no_picture_broken(tmp_path, monkeypatch):
+    archive = pictured.zipped(dict(list(FILES.items())[:8]), tmp_path / "a.zip")
+    id = saved(store := Store(tmp_path / "data"), tmp_path, archive)
+    analysis = store.open(OWNER, id).analysis(View())
+    with monkeypatch.context() as patch:
+        patch.setattr(imaging, "_each", killed)
+        assert shown(analysis, [0])[0]["picture"] == ""
+        during = str(weak_slices_section(analysis))
+    assert shown(analysis, [0])[0]["picture"]
+    assert analysis.dataset.table["picture size"].cells.null_count == len(FRAME) - 8
+    assert "picture size" in analysis.weak_slices().searched
+    assert "The pictures could not be measured" in during
+
+
+def test_a_deleted_archive_is_not_held_open_by_a_page_that_showed_it(tmp_path, archive):
+    id = saved(store := Store(tmp_path / "data"), tmp_path, archive)
+    analysis = store.open(OWNER, id).analysis(View())
+    assert shown(analysis)[0]["picture"]
+    inodes = {path.stat().st_ino for path in (tmp_path / "data" / "files").glob("*.original")}
+    assert inodes and not inodes & {os.fstat(file.fd).st_ino for file in psutil.Process().open_files()}
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,9 @@
 """Picture files by name: in a zip archive, in a folder or in a column."""
 
 import base64
+import io
 import re
-import weakref
+import struct
 import zipfile
 import zlib
 from collections.abc import Callable, Sequence
@@ -13,13 +14,14 @@ from typing import IO
 
 from evalcore import settings
 from evalcore.data.column import Column
-from evalcore.errors import InputError
+from evalcore.errors import InputError, ServerError
 from evalcore.util.wording import file_size, quoted
 
 EXTENSIONS = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff")
 PICTURE_SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG", b"RIFF", b"GIF8", b"BM", b"II*\0", b"MM\0*")
 LARGEST_PICTURE = 64 * settings.MB
 ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, NotImplementedError, ValueError)
+_MEMBER_HEADER = struct.Struct("<26xHH")  # it ends with the lengths of the two fields that lie before the content
 
 
 def is_picture(name: str) -> bool:
@@ -35,12 +37,12 @@ class Album:
 
     @classmethod
     def of_zip(cls, open_file: Callable[[], IO[bytes]]) -> "Album":
+        """The archive is open only while it is read, so that deleting it frees its room at once."""
         try:
-            archive = zipfile.ZipFile(file := open_file())
+            with open_file() as file, zipfile.ZipFile(file) as archive:
+                entries = [entry for entry in archive.infolist() if is_picture(entry.filename)]
         except ZIP_FAULTS as error:
             raise InputError("The pictures are not in a zip archive, or it is damaged. Zip them again.") from error
-        weakref.finalize(archive, file.close)
-        entries = [entry for entry in archive.infolist() if is_picture(entry.filename)]
         if odd := next((e.filename for e in entries if re.search(r"^[/\\]|^\w:|(^|[/\\])\.\.[/\\]", e.filename)), None):
             raise InputError(f"The archive names {quoted(odd)}, which lies outside it. Zip the pictures' folder again.")
         if sum(entry.file_size for entry in entries) > (limit := settings.UNPACKED_BYTES.value):
@@ -49,15 +51,12 @@ class Album:
             raise InputError("The archive of pictures has a password. Zip them without one.")
 
         def read(number: int) -> bytes:
-            entry = entries[number]
-            # Other methods would unpack a block of any size before the stated one could be held against it.
-            is_safe = entry.file_size <= LARGEST_PICTURE and entry.compress_type in (
-                zipfile.ZIP_STORED,
-                zipfile.ZIP_DEFLATED,
-            )
-            with suppress(*ZIP_FAULTS), archive.open(entry) as member:
-                return member.read(entry.file_size if is_safe else 0)
-            return b""
+            try:
+                file = open_file()
+            except OSError as error:
+                raise ServerError(f"The archive of pictures could not be opened ({error.strerror}).") from error
+            with file:
+                return _member(file, entries[number])
 
         return cls([entry.filename for entry in entries], read)
 
@@ -83,3 +82,15 @@ class Album:
             return b""
 
         return cls([""] * len(column), read)
+
+
+def _member(file: IO[bytes], entry: zipfile.ZipInfo) -> bytes:
+    """Empty if it is damaged. Going through ZipFile would read the whole list of members again for each one."""
+    # Other methods would unpack a block of any size before the stated one could be held against it.
+    if entry.file_size > LARGEST_PICTURE or entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        return b""
+    with suppress(*ZIP_FAULTS, struct.error):
+        file.seek(entry.header_offset)
+        file.seek(sum(_MEMBER_HEADER.unpack(file.read(_MEMBER_HEADER.size))), io.SEEK_CUR)
+        return zipfile.ZipExtFile(file, "r", entry).read(entry.file_size)
+    return b""

@@ -9,9 +9,9 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from evalcore.data.table import MEASURES
-from evalcore.errors import InputError
+from evalcore.errors import ServerError, TooLargeError
 from evalcore.util import progress
-from evalcore.workers.pool import Pool
+from evalcore.workers.pool import CrashError, Pool
 
 T = TypeVar("T")
 
@@ -24,12 +24,21 @@ _decoders = Pool(__name__)
 
 
 def in_worker(decode: Callable[[bytes], T], contents: list[bytes]) -> list[T]:
-    """A picture that stops the worker counts as a broken one."""
+    """A picture that crashes the worker, or takes it past its limits, counts as a broken one."""
     try:
-        with progress.muted():
+        return _with_second_try(decode, contents)
+    except (CrashError, TooLargeError):
+        if len(contents) == 1:
+            return [decode(b"")]
+        return [in_worker(decode, [one])[0] for one in contents]
+
+
+def _with_second_try(decode: Callable[[bytes], T], contents: list[bytes]) -> list[T]:
+    with progress.muted():
+        try:
             return _decoders.run(_each, decode, contents)
-    except InputError:
-        return [in_worker(decode, [one])[0] for one in contents] if len(contents) > 1 else [decode(b"")]
+        except ServerError:
+            return _decoders.run(_each, decode, contents)
 
 
 def _each(decode: Callable[[bytes], T], contents: list[bytes]) -> list[T]:
@@ -51,6 +60,8 @@ def _opened(content: bytes, side: int) -> tuple[Image.Image, tuple[int, int]] | 
         if image.has_transparency_data:
             image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
         (image := image.convert("RGB")).thumbnail((side, side))
+    except MemoryError as error:
+        raise ServerError("There was no memory left to read the pictures. Try again in a few minutes.") from error
     except Exception:  # Pillow's decoders raise errors of a dozen kinds
         return None
     return image, size

@@ -17,6 +17,7 @@ import pyarrow as pa
 from evalcore.data.album import Album
 from evalcore.data.column import Column, Spelling
 from evalcore.data.table import MEASURES
+from evalcore.errors import ServerError
 from evalcore.util import progress
 from evalcore.util.arrays import Floats, Ints, blocks
 from evalcore.util.cache import cached, cached_property
@@ -85,16 +86,23 @@ class Pictures:
         from evalcore.data import imaging  # Pillow is slow to import
 
         numbers = self.numbers[places].tolist()
-        made = self.shelf.kept(
-            [f"{self.key}/{number}" for number in numbers],
-            lambda lacking: self._in_parts(partial(imaging.scaled, side=THUMBNAIL), [numbers[n] for n in lacking]),
-        )
+        try:
+            made = self.shelf.kept(
+                [f"{self.key}/{number}" for number in numbers],
+                lambda lacking: self._in_parts(partial(imaging.scaled, side=THUMBNAIL), [numbers[n] for n in lacking]),
+            )
+        except ServerError:  # the rows are worth showing without them, and the next page tries again
+            return [""] * len(numbers)
         return list(map(imaging.data_uri, made))
 
     def large(self, place: int) -> str:
         from evalcore.data import imaging
 
-        return imaging.data_uri(self._decoded(partial(imaging.scaled, side=LARGE), [int(self.numbers[place])])[0])
+        try:
+            (picture,) = self._decoded(partial(imaging.scaled, side=LARGE), [int(self.numbers[place])])
+        except ServerError:
+            return ""
+        return imaging.data_uri(picture)
 
     def _read(self, number: int) -> bytes:
         return b"" if number < 0 else self.album.read(number)

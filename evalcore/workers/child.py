@@ -12,7 +12,8 @@ from typing import IO
 from evalcore.errors import InputError
 from evalcore.util import progress
 
-PROGRESS, PART, RESULT, FAILURE = "progress", "part", "result", "failure"
+PROGRESS, PART, RESULT = "progress", "part", "result"
+REFUSAL, NO_MEMORY, BUG, PANIC = "refusal", "no memory", "bug", "panic"
 
 _pipe: IO[bytes] | None = None
 _lock = threading.Lock()
@@ -47,10 +48,12 @@ def serve(modules: str) -> None:
             with progress.listening(lambda share, step: tell(PROGRESS, share, step)):
                 tell(RESULT, work(*arguments))
         except InputError as error:
-            tell(FAILURE, type(error), error.question)
+            tell(REFUSAL, type(error), error.question)
         except MemoryError:
-            tell(FAILURE, MemoryError, None)
-        except Exception:
+            tell(NO_MEMORY)
+        except Exception as error:
             traceback.print_exc()
-            os._exit(1)
+            tell(BUG, type(error).__name__)
+        except BaseException:  # how a parser that is written in Rust crashes
+            tell(PANIC)
         faulthandler.cancel_dump_traceback_later()

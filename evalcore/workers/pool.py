@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import threading
@@ -15,10 +16,10 @@ from typing import Any, TypeVar
 import psutil
 
 from evalcore import settings
-from evalcore.errors import InputError, TooLargeError
+from evalcore.errors import InputError, ServerError, TooLargeError
 from evalcore.util import priority, progress
 from evalcore.util.wording import file_size, plural
-from evalcore.workers.child import FAILURE, PROGRESS, RESULT
+from evalcore.workers.child import NO_MEMORY, PANIC, PART, PROGRESS, REFUSAL, RESULT
 
 T = TypeVar("T")
 
@@ -26,6 +27,10 @@ LONGEST_WAIT_SECONDS = 300  # for memory, once a file has been read
 _POLL_SECONDS = 0.005
 _SHORT_SECONDS = 0.3  # a job that may be part of a click is never paused
 _KEPT_BYTES = 300 * settings.MB  # a larger worker is ended after its job, which frees its memory for certain
+_CRASH_SIGNALS = ("SIGSEGV", "SIGBUS", "SIGABRT", "SIGILL", "SIGFPE", "SIGTRAP")
+_CRASH_STATUSES = {-getattr(signal, name) for name in _CRASH_SIGNALS if hasattr(signal, name)}
+_FIRST_WINDOWS_CRASH = 0xC0000000
+_DAMAGED = "The reader stopped on this file, which is probably damaged. Export it again."
 
 
 class CrashError(InputError):
@@ -37,13 +42,16 @@ class _Worker:
         paths = [*map(os.path.abspath, sys.path), str(Path(__file__).parents[2])]
         script = f"import sys; sys.path[:] = sys.argv[1:]; import evalcore.workers.child as c; c.serve({modules!r})"
         environment = os.environ | {"OPENBLAS_NUM_THREADS": "1", "ARROW_DEFAULT_MEMORY_POOL": "system"}
-        self._process = psutil.Popen(
-            [sys.executable, "-P", "-c", script, *paths],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=environment,
-            pipesize=2**20,
-        )
+        try:
+            self._process = psutil.Popen(
+                [sys.executable, "-P", "-c", script, *paths],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                env=environment,
+                pipesize=2**20,
+            )
+        except OSError as error:
+            raise ServerError(f"The server could not start a reader ({error.strerror}). Try again later.") from error
         self._pipes = ThreadPoolExecutor(1)
 
     @property
@@ -82,15 +90,13 @@ class _Worker:
                     self._pause()
                 progress.report(*state)  # a page can be stopped only while it is told something
             if isinstance(message.exception(), EOFError | pickle.UnpicklingError):
-                raise CrashError("The reader stopped on this file, which is probably damaged. Export it again.")
+                raise self._cause_of_death()
             kind, *content = message.result()
             if kind == RESULT:
-                found: T = content[0]
-                return found
-            if kind == FAILURE:
-                raise (
-                    _too_much_memory() if content[1] is None else content[0](content[1].evidence, **content[1].options)
-                )
+                result: T = content[0]
+                return result
+            if kind not in (PROGRESS, PART):
+                raise _failure(kind, content)
             self._check(deadline)
             if kind == PROGRESS:
                 state = content
@@ -98,6 +104,18 @@ class _Worker:
             else:  # what follows waits in the pipe meanwhile
                 take(*content)
                 deadline = time.monotonic() + seconds
+
+    def _cause_of_death(self) -> InputError:
+        """A parser that trips over a file ends by one of a few signals. Any other end came from outside."""
+        status = 0
+        with suppress(psutil.TimeoutExpired):
+            status = self._process.wait(5) or 0
+        if status in _CRASH_STATUSES or status >= _FIRST_WINDOWS_CRASH:
+            return CrashError(_DAMAGED)
+        return ServerError(
+            "The server's reader was stopped before it had finished, perhaps because the machine ran out of memory. "
+            "Try again, and tell whoever runs the server if it happens again."
+        )
 
     def _pause(self) -> None:
         with suppress(psutil.Error):
@@ -116,6 +134,20 @@ class _Worker:
             )
 
 
+def _failure(kind: str, content: list[Any]) -> InputError:
+    if kind == REFUSAL:
+        error_class: type[InputError] = content[0]
+        return error_class(content[1].evidence, **content[1].options)
+    if kind == NO_MEMORY:
+        return _too_much_memory()
+    if kind == PANIC:
+        return CrashError(_DAMAGED)
+    return ServerError(
+        f"The reading failed because of a bug in evalcore ({content[0]}). Tell whoever runs the server, whose log has "
+        "the details."
+    )
+
+
 def _too_much_memory() -> TooLargeError:
     limit = settings.WORKER_BYTES
     return TooLargeError(
@@ -132,8 +164,8 @@ class Pool:
         self._changed = threading.Condition()
 
     def warm_up(self) -> None:
-        """Starts a worker ahead of its job."""
-        with self._changed:
+        """Starts a worker ahead of its job. If that fails, the job will say so."""
+        with suppress(ServerError), self._changed:
             if not self._idle and len(self._line) < settings.WORKERS.value:
                 self._idle.append(_Worker(self._modules))
 
@@ -145,10 +177,10 @@ class Pool:
                 worker = self._idle.pop() if self._idle else _Worker(self._modules)
             is_sound = False
             try:
-                found = worker.run(work, arguments, take)
+                result = worker.run(work, arguments, take)
                 is_sound = True
             except InputError as error:
-                is_sound = not isinstance(error, TooLargeError | CrashError)
+                is_sound = not isinstance(error, TooLargeError | CrashError | ServerError)
                 raise
             finally:
                 if is_sound and worker.memory < _KEPT_BYTES:
@@ -156,7 +188,7 @@ class Pool:
                         self._idle.append(worker)
                 else:
                     worker.end()
-        return found
+        return result
 
     @contextmanager
     def _turn(self) -> Iterator[None]:

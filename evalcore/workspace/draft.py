@@ -10,7 +10,7 @@ from evalcore.data.album import Album, is_picture
 from evalcore.data.dataset import Dataset
 from evalcore.data.roles import NONE, Roles
 from evalcore.data.view import View
-from evalcore.errors import AmbiguousError, InputError, Question
+from evalcore.errors import AmbiguousError, InputError, Question, ServerError
 from evalcore.reading.assemble import assemble, line_up
 from evalcore.reading.experiment.stacking import arranged
 from evalcore.reading.formats.archives import holds_pictures, is_part
@@ -75,14 +75,16 @@ class Draft:
     def _read_once(self, number: int, options: FileOptions) -> Upload:
         """The form asks at every click, and a file that was refused may have taken minutes."""
         if (refusal := self._refusals.get((number, options))) is not None:
-            raise refusal
+            raise refusal.bare()
         self._read.pop(number, None)  # which frees its memory
         try:
             if self.are_trusted:
                 return Upload.read(self.sources[number], options)
             return isolated.read_upload(self.sources[number], options, beside=self.size)
+        except ServerError:  # the next try may work
+            raise
         except InputError as error:
-            self._refusals[number, options] = error
+            self._refusals[number, options] = error.bare()
             raise
 
     def _assembled(self, uploads: list[Upload], roles: Roles) -> Dataset:
@@ -118,7 +120,10 @@ class Draft:
         return self.problem is not None and not self.problem.question.options.keys().isdisjoint(options)
 
     def save_unasked(self, store: Store, visitor: Visitor) -> str | None:
-        """Saves the files if nothing is in doubt. Otherwise keeps the question, and the best guess so far."""
+        """Saves the files if nothing is in doubt. Otherwise keeps the question, and the best guess so far.
+
+        A fault of the server is raised and not kept, so the next call tries again.
+        """
         if self.result is not None or self.is_asking:
             return self.result
         uploads: list[Upload] = []
@@ -133,8 +138,10 @@ class Draft:
                 self.sources, self._read = [upload.source for upload in uploads], dict(enumerate(uploads))
             progress.report(0.9, "Checking the rows")
             return self._store(store, visitor, uploads, self._assembled(uploads, self.roles))
+        except ServerError:
+            raise
         except InputError as error:
-            self.problem, self.is_asking = error.with_traceback(None), True
+            self.problem, self.is_asking = error.bare(), True
             if len(uploads) < len(self.sources):
                 self.unreadable = len(uploads)
             else:

@@ -9,6 +9,7 @@ import pytest
 from evalcore import evaluate
 from evalcore.cli import main
 from evalcore.reading.assemble import assemble
+from evalcore.workspace.ingest import load
 
 FRAME = pd.DataFrame({"actual": np.sin(np.arange(60)), "prediction": np.sin(np.arange(60) + 0.2)}).assign(
     day=pd.date_range("2025-01-01", periods=60)
@@ -24,8 +25,8 @@ def test_a_blank_column_is_refused_in_words(tmp_path, capsys, option):
 
 @pytest.mark.parametrize(("option", "values"), [("model_by", ["a", "b"]), ("split", ["train", "test"])])
 def test_rows_that_a_blank_leaves_out_are_counted(option, values):
-    result = evaluate(FRAME.assign(x=[*values * 27, *[None] * 6]), **{option: "x"})
-    assert "“x” is blank in 6 rows" in str(result.to_dict()["notices"])
+    analysis = load([FRAME.assign(x=[*values * 27, *[None] * 6])], **{option: "x"})
+    assert "“x” is blank in 6 rows" in " ".join(map(str, analysis.notices))
 
 
 def test_what_was_saved_with_a_blank_unit_still_opens():

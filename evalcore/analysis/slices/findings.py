@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from evalcore.analysis.slices.facets import Facet, code_facets, fixed_facet, word_facets
+from evalcore.analysis.slices.measures import with_measured_pictures
 from evalcore.analysis.slices.population import LOSS, ROWS, SQUARED_WEIGHT, WEIGHT, Population
 from evalcore.analysis.slices.screening import reason_to_leave_out
 from evalcore.analysis.slices.search import ALPHA, Candidate, Search, contains, reconciled
@@ -84,6 +85,7 @@ class Slices:
     """`left_out` gives the reason for each column not searched. `paired` is set if only so many were paired.
 
     `withheld` counts the slices found in columns that the reader does not get. `kind` is the first that was sought.
+    `notice` tells of pictures that the search could not use.
     """
 
     found: list[Slice]
@@ -93,6 +95,7 @@ class Slices:
     paired: int | None
     withheld: int = 0
     kind: str = ""
+    notice: str = ""
 
 
 def error_kinds(summary: Summary, prices: Prices | None) -> list[ErrorKind]:
@@ -104,8 +107,13 @@ def error_kinds(summary: Summary, prices: Prices | None) -> list[ErrorKind]:
     return [replace(kind, cap=np.inf) if rows.classes else kind]
 
 
-@cached_recently
 def weak_slices(summary: Summary, columns: tuple[str, ...], prices: Prices | None = None) -> Slices:
+    usable, notice = with_measured_pictures(summary.rows.table, columns)
+    return replace(_weak_slices(summary, usable, prices), notice=notice)
+
+
+@cached_recently
+def _weak_slices(summary: Summary, columns: tuple[str, ...], prices: Prices | None) -> Slices:
     rows, kinds = summary.rows, error_kinds(summary, prices)
     errors = summary.errors if kinds[0].sizes is None else kinds[0].sizes
     slices = _find([rows], [Population.of(rows, kind) for kind in kinds], columns, errors)
@@ -121,9 +129,14 @@ def weak_slices(summary: Summary, columns: tuple[str, ...], prices: Prices | Non
     return replace(slices, found=sorted(slices.found, key=excess_cost, reverse=True))
 
 
-@cached_recently
 def worse_slices(pairing: Pairing, columns: tuple[str, ...]) -> Slices:
     """Where the model loses to the baseline: among the rows on which they differ, it breaks clearly more than half."""
+    usable, notice = with_measured_pictures(pairing.model.rows.table, columns)
+    return replace(_worse_slices(pairing, usable), notice=notice)
+
+
+@cached_recently
+def _worse_slices(pairing: Pairing, columns: tuple[str, ...]) -> Slices:
     rows = pairing.model.rows
     population = Population.of(rows, ErrorKind("broken", pairing.fixed | pairing.broke, pairing.broke))
     slices = _find([rows, pairing.baseline.rows], [population], columns, pairing.broke)

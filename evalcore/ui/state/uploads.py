@@ -11,8 +11,10 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from evalcore import settings
 from evalcore.data.roles import Roles
 from evalcore.data.view import View
+from evalcore.errors import ServerError
 from evalcore.reading.formats.source import Source
 from evalcore.server import identity, spooling
+from evalcore.ui.components import text
 from evalcore.ui.components.widgets import progress_bar
 from evalcore.ui.state import session
 from evalcore.workspace.draft import Draft
@@ -32,9 +34,16 @@ def reading(key: str = "") -> Iterator[None]:
 
 
 def try_unasked(draft: Draft) -> session.Place | None:
-    with reading():
-        id = draft.save_unasked(the_store(), identity.visitor())
-        return None if id is None else session.as_left(id)
+    try:
+        with reading():
+            id = draft.save_unasked(the_store(), identity.visitor())
+            return None if id is None else session.as_left(id)
+    except ServerError as error:
+        text.problem(error)
+        with st.container(horizontal=True):
+            st.button("Try again", type="primary")
+            st.button("Cancel", on_click=let_go)
+        st.stop()
 
 
 def save(draft: Draft, uploads: list[Upload], roles: Roles, edit: Callable[[View], View]) -> session.Place:
