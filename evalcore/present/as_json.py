@@ -170,7 +170,8 @@ def slices_json(slices: Slices) -> dict[str, Any]:
         head = {"description": found.description, "columns": found.columns, "rows": found.size}
         tail = {"share_of_errors": found.share_of_errors, "where": list(map(str, found.conditions)), "also": others}
         records.append(head | main | tail)
-    return {"slices": records, "tried": slices.tried, "left_out": slices.left_out}
+    notice = {"notice": slices.notice} if slices.notice else {}
+    return {"slices": records, "tried": slices.tried, "left_out": slices.left_out} | notice
 
 
 def comparison_json(comparison: ModelComparison) -> dict[str, Any]:

@@ -22,9 +22,14 @@ def weak_slices_section(analysis: Analysis) -> Section:
     method = Sentence("\n".join(slices_method(slices)), "soft")
     return [
         Sentence(slices_headline(slices), "answer"),
+        *slice_notices(slices),
         *(_illustrated(analysis, found) for found in slices.found),
         method,
     ]
+
+
+def slice_notices(slices: Slices) -> Section:
+    return [Sentence(slices.notice, "note")] if slices.notice else []
 
 
 def _illustrated(analysis: Analysis, found: Slice) -> WeakSlice:
@@ -38,7 +43,7 @@ def _illustrated(analysis: Analysis, found: Slice) -> WeakSlice:
 
 
 def slice_blocks(slices: Slices, rows: Predictions) -> Section:
-    return [WeakSlice(found, slice_detail(found, rows)) for found in slices.found]
+    return [*slice_notices(slices), *(WeakSlice(found, slice_detail(found, rows)) for found in slices.found)]
 
 
 def groups_section(analysis: Analysis, column: str, keys: list[str]) -> Section:
