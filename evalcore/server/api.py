@@ -10,10 +10,11 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
 from evalcore import settings
-from evalcore.errors import InputError
+from evalcore.errors import InputError, ServerError
 from evalcore.server.forms import receive_form
 from evalcore.server.identity import uses_sign_in
 from evalcore.util import progress
+from evalcore.workspace import incoming
 from evalcore.workspace.access import DeniedError, Visitor
 from evalcore.workspace.projects import pushing, tokens
 from evalcore.workspace.projects.client import timeline_named
@@ -33,9 +34,12 @@ def _for_bearers(
         token, status = request.headers.get("Authorization", "").partition(" ")[2].strip(), 200
         try:
             visitor = await asyncio.to_thread(lambda: tokens.bearer(the_store(), token, needs_sign_in=uses_sign_in()))
-            content = await handle(request, visitor)
+            with incoming.cleared_afterwards():
+                content = await handle(request, visitor)
         except DeniedError as denial:
             content, status = {"error": str(denial)}, 401
+        except ServerError as error:
+            content, status = {"error": str(error)}, 500  # not 503, after which a client would drop the message
         except InputError as error:
             content, status = {"error": str(error)}, 422
         except (HTTPException, ClientDisconnect):

@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
 from evalcore import settings
-from evalcore.errors import InputError, TooLargeError
+from evalcore.errors import InputError, ServerError, TooLargeError
 from evalcore.reading.formats.source import Source
 from evalcore.util import priority
 from evalcore.util.wording import file_size
@@ -33,20 +33,23 @@ def _text(content: bytes | None) -> str:
 
 async def receive_form(request: Request) -> tuple[Fields, Files]:
     limit = settings.UPLOAD_BYTES.value
-    stated = int(request.headers.get("Content-Length", limit))
+    scratch = incoming.Scratch()
+    _arriving[request] = min(int(request.headers.get("Content-Length", limit)), limit)
     try:
-        _arriving[request] = stated = min(stated, limit)
         if sum(_arriving.values()) + await asyncio.to_thread(incoming.size) > _MOST_WAITING * max(limit, 2**30):
-            raise InputError("Too many files are waiting to be read on this server. Try again in a few minutes.")
-        return await _received(request, limit)
-    except (FormParserError, ValueError) as error:
-        raise error if isinstance(error, InputError) else HTTPException(400) from None
+            raise ServerError("Too many files are waiting to be read on this server. Try again in a few minutes.")
+        return await _received(request, limit, scratch)
+    except BaseException as error:
+        scratch.remove()
+        if isinstance(error, FormParserError | ValueError) and not isinstance(error, InputError):
+            raise HTTPException(400) from None
+        raise
     finally:
         del _arriving[request]
 
 
-async def _received(request: Request, limit: int) -> tuple[Fields, Files]:
-    scratch, fields, files = incoming.Scratch(), list[Field](), list[File]()
+async def _received(request: Request, limit: int, scratch: incoming.Scratch) -> tuple[Fields, Files]:
+    fields, files = list[Field](), list[File]()
 
     def add(file: File) -> None:
         if file.in_memory:
@@ -77,9 +80,10 @@ async def _received(request: Request, limit: int) -> tuple[Fields, Files]:
                 await asyncio.to_thread(write, bytes(batch))
                 batch.clear()
         parser.finalize()
-    sources = (
-        Source.from_path(Path(os.fsdecode(f.actual_file_name or b"")), _text(f.file_name or f.field_name))
-        for f in files
-    )
-    named = [(_text(file.field_name), scratch.holding(source)) for file, source in zip(files, sources, strict=True)]
+    named = [(_text(file.field_name), _as_source(file, scratch)) for file in files]
     return [(_text(field.field_name), _text(field.value)) for field in fields], named
+
+
+def _as_source(file: File, scratch: incoming.Scratch) -> Source:
+    on_disk = Path(os.fsdecode(file.actual_file_name or b""))
+    return scratch.source(on_disk.name, _text(file.file_name or file.field_name))

@@ -4,9 +4,10 @@ import asyncio
 import base64
 import gc
 import hashlib
+import logging
 import re
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from importlib.resources import files
 from typing import Any
 from urllib.parse import urlsplit
@@ -23,6 +24,7 @@ from evalcore.server import spooling
 from evalcore.workspace import incoming, isolated
 from evalcore.workspace.store import the_store
 
+_log = logging.getLogger(__name__)
 _SWEEP_SECONDS = 300
 _FORGET_SECONDS = 15
 # Streamlit's page has one script of its own inline.
@@ -78,25 +80,29 @@ def sign_in_secrets() -> dict[str, Any] | None:
     return {"auth": provider | own}
 
 
+async def _repeat(chore: Callable[[], None], seconds: float) -> None:
+    """No error ends it, since nothing would start it again."""
+    while True:
+        try:
+            await asyncio.to_thread(chore)
+        except InputError as error:
+            _log.warning("Housekeeping failed, and will be tried again. %s", error)
+        except Exception:
+            _log.exception("Housekeeping failed, and will be tried again.")
+        await asyncio.sleep(seconds)
+
+
 @asynccontextmanager
 async def housekeeping(app: object) -> AsyncIterator[None]:
     """Applies the retention period and frees what nobody uses, even while nobody visits."""
 
-    async def sweep_regularly() -> None:
-        while True:
-            with suppress(InputError):
-                await asyncio.to_thread(lambda: the_store().sweep())
-            await asyncio.sleep(_SWEEP_SECONDS)
-
-    async def forget_regularly() -> None:
-        while True:
-            await asyncio.sleep(_FORGET_SECONDS)
-            spooling.forget_closed_pages()
-
     incoming.remove_stale()
     isolated.readers.warm_up()
     gc.freeze()  # every collection would go through the modules, while all clicks wait
-    tasks = [asyncio.create_task(work()) for work in (sweep_regularly, forget_regularly)]
+    tasks = [
+        asyncio.create_task(_repeat(lambda: the_store().sweep(), _SWEEP_SECONDS)),
+        asyncio.create_task(_repeat(spooling.forget_closed_pages, _FORGET_SECONDS)),
+    ]
     yield
     for task in tasks:
         task.cancel()

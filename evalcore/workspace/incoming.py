@@ -4,8 +4,13 @@ import os
 import shutil
 import tempfile
 import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import IO
 
 import psutil
 
@@ -13,24 +18,44 @@ from evalcore import settings
 from evalcore.reading.formats.source import BLOCK_BYTES, Source
 from evalcore.workspace.database import storage_errors
 
+_of_this_request: ContextVar[list["Scratch"] | None] = ContextVar("scratches", default=None)
+
 
 def folder() -> Path:
     return settings.data_folder().absolute() / "incoming"
 
 
 class Scratch:
-    """A folder of its own, which is removed with this object."""
+    """A folder of its own, which is removed with this object at the latest. Its sources keep the object alive."""
 
     def __init__(self) -> None:
         with storage_errors():
             for path in (folder().parent, folder()):
                 path.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.path = Path(tempfile.mkdtemp(prefix=f"evalcore-{os.getpid()}-", dir=folder()))
-        weakref.finalize(self, shutil.rmtree, self.path, ignore_errors=True)
+        self.remove = weakref.finalize(self, shutil.rmtree, self.path, ignore_errors=True)
+        if (scratches := _of_this_request.get()) is not None:
+            scratches.append(self)
 
-    def holding(self, source: Source) -> Source:
-        """A source that lies in this folder, and from now on keeps it."""
-        return replace(source, open=lambda: (self, source.open())[1])
+    def open(self, file: str) -> IO[bytes]:
+        return (self.path / file).open("rb")
+
+    def source(self, file: str, name: str) -> Source:
+        """The `file` in this folder, under the `name` that its sender gave it."""
+        return replace(Source.from_path(self.path / file, name), open=partial(self.open, file))
+
+
+@contextmanager
+def cleared_afterwards() -> Iterator[None]:
+    """Removes the folders that are made meanwhile. An error's traceback would keep them until the next collection."""
+    scratches: list[Scratch] = []
+    token = _of_this_request.set(scratches)
+    try:
+        yield
+    finally:
+        _of_this_request.reset(token)
+        for scratch in scratches:
+            scratch.remove()
 
 
 def on_disk(source: Source) -> Source:
@@ -39,17 +64,24 @@ def on_disk(source: Source) -> Source:
     scratch = Scratch()
     with storage_errors(), source.open() as content, (scratch.path / "copy").open("wb") as file:
         shutil.copyfileobj(content, file, BLOCK_BYTES)
-    return scratch.holding(Source.from_path(scratch.path / "copy", source.name))
+    return scratch.source("copy", source.name)
 
 
 def bundle(name: str, parts: list[Source]) -> Source:
     scratch = Scratch()
     with storage_errors():
-        return scratch.holding(Source.bundle(name, parts, scratch.path / "bundle"))
+        Source.bundle(name, parts, scratch.path / "bundle")
+    return scratch.source("bundle", name)
 
 
 def size() -> int:
-    return sum(path.stat().st_size for path in folder().glob("evalcore-*/*") if path.exists())
+    """Other requests remove their files and folders meanwhile."""
+    total = 0
+    for parent, _, names in os.walk(folder()):  # which passes over a folder that has gone
+        for name in names:
+            with suppress(OSError):
+                total += Path(parent, name).stat().st_size
+    return total
 
 
 def remove_stale() -> None:

@@ -42,11 +42,13 @@ def read_upload(source: Source, options: FileOptions | None = None, beside: int 
         readers.run(_read, source.path, source.name, options, cells, take=take)
     except (TooLargeError, CrashError) as error:
         raise type(error)(f"{source.name}: {error.question.evidence.removeprefix(f'{source.name}: ')}") from None
+    else:
+        claim, table = parts
+        claim.pass_to(table)
+        return Upload(source, options, table, cells=scratch.source(cells.name, cells.name))
     finally:
+        parts.clear()  # an error's traceback would keep the claim
         readers.warm_up()
-    claim, table = parts
-    claim.pass_to(table)
-    return Upload(source, options, table, cells=scratch.holding(Source.from_path(cells)))
 
 
 def run(read: Callable[[Source], T], source: Source) -> T:
@@ -58,7 +60,7 @@ def run(read: Callable[[Source], T], source: Source) -> T:
 def tables_among_pictures(archive: Source) -> list[Source]:
     archive, scratch = incoming.on_disk(archive), incoming.Scratch()
     names = readers.run(_unpack, archive.path, scratch.path)
-    return [scratch.holding(Source.from_path(scratch.path / str(place), name)) for place, name in enumerate(names)]
+    return [scratch.source(str(place), name) for place, name in enumerate(names)]
 
 
 def _run(read: Callable[[Source], T], path: Path, name: str) -> T:

@@ -7,9 +7,10 @@ import time
 import pytest
 
 from evalcore.analysis.slices import findings
-from evalcore.server import guard
+from evalcore.server import guard, spooling
 from evalcore.ui.shell import prefetch
 from evalcore.workspace.ingest import load
+from evalcore.workspace.store import Store
 from tests import simulated
 from tests.analyses import analyse
 from tests.saving import save
@@ -56,3 +57,21 @@ def test_retention_is_applied_while_nobody_visits(store, tmp_path, monkeypatch):
     monkeypatch.setenv("EVALCORE_RETENTION_DAYS", "1")
     monkeypatch.setattr(guard, "_SWEEP_SECONDS", 0.01)
     asyncio.run(asyncio.wait_for(serve(), 60))
+
+
+@pytest.mark.parametrize("chore", [(spooling, "forget_closed_pages"), (Store, "sweep")])
+def test_no_error_ends_the_housekeeping(store, monkeypatch, chore):
+    def fail(*_):
+        tries.append(1)
+        raise RuntimeError
+
+    async def serve():
+        async with guard.housekeeping(None):
+            while len(tries) < 3:
+                await asyncio.sleep(0.01)
+
+    tries = []
+    monkeypatch.setattr(*chore, fail)
+    monkeypatch.setattr(guard, "_SWEEP_SECONDS", 0.01)
+    monkeypatch.setattr(guard, "_FORGET_SECONDS", 0.01)
+    asyncio.run(asyncio.wait_for(serve(), 20))

@@ -2,11 +2,15 @@
 
 import gc
 import os
+import re
+import shutil
+import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -16,14 +20,15 @@ import pytest
 
 import evalcore
 from evalcore.data import imaging
-from evalcore.errors import AmbiguousError, TooLargeError
+from evalcore.errors import AmbiguousError, ServerError, TooLargeError
 from evalcore.reading.formats.source import FileOptions, Source
 from evalcore.server import spooling
 from evalcore.util import priority, progress
 from evalcore.workers.pool import CrashError, Pool
-from evalcore.workspace import incoming, memory
+from evalcore.workspace import incoming, isolated, memory
 from evalcore.workspace.draft import Draft
 from evalcore.workspace.isolated import read_upload
+from evalcore.workspace.projects.pushing import push
 from evalcore.workspace.store import Store
 from evalcore.workspace.upload import Upload
 from tests import simulated
@@ -206,3 +211,70 @@ def test_a_closed_or_idle_page_gives_up_its_files(monkeypatch):
     spooling.forget_closed_pages()
     assert idle.shrink(1) == size
     assert not list(incoming.folder().iterdir())
+
+
+def killed(*_):
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def buggy(*_):
+    return {}["key"]
+
+
+@pytest.mark.parametrize(("work", "said"), [(killed, "was stopped before"), (buggy, r"bug in evalcore \(KeyError\)")])
+def test_a_kill_or_a_bug_is_not_blamed_on_the_file_or_kept_against_it(tmp_path, monkeypatch, work, said):
+    draft, store = Draft("", [as_source(simulated.binary(200))]), Store(tmp_path)
+    with monkeypatch.context() as patch:
+        patch.setattr(isolated, "_read", work)
+        with pytest.raises(ServerError, match=said):
+            draft.save_unasked(store, OWNER)
+    assert draft.save_unasked(store, OWNER)
+
+
+def test_a_lack_of_memory_is_not_kept_against_the_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(memory, "ledger", memory.Ledger())
+    monkeypatch.setattr(memory, "LONGEST_WAIT_SECONDS", 0)
+    monkeypatch.setenv("EVALCORE_CACHE_MB", "100")
+    draft, claims = Draft("", [as_source(simulated.binary(200))]), [memory.claim_for_new(99 * 2**20)]
+    with pytest.raises(evalcore.InputError, match="Other large files") as refusal:
+        draft.upload(0)
+    claims.clear()
+    assert len(draft.upload(0).table) == 200
+    assert "tally" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("work", [killed, buggy])
+def test_a_push_does_not_call_the_servers_fault_a_misfit(tmp_path, monkeypatch, work):
+    def pushed(seed):
+        frame = simulated.binary(200, seed=seed).drop(columns="score_b")
+        push(store, OWNER, [as_source(frame)], {"project": "fraud"}, "")
+
+    store = Store(tmp_path)
+    pushed(0)
+    monkeypatch.setattr(isolated, "_read", work)
+    with pytest.raises(evalcore.InputError) as failure:
+        pushed(1)
+    assert not re.search("does not fit|damaged", str(failure.value))
+
+
+def test_a_refused_upload_leaves_the_disk_with_its_draft(tmp_path):
+    draft = Draft("", [incoming.on_disk(Source.from_bytes("rows.parquet", b"PAR1 and no more"))])
+    gc.disable()
+    try:
+        assert draft.save_unasked(Store(tmp_path), OWNER) is None
+        del draft
+        assert not list(incoming.folder().iterdir())
+    finally:
+        gc.enable()
+
+
+def test_files_may_go_while_the_waiting_ones_are_added_up(monkeypatch):
+    def stat_and_remove(path, **options):
+        status = stat(path, **options)
+        if path.name == "copy":
+            shutil.rmtree(incoming.folder())
+        return status
+
+    sources, stat = [incoming.on_disk(Source.from_bytes(name, b"12345")) for name in "ab"], Path.stat
+    monkeypatch.setattr(Path, "stat", stat_and_remove)
+    assert incoming.size() == sources[0].size
