@@ -6,7 +6,6 @@ import socket
 import sys
 import threading
 import time
-import webbrowser
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,8 +14,10 @@ from urllib.parse import urlencode, urlsplit
 from evalcore import settings
 from evalcore.errors import InputError
 from evalcore.reading.formats.source import Source
+from evalcore.workspace import local_secret
 from evalcore.workspace.access import LOCAL, Visitor
 from evalcore.workspace.draft import Draft
+from evalcore.workspace.opening import open_privately
 from evalcore.workspace.store import Store
 
 
@@ -28,6 +29,7 @@ def launch(files: list[str], options: dict[str, Any], host: str, port: int, *, o
     store.note_address(address := settings.public_url() or f"http://{name}:{port}")
     is_local = host in settings.LOOPBACK and not settings.public_url()
     address += _saved(store, files, options, is_local) if files else ""
+    address = local_secret.added_to(address)
     del store  # its cache would hold a second copy of the data while the server runs
     print(f"evalcore is at {address}", flush=True)
     if open_browser:
@@ -75,6 +77,6 @@ def _saved(store: Store, files: list[str], options: dict[str, Any], is_local: bo
 def _open_when_up(name: str, port: int, address: str) -> None:
     for _ in range(300):
         with suppress(OSError), socket.create_connection((name, port), timeout=1):
-            webbrowser.open(address)
+            open_privately(address)
             return
         time.sleep(0.1)

@@ -11,6 +11,7 @@ from streamlit.web.server.starlette import starlette_websocket
 from streamlit.web.server.starlette.starlette_server_config import USER_COOKIE_NAME
 
 from evalcore import settings
+from evalcore.workspace import local_secret
 from evalcore.workspace.access import Visitor
 
 COOKIE = "evalcore_key"
@@ -57,10 +58,25 @@ def adopt(key: str) -> None:
 
 def visitor() -> Visitor:
     if not uses_sign_in():
-        return Visitor.with_key(browser_key(), is_local=_is_at_this_computer())
+        return Visitor.with_key(browser_key(), is_local=_is_at_this_computer() and _has_local_cookie())
     if not st.user.get("is_logged_in"):
         return Visitor.with_key(browser_key(), may_upload=False)
     return Visitor.signed_in(st.user.to_dict())
+
+
+def _has_local_cookie() -> bool:
+    value = st.context.cookies.get(local_secret.cookie_name())
+    return isinstance(value, str) and local_secret.is_cookie_value(value)
+
+
+def local_advice() -> str:
+    """For a browser that lacks only the secret to see what the command line saved. Empty for any other."""
+    if uses_sign_in() or not _is_at_this_computer() or _has_local_cookie():
+        return ""
+    return (
+        "To see what you saved on this computer with evalcore app, push or .show(), open the whole address that one of "
+        "them printed, with the secret at its end. This browser then remembers it."
+    )
 
 
 def _is_at_this_computer() -> bool:
@@ -98,13 +114,13 @@ def keep_key() -> None:
         "name": COOKIE,
         "key": browser_key(),
         "replaces": st.session_state.get("replaced_key"),
-        "path": _cookie_path(),
+        "path": cookie_path(),
     }
     st.components.v2.component("key_keeper", js=_SCRIPT)(key="key_keeper", data=data, on_found_change=take_found)
 
 
 def return_here_after_sign_in(query: dict[str, str]) -> None:
-    data = {"name": _RETURN_COOKIE, "query": urlencode({} if visitor().is_signed_in else query), "path": _cookie_path()}
+    data = {"name": _RETURN_COOKIE, "query": urlencode({} if visitor().is_signed_in else query), "path": cookie_path()}
     st.components.v2.component("return_keeper", js=_RETURN_SCRIPT)(key="return_keeper", data=data)
 
 
@@ -113,5 +129,5 @@ def address_before_sign_in() -> dict[str, str]:
     return dict(parse_qsl(kept)) if isinstance(kept, str) and visitor().is_signed_in else {}
 
 
-def _cookie_path() -> str:
+def cookie_path() -> str:
     return "/" + str(st.get_option("server.baseUrlPath")).strip("/")

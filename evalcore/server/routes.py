@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 import streamlit as st
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from evalcore.errors import InputError
@@ -17,6 +17,7 @@ from evalcore.present.html import page_script, plotly_script
 from evalcore.server import api
 from evalcore.server.compression import gzipped
 from evalcore.server.identity import visitor_of
+from evalcore.workspace import local_secret
 from evalcore.workspace.access import DeniedError, SignInError, Visitor
 from evalcore.workspace.projects import links
 from evalcore.workspace.store import the_store
@@ -36,6 +37,7 @@ def routes() -> list[Route]:
         Route(f"{base}/assets/{{name}}.js", script),
         Route(f"{base}/api/push", api.push, methods=["POST"]),
         Route(f"{base}/api/history", api.history),
+        Route(f"{base}{local_secret.PROOF_PATH}", local_proof),
     ]
 
 
@@ -60,6 +62,10 @@ async def brief(request: Request) -> Response:
         return HTMLResponse(_MESSAGE.format(escape(str(denial))), 404, _PRIVATE)
     except InputError as error:
         return HTMLResponse(_MESSAGE.format(escape(error.question.evidence)), 409, _PRIVATE)
+
+
+def local_proof(request: Request) -> Response:
+    return PlainTextResponse(local_secret.proof(request.query_params.get("challenge", "")), headers=_PRIVATE)
 
 
 def script(request: Request) -> Response:

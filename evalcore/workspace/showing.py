@@ -1,14 +1,16 @@
 """Opening the dashboard on a result that a program holds."""
 
 import atexit
+import secrets
 import socket
 import subprocess
 import sys
 import time
-import webbrowser
-from contextlib import suppress
+from contextlib import closing, suppress
+from http.client import HTTPConnection, HTTPException
 from urllib.parse import urlencode, urlsplit
 
+from evalcore import settings
 from evalcore.analysis.model import Analysis
 from evalcore.data.album import Album
 from evalcore.data.dataset import Dataset
@@ -16,7 +18,9 @@ from evalcore.errors import InputError
 from evalcore.reading.assemble import assemble
 from evalcore.reading.formats.source import FileOptions, Source
 from evalcore.util.cache import cached
+from evalcore.workspace import local_secret
 from evalcore.workspace.access import LOCAL, DeniedError
+from evalcore.workspace.opening import open_privately
 from evalcore.workspace.projects.wire import as_source
 from evalcore.workspace.store import the_store
 from evalcore.workspace.upload import Upload
@@ -24,8 +28,9 @@ from evalcore.workspace.upload import Upload
 
 def show(analysis: Analysis, page: str, open_browser: bool) -> str:
     address = f"{_running_app()}/{page}?{urlencode({'e': _saved(analysis)} | analysis.view.to_query())}"
+    address = local_secret.added_to(address)
     if open_browser:
-        webbrowser.open(address)
+        open_privately(address)
     return address
 
 
@@ -59,9 +64,21 @@ def _is_up(address: str) -> bool:
     return False
 
 
+def _is_own(address: str) -> bool:
+    """A colleague's app may have taken the port since, and must not be sent the secret."""
+    parts, challenge = urlsplit(address), secrets.token_hex(16)
+    if parts.hostname not in settings.LOOPBACK:
+        return True  # it gets no secret
+    local_secret.ensure()
+    with suppress(OSError, HTTPException), closing(HTTPConnection(parts.netloc, timeout=10)) as connection:
+        connection.request("GET", f"{parts.path}{local_secret.PROOF_PATH}?challenge={challenge}")
+        return connection.getresponse().read(100) == local_secret.proof(challenge).encode()
+    return False
+
+
 def _running_app() -> str:
     """The app that was started on this data folder, or else a new one, which ends with this program."""
-    if (address := the_store().noted_address) and _is_up(address):
+    if (address := the_store().noted_address) and _is_up(address) and _is_own(address):
         return address
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
