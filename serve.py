@@ -5,6 +5,7 @@ from starlette.middleware import Middleware
 
 from evalcore.server.compression import CompressedStatics
 from evalcore.server.guard import RequestGuard, housekeeping, sign_in_secrets
+from evalcore.server.local_entry import LocalEntry
 from evalcore.server.routes import routes
 from evalcore.server.spooling import SpooledUploads
 from evalcore.ui.shell import frame
@@ -20,5 +21,10 @@ app = st.App(
     secrets=sign_in_secrets(),
     lifespan=housekeeping,
     routes=routes(),
-    middleware=[Middleware(RequestGuard), Middleware(SpooledUploads), Middleware(CompressedStatics)],
+    middleware=[
+        Middleware(RequestGuard),
+        Middleware(LocalEntry),
+        Middleware(SpooledUploads),
+        Middleware(CompressedStatics),
+    ],
 )
