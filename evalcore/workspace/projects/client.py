@@ -7,6 +7,7 @@ from evalcore import settings
 from evalcore.analysis.history.timeline import Timeline
 from evalcore.errors import InputError
 from evalcore.util.wording import listed, quoted
+from evalcore.workspace import local_secret
 from evalcore.workspace.access import LOCAL, Visitor
 from evalcore.workspace.projects.history import timeline
 from evalcore.workspace.projects.pushing import Pushed, push
@@ -21,7 +22,9 @@ def send(data: Sequence[Any], options: Mapping[str, Any]) -> Pushed:
     fields, files = as_form(data, options)
     if not settings.server():
         address = the_store().noted_address or "http://localhost:8501"
-        return push(the_store(), LOCAL, *from_form(fields, files), address, are_trusted=True)
+        saved = push(the_store(), LOCAL, *from_form(fields, files), address, are_trusted=True)
+        saved["url"] = local_secret.added_to(saved["url"])  # not the Markdown or the link, which others read
+        return saved
     parts = [(name, (source.name, source.head(source.size))) for name, source in files]
     pushed: Pushed = _ask("POST", "push", data=fields, files=parts)
     return pushed
