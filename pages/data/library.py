@@ -78,6 +78,7 @@ with listing:
         else:
             library_entries.project(item, timeline(the_store(), item, reads_rows=False))
 
+text.soft(identity.local_advice())
 widgets.on_demand("Start a project", new_project, key="start_project")
 widgets.on_demand("Push runs from code", token_form.show, key="tokens")
 if identity.uses_sign_in():

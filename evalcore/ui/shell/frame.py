@@ -79,6 +79,8 @@ def explained_errors() -> Iterator[None]:
         yield
     except DeniedError as denial:
         text.callout(str(denial), "warning")
+        if session.place().token is None:
+            text.plain(identity.local_advice())
         if identity.uses_sign_in() and (isinstance(denial, SignInError) or session.place().token is None):
             sign_in_button()
     except WithheldError as withheld:
