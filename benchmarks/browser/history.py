@@ -1,5 +1,6 @@
 """How long History takes to open with few runs and with many."""
 
+import re
 import statistics
 import tempfile
 import time
@@ -27,6 +28,9 @@ def histories(sizes: tuple[int, ...] = (5, 500)) -> str:
                 push(store, LOCAL, [Source.from_bytes(f"week{number}.csv", file)], {"project": str(size)}, "")
         with h.Server(Path(folder)) as server, h.chromium() as browser:
             page = browser.new_page()
+            h.visit(
+                page, re.findall(r"http\S+", server.log.read_text())[0]
+            )  # the printed address, which has the secret
             for project in Projects(store).all(LOCAL):
                 times = []
                 for _ in range(5):
