@@ -28,9 +28,7 @@ def histories(sizes: tuple[int, ...] = (5, 500)) -> str:
                 push(store, LOCAL, [Source.from_bytes(f"week{number}.csv", file)], {"project": str(size)}, "")
         with h.Server(Path(folder)) as server, h.chromium() as browser:
             page = browser.new_page()
-            h.visit(
-                page, re.findall(r"http\S+", server.log.read_text())[0]
-            )  # the printed address, which has the secret
+            h.visit(page, re.findall(r"http\S+", server.log.read_text())[0])  # it carries the secret
             for project in Projects(store).all(LOCAL):
                 times = []
                 for _ in range(5):
