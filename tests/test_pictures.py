@@ -96,9 +96,7 @@ def test_a_broken_or_huge_picture_gets_a_placeholder(tmp_path):
     analysis = analyse(FRAME, images=pictured.zipped(files, tmp_path / "a.zip"))
     assert [bool(case["picture"]) for case in shown(analysis)] == [False, False, True]
     assert analysis.weak_slices().found
-    assert "The pictures of 2 rows could not be measured" in str(
-        evaluate(FRAME, images=tmp_path / "a.zip").weak_slices()
-    )
+    assert "The pictures of 2 rows could not be measured" in str(weak_slices_section(analysis))
 
 
 def killed(*_):

@@ -20,7 +20,7 @@ from starlette.websockets import WebSocketClose
 
 from evalcore import settings
 from evalcore.errors import InputError
-from evalcore.server import spooling
+from evalcore.server import held
 from evalcore.workspace import incoming, isolated
 from evalcore.workspace.store import the_store
 
@@ -101,7 +101,7 @@ async def housekeeping(app: object) -> AsyncIterator[None]:
     gc.freeze()  # every collection would go through the modules, while all clicks wait
     tasks = [
         asyncio.create_task(_repeat(lambda: the_store().sweep(), _SWEEP_SECONDS)),
-        asyncio.create_task(_repeat(spooling.forget_closed_pages, _FORGET_SECONDS)),
+        asyncio.create_task(_repeat(held.forget_closed_pages, _FORGET_SECONDS)),
     ]
     yield
     for task in tasks:

@@ -1,5 +1,6 @@
 """Files on their way to becoming a saved evaluation. Upload, Change and `evalcore app FILE` all come here."""
 
+import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -52,6 +53,7 @@ class Draft:
     def __post_init__(self) -> None:
         self._saved_roles = self.roles
         self._before = self.saved
+        self._saving = threading.Lock()  # after a reload, the closed page may still be at it
         if self.saved and self.saved[-1].is_album:
             self.album, self.saved = self.saved[-1], self.saved[:-1]
             self.sources = [source for source in self.sources if source is not self.album.source]
@@ -124,6 +126,10 @@ class Draft:
 
         A fault of the server is raised and not kept, so the next call tries again.
         """
+        with self._saving:
+            return self._save_unasked(store, visitor)
+
+    def _save_unasked(self, store: Store, visitor: Visitor) -> str | None:
         if self.result is not None or self.is_asking:
             return self.result
         uploads: list[Upload] = []

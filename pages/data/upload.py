@@ -12,6 +12,7 @@ from evalcore.ui.components import text
 from evalcore.ui.forms import reading_form
 from evalcore.ui.shell import frame
 from evalcore.ui.state import session, uploads
+from evalcore.util.wording import listed
 from evalcore.workspace.draft import Draft
 from evalcore.workspace.projects.pushing import push
 from evalcore.workspace.projects.registry import the_projects
@@ -24,6 +25,7 @@ CELLS = {
     "TN": "True negatives: rightly left alone",
 }
 
+uploads.resume()
 frame.enter_as_uploader(keeps_draft=True)
 st.title("How good is your model, really?", anchor=False)
 text.answer(
@@ -31,8 +33,9 @@ text.answer(
     "whether a new one is better. Then send a link."
 )
 name, sources = uploads.uploader("A table with the right answers and the model's predictions or scores")
+kept_name, kept_sources = uploads.resumed()
 # What became of a file stands right under it. A pasted table is reported on further down.
-status = st.container() if sources else nullcontext()
+status = st.container() if sources or kept_sources else nullcontext()
 text.soft(
     "CSV, Excel, Parquet, JSON, NumPy or zip. Add several files together if the answers lie apart, or to "
     "compare models. A zip of the rows' pictures can come too."
@@ -50,12 +53,17 @@ if None not in counts and not sources:
     name, sources = content, [Source.from_bytes("Four counts", content.encode())]
 if pasted and not sources:
     name, sources = f"pasted{hash(pasted)}", [Source.from_bytes("Pasted table", pasted.encode(errors="replace"))]
+if not sources:
+    name, sources = kept_name, kept_sources
 
 if sources:
-    draft = uploads.current()
-    if draft is None or draft.name != name:
-        draft = uploads.keep(Draft(name, sources))
+    draft = uploads.draft_of(name, sources)
     with status:
+        if name == kept_name:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                names = listed(source.name for source in sources)
+                text.plain(f"Your upload of {names} was kept through the reload. Choices in the form start again.")
+                st.button("Discard it", on_click=uploads.let_go)
         if place := uploads.try_unasked(draft):
             frame.open_page(frame.OVERVIEW, place)
         reading_form.show(draft)

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from evalcore.analysis.slices import findings
-from evalcore.server import guard, spooling
+from evalcore.server import guard, held
 from evalcore.ui.shell import prefetch
 from evalcore.workspace.ingest import load
 from evalcore.workspace.store import Store
@@ -59,7 +59,7 @@ def test_retention_is_applied_while_nobody_visits(store, tmp_path, monkeypatch):
     asyncio.run(asyncio.wait_for(serve(), 60))
 
 
-@pytest.mark.parametrize("chore", [(spooling, "forget_closed_pages"), (Store, "sweep")])
+@pytest.mark.parametrize("chore", [(held, "forget_closed_pages"), (Store, "sweep")])
 def test_no_error_ends_the_housekeeping(store, monkeypatch, chore):
     def fail(*_):
         tries.append(1)

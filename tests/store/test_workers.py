@@ -22,7 +22,7 @@ import evalcore
 from evalcore.data import imaging
 from evalcore.errors import AmbiguousError, ServerError, TooLargeError
 from evalcore.reading.formats.source import FileOptions, Source
-from evalcore.server import spooling
+from evalcore.server import held
 from evalcore.util import priority, progress
 from evalcore.workers.pool import CrashError, Pool
 from evalcore.workspace import incoming, isolated, memory
@@ -148,8 +148,8 @@ def test_a_new_file_waits_for_memory_that_is_in_use(monkeypatch):
     monkeypatch.setattr(memory, "ledger", memory.Ledger())
     monkeypatch.setattr(memory, "excess", lambda: -(2**40))
     monkeypatch.setenv("EVALCORE_CACHE_MB", "100")
-    held, told = [memory.claim_for_new(70 * 2**20)], []
-    with progress.listening(lambda share, step: (told.append(step), held.clear())):
+    claims, told = [memory.claim_for_new(70 * 2**20)], []
+    with progress.listening(lambda share, step: (told.append(step), claims.clear())):
         assert memory.claim_for_new(70 * 2**20).size == 70 * 2**20
     assert told == ["Waiting for memory that other files are using"]
 
@@ -200,15 +200,15 @@ def test_files_that_fit_only_one_by_one_are_refused_at_once(tmp_path, monkeypatc
 
 
 def test_a_closed_or_idle_page_gives_up_its_files(monkeypatch):
-    held, idle = spooling.Held("closed"), spooling.Held("open")
-    held.sources["file"] = incoming.on_disk(as_source(simulated.binary(200)))
+    closed, idle = held.Held("closed"), held.Held("open")
+    closed.sources["file"] = incoming.on_disk(as_source(simulated.binary(200)))
     idle.draft = Draft("", [as_source(simulated.binary(200))])
     size = memory.needed_by(idle.draft.upload(0).table)
     assert idle.shrink(1) == 0
-    held.connected = idle.used = idle.connected = -1e9
-    monkeypatch.setattr(spooling.runtime, "get_instance", lambda: SimpleNamespace(is_active_session="open".__eq__))
-    monkeypatch.setattr(spooling.runtime, "exists", lambda: True)
-    spooling.forget_closed_pages()
+    closed.connected = idle.used = idle.connected = -1e9
+    monkeypatch.setattr(held.runtime, "get_instance", lambda: SimpleNamespace(is_active_session="open".__eq__))
+    monkeypatch.setattr(held.runtime, "exists", lambda: True)
+    held.forget_closed_pages()
     assert idle.shrink(1) == size
     assert not list(incoming.folder().iterdir())
 

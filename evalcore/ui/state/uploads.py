@@ -13,10 +13,12 @@ from evalcore.data.roles import Roles
 from evalcore.data.view import View
 from evalcore.errors import ServerError
 from evalcore.reading.formats.source import Source
-from evalcore.server import identity, spooling
+from evalcore.server import identity
+from evalcore.server.held import Held, Unfinished, left_by
 from evalcore.ui.components import text
 from evalcore.ui.components.widgets import progress_bar
 from evalcore.ui.state import session
+from evalcore.util.wording import listed
 from evalcore.workspace.draft import Draft
 from evalcore.workspace.store import the_store
 from evalcore.workspace.upload import Upload
@@ -50,6 +52,7 @@ def save(draft: Draft, uploads: list[Upload], roles: Roles, edit: Callable[[View
     """`edit` adapts the open view."""
     with reading(), st.spinner("Checking the rows…"):
         id = draft.save(the_store(), identity.visitor(), uploads, roles)
+        _held().unsaved = []
         if draft.id not in (None, id):
             session.flash(
                 "This is a new evaluation. The earlier one is in the Library, with its reviews and links.", "info"
@@ -57,13 +60,55 @@ def save(draft: Draft, uploads: list[Upload], roles: Roles, edit: Callable[[View
         return session.as_left(id, edit)
 
 
-def _held() -> spooling.Held:
+def _held() -> Held:
+    owner = identity.visitor().owner
     if "held" not in st.session_state:
         context = get_script_run_ctx()
-        st.session_state.held = spooling.Held(context.session_id if context else "")
-    held: spooling.Held = st.session_state.held
-    held.used = time.monotonic()
+        st.session_state.unfinished = left_by(owner)
+        st.session_state.held = Held(context.session_id if context else "")
+    held: Held = st.session_state.held
+    held.owner, held.used = owner, time.monotonic()
     return held
+
+
+def _take_unfinished() -> Unfinished | None:
+    _held()
+    unfinished: Unfinished | None = st.session_state.pop("unfinished", None)
+    return unfinished
+
+
+def resume() -> None:
+    """For Upload, before it is entered: goes on with the draft that this person's page held before a reload."""
+    if (unfinished := _take_unfinished()) is None:
+        return
+    if unfinished.draft is None or unfinished.was_sending:
+        _tell_of_loss(unfinished)
+    else:
+        held = _held()
+        held.draft, held.resumed = unfinished.draft, (unfinished.draft.name, unfinished.sources)
+
+
+def resumed() -> tuple[str, list[Source]]:
+    """As `uploader`, for the files that were kept through a reload. An uploader cannot be given files."""
+    return _held().resumed
+
+
+def tell_of_reload() -> None:
+    """On any other page, a reload ends an upload."""
+    if (unfinished := _take_unfinished()) is not None:
+        _tell_of_loss(unfinished)
+
+
+def _tell_of_loss(unfinished: Unfinished) -> None:
+    if unfinished.was_sending:
+        said = "A file was still being sent when the page was reloaded or closed. Add your files again."
+    else:
+        names = listed(source.name for source in unfinished.sources)
+        said = (
+            f"The upload of {names} was not finished when the page was reloaded or closed. "
+            "Add again whatever is missing."
+        )
+    session.flash(said, "warning")
 
 
 def current() -> Draft | None:
@@ -76,6 +121,17 @@ def keep(draft: Draft) -> Draft:
     return draft
 
 
+def draft_of(name: str, sources: list[Source]) -> Draft:
+    """For a new evaluation. The same name gives the same draft again."""
+    held = _held()
+    if held.draft is None or held.draft.name != name:
+        held.draft = Draft(name, sources)
+    if held.resumed[0] != name:  # other files have taken their place
+        held.resumed = "", []
+    held.unsaved = sources
+    return held.draft
+
+
 def drop_draft() -> None:
     _held().draft = None
 
@@ -83,19 +139,21 @@ def drop_draft() -> None:
 def uploader(label: str, *, is_folder: bool = False) -> tuple[str, list[Source]]:
     """The files in the uploader, and a name that changes when they do."""
     key = f"{'folder' if is_folder else 'uploader'}{st.session_state.get('uploads_done', 0)}"
-    _held()  # it takes the files as they arrive
+    held = _held()  # it takes the files as they arrive
     most = settings.UPLOAD_BYTES.value // settings.MB
     files = st.file_uploader(
         label, accept_multiple_files="directory" if is_folder else True, key=key, max_upload_size=most
     )
     if files:
         st.session_state.upload_ids = {*st.session_state.get("upload_ids", ()), *(file.file_id for file in files)}
-    return " ".join(file.file_id for file in files), list(map(source_of, files))
+    held.unsaved = list(map(source_of, files))
+    return " ".join(file.file_id for file in files), held.unsaved
 
 
 def source_of(file: UploadedFile) -> Source:
     """A large file is on disk, and Streamlit has only its name."""
     kept = _held().sources
+    _held().sendings.pop(file.file_id, None)
     if file.file_id not in kept:
         kept[file.file_id] = Source.from_bytes(file.name, file.getvalue())
     return kept[file.file_id]
@@ -103,7 +161,7 @@ def source_of(file: UploadedFile) -> Source:
 
 def let_go() -> None:
     """Streamlit would hold an upload in memory until well after its tab has closed."""
-    _held().draft, _held().sources = None, {}
+    _held().clear()
     if (file_ids := st.session_state.pop("upload_ids", None)) and (context := get_script_run_ctx()):
         st.session_state.uploads_done = st.session_state.get("uploads_done", 0) + 1
         for file_id in file_ids:
