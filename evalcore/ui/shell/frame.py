@@ -104,6 +104,7 @@ def sign_in_button() -> None:
 def _enter(*, keeps_draft: bool = False) -> None:
     if not keeps_draft:
         uploads.let_go()
+    uploads.tell_of_reload()
     with st.container(gap=None):
         is_narrow = st.session_state.setdefault("is_narrow", "Mobi" in st.context.headers.get("User-Agent", ""))
         browser.mount("habits", data=is_narrow, on_narrow_change=lambda: st.session_state.update(is_narrow=True))
