@@ -14,7 +14,7 @@ from evalcore.analysis.history.record import Record, blank_record, record_of, wi
 from evalcore.analysis.history.timeline import Run, Timeline
 from evalcore.analysis.model import Analysis
 from evalcore.data.view import View
-from evalcore.errors import InputError
+from evalcore.errors import InputError, ServerError
 from evalcore.reading.experiment.rivals import as_rivals
 from evalcore.util import progress
 from evalcore.workspace.access import Access, DeniedError
@@ -85,7 +85,7 @@ def _record(store: Store, project: Project, view: View, ids: list[str], earlier:
         record = record_of(analysis_of(after, view), earlier["slices"] if earlier else None)
         if len(ids) > 1:
             record = with_changes(record, ModelComparison(rivals(store.open(project.keeper, ids[0]), after, view)))
-    except StorageError:
+    except ServerError:  # it may pass, so it is no part of the record
         raise
     except (InputError, DeniedError) as error:
         record["problem"] = error.question.evidence if isinstance(error, InputError) else "A run was just deleted."
