@@ -7,7 +7,7 @@ from evalcore.present.blocks import Charts, Folded, Section, Sentence, TextRows,
 from evalcore.present.cards import difference_text, estimate_text, metric_label, p_text
 from evalcore.present.figures.comparison import confusion_change, curve_figures
 from evalcore.present.figures.intervals import differences_figure
-from evalcore.present.sections.slices import slice_blocks
+from evalcore.present.sections.slices import slice_blocks, slice_notices
 from evalcore.util.wording import NOTHING, amount, exact, joined, mid_sentence, plural
 
 _OUTCOMES = {
@@ -124,7 +124,9 @@ def worse_slices_section(comparison: ModelComparison, name: str) -> Section:
         return [
             Sentence(f"{name} is worse than {baseline} in {plural(worse.withheld, 'slice')} that only the owner sees.")
         ]
-    return [Sentence(f"No slice stands out in which {name} is clearly worse than {baseline}.")] * bool(worse.searched)
+    if not worse.searched:
+        return slice_notices(worse)
+    return [Sentence(f"No slice stands out in which {name} is clearly worse than {baseline}."), *slice_notices(worse)]
 
 
 def changes(comparison: ModelComparison) -> Section:
