@@ -257,8 +257,9 @@ def test_a_push_does_not_call_the_servers_fault_a_misfit(tmp_path, monkeypatch, 
     assert not re.search("does not fit|damaged", str(failure.value))
 
 
-def test_a_refused_upload_leaves_the_disk_with_its_draft(tmp_path):
-    draft = Draft("", [incoming.on_disk(Source.from_bytes("rows.parquet", b"PAR1 and no more"))])
+def test_a_refused_upload_leaves_the_disk_with_its_draft(tmp_path, monkeypatch):
+    monkeypatch.setenv("EVALCORE_CACHE_MB", "1")
+    draft = Draft("", [incoming.on_disk(as_source(simulated.binary(200)))])
     gc.disable()
     try:
         assert draft.save_unasked(Store(tmp_path), OWNER) is None
