@@ -161,7 +161,12 @@ class Draft:
         roles = replace(roles, models=models, truth_apart=all(model.file for model in models))
         more = max(roles.stacked - 1, 0)
         uploads = [*uploads[: more + 1], *(uploads[number + more] for number in used[1:])]
-        return self.result or self._store(store, visitor, uploads, self._assembled(uploads, roles))
+        if self.result is not None:
+            return self.result
+        dataset = self._assembled(uploads, roles)
+        if self.id is not None:
+            dataset = _remembering_answers(dataset, store.open(visitor, self.id).dataset)
+        return self._store(store, visitor, uploads, dataset)
 
     def save_with(self, store: Store, visitor: Visitor, options: Mapping[str, Any]) -> tuple[str, View]:
         """Under the command line's options. A file of answers is the first source."""
@@ -185,6 +190,13 @@ class Draft:
             store.change(visitor, self.id, self._before, kept, dataset)
             self.result = self.id
         return self.result
+
+
+def _remembering_answers(dataset: Dataset, before: Dataset) -> Dataset:
+    """A column that loses its role still holds answers, which a link must not share unasked."""
+    answers = {*before.roles.former_answers, *before.used} - {before.roles.weight, before.roles.count}
+    former = tuple(name for name in dataset.other_columns if name in answers)
+    return replace(dataset, roles=replace(dataset.roles, former_answers=former))
 
 
 def _without_pictures(sources: list[Source], has_table: bool) -> tuple[list[Source], Source | None]:

@@ -1,10 +1,8 @@
 """The part of the form that overrides what was detected about one file."""
 
-from contextlib import suppress
-
 import streamlit as st
 
-from evalcore.errors import InputError
+from evalcore.errors import InputError, ServerError
 from evalcore.options import DATE_ORDERS, MATRIX, OPTIONS
 from evalcore.reading.formats.files import is_workbook
 from evalcore.reading.formats.source import FileOptions, Source
@@ -28,9 +26,12 @@ _MARKS = {".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
 
 @cached
 def _sheets(source: Source) -> list[str]:
-    with suppress(InputError):
+    try:
         return isolated.run(sheet_names, source)
-    return []
+    except ServerError:  # the next try may work, so nothing is kept
+        raise
+    except InputError:
+        return []
 
 
 def file_options(draft: Draft, number: int) -> FileOptions:

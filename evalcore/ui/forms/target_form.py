@@ -27,6 +27,8 @@ def show(analysis: Analysis) -> None:
             st.button("Remove", f"untarget{place}", type="tertiary", on_click=binding.action(_remove, written))
     if len(analysis.view.targets) < _MOST_TARGETS:
         _new_target(analysis)
+    percentages.ask()
+    session.show_flash()
     text.strong("What should the sentences call things?")
     view, classes = analysis.view, analysis.original.classes if analysis.original.has_classes else ()
     with st.grid(2, min_column_width=150):
@@ -78,7 +80,6 @@ def _new_target(analysis: Analysis) -> None:
         if columns := columns_besides_ids(analysis):
             st.selectbox("In every", columns, None, placeholder="Overall", key="target.by")
         st.form_submit_button("Add the target", on_click=binding.action(add))
-    percentages.ask()
 
 
 def _with_target(target: Target, view: View) -> View:

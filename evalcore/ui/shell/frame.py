@@ -22,6 +22,7 @@ UPLOAD, COLUMNS, LIBRARY, HISTORY = (f"pages/data/{name}.py" for name in ("uploa
 OVERVIEW, THRESHOLD, MISTAKES, SLICES, COMPARE, SHARE = (
     f"pages/results/{name}.py" for name in ("overview", "threshold", "mistakes", "slices", "compare", "share")
 )
+TARGET_MENU = "target_menu"
 _WATCH_SECONDS = 5
 
 
@@ -117,10 +118,9 @@ def _enter(*, keeps_draft: bool = False) -> None:
         if identity.uses_sign_in():
             claim = {"claim": st.session_state.claim} if "claim" in st.session_state else {}
             identity.return_here_after_sign_in(session.place().to_query() | claim)
-    if "flash" in st.session_state:
+    if not st.session_state.get(TARGET_MENU):  # it would cover the message, and so shows it itself
         with st.bottom:  # in view, wherever on the page its cause lies
-            text.callout(*st.session_state.flash)
-        del st.session_state.flash
+            session.show_flash()
 
 
 def _pages_in_a_line() -> None:

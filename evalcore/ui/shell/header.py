@@ -36,7 +36,7 @@ def show(opened: Access, *, with_model: bool = True, with_reading: bool = False)
                     **chosen,
                 )
             if opened.is_owner and with_reading:
-                menu = st.popover("Targets", icon=":material/flag:", key="target_menu", on_change="rerun")
+                menu = st.popover("Targets", icon=":material/flag:", key=frame.TARGET_MENU, on_change="rerun")
                 if menu.open:
                     with menu:
                         target_form.show(analysis)

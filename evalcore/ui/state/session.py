@@ -12,6 +12,7 @@ from evalcore.analysis.thresholds.sweep import outcome
 from evalcore.data.view import View
 from evalcore.errors import InputError
 from evalcore.server import identity
+from evalcore.ui.components import text
 from evalcore.workspace.access import Access, DeniedError, Visitor
 from evalcore.workspace.projects.registry import Project, the_projects
 from evalcore.workspace.store import the_store
@@ -95,9 +96,9 @@ def _place_at(query: dict[str, str]) -> Place:
         view = View.from_query(query) if token is None or "own" in query else None
     except InputError as error:
         flash(error)
-    for name, text in query.items():
+    for name, written in query.items():
         with suppress(ValueError, RecursionError):
-            choices |= {name: json.loads(text)} if "." in name else {}
+            choices |= {name: json.loads(written)} if "." in name else {}
     if token is None and "e" not in query:
         return Place(choices=choices, project=query["project"])
     if token is None and query.keys() == {"e"} and (project := the_projects().of_run(identity.visitor(), query["e"])):
@@ -187,6 +188,12 @@ def choose(choices: Mapping[str, Any]) -> None:
 def flash(message: str | Exception, kind: str = "error") -> None:
     """A message to show once, on the next page drawn."""
     st.session_state.flash = (message.question.evidence if isinstance(message, InputError) else str(message), kind)
+
+
+def show_flash() -> None:
+    if "flash" in st.session_state:
+        text.callout(*st.session_state.flash)
+        del st.session_state.flash
 
 
 def attempt(action: Callable[..., object], *arguments: Any) -> bool:
