@@ -1,7 +1,9 @@
 """The SQLite file that says what is saved. A data file exists only once a row here names it."""
 
+import logging
 import os
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -12,7 +14,8 @@ from evalcore.workspace.migrations import MIGRATIONS
 _PATIENCE_SECONDS = 120  # for another writer
 
 _RESERVE_BYTES = 2**18
-
+_OLDEST_SQLITE = (3, 26)
+_DAYS_A_COPY_IS_KEPT = 30
 
 _DAMAGED = "The data folder's evalcore.sqlite is damaged. No upload was deleted. Restore it from a backup."
 
@@ -28,11 +31,30 @@ def storage_errors() -> Iterator[None]:
     except (OSError, sqlite3.OperationalError) as error:
         cause = getattr(error, "strerror", None) or str(error)
         raise StorageError(
-            f"The data folder could not be used ({cause}). Nothing already saved was changed. "
-            "Free some disk space, or check the folder's permissions."
+            f"The data folder could not be used ({cause}). Nothing already saved was changed. {_cure(error)}"
         ) from error
     except sqlite3.DatabaseError as error:
         raise StorageError(_DAMAGED) from error
+
+
+def _cure(error: Exception) -> str:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # the higher bits only give detail
+    if code == sqlite3.SQLITE_ERROR:
+        return f"SQLite {sqlite3.sqlite_version} refused a statement. Please report this, with that version."
+    if code == sqlite3.SQLITE_BUSY:
+        return "Another program is writing to it. Try again when that has finished."
+    return "Free some disk space, or check the folder's permissions."
+
+
+def _check_sqlite() -> None:
+    with closing(sqlite3.connect(":memory:")) as db, suppress(sqlite3.OperationalError):
+        db.execute("SELECT json('[]')")  # optional before 3.38
+        if sqlite3.sqlite_version_info >= _OLDEST_SQLITE:
+            return
+    raise StorageError(
+        f"evalcore needs SQLite {'.'.join(map(str, _OLDEST_SQLITE))} or later with its JSON functions, which this "
+        f"Python's SQLite {sqlite3.sqlite_version} is not. Use a Python with a newer one, such as conda-forge's."
+    )
 
 
 class Database:
@@ -49,6 +71,7 @@ class Database:
 
     def migrate(self) -> None:
         """Brings the file to today's format, in one transaction."""
+        _check_sqlite()
         with storage_errors():
             self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._path.touch(mode=0o600)
@@ -57,9 +80,40 @@ class Database:
                 raise StorageError("The data folder was written by a newer evalcore. Upgrade to open it.")
             if db.execute("PRAGMA quick_check").fetchone()[0] != "ok":
                 raise StorageError(_DAMAGED)
+            if 0 < version < len(MIGRATIONS):
+                self._copy_aside(version)
             for number, statements in enumerate(MIGRATIONS[version:], start=version + 1):
                 for statement in (*statements, f"PRAGMA user_version = {number}"):
                     db.execute(statement)
+
+    def _copy_of(self, version: int) -> Path:
+        return self._path.with_name(f"evalcore.format-{version}.sqlite")
+
+    def _copy_aside(self, version: int) -> None:
+        """Through SQLite, since closing the file in any other way would drop this process's lock on it."""
+        copy = self._copy_of(version)
+        unfinished = copy.with_suffix(".unfinished")
+        try:
+            unfinished.unlink(missing_ok=True)
+            unfinished.touch(mode=0o600)
+            with self.reading() as db, closing(sqlite3.connect(unfinished)) as target:
+                db.backup(target)
+            unfinished.replace(copy)
+        finally:
+            unfinished.unlink(missing_ok=True)
+        logging.getLogger("evalcore").warning(
+            "The data folder is being brought to a newer format. Its database was first copied to %s. What you "
+            "delete from now on stays in that copy until you remove it, or evalcore does after %d days.",
+            copy,
+            _DAYS_A_COPY_IS_KEPT,
+        )
+
+    def drop_old_copies(self) -> None:
+        """A copy still holds the names, reviews and briefs of what has been deleted since."""
+        for copy in map(self._copy_of, range(1, len(MIGRATIONS))):
+            with suppress(OSError):
+                if copy.stat().st_mtime < time.time() - _DAYS_A_COPY_IS_KEPT * 86_400:
+                    copy.unlink()
 
     @contextmanager
     def reading(self, patience: float = _PATIENCE_SECONDS) -> Iterator[sqlite3.Connection]:

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
@@ -22,11 +22,14 @@ from evalcore.workspace import incoming, memory
 from evalcore.workspace.database import StorageError
 from evalcore.workspace.upload import Upload
 
-_OWN_NAME = re.compile(r"[0-9a-f]{32}\.(parquet|original|pending|derived)")
+_OWN_NAME = re.compile(r"[0-9a-f]{32}\.(parquet|original|pending|derived|deleted)")
 
 
 class Files:
-    """A file is deleted only by its id. While one is written, a `.pending` file marks it as not yet wanted."""
+    """A file is deleted only by its id. While one is written, a `.pending` file marks it as not yet wanted.
+
+    From before it is deleted until the database has forgotten it, a `.deleted` file says that it is gone on purpose.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -69,10 +72,25 @@ class Files:
         """Ends what was pending: keeps the files that are wanted, and removes those of a save that failed."""
         for file_id in self.ids("pending"):
             if file_id not in wanted:
-                self.remove(file_id)
+                self._unlink(file_id)
             (self.folder / f"{file_id}.pending").unlink()
 
-    def remove(self, file_id: str) -> None:
+    def remove(self, file_ids: Collection[str]) -> None:
+        """Call `forget` once the database no longer names them."""
+        if not file_ids:
+            return
+        with suppress(OSError):  # a disk without room even for an empty file must still let go of the others
+            for file_id in file_ids:
+                (self.folder / f"{file_id}.deleted").touch()
+            _sync_names(self.folder)
+        for file_id in file_ids:
+            self._unlink(file_id)
+
+    def forget(self, file_ids: Collection[str]) -> None:
+        for file_id in file_ids:
+            (self.folder / f"{file_id}.deleted").unlink(missing_ok=True)
+
+    def _unlink(self, file_id: str) -> None:
         for extension in ("parquet", "original", "derived", "derived-journal"):
             (self.folder / f"{file_id}.{extension}").unlink(missing_ok=True)
 

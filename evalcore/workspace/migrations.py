@@ -1,4 +1,4 @@
-"""The steps from each stored format to the next. A released step never changes."""
+"""The steps from each stored format to the next. What a released step makes of a folder never changes."""
 
 _FORMAT_1 = (
     "CREATE TABLE secrets (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
@@ -22,12 +22,20 @@ _FORMAT_2 = (
     "ALTER TABLE evaluations ADD file_ids TEXT NOT NULL DEFAULT '[]'",
     """UPDATE evaluations SET file_ids = (SELECT json_group_array(id) FROM (
         SELECT id FROM files WHERE evaluation = evaluations.id ORDER BY position))""",
-    "ALTER TABLE links ADD file_ids TEXT NOT NULL DEFAULT '[]'",
-    """UPDATE links SET file_ids = (SELECT json_group_array(id) FROM (
-        SELECT id FROM files WHERE evaluation = links.evaluation AND position < links.files ORDER BY position))""",
-    "ALTER TABLE links DROP files",
-    """UPDATE links SET terms =
-        json_set(terms, '$.with_rows', json(iif(json_type(terms, '$.columns') = 'array', 'true', 'false')))""",
+    # The table is made anew, since SQLite can drop a column only from 3.35 on.
+    "ALTER TABLE links RENAME TO old_links",
+    """CREATE TABLE links (
+        token TEXT PRIMARY KEY, evaluation TEXT NOT NULL REFERENCES evaluations ON DELETE CASCADE,
+        roles TEXT NOT NULL, terms TEXT NOT NULL, created REAL NOT NULL,
+        is_revoked INTEGER NOT NULL DEFAULT 0, file_ids TEXT NOT NULL DEFAULT '[]')""",
+    """INSERT INTO links SELECT token, evaluation, roles, terms, created, is_revoked, (
+        SELECT json_group_array(id) FROM (
+            SELECT id FROM files WHERE evaluation = old_links.evaluation AND position < old_links.files
+            ORDER BY position)
+        ) FROM old_links ORDER BY rowid""",
+    "DROP TABLE old_links",
+    """UPDATE links SET terms = json_set(
+        terms, '$.with_rows', json(CASE json_type(terms, '$.columns') WHEN 'array' THEN 'true' ELSE 'false' END))""",
     "ALTER TABLE reviews RENAME tag TO cause",
     # A link's brief, compressed, and the version of evalcore that wrote it.
     "ALTER TABLE links ADD brief BLOB",
@@ -56,4 +64,20 @@ _FORMAT_2 = (
         hash TEXT PRIMARY KEY, owner TEXT NOT NULL, email TEXT, is_local INTEGER NOT NULL, name TEXT NOT NULL,
         created REAL NOT NULL)""",
 )
-MIGRATIONS = (_FORMAT_1, _FORMAT_2)
+_FORMAT_3 = (
+    # 9999-01-01. The last instant of that year rounds up to one that no date can hold.
+    "UPDATE runs SET moment = MIN(moment, 253370764800)",
+    # The names that a project has had, folded. Pushes to them still reach it.
+    """CREATE TABLE former_names (
+        project TEXT NOT NULL REFERENCES projects ON DELETE CASCADE, name TEXT NOT NULL,
+        PRIMARY KEY (project, name))""",
+    # A project's link keeps the rows of its own view. So far it had none, and followed the project's.
+    """UPDATE project_links SET brief_stamp = NULL,
+        terms = json_set(terms, '$.view', json((SELECT view FROM projects WHERE id = project)))""",
+    # What a project's link shows of one reading of a run: `columns` is NULL if it shows nothing. The `footprint`
+    # outlasts the run, as does what readers have seen of it.
+    """CREATE TABLE disclosures (
+        token TEXT NOT NULL REFERENCES project_links ON DELETE CASCADE, reading TEXT NOT NULL, columns TEXT,
+        reason TEXT NOT NULL, footprint BLOB, PRIMARY KEY (token, reading))""",
+)
+MIGRATIONS = (_FORMAT_1, _FORMAT_2, _FORMAT_3)

@@ -5,7 +5,7 @@ import json
 import secrets
 import sqlite3
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, fields, replace
 from functools import cache
@@ -42,6 +42,8 @@ _LATEST_RUN = """SELECT token, evaluation, roles, json_set(terms, '$.view', json
     project_links.created, is_revoked, file_ids FROM project_links JOIN projects ON projects.id = project_links.project
     JOIN runs USING (project) JOIN evaluations ON evaluations.id = evaluation
     WHERE token = ? AND evaluations.created > ? ORDER BY moment DESC, runs.rowid DESC LIMIT 1"""
+_USERS_OF_FILES = """SELECT evaluations.id FROM evaluations, json_each(file_ids)
+    WHERE value IN (SELECT value FROM json_each(?))"""
 _UNUSED_FILES = """SELECT id FROM files
     EXCEPT SELECT value FROM evaluations, json_each(file_ids)
     EXCEPT SELECT value FROM links, json_each(file_ids) WHERE NOT is_revoked"""
@@ -241,24 +243,29 @@ class Store:
                 self.sweep()
 
     def sweep(self) -> None:
-        """Removes what retention has ended, files that nothing uses any more, and what a failed save left."""
+        """Removes what retention has ended, files that nothing uses, and what a failed save or deletion left."""
         with self.database.writing(may_use_reserve=True) as db:
             self._files.settle({row[0] for row in db.execute("SELECT id FROM files")})
-            for (id,) in db.execute("SELECT id FROM evaluations WHERE created <= ?", (oldest_kept(),)).fetchall():
-                self._remove(db, id)
-            for (file_id,) in db.execute(_UNUSED_FILES).fetchall():
-                self._files.remove(file_id)
-                db.execute("DELETE FROM files WHERE id = ?", (file_id,))
+            half_deleted = db.execute(_USERS_OF_FILES, (json.dumps(list(self._files.ids("deleted"))),)).fetchall()
+            ended = db.execute("SELECT id FROM evaluations WHERE created <= ?", (oldest_kept(),)).fetchall()
+            self._remove(db, {row[0] for row in (*half_deleted, *ended)})
+            unused = [row[0] for row in db.execute(_UNUSED_FILES)]
+            self._files.remove(unused)
+            db.executemany("DELETE FROM files WHERE id = ?", [(file_id,) for file_id in unused])
             kept = {row[0] for row in db.execute("SELECT id FROM evaluations")}
+            gone = self._files.ids("deleted") - {row[0] for row in db.execute("SELECT id FROM files")}
+        with storage_errors():
+            self._files.forget(gone)
+        self.database.drop_old_copies()
         self._cache.drop(lambda key: key[0] not in kept)
         self._cache.drop_idle()
 
-    def _remove(self, db: sqlite3.Connection, id: str) -> None:
-        """The files go first: that makes room on a full disk, and a crash leaves a row that can be deleted again."""
-        self._cache.drop(lambda key: key[0] == id)  # Windows cannot delete an archive that is open
-        for (file_id,) in db.execute("SELECT id FROM files WHERE evaluation = ?", (id,)).fetchall():
-            self._files.remove(file_id)
-        db.execute("DELETE FROM evaluations WHERE id = ?", (id,))
+    def _remove(self, db: sqlite3.Connection, ids: Collection[str]) -> None:
+        """The files go first, which makes room on a full disk. After a crash, the next sweep does the rest."""
+        self._cache.drop(lambda key: key[0] in ids)  # Windows cannot delete an archive that is open
+        query = "SELECT id FROM files WHERE evaluation = ?"
+        self._files.remove([row[0] for id in ids for row in db.execute(query, (id,))])
+        db.executemany("DELETE FROM evaluations WHERE id = ?", [(id,) for id in ids])
 
     def library(self, visitor: Visitor) -> list[Entry]:
         """The evaluations that are no project's runs."""
@@ -297,8 +304,7 @@ class Store:
 
     def delete(self, visitor: Visitor, *ids: str) -> None:
         with self._swept_after(), self.database.writing(may_use_reserve=True) as db:
-            for permit in [self._permit(db, visitor, id) for id in ids]:
-                self._remove(db, permit.id)
+            self._remove(db, {self._permit(db, visitor, id).id for id in ids})
 
     def hand_over(self, giver: Visitor, taker: Visitor) -> None:
         """Moves all of one visitor's evaluations, projects and tokens to another."""
@@ -309,12 +315,17 @@ class Store:
 
     def share(self, visitor: Visitor, id: str, link: Link) -> Link:
         """The link keeps today's files and roles, whatever the owner changes later."""
-        dataset = self.open(visitor, id).dataset
+        read, loaded = self._load(visitor, id, None)
+        dataset = loaded.dataset
         audience = readers(dataset, link.view, with_rows=link.with_rows, columns=link.columns)
         audience.check()
         link = replace(link, columns=audience.terms.columns, token=secrets.token_urlsafe(24), created=time.time())
         brief = _compressed_brief(dataset, link)
         with self._changing(visitor, id) as (db, permit):
+            if (permit.roles, permit.file_ids) != (read.roles, read.file_ids):
+                raise InputError(
+                    "This evaluation was changed while its link was being made. Look it over, and try again."
+                )
             _check_quotas(db, visitor, len(brief))
             values = (link.token, id, permit.roles, link.terms, link.created, json.dumps(permit.file_ids))
             db.execute("INSERT INTO links VALUES (?, ?, ?, ?, ?, 0, ?, ?, ?)", (*values, brief, __version__))
