@@ -22,6 +22,8 @@ from evalcore.workspace import isolated
 from evalcore.workspace.ingest import given_options, several
 
 FRAME = "data frame"  # the name of a file that was made from one
+_LIST = ".json"  # ends the name of a field that holds a JSON list, for labels with the usual separator in them
+_PAIRS = ("map", "name")
 Fields = list[tuple[str, str]]
 Files = list[tuple[str, Source]]
 
@@ -46,27 +48,52 @@ def as_form(data: Sequence[Any], options: Mapping[str, Any]) -> tuple[Fields, Fi
             text = pd.DataFrame(matrix.values(), list(matrix), list(matrix)).to_csv(index_label="true class")
             files.append((name, Source.from_bytes("costs.csv", text.encode())))
         elif name == "order" and not isinstance(value, str):
-            fields.append((name, ",".join(several(value))))
+            classes = several(value)
+            has_comma = any("," in label for label in classes)
+            fields.append((name + _LIST, json.dumps(classes)) if has_comma else (name, ",".join(classes)))
         elif name in FILE_OPTIONS:
             files.append((name, as_source(value)))
         elif isinstance(value, Mapping) or (isinstance(value, list) and all(isinstance(one, tuple) for one in value)):
-            fields += [(name, f"{key}={item}") for key, item in dict(value).items()]
+            fields += [_pair_field(name, str(key), str(item)) for key, item in dict(value).items()]
         else:
             fields += [(name, text) for text in several(value)]
     return fields, files
+
+
+def _pair_field(name: str, key: str, item: str) -> tuple[str, str]:
+    if name in _PAIRS and ("=" in key or key.endswith(("<", ">"))):
+        return name + _LIST, json.dumps([key, item])
+    return name, f"{key}={item}"
+
+
+def _listed_value(name: str, text: str) -> tuple[str, ...]:
+    try:
+        items = json.loads(text)
+    except RecursionError:
+        items = None
+    if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
+        raise ValueError("it must be a JSON list of texts")
+    if name != "order" and not (name in _PAIRS and len(items) == 2):
+        raise ValueError("it takes no such list")
+    return tuple(items)
 
 
 def from_form(fields: Fields, files: Files) -> tuple[list[Source], dict[str, Any]]:
     """The sources in the order that a draft wants, and the options."""
     options: dict[str, Any] = {}
     for written, text in fields:
-        if (option := PUSH_OPTIONS.get(name := written.replace("-", "_"))) is None:
+        if (option := PUSH_OPTIONS.get(name := written.removesuffix(_LIST).replace("-", "_"))) is None:
             hint = "".join(f" Did you mean {quoted(near)}?" for near in get_close_matches(name[:50], PUSH_OPTIONS, 1))
             raise InputError(f"A push has no option {quoted(written)}.{hint or ' It takes those of evalcore push.'}")
         if name in FILE_OPTIONS:
             raise InputError(f"A push takes no text for {quoted(written)}. Send the file itself.")
         try:
-            value = option.read(text) if option.metavar or option.choices else text.casefold() not in ("false", "0")
+            if written.endswith(_LIST):
+                value: object = _listed_value(name, text)
+            elif option.metavar or option.choices:
+                value = option.read(text)
+            else:
+                value = text.casefold() not in ("false", "0")
         except (ValueError, ArgumentTypeError) as error:
             raise InputError(f"Cannot read {quoted(text)} for {name}: {error}.") from error
         options[name] = [*options.get(name, ()), value] if option.repeats else value
