@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Sequence
+from itertools import groupby
 
 from evalcore.analysis.history.timeline import Run, Timeline
 from evalcore.metrics.metric import Metric
@@ -29,10 +30,8 @@ def history_figure(timeline: Timeline, metric: Metric) -> Figure:
         f"{literal(run.name)}<br>{metric.text(m)} ({metric.text(a)} to {metric.text(b)})"
         for run, m, a, b in zip(runs, middle, low, high, strict=True)
     ]
-    edge = {"line": {"width": 0}, "hoverinfo": "skip"}
     traces = [
-        line(places, low, NEUTRAL) | edge,
-        line(places, high, NEUTRAL, "95% interval", fill="tonexty", fillcolor=tint(NEUTRAL, 0.22)) | edge,
+        *_band(low, high),
         line(
             places,
             middle,
@@ -43,8 +42,6 @@ def history_figure(timeline: Timeline, metric: Metric) -> Figure:
         ),
         *(guide([-0.5, len(runs) - 0.5], [target.bound] * 2, "Target") for target in timeline.targets(metric.key)),
     ]
-    if len(runs) == 1:  # a band needs two runs
-        traces[1] = line([0, 0], [low[0], high[0]], NEUTRAL, "95% interval", hoverinfo="skip")
     for outcome, (name, colour, symbol) in _MARKS.items():
         if picked := [place for place in places if runs[place].outcome(metric.key) == outcome]:
             marker = {"size": 14 if len(runs) < 60 else 8, "symbol": symbol, "color": colour}
@@ -54,6 +51,21 @@ def history_figure(timeline: Timeline, metric: Metric) -> Figure:
     names = label_axis("", [run.name for run in runs], 14)
     names |= {part: names[part][:: -(1 + len(runs) // 13)][::-1] for part in ("tickvals", "ticktext")}
     return figure(traces, names, axis(metric.label, tickformat="~%" if metric.is_share else ""))
+
+
+def _band(low: Sequence[float | None], high: Sequence[float | None]) -> list[Figure]:
+    """A closed shape for each stretch of runs that have an interval. One shape across a gap would twist."""
+    traces: list[Figure] = []
+    for has_interval, stretch in groupby(range(len(low)), lambda place: None not in (low[place], high[place])):
+        if not has_interval:
+            continue
+        places = list(stretch)
+        ends = [*(high[place] for place in places), *(low[place] for place in reversed(places))]
+        shape = line([*places, *reversed(places)], ends, NEUTRAL, "" if traces else "95% interval", hoverinfo="skip")
+        if len(places) > 1:  # a lone run keeps its upright line
+            shape |= {"line": {"width": 0}, "fill": "toself", "fillcolor": tint(NEUTRAL, 0.22)}
+        traces.append(shape | {"legendgroup": "interval"})
+    return traces
 
 
 def trend_picture(runs: Sequence[Run], key: str, height: int = 40) -> str:
