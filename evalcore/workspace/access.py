@@ -141,6 +141,10 @@ class Access:
     def analysis(self, view: View) -> Analysis:
         return self.audience.analysis(view)
 
+    def under(self, view: View) -> Analysis:
+        """For a view that was made for other files, whose models may have had other names."""
+        return self.analysis(view.with_models(self.dataset.model_names))
+
 
 def brief_html(dataset: Dataset, link: Link, trend: Section | None = None) -> str:
     """The page that a link opens."""

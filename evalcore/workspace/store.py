@@ -19,13 +19,14 @@ from evalcore.data.dataset import Dataset
 from evalcore.data.pictures import Pictures, Shelf
 from evalcore.data.roles import Roles
 from evalcore.data.view import View
-from evalcore.errors import InputError
+from evalcore.errors import InputError, WithheldError
 from evalcore.reading.assemble import assemble
 from evalcore.util.wording import file_size
 from evalcore.version import __version__
 from evalcore.workspace.access import Access, DeniedError, Link, SignInError, Visitor, brief_html
 from evalcore.workspace.cache import Cache, Loaded
 from evalcore.workspace.database import Database, StorageError, storage_errors
+from evalcore.workspace.disclosures import Disclosure, disclosure_of, judge_new_runs
 from evalcore.workspace.files import Files
 from evalcore.workspace.upload import ALBUM, Upload
 
@@ -37,11 +38,7 @@ _DEAD_LINK = "This link has expired, was revoked or is incomplete. Ask its owner
 
 
 _LINK_FIELDS = "token, evaluation, links.roles, terms, links.created, is_revoked, links.file_ids"
-# A project's link opens its latest run, under the project's view of today.
-_LATEST_RUN = """SELECT token, evaluation, roles, json_set(terms, '$.view', json(projects.view)) AS terms,
-    project_links.created, is_revoked, file_ids FROM project_links JOIN projects ON projects.id = project_links.project
-    JOIN runs USING (project) JOIN evaluations ON evaluations.id = evaluation
-    WHERE token = ? AND evaluations.created > ? ORDER BY moment DESC, runs.rowid DESC LIMIT 1"""
+_UNJUDGED_LINKS = "SELECT token FROM project_links WHERE NOT is_revoked EXCEPT SELECT token FROM disclosures"
 _USERS_OF_FILES = """SELECT evaluations.id FROM evaluations, json_each(file_ids)
     WHERE value IN (SELECT value FROM json_each(?))"""
 _UNUSED_FILES = """SELECT id FROM files
@@ -85,6 +82,19 @@ class Store:
                     "that folder from a backup, or set EVALCORE_DATA to another folder."
                 )
         self.sweep()
+        self._judge_older_links()
+
+    def _judge_older_links(self) -> None:
+        """A project's link from an earlier format has shown its latest run, which the next must be held against."""
+        with self.database.reading() as db:
+            tokens = [row[0] for row in db.execute(_UNJUDGED_LINKS)]
+            older = list(filter(None, (disclosure_of(db, token, oldest_kept()) for token in tokens)))
+        for known in older:
+            if not known.link.is_expired:
+                self._judge(replace(known, runs=known.runs[-1:]))
+
+    def _judge(self, known: Disclosure) -> None:
+        judge_new_runs(self.database, known, lambda run: self._loaded(_run_permit(run, known.link)).dataset)
 
     def _permit(self, db: sqlite3.Connection, visitor: Visitor, id: str | None, token: str | None = None) -> _Permit:
         if token is None:
@@ -95,22 +105,34 @@ class Store:
             if found is None or not visitor.may_upload:
                 raise DeniedError(PRIVATE)
             return _Permit(found["id"], found["title"], found["roles"], tuple(json.loads(found["file_ids"])), None)
-        found = (
-            db.execute(
-                f"SELECT {_LINK_FIELDS} FROM links JOIN evaluations ON id = evaluation "
-                "WHERE token = ? AND evaluations.created > ?",
-                (token, oldest_kept()),
-            ).fetchone()
-            or db.execute(_LATEST_RUN, (token, oldest_kept())).fetchone()
-        )
-        if found is None or (link := link_of(found)).is_revoked or link.is_expired:
-            raise DeniedError(_DEAD_LINK)
-        if link.needs_sign_in and not (visitor.is_signed_in and visitor.may_upload):
-            raise SignInError("This link is only for people who sign in with an allowed address.")
-        return _Permit(found["evaluation"], link.title, found["roles"], tuple(json.loads(found["file_ids"])), link)
+        query = f"""SELECT {_LINK_FIELDS} FROM links JOIN evaluations ON id = evaluation
+            WHERE token = ? AND evaluations.created > ?"""
+        if (row := db.execute(query, (token, oldest_kept())).fetchone()) is not None:
+            _check_link(link := link_of(row), visitor)
+            return _Permit(row["evaluation"], link.title, row["roles"], tuple(json.loads(row["file_ids"])), link)
+        disclosure = _disclosure(db, visitor, token)
+        return _run_permit(disclosure.shown, disclosure.opened)
+
+    def _permitted(self, visitor: Visitor, id: str | None, token: str | None) -> _Permit:
+        """`_permit`, once a project's link has caught up with its runs."""
+        if token is not None:
+            self.disclosure(visitor, token)
+        with self.database.reading() as db:
+            return self._permit(db, visitor, id, token)
+
+    def disclosure(self, visitor: Visitor, token: str) -> Disclosure | None:
+        """What a project's link shows. None for any other token."""
+        with self.database.reading() as db:
+            if not db.execute("SELECT 1 FROM project_links WHERE token = ?", (token,)).fetchone():
+                return None
+            known = _disclosure(db, visitor, token)
+        self._judge(known)
+        with self.database.reading() as db:
+            return _disclosure(db, visitor, token)
 
     def check(self, visitor: Visitor, id: str | None, token: str | None = None) -> None:
-        with self.database.reading() as db:
+        """Raises DeniedError once the visitor may no longer see it."""
+        with self.database.reading() as db, suppress(WithheldError):
             self._permit(db, visitor, id, token)
 
     def note_address(self, address: str) -> None:
@@ -129,6 +151,11 @@ class Store:
         permit, loaded = self._load(visitor, id, token)
         return Access(permit.id, permit.title, loaded.dataset, permit.link)
 
+    def open_disclosed(self, disclosure: Disclosure) -> Access:
+        """The very run and reading that `disclosure` gave, whatever has been pushed since."""
+        permit = _run_permit(disclosure.shown, disclosure.opened)
+        return Access(permit.id, permit.title, self._loaded(permit).dataset, permit.link)
+
     def uploads(self, visitor: Visitor, id: str) -> list[Upload]:
         """The tables, and then the archive of pictures if there is one."""
         permit, loaded = self._load(visitor, id, None)
@@ -144,9 +171,10 @@ class Store:
         return [(file_id, details[file_id]) for file_id in permit.file_ids]
 
     def _load(self, visitor: Visitor, id: str | None, token: str | None) -> tuple[_Permit, Loaded]:
-        with self.database.reading() as db:
-            permit = self._permit(db, visitor, id, token)
+        permit = self._permitted(visitor, id, token)
+        return permit, self._loaded(permit)
 
+    def _loaded(self, permit: _Permit) -> Loaded:
         def load() -> Loaded:
             with storage_errors():
                 tables = [self._files.table(*file) for file in self._stored(permit)]
@@ -158,7 +186,7 @@ class Store:
                 dataset.pictures.keep_on(Shelf(self._files.shelf(permit.file_ids[-1])))
             return Loaded(tables, dataset)
 
-        return permit, self._cache.get((permit.id, permit.file_ids, permit.roles), load)
+        return self._cache.get((permit.id, permit.file_ids, permit.roles), load)
 
     @contextmanager
     def _changing(
@@ -377,6 +405,25 @@ class Store:
         with self.database.writing() as db:
             db.execute("INSERT OR IGNORE INTO secrets VALUES ('cookie', ?)", (secrets.token_hex(32),))
             return str(db.execute("SELECT value FROM secrets WHERE name = 'cookie'").fetchone()[0])
+
+
+def _check_link(link: Link, visitor: Visitor) -> None:
+    if link.is_revoked or link.is_expired:
+        raise DeniedError(_DEAD_LINK)
+    if link.needs_sign_in and not (visitor.is_signed_in and visitor.may_upload):
+        raise SignInError("This link is only for people who sign in with an allowed address.")
+
+
+def _disclosure(db: sqlite3.Connection, visitor: Visitor, token: str) -> Disclosure:
+    disclosure = disclosure_of(db, token, oldest_kept())
+    if disclosure is None or not disclosure.runs:
+        raise DeniedError(_DEAD_LINK)
+    _check_link(disclosure.link, visitor)
+    return disclosure
+
+
+def _run_permit(run: sqlite3.Row, link: Link) -> _Permit:
+    return _Permit(run["id"], link.title, run["roles"], tuple(json.loads(run["file_ids"])), link)
 
 
 def _compressed_brief(dataset: Dataset, link: Link) -> bytes:

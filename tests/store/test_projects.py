@@ -152,7 +152,7 @@ def test_an_evaluation_becomes_a_private_projects_first_run(folder):
     for attempt in (projects.get, projects.delete, lambda *args: links.share(store, *args, Link("", View()))):
         with pytest.raises(DeniedError):
             attempt(STRANGER, project.id)
-    with pytest.raises(evalcore.InputError, match="holds binary runs"):
+    with pytest.raises(evalcore.InputError, match="does not fit the project"):
         projects.adopt(OWNER, save(store, week(1, "regression")), "fraud")
     projects.delete(OWNER, project.id)
     assert (projects.all(OWNER), len(list(folder.glob("files/*.parquet")))) == ([], 1)

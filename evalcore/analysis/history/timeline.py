@@ -1,10 +1,11 @@
 """A project's runs, oldest first."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from evalcore.analysis.history.record import Figures, Outcome, Record
+from evalcore.analysis.history.shift import Culprit, Shift
 from evalcore.analysis.slices.population import SMALLEST_GROUP
 from evalcore.analysis.targets import Target
 from evalcore.data.prices import Prices
@@ -61,23 +62,20 @@ class Timeline:
         """A target for every group of a column holds for all rows too."""
         return [target for target in map(Target.parse, self.view.targets) if target.key == key]
 
-    def shared(self, columns: Collection[str]) -> "Timeline":
-        """For readers who get no rows, and only these columns."""
-
-        def kept(run: Run) -> Run:
-            if shift := run.record["shift"]:
-                mix, culprit = shift["mix"], shift["culprit"]
-                is_large = mix and min(mix["shares"]) * run.record["units"] >= 3 * SMALLEST_GROUP
-                shift = {
-                    **shift,
-                    "mix": mix if mix and mix["column"] in columns and is_large else None,
-                    "culprit": culprit if culprit and culprit["column"] in columns else None,
-                }
-            return replace(run, id="", tags={}, record={**run.record, "shift": shift, "slices": [], "problem": ""})
-
-        runs = [kept(run) for run in self.runs if run.record["units"] >= SMALLEST_GROUP]
-        if len(runs) < len(self.runs):  # a change from a run that is left out would give it away
-            runs = [replace(run, record={**run.record, "changes": {}, "shift": None}) for run in runs]
+    def shared(self, columns: Mapping[str, Collection[str]]) -> "Timeline":
+        """For readers who get no rows. `columns` has the ids of the runs that they get, and their columns in each."""
+        runs, before = [], None
+        for place, run in enumerate(self.runs):
+            if run.id not in columns or run.record["units"] < SMALLEST_GROUP:
+                before = None
+                continue
+            record: Record = {**run.record, "slices": [], "problem": ""}
+            if before is not None:
+                record["shift"] = _shared_shift(record, {*columns[before.id]} & {*columns[run.id]})
+            elif place:  # a change from a run that is left out would give it away
+                record.update({"changes": {}, "shift": None, "problem": "The run before it is withheld."})
+            runs.append(replace(run, id="", tags={}, record=record))
+            before = run
         return replace(self, runs=runs)
 
     def to_wire(self) -> dict[str, Any]:
@@ -88,3 +86,17 @@ class Timeline:
         return cls(
             sent["name"], View.from_query(sent["view"]), [Run(**run) for run in sent["runs"]], tuple(sent["group"])
         )
+
+
+def _shared_shift(record: Record, columns: Collection[str]) -> Shift | None:
+    if (shift := record["shift"]) is None:
+        return None
+    mix, culprit = shift["mix"], shift["culprit"]
+    if culprit and culprit["column"] not in columns:  # that a group stands out is still true
+        culprit = Culprit(column="", group="", values=(None, None), p=culprit["p"])
+    is_large = mix and min(mix["shares"]) * record["units"] >= 3 * SMALLEST_GROUP
+    return {
+        **shift,
+        "mix": mix if mix and mix["column"] in columns and is_large else None,
+        "culprit": culprit,
+    }

@@ -17,7 +17,7 @@ from evalcore.present.figures.history import history_figure, trend_picture
 from evalcore.stats.estimate import Difference, Estimate
 from evalcore.util.wording import NOTHING, amount, mid_sentence, percent, span
 
-_SHOWN_IN_A_BRIEF = 30
+RUNS_IN_A_BRIEF = 30
 _NAMED = 0.05  # the p-value under which a group is named, once the run is known to have changed
 
 
@@ -47,7 +47,9 @@ def reasons(shift: Shift | None, metric: Metric) -> Section:
         return []
     mix, rates, culprit = shift["mix"], shift["rates"], shift["culprit"]
     model = "the model itself, on like rows. No one group stands out"
-    if culprit and culprit["p"] < _NAMED:
+    if culprit and culprit["p"] < _NAMED and not culprit["group"]:
+        model = "the model itself, most clearly in one group, whose name is withheld"
+    elif culprit and culprit["p"] < _NAMED:
         before, after = map(metric.text, culprit["values"])
         how = "worse" if metric.gain(0, shift["by_model"]) <= 0 else "better"
         model = (
@@ -130,7 +132,7 @@ def trend_section(timeline: Timeline) -> Section:
     """For a project's link."""
     if len(timeline.runs) < 2:
         return []
-    metric, shown = timeline.metric(), timeline.runs[-_SHOWN_IN_A_BRIEF:]
+    metric, shown = timeline.metric(), timeline.runs[-RUNS_IN_A_BRIEF:]
     first, last = (f"{run.name}: {metric.text(run.figures(metric.key)[0])}" for run in (shown[0], shown[-1]))
     change, *why = latest_change(timeline, metric)
     assert isinstance(change, Sentence)

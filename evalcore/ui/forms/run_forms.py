@@ -1,6 +1,5 @@
 """Adding a project's runs, changing one, and choosing one to compare with."""
 
-import re
 from datetime import UTC, datetime
 
 import streamlit as st
@@ -12,30 +11,44 @@ from evalcore.reading.formats.source import Source
 from evalcore.server import identity
 from evalcore.ui.components import text
 from evalcore.ui.state import binding, session, uploads
+from evalcore.util.wording import quoted
 from evalcore.workspace.access import Access
+from evalcore.workspace.projects.dates import in_run_order
 from evalcore.workspace.projects.history import rivals
 from evalcore.workspace.projects.pushing import push, tags_of
-from evalcore.workspace.projects.registry import NewRun, Project, the_projects
+from evalcore.workspace.projects.registry import NewRun, Project, checked_name, the_projects
 from evalcore.workspace.store import the_store
 
 _OWN_MODELS = "(this run's own models)"
 
 
 def add_runs(name: str, sources: list[Source]) -> None:
-    """Each file is a run. They go in the order of their names, in which week9 comes before week10."""
-    problems, line = [], st.empty()
-    ordered = sorted(sources, key=lambda source: re.sub(r"\d+", lambda digits: digits[0].zfill(20), source.name))
-    for done, source in enumerate(ordered):
+    """Each file is a run. Where their names give no dates, it says which order they got."""
+    problems, added, line = [], [], st.empty()
+    try:
+        before = the_projects().find(identity.visitor(), name)
+    except InputError as error:  # no project can have this name
+        session.flash(error)
+        return
+    order, _ = in_run_order([source.name for source in sources])
+    for done, source in enumerate(sources[place] for place in order):
         with line:
-            text.soft(f"Adding run {done + 1} of {len(ordered)}. If you cancel, those already added stay.")
+            text.soft(f"Adding run {done + 1} of {len(order)}. If you cancel, those already added stay.")
         try:
             with uploads.reading(str(done)):
                 push(the_store(), identity.visitor(), [source], {"project": name}, "")
+            added.append(source.name)
         except InputError as error:
             problems.append(f"{source.name} was not added. {error.question.evidence}")
     if problems:
-        way_out = "To say how a file is read, drop it on Upload, and then add it to the project in the Library."
-        session.flash("\n".join([*problems, way_out]))
+        problems.append("To say how a file is read, drop it on Upload, and then add it to the project in the Library.")
+    remarks = []
+    if before is not None and before.name.casefold() != checked_name(name).casefold():
+        remarks.append(f"The project {quoted(name)} is now called {quoted(before.name)}.")
+    if (before is not None or len(added) > 1) and (how := in_run_order(added)[1]):
+        remarks.append(f"{how} To change a run's date, tick it in History.")
+    if problems or remarks:
+        session.flash("\n".join([*problems, *remarks]), "error" if problems else "info")
     uploads.let_go()
 
 

@@ -17,7 +17,10 @@ from evalcore.workspace.store import the_store
 
 
 def show(project: Project) -> None:
-    st.write("It always shows the latest run's brief and the trend, with no single row, and only these columns.")
+    st.write(
+        "It shows the latest run's brief and the trend, with no single row, and only these columns. It keeps the "
+        "project's filter of today."
+    )
     if sharing.is_local_only():
         text.callout("This address works only on this computer, so others cannot open a link to it.", "warning")
     columns = sharing.columns_to_share(analysis_of(links.latest(the_store(), project), project.view))
@@ -25,7 +28,10 @@ def show(project: Project) -> None:
     link = Link(project.name, View(), note, columns, sharing.expiry(), sharing.needs_sign_in())
     if st.button("Create a link", type="primary", icon=":material/link:"):
         try:
-            links.share(the_store(), identity.visitor(), project.id, link)
+            with st.spinner("Writing the brief…"):
+                links.share(the_store(), identity.visitor(), project.id, link)
         except InputError as error:
             text.problem(error)
+    remarks = [*links.withheld(the_store(), project), *links.remarks_on_rows(the_store(), project, project.view)]
+    text.callout("\n".join(remarks), "warning")
     sharing.links(links.links(the_store(), project), partial(links.revoke, the_store()), project.id)

@@ -11,11 +11,11 @@ from evalcore.options import OPTIONS
 from evalcore.present.sections.opening import scope
 from evalcore.ui.components import text
 from evalcore.ui.forms import filters, sharing, target_form
+from evalcore.ui.panels import project_view
 from evalcore.ui.shell import frame
 from evalcore.ui.state import binding, session
 from evalcore.util.wording import quoted
 from evalcore.workspace.access import Access
-from evalcore.workspace.projects.registry import Project, the_projects
 
 
 def show(opened: Access, *, with_model: bool = True, with_reading: bool = False) -> Analysis:
@@ -58,24 +58,8 @@ def show(opened: Access, *, with_model: bool = True, with_reading: bool = False)
         text.callout(f"This address names the model {quoted(gone[0])}, which is no longer here.", "warning")
     _narrowings(opened, analysis)
     if project is not None and with_model:
-        _offer_view(project, analysis)
+        project_view.offer(project, analysis)
     return analysis
-
-
-def _offer_view(project: Project, analysis: Analysis) -> None:
-    """Exploring a run changes nothing for its project until the owner says so."""
-    view = analysis.view.for_any_run(analysis.original.name)
-    if view == project.view.with_models(analysis.dataset.model_names):
-        return
-
-    def keep() -> None:
-        now = session.view_of(session.access()).for_any_run(analysis.original.name)
-        session.attempt(the_projects().set_view, project.id, now)
-
-    with st.container(horizontal=True, vertical_alignment="center"):
-        text.callout("This view differs from the project's, which its history, its link and new runs use.")
-        st.button("Use it for the project", on_click=binding.action(keep))
-        st.button("Back to the project's", on_click=binding.action(session.update, lambda _: project.view))
 
 
 def _rows_menu(analysis: Analysis) -> None:

@@ -27,7 +27,7 @@ _turns: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)  # so tha
 
 
 def analysis_of(opened: Access, view: View) -> Analysis:
-    return opened.analysis(view.with_models(opened.dataset.model_names))
+    return opened.under(view)
 
 
 def rivals(before: Access, after: Access, view: View) -> Analysis:

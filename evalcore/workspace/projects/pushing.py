@@ -4,10 +4,9 @@ import hashlib
 import json
 import math
 import re
+import sqlite3
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import asdict, replace
-from datetime import UTC, datetime
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from itertools import takewhile
 from typing import Any, TypedDict
@@ -17,20 +16,30 @@ from evalcore.analysis.model import Analysis
 from evalcore.analysis.requirements import is_relative, unmet, unmet_by_challengers
 from evalcore.data.roles import Roles
 from evalcore.data.view import View
-from evalcore.errors import InputError, ServerError, TooLargeError
+from evalcore.errors import InputError
 from evalcore.metrics.catalogue import find_metric
 from evalcore.options import PUSHING
 from evalcore.present.sections.history import change_in_words, run_markdown
+from evalcore.present.view_changes import view_changes
 from evalcore.reading.formats.source import Source
-from evalcore.util.wording import listed, quoted
-from evalcore.workers.pool import CrashError
+from evalcore.util.wording import quoted
 from evalcore.workspace.access import Access, Link, Visitor
 from evalcore.workspace.applicability import refuse
 from evalcore.workspace.draft import Draft
 from evalcore.workspace.ingest import given_options
 from evalcore.workspace.projects import links
+from evalcore.workspace.projects.dates import hints_at_a_date, moment_in, moment_of
+from evalcore.workspace.projects.fit import as_misfit, check_fit
 from evalcore.workspace.projects.history import analysis_of, rivals, timeline
-from evalcore.workspace.projects.registry import NewRun, Project, Projects, RepeatedRunError, checked_name, enter_run
+from evalcore.workspace.projects.registry import (
+    NewRun,
+    OvertakenError,
+    Project,
+    Projects,
+    RepeatedRunError,
+    checked_name,
+    enter_run,
+)
 from evalcore.workspace.projects.wire import FRAME
 from evalcore.workspace.store import Store
 from evalcore.workspace.upload import Upload
@@ -51,6 +60,15 @@ class Pushed(TypedDict):
     markdown: str
 
 
+@dataclass(frozen=True)
+class _Entered:
+    id: str
+    analysis: Analysis
+    failures: list[str]
+    remarks: list[str]
+    has_new_view: bool
+
+
 def push(
     store: Store,
     visitor: Visitor,
@@ -66,37 +84,22 @@ def push(
         raise InputError("A push needs a file, and the name of a project.", project=())
     if not any(one.strip().startswith("not-worse") for one in options.get("require", ())):
         refuse(options, ["margin"], "it belongs to --require not-worse")
-    project, run = projects.find(visitor, checked_name(options["project"])), _new_run(sources, options)
-    draft = Draft("", sources, are_trusted=are_trusted)
-    uploads, analysis = _read(store, project, draft, {name: one for name, one in options.items() if name not in _OWN})
-    if "verdict_metric" in options:
-        analysis = analysis.changed(verdict_metric=find_metric(options["verdict_metric"], analysis.catalogue).key)
-    view = analysis.view.for_any_run(analysis.original.name)
-    # Gated before it is saved, so that a requirement that cannot be read leaves nothing behind.
-    failures, remarks = _gate(store, project, Access("", run.name or "This run", analysis.dataset), view, run, options)
-    entered = partial(enter_run, visitor=visitor, name=options["project"], view=view, run=run)
-    try:
-        kept = [*uploads, *filter(None, [draft.album])]
-        id = store.save(project.keeper if project else visitor, "", kept, analysis.dataset, entered)
-    except RepeatedRunError as repeated:
-        id = repeated.id
-        remarks.append("This run had been pushed before, so no second one was made.")
-    project = projects.of_run(visitor, id)
-    assert project is not None
-    if project.view != view:
-        projects.set_view(visitor, project.id, view)
-        project = replace(project, view=view)
-        remarks.append("The project now has these settings for all its runs.")
+    run, draft = _new_run(sources, options), Draft("", sources, are_trusted=are_trusted)
+    entered = _enter(store, visitor, draft, run, options)
+    id, analysis, failures = entered.id, entered.analysis, entered.failures
+    if (project := projects.of_run(visitor, id)) is None:
+        raise InputError("The run was deleted while it was being added. Push it again.")
+    remarks = [*entered.remarks, *_date_remarks(run, _stem(sources, options))]
     if "require" in options:
         with store.database.writing() as db:
             db.execute("UPDATE runs SET failed_gate = ? WHERE evaluation = ?", (bool(failures), id))
     history, link = timeline(store, project), None
     links.refresh(store, project)
     if options.get("link"):
-        found = links.live_links(store, project) or [
-            links.share(store, visitor, project.id, Link(project.name, View()))
-        ]
-        link = f"{address}/brief?link={found[0].token}"
+        link = f"{address}/brief?link={_link_of(store, visitor, project).token}"
+    if options.get("link") or entered.has_new_view:
+        remarks += links.remarks_on_rows(store, project, project.view)
+    remarks += links.withheld(store, project)
     place = next(place for place, one in enumerate(history.runs) if one.id == id)
     metric, url = history.metric(history.runs[place].record["key"]), f"{address}/overview?e={id}"
     return Pushed(
@@ -111,19 +114,61 @@ def push(
     )
 
 
-def moment_of(text: str) -> float:
+def _enter(store: Store, visitor: Visitor, draft: Draft, run: NewRun, options: Mapping[str, Any]) -> _Entered:
+    """Reads, gates and saves the run, and gives the project the settings that came with it."""
+    projects, name = Projects(store), checked_name(options["project"])
+    last = projects.last_added(project := projects.find(visitor, name))
+    reading = {option: value for option, value in options.items() if option not in _OWN}
+    uploads, analysis = _read(store, project, last, draft, reading)
+    if "verdict_metric" in options:
+        analysis = analysis.changed(verdict_metric=find_metric(options["verdict_metric"], analysis.catalogue).key)
+    view = analysis.view.for_any_run(analysis.original.name)
+    # Gated before it is saved, so that a requirement that cannot be read leaves nothing behind.
+    failures, remarks = _gate(store, project, Access("", run.name or "This run", analysis.dataset), view, run, options)
+    as_run = partial(enter_run, visitor=visitor, name=name, view=view, run=run, fits=last)
     try:
-        moment = datetime.fromisoformat(text)
-        moment = moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
-    except (ValueError, OverflowError) as error:
-        raise InputError(f"Cannot read the date {quoted(text)}. Write it as 2026-03-09.") from error
-    return moment.timestamp()
+        kept = [*uploads, *filter(None, [draft.album])]
+        id = store.save(project.keeper if project else visitor, "", kept, analysis.dataset, as_run)
+    except OvertakenError:
+        return _enter(store, visitor, draft, run, options)
+    except RepeatedRunError as repeated:
+        id = repeated.id
+        remarks.append("This run had been pushed before, so no second one was made.")
+    if project is None:
+        remarks.insert(0, f"The project {quoted(name)} is new, and this is its first run.")
+        return _Entered(id, analysis, failures, remarks, has_new_view=False)
+    if project.name.casefold() != name.casefold():
+        remarks.insert(0, f"The project {quoted(name)} is now called {quoted(project.name)}.")
+    if changes := view_changes(project.view, view):
+        projects.set_view(visitor, project.id, view)
+        remarks.append(" ".join(["The project now has these settings for all its runs.", *changes]))
+    return _Entered(id, analysis, failures, remarks, has_new_view=bool(changes))
+
+
+def _link_of(store: Store, visitor: Visitor, project: Project) -> Link:
+    """None is made beside a live one, whose owner may have chosen fewer columns or a sign-in."""
+    if live := links.live_links(store, project):
+        return next((link for link in live if links.has_rows_of(link, project.view)), live[0])
+    return links.share(store, visitor, project.id, Link(project.name, View()))
+
+
+def _date_remarks(run: NewRun, stem: str) -> list[str]:
+    if run.moment is not None or not hints_at_a_date(stem):
+        return []
+    return [
+        f"No certain date is in the name {quoted(stem)}, so the run is dated now, after those pushed before it. "
+        "To place it elsewhere, give its date."
+    ]
 
 
 def tags_of(texts: Sequence[str]) -> dict[str, str]:
     if len(texts) > _MOST_TAGS:
         raise InputError(f"A run can have {_MOST_TAGS} tags.")
     return {name: value for name, _, value in (checked_name(text).partition("=") for text in texts)}
+
+
+def _stem(sources: list[Source], options: Mapping[str, Any]) -> str:
+    return re.sub(r"(\.[A-Za-z]\w*){1,2}$", "", sources[bool(options.get("truth_file"))].name)[:190]
 
 
 def _new_run(sources: list[Source], options: Mapping[str, Any]) -> NewRun:
@@ -134,28 +179,26 @@ def _new_run(sources: list[Source], options: Mapping[str, Any]) -> NewRun:
         fingerprint.update(source.name.encode(errors="replace"))
         for block in source.blocks():
             fingerprint.update(block)
-    stem = re.sub(r"(\.[A-Za-z]\w*){1,2}$", "", sources[bool(options.get("truth_file"))].name)[:190]
-    moment = moment_of(options["date"]) if "date" in options else None
-    with suppress(InputError):
-        moment = moment_of(found[0]) if moment is None and (found := re.search(r"20\d\d-\d\d-\d\d", stem)) else moment
+    stem = _stem(sources, options)
+    moment = moment_of(options["date"]) if "date" in options else moment_in(stem)
     name = options.get("run") or ("" if stem == FRAME else stem)
     return NewRun(name, moment, tags_of(options.get("tag", ())), fingerprint.hexdigest())
 
 
 def _read(
-    store: Store, project: Project | None, draft: Draft, options: dict[str, Any]
+    store: Store, project: Project | None, last: sqlite3.Row | None, draft: Draft, options: dict[str, Any]
 ) -> tuple[list[Upload], Analysis]:
     """An option overrules what the project remembers."""
     if project is None:
         return draft.read_with(options)
-    known, last = None, max(Projects(store).runs(project), key=lambda run: run["created"], default=None)
+    known = None
     if last is not None:
         saved = [upload for upload in store.uploads(project.keeper, last["id"]) if not upload.is_album]
         if len(saved) == len(draft.sources):
             known = Roles.from_dict(json.loads(last["roles"]))
             if saved[0].source.name.rpartition(".")[2] == draft.sources[0].name.rpartition(".")[2]:
                 options = given_options(asdict(saved[0].options)) | options
-    try:
+    with as_misfit(project.name):
         uploads, analysis = draft.read_with(options, known)
         stated = {_VIEW_FIELDS.get(name, name) for name in options} & vars(project.view).keys() - {"model"}
         stated |= {"cost_fp", "cost_fn"} if "costs" in options else set()  # a binary task's matrix comes to these
@@ -163,29 +206,8 @@ def _read(
             Access("", "", analysis.dataset),
             replace(project.view, **{name: getattr(analysis.view, name) for name in stated}),
         )
-        if last is not None:
-            _check_fit(analysis, analysis_of(store.open(project.keeper, last["id"]), project.view))
-        analysis.metric(analysis.verdict_metric)  # a filter or a cost may name what is gone
-    except (ServerError, TooLargeError, CrashError):  # these would be the same in any project
-        raise
-    except InputError as error:
-        said = f"This file does not fit the project {quoted(project.name)}. {error.question.evidence}"
-        raise type(error)(said, **error.question.options) from error
+        check_fit(analysis, Projects(store).analysis(project, last) if last else None)
     return uploads, analysis
-
-
-def _check_fit(new: Analysis, old: Analysis) -> None:
-    ours, theirs = new.original, old.original
-    if not ours.is_same_task(theirs):
-        raise InputError(f"It reads as {ours.describe()}, and the project as {theirs.describe()}.")
-    if ours.classes and not set(ours.classes) & set(theirs.classes):
-        raise InputError(f"Its classes are {listed(ours.classes)}, and the project's are {listed(theirs.classes)}.")
-    if (
-        new.view.thresholds
-        and old.view.thresholds == new.view.thresholds
-        and ours.are_probabilities != theirs.are_probabilities
-    ):
-        raise InputError("Its scores are on another scale, so the project's threshold means nothing.", threshold=())
 
 
 def _gate(

@@ -5,13 +5,15 @@ import secrets
 import sqlite3
 import time
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 
+from evalcore.analysis.model import Analysis
 from evalcore.data.view import View
 from evalcore.errors import InputError
 from evalcore.util.wording import quoted
 from evalcore.workspace.access import LOCAL, DeniedError, Visitor
+from evalcore.workspace.projects.dates import checked_moment, moment_in
+from evalcore.workspace.projects.fit import as_misfit, check_fit
 from evalcore.workspace.store import LONGEST_TITLE, Store, oldest_kept, the_store
 
 _PRIVATE = "This project is private, or no longer exists. Ask its owner for a share link."
@@ -48,6 +50,10 @@ class RepeatedRunError(Exception):
         self.id = id
 
 
+class OvertakenError(Exception):
+    """The project got its first run while this one was being checked, so it must be checked again."""
+
+
 def project_of(row: sqlite3.Row) -> Project:
     return Project(row["id"], row["owner"], row["name"], View.from_query(json.loads(row["view"])), row["baseline"])
 
@@ -65,7 +71,13 @@ def _visible(db: sqlite3.Connection, visitor: Visitor) -> list[Project]:
 
 
 def named(db: sqlite3.Connection, visitor: Visitor, name: str) -> Project | None:
-    return next((one for one in _visible(db, visitor) if one.name.casefold() == checked_name(name).casefold()), None)
+    """The project that has this name, or else the last one that had it."""
+    folded, projects = checked_name(name).casefold(), {one.id: one for one in _visible(db, visitor)}
+    ids = [id for id, one in projects.items() if one.name.casefold() == folded]
+    ids += [
+        row[0] for row in db.execute("SELECT project FROM former_names WHERE name = ? ORDER BY rowid DESC", (folded,))
+    ]
+    return next((projects[id] for id in ids if id in projects), None)
 
 
 def owned(db: sqlite3.Connection, visitor: Visitor, id: str) -> Project:
@@ -81,8 +93,13 @@ def runs_in(db: sqlite3.Connection, project: Project) -> list[sqlite3.Row]:
     return db.execute(query, (project.id, oldest_kept())).fetchall()
 
 
-def enter_run(db: sqlite3.Connection, id: str, *, visitor: Visitor, name: str, view: View, run: NewRun) -> None:
-    """Makes an evaluation a run of the project with this name, which starts with this view if it is new."""
+def enter_run(
+    db: sqlite3.Connection, id: str, *, visitor: Visitor, name: str, view: View, run: NewRun, fits: sqlite3.Row | None
+) -> None:
+    """Makes an evaluation a run of the project with this name, which starts with this view if it is new.
+
+    `fits` is the run that it was checked against. Unless that is one of the project's, the check proves nothing.
+    """
     if (project := named(db, visitor, name)) is None:
         project = Project(secrets.token_urlsafe(16), visitor.owner, checked_name(name), view, None)
         values = (project.id, project.owner, project.name, time.time(), visitor.is_local, json.dumps(view.to_query()))
@@ -90,6 +107,8 @@ def enter_run(db: sqlite3.Connection, id: str, *, visitor: Visitor, name: str, v
     runs = runs_in(db, project)
     if same := next((one for one in runs if one["id"] == id or one["fingerprint"] == (run.fingerprint or "")), None):
         raise RepeatedRunError(same["id"])
+    if runs and (fits is None or fits["id"] not in [one["id"] for one in runs]):
+        raise OvertakenError
     wanted, taken = checked_name(run.name or f"Run {len(runs) + 1}"), {one["title"] for one in runs}
     title = next(one for n in range(1, len(runs) + 2) if (one := wanted + f" ({n})" * (n > 1)) not in taken)
     statement = "UPDATE evaluations SET owner = ?, title = ?, view = ? WHERE id = ?"
@@ -125,37 +144,51 @@ class Projects:
         with self._database.reading() as db:
             return runs_in(db, project)
 
+    def last_added(self, project: Project | None) -> sqlite3.Row | None:
+        """The run that a new one is read like, and must fit."""
+        return max(self.runs(project), key=lambda run: run["created"], default=None) if project else None
+
+    def analysis(self, project: Project, run: sqlite3.Row) -> Analysis:
+        return self.store.open(project.keeper, run["id"]).under(project.view)
+
     def adopt(self, visitor: Visitor, id: str, name: str) -> Project:
         """An evaluation becomes a run, and with a new project its view becomes the project's."""
-        opened, view = self.store.open(visitor, id), self.store.last_view(visitor, id)
-        rows = opened.analysis(view := view.with_models(opened.dataset.model_names)).original
-        with self._database.writing() as db, suppress(RepeatedRunError):
-            if (project := named(db, visitor, name)) and (
-                tasks := {run["task"] for run in runs_in(db, project)} - {rows.task}
-            ):
-                raise InputError(f"{quoted(project.name)} holds {tasks.pop()} runs, and this one is {rows.task}.")
-            (created,) = db.execute("SELECT created FROM evaluations WHERE id = ?", (id,)).fetchone()
-            if not db.execute("SELECT 1 FROM runs WHERE evaluation = ?", (id,)).fetchone():
-                enter_run(
-                    db,
-                    id,
-                    visitor=visitor,
-                    name=name,
-                    view=view.for_any_run(rows.name),
-                    run=NewRun(opened.title, created),
-                )
-        found = self.of_run(visitor, id)
-        assert found is not None
-        return found
+        try:
+            self._adopt(visitor, id, name)
+        except OvertakenError:
+            return self.adopt(visitor, id, name)
+        if (project := self.of_run(visitor, id)) is None:
+            raise DeniedError(_PRIVATE)
+        return project
+
+    def _adopt(self, visitor: Visitor, id: str, name: str) -> None:
+        opened, project = self.store.open(visitor, id), self.find(visitor, name)
+        own, last = opened.under(self.store.last_view(visitor, id)), self.last_added(project)
+        if project is not None:
+            with as_misfit(project.name):
+                check_fit(opened.under(project.view), self.analysis(project, last) if last else None)
+        names = [opened.title, *(upload.source.name for upload in self.store.uploads(visitor, id))]
+        view = own.view.for_any_run(own.original.name)
+        with self._database.writing() as db:
+            query = "SELECT created FROM evaluations WHERE id = ? AND id NOT IN (SELECT evaluation FROM runs)"
+            if (loose := db.execute(query, (id,)).fetchone()) is None:
+                return
+            run = NewRun(opened.title, next(filter(None, map(moment_in, names)), loose["created"]))
+            enter_run(db, id, visitor=visitor, name=name, view=view, run=run, fits=last)
 
     def _set(self, visitor: Visitor, id: str, field: str, value: object) -> None:
         with self._database.writing() as db:
             db.execute(f"UPDATE projects SET {field} = ? WHERE id = ?", (value, owned(db, visitor, id).id))
 
     def rename(self, visitor: Visitor, id: str, name: str) -> None:
-        if (other := self.find(visitor, name)) and other.id != id:
-            raise InputError(f"There is already a project {quoted(other.name)}.")
-        self._set(visitor, id, "name", checked_name(name))
+        """The old name goes on working, so that no job starts a new project and passes its gate untested."""
+        with self._database.writing() as db:
+            project, name = owned(db, visitor, id), checked_name(name)
+            other = named(db, visitor, name)
+            if other is not None and other.id != id and other.name.casefold() == name.casefold():
+                raise InputError(f"There is already a project {quoted(other.name)}.")
+            db.execute("INSERT OR REPLACE INTO former_names VALUES (?, ?)", (id, project.name.casefold()))
+            db.execute("UPDATE projects SET name = ? WHERE id = ?", (name, id))
 
     def set_view(self, visitor: Visitor, id: str, view: View) -> None:
         self._set(visitor, id, "view", json.dumps(view.to_query()))
@@ -173,7 +206,7 @@ class Projects:
                 raise InputError(f"There is already a run {quoted(name)}.")
             db.execute("UPDATE evaluations SET title = ? WHERE id = ?", (name, run))
             statement = "UPDATE runs SET moment = ?, tags = ? WHERE evaluation = ?"
-            db.execute(statement, (edited.moment, json.dumps(edited.tags), run))
+            db.execute(statement, (edited.moment and checked_moment(edited.moment), json.dumps(edited.tags), run))
 
     def delete(self, visitor: Visitor, id: str) -> None:
         project = self.get(visitor, id)

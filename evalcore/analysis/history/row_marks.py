@@ -1,0 +1,132 @@
+"""Hashes by which a row of one run can be recognised in another. Stored footprints rest on them."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evalcore.data.dataset import Dataset
+from evalcore.data.predictions import Predictions
+from evalcore.data.profile import profile
+from evalcore.util.label_sets import LabelSets
+
+Marks = NDArray[np.uint64]
+
+_MOSTLY_DISTINCT = 0.8
+_MANY_VALUES = 100  # fresh rows with this many never agree with earlier ones in nearly all
+_MOST_COLUMNS = 30
+_TURNS = 16  # changes of the truth from one row to the next; enough not to agree by chance
+_VARIED_TURNS = 5
+
+
+class Reach(IntEnum):
+    """When rows that match are to be taken for the same rows."""
+
+    NEVER = 0
+    IN_ONE_ORDER = 1
+    ALWAYS = 2
+
+
+@dataclass(frozen=True)
+class Way:
+    """One way to match rows: `who` each row is, and the `content` in which it may have changed."""
+
+    who: Marks
+    content: Marks
+    for_all_rows: Reach
+    for_groups: Reach
+
+
+def ways_to_match(dataset: Dataset, rows: Predictions) -> list[Way]:
+    """No one way is enough: ids may be made anew, a column of timings changes on every row, and so do a new model's
+    scores. Changed answers count only in the whole run, since any new model changes just a few in some group.
+    """
+    table, size = dataset.table, len(rows)
+    others = sorted(name for name in dataset.other_columns if name in table.names)
+    keys = [name for name in (*dataset.roles.id, *others) if name in table.names and profile(table[name]).role == "id"]
+    features = [name for name in others if name not in keys][:_MOST_COLUMNS]
+    ids, cells = _cell_marks(rows, keys), _cell_marks(rows, features)
+    truth = _answer_marks(rows.truth, rows.answers)
+    outputs = [_mixed(score.astype(float).view(np.uint64)) for score in rows.scores.values()]
+    if rows.predicted is not None:
+        outputs.append(_answer_marks(rows.predicted, rows.answers))
+    answers = _joined(size, outputs)
+    unit = None if rows.units is None or dataset.unit is None else _cell_marks(rows, [dataset.unit])
+
+    def way(who: Marks, content: list[Marks], reach: tuple[Reach, Reach]) -> Way:
+        return Way(who if unit is None else unit, _joined(size, [who, *content]), *reach)
+
+    by_id, by_cells = _reach(ids, Reach.NEVER), _reach(cells, Reach.NEVER)
+    by_scores = _reach(answers, Reach.NEVER) if rows.scores or not rows.classes else (Reach.NEVER, Reach.NEVER)
+    return [
+        way(ids, [truth], by_id),
+        way(cells, [truth], by_cells),
+        way(answers, [truth], by_scores),
+        way(truth, [], _reach(truth, Reach.IN_ONE_ORDER)),
+        way(ids, [truth, answers], (by_id[0], Reach.NEVER)),
+        way(cells, [truth, answers], (by_cells[0], Reach.NEVER)),
+        way(_mixed(np.arange(size, dtype=np.uint64)), [truth, answers], (Reach.IN_ONE_ORDER, Reach.NEVER)),
+    ]
+
+
+def order_marks(rows: Predictions) -> Marks:
+    """How the truth runs at the start and at the end of the rows. Empty where that says little, as in sorted rows."""
+    truth = _answer_marks(rows.truth, rows.answers)
+    turns = np.flatnonzero(truth[1:] != truth[:-1]) + 1
+    stretches = _joined(max(len(turns) - 1, 0), [truth[turns[:-1]], np.diff(turns).astype(np.uint64)])
+    if len(stretches) < _TURNS or len(np.unique(stretches)) < _VARIED_TURNS:
+        return np.empty(0, np.uint64)
+    return hashed([stretches[:_TURNS].tobytes().hex(), stretches[-_TURNS:].tobytes().hex()])
+
+
+def hashed(texts: Iterable[str]) -> Marks:
+    digests = (hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest() for text in texts)
+    return np.frombuffer(b"".join(digests), "<u8")
+
+
+def _reach(who: Marks, otherwise: Reach) -> tuple[Reach, Reach]:
+    """For all rows, and for groups, in which fewer values leave more to chance."""
+    distinct = len(np.unique(who))
+    if distinct >= _MOSTLY_DISTINCT * len(who):
+        return Reach.ALWAYS, Reach.ALWAYS
+    return Reach.ALWAYS if distinct >= _MANY_VALUES else otherwise, otherwise
+
+
+def _cell_marks(rows: Predictions, names: Sequence[str]) -> Marks:
+    return _joined(len(rows), (_column_marks(rows, name) for name in names))
+
+
+def _column_marks(rows: Predictions, name: str) -> Marks:
+    column = rows.table[name]
+    if column.kind == "number":  # 7 and 7.0 are one value
+        return _mixed(np.nan_to_num(rows.own(column.numbers()), nan=np.inf).view(np.uint64))
+    return hashed([*column.levels.texts, ""])[rows.own(column.levels.codes)]
+
+
+def _answer_marks(values: Any, names: Sequence[str]) -> Marks:
+    """By the classes' names, since one more class would shift their codes."""
+    if isinstance(values, LabelSets):
+        marks = np.zeros(len(values), np.uint64)
+        np.add.at(marks, values.rows, hashed(names)[values.labels])
+        return _mixed(marks)
+    return hashed(names)[values.astype(np.intp)] if names else _mixed(values.astype(float).view(np.uint64))
+
+
+def _joined(size: int, parts: Iterable[Marks]) -> Marks:
+    marks = np.zeros(size, np.uint64)
+    for part in parts:
+        marks = _mixed(marks + part)
+    return marks
+
+
+def _mixed(values: Marks) -> Marks:
+    """The output step of SplitMix64."""
+    values = values + np.uint64(0x9E3779B97F4A7C15)
+    values = (values ^ (values >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
+    values = (values ^ (values >> 27)) * np.uint64(0x94D049BB133111EB)
+    mixed: Marks = values ^ (values >> np.uint64(31))
+    return mixed
