@@ -29,7 +29,7 @@ PROJECT_LINKS = """SELECT token, project, name, view, terms, project_links.creat
 _RUNS = """SELECT id, title, moment, roles, file_ids FROM runs JOIN evaluations ON id = evaluation
     WHERE project = ? AND created > ? ORDER BY moment, runs.rowid"""
 
-_TOO_ALIKE = f"it differs from a run that this link has shown in fewer than {SMALLEST_GROUP} rows or units"
+_TOO_ALIKE = f"fewer than {SMALLEST_GROUP} rows or units set it apart from a run that was shown before"
 _TOO_SMALL = f"it has fewer than {SMALLEST_GROUP} of the rows or units that this link is for"
 _UNFIT = "the rows that this link is for cannot be found in it"
 _turns: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)  # so that no footprint is worked out twice

@@ -142,7 +142,7 @@ def test_rows_without_ids_are_known_by_their_order(task, columns):
 
     token = linked(plain(0))
     first = shown_run(token)
-    pushed(plain(0).drop(300))
+    pushed(plain(0).drop([3, 300, 597]))
     assert shown_run(token) == first
     assert pushed(plain(1))["url"].endswith(shown_run(token))
 

@@ -112,7 +112,7 @@ def _ways_that_hold(old: Footprint, new: Footprint) -> Bools:
     """Rows that nothing tells apart resemble each other by chance, so their order must show that they are the same."""
     reach = np.minimum(old.reach, new.reach)
     if len(old.order) and len(new.order):
-        may_be_the_same = (old.order == new.order).any()
+        may_be_the_same = bool(np.isin(old.order, new.order).any())
     else:
         may_be_the_same = not (reach[:, 1] == Reach.ALWAYS).any()  # nothing speaks against it
     return reach >= (Reach.IN_ONE_ORDER if may_be_the_same else Reach.ALWAYS)

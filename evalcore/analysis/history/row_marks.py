@@ -7,6 +7,7 @@ from enum import IntEnum
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from evalcore.data.dataset import Dataset
@@ -17,10 +18,11 @@ from evalcore.util.label_sets import LabelSets
 Marks = NDArray[np.uint64]
 
 _MOSTLY_DISTINCT = 0.8
-_MANY_VALUES = 100  # fresh rows with this many never agree with earlier ones in nearly all
+_MANY_VALUES = 20  # fresh rows with this many never agree with earlier ones in nearly all
 _MOST_COLUMNS = 30
 _TURNS = 16  # changes of the truth from one row to the next; enough not to agree by chance
 _VARIED_TURNS = 5
+_PASSAGES = 64
 
 
 class Reach(IntEnum):
@@ -54,7 +56,7 @@ def ways_to_match(dataset: Dataset, rows: Predictions) -> list[Way]:
     outputs = [_mixed(score.astype(float).view(np.uint64)) for score in rows.scores.values()]
     if rows.predicted is not None:
         outputs.append(_answer_marks(rows.predicted, rows.answers))
-    answers = _joined(size, outputs)
+    answers, kinds = _joined(size, outputs), _joined(size, [cells, truth])
     unit = None if rows.units is None or dataset.unit is None else _cell_marks(rows, [dataset.unit])
 
     def way(who: Marks, content: list[Marks], reach: tuple[Reach, Reach]) -> Way:
@@ -65,6 +67,7 @@ def ways_to_match(dataset: Dataset, rows: Predictions) -> list[Way]:
     return [
         way(ids, [truth], by_id),
         way(cells, [truth], by_cells),
+        way(kinds, [], (_reach(kinds, Reach.NEVER)[0], Reach.NEVER)),
         way(answers, [truth], by_scores),
         way(truth, [], _reach(truth, Reach.IN_ONE_ORDER)),
         way(ids, [truth, answers], (by_id[0], Reach.NEVER)),
@@ -74,13 +77,14 @@ def ways_to_match(dataset: Dataset, rows: Predictions) -> list[Way]:
 
 
 def order_marks(rows: Predictions) -> Marks:
-    """How the truth runs at the start and at the end of the rows. Empty where that says little, as in sorted rows."""
+    """Passages of the truth near the start and the end of the rows. Empty where they say little, as in sorted rows."""
     truth = _answer_marks(rows.truth, rows.answers)
     turns = np.flatnonzero(truth[1:] != truth[:-1]) + 1
     stretches = _joined(max(len(turns) - 1, 0), [truth[turns[:-1]], np.diff(turns).astype(np.uint64)])
     if len(stretches) < _TURNS or len(np.unique(stretches)) < _VARIED_TURNS:
         return np.empty(0, np.uint64)
-    return hashed([stretches[:_TURNS].tobytes().hex(), stretches[-_TURNS:].tobytes().hex()])
+    passages = sliding_window_view(stretches, _TURNS)
+    return hashed(passage.tobytes().hex() for passage in (*passages[:_PASSAGES], *passages[-_PASSAGES:]))
 
 
 def hashed(texts: Iterable[str]) -> Marks:
