@@ -79,5 +79,8 @@ _FORMAT_3 = (
     """CREATE TABLE disclosures (
         token TEXT NOT NULL REFERENCES project_links ON DELETE CASCADE, reading TEXT NOT NULL, columns TEXT,
         reason TEXT NOT NULL, footprint BLOB, PRIMARY KEY (token, reading))""",
+    # The causes that reviews name, in the order of their number keys, which so far was that of the alphabet.
+    "CREATE TABLE causes (evaluation TEXT NOT NULL REFERENCES evaluations ON DELETE CASCADE, name TEXT NOT NULL)",
+    "INSERT INTO causes SELECT DISTINCT evaluation, cause FROM reviews WHERE cause != '' ORDER BY cause",
 )
 MIGRATIONS = (_FORMAT_1, _FORMAT_2, _FORMAT_3)

@@ -7,7 +7,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -23,6 +23,7 @@ from evalcore.errors import InputError, WithheldError
 from evalcore.reading.assemble import assemble
 from evalcore.util.wording import file_size
 from evalcore.version import __version__
+from evalcore.workspace import reviews
 from evalcore.workspace.access import Access, DeniedError, Link, SignInError, Visitor, brief_html
 from evalcore.workspace.cache import Cache, Loaded
 from evalcore.workspace.database import Database, StorageError, storage_errors
@@ -387,18 +388,16 @@ class Store:
     def reviews(self, visitor: Visitor, id: str) -> dict[int, Review]:
         with self.database.reading() as db:
             self._permit(db, visitor, id)
-            found = db.execute("SELECT place, cause, note, correction FROM reviews WHERE evaluation = ?", (id,))
-            return {place: Review(*review) for place, *review in found}
+            return reviews.read(db, id)
+
+    def causes(self, visitor: Visitor, id: str) -> list[str]:
+        with self.database.reading() as db:
+            self._permit(db, visitor, id)
+            return reviews.causes(db, id)
 
     def review(self, visitor: Visitor, id: str, places: Sequence[int], changes: Mapping[str, str | None]) -> None:
-        """Sets only the fields in `changes`, so that two open tabs do not undo each other's work."""
-        rows = [(id, place) for place in places]
         with self._changing(visitor, id) as (db, _):
-            db.executemany("INSERT OR IGNORE INTO reviews (evaluation, place) VALUES (?, ?)", rows)
-            for name in (field.name for field in fields(Review) if field.name in changes):
-                statement = f"UPDATE reviews SET {name} = ? WHERE evaluation = ? AND place = ?"
-                db.executemany(statement, [(changes[name], *row) for row in rows])
-            db.execute("DELETE FROM reviews WHERE evaluation = ? AND COALESCE(cause, note, correction) IS NULL", (id,))
+            reviews.write(db, id, places, changes)
 
     def cookie_secret(self) -> str:
         """Signs the sign-in cookie. It is kept, so that a restart signs nobody out."""

@@ -140,14 +140,14 @@ def test_escape_drops_what_is_being_typed_and_next_goes_to_the_next_case(page):
 
 def test_a_cause_keeps_its_key_and_its_spelling_in_the_next_sitting(page):
     start_reviewing(page)
-    page.keyboard.type("cZoom\ncblur\nczoom\n")
+    page.keyboard.type("czoom\ncBlur\ncZoom\n")
     page.keyboard.press("Escape")
     h.settle(page)
     h.visit(page, page.url)
     start_reviewing(page)
     page.keyboard.type("445")
     page.keyboard.press("Escape")
-    assert exported(page, 6).Cause.value_counts().to_dict() == {"Zoom": 4, "blur": 2}
+    assert exported(page, 6).Cause.value_counts().to_dict() == {"zoom": 4, "Blur": 2}
 
 
 def test_a_cells_pictures_open_in_view(page):

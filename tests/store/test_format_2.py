@@ -37,7 +37,8 @@ def test_evaluations_keep_their_figures_reviews_and_pictures(folder):
     for id, recorded in RECORDED["evaluations"].items():
         assert_as_recorded(figures(store.open(OWNER, id), store.last_view(OWNER, id)), recorded)
     assert store.reviews(OWNER, RECORDED["scores"]) == dict.fromkeys(
-        (3, 7), Review("Wrong label", "Checked twice", "1")
+        (3, 7),
+        Review("wrong label", "Checked twice", "1"),  # saved as "Wrong label", which is the same cause
     )
     assert len(store.open(OWNER, RECORDED["pictures"]).dataset.pictures.album.names) == 12
 

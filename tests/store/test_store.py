@@ -252,3 +252,13 @@ def test_a_store_of_format_1_opens_whole(tmp_path):
     assert revoked.is_revoked
     assert replace(live, token="", created=0) == Link("For the chief", view, "Read this", ("suspect",), with_rows=True)
     assert store.open(STRANGER, None, live.token).analysis(live.view).rows.size == 9
+
+
+def test_causes_keep_their_order_and_first_spelling_and_a_corrected_slip_leaves(store):
+    id = save(store, simulated.TABLES["binary"]())
+    for place, cause in enumerate(["zoom", "Blur", "ZOOM", "glrae"]):
+        store.review(OWNER, id, [place], {"cause": cause})
+    store.review(OWNER, id, [3], {"cause": "glare"})
+    store.review(OWNER, id, [1], {"cause": "Ambiguous"})
+    assert store.causes(OWNER, id)[3:] == ["zoom", "Blur", "glare"]
+    assert [review.cause for review in store.reviews(OWNER, id).values()] == ["zoom", "ambiguous", "zoom", "glare"]

@@ -95,11 +95,6 @@ def reviewed_table(analysis: Analysis, reviews: Reviews) -> pa.Table:
     return row_table(summary, picked, analysis.row_columns, leading, as_written=True)
 
 
-def known_causes(reviews: Reviews) -> list[str]:
-    """In an order that stays, so that each keeps its number key."""
-    return [*CAUSES, *sorted({cause for cause, _ in causes(reviews)} - set(CAUSES))]
-
-
 def as_correction(typed: str, rows: Predictions) -> str:
     """A typed label, list of labels or number, as a review keeps it."""
     if not rows.classes:

@@ -5,11 +5,12 @@ from typing import Any
 
 import streamlit as st
 
-from evalcore.analysis.errors.reviews import NO_LABEL, Review, Reviews, causes, corrected, known_causes, reviewed_table
+from evalcore.analysis.errors.reviews import NO_LABEL, Review, Reviews, causes, corrected, reviewed_table
 from evalcore.analysis.errors.row_table import as_csv
 from evalcore.analysis.model import Analysis
 from evalcore.present.cards import estimate_text, metric_label
 from evalcore.present.sections.mistakes import causes_section
+from evalcore.server import identity
 from evalcore.ui.components import text, widgets
 from evalcore.ui.panels.drawing import draw
 from evalcore.ui.state import binding, session
@@ -46,7 +47,9 @@ def show(opened: Access, analysis: Analysis, places: list[int], reviews: Reviews
         if len(places) > 1 and (reviewed := sum(place in reviews for place in places)):
             text.soft(f"{reviewed:,} of them already had a review. What you fill in here replaces that part of it.")
         with st.grid(3):
-            known_ones = list(dict.fromkeys([*known_causes(reviews), *filter(None, [start.cause])]))
+            known_ones = list(
+                dict.fromkeys([*the_store().causes(identity.visitor(), id), *filter(None, [start.cause])])
+            )
             st.selectbox(
                 "Cause",
                 known_ones,

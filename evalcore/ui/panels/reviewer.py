@@ -9,15 +9,17 @@ import streamlit as st
 
 from evalcore.analysis.errors.cases import text_columns
 from evalcore.analysis.errors.mistakes import Selection
-from evalcore.analysis.errors.reviews import Review, Reviews, known_causes
+from evalcore.analysis.errors.reviews import Review, Reviews
 from evalcore.analysis.model import Analysis
 from evalcore.present.cases import Case, cases, neighbours_of
+from evalcore.server import identity
 from evalcore.stats.summary import Summary
 from evalcore.ui.components import browser
 from evalcore.ui.state import binding, review_outbox
 from evalcore.util.arrays import Ints
 from evalcore.util.wording import shortened
 from evalcore.workspace.access import Access
+from evalcore.workspace.store import the_store
 
 MOST_CASES = 2_000
 _BEHIND, _AHEAD = 6, 30  # cases sent round the one that is open, so that no key waits
@@ -64,7 +66,7 @@ def show(
         "refused": {str(place): one.typed for place, one in review_outbox.ledger(opened.id).refusals.items()},
         "done": sum(bool(reviews.get(place, Review()).cause) for place in places),
         "mayReview": opened.is_owner,
-        "causes": known_causes(reviews),
+        "causes": the_store().causes(identity.visitor(), opened.id) if opened.is_owner else [],
         "labels": None if original.truth_holds == "nothing" else original.classes,
     }
     received = binding.action(_receive, sitting, opened.id)
