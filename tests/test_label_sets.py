@@ -8,7 +8,7 @@ from sklearn.metrics import f1_score, hamming_loss
 from sklearn.preprocessing import MultiLabelBinarizer
 
 import evalcore
-from evalcore.data.pool import Pool
+from evalcore.tasks.unit_groups import UnitGroups
 from evalcore.util.label_sets import LabelSets, with_rows
 
 
@@ -30,7 +30,7 @@ def test_every_operation_matches_the_table_of_flags(seed):
     assert (LabelSets.stacked([ours, theirs]).flags() == np.vstack([a, b])).all()
     rows = np.flatnonzero(b[:, 0])
     assert (with_rows(ours, rows, theirs[rows]).flags() == with_rows(a, rows, b[rows])).all()
-    pool = Pool(rng.integers(0, 4, size), None, "vote")
+    pool = UnitGroups(rng.integers(0, 4, size), None, "vote")
     assert (pool.labels(ours, 0).flags() == pool.highest(a)).all()
     assert (pool.labels(ours, 0.5).flags() == np.array(list(map(pool.flag, a.T))).T).all()
     assert (pool.labels(ours, 1).flags() == ~pool.highest(~a)).all()

@@ -9,17 +9,17 @@ from numpy.random import Generator
 from scipy.signal import lfilter
 from scipy.special import expit, logit, softmax
 
-from evalcore.data.dataset import Dataset
-from evalcore.data.predictions import Predictions
 from evalcore.data.roles import Roles
-from evalcore.data.table import Table
+from evalcore.dataset import Dataset
 from evalcore.reading.formats.files import read_table
 from evalcore.reading.formats.source import FileOptions
+from evalcore.tables.table import Table
 from evalcore.tasks.binary import Binary
 from evalcore.tasks.forecast import Forecast
 from evalcore.tasks.multiclass import Multiclass
 from evalcore.tasks.multilabel import Multilabel
 from evalcore.tasks.ordinal import Ordinal
+from evalcore.tasks.predictions import Predictions
 from evalcore.tasks.regression import Regression
 from evalcore.util.arrays import Floats
 from evalcore.util.label_sets import LabelSets

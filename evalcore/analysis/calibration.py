@@ -6,12 +6,12 @@ import numpy as np
 
 from evalcore.analysis.thresholds.rule import DecisionRule
 from evalcore.analysis.thresholds.sweep import sweep
-from evalcore.data.predictions import Predictions
 from evalcore.metrics.calibration import reliability
 from evalcore.stats.estimate import Estimate
 from evalcore.stats.intervals import share_interval
 from evalcore.stats.sampling import sampling
 from evalcore.stats.summary import Summary
+from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Floats
 from evalcore.util.cache import cached
 

@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 
 from evalcore.analysis.model import Analysis
-from evalcore.data.predictions import Predictions
-from evalcore.data.table import HORIZON
 from evalcore.stats.estimate import Interval
 from evalcore.stats.intervals import share_interval
 from evalcore.stats.sampling import sampling
+from evalcore.tables.table import HORIZON
+from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Floats, Ints
 from evalcore.util.cache import cached
 from evalcore.util.label_sets import combinations_of

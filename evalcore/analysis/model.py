@@ -16,21 +16,21 @@ from evalcore.analysis.slices.findings import Slices, weak_slices
 from evalcore.analysis.thresholds.grid import GRID_SIZE, fine_grid
 from evalcore.analysis.thresholds.objective import Optimum, objective_of, optimize
 from evalcore.analysis.thresholds.rule import DecisionRule, decision_rule
-from evalcore.data.conditions import Condition
-from evalcore.data.dataset import Dataset
-from evalcore.data.labels import find_class
-from evalcore.data.pool import Pool
-from evalcore.data.predictions import Predictions
 from evalcore.data.prices import Prices
 from evalcore.data.split import ALL, TEST, TRAIN, VALIDATION
 from evalcore.data.view import View
 from evalcore.data.words import Words
+from evalcore.dataset import Dataset
 from evalcore.errors import InputError, Notice, UndefinedError
 from evalcore.metrics.calibration import Reliability, reliability
 from evalcore.metrics.catalogue import BINARY, COST_PER_ROW, find_metric, metrics_for
 from evalcore.metrics.metric import Metric
 from evalcore.stats.estimate import Estimate
 from evalcore.stats.summary import Summary
+from evalcore.tables.conditions import Condition
+from evalcore.tables.labels import find_class
+from evalcore.tasks.predictions import Predictions
+from evalcore.tasks.unit_groups import UnitGroups
 from evalcore.util.arrays import Floats
 from evalcore.util.cache import cached, cached_property
 from evalcore.util.threads import each_of
@@ -318,10 +318,10 @@ class Analysis:
 @cached
 def _varying(rows: Predictions, columns: tuple[str, ...]) -> tuple[str, ...]:
     assert rows.units is not None
-    pool = Pool(rows.units, None, "max")
+    pool = UnitGroups(rows.units, None, "max")
     return tuple(name for name in columns if pool.varies(rows.own(rows.table[name].levels.codes)))
 
 
 @cached
 def _has_mixed_truth(rows: Predictions) -> bool:
-    return rows.units is not None and Pool(rows.units, None, "max").varies(rows.truth)
+    return rows.units is not None and UnitGroups(rows.units, None, "max").varies(rows.truth)

@@ -5,13 +5,13 @@ from contextlib import suppress
 
 import numpy as np
 
-from evalcore.data.labels import is_numeric
-from evalcore.data.matching import MOST_MATCHED, best_match
-from evalcore.data.predictions import NO_ANSWER, Predictions
 from evalcore.errors import Notice, UndefinedError
 from evalcore.metrics.catalogue import PRECISION, f_score
 from evalcore.metrics.losses import clipped_rows
 from evalcore.stats.summary import Summary
+from evalcore.tables.labels import is_numeric
+from evalcore.tasks.matching import MOST_MATCHED, best_match
+from evalcore.tasks.predictions import NO_ANSWER, Predictions
 from evalcore.tasks.regression import heavy_rows
 from evalcore.util.arrays import bincount, correlation, ratio, significant, spaced
 from evalcore.util.cache import cached

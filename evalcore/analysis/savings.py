@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from evalcore.analysis.model import Analysis
-from evalcore.data.predictions import Predictions
 from evalcore.data.prices import Prices
 from evalcore.errors import UndefinedError
 from evalcore.metrics.catalogue import cost_per_row
 from evalcore.stats.sampling import sampling
 from evalcore.stats.summary import Pairing, Summary
+from evalcore.tasks.predictions import Predictions
 from evalcore.tasks.regression import residual
 from evalcore.util.arrays import Floats, rising_order, significant
 from evalcore.util.cache import cached_recently

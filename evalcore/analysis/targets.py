@@ -11,13 +11,13 @@ from typing import Literal
 from evalcore.analysis.groups.splitting import OTHER
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.thresholds.sweep import outcome
-from evalcore.data.conditions import ORDERINGS
-from evalcore.data.predictions import Predictions
 from evalcore.data.view import View
 from evalcore.errors import InputError
 from evalcore.metrics.catalogue import cost_per_row, find_metric
 from evalcore.stats.estimate import Estimate, Interval
 from evalcore.stats.summary import Summary
+from evalcore.tables.conditions import ORDERINGS
+from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Z95
 from evalcore.util.wording import amount, exact, mid_sentence, quoted, span
 

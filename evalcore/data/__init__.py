@@ -1,1 +1,1 @@
-"""Tables, the roles of their columns, and the user's view of them."""
+"""The roles of the columns, and the user's view of the rows."""

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalcore.data.labels import find_class
 from evalcore.errors import InputError
+from evalcore.tables.labels import find_class
 from evalcore.util.arrays import Floats
 from evalcore.util.wording import quoted
 

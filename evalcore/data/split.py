@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from evalcore.data.conditions import Condition
+from evalcore.tables.conditions import Condition
 
 TRAIN, VALIDATION, TEST = PARTS = ("train", "validation", "test")
 ALL = "all"

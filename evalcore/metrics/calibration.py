@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalcore.data.predictions import Predictions
 from evalcore.metrics.metric import Metric
 from evalcore.stats.estimate import Difference, Estimate
 from evalcore.stats.intervals import wilson
 from evalcore.stats.ranking import Side, sides, split
 from evalcore.stats.sampling import sampling
 from evalcore.stats.summary import Pairing, Summary
+from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Floats, Ints
 from evalcore.util.cache import cached_recently
 

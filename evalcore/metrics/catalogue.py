@@ -6,7 +6,6 @@ from functools import lru_cache
 
 import numpy as np
 
-from evalcore.data.predictions import Predictions
 from evalcore.data.prices import Prices
 from evalcore.errors import InputError
 from evalcore.metrics import losses
@@ -22,6 +21,7 @@ from evalcore.tasks.binary import Binary, ManyClasses
 from evalcore.tasks.classification import Classification
 from evalcore.tasks.multiclass import Multiclass
 from evalcore.tasks.multilabel import Multilabel
+from evalcore.tasks.predictions import Predictions
 from evalcore.tasks.regression import Regression, absolute_error, heavy_rows, residual
 from evalcore.util.arrays import Floats, ratio
 from evalcore.util.cache import cached_recently

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evalcore.data.predictions import Predictions
 from evalcore.errors import UndefinedError
 from evalcore.metrics.metric import Metric
 from evalcore.stats.estimate import Difference, Estimate, Interval
@@ -14,6 +13,7 @@ from evalcore.stats.intervals import share_interval
 from evalcore.stats.sampling import sampling
 from evalcore.stats.summary import Pairing, Summary
 from evalcore.stats.tests import t_test
+from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Z95, Floats, rising_order, spaced
 from evalcore.util.cache import cached, cached_recently
 

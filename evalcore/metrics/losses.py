@@ -4,8 +4,8 @@ from functools import reduce
 
 import numpy as np
 
-from evalcore.data.predictions import Predictions
 from evalcore.errors import UndefinedError
+from evalcore.tasks.predictions import Predictions
 from evalcore.tasks.regression import residual
 from evalcore.util.arrays import Floats
 from evalcore.util.cache import cached

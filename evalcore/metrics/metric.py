@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from evalcore.data.predictions import Predictions
 from evalcore.errors import UndefinedError
 from evalcore.stats.estimate import Difference, Estimate, Interval
 from evalcore.stats.summary import Pairing, Summary
+from evalcore.tasks.predictions import Predictions
 from evalcore.util import wording
 from evalcore.util.cache import cached
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalcore.data.predictions import Predictions
 from evalcore.errors import UndefinedError
 from evalcore.metrics.metric import Metric
 from evalcore.stats.estimate import Difference, Estimate, Interval
@@ -16,6 +15,7 @@ from evalcore.stats.row_sample import RowSample
 from evalcore.stats.sampling import sampling
 from evalcore.stats.summary import Pairing, Summary
 from evalcore.stats.tests import t_test
+from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Z95, Floats, blocks
 from evalcore.util.cache import cached_recently
 

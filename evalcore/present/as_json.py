@@ -14,11 +14,11 @@ from evalcore.analysis.slices.findings import Slices
 from evalcore.analysis.targets import judge_targets, total_cost
 from evalcore.analysis.thresholds.rule import DecisionRule
 from evalcore.analysis.thresholds.sweep import outcome
-from evalcore.data.labels import in_order
 from evalcore.data.split import VALIDATION
-from evalcore.data.table import HORIZON
 from evalcore.metrics.calibration import reliability
 from evalcore.stats.summary import Summary
+from evalcore.tables.labels import in_order
+from evalcore.tables.table import HORIZON
 from evalcore.tasks.forecast import has_levels
 from evalcore.util.threads import each_of
 from evalcore.util.wording import exact

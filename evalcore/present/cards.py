@@ -5,13 +5,13 @@ from html import escape
 from evalcore.analysis.calibration import top_k_accuracy
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.targets import Judgement
-from evalcore.data.predictions import Predictions
 from evalcore.metrics.calibration import reliability
 from evalcore.metrics.catalogue import ACCURACY, PRECISION, RECALL
 from evalcore.metrics.metric import Metric
 from evalcore.present.blocks import Card
 from evalcore.present.figures.style import NEUTRAL, RIGHT, WRONG, tint
 from evalcore.stats.estimate import Difference, Estimate
+from evalcore.tasks.predictions import Predictions
 from evalcore.util.wording import NOTHING, amount, percent, span
 
 

@@ -8,7 +8,6 @@ import numpy as np
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.thresholds.grid import GRID_SIZE
 from evalcore.analysis.thresholds.sweep import Sweep, cost_columns, outcome, sweep, with_row_costs
-from evalcore.data.predictions import Predictions
 from evalcore.data.view import View
 from evalcore.metrics.catalogue import FALSE_ALARM_RATE, PRECISION, RECALL, f_score
 from evalcore.present.cards import interval_text
@@ -16,6 +15,7 @@ from evalcore.present.figures.heatmap import BINARY_NAMES
 from evalcore.present.figures.style import MODEL_COLOURS, NEUTRAL, RIGHT, WRONG
 from evalcore.stats.intervals import wilson
 from evalcore.stats.sampling import sampling
+from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Floats, ratio, roundest, spaced
 from evalcore.util.cache import cached_recently
 from evalcore.util.wording import amount, compact, exact, number, percent, plural, told_apart

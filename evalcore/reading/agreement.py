@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evalcore.data.column import Column
-from evalcore.data.profile import profile
 from evalcore.data.roles import Roles
-from evalcore.data.table import INDEX, folded
 from evalcore.errors import InputError
 from evalcore.reading.joining import Aligned
 from evalcore.reading.labels.codebook import Codebook
 from evalcore.reading.labels.label_sets import holds_lists, label_lists
+from evalcore.tables.column import Column
+from evalcore.tables.profile import profile
+from evalcore.tables.table import INDEX, folded
 from evalcore.util.arrays import Bools
 from evalcore.util.wording import joined, plural, quoted
 

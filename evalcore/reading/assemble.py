@@ -7,14 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from evalcore.data.album import Album
-from evalcore.data.column import Column
-from evalcore.data.dataset import Dataset
-from evalcore.data.labels import find_class
-from evalcore.data.predictions import Predictions
 from evalcore.data.roles import NONE, Model, Roles
-from evalcore.data.table import Table
+from evalcore.dataset import Dataset
 from evalcore.errors import AmbiguousError, InputError, Notice
+from evalcore.media.album import Album
 from evalcore.options import UNANSWERED
 from evalcore.reading.agreement import check_same_truth
 from evalcore.reading.arrays.multilabel import multilabel_arrays
@@ -40,7 +36,11 @@ from evalcore.reading.labels.extraction import BY_CLASS, extracted
 from evalcore.reading.labels.label_sets import flags
 from evalcore.reading.labels.order import with_order
 from evalcore.reading.media import with_media
+from evalcore.tables.column import Column
+from evalcore.tables.labels import find_class
+from evalcore.tables.table import Table
 from evalcore.tasks import TASKS
+from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Bools, Floats
 from evalcore.util.wording import listed, quoted
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from evalcore.data.predictions import Predictions
 from evalcore.data.roles import PREDICTED, Model, Roles
 from evalcore.reading.joining import Aligned
+from evalcore.tasks.predictions import Predictions
 from evalcore.util.wording import listed, plural, quoted
 
 

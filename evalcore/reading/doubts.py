@@ -5,15 +5,15 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from evalcore.data.column import Column
-from evalcore.data.predictions import Predictions
-from evalcore.data.profile import profile
 from evalcore.data.roles import NONE, Roles
-from evalcore.data.table import INDEX, Table
 from evalcore.errors import AmbiguousError, InputError
 from evalcore.options import UNANSWERED
 from evalcore.reading.labels.codebook import Codebook
 from evalcore.reading.labels.extraction import BY_CLASS, class_finder, wordings
+from evalcore.tables.column import Column
+from evalcore.tables.profile import profile
+from evalcore.tables.table import INDEX, Table
+from evalcore.tasks.predictions import Predictions
 from evalcore.util.label_sets import combinations_of
 from evalcore.util.wording import listed, percent, plural, quoted
 

@@ -9,12 +9,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalcore.data.column import Column, Spelling
-from evalcore.data.profile import profile
 from evalcore.data.roles import NONE, Model
-from evalcore.data.table import INDEX, Table, folded
-from evalcore.data.vocabulary import OUTPUT_ROLES
 from evalcore.errors import AmbiguousError, InputError, Notice
+from evalcore.tables.column import Column, Spelling
+from evalcore.tables.profile import profile
+from evalcore.tables.table import INDEX, Table, folded
+from evalcore.tables.vocabulary import OUTPUT_ROLES
 from evalcore.util.arrays import Ints
 from evalcore.util.wording import listed, plural, quoted
 

@@ -12,18 +12,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalcore.data.album import EXTENSIONS, Album
-from evalcore.data.column import Column
-from evalcore.data.dataset import Dataset
-from evalcore.data.embedding import Embedding
-from evalcore.data.opaque import FEWEST_DIMENSIONS, OpaqueColumn
-from evalcore.data.pictures import Pictures
-from evalcore.data.profile import profile
 from evalcore.data.roles import NONE
-from evalcore.data.table import CLUSTER, MEASURES, Table, folded
-from evalcore.data.vocabulary import EMBEDDING_HEADERS
+from evalcore.dataset import Dataset
 from evalcore.errors import InputError, Notice
+from evalcore.media.album import EXTENSIONS, Album
+from evalcore.media.embedding import Embedding
+from evalcore.media.pictures import Pictures
 from evalcore.reading.guessing.guess import columns_named
+from evalcore.tables.column import Column
+from evalcore.tables.opaque import FEWEST_DIMENSIONS, OpaqueColumn
+from evalcore.tables.profile import profile
+from evalcore.tables.table import CLUSTER, MEASURES, Table, folded
+from evalcore.tables.vocabulary import EMBEDDING_HEADERS
 from evalcore.util.arrays import Array
 from evalcore.util.wording import listed, plural, quoted
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from evalcore.data.predictions import Predictions
 from evalcore.stats.counts import Counts
+from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Array, Floats, Ints, bincount
 from evalcore.util.label_sets import LabelSets, combinations_of
 

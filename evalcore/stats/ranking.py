@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalcore.data.predictions import Predictions
 from evalcore.stats.intervals import effective_size
+from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Bools, Floats, Ints, blocks, rising_order
 from evalcore.util.cache import cached, cached_property
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalcore.data.predictions import Predictions
 from evalcore.stats.ranking import Ranking, ranking
+from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Floats, Ints
 from evalcore.util.cache import cached, cached_recently
 

@@ -5,7 +5,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from evalcore.data.predictions import Predictions
 from evalcore.stats.bootstrap import DRAWS, gamma_draws, resampled
 from evalcore.stats.counts import Counts
 from evalcore.stats.estimate import Interval
@@ -14,6 +13,7 @@ from evalcore.stats.ranking import Ranking, ranking, sides
 from evalcore.stats.row_sample import RowSample, row_sample
 from evalcore.stats.summary import Pairing, Summary
 from evalcore.stats.tests import mcnemar
+from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Array, Bools, Floats, Ints, blocks, ratio
 from evalcore.util.cache import cached, cached_property
 

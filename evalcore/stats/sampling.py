@@ -1,9 +1,9 @@
 """How the rows were drawn, and so how much a figure would vary. Every variance, resample and fold comes from here."""
 
-from evalcore.data.predictions import Predictions
 from evalcore.stats.row_sampling import Sampling
 from evalcore.stats.time_sampling import TimeSampling, UnitsInTimeSampling
 from evalcore.stats.unit_sampling import UnitSampling
+from evalcore.tasks.predictions import Predictions
 from evalcore.util.cache import cached
 
 

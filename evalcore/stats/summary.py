@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evalcore.data.predictions import Decisions
 from evalcore.stats.cells import Cells
 from evalcore.stats.counts import Counts
+from evalcore.tasks.predictions import Decisions
 from evalcore.util.arrays import Array, Bools
 from evalcore.util.cache import cached_property
 

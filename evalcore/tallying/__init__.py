@@ -8,8 +8,8 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 
-from evalcore.data.table import ROLES_ATTRIBUTE
 from evalcore.errors import InputError
+from evalcore.tables.table import ROLES_ATTRIBUTE
 from evalcore.tallying.moments import COUNT, ERROR, TRUTH, WEIGHT, as_lines, as_number, step_of, with_step, with_terms
 from evalcore.tallying.scores import SCORE_RANGE, auc_error_at_most, with_coarse_score
 from evalcore.util.wording import listed, number, quoted

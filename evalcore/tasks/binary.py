@@ -6,12 +6,12 @@ from typing import Any, ClassVar
 import numpy as np
 import pyarrow as pa
 
-from evalcore.data.pool import Pool
-from evalcore.data.predictions import Cuts, Decisions, ErrorKind, Predictions, complement
 from evalcore.data.prices import Prices
 from evalcore.data.view import View
 from evalcore.errors import InputError
 from evalcore.tasks.classification import Classification, distance_text, needs_scores
+from evalcore.tasks.predictions import Cuts, Decisions, ErrorKind, Predictions, complement
+from evalcore.tasks.unit_groups import UnitGroups
 from evalcore.util.arrays import Array, Bools, Floats, Ints
 from evalcore.util.cache import cached, cached_property, cached_recently
 from evalcore.util.wording import number, quoted
@@ -65,7 +65,7 @@ class Binary(Classification):
             else np.where(self.unscored, self.predicted, flagged)
         )
 
-    def pooled(self, pool: Pool) -> dict[str, Any]:
+    def pooled(self, pool: UnitGroups) -> dict[str, Any]:
         """A unit is positive if any of its rows is."""
         if not self.scores and pool.how == "mean":
             raise needs_scores(pool)

@@ -5,9 +5,9 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 import pyarrow as pa
 
-from evalcore.data.pool import Pool
-from evalcore.data.predictions import Decisions, Predictions
 from evalcore.errors import InputError, UndefinedError
+from evalcore.tasks.predictions import Decisions, Predictions
+from evalcore.tasks.unit_groups import UnitGroups
 from evalcore.util.arrays import Bools, Floats, Ints, bincount
 from evalcore.util.cache import cached, cached_property
 from evalcore.util.label_sets import with_rows
@@ -48,7 +48,7 @@ class Classification(Predictions):
         scores = {code: np.broadcast_to(share, len(truth)) for code, share in enumerate(shares) if self.has_scores}
         return type(self)("", self.classes, self.table, truth, answers, scores, weights=weights)
 
-    def pooled(self, pool: Pool) -> dict[str, Any]:
+    def pooled(self, pool: UnitGroups) -> dict[str, Any]:
         if pool.varies(self.truth):
             raise InputError("Some unit has rows of several true classes, so it has no one right answer.", per_unit=())
         if pool.how == "vote":
@@ -109,7 +109,7 @@ class Classification(Predictions):
         return float(score[is_flagged].min() if is_flagged.any() else score.max())
 
 
-def needs_scores(pool: Pool) -> InputError:
+def needs_scores(pool: UnitGroups) -> InputError:
     what = "mean" if pool.how == "mean" else "highest"
     return InputError(f"The {what} score of a unit needs a score for each class. Let its rows vote.", per_unit=["vote"])
 

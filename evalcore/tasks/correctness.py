@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from evalcore.data.predictions import Decisions
 from evalcore.tasks.classification import Classification
+from evalcore.tasks.predictions import Decisions
 from evalcore.util.arrays import Floats, Ints
 
 

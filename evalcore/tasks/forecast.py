@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from evalcore.data.pool import Pool
-from evalcore.data.predictions import Decisions, Predictions
+from evalcore.tasks.predictions import Decisions, Predictions
 from evalcore.tasks.regression import Regression, absolute_error
+from evalcore.tasks.unit_groups import UnitGroups
 from evalcore.util.arrays import Bools, Floats, Ints
 from evalcore.util.cache import cached
 
@@ -29,7 +29,7 @@ class Forecast(Regression):
         rows = self.take(np.flatnonzero(~np.isnan(self.naive)))
         return self.naive_name, rows.changed(predicted=rows.naive)
 
-    def pooled(self, pool: Pool) -> dict[str, Any]:
+    def pooled(self, pool: UnitGroups) -> dict[str, Any]:
         """A mean of quantiles is no quantile of the mean."""
         return super().pooled(pool) | {"quantiles": {}, "naive": None}
 

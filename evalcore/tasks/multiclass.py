@@ -6,11 +6,11 @@ from typing import Any, ClassVar
 import numpy as np
 import pyarrow as pa
 
-from evalcore.data.predictions import Decisions, Predictions
 from evalcore.data.prices import Prices
 from evalcore.data.view import View
 from evalcore.errors import UndefinedError
 from evalcore.tasks.binary import Binary, ManyClasses
+from evalcore.tasks.predictions import Decisions, Predictions
 from evalcore.util.arrays import Array, Floats, Ints, blocks
 from evalcore.util.cache import cached, cached_property, cached_recently
 from evalcore.util.wording import number, plural, quoted

@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalcore.data.pool import Pool
-from evalcore.data.predictions import Cuts, Decisions, Predictions
 from evalcore.tasks.binary import ManyClasses
 from evalcore.tasks.classification import distance_text, needs_scores
+from evalcore.tasks.predictions import Cuts, Decisions, Predictions
+from evalcore.tasks.unit_groups import UnitGroups
 from evalcore.util.arrays import Bools, Floats, Ints, bincount, ratio
 from evalcore.util.cache import cached, cached_recently
 from evalcore.util.label_sets import LabelSets, combinations_of
@@ -79,7 +79,7 @@ class Multilabel(ManyClasses):
     def _sets(self, flags: Iterable[tuple[int, Bools]]) -> LabelSets:
         return LabelSets.of_columns(len(self), len(self.classes), flags)
 
-    def pooled(self, pool: Pool) -> dict[str, Any]:
+    def pooled(self, pool: UnitGroups) -> dict[str, Any]:
         """A unit has every label that any of its rows has."""
         if not self.scores and pool.how == "mean":
             raise needs_scores(pool)

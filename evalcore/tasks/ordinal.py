@@ -3,8 +3,8 @@
 import numpy as np
 import pyarrow as pa
 
-from evalcore.data.predictions import Decisions, Predictions
 from evalcore.tasks.multiclass import Multiclass
+from evalcore.tasks.predictions import Decisions, Predictions
 from evalcore.util.arrays import Floats, Ints
 from evalcore.util.cache import cached
 from evalcore.util.wording import quoted

@@ -6,11 +6,11 @@ from typing import Any, ClassVar
 import numpy as np
 import pyarrow as pa
 
-from evalcore.data.pool import Pool
-from evalcore.data.predictions import ABSOLUTE, RELATIVE, Decisions, ErrorKind, Predictions
 from evalcore.data.prices import Prices
 from evalcore.data.view import View
 from evalcore.errors import InputError
+from evalcore.tasks.predictions import ABSOLUTE, RELATIVE, Decisions, ErrorKind, Predictions
+from evalcore.tasks.unit_groups import UnitGroups
 from evalcore.util.arrays import Array, Bools, Floats, Ints, largest, spaced
 from evalcore.util.cache import cached
 from evalcore.util.wording import number, percent
@@ -39,7 +39,7 @@ class Regression(Predictions):
     def baseline(self) -> tuple[str, Predictions]:
         return "the mean", self.changed(predicted=np.full(len(self), self.mean(self.truth)))
 
-    def pooled(self, pool: Pool) -> dict[str, Any]:
+    def pooled(self, pool: UnitGroups) -> dict[str, Any]:
         if pool.how == "vote":
             raise InputError("Numbers cannot vote. Take each unit's mean, or its highest.", per_unit=["mean", "max"])
         return {"truth": pool.score(self.truth), "predicted": pool.score(self.predicted)}

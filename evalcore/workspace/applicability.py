@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from evalcore.analysis.model import Analysis
-from evalcore.data.table import Table
 from evalcore.data.view import ANY, View
 from evalcore.errors import InputError
 from evalcore.options import COMPARING, LIMITS
+from evalcore.tables.table import Table
 from evalcore.util.wording import joined, quoted
 
 _COSTS = ("cost_fp", "cost_fn")

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from weakref import WeakValueDictionary
 
 from evalcore import settings
-from evalcore.data.dataset import Dataset
-from evalcore.data.table import Table
+from evalcore.dataset import Dataset
+from evalcore.tables.table import Table
 from evalcore.workspace import memory
 
 _IDLE_SECONDS = 900

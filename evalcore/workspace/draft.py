@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from evalcore.analysis.model import Analysis
-from evalcore.data.album import Album, is_picture
-from evalcore.data.dataset import Dataset
 from evalcore.data.roles import NONE, Roles
 from evalcore.data.view import View
+from evalcore.dataset import Dataset
 from evalcore.errors import AmbiguousError, InputError, Question, ServerError
+from evalcore.media.album import Album, is_picture
 from evalcore.reading.assemble import assemble, line_up
 from evalcore.reading.experiment.stacking import arranged
 from evalcore.reading.formats.archives import holds_pictures, is_part

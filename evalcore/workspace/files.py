@@ -12,12 +12,12 @@ from typing import IO
 import pyarrow as pa
 import pyarrow.parquet
 
-from evalcore.data.album import Album
-from evalcore.data.column import Spelling
-from evalcore.data.opaque import new_column
-from evalcore.data.table import Table
 from evalcore.errors import Notice
+from evalcore.media.album import Album
 from evalcore.reading.formats.source import FileOptions, Source
+from evalcore.tables.column import Spelling
+from evalcore.tables.opaque import new_column
+from evalcore.tables.table import Table
 from evalcore.workspace import incoming, memory
 from evalcore.workspace.database import StorageError
 from evalcore.workspace.upload import Upload

@@ -8,16 +8,12 @@ from typing import Any
 
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.targets import Target, check_target
-from evalcore.data.album import Album
-from evalcore.data.dataset import Dataset
-from evalcore.data.labels import find_class
 from evalcore.data.prices import Prices
-from evalcore.data.profile import profile
 from evalcore.data.roles import NONE, Roles
-from evalcore.data.table import Table
 from evalcore.data.view import ANY, View
-from evalcore.data.vocabulary import MODEL_HEADERS
+from evalcore.dataset import Dataset
 from evalcore.errors import InputError
+from evalcore.media.album import Album
 from evalcore.reading.assemble import assemble
 from evalcore.reading.cost_matrix import read_costs
 from evalcore.reading.experiment.rivals import files_as_models
@@ -26,6 +22,10 @@ from evalcore.reading.formats.files import read_table
 from evalcore.reading.formats.source import FileOptions, Source
 from evalcore.reading.guessing.guess import Hints, answers_file, is_graded
 from evalcore.reading.guessing.quantiles import PROPHETS, PROPHETS_LEVEL, UNKNOWN_LEVEL, Quantiles, band_ends
+from evalcore.tables.labels import find_class
+from evalcore.tables.profile import profile
+from evalcore.tables.table import Table
+from evalcore.tables.vocabulary import MODEL_HEADERS
 from evalcore.tasks.correctness import Correctness
 from evalcore.tasks.multiclass import Multiclass
 from evalcore.workspace.applicability import check_file_options, check_options, refuse

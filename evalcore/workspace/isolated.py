@@ -9,11 +9,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from evalcore.data.table import Table
 from evalcore.errors import TooLargeError
 from evalcore.reading.formats.archives import members
 from evalcore.reading.formats.files import read_table
 from evalcore.reading.formats.source import FileOptions, Source
+from evalcore.tables.table import Table
 from evalcore.util import priority, progress
 from evalcore.workers import child
 from evalcore.workers.pool import CrashError, Pool

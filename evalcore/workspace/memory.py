@@ -11,8 +11,8 @@ import psutil
 import pyarrow as pa
 
 from evalcore import settings
-from evalcore.data.table import Table
 from evalcore.errors import ServerError, TooLargeError
+from evalcore.tables.table import Table
 from evalcore.util import priority, progress
 from evalcore.util.wording import file_size
 from evalcore.workers.pool import LONGEST_WAIT_SECONDS

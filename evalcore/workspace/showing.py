@@ -12,9 +12,9 @@ from urllib.parse import urlencode, urlsplit
 
 from evalcore import settings
 from evalcore.analysis.model import Analysis
-from evalcore.data.album import Album
-from evalcore.data.dataset import Dataset
+from evalcore.dataset import Dataset
 from evalcore.errors import InputError
+from evalcore.media.album import Album
 from evalcore.reading.assemble import assemble
 from evalcore.reading.formats.source import FileOptions, Source
 from evalcore.util.cache import cached

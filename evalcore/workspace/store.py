@@ -15,11 +15,11 @@ from evalcore import settings
 from evalcore.analysis.errors.reviews import Review
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.privacy.audience import readers
-from evalcore.data.dataset import Dataset
-from evalcore.data.pictures import Pictures, Shelf
 from evalcore.data.roles import Roles
 from evalcore.data.view import View
+from evalcore.dataset import Dataset
 from evalcore.errors import InputError, WithheldError
+from evalcore.media.pictures import Pictures, Shelf
 from evalcore.reading.assemble import assemble
 from evalcore.util.wording import file_size
 from evalcore.version import __version__

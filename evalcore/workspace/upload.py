@@ -5,11 +5,11 @@ from dataclasses import asdict, dataclass
 
 import pyarrow as pa
 
-from evalcore.data.album import Album
-from evalcore.data.column import Column, Spelling
-from evalcore.data.table import Table
+from evalcore.media.album import Album
 from evalcore.reading.formats.files import read_table
 from evalcore.reading.formats.source import FileOptions, Source
+from evalcore.tables.column import Column, Spelling
+from evalcore.tables.table import Table
 
 ALBUM = "/pictures/"  # no file can have this name
 

@@ -4,9 +4,9 @@ from functools import partial
 
 import streamlit as st
 
-from evalcore.data.predictions import Predictions
 from evalcore.present.cards import top_k_cards
 from evalcore.present.sections.thresholds import abstaining, calibration, gains
+from evalcore.tasks.predictions import Predictions
 from evalcore.ui.components import browser, text, widgets
 from evalcore.ui.forms import objective_form
 from evalcore.ui.panels import slider_panel

@@ -8,12 +8,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from evalcore.data.column import Column
 from evalcore.data.roles import Roles
-from evalcore.data.table import Table
 from evalcore.reading.assemble import assemble
 from evalcore.reading.formats.files import read_table
 from evalcore.reading.formats.source import FileOptions, Source
+from evalcore.tables.column import Column
+from evalcore.tables.table import Table
 from evalcore.workspace.ingest import load
 
 _random = np.random.default_rng(7)

@@ -6,9 +6,9 @@ import pytest
 from reader_kit import source
 
 from evalcore import InputError
-from evalcore.data.conditions import Condition, spoken
 from evalcore.reading.formats.files import read_table
 from evalcore.reading.formats.source import FileOptions
+from evalcore.tables.conditions import Condition, spoken
 
 FRAME = pd.DataFrame(
     {

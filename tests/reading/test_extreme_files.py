@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from evalcore import InputError, compare, evaluate
-from evalcore.data.conditions import Condition
+from evalcore.tables.conditions import Condition
 from tests import simulated
 
 GIB = 2**30

@@ -10,11 +10,11 @@ import pyarrow as pa
 import pytest
 
 import evalcore
-from evalcore.data.unread import Unread
 from evalcore.errors import InputError
 from evalcore.reading.formats import csv_parser, parquet
 from evalcore.reading.formats.files import read_table
 from evalcore.reading.formats.source import FileOptions, Source
+from evalcore.tables.unread import Unread
 
 SIZE = 60_000
 

@@ -19,8 +19,8 @@ import psutil
 import pytest
 
 import evalcore
-from evalcore.data import imaging
 from evalcore.errors import AmbiguousError, ServerError, TooLargeError
+from evalcore.media import imaging
 from evalcore.reading.formats.source import FileOptions, Source
 from evalcore.server import held
 from evalcore.util import priority, progress

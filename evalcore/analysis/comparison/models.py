@@ -16,9 +16,8 @@ from evalcore.analysis.targets import total_cost
 from evalcore.analysis.thresholds.objective import objective_of, optimize
 from evalcore.analysis.thresholds.rule import DecisionRule
 from evalcore.analysis.thresholds.sweep import sweep, threshold_flagging
-from evalcore.data.dataset import Dataset
-from evalcore.data.predictions import Predictions
 from evalcore.data.view import View
+from evalcore.dataset import Dataset
 from evalcore.errors import InputError
 from evalcore.metrics.catalogue import COST_PER_ROW, RECALL, find_metric
 from evalcore.metrics.count_metric import CountMetric
@@ -26,6 +25,7 @@ from evalcore.metrics.metric import Metric
 from evalcore.stats.estimate import Difference, Estimate
 from evalcore.stats.summary import Pairing, Summary
 from evalcore.stats.tests import holm, t_test, unpaired_test, welch_test, widest
+from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Z95, Bools
 from evalcore.util.cache import cached, cached_property, cached_recently
 from evalcore.util.wording import amount, exact, mid_sentence, number, plural

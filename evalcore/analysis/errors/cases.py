@@ -8,15 +8,15 @@ from evalcore.analysis.model import Analysis
 from evalcore.analysis.slices.facets import word_counts
 from evalcore.analysis.slices.findings import Slice
 from evalcore.analysis.slices.population import SMALLEST_GROUP
-from evalcore.data.column import Column
-from evalcore.data.conditions import matching_all
-from evalcore.data.opaque import OpaqueColumn
-from evalcore.data.predictions import Predictions
-from evalcore.data.profile import profile
 from evalcore.data.roles import NONE
-from evalcore.data.table import CLUSTER
 from evalcore.stats.summary import Summary
 from evalcore.stats.tests import binomial_evidence
+from evalcore.tables.column import Column
+from evalcore.tables.conditions import matching_all
+from evalcore.tables.opaque import OpaqueColumn
+from evalcore.tables.profile import profile
+from evalcore.tables.table import CLUSTER
+from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Bools, Ints, largest, spaced
 from evalcore.util.cache import cached, cached_recently
 

@@ -9,10 +9,10 @@ import numpy as np
 from evalcore.analysis.errors.mistakes import RowFilter, Selection, select
 from evalcore.analysis.errors.reviews import Review, Reviews
 from evalcore.analysis.model import Analysis
-from evalcore.data.predictions import Predictions
 from evalcore.stats.estimate import Estimate
 from evalcore.stats.intervals import effective_size, share_interval
 from evalcore.stats.summary import Summary
+from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Bools, Ints
 from evalcore.util.label_sets import with_rows
 

@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalcore.data.column import Column, Spelling
-from evalcore.data.conditions import Condition
-from evalcore.data.opaque import OpaqueColumn
 from evalcore.data.prices import Prices
 from evalcore.errors import InputError
 from evalcore.metrics.catalogue import cost_per_row
 from evalcore.stats.summary import Summary
+from evalcore.tables.column import Column, Spelling
+from evalcore.tables.conditions import Condition
+from evalcore.tables.opaque import OpaqueColumn
 from evalcore.util.arrays import Bools, Floats, Ints, largest
 from evalcore.util.cache import cached, cached_property, cached_recently
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalcore.data.predictions import Predictions
+from evalcore.tasks.predictions import Predictions
 from evalcore.tasks.regression import residual
 from evalcore.util.arrays import Floats, Ints, roundest, significant, spaced
 from evalcore.util.cache import cached, cached_recently

@@ -13,10 +13,10 @@ import pyarrow.compute as pc
 from evalcore.analysis.errors.mistakes import RowFilter, Selection, narrowed
 from evalcore.analysis.errors.row_table import row_table, verdict_columns
 from evalcore.analysis.model import Analysis
-from evalcore.data.labels import canonical, find_class, is_numeric
-from evalcore.data.predictions import Predictions
 from evalcore.errors import InputError
 from evalcore.stats.summary import Summary
+from evalcore.tables.labels import canonical, find_class, is_numeric
+from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Ints
 from evalcore.util.label_sets import with_rows
 from evalcore.util.wording import quoted

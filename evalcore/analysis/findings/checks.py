@@ -19,7 +19,6 @@ from evalcore.analysis.slices import Slice, Weakness
 from evalcore.analysis.slices.population import SMALLEST_GROUP
 from evalcore.analysis.targets import total_cost
 from evalcore.analysis.thresholds.sweep import outcome
-from evalcore.data.predictions import COSTLY, NO_ANSWER, Predictions
 from evalcore.errors import InputError, UndefinedError
 from evalcore.metrics.calibration import reliability
 from evalcore.metrics.catalogue import RECALL, f_score
@@ -27,6 +26,7 @@ from evalcore.stats.estimate import Estimate
 from evalcore.stats.intervals import share_interval
 from evalcore.stats.sampling import sampling
 from evalcore.tasks.multiclass import Multiclass
+from evalcore.tasks.predictions import COSTLY, NO_ANSWER, Predictions
 from evalcore.util.arrays import ratio, significant
 from evalcore.util.cache import cached
 from evalcore.util.wording import amount, exact, listed, mid_sentence, number, percent, plural

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalcore.data.column import Column
-from evalcore.data.conditions import MISSING, Condition, text_lengths
-from evalcore.data.dates import date_text
-from evalcore.data.predictions import Predictions
+from evalcore.tables.column import Column
+from evalcore.tables.conditions import MISSING, Condition, text_lengths
+from evalcore.tables.dates import date_text
+from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Array, Floats, Ints, blocks, distinct, largest, round_edges, spaced
 from evalcore.util.cache import cached_recently
 from evalcore.util.wording import exact

@@ -17,14 +17,14 @@ from evalcore.analysis.groups.bands import (
     period_bands,
     period_starts,
 )
-from evalcore.data.column import Column
-from evalcore.data.conditions import MISSING, Condition, spoken
-from evalcore.data.labels import in_order
-from evalcore.data.predictions import Predictions
-from evalcore.data.profile import profile
-from evalcore.data.vocabulary import CALENDAR_PLACES, CODE_WORDS
 from evalcore.errors import InputError
 from evalcore.stats.estimate import Estimate
+from evalcore.tables.column import Column
+from evalcore.tables.conditions import MISSING, Condition, spoken
+from evalcore.tables.labels import in_order
+from evalcore.tables.profile import profile
+from evalcore.tables.vocabulary import CALENDAR_PLACES, CODE_WORDS
+from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Ints
 from evalcore.util.cache import cached_recently
 from evalcore.util.threads import each_of

@@ -8,9 +8,9 @@ import numpy as np
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.slices.findings import error_kinds
 from evalcore.analysis.slices.population import LOSS, WEIGHT, Population
-from evalcore.data.conditions import Condition, matching_all, spoken
-from evalcore.data.table import CLUSTER
 from evalcore.errors import InputError
+from evalcore.tables.conditions import Condition, matching_all, spoken
+from evalcore.tables.table import CLUSTER
 from evalcore.util.arrays import Bools
 
 _MOST_FOLLOWED = 8

@@ -16,8 +16,8 @@ from evalcore.analysis.groups.splitting import OTHER
 from evalcore.analysis.history.row_marks import Marks, Reach, Way, hashed, order_marks, ways_to_match
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.slices.population import SMALLEST_GROUP
-from evalcore.data.predictions import Predictions
 from evalcore.errors import InputError
+from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Array, Bools, Ints
 
 _BUCKETS = 64

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from evalcore.data.dataset import Dataset
-from evalcore.data.predictions import Predictions
-from evalcore.data.profile import profile
+from evalcore.dataset import Dataset
+from evalcore.tables.profile import profile
+from evalcore.tasks.predictions import Predictions
 from evalcore.util.label_sets import LabelSets
 
 Marks = NDArray[np.uint64]

@@ -8,11 +8,11 @@ from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.groups.bands import category_bands, ordered_bands
 from evalcore.analysis.history.group_change import Codes, leading_group
 from evalcore.analysis.slices.screening import reason_to_leave_out
-from evalcore.data.conditions import Condition, matching_all, spoken
-from evalcore.data.profile import profile
-from evalcore.data.table import CLUSTER, FILE
 from evalcore.stats.sampling import sampling
 from evalcore.stats.summary import Summary
+from evalcore.tables.conditions import Condition, matching_all, spoken
+from evalcore.tables.profile import profile
+from evalcore.tables.table import CLUSTER, FILE
 from evalcore.util.arrays import Bools, Floats, ratio
 
 _MOST_COLUMNS = 30

@@ -10,12 +10,12 @@ from evalcore.analysis.privacy.personal import is_personal
 from evalcore.analysis.privacy.shared import RowlessAnalysis, SharedAnalysis, Terms
 from evalcore.analysis.slices.population import SMALLEST_GROUP
 from evalcore.analysis.thresholds.sweep import cost_columns
-from evalcore.data.conditions import MISSING, ORDERINGS, Condition
-from evalcore.data.dataset import Dataset
-from evalcore.data.predictions import Predictions
-from evalcore.data.profile import profile
 from evalcore.data.view import View
+from evalcore.dataset import Dataset
 from evalcore.errors import InputError, WithheldError
+from evalcore.tables.conditions import MISSING, ORDERINGS, Condition
+from evalcore.tables.profile import profile
+from evalcore.tasks.predictions import Predictions
 from evalcore.util.cache import cached
 from evalcore.util.wording import listed, quoted
 

@@ -7,7 +7,7 @@ import numpy as np
 from evalcore.analysis.slices.population import SMALLEST_GROUP
 from evalcore.analysis.thresholds.grid import below_all, fine_grid
 from evalcore.analysis.thresholds.sweep import sweep
-from evalcore.data.predictions import Predictions
+from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Floats, roundest
 from evalcore.util.cache import cached, cached_recently
 

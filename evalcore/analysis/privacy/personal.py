@@ -2,9 +2,9 @@
 
 import re
 
-from evalcore.data.column import Column
-from evalcore.data.profile import profile
-from evalcore.data.table import Table
+from evalcore.tables.column import Column
+from evalcore.tables.profile import profile
+from evalcore.tables.table import Table
 from evalcore.util.cache import cached
 
 _MOST_PLAIN_VALUES = 50

@@ -9,8 +9,8 @@ import numpy as np
 from evalcore.analysis.groups.bands import Bands
 from evalcore.analysis.groups.splitting import Group, cut_column, groups_of, usual_bins
 from evalcore.analysis.slices.population import SMALLEST_GROUP
-from evalcore.data.predictions import Predictions
 from evalcore.errors import AmbiguousError
+from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Floats, Ints, bincount
 from evalcore.util.cache import cached_recently
 from evalcore.util.label_sets import LabelSets

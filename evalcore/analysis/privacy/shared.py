@@ -19,15 +19,15 @@ from evalcore.analysis.thresholds.grid import GRID_SIZE, gains_threshold
 from evalcore.analysis.thresholds.objective import Optimum, objective_of, optimize
 from evalcore.analysis.thresholds.rule import DecisionRule
 from evalcore.analysis.thresholds.sweep import cost_columns, sweep
-from evalcore.data.conditions import matching_all
-from evalcore.data.dataset import Dataset
-from evalcore.data.predictions import Predictions
 from evalcore.data.view import View
+from evalcore.dataset import Dataset
 from evalcore.errors import InputError, Notice, WithheldError
 from evalcore.metrics.calibration import TENTHS, Reliability, reliability
 from evalcore.metrics.count_metric import CountMetric
 from evalcore.options import FOOTINGS
 from evalcore.stats.summary import Summary
+from evalcore.tables.conditions import matching_all
+from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Floats, significant
 from evalcore.util.cache import cached_property, cached_recently
 from evalcore.util.wording import quoted

@@ -7,12 +7,12 @@ import numpy as np
 
 from evalcore.analysis.groups.bands import Bands, category_bands, ordered_bands
 from evalcore.analysis.slices.population import Population
-from evalcore.data.column import Column
-from evalcore.data.conditions import Condition, has_word
-from evalcore.data.predictions import Predictions
-from evalcore.data.profile import profile, words_of
-from evalcore.data.table import MEASURES
 from evalcore.stats.tests import binomial_evidence
+from evalcore.tables.column import Column
+from evalcore.tables.conditions import Condition, has_word
+from evalcore.tables.profile import profile, words_of
+from evalcore.tables.table import MEASURES
+from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Ints, largest, spaced
 from evalcore.util.cache import cached, cached_property
 

@@ -9,15 +9,15 @@ from evalcore.analysis.slices.measures import with_measured_pictures
 from evalcore.analysis.slices.population import LOSS, ROWS, SQUARED_WEIGHT, WEIGHT, Population
 from evalcore.analysis.slices.screening import reason_to_leave_out
 from evalcore.analysis.slices.search import ALPHA, Candidate, Search, contains, reconciled
-from evalcore.data.conditions import Condition, matching_all, spoken
-from evalcore.data.predictions import ABSOLUTE, COSTLY, ErrorKind, Predictions
 from evalcore.data.prices import Prices
-from evalcore.data.profile import profile
 from evalcore.metrics.catalogue import cost_per_row
 from evalcore.stats.intervals import share_interval
 from evalcore.stats.sampling import sampling
 from evalcore.stats.summary import Pairing, Summary
 from evalcore.stats.tests import one_sided_p
+from evalcore.tables.conditions import Condition, matching_all, spoken
+from evalcore.tables.profile import profile
+from evalcore.tasks.predictions import ABSOLUTE, COSTLY, ErrorKind, Predictions
 from evalcore.tasks.regression import absolute_error, residual, sized_errors
 from evalcore.util import progress
 from evalcore.util.arrays import Z95, Bools, Floats, Ints

@@ -1,7 +1,7 @@
 """The pictures' measures, which a search may have to do without."""
 
-from evalcore.data.table import MEASURES, Table
 from evalcore.errors import ServerError
+from evalcore.tables.table import MEASURES, Table
 from evalcore.util.wording import plural
 
 

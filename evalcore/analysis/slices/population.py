@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalcore.data.predictions import ErrorKind, Predictions
 from evalcore.stats.sampling import sampling
 from evalcore.stats.tests import binomial_evidence
+from evalcore.tasks.predictions import ErrorKind, Predictions
 from evalcore.util.arrays import Z95, Bools, Floats, Ints, blocks
 from evalcore.util.cache import cached_property
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from evalcore.analysis.thresholds.rule import decision_rule
-from evalcore.data.column import Column
-from evalcore.data.predictions import Predictions
-from evalcore.data.profile import profile
 from evalcore.data.view import View
 from evalcore.errors import AmbiguousError
+from evalcore.tables.column import Column
+from evalcore.tables.profile import profile
+from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Array, Floats, Ints, correlation, ranks, spaced
 from evalcore.util.cache import cached
 from evalcore.util.label_sets import LabelSets

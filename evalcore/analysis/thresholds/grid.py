@@ -3,9 +3,9 @@
 import numpy as np
 
 from evalcore.analysis.thresholds.sweep import above_all, score_range, sweep
-from evalcore.data.predictions import Predictions
 from evalcore.metrics.catalogue import FALSE_ALARM_RATE, PRECISION, RECALL
 from evalcore.stats.ranking import sides
+from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Floats, roundest, spaced
 from evalcore.util.cache import cached_recently
 

@@ -14,13 +14,13 @@ from evalcore.analysis.thresholds.sweep import (
     turning_points,
     with_row_costs,
 )
-from evalcore.data.predictions import Predictions
 from evalcore.data.view import View
 from evalcore.errors import InputError
 from evalcore.metrics.catalogue import PRECISION, RECALL, f_score
 from evalcore.metrics.count_metric import CountMetric
 from evalcore.stats.ranking import sides
 from evalcore.stats.sampling import sampling
+from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Floats, Ints, spaced
 from evalcore.util.cache import cached_property, cached_recently
 from evalcore.util.threads import each_of

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 
 from evalcore.analysis.thresholds.objective import CrossFit, Optimum, optimize
-from evalcore.data.predictions import Cuts, Predictions
 from evalcore.data.view import View
 from evalcore.stats.summary import Summary
+from evalcore.tasks.predictions import Cuts, Predictions
 from evalcore.util.cache import cached, cached_recently
 
 Thresholds = tuple[tuple[int, float], ...]  # for each class that has one

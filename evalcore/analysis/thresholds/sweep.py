@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evalcore.data.predictions import Predictions
 from evalcore.data.view import View
 from evalcore.metrics.catalogue import PRECISION, RECALL, f_score
 from evalcore.stats.counts import Counts
 from evalcore.stats.ranking import sides
 from evalcore.stats.row_sampling import Portions
 from evalcore.stats.summary import Summary
+from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Floats, roundest
 from evalcore.util.cache import cached, cached_recently
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.thresholds.sweep import sweep
-from evalcore.data.predictions import Predictions
 from evalcore.metrics.calibration import Reliability
 from evalcore.metrics.catalogue import FALSE_ALARM_RATE, PRECISION, RECALL
 from evalcore.present.figures.style import (
@@ -21,6 +20,7 @@ from evalcore.present.figures.style import (
     whiskers,
 )
 from evalcore.stats.counts import Counts
+from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Floats, spaced
 from evalcore.util.wording import amount, exact
 

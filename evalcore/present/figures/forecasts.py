@@ -3,9 +3,9 @@
 import numpy as np
 
 from evalcore.analysis.forecasts import Series, shares_below
-from evalcore.data.predictions import Predictions
 from evalcore.present.figures.style import NEUTRAL, Figure, axis, figure, guide, line, share_axis, tint, whiskers
 from evalcore.tasks.forecast import band, band_level, has_band
+from evalcore.tasks.predictions import Predictions
 
 
 def series_figure(series: Series, colour: str) -> Figure:

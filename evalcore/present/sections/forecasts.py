@@ -4,11 +4,11 @@ from functools import partial
 
 from evalcore.analysis.forecasts import chosen_series, has_horizons
 from evalcore.analysis.model import Analysis
-from evalcore.data.table import HORIZON
 from evalcore.present.blocks import Folded, Section, Sentence, SeriesChart, chart
 from evalcore.present.figures.curves import model_colour
 from evalcore.present.figures.forecasts import quantile_figure, series_figure
 from evalcore.present.sections.slices import groups_section
+from evalcore.tables.table import HORIZON
 from evalcore.tasks.forecast import band_level, has_band, has_levels
 from evalcore.util.wording import number, percent, quoted
 

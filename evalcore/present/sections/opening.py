@@ -6,13 +6,13 @@ from evalcore.analysis.errors.confusion import top_confusions
 from evalcore.analysis.errors.residuals import large_error
 from evalcore.analysis.findings.checks import is_accuracy_a_trap
 from evalcore.analysis.model import Analysis
-from evalcore.data.conditions import spoken
-from evalcore.data.predictions import NO_ANSWER
 from evalcore.metrics.catalogue import RECALL
 from evalcore.present.blocks import Bar, Picture, Section, Sentence
 from evalcore.present.sections.experiment import rows_phrase
 from evalcore.present.sections.forecasts import band_sentence
 from evalcore.present.sections.thresholds import cost_sentence
+from evalcore.tables.conditions import spoken
+from evalcore.tasks.predictions import NO_ANSWER
 from evalcore.tasks.regression import heavy_rows
 from evalcore.util.wording import amount, exact, number, percent, plural
 

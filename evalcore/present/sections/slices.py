@@ -6,11 +6,11 @@ from evalcore.analysis.groups.gaps import GroupEstimates, WithheldGap
 from evalcore.analysis.groups.splitting import OTHER
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.slices import Slice, Slices, Weakness
-from evalcore.data.predictions import ABSOLUTE, COSTLY, RELATIVE, Predictions
 from evalcore.present.blocks import Section, Sentence, TextTable, WeakSlice, chart
 from evalcore.present.cards import estimate_text
 from evalcore.present.figures.curves import model_colour
 from evalcore.present.figures.intervals import MOST_GROUPS_DRAWN, groups_figure
+from evalcore.tasks.predictions import ABSOLUTE, COSTLY, RELATIVE, Predictions
 from evalcore.util.wording import amount, listed, mid_sentence, percent, plural, quoted
 
 # Misses and false alarms trade against each other, so a fairness check needs both.

@@ -9,13 +9,13 @@ from evalcore.analysis.model import Analysis
 from evalcore.analysis.thresholds.grid import gains_threshold
 from evalcore.analysis.thresholds.objective import NEARLY_AS_CHEAP, NEARLY_AS_GOOD, Optimum, target_metric
 from evalcore.analysis.thresholds.sweep import Sweep, flagging_nothing, outcome, sweep
-from evalcore.data.predictions import Predictions
 from evalcore.data.view import View
 from evalcore.metrics.calibration import reliability
 from evalcore.metrics.catalogue import PRECISION, RECALL
 from evalcore.present.blocks import Cards, Section, Sentence, chart
 from evalcore.present.cards import card, estimate_text
 from evalcore.present.figures.curves import coverage_figure, gains_figure, model_colour, reliability_figure, swept
+from evalcore.tasks.predictions import Predictions
 from evalcore.util.wording import amount, exact, joined, listed, mid_sentence, percent, plural, quoted
 
 _FAULTS = {

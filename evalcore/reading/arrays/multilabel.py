@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from evalcore import settings
-from evalcore.data.column import Column
-from evalcore.data.labels import canonical, in_order
 from evalcore.data.roles import Roles
 from evalcore.errors import AmbiguousError, Notice
 from evalcore.reading.arrays.outputs import Arrays, ModelArrays, ModelColumns, finite_numbers, look_like_logits
 from evalcore.reading.labels.class_columns import Pattern, by_name, column_labels
 from evalcore.reading.labels.codebook import Codebook, too_many_classes, without_missing
 from evalcore.reading.labels.label_sets import flags, label_lists
+from evalcore.tables.column import Column
+from evalcore.tables.labels import canonical, in_order
 from evalcore.util.label_sets import LabelSets
 from evalcore.util.wording import listed, plural
 

@@ -8,10 +8,6 @@ import numpy as np
 import pyarrow as pa
 
 from evalcore import settings
-from evalcore.data.column import Column
-from evalcore.data.labels import find_class, in_order, opposite, usual_positive
-from evalcore.data.predictions import NO_ANSWER, ROUNDING, complement
-from evalcore.data.profile import profile
 from evalcore.data.roles import PREDICTED, Roles
 from evalcore.errors import AmbiguousError, InputError
 from evalcore.reading.arrays.outputs import Arrays, ModelArrays, ModelColumns, finite_numbers, look_like_logits, only
@@ -27,8 +23,12 @@ from evalcore.reading.labels.codebook import (
     too_many_classes,
 )
 from evalcore.reading.labels.label_sets import flags
+from evalcore.tables.column import Column
+from evalcore.tables.labels import find_class, in_order, opposite, usual_positive
+from evalcore.tables.profile import profile
 from evalcore.tasks.binary import Binary
 from evalcore.tasks.multiclass import Multiclass
+from evalcore.tasks.predictions import NO_ANSWER, ROUNDING, complement
 from evalcore.util.arrays import Bools, Floats, Ints
 from evalcore.util.wording import listed, plural, quoted
 

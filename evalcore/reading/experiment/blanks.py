@@ -1,8 +1,8 @@
 """Blank cells in the columns that say how the test was set up."""
 
-from evalcore.data.column import Column
 from evalcore.data.roles import NONE
 from evalcore.errors import InputError, Notice
+from evalcore.tables.column import Column
 from evalcore.util.wording import plural, quoted
 
 

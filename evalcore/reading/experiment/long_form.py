@@ -7,15 +7,15 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from evalcore.data.column import Column
-from evalcore.data.predictions import Predictions
-from evalcore.data.profile import profile
 from evalcore.data.roles import NONE, Roles
-from evalcore.data.table import INDEX, Table
-from evalcore.data.vocabulary import FOLD_HEADERS, MODEL_HEADERS, SEED_HEADERS
 from evalcore.errors import AmbiguousError, InputError
 from evalcore.reading.experiment.units import unit_noun
 from evalcore.reading.guessing.guess import MOST_MODELS
+from evalcore.tables.column import Column
+from evalcore.tables.profile import profile
+from evalcore.tables.table import INDEX, Table
+from evalcore.tables.vocabulary import FOLD_HEADERS, MODEL_HEADERS, SEED_HEADERS
+from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Ints, first_seen
 from evalcore.util.label_sets import combinations_of
 from evalcore.util.wording import listed, quoted

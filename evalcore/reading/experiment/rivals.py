@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from evalcore.data.dataset import Dataset
-from evalcore.data.predictions import Predictions
-from evalcore.data.table import FILE, Table
+from evalcore.dataset import Dataset
 from evalcore.errors import InputError
 from evalcore.reading.experiment.stacking import stacked
 from evalcore.reading.joining import align
+from evalcore.tables.table import FILE, Table
+from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Ints
 from evalcore.util.cache import cached, cached_recently
 

@@ -4,21 +4,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from evalcore.data.column import Column
-from evalcore.data.dataset import Dataset
-from evalcore.data.opaque import OpaqueColumn
-from evalcore.data.predictions import Predictions, shares_of
-from evalcore.data.profile import profile
 from evalcore.data.roles import NONE
 from evalcore.data.split import TRAIN
-from evalcore.data.table import TUNING_SPLIT
-from evalcore.data.vocabulary import ROW_NOUNS
 from evalcore.data.words import Words
+from evalcore.dataset import Dataset
 from evalcore.errors import InputError, Notice
 from evalcore.reading.experiment.blanks import blank_notices, check_not_blank
 from evalcore.reading.experiment.long_form import by_model, guess_model_column, guess_runs, same_rows
 from evalcore.reading.experiment.splits import guess_split, split_by
 from evalcore.reading.experiment.units import guess_unit, has_repeats, leak_notice, unit_codes, unit_noun
+from evalcore.tables.column import Column
+from evalcore.tables.opaque import OpaqueColumn
+from evalcore.tables.profile import profile
+from evalcore.tables.table import TUNING_SPLIT
+from evalcore.tables.vocabulary import ROW_NOUNS
+from evalcore.tasks.predictions import Predictions, shares_of
 from evalcore.util.arrays import first_seen
 from evalcore.util.wording import plural, quoted
 

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evalcore.data.column import Column
-from evalcore.data.conditions import Condition
-from evalcore.data.labels import canonical
-from evalcore.data.profile import FLAGS, profile
 from evalcore.data.roles import NONE
 from evalcore.data.split import PARTS, TEST, TRAIN, VALIDATION, Split
-from evalcore.data.table import FILE, Table
-from evalcore.data.vocabulary import PART_OF_WORD, SPLIT_WORDS, words
 from evalcore.errors import AmbiguousError, InputError
+from evalcore.tables.column import Column
+from evalcore.tables.conditions import Condition
+from evalcore.tables.labels import canonical
+from evalcore.tables.profile import FLAGS, profile
+from evalcore.tables.table import FILE, Table
+from evalcore.tables.vocabulary import PART_OF_WORD, SPLIT_WORDS, words
 from evalcore.util.arrays import Bools, Ints
 from evalcore.util.wording import listed, quoted
 

@@ -7,17 +7,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalcore.data.column import Column, Spelling
-from evalcore.data.profile import profile
 from evalcore.data.roles import Roles
 from evalcore.data.split import TEST, VALIDATION
-from evalcore.data.table import FILE, INDEX, TUNING_SPLIT, Table, folded
 from evalcore.errors import InputError
 from evalcore.reading.agreement import disagree
 from evalcore.reading.experiment.splits import guess_split, part_in_name, parts_of
 from evalcore.reading.formats.archives import concatenated
 from evalcore.reading.guessing.guess import Hints, best_reading
 from evalcore.reading.joining import Aligned, DifferentRowsError, align, is_counter
+from evalcore.tables.column import Column, Spelling
+from evalcore.tables.profile import profile
+from evalcore.tables.table import FILE, INDEX, TUNING_SPLIT, Table, folded
 from evalcore.util.cache import cached_recently
 
 _TELLING_ROWS = 60

@@ -8,19 +8,19 @@ from math import prod
 import numpy as np
 import pyarrow as pa
 
-from evalcore.data.column import Column, Spelling
-from evalcore.data.dataset import Dataset
-from evalcore.data.opaque import OpaqueColumn
-from evalcore.data.predictions import Predictions
 from evalcore.data.roles import NONE, Roles
-from evalcore.data.table import HORIZON
-from evalcore.data.vocabulary import CUTOFF_HEADERS
+from evalcore.dataset import Dataset
 from evalcore.errors import AmbiguousError, InputError, Notice
 from evalcore.reading.experiment.blanks import check_not_blank
 from evalcore.reading.guessing.quantiles import PROPHETS, PROPHETS_LEVEL
 from evalcore.reading.labels.codebook import without_missing
 from evalcore.stats.time_sampling import FEWEST_STEPS
+from evalcore.tables.column import Column, Spelling
+from evalcore.tables.opaque import OpaqueColumn
+from evalcore.tables.table import HORIZON
+from evalcore.tables.vocabulary import CUTOFF_HEADERS
 from evalcore.tasks.forecast import Forecast, band_level
+from evalcore.tasks.predictions import Predictions
 from evalcore.tasks.regression import Regression
 from evalcore.util.arrays import Floats, Ints, distinct
 from evalcore.util.label_sets import combinations_of

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from evalcore.data.column import Column
-from evalcore.data.pool import Pool
-from evalcore.data.profile import profile
 from evalcore.data.roles import NONE
-from evalcore.data.vocabulary import PERSON_NOUNS, SHORT_UNIT_NAMES, THING_NOUNS, WORDS
 from evalcore.errors import AmbiguousError, Notice
+from evalcore.tables.column import Column
+from evalcore.tables.profile import profile
+from evalcore.tables.vocabulary import PERSON_NOUNS, SHORT_UNIT_NAMES, THING_NOUNS, WORDS
+from evalcore.tasks.unit_groups import UnitGroups
 from evalcore.util.arrays import Bools, Ints
 from evalcore.util.wording import listed, plural
 
@@ -50,7 +50,7 @@ def guess_unit(columns: Sequence[Column], among: Bools) -> str | None:
     """Only repeats `among` the rows reported on count. Of nested units, the larger holds the smaller."""
     found = {c.name: codes for c in columns if _may_be_unit(c) and _repeats(c, codes := unit_codes(c)[among])}
     for name, codes in found.items():
-        if all(other is codes or not Pool(other, None, "max").varies(codes) for other in found.values()):
+        if all(other is codes or not UnitGroups(other, None, "max").varies(codes) for other in found.values()):
             return name
     if found:
         raise AmbiguousError(

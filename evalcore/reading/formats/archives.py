@@ -13,8 +13,8 @@ from urllib.parse import unquote
 import numpy as np
 import pyarrow as pa
 
-from evalcore.data.album import ZIP_FAULTS, is_picture
 from evalcore.errors import InputError
+from evalcore.media.album import ZIP_FAULTS, is_picture
 from evalcore.reading.formats.frames import from_arrow, from_frame
 from evalcore.reading.formats.source import Source, check_unpacked
 from evalcore.reading.formats.tidy import Cells

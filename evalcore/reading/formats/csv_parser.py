@@ -12,12 +12,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from evalcore.data.vocabulary import REMARK, TOTAL_WORDS, meaning
 from evalcore.errors import InputError, Notice
 from evalcore.reading.formats.layout import Layout
 from evalcore.reading.formats.pieces import parse_in_pieces
 from evalcore.reading.formats.source import BLOCK_BYTES, LONGEST_LINE
 from evalcore.reading.formats.text import Text
+from evalcore.tables.vocabulary import REMARK, TOTAL_WORDS, meaning
 from evalcore.util.threads import each_of
 from evalcore.util.wording import plural, quoted
 

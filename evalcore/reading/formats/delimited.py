@@ -7,8 +7,6 @@ from itertools import islice
 
 import pyarrow as pa
 
-from evalcore.data.numbers import decimal_mark, mark_beside_hundreds
-from evalcore.data.vocabulary import meaning
 from evalcore.errors import Notice
 from evalcore.reading.formats.csv_parser import CODED, Parser, typed_columns
 from evalcore.reading.formats.layout import Lines, find_layout, usual_width
@@ -16,6 +14,8 @@ from evalcore.reading.formats.skimming import skimmed
 from evalcore.reading.formats.source import BLOCK_BYTES, LONGEST_LINE, FileOptions, check_width
 from evalcore.reading.formats.text import Text
 from evalcore.reading.formats.tidy import Cells, title_notice
+from evalcore.tables.numbers import decimal_mark, mark_beside_hundreds
+from evalcore.tables.vocabulary import meaning
 
 _SEPARATORS = "\t;,|，； "
 _SAMPLE_ROWS = 2_000

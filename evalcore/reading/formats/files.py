@@ -8,8 +8,6 @@ from typing import Any
 
 import pyarrow as pa
 
-from evalcore.data.column import compacted
-from evalcore.data.table import Table
 from evalcore.errors import InputError
 from evalcore.reading.formats.archives import concatenated, is_part, members, read_arrays, read_feather, with_partitions
 from evalcore.reading.formats.delimited import read_delimited
@@ -19,6 +17,8 @@ from evalcore.reading.formats.records import looks_like_json, read_json
 from evalcore.reading.formats.source import LONGEST_LINE, FileOptions, Source
 from evalcore.reading.formats.text import Text
 from evalcore.reading.formats.tidy import Cells, tidy
+from evalcore.tables.column import compacted
+from evalcore.tables.table import Table
 from evalcore.util.threads import each_of
 from evalcore.util.wording import file_size, listed, quoted
 

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median_high
 
-from evalcore.data.numbers import MISSING_NUMBERS
-from evalcore.data.table import folded
-from evalcore.data.vocabulary import meaning
 from evalcore.errors import InputError
+from evalcore.tables.numbers import MISSING_NUMBERS
+from evalcore.tables.table import folded
+from evalcore.tables.vocabulary import meaning
 
 Lines = Sequence[Sequence[str]]
 EMPTY = "The file is empty. It needs a header and one row for each prediction."

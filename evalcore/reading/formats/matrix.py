@@ -5,15 +5,15 @@ import re
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalcore.data.column import Column, Spelling
-from evalcore.data.labels import canonical
-from evalcore.data.unread import Unread
-from evalcore.data.vocabulary import TOTAL_WORDS, meaning, words
 from evalcore.errors import AmbiguousError, InputError, Notice
 from evalcore.options import MATRIX
 from evalcore.reading.formats.layout import is_number
 from evalcore.reading.formats.tidy import Cells
 from evalcore.reading.labels.class_columns import Pattern
+from evalcore.tables.column import Column, Spelling
+from evalcore.tables.labels import canonical
+from evalcore.tables.unread import Unread
+from evalcore.tables.vocabulary import TOTAL_WORDS, meaning, words
 
 _FOUR = {
     "tp": ("positive", "positive"),

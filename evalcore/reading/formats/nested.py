@@ -11,14 +11,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalcore.data.album import PICTURE_SIGNATURES
-from evalcore.data.column import Column, Spelling
-from evalcore.data.numbers import MISSING_NUMBERS
-from evalcore.data.opaque import FEWEST_DIMENSIONS, OpaqueColumn
-from evalcore.data.profile import profile
-from evalcore.data.vocabulary import EMBEDDING_HEADERS, OUTPUT_ROLES, meaning
 from evalcore.errors import InputError
+from evalcore.media.album import PICTURE_SIGNATURES
 from evalcore.reading.formats.source import check_nested, check_unpacked, check_width
+from evalcore.tables.column import Column, Spelling
+from evalcore.tables.numbers import MISSING_NUMBERS
+from evalcore.tables.opaque import FEWEST_DIMENSIONS, OpaqueColumn
+from evalcore.tables.profile import profile
+from evalcore.tables.vocabulary import EMBEDDING_HEADERS, OUTPUT_ROLES, meaning
 from evalcore.util.arrays import distinct
 from evalcore.util.wording import quoted
 

@@ -10,12 +10,12 @@ import pyarrow.compute as pc
 import pyarrow.parquet
 from pyarrow.parquet import FileMetaData
 
-from evalcore.data.unread import Unread
-from evalcore.data.vocabulary import meaning
 from evalcore.errors import InputError
 from evalcore.reading.formats.frames import from_arrow
 from evalcore.reading.formats.source import Source, check_unpacked, check_width
 from evalcore.reading.formats.tidy import Cells
+from evalcore.tables.unread import Unread
+from evalcore.tables.vocabulary import meaning
 
 _TEXTS = (pa.string(), pa.large_string(), pa.string_view())
 _FLOATS = (pa.float32(), pa.float64())

@@ -6,9 +6,9 @@ from functools import cache, lru_cache
 import numpy as np
 import pyarrow as pa
 
-from evalcore.data.unread import Unread
 from evalcore.reading.formats.csv_parser import Parser, typed_columns
 from evalcore.reading.formats.source import Source
+from evalcore.tables.unread import Unread
 from evalcore.util.arrays import Ints
 
 _STEP = 4_096  # bytes between two counts

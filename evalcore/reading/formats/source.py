@@ -12,9 +12,9 @@ from typing import IO, Any
 import pyarrow as pa
 
 from evalcore import settings
-from evalcore.data.vocabulary import meaning
 from evalcore.errors import InputError, TooLargeError
 from evalcore.options import DATE_ORDERS, MATRIX
+from evalcore.tables.vocabulary import meaning
 from evalcore.util.wording import file_size, listed, quoted
 
 BLOCK_BYTES = 2**20

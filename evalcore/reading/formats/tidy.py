@@ -10,19 +10,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalcore.data.column import Column, Spelling
-from evalcore.data.numbers import MISSING_NUMBERS
-from evalcore.data.opaque import new_column
-from evalcore.data.profile import profile
-from evalcore.data.table import INDEX, Table, folded
-from evalcore.data.unread import Unread, UnreadColumn
-from evalcore.data.vocabulary import REMARK, TOTAL_WORDS
 from evalcore.errors import InputError, Notice
 from evalcore.reading.formats.layout import EMPTY, Layout, is_number
 from evalcore.reading.formats.nested import unpacked
 from evalcore.reading.formats.source import FileOptions, check_width
 from evalcore.reading.formats.units import with_serial_dates, without_unit
 from evalcore.reading.labels.label_sets import may_hold_lists
+from evalcore.tables.column import Column, Spelling
+from evalcore.tables.numbers import MISSING_NUMBERS
+from evalcore.tables.opaque import new_column
+from evalcore.tables.profile import profile
+from evalcore.tables.table import INDEX, Table, folded
+from evalcore.tables.unread import Unread, UnreadColumn
+from evalcore.tables.vocabulary import REMARK, TOTAL_WORDS
 from evalcore.util.arrays import Ints
 from evalcore.util.wording import plural
 

@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalcore.data.column import Column
-from evalcore.data.numbers import MISSING_NUMBERS
-from evalcore.data.opaque import OpaqueColumn
-from evalcore.data.profile import profile
 from evalcore.errors import Notice
+from evalcore.tables.column import Column
+from evalcore.tables.numbers import MISSING_NUMBERS
+from evalcore.tables.opaque import OpaqueColumn
+from evalcore.tables.profile import profile
 from evalcore.util.wording import quoted
 
 _AMOUNT = re.compile(r"([^\d\s.,+−(-]{0,4}) ?([+−-]?\d[\d.,' ]{0,30}?) ?([^\d\s.,)%]{0,5}\.?)")

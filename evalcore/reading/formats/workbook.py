@@ -10,12 +10,12 @@ import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
 from evalcore import settings
-from evalcore.data.table import folded
-from evalcore.data.vocabulary import meaning
 from evalcore.errors import AmbiguousError, InputError, Notice
 from evalcore.reading.formats.layout import find_layout
 from evalcore.reading.formats.source import BLOCK_BYTES, FileOptions, Source, check_unpacked, check_width
 from evalcore.reading.formats.tidy import Cells, title_notice
+from evalcore.tables.table import folded
+from evalcore.tables.vocabulary import meaning
 from evalcore.util.wording import exact, file_size, listed, quoted
 
 _CELL_BYTES = 40  # a sheet is loaded as a full rectangle, however few of its cells are filled

@@ -9,12 +9,7 @@ from itertools import takewhile
 
 import pyarrow.compute as pc
 
-from evalcore.data.column import Column
-from evalcore.data.opaque import OpaqueColumn
-from evalcore.data.profile import profile
 from evalcore.data.roles import NONE, Model, Roles
-from evalcore.data.table import Table, folded
-from evalcore.data.vocabulary import ANSWER_FILE_WORDS, CORRECT_WORDS, OUTPUT_ROLES, words
 from evalcore.errors import AmbiguousError, InputError
 from evalcore.reading.guessing.models import Output, Pair, as_output, guess_models
 from evalcore.reading.guessing.quantiles import Family, Quantiles, families
@@ -23,6 +18,11 @@ from evalcore.reading.guessing.truth import Candidate, either, truth_candidates
 from evalcore.reading.joining import Aligned, stem
 from evalcore.reading.labels.class_columns import Pattern
 from evalcore.reading.labels.codebook import without_missing
+from evalcore.tables.column import Column
+from evalcore.tables.opaque import OpaqueColumn
+from evalcore.tables.profile import profile
+from evalcore.tables.table import Table, folded
+from evalcore.tables.vocabulary import ANSWER_FILE_WORDS, CORRECT_WORDS, OUTPUT_ROLES, words
 from evalcore.tasks.correctness import Correctness
 from evalcore.tasks.regression import Regression
 from evalcore.util.wording import listed, quoted

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from evalcore.data.column import Column
-from evalcore.data.profile import profile
 from evalcore.data.roles import PREDICTED
 from evalcore.errors import AmbiguousError
 from evalcore.reading.arrays.outputs import finite_numbers
 from evalcore.reading.labels.class_columns import ClassNames
+from evalcore.tables.column import Column
+from evalcore.tables.profile import profile
 from evalcore.util.arrays import Bools, Floats, Ints, correlation
 from evalcore.util.wording import listed, quoted
 

@@ -7,11 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evalcore.data.column import Column
-from evalcore.data.profile import profile
 from evalcore.data.roles import PREDICTED
-from evalcore.data.table import INDEX, folded
-from evalcore.data.vocabulary import ABOUT_WORDS, OUTPUT_ROLES
 from evalcore.errors import AmbiguousError
 from evalcore.reading.guessing.lone_score import cut_reproduces, is_upper_half
 from evalcore.reading.guessing.ranked import ranked_guesses
@@ -19,6 +15,10 @@ from evalcore.reading.guessing.target import Target, is_close
 from evalcore.reading.guessing.truth import restates_scores
 from evalcore.reading.labels.class_columns import Pattern, is_ranked, sample_matrix, sums_to_one
 from evalcore.reading.labels.label_sets import holds_lists
+from evalcore.tables.column import Column
+from evalcore.tables.profile import profile
+from evalcore.tables.table import INDEX, folded
+from evalcore.tables.vocabulary import ABOUT_WORDS, OUTPUT_ROLES
 from evalcore.util.arrays import correlation, rank_correlation
 from evalcore.util.wording import listed
 

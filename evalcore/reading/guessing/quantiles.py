@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalcore.data.column import Column
-from evalcore.data.profile import profile
-from evalcore.data.table import Table
+from evalcore.tables.column import Column
+from evalcore.tables.profile import profile
+from evalcore.tables.table import Table
 
 Quantiles = tuple[tuple[float, str], ...]
 UNKNOWN_LEVEL = 1.0  # puts a band's ends at 0 and 1

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalcore.data.column import Column
-from evalcore.data.profile import profile
-from evalcore.data.vocabulary import place_of
 from evalcore.reading.guessing.target import Target
 from evalcore.reading.labels.class_columns import falls, is_ranked
+from evalcore.tables.column import Column
+from evalcore.tables.profile import profile
+from evalcore.tables.vocabulary import place_of
 
 _FEWEST_ROWS = 5  # two models may well disagree on fewer
 

@@ -7,16 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from evalcore import settings
-from evalcore.data.column import Column
-from evalcore.data.labels import canonical, in_order, is_numeric, rough_classes, usual_positive
-from evalcore.data.numbers import are_versions
-from evalcore.data.profile import profile
 from evalcore.data.roles import Roles
 from evalcore.errors import AmbiguousError
 from evalcore.reading.arrays.outputs import LARGEST
 from evalcore.reading.labels.class_columns import ClassNames, column_labels
 from evalcore.reading.labels.codebook import Codebook, distinct_labels, looks_like_id, without_missing
 from evalcore.reading.labels.label_sets import holds_lists, label_lists
+from evalcore.tables.column import Column
+from evalcore.tables.labels import canonical, in_order, is_numeric, rough_classes, usual_positive
+from evalcore.tables.numbers import are_versions
+from evalcore.tables.profile import profile
 from evalcore.tasks import TASKS
 from evalcore.util.arrays import Floats, correlation
 from evalcore.util.cache import cached_property

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evalcore.data.column import Column
-from evalcore.data.labels import canonical, rough_classes, usual_positive
-from evalcore.data.profile import profile
-from evalcore.data.table import folded
-from evalcore.data.vocabulary import OUTPUT_ROLES
 from evalcore.reading.guessing.lone_score import cut_reproduces
 from evalcore.reading.guessing.target import is_close
 from evalcore.reading.labels.class_columns import ClassNames, Pattern, sample_matrix
+from evalcore.tables.column import Column
+from evalcore.tables.labels import canonical, rough_classes, usual_positive
+from evalcore.tables.profile import profile
+from evalcore.tables.table import folded
+from evalcore.tables.vocabulary import OUTPUT_ROLES
 from evalcore.util.arrays import correlation
 from evalcore.util.wording import listed, quoted
 

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalcore.data.column import Column
-from evalcore.data.labels import canonical, rough_classes, usual_positive
-from evalcore.data.profile import profile
 from evalcore.data.roles import PREDICTED
-from evalcore.data.vocabulary import YES_AND_NO, Meaning, meaning
 from evalcore.errors import AmbiguousError, Notice
+from evalcore.tables.column import Column
+from evalcore.tables.labels import canonical, rough_classes, usual_positive
+from evalcore.tables.profile import profile
+from evalcore.tables.vocabulary import YES_AND_NO, Meaning, meaning
 from evalcore.util.arrays import Floats, Ints
 from evalcore.util.wording import joined, listed, quoted
 

@@ -10,12 +10,12 @@ import numpy as np
 import pyarrow as pa
 
 from evalcore import settings
-from evalcore.data.column import Column
-from evalcore.data.labels import BOOLEANS, canonical, in_order, is_numeric, spellings, usual_positive
-from evalcore.data.matching import MOST_MATCHED, best_match
-from evalcore.data.numbers import MISSING_NUMBERS, MISSING_WORDS, are_versions
 from evalcore.data.roles import Roles
 from evalcore.errors import AmbiguousError, InputError, Notice
+from evalcore.tables.column import Column
+from evalcore.tables.labels import BOOLEANS, canonical, in_order, is_numeric, spellings, usual_positive
+from evalcore.tables.numbers import MISSING_NUMBERS, MISSING_WORDS, are_versions
+from evalcore.tasks.matching import MOST_MATCHED, best_match
 from evalcore.util.arrays import Ints, bincount
 from evalcore.util.wording import joined, listed, percent, quoted
 

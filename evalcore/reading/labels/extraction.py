@@ -7,10 +7,10 @@ from dataclasses import replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalcore.data.column import Column
-from evalcore.data.conditions import UNSPACED_SCRIPT
-from evalcore.data.predictions import NO_ANSWER
 from evalcore.errors import InputError
+from evalcore.tables.column import Column
+from evalcore.tables.conditions import UNSPACED_SCRIPT
+from evalcore.tasks.predictions import NO_ANSWER
 from evalcore.util.arrays import largest
 from evalcore.util.wording import quoted
 

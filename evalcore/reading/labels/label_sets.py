@@ -6,11 +6,11 @@ import re
 
 import numpy as np
 
-from evalcore.data.column import Column
-from evalcore.data.labels import canonical
-from evalcore.data.numbers import MISSING_NUMBERS, MISSING_WORDS
-from evalcore.data.profile import FLAGS
 from evalcore.errors import AmbiguousError, InputError
+from evalcore.tables.column import Column
+from evalcore.tables.labels import canonical
+from evalcore.tables.numbers import MISSING_NUMBERS, MISSING_WORDS
+from evalcore.tables.profile import FLAGS
 from evalcore.util.arrays import Floats, spaced
 from evalcore.util.cache import cached
 from evalcore.util.wording import quoted

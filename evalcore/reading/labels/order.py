@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from evalcore.data.dataset import Dataset
-from evalcore.data.labels import canonical, find_class
-from evalcore.data.predictions import Predictions
 from evalcore.data.roles import NONE
-from evalcore.data.vocabulary import SCALES
+from evalcore.dataset import Dataset
 from evalcore.errors import InputError
+from evalcore.tables.labels import canonical, find_class
+from evalcore.tables.vocabulary import SCALES
 from evalcore.tasks.multiclass import Multiclass
 from evalcore.tasks.ordinal import Ordinal
+from evalcore.tasks.predictions import Predictions
 from evalcore.util.wording import listed
 
 

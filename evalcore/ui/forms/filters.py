@@ -8,9 +8,9 @@ import streamlit as st
 from evalcore.analysis.groups.bands import category_bands
 from evalcore.analysis.groups.splitting import in_reading_order
 from evalcore.analysis.model import Analysis
-from evalcore.data.conditions import MISSING, Condition
-from evalcore.data.profile import profile
 from evalcore.errors import InputError
+from evalcore.tables.conditions import MISSING, Condition
+from evalcore.tables.profile import profile
 from evalcore.ui.state import binding, session
 from evalcore.util.wording import exact
 from evalcore.workspace.access import DeniedError

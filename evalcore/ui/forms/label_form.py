@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import streamlit as st
 
-from evalcore.data.column import Column
-from evalcore.data.numbers import MISSING_NUMBERS
 from evalcore.data.roles import NONE, Roles
-from evalcore.data.table import Table
 from evalcore.errors import InputError
 from evalcore.options import OPTIONS, UNANSWERED
 from evalcore.reading.labels.extraction import BY_CLASS, wordings
+from evalcore.tables.column import Column
+from evalcore.tables.numbers import MISSING_NUMBERS
+from evalcore.tables.table import Table
 from evalcore.ui.components import text, widgets
 from evalcore.util.wording import amount
 

@@ -7,7 +7,7 @@ import streamlit as st
 from evalcore.analysis.errors.mistakes import RowFilter
 from evalcore.analysis.errors.reviews import Reviews, causes, mentioning
 from evalcore.analysis.model import Analysis
-from evalcore.data.conditions import spoken
+from evalcore.tables.conditions import spoken
 from evalcore.ui.components import text
 from evalcore.ui.forms import filters
 from evalcore.ui.state import binding

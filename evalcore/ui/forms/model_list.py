@@ -6,10 +6,10 @@ from dataclasses import replace
 import streamlit as st
 
 from evalcore.data.roles import Model, Roles
-from evalcore.data.vocabulary import meaning
 from evalcore.errors import InputError
 from evalcore.reading.joining import stem
 from evalcore.server import identity
+from evalcore.tables.vocabulary import meaning
 from evalcore.ui.components import text
 from evalcore.ui.shell import frame
 from evalcore.ui.state import session, uploads

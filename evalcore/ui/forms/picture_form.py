@@ -5,8 +5,8 @@ from dataclasses import replace
 import streamlit as st
 
 from evalcore.analysis.model import Analysis
-from evalcore.data.album import is_picture
 from evalcore.errors import InputError
+from evalcore.media.album import is_picture
 from evalcore.server import identity
 from evalcore.ui.shell import frame
 from evalcore.ui.state import uploads

@@ -10,12 +10,12 @@ import pyarrow as pa
 import streamlit as st
 
 from evalcore.data.roles import NONE, PREDICTED, Model, Roles
-from evalcore.data.table import Table
 from evalcore.errors import AmbiguousError, InputError, TooLargeError
 from evalcore.options import OPTIONS
 from evalcore.reading.experiment.stacking import arranged
 from evalcore.reading.guessing.guess import MOST_MODELS, is_graded
 from evalcore.reading.guessing.target import Target, averages_classes, seeks_one_class
+from evalcore.tables.table import Table
 from evalcore.tasks import TASKS
 from evalcore.ui.components import browser, text
 from evalcore.ui.forms import forecast_form

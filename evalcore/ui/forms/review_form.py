@@ -47,12 +47,10 @@ def show(opened: Access, analysis: Analysis, places: list[int], reviews: Reviews
         if len(places) > 1 and (reviewed := sum(place in reviews for place in places)):
             text.soft(f"{reviewed:,} of them already had a review. What you fill in here replaces that part of it.")
         with st.grid(3):
-            known_ones = list(
-                dict.fromkeys([*the_store().causes(identity.visitor(), id), *filter(None, [start.cause])])
-            )
+            known_causes = the_store().causes(identity.visitor(), id)
             st.selectbox(
                 "Cause",
-                known_ones,
+                list(dict.fromkeys([*known_causes, *filter(None, [start.cause])])),
                 None,
                 placeholder="Choose, or type your own",
                 accept_new_options=True,

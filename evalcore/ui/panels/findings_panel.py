@@ -8,8 +8,8 @@ import streamlit as st
 
 from evalcore.analysis.findings.finding import Finding
 from evalcore.analysis.model import Analysis
-from evalcore.data.predictions import NO_ANSWER
 from evalcore.present.blocks import NO_FINDING, Findings
+from evalcore.tasks.predictions import NO_ANSWER
 from evalcore.ui.components import text, widgets
 from evalcore.ui.forms.mistake_filters import SUSPECTS
 from evalcore.ui.shell import frame, prefetch

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime, time
 
-from evalcore.data.vocabulary import CALENDAR_PLACES
 from evalcore.errors import InputError
+from evalcore.tables.vocabulary import CALENDAR_PLACES
 from evalcore.util.wording import listed, quoted
 
 _LATEST = datetime(9999, 1, 1, tzinfo=UTC).timestamp()

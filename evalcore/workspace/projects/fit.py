@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from evalcore.analysis.model import Analysis
-from evalcore.data.predictions import Predictions
 from evalcore.errors import InputError, ServerError, TooLargeError
+from evalcore.tasks.predictions import Predictions
 from evalcore.util.wording import listed, quoted
 from evalcore.workers.pool import CrashError
 

@@ -11,12 +11,12 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet
 
-from evalcore.data.table import ROLES_ATTRIBUTE, Table
 from evalcore.errors import InputError
 from evalcore.options import FILE_OPTIONS, PUSH_OPTIONS
 from evalcore.reading.cost_matrix import read_costs
 from evalcore.reading.formats.files import read_table
 from evalcore.reading.formats.source import FileOptions, Source
+from evalcore.tables.table import ROLES_ATTRIBUTE, Table
 from evalcore.util.wording import listed, quoted
 from evalcore.workspace import isolated
 from evalcore.workspace.ingest import given_options, several

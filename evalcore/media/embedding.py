@@ -6,8 +6,8 @@ from collections.abc import Callable
 import numpy as np
 import pyarrow as pa
 
-from evalcore.data.column import Column, Spelling
-from evalcore.data.table import CLUSTER
+from evalcore.tables.column import Column, Spelling
+from evalcore.tables.table import CLUSTER
 from evalcore.util import progress
 from evalcore.util.arrays import Array, Ints, largest, spaced
 from evalcore.util.cache import cached, cached_property

@@ -11,11 +11,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalcore.data.column import Column
-from evalcore.data.dates import parse_dates
-from evalcore.data.numbers import NotNumbersError, parse_numbers
-from evalcore.data.table import MEASURES, Table, folded
 from evalcore.errors import InputError
+from evalcore.tables.column import Column
+from evalcore.tables.dates import parse_dates
+from evalcore.tables.numbers import NotNumbersError, parse_numbers
+from evalcore.tables.table import MEASURES, Table, folded
 from evalcore.util.arrays import Bools, Floats
 from evalcore.util.cache import cached, cached_recently
 from evalcore.util.wording import listed, quoted

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from evalcore.data.column import Column
 from evalcore.errors import AmbiguousError, InputError, Notice
+from evalcore.tables.column import Column
 from evalcore.util.cache import cached_property
 from evalcore.util.wording import listed, quoted
 

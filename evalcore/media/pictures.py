@@ -14,10 +14,10 @@ from typing import Any, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from evalcore.data.album import Album
-from evalcore.data.column import Column, Spelling
-from evalcore.data.table import MEASURES
 from evalcore.errors import ServerError
+from evalcore.media.album import Album
+from evalcore.tables.column import Column, Spelling
+from evalcore.tables.table import MEASURES
 from evalcore.util import progress
 from evalcore.util.arrays import Floats, Ints, blocks
 from evalcore.util.cache import cached, cached_property
@@ -77,13 +77,13 @@ class Pictures:
         contents = list(map(self._read, numbers))
         if not self._is_isolated:
             return list(map(decode, contents))
-        from evalcore.data.imaging import in_worker
+        from evalcore.media.imaging import in_worker
 
         return in_worker(decode, contents)
 
     def thumbnails(self, places: Ints) -> list[str]:
         """Data URIs for these rows of the table, empty where there is no picture that can be read."""
-        from evalcore.data import imaging  # Pillow is slow to import
+        from evalcore.media import imaging  # Pillow is slow to import
 
         numbers = self.numbers[places].tolist()
         try:
@@ -96,7 +96,7 @@ class Pictures:
         return list(map(imaging.data_uri, made))
 
     def large(self, place: int) -> str:
-        from evalcore.data import imaging
+        from evalcore.media import imaging
 
         try:
             (picture,) = self._decoded(partial(imaging.scaled, side=LARGE), [int(self.numbers[place])])
@@ -120,7 +120,7 @@ class Pictures:
         return found
 
     def _measure(self, numbers: Ints, _: list[int]) -> list[bytes]:
-        from evalcore.data import imaging
+        from evalcore.media import imaging
 
         return [np.array(self._in_parts(imaging.measured, numbers.tolist())).tobytes()]
 

@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalcore.data.numbers import MISSING_NUMBERS
 from evalcore.options import DATE_ORDERS
+from evalcore.tables.numbers import MISSING_NUMBERS
 from evalcore.util.arrays import Floats
 
 _RESPELLINGS = (

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from evalcore.data.embedding import Embedding
-from evalcore.data.opaque import OpaqueColumn
-from evalcore.data.pictures import Pictures
-from evalcore.data.predictions import Predictions
 from evalcore.data.roles import NONE, Roles
 from evalcore.data.split import Split
-from evalcore.data.table import Table
 from evalcore.errors import InputError
+from evalcore.media.embedding import Embedding
+from evalcore.media.pictures import Pictures
+from evalcore.tables.opaque import OpaqueColumn
+from evalcore.tables.table import Table
+from evalcore.tasks.predictions import Predictions
 from evalcore.util.cache import cached_property
 from evalcore.util.wording import listed, quoted
 

@@ -8,13 +8,13 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 import pyarrow as pa
 
-from evalcore.data.conditions import Condition, matching_all, spoken
-from evalcore.data.pool import Pool
 from evalcore.data.prices import Prices
-from evalcore.data.table import Table
 from evalcore.data.view import View
 from evalcore.data.words import Words
 from evalcore.errors import InputError, Notice, UndefinedError
+from evalcore.tables.conditions import Condition, matching_all, spoken
+from evalcore.tables.table import Table
+from evalcore.tasks.unit_groups import UnitGroups
 from evalcore.util.arrays import Array, Bools, Floats, Ints, largest
 from evalcore.util.cache import cached, cached_property, cached_recently
 from evalcore.util.label_sets import LabelSets
@@ -259,7 +259,7 @@ class Predictions(ABC):
         """One row for each unit, which stands where its first row does."""
         rows = self.scored
         assert rows.units is not None
-        pool = Pool(rows.units, rows.counts, how)
+        pool = UnitGroups(rows.units, rows.counts, how)
         weights = None if rows.weights is None else pool.mean(rows.weights)
         one_each = {"weights": weights, "counts": None, "units": None, "copies": None, "steps": None}
         return rows.take(pool.first).changed(
@@ -267,7 +267,7 @@ class Predictions(ABC):
         )
 
     @abstractmethod
-    def pooled(self, pool: Pool) -> dict[str, Any]:
+    def pooled(self, pool: UnitGroups) -> dict[str, Any]:
         """The truth and the model's outputs for each unit."""
 
     def completed(self, rival: "Predictions") -> "Predictions":

@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 
-from evalcore.data.table import INDEX
+from evalcore.tables.table import INDEX
 
 WORDS = {
     "truth": """true truth actual actuals obs observed observation target targets groundtruth ground gt gold

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import IO
 
 from evalcore import settings
-from evalcore.data.column import Column
 from evalcore.errors import InputError, ServerError
+from evalcore.tables.column import Column
 from evalcore.util.wording import file_size, quoted
 
 EXTENSIONS = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from evalcore.data.column import Column
+from evalcore.tables.column import Column
 from evalcore.util.arrays import Ints
 
 _MOST_PICKED = 5_000

@@ -6,7 +6,7 @@ from evalcore.util.arrays import Array, Bools, Floats, Ints, first_seen
 from evalcore.util.label_sets import LabelSets
 
 
-class Pool:
+class UnitGroups:
     """`how` is mean, max or vote. Units come in the order of their `first` rows."""
 
     def __init__(self, units: Ints, counts: Floats | None, how: str) -> None:

@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 
-from evalcore.data.column import Column
-from evalcore.data.conditions import UNSPACED_SCRIPT
-from evalcore.data.labels import canonical, rough_classes
-from evalcore.data.numbers import MISSING_NUMBERS
-from evalcore.data.vocabulary import BOOKKEEPING, OPPOSITES, meaning, place_of, words
+from evalcore.tables.column import Column
+from evalcore.tables.conditions import UNSPACED_SCRIPT
+from evalcore.tables.labels import canonical, rough_classes
+from evalcore.tables.numbers import MISSING_NUMBERS
+from evalcore.tables.vocabulary import BOOKKEEPING, OPPOSITES, meaning, place_of, words
 from evalcore.util.cache import cached, cached_property
 
 _MOST_FLAG_SPELLINGS = 8

@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalcore.data.column import Column, Levels, Spelling
-from evalcore.data.unread import Unread, UnreadColumn
+from evalcore.tables.column import Column, Levels, Spelling
+from evalcore.tables.unread import Unread, UnreadColumn
 from evalcore.util.arrays import Ints
 from evalcore.util.cache import cached_property
 

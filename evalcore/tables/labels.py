@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Collection, Iterable
 from decimal import Decimal
 
-from evalcore.data.numbers import MISSING_NUMBERS, MISSING_WORDS, are_versions
-from evalcore.data.vocabulary import OPPOSITES
 from evalcore.errors import InputError
+from evalcore.tables.numbers import MISSING_NUMBERS, MISSING_WORDS, are_versions
+from evalcore.tables.vocabulary import OPPOSITES
 from evalcore.util.wording import listed, quoted
 
 _PLAIN_NUMBER = re.compile(r"[+-]?(0|[1-9]\d{0,29})(\.\d{0,30}(e[+-]?\d\d?)?|e[+-]\d\d?|,0{1,2})?", re.IGNORECASE)

@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalcore.data.dates import DateOrderError, parse_dates, parse_hours, parse_seconds
-from evalcore.data.numbers import NotNumbersError, are_versions, parse_numbers
 from evalcore.errors import AmbiguousError, InputError
 from evalcore.options import DATE_ORDERS
+from evalcore.tables.dates import DateOrderError, parse_dates, parse_hours, parse_seconds
+from evalcore.tables.numbers import NotNumbersError, are_versions, parse_numbers
 from evalcore.util.arrays import Bools, Floats, Ints, bincount, spaced
 from evalcore.util.cache import cached_property
 from evalcore.util.wording import quoted

@@ -8,8 +8,8 @@ from typing import TypeVar
 import numpy as np
 from PIL import Image, ImageOps
 
-from evalcore.data.table import MEASURES
 from evalcore.errors import ServerError, TooLargeError
+from evalcore.tables.table import MEASURES
 from evalcore.util import progress
 from evalcore.workers.pool import CrashError, Pool
 

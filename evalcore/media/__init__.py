@@ -1,0 +1,1 @@
+"""The pictures and vectors that go with the rows."""
