@@ -29,7 +29,7 @@ from evalcore.reading.experiment.setup import with_setup
 from evalcore.reading.experiment.stacking import arranged
 from evalcore.reading.experiment.time_series import with_time
 from evalcore.reading.guessing.guess import Hints, best_reading
-from evalcore.reading.guessing.target import Target, seeks_one_class
+from evalcore.reading.guessing.target import TruthColumns, seeks_one_class
 from evalcore.reading.joining import Aligned, align, side_by_side
 from evalcore.reading.labels.codebook import without_missing
 from evalcore.reading.labels.extraction import BY_CLASS, extracted
@@ -127,7 +127,7 @@ def _without_doubts(table: Table, truth: list[Column], models: list[ModelColumns
         roles.extract is None
         and len(truth) == 1
         and not roles.label_map
-        and Target(truth, roles.task).has_plain_classes
+        and TruthColumns(truth, roles.task).has_plain_classes
     ):
         for model in models:
             for column in model.prediction[:1]:
@@ -138,7 +138,7 @@ def _without_doubts(table: Table, truth: list[Column], models: list[ModelColumns
 def _with_labels_extracted(models: list[ModelColumns], truth: list[Column], roles: Roles) -> list[ModelColumns]:
     if (rule := roles.extract) is None or rule == NONE:
         return models
-    target = Target(truth, roles.task, roles.missing)
+    target = TruthColumns(truth, roles.task, roles.missing)
     if (
         not truth
         or not any(model.prediction for model in models)
@@ -192,7 +192,7 @@ def _in_range(weights: Floats | None) -> tuple[Floats | None, list[Notice]]:
 def _arrays(truth: list[Column], models: list[ModelColumns], roles: Roles, counts: Floats | None) -> Arrays:
     first = models[0]
     answers = without_missing(first.prediction[0], roles.missing) if first.prediction else None
-    target = Target(truth, roles.task, roles.missing)
+    target = TruthColumns(truth, roles.task, roles.missing)
     task = target.settle(answers, bool(first.scores), counts)
     holds = "classes" if task is None else TASKS[task].truth_holds
     if holds == "classes":

@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 
 from evalcore.data.roles import NONE, Model, Roles
 from evalcore.errors import AmbiguousError, InputError
-from evalcore.reading.guessing.models import Output, Pair, as_output, guess_models
+from evalcore.reading.guessing.models import ModelOutputs, Output, as_output, guess_models
 from evalcore.reading.guessing.quantiles import Family, Quantiles, families
-from evalcore.reading.guessing.target import Target, is_close
+from evalcore.reading.guessing.target import TruthColumns, is_close
 from evalcore.reading.guessing.truth import Candidate, either, truth_candidates
 from evalcore.reading.joining import Aligned, stem
 from evalcore.reading.labels.class_columns import Pattern
@@ -28,8 +28,12 @@ from evalcore.tasks.regression import Regression
 from evalcore.util.wording import listed, quoted
 
 MOST_MODELS = 200
-_WEIGHT_OF_A_FIT = 30
-_IGNORED = "-100"
+_WEIGHT_OF_A_FIT = 30  # on the scale of Candidate.weight: what a truth loses when no model fits it
+_IGNORED = "-100"  # PyTorch's default ignore_index
+# The ignore label is looked for only among class numbers, which are few and short.
+_MOST_CLASS_NUMBERS = 200
+_MOST_CLASS_DIGITS = 3
+_TRUTH_ROLES = frozenset({"truth", "label"})
 
 
 class NoModelError(AmbiguousError):
@@ -50,27 +54,35 @@ class Hints:
 
 def columns_named(table: Table, names: Sequence[str]) -> list[Column]:
     """The columns for these names, in which `*` stands for any text."""
-    found: list[Column] = []
+    columns: list[Column] = []
     for name in names:
-        matching = [c for c in table if fnmatch.fnmatchcase(c.name, name.replace("[", "[[]"))] if "*" in name else []
-        found += matching if matching and table.get(name) is None else [table[name]]
-    return list(dict.fromkeys(found))
+        matching = []
+        if "*" in name:
+            pattern = name.replace("[", "[[]")  # a bracket stands for itself
+            matching = [column for column in table if fnmatch.fnmatchcase(column.name, pattern)]
+        if matching and table.get(name) is None:
+            columns += matching
+        else:
+            columns.append(table[name])
+    return list(dict.fromkeys(columns))
 
 
 def answers_file(tables: Sequence[Table], truth: Sequence[str]) -> int | None:
     """Which of several files holds only the answers; None if the first holds both answers and a model."""
-    roles = [{profile(column).role for column in table} for table in tables]
-    has_output = [bool(found & {"prediction", "score"}) for found in roles]
-    named = [place for place, table in enumerate(tables) if ANSWER_FILE_WORDS & set(words(stem(table)))]
-    without_output = [place for place, found in enumerate(has_output) if not found]
-    for candidates in (without_output, [place for place in named if place in without_output]):
+    roles_by_file = [{profile(column).role for column in table} for table in tables]
+    has_output = [bool(roles & {"prediction", "score"}) for roles in roles_by_file]
+    has_truth = [bool(roles & _TRUTH_ROLES) for roles in roles_by_file]
+    named_as_answers = [place for place, table in enumerate(tables) if ANSWER_FILE_WORDS & set(words(stem(table)))]
+    without_output = [place for place in range(len(tables)) if not has_output[place]]
+    for candidates in (without_output, [place for place in named_as_answers if place in without_output]):
         if len(candidates) != 1:
             continue
-        if len(tables) == 2 or candidates[0] in named or roles[candidates[0]] & {"truth", "label"}:
-            return candidates[0]
-    if len(named) == 1 and not any(found & {"truth", "label"} for found in roles):
-        return named[0]
-    if (has_output[0] and roles[0] & {"truth", "label"}) or (truth and tables[0].get(truth[0]) is not None):
+        place = candidates[0]
+        if len(tables) == 2 or place in named_as_answers or has_truth[place]:
+            return place
+    if len(named_as_answers) == 1 and not any(has_truth):
+        return named_as_answers[0]
+    if (has_output[0] and has_truth[0]) or (truth and tables[0].get(truth[0]) is not None):
         return None
     raise AmbiguousError(
         f"Which of {listed(table.name for table in tables)} holds the right answers? Name it.", truth_file=()
@@ -89,13 +101,8 @@ def best_reading(files: Sequence[Aligned], roles: Roles, hints: Hints) -> Roles:
     try:
         return _weighed(files, roles, hints)
     except AmbiguousError:
-        if (
-            roles.task
-            or roles.truth
-            or roles.models
-            or hints != Hints()
-            or not all(_grades(file.table) for file in files)
-        ):
+        has_user_chosen = roles.task or roles.truth or roles.models or hints != Hints()
+        if has_user_chosen or not all(_grades(file.table) for file in files):
             raise
     return _as_graded(files, replace(roles, task=Correctness.task), hints)
 
@@ -103,67 +110,94 @@ def best_reading(files: Sequence[Aligned], roles: Roles, hints: Hints) -> Roles:
 def _with_quantiles(files: Sequence[Aligned], roles: Roles, hints: Hints) -> Roles | None:
     """The reading in which quantiles and bands belong to a model, and are neither rivals nor the truth."""
     is_stated = bool(hints.quantiles)
-    if not is_stated and (
-        roles.task not in (None, Regression.task)
-        or len({m.file for m in roles.models}) + roles.truth_apart == len(files)
-    ):
+    are_models_settled = len({model.file for model in roles.models}) + roles.truth_apart == len(files)
+    if not is_stated and (roles.task not in (None, Regression.task) or are_models_settled):
         return None
-    each = [families(file.table, hints.level) for file in files]
+    families_by_file = [families(file.table, hints.level) for file in files]
     if is_stated:
-        stated = tuple((level, files[-1].table[name].name) for level, name in sorted(hints.quantiles))
-        point = stated[0][1] if len(stated) == 1 else dict(stated).get(0.5)
-        each = [[Family(point, stated, point is not None)]] * len(files)
-    if not any(each):
+        families_by_file = [[_stated_family(files[-1].table, hints.quantiles)] for _ in files]
+    all_families = [family for in_file in families_by_file for family in in_file]
+    if not all_families:
         return None
-    named = {*hints.prediction, *hints.models, *roles.truth}
-    hidden = {name for found in each for family in found for name in family.others} - named
-    whole = [file.table for file in files]
-    files = [
-        replace(f, table=replace(f.table, columns=tuple(c for c in f.table if c.name not in hidden))) for f in files
-    ]
-    points = tuple(dict.fromkeys(str(family.point) for found in each for family in found if family.is_model))
-    is_open = not (hints.prediction or hints.scores or hints.models)
-    asked = replace(roles, task=Regression.task)
+
+    # The truth and the point forecasts are guessed as in any regression, with the quantiles out of sight.
+    named_by_user = {*hints.prediction, *hints.models, *roles.truth}
+    hidden = {name for family in all_families for name in family.others} - named_by_user
+    narrowed = [_without_columns(file, hidden) for file in files]
+    points = tuple(dict.fromkeys(str(family.point) for family in all_families if family.is_model))
+    may_guess_models = not (hints.prediction or hints.scores or hints.models)
+    as_regression = replace(roles, task=Regression.task)
     try:
-        if is_open and points and not roles.truth and not roles.truth_apart:
-            asked = replace(asked, truth=_truth_beside(files, asked, points))
-        if is_open and points:
+        if may_guess_models and points:
+            if not roles.truth and not roles.truth_apart:
+                as_regression = replace(as_regression, truth=_truth_beside(narrowed, as_regression, points))
             hints = Hints(prediction=points) if len(points) == 1 else Hints(models=points)
-        found = _weighed(files, asked, hints)
+        reading = _weighed(narrowed, as_regression, hints)
     except InputError:
         if is_stated:
             raise
         return None
-    truth = files[0].table[found.truth[0]]
+    truth = narrowed[0].table[reading.truth[0]]
     if not is_stated and (truth.kind != "number" or (roles.task is None and len(profile(truth).labels) <= 2)):
         return None
-    models = list(found.models)
-    with suppress(InputError):  # rivals that have no band
-        rivals = _weighed(files, replace(asked, truth=found.truth), Hints()).models if is_open and not is_stated else ()
-        models += [
-            one
-            for one in rivals
-            if one.prediction and not any((one.file, one.prediction) == (m.file, m.prediction) for m in models)
-        ]
 
-    def own(model: Model) -> Quantiles:
-        is_alone = sum(other.file == model.file for other in models) == 1
-        for family in () if model.quantiles else each[model.file]:
-            if (family.point,) == model.prediction or (
-                is_alone and (is_stated or family.lies_round(whole[model.file], model.prediction))
-            ):
+    models = list(reading.models)
+    if may_guess_models and not is_stated:
+        models += _rivals_without_bands(narrowed, replace(as_regression, truth=reading.truth), reading.models)
+    models = _with_own_quantiles(models, files, families_by_file, is_stated=is_stated)
+    if not any(model.quantiles for model in models):
+        return None
+    return replace(reading, models=_uniquely_named(models, narrowed))
+
+
+def _stated_family(table: Table, stated: Quantiles) -> Family:
+    """The quantiles that the user has named. The only one, or else the median, is the point forecast."""
+    quantiles = tuple((level, table[name].name) for level, name in sorted(stated))
+    point = quantiles[0][1] if len(quantiles) == 1 else dict(quantiles).get(0.5)
+    return Family(point, quantiles, is_model=point is not None)
+
+
+def _without_columns(file: Aligned, names: set[str]) -> Aligned:
+    columns = tuple(column for column in file.table if column.name not in names)
+    return replace(file, table=replace(file.table, columns=columns))
+
+
+def _rivals_without_bands(files: Sequence[Aligned], roles: Roles, models: Sequence[Model]) -> list[Model]:
+    """The further models that guessing finds when it is not pointed to the point forecasts."""
+    try:
+        guessed = _weighed(files, roles, Hints()).models
+    except InputError:
+        return []
+    taken = {(model.file, model.prediction) for model in models}
+    return [rival for rival in guessed if rival.prediction and (rival.file, rival.prediction) not in taken]
+
+
+def _with_own_quantiles(
+    models: list[Model], files: Sequence[Aligned], families_by_file: list[list[Family]], *, is_stated: bool
+) -> list[Model]:
+    """A family belongs to the model that is its point forecast, or else to its file's only model."""
+    models_in_file = Counter(model.file for model in models)
+
+    def quantiles_of(model: Model) -> Quantiles:
+        if model.quantiles:
+            return model.quantiles
+        is_alone = models_in_file[model.file] == 1
+        for family in families_by_file[model.file]:
+            if (family.point,) == model.prediction:
+                return family.quantiles
+            if is_alone and (is_stated or family.lies_round(files[model.file].table, model.prediction)):
                 return family.quantiles
         return model.quantiles
 
-    models = [replace(model, quantiles=own(model)) for model in models]
-    return replace(found, models=_uniquely_named(models, files)) if any(m.quantiles for m in models) else None
+    return [replace(model, quantiles=quantiles_of(model)) for model in models]
 
 
 def _truth_beside(files: Sequence[Aligned], roles: Roles, points: tuple[str, ...]) -> tuple[str, ...]:
-    """By its name, or else the only other column that the forecast follows."""
+    """The truth for these point forecasts: by its name, or else the only other column that the first one follows."""
     with suppress(AmbiguousError):
-        if not (first := next(truth_of(files, roles, Hints(prediction=points)))).doubt:
-            return tuple(column.name for column in first.columns)
+        best = next(truth_of(files, roles, Hints(prediction=points)))
+        if not best.doubt:
+            return tuple(column.name for column in best.columns)
     table = files[0].table
     close = [c.name for c in table if c.name not in points and c.kind == "number" and is_close(c, table[points[0]])]
     return tuple(close) if len(close) == 1 else ()
@@ -175,6 +209,7 @@ def is_graded(tables: Sequence[Table], roles: Roles) -> bool:
 
 
 def _grades(table: Table) -> list[Column]:
+    """The columns that say whether each row was right, such as is_correct."""
     return [c for c in table if not CORRECT_WORDS.isdisjoint(profile(c).words) and profile(c).holds_flags]
 
 
@@ -190,37 +225,52 @@ def _as_graded(files: Sequence[Aligned], roles: Roles, hints: Hints) -> Roles:
 
 
 def _weighed(files: Sequence[Aligned], roles: Roles, hints: Hints) -> Roles:
+    """The reading under the best candidate for the truth. If no model fits it but one fits a runner-up, it asks."""
     candidates = truth_of(files, roles, hints)
-    first = next(candidates)
+    best = next(candidates)
     try:
-        return _reading(files, roles, hints, first)
+        return _reading(files, roles, hints, best)
     except NoModelError:
-        # A truth that no model fits has lost its lead over the next candidates.
-        for other in takewhile(lambda one: one.weight >= first.weight - _WEIGHT_OF_A_FIT, candidates):
-            with suppress(AmbiguousError):
-                _reading(files, roles, hints, other)
-                break
-        else:
+        runners_up = takewhile(lambda candidate: candidate.weight >= best.weight - _WEIGHT_OF_A_FIT, candidates)
+        rival = next((candidate for candidate in runners_up if _can_be_read(files, roles, hints, candidate)), None)
+        if rival is None:
             raise
-    return _reading(files, roles, hints, replace(first, doubt=either([*first.columns, *other.columns])))
+    raise _truth_question(either([*best.columns, *rival.columns]))
+
+
+def _can_be_read(files: Sequence[Aligned], roles: Roles, hints: Hints, candidate: Candidate) -> bool:
+    try:
+        _reading(files, roles, hints, candidate)
+    except AmbiguousError:
+        return False
+    return True
+
+
+def _truth_question(doubt: str) -> AmbiguousError:
+    return AmbiguousError(f"{doubt} Choose the column with the right answers.", truth=())
 
 
 def truth_of(files: Sequence[Aligned], roles: Roles, hints: Hints) -> Iterator[Candidate]:
+    """The candidates for the truth, the best first. There is always at least one."""
     table = files[0].table
     if roles.truth:
         return iter([Candidate(columns_named(table, roles.truth))])
-    given = [] if roles.truth_apart else _hinted_columns(table, hints)
-    free = [without_missing(c, roles.missing) for c in _free_columns(files, 0, roles) if c not in given]
-    if not roles.truth_apart:
-        return truth_candidates(free, given, apart=False)
-    other = _free_columns(files, 1, roles)
-    outputs = [column for column in other if profile(column).role in OUTPUT_ROLES]
-    if outputs and any(profile(column).role in ("truth", "label") for column in free):
+    hinted = [] if roles.truth_apart else _hinted_columns(table, hints)
+    free = [without_missing(c, roles.missing) for c in _free_columns(files, 0, roles) if c not in hinted]
+    if roles.truth_apart:
+        return _truth_in_answers_file(free, _free_columns(files, 1, roles), roles)
+    return truth_candidates(free, hinted, apart=False)
+
+
+def _truth_in_answers_file(free: list[Column], submission: list[Column], roles: Roles) -> Iterator[Candidate]:
+    """`free` are the unused columns of the file of answers, and `submission` those of the first model's file."""
+    outputs = [column for column in submission if profile(column).role in OUTPUT_ROLES]
+    if outputs and any(profile(column).role in _TRUTH_ROLES for column in free):
         return truth_candidates(free, outputs, apart=True)
-    # A solution heads its answers as the submission heads its own. What both hold alike is an input.
-    theirs = {folded(column.header): column for column in outputs or other if not profile(column).is_bookkeeping}
-    shared = [column for column in free if folded(column.header) in theirs]
-    differing = [c for c in shared if not pc.all(pc.equal(c.texts, theirs[folded(c.header)].texts)).as_py()]
+    # The answers often have the same header in both files. A column that is equal in both is an input.
+    submitted = {folded(c.header): c for c in outputs or submission if not profile(c).is_bookkeeping}
+    shared = [column for column in free if folded(column.header) in submitted]
+    differing = [c for c in shared if not pc.all(pc.equal(c.texts, submitted[folded(c.header)].texts)).as_py()]
     if not differing or len(shared) == 1 or not all(profile(c).holds_flags for c in shared):
         return truth_candidates(differing or free, outputs, apart=True)
     if len(differing) == 1 and roles.task != "multilabel":
@@ -228,24 +278,27 @@ def truth_of(files: Sequence[Aligned], roles: Roles, hints: Hints) -> Iterator[C
     return iter([Candidate(shared)])
 
 
-def _reading(files: Sequence[Aligned], roles: Roles, hints: Hints, truth: Candidate) -> Roles:
-    if truth.doubt:
-        raise AmbiguousError(f"{truth.doubt} Choose the column with the right answers.", truth=())
-    roles = replace(roles, truth=tuple(column.name for column in truth.columns))
-    if _has_ignore_label(truth.columns, roles):
+def _reading(files: Sequence[Aligned], roles: Roles, hints: Hints, candidate: Candidate) -> Roles:
+    """`roles` with this candidate as the truth, and the models that go with it."""
+    if candidate.doubt:
+        raise _truth_question(candidate.doubt)
+    roles = replace(roles, truth=tuple(column.name for column in candidate.columns))
+    if _has_ignore_label(candidate.columns, roles):
         roles = replace(roles, missing=(*roles.missing, _IGNORED))
-    target = Target(truth.columns, roles.task, roles.missing)
-    models = [m if roles.label_map else _with_scores_as_scores(m, files[m.file].table, target) for m in roles.models]
-    numbers = range(roles.truth_apart, len(files))
+    truth = TruthColumns(candidate.columns, roles.task, roles.missing)
+    models = list(roles.models)
+    if not roles.label_map:
+        models = [_with_scores_as_scores(model, files[model.file].table, truth) for model in models]
+    model_files = range(1 if roles.truth_apart else 0, len(files))
     if hints.models and (hints.prediction or hints.scores):
         raise InputError(
             "A model's columns are named twice. Name them in one way only.", model=(), prediction=(), score=()
         )
     if hints.models:
-        models += [_named_model(spec, files, numbers, target, hints) for spec in hints.models]
+        models += [_named_model(spec, files, model_files, truth, hints) for spec in hints.models]
     else:
-        for number in set(numbers) - {model.file for model in models}:
-            models += _models_in(files, number, roles, hints, target)
+        for number in set(model_files) - {model.file for model in models}:
+            models += _models_in(files, number, roles, hints, truth)
     if hints.score_of is not None and not any(model.score_of for model in models):
         raise InputError("There is no lone score column, so leave out whose score it is.", score_of=())
     if len(models) > MOST_MODELS:
@@ -258,16 +311,18 @@ def _reading(files: Sequence[Aligned], roles: Roles, hints: Hints, truth: Candid
 def _has_ignore_label(truth: Sequence[Column], roles: Roles) -> bool:
     """Beside class numbers, PyTorch's −100 marks a row that has no truth."""
     labels = profile(truth[0]).labels if len(truth) == 1 and roles.task != "regression" else set()
-    are_classes = 1 < len(labels) <= 200 and all(label.isdecimal() and len(label) < 4 for label in labels - {_IGNORED})
+    are_classes = 1 < len(labels) <= _MOST_CLASS_NUMBERS and all(
+        label.isdecimal() and len(label) <= _MOST_CLASS_DIGITS for label in labels - {_IGNORED}
+    )
     return _IGNORED in labels and are_classes and _IGNORED not in (*roles.keep, *roles.missing)
 
 
-def _with_scores_as_scores(model: Model, table: Table, target: Target) -> Model:
+def _with_scores_as_scores(model: Model, table: Table, truth: TruthColumns) -> Model:
     """A probability that was chosen as the prediction is a score, unless each of its values is meant as a class."""
     columns = [table[name] for name in model.prediction]
-    if not columns or (target.task == "multiclass" and len(columns) == 1):
+    if not columns or (truth.task == "multiclass" and len(columns) == 1):
         return model
-    if as_output(columns, target).is_answer or columns[0].is_whole:
+    if as_output(columns, truth).is_answer or columns[0].is_whole:
         return model
     if model.scores not in ((), model.prediction):
         raise AmbiguousError(
@@ -284,76 +339,97 @@ def _hinted_columns(table: Table, hints: Hints) -> list[Column]:
 
 
 def _free_columns(files: Sequence[Aligned], number: int, roles: Roles) -> list[Column]:
+    """A file's columns that have no role yet, and are not what the files are joined on."""
     table = files[number].table
-    plain = [column for column in table if not isinstance(column, OpaqueColumn)]
-    if number:
+    if number == 0:
+        keys = [left for file in files for left, _ in file.keys if table.get(left) is not None]
+        names = (*roles.truth, *keys, roles.weight, roles.count)
+        taken = {table[name].name for name in names if name and name != NONE}
+    else:
         taken = {right for _, right in files[number].keys}
-        return [column for column in plain if column.name not in taken]
-    keys = (left for file in files for left, _ in file.keys if table.get(left) is not None)
-    taken = {
-        table[name].name
-        for name in (*roles.truth, *keys, roles.weight, roles.count)
-        if name not in (None, NONE) and name
-    }
-    return [column for column in plain if column.name not in taken]
+    return [column for column in table if not isinstance(column, OpaqueColumn) and column.name not in taken]
 
 
-def _models_in(files: Sequence[Aligned], number: int, roles: Roles, hints: Hints, target: Target) -> list[Model]:
+def _models_in(files: Sequence[Aligned], number: int, roles: Roles, hints: Hints, truth: TruthColumns) -> list[Model]:
     table = files[number].table
     answers, scores = columns_named(table, hints.prediction), columns_named(table, hints.scores)
-    given: Pair = (_given(answers, True), _given(scores, False))
-    is_score = answers and not scores and not as_output(answers, target).is_answer
+    stated = _stated_outputs(answers, scores)
+    is_score = answers and not scores and not as_output(answers, truth).is_answer
     if is_score and (roles.task != "multiclass" or len(answers) > 1):
-        given = (None, as_output(answers, target))
+        stated = ModelOutputs(None, as_output(answers, truth))
     free = [column for column in _free_columns(files, number, roles) if column not in (*answers, *scores)]
-    pairs = [given] if all(given) else guess_models(free, target, given)
-    if not pairs:
+    models = [stated] if stated.answers and stated.scores else guess_models(free, truth, stated)
+    if not models:
         raise NoModelError(
             f"No column is clearly the model's output among {listed(column.name for column in table)}. "
             "Choose its answers, its scores or both.",
             prediction=(),
             score=(),
         )
-    return [_model(pair, number, hints) for pair in pairs]
+    return [_model(outputs, number, hints) for outputs in models]
 
 
-def _given(columns: list[Column], is_answer: bool) -> Output | None:
-    tag = profile(columns[0]).rest if len(columns) == 1 else ()
-    return Output(tuple(columns), is_answer, tag) if columns else None
+def _stated_outputs(answers: list[Column], scores: list[Column]) -> ModelOutputs:
+    def output(columns: list[Column], is_answer: bool) -> Output | None:
+        if not columns:
+            return None
+        tag = profile(columns[0]).rest if len(columns) == 1 else ()
+        return Output(tuple(columns), is_answer, tag)
+
+    return ModelOutputs(output(answers, is_answer=True), output(scores, is_answer=False))
 
 
-def _model(pair: Pair, file: int, hints: Hints, name: str = "") -> Model:
-    answers, scores = (output.names if output else () for output in pair)
-    score_of = hints.score_of or (pair[1].score_of if pair[1] else None)
-    return Model(name, file, answers, scores, score_of if len(scores) == 1 else None)
+def _model(outputs: ModelOutputs, file: int, hints: Hints, name: str = "") -> Model:
+    answers = outputs.answers.names if outputs.answers else ()
+    scores = outputs.scores.names if outputs.scores else ()
+    score_of = None
+    if outputs.scores and len(scores) == 1:
+        score_of = hints.score_of or outputs.scores.score_of
+    return Model(name, file, answers, scores, score_of)
 
 
-def _named_model(spec: str, files: Sequence[Aligned], numbers: range, target: Target, hints: Hints) -> Model:
+def _named_model(spec: str, files: Sequence[Aligned], model_files: range, truth: TruthColumns, hints: Hints) -> Model:
+    """The model `COL` or `NAME=COL,COL`, in the first file that has its columns."""
     error = InputError(f"There is no column {quoted(spec)}.")
-    for number in numbers:
+    for number in model_files:
         table = files[number].table
-        name, _, names = ("", "", spec) if table.get(spec) is not None else spec.rpartition("=")
+        # A column's own name may hold an equals sign or a comma.
+        name, column_list = "", spec
+        if table.get(spec) is None:
+            name, _, column_list = spec.rpartition("=")
+        column_names = column_list.split(",") if table.get(column_list) is None else [column_list]
         try:
-            columns = columns_named(table, [names] if table.get(names) is not None else names.split(","))
+            columns = columns_named(table, column_names)
         except InputError as fault:
             error = fault
             continue
-        outputs = [as_output([column], target) for column in columns]
-        if target.is_multilabel and len(columns) > 1:
-            outputs = [as_output(columns, target)]
-        answers, scores = ([c for o in outputs if o.is_answer == wanted for c in o.columns] for wanted in (True, False))
-        return _model((_given(answers, True), _given(scores, False)), number, hints, name)
+        outputs = [as_output([column], truth) for column in columns]
+        if truth.is_multilabel and len(columns) > 1:
+            outputs = [as_output(columns, truth)]
+        answers = [column for output in outputs if output.is_answer for column in output.columns]
+        scores = [column for output in outputs if not output.is_answer for column in output.columns]
+        return _model(_stated_outputs(answers, scores), number, hints, name)
     raise error
 
 
 def _uniquely_named(models: list[Model], files: Sequence[Aligned]) -> tuple[Model, ...]:
-    in_file = Counter(model.file for model in models)
-    named: dict[str, Model] = {}
+    """A model without a name is called after its file if it is alone there, and otherwise after its columns."""
+    models_in_file = Counter(model.file for model in models)
+    by_name: dict[str, Model] = {}
     for model in models:
-        columns = model.scores or model.prediction
-        own = columns[0] if len(columns) == 1 else Pattern.shared_by(columns).before.strip("_.-([ ") or "model"
-        name = model.name or (stem(files[model.file].table) if len(files) > 1 and in_file[model.file] == 1 else own)
-        while name in named:
-            name = f"{name} ({len(named) + 1})"
-        named[name] = replace(model, name=name)
-    return tuple(named.values())
+        if model.name:
+            name = model.name
+        elif len(files) > 1 and models_in_file[model.file] == 1:
+            name = stem(files[model.file].table)
+        else:
+            name = _name_from_columns(model.scores or model.prediction)
+        while name in by_name:
+            name = f"{name} ({len(by_name) + 1})"
+        by_name[name] = replace(model, name=name)
+    return tuple(by_name.values())
+
+
+def _name_from_columns(names: Sequence[str]) -> str:
+    if len(names) == 1:
+        return names[0]
+    return Pattern.shared_by(names).before.strip("_.-([ ") or "model"

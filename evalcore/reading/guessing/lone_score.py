@@ -11,6 +11,12 @@ from evalcore.tables.profile import profile
 from evalcore.util.arrays import Bools, Floats, Ints, correlation
 from evalcore.util.wording import listed, quoted
 
+_ROUNDING = 1e-3  # a probability that was written with few digits may lie just outside its range
+# Correlations between a score and the predicted class.
+_WEAK_FIT = 0.3  # under it, the score shows no direction
+_STRONG_FIT = 0.7  # under it, a column that is called a confidence may really be one
+_FEWEST_ROWS = 10  # on fewer, a threshold may separate the predictions by chance
+
 
 def cut_reproduces(score: Floats, flagged: Bools) -> bool:
     """Whether a single threshold separates the flagged rows from the rest, in either direction."""
@@ -21,8 +27,9 @@ def cut_reproduces(score: Floats, flagged: Bools) -> bool:
 
 
 def is_upper_half(score: Floats) -> bool:
+    """Whether the scores lie in 0.5–1 or 50–100, as the confidence in one of two classes does."""
     low, high = np.fmin.reduce(score, initial=np.inf), np.fmax.reduce(score, initial=-np.inf)
-    return bool(0.5 - 1e-3 <= low <= high <= 1 + 1e-3 or 50 <= low <= high <= 100)
+    return bool(0.5 - _ROUNDING <= low <= high <= 1 + _ROUNDING or 50 <= low <= high <= 100)
 
 
 def described_class(column: Column, classes: list[str], predicted: Ints | None) -> str | None:
@@ -34,8 +41,9 @@ def described_class(column: Column, classes: list[str], predicted: Ints | None) 
         if named is None and says_confidence and len(classes) == 2 and is_upper_half(score):
             raise _two_readings(column, classes[1])
         return named
-    if not (known := (predicted >= 0) & ~np.isnan(score)).all():
-        score, predicted = score[known], predicted[known]
+    has_both = (predicted >= 0) & ~np.isnan(score)
+    if not has_both.all():
+        score, predicted = score[has_both], predicted[has_both]
     if named is not None:
         # prob_1 may also be the score of the first guess.
         if profile(column).place in (0, 1) and _is_high_for_other_classes(score, predicted == classes.index(named)):
@@ -46,16 +54,30 @@ def described_class(column: Column, classes: list[str], predicted: Ints | None) 
         return PREDICTED
     if not len(score):
         return None
-    second = predicted == 1
-    if second.all() or not second.any():
-        return _with_one_predicted_class(column, score, classes[int(second[0])], says_confidence)
-    is_cut = cut_reproduces(score, second)
-    fit = np.sign(score[second].mean() - score[~second].mean()) if is_cut else correlation(score, second)
+    return _one_of_two_classes(column, score, predicted == 1, classes, says_confidence)
+
+
+def _one_of_two_classes(
+    column: Column, score: Floats, predicts_second: Bools, classes: list[str], says_confidence: bool
+) -> str | None:
+    """The class whose prediction goes with high scores, or PREDICTED if the scores are high for both."""
+    if predicts_second.all() or not predicts_second.any():
+        only_class = classes[1] if predicts_second[0] else classes[0]
+        return _with_one_predicted_class(column, score, only_class, says_confidence)
+    is_cut = cut_reproduces(score, predicts_second)
+    if is_cut:
+        fit = np.sign(score[predicts_second].mean() - score[~predicts_second].mean())
+    else:
+        fit = correlation(score, predicts_second)
     if is_upper_half(score) and not is_cut:
         return PREDICTED
-    if says_confidence and (is_upper_half(score) or abs(fit) < 0.7):
+    if says_confidence and (is_upper_half(score) or abs(fit) < _STRONG_FIT):
         raise _two_readings(column, classes[1])
-    return classes[int(fit >= 0)] if abs(fit) > 0.3 else None
+    if fit > _WEAK_FIT:
+        return classes[1]
+    if fit < -_WEAK_FIT:
+        return classes[0]
+    return None
 
 
 def _is_high_for_other_classes(score: Floats, is_predicted: Bools) -> bool:
@@ -65,9 +87,13 @@ def _is_high_for_other_classes(score: Floats, is_predicted: Bools) -> bool:
 
 def _check_not_binary(column: Column, score: Floats, predicted: Ints, classes: list[str]) -> None:
     """A stray word in a two-class truth must not turn the positive class's score into a confidence."""
-    said = np.flatnonzero(np.bincount(predicted))
-    if len(said) == 2 and len(score) >= 10 and cut_reproduces(score, predicted == said[0]):
-        others = [label for code, label in enumerate(classes) if code not in said]
+    predicted_codes = np.flatnonzero(np.bincount(predicted))
+    if (
+        len(predicted_codes) == 2
+        and len(score) >= _FEWEST_ROWS
+        and cut_reproduces(score, predicted == predicted_codes[0])
+    ):
+        others = [label for code, label in enumerate(classes) if code not in predicted_codes]
         raise AmbiguousError(
             f"{quoted(column.name)} looks like a two-class model's score, but the truth also has {listed(others)}. "
             "Leave those rows out as missing, or say whose score it is.",
@@ -93,13 +119,19 @@ def _two_readings(column: Column, example: str) -> AmbiguousError:
 
 
 def check_direction(column: Column, is_positive: Bools, counts: Floats | None, positive: str) -> None:
-    """When the positive class was picked only for being rarer, a score that runs against it is in doubt."""
+    """When the positive class was picked only for being rarer, a score that runs against it is in doubt.
+
+    It runs against it if AUC < 0.5. AUC = U / (positives × negatives), where the Mann–Whitney U counts the pairs in
+    which the positive row scores higher, and half of the ties.
+    """
     score = column.numbers()
-    known = np.flatnonzero(~np.isnan(score))
-    position = np.unique(score[known], return_inverse=True)[1]
-    sample_weight = np.ones(len(known)) if counts is None else np.nan_to_num(counts[known])
-    inside, outside = (np.bincount(position, sample_weight * (is_positive[known] == side)) for side in (True, False))
-    if 2 * inside @ (np.cumsum(outside) - outside / 2) < inside.sum() * outside.sum():  # AUC under 0.5
+    scored = np.flatnonzero(~np.isnan(score))
+    rank = np.unique(score[scored], return_inverse=True)[1]
+    sample_weight = np.ones(len(scored)) if counts is None else np.nan_to_num(counts[scored])
+    positives = np.bincount(rank, sample_weight * is_positive[scored])
+    negatives = np.bincount(rank, sample_weight * ~is_positive[scored])
+    mann_whitney_u = positives @ (np.cumsum(negatives) - negatives / 2)
+    if 2 * mann_whitney_u < positives.sum() * negatives.sum():
         raise AmbiguousError(
             f"{quoted(column.name)} is lower on the rows of {quoted(positive)}, the rarer class, so it may be the "
             "other class's score. Say whose score it is, or which class is positive.",

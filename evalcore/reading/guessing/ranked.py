@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalcore.reading.guessing.target import Target
+from evalcore.reading.guessing.target import TruthColumns
 from evalcore.reading.labels.class_columns import falls, is_ranked
 from evalcore.tables.column import Column
 from evalcore.tables.profile import profile
@@ -23,21 +23,25 @@ class Ranked:
     columns: frozenset[Column]
 
 
-def ranked_guesses(columns: Sequence[Column], target: Target) -> Ranked:
-    if target.is_quantity or target.is_multilabel:
+def ranked_guesses(columns: Sequence[Column], truth: TruthColumns) -> Ranked:
+    if truth.is_quantity or truth.is_multilabel:
         return Ranked(None, None, frozenset())
     places = {column: place for column in columns if (place := profile(column).place) is not None}
-    if any(place_of(label) is not None for label in target.classes if not label.isdecimal()):
+    if any(place_of(label) is not None for label in truth.classes if not label.isdecimal()):
         places = {}  # the classes themselves are called first, second and third
     numbered = sorted(places, key=places.__getitem__)
     scores = [column for column in numbered if profile(column).role == "score" and column.sample.kind == "number"]
-    answers = [column for column in numbered if _may_answer(column) and target.has_labels_of(column)]
-    if not (len(target.classes) > 2 or falls(scores)) or not _never_agree(answers):
+    answers = [column for column in numbered if _may_answer(column) and truth.has_labels_of(column)]
+    if not (len(truth.classes) > 2 or falls(scores)) or not _never_agree(answers):
         answers = list(filter(_says_rank, answers))
     if not is_ranked(scores) and not (len(answers) > 1 and falls(scores)):
         scores = [column for column in scores if _says_rank(column) and not column.is_whole]
-    answer, score = (found[0] if found and places[found[0]] <= 1 else None for found in (answers, scores))
-    return Ranked(answer, score, frozenset([*answers, *scores]))
+
+    def first_guess(guesses: list[Column]) -> Column | None:
+        """Guesses are numbered from 0 or from 1."""
+        return guesses[0] if guesses and places[guesses[0]] <= 1 else None
+
+    return Ranked(first_guess(answers), first_guess(scores), frozenset([*answers, *scores]))
 
 
 def _says_rank(column: Column) -> bool:
@@ -49,6 +53,7 @@ def _may_answer(column: Column) -> bool:
 
 
 def _never_agree(answers: Sequence[Column]) -> bool:
+    """One model's first and second guesses always differ, while two models agree on some rows."""
     if len(answers) < 2 or len(answers[0]) < _FEWEST_ROWS:
         return False
     first, second = (np.array([*c.sample.levels.texts, ""])[c.sample.levels.codes] for c in answers[:2])

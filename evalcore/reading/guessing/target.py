@@ -24,10 +24,31 @@ from evalcore.util.wording import quoted
 
 _SECTION = re.compile(r"\d+\.\d\d?\.\d")
 
+# These limits are rules of thumb. A case that falls between them becomes a question.
+_FEW_VALUES = 50  # up to this many, numbers are looked at one by one, as possible labels
+_MOSTLY = 0.7  # of a column's rows must hold the truth's classes; the rest may be stray answers
+_SPELLINGS_OF_A_CLASS = 3  # such as yes, Yes and YES
+_WORDINGS_OF_A_CLASS = 10  # answers in free text vary more than that
+_STRAY_ANSWERS = 30  # different answers that are no class, such as refusals
+_MOST_LABELS_BESIDE_TWO = 4  # both classes, and a code or two for no answer
+_CLOSE_CORRELATION = 0.3  # low, so that a weak model still follows its truth
+
+# Telling whole numbers that are classes from those that are quantities.
+_ALWAYS_CLASSES = 3  # so few values are not taken for a quantity
+_FEW_CLASSES, _FEW_DENSE_CLASSES = 6, 12  # more are allowed if they are numbered with few gaps
+_MANY_CLASSES = 20  # with more, a quantity is seldom hit exactly
+_FEWEST_DISTINCT, _NEARLY_ALL_DISTINCT = 10, 0.9  # values, and their share of the rows; classes would repeat
+_MOSTLY_WRONG, _MOSTLY_RIGHT = 0.8, 0.3  # error rates
+_FEWEST_ERRORS = 20  # the correlation among fewer is mostly noise
+_NEAR_MISS_CORRELATION = 0.5  # above it, wrong answers lie near the truth
+
 
 @dataclass(frozen=True, eq=False)
-class Target:
-    """The truth's columns, and the task if the user has named it. What is `missing` plays no part."""
+class TruthColumns:
+    """The truth's columns, and the task if the user has named it.
+
+    `written` holds the columns as the file has them. In `columns`, the values listed in `missing` are blank.
+    """
 
     written: Sequence[Column]
     task: str | None
@@ -54,7 +75,7 @@ class Target:
         column = self.columns[0]
         if not column.looks_numeric:
             return False
-        if len(column.sample.levels.values) <= 50:
+        if len(column.sample.levels.values) <= _FEW_VALUES:
             labels = rough_classes(column.sample.levels.texts)
             if _are_whole(labels) or sum(map(is_numeric, labels)) == 2:
                 return False
@@ -74,7 +95,7 @@ class Target:
 
     @cached_property
     def may_be_quantity(self) -> bool:
-        """Whole numbers, which only the predictions can tell from classes."""
+        """Whether the truth holds whole numbers that only the predictions can tell from classes."""
         if self.task is not None or self.is_multilabel or self.is_quantity or self.columns[0].kind != "number":
             return False
         return not set(self.classes) <= {"0", "1"} and usual_positive(self.classes) is None
@@ -86,28 +107,32 @@ class Target:
     def has_labels_of(self, column: Column) -> bool:
         """Whether most of a column's values are the truth's classes."""
         levels = column.sample.levels
-        if len(levels.values) > 3 * len(self.classes):
+        if len(levels.values) > _SPELLINGS_OF_A_CLASS * len(self.classes):
             return False
         is_class = np.array([self.names.find(text) is not None for text in levels.texts], bool)
-        return bool(levels.sizes[is_class].sum() > 0.7 * levels.sizes.sum())
+        return bool(levels.sizes[is_class].sum() > _MOSTLY * levels.sizes.sum())
 
     def is_answered_by(self, column: Column) -> bool:
         """`has_labels_of`, allowing for answers such as Yes. and ["B"], and for some that are no class."""
         levels = column.sample.levels
-        if self.is_quantity or self.is_multilabel or len(levels.values) > 30 + 10 * len(self.classes):
+        if self.is_quantity or self.is_multilabel:
+            return False
+        if len(levels.values) > _STRAY_ANSWERS + _WORDINGS_OF_A_CLASS * len(self.classes):
             return False
         book = Codebook.of(self.classes, levels.texts, Roles(keep=(*self.classes, *levels.texts)))
         is_class = np.array([book.predicted[text] in book.true_classes for text in levels.texts], bool)
-        return bool(levels.sizes[is_class].sum() > 0.7 * levels.sizes.sum())
+        return bool(levels.sizes[is_class].sum() > _MOSTLY * levels.sizes.sum())
 
     def is_answer(self, column: Column) -> bool:
         """Whether a model's column holds its answers, and not its scores."""
         if self.is_quantity or not column.looks_numeric:
             return True
-        if len(column.sample.levels.values) <= 50 or column.is_whole:
+        if len(column.sample.levels.values) <= _FEW_VALUES or column.is_whole:
             labels, classes = profile(column).labels, set(self.classes)
             # Many whole numbers beside two classes are a rating, such as 0–100.
-            are_few = len(labels) <= 2 or len(classes) > 2 or (len(labels) <= 4 and labels >= classes)
+            are_few = (
+                len(labels) <= 2 or len(classes) > 2 or (len(labels) <= _MOST_LABELS_BESIDE_TWO and labels >= classes)
+            )
             if labels <= classes or (are_few and _are_whole(labels)):
                 return True
         return self.may_be_quantity and not profile(column).is_fraction
@@ -125,27 +150,41 @@ class Target:
             return None
         if counts is not None and len(counts) == len(self.classes) ** 2:  # a confusion matrix
             return None
-        return "regression" if not _holds_codes(prediction) and self._is_missed_by_degrees(prediction) else None
+        return "regression" if not _holds_codes(prediction) and self._estimates_a_quantity(prediction) else None
 
-    def _is_missed_by_degrees(self, prediction: Column) -> bool:
-        truth, predicted = self.columns[0].sample.numbers(), prediction.sample.numbers()
+    def _estimates_a_quantity(self, prediction: Column) -> bool:
+        """Whether a prediction of whole-number truths is a regression's, whose errors lie near the truth."""
+        column, class_count = self.columns[0], len(self.classes)
+        truth, predicted = column.sample.numbers(), prediction.sample.numbers()
         if not prediction.is_whole:
-            if len(self.classes) == 2 and not is_close(self.columns[0], prediction):
+            if class_count == 2 and not is_close(column, prediction):
                 raise self._task_question("binary")
             return True
-        guessed = profile(prediction).labels
-        wrong = truth != predicted
-        is_mostly_shared = 2 * len(guessed & set(self.classes)) >= len(guessed)
-        values = self.columns[0].numbers()
-        is_dense = np.fmax.reduce(values) - np.fmin.reduce(values) < 2 * len(self.classes)
-        if len(self.classes) > max(10, 0.9 * len(values)) and is_close(self.columns[0], prediction):
-            return True  # classes would repeat
-        if len(self.classes) <= 3 or (is_mostly_shared and len(self.classes) <= (12 if is_dense else 6)):
-            return False
-        if wrong.mean() > 0.8 and correlation(truth, predicted) > 0.5 and len(self.classes) > 20:
+        values = column.numbers()
+        if class_count > max(_FEWEST_DISTINCT, _NEARLY_ALL_DISTINCT * len(values)) and is_close(column, prediction):
             return True
-        misses_at_random = wrong.mean() < 0.8 and wrong.sum() > 20 and correlation(truth[wrong], predicted[wrong]) < 0.5
-        if is_mostly_shared and (misses_at_random or (is_dense and wrong.mean() < 0.3)):
+
+        predicted_labels = profile(prediction).labels
+        is_mostly_shared = 2 * len(predicted_labels & set(self.classes)) >= len(predicted_labels)
+        is_dense = np.fmax.reduce(values) - np.fmin.reduce(values) < 2 * class_count
+        few_classes = _FEW_DENSE_CLASSES if is_dense else _FEW_CLASSES
+        if class_count <= _ALWAYS_CLASSES or (is_mostly_shared and class_count <= few_classes):
+            return False
+
+        wrong = truth != predicted
+        error_rate = wrong.mean()
+        if (
+            error_rate > _MOSTLY_WRONG
+            and correlation(truth, predicted) > _NEAR_MISS_CORRELATION
+            and class_count > _MANY_CLASSES
+        ):
+            return True
+        misses_at_random = (
+            error_rate < _MOSTLY_WRONG
+            and wrong.sum() > _FEWEST_ERRORS
+            and correlation(truth[wrong], predicted[wrong]) < _NEAR_MISS_CORRELATION
+        )
+        if is_mostly_shared and (misses_at_random or (is_dense and error_rate < _MOSTLY_RIGHT)):
             return False
         raise self._task_question("multiclass")
 
@@ -177,7 +216,7 @@ def _are_whole(labels: Iterable[str]) -> bool:
 
 
 def _holds_codes(column: Column) -> bool:
-    """Digits that are no numbers, such as 004 and 1.2.3."""
+    """Whether the column holds digits that are not numbers, such as 004 and 1.2.3."""
     texts = column.sample.levels.texts
     return column.kind != "number" and (
         all(map(str.isdecimal, texts)) or are_versions(texts) or any(map(_SECTION.match, texts))
@@ -185,8 +224,13 @@ def _holds_codes(column: Column) -> bool:
 
 
 def is_close(truth: Column, estimate: Column) -> bool:
-    """Whether one column of numbers follows the other, on the same scale."""
-    actual, values = truth.sample.numbers(), estimate.sample.numbers()
-    known = (np.abs(actual) < LARGEST) & (np.abs(values) < LARGEST)
-    actual, values = actual[known], values[known]
-    return correlation(actual, values) > 0.3 and bool(np.abs(actual - values).mean() < actual.std())
+    """Whether one column of numbers follows the other, on the same scale.
+
+    They must be correlated, and mean(|truth − estimate|) must be under the truth's standard deviation.
+    """
+    actual, estimated = truth.sample.numbers(), estimate.sample.numbers()
+    usable = (np.abs(actual) < LARGEST) & (np.abs(estimated) < LARGEST)
+    actual, estimated = actual[usable], estimated[usable]
+    return correlation(actual, estimated) > _CLOSE_CORRELATION and bool(
+        np.abs(actual - estimated).mean() < actual.std()
+    )

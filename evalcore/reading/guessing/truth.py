@@ -16,12 +16,26 @@ from evalcore.tables.vocabulary import OUTPUT_ROLES
 from evalcore.util.arrays import correlation
 from evalcore.util.wording import listed, quoted
 
+# These bound the work on a wide table.
 _MOST_INPUTS = 200
-_FEW_CLASSES = 20
+_MOST_OUTPUTS = 20
+_MOST_NAMED = 5  # columns named like a truth, whose classes are looked for in the other headers
+_SCORES_CHECKED = 5  # of a group; the first few stand for all
+_MOST_CLASSES = 1_000
+
+_FEW_CLASSES = 20  # up to this many labels, two columns are compared by their sets of labels
+_FOLLOWING_CORRELATION = 0.15  # low, so that a weak model's score still follows its truth
 
 
-# How much each kind of evidence weighs.
-SETTLED, PLAIN_NAME, SHARED_SUBJECT, NAMED_BY_OUTPUT, PLAIN_LABEL, VAGUE_TRUTH, VAGUE_LABEL, VALUES = range(80, 0, -10)
+# How much each kind of evidence weighs, from the user's own choice down to the values alone.
+SETTLED = 80
+PLAIN_NAME = 70  # actual
+SHARED_SUBJECT = 60  # actual_sales beside predicted_sales
+NAMED_BY_OUTPUT = 50  # sales beside sales_pred
+PLAIN_LABEL = 40  # label
+VAGUE_TRUTH = 30  # actual_amount
+VAGUE_LABEL = 20  # ticket_class
+VALUES = 10
 
 
 @dataclass(frozen=True)
@@ -34,12 +48,12 @@ class Candidate:
 
 
 def truth_candidates(columns: Sequence[Column], model_columns: Sequence[Column], *, apart: bool) -> Iterator[Candidate]:
-    """The weightiest first. `columns` have no role yet, and `apart` means that they are a file of answers."""
+    """The best first. `columns` have no role yet, and `apart` means that they are a file of answers."""
     candidates = [column for column in columns if not profile(column).is_bookkeeping]
     outputs = [*model_columns, *(column for column in candidates if profile(column).role in OUTPUT_ROLES)]
     # Where the classes are real and fake, real_prob is no truth.
     named = [column for column in candidates if profile(column).role in ("truth", "label") and not column.looks_numeric]
-    scores = {score for column in named[:5] for score in _score_columns(column, candidates)}
+    scores = {score for column in named[:_MOST_NAMED] for score in _score_columns(column, candidates)}
     inputs = [column for column in candidates if profile(column).role not in OUTPUT_ROLES and column not in scores]
     plain = _named(inputs, "truth", plainly=True)
     if apart and candidates and (len(candidates) == 1 or all(profile(c).holds_flags for c in candidates)):
@@ -47,12 +61,13 @@ def truth_candidates(columns: Sequence[Column], model_columns: Sequence[Column],
     if plain:
         fitting = [column for column in plain if _shares_labels(column, outputs)]
         yield _one_of(fitting if len(fitting) == 1 and not profile(fitting[0]).holds_flags else plain, PLAIN_NAME)
-    if (own := _beside_a_pipeline(candidates, model_columns)) is not None:
-        yield own
+    if (beside_pipeline := _beside_a_pipeline(candidates, model_columns)) is not None:
+        yield beside_pipeline
     subjects = {profile(column).rest for column in outputs} - {()}
     paired = [column for column in inputs if profile(column).rest in subjects]
-    if len(found := _named(paired, "truth", plainly=False)) == 1:  # actual_sales beside predicted_sales
-        yield Candidate(found, weight=SHARED_SUBJECT)
+    paired_truths = _named(paired, "truth", plainly=False)
+    if len(paired_truths) == 1:
+        yield Candidate(paired_truths, weight=SHARED_SUBJECT)
     if by_output := _by_output_names(inputs, outputs):
         yield _one_of(by_output, NAMED_BY_OUTPUT)
     yield from _by_vague_name(inputs, outputs, candidates)
@@ -69,42 +84,54 @@ def _by_vague_name(
         ("truth", False, VAGUE_TRUTH),
         ("label", False, VAGUE_LABEL),
     ):
-        found = _named(inputs, role, plainly=plainly)
-        if role == "label" and found and not has_prediction:
-            restating, found = found[0], [column for column in found if not restates_scores(column, columns)]
-            if not found:
-                said = f"{quoted(restating.name)} follows the scores on every row, so it looks like the prediction."
-                yield Candidate([column for column in inputs if column is not restating][:1], said, weight)
-        if len(found) > 1 and not all(profile(c).holds_flags for c in found):
-            two_class = [column for column in found if len(outputs) == 1 and profile(column).holds_flags]
-            found = [column for column in found if _shares_labels(column, outputs)] or two_class or found
-        if found and (plainly or len(found) > 1 or _fits(found[0], outputs)):
-            named = _named(inputs, "truth", plainly=False) if role == "label" else []
-            rivals = [column for column in named if _shares_labels(column, outputs)]
-            yield _one_of([*rivals, *found, *(_closer(found[0], inputs, outputs) if len(found) == 1 else [])], weight)
+        named = _named(inputs, role, plainly=plainly)
+        if role == "label" and named and not has_prediction:
+            first = named[0]
+            named = [column for column in named if not restates_scores(column, columns)]
+            if not named:
+                doubt = f"{quoted(first.name)} follows the scores on every row, so it looks like the prediction."
+                yield Candidate([column for column in inputs if column is not first][:1], doubt, weight)
+        named = _narrowed_by_outputs(named, outputs)
+        if not named or not (plainly or len(named) > 1 or _fits(named[0], outputs)):
+            continue
+        rivals = []
+        if role == "label":
+            rivals = [column for column in _named(inputs, "truth", plainly=False) if _shares_labels(column, outputs)]
+        closer = _closer(named[0], inputs, outputs) if len(named) == 1 else []
+        yield _one_of([*rivals, *named, *closer], weight)
 
 
-def _beside_a_pipeline(columns: Sequence[Column], given: Sequence[Column]) -> Candidate | None:
+def _narrowed_by_outputs(named: list[Column], outputs: Sequence[Column]) -> list[Column]:
+    """Of several columns, those that suit the outputs. Flags stay together, since each may be one label."""
+    if len(named) <= 1 or all(profile(column).holds_flags for column in named):
+        return named
+    if sharing := [column for column in named if _shares_labels(column, outputs)]:
+        return sharing
+    flags = [column for column in named if profile(column).holds_flags]
+    return flags if flags and len(outputs) == 1 else named
+
+
+def _beside_a_pipeline(columns: Sequence[Column], model_columns: Sequence[Column]) -> Candidate | None:
     """A pipeline puts out `label` and its `score`. The user's own column with the same labels is then the truth."""
     by_header = {folded(column.header): column for column in columns}
     label, score = by_header.get("label"), by_header.get("score") or by_header.get("confidence")
-    if given or label is None or score is None or not profile(score).is_fraction or label.looks_numeric:
+    if model_columns or label is None or score is None or not profile(score).is_fraction or label.looks_numeric:
         return None
     if any(profile(column).role == "prediction" for column in columns):
         return None
-    own = [
+    alike = [
         c
         for c in columns
         if c not in (label, score) and len(profile(c).labels) <= _FEW_CLASSES and _shares_labels(c, [label])
     ]
-    if len(own) != 1 or cut_reproduces(np.nan_to_num(score.sample.numbers()), own[0].sample.levels.codes == 0):
+    if len(alike) != 1 or cut_reproduces(np.nan_to_num(score.sample.numbers()), alike[0].sample.levels.codes == 0):
         return None
     is_pair = list(columns).index(score) == list(columns).index(label) + 1
-    return Candidate(own, None if is_pair else either([own[0], label]), PLAIN_NAME)
+    return Candidate(alike, None if is_pair else either([alike[0], label]), PLAIN_NAME)
 
 
 def _is_scored_by(column: Column, output: Column) -> bool:
-    """As a flag is by its probability, and Rent by SAS's P_Rent."""
+    """Whether an output can be the score of a column: a flag's probability, or SAS's P_Rent for Rent."""
     are_numbers = column.sample.kind == output.sample.kind == "number"
     return profile(column).holds_flags or (are_numbers and profile(output).words[0] == "p" and is_close(column, output))
 
@@ -112,12 +139,16 @@ def _is_scored_by(column: Column, output: Column) -> bool:
 def _closer(column: Column, inputs: Sequence[Column], outputs: Sequence[Column]) -> list[Column]:
     """Columns that suit the model's output where this one does not: `survived`, beside a ticket's `class`."""
     answers = [output for output in outputs if profile(output).role == "prediction"] or outputs
-    if len(answers) != 1 or len(own := profile(column).labels) > _FEW_CLASSES:
+    if len(answers) != 1:
+        return []
+    labels = profile(column).labels
+    if len(labels) > _FEW_CLASSES:
         return []
     answer, others = answers[0], [other for other in inputs[:_MOST_INPUTS] if other is not column]
-    if len(said := profile(answer).labels) <= _FEW_CLASSES:
-        is_foreign = len(said) > 1 and not said <= own and len(said) != len(own)
-        return [other for other in others if is_foreign and profile(other).labels == said]
+    predicted = profile(answer).labels
+    if len(predicted) <= _FEW_CLASSES:
+        is_foreign = len(predicted) > 1 and not predicted <= labels and len(predicted) != len(labels)
+        return [other for other in others if profile(other).labels == predicted] if is_foreign else []
     if answer.sample.kind != "number":
         return []
     if not profile(answer).is_fraction:
@@ -128,21 +159,25 @@ def _closer(column: Column, inputs: Sequence[Column], outputs: Sequence[Column])
 
 
 def _follows(score: Column, column: Column) -> bool:
-    return abs(correlation(score.sample.numbers(), column.sample.levels.codes)) > 0.15
+    return abs(correlation(score.sample.numbers(), column.sample.levels.codes)) > _FOLLOWING_CORRELATION
 
 
 def _named(columns: Sequence[Column], role: str, *, plainly: bool) -> list[Column]:
-    return [column for column in columns if profile(column).role == role and bool(profile(column).rest) != plainly]
+    """The columns whose names suggest this role: `plainly` as `actual` does, or else with more words."""
+    with_role = [column for column in columns if profile(column).role == role]
+    if plainly:
+        return [column for column in with_role if not profile(column).rest]
+    return [column for column in with_role if profile(column).rest]
 
 
-def _one_of(found: Sequence[Column], weight: float) -> Candidate:
+def _one_of(columns: Sequence[Column], weight: float) -> Candidate:
     """Columns with the same evidence are one truth if they are copies, or a flag for each label."""
-    if all(profile(c).holds_flags for c in found) and len({profile(c).rest for c in found}) == len(found):
-        pattern = Pattern.shared_by([column.header for column in found])
-        if pattern.meaning.role is not None or not any(profile(c).role for c in found):
-            return Candidate(found, weight=weight)
-    is_one = all(column.texts.equals(found[0].texts) for column in found[1:])
-    return Candidate(found[:1], None if is_one else either(found), weight)
+    if all(profile(c).holds_flags for c in columns) and len({profile(c).rest for c in columns}) == len(columns):
+        pattern = Pattern.shared_by([column.header for column in columns])
+        if pattern.meaning.role is not None or not any(profile(c).role for c in columns):
+            return Candidate(columns, weight=weight)
+    are_copies = all(column.texts.equals(columns[0].texts) for column in columns[1:])
+    return Candidate(columns[:1], None if are_copies else either(columns), weight)
 
 
 def either(columns: Sequence[Column]) -> str:
@@ -152,24 +187,25 @@ def either(columns: Sequence[Column]) -> str:
 def _by_output_names(columns: Sequence[Column], outputs: Sequence[Column]) -> list[Column]:
     """The x of `Prediction (x)`, `x_pred` or `prob_x`."""
     inputs = {canonical(column.header): column for column in columns}
-    found: set[Column] = set()
+    mentioned: set[Column] = set()
     for pattern, group in ClassNames(inputs).groups(outputs).items():
-        if pattern.meaning.role in OUTPUT_ROLES and not pattern.meaning.rest:
-            found |= {
-                inputs[n] for n in group if pattern.meaning.role == "prediction" or _is_scored_by(inputs[n], group[n])
-            }
-    named = [column for column in columns if column in found]
+        if pattern.meaning.role not in OUTPUT_ROLES or pattern.meaning.rest:
+            continue
+        for name, output in group.items():
+            if pattern.meaning.role == "prediction" or _is_scored_by(inputs[name], output):
+                mentioned.add(inputs[name])
+    named = [column for column in columns if column in mentioned]
     if plain := [column for column in named if not profile(column).rest]:
         return plain
     # A `label` beside a plain `score` suggests that `credit` and `credit_score` are both inputs.
-    has_plain_output = any(not profile(column).rest for column in outputs)
-    labels = _named(columns, "label", plainly=True) if has_plain_output else []
-    return [*labels, *named] if named else []
+    if named and any(not profile(column).rest for column in outputs):
+        return [*_named(columns, "label", plainly=True), *named]
+    return named
 
 
 def restates_scores(column: Column, columns: Sequence[Column]) -> bool:
     """Whether a column is `score ≥ 0.5`, or the class with the highest score, on every row."""
-    if len(column.sample.levels.values) > 1_000:
+    if len(column.sample.levels.values) > _MOST_CLASSES:
         return False
     classes = rough_classes(column.sample.levels.texts)
     scores = [
@@ -180,28 +216,37 @@ def restates_scores(column: Column, columns: Sequence[Column]) -> bool:
     if len(classes) == 2:
         codes = column.levels.codes
         for score in (other.numbers() for other in scores if other.kind == "number"):
-            known = (codes >= 0) & ~np.isnan(score) & (score != 0.5)
-            agree = (codes[known] == codes[known][:1]) == (score[known] > 0.5)
+            decided = (codes >= 0) & ~np.isnan(score) & (score != 0.5)
+            agree = (codes[decided] == codes[decided][:1]) == (score[decided] > 0.5)
             if agree.all() or not agree.any():
                 return True
     return _is_top_class(column, scores)
 
 
 def _is_top_class(column: Column, scores: Sequence[Column]) -> bool:
-    classes = rough_classes(column.sample.levels.texts)
-    group = next(iter(ClassNames(classes).groups(scores).values()), {})
-    if len(group) < max(len(classes), 2) or len(values := sample_matrix(list(group.values()))) != len(column.sample):
+    """Whether the column names the class with the highest score, on every row of the sample."""
+    levels = column.sample.levels
+    classes = rough_classes(levels.texts)
+    score_by_class = ClassNames(classes).largest_group(scores)
+    if len(score_by_class) < max(len(classes), 2):
         return False
-    said = np.array([*map(canonical, column.sample.levels.texts), ""])[column.sample.levels.codes]
-    return bool((np.array(list(group))[values.argmax(axis=1)] == said).all())
+    values = sample_matrix(list(score_by_class.values()))
+    if len(values) != len(column.sample):
+        return False
+    labels = np.array([*map(canonical, levels.texts), ""])[levels.codes]
+    top_classes = np.array(list(score_by_class))[values.argmax(axis=1)]
+    return bool((top_classes == labels).all())
 
 
 def _shares_labels(column: Column, outputs: Sequence[Column]) -> bool:
-    def labels(one: Column) -> set[str]:
-        return {label.casefold() for label in profile(one).labels}
+    """Whether some output that is not a score has more than half of the column's labels."""
+    labels = _folded_labels(column)
+    answers = (output for output in outputs[:_MOST_OUTPUTS] if profile(output).role != "score")
+    return any(2 * len(labels & _folded_labels(answer)) > len(labels) for answer in answers)
 
-    own = labels(column)
-    return any(2 * len(own & labels(output)) > len(own) for output in outputs[:20] if profile(output).role != "score")
+
+def _folded_labels(column: Column) -> set[str]:
+    return {label.casefold() for label in profile(column).labels}
 
 
 def _fits(column: Column, outputs: Sequence[Column]) -> bool:
@@ -214,29 +259,29 @@ def _fits(column: Column, outputs: Sequence[Column]) -> bool:
 
 
 def _by_values(inputs: Sequence[Column], outputs: Sequence[Column], paired: Sequence[Column]) -> Candidate:
-    """`paired` share their words with an output, as is_fraud does with fraud_score."""
+    """The last resort, where no name tells. `paired` share words with an output, as is_fraud and fraud_score do."""
     if not outputs and len(inputs) == 2:
         flags = [column for column in inputs if usual_positive(profile(column).labels) is not None]
         if len(flags) == 1 and all(profile(column).is_fraction for column in inputs if column not in flags):
             return Candidate(flags)
-    some = inputs[:_MOST_INPUTS]
-    worded = [column for column in some if not column.looks_numeric]
-    answered = [c for c in worded if _shares_labels(c, outputs) or _has_own_scores(c, [*outputs, *some])]
-    for found in (
+    tried = inputs[:_MOST_INPUTS]
+    worded = [column for column in tried if not column.looks_numeric]
+    answered = [c for c in worded if _shares_labels(c, outputs) or _has_own_scores(c, [*outputs, *tried])]
+    for shortlist in (
         [column for column in inputs if len(inputs) == 1 and outputs and _fits(column, outputs)],
         [column for column in paired if profile(column).holds_flags],
         [column for column in answered if not profile(column).holds_flags],
-        [column for column in answered if not _is_top_class(column, _score_columns(column, [*outputs, *some]))],
+        [column for column in answered if not _is_top_class(column, _score_columns(column, [*outputs, *tried]))],
     ):
-        if len(found) == 1:
-            if not restates_scores(found[0], outputs):
-                return Candidate(found)
-            return Candidate([], f"{quoted(found[0].name)} follows the scores on every row.")
+        if len(shortlist) == 1:
+            if not restates_scores(shortlist[0], outputs):
+                return Candidate(shortlist)
+            return Candidate([], f"{quoted(shortlist[0].name)} follows the scores on every row.")
     subjects = {word for column in outputs for word in profile(column).rest}
     likely = (
-        [c for c in some if _shares_labels(c, outputs)]
-        or [c for c in some if profile(c).holds_flags]
-        or [c for c in some if not subjects.isdisjoint(profile(c).words)]  # sale price beside predicted price
+        [c for c in tried if _shares_labels(c, outputs)]
+        or [c for c in tried if profile(c).holds_flags]
+        or [c for c in tried if not subjects.isdisjoint(profile(c).words)]  # sale price beside predicted price
     )
     among = f" among {listed(column.name for column in (*inputs, *outputs))}" if inputs or outputs else ""
     hint = f" It may be {quoted(likely[0].name)}." if len(likely) == 1 else ""
@@ -244,20 +289,24 @@ def _by_values(inputs: Sequence[Column], outputs: Sequence[Column], paired: Sequ
 
 
 def _has_own_scores(column: Column, columns: Sequence[Column]) -> bool:
-    """prob_0 and prob_1 would fit any column of Yes and No, so those need their very words in the headers."""
+    """Whether each of the column's values has a score named after it.
+
+    prob_0 and prob_1 would fit any column of Yes and No, so flags need their very words in the headers.
+    """
     scores = _score_columns(column, columns)
-    spelled = {word for score in scores for word in profile(score).words}
-    return bool(scores) and (
-        not profile(column).holds_flags or {label.casefold() for label in profile(column).labels} <= spelled
-    )
+    if not scores:
+        return False
+    header_words = {word for score in scores for word in profile(score).words}
+    return not profile(column).holds_flags or _folded_labels(column) <= header_words
 
 
 def _score_columns(column: Column, columns: Sequence[Column]) -> list[Column]:
     """The scores named after a column's values, if each value has one."""
-    if not 2 <= len(labels := profile(column).labels) <= len(columns):
+    labels = profile(column).labels
+    if not 2 <= len(labels) <= len(columns):
         return []
-    scores = list(next(iter(ClassNames(labels).groups(columns).values()), {}).values())
+    scores = list(ClassNames(labels).largest_group(columns).values())
     is_complete = len(scores) == len(labels) and all(
-        profile(score).is_fraction and not score.is_whole for score in scores[:5]
+        profile(score).is_fraction and not score.is_whole for score in scores[:_SCORES_CHECKED]
     )
     return scores if is_complete else []

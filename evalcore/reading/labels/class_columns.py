@@ -18,6 +18,11 @@ from evalcore.util.arrays import Floats, Ints
 from evalcore.util.wording import joined, listed, quoted
 
 _BREAK = re.compile(r"""(?<=[\s_.:=(\[/"'-])|(?=[\s_.:=)\](/"'-])|(?<=[^\W\d])(?=\d)|(?<=[a-z])(?=[A-Z])""")
+# A class is looked for between one of a header's first word breaks and one of its last, which bounds the work.
+_FIRST_CUTS, _LAST_CUTS = 16, 6
+_SUM_TOLERANCE = 0.03  # probabilities that were rounded do not sum to exactly one
+_AGREEMENT = 0.95  # of the predictions must be the top class; ties and thresholds may change a few
+_EXAMPLES = 3  # in a notice
 
 
 @dataclass(frozen=True)
@@ -32,8 +37,10 @@ class Pattern:
         return meaning(f"{self.before} {self.after}")
 
     def middle(self, header: str) -> str | None:
-        fits = header.startswith(self.before) and header.endswith(self.after)
-        return header[len(self.before) : len(header) - len(self.after)] or None if fits else None
+        """What lies between `before` and `after`. None if the header does not fit, or nothing does."""
+        if not header.startswith(self.before) or not header.endswith(self.after):
+            return None
+        return header[len(self.before) : len(header) - len(self.after)] or None
 
     @classmethod
     def shared_by(cls, headers: Sequence[str]) -> "Pattern":
@@ -49,7 +56,7 @@ class Pattern:
 
 
 def _cuts(header: str) -> list[int]:
-    return sorted({0, len(header), *(found.start() for found in _BREAK.finditer(header))})
+    return sorted({0, len(header), *(match.start() for match in _BREAK.finditer(header))})
 
 
 def _squashed(label: str) -> str:
@@ -61,35 +68,42 @@ class ClassNames:
 
     def __init__(self, classes: Iterable[str]) -> None:
         self.classes = list(classes)
-        loose = Counter(map(_squashed, self.classes))
-        self._loose = {_squashed(label): label for label in self.classes if loose[_squashed(label)] == 1}
         self._exact = set(self.classes)
+        self._loose: dict[str, str] = {}
         if (yes := usual_positive(self.classes)) is not None:
             no = next(label for label in self.classes if label != yes)
-            worded = [pair for pair in YES_AND_NO if len(pair[0]) > 1 or pair[0] == "0"]
-            self._loose = {
-                word: label for pair in worded for word, label in zip(pair, (no, yes), strict=True)
-            } | self._loose
+            for no_word, yes_word in YES_AND_NO:
+                if len(no_word) > 1 or no_word == "0":  # a single letter in a header could mean anything
+                    self._loose |= {no_word: no, yes_word: yes}
+        spelled_alike = Counter(map(_squashed, self.classes))
+        self._loose |= {_squashed(label): label for label in self.classes if spelled_alike[_squashed(label)] == 1}
 
     def find(self, text: str) -> str | None:
         label = canonical(text)
         return label if label in self._exact else self._loose.get(_squashed(label))
 
     def readings(self, header: str) -> Iterator[tuple[Pattern, str]]:
+        """Each way to read the header as a class with text round it."""
         cuts = _cuts(header)
-        for start in cuts[:16]:
-            for end in cuts[-6:]:
+        for start in cuts[:_FIRST_CUTS]:
+            for end in cuts[-_LAST_CUTS:]:
                 middle = header[start:end]
-                if start < end and middle == middle.strip() and (label := self.find(middle)) is not None:
+                if not middle or middle != middle.strip():
+                    continue
+                if (label := self.find(middle)) is not None:
                     yield Pattern(header[:start], header[end:]), label
+
+    def largest_group(self, columns: Iterable[Column]) -> dict[str, Column]:
+        """The column for each class, under the pattern that covers most classes."""
+        return next(iter(self.groups(columns).values()), {})
 
     def groups(self, columns: Iterable[Column]) -> dict[Pattern, dict[str, Column]]:
         """For each pattern, its column for each class; the patterns that cover most classes come first."""
-        found: dict[Pattern, dict[str, Column]] = defaultdict(dict)
+        by_pattern: dict[Pattern, dict[str, Column]] = defaultdict(dict)
         for column in columns:
             for pattern, label in self.readings(column.header):
-                found[pattern].setdefault(label, column)
-        return dict(sorted(found.items(), key=lambda item: (-len(item[1]), len(item[0].before + item[0].after))))
+                by_pattern[pattern].setdefault(label, column)
+        return dict(sorted(by_pattern.items(), key=lambda item: (-len(item[1]), len(item[0].before + item[0].after))))
 
     def named_by(self, column: Column) -> str | None:
         """The class that a lone score is named after, as `prob_0` and `spam_score` are and `model_0_score` is not."""
@@ -110,15 +124,15 @@ def column_labels(columns: Sequence[Column]) -> list[str]:
 def by_name(columns: Sequence[Column], classes: Sequence[str], label_map: dict[str, str]) -> list[str | None]:
     """Each column's class, or None where its name gives none of these classes."""
     names = ClassNames(classes)
-    group = next(iter(names.groups(columns).values()), {})
-    found = {column.name: label for label, column in group.items()}
+    group = names.largest_group(columns)
+    class_of_column = {column.name: label for label, column in group.items()}
     shared = Pattern.shared_by([column.header for column in columns])
     for column in columns:
         for key in (column.name, shared.middle(column.header)):
             if key in label_map:
-                found[column.name] = names.find(label_map[key]) or canonical(label_map[key])
+                class_of_column[column.name] = names.find(label_map[key]) or canonical(label_map[key])
                 break
-    return [found.get(column.name) for column in columns]
+    return [class_of_column.get(column.name) for column in columns]
 
 
 def score_classes(
@@ -139,13 +153,15 @@ def score_classes(
     matched = [label for label in labels if label is not None]
     if len(set(matched)) == len(matched) and (None not in labels or set(matched) >= set(classes)):
         return [label or middle for label, middle in zip(labels, middles, strict=True)], []
-    counting = list(map(str, range(len(columns))))
+    numbers_from_zero = list(map(str, range(len(columns))))
     if len(columns) == len(classes):
-        order = evidence.order(columns, may_go_in_order=counting in (rough_classes(classes), middles))
+        is_numbered = numbers_from_zero in (rough_classes(classes), middles)
+        order = evidence.order(columns, may_go_in_order=is_numbered)
         if order is not None:
             labels_in_order = [classes[code] for code in order]
             pairs = [
-                f"{quoted(name)} is {quoted(label)}" for name, label in zip(names[:3], labels_in_order, strict=False)
+                f"{quoted(name)} is {quoted(label)}"
+                for name, label in zip(names[:_EXAMPLES], labels_in_order, strict=False)
             ]
             return labels_in_order, [Notice(f"The score columns do not name the classes. Read so: {joined(pairs)}.")]
     unmatched = [name for name, label in zip(names, labels, strict=True) if label is None] or names
@@ -165,25 +181,30 @@ class Evidence:
     predicted: Ints | None
 
     def order(self, columns: Sequence[Column], *, may_go_in_order: bool) -> list[int] | None:
+        """Each column's class code, if the predictions bear it out, or the truth bears out the columns' own order."""
         scores = np.nan_to_num(np.column_stack([column.numbers() for column in columns]))
         if self.predicted is not None:
             order = _best_fit(scores, self.predicted)
-            if (np.array(order)[scores.argmax(axis=1)] == self.predicted)[self.predicted >= 0].mean() > 0.95:
+            is_top_class = np.array(order)[scores.argmax(axis=1)] == self.predicted
+            if is_top_class[self.predicted >= 0].mean() > _AGREEMENT:
                 return order
         in_order = list(range(len(columns)))
         return in_order if may_go_in_order and _best_fit(scores, self.truth) == in_order else None
 
 
 def _best_fit(scores: Floats, codes: Ints) -> list[int]:
-    """The assignment of columns to classes under which each class's rows score highest in its own column."""
-    size = scores.shape[1]
-    rows = np.maximum(np.bincount(codes + 1, minlength=size + 1)[1:], 1)
-    fit = np.array([np.bincount(codes + 1, score, size + 1)[1:] for score in scores.T]) / rows
-    if (fit.argmax(axis=1) == np.arange(size)).all():
-        return list(range(size))
+    """The assignment of columns to classes under which each class's rows score highest in its own column.
+
+    It is the linear assignment that maximises the sum, over the classes, of their rows' mean score in their column.
+    """
+    class_count = scores.shape[1]
+    class_sizes = np.maximum(np.bincount(codes + 1, minlength=class_count + 1)[1:], 1)
+    mean_scores = np.array([np.bincount(codes + 1, score, class_count + 1)[1:] for score in scores.T]) / class_sizes
+    if (mean_scores.argmax(axis=1) == np.arange(class_count)).all():
+        return list(range(class_count))
     from scipy.optimize import linear_sum_assignment  # slow to import, and seldom needed
 
-    return linear_sum_assignment(fit, maximize=True)[1].tolist()
+    return linear_sum_assignment(mean_scores, maximize=True)[1].tolist()
 
 
 def sample_matrix(columns: Sequence[Column]) -> Floats:
@@ -193,7 +214,7 @@ def sample_matrix(columns: Sequence[Column]) -> Floats:
 
 def sums_to_one(columns: Sequence[Column]) -> bool:
     totals = sample_matrix(columns).sum(axis=1)
-    return len(totals) > 0 and any(np.allclose(totals, whole, rtol=0.03) for whole in (1, 100))
+    return len(totals) > 0 and any(np.allclose(totals, whole, rtol=_SUM_TOLERANCE) for whole in (1, 100))
 
 
 def falls(columns: Sequence[Column]) -> bool:

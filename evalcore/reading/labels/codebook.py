@@ -4,7 +4,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -20,13 +19,18 @@ from evalcore.util.arrays import Ints, bincount
 from evalcore.util.wording import joined, listed, percent, quoted
 
 NUMBERED = "LABEL_{}"  # as Hugging Face names a class that has no name
-_DRESSING = " \t\r\n.!。！*_`\"'“”‘’()[]{}<>:"
+_DECORATION = " \t\r\n.!。！*_`\"'“”‘’()[]{}<>:"
 _WEKA_MISSING = re.compile(r"\d{1,9}:\?")
+_SPELLINGS_OF_A_CLASS = 3  # the limit on classes applies only after spellings such as yes, Yes and YES are merged
+_FEWEST_OTHER_CLASSES = 3  # beside fewer, a word such as None is as likely to be a gap as a class
+_RARE_SHARE = 0.02  # of the rows; so rare an answer is taken for a refusal
+_LONGEST_NUMBER = 19  # digits; a longer label is no class number
+_EXAMPLES = 3  # in a notice
 
 
 def distinct_labels(column: Column) -> list[str]:
     """The column's texts, if there are few enough to be classes."""
-    if len(column.levels.values) > 3 * settings.CLASSES.value:
+    if len(column.levels.values) > _SPELLINGS_OF_A_CLASS * settings.CLASSES.value:
         raise too_many_classes(column.name, len(column.levels.values))
     return column.levels.texts
 
@@ -59,23 +63,29 @@ class Codebook:
 
     @classmethod
     def of(cls, truth: Iterable[str], predicted: Iterable[str], roles: Roles) -> "Codebook":
+        """From the distinct texts of the truth and of the predictions."""
+        truth = list(truth)
         renamed = {canonical(old).casefold(): canonical(new) for old, new in roles.label_map}
-        truth, predicted = list(truth), list(predicted)
-        spelled = spellings(truth) if are_versions(truth) else {}
-        actual = {text: spelled.get(text) or canonical(text) for text in truth}
-        guessed = {
-            text: spelled.get(text) or renamed.get(canonical(text).casefold(), canonical(text)) for text in predicted
+        versions = spellings(truth) if are_versions(truth) else {}
+        true_labels = {text: versions.get(text) or canonical(text) for text in truth}
+        predicted_labels = {
+            text: versions.get(text) or renamed.get(canonical(text).casefold(), canonical(text)) for text in predicted
         }
         notices: list[Notice] = []
-        gaps = _gaps(set(actual.values()), set(guessed.values()), roles, notices)
-        sides = [[label for label in side.values() if label not in gaps] for side in (actual, guessed)]
-        same = _booleans(*sides) or ({} if roles.match_case else _cases(sides[0], sides[1], notices))
-        books = [
-            {text: None if label in gaps else same.get(label, label) for text, label in side.items()}
-            for side in (actual, guessed)
-        ]
-        books[1] = _undressed(books[1], set(filter(None, books[0].values())), roles, notices)
-        return cls(books[0], books[1], [*notices, *_near_twins(set(filter(None, books[0].values())))])
+        gaps = _gaps(set(true_labels.values()), set(predicted_labels.values()), roles, notices)
+        in_truth = [label for label in true_labels.values() if label not in gaps]
+        in_predictions = [label for label in predicted_labels.values() if label not in gaps]
+        merged = _booleans(in_truth, in_predictions)
+        if not merged and not roles.match_case:
+            merged = _cases(in_truth, in_predictions, notices)
+
+        def classes_of(labels: dict[str, str]) -> dict[str, str | None]:
+            return {text: None if label in gaps else merged.get(label, label) for text, label in labels.items()}
+
+        true_book = classes_of(true_labels)
+        classes = {label for label in true_book.values() if label}
+        predicted_book = _without_decoration(classes_of(predicted_labels), classes, roles, notices)
+        return cls(true_book, predicted_book, [*notices, *_near_twins(classes)])
 
     @property
     def true_classes(self) -> set[str]:
@@ -83,18 +93,20 @@ class Codebook:
 
 
 def _gaps(truth: set[str], predicted: set[str], roles: Roles, notices: list[Notice]) -> set[str]:
-    missing, kept = ({canonical(word).casefold() for word in words} for words in (roles.missing, roles.keep))
+    """The labels that stand for no value. It asks about a word, such as None, that could also be a class."""
+    missing = {canonical(word).casefold() for word in roles.missing}
+    stated_classes = {canonical(word).casefold() for word in roles.keep}
     labels = truth | predicted
     gaps = {label for label in labels if not label or label.casefold() in missing or _WEKA_MISSING.fullmatch(label)}
-    open_words = {label for label in labels - gaps if label.casefold() not in kept}
-    plain = {label for label in open_words & (truth or predicted) if label.casefold() not in MISSING_NUMBERS}
+    undecided = {label for label in labels - gaps if label.casefold() not in stated_classes}
+    plain = {label for label in undecided & (truth or predicted) if label.casefold() not in MISSING_NUMBERS}
     if plain and all(is_numeric(label) or label.casefold() in BOOLEANS for label in plain):
-        gaps |= {label for label in open_words if label.casefold() in MISSING_NUMBERS}
+        gaps |= {label for label in undecided if label.casefold() in MISSING_NUMBERS}
     else:
-        doubtful = sorted(label for label in open_words if label.casefold() in MISSING_WORDS)
+        doubtful = sorted(label for label in undecided if label.casefold() in MISSING_WORDS)
         gaps |= set(doubtful) - truth  # what is never true is no class
         for label in sorted(truth.intersection(doubtful)):
-            if label not in predicted or len(labels - gaps - set(doubtful)) < 3:
+            if label not in predicted or len(labels - gaps - set(doubtful)) < _FEWEST_OTHER_CLASSES:
                 raise AmbiguousError(
                     f"{quoted(label)} could be a class or a missing value. Say which: "
                     "a missing value leaves its rows out.",
@@ -120,49 +132,66 @@ def _booleans(truth: list[str], predicted: list[str]) -> dict[str, str]:
 
 
 def _cases(truth: list[str], predicted: list[str], notices: list[Notice]) -> dict[str, str]:
-    spellings: dict[str, dict[str, None]] = defaultdict(dict)
-    for label in (*truth, *predicted):
-        spellings[label.casefold()][label] = None
+    """One spelling for labels that differ only in letter case.
+
+    Single letters stay apart, and so do spellings of which both the truth and the predictions use two.
+    """
+    by_folded: dict[str, list[str]] = defaultdict(list)
+    for label in dict.fromkeys((*truth, *predicted)):
+        by_folded[label.casefold()].append(label)
     in_both = set(truth) & set(predicted)
-    merged = [
-        list(group) for key, group in spellings.items() if len(group) > 1 < len(key) and len(in_both & set(group)) < 2
+    groups = [
+        group
+        for folded, group in by_folded.items()
+        if len(group) > 1 and len(folded) > 1 and len(in_both & set(group)) < 2
     ]
-    if merged:
-        pairs = joined([" = ".join(map(quoted, group)) for group in merged[:3]])
-        notices.append(Notice(f"Labels that differ only in letter case are one class: {pairs}."))
-    return {label: next((one for one in group if one in in_both), group[0]) for group in merged for label in group}
+    if groups:
+        examples = joined([" = ".join(map(quoted, group)) for group in groups[:_EXAMPLES]])
+        notices.append(Notice(f"Labels that differ only in letter case are one class: {examples}."))
+    merged: dict[str, str] = {}
+    for group in groups:
+        spelling = next((label for label in group if label in in_both), group[0])
+        merged |= dict.fromkeys(group, spelling)
+    return merged
 
 
-def _undressed(
+def _without_decoration(
     book: dict[str, str | None], classes: set[str], roles: Roles, notices: list[Notice]
 ) -> dict[str, str | None]:
-    """Answers such as Yes., **yes**, ["B"] and LABEL_0 as the classes that they are."""
+    """Reads answers such as Yes., **yes**, ["B"] and LABEL_0 as the classes that they are."""
     fold = str if roles.match_case else str.casefold
     alike = Counter(map(fold, classes))
-    known = {fold(label): label for label in classes if alike[fold(label)] == 1}
+    # Where two of these give the same spelling, the later one wins.
+    by_spelling = {fold(NUMBERED.format(label)): label for label in classes if label.isdecimal()}
     if (positive := usual_positive(classes)) is not None:
-        known = {fold(NUMBERED.format(int(label == positive))): label for label in classes} | known
-    known = {fold(NUMBERED.format(label)): label for label in classes if label.isdecimal()} | known
+        by_spelling |= {fold(NUMBERED.format(1 if label == positive else 0)): label for label in classes}
+    by_spelling |= {fold(label): label for label in classes if alike[fold(label)] == 1}
 
-    def undressed(label: str | None) -> str | None:
+    def class_of(label: str | None) -> str | None:
         if label is None or label in classes:
             return label
-        bare = label.strip(_DRESSING)
-        return known.get(fold(label)) or known.get(fold(canonical(bare)), label) if bare else None
+        bare = label.strip(_DECORATION)
+        if not bare:
+            return None
+        return by_spelling.get(fold(label)) or by_spelling.get(fold(canonical(bare)), label)
 
-    found = {text: undressed(label) for text, label in book.items()}
-    if changed := [
-        f"{quoted(text)} is {quoted(label)}" for text, label in found.items() if label and label != book[text]
-    ]:
-        notices.append(
-            Notice("Answers that differ from a class only in form count as that class.", f"{joined(changed[:3])}.")
-        )
-    return found
+    plain_book = {text: class_of(label) for text, label in book.items()}
+    changes = [
+        f"{quoted(text)} is {quoted(label)}" for text, label in plain_book.items() if label and label != book[text]
+    ]
+    if changes:
+        examples = f"{joined(changes[:_EXAMPLES])}."
+        notices.append(Notice("Answers that differ from a class only in form count as that class.", examples))
+    return plain_book
 
 
 def _near_twins(classes: set[str]) -> list[Notice]:
-    twins = sorted((label, bare) for label in classes if label != (bare := label.strip(".!\"'。")) and bare in classes)
-    return [Notice(f"{listed(pair)} differ only in punctuation, and are counted as two classes.") for pair in twins[:3]]
+    stripped = {label: label.strip(".!\"'。") for label in classes}
+    twins = sorted((label, bare) for label, bare in stripped.items() if bare != label and bare in classes)
+    return [
+        Notice(f"{listed(pair)} differ only in punctuation, and are counted as two classes.")
+        for pair in twins[:_EXAMPLES]
+    ]
 
 
 def check_overlap(truth: Column, prediction: Column, book: Codebook, *, may_shift: bool) -> None:
@@ -170,57 +199,69 @@ def check_overlap(truth: Column, prediction: Column, book: Codebook, *, may_shif
 
     `may_shift` also suspects as many classes on each side that only partly match, such as 0, 1, 2 against 1, 2, 3.
     """
-    classes, said = book.true_classes, set(filter(None, map(book.predicted.get, prediction.levels.texts)))
-    if not said or usual_positive(classes | said) is not None:
+    classes = book.true_classes
+    answers = set(filter(None, map(book.predicted.get, prediction.levels.texts)))
+    if not answers or usual_positive(classes | answers) is not None:
         return
-    is_apart = not classes & said
-    if may_shift and classes != said and len(classes) == len(said):
-        are_numbers = all(is_numeric(label) and len(label) < 20 and "." not in label for label in classes | said)
-        is_shifted = are_numbers and any({str(int(label) + step) for label in classes} == said for step in (-1, 1))
-        is_apart |= is_shifted or (len(classes) == 2 and not _is_rare(prediction, book, said - classes))
-    if is_apart:
-        raise _mapping_question(truth, prediction, book, in_order(classes), in_order(said))
+    needs_mapping = classes.isdisjoint(answers)
+    if may_shift and classes != answers and len(classes) == len(answers):
+        is_one_renamed = len(classes) == 2 and not _is_rare(prediction, book, answers - classes)
+        needs_mapping = needs_mapping or is_one_renamed or _are_off_by_one(classes, answers)
+    if needs_mapping:
+        raise _mapping_question(truth, prediction, book, in_order(classes), in_order(answers))
+
+
+def _are_off_by_one(classes: set[str], answers: set[str]) -> bool:
+    if not all(is_numeric(label) and len(label) <= _LONGEST_NUMBER and "." not in label for label in classes | answers):
+        return False
+    return any({str(int(label) + step) for label in classes} == answers for step in (-1, 1))
 
 
 def _is_rare(prediction: Column, book: Codebook, labels: set[str]) -> bool:
-    """A few refusals beside one class are no second name for the other."""
+    """Whether these answers are just a few refusals, and so not another name for a class."""
     is_odd = np.array([book.predicted[text] in labels for text in prediction.levels.texts])
-    return prediction.levels.sizes[is_odd].sum() < 0.02 * len(prediction) and not all(map(is_numeric, labels))
+    return prediction.levels.sizes[is_odd].sum() < _RARE_SHARE * len(prediction) and not all(map(is_numeric, labels))
 
 
 def _mapping_question(
-    truth: Column, prediction: Column, book: Codebook, classes: list[str], said: list[str]
+    truth: Column, prediction: Column, book: Codebook, classes: list[str], answers: list[str]
 ) -> InputError:
     """A mapping is suggested only if the rows bear it out."""
-    seen = f"The truth has the labels {listed(classes)}, but the prediction has {listed(said)}."
-    if max(len(classes), len(said)) <= MOST_MATCHED:
-        ours, theirs = label_codes(truth, book.truth, classes), label_codes(prediction, book.predicted, said)
-        known = (ours >= 0) & (theirs >= 0)
-        cells = theirs[known].astype(np.intp) * len(classes) + ours[known]
-        table = bincount(cells, None, len(said) * len(classes)).reshape(len(said), -1)
-        if len(said) <= len(classes) and (match := best_match(table, table.sum())):
-            pairs = [f"{said[old]}={classes[new]}" for old, new in match if said[old] != classes[new]]
-            right = percent(sum(table[pair] for pair in match) / table.sum())
+    evidence = f"The truth has the labels {listed(classes)}, but the prediction has {listed(answers)}."
+    if max(len(classes), len(answers)) <= MOST_MATCHED:
+        true_codes, predicted_codes = (
+            label_codes(truth, book.truth, classes),
+            label_codes(prediction, book.predicted, answers),
+        )
+        has_both = (true_codes >= 0) & (predicted_codes >= 0)
+        cells = predicted_codes[has_both].astype(np.intp) * len(classes) + true_codes[has_both]
+        confusion = bincount(cells, None, len(answers) * len(classes)).reshape(len(answers), -1)
+        if len(answers) <= len(classes) and (match := best_match(confusion, confusion.sum())):
+            pairs = [f"{answers[old]}={classes[new]}" for old, new in match if answers[old] != classes[new]]
+            accuracy = percent(sum(confusion[pair] for pair in match) / confusion.sum())
             if pairs:
                 return AmbiguousError(
-                    f"{seen} Confirm the pairing that fits best, which makes {right} right.", map=pairs
+                    f"{evidence} Confirm the pairing that fits best, which makes {accuracy} right.", map=pairs
                 )
-    return AmbiguousError(f"{seen} Say which predicted label means which true one.", map=())
+    return AmbiguousError(f"{evidence} Say which predicted label means which true one.", map=())
 
 
 def label_codes(column: Column, book: dict[str, str | None], classes: Sequence[str]) -> Ints:
-    code: dict[str | None, int] = {label: place for place, label in enumerate(classes)}
-    lookup = [code.get(book[text], -1) for text in column.levels.texts]
-    kind: type[np.signedinteger[Any]] = np.int8 if len(classes) < 128 else np.int32
+    """Each row's place in `classes`, or −1 if it has none."""
+    code_of: dict[str | None, int] = {label: place for place, label in enumerate(classes)}
+    lookup = [code_of.get(book[text], -1) for text in column.levels.texts]
+    dtype = np.dtype(np.int8 if len(classes) <= np.iinfo(np.int8).max else np.int32)
     if lookup == list(range(len(lookup))):
-        return column.levels.codes.astype(kind, copy=False)
-    return np.array([*lookup, -1], kind)[column.levels.codes]
+        return column.levels.codes.astype(dtype, copy=False)
+    return np.array([*lookup, -1], dtype)[column.levels.codes]
 
 
 def without_missing(column: Column, missing: Sequence[str]) -> Column:
-    """`missing` holds the words, or numbers such as −999, that stand for no value."""
+    """The column with blanks in place of `missing`: the words, or numbers such as −999, that stand for no value."""
+    if not missing:
+        return column
     gaps = {canonical(word).casefold() for word in missing}
-    is_gap = np.array([*(canonical(text).casefold() in gaps for text in (column.levels.texts if gaps else ())), False])
+    is_gap = np.array([*(canonical(text).casefold() in gaps for text in column.levels.texts), False])
     if not is_gap.any():
         return column
     return column.take(pa.array(np.arange(len(column)), mask=is_gap[column.levels.codes]))

@@ -21,6 +21,7 @@ _NEGATION = re.compile(
     r"|(?:不|非|沒|没|未)\w{0,2}$",
     re.IGNORECASE,
 )
+_NEGATION_REACH = 60  # characters before a label: room for a negation and a few words
 
 
 def extracted(answers: Column, rule: str, classes: Sequence[str]) -> Column:
@@ -35,36 +36,39 @@ def extracted(answers: Column, rule: str, classes: Sequence[str]) -> Column:
 
 def class_finder(classes: Sequence[str]) -> Callable[[str], str | None]:
     """Gives the one class that a text names. A text that names two, or denies one, has no label."""
-
-    def pattern(label: str) -> str:
-        text = re.escape(label)
-        if label in ("A", "I"):  # also English words, which another word follows
-            text += r"(?!['’]| (?!is\b|because\b|and\b|or\b)[a-z])"
-        text = text if len(label) == 1 else f"(?i:{text})"
-        return (
-            text
-            if re.search(f"[{UNSPACED_SCRIPT}]", label)
-            else rf"(?<![^\W_{UNSPACED_SCRIPT}])(?<!\d\.){text}(?![^\W_{UNSPACED_SCRIPT}]|\.\d)"
-        )
-
-    names = re.compile("|".join(map(pattern, sorted(classes, key=len, reverse=True))))
+    mentions = re.compile("|".join(map(_mention_pattern, sorted(classes, key=len, reverse=True))))
     by_text = {label.casefold(): label for label in classes} | {label: label for label in classes}
 
     def find(text: str) -> str | None:
-        if (bare := text.strip(" .*()[]\"'").casefold()) in by_text:
+        bare = text.strip(" .*()[]\"'").casefold()
+        if bare in by_text:
             return by_text[bare]
         named = set()
-        for found in names.finditer(text):
-            if _NEGATION.search(text[max(found.start() - 60, 0) : found.start()]):
+        for mention in mentions.finditer(text):
+            before = text[max(mention.start() - _NEGATION_REACH, 0) : mention.start()]
+            if _NEGATION.search(before):
                 return None
-            named.add(by_text.get(found[0]) or by_text.get(found[0].casefold()))
+            named.add(by_text.get(mention[0]) or by_text.get(mention[0].casefold()))
         return named.pop() if len(named) == 1 else None
 
     return find
 
 
+def _mention_pattern(label: str) -> str:
+    """Matches the label as a word of its own. Letter case counts only for a single letter."""
+    pattern = re.escape(label)
+    if label in ("A", "I"):  # also English words, which another word follows
+        pattern += r"(?!['’]| (?!is\b|because\b|and\b|or\b)[a-z])"
+    if len(label) != 1:
+        pattern = f"(?i:{pattern})"
+    if re.search(f"[{UNSPACED_SCRIPT}]", label):
+        return pattern
+    # It must not be part of a longer word, or of a decimal number.
+    return rf"(?<![^\W_{UNSPACED_SCRIPT}])(?<!\d\.){pattern}(?![^\W_{UNSPACED_SCRIPT}]|\.\d)"
+
+
 def _first_group(texts: pa.Array, pattern: str) -> pa.Array:
-    """Arrow's patterns take no longer than the text is long, whoever writes them."""
+    """What the pattern's first group matches in each text. Arrow matches in linear time, so any pattern is safe."""
     whole = f"(?s)^.*?(?:{pattern}).*$"
     try:
         return pc.if_else(pc.match_substring_regex(texts, whole), pc.replace_substring_regex(texts, whole, r"\1"), None)
@@ -80,6 +84,8 @@ def wordings(answers: Column, rule: str, classes: Sequence[str], most: int) -> l
     """The commonest wordings, each with the label that it would become and its number of rows."""
     levels = answers.levels
     common = largest(levels.sizes, most)
-    some = replace(answers, cells=pa.chunked_array([levels.values.take(common)]))
-    labels = extracted(some, rule, classes).cells.to_pylist()
-    return [(some.text(line), labels[line] or NO_ANSWER, int(levels.sizes[code])) for line, code in enumerate(common)]
+    examples = replace(answers, cells=pa.chunked_array([levels.values.take(common)]))
+    labels = extracted(examples, rule, classes).cells.to_pylist()
+    return [
+        (examples.text(line), labels[line] or NO_ANSWER, int(levels.sizes[code])) for line, code in enumerate(common)
+    ]

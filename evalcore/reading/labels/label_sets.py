@@ -18,7 +18,16 @@ from evalcore.util.wording import quoted
 _BRACKETED = re.compile(r"(?:set|frozenset|list|c|array)?\(?[\[{(](.*?)[\]})]\)?", re.DOTALL)
 _QUOTED = re.compile(r"""(?<!\\)(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")""")
 _SEPARATORS = "|;,，、；"
-_MANY_TEXTS = 1_000
+_MANY_TEXTS = 1_000  # distinct cells in the sample; with more, it would show few labels twice
+# These bound the work on a column with many distinct cells.
+_TEXTS_GLANCED_AT = 20
+_WIDER_SAMPLE = 20_000
+_LONGEST_LIST = 500  # characters
+_TEXTS_FOR_THE_SEPARATOR = 2_000
+_FLAGS_CHECKED = 100
+
+_SEEN_ALONE = 0.5  # of the labels in lists must also fill a cell by themselves
+_PLACES_OF_A_LABEL = 1.3  # on average; a part of a compound class keeps to one place
 
 
 def holds_lists(column: Column) -> bool:
@@ -42,23 +51,32 @@ def _list_mark(column: Column) -> str | None:
     if column.is_typed_number or (column.looks_numeric and not _is_coded_list(column)):
         return None
     texts = [text for text in column.sample.levels.texts if text.casefold() not in MISSING_WORDS]
-    if texts and all(_BRACKETED.fullmatch(text) and text[0] + text[-1] not in ("(]", "[)") for text in texts):
+    if texts and all(map(_is_bracketed_list, texts)):
         return "["
-    if len(texts) > _MANY_TEXTS and any(mark in text for text in texts[:20] for mark in "|;；"):
-        # Among thousands of labels, the sample would show few of them twice.
+    if len(texts) > _MANY_TEXTS and any(mark in text for text in texts[:_TEXTS_GLANCED_AT] for mark in "|;；"):
         values = column.levels.values
-        texts = [text for text in values.take(spaced(len(values), 20 * _MANY_TEXTS)).to_pylist() if len(text) < 500]
-    for separator in _SEPARATORS + " ":
-        split = [[part.strip() for part in text.split(separator)] for text in texts]
-        alone = {parts[0] for parts in split if len(parts) == 1}
-        together = {part for parts in split if len(parts) > 1 for part in parts}
-        if together and len(together & alone) >= len(together) * (1 if separator == " " else 0.5):
-            return separator
-        # Even if none stands alone, labels come in lists of several lengths, or in several places of a list.
-        places = {(part, place) for parts in split for place, part in enumerate(parts)}
-        if separator in ";|；" and together and len(together) < len(texts) and len(places) > 1.3 * len(together):
-            return separator
-    return None
+        wider_sample = values.take(spaced(len(values), _WIDER_SAMPLE)).to_pylist()
+        texts = [text for text in wider_sample if len(text) < _LONGEST_LIST]
+    return next((separator for separator in _SEPARATORS + " " if _separates_labels(separator, texts)), None)
+
+
+def _is_bracketed_list(text: str) -> bool:
+    """A half-open interval such as (0, 5] is a class."""
+    return bool(_BRACKETED.fullmatch(text)) and text[0] + text[-1] not in ("(]", "[)")
+
+
+def _separates_labels(separator: str, texts: list[str]) -> bool:
+    lists = [[part.strip() for part in text.split(separator)] for text in texts]
+    alone = {parts[0] for parts in lists if len(parts) == 1}
+    together = {part for parts in lists if len(parts) > 1 for part in parts}
+    if not together:
+        return False
+    share_needed = 1 if separator == " " else _SEEN_ALONE  # many a class has a space in its name
+    if len(together & alone) >= share_needed * len(together):
+        return True
+    # Even if none stands alone, labels come in lists of several lengths, or in several places of a list.
+    places = {(part, place) for parts in lists for place, part in enumerate(parts)}
+    return separator in ";|；" and len(together) < len(texts) and len(places) > _PLACES_OF_A_LABEL * len(together)
 
 
 def _is_coded_list(column: Column) -> bool:
@@ -70,14 +88,15 @@ def _is_coded_list(column: Column) -> bool:
 def label_lists(column: Column) -> list[list[str] | None]:
     """The labels in each of the column's distinct cells; None for a cell that says it is missing."""
     texts = column.levels.texts
-    some = [texts[place] for place in spaced(len(texts), 2_000)]
-    separator = next((mark for mark in _SEPARATORS if any(mark in text for text in some)), None)
-    if separator is None and not _splits_on_spaces(some):
+    sample = [texts[place] for place in spaced(len(texts), _TEXTS_FOR_THE_SEPARATOR)]
+    separator = next((mark for mark in _SEPARATORS if any(mark in text for text in sample)), None)
+    if separator is None and not _splits_on_spaces(sample):
         separator = _SEPARATORS[0]
     return [None if text.casefold() in MISSING_WORDS else _split(text, separator) for text in texts]
 
 
 def _splits_on_spaces(texts: list[str]) -> bool:
+    """Whether some word recurs, as labels do."""
     split = [text.strip("[]{}()").split() for text in texts]
     words = [word for parts in split for word in parts]
     return len(set(words)) < len(words)
@@ -88,7 +107,8 @@ def _split(text: str, separator: str | None) -> list[str]:
         text = bracketed[1].strip()
         if text.startswith(("'", '"')):
             return [_unquoted(literal) for literal in _QUOTED.findall(text)]
-    return [label for part in text.split(separator) if (label := part.strip())]
+    parts = (part.strip() for part in text.split(separator))
+    return [label for label in parts if label]
 
 
 def _unquoted(literal: str) -> str:
@@ -100,11 +120,11 @@ def _unquoted(literal: str) -> str:
 
 def flags(column: Column) -> Floats:
     """1, 0 or NaN for each row."""
-    words = [canonical(text).casefold() for text in column.levels.values[:100].to_pylist()]
+    words = [canonical(text).casefold() for text in column.levels.values[:_FLAGS_CHECKED].to_pylist()]
     for text, word in zip(column.levels.values, words, strict=False):
         if (word not in FLAGS and word not in MISSING_NUMBERS) or (word == "-1" and "0" in words):
             raise InputError(
                 f"Column {quoted(column.name)} has {quoted(text.as_py())}, where a label's 0 or 1 is needed."
             )
-    blank = 0.0 if words == ["x"] else np.nan
+    blank = 0.0 if words == ["x"] else np.nan  # in a column of ticks, a blank means no
     return np.array([*(FLAGS.get(word, np.nan) for word in words), blank])[column.levels.codes]

@@ -15,6 +15,9 @@ from evalcore.tasks.ordinal import Ordinal
 from evalcore.tasks.predictions import Predictions
 from evalcore.util.wording import listed
 
+_MOST_ANSWERS = 50  # more than any scale has steps
+_FEWEST_STEPS = 3  # the order of two classes changes nothing
+
 
 def with_order(dataset: Dataset, *, asks: bool) -> Dataset:
     first, stated = dataset.model(None), dataset.roles.order
@@ -24,7 +27,8 @@ def with_order(dataset: Dataset, *, asks: bool) -> Dataset:
         if stated:
             raise InputError("An order needs one of several classes for each row.", order=[NONE])
         return dataset
-    if not (order := _spelled(stated, first) if stated else _usual_order(first)):
+    order = _spelled(stated, first) if stated else _usual_order(first)
+    if not order:
         return dataset
     models = {name: _in_order(rows, order) for name, rows in dataset.models.items()}
     reading = dataset.reading.replace(first.describe(), next(iter(models.values())).describe(), 1)
@@ -32,24 +36,25 @@ def with_order(dataset: Dataset, *, asks: bool) -> Dataset:
 
 
 def _usual_order(rows: Predictions) -> tuple[str, ...]:
-    words = {label: re.sub(r"[\s_-]+", " ", label.casefold()) for label in rows.answers[:50]}
+    """The order of a known scale, such as low, medium, high, on which each class is a step of its own."""
+    words = {label: re.sub(r"[\s_-]+", " ", label.casefold()) for label in rows.answers[:_MOST_ANSWERS]}
     for scale in SCALES:
         steps = {label: scale[word] for label, word in words.items() if word in scale}
-        if steps.keys() >= set(rows.classes) and len(set(steps.values())) == len(steps) >= 3:
+        if steps.keys() >= set(rows.classes) and len(set(steps.values())) == len(steps) >= _FEWEST_STEPS:
             return tuple(sorted(steps, key=steps.__getitem__))
     return ()
 
 
 def _spelled(stated: tuple[str, ...], rows: Predictions) -> tuple[str, ...]:
-    """A step that no row has still counts."""
+    """The stated order, in the file's spelling of each class. A step that no row has still counts."""
 
-    def own(label: str) -> str:
+    def as_in_file(label: str) -> str:
         try:
             return find_class(label, rows.answers)
         except InputError:
             return canonical(label)
 
-    order = tuple(map(own, stated))
+    order = tuple(map(as_in_file, stated))
     if lacking := [label for label in rows.classes if label not in order]:
         raise InputError(f"The order lacks {listed(lacking)}. List every class, from low to high.", order=())
     if len(set(order)) < len(order):

@@ -14,7 +14,7 @@ from evalcore.errors import AmbiguousError, InputError, TooLargeError
 from evalcore.options import OPTIONS
 from evalcore.reading.experiment.stacking import arranged
 from evalcore.reading.guessing.guess import MOST_MODELS, is_graded
-from evalcore.reading.guessing.target import Target, averages_classes, seeks_one_class
+from evalcore.reading.guessing.target import TruthColumns, averages_classes, seeks_one_class
 from evalcore.tables.table import Table
 from evalcore.tasks import TASKS
 from evalcore.ui.components import browser, text
@@ -217,7 +217,7 @@ def _choice(options: Sequence[str], value: str | None, key: str, placeholder: st
 def _classes(table: Table, truth: list[str], task: str | None) -> list[str]:
     with suppress(AmbiguousError, InputError):
         if truth:
-            return Target([table[name] for name in truth], task).classes
+            return TruthColumns([table[name] for name in truth], task).classes
     return []
 
 
