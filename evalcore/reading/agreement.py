@@ -15,47 +15,61 @@ from evalcore.tables.table import INDEX, folded
 from evalcore.util.arrays import Bools
 from evalcore.util.wording import joined, plural, quoted
 
+_EXAMPLES = 5  # in a message
+_ROUNDING = 1e-6  # relative; one file may have kept its numbers as float32
+
 
 def check_same_truth(files: Sequence[Aligned], number: int, roles: Roles) -> list[str]:
-    """Returns the names of this file's copies of the truth."""
+    """Raises if this file's copies of the truth differ from the first file's. Returns their names."""
     base, file = files[0].table, files[number]
     outputs = {name for model in roles.models if model.file == number for name in (*model.prediction, *model.scores)}
     spare = {folded(column.header): column for column in file.table if column.name not in outputs}
-    pairs = [(base[name], spare[key]) for name in roles.truth if (key := folded(base[name].header)) in spare]
-    if not pairs and len(roles.truth) == 1:
+    truths = [base[name] for name in roles.truth]
+    pairs = [(truth, spare[folded(truth.header)]) for truth in truths if folded(truth.header) in spare]
+    if not pairs and len(truths) == 1:
         named = [c for c in spare.values() if profile(c).role == "truth" and not profile(c).rest]
-        pairs = [(base[roles.truth[0]], column) for column in named[:1]]
-    for ours, theirs in pairs:
-        if len(indices := np.flatnonzero(disagree(ours, theirs))):
+        if named:
+            pairs = [(truths[0], named[0])]
+    for truth, copy in pairs:
+        rows = np.flatnonzero(disagree(truth, copy))
+        if len(rows):
             ids = base.get(file.keys[0][0]) if file.keys and file.keys[0][0] != INDEX else None
-            shown = [
-                f"{f'row {row + 1:,}' if ids is None else f'id {ids.text(row)}'} "
-                f"({quoted(ours.text(row))} against {quoted(theirs.text(row))})"
-                for row in indices[:5].tolist()
-            ]
+            examples = [_example(row, ids, truth, copy) for row in rows[:_EXAMPLES].tolist()]
             raise InputError(
-                f"{base.name} and {file.table.name} disagree on {quoted(ours.name)} in {plural(len(indices), 'row')}, "
-                f"such as {joined(shown)}. Export both from the same test set, with an id column."
+                f"{base.name} and {file.table.name} disagree on {quoted(truth.name)} in {plural(len(rows), 'row')}, "
+                f"such as {joined(examples)}. Export both from the same test set, with an id column."
             )
-    return [theirs.name for _, theirs in pairs]
+    return [copy.name for _, copy in pairs]
 
 
-def disagree(ours: Column, theirs: Column) -> Bools:
-    if ours.cells.equals(theirs.cells):
-        return np.zeros(len(ours), bool)
-    if ours.kind == theirs.kind == "number":
-        a, b = ours.numbers(), theirs.numbers()
-        return ~np.isclose(a, b, rtol=0 if ours.is_whole else 1e-6, atol=0) & ~np.isnan(a) & ~np.isnan(b)
-    meanings: list[list[object]]
-    if holds_lists(ours):
-        meanings = [[(labels and frozenset(labels)) or None for labels in label_lists(c)] for c in (ours, theirs)]
-    else:
-        book = Codebook.of(
-            ours.levels.texts, theirs.levels.texts, Roles(keep=(*ours.levels.texts, *theirs.levels.texts))
-        )
-        meanings = [list(book.truth.values()), list(book.predicted.values())]
-    code = {label: place for place, label in enumerate({*meanings[0], *meanings[1]})}
-    a, b = (
-        np.array([*map(code.get, side), -1])[c.levels.codes] for side, c in zip(meanings, (ours, theirs), strict=True)
-    )
-    return (a != b) & (a >= 0) & (b >= 0)
+def _example(row: int, ids: Column | None, truth: Column, copy: Column) -> str:
+    where = f"row {row + 1:,}" if ids is None else f"id {ids.text(row)}"
+    return f"{where} ({quoted(truth.text(row))} against {quoted(copy.text(row))})"
+
+
+def disagree(first: Column, second: Column) -> Bools:
+    """The rows on which two columns mean different things, however they spell them. A blank disagrees with nothing."""
+    if first.cells.equals(second.cells):
+        return np.zeros(len(first), bool)
+    if first.kind == second.kind == "number":
+        first_numbers, second_numbers = first.numbers(), second.numbers()
+        are_close = np.isclose(first_numbers, second_numbers, rtol=0 if first.is_whole else _ROUNDING, atol=0)
+        return ~are_close & ~np.isnan(first_numbers) & ~np.isnan(second_numbers)
+    first_meanings, second_meanings = _meanings(first, second)
+    code_of = {meaning: code for code, meaning in enumerate({*first_meanings, *second_meanings})}
+    first_codes = np.array([*map(code_of.get, first_meanings), -1])[first.levels.codes]
+    second_codes = np.array([*map(code_of.get, second_meanings), -1])[second.levels.codes]
+    return (first_codes != second_codes) & (first_codes >= 0) & (second_codes >= 0)
+
+
+def _meanings(first: Column, second: Column) -> tuple[Sequence[object], Sequence[object]]:
+    """The class, or the set of labels, that each distinct text of the two columns stands for."""
+    if holds_lists(first):
+        return _label_sets(first), _label_sets(second)
+    first_texts, second_texts = first.levels.texts, second.levels.texts
+    book = Codebook.of(first_texts, second_texts, Roles(keep=(*first_texts, *second_texts)))
+    return list(book.truth.values()), list(book.predicted.values())
+
+
+def _label_sets(column: Column) -> list[frozenset[str] | None]:
+    return [frozenset(labels) if labels else None for labels in label_lists(column)]

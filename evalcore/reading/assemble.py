@@ -221,7 +221,7 @@ def _predictions(
         are_logits=arrays.are_logits,
         quantiles=arrays.quantiles,
     )
-    unusable = reduce(np.logical_or, [*gaps, *arrays.gaps, *([] if file.found is None else [file.found < 0])])
+    unusable = reduce(np.logical_or, [*gaps, *arrays.gaps, *([] if file.places is None else [file.places < 0])])
     left_out = np.flatnonzero(unusable)
     counts = np.ones(len(left_out)) if rows.counts is None else np.nan_to_num(rows.counts[left_out], nan=1)
     if rows.counts is not None:

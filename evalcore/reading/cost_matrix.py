@@ -1,7 +1,6 @@
 """A cost for each pair of classes, with the truth on the rows."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from evalcore.util.wording import listed
 _LAYOUT = "The costs need the true classes down the first column, and the same classes across the top."
 
 
-def read_costs(data: Any) -> CostRows:
+def read_costs(data: object) -> CostRows:
     """`data` is a file, a data frame with the true classes as its index, or a mapping of mappings."""
     if isinstance(data, tuple):
         return data

@@ -19,7 +19,13 @@ from evalcore.util.wording import listed, percent, plural, quoted
 
 _WEIGHT_NAME = re.compile(r"(sample|sampling|case|instance|survey|row|example) ?(weights?|wt)|樣本權重|样本权重")
 _COUNT_NAME = re.compile(r"counts?|cnt|n|freq|frequency|n rows|num rows|rows|anzahl|人數|人数|次數|次数|筆數|數量|数量")
-_WITHHELD = ("-1", "-100")
+_WITHHELD = ("-1", "-100")  # what benchmarks write in place of a hidden answer
+_FEWEST_CELLS = 3  # a two-class confusion matrix may leave out one empty cell
+_CELLS_TO_A_CLASS = 1.5  # a confusion matrix without its empty cells still has well over its diagonal
+_HASH_MULTIPLIER = 1_000_003  # a prime, to spread the combinations of codes
+_MOST_CLASSES = 200  # bounds the pattern that finds a class in a sentence
+_WORDY_SHARE = 0.02  # of the answers; fewer sentences are not worth a question
+_WORDINGS_TRIED, _WORDINGS_SHOWN = 200, 5  # the commonest are often bare classes, which are not shown
 
 
 def check_truth(truth: Sequence[Column], roles: Roles) -> None:
@@ -36,21 +42,17 @@ def counts_in(table: Table, used: Collection[str], roles: Roles) -> str | None:
     """The column that says how many rows each line stands for, where the table's shape shows that one does."""
     others = [column for column in table if column.name not in used and column.header != INDEX]
     keys = [table[name] for name in used]
-    if len(others) == 1 and len(keys) == 2 and _could_count(others[0]) and not roles.models[0].scores and _differ(keys):
-        sizes = [len(column.levels.values) for column in keys]
-        if len(table) >= 3 and (
-            len(table) == sizes[0] * sizes[1] or _is_named(others[0], _COUNT_NAME) or len(table) > 1.5 * max(sizes)
-        ):
-            return others[0].name
+    has_scores = bool(roles.models[0].scores)
+    if len(others) == 1 and len(keys) == 2 and not has_scores and _is_confusion_matrix(keys, others[0]):
+        return others[0].name
     named = [column for column in others if _is_named(column, _COUNT_NAME) and _could_count(column)]
-    if roles.models[0].scores:  # rows with scores differ anyway, so the name must say it all
+    if has_scores:  # rows with scores differ anyway, so the name must say it all
         named = [column for column in named if profile(column).words not in (["n"], ["rows"])]
-    rest = [*keys, *(column for column in others if column not in named)]
-    if (
-        len(named) == 1
-        and not any(profile(c).role == "id" or profile(c).is_id for c in others if c not in named)
-        and _differ(rest)
-    ):
+    if len(named) != 1:
+        return None
+    inputs = [column for column in others if column not in named]
+    has_id = any(profile(column).role == "id" or profile(column).is_id for column in inputs)
+    if not has_id and _differ([*keys, *inputs]):
         raise AmbiguousError(
             f"No two lines are alike, so {quoted(named[0].name)} may say how many rows each stands for. Confirm it, or "
             "say that there is no such column.",
@@ -59,14 +61,23 @@ def counts_in(table: Table, used: Collection[str], roles: Roles) -> str | None:
     return None
 
 
+def _is_confusion_matrix(keys: Sequence[Column], count: Column) -> bool:
+    """Whether each line is one pair of a truth and a prediction, the two `keys`, with its count."""
+    lines = len(count)
+    if not _could_count(count) or not _differ(keys) or lines < _FEWEST_CELLS:
+        return False
+    sizes = [len(column.levels.values) for column in keys]
+    return lines == sizes[0] * sizes[1] or _is_named(count, _COUNT_NAME) or lines > _CELLS_TO_A_CLASS * max(sizes)
+
+
 def _is_named(column: Column, pattern: re.Pattern[str]) -> bool:
     return bool(pattern.fullmatch(" ".join(profile(column).words) or column.header))
 
 
 def _could_count(column: Column) -> bool:
     """A blank or a stray word must not turn a table of counts into that many single rows."""
-    found = profile(column)
-    if found.role == "id" or found.holds_flags or not column.looks_numeric:
+    column_profile = profile(column)
+    if column_profile.role == "id" or column_profile.holds_flags or not column.looks_numeric:
         return False
     if column.kind != "number":
         texts = column.sample.levels.texts
@@ -78,7 +89,7 @@ def _could_count(column: Column) -> bool:
 
 def _differ(columns: Sequence[Column]) -> bool:
     """Whether no two rows have the same values."""
-    return len(combinations_of([c.levels.codes + 1 for c in columns], 1_000_003)[1]) == len(columns[0])
+    return len(combinations_of([c.levels.codes + 1 for c in columns], _HASH_MULTIPLIER)[1]) == len(columns[0])
 
 
 def check_weights(table: Table, used: Collection[str]) -> None:
@@ -98,22 +109,25 @@ def check_weights(table: Table, used: Collection[str]) -> None:
 
 def check_wordings(answers: Column, truth: Column) -> None:
     """Sentences that name a class must not pass as that many wrong answers."""
-    classes, some = sorted(profile(truth).labels), answers.sample.levels
-    if answers.looks_numeric or not classes or len(classes) > 200:
+    classes, levels = sorted(profile(truth).labels), answers.sample.levels
+    if answers.looks_numeric or not classes or len(classes) > _MOST_CLASSES:
         return
-    book, find = Codebook.of(classes, some.texts, Roles(keep=(*classes, *some.texts))), class_finder(classes)
+    book = Codebook.of(classes, levels.texts, Roles(keep=(*classes, *levels.texts)))
+    find_class = class_finder(classes)
+    blank_or_class = {None, *book.true_classes}
     is_wordy = np.array(
-        [book.predicted[text] not in (None, *book.true_classes) and bool(find(text)) for text in some.texts], bool
+        [book.predicted[text] not in blank_or_class and bool(find_class(text)) for text in levels.texts], bool
     )
-    if (share := some.sizes[is_wordy].sum() / len(answers.sample)) >= 0.02:
+    share = levels.sizes[is_wordy].sum() / len(answers.sample)
+    if share >= _WORDY_SHARE:
         lines = [
             f"{quoted(text)} → {label} ({plural(size, 'row')})"
-            for text, label, size in wordings(answers, BY_CLASS, classes, 200)
+            for text, label, size in wordings(answers, BY_CLASS, classes, _WORDINGS_TRIED)
             if text not in classes
         ]
         raise AmbiguousError(
             f"About {percent(share)} of the answers in {quoted(answers.name)} are sentences that name a class. Taking "
-            f"the class out of each gives {'; '.join(lines[:5])}. Say whether to do that.",
+            f"the class out of each gives {'; '.join(lines[:_WORDINGS_SHOWN])}. Say whether to do that.",
             extract=(BY_CLASS, NONE),
         )
 
@@ -121,7 +135,8 @@ def check_wordings(answers: Column, truth: Column) -> None:
 def check_answered(rows: Predictions) -> None:
     if not rows.has_classes or not rows.other_answers or rows.predicted is None:
         return
-    if 2 * (size := rows.size_of(rows.predicted >= len(rows.classes))) > rows.size:
+    size = rows.size_of(rows.predicted >= len(rows.classes))
+    if 2 * size > rows.size:
         raise AmbiguousError(
             f"{size:,} of {plural(rows.size, 'row')} have no class as their answer, but "
             f"{listed(rows.other_answers, 3, 'or')}. Check the columns and the labels, or say whether rows without an "

@@ -19,7 +19,14 @@ from evalcore.util.arrays import Ints
 from evalcore.util.wording import listed, plural, quoted
 
 _KeyPair = tuple[Column, Column]
-_MOST_TRIED = 20
+_MOST_TRIED = 20  # columns; bounds the search for a key in a wide table
+_MOST_KEY_COLUMNS = 4  # enough for keys such as store, item, date and horizon
+_NEARLY_UNIQUE = 0.9  # of the rows; an id with a few repeats is still found, so that they can be reported
+_FEWEST_KEY_VALUES = 4  # so few distinct values say nothing about a column
+_FEWEST_TO_SHOW_ORDER = 3  # distinct values; two flags may have the same counts by chance
+_DENSE_RANGE = 4  # times the rows; a lookup table of that size is still small
+_KEYS_GLANCED_AT = 20  # to see whether they are file names
+_EXAMPLES = 5  # in a message
 _FIRST_COMPARED = 1_000  # rows; columns that differ mostly do so at once
 
 
@@ -29,13 +36,16 @@ class DifferentRowsError(AmbiguousError):
 
 @dataclass(frozen=True)
 class Aligned:
-    """A file in the first file's row order. `keys` names the join's columns in the first file and in this one."""
+    """A file in the first file's row order. `keys` names the join's columns in the first file and in this one.
+
+    `strays` counts this file's rows that match none of the first file's.
+    """
 
     table: Table
     keys: tuple[tuple[str, str], ...] = ()
     strays: int = 0
     notices: tuple[Notice, ...] = ()
-    found: Ints | None = None  # where the first file's rows lie in this one, −1 if nowhere
+    places: Ints | None = None  # where the first file's rows lie in this one, −1 if nowhere
 
 
 def stem(table: Table) -> str:
@@ -43,69 +53,81 @@ def stem(table: Table) -> str:
 
 
 def align(base: Table, other: Table, ids: Sequence[str], *, asks: bool = True) -> Aligned:
-    by_position = tuple(ids) == (NONE,) and base.get(NONE) is None
-    pairs = [] if by_position else [_named_key(base, other, name) for name in ids] or _guess_keys(base, other)
-    if not pairs and not by_position:
-        pairs = _keys_by_their_values(base, other, asks=asks)
-    if not pairs:
-        if len(base) != len(other):
-            raise DifferentRowsError(
-                f"{base.name} has {plural(len(base), 'row')} and {other.name} has {len(other):,}, and they share no "
-                "id column. Name the column to join on, or give both files the same rows.",
-                id=(),
-            )
-        if not by_position:
-            _check_unshuffled(base, other)
-        return Aligned(other, notices=(Notice("The files share no id, so their rows were paired by position."),))
-    keys = tuple((left.name, right.name) for left, right in pairs)
-    left, right = _matching_keys(pairs)
-    if left.equals(right):
-        if not ids and len(pairs[0][0].sample.levels.values) < len(pairs[0][0].sample):
-            _check_unshuffled(base, other)
-        return Aligned(other, keys)
-    for table, values, name in ((base, left, keys[0][0]), (other, right, keys[0][1])):
-        _check_unique(table, name, values)
-    found = _places(left, right)
-    places = found.fill_null(-1).to_numpy()
-    if found.null_count == len(found):
+    """`other` in the row order of `base`: joined on `ids`, or on a key that is guessed, or else paired by position."""
+    is_position_stated = tuple(ids) == (NONE,) and base.get(NONE) is None
+    if is_position_stated:
+        pairs = []
+    elif ids:
+        pairs = [_named_key(base, other, name) for name in ids]
+    else:
+        pairs = _guess_keys(base, other) or _keys_by_their_values(base, other, asks=asks)
+    if pairs:
+        return _joined(base, other, pairs, is_guessed=not ids)
+    if len(base) != len(other):
         raise DifferentRowsError(
-            f"No {quoted(keys[0][0])} in {base.name} is in {other.name}: one has {_some(left)} and the other "
-            f"{_some(right)}. Name the column to join on.",
+            f"{base.name} has {plural(len(base), 'row')} and {other.name} has {len(other):,}, and they share no "
+            "id column. Name the column to join on, or give both files the same rows.",
             id=(),
         )
-    strays = np.ones(len(other) + 1, bool)
-    strays[places] = False
-    notices = [
-        Notice(
-            f"{plural(len(values), 'id')} {said}, and {'was' if len(values) == 1 else 'were'} left out.",
-            f"({_some(values)})",
+    if not is_position_stated:
+        _check_unshuffled(base, other)
+    return Aligned(other, notices=(Notice("The files share no id, so their rows were paired by position."),))
+
+
+def _joined(base: Table, other: Table, pairs: list[_KeyPair], *, is_guessed: bool) -> Aligned:
+    keys = tuple((left.name, right.name) for left, right in pairs)
+    left_name, right_name = keys[0]
+    left, right = _matching_keys(pairs)
+    if left.equals(right):
+        sample = pairs[0][0].sample
+        if is_guessed and len(sample.levels.values) < len(sample):  # rows with the same key may be in any order
+            _check_unshuffled(base, other)
+        return Aligned(other, keys)
+    _check_unique(base, left_name, left)
+    _check_unique(other, right_name, right)
+    matches = _places(left, right)
+    if matches.null_count == len(matches):
+        raise DifferentRowsError(
+            f"No {quoted(left_name)} in {base.name} is in {other.name}: one has {_examples(left)} and the other "
+            f"{_examples(right)}. Name the column to join on.",
+            id=(),
         )
-        for values, said in (
-            (left.filter(places < 0), "had an answer but no prediction"),
-            (right.filter(strays[:-1]), "had a prediction but no answer"),
-        )
-        if len(values)
-    ]
-    columns = tuple(column.take(found) for column in other)
-    return Aligned(replace(other, columns=columns), keys, int(strays[:-1].sum()), tuple(notices), places)
+    places = matches.fill_null(-1).to_numpy()
+    is_stray = np.ones(len(other), bool)
+    is_stray[places[places >= 0]] = False
+    notices = (
+        *_left_out_notices(left.filter(places < 0), "had an answer but no prediction"),
+        *_left_out_notices(right.filter(is_stray), "had a prediction but no answer"),
+    )
+    columns = tuple(column.take(matches) for column in other)
+    return Aligned(replace(other, columns=columns), keys, int(is_stray.sum()), notices, places)
+
+
+def _left_out_notices(ids: pa.Array, reason: str) -> list[Notice]:
+    if not len(ids):
+        return []
+    verb = "was" if len(ids) == 1 else "were"
+    return [Notice(f"{plural(len(ids), 'id')} {reason}, and {verb} left out.", f"({_examples(ids)})")]
 
 
 def _places(left: pa.Array, right: pa.Array) -> pa.Array:
     """Where each left key lies among the right ones. Dense whole numbers are looked up without hashing."""
     if pa.types.is_integer(left.type) and not left.null_count and not right.null_count:
-        ours, theirs = left.to_numpy(), right.to_numpy()
-        low, high = int(min(ours.min(), theirs.min())), int(max(ours.max(), theirs.max()))
-        if high - low < 4 * len(theirs):
+        left_numbers, right_numbers = left.to_numpy(), right.to_numpy()
+        low, high = int(min(left_numbers.min(), right_numbers.min())), int(max(left_numbers.max(), right_numbers.max()))
+        if high - low < _DENSE_RANGE * len(right_numbers):
             lookup = np.full(high - low + 1, -1)
-            lookup[theirs - low] = np.arange(len(theirs))
-            found = lookup[ours - low]
-            return pa.array(found, mask=found < 0)
+            lookup[right_numbers - low] = np.arange(len(right_numbers))
+            places = lookup[left_numbers - low]
+            return pa.array(places, mask=places < 0)
     return pc.index_in(left, right, skip_nulls=True)
 
 
 def _named_key(base: Table, other: Table, name: str) -> _KeyPair:
     """`a=b` joins the first file's a to the other's b."""
-    left, _, right = (name, "", name) if base.get(name) is not None else name.partition("=")
+    left = right = name
+    if base.get(name) is None:
+        left, _, right = name.partition("=")
     try:
         if left == INDEX and None in (base.get(INDEX), other.get(INDEX)):
             return _index_of(base), _index_of(other)
@@ -117,13 +139,20 @@ def _named_key(base: Table, other: Table, name: str) -> _KeyPair:
 
 
 def _guess_keys(base: Table, other: Table) -> list[_KeyPair]:
+    """By the columns' names: ids that both files have, else inputs that both have, else ids of different names."""
     shared = _shared_columns(base, other)
-    if named := [pair for pair in shared if profile(pair[0]).role == "id" and pair[0].header != INDEX]:
-        return next(([pair] for pair in named if len(named) > 1 and _identifies([pair])), named)
+    ids = [pair for pair in shared if profile(pair[0]).role == "id" and pair[0].header != INDEX]
+    if len(ids) > 1:
+        for pair in ids:
+            if _identifies([pair]):
+                return [pair]
+    if ids:
+        return ids
     inputs = [pair for pair in shared if profile(pair[0]).role is None and _may_be_key(pair[0])][:_MOST_TRIED]
     # A key cannot take all of a file's columns: one of them is the answer.
     spare = min(sum(not profile(column).is_bookkeeping for column in table) for table in (base, other)) - 1
-    singly, together = [[pair] for pair in inputs], [inputs[:size] for size in range(2, min(len(inputs), 4) + 1)]
+    singly = [[pair] for pair in inputs]
+    together = [inputs[:size] for size in range(2, min(len(inputs), _MOST_KEY_COLUMNS) + 1)]
     for key in (*singly, *together):
         if len(key) <= spare and _identifies(key) and _overlap(key):
             return key
@@ -141,8 +170,8 @@ def _keys_of_different_names(base: Table, other: Table) -> list[_KeyPair]:
         return []
     # Where only one file names its id, the other's may have any name.
     sides = [
-        found or [c for c in table.columns[:_MOST_TRIED] if not profile(c).role and _is_unique(c)]
-        for found, table in zip(ids, (base, other), strict=True)
+        named or [c for c in table.columns[:_MOST_TRIED] if not profile(c).role and _is_unique(c)]
+        for named, table in zip(ids, (base, other), strict=True)
     ]
     # R counts rows from 1 and pandas from 0, so two bare counters say nothing.
     telling = [pair for pair in product(*sides) if not (len(base) == len(other) and all(map(is_counter, pair)))]
@@ -154,35 +183,47 @@ def _keys_of_different_names(base: Table, other: Table) -> list[_KeyPair]:
 
 def _keys_by_their_values(base: Table, other: Table, *, asks: bool) -> list[_KeyPair]:
     """Columns of any name that all but identify the rows of both files, with mostly the same values."""
-
-    def candidates(table: Table) -> list[Column]:
-        named = [
-            c for c in table.columns[:_MOST_TRIED] if profile(c).role not in ("truth", *OUTPUT_ROLES) and _may_be_key(c)
-        ]
-        return [c for c in named if len(table.columns) > 1 and len(c.sample.levels.values) >= 0.9 * len(c.sample) > 4]
-
-    pairs = [pair for pair in product(candidates(base), candidates(other)) if not all(map(is_counter, pair))]
+    pairs = product(_nearly_unique_columns(base), _nearly_unique_columns(other))
     # Whole numbers in the same order tell nothing, and may be each file's answers.
-    found = [
-        pair for pair in pairs if _overlap([pair]) and (pair[0].kind != "number" or profile(pair[0]).role != "label")
+    matching = [
+        (left, right)
+        for left, right in pairs
+        if not (is_counter(left) and is_counter(right))
+        and _overlap([(left, right)])
+        and (left.kind != "number" or profile(left).role != "label")
     ]
-    found.sort(key=lambda pair: (pair[0].kind == "number", folded(pair[0].header) != folded(pair[1].header)))
-    if found and (asks or _identifies([found[0]])):
-        return found[:1]
-    for table in (base, other) if asks and len(base) == len(other) else ():
-        index = table.get(INDEX)
-        if (
-            index is not None
-            and index.kind == "number"
-            and not is_counter(index)
-            and np.array_equal(np.sort(index.numbers()), np.arange(len(table)))
-        ):
-            raise AmbiguousError(
-                f"The index of {table.name} is shuffled, and the other file has none. Say whether that index numbers "
-                "the other file's rows, or the rows pair by position.",
-                id=(INDEX, NONE),
-            )
+    # Text is better evidence than numbers, and the same header better than another.
+    matching.sort(key=lambda pair: (pair[0].kind == "number", folded(pair[0].header) != folded(pair[1].header)))
+    if matching and (asks or _identifies(matching[:1])):
+        return matching[:1]
+    if asks and len(base) == len(other):
+        _check_index_unshuffled(base)
+        _check_index_unshuffled(other)
     return []
+
+
+def _nearly_unique_columns(table: Table) -> list[Column]:
+    if len(table.columns) <= 1:
+        return []
+    return [
+        column
+        for column in table.columns[:_MOST_TRIED]
+        if profile(column).role not in ("truth", *OUTPUT_ROLES)
+        and _may_be_key(column)
+        and len(column.sample.levels.values) >= _NEARLY_UNIQUE * len(column.sample) > _FEWEST_KEY_VALUES
+    ]
+
+
+def _check_index_unshuffled(table: Table) -> None:
+    index = table.get(INDEX)
+    if index is None or index.kind != "number" or is_counter(index):
+        return
+    if np.array_equal(np.sort(index.numbers()), np.arange(len(table))):
+        raise AmbiguousError(
+            f"The index of {table.name} is shuffled, and the other file has none. Say whether that index numbers "
+            "the other file's rows, or the rows pair by position.",
+            id=(INDEX, NONE),
+        )
 
 
 def _index_of(table: Table) -> Column:
@@ -194,7 +235,11 @@ def _check_unshuffled(base: Table, other: Table) -> None:
     if min(len(base.columns), len(other.columns)) < 2:
         return
     for pair in _shared_columns(base, other)[:_MOST_TRIED]:
-        if profile(pair[0]).role or pair[0].cells.equals(pair[1].cells) or len(pair[0].sample.levels.values) < 3:
+        if (
+            profile(pair[0]).role
+            or pair[0].cells.equals(pair[1].cells)
+            or len(pair[0].sample.levels.values) < _FEWEST_TO_SHOW_ORDER
+        ):
             continue
         left, right = _keys([pair])
         if not left.equals(right) and left.sort().equals(right.sort()):
@@ -211,6 +256,7 @@ def _may_be_key(column: Column) -> bool:
 
 
 def _identifies(key: list[_KeyPair]) -> bool:
+    """Whether the key is unique in both files."""
     if len(key) == 1:
         return all(map(_is_unique, key[0]))
     return all(len(values.unique()) == len(values) for values in _keys(key))
@@ -221,6 +267,7 @@ def _is_unique(column: Column) -> bool:
 
 
 def is_counter(column: Column) -> bool:
+    """Whether the column just numbers the rows, from 0 or 1."""
     return column.kind == "number" and bool((np.diff(column.numbers()) == 1).all()) and column.numbers()[0] in (0, 1)
 
 
@@ -229,6 +276,7 @@ def _overlap(key: list[_KeyPair]) -> bool:
 
 
 def _mostly_shared(left: pa.Array, right: pa.Array) -> bool:
+    """Whether the keys that match come to at least half of the shorter side."""
     return bool(2 * pc.sum(pc.is_in(left, right, skip_nulls=True)).as_py() >= min(len(left), len(right)))
 
 
@@ -242,7 +290,7 @@ def _matching_keys(pairs: list[_KeyPair]) -> tuple[pa.Array, pa.Array]:
 
 
 def _holds_file_names(keys: pa.Array) -> bool:
-    return bool(pc.any(pc.match_substring_regex(keys[:20], r"[/\\]|\.[A-Za-z]\w{1,3}$")).as_py())
+    return bool(pc.any(pc.match_substring_regex(keys[:_KEYS_GLANCED_AT], r"[/\\]|\.[A-Za-z]\w{1,3}$")).as_py())
 
 
 def _keys(pairs: list[_KeyPair]) -> tuple[pa.Array, pa.Array]:
@@ -255,6 +303,7 @@ def _keys(pairs: list[_KeyPair]) -> tuple[pa.Array, pa.Array]:
 
 
 def _key_text(column: Column) -> pa.ChunkedArray:
+    """Trimmed, with 7.0 written as 7. A blank matches nothing."""
     texts = pc.replace_substring_regex(pc.utf8_trim_whitespace(column.texts), r"^(-?\d+)\.0+$", r"\1")
     return pc.if_else(pc.equal(texts, ""), None, texts)
 
@@ -266,15 +315,17 @@ def _check_unique(table: Table, name: str, keys: pa.Array) -> None:
     repeated = frequencies.field("values").filter(pc.greater(frequencies.field("counts"), 1))
     if len(repeated):
         raise AmbiguousError(
-            f"Column {quoted(name)} of {table.name} repeats {plural(len(repeated), 'id')}: {_some(repeated)}. "
+            f"Column {quoted(name)} of {table.name} repeats {plural(len(repeated), 'id')}: {_examples(repeated)}. "
             "Remove the repeats, or name the columns that together identify a row.",
             id=(),
         )
 
 
-def _some(keys: pa.Array) -> str:
-    shown = listed(str(key or "") if key != 0 else "0" for key in keys[:5].to_pylist())
-    return shown.replace("” and “", "”, “") + f" and {len(keys) - 5:,} more" if len(keys) > 5 else shown
+def _examples(keys: pa.Array) -> str:
+    shown = listed("0" if key == 0 else str(key or "") for key in keys[:_EXAMPLES].to_pylist())
+    if len(keys) <= _EXAMPLES:
+        return shown
+    return shown.replace("” and “", "”, “") + f" and {len(keys) - _EXAMPLES:,} more"
 
 
 def side_by_side(files: Sequence[Aligned], models: Sequence[Model]) -> tuple[Table, list[dict[str, str]]]:
@@ -292,28 +343,28 @@ def side_by_side(files: Sequence[Aligned], models: Sequence[Model]) -> tuple[Tab
             if name in names or (name == INDEX and column.kind == "number"):
                 continue
             choices = (name, f"{name} ({stem(file.table)})", f"{name} (file {number})")
-            own_name = next((choice for choice in choices if choice not in columns), choices[-1])
-            if name in columns and name not in outputs and _repeats(columns[name], column, file.found):
-                aliases[own_name] = name
+            free_name = next((choice for choice in choices if choice not in columns), choices[-1])
+            if name in columns and name not in outputs and _repeats(columns[name], column, file.places):
+                aliases[free_name] = name
             else:
-                name = own_name
+                name = free_name
                 columns[name] = column if name == column.name else replace(column, name=name, header=name)
             names[column.name] = name
         renamed.append(names)
     return Table(files[0].table.name, tuple(columns.values()), aliases=aliases), renamed
 
 
-def _repeats(known: Column, column: Column, places: Ints | None) -> bool:
-    """Whether a column has the known one's values, however they are stored, on the rows that its file has."""
-    if known.cells.equals(column.cells):
+def _repeats(earlier: Column, column: Column, places: Ints | None) -> bool:
+    """Whether a column has an earlier one's values, however they are stored, on the rows that its file has."""
+    if earlier.cells.equals(column.cells):
         return True
-    shared = np.arange(len(known)) if places is None else np.flatnonzero(places >= 0)
+    shared = np.arange(len(earlier)) if places is None else np.flatnonzero(places >= 0)
     for rows in (shared[:_FIRST_COMPARED], shared):
-        ours, theirs = known.pick(rows), column.pick(rows)
-        if known.kind == column.kind == "number":
-            is_same = np.array_equal(ours.numbers(), theirs.numbers(), equal_nan=True)
+        earlier_rows, later_rows = earlier.pick(rows), column.pick(rows)
+        if earlier.kind == column.kind == "number":
+            is_same = np.array_equal(earlier_rows.numbers(), later_rows.numbers(), equal_nan=True)
         else:
-            is_same = ours.texts.equals(theirs.texts)
+            is_same = earlier_rows.texts.equals(later_rows.texts)
         if not is_same:
             return False
     return True

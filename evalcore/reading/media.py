@@ -27,10 +27,14 @@ from evalcore.tables.vocabulary import EMBEDDING_HEADERS
 from evalcore.util.arrays import Array
 from evalcore.util.wording import listed, plural, quoted
 
-_MOST_TRIED = 60
+# These bound the work of matching names to pictures.
+_MOST_TRIED = 60  # columns
+_DEEPEST_PATH = 8  # parts, counted from the end
+_LONGEST_PATH = 1_000  # characters, counted from the end
 
 
 def with_media(dataset: Dataset, album: Album | None, *, asks: bool) -> Dataset:
+    """Adds the pictures and the embedding, and the columns that are computed from them on demand."""
     roles, table = dataset.roles, dataset.table
     free = [column for column in table if column.name not in dataset.used]
     derived: dict[str, Callable[[], Column]] = {}
@@ -39,23 +43,25 @@ def with_media(dataset: Dataset, album: Album | None, *, asks: bool) -> Dataset:
     if picture is not None:
         pictures = _pictures(picture, album)
         derived |= {name: partial(pictures.measure, name) for name in MEASURES}
-        if len(lacking := np.flatnonzero(pictures.numbers < 0)):
+        lacking = np.flatnonzero(pictures.numbers < 0)
+        if len(lacking):
             example = f"One is {quoted(picture.text(int(lacking[0])))}." if album else ""
             notices.append(Notice(f"No picture was found for {plural(len(lacking), 'row')}.", example))
         dataset = replace(dataset, pictures=pictures, roles=replace(dataset.roles, picture=picture.name))
-    name = _guess_embedding(free) if roles.embedding is None and asks else roles.embedding
-    if name is not None and name != NONE:
-        columns = columns_named(table, [name])
-        _vectors([column.sample for column in columns])  # refuses what holds none
+    embedding_name = _guess_embedding(free) if roles.embedding is None and asks else roles.embedding
+    if embedding_name is not None and embedding_name != NONE:
+        columns = columns_named(table, [embedding_name])
+        _vectors([column.sample for column in columns])  # raises if they hold no vectors
         embedding = Embedding(partial(_vectors, columns))
         derived[CLUSTER] = embedding.column
         used = dataset.used | {column.name for column in columns}
-        dataset = replace(dataset, embedding=embedding, used=used, roles=replace(dataset.roles, embedding=name))
+        dataset = replace(
+            dataset, embedding=embedding, used=used, roles=replace(dataset.roles, embedding=embedding_name)
+        )
     if not derived:
         return dataset
-    table = replace(
-        table, derived={**table.derived, **{n: make for n, make in derived.items() if n not in table.names}}
-    )
+    derived = {name: compute for name, compute in derived.items() if name not in table.names}
+    table = replace(table, derived={**table.derived, **derived})
     models = {n: replace(rows, table=table, notices=(*rows.notices, *notices)) for n, rows in dataset.models.items()}
     return replace(dataset, table=table, models=models)
 
@@ -63,11 +69,11 @@ def with_media(dataset: Dataset, album: Album | None, *, asks: bool) -> Dataset:
 def _picture_column(table: Table, free: list[Column], name: str | None, album: Album | None) -> Column | None:
     if name == NONE:
         return None
-    held = [column for column in free if isinstance(column, OpaqueColumn) and not column.holds_vectors]
-    if name is not None and (album is not None or table[name] in held):
+    embedded = [column for column in free if isinstance(column, OpaqueColumn) and not column.holds_vectors]
+    if name is not None and (album is not None or table[name] in embedded):
         return table[name]
     if album is None:
-        return held[0] if held else None
+        return embedded[0] if embedded else None
     if not album.names:
         raise InputError(
             f"There is no picture among those files. Pictures end in {listed(EXTENSIONS, 8, 'or')}.", images=()
@@ -79,14 +85,14 @@ def _picture_column(table: Table, free: list[Column], name: str | None, album: A
         if c.kind == "text" or (c.is_whole and (profile(c).role == "id" or profile(c).is_id))
     ]
     index = _NameIndex(album.names)
-    found = [len(set(index.match(column.sample.levels.texts)) - {-1}) for column in tried]
-    if not any(found):
+    matches = [len(set(index.match(column.sample.levels.texts)) - {-1}) for column in tried]
+    if not any(matches):
         raise InputError(
             f"No column names these pictures, such as {listed(album.names[:2])}. Add a column with each row's "
             f"file name.",
             images=(),
         )
-    return tried[int(np.argmax(found))]
+    return tried[int(np.argmax(matches))]
 
 
 def _pictures(column: Column, album: Album | None) -> Pictures:
@@ -111,21 +117,27 @@ class _NameIndex:
         self._names = names
         self._by_ending: dict[tuple[str, ...], list[int]] = defaultdict(list)
         for number, parts in enumerate(map(_parts, names)):
-            for start in range(max(len(parts) - 8, 0), len(parts)):
+            for start in range(max(len(parts) - _DEEPEST_PATH, 0), len(parts)):
                 self._by_ending[tuple(parts[start:])].append(number)
 
     def match(self, paths: Sequence[str]) -> list[int]:
-        split = [_parts(path[-1_000:])[-8:] for path in paths]
+        """Each path's picture, by its number in the album, or −1."""
+        split = [_parts(path[-_LONGEST_PATH:])[-_DEEPEST_PATH:] for path in paths]
         endings = Counter(tuple(parts[start:]) for parts in split for start in range(len(parts)))
         return [self._find(path, parts, endings) for path, parts in zip(paths, split, strict=True)]
 
     def _find(self, path: str, parts: list[str], endings: Counter[tuple[str, ...]]) -> int:
+        """`endings` counts how many of the paths that are being matched have each ending."""
         for start in range(len(parts)):
-            if found := self._by_ending.get(ending := tuple(parts[start:])):
-                if 1 < len(found) <= len(EXTENSIONS):
-                    found = [n for n in found if self._names[n][-4:].lower() == path[-4:].lower()]
-                # With dog/1.png missing, cat/1.png must not stand in for it.
-                return found[0] if len(found) == 1 and (start == 0 or endings[ending] == 1) else -1
+            ending = tuple(parts[start:])
+            numbers = self._by_ending.get(ending)
+            if not numbers:
+                continue
+            if 1 < len(numbers) <= len(EXTENSIONS):  # the extension tells 1.png from 1.jpg
+                numbers = [number for number in numbers if self._names[number][-4:].lower() == path[-4:].lower()]
+            # With dog/1.png missing, cat/1.png must not stand in for it.
+            is_unambiguous = start == 0 or endings[ending] == 1
+            return numbers[0] if len(numbers) == 1 and is_unambiguous else -1
         return -1
 
 

@@ -4,7 +4,7 @@ import hashlib
 import json
 import time
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from evalcore import settings
 from evalcore.analysis.model import Analysis
@@ -40,7 +40,10 @@ class Visitor:
 
     @property
     def owners(self) -> tuple[str, str]:
-        return self.owner, LOCAL.owner if self.is_local else self.owner
+        """Whose things this visitor may open. Always two, to fill `owner IN (?, ?)`."""
+        if self.is_local:
+            return self.owner, LOCAL.owner
+        return self.owner, self.owner
 
     @classmethod
     def with_key(cls, key: str, *, may_upload: bool = True, is_local: bool = False) -> "Visitor":
@@ -48,13 +51,13 @@ class Visitor:
         return cls("key:" + hashlib.sha256(key.encode()).hexdigest(), may_upload, is_local=is_local)
 
     @classmethod
-    def signed_in(cls, claims: Mapping[str, object]) -> "Visitor":
-        """`claims` are those of the provider's identity token."""
-        email = _proven_email(claims)
+    def signed_in(cls, id_token: Mapping[str, object]) -> "Visitor":
+        """`id_token` holds the fields of the provider's OpenID Connect ID token."""
+        email = _proven_email(id_token)
         domain = (email or "").casefold().rpartition("@")[2]
-        if claims.get("iss") in _GOOGLE and domain != "gmail.com":
-            domain = str(claims.get("hd")).casefold()
-        return cls(f"user:{claims.get('iss')} {claims.get('sub')}", is_allowed(email, domain), email)
+        if id_token.get("iss") in _GOOGLE and domain != "gmail.com":
+            domain = str(id_token.get("hd")).casefold()  # the Google Workspace that manages the account
+        return cls(f"user:{id_token.get('iss')} {id_token.get('sub')}", is_allowed(email, domain), email)
 
     @property
     def is_signed_in(self) -> bool:
@@ -65,22 +68,27 @@ LOCAL = Visitor("local", True, is_local=True)  # a program that can read the dat
 
 
 def is_allowed(email: str | None, domain: str) -> bool:
+    """Whether the list of allowed users names this address or its domain. An empty list allows everyone."""
     allowed = settings.allowed_users()
-    return not allowed or (email is not None and not {email.casefold(), domain, f"@{domain}"}.isdisjoint(allowed))
+    if not allowed:
+        return True
+    if email is None:
+        return False
+    return any(entry in allowed for entry in (email.casefold(), domain, f"@{domain}"))
 
 
-def _proven_email(claims: Mapping[str, object]) -> str | None:
+def _proven_email(id_token: Mapping[str, object]) -> str | None:
     """Many providers let anyone put any address on an account, so it counts only where they vouch for it."""
-    email = claims.get("email")
+    email = id_token.get("email")
     if not isinstance(email, str) or "@" not in email:
         return None
     # Entra ID has its own claim. Some providers write a flag as text.
-    flags = [str(claims[name]).casefold() for name in ("email_verified", "xms_edov") if name in claims]
+    flags = [str(id_token[name]).casefold() for name in ("email_verified", "xms_edov") if name in id_token]
     if not flags or not set(flags) <= {"true", "1"}:
         return None
     # Google checked any other address only once, when the account was made.
-    is_hosted = email.casefold().endswith("@gmail.com") or bool(claims.get("hd"))
-    return email if is_hosted or claims.get("iss") not in _GOOGLE else None
+    is_hosted = email.casefold().endswith("@gmail.com") or bool(id_token.get("hd"))
+    return email if is_hosted or id_token.get("iss") not in _GOOGLE else None
 
 
 @dataclass(frozen=True)
@@ -104,19 +112,17 @@ class Link:
 
     @property
     def terms(self) -> str:
-        kept = ("title", "note", "columns", "expires", "needs_sign_in", "with_rows")
-        return json.dumps(
-            {name: value for name, value in asdict(self).items() if name in kept} | {"view": self.view.to_query()}
-        )
+        """What the owner chose, as the JSON that is stored."""
+        names = ("title", "note", "columns", "expires", "needs_sign_in", "with_rows")
+        return json.dumps({name: getattr(self, name) for name in names} | {"view": self.view.to_query()})
 
     @classmethod
     def from_terms(cls, terms: str, token: str, created: float, is_revoked: bool) -> "Link":
-        known = json.loads(terms)
-        known |= {
-            "view": View.from_query(known["view"]),
-            "columns": None if known["columns"] is None else tuple(known["columns"]),
-        }
-        return cls(**known, token=token, created=created, is_revoked=is_revoked)
+        fields = json.loads(terms)
+        fields["view"] = View.from_query(fields["view"])
+        if fields["columns"] is not None:
+            fields["columns"] = tuple(fields["columns"])
+        return cls(**fields, token=token, created=created, is_revoked=is_revoked)
 
 
 @dataclass(frozen=True, eq=False)

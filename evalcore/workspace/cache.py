@@ -12,8 +12,8 @@ from evalcore.dataset import Dataset
 from evalcore.tables.table import Table
 from evalcore.workspace import memory
 
-_IDLE_SECONDS = 900
-_TRIM_SECONDS = 1
+_IDLE_SECONDS = 900  # after this long without a click, the visitor has probably left
+_TRIM_SECONDS = 1  # between two tries to make room, since each collects garbage
 
 Key = tuple[str, tuple[str, ...], str]  # the evaluation's id, its files' ids, and its roles
 
@@ -46,7 +46,8 @@ class Cache:
 
     def get(self, key: Key, load: Callable[[], Loaded]) -> Loaded:
         with self._lock:
-            entry = self._entries[key] = self._entries.pop(key) if key in self._entries else _Entry()
+            entry = self._entries.setdefault(key, _Entry())
+            self._entries.move_to_end(key)
             entry.used = time.monotonic()
         with entry.lock:  # viewers who come together wait for one load
             if entry.loaded is None:

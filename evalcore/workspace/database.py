@@ -13,9 +13,10 @@ from evalcore.workspace.migrations import MIGRATIONS
 
 _PATIENCE_SECONDS = 120  # for another writer
 
-_RESERVE_BYTES = 2**18
+_RESERVE_BYTES = 2**18  # set aside, so that SQLite has room for its journal when the disk is full
 _OLDEST_SQLITE = (3, 26)
-_DAYS_A_COPY_IS_KEPT = 30
+_DAYS_A_COPY_IS_KEPT = 30  # time to notice a bad upgrade and go back
+_SECONDS_A_DAY = 86_400
 
 _DAMAGED = "The data folder's evalcore.sqlite is damaged. No upload was deleted. Restore it from a backup."
 
@@ -31,13 +32,13 @@ def storage_errors() -> Iterator[None]:
     except (OSError, sqlite3.OperationalError) as error:
         cause = getattr(error, "strerror", None) or str(error)
         raise StorageError(
-            f"The data folder could not be used ({cause}). Nothing already saved was changed. {_cure(error)}"
+            f"The data folder could not be used ({cause}). Nothing already saved was changed. {_advice(error)}"
         ) from error
     except sqlite3.DatabaseError as error:
         raise StorageError(_DAMAGED) from error
 
 
-def _cure(error: Exception) -> str:
+def _advice(error: Exception) -> str:
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # the higher bits only give detail
     if code == sqlite3.SQLITE_ERROR:
         return f"SQLite {sqlite3.sqlite_version} refused a statement. Please report this, with that version."
@@ -76,7 +77,8 @@ class Database:
             self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._path.touch(mode=0o600)
         with self.writing(may_use_reserve=True) as db:
-            if (version := _version(db)) > len(MIGRATIONS):
+            version = _version(db)
+            if version > len(MIGRATIONS):
                 raise StorageError("The data folder was written by a newer evalcore. Upgrade to open it.")
             if db.execute("PRAGMA quick_check").fetchone()[0] != "ok":
                 raise StorageError(_DAMAGED)
@@ -90,7 +92,10 @@ class Database:
         return self._path.with_name(f"evalcore.format-{version}.sqlite")
 
     def _copy_aside(self, version: int) -> None:
-        """Through SQLite, since closing the file in any other way would drop this process's lock on it."""
+        """Backs the database up before a migration.
+
+        SQLite makes the copy, since closing the file in any other way would drop this process's lock on it.
+        """
         copy = self._copy_of(version)
         unfinished = copy.with_suffix(".unfinished")
         try:
@@ -112,7 +117,7 @@ class Database:
         """A copy still holds the names, reviews and briefs of what has been deleted since."""
         for copy in map(self._copy_of, range(1, len(MIGRATIONS))):
             with suppress(OSError):
-                if copy.stat().st_mtime < time.time() - _DAYS_A_COPY_IS_KEPT * 86_400:
+                if copy.stat().st_mtime < time.time() - _DAYS_A_COPY_IS_KEPT * _SECONDS_A_DAY:
                     copy.unlink()
 
     @contextmanager

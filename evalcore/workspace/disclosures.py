@@ -32,15 +32,16 @@ _RUNS = """SELECT id, title, moment, roles, file_ids FROM runs JOIN evaluations 
 _TOO_ALIKE = f"fewer than {SMALLEST_GROUP} rows or units set it apart from a run that was shown before"
 _TOO_SMALL = f"it has fewer than {SMALLEST_GROUP} of the rows or units that this link is for"
 _UNFIT = "the rows that this link is for cannot be found in it"
-_turns: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)  # so that no footprint is worked out twice
+_link_locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)  # so that no footprint is worked out twice
 
 
 def with_rows_of(view: View, other: View) -> View:
+    """`view` with those settings of `other` that choose the rows."""
     return replace(view, where=other.where, part=other.part, per_unit=other.per_unit)
 
 
 def project_link_of(row: sqlite3.Row) -> Link:
-    """It has its project's name and settings of today, but the rows that it was made for."""
+    """A project's link has the project's current name and settings, but keeps the rows that it was made for."""
     link = Link.from_terms(row["terms"], row["token"], row["created"], bool(row["is_revoked"]))
     return replace(link, title=row["name"], view=with_rows_of(View.from_query(json.loads(row["view"])), link.view))
 
@@ -72,7 +73,8 @@ class Disclosure:
             return []
         id, title = self.runs[-1]["id"], self.runs[-1]["title"]
         if id not in self.columns:
-            return [f"The link withholds the latest run, {title}, since {self.reasons.get(id, 'it is not read yet')}."]
+            reason = self.reasons.get(id, "it is not read yet")
+            return [f"The link withholds the latest run, {title}, since {reason}."]
         if lacking := [name for name in self.link.columns or () if name not in self.columns[id]]:
             return [
                 f"The link withholds the groups of {listed(lacking)} for {title}, since one of them differs from an "
@@ -91,31 +93,38 @@ class Disclosure:
 
 def disclosure_of(db: sqlite3.Connection, token: str, oldest_kept: float) -> Disclosure | None:
     """None unless the token is that of a project's link."""
-    if (row := db.execute(f"{PROJECT_LINKS} WHERE token = ?", (token,)).fetchone()) is None:
+    row = db.execute(f"{PROJECT_LINKS} WHERE token = ?", (token,)).fetchone()
+    if row is None:
         return None
     runs = db.execute(_RUNS, (row["project"], oldest_kept)).fetchall()
-    ids, columns, reasons = {_reading(run): run["id"] for run in runs}, {}, {}
-    for reading, names, why in db.execute("SELECT reading, columns, reason FROM disclosures WHERE token = ?", (token,)):
-        if reading in ids and names is None:
-            reasons[ids[reading]] = why
-        elif reading in ids:
-            columns[ids[reading]] = tuple(json.loads(names))
+    run_ids = {_reading(run): run["id"] for run in runs}
+    columns, reasons = {}, {}
+    query = "SELECT reading, columns, reason FROM disclosures WHERE token = ?"
+    for reading, shown_columns, reason in db.execute(query, (token,)):
+        if reading not in run_ids:  # the run was deleted, or is now read another way
+            continue
+        if shown_columns is None:
+            reasons[run_ids[reading]] = reason
+        else:
+            columns[run_ids[reading]] = tuple(json.loads(shown_columns))
     return Disclosure(project_link_of(row), runs, columns, reasons)
 
 
 def _reading(run: sqlite3.Row) -> str:
+    """The stored key of one reading of a run. It changes with the run's files and roles."""
     return hashlib.sha256((run["id"] + run["roles"] + run["file_ids"]).encode()).hexdigest()[:20]
 
 
-def judge_new_runs(database: Database, known: Disclosure, load: Callable[[sqlite3.Row], Dataset]) -> None:
+def judge_new_runs(database: Database, disclosure: Disclosure, load: Callable[[sqlite3.Row], Dataset]) -> None:
     """The latest first, so that a new link always opens it. A run that cannot be loaded now waits for the next try."""
-    for run in reversed(known.runs[-RUNS_IN_A_BRIEF:]):
-        if run["id"] not in known.columns and run["id"] not in known.reasons:
-            with _turns[known.link.token], suppress(InputError):
-                _judge(database, known.link, run, load)
+    for run in reversed(disclosure.runs[-RUNS_IN_A_BRIEF:]):
+        if run["id"] not in disclosure.columns and run["id"] not in disclosure.reasons:
+            with _link_locks[disclosure.link.token], suppress(InputError):
+                _judge(database, disclosure.link, run, load)
 
 
 def _judge(database: Database, link: Link, run: sqlite3.Row, load: Callable[[sqlite3.Row], Dataset]) -> None:
+    """Stores whether the link shows this run, and with which columns, unless that is already decided."""
     key = link.token, _reading(run)
     with database.reading() as db:
         if db.execute("SELECT 1 FROM disclosures WHERE token = ? AND reading = ?", key).fetchone():
@@ -124,6 +133,7 @@ def _judge(database: Database, link: Link, run: sqlite3.Row, load: Callable[[sql
     with database.writing() as db:
         columns = None if new is None else _safe_columns(db, link, new)
         if new is None or columns is None:
+            # The outcome fills the fields columns, reason and footprint.
             outcome: tuple[object, ...] = None, reason or _TOO_ALIKE, None
         else:
             outcome = json.dumps(columns), "", new.to_bytes()
@@ -133,7 +143,10 @@ def _judge(database: Database, link: Link, run: sqlite3.Row, load: Callable[[sql
 
 
 def _footprint_of(dataset: Dataset, link: Link) -> tuple[Footprint | None, str]:
-    """Or else why there is none. Only the rows count, so that no later setting of the project is ruled out."""
+    """The run's footprint, or None and the reason.
+
+    It depends only on the link's rows, so that no later setting of the project is ruled out.
+    """
     analysis = Analysis(dataset, with_rows_of(View(model=link.view.model), link.view).with_models(dataset.model_names))
     try:
         if analysis.rows.unit_count < SMALLEST_GROUP:
@@ -144,13 +157,13 @@ def _footprint_of(dataset: Dataset, link: Link) -> tuple[Footprint | None, str]:
 
 
 def _safe_columns(db: sqlite3.Connection, link: Link, new: Footprint) -> list[str] | None:
-    """None if the whole run must be withheld."""
+    """The link's columns that expose nobody beside the runs shown before. None if the whole run must be withheld."""
     columns = list(link.columns or ())
     query = "SELECT columns, footprint FROM disclosures WHERE token = ? AND footprint IS NOT NULL"
-    for seen, stored in db.execute(query, (link.token,)):
+    for shown_columns, stored in db.execute(query, (link.token,)):
         old = Footprint.from_bytes(stored)
         if differs_in_a_few_rows(old, new):
             return None
-        exposing = columns_that_expose(old, new, set(columns) & set(json.loads(seen)))
+        exposing = columns_that_expose(old, new, set(columns) & set(json.loads(shown_columns)))
         columns = [name for name in columns if name not in exposing]
     return columns

@@ -57,17 +57,18 @@ class Draft:
         if self.saved and self.saved[-1].is_album:
             self.album, self.saved = self.saved[-1], self.saved[:-1]
             self.sources = [source for source in self.sources if source is not self.album.source]
-        new, self._pictures = _without_pictures(self.sources[len(self.saved) :], bool(self.saved))
-        self.sources = [*self.sources[: len(self.saved)], *new]
-        if len(parts := [source for source in new if is_part(source.name)]) > 1:
-            rest = [source for source in new if source not in parts and source.name != "_SUCCESS"]
-            self.sources = [*self.sources[: len(self.saved)], *rest, incoming.bundle(f"{len(parts)} parts", parts)]
+        old, new = self.sources[: len(self.saved)], self.sources[len(self.saved) :]
+        tables, self._pictures = _without_pictures(new, has_table=bool(self.saved))
+        self.sources = [*old, *_with_parts_bundled(tables)]
 
     def upload(self, number: int, options: FileOptions | None = None) -> Upload:
-        known = self._read.get(number) or (self.saved[number] if number < len(self.saved) else None)
-        if known is None or options not in (None, known.options):
-            known = self._read[number] = self._read_once(number, options or FileOptions())
-        return known
+        """The source with this number as a table. It is read again only under other options."""
+        upload = self._read.get(number)
+        if upload is None and number < len(self.saved):
+            upload = self.saved[number]
+        if upload is None or options not in (None, upload.options):
+            upload = self._read[number] = self._read_once(number, options or FileOptions())
+        return upload
 
     @property
     def size(self) -> int:
@@ -100,16 +101,18 @@ class Draft:
     def moves_rows(self, uploads: list[Upload], roles: Roles) -> bool:
         """Whether the rows would be other ones than were saved. A review holds on to its row's place."""
 
+        def arrangement(roles: Roles) -> tuple[int, str | None]:
+            return roles.stacked, None if roles.model_by == NONE else roles.model_by
+
         def layout(upload: Upload) -> tuple[object, ...]:
             return upload.source, upload.options.sheet, upload.options.header, upload.options.matrix, len(upload.table)
 
         if not self.saved:
             return False
-        were, are = (
-            (one.stacked, None if one.model_by == NONE else one.model_by) for one in (self._saved_roles, roles)
-        )
-        first = range(max(roles.stacked, 1))
-        return were != are or any(layout(uploads[number]) != layout(self.saved[number]) for number in first)
+        if arrangement(self._saved_roles) != arrangement(roles):
+            return True
+        files_with_the_rows = range(max(roles.stacked, 1))
+        return any(layout(uploads[number]) != layout(self.saved[number]) for number in files_with_the_rows)
 
     @property
     def has_question(self) -> bool:
@@ -159,8 +162,8 @@ class Draft:
         used = sorted({0, *(model.file for model in roles.models)})
         models = tuple(replace(model, file=used.index(model.file)) for model in roles.models)
         roles = replace(roles, models=models, truth_apart=all(model.file for model in models))
-        more = max(roles.stacked - 1, 0)
-        uploads = [*uploads[: more + 1], *(uploads[number + more] for number in used[1:])]
+        extra_stacked = max(roles.stacked - 1, 0)  # the roles number stacked files as one, the first
+        uploads = [*uploads[: extra_stacked + 1], *(uploads[number + extra_stacked] for number in used[1:])]
         if self.result is not None:
             return self.result
         dataset = self._assembled(uploads, roles)
@@ -174,20 +177,34 @@ class Draft:
         return self._store(store, visitor, uploads, analysis.dataset), analysis.view
 
     def read_with(self, options: Mapping[str, Any], known: Roles | None = None) -> tuple[list[Upload], Analysis]:
+        """Reads the files under the command line's options, and with the roles `known` from a project's last run.
+
+        A file of answers is the first source, and a file to tune on the last.
+        """
         uploads = [self.upload(number, file_options_in(options)) for number in range(len(self.sources))]
-        tables, is_apart = [upload.table for upload in uploads], bool(options.get("truth_file"))
-        apart = {"truth_file": tables[0] if is_apart else None, "tune_on": options.get("tune_on") and tables.pop()}
-        analysis = load(tables[is_apart:], known=known, **{**options, **apart, "images": self._album()})
+        tables = [upload.table for upload in uploads]
+        options = {**options}
+        has_truth_file = bool(options.get("truth_file"))
+        options["truth_file"] = tables[0] if has_truth_file else None
+        if options.get("tune_on"):
+            options["tune_on"] = tables.pop()
+        options["images"] = self._album()
+        analysis = load(tables[1:] if has_truth_file else tables, known=known, **options)
+        # The file that gave the dataset its rows comes first.
         uploads.sort(key=lambda upload: upload.table.columns[0] is not analysis.dataset.table.columns[0])
         return uploads, analysis
 
+    def with_album(self, uploads: list[Upload]) -> list[Upload]:
+        """The files to save: the tables, and then the archive of pictures if there is one."""
+        return uploads if self.album is None else [*uploads, self.album]
+
     def _store(self, store: Store, visitor: Visitor, uploads: list[Upload], dataset: Dataset) -> str:
-        kept = [*uploads, *filter(None, [self.album])]
         if self.id is None or self.moves_rows(uploads, dataset.roles):
-            title = ", ".join(upload.source.name for upload in uploads[dataset.roles.truth_apart :])
-            self.result = store.save(visitor, title, kept, dataset)
+            model_files = uploads[1:] if dataset.roles.truth_apart else uploads
+            title = ", ".join(upload.source.name for upload in model_files)
+            self.result = store.save(visitor, title, self.with_album(uploads), dataset)
         else:
-            store.change(visitor, self.id, self._before, kept, dataset)
+            store.change(visitor, self.id, self._before, self.with_album(uploads), dataset)
             self.result = self.id
         return self.result
 
@@ -201,28 +218,45 @@ def _remembering_answers(dataset: Dataset, before: Dataset) -> Dataset:
 
 def _without_pictures(sources: list[Source], has_table: bool) -> tuple[list[Source], Source | None]:
     """The tables, also from among the pictures in an archive, and the pictures as one archive."""
-    loose, others = [s for s in sources if is_picture(s.name)], [s for s in sources if not is_picture(s.name)]
+    loose = [source for source in sources if is_picture(source.name)]
+    others = [source for source in sources if not is_picture(source.name)]
     archives = list(filter(holds_pictures, others))
-    if len(archives) + bool(loose) > 1:
+    if len(archives) > 1 or (archives and loose):
         raise InputError("The pictures lie in several places. Put them all in one zip archive, or in one folder.")
     tables = [source for source in others if source not in archives]
-    if archives and not tables and not has_table:
-        tables = isolated.tables_among_pictures(archives[0])
-    return tables, archives[0] if archives else incoming.bundle("pictures", loose) if loose else None
+    if archives:
+        if not tables and not has_table:
+            tables = isolated.tables_among_pictures(archives[0])
+        return tables, archives[0]
+    if loose:
+        return tables, incoming.bundle("pictures", loose)
+    return tables, None
+
+
+def _with_parts_bundled(sources: list[Source]) -> list[Source]:
+    """The part files that Spark writes for one table become one source."""
+    parts = [source for source in sources if is_part(source.name)]
+    if len(parts) <= 1:
+        return sources
+    others = [source for source in sources if source not in parts and source.name != "_SUCCESS"]
+    return [*others, incoming.bundle(f"{len(parts)} parts", parts)]
 
 
 def _with_suggestions(roles: Roles, question: Question) -> Roles:
-    """The form starts on the answer that was tried and found to fit."""
-    first: dict[str, Any] = {
+    """The roles with the question's first choices filled in, for the form to start on."""
+    suggested: dict[str, Any] = {
         name: values[0] for name, values in question.options.items() if values and name in _SUGGESTED
     }
-    pairs = [
-        pair.rpartition("=")[::2] for pair in question.options.get("map", ()) if "score_of" not in question.options
-    ]
-    return replace(roles, **first, label_map=(*roles.label_map, *pairs))
+    label_map = list(roles.label_map)
+    if "score_of" not in question.options:  # beside that option, the mapping is only an example
+        for pair in question.options.get("map", ()):
+            old, _, new = pair.rpartition("=")
+            label_map.append((old, new))
+    return replace(roles, **suggested, label_map=tuple(label_map))
 
 
 def best_guess(uploads: list[Upload], roles: Roles) -> Roles:
+    """As much of a reading as can be guessed. If the truth is in doubt, its best candidate is taken."""
     with suppress(InputError):
         files = line_up(arranged([upload.table for upload in uploads], roles), roles.id)
         with suppress(InputError):

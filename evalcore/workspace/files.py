@@ -1,4 +1,4 @@
-"""Uploaded files on disk: its cells as Parquet, and its own bytes, in case it must be read another way."""
+"""Each upload on disk: its cells as Parquet, and its own bytes, in case it must be read another way."""
 
 import json
 import os
@@ -23,6 +23,7 @@ from evalcore.workspace.database import StorageError
 from evalcore.workspace.upload import Upload
 
 _OWN_NAME = re.compile(r"[0-9a-f]{32}\.(parquet|original|pending|derived|deleted)")
+_COPY_BYTES = 2**20  # at a time, so that a large file is never in memory whole
 
 
 class Files:
@@ -52,14 +53,15 @@ class Files:
         return sum(path.stat().st_size for path in self.folder.glob(f"{file_id}.*"))
 
     def _take_over(self, source: Source, name: str) -> None:
-        """A file that only waited to be saved gets a second name, where the disk allows that. Any other is copied."""
+        """Hard-links a file that waits in the incoming folder, where the disk allows that. Any other is copied."""
         with suppress(OSError):
             if source.path is not None and incoming.folder() in source.path.parents:
                 with source.path.open("r+b") as file:
                     os.fsync(file.fileno())
-                return os.link(source.path, self.folder / name)
+                os.link(source.path, self.folder / name)
+                return
         with self._created(name) as copy, source.open() as original:
-            return shutil.copyfileobj(original, copy, 2**20)
+            shutil.copyfileobj(original, copy, _COPY_BYTES)
 
     @contextmanager
     def _created(self, name: str) -> Iterator[IO[bytes]]:
@@ -76,7 +78,7 @@ class Files:
             (self.folder / f"{file_id}.pending").unlink()
 
     def remove(self, file_ids: Collection[str]) -> None:
-        """Call `forget` once the database no longer names them."""
+        """Marks the files as deleted, and deletes them. Call `forget` once the database no longer names them."""
         if not file_ids:
             return
         with suppress(OSError):  # a disk without room even for an empty file must still let go of the others
@@ -96,19 +98,19 @@ class Files:
 
     def table(self, file_id: str, details: str) -> Table:
         try:
-            known = json.loads(details)
+            metadata = json.loads(details)
             path = self.folder / f"{file_id}.parquet"
             with pyarrow.parquet.ParquetFile(path, page_checksum_verification=True, pre_buffer=False) as file:
                 stored = sum(file.metadata.row_group(n).total_byte_size for n in range(file.num_row_groups))
                 claim = memory.claim_for_saved(memory.needed(file.metadata.num_rows, stored))
                 cells = file.read()
-            described = zip(cells.column_names, cells.columns, known["columns"], strict=True)
+            described = zip(cells.column_names, cells.columns, metadata["columns"], strict=True)
             columns = [
-                new_column(name, header, found, Spelling(**spelling)) for name, found, (header, spelling) in described
+                new_column(name, header, values, Spelling(**spelling)) for name, values, (header, spelling) in described
             ]
         except (pa.ArrowException, OSError, ValueError) as error:
             raise _damaged() from error
-        table = Table(known["table"], tuple(columns), tuple(Notice(**notice) for notice in known["notices"]))
+        table = Table(metadata["table"], tuple(columns), tuple(Notice(**notice) for notice in metadata["notices"]))
         claim.size = memory.needed_by(table)
         claim.pass_to(table)
         return table
@@ -117,17 +119,18 @@ class Files:
         return Album.of_zip(self._original(file_id, "pictures").open)
 
     def shelf(self, file_id: str) -> Path:
-        """Where what is worked out from a file's pictures is kept."""
+        """The file that keeps the thumbnails and measures of an upload's pictures."""
         return self.folder / f"{file_id}.derived"
 
     def _original(self, file_id: str, name: str) -> Source:
-        if not (path := self.folder / f"{file_id}.original").is_file():
+        path = self.folder / f"{file_id}.original"
+        if not path.is_file():
             raise _damaged()
         return Source.from_path(path, name)
 
     def upload(self, file_id: str, details: str, table: Table) -> Upload:
-        known = json.loads(details)
-        return Upload(self._original(file_id, known["name"]), FileOptions(**known["options"]), table, file_id)
+        metadata = json.loads(details)
+        return Upload(self._original(file_id, metadata["name"]), FileOptions(**metadata["options"]), table, file_id)
 
 
 def write_cells(table: Table, file: IO[bytes]) -> None:

@@ -75,7 +75,7 @@ def bundle(name: str, parts: list[Source]) -> Source:
 
 
 def size() -> int:
-    """Other requests remove their files and folders meanwhile."""
+    """The bytes that are waiting. Other requests may remove their files and folders during the count."""
     total = 0
     for parent, _, names in os.walk(folder()):  # which passes over a folder that has gone
         for name in names:
@@ -85,7 +85,8 @@ def size() -> int:
 
 
 def remove_stale() -> None:
-    """At the start: what a server left behind when it was killed. In a container, it had this process's number."""
+    """Removes what a killed server left behind. Call it at the start: in a container, that server had our own pid."""
     for path in folder().glob("evalcore-[0-9]*-*"):
-        if (owner := int(path.name.split("-")[1])) == os.getpid() or not psutil.pid_exists(owner):
+        creator_pid = int(path.name.split("-")[1])
+        if creator_pid == os.getpid() or not psutil.pid_exists(creator_pid):
             shutil.rmtree(path, ignore_errors=True)

@@ -16,6 +16,7 @@ from evalcore import settings
 PARAMETER = "secret"
 PROOF_PATH = "/api/local"
 _FILE = "evalcore.secret"
+_SECRET_BYTES = 24  # 192 random bits cannot be guessed
 
 
 def _read() -> str:
@@ -41,7 +42,7 @@ def _create(path: Path) -> None:
     descriptor, draft = tempfile.mkstemp(prefix=_FILE, dir=path.parent)
     try:
         with os.fdopen(descriptor, "w") as file:
-            file.write(secrets.token_hex(24))
+            file.write(secrets.token_hex(_SECRET_BYTES))
         try:
             os.link(draft, path)
         except OSError:
@@ -52,11 +53,16 @@ def _create(path: Path) -> None:
 
 
 def added_to(address: str) -> str:
-    """Only an address on this computer gets the secret."""
+    """The address with the secret in its query. Only an address on this computer gets it."""
     parts = urlsplit(address)
-    if parts.hostname not in settings.LOOPBACK or settings.public_url() or not (secret := ensure()):
+    if parts.hostname not in settings.LOOPBACK or settings.public_url():
         return address
-    query = "&".join(filter(None, [parts.query, f"{PARAMETER}={secret}"]))
+    secret = ensure()
+    if not secret:
+        return address
+    query = f"{PARAMETER}={secret}"
+    if parts.query:
+        query = f"{parts.query}&{query}"
     return parts._replace(path=parts.path or "/", query=query).geturl()
 
 
@@ -65,7 +71,7 @@ def is_secret(text: str) -> bool:
 
 
 def _derived(purpose: str) -> str:
-    """Shows that one knows the secret, without giving it away."""
+    """HMAC-SHA256(secret, purpose): it shows that one knows the secret, without giving it away."""
     secret = _read()
     return hmac.new(secret.encode(), purpose.encode(errors="replace"), "sha256").hexdigest() if secret else ""
 
@@ -88,5 +94,5 @@ def proof(challenge: str) -> str:
     return _derived(f"proof {challenge}")
 
 
-def _is_same(given: str, expected: str) -> bool:
-    return bool(expected) and hmac.compare_digest(given.encode(errors="replace"), expected.encode())
+def _is_same(offered: str, expected: str) -> bool:
+    return bool(expected) and hmac.compare_digest(offered.encode(errors="replace"), expected.encode())

@@ -8,17 +8,20 @@ from evalcore.analysis.errors.reviews import CAUSES, Review
 
 
 def causes(db: sqlite3.Connection, id: str) -> list[str]:
-    """In the order of first use, so that each keeps its number key. Letter case does not make another cause."""
-    own = [name for (name,) in db.execute("SELECT name FROM causes WHERE evaluation = ? ORDER BY rowid", (id,))]
-    return list(_spellings([*CAUSES, *own]).values())
+    """The standard causes and the owner's own.
+
+    They come in the order of first use, so that each keeps its number key. Letter case does not make another cause.
+    """
+    added = [name for (name,) in db.execute("SELECT name FROM causes WHERE evaluation = ? ORDER BY rowid", (id,))]
+    return list(_spellings([*CAUSES, *added]).values())
 
 
 def read(db: sqlite3.Connection, id: str) -> dict[int, Review]:
     spellings = _spellings(causes(db, id))
-    found = db.execute("SELECT place, cause, note, correction FROM reviews WHERE evaluation = ?", (id,))
+    rows = db.execute("SELECT place, cause, note, correction FROM reviews WHERE evaluation = ?", (id,))
     return {
         place: Review(cause and spellings.get(cause.casefold(), cause), note, correction)
-        for place, cause, note, correction in found
+        for place, cause, note, correction in rows
     }
 
 
@@ -32,20 +35,22 @@ def write(db: sqlite3.Connection, id: str, places: Sequence[int], changes: Mappi
     db.execute("DELETE FROM reviews WHERE evaluation = ? AND COALESCE(cause, note, correction) IS NULL", (id,))
     if "cause" in changes:
         _forget_last_unused_causes(db, id)
-        if (cause := changes["cause"]) and cause.casefold() not in _spellings(causes(db, id)):
+        cause = changes["cause"]
+        if cause and cause.casefold() not in _spellings(causes(db, id)):
             db.execute("INSERT INTO causes (evaluation, name) VALUES (?, ?)", (id, cause))
 
 
 def _forget_last_unused_causes(db: sqlite3.Connection, id: str) -> None:
     """A typing error leaves the list when it is put right, unless that would move another cause's key."""
-    given = db.execute("SELECT DISTINCT cause FROM reviews WHERE evaluation = ? AND cause IS NOT NULL", (id,))
-    in_use = {cause.casefold() for (cause,) in given}
-    known = db.execute("SELECT rowid, name FROM causes WHERE evaluation = ?", (id,))
-    last_used = max((number for number, name in known if name.casefold() in in_use), default=0)
+    reviewed = db.execute("SELECT DISTINCT cause FROM reviews WHERE evaluation = ? AND cause IS NOT NULL", (id,))
+    in_use = {cause.casefold() for (cause,) in reviewed}
+    listed = db.execute("SELECT rowid, name FROM causes WHERE evaluation = ?", (id,))
+    last_used = max((number for number, name in listed if name.casefold() in in_use), default=0)
     db.execute("DELETE FROM causes WHERE evaluation = ? AND rowid > ?", (id, last_used))
 
 
 def _spellings(names: Sequence[str]) -> dict[str, str]:
+    """The first spelling of each name, by its case-folded form."""
     first: dict[str, str] = {}
     for name in names:
         first.setdefault(name.casefold(), name)

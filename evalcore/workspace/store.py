@@ -32,7 +32,9 @@ from evalcore.workspace.files import Files
 from evalcore.workspace.upload import ALBUM, Upload
 
 LONGEST_TITLE = 200
-_THUMBNAIL_BYTES = 10_000
+_THUMBNAIL_BYTES = 10_000  # the room that is counted for each picture's thumbnail
+_SHORT_PATIENCE_SECONDS = 0.05  # for a write that is only a convenience, and so must not hold up a page
+_MOST_ROWS_LISTED = 2**62  # counts may add up to more than SQLite's 64-bit integers hold
 PRIVATE = "This evaluation is private, or no longer exists. Ask its owner for a share link."
 _CHANGED_MEANWHILE = "This evaluation's files were changed in another tab. Reload the page, and try again."
 _DEAD_LINK = "This link has expired, was revoked or is incomplete. Ask its owner for a new one."
@@ -49,6 +51,8 @@ _UNUSED_FILES = """SELECT id FROM files
 
 @dataclass(frozen=True)
 class Entry:
+    """One evaluation in the Library. `size` is in rows."""
+
     id: str
     title: str
     task: str
@@ -60,6 +64,8 @@ class Entry:
 
 @dataclass(frozen=True)
 class _Permit:
+    """What a visitor was let in to: an evaluation's files and roles. `link` is None for the owner."""
+
     id: str
     title: str
     roles: str
@@ -89,28 +95,29 @@ class Store:
         """A project's link from an earlier format has shown its latest run, which the next must be held against."""
         with self.database.reading() as db:
             tokens = [row[0] for row in db.execute(_UNJUDGED_LINKS)]
-            older = list(filter(None, (disclosure_of(db, token, oldest_kept()) for token in tokens)))
-        for known in older:
-            if not known.link.is_expired:
-                self._judge(replace(known, runs=known.runs[-1:]))
+            disclosures = [disclosure_of(db, token, oldest_kept()) for token in tokens]
+        for disclosure in disclosures:
+            if disclosure is not None and not disclosure.link.is_expired:
+                self._judge(replace(disclosure, runs=disclosure.runs[-1:]))
 
-    def _judge(self, known: Disclosure) -> None:
-        judge_new_runs(self.database, known, lambda run: self._loaded(_run_permit(run, known.link)).dataset)
+    def _judge(self, disclosure: Disclosure) -> None:
+        judge_new_runs(self.database, disclosure, lambda run: self._loaded(_run_permit(run, disclosure.link)).dataset)
 
     def _permit(self, db: sqlite3.Connection, visitor: Visitor, id: str | None, token: str | None = None) -> _Permit:
+        """Lets in the owner by `id`, or a reader by the `token` of an evaluation's or a project's link."""
         if token is None:
-            found = db.execute(
-                "SELECT * FROM evaluations WHERE id = ? AND owner IN (?, ?) AND created > ?",
-                (id, *visitor.owners, oldest_kept()),
-            ).fetchone()
-            if found is None or not visitor.may_upload:
+            query = "SELECT * FROM evaluations WHERE id = ? AND owner IN (?, ?) AND created > ?"
+            row = db.execute(query, (id, *visitor.owners, oldest_kept())).fetchone()
+            if row is None or not visitor.may_upload:
                 raise DeniedError(PRIVATE)
-            return _Permit(found["id"], found["title"], found["roles"], tuple(json.loads(found["file_ids"])), None)
+            return _Permit(row["id"], row["title"], row["roles"], _file_ids(row), None)
         query = f"""SELECT {_LINK_FIELDS} FROM links JOIN evaluations ON id = evaluation
             WHERE token = ? AND evaluations.created > ?"""
-        if (row := db.execute(query, (token, oldest_kept())).fetchone()) is not None:
-            _check_link(link := link_of(row), visitor)
-            return _Permit(row["evaluation"], link.title, row["roles"], tuple(json.loads(row["file_ids"])), link)
+        row = db.execute(query, (token, oldest_kept())).fetchone()
+        if row is not None:
+            link = link_of(row)
+            _check_link(link, visitor)
+            return _Permit(row["evaluation"], link.title, row["roles"], _file_ids(row), link)
         disclosure = _disclosure(db, visitor, token)
         return _run_permit(disclosure.shown, disclosure.opened)
 
@@ -126,8 +133,8 @@ class Store:
         with self.database.reading() as db:
             if not db.execute("SELECT 1 FROM project_links WHERE token = ?", (token,)).fetchone():
                 return None
-            known = _disclosure(db, visitor, token)
-        self._judge(known)
+            disclosure = _disclosure(db, visitor, token)
+        self._judge(disclosure)
         with self.database.reading() as db:
             return _disclosure(db, visitor, token)
 
@@ -144,8 +151,8 @@ class Store:
     @property
     def noted_address(self) -> str:
         with self.database.reading() as db:
-            found = db.execute("SELECT value FROM secrets WHERE name = 'address'").fetchone()
-        return str(found[0]) if found else ""
+            row = db.execute("SELECT value FROM secrets WHERE name = 'address'").fetchone()
+        return str(row[0]) if row else ""
 
     def open(self, visitor: Visitor, id: str | None, token: str | None = None) -> Access:
         """By id for the owner, or by a link's token for anyone."""
@@ -165,6 +172,7 @@ class Store:
         ]
 
     def _stored(self, permit: _Permit) -> list[tuple[str, str]]:
+        """The id and the details of each of the permit's files."""
         with self.database.reading() as db:
             details = dict(db.execute("SELECT id, details FROM files WHERE evaluation = ?", (permit.id,)).fetchall())
         if not details.keys() >= set(permit.file_ids):
@@ -182,7 +190,7 @@ class Store:
                 has_album = tables[-1].name == ALBUM
                 album = self._files.album(permit.file_ids[-1]) if has_album else None
             roles = Roles.from_dict(json.loads(permit.roles))
-            dataset = assemble(tables[: len(tables) - has_album], roles, album=album, asks=False)
+            dataset = assemble(tables[:-1] if has_album else tables, roles, album=album, asks=False)
             if dataset.pictures is not None:
                 dataset.pictures.keep_on(Shelf(self._files.shelf(permit.file_ids[-1])))
             return Loaded(tables, dataset)
@@ -229,11 +237,12 @@ class Store:
     def _fill(
         self, db: sqlite3.Connection, visitor: Visitor, id: str, uploads: Sequence[Upload], dataset: Dataset
     ) -> None:
+        """Gives an evaluation its files and roles. Uploads that are not saved yet are written."""
         file_ids = tuple(upload.file_id or self._add_file(db, visitor, id, upload) for upload in uploads)
         roles, rows = json.dumps(dataset.roles.to_dict()), Analysis(dataset, View()).rows
         db.execute(
             "UPDATE evaluations SET roles = ?, task = ?, rows = ?, file_ids = ?, headline = NULL WHERE id = ?",
-            (roles, rows.task, min(rows.size, 2**62), json.dumps(file_ids), id),
+            (roles, rows.task, min(rows.size, _MOST_ROWS_LISTED), json.dumps(file_ids), id),
         )
         if dataset.pictures is not None:
             self._keep_pictures(db, visitor, file_ids[-1], dataset.pictures, uploads[-1])
@@ -243,7 +252,8 @@ class Store:
         self, db: sqlite3.Connection, visitor: Visitor, file_id: str, pictures: Pictures, upload: Upload
     ) -> None:
         """Thumbnails are made later, so their room is counted now."""
-        if not (shelf := self._files.shelf(file_id)).exists():
+        shelf = self._files.shelf(file_id)
+        if not shelf.exists():
             room = min(upload.source.size, _THUMBNAIL_BYTES * len(pictures.album.names))
             _check_quotas(db, visitor, room)
             db.execute("UPDATE files SET bytes = bytes + ? WHERE id = ?", (room, file_id))
@@ -281,12 +291,12 @@ class Store:
             unused = [row[0] for row in db.execute(_UNUSED_FILES)]
             self._files.remove(unused)
             db.executemany("DELETE FROM files WHERE id = ?", [(file_id,) for file_id in unused])
-            kept = {row[0] for row in db.execute("SELECT id FROM evaluations")}
+            remaining = {row[0] for row in db.execute("SELECT id FROM evaluations")}
             gone = self._files.ids("deleted") - {row[0] for row in db.execute("SELECT id FROM files")}
         with storage_errors():
             self._files.forget(gone)
         self.database.drop_old_copies()
-        self._cache.drop(lambda key: key[0] not in kept)
+        self._cache.drop(lambda key: key[0] not in remaining)
         self._cache.drop_idle()
 
     def _remove(self, db: sqlite3.Connection, ids: Collection[str]) -> None:
@@ -299,33 +309,32 @@ class Store:
     def library(self, visitor: Visitor) -> list[Entry]:
         """The evaluations that are no project's runs."""
         with self.database.reading() as db:
-            found = db.execute(
+            rows = db.execute(
                 """SELECT evaluations.id, title, task, rows, created, SUM(bytes), headline FROM evaluations
                 JOIN files ON evaluation = evaluations.id WHERE owner IN (?, ?) AND created > ?
                 AND evaluations.id NOT IN (SELECT evaluation FROM runs)
                 GROUP BY evaluations.id ORDER BY created DESC""",
                 (*visitor.owners, oldest_kept()),
             )
-            return [Entry(*row) for row in found] if visitor.may_upload else []
+            return [Entry(*row) for row in rows] if visitor.may_upload else []
 
     def remember_view(self, visitor: Visitor, id: str, view: View) -> None:
         """A convenience, so it neither waits for someone's upload to be written nor fails on a full disk."""
-        with suppress(StorageError), self.database.writing(patience=0.05) as db:
+        with suppress(StorageError), self.database.writing(patience=_SHORT_PATIENCE_SECONDS) as db:
             self._permit(db, visitor, id)
             statement = "UPDATE evaluations SET view = ?1, headline = NULL WHERE id = ?2 AND view != ?1"
             db.execute(statement, (json.dumps(view.to_query()), id))
 
     def remember_headline(self, visitor: Visitor, id: str, headline: str) -> None:
-        with suppress(StorageError), self.database.writing(patience=0.05) as db:
+        with suppress(StorageError), self.database.writing(patience=_SHORT_PATIENCE_SECONDS) as db:
             self._permit(db, visitor, id)
             db.execute("UPDATE evaluations SET headline = ? WHERE id = ?", (headline, id))
 
     def last_view(self, visitor: Visitor, id: str) -> View:
         with self.database.reading() as db:
             self._permit(db, visitor, id)
-            return View.from_query(
-                json.loads(db.execute("SELECT view FROM evaluations WHERE id = ?", (id,)).fetchone()[0])
-            )
+            row = db.execute("SELECT view FROM evaluations WHERE id = ?", (id,)).fetchone()
+            return View.from_query(json.loads(row["view"]))
 
     def rename(self, visitor: Visitor, id: str, title: str) -> None:
         with self._changing(visitor, id) as (db, _):
@@ -344,14 +353,14 @@ class Store:
 
     def share(self, visitor: Visitor, id: str, link: Link) -> Link:
         """The link keeps today's files and roles, whatever the owner changes later."""
-        read, loaded = self._load(visitor, id, None)
+        as_loaded, loaded = self._load(visitor, id, None)
         dataset = loaded.dataset
         audience = readers(dataset, link.view, with_rows=link.with_rows, columns=link.columns)
         audience.check()
         link = replace(link, columns=audience.terms.columns, token=secrets.token_urlsafe(24), created=time.time())
         brief = _compressed_brief(dataset, link)
         with self._changing(visitor, id) as (db, permit):
-            if (permit.roles, permit.file_ids) != (read.roles, read.file_ids):
+            if (permit.roles, permit.file_ids) != (as_loaded.roles, as_loaded.file_ids):
                 raise InputError(
                     "This evaluation was changed while its link was being made. Look it over, and try again."
                 )
@@ -370,7 +379,7 @@ class Store:
         opened = self.open(visitor, None, token)
         assert opened.link is not None
         brief = _compressed_brief(opened.dataset, opened.link)
-        with suppress(StorageError), self.database.writing(patience=0.05) as db:
+        with suppress(StorageError), self.database.writing(patience=_SHORT_PATIENCE_SECONDS) as db:
             query = "UPDATE links SET brief = ?, brief_version = ? WHERE token = ? AND NOT is_revoked"
             db.execute(query, (brief, __version__, token))
         return brief
@@ -422,7 +431,11 @@ def _disclosure(db: sqlite3.Connection, visitor: Visitor, token: str) -> Disclos
 
 
 def _run_permit(run: sqlite3.Row, link: Link) -> _Permit:
-    return _Permit(run["id"], link.title, run["roles"], tuple(json.loads(run["file_ids"])), link)
+    return _Permit(run["id"], link.title, run["roles"], _file_ids(run), link)
+
+
+def _file_ids(row: sqlite3.Row) -> tuple[str, ...]:
+    return tuple(json.loads(row["file_ids"]))
 
 
 def _compressed_brief(dataset: Dataset, link: Link) -> bytes:
@@ -434,18 +447,22 @@ def link_of(row: sqlite3.Row) -> Link:
 
 
 def oldest_kept() -> float:
-    return time.time() - kept if (kept := settings.RETENTION_SECONDS.value) else 0
+    """The time of creation at or before which an evaluation has expired. 0 if none ever does."""
+    retention = settings.RETENTION_SECONDS.value
+    return time.time() - retention if retention else 0
 
 
 def _check_quotas(db: sqlite3.Connection, visitor: Visitor, size: int) -> None:
+    """Raises unless there is room for `size` more bytes. A quota of 0 is no limit."""
     query = """SELECT TOTAL(bytes * (owner = ?)), TOTAL(bytes) FROM evaluations JOIN (
         SELECT evaluation, bytes FROM files UNION ALL SELECT evaluation, length(brief) FROM links) ON evaluation = id"""
-    own, everyones = db.execute(query, (visitor.owner,)).fetchone()
-    if 0 < (quota := settings.OWNER_QUOTA_BYTES.value) < own + size:
+    visitors_bytes, total_bytes = db.execute(query, (visitor.owner,)).fetchone()
+    quota = settings.OWNER_QUOTA_BYTES.value
+    if 0 < quota < visitors_bytes + size:
         raise InputError(
             f"This would take you over your {file_size(quota)} of storage. Delete something in the Library."
         )
-    if 0 < settings.TOTAL_QUOTA_BYTES.value < everyones + size:
+    if 0 < settings.TOTAL_QUOTA_BYTES.value < total_bytes + size:
         raise InputError("The server's storage is full. Delete something in the Library, or tell whoever runs it.")
 
 

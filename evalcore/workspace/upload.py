@@ -26,8 +26,9 @@ class Upload:
 
     @classmethod
     def read(cls, source: Source, options: FileOptions | None = None) -> "Upload":
-        """In this process, and so with no limit on memory or time."""
-        return cls(source, options or FileOptions(), read_table(source, options or FileOptions()))
+        """Reads the file in this process, and so with no limit on memory or time."""
+        options = options or FileOptions()
+        return cls(source, options, read_table(source, options))
 
     @classmethod
     def of_pictures(cls, source: Source) -> "Upload":
@@ -42,7 +43,7 @@ class Upload:
 
     @property
     def details(self) -> str:
-        """What the Parquet file does not say."""
+        """The JSON that is stored beside the Parquet file: names, reading options, spellings and notices."""
         return json.dumps(
             {
                 "name": self.source.name,

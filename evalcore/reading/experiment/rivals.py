@@ -14,14 +14,14 @@ from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Ints
 from evalcore.util.cache import cached, cached_recently
 
-_MOSTLY_SHARED = 0.8
-_CORRECTED_LABELS = 0.05  # of the disagreement that chance gives
+_MOSTLY_SHARED = 0.8  # of the larger run's rows; a paired comparison on fewer would leave out too many
+_CORRECTED_LABELS = 0.05  # of the disagreement that chance gives; a few labels may have been put right
 
 
 def as_rivals(
     after: Dataset, before: Dataset, models: tuple[str | None, str | None], names: tuple[str, str]
 ) -> Dataset:
-    """Runs of the same rows lie on the later one's table. Others have no row in common."""
+    """Two runs as two models. If they share their rows, both use the later run's table; otherwise it is stacked."""
     return _as_rivals(after, weakref.ref(before), models, names)
 
 
@@ -35,7 +35,8 @@ def _as_rivals(
     old, new = before.model(models[0]), after.model(models[1])
     if not old.is_same_task(new):
         raise InputError(f"One run is read as {old.describe()} and the other as {new.describe()}.")
-    if (pairs := _pairs(old, new)) is None:
+    pairs = _pairs(old, new)
+    if pairs is None:
         table = stacked((after.table, before.table))
         old, new = _moved(old, table, len(after.table)), _moved(new, table, 0)
         after = replace(after, table=table, pictures=None, embedding=None)
@@ -55,9 +56,9 @@ def _moved(rows: Predictions, table: Table, start: int) -> Predictions:
 
 
 def _pairs(old: Predictions, new: Predictions) -> tuple[Ints, Ints] | None:
-    """The earlier rows that are also in the later table, and their places there.
+    """The earlier rows that are also in the later table, and their places there. None if the runs have other rows.
 
-    Ids that start anew each week pair rows whose truths differ.
+    Ids that start anew each week would pair unrelated rows, so the paired truths must agree far better than chance.
     """
     if old.classes != new.classes or old.counts is not None or new.counts is not None:
         return None
@@ -65,25 +66,30 @@ def _pairs(old: Predictions, new: Predictions) -> tuple[Ints, Ints] | None:
         file = align(new.table, old.table, (), asks=False)
     except InputError:
         return None
-    own = np.full(len(old.table) + 1, -1)
-    own[old.places(np.arange(len(old)))] = np.arange(len(old))
-    found = own[np.arange(len(new.table)) if file.found is None else file.found]
-    if not len(ours := np.flatnonzero(new.own(found) >= 0)):
+    old_row_at = np.full(len(old.table) + 1, -1)  # the extra entry serves the place −1
+    old_row_at[old.places(np.arange(len(old)))] = np.arange(len(old))
+    # For each line of the later table, its row in the earlier run, or −1.
+    partner = old_row_at[np.arange(len(new.table)) if file.places is None else file.places]
+    paired = np.flatnonzero(new.own(partner) >= 0)
+    if not len(paired):
         return None
-    truth, theirs = new.truth[ours], old.truth[new.own(found)[ours]]
-    differs = truth != theirs
-    by_chance = (truth != theirs[np.random.default_rng(0).permutation(len(ours))]).sum()
+    new_truth, old_truth = new.truth[paired], old.truth[new.own(partner)[paired]]
+    differs = new_truth != old_truth
+    by_chance = (new_truth != old_truth[np.random.default_rng(0).permutation(len(paired))]).sum()
     if differs.sum() > _CORRECTED_LABELS * by_chance or not (by_chance or file.keys):
         return None
+    partner[new.places(paired[differs])] = -1
     # A row that the later run left without a score stays, so that a gate can count it.
-    found[new.places(ours[differs])] = found[new.left_out[~new.left_out_has_truth]] = -1
-    places = np.flatnonzero(found >= 0)
-    return (found[places], places) if len(places) >= _MOSTLY_SHARED * max(len(old), len(new)) else None
+    partner[new.left_out[~new.left_out_has_truth]] = -1
+    places = np.flatnonzero(partner >= 0)
+    if len(places) < _MOSTLY_SHARED * max(len(old), len(new)):
+        return None
+    return partner[places], places
 
 
 @cached
 def files_as_models(dataset: Dataset) -> Dataset:
-    """Stacked files of one model, unless they are the parts of a split."""
+    """Makes each of one model's stacked files a model of its own, unless they are the parts of a split."""
     if not dataset.roles.stacked or len(dataset.models) > 1:
         return dataset
     column = next(column for column in reversed(dataset.table.columns) if column.header == FILE)

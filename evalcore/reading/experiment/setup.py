@@ -19,20 +19,25 @@ from evalcore.tables.profile import profile
 from evalcore.tables.table import TUNING_SPLIT
 from evalcore.tables.vocabulary import ROW_NOUNS
 from evalcore.tasks.predictions import Predictions, shares_of
-from evalcore.util.arrays import first_seen
+from evalcore.util.arrays import Bools, Ints, first_seen
 from evalcore.util.wording import plural, quoted
+
+_COLUMNS_TRIED_FOR_A_NOUN = 20  # ids come early, and each try reads a sample
 
 
 def with_setup(dataset: Dataset, *, asks: bool) -> Dataset:
-    """Unless it `asks`, nothing is guessed."""
+    """Adds the runs, models, split, units and the rows' noun. Unless it `asks`, no role is guessed."""
     if asks:
         dataset = replace(dataset, roles=replace(dataset.roles, runs=guess_runs(_others(dataset))))
-    return _with_noun(_with_units(_with_split(_with_models(dataset, asks), asks), asks))
+    dataset = _with_models(dataset, asks)
+    dataset = _with_split(dataset, asks)
+    dataset = _with_units(dataset, asks)
+    return _with_noun(dataset)
 
 
 def _with_noun(dataset: Dataset) -> Dataset:
     """Beside a payment_id that never repeats, the rows are payments."""
-    for column in _others(dataset)[:20]:
+    for column in _others(dataset)[:_COLUMNS_TRIED_FOR_A_NOUN]:
         words = profile(column).words
         is_named = len(words) == 2 and words[0] in ROW_NOUNS and words[1] == "id" and column.name != dataset.unit
         if is_named and words[0].isascii() and not has_repeats(column):
@@ -42,6 +47,7 @@ def _with_noun(dataset: Dataset) -> Dataset:
 
 
 def _others(dataset: Dataset) -> list[Column]:
+    """The columns that have no role yet."""
     return [
         column for column in dataset.table if column.name not in dataset.used and not isinstance(column, OpaqueColumn)
     ]
@@ -54,7 +60,8 @@ def _truth(dataset: Dataset) -> list[Column]:
 def _column(dataset: Dataset, name: str | None, option: str) -> Column | None:
     if name is None or (name == NONE and dataset.table.get(NONE) is None):
         return None
-    if (column := dataset.table[name]).name in dataset.used:
+    column = dataset.table[name]
+    if column.name in dataset.used:
         raise InputError(f"{quoted(name)} already has another role. Choose another column.", **{option: ()})
     return column
 
@@ -64,9 +71,10 @@ def _with_models(dataset: Dataset, asks: bool) -> Dataset:
     is_one_model = len(roles.models) == 1 and roles.models[0].file == 0
     if asks and roles.model_by is None and is_one_model:
         roles = replace(roles, model_by=guess_model_column(others, _truth(dataset), roles.runs))
-    if (column := _column(dataset, roles.model_by, "model_by")) is None:
+    column = _column(dataset, roles.model_by, "model_by")
+    if column is None:
         if roles.only:
-            dataset.table[roles.only[0]]  # says that there is no such column
+            dataset.table[roles.only[0]]  # raises the error for a column that does not exist
         return dataset
     if not is_one_model:
         raise InputError(
@@ -92,7 +100,8 @@ def _with_split(dataset: Dataset, asks: bool) -> Dataset:
         name = next(column.name for column in reversed(dataset.table.columns) if column.header == TUNING_SPLIT)
     elif name is None and asks:
         name = guess_split(_others(dataset))
-    if (column := _column(dataset, name, "split")) is None:
+    column = _column(dataset, name, "split")
+    if column is None:
         return dataset
     usable = np.zeros(len(column), bool)
     usable[dataset.model(None).places(np.arange(len(dataset.model(None))))] = True
@@ -112,44 +121,54 @@ def _with_notices(models: dict[str, Predictions], notices: list[Notice]) -> dict
 
 
 def _with_units(dataset: Dataset, asks: bool) -> Dataset:
+    """Marks the rows that are not independent: those of one unit, or else one row's copies under several seeds."""
     table, roles, split = dataset.table, dataset.roles, dataset.split
     reported = np.ones(len(table), bool) if split is None else split.parts[split.reported].matches(table)
-    runs, others = [table[name] for name in roles.runs], _others(dataset)
-    is_seed = bool(runs) and roles.unit != NONE
-    copies = (
-        same_rows(runs[:1], [], [c for c in others if c not in runs and c.name != roles.split], _truth(dataset))
-        if is_seed
-        else None
-    )
+    copies = _copies_across_runs(dataset)
     if asks and roles.unit is None:
-        once = reported if copies is None else reported & (np.arange(len(table)) == first_seen(copies)[1][copies])
-        roles = replace(roles, unit=guess_unit(others, once))
+        counted = reported
+        if copies is not None:
+            is_first_copy = np.arange(len(table)) == first_seen(copies)[1][copies]
+            counted = reported & is_first_copy
+        roles = replace(roles, unit=guess_unit(_others(dataset), counted))
     column = _column(dataset, roles.unit, "unit")
-    if asks and column is not None:  # one that was saved must still open
-        check_not_blank(column, "unit")
-    if column is None and copies is None:
+    if column is not None:
+        if asks:  # one that was saved must still open
+            check_not_blank(column, "unit")
+        units, noun = unit_codes(column), _noun(column)
+        leaks = _leak_notices(dataset, column, units, reported)
+        roles = replace(roles, unit=column.name)
+    elif copies is not None:
+        units, noun, leaks = copies, "row", []
+    else:
         return dataset
-    units, noun = (copies, "row") if column is None else (unit_codes(column), _noun(column))
-    assert units is not None
-    leak = None
-    if (
-        column is not None
-        and split is not None
-        and TRAIN in split.parts
-        and split.reported != TRAIN
-        and unit_noun(column)
-    ):
-        leak = leak_notice(units, split.parts[TRAIN].matches(table), reported, noun)
 
     def in_units(rows: Predictions) -> Predictions:
-        rows = replace(rows, units=rows.own(units), notices=(*rows.notices, *filter(None, [leak])))
+        rows = replace(rows, units=rows.own(units), notices=(*rows.notices, *leaks))
         if copies is None or rows.counts is not None:
             return rows
         return replace(rows, copies=rows.own(copies), counts=shares_of(rows.own(copies)))
 
     models = {name: in_units(rows) for name, rows in dataset.models.items()}
-    roles = roles if column is None else replace(roles, unit=column.name)
     return replace(dataset, models=models, roles=roles, unit=None if column is None else column.name, unit_noun=noun)
+
+
+def _copies_across_runs(dataset: Dataset) -> Ints | None:
+    """A code that each row shares with its copies under other seeds. None if the rows do not repeat."""
+    roles = dataset.roles
+    runs = [dataset.table[name] for name in roles.runs]
+    if not runs or roles.unit == NONE:
+        return None
+    inputs = [column for column in _others(dataset) if column not in runs and column.name != roles.split]
+    return same_rows(runs[:1], [], inputs, _truth(dataset))
+
+
+def _leak_notices(dataset: Dataset, column: Column, units: Ints, reported: Bools) -> list[Notice]:
+    split = dataset.split
+    if split is None or TRAIN not in split.parts or split.reported == TRAIN or not unit_noun(column):
+        return []
+    notice = leak_notice(units, split.parts[TRAIN].matches(dataset.table), reported, _noun(column))
+    return [notice] if notice else []
 
 
 def _noun(column: Column) -> str:

@@ -16,7 +16,11 @@ from evalcore.tables.vocabulary import PART_OF_WORD, SPLIT_WORDS, words
 from evalcore.util.arrays import Bools, Ints
 from evalcore.util.wording import listed, quoted
 
-_MOST_SPELLINGS = 12
+_MOST_SPELLINGS = 12  # of three parts; a column with more values is about something else
+# These bound the work on a large table.
+_MOST_VALUES = 100
+_MOST_COLUMNS = 500
+_MOST_CHOICES = 5  # columns that are compared, and offered in a question
 _FLAG_WORDS = frozenset({"is", "in", "flag", "row", "used", "for", *SPLIT_WORDS})
 _OTHER_SUBJECTS = frozenset({"env", "environment", "department", "team", "server", "branch"})  # they have dev and test
 
@@ -29,9 +33,12 @@ def part_named(text: str) -> str | None:
 
 def part_in_name(name: str) -> str | None:
     """The one part that a file's name mentions."""
-    found = {PART_OF_WORD.get(word.rstrip("0123456789")) for word in words(name) if len(word) > 2 or not word.isascii()}
-    found = (found - {None, VALIDATION} if "eval" in words(name) else None) or found - {None}
-    return found.pop() if len(found) == 1 else None
+    name_words = words(name)
+    long_words = [word for word in name_words if len(word) > 2 or not word.isascii()]
+    parts = {PART_OF_WORD.get(word.rstrip("0123456789")) for word in long_words} - {None}
+    if "eval" in name_words and len(parts) > 1:  # in test_eval.csv, eval names no part
+        parts.discard(VALIDATION)
+    return parts.pop() if len(parts) == 1 else None
 
 
 def parts_of(column: Column) -> dict[str, str]:
@@ -47,26 +54,39 @@ def parts_of(column: Column) -> dict[str, str]:
         return {text: marked if mark else rest for text, mark in marks.items() if mark is not None}
     if column.looks_numeric:
         return {}
-    named = part_in_name if _is_named(column) or column.header == FILE else part_named
-    return {text: part for text in column.levels.texts[:100] if (part := part_named(text) or named(text))}
+    parts = {}
+    is_named = _is_named(column)
+    for text in column.levels.texts[:_MOST_VALUES]:
+        part = part_named(text)
+        if not part and is_named:  # its values may be the names of files
+            part = part_in_name(text)
+        if part:
+            parts[text] = part
+    return parts
 
 
 def _is_named(column: Column) -> bool:
-    return bool(profile(column).words) and SPLIT_WORDS.issuperset(profile(column).words)
+    """Whether the header suggests a split, or the column says which file each row came from."""
+    header_words = profile(column).words
+    return column.header == FILE or (bool(header_words) and SPLIT_WORDS.issuperset(header_words))
 
 
 def guess_split(columns: Sequence[Column]) -> str | None:
-    found = [column for column in columns[:500] if _is_split(column)]
-    worded = [column for column in found if not profile(column).holds_flags]
-    if len(worded) > 1 and len({tuple(_part_codes(column)) for column in worded[:5]}) > 1:
+    """A column that names the parts in words is preferred to a flag such as is_test."""
+    candidates = [column for column in columns[:_MOST_COLUMNS] if _is_split(column)]
+    if not candidates:
+        return None
+    worded = [column for column in candidates if not profile(column).holds_flags]
+    choices = worded[:_MOST_CHOICES]
+    if len(worded) > 1 and len({tuple(_part_codes(column)) for column in choices}) > 1:
         raise AmbiguousError(
             f"{listed(c.name for c in worded)} could each say which rows are for training and which for the test. "
             "Choose one.",
-            split=(*(column.name for column in worded[:5]), NONE),
+            split=(*(column.name for column in choices), NONE),
         )
-    if worded or not found:
-        return worded[0].name if worded else None
-    flag = max(found, key=lambda column: "test" in profile(column).words)
+    if worded:
+        return worded[0].name
+    flag = max(candidates, key=lambda column: "test" in profile(column).words)
     if profile(flag).words in (["test"], ["training"], ["valid"], ["validation"]):
         raise AmbiguousError(
             f"{quoted(flag.name)} may say which rows the model was trained on, or may describe the cases. Confirm it, "
@@ -77,31 +97,29 @@ def guess_split(columns: Sequence[Column]) -> str | None:
 
 
 def _part_codes(column: Column) -> Ints:
+    """Each sampled row's place in PARTS, or −1."""
     parts, levels = parts_of(column), column.sample.levels
-    return np.array([*(PARTS.index(parts[text]) if text in parts else -1 for text in levels.texts), -1])[levels.codes]
+    codes = [PARTS.index(parts[text]) if text in parts else -1 for text in levels.texts]
+    return np.array([*codes, -1])[levels.codes]
 
 
 def _is_split(column: Column) -> bool:
-    found = profile(column)
-    if column.is_typed_number and PART_OF_WORD.keys().isdisjoint(found.words):
+    header_words, holds_flags = profile(column).words, profile(column).holds_flags
+    if column.is_typed_number and PART_OF_WORD.keys().isdisjoint(header_words):
         return False
-    is_named = _is_named(column) or column.header == FILE
-    if (
-        not is_named
-        and not found.holds_flags
-        and not all(map(part_named, column.sample.levels.texts[:_MOST_SPELLINGS]))
-    ):
+    is_named = _is_named(column)
+    if not is_named and not holds_flags and not all(map(part_named, column.sample.levels.texts[:_MOST_SPELLINGS])):
         return False  # without a look at every row
-    parts = parts_of(column)
-    kinds = set(parts.values())
-    if found.holds_flags:
+    part_of_value = parts_of(column)
+    parts = set(part_of_value.values())
+    if holds_flags:
         # Among flags, is_valid may mean that the record is sound. It then marks most rows.
-        is_sound = "valid" in found.words and (_part_codes(column) == PARTS.index(VALIDATION)).mean() > 0.5
-        return len(kinds) > 1 and not is_sound
+        is_sound = "valid" in header_words and (_part_codes(column) == PARTS.index(VALIDATION)).mean() > 0.5
+        return len(parts) > 1 and not is_sound
     if is_named:
-        return TRAIN in kinds or len(kinds) > 1
-    is_whole = len(kinds) > 1 and len(parts) == len(column.levels.values)
-    return is_whole and (TRAIN in kinds or _OTHER_SUBJECTS.isdisjoint(found.words))
+        return TRAIN in parts or len(parts) > 1
+    holds_only_parts = len(parts) > 1 and len(part_of_value) == len(column.levels.values)
+    return holds_only_parts and (TRAIN in parts or _OTHER_SUBJECTS.isdisjoint(header_words))
 
 
 def split_by(column: Column, usable: Bools) -> Split:

@@ -20,12 +20,15 @@ from evalcore.tables.profile import profile
 from evalcore.tables.table import FILE, INDEX, TUNING_SPLIT, Table, folded
 from evalcore.util.cache import cached_recently
 
-_TELLING_ROWS = 60
+_TELLING_ROWS = 60  # two test sets are unlikely to start with this many equal truths
+_FEWEST_CHANGES = 5  # among those rows; files that are sorted by their truth start alike anyway
+_FEWEST_DISAGREEMENTS = 5  # rows; up to this many may be faults, however small the files
+_SYSTEMATIC_DISAGREEMENT = 1.5  # times what chance gives; over it, the files are the same rows, labelled another way
 _SOME_DISAGREEMENT = 0.2  # of what chance gives; under it, the files are the same rows with faults
 
 
 def arranged(tables: Sequence[Table], roles: Roles) -> list[Table]:
-    """The tables that the roles speak of."""
+    """The tables as the roles number them: files that are stacked count as one, the first."""
     if not roles.stacked:
         return list(tables)
     return [_stacked_once(tables[0], tuple(tables[1 : roles.stacked]), roles.tune_on), *tables[roles.stacked :]]
@@ -38,36 +41,49 @@ def _stacked_once(first: Table, others: tuple[Table, ...], tune_on: bool) -> Tab
 
 
 def stacked(tables: Sequence[Table], *, tune_on: bool = False) -> Table:
-    named = {folded(column.name): column for table in reversed(tables) for column in table}
-    columns = []
-    for key in dict.fromkeys(folded(name) for table in tables for name in table.names):
-        model, found = named[key], [next((c for c in table if folded(c.name) == key), None) for table in tables]
-        cells = [
-            pa.chunked_array([pa.nulls(len(table), model.cells.type)]) if column is None else column.cells
-            for table, column in zip(tables, found, strict=True)
-        ]
-        if len({column.spelling for column in found if column}) > 1 and all(c and c.kind == "number" for c in found):
-            cells = [pa.chunked_array([pa.array(c.numbers(), from_pandas=True)]) for c in found if c]
-        columns.append(replace(model, cells=concatenated(cells)))
-    source = np.repeat(np.arange(len(tables), dtype=np.int32), list(map(len, tables)))
-    names = [table.name for table in tables]
-    names = names if len(set(names)) == len(names) else [f"{name} ({n + 1})" for n, name in enumerate(names)]
-    added = {FILE: pa.DictionaryArray.from_arrays(source, names)}
+    """All the tables' rows, with a column that names each row's file. With `tune_on`, the last is for validation."""
+    first_by_name = {folded(column.name): column for table in reversed(tables) for column in table}
+    keys = dict.fromkeys(folded(name) for table in tables for name in table.names)
+    columns = [_stacked_column(tables, first_by_name[key]) for key in keys]
+    file_of_row = np.repeat(np.arange(len(tables), dtype=np.int32), list(map(len, tables)))
+    file_names = [table.name for table in tables]
+    if len(set(file_names)) < len(file_names):
+        file_names = [f"{name} ({number})" for number, name in enumerate(file_names, 1)]
+    added = {FILE: pa.DictionaryArray.from_arrays(file_of_row, file_names)}
     if tune_on:
         parts = [*(_own_parts(table) for table in tables[:-1]), pa.repeat(VALIDATION, len(tables[-1]))]
         added[TUNING_SPLIT] = pa.concat_arrays(parts)
     for header, cells in added.items():
-        name = header if header not in named else f"{header} (evalcore)"
+        name = f"{header} (evalcore)" if header in first_by_name else header
         columns.append(Column(name, header, pa.chunked_array([cells]), Spelling()))
     notices = tuple(dict.fromkeys(notice for table in tables for notice in table.notices))
     return Table(tables[0].name, tuple(columns), notices, tables[0].options)
 
 
+def _stacked_column(tables: Sequence[Table], first: Column) -> Column:
+    """The column of this name through all the tables. It is blank where a table lacks it."""
+    key = folded(first.name)
+    pieces = [next((column for column in table if folded(column.name) == key), None) for table in tables]
+    present = [piece for piece in pieces if piece]
+    are_all_numbers = len(present) == len(pieces) and all(piece.kind == "number" for piece in present)
+    if are_all_numbers and len({piece.spelling for piece in present}) > 1:  # 1,5 in one file and 1.5 in another
+        cells = [pa.chunked_array([pa.array(piece.numbers(), from_pandas=True)]) for piece in present]
+    else:
+        cells = [
+            pa.chunked_array([pa.nulls(len(table), first.cells.type)]) if piece is None else piece.cells
+            for table, piece in zip(tables, pieces, strict=True)
+        ]
+    return replace(first, cells=concatenated(cells))
+
+
 def _own_parts(table: Table) -> pa.Array:
-    if (name := guess_split([column for column in table if not profile(column).role])) is None:
+    """Each row's part by the table's own split. Without one, all are test rows."""
+    name = guess_split([column for column in table if not profile(column).role])
+    if name is None:
         return pa.repeat(TEST, len(table))
     parts, levels = parts_of(table[name]), table[name].levels
-    return pa.array([*map(parts.get, levels.texts), None], pa.string()).take(levels.codes % (len(levels.texts) + 1))
+    part_of_code = pa.array([*map(parts.get, levels.texts), None], pa.string())
+    return part_of_code.take(levels.codes % len(part_of_code))  # a blank's −1 becomes the last entry
 
 
 def hold_different_rows(tables: Sequence[Table], roles: Roles, hints: Hints) -> bool:
@@ -85,19 +101,29 @@ def hold_different_rows(tables: Sequence[Table], roles: Roles, hints: Hints) -> 
 
 
 def _differ(base: Table, other: Table, truth: str) -> bool:
-    starts = [table[truth].texts[:_TELLING_ROWS] for table in (base, other)]
+    """Whether two files are different test sets: paired up, their truths disagree about as often as by chance.
+
+    By chance, two rows disagree with probability 1 − Σ pᵢ², where pᵢ are the shares of the classes.
+    """
+    base_start, other_start = (table[truth].texts[:_TELLING_ROWS] for table in (base, other))
     try:
         file = align(base, other, ())
     except DifferentRowsError:  # the same start tells of one test set, of which a file lacks some rows
-        return not (starts[0].equals(starts[1]) and pc.sum(pc.not_equal(starts[0][1:], starts[0][:-1])).as_py() >= 5)
+        return not (base_start.equals(other_start) and _changes_in(base_start) >= _FEWEST_CHANGES)
     except InputError:
         return False
-    ours, theirs = base[truth], file.table[truth]
+    base_truth, other_truth = base[truth], file.table[truth]
     if any(left != INDEX and not is_counter(base[left]) for left, _ in file.keys):
-        return False
-    if not file.keys and ours.texts.sort().equals(other[truth].texts.sort()):
+        return False  # they share real ids
+    if not file.keys and base_truth.texts.sort().equals(other[truth].texts.sort()):
         return False  # they may be the same rows, shuffled
-    is_shared = np.ones(len(base), bool) if file.found is None else file.found >= 0
-    shares = ours.sample.levels.sizes / len(ours.sample)
-    by_chance = (1 - shares @ shares) * is_shared.sum()
-    return bool(max(_SOME_DISAGREEMENT * by_chance, 5) < disagree(ours, theirs).sum() < 1.5 * by_chance)
+    shared_rows = len(base) if file.places is None else (file.places >= 0).sum()
+    shares = base_truth.sample.levels.sizes / len(base_truth.sample)
+    by_chance = (1 - shares @ shares) * shared_rows
+    fewest = max(_SOME_DISAGREEMENT * by_chance, _FEWEST_DISAGREEMENTS)
+    return bool(fewest < disagree(base_truth, other_truth).sum() < _SYSTEMATIC_DISAGREEMENT * by_chance)
+
+
+def _changes_in(texts: pa.ChunkedArray) -> int:
+    """How many rows differ from the row before."""
+    return pc.sum(pc.not_equal(texts[1:], texts[:-1])).as_py()

@@ -17,7 +17,10 @@ from evalcore.util.arrays import Bools, Ints
 from evalcore.util.wording import listed, plural
 
 _FEWEST_PEOPLE, _FEWEST_THINGS = 10, 20  # fewer values are more likely kinds than units
-_ROWS_TO_A_UNIT = 1.05
+_ROWS_TO_A_UNIT = 1.05  # on average; with fewer, the repeats barely change an interval
+_DENSE_RANGE = 4  # times the rows; whole numbers in so small a range serve as codes without hashing
+_VALUES_CHECKED = 50  # enough to tell codes such as S01 from words
+_REPEAT_SAMPLE = 20  # times √rows; see has_repeats
 _NUMBERING = frozenset({"no", "nr", "num", "number", "code", "name", "hash", "ref", "barcode", *WORDS["id"].split()})
 _ALSO_KINDS = frozenset({"subject", "device", "animal", "family", "problem", "study", "account", "client", "driver"})
 
@@ -25,70 +28,81 @@ _ALSO_KINDS = frozenset({"subject", "device", "animal", "family", "problem", "st
 def unit_noun(column: Column) -> str | None:
     """The word for what a header such as patient_id identifies."""
     parts = [word for word in profile(column).words if word in SHORT_UNIT_NAMES or word not in _NUMBERING]
-    word = (
-        re.sub("(id|no|编号|編號)$", "", parts[0])
-        if len(parts) == 1 and parts[0] not in SHORT_UNIT_NAMES
-        else "".join(parts)
-    )
+    word = "".join(parts)
+    if len(parts) == 1 and word not in SHORT_UNIT_NAMES:
+        word = re.sub("(id|no|编号|編號)$", "", word)  # as in patientid
     word = SHORT_UNIT_NAMES.get(word, word)
     return word if word in PERSON_NOUNS or word in THING_NOUNS else None
 
 
 def unit_codes(column: Column) -> Ints:
-    """A row with a blank is a unit of its own."""
+    """A code for each row's unit. A row with a blank is a unit of its own."""
     if pa.types.is_integer(column.cells.type) and not column.cells.null_count:
         values = column.cells.to_numpy()
-        if int(values.max()) - int(values.min()) < 4 * len(values) and values.dtype == np.int64:  # needs no hashing
+        if int(values.max()) - int(values.min()) < _DENSE_RANGE * len(values) and values.dtype == np.int64:
             return values - values.min()
     codes = column.levels.codes.astype(np.intp)
-    if len(blank := np.flatnonzero(codes < 0)):
-        codes[blank] = len(column.levels.values) + np.arange(len(blank))
+    blank = np.flatnonzero(codes < 0)
+    codes[blank] = len(column.levels.values) + np.arange(len(blank))
     return codes
 
 
 def guess_unit(columns: Sequence[Column], among: Bools) -> str | None:
-    """Only repeats `among` the rows reported on count. Of nested units, the larger holds the smaller."""
-    found = {c.name: codes for c in columns if _may_be_unit(c) and _repeats(c, codes := unit_codes(c)[among])}
-    for name, codes in found.items():
-        if all(other is codes or not UnitGroups(other, None, "max").varies(codes) for other in found.values()):
+    """The column of units. Only repeats `among` these rows count. Of nested units, the outermost is chosen."""
+    candidates: dict[str, Ints] = {}
+    for column in filter(_may_be_unit, columns):
+        codes = unit_codes(column)[among]
+        if _repeats(column, codes):
+            candidates[column.name] = codes
+    for name, codes in candidates.items():
+        if all(other is codes or not UnitGroups(other, None, "max").varies(codes) for other in candidates.values()):
             return name
-    if found:
+    if candidates:
         raise AmbiguousError(
-            f"Rows repeat both {listed(found)}, and rows that share one are not independent. Choose the one that new "
-            "cases will differ in.",
-            unit=(*found, NONE),
+            f"Rows repeat both {listed(candidates)}, and rows that share one are not independent. Choose the one that "
+            "new cases will differ in.",
+            unit=(*candidates, NONE),
         )
     return None
 
 
 def has_repeats(column: Column) -> bool:
-    """Among this many rows, even a few repeats would show. That spares a look at every id."""
-    some = np.random.default_rng(0).choice(len(column), min(len(column), 20 * math.isqrt(len(column))), replace=False)
-    return len(column.pick(some).cells.unique()) < len(some)
+    """Whether a value repeats in a random sample, which spares a look at every id.
+
+    Among k√n of n rows, both rows of a pair are drawn with probability about k²/n. So with k = 20, a column in which
+    one row in twenty repeats another is expected to show 20 repeats.
+    """
+    size = min(len(column), _REPEAT_SAMPLE * math.isqrt(len(column)))
+    sample = np.random.default_rng(0).choice(len(column), size, replace=False)
+    return len(column.pick(sample).cells.unique()) < size
 
 
 def _may_be_unit(column: Column) -> bool:
-    noun, found = unit_noun(column), profile(column)
-    if noun is None and found.words != ["id"]:
+    words = profile(column).words
+    if unit_noun(column) is None and words != ["id"]:
         return False
-    is_bare = len(found.words) == 1 and found.words[0] in _ALSO_KINDS
-    if is_bare and not all(re.fullmatch(r"[\w-]*\d[\w-]*", text) for text in column.sample.levels.texts[:50]):
-        return False
+    # A bare `subject` may hold Maths and History, so its values must look like codes.
+    if len(words) == 1 and words[0] in _ALSO_KINDS:
+        texts = column.sample.levels.texts[:_VALUES_CHECKED]
+        if not all(re.fullmatch(r"[\w-]*\d[\w-]*", text) for text in texts):
+            return False
     return has_repeats(column) and (column.kind == "text" or column.is_whole)
 
 
 def _repeats(column: Column, codes: Ints) -> bool:
+    """Whether there are enough units, and they have enough rows each, to be treated as units."""
     units = np.count_nonzero(np.bincount(codes))
     fewest = _FEWEST_PEOPLE if unit_noun(column) in PERSON_NOUNS else _FEWEST_THINGS
     return bool(fewest <= units <= len(codes) / _ROWS_TO_A_UNIT)
 
 
 def leak_notice(units: Ints, training: Bools, reported: Bools, noun: str) -> Notice | None:
-    seen, tested = (np.bincount(units[rows], minlength=units.max() + 1) > 0 for rows in (training, reported))
-    if not (both := int((seen & tested).sum())):
+    in_training, held_out = (np.bincount(units[rows], minlength=units.max() + 1) > 0 for rows in (training, reported))
+    both = int((in_training & held_out).sum())
+    if not both:
         return None
     return Notice(
-        f"{both:,} of the {plural(int(tested.sum()), noun)} held out also have training rows. The model may do worse "
+        f"{both:,} of the {plural(int(held_out.sum()), noun)} held out also have training rows. The model may do worse "
         "on new ones.",
         is_warning=True,
     )

@@ -236,7 +236,8 @@ def _mapping_question(
         has_both = (true_codes >= 0) & (predicted_codes >= 0)
         cells = predicted_codes[has_both].astype(np.intp) * len(classes) + true_codes[has_both]
         confusion = bincount(cells, None, len(answers) * len(classes)).reshape(len(answers), -1)
-        if len(answers) <= len(classes) and (match := best_match(confusion, confusion.sum())):
+        match = best_match(confusion, confusion.sum()) if len(answers) <= len(classes) else None
+        if match:
             pairs = [f"{answers[old]}={classes[new]}" for old, new in match if answers[old] != classes[new]]
             accuracy = percent(sum(confusion[pair] for pair in match) / confusion.sum())
             if pairs:

@@ -20,11 +20,16 @@ from evalcore.workspace.projects.wire import as_form, from_form
 from evalcore.workspace.store import Store, the_store
 
 _PATIENCE_SECONDS = 10, 900  # to connect, and for the answer
-_OUR_REFUSALS = 400, 401, 422
+# With these statuses, evalcore's own message says it all.
+_OUR_REFUSALS = HTTPStatus.BAD_REQUEST, HTTPStatus.UNAUTHORIZED, HTTPStatus.UNPROCESSABLE_ENTITY
+# A proxy gives these while the app restarts. Trying again is safe, since a repeated push makes no second run.
+_PASSING_FAULTS = HTTPStatus.BAD_GATEWAY, HTTPStatus.SERVICE_UNAVAILABLE, HTTPStatus.GATEWAY_TIMEOUT
+_RETRIES, _BACKOFF_SECONDS = 3, 0.5
+_LONGEST_QUOTE = 200  # characters of an answer that is not evalcore's
 _Answer = TypeVar("_Answer")
 
 
-def send(data: Sequence[Any], options: Mapping[str, Any]) -> Pushed:
+def send(data: Sequence[object], options: Mapping[str, Any]) -> Pushed:
     fields, files = as_form(data, options)
     if _is_local():
         address = the_store().noted_address or "http://localhost:8501"
@@ -42,9 +47,11 @@ def fetch(name: str, group: tuple[str, ...]) -> Timeline:
 
 
 def timeline_named(store: Store, visitor: Visitor, name: str, group: tuple[str, ...]) -> Timeline:
-    if (project := Projects(store).find(visitor, name)) is None:
-        known = listed((one.name for one in Projects(store).all(visitor)), 10) or "none"
-        raise InputError(f"There is no project {quoted(name)}. You have {known}.")
+    projects = Projects(store)
+    project = projects.find(visitor, name)
+    if project is None:
+        names = listed((other.name for other in projects.all(visitor)), 10) or "none"
+        raise InputError(f"There is no project {quoted(name)}. You have {names}.")
     return timeline(store, project, group)
 
 
@@ -57,17 +64,17 @@ def _is_local() -> bool:
     return not settings.server()
 
 
-def _as_pushed(sent: Any) -> Pushed:
+def _as_pushed(body: Any) -> Pushed:
     texts, lists = ("url", "run", "sentence", "markdown"), ("notices", "failures")
-    parts = [*(sent[name] for name in texts), sent["link"] or "", sent["change"] or ""]
-    parts += [text for name in lists for text in sent[name]]
-    if not all(isinstance(sent[name], list) for name in lists) or not all(isinstance(part, str) for part in parts):
+    parts = [*(body[name] for name in texts), body["link"] or "", body["change"] or ""]
+    parts += [text for name in lists for text in body[name]]
+    if not all(isinstance(body[name], list) for name in lists) or not all(isinstance(part, str) for part in parts):
         raise TypeError
-    return cast(Pushed, sent)
+    return cast(Pushed, body)
 
 
-def _as_timeline(sent: Any) -> Timeline:
-    history = Timeline.from_wire(sent)
+def _as_timeline(body: Any) -> Timeline:
+    history = Timeline.from_wire(body)
     if not all(run.record.keys() >= blank_record().keys() for run in history.runs):
         raise TypeError
     return history
@@ -82,9 +89,7 @@ def _ask(method: str, path: str, read: Callable[[Any], _Answer], **content: Any)
     server, token = settings.server(), settings.token()
     if not token.isascii() or not token.isprintable():
         raise InputError("EVALCORE_TOKEN holds characters that no token has. Copy it again.")
-    retry = Retry(
-        3, backoff_factor=0.5, allowed_methods=None, status_forcelist=(502, 503, 504)
-    )  # a push can be repeated
+    retry = Retry(_RETRIES, backoff_factor=_BACKOFF_SECONDS, allowed_methods=None, status_forcelist=_PASSING_FAULTS)
 
     def with_token(request: requests.PreparedRequest) -> requests.PreparedRequest:
         """Given as a mere header, it would be replaced by the password of a .netrc entry."""
@@ -100,20 +105,20 @@ def _ask(method: str, path: str, read: Callable[[Any], _Answer], **content: Any)
             )
     except requests.RequestException as error:
         raise InputError(f"Cannot reach {server}. Check EVALCORE_SERVER, and that the app is running.") from error
-    sent = None
+    body = None
     with suppress(ValueError, TypeError, LookupError, AttributeError, RecursionError):
-        sent = answer.json()
+        body = answer.json()
         if answer.status_code == HTTPStatus.OK:
-            return read(sent)
-    raise InputError(_refusal(answer.status_code, sent))
+            return read(body)
+    raise InputError(_refusal(answer.status_code, body))
 
 
-def _refusal(status: int, sent: Any) -> str:
-    error = sent.get("error") if isinstance(sent, dict) and len(sent) == 1 else None
+def _refusal(status: int, body: object) -> str:
+    error = body.get("error") if isinstance(body, dict) and len(body) == 1 else None
     if isinstance(error, str) and error:
         return error if status in _OUR_REFUSALS else f"{settings.server()} answered with status {status}: {error}"
-    said = "" if sent is None else f" It said: {shortened(json.dumps(sent), 200)}"
+    quote = "" if body is None else f" It said: {shortened(json.dumps(body), _LONGEST_QUOTE)}"
     return (
         f"{settings.server()} answered with status {status}, and not as evalcore does. Check EVALCORE_SERVER, and "
-        f"any proxy's sign-in or limit on uploads.{said}"
+        f"any proxy's sign-in or limit on uploads.{quote}"
     )

@@ -1,4 +1,4 @@
-"""When a run is of: the date that was given, the one in its file's name, and the order of files that have none."""
+"""A run's date, as it was given or as its file's name has it, and the order of files that have none."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,8 @@ from evalcore.util.wording import listed, quoted
 
 _LATEST = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
-_MONTH_NUMBERS = {name[:size]: number for number, name in enumerate(_MONTHS, 1) for size in (3, None)} | {"sept": 9}
+_MONTH_NUMBERS = {spelling: number for number, name in enumerate(_MONTHS, 1) for spelling in (name[:3], name)}
+_MONTH_NUMBERS["sept"] = 9
 
 _YEAR, _GAP = r"(?P<year>20\d\d)", r"[-_., ]{0,2}"
 _MONTH_NAME = rf"(?<![a-z])(?P<month>{'|'.join(_MONTH_NUMBERS)})(?![a-z])"
@@ -67,7 +68,7 @@ def _days_in(name: str) -> Iterator[date]:
                 yield _day_of(parts)
     for parts in _matches(_YEAR_LAST, name):
         month, day = sorted((int(parts["first"]), int(parts["second"])))
-        if day > 12 or day == month:
+        if day > 12 or day == month:  # otherwise 03-04 could be March or April
             with suppress(ValueError):
                 yield date(int(parts["year"]), month, day)
 
@@ -78,7 +79,8 @@ def _day_of(parts: dict[str, str]) -> date:
         return date.fromisocalendar(year, int(parts["week"]), 1)
     if "quarter" in parts:
         return date(year, 3 * int(parts["quarter"]) - 2, 1)
-    return date(year, _MONTH_NUMBERS.get(parts["month"]) or int(parts["month"]), int(parts.get("day") or 1))
+    month = _MONTH_NUMBERS.get(parts["month"]) or int(parts["month"])
+    return date(year, month, int(parts.get("day") or 1))
 
 
 def hints_at_a_date(name: str) -> bool:
@@ -89,9 +91,11 @@ def hints_at_a_date(name: str) -> bool:
 def in_run_order(names: Sequence[str]) -> tuple[list[int], str]:
     """The places of the names, earliest first, and a sentence on the order of those that give no date."""
     by_name = sorted(range(len(names)), key=lambda place: _natural(names[place]))
-    dated = {place: moment for place in by_name if (moment := moment_in(names[place])) is not None}
+    moments = {place: moment_in(names[place]) for place in by_name}
+    dated = {place: moment for place, moment in moments.items() if moment is not None}
     undated = [place for place in by_name if place not in dated]
-    months = {place: month for place in undated if (month := _month_in(names[place])) is not None}
+    months_named = {place: _month_in(names[place]) for place in undated}
+    months = {place: month for place, month in months_named.items() if month is not None}
     how = "by name"
     if len(months) > 1:
         undated.sort(key=lambda place: months.get(place, len(_MONTHS)))
@@ -106,7 +110,7 @@ def in_run_order(names: Sequence[str]) -> tuple[list[int], str]:
 
 
 def _natural(name: str) -> str:
-    """So that week9 comes before week10."""
+    """A sort key under which week9 comes before week10."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold())
 
 

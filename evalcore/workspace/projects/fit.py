@@ -12,14 +12,14 @@ from evalcore.workers.pool import CrashError
 
 @contextmanager
 def as_misfit(project: str) -> Iterator[None]:
-    """Says of an error in the input that it is why the file does not fit."""
+    """Rewords an error in the input as the reason why the file does not fit the project."""
     try:
         yield
     except (ServerError, TooLargeError, CrashError):  # these would be the same in any project
         raise
     except InputError as error:
-        said = f"This file does not fit the project {quoted(project)}. {error.question.evidence}"
-        raise type(error)(said, **error.question.options) from error
+        message = f"This file does not fit the project {quoted(project)}. {error.question.evidence}"
+        raise type(error)(message, **error.question.options) from error
 
 
 def check_fit(new: Analysis, last: Analysis | None) -> None:
@@ -31,14 +31,14 @@ def check_fit(new: Analysis, last: Analysis | None) -> None:
     new.metric(new.verdict_metric)  # a filter or a cost may name what is gone
 
 
-def _check_alike(ours: Predictions, theirs: Predictions) -> None:
-    if not ours.is_same_task(theirs):
-        raise InputError(f"It reads as {ours.describe()}, and the project as {theirs.describe()}.")
-    if ours.classes and not set(ours.classes) & set(theirs.classes):
-        raise InputError(f"Its classes are {listed(ours.classes)}, and the project's are {listed(theirs.classes)}.")
-    if ours.has_scores and theirs.has_scores and _scale(ours) != _scale(theirs):
+def _check_alike(new: Predictions, last: Predictions) -> None:
+    if not new.is_same_task(last):
+        raise InputError(f"It reads as {new.describe()}, and the project as {last.describe()}.")
+    if new.classes and not set(new.classes) & set(last.classes):
+        raise InputError(f"Its classes are {listed(new.classes)}, and the project's are {listed(last.classes)}.")
+    if new.has_scores and last.has_scores and _scale(new) != _scale(last):
         raise InputError(
-            f"Its scores are on another scale: they are {_scale(ours)}, and the project's are {_scale(theirs)}. "
+            f"Its scores are on another scale: they are {_scale(new)}, and the project's are {_scale(last)}. "
             "Rescale them, or start another project."
         )
 

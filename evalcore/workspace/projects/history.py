@@ -22,8 +22,8 @@ from evalcore.workspace.database import StorageError
 from evalcore.workspace.projects.registry import Project, runs_in
 from evalcore.workspace.store import Store
 
-_VIEWS_KEPT = 20
-_turns: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)  # so that no record is worked out twice
+_VIEWS_KEPT = 20  # records of one run; each filter that someone tries adds one
+_project_locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)  # so that no record is worked out twice
 
 
 def analysis_of(opened: Access, view: View) -> Analysis:
@@ -33,52 +33,67 @@ def analysis_of(opened: Access, view: View) -> Analysis:
 def rivals(before: Access, after: Access, view: View) -> Analysis:
     """Two runs as two models, the earlier being the baseline."""
     old, new = (analysis_of(run, view).original.name for run in (before, after))
-    names = before.title, after.title + " (later)" * (after.title == before.title)
-    both = as_rivals(after.dataset, before.dataset, (old, new), names)
+    later_title = f"{after.title} (later)" if after.title == before.title else after.title
+    both = as_rivals(after.dataset, before.dataset, (old, new), (before.title, later_title))
     return Analysis(both, replace(view.for_any_run(new), model=None, footing=view.footing))
 
 
 def _terms(view: View) -> str:
-    """Words and targets change no number."""
+    """The view as the key of a record. Words and targets are left out, since they change no number."""
     return json.dumps(replace(view, targets=(), nouns=None, names=()).to_query())
 
 
 def _stamps(runs: list[sqlite3.Row]) -> list[str]:
-    own = ["", *(run["roles"] + run["file_ids"] for run in runs)]
-    return [hashlib.sha256((before + after).encode()).hexdigest()[:20] for before, after in pairwise(own)]
+    """For each run, a hash of its own and the previous run's roles and files, on which its record rests."""
+    readings = ["", *(run["roles"] + run["file_ids"] for run in runs)]
+    return [hashlib.sha256((before + after).encode()).hexdigest()[:20] for before, after in pairwise(readings)]
 
 
 def _stored(store: Store, project: Project, view: View) -> tuple[list[sqlite3.Row], list[Record | None]]:
     with store.database.reading() as db:
         runs = runs_in(db, project)
         query = "SELECT stamp, content FROM records JOIN runs USING (evaluation) WHERE project = ? AND view = ?"
-        kept = dict(db.execute(query, (project.id, _terms(view))).fetchall())
-    return runs, [json.loads(kept.get(stamp, "null")) for stamp in _stamps(runs)]
+        by_stamp = dict(db.execute(query, (project.id, _terms(view))).fetchall())
+    return runs, [json.loads(by_stamp.get(stamp, "null")) for stamp in _stamps(runs)]
 
 
 def timeline(store: Store, project: Project, group: tuple[str, ...] = (), *, reads_rows: bool = True) -> Timeline:
+    """The runs, on the rows of `group`. Unless it `reads_rows`, a run with no stored record gets a blank one."""
     view = replace(project.view, where=(*project.view.where, *group))
-    runs, records = _stored(store, project, view)
+    rows, records = _stored(store, project, view)
     if reads_rows and None in records:
-        with _turns[project.id]:
-            runs, records = _stored(store, project, view)
-            lacking, stamps = [place for place, record in enumerate(records) if record is None], _stamps(runs)
-            for done, place in enumerate(lacking):
-                progress.report(done / len(lacking), f"Reading run {done + 1:,} of {len(lacking):,}")
-                earlier = (place and records[place - 1]) or blank_record()
-                ids = [run["id"] for run in runs[max(place - 1, 0) : place + 1]]
-                with progress.listening(lambda share, step: None):
-                    record = records[place] = _record(store, project, view, ids, None if group else earlier)
-                _keep(store, ids[-1], view, stamps[place], record)
-    found = [
-        Run(run["id"], run["title"], run["moment"], json.loads(run["tags"]), record or blank_record())
-        for run, record in zip(runs, records, strict=True)
+        with _project_locks[project.id]:
+            rows, records = _completed(store, project, view, follows_slices=not group)
+    runs = [
+        Run(row["id"], row["title"], row["moment"], json.loads(row["tags"]), record or blank_record())
+        for row, record in zip(rows, records, strict=True)
     ]
-    return Timeline(project.name, project.view, found, group)
+    return Timeline(project.name, project.view, runs, group)
+
+
+def _completed(
+    store: Store, project: Project, view: View, *, follows_slices: bool
+) -> tuple[list[sqlite3.Row], list[Record | None]]:
+    """`_stored`, with the missing records worked out and saved."""
+    runs, records = _stored(store, project, view)
+    stamps = _stamps(runs)
+    lacking = [place for place, record in enumerate(records) if record is None]
+    for done, place in enumerate(lacking):
+        progress.report(done / len(lacking), f"Reading run {done + 1:,} of {len(lacking):,}")
+        earlier = None
+        if follows_slices:
+            previous = records[place - 1] if place > 0 else None
+            earlier = previous or blank_record()
+        ids = [run["id"] for run in runs[max(place - 1, 0) : place + 1]]
+        with progress.listening(lambda share, step: None):  # one run's steps would move the bar back
+            record = _record(store, project, view, ids, earlier)
+        records[place] = record
+        _keep(store, ids[-1], view, stamps[place], record)
+    return runs, records
 
 
 def _record(store: Store, project: Project, view: View, ids: list[str], earlier: Record | None) -> Record:
-    """Of the last of the runs. Weak slices are followed only if the `earlier` record is given."""
+    """The record of the last of the runs. Weak slices are followed only if the `earlier` record is given."""
     record = blank_record()
     try:
         after = store.open(project.keeper, ids[-1])
@@ -96,6 +111,7 @@ def _keep(store: Store, id: str, view: View, stamp: str, record: Record) -> None
     with suppress(StorageError), store.database.writing() as db:
         statement = "INSERT OR REPLACE INTO records SELECT evaluation, ?, ?, ? FROM runs WHERE evaluation = ?"
         db.execute(statement, (_terms(view), stamp, json.dumps(record), id))
+        # The records of filtered views go first, and then the oldest.
         oldest = (
             "SELECT rowid FROM records WHERE evaluation = ? ORDER BY view LIKE '%\"where\":%', rowid DESC LIMIT -1 "
             "OFFSET ?"

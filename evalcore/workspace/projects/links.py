@@ -21,13 +21,15 @@ from evalcore.workspace.store import Store
 
 
 def latest(store: Store, project: Project) -> Access:
-    if not (runs := Projects(store).runs(project)):
+    runs = Projects(store).runs(project)
+    if not runs:
         raise InputError("This project has no run yet.")
     return store.open(project.keeper, runs[-1]["id"])
 
 
 def share(store: Store, visitor: Visitor, id: str, link: Link) -> Link:
-    opened = latest(store, project := Projects(store).get(visitor, id))
+    project = Projects(store).get(visitor, id)
+    opened = latest(store, project)
     audience = readers(opened.dataset, analysis_of(opened, project.view).view, with_rows=False, columns=link.columns)
     audience.check()
     link = replace(link, view=project.view, columns=audience.terms.columns, with_rows=False)
@@ -54,7 +56,7 @@ def has_rows_of(link: Link, view: View) -> bool:
 
 
 def remarks_on_rows(store: Store, project: Project, view: View) -> list[str]:
-    """For an owner who gives the project this view."""
+    """Tells an owner who gives the project this view if a live link will keep other rows."""
     if all(has_rows_of(link, view) for link in live_links(store, project)):
         return []
     return ["A link to the project keeps the rows that it was made for. To share these rows, make a new link."]
@@ -66,7 +68,8 @@ def withheld(store: Store, project: Project) -> list[str]:
     for link in live_links(store, project):
         with suppress(DeniedError):
             disclosure = store.disclosure(_reader(project), link.token)
-            sentences += disclosure.withheld if disclosure else []
+            if disclosure is not None:
+                sentences += disclosure.withheld
     return list(dict.fromkeys(sentences))
 
 
@@ -93,18 +96,21 @@ def refresh(store: Store, project: Project) -> None:
 
 def brief(store: Store, visitor: Visitor, token: str) -> bytes:
     """The gzipped page of any link."""
-    if (disclosure := store.disclosure(visitor, token)) is None:
+    disclosure = store.disclosure(visitor, token)
+    if disclosure is None:  # not a project's link
         return store.brief(visitor, token)
     with store.database.reading() as db:
         query = "SELECT * FROM projects JOIN project_links ON project = id WHERE token = ?"
-        if (stored := db.execute(query, (token,)).fetchone()) is None:  # it was just deleted
+        stored = db.execute(query, (token,)).fetchone()
+        if stored is None:  # it was just deleted
             return store.brief(visitor, token)
     stamp = _stamp(disclosure)
     if stored["brief_stamp"] == stamp:
         return bytes(stored["brief"])
     page = _page(store, project_of(stored), disclosure)
     now = store.disclosure(visitor, token) or disclosure
-    if not set(map(tuple, disclosure.runs)) <= set(map(tuple, now.runs)):  # the trend may be of another reading
+    has_a_run_changed = not set(map(tuple, disclosure.runs)) <= set(map(tuple, now.runs))
+    if has_a_run_changed:  # the page's trend may then show a reading that was never judged
         return brief(store, visitor, token)
     with suppress(StorageError), store.database.writing() as db:
         statement = "UPDATE project_links SET brief = ?, brief_stamp = ? WHERE token = ? AND NOT is_revoked"
@@ -113,6 +119,7 @@ def brief(store: Store, visitor: Visitor, token: str) -> bytes:
 
 
 def _stamp(disclosure: Disclosure) -> str:
+    """A hash of all that the brief rests on. A stored brief is served only while its stamp matches."""
     parts = [__version__, disclosure.link, disclosure.columns, disclosure.reasons, *map(tuple, disclosure.runs)]
     return hashlib.sha256(repr(parts).encode()).hexdigest()
 

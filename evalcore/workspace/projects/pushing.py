@@ -44,9 +44,11 @@ from evalcore.workspace.projects.wire import FRAME
 from evalcore.workspace.store import Store
 from evalcore.workspace.upload import Upload
 
-_OWN = {option.name for option in PUSHING}
+_PUSH_OPTIONS = {option.name for option in PUSHING}
+# The options whose field in the View has another name.
 _VIEW_FIELDS = {"threshold": "thresholds", "target": "targets", "noun": "nouns", "name": "names"}
 _MOST_TAGS = 20
+_LONGEST_STEM = 190  # leaves room in a run's title for a number such as (2)
 
 
 class Pushed(TypedDict):
@@ -82,12 +84,13 @@ def push(
     options, projects = given_options(options), Projects(store)
     if "project" not in options or not sources:
         raise InputError("A push needs a file, and the name of a project.", project=())
-    if not any(one.strip().startswith("not-worse") for one in options.get("require", ())):
+    if not any(condition.strip().startswith("not-worse") for condition in options.get("require", ())):
         refuse(options, ["margin"], "it belongs to --require not-worse")
     run, draft = _new_run(sources, options), Draft("", sources, are_trusted=are_trusted)
     entered = _enter(store, visitor, draft, run, options)
     id, analysis, failures = entered.id, entered.analysis, entered.failures
-    if (project := projects.of_run(visitor, id)) is None:
+    project = projects.of_run(visitor, id)
+    if project is None:
         raise InputError("The run was deleted while it was being added. Push it again.")
     remarks = [*entered.remarks, *_date_remarks(run, _stem(sources, options))]
     if "require" in options:
@@ -100,7 +103,7 @@ def push(
     if options.get("link") or entered.has_new_view:
         remarks += links.remarks_on_rows(store, project, project.view)
     remarks += links.withheld(store, project)
-    place = next(place for place, one in enumerate(history.runs) if one.id == id)
+    place = next(place for place, saved in enumerate(history.runs) if saved.id == id)
     metric, url = history.metric(history.runs[place].record["key"]), f"{address}/overview?e={id}"
     return Pushed(
         url=url,
@@ -117,8 +120,9 @@ def push(
 def _enter(store: Store, visitor: Visitor, draft: Draft, run: NewRun, options: Mapping[str, Any]) -> _Entered:
     """Reads, gates and saves the run, and gives the project the settings that came with it."""
     projects, name = Projects(store), checked_name(options["project"])
-    last = projects.last_added(project := projects.find(visitor, name))
-    reading = {option: value for option, value in options.items() if option not in _OWN}
+    project = projects.find(visitor, name)
+    last = projects.last_added(project)
+    reading = {option: value for option, value in options.items() if option not in _PUSH_OPTIONS}
     uploads, analysis = _read(store, project, last, draft, reading)
     if "verdict_metric" in options:
         analysis = analysis.changed(verdict_metric=find_metric(options["verdict_metric"], analysis.catalogue).key)
@@ -127,8 +131,8 @@ def _enter(store: Store, visitor: Visitor, draft: Draft, run: NewRun, options: M
     failures, remarks = _gate(store, project, Access("", run.name or "This run", analysis.dataset), view, run, options)
     as_run = partial(enter_run, visitor=visitor, name=name, view=view, run=run, fits=last)
     try:
-        kept = [*uploads, *filter(None, [draft.album])]
-        id = store.save(project.keeper if project else visitor, "", kept, analysis.dataset, as_run)
+        owner = project.keeper if project else visitor
+        id = store.save(owner, "", draft.with_album(uploads), analysis.dataset, as_run)
     except OvertakenError:
         return _enter(store, visitor, draft, run, options)
     except RepeatedRunError as repeated:
@@ -146,7 +150,7 @@ def _enter(store: Store, visitor: Visitor, draft: Draft, run: NewRun, options: M
 
 
 def _link_of(store: Store, visitor: Visitor, project: Project) -> Link:
-    """None is made beside a live one, whose owner may have chosen fewer columns or a sign-in."""
+    """A live link, or else a new one. None is made beside a live one, which may have fewer columns or a sign-in."""
     if live := links.live_links(store, project):
         return next((link for link in live if links.has_rows_of(link, project.view)), live[0])
     return links.share(store, visitor, project.id, Link(project.name, View()))
@@ -168,12 +172,16 @@ def tags_of(texts: Sequence[str]) -> dict[str, str]:
 
 
 def _stem(sources: list[Source], options: Mapping[str, Any]) -> str:
-    return re.sub(r"(\.[A-Za-z]\w*){1,2}$", "", sources[bool(options.get("truth_file"))].name)[:190]
+    """The name of the first file of predictions, without extensions such as .csv.gz."""
+    predictions = sources[1] if options.get("truth_file") else sources[0]
+    return re.sub(r"(\.[A-Za-z]\w*){1,2}$", "", predictions.name)[:_LONGEST_STEM]
 
 
 def _new_run(sources: list[Source], options: Mapping[str, Any]) -> NewRun:
     fingerprint = hashlib.sha256(json.dumps([options.get(name) for name in ("run", "date", "tag")]).encode())
-    fingerprint.update(repr(sorted((name, value) for name, value in options.items() if name not in _OWN)).encode())
+    fingerprint.update(
+        repr(sorted((name, value) for name, value in options.items() if name not in _PUSH_OPTIONS)).encode()
+    )
     for source in sources:
         source.check_size()
         fingerprint.update(source.name.encode(errors="replace"))
@@ -188,51 +196,74 @@ def _new_run(sources: list[Source], options: Mapping[str, Any]) -> NewRun:
 def _read(
     store: Store, project: Project | None, last: sqlite3.Row | None, draft: Draft, options: dict[str, Any]
 ) -> tuple[list[Upload], Analysis]:
-    """An option overrules what the project remembers."""
+    """Reads the files as the project's `last` run was read. An option overrules what the project remembers."""
     if project is None:
         return draft.read_with(options)
-    known = None
+    last_roles = None
     if last is not None:
         saved = [upload for upload in store.uploads(project.keeper, last["id"]) if not upload.is_album]
         if len(saved) == len(draft.sources):
-            known = Roles.from_dict(json.loads(last["roles"]))
-            if saved[0].source.name.rpartition(".")[2] == draft.sources[0].name.rpartition(".")[2]:
+            last_roles = Roles.from_dict(json.loads(last["roles"]))
+            if _extension(saved[0].source) == _extension(draft.sources[0]):
                 options = given_options(asdict(saved[0].options)) | options
     with as_misfit(project.name):
-        uploads, analysis = draft.read_with(options, known)
-        stated = {_VIEW_FIELDS.get(name, name) for name in options} & vars(project.view).keys() - {"model"}
-        stated |= {"cost_fp", "cost_fn"} if "costs" in options else set()  # a binary task's matrix comes to these
-        analysis = analysis_of(
-            Access("", "", analysis.dataset),
-            replace(project.view, **{name: getattr(analysis.view, name) for name in stated}),
-        )
+        uploads, analysis = draft.read_with(options, last_roles)
+        stated = ({_VIEW_FIELDS.get(name, name) for name in options} & vars(project.view).keys()) - {"model"}
+        if "costs" in options:  # a binary task's matrix comes to these
+            stated |= {"cost_fp", "cost_fn"}
+        view = replace(project.view, **{name: getattr(analysis.view, name) for name in stated})
+        analysis = analysis_of(Access("", "", analysis.dataset), view)
         check_fit(analysis, Projects(store).analysis(project, last) if last else None)
     return uploads, analysis
+
+
+def _extension(source: Source) -> str:
+    return source.name.rpartition(".")[2]
 
 
 def _gate(
     store: Store, project: Project | None, opened: Access, view: View, run: NewRun, options: Mapping[str, Any]
 ) -> tuple[list[str], list[str]]:
-    """The requirements that fail, and remarks. The baseline is the latest earlier run that failed no gate."""
+    """The requirements that fail, and remarks."""
     runs = Projects(store).runs(project) if project else []
-    earlier = list(
-        takewhile(lambda one: one["fingerprint"] != run.fingerprint and one["moment"] <= (run.moment or math.inf), runs)
-    )
-    pinned = [
-        one for one in runs if project and one["id"] == project.baseline and one["fingerprint"] != run.fingerprint
-    ]
-    choices = pinned or [one for one in earlier if not one["failed_gate"]] or earlier
-    if "baseline" in options and not (choices := [one for one in runs if one["title"] == options["baseline"]]):
-        raise InputError(f"The project has no run {quoted(options['baseline'])}.", baseline=())
-    failures, remarks = list[str](), list[str]()
+    baseline, why = _baseline(runs, run, options, pinned_id=project.baseline if project else None)
+    failures: list[str] = []
+    remarks: list[str] = []
     for condition in options.get("require", ()):
         if not is_relative(condition):
-            failures += filter(None, [unmet(analysis_of(opened, view), condition)])
-        elif project is None or not choices:
+            if failure := unmet(analysis_of(opened, view), condition):
+                failures.append(failure)
+        elif project is None or baseline is None:
             remarks.append(f"There is no earlier run, so {condition} was not tested.")
         else:
-            comparison = ModelComparison(rivals(store.open(project.keeper, choices[-1]["id"]), opened, view))
-            is_older = not pinned and "baseline" not in options and choices[-1] is not earlier[-1]
-            why = f" The baseline is {choices[-1]['title']}, since the runs after it failed their gates." * is_older
-            failures += [one + why for one in unmet_by_challengers(comparison, condition, options.get("margin"))]
+            comparison = ModelComparison(rivals(store.open(project.keeper, baseline["id"]), opened, view))
+            failures += [
+                failure + why for failure in unmet_by_challengers(comparison, condition, options.get("margin"))
+            ]
     return failures, remarks
+
+
+def _baseline(
+    runs: list[sqlite3.Row], new: NewRun, options: Mapping[str, Any], pinned_id: str | None
+) -> tuple[sqlite3.Row | None, str]:
+    """The run to compare with, and a sentence to add to a failure if that choice needs explaining.
+
+    It is the run that the options name, else the one that the owner pinned, else the latest earlier run that failed
+    no gate, else the latest earlier run.
+    """
+    if "baseline" in options:
+        named = [run for run in runs if run["title"] == options["baseline"]]
+        if not named:
+            raise InputError(f"The project has no run {quoted(options['baseline'])}.", baseline=())
+        return named[-1], ""
+    for run in runs:
+        if run["id"] == pinned_id and run["fingerprint"] != new.fingerprint:
+            return run, ""
+    moment = new.moment or math.inf
+    earlier = list(takewhile(lambda run: run["fingerprint"] != new.fingerprint and run["moment"] <= moment, runs))
+    if not earlier:
+        return None, ""
+    passed = [run for run in earlier if not run["failed_gate"]]
+    if not passed or passed[-1] is earlier[-1]:
+        return earlier[-1], ""
+    return passed[-1], f" The baseline is {passed[-1]['title']}, since the runs after it failed their gates."

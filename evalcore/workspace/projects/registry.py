@@ -31,13 +31,13 @@ class Project:
 
     @property
     def keeper(self) -> Visitor:
-        """Opens the runs, once the visitor has been let in."""
+        """The project's owner as a visitor, to open its runs with once the real visitor has been let in."""
         return Visitor(self.owner, True)
 
 
 @dataclass(frozen=True)
 class NewRun:
-    """Without a `name` it is numbered, and without a `moment` it is of now."""
+    """Without a `name` it is numbered, and without a `moment` it is dated now."""
 
     name: str = ""
     moment: float | None = None
@@ -46,6 +46,8 @@ class NewRun:
 
 
 class RepeatedRunError(Exception):
+    """The project already has this run, under `id`."""
+
     def __init__(self, id: str) -> None:
         self.id = id
 
@@ -59,31 +61,40 @@ def project_of(row: sqlite3.Row) -> Project:
 
 
 def checked_name(name: str) -> str:
-    if not (name := " ".join(name.split())) or len(name) > LONGEST_TITLE or not name.isprintable():
+    name = " ".join(name.split())
+    if not name or len(name) > LONGEST_TITLE or not name.isprintable():
         raise InputError(f"A name needs 1 to {LONGEST_TITLE} printable characters.")
     return name
 
 
 def _visible(db: sqlite3.Connection, visitor: Visitor) -> list[Project]:
-    """The command line also reaches the projects that were made in a browser on its computer."""
+    """The visitor's projects. The command line also reaches those that were made in a browser on its computer."""
+    if not visitor.may_upload:
+        return []
     query = "SELECT * FROM projects WHERE owner IN (?, ?) OR (? AND is_local) ORDER BY created"
-    return list(map(project_of, db.execute(query, (*visitor.owners, visitor == LOCAL)))) if visitor.may_upload else []
+    return [project_of(row) for row in db.execute(query, (*visitor.owners, visitor == LOCAL))]
+
+
+def _visible_by_id(db: sqlite3.Connection, visitor: Visitor) -> dict[str, Project]:
+    return {project.id: project for project in _visible(db, visitor)}
 
 
 def named(db: sqlite3.Connection, visitor: Visitor, name: str) -> Project | None:
     """The project that has this name, or else the last one that had it."""
-    folded, projects = checked_name(name).casefold(), {one.id: one for one in _visible(db, visitor)}
-    ids = [id for id, one in projects.items() if one.name.casefold() == folded]
-    ids += [
-        row[0] for row in db.execute("SELECT project FROM former_names WHERE name = ? ORDER BY rowid DESC", (folded,))
-    ]
-    return next((projects[id] for id in ids if id in projects), None)
+    folded = checked_name(name).casefold()
+    projects = _visible_by_id(db, visitor)
+    for project in projects.values():
+        if project.name.casefold() == folded:
+            return project
+    formerly = db.execute("SELECT project FROM former_names WHERE name = ? ORDER BY rowid DESC", (folded,)).fetchall()
+    return next((projects[id] for (id,) in formerly if id in projects), None)
 
 
 def owned(db: sqlite3.Connection, visitor: Visitor, id: str) -> Project:
-    if (found := next((one for one in _visible(db, visitor) if one.id == id), None)) is None:
+    project = _visible_by_id(db, visitor).get(id)
+    if project is None:
         raise DeniedError(_PRIVATE)
-    return found
+    return project
 
 
 def runs_in(db: sqlite3.Connection, project: Project) -> list[sqlite3.Row]:
@@ -100,23 +111,32 @@ def enter_run(
 
     `fits` is the run that it was checked against. Unless that is one of the project's, the check proves nothing.
     """
-    if (project := named(db, visitor, name)) is None:
+    project = named(db, visitor, name)
+    if project is None:
         project = Project(secrets.token_urlsafe(16), visitor.owner, checked_name(name), view, None)
         values = (project.id, project.owner, project.name, time.time(), visitor.is_local, json.dumps(view.to_query()))
         db.execute("INSERT INTO projects VALUES (?, ?, ?, ?, ?, ?, NULL)", values)
     runs = runs_in(db, project)
-    if same := next((one for one in runs if one["id"] == id or one["fingerprint"] == (run.fingerprint or "")), None):
-        raise RepeatedRunError(same["id"])
-    if runs and (fits is None or fits["id"] not in [one["id"] for one in runs]):
+    for other in runs:
+        if other["id"] == id or other["fingerprint"] == (run.fingerprint or ""):
+            raise RepeatedRunError(other["id"])
+    if runs and (fits is None or fits["id"] not in [other["id"] for other in runs]):
         raise OvertakenError
-    wanted, taken = checked_name(run.name or f"Run {len(runs) + 1}"), {one["title"] for one in runs}
-    title = next(one for n in range(1, len(runs) + 2) if (one := wanted + f" ({n})" * (n > 1)) not in taken)
+    title = _unused_title(checked_name(run.name or f"Run {len(runs) + 1}"), {other["title"] for other in runs})
     statement = "UPDATE evaluations SET owner = ?, title = ?, view = ? WHERE id = ?"
     db.execute(statement, (project.owner, title, json.dumps(project.view.to_query()), id))
     moment = time.time() if run.moment is None else run.moment
     db.execute(
         "INSERT INTO runs VALUES (?, ?, ?, ?, ?, 0)", (id, project.id, moment, json.dumps(run.tags), run.fingerprint)
     )
+
+
+def _unused_title(wanted: str, taken: set[str]) -> str:
+    title, number = wanted, 1
+    while title in taken:
+        number += 1
+        title = f"{wanted} ({number})"
+    return title
 
 
 class Projects:
@@ -137,8 +157,8 @@ class Projects:
 
     def of_run(self, visitor: Visitor, id: str | None) -> Project | None:
         with self._database.reading() as db:
-            found = db.execute("SELECT project FROM runs WHERE evaluation = ?", (id,)).fetchone()
-            return next((one for one in _visible(db, visitor) if one.id == found[0]), None) if found else None
+            row = db.execute("SELECT project FROM runs WHERE evaluation = ?", (id,)).fetchone()
+            return None if row is None else _visible_by_id(db, visitor).get(row["project"])
 
     def runs(self, project: Project) -> list[sqlite3.Row]:
         with self._database.reading() as db:
@@ -163,17 +183,19 @@ class Projects:
 
     def _adopt(self, visitor: Visitor, id: str, name: str) -> None:
         opened, project = self.store.open(visitor, id), self.find(visitor, name)
-        own, last = opened.under(self.store.last_view(visitor, id)), self.last_added(project)
+        analysis, last = opened.under(self.store.last_view(visitor, id)), self.last_added(project)
         if project is not None:
             with as_misfit(project.name):
                 check_fit(opened.under(project.view), self.analysis(project, last) if last else None)
         names = [opened.title, *(upload.source.name for upload in self.store.uploads(visitor, id))]
-        view = own.view.for_any_run(own.original.name)
+        view = analysis.view.for_any_run(analysis.original.name)
         with self._database.writing() as db:
             query = "SELECT created FROM evaluations WHERE id = ? AND id NOT IN (SELECT evaluation FROM runs)"
-            if (loose := db.execute(query, (id,)).fetchone()) is None:
+            evaluation = db.execute(query, (id,)).fetchone()
+            if evaluation is None:  # it is a run already, or was just deleted
                 return
-            run = NewRun(opened.title, next(filter(None, map(moment_in, names)), loose["created"]))
+            moments_in_names = filter(None, map(moment_in, names))
+            run = NewRun(opened.title, next(moments_in_names, evaluation["created"]))
             enter_run(db, id, visitor=visitor, name=name, view=view, run=run, fits=last)
 
     def _set(self, visitor: Visitor, id: str, field: str, value: object) -> None:
@@ -194,15 +216,16 @@ class Projects:
         self._set(visitor, id, "view", json.dumps(view.to_query()))
 
     def set_baseline(self, visitor: Visitor, id: str, run: str | None) -> None:
-        is_own = run in [one["id"] for one in self.runs(self.get(visitor, id))]
-        self._set(visitor, id, "baseline", run if is_own else None)
+        is_in_project = run in [row["id"] for row in self.runs(self.get(visitor, id))]
+        self._set(visitor, id, "baseline", run if is_in_project else None)
 
     def edit_run(self, visitor: Visitor, id: str, run: str, edited: NewRun) -> None:
         with self._database.writing() as db:
-            others = {one["id"]: one["title"] for one in runs_in(db, owned(db, visitor, id))}
+            others = {row["id"]: row["title"] for row in runs_in(db, owned(db, visitor, id))}
             if others.pop(run, None) is None:
                 raise DeniedError(_PRIVATE)
-            if (name := checked_name(edited.name)) in others.values():
+            name = checked_name(edited.name)
+            if name in others.values():
                 raise InputError(f"There is already a run {quoted(name)}.")
             db.execute("UPDATE evaluations SET title = ? WHERE id = ?", (name, run))
             statement = "UPDATE runs SET moment = ?, tags = ? WHERE evaluation = ?"

@@ -45,12 +45,12 @@ def revoke(store: Store, visitor: Visitor, hash: str) -> None:
 
 
 def bearer(store: Store, token: str, *, needs_sign_in: bool) -> Visitor:
-    """A token stops working once its owner could no longer upload."""
+    """The visitor whom a token stands for. It stops working once its owner could no longer upload."""
     with store.database.reading() as db:
-        found = db.execute("SELECT owner, email, is_local FROM tokens WHERE hash = ?", (_hashed(token),)).fetchone()
-    if found is None:
+        row = db.execute("SELECT owner, email, is_local FROM tokens WHERE hash = ?", (_hashed(token),)).fetchone()
+    if row is None:
         raise DeniedError(_REFUSED)
-    visitor = Visitor(found["owner"], True, found["email"], bool(found["is_local"]))
+    visitor = Visitor(row["owner"], True, row["email"], bool(row["is_local"]))
     domain = (visitor.email or "").casefold().rpartition("@")[2]
     if needs_sign_in and not (visitor.is_signed_in and is_allowed(visitor.email, domain)):
         raise DeniedError(_REFUSED)
