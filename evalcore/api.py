@@ -15,8 +15,9 @@ from evalcore.reading.guessing.guess import columns_named
 from evalcore.results import Bins, Comparison, Evaluation
 from evalcore.util.keywords import suggests_keywords
 from evalcore.util.wording import listed
+from evalcore.view.kinds import several
 from evalcore.workspace.applicability import check_comparing, refuse
-from evalcore.workspace.ingest import given_options, load, several
+from evalcore.workspace.ingest import given_options, load
 
 if TYPE_CHECKING:
     import pandas as pd

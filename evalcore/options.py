@@ -1,14 +1,16 @@
-"""Every option, once. Its name is the API's keyword and, with dashes, the flag; its `label` heads it in the form."""
+"""Every option, once. Its name is the API's keyword and, with dashes, the flag; its `label` heads it in the form.
 
-import re
-from argparse import ArgumentTypeError
+Those that say how to read the files are declared here. The others come from the settings in `evalcore.view`.
+"""
+
 from collections.abc import Callable
 from dataclasses import dataclass
 
-AVERAGES = ("macro", "weighted", "micro")
-FOOTINGS = ("own", "recall", "flagged", "cost")
-BINS = ("values", "ranges", "day", "week", "month", "quarter", "year")
-PER_UNIT = ("mean", "max", "vote")
+from evalcore.view.kinds import pair, whole_number
+from evalcore.view.needs import Need
+from evalcore.view.setting import Group
+from evalcore.view.view import SETTINGS
+
 UNANSWERED = ("wrong", "skip")
 MATRIX = ("rows", "columns")
 DATE_ORDERS = ("day-first", "month-first")
@@ -16,7 +18,10 @@ DATE_ORDERS = ("day-first", "month-first")
 
 @dataclass(frozen=True)
 class Option:
-    """Without a `metavar` or `choices` it is a switch. `read` turns the command line's text into its value."""
+    """Without a `metavar` or `choices` it is a switch. `read` turns the command line's text into its value.
+
+    It is refused where one of its `needs` is not met.
+    """
 
     name: str
     metavar: str | None
@@ -25,35 +30,28 @@ class Option:
     repeats: bool = False
     read: Callable[[str], object] = str
     choices: tuple[str, ...] | None = None
+    needs: tuple[Need, ...] = ()
 
 
-def number_or_column(text: str) -> float | str:
-    try:
-        return float(text)
-    except ValueError:
-        return text
-
-
-def _pair(text: str) -> tuple[str, str]:
-    """Splits at the first = that is no part of a label such as <=50K."""
-    parts = re.split(r"(?<![<>])=", text, maxsplit=1)
-    if len(parts) != 2:
-        raise ArgumentTypeError("write it as OLD=NEW")
-    return parts[0], parts[1]
-
-
-def _threshold(text: str) -> tuple[str, float]:
-    name, _, value = text.rpartition("=")
-    try:
-        return name, float(value)
-    except ValueError:
-        raise ArgumentTypeError("write it as 0.3, LABEL=0.3 or MODEL=0.3") from None
-
-
-def whole_number(text: str) -> int:
-    if not text.isdecimal():
-        raise ArgumentTypeError("it must be a whole number, 0 or more")
-    return int(text)
+def _of_settings(group: Group) -> tuple[Option, ...]:
+    """The options that the view's settings declare."""
+    options = []
+    for name, setting in SETTINGS.items():
+        if (flag := setting.flag) and flag.group == group:
+            kind = setting.kind
+            options.append(
+                Option(
+                    flag.name or name,
+                    flag.metavar,
+                    flag.help,
+                    setting.label,
+                    kind.repeats,
+                    kind.from_flag,
+                    kind.choices,
+                    setting.needs,
+                )
+            )
+    return tuple(options)
 
 
 COLUMNS = (
@@ -77,13 +75,20 @@ COLUMNS = (
         "LABEL|predicted",
         "the class that a single score column is for, or the predicted one",
         "The score is for",
+        needs=(Need.CLASSES,),
     ),
     Option("model", "COL", "a model's column, or NAME=COL,COL; can be repeated", repeats=True),
     Option("correct", "COL", "the file only says whether each row was right; can be repeated", repeats=True),
     Option("truth_file", "FILE", "the answers lie in a file of their own", "File with the right answers"),
     Option("id", "COL", "the column to join files on, COL=COL, or none; can be repeated", "Join the files on", True),
     Option("task", "TASK", "binary, multiclass, multilabel, regression or correctness", "Task"),
-    Option("positive", "LABEL", "the positive class; among several, the one to set against the rest", "Positive class"),
+    Option(
+        "positive",
+        "LABEL",
+        "the positive class; among several, the one to set against the rest",
+        "Positive class",
+        needs=(Need.CLASSES,),
+    ),
     Option("weight", "COL", "sample weights, or none", "Sample weights"),
     Option("count", "COL", "how many identical rows a row stands for, or none", "How many rows each row stands for"),
 )
@@ -91,23 +96,31 @@ SETUP = (
     Option("split", "COL", "marks training, validation and test rows, or none", "Training, validation or test"),
     Option("tune_on", "FILE", "validation rows in a file of their own"),
     Option("unit", "COL", "rows that share this value are not independent, or none", "Patient, user or other unit"),
-    Option("per_unit", None, "score one decision for each unit", "One decision for each", choices=PER_UNIT),
+    *_of_settings("set-up"),
     Option("model_by", "COL", "says which model made each row, or none", "Which model made the row"),
 )
 FORECAST = (
     Option("order", "A,B,C", "the classes are ordered, from low to high; or none", "The classes, from low to high"),
-    Option("quantile", "Q=COL", "a quantile and its column, as in 0.9=p90; can be repeated", repeats=True, read=_pair),
-    Option("lower", "COL", "the lower end of a band"),
-    Option("upper", "COL", "the upper end of a band"),
-    Option("level", "P", "the share of true values that the band should hold", read=float),
+    Option(
+        "quantile",
+        "Q=COL",
+        "a quantile and its column, as in 0.9=p90; can be repeated",
+        repeats=True,
+        read=pair,
+        needs=(Need.BAND,),
+    ),
+    Option("lower", "COL", "the lower end of a band", needs=(Need.BAND,)),
+    Option("upper", "COL", "the upper end of a band", needs=(Need.BAND,)),
+    Option("level", "P", "the share of true values that the band should hold", read=float, needs=(Need.BAND,)),
     Option("time", "COL", "a forecast's time, or none", "Time"),
-    Option("series", "COL", "tells a forecast's series apart; can be repeated", "Series", True),
+    Option("series", "COL", "tells a forecast's series apart; can be repeated", "Series", True, needs=(Need.TIME,)),
     Option(
         "season",
         "N",
         "the naive forecast is the truth N steps earlier",
         "Steps back to the naive forecast",
         read=whole_number,
+        needs=(Need.TIME,),
     ),
 )
 MEDIA = (
@@ -115,7 +128,9 @@ MEDIA = (
     Option("embedding", "COL", "a vector for each row, or none", "Embedding"),
 )
 LABELS = (
-    Option("map", "OLD=NEW", "a predicted label or score column, and its class", "Means", True, _pair),
+    Option(
+        "map", "OLD=NEW", "a predicted label or score column, and its class", "Means", True, pair, needs=(Need.CLASSES,)
+    ),
     Option("missing", "WORD", "a label that means no value; can be repeated", "Labels that mean “no value”", True),
     Option(
         "keep",
@@ -123,14 +138,26 @@ LABELS = (
         "a word such as NA that is a class; can be repeated",
         "Words such as NA that are real classes",
         True,
+        needs=(Need.CLASSES,),
     ),
     Option(
-        "unanswered", None, "rows with no predicted label (default wrong)", "Rows without an answer", choices=UNANSWERED
+        "unanswered",
+        None,
+        "rows with no predicted label (default wrong)",
+        "Rows without an answer",
+        choices=UNANSWERED,
+        needs=(Need.PREDICTED_CLASS,),
     ),
     Option(
         "extract", "class|REGEX|none", "takes the label out of a longer answer", "Take the label out of each answer"
     ),
-    Option("match_case", None, "Spam and spam are different classes", "Spam and spam are different classes"),
+    Option(
+        "match_case",
+        None,
+        "Spam and spam are different classes",
+        "Spam and spam are different classes",
+        needs=(Need.CLASSES,),
+    ),
 )
 FILE = (
     Option("encoding", "NAME", "overrides the detected encoding", "Encoding"),
@@ -146,46 +173,12 @@ FILE = (
     ),
     Option("dates", None, "how to read 01/02/2024", "Dates such as 01/02/2024", choices=DATE_ORDERS),
 )
-VIEW = (
-    Option("threshold", "X", "a score ≥ X is positive; also LABEL=X, MODEL=X", repeats=True, read=_threshold),
-    Option("average", None, "how classes are averaged (default macro)", choices=AVERAGES),
-    Option("beta", "B", "also report F-beta, in which recall matters B times as much", read=float),
-    Option("where", "COND", "keeps matching rows: region=north, age>=40; can be repeated", repeats=True),
-)
-COSTS = (
-    Option("cost_fp", "X", "the cost of a false alarm: a number or a column", read=number_or_column),
-    Option("cost_fn", "Y", "the cost of a miss: a number or a column", read=number_or_column),
-    Option("costs", "FILE", "a cost for each pair of classes, with the truth on the rows"),
-    Option("least_cost", None, "give each row the class of least expected cost"),
-    Option("cost_over", "X", "the cost of each unit too high: a number or a column", read=number_or_column),
-    Option("cost_under", "Y", "the cost of each unit too low: a number or a column", read=number_or_column),
-    Option("prevalence", "P", "the positive rate expected in production", read=float),
-)
-LIMITS = (
-    Option("min_recall", "R", "the lowest recall to accept", read=float),
-    Option("min_precision", "P", "the lowest precision to accept", read=float),
-    Option("max_flagged", "N", "the most rows to flag", read=whole_number),
-)
-COMPARING = (
-    Option("baseline", "MODEL", "the model to beat (default the first)"),
-    Option("verdict_metric", "KEY", "the metric that the verdict rests on"),
-    Option("footing", None, "each model's own threshold, or the same recall, flags or least cost", choices=FOOTINGS),
-    Option("tuned", None, "the thresholds given were chosen on these rows, so are not to be tested"),
-)
-WORDING = (
-    Option(
-        "target",
-        "COND",
-        "what is good enough, as in recall>=0.8 or 'recall>=0.8 by region'; can be repeated",
-        repeats=True,
-    ),
-    Option("noun", "WORD", "what to call the rows, such as payments", "The rows are"),
-    Option("name", "CLASS=WORDS", "what to call a class; can be repeated", repeats=True, read=_pair),
-)
-GROUPING = (
-    Option("by", "COL", "also give the metrics for each value of a column"),
-    Option("bins", None, "how to cut that column's numbers or dates into groups", choices=BINS),
-)
+VIEW = _of_settings("view")
+COSTS = _of_settings("costs")
+LIMITS = _of_settings("limits")
+COMPARING = _of_settings("comparing")
+WORDING = _of_settings("wording")
+GROUPING = _of_settings("grouping")
 PUSHING = (
     Option("project", "NAME", "the project, which is made if it is new"),
     Option("run", "NAME", "the run's name (default the file's)"),

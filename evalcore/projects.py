@@ -12,7 +12,8 @@ from evalcore.options import PUSH_OPTIONS
 from evalcore.present.blocks import Section
 from evalcore.present.sections.history import history_json, history_section
 from evalcore.results import Result
-from evalcore.workspace.ingest import arrays_as_table, given_options, several
+from evalcore.view.kinds import several
+from evalcore.workspace.ingest import arrays_as_table, given_options
 from evalcore.workspace.projects.client import fetch, send
 from evalcore.workspace.projects.pushing import Pushed
 

@@ -9,7 +9,6 @@ from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.errors.mistakes import RowFilter
 from evalcore.analysis.errors.row_table import as_frame, mistake_table
 from evalcore.analysis.model import Analysis
-from evalcore.data.view import ANY
 from evalcore.present.as_json import (
     comparison_json,
     evaluation_json,
@@ -20,18 +19,17 @@ from evalcore.present.as_json import (
     threshold_json,
 )
 from evalcore.present.blocks import Cards, Charts, Folded, Matrix, Section, Sentence, WeakSlice
-from evalcore.present.cards import group_key
-from evalcore.present.figures.curves import gains_figure, pr_figure, roc_figure, swept
 from evalcore.present.figures.heatmap import HeatmapOptions, confusion_heatmap
 from evalcore.present.figures.intervals import weakness_figure
 from evalcore.present.sections.comparison import changes, differences, verdicts
-from evalcore.present.sections.opening import scope
-from evalcore.present.sections.overview import confusion_matrix, findings_block, overview, summary_section, targets
+from evalcore.present.sections.overview import findings_block, overview, scope, summary_section, targets
 from evalcore.present.sections.slices import groups_section, weak_slices_section
 from evalcore.present.sections.thresholds import best_threshold
+from evalcore.present.tasks import presenter_of
 from evalcore.present.terminal import as_text
 from evalcore.stats.estimate import Estimate
 from evalcore.util.keywords import suggests_keywords
+from evalcore.view.kinds import ANY
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -92,19 +90,12 @@ def _metrics_frame(metrics: dict[str, Any]) -> "pd.DataFrame":
     return pd.DataFrame.from_dict(metrics, "index").reindex(columns=["value", "low", "high"]).rename_axis("metric")
 
 
-def _curves(analysis: Analysis) -> dict[str, dict[str, Any]]:
-    if analysis.positive is None or not analysis.rows.scores:
-        return {}
-    curve = [swept(analysis, analysis.rows)]
-    return {"Precision and recall": pr_figure(curve), "ROC": roc_figure(curve), "Gains": gains_figure(curve[0])}
-
-
 class BestThreshold(Result, dict[str, Any]):
     """The best threshold for an objective. It is also the dictionary of its JSON."""
 
     def __init__(self, analysis: Analysis) -> None:
         super().__init__(threshold_json(analysis))
-        self.analysis, optimum = analysis, analysis.optimum()
+        self.analysis, optimum = analysis.for_threshold(), analysis.optimum()
         self.threshold: float = optimum.threshold
         self.met: bool = optimum.is_met
         self.good_range: tuple[float, float] = optimum.good_range
@@ -117,10 +108,10 @@ class BestThreshold(Result, dict[str, Any]):
 
     def section(self) -> Section:
         applied = self.analysis.changed(thresholds=((ANY, ANY, self.threshold),))
-        return [*best_threshold(self.analysis), *confusion_matrix(applied)]
+        return [*best_threshold(self.analysis), *presenter_of(applied).details()]
 
     def _figures(self) -> dict[str, dict[str, Any]]:
-        return super()._figures() | _curves(self.analysis)
+        return super()._figures() | presenter_of(self.analysis).curves()
 
 
 @dataclass(frozen=True, repr=False)
@@ -179,7 +170,7 @@ class Groups(Result):
 
     def section(self) -> Section:
         return groups_section(
-            self.analysis, self.column, [group_key(self.analysis), *self.analysis.leading_metrics[:3]]
+            self.analysis, self.column, [presenter_of(self.analysis).group_metric(), *self.analysis.leading_metrics[:3]]
         )
 
 
@@ -249,7 +240,7 @@ class Evaluation(Result):
         return [Sentence(scope(self.analysis), "soft"), *overview(self.analysis), *groups]
 
     def _figures(self) -> dict[str, dict[str, Any]]:
-        return super()._figures() | _curves(self.analysis)
+        return super()._figures() | presenter_of(self.analysis).curves()
 
     def __repr__(self) -> str:
         return f"<Evaluation of {self.analysis.rows.size:,} rows. {self.analysis.dataset.reading}>"

@@ -1,7 +1,7 @@
 """The analyses behind the API's results, for tests that look inside them."""
 
 import evalcore
-from evalcore.analysis.findings import findings
+from evalcore.present.findings import findings
 
 
 def analyse(*data, **options):

@@ -6,7 +6,7 @@ import pandas as pd
 from evalcore import evaluate
 from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.history.record import record_of, with_changes
-from evalcore.data.view import View
+from evalcore.view.view import View
 from evalcore.workspace.access import Access
 from evalcore.workspace.projects.history import rivals
 

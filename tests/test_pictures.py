@@ -17,13 +17,13 @@ from evalcore.analysis.errors.cases import distinctive_words, neighbours
 from evalcore.analysis.errors.causes import cause_estimates
 from evalcore.analysis.errors.mistakes import RowFilter
 from evalcore.analysis.errors.reviews import Review
-from evalcore.data.view import View
 from evalcore.errors import WithheldError
 from evalcore.media import imaging
 from evalcore.present.cases import cases
 from evalcore.present.sections.slices import weak_slices_section
 from evalcore.reading.formats.source import Source
 from evalcore.tables.table import CLUSTER
+from evalcore.view.view import View
 from evalcore.workspace.access import DeniedError, Link
 from evalcore.workspace.draft import Draft
 from evalcore.workspace.store import Store

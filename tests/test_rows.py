@@ -12,7 +12,7 @@ from evalcore import evaluate
 from evalcore.analysis.errors.mistakes import RowFilter
 from evalcore.analysis.errors.reviews import Review, corrected, reviewed_table
 from evalcore.analysis.errors.row_table import as_csv, mistake_table
-from evalcore.metrics.catalogue import ACCURACY
+from evalcore.metrics.tasks.classification import ACCURACY
 from evalcore.tables.conditions import Condition
 from tests import simulated
 from tests.analyses import analyse

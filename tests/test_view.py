@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evalcore import InputError
-from evalcore.data.view import View
+from evalcore.view.view import View
 
 FINITE = st.floats(allow_nan=False, allow_infinity=False)
 

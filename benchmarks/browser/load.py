@@ -19,7 +19,7 @@ from websockets.sync.client import connect
 
 from benchmarks.data import standard_csv
 from benchmarks.markdown import duration, memory, table
-from evalcore.data.view import View
+from evalcore.view.view import View
 from tests.browser import harness as h
 
 ROWS, VIEWERS, CLICKS, UPLOADS, READERS = 1_000_000, 20, 12, 30, 200

@@ -7,7 +7,7 @@ import numpy as np
 from benchmarks.simulations.runner import options, print_table
 from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.model import Analysis
-from evalcore.data.view import View
+from evalcore.view.view import View
 from tests import worlds
 
 MATRIX = View(costs=(("0", (0, 1, 5)), ("1", (2, 0, 4)), ("2", (30, 10, 0))))

@@ -7,11 +7,11 @@ import numpy as np
 
 from benchmarks.simulations.runner import options, print_table
 from evalcore.analysis.thresholds.rule import decision_rule
-from evalcore.data.view import View
 from evalcore.metrics.catalogue import metrics_for
-from evalcore.options import AVERAGES
 from evalcore.stats.estimate import Estimate
 from evalcore.tasks.predictions import Predictions
+from evalcore.view.choices import AVERAGES
+from evalcore.view.view import View
 from tests.worlds import LARGE_ONLY, WORLDS, World
 
 POPULATION = 2_000_000  # rows on which the true values are measured

@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks.simulations.runner import options, print_table
 from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.model import Analysis
-from evalcore.data.view import View
+from evalcore.view.view import View
 from tests.worlds import WORLDS, World, dataset
 
 LIMIT = 6

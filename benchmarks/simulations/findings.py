@@ -7,9 +7,9 @@ import numpy as np
 
 from benchmarks.simulations.runner import options, print_table
 from benchmarks.simulations.slices import columns
-from evalcore.analysis.findings import findings
 from evalcore.analysis.model import Analysis
-from evalcore.data.view import View
+from evalcore.present.findings import findings
+from evalcore.view.view import View
 from tests.worlds import UNIT_WORLDS, WORLDS, dataset
 
 SOUND = (

@@ -11,10 +11,10 @@ from numpy.random import Generator
 from benchmarks.simulations.runner import options, print_table
 from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.model import Analysis
-from evalcore.data.view import View
 from evalcore.tasks.binary import Binary
 from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Bools, Floats
+from evalcore.view.view import View
 from tests.worlds import NO_TABLE, WORLDS, World, dataset
 
 ROWS = 20_000

@@ -12,7 +12,7 @@ from benchmarks.simulations.equal_models import false_calls
 from benchmarks.simulations.runner import options, print_table
 from benchmarks.simulations.slices import classifier, columns, finds_any, percent_true
 from evalcore.analysis.model import Analysis
-from evalcore.data.view import View
+from evalcore.view.view import View
 from tests.worlds import UNIT_WORLDS, World, dataset
 
 POPULATION = 200_000  # units on which the true values are measured

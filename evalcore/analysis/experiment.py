@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from evalcore.analysis.model import Analysis
-from evalcore.data.split import TRAIN
 from evalcore.metrics.metric import Metric
 from evalcore.stats.tests import differ_clearly
+from evalcore.view.choices import TRAIN
 
 _LARGE_GAP = 0.05  # in a metric from 0 to 1
 _LARGE_SHARE = 0.15  # of a loss
@@ -31,8 +31,7 @@ class Overfitting:
 
 def headline_metric(analysis: Analysis) -> Metric:
     """One that the share of positives does not move, if there is one."""
-    key = "roc_auc" if analysis.rows.has_all_scores else analysis.verdict_metric
-    return analysis.catalogue[key]
+    return analysis.catalogue[analysis.rows.prevalence_free_metric() or analysis.verdict_metric]
 
 
 def overfitting(analysis: Analysis) -> Overfitting | None:

@@ -10,6 +10,7 @@ from evalcore.stats.estimate import Interval
 from evalcore.stats.intervals import share_interval
 from evalcore.stats.sampling import sampling
 from evalcore.tables.table import HORIZON
+from evalcore.tasks.forecast import Forecast
 from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Floats, Ints
 from evalcore.util.cache import cached
@@ -23,7 +24,7 @@ class Series:
     """`rows` are in the order of their `times`, which count days if they `are_dates`."""
 
     name: str
-    rows: Predictions
+    rows: Forecast
     times: Floats
     are_dates: bool
 
@@ -51,7 +52,7 @@ def _series_in(rows: Predictions, names: tuple[str, ...]) -> dict[str, Ints]:
     return {" / ".join(c.text(int(rows.places(first)[n])) for c in columns): members[n] for n in largest_first}
 
 
-def chosen_series(analysis: Analysis) -> Series | None:
+def chosen_series(analysis: Analysis[Forecast]) -> Series | None:
     """Of several forecasts for one time, it has the one made last."""
     if not (each := series_in(analysis)):
         return None
@@ -71,7 +72,7 @@ def has_horizons(analysis: Analysis) -> bool:
 
 
 @cached
-def shares_below(rows: Predictions) -> dict[float, tuple[float, Interval]]:
+def shares_below(rows: Forecast) -> dict[float, tuple[float, Interval]]:
     """For each quantile, the share of true values under it. A tie counts half."""
     found = {}
     for level, values in sorted(rows.quantiles.items()):

@@ -1,46 +1,50 @@
 """One model under one view. Everything is computed when first asked for."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
-
-import numpy as np
+from typing import Any, ClassVar, Generic, Self, cast
 
 from evalcore.analysis.errors.mistakes import RowFilter, Selection, select
 from evalcore.analysis.errors.residuals import Residuals, residual_bins
 from evalcore.analysis.groups.gaps import GroupEstimates
 from evalcore.analysis.groups.splitting import Group, split_rows, usual_bins
-from evalcore.analysis.remarks import remarks
 from evalcore.analysis.slices.findings import Slices, weak_slices
 from evalcore.analysis.thresholds.grid import GRID_SIZE, fine_grid
-from evalcore.analysis.thresholds.objective import Optimum, objective_of, optimize
-from evalcore.analysis.thresholds.rule import DecisionRule, decision_rule
+from evalcore.analysis.thresholds.objective import Optimum, optimize
+from evalcore.analysis.thresholds.rule import DecisionRule, decision_rule, search_for_class
 from evalcore.data.prices import Prices
-from evalcore.data.split import ALL, TEST, TRAIN, VALIDATION
-from evalcore.data.view import View
 from evalcore.data.words import Words
 from evalcore.dataset import Dataset
-from evalcore.errors import InputError, Notice, UndefinedError
+from evalcore.errors import InputError, Notice
 from evalcore.metrics.calibration import Reliability, reliability
-from evalcore.metrics.catalogue import BINARY, COST_PER_ROW, find_metric, metrics_for
+from evalcore.metrics.catalogue import find_metric, metrics_for
 from evalcore.metrics.metric import Metric
+from evalcore.metrics.tasks.classification import BINARY
 from evalcore.stats.estimate import Estimate
 from evalcore.stats.summary import Summary
 from evalcore.tables.conditions import Condition
 from evalcore.tables.labels import find_class
-from evalcore.tasks.predictions import Predictions
+from evalcore.tasks.binary import Binary
+from evalcore.tasks.classification import Classification
+from evalcore.tasks.decisions import Task_co
+from evalcore.tasks.many_classes import ManyClasses
+from evalcore.tasks.predictions import COST_PER_ROW, Predictions
+from evalcore.tasks.regression import Regression
+from evalcore.tasks.single_label import SingleLabel
 from evalcore.tasks.unit_groups import UnitGroups
 from evalcore.util.arrays import Floats
 from evalcore.util.cache import cached, cached_property
 from evalcore.util.threads import each_of
 from evalcore.util.wording import quoted
+from evalcore.view.choices import ALL, TEST, VALIDATION
+from evalcore.view.needs import Need
+from evalcore.view.view import SETTINGS, View
 
 MOST_POINTS = 2_000  # in a scatter plot
 
 
 @dataclass(frozen=True, eq=False)
-class Analysis:
+class Analysis(Generic[Task_co]):
     """What the owner sees. `evalcore.analysis.privacy` has the subclasses for other readers."""
 
     dataset: Dataset
@@ -52,7 +56,7 @@ class Analysis:
         return replace(self, view=replace(self.view, **changes))
 
     @property
-    def unrestricted(self) -> "Analysis":
+    def unrestricted(self) -> "Analysis[Task_co]":
         """The owner's analysis under this view. Every verdict rests on it, so that readers get the owner's."""
         return self
 
@@ -61,28 +65,53 @@ class Analysis:
         return self.dataset.model(self.view.model)
 
     @cached_property
-    def whole(self) -> Predictions:
-        """The unfiltered rows, with the view's positive class."""
+    def whole(self) -> Task_co:
+        """The unfiltered rows, with the view's words and positive class."""
         nouns = Words.plural_of(self.view.nouns) if self.view.nouns else self.original.words.nouns
-        rows = self.original.worded(Words(nouns, self.view.names))
-        if self.view.positive is None or not rows.has_classes:
-            return self._at_least_cost(rows) if self.view.least_cost else rows
-        return rows.against_rest(rows.classes.index(find_class(self.view.positive, rows.classes)))
+        return cast("Task_co", self.original.worded(Words(nouns, self.view.names)).under(self.view))
 
-    def _at_least_cost(self, rows: Predictions) -> Predictions:
-        """A model without probabilities keeps its own answers."""
-        with suppress(UndefinedError):
-            return rows if (prices := rows.prices(self.view)) is None else rows.at_least_cost(prices)
-        return rows
+    def against_rest(self, label: str) -> "Analysis[Binary]":
+        return cast("Analysis[Binary]", self.changed(positive=label))
+
+    @property
+    def has_threshold(self) -> bool:
+        """Whether this is a binary task with scores."""
+        return isinstance(self.whole, Binary) and bool(self.whole.scores)
+
+    def for_threshold(self) -> "Analysis[Binary]":
+        """This analysis as one of a binary task with scores. An error says what is lacking."""
+        self.whole.for_threshold()
+        return cast("Analysis[Binary]", self)
+
+    @cached_property
+    def offers(self) -> set[Need]:
+        """What the task, the files and the other settings give of the things that options need."""
+        view = self.view
+        is_met = {
+            Need.BOTH_FLAG_COSTS: view.has_costs,
+            Need.BOTH_UNIT_COSTS: None not in (view.cost_over, view.cost_under),
+            Need.SEVERAL_MODELS: len(self.dataset.models) > 1,
+            Need.GIVEN_THRESHOLD: bool(view.thresholds),
+            Need.GROUPS: view.by is not None,
+        }
+        return self.whole.offers(view) | {need for need in is_met if is_met[need]}
+
+    def obeys(self, setting: str) -> bool:
+        """Whether that setting of the view has an effect here."""
+        return self.offers.issuperset(SETTINGS[setting].needs)
 
     @property
     def prices(self) -> Prices | None:
         return self.whole.prices(self.view)
 
+    def check_prices(self) -> None:
+        """Refuses a class or a row that has no cost."""
+        if self.prices is not None and not self.prices.are_plain_numbers:
+            self.rows.row_costs(self.summary.predicted, self.prices)
+
     @property
     def leading_metrics(self) -> list[str]:
-        keys = self.rows.leading_metrics()
-        return keys if self.prices is None or self.positive is not None else [COST_PER_ROW, *keys[:4]]
+        return self.rows.leading_metrics() if self.prices is None else self.rows.leading_metrics_with_costs()
 
     @property
     def verdict_metric(self) -> str:
@@ -113,7 +142,7 @@ class Analysis:
     def part(self) -> str | None:
         return self.parts_shown[0] if len(self.parts_shown) == 1 else None
 
-    def rows_of(self, part: str | None, conditions: tuple[Condition, ...] | None = None) -> Predictions:
+    def rows_of(self, part: str | None, conditions: tuple[Condition, ...] | None = None) -> Task_co:
         """One part of the split, or all rows. Unless others are given, the filters on other columns apply."""
         if conditions is None:
             conditions = tuple(c for c in self.conditions if c not in self._split_filter)
@@ -126,10 +155,10 @@ class Analysis:
         )
 
     @cached_property
-    def rows(self) -> Predictions:
+    def rows(self) -> Task_co:
         return self.rows_of(self.part, self.conditions)
 
-    def validation(self, conditions: tuple[Condition, ...] | None = None) -> Predictions | None:
+    def validation(self, conditions: tuple[Condition, ...] | None = None) -> Task_co | None:
         """The rows to choose a threshold on, while the test rows are shown."""
         with suppress(InputError):  # the filter may leave none
             if self.part == TEST and self.dataset.split and VALIDATION in self.dataset.split.parts:
@@ -138,40 +167,34 @@ class Analysis:
 
     @cached_property
     def rule(self) -> DecisionRule:
-        unfiltered = self.rows_of(self.part, ())
-        is_searched = unfiltered.predicted is None and not (unfiltered.are_probabilities or unfiltered.are_logits)
-        return decision_rule(unfiltered, self.view, self.validation(()) if is_searched else None)
+        return decision_rule(self.rows_of(self.part, ()), self.view, lambda: self.validation(()))
 
     @cached_property
-    def fair_rule(self) -> DecisionRule:
+    def fair_rule(self: "Analysis[Classification]") -> DecisionRule:
         """`rule`, with any threshold that was searched on these very rows fitted on other rows instead."""
         rule = self.rule
         for code, value in rule.thresholds:
             if (objective := self.view.searched_for(self.whole.name, self.whole.classes[code])) is not None:
-                validation = self.validation()
-                rows = self.rows.against_rest(code)
-                best = optimize(rows, objective_of(objective), None, validation and validation.against_rest(code))
-                rule = rule.with_searched(code, best, value) if value == best.neat(best.threshold) else rule
+                best = search_for_class(self.rows, code, objective, self.validation())
+                if value == best.neat(best.threshold):
+                    rule = rule.with_searched(code, best, value)
         return rule
 
     @cached_property
-    def summary(self) -> Summary:
+    def summary(self) -> Summary[Task_co]:
         return self.rule.apply(self.rows)
-
-    @property
-    def positive(self) -> str | None:
-        return None if self.whole.positive is None else self.whole.classes[self.whole.positive]
 
     @property
     def is_threshold_chosen(self) -> bool:
         """Whether a binary model's threshold was set, and is not the default."""
-        return self.positive is not None and self.view.threshold(self.whole.name, self.positive) is not None
+        rows = self.whole
+        return isinstance(rows, Binary) and self.view.threshold(rows.name, rows.classes[1]) is not None
 
     @property
     def threshold(self) -> float | None:
         """The one threshold in force. None if the file's predictions stand, or labels have different ones."""
         values = {value for _, value in self.rule.thresholds}
-        is_for_all = self.positive is not None or len(self.rule.thresholds) == len(self.whole.classes)
+        is_for_all = len(self.rule.thresholds) == self.whole.decisions_per_row
         return values.pop() if len(values) == 1 and is_for_all else None
 
     @cached_property
@@ -181,7 +204,7 @@ class Analysis:
     @property
     def class_catalogue(self) -> dict[str, Metric]:
         """The metrics of a per-class table. Two classes share one ranking, so it is not repeated for each."""
-        has_rankings = self.positive is None and self.rows.has_all_scores
+        has_rankings = isinstance(self.rows, ManyClasses) and self.rows.has_all_scores
         return {
             key: metric
             for key, metric in self.catalogue.items()
@@ -196,40 +219,16 @@ class Analysis:
 
     def baseline(self, key: str) -> float | None:
         """What the task's baseline, such as always guessing the commonest class, would score."""
-        guess = self.rows.baseline()[1]
-        if key == COST_PER_ROW and guess.classes:  # a cost may differ from row to row
-            guess = self.rows.changed(predicted=np.full(len(self.rows), guess.decide({})[0]))
+        if (baseline := self.rows.baseline()) is None:
+            return None
+        guess = self.rows.baseline_on_each_row(baseline[1]) if key == COST_PER_ROW else baseline[1]
         summary = DecisionRule().apply(guess)
         value = self.catalogue[key].estimate(summary, self.view.average).value
         scale = self.catalogue["mae"].estimate(summary).value if key == "bias" else 1
         return value if value is None or abs(value) > 1e-12 * (scale or 1) else 0.0  # an exact zero, but for rounding
 
-    @cached_property
-    def notices(self) -> list[Notice]:
-        return [*self._setup_notices(), *self.original.notices, *remarks(self.summary, self.view.average)]
-
-    def _setup_notices(self) -> Iterator[Notice]:
-        if TRAIN in self.parts_shown:
-            said = "These are" if self.part else "These rows include"
-            yield Notice(
-                f"{said} training rows, which flatter the model. Judge it on rows it never saw.", is_warning=True
-            )
-        if self.view.per_unit and self.whole.classes and self.dataset.unit and _has_mixed_truth(self.whole):
-            yield Notice(f"A {self.dataset.unit_noun} counts as being in a class if any of its rows is.")
-        if self.view.least_cost and self.whole.predicted is not self.original.predicted and self.positive is None:
-            yield Notice("Each row is given the class of least expected cost, and not the model's own answer.")
-        if self.rule.is_at_best_f1:
-            yield Notice(f"The scores are not probabilities, so the threshold starts where F1 is best{self._chosen_on}")
-        elif self.view.searched and self.fair_rule.search and not self.fair_rule.search.validation:
-            yield Notice(
-                "The threshold was searched on these rows, which flatters them a little. Compare allows for that."
-            )
-
-    @property
-    def _chosen_on(self) -> str:
-        if self.rule.cross_fits:
-            return ". Each fifth of the rows is scored at the threshold that the other four choose."
-        return " on these rows, which flatters them." if self.rule.is_tuned else " on the validation rows."
+    def disclosed_notice(self, notice: Notice) -> Notice:
+        return notice
 
     @property
     def other_columns(self) -> tuple[str, ...]:
@@ -243,19 +242,19 @@ class Analysis:
     def select(self, chosen: RowFilter) -> Selection:
         return select(self.summary, replace(chosen, searched=tuple(self.row_columns), prices=self.prices))
 
-    def grid(self, rows: Predictions, most: int = GRID_SIZE) -> Floats:
+    def grid(self, rows: Binary, most: int = GRID_SIZE) -> Floats:
         """The thresholds at which curves and sliders show the outcome on these rows."""
         return fine_grid(rows, most)
 
     def optimum(self) -> Optimum:
         """The best threshold for the view's objective."""
-        self.rows.score  # noqa: B018 (it says what a threshold needs)
-        return optimize(self.rows, objective_of(self.view), None, self.validation())
+        binary = self.for_threshold()
+        return optimize(binary.rows, self.view.objective, None, binary.validation())
 
-    def reliability(self, rows: Predictions) -> Reliability:
+    def reliability(self, rows: SingleLabel) -> Reliability:
         return reliability(rows)
 
-    def residuals(self) -> Residuals:
+    def residuals(self: "Analysis[Regression]") -> Residuals:
         return replace(residual_bins(self.rows), points=self.rows if len(self.rows) <= MOST_POINTS else None)
 
     def bins(self, column: str) -> str:
@@ -266,12 +265,12 @@ class Analysis:
             raise InputError(f"{quoted(column)} differs between the rows of a unit, so it cannot group units.", by=())
         return [(group, self.rule.apply(group.rows)) for group in self._split(column)]
 
-    def rows_to_group(self, column: str) -> Predictions:
+    def rows_to_group(self, column: str) -> Task_co:
         """Grouping by the split's column shows all its parts."""
         is_split = self.dataset.split is not None and column == self.dataset.split.column
         return self.rows_of(None, self.conditions) if is_split else self.rows
 
-    def by_part(self) -> dict[str, Summary]:
+    def by_part(self) -> dict[str, Summary[Task_co]]:
         found = {}
         for part in self.dataset.split.parts if self.dataset.split else ():
             with suppress(InputError):  # the filter may leave none
@@ -318,10 +317,5 @@ class Analysis:
 @cached
 def _varying(rows: Predictions, columns: tuple[str, ...]) -> tuple[str, ...]:
     assert rows.units is not None
-    pool = UnitGroups(rows.units, None, "max")
-    return tuple(name for name in columns if pool.varies(rows.own(rows.table[name].levels.codes)))
-
-
-@cached
-def _has_mixed_truth(rows: Predictions) -> bool:
-    return rows.units is not None and UnitGroups(rows.units, None, "max").varies(rows.truth)
+    units = UnitGroups(rows.units, None, "max")
+    return tuple(name for name in columns if units.varies(rows.own(rows.table[name].levels.codes)))

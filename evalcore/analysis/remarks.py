@@ -1,71 +1,152 @@
-"""What a reader must know about how the numbers came out."""
+"""What a reader must know about how the numbers came out. Each task's presenter lists the remarks that suit it."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 
 import numpy as np
 
+from evalcore.analysis.model import Analysis
 from evalcore.errors import Notice, UndefinedError
-from evalcore.metrics.catalogue import PRECISION, f_score
-from evalcore.metrics.losses import clipped_rows
+from evalcore.metrics.tasks.classification import PRECISION, f_score
 from evalcore.stats.summary import Summary
 from evalcore.tables.labels import is_numeric
+from evalcore.tasks.classification import Classification
+from evalcore.tasks.discrete import NO_ANSWER, Discrete
 from evalcore.tasks.matching import MOST_MATCHED, best_match
-from evalcore.tasks.predictions import NO_ANSWER, Predictions
-from evalcore.tasks.regression import heavy_rows
+from evalcore.tasks.multiclass import Multiclass
+from evalcore.tasks.predictions import Predictions
+from evalcore.tasks.regression import Regression
+from evalcore.tasks.single_label import SingleLabel
+from evalcore.tasks.unit_groups import UnitGroups
 from evalcore.util.arrays import bincount, correlation, ratio, significant, spaced
 from evalcore.util.cache import cached
 from evalcore.util.wording import amount, exact, joined, listed, percent, plural, quoted
+from evalcore.view.choices import TRAIN
+
+_MOST_NAMED_ROWS = 5
+_MOST_NAMED_PAIRS = 4
+_STEPS_OF_A_SCALE = range(3, 13)
+_FEWEST_TO_TELL = 10  # rows or mistakes
+_MORE_NEAR_MISSES = 0.2  # than the share of 2 / classes that random mistakes give
+_GAIN_BY_RENAMING = 0.3  # in accuracy
+_CLOSE_FIT = 0.7  # a correlation
+_SAME_SCALE = (0.5, 1.5)  # the truth's standard deviation over the predictions'
+
+
+def training_rows_notice(analysis: Analysis) -> Notice | None:
+    if TRAIN not in analysis.parts_shown:
+        return None
+    opening = "These are" if analysis.part else "These rows include"
+    return Notice(f"{opening} training rows, which flatter the model. Judge it on rows it never saw.", is_warning=True)
+
+
+def left_out_notices(rows: Predictions) -> Iterator[Notice]:
+    left_out = rows.left_out
+    if len(left_out.places):
+        yield Notice(f"Left out {plural(left_out.counts.sum(), 'row')} without a truth, prediction or score.")
+    if skipped := left_out.counts[left_out.has_truth].sum():
+        text = (
+            f"The model gave nothing to score on {rows.words.count(skipped)} that have a truth, so they are left out."
+        )
+        yield Notice(text, is_warning=True)
+
+
+def mixed_units_notice(analysis: Analysis[Discrete]) -> Notice | None:
+    if not (analysis.view.per_unit and analysis.dataset.unit and _has_mixed_truth(analysis.whole)):
+        return None
+    return Notice(f"A {analysis.dataset.unit_noun} counts as being in a class if any of its rows is.")
 
 
 @cached
-def remarks(summary: Summary, average: str) -> list[Notice]:
-    rows = summary.rows
-    found = [
-        *left_out_notices(rows),
-        unanswered_notice(summary),
-        _never_true(summary, average),
-        _other_names(summary),
-        _other_scale(rows),
-        None if rows.classes else heavy_tail_notice(rows),
-        order_notice(summary),
-    ]
-    if rows.has_classes and rows.positive is None and average != "micro":
-        codes = np.flatnonzero(summary.counts.is_ever_true & np.isnan(PRECISION.of(summary.counts)))
-        names, verb = listed(rows.names[code] for code in codes), "is" if len(codes) == 1 else "are"
-        found += [Notice(f"{names} {verb} never predicted, which counts as precision 0 in the average.")] * bool(
-            len(codes)
+def _has_mixed_truth(rows: Predictions) -> bool:
+    return rows.units is not None and UnitGroups(rows.units, None, "max").varies(rows.truth)
+
+
+def searched_threshold_notice(analysis: Analysis[Classification]) -> Notice | None:
+    rule = analysis.rule
+    if rule.is_at_best_f1:
+        opening = "The scores are not probabilities, so the threshold starts where F1 is best"
+        if rule.cross_fits:
+            return Notice(f"{opening}. Each fifth of the rows is scored at the threshold that the other four choose.")
+        where = "these rows, which flatters them" if rule.is_tuned else "the validation rows"
+        return Notice(f"{opening} on {where}.")
+    if analysis.view.searched and analysis.fair_rule.search and not analysis.fair_rule.search.validation:
+        return Notice(
+            "The threshold was searched on these rows, which flatters them a little. Compare allows for that."
         )
-    with suppress(UndefinedError):
-        if rows.scores and (clipped := clipped_rows(rows.scored)):
-            found.append(
-                Notice(f"The true class has probability 0 in {plural(clipped, 'row')}; log loss clips that to 2.2e-16.")
-            )
-    return list(filter(None, found))
+    return None
 
 
-def heavy_tail_notice(rows: Predictions) -> Notice | None:
-    if (heavy := heavy_rows(rows)) is None:
+def unanswered_notice(summary: Summary[Discrete]) -> Notice | None:
+    rows = summary.rows
+    if NO_ANSWER not in rows.other_answers:
         return None
-    size = rows.words.count(len(heavy[0]) if rows.counts is None else rows.counts[heavy[0]].sum())
-    numbers = [f"{place + 1:,}" for place in rows.places(heavy[0][:5]).tolist()]
+    counts, code = summary.counts, rows.answers.index(NO_ANSWER)
+    if not (weight := counts.flagged[code]):
+        return None
+    size, without = amount(summary.row_counts.flagged[code]), percent(float(ratio(counts.exact, counts.total - weight)))
     return Notice(
-        f"About {round(100 * heavy[1], -1):.0f}% of the squared error comes from {size}, so MSE, RMSE and R² could be "
-        "far worse on new ones. Go by MAE.",
-        f"See {'rows' if len(numbers) > 1 else 'row'} {joined(numbers)}{' first' * (len(heavy[0]) > 5)}.",
+        f"The model gave no answer on {size} of {rows.words.count(rows.size)} ({percent(weight / counts.total)}), "
+        f"which count as wrong. On the others its accuracy is {without}."
     )
 
 
-def order_notice(summary: Summary) -> Notice | None:
-    """Classes that are numbers may be ratings, and then mistakes gather next to the truth."""
-    rows = summary.rows
-    size = len(rows.classes)
-    if rows.verdict_metric() == "quadratic_kappa" or rows.positive or rows.truth.ndim > 1 or not 3 <= size <= 12:
+def never_true_notice(summary: Summary[Classification], average: str, first_code: int = 0) -> Notice | None:
+    """Answers with a code below `first_code` count as classes even if no row is in them."""
+    rows, counts = summary.rows, summary.counts
+    codes = np.flatnonzero(~counts.is_ever_true & (counts.flagged > 0))
+    codes = codes[codes >= first_code]
+    named = [code for code in codes if rows.answers[code] != NO_ANSWER]
+    if not named:
         return None
-    truth, said = summary.cells.answers
-    steps, counts = np.abs(truth.astype(int) - said), summary.cells.repeats
+    size = summary.row_counts.flagged[named].sum()
+    text = f"Answers that are never the truth, given {plural(size, 'time')}, count as wrong and join no average."
+    if average == "macro":
+        f1 = np.nan_to_num(f_score(1).of(counts)).sum() / (counts.is_ever_true.sum() + len(codes))
+        text += f" By default scikit-learn takes each for a class, and would give a macro F1 of {percent(f1)}."
+    return Notice(text, f"They are {listed([rows.answers[code] for code in named])}.")
+
+
+def never_predicted_notice(summary: Summary[Classification], average: str) -> Notice | None:
+    codes = np.flatnonzero(summary.counts.is_ever_true & np.isnan(PRECISION.of(summary.counts)))
+    if average == "micro" or not len(codes):
+        return None
+    names, verb = listed(summary.rows.names[code] for code in codes), "is" if len(codes) == 1 else "are"
+    return Notice(f"{names} {verb} never predicted, which counts as precision 0 in the average.")
+
+
+@cached
+def other_names_notice(summary: Summary[SingleLabel]) -> Notice | None:
+    """A model that is wrong in a regular way may only name the classes differently."""
+    rows, accuracy = summary.rows, float(summary.counts.exact / summary.counts.total)
+    if summary.thresholds or len(rows.classes) > MOST_MATCHED or accuracy >= 0.5:
+        return None
+    size, (truth, predicted) = len(rows.answers), summary.cells.answers
+    table = bincount(predicted * size + truth, summary.cells.sample_weight, size * size).reshape(size, size)
+    match = best_match(table[: len(rows.classes), : len(rows.classes)], rows.size)
+    if match is None:
+        return None
+    renamed_accuracy = sum(table[pair] for pair in match) / table.sum()
+    if renamed_accuracy < accuracy + _GAIN_BY_RENAMING:
+        return None
+    pairs = [f"{quoted(rows.classes[old])} meant {quoted(rows.classes[new])}" for old, new in match if old != new]
+    more = " (and so on)" if len(pairs) > _MOST_NAMED_PAIRS else ""
+    return Notice(
+        f"Check that truth and prediction name the classes alike. If the predicted {joined(pairs[:_MOST_NAMED_PAIRS])}"
+        f"{more}, accuracy would be {percent(renamed_accuracy)}.",
+        is_warning=True,
+    )
+
+
+def order_notice(summary: Summary[Multiclass]) -> Notice | None:
+    """Classes that are numbers may be ratings, and then mistakes gather next to the truth."""
+    classes = summary.rows.classes
+    if len(classes) not in _STEPS_OF_A_SCALE or not all(map(is_numeric, classes)):
+        return None
+    truth, predicted = summary.cells.answers
+    steps, counts = np.abs(truth.astype(int) - predicted), summary.cells.repeats
     wrong, near = counts[steps > 0].sum(), counts[steps == 1].sum()
-    if not all(map(is_numeric, rows.classes)) or wrong < 10 or near / wrong < 2 / size + 0.2:
+    if wrong < _FEWEST_TO_TELL or near / wrong < 2 / len(classes) + _MORE_NEAR_MISSES:
         return None
     return Notice(
         "The classes are numbers, and most mistakes are near misses. If they have an order, state it to judge by "
@@ -73,80 +154,41 @@ def order_notice(summary: Summary) -> Notice | None:
     )
 
 
-def left_out_notices(rows: Predictions) -> Iterator[Notice]:
-    if len(rows.left_out):
-        yield Notice(f"Left out {plural(rows.left_out_counts.sum(), 'row')} without a truth, prediction or score.")
-    if skipped := rows.left_out_counts[rows.left_out_has_truth].sum():
-        said = (
-            f"The model gave nothing to score on {rows.words.count(skipped)} that have a truth, so they are left out."
-        )
-        yield Notice(said, is_warning=True)
+def clipped_notice(rows: SingleLabel) -> Notice | None:
+    with suppress(UndefinedError):
+        if rows.scores and (clipped := rows.scored.rows_given_no_chance()):
+            size = plural(clipped, "row")
+            return Notice(f"The true class has probability 0 in {size}; log loss clips that to 2.2e-16.")
+    return None
 
 
-def unanswered_notice(summary: Summary) -> Notice | None:
-    if NO_ANSWER not in (rows := summary.rows).other_answers:
+def heavy_tail_notice(rows: Regression) -> Notice | None:
+    if (heavy := rows.heavy_tail) is None:
         return None
-    counts, code = summary.counts, rows.answers.index(NO_ANSWER)
-    if not (weight := counts.flagged[code]):
-        return None
-    size, without = amount(summary.row_counts.flagged[code]), percent(float(ratio(counts.exact, counts.total - weight)))
+    size = rows.words.count(len(heavy.rows) if rows.counts is None else rows.counts[heavy.rows].sum())
+    numbers = [f"{place + 1:,}" for place in rows.places(heavy.rows[:_MOST_NAMED_ROWS]).tolist()]
+    first = " first" if len(heavy.rows) > _MOST_NAMED_ROWS else ""
     return Notice(
-        f"The model gave no answer on {size} of {rows.words.count(rows.size)} "
-        f"({percent(weight / counts.total)}), which "
-        f"count as wrong. On the others its accuracy is {without}."
+        f"About {round(100 * heavy.share, -1):.0f}% of the squared error comes from {size}, so MSE, RMSE and R² could "
+        "be far worse on new ones. Go by MAE.",
+        f"See {'rows' if len(numbers) > 1 else 'row'} {joined(numbers)}{first}.",
     )
 
 
-def _never_true(summary: Summary, average: str) -> Notice | None:
-    rows = summary.rows
-    if not rows.has_classes:
-        return None
-    counts = summary.counts
-    codes = np.flatnonzero(~counts.is_ever_true & (counts.flagged > 0))
-    codes = codes if rows.positive is None else codes[codes > 1]
-    named = [rows.answers[code] for code in codes if rows.answers[code] != NO_ANSWER]
-    if not named:
-        return None
-    size = sum(summary.row_counts.flagged[rows.answers.index(name)] for name in named)
-    said = f"Answers that are never the truth, given {plural(size, 'time')}, count as wrong and join no average."
-    if average == "macro":
-        f1 = np.nan_to_num(f_score(1).of(counts)).sum() / (counts.is_ever_true.sum() + len(codes))
-        said += f" By default scikit-learn takes each for a class, and would give a macro F1 of {percent(f1)}."
-    return Notice(said, f"They are {listed(named)}.")
-
-
-def _other_names(summary: Summary) -> Notice | None:
-    """A model that is wrong in a regular way may only name the classes differently."""
-    rows = summary.rows
-    if not rows.has_classes or rows.truth.ndim == 2 or summary.thresholds or len(rows.classes) > MOST_MATCHED:
-        return None
-    if (accuracy := float(summary.counts.exact / summary.counts.total)) >= 0.5:
-        return None
-    size, (truth, predicted) = len(rows.answers), summary.cells.answers
-    table = bincount(predicted * size + truth, summary.cells.sample_weight, size * size).reshape(size, size)
-    match = best_match(table[: len(rows.classes), : len(rows.classes)], rows.size)
-    if match is None or (better := sum(table[pair] for pair in match) / table.sum()) < accuracy + 0.3:
-        return None
-    pairs = [f"{quoted(rows.classes[old])} meant {quoted(rows.classes[new])}" for old, new in match if old != new]
-    return Notice(
-        f"Check that truth and prediction name the classes alike. If the predicted {joined(pairs[:4])}"
-        f"{' (and so on)' * (len(pairs) > 4)}, accuracy would be {percent(better)}.",
-        is_warning=True,
-    )
-
-
-def _other_scale(rows: Predictions) -> Notice | None:
+@cached
+def other_scale_notice(rows: Regression) -> Notice | None:
     """Predictions that follow the truth closely but lie far from it may be in other units."""
-    if rows.classes or rows.predicted is None or len(rows) < 10:
+    sample = spaced(len(rows), 5_000)
+    truth, predicted = rows.truth[sample], rows.predicted[sample]
+    if len(rows) < _FEWEST_TO_TELL or np.abs(predicted - truth).mean() <= np.abs(truth - truth.mean()).mean():
         return None
-    some = spaced(len(rows), 5_000)
-    truth, predicted = rows.truth[some], rows.predicted[some]
-    if np.abs(predicted - truth).mean() <= np.abs(truth - truth.mean()).mean():
-        return None
-    fit, logged = correlation(truth, predicted), np.log(np.where(truth > 0, truth, np.nan))
-    if correlation(logged, predicted) > 0.7 and np.nanmean(np.abs(logged - predicted)) < np.nanstd(logged):
+    logged = np.log(np.where(truth > 0, truth, np.nan))
+    if correlation(logged, predicted) > _CLOSE_FIT and np.nanmean(np.abs(logged - predicted)) < np.nanstd(logged):
         return Notice("The predictions are close to the logarithm of the truth. Check their scale.", is_warning=True)
-    if fit < 0.7 or 0.5 < (factor := significant(truth.std() / predicted.std(), 2)) < 1.5:
+    if correlation(truth, predicted) < _CLOSE_FIT:
         return None
-    said = f"The predictions follow the truth, but it varies about {exact(factor)} times as much. Check their units."
-    return Notice(said, is_warning=True)
+    factor = significant(truth.std() / predicted.std(), 2)
+    if _SAME_SCALE[0] < factor < _SAME_SCALE[1]:
+        return None
+    text = f"The predictions follow the truth, but it varies about {exact(factor)} times as much. Check their units."
+    return Notice(text, is_warning=True)

@@ -11,13 +11,16 @@ from evalcore.errors import UndefinedError
 from evalcore.metrics.catalogue import cost_per_row
 from evalcore.stats.sampling import sampling
 from evalcore.stats.summary import Pairing, Summary
+from evalcore.tasks.costs import row_prices
+from evalcore.tasks.multiclass import Multiclass
 from evalcore.tasks.predictions import Predictions
-from evalcore.tasks.regression import residual
+from evalcore.tasks.regression import Regression
 from evalcore.util.arrays import Floats, rising_order, significant
 from evalcore.util.cache import cached_recently
 from evalcore.util.wording import amount, number
 
-_FOLDS, _FEWEST_ROWS = 5, 30
+_FOLDS = 5
+_FEWEST_ROWS = 30  # to choose a shift from
 
 
 @dataclass(frozen=True)
@@ -30,39 +33,51 @@ class Saving:
     shift: float | None = None
 
 
-def saving(analysis: Analysis) -> Saving | None:
-    if (prices := analysis.prices) is None or analysis.positive is not None:
+def saving_by_class(analysis: Analysis[Multiclass]) -> Saving | None:
+    if analysis.prices is None:
         return None
-    return _saving(analysis.changed(least_cost=False).rows, prices, analysis.validation())
+    return _by_class(analysis.changed(least_cost=False).rows, analysis.prices)
 
 
 @cached_recently
-def _saving(rows: Predictions, prices: Prices, validation: Predictions | None) -> Saving | None:
-    if rows.classes:
-        with suppress(UndefinedError):
-            return _tested(rows, rows.at_least_cost(prices), prices)
+def _by_class(rows: Multiclass, prices: Prices) -> Saving | None:
+    with suppress(UndefinedError):
+        return _tested(rows, rows.at_least_cost(prices), prices)
+    return None
+
+
+def saving_by_shift(analysis: Analysis[Regression]) -> Saving | None:
+    if analysis.prices is None or len(analysis.rows) < _FEWEST_ROWS:
         return None
-    if len(rows) < _FEWEST_ROWS:
-        return None
+    return _by_shift(analysis.rows, analysis.prices, analysis.validation())
+
+
+@cached_recently
+def _by_shift(rows: Regression, prices: Prices, validation: Regression | None) -> Saving:
+    """The shift is scored on rows that did not choose it. Without validation rows, each fold gets the others' shift."""
     if validation is not None:
-        shifts = shift = _best_shifts(validation, prices, [np.ones(len(validation))])[0]
-    else:  # each fold gets the shift that the others choose
-        fold = sampling(rows).row_folds(_FOLDS)
-        shift, *others = _best_shifts(rows, prices, [(fold != number) * 1.0 for number in range(-1, _FOLDS)])
-        shifts = np.array(others)[fold]  # type: ignore[assignment]
-    return _tested(rows, rows.changed(predicted=rows.predicted + shifts), prices, shift)  # type: ignore[operator]
+        (shift,) = _best_shifts(validation, prices, [np.ones(len(validation))])
+        return _tested(rows, rows.changed(predicted=rows.predicted + shift), prices, shift)
+    fold = sampling(rows).row_folds(_FOLDS)
+    portions = [np.ones(len(rows)), *((fold != number).astype(float) for number in range(_FOLDS))]
+    shift, *by_fold = _best_shifts(rows, prices, portions)
+    return _tested(rows, rows.changed(predicted=rows.predicted + np.array(by_fold)[fold]), prices, shift)
 
 
-def _best_shifts(rows: Predictions, prices: Prices, portions: list[Floats]) -> list[float]:
-    """Where the rows that would then be too high weigh as much, by their cost, as those still too low."""
-    order = rising_order(lacking := -residual(rows))
-    over, under = (rows.price(stated) for stated in (prices.over, prices.under))
-    found = []
+def _best_shifts(rows: Regression, prices: Prices, portions: list[Floats]) -> list[float]:
+    """For each portion of the rows, the under / (over + under) quantile of truth − prediction: the newsvendor's rule.
+
+    There the rows that would be too high weigh as much, by their cost, as those still too low.
+    """
+    shortfalls = -rows.residuals
+    order = rising_order(shortfalls)
+    over, under = row_prices(rows, prices.over), row_prices(rows, prices.under)
+    shifts = []
     for portion in portions:
         weights = portion if rows.sample_weight is None else portion * rows.sample_weight
         place = np.searchsorted(np.cumsum((weights * (over + under))[order]), (weights * under).sum())
-        found.append(significant(float(lacking[order[min(place, len(rows) - 1)]]), 2))
-    return found
+        shifts.append(significant(float(shortfalls[order[min(place, len(rows) - 1)]]), 2))
+    return shifts
 
 
 def _tested(before: Predictions, after: Predictions, prices: Prices, shift: float | None = None) -> Saving:
@@ -71,13 +86,12 @@ def _tested(before: Predictions, after: Predictions, prices: Prices, shift: floa
     return Saving(old, new, new < old and (metric.difference(Pairing(*sides), "macro").p or 0) < 0.05, shift)
 
 
-def saving_sentence(found: Saving) -> str:
-    how = "Choosing the class of least expected cost for each row"
-    if found.shift is not None:
-        how = f"{'Raising' if found.shift >= 0 else 'Lowering'} every prediction by {amount(abs(found.shift))}"
-    if not found.is_clear and found.shift is not None:
+def saving_sentence(saving: Saving) -> str:
+    change = f"would take the cost per row from {number(saving.before)} to {number(saving.after)}"
+    if saving.shift is None:
+        ending = "." if saving.is_clear else ", which is no clear saving."
+        return f"Choosing the class of least expected cost for each row {change}{ending}"
+    if not saving.is_clear:
         return "No shift of the predictions would clearly cost less."
-    said = f"{how} would take the cost per row from {number(found.before)} to {number(found.after)}"
-    if not found.is_clear:
-        return f"{said}, which is no clear saving."
-    return said + (", on rows that did not choose that shift." if found.shift is not None else ".")
+    verb = "Raising" if saving.shift >= 0 else "Lowering"
+    return f"{verb} every prediction by {amount(abs(saving.shift))} {change}, on rows that did not choose that shift."

@@ -2,24 +2,24 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import Literal
+from typing import Any, Literal
 
 from evalcore.analysis.groups.splitting import OTHER
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.thresholds.sweep import outcome
-from evalcore.data.view import View
 from evalcore.errors import InputError
 from evalcore.metrics.catalogue import cost_per_row, find_metric
 from evalcore.stats.estimate import Estimate, Interval
 from evalcore.stats.summary import Summary
 from evalcore.tables.conditions import ORDERINGS
-from evalcore.tasks.predictions import Predictions
+from evalcore.tasks.binary import Binary
 from evalcore.util.arrays import Z95
 from evalcore.util.wording import amount, exact, mid_sentence, quoted, span
+from evalcore.view.view import View
 
 Status = Literal["met", "missed", "too close to call", "unknown"]
 _WORST_FIRST: tuple[Status, ...] = ("unknown", "missed", "too close to call", "met")
@@ -106,12 +106,15 @@ def check_target(analysis: Analysis, target: Target) -> None:
         raise InputError(f"{label} cannot be above {text(highest)}, so {text(target.bound)} is no target.")
 
 
-def total_cost(summary: Summary, view: View) -> Estimate:
+def total_cost(summary: Summary[Any], view: View) -> Estimate:
     rows = summary.rows
     if (prices := rows.prices(view)) is None:
         raise InputError("A target for the cost needs to know what each mistake costs. State the costs first.")
     mean = cost_per_row(prices).estimate(summary)
-    total = (mean.value or 0) * rows.total_weight if rows.positive is None else float(outcome(summary, view).cost[0])
+    if isinstance(rows, Binary):  # its total can be restated for another positive rate
+        total = float(outcome(summary, view.objective).cost[0])
+    else:
+        total = (mean.value or 0) * rows.total_weight
 
     def interval() -> Interval:
         if not mean.value or mean.interval is None:
@@ -121,26 +124,17 @@ def total_cost(summary: Summary, view: View) -> Estimate:
     return Estimate(total, interval)
 
 
-def judge_targets(analysis: Analysis) -> list[Judgement]:
-    return [_judged(analysis, Target.parse(text)) for text in analysis.view.targets]
+def judge_targets(analysis: Analysis, glosses: Mapping[str, str]) -> list[Judgement]:
+    """`glosses` explains some metrics, by key, to a reader who does not know their names."""
+    return [_judged(analysis, Target.parse(text), glosses) for text in analysis.view.targets]
 
 
-def _gloss(rows: Predictions, key: str) -> str:
-    """For a reader who does not know the metric's name."""
-    if rows.positive is None:
-        return {"mae": " (the average error)"}.get(key, "")
-    glosses = {
-        "recall": f"the share of {rows.label(1)} that is found",
-        "precision": "the share of flags that are right",
-    }
-    return f" ({glosses[key]})" if key in glosses else ""
-
-
-def _judged(analysis: Analysis, target: Target) -> Judgement:
+def _judged(analysis: Analysis, target: Target, glosses: Mapping[str, str]) -> Judgement:
     metric = analysis.catalogue.get(target.key)
     text: Callable[[float], str] = metric.text if metric else amount
     subject = metric.label if metric else target.key.capitalize()
-    subject += _gloss(analysis.rows, target.key)
+    if target.key in glosses:
+        subject += f" ({glosses[target.key]})"
     subject = f"The {target.end} end of {mid_sentence(subject)}" if target.end else subject
     bound = f"{100 * target.bound:g}%" if metric and metric.is_share else f"{target.bound:,g}"
     wanted = f"{subject} {_BOUNDS[target.sign]} {bound}" + (f" in every {target.by}" if target.by else "")

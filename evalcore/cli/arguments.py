@@ -22,8 +22,8 @@ from evalcore.options import (
     VIEW,
     WORDING,
     Option,
-    whole_number,
 )
+from evalcore.view.kinds import whole_number
 
 _SHARED = {
     "columns (what is left out is guessed; * stands for any text)": COLUMNS,

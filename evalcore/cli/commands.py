@@ -19,8 +19,9 @@ from evalcore.present.terminal import printable
 from evalcore.reading.formats.source import Source
 from evalcore.results import Evaluation, Result
 from evalcore.util.wording import exact, plural
+from evalcore.view.kinds import several
 from evalcore.workspace.applicability import refuse
-from evalcore.workspace.ingest import given_options, load, several
+from evalcore.workspace.ingest import given_options, load
 
 
 def say(text: str) -> None:

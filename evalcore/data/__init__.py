@@ -1,1 +1,1 @@
-"""The roles of the columns, and the user's view of the rows."""
+"""What the user says of the rows: the roles of the columns, the split, the costs and the words."""

@@ -9,8 +9,7 @@ from evalcore.errors import InputError
 from evalcore.tables.labels import find_class
 from evalcore.util.arrays import Floats
 from evalcore.util.wording import quoted
-
-CostRows = tuple[tuple[str, tuple[float, ...]], ...]  # each true class, and the cost of each answer in the same order
+from evalcore.view.kinds import CostRows
 
 
 @dataclass(frozen=True)
@@ -20,6 +19,11 @@ class Prices:
     over: float | str = 0
     under: float | str = 0
     matrix: CostRows = ()
+
+    @property
+    def are_plain_numbers(self) -> bool:
+        """Otherwise they name columns or classes, which the rows may lack."""
+        return not (self.matrix or isinstance(self.over, str) or isinstance(self.under, str))
 
     def between(self, classes: Sequence[str]) -> Floats:
         """The matrix for these classes, matched by name."""

@@ -4,14 +4,10 @@ from dataclasses import dataclass
 
 from evalcore.tables.conditions import Condition
 
-TRAIN, VALIDATION, TEST = PARTS = ("train", "validation", "test")
-ALL = "all"
-PART_NAMES = {TRAIN: "training", VALIDATION: "validation", TEST: "test"}
-
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """`parts` holds the condition for each part that has rows, in the order of PARTS."""
+    """`parts` holds the condition for each part that has rows, from the training rows to the test rows."""
 
     column: str
     parts: dict[str, Condition]

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from evalcore.data.roles import Model, Roles
-from evalcore.data.view import View
+from evalcore.view.view import View
 
 FOLDER = Path(__file__).parent
 

@@ -11,7 +11,8 @@ from evalcore.stats.intervals import wilson
 from evalcore.stats.ranking import Side, sides, split
 from evalcore.stats.sampling import sampling
 from evalcore.stats.summary import Pairing, Summary
-from evalcore.tasks.predictions import Predictions
+from evalcore.tasks.binary import Binary
+from evalcore.tasks.single_label import SingleLabel
 from evalcore.util.arrays import Floats, Ints
 from evalcore.util.cache import cached_recently
 
@@ -41,12 +42,13 @@ class Reliability:
 
 
 @cached_recently
-def reliability(rows: Predictions, edges: tuple[float, ...] = TENTHS) -> Reliability:
+def reliability(rows: SingleLabel, edges: tuple[float, ...] = TENTHS) -> Reliability:
     rows = rows.scored
-    stated, came_true = rows.claims()
+    stated, came_true = rows.calibration_pairs()
     size = len(edges) + 1
     is_true = came_true.astype(bool, copy=False)
-    missed, met = sides(rows) if rows.positive is not None else split(stated, ~is_true, is_true)
+    # A binary task's scores are sorted already.
+    missed, met = sides(rows) if isinstance(rows, Binary) else split(stated, ~is_true, is_true)
     totals = (of_met := _bin_totals(rows, met, edges)) + _bin_totals(rows, missed, edges)
     is_used = totals[1] > 0
     (count, sample_weight, squared_weight, claimed, variance), happened = totals[:, is_used], of_met[1, is_used]
@@ -68,7 +70,7 @@ def _bins(chances: Floats, edges: tuple[float, ...]) -> Ints:
     return sum((chances >= edge for edge in edges), np.zeros(len(chances), np.uint8)).astype(np.intp)
 
 
-def _bin_totals(rows: Predictions, side: Side, edges: tuple[float, ...]) -> Floats:
+def _bin_totals(rows: SingleLabel, side: Side, edges: tuple[float, ...]) -> Floats:
     """For each bin: rows, weight, squared weight, stated probability, and the variance of the outcomes."""
     ends = np.array([0, *np.searchsorted(side.scores, edges), len(side)])
     strays = len(side) and (side.scores[0] < 0 or side.scores[-1] > 1)
@@ -85,8 +87,8 @@ def _bin_totals(rows: Predictions, side: Side, edges: tuple[float, ...]) -> Floa
 class CalibrationMetric(Metric):
     """Expected calibration error. It is biased upward, so it has neither an interval nor a test."""
 
-    def _estimate(self, summary: Summary, average: str, code: int | None) -> Estimate:
+    def _estimate(self, summary: Summary[SingleLabel], average: str, code: int | None) -> Estimate:
         return Estimate(reliability(summary.rows).ece)
 
-    def _difference(self, pairing: Pairing, average: str, value: float) -> Difference:
+    def _difference(self, pairing: Pairing[SingleLabel], average: str, value: float) -> Difference:
         return Difference(value, reason="it is biased upward, so it is not tested")

@@ -9,12 +9,13 @@ import numpy as np
 
 from evalcore.errors import UndefinedError
 from evalcore.metrics.metric import Metric
-from evalcore.stats.counts import Counts
 from evalcore.stats.estimate import Difference, Estimate, Interval
 from evalcore.stats.intervals import share_interval, student
 from evalcore.stats.sampling import sampling
 from evalcore.stats.summary import Pairing, Summary
 from evalcore.stats.tests import t_test
+from evalcore.tasks.counts import Counts
+from evalcore.tasks.discrete import Discrete
 from evalcore.util.arrays import Z95, Floats, ratio
 
 
@@ -42,7 +43,7 @@ class CountMetric(Metric):
     def of(self, counts: Counts) -> Floats:
         return ratio(self.top(counts), self.bottom(counts))
 
-    def at_thresholds(self, positive: Counts, observed: Summary) -> Floats:
+    def at_thresholds(self, positive: Counts, observed: Summary[Discrete]) -> Floats:
         """From a binary task's counts of the positive class, at any thresholds."""
         both = [
             (positive.tn, positive.tp),
@@ -57,7 +58,7 @@ class CountMetric(Metric):
     def _of_class(self, counts: Counts, code: int) -> Counts:
         return counts.of_class(1 - code if self.of_other_class else code)
 
-    def _overall(self, counts: Counts, observed: Summary, average: str) -> Floats:
+    def _overall(self, counts: Counts, observed: Summary[Discrete], average: str) -> Floats:
         """One value from counts with a class axis. Which classes count is settled on the observed rows."""
         if self.over_true_classes:
             return self.of(counts.of_classes(observed.counts.actual > 0))
@@ -72,7 +73,7 @@ class CountMetric(Metric):
         shares = counts.actual if average == "weighted" else observed.counts.is_ever_true
         return ratio((values * shares).sum(-1), shares.sum(-1) * is_defined.any())
 
-    def _estimate(self, summary: Summary, average: str, code: int | None) -> Estimate:
+    def _estimate(self, summary: Summary[Discrete], average: str, code: int | None) -> Estimate:
         def own(counts: Counts) -> Counts:
             return counts if code is None else self._of_class(counts, code)
 
@@ -100,7 +101,7 @@ class CountMetric(Metric):
         basis = size if size is not None or code is None else float(summary.row_counts.actual[code])
         return Estimate(value, interval, basis=basis)
 
-    def _resampled(self, summary: Summary, average: str, code: int | None) -> Interval:
+    def _resampled(self, summary: Summary[Discrete], average: str, code: int | None) -> Interval:
         if code is not None:
             values = self.of(sampling(summary.rows).resample_class(summary, code))
         else:
@@ -111,14 +112,14 @@ class CountMetric(Metric):
         low, high = np.nanquantile(values, [0.025, 0.975])
         return self.clipped((low, high))
 
-    def _corrected(self, values: Floats, draws: Counts, summary: Summary, average: str) -> Floats:
+    def _corrected(self, values: Floats, draws: Counts, summary: Summary[Discrete], average: str) -> Floats:
         """Small classes bias a rate and hide some of its variance, and an average over many keeps both faults."""
         centre = self._overall(draws.mean(), summary, average)
         drawn, behind = np.nanmean(values), self._rows_per_rate(summary, average)
         stretch = _widening(behind) * student(_degrees(summary, behind)) / Z95
         return centre - (drawn - centre) + stretch * (values - drawn)
 
-    def _rows_per_rate(self, summary: Summary, average: str) -> float:
+    def _rows_per_rate(self, summary: Summary[Discrete], average: str) -> float:
         """How many rows stand behind a typical one of the rates that make up the value."""
         sizes = sampling(summary.rows).class_sizes(summary)
         if summary.rows.positive is not None:
@@ -127,7 +128,7 @@ class CountMetric(Metric):
             return float(1 / np.mean(1 / sizes))
         return float(sizes.mean()) if self.per_class and average == "weighted" else sampling(summary.rows).size
 
-    def _difference(self, pairing: Pairing, average: str, value: float) -> Difference:
+    def _difference(self, pairing: Pairing[Discrete], average: str, value: float) -> Difference:
         sides, rows = (pairing.baseline, pairing.model), pairing.model.rows
         before, after = (
             self._overall(draws, side, average)
@@ -146,7 +147,7 @@ class CountMetric(Metric):
         return t_test(value, error, degrees, sampling(rows).units)
 
 
-def _degrees(summary: Summary, rows_per_rate: float) -> float:
+def _degrees(summary: Summary[Discrete], rows_per_rate: float) -> float:
     rates = len(sampling(summary.rows).class_sizes(summary)) if summary.rows.positive is None else 1
     return min(rows_per_rate * rates, sampling(summary.rows).size) * sampling(summary.rows).evenness - 1
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -13,11 +14,12 @@ from evalcore.stats.intervals import share_interval
 from evalcore.stats.sampling import sampling
 from evalcore.stats.summary import Pairing, Summary
 from evalcore.stats.tests import t_test
+from evalcore.tasks.discrete import Discrete
 from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Z95, Floats, rising_order, spaced
 from evalcore.util.cache import cached, cached_recently
 
-Loss = Callable[[Predictions], Floats]
+Loss = Callable[[Any], Floats]  # of the rows of the metric's task
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -31,10 +33,10 @@ class LossMetric(Metric):
     loss: Loss
     relative_to: Loss | None = None
     finish: Callable[[float], float] = float
-    ceiling: Callable[[Predictions], float] = lambda rows: math.inf
+    ceiling: Callable[[Any], float] = lambda rows: math.inf
     bounds: Interval = (0, math.inf)
     undefined: str = "the true values are too close together"
-    is_wild: Callable[[Predictions], object] = lambda rows: False
+    is_wild: Callable[[Any], bool] = lambda rows: False
 
     def row_losses(self, summary: Summary) -> Floats:
         return self.loss(summary.rows)
@@ -86,9 +88,9 @@ class LossMetric(Metric):
         return centre - (reach if self.better == "zero" else unseen * centre), centre + reach
 
     def _size_of_a_guess(self, rows: Predictions) -> float:
-        if rows.classes:
+        if isinstance(rows, Discrete) or (guess := rows.baseline()) is None:
             return 1.0
-        _, baseline = rows.baseline()
+        _, baseline = guess
         return rows.mean(np.abs(self.loss(baseline))) if self.better == "zero" else self._centre(baseline)
 
     def _difference(self, pairing: Pairing, average: str, value: float) -> Difference:

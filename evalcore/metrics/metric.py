@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 from evalcore.errors import UndefinedError
 from evalcore.stats.estimate import Difference, Estimate, Interval
@@ -21,6 +21,8 @@ class Metric(ABC):
 
     `is_share` shows the value as a percentage. `per_class` says that each class has a value of its own.
     It `needs` more than its task gives. With an `aim`, the nearer value is the better one.
+
+    Its functions are given only rows of one of its `tasks`.
     """
 
     key: str
@@ -33,7 +35,7 @@ class Metric(ABC):
     is_share: bool = False
     per_class: bool = False
     needs_scores: bool = False
-    needs: Callable[[Predictions], bool] = lambda rows: True
+    needs: Callable[[Any], bool] = lambda rows: True
     has_baseline: bool = True
     aim: float | None = None
 
@@ -45,17 +47,29 @@ class Metric(ABC):
     def help(self) -> str:
         return f"{self.meaning} {self.reading}".strip()
 
-    def applies(self, rows: Predictions) -> bool:
-        return isinstance(rows, self.tasks) and (rows.has_scores or not self.needs_scores) and self.needs(rows)
+    def applies(self, rows: Any) -> bool:
+        if not issubclass(type(rows), self.tasks):
+            return False
+        return (not self.needs_scores or rows.has_scores) and self.needs(rows)
 
-    def estimate(self, summary: Summary, average: str = "macro", code: int | None = None) -> Estimate:
+    def for_rows(self, rows: Any) -> "Metric":
+        """This metric with whatever the rows settle, such as its `aim`."""
+        return self
+
+    def is_averaged(self, rows: Any) -> bool:
+        """Whether its value on these rows is an average over classes."""
+        return self.per_class and rows.positive is None
+
+    def estimate(self, summary: Summary[Any], average: str = "macro", code: int | None = None) -> Estimate:
         """Over all classes, or for the one with this code."""
-        code = summary.rows.positive if self.per_class and code is None else code
-        average = average if self.per_class and code is None else "macro"
+        if self.per_class and code is None:
+            code = summary.rows.positive
+        if not self.per_class or code is not None:
+            average = "macro"  # it has no effect, so all averages share one result
         # What no threshold moves is kept with the rows, and so outlives the summary.
         return _estimate(summary if self.uses_threshold else summary.rows, self, average, code, summary=summary)
 
-    def difference(self, pairing: Pairing, average: str) -> Difference:
+    def difference(self, pairing: Pairing[Any], average: str) -> Difference:
         if self.needs_scores:
             try:
                 pairing = pairing.scored
@@ -64,11 +78,11 @@ class Metric(ABC):
         before, after = (self.estimate(side, average) for side in (pairing.baseline, pairing.model))
         if before.value is None or after.value is None:
             return Difference(None, reason=before.reason or after.reason)
-        found = self._difference(pairing, average, after.value - before.value)
-        if found.low is None or found.high is None:
-            return found
+        difference = self._difference(pairing, average, after.value - before.value)
+        if difference.low is None or difference.high is None:
+            return difference
         span = self.bounds[1] - self.bounds[0]
-        return replace(found, low=max(found.low, -span), high=min(found.high, span))
+        return replace(difference, low=max(difference.low, -span), high=min(difference.high, span))
 
     def clipped(self, interval: Interval) -> Interval:
         return max(interval[0], self.bounds[0]), min(interval[1], self.bounds[1])
@@ -89,14 +103,14 @@ class Metric(ABC):
         return {"higher": after - before, "lower": before - after, "zero": abs(before) - abs(after)}[self.better]
 
     @abstractmethod
-    def _estimate(self, summary: Summary, average: str, code: int | None) -> Estimate: ...
+    def _estimate(self, summary: Summary[Any], average: str, code: int | None) -> Estimate: ...
 
     @abstractmethod
-    def _difference(self, pairing: Pairing, average: str, value: float) -> Difference: ...
+    def _difference(self, pairing: Pairing[Any], average: str, value: float) -> Difference: ...
 
 
 @cached
-def _estimate(owner: object, metric: Metric, average: str, code: int | None, *, summary: Summary) -> Estimate:
+def _estimate(owner: object, metric: Metric, average: str, code: int | None, *, summary: Summary[Any]) -> Estimate:
     try:
         return metric._estimate(summary.scored if metric.needs_scores else summary, average, code)
     except UndefinedError as undefined:

@@ -15,7 +15,7 @@ from evalcore.stats.row_sample import RowSample
 from evalcore.stats.sampling import sampling
 from evalcore.stats.summary import Pairing, Summary
 from evalcore.stats.tests import t_test
-from evalcore.tasks.predictions import Predictions
+from evalcore.tasks.classification import Classification
 from evalcore.util.arrays import Z95, Floats, blocks
 from evalcore.util.cache import cached_recently
 
@@ -51,22 +51,21 @@ class _Part:
 
 
 @cached_recently
-def _parts(rows: Predictions, of: Callable[[Ranking], float], average: str) -> list[_Part]:
-    if rows.positive is not None:
-        found = [([rows.positive], ranking(rows, rows.positive))]
-    elif average == "micro":
-        found = [(list(rows.scores), pooled_ranking(rows))]
+def _parts(rows: Classification, of: Callable[[Ranking], float], average: str) -> list[_Part]:
+    codes = rows.ranked_classes
+    if average == "micro" and len(codes) > 1:
+        rankings = [(codes, pooled_ranking(rows))]
     else:
-        found = [([code], ranking(rows, code)) for code in rows.scores]
-    found = [(codes, ranked) for codes, ranked in found if all(ranked.sizes)]
-    if not found:
+        rankings = [([code], ranking(rows, code)) for code in codes]
+    rankings = [(codes, ranked) for codes, ranked in rankings if all(ranked.sizes)]
+    if not rankings:
         raise UndefinedError("no class has both rows that are in it and rows that are not")
-    sizes = np.array([ranked.positive_above[0] if average == "weighted" else 1.0 for _, ranked in found])
+    sizes = np.array([ranked.positive_above[0] if average == "weighted" else 1.0 for _, ranked in rankings])
     shares = (sizes / sizes.sum()).tolist()
-    return [_Part(codes, ranked, of(ranked), share) for (codes, ranked), share in zip(found, shares, strict=True)]
+    return [_Part(codes, ranked, of(ranked), share) for (codes, ranked), share in zip(rankings, shares, strict=True)]
 
 
-def _fewest_units(rows: Predictions, parts: list[_Part]) -> float:
+def _fewest_units(rows: Classification, parts: list[_Part]) -> float:
     """How many units the average rests on, if each ranking rests on its smaller side."""
     size = 1 / sum(part.share**2 / min(sampling(rows).ranking_units(part.ranked, part.codes)) for part in parts)
     return size if rows.units is None else min(size, sampling(rows).units)
@@ -82,7 +81,7 @@ class RankMetric(Metric):
     per_class: bool = True
     needs_scores: bool = True
 
-    def _estimate(self, summary: Summary, average: str, code: int | None) -> Estimate:
+    def _estimate(self, summary: Summary[Classification], average: str, code: int | None) -> Estimate:
         rows = summary.rows
         if not rows.has_all_scores:
             raise UndefinedError("it needs a score for each class")
@@ -91,14 +90,14 @@ class RankMetric(Metric):
         value = min(1.0, sum(part.share * part.value for part in _parts(rows, self.of, average)))
         return Estimate(value, lambda: self._average_interval(rows, average, value))
 
-    def _average_interval(self, rows: Predictions, average: str, value: float) -> Interval:
+    def _average_interval(self, rows: Classification, average: str, value: float) -> Interval:
         sample, size = sampling(rows).influence_sample(), _fewest_units(rows, _parts(rows, self.of, average))
         # A strong model's variance comes from a few rows, and is itself uncertain.
         variance, degrees = sampling(rows).influence_variance(sample, self._row_influence(rows, average, sample))
         centre = max(value - self._weighting_bias(rows), 0) if average == "weighted" else value
         return self.clipped(share_like_interval(centre, variance * (student(degrees) / Z95) ** 2, size))
 
-    def _weighting_bias(self, rows: Predictions) -> float:
+    def _weighting_bias(self, rows: Classification) -> float:
         """A class that has more rows by chance gets both a larger share and, in average precision, a higher value."""
         return sum(
             float(part.ranked.positive_squared @ self.influence(part.ranked, part.value)[0])
@@ -107,8 +106,8 @@ class RankMetric(Metric):
             for part in _parts(rows, self.of, "weighted")
         )
 
-    def _for_class(self, rows: Predictions, code: int) -> Estimate:
-        if rows.positive is None and code not in rows.scores:
+    def _for_class(self, rows: Classification, code: int) -> Estimate:
+        if code not in rows.ranked_classes:
             raise UndefinedError(f"{rows.label(code)} has no score column")
         ranked = ranking(rows, code)
         if not all(ranked.sizes):
@@ -122,12 +121,12 @@ class RankMetric(Metric):
 
         return Estimate(value, interval, basis=min(ranked.sizes))
 
-    def _unbiased_influence(self, rows: Predictions, part: _Part) -> list[Floats]:
+    def _unbiased_influence(self, rows: Classification, part: _Part) -> list[Floats]:
         """Scaled so that a sum of squares divides by n − 1 in each class, as DeLong's does."""
         both, units = self.influence(part.ranked, part.value), sampling(rows).ranking_units(part.ranked, part.codes)
         return [side * math.sqrt(n / max(n - 1, 1)) for side, n in zip(both, units, strict=True)]
 
-    def _row_influence(self, rows: Predictions, average: str, sample: RowSample) -> Floats:
+    def _row_influence(self, rows: Classification, average: str, sample: RowSample) -> Floats:
         """The change in the average from one more of each row in the sample."""
         parts = _parts(rows, self.of, average)
         overall = sum(part.share * part.value for part in parts)
@@ -143,9 +142,9 @@ class RankMetric(Metric):
                     total[block] += effects.take(places[block])
         return total
 
-    def _difference(self, pairing: Pairing, average: str, value: float) -> Difference:
+    def _difference(self, pairing: Pairing[Classification], average: str, value: float) -> Difference:
         before, after = pairing.baseline.rows, pairing.model.rows
-        if before.scores.keys() != after.scores.keys() and after.positive is None:
+        if set(before.ranked_classes) != set(after.ranked_classes):
             return Difference(value, reason="the models score different classes")
         sample, size = sampling(after).influence_sample(before), _fewest_units(after, _parts(after, self.of, average))
         change = self._row_influence(after, average, sample)

@@ -3,30 +3,22 @@
 from dataclasses import asdict
 from typing import Any
 
-from evalcore.analysis.calibration import top_k_accuracy
 from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.experiment import mean_and_spread, overfitting, run_values
-from evalcore.analysis.findings import findings
-from evalcore.analysis.forecasts import has_horizons, shares_below
 from evalcore.analysis.model import Analysis
-from evalcore.analysis.savings import saving
 from evalcore.analysis.slices.findings import Slices
-from evalcore.analysis.targets import judge_targets, total_cost
+from evalcore.analysis.targets import total_cost
 from evalcore.analysis.thresholds.rule import DecisionRule
 from evalcore.analysis.thresholds.sweep import outcome
-from evalcore.data.split import VALIDATION
 from evalcore.metrics.calibration import reliability
+from evalcore.present.findings import findings, judgements
+from evalcore.present.tasks import presenter_of
 from evalcore.stats.summary import Summary
-from evalcore.tables.labels import in_order
-from evalcore.tables.table import HORIZON
-from evalcore.tasks.forecast import has_levels
 from evalcore.util.threads import each_of
-from evalcore.util.wording import exact
-
-_MOST_DENSE_CLASSES = 20
+from evalcore.view.choices import VALIDATION
 
 
-def metrics_json(analysis: Analysis, summary: Summary) -> dict[str, Any]:
+def metrics_json(analysis: Analysis, summary: Summary[Any]) -> dict[str, Any]:
     catalogue, average = analysis.catalogue, analysis.view.average
     keys = list(reversed(catalogue))  # the losses are then summed while the scores are sorted
     values = each_of(lambda key: catalogue[key].estimate(summary, average).to_dict(), keys, len(summary.rows))
@@ -36,71 +28,42 @@ def metrics_json(analysis: Analysis, summary: Summary) -> dict[str, Any]:
     return found
 
 
-def confusion_json(summary: Summary) -> dict[str, dict[str, float]]:
-    """By true and then predicted label. With sets of labels it gives each label's tp, fp, fn and tn."""
-    classes, cells = summary.rows.classes, ("tp", "fp", "fn", "tn")
-    if summary.predicted.ndim == 2:
-        return {
-            label: {c: _plain(getattr(summary.counts, c)[code]) for c in cells} for code, label in enumerate(classes)
-        }
-    if not summary.rows.has_classes:
-        return {}
-    answers = summary.rows.answers
-    found = {label: dict.fromkeys(answers if len(answers) <= _MOST_DENSE_CLASSES else (), 0.0) for label in classes}
-    for truth, predicted, count in zip(*summary.cells.answers, summary.cells.sample_weight, strict=True):
-        found[classes[truth]][answers[predicted]] = count
-    return {label: {other: _plain(count) for other, count in row.items()} for label, row in found.items()}
-
-
-def _plain(count: float) -> float:
-    return int(count) if count == int(count) else float(count)
-
-
 def evaluation_json(analysis: Analysis) -> dict[str, Any]:
-    rows, summary, per_class = analysis.rows, analysis.summary, analysis.class_catalogue
-    found = {
-        "task": rows.task,
+    """Every task has the first keys, though some leave them empty."""
+    rows, summary, view, presenter = analysis.rows, analysis.summary, analysis.view, presenter_of(analysis)
+    result = {
+        "task": rows.reported_task(),
         "rows": rows.size,
         "units": None if analysis.whole.units is None else rows.unit_count,
-        "rows_excluded": rows.excluded,
-        "unanswered": rows.size_of(rows.is_unanswered),
-        "classes": rows.listed_classes if rows.positive is None else in_order(rows.classes),
-        "positive": analysis.positive,
+        "rows_excluded": rows.left_out.size,
+        "unanswered": 0,
+        "classes": [],
+        "positive": None,
         "threshold": analysis.threshold,
-        "notices": list(map(str, analysis.notices)),
+        "notices": list(map(str, presenter.notices)),
         "metrics": metrics_json(analysis, summary),
-        "confusion": confusion_json(summary),
-        "per_class": {
-            label: {key: metric.estimate(summary, code=code).to_dict() for key, metric in per_class.items()}
-            for code, label in enumerate(rows.classes if per_class else ())
-        },
+        "confusion": presenter.confusion_json(summary),
+        "per_class": {},
+        **presenter.json(),
+        **view.to_json(),
     }
-    if rows.truth.ndim == 2:
-        found["thresholds"] = {rows.classes[code]: value for code, value in analysis.rule.thresholds}
     if analysis.dataset.split is not None:
-        found["split"] = split_json(analysis, analysis.dataset.split.column)
-    if analysis.view.targets:
-        found["targets"] = targets_json(analysis)
+        result["split"] = split_json(analysis, analysis.dataset.split.column)
+    if view.targets:
+        result["targets"] = targets_json(analysis)
     if analysis.prices is not None:
-        found["cost"] = total_cost(summary, analysis.view).to_dict()
-    if cheaper := saving(analysis):
-        found["saving"] = asdict(cheaper)
-    if has_levels(rows):
-        found["quantiles"] = {exact(level): share for level, (share, _) in shares_below(rows).items()}
-    if rows.naive is not None:
-        found["season"] = analysis.dataset.roles.season
-    if has_horizons(analysis):
-        found["horizons"] = groups_json(analysis, HORIZON)
+        result["cost"] = total_cost(summary, view).to_dict()
     if analysis.run_columns:
-        found["runs"] = {column: runs_json(analysis, column) for column in analysis.run_columns}
-    if top_k := top_k_accuracy(rows):
-        found["top_k_accuracy"] = {str(k): estimate.to_dict() for k, estimate in top_k.items()}
-    return found if analysis.view.by is None else found | {"groups": groups_json(analysis, analysis.view.by)}
+        result["runs"] = {column: runs_json(analysis, column) for column in analysis.run_columns}
+    if view.by is not None:
+        result["groups"] = groups_json(analysis, view.by)
+    return result
 
 
 def targets_json(analysis: Analysis) -> list[dict[str, str]]:
     return [
-        {"target": str(one.target), "status": one.status, "sentence": one.sentence} for one in judge_targets(analysis)
+        {"target": str(judgement.target), "status": judgement.status, "sentence": judgement.sentence}
+        for judgement in judgements(analysis)
     ]
 
 
@@ -137,14 +100,14 @@ def groups_json(analysis: Analysis, column: str) -> dict[str, Any]:
         group.label: {
             "rows": group.rows.size,
             "metrics": metrics_json(analysis, part),
-            "confusion": confusion_json(part),
+            "confusion": presenter_of(analysis).confusion_json(part),
         }
         for group, part in analysis.groups(column)
     }
 
 
 def threshold_json(analysis: Analysis) -> dict[str, Any]:
-    optimum, view = analysis.optimum(), analysis.view
+    optimum, objective = analysis.optimum(), analysis.view.objective
     applied = DecisionRule(((1, optimum.threshold),)).apply(analysis.rows)
     found = {
         "threshold": optimum.threshold,
@@ -152,15 +115,15 @@ def threshold_json(analysis: Analysis) -> dict[str, Any]:
         "chosen_on": None if optimum.validation is None else VALIDATION,
         "good_range": list(optimum.good_range),
         "metrics": metrics_json(analysis, applied),
-        "confusion": confusion_json(applied),
-        "on_new_rows": optimum.on_new_rows and optimum.on_new_rows.to_dict(view),
+        "confusion": presenter_of(analysis).confusion_json(applied),
+        "on_new_rows": optimum.on_new_rows and optimum.on_new_rows.to_dict(objective),
     }
-    if view.has_costs:
+    if objective.has_costs:
         found |= {
             "cost": float(optimum.outcome.cost[0]),
-            "cost_in_force": float(outcome(analysis.summary, view).cost[0]),
+            "cost_in_force": float(outcome(analysis.for_threshold().summary, objective).cost[0]),
         }
-    return found if view.prevalence is None else found | {"at_prevalence": optimum.outcome.to_dict(view)}
+    return found if objective.prevalence is None else found | {"at_prevalence": optimum.outcome.to_dict(objective)}
 
 
 def slices_json(slices: Slices) -> dict[str, Any]:

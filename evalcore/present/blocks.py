@@ -65,7 +65,9 @@ class Charts:
 
 @dataclass(frozen=True)
 class SeriesChart(Charts):
-    """Of one series, which a page lets the reader choose."""
+    """Of one series, which a page lets the reader choose among these `names`."""
+
+    names: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

@@ -2,17 +2,14 @@
 
 from html import escape
 
-from evalcore.analysis.calibration import top_k_accuracy
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.targets import Judgement
-from evalcore.metrics.calibration import reliability
-from evalcore.metrics.catalogue import ACCURACY, PRECISION, RECALL
 from evalcore.metrics.metric import Metric
 from evalcore.present.blocks import Card
 from evalcore.present.figures.style import NEUTRAL, RIGHT, WRONG, tint
+from evalcore.present.tasks import presenter_of
 from evalcore.stats.estimate import Difference, Estimate
-from evalcore.tasks.predictions import Predictions
-from evalcore.util.wording import NOTHING, amount, percent, span
+from evalcore.util.wording import NOTHING, span
 
 
 def interval_text(metric: Metric, estimate: Estimate) -> str:
@@ -25,19 +22,12 @@ def estimate_text(metric: Metric, estimate: Estimate) -> str:
 
 
 def metric_label(analysis: Analysis, metric: Metric) -> str:
-    return (
-        f"{metric.label} ({analysis.view.average})" if metric.per_class and analysis.positive is None else metric.label
-    )
-
-
-def group_key(analysis: Analysis) -> str:
-    """The metric to compare groups by, unless another is chosen."""
-    return "fnr" if "fnr" in analysis.catalogue else analysis.leading_metrics[0]
+    return f"{metric.label} ({analysis.view.average})" if metric.is_averaged(analysis.whole) else metric.label
 
 
 def card(analysis: Analysis, key: str) -> Card:
     metric, estimate = analysis.catalogue[key], analysis.metric(key)
-    plain = f"Undefined: {estimate.reason}." if estimate.value is None else _plain(analysis, metric)
+    plain = f"Undefined: {estimate.reason}." if estimate.value is None else presenter_of(analysis).plain_words(metric)
     value, interval = metric.text(estimate.value), interval_text(metric, estimate)
     words, baseline = _baseline(analysis, metric)
     return Card(
@@ -72,43 +62,10 @@ def gauge_html(card: Card) -> str:
     return f'<div aria-hidden="true" style="position:relative;height:14px;margin:4px 2px">{"".join(marks)}{dot}</div>'
 
 
-def top_k_cards(rows: Predictions) -> list[Card]:
-    meaning = "How often the true class is among the highest scores."
-    return [
-        Card(f"Top-{k} accuracy", ACCURACY.text(estimate.value), interval_text(ACCURACY, estimate), help=meaning)
-        for k, estimate in top_k_accuracy(rows).items()
-    ]
-
-
 def _baseline(analysis: Analysis, metric: Metric) -> tuple[str, float | None]:
     if metric.aim is not None:
         return f"It should be {100 * metric.aim:g}%", metric.aim
-    if not analysis.rows.has_baseline or not metric.has_baseline:
-        return "", None
-    value: float | None
-    if metric.key == "ece" and analysis.metric("ece").value is not None:
-        value = reliability(analysis.rows).ece_if_calibrated
-        return f"A calibrated model would score {percent(value)}", value
-    if metric is PRECISION and analysis.positive is not None:  # a guess that flags nothing has no precision
-        value = float(analysis.summary.counts.actual[1] / analysis.summary.counts.total)
-        return f"Flagging everything: {percent(value)}", value
-    value = analysis.baseline(metric.key)
-    return (
-        f"Always guessing {analysis.rows.baseline()[0]}: {'undefined' if value is None else metric.text(value)}",
-        value,
-    )
-
-
-def _plain(analysis: Analysis, metric: Metric) -> str:
-    if metric is ACCURACY:
-        right, total = amount(float(analysis.summary.counts.exact)), amount(float(analysis.summary.counts.total))
-        return f"{right} of {total} {analysis.rows.words.nouns} are {'wholly ' * (analysis.rows.truth.ndim == 2)}right."
-    if analysis.positive is None or metric not in (PRECISION, RECALL):
-        return metric.meaning
-    counts, label = analysis.summary.counts.of_class(1), analysis.rows.label(1)
-    if metric is PRECISION:
-        return f"Of {amount(float(counts.flagged))} flagged, {amount(float(counts.tp))} truly were {label}."
-    return f"Of {amount(float(counts.actual))} truly {label}, {amount(float(counts.tp))} were found."
+    return presenter_of(analysis).card_baseline(metric) if metric.has_baseline else ("", None)
 
 
 def difference_text(metric: Metric, found: Difference) -> str:

@@ -10,9 +10,10 @@ from evalcore.analysis.errors.cases import neighbours, text_columns
 from evalcore.analysis.errors.mistakes import RowFilter
 from evalcore.analysis.model import Analysis
 from evalcore.present.exports import text_lines
+from evalcore.present.tasks import presenter_of
 from evalcore.stats.summary import Summary
 from evalcore.util.arrays import Ints
-from evalcore.util.wording import number, shortened
+from evalcore.util.wording import shortened
 
 _LONGEST_TEXT = 100_000
 Case = dict[str, Any]
@@ -53,11 +54,4 @@ def _marked(text: str, words: Sequence[str]) -> list[str]:
 def neighbours_of(analysis: Analysis, summary: Summary, row: int) -> tuple[str, list[Case]]:
     if not len(near := neighbours(analysis, summary, row)):
         return "", []
-    if not summary.rows.classes:
-        said = (
-            f"On its {len(near)} nearest neighbours, the model is off by {number(summary.errors[near].mean())} on "
-            f"average."
-        )
-    else:
-        said = f"The model is wrong on {summary.is_wrong[near].sum()} of its {len(near)} nearest neighbours."
-    return said, cases(analysis, summary, near)
+    return presenter_of(analysis).neighbours_sentence(summary, near), cases(analysis, summary, near)

@@ -1,5 +1,6 @@
 """The table behind the live threshold slider. Its script only looks these values up and draws them."""
 
+from dataclasses import replace
 from importlib.resources import files
 from typing import Any
 
@@ -7,18 +8,18 @@ import numpy as np
 
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.thresholds.grid import GRID_SIZE
-from evalcore.analysis.thresholds.sweep import Sweep, cost_columns, outcome, sweep, with_row_costs
-from evalcore.data.view import View
-from evalcore.metrics.catalogue import FALSE_ALARM_RATE, PRECISION, RECALL, f_score
+from evalcore.analysis.thresholds.sweep import Sweep, outcome, sweep, with_row_costs
+from evalcore.metrics.tasks.classification import FALSE_ALARM_RATE, PRECISION, RECALL, f_score
 from evalcore.present.cards import interval_text
 from evalcore.present.figures.heatmap import BINARY_NAMES
 from evalcore.present.figures.style import MODEL_COLOURS, NEUTRAL, RIGHT, WRONG
 from evalcore.stats.intervals import wilson
 from evalcore.stats.sampling import sampling
-from evalcore.tasks.predictions import Predictions
+from evalcore.tasks.binary import Binary
 from evalcore.util.arrays import Floats, ratio, roundest, spaced
 from evalcore.util.cache import cached_recently
 from evalcore.util.wording import amount, compact, exact, number, percent, plural, told_apart
+from evalcore.view.objective import Objective
 
 _TICKS, _BARS = 6, 40
 _F, _RECALL = MODEL_COLOURS[1:3]
@@ -28,19 +29,20 @@ def asset(name: str) -> str:
     return (files("evalcore.present") / "assets" / name).read_text(encoding="utf-8")
 
 
-def slider_data(analysis: Analysis, most: int = GRID_SIZE) -> dict[str, Any]:
+def slider_data(analysis: Analysis[Binary], most: int = GRID_SIZE) -> dict[str, Any]:
     """`grid` has a column of values for each field, by rising threshold; `now` has the decisions in force."""
     rows, view = analysis.rows, analysis.view
     thresholds = analysis.grid(rows, most)
     thresholds = thresholds[spaced(len(thresholds), most + 1)]
-    costs = {"cost_fp": view.cost_fp, "cost_fn": view.cost_fn} if view.has_costs else {}
-    terms = View(beta=view.beta, prevalence=view.prevalence, **costs)  # type: ignore[arg-type]
+    terms = replace(view.objective, min_recall=None, min_precision=None, max_flagged=None)  # limits change no outcome
+    if not terms.has_costs:
+        terms = replace(terms, cost_fp=None, cost_fn=None)
     table = _table(rows, tuple(thresholds.tolist()), terms)
     threshold = analysis.threshold
     flagged = float(analysis.summary.row_counts.flagged[1])
     start = int(np.abs(np.array(table["flagged"]) - flagged).argmin())
     at = table["grid"]["value"][start] if threshold is None else threshold
-    now = _fields(rows, outcome(analysis.summary, view), np.array([at]), terms, table["ceiling"], None)
+    now = _fields(rows, outcome(analysis.summary, terms), np.array([at]), terms, table["ceiling"], None)
     if threshold is None:
         now |= {"lead": ["With the file's own predictions"], "threshold": [""]}
     elif analysis.rule.cross_fits:
@@ -55,9 +57,9 @@ def slider_data(analysis: Analysis, most: int = GRID_SIZE) -> dict[str, Any]:
 
 
 @cached_recently
-def _table(rows: Predictions, grid: tuple[float, ...], terms: View) -> dict[str, Any]:
+def _table(rows: Binary, grid: tuple[float, ...], terms: Objective) -> dict[str, Any]:
     thresholds = np.array(grid)
-    plain = with_row_costs(sweep(rows, thresholds), rows, cost_columns(terms))
+    plain = with_row_costs(sweep(rows, thresholds), rows, terms.cost_columns)
     found = plain.priced(terms).at_prevalence(terms.prevalence)
     # Costs near the least are what matters, so the curve may run off the top.
     ceiling = max(1.5 * min(found.cost[0], found.cost[-1]), 1.5 * found.cost.min()) or found.cost.max() or 1.0
@@ -84,7 +86,7 @@ def _table(rows: Predictions, grid: tuple[float, ...], terms: View) -> dict[str,
     }
 
 
-def _sentence(rows: Predictions, found: Sweep, terms: View) -> list[str | list[str]]:
+def _sentence(rows: Binary, found: Sweep, terms: Objective) -> list[str | list[str]]:
     """Text, with a field's name in a list wherever its value goes."""
     positives = amount(round(float(found.counts.actual[0]), 9 if terms.prevalence is None else 0))
     restated = "" if terms.prevalence is None else f" (Restated for a positive rate of {percent(terms.prevalence)}.)"
@@ -115,10 +117,10 @@ def _plots(found: Sweep) -> list[dict[str, Any]]:
 
 
 def _fields(
-    rows: Predictions,
+    rows: Binary,
     found: Sweep,
     thresholds: Floats,
-    terms: View,
+    terms: Objective,
     ceiling: float,
     sizes: tuple[Floats, Floats] | None,
 ) -> dict[str, list[Any]]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,6 @@ from evalcore.reading.agreement import check_same_truth
 from evalcore.reading.arrays.multilabel import multilabel_arrays
 from evalcore.reading.arrays.outputs import (
     Arrays,
-    ModelArrays,
     ModelColumns,
     correctness_arrays,
     finite_numbers,
@@ -29,19 +27,20 @@ from evalcore.reading.experiment.setup import with_setup
 from evalcore.reading.experiment.stacking import arranged
 from evalcore.reading.experiment.time_series import with_time
 from evalcore.reading.guessing.guess import Hints, best_reading
-from evalcore.reading.guessing.target import TruthColumns, seeks_one_class
+from evalcore.reading.guessing.target import TruthColumns
 from evalcore.reading.joining import Aligned, align, side_by_side
 from evalcore.reading.labels.codebook import without_missing
 from evalcore.reading.labels.extraction import BY_CLASS, extracted
 from evalcore.reading.labels.label_sets import flags
 from evalcore.reading.labels.order import with_order
 from evalcore.reading.media import with_media
+from evalcore.reading.shared_rows import SharedRows, own_columns, task_of
 from evalcore.tables.column import Column
-from evalcore.tables.labels import find_class
 from evalcore.tables.table import Table
 from evalcore.tasks import TASKS
+from evalcore.tasks.binary import Binary
 from evalcore.tasks.predictions import Predictions
-from evalcore.util.arrays import Bools, Floats
+from evalcore.util.arrays import Floats
 from evalcore.util.wording import listed, quoted
 
 
@@ -59,6 +58,8 @@ def assemble(
     for value, choices, what in ((roles.task, TASKS, "The task"), (roles.unanswered, UNANSWERED, "unanswered")):
         if value not in (None, *choices):
             raise InputError(f"{what} must be {listed(choices, last='or')}, not {quoted(str(value))}.")
+    if roles.task is not None and TASKS[roles.task].variant_of is not None:
+        return _as_variant(TASKS[roles.task], tables, roles, hints, album)
     given, tables = tuple(tables), arranged(tables, roles)
     files, base = line_up(tables, roles.id, asks=asks), tables[0]
     roles = best_reading(files, roles, hints)
@@ -73,24 +74,20 @@ def assemble(
     arrays = _arrays(truth, _with_labels_extracted(columns, truth, roles), roles, counts)
     table, renamed = side_by_side(files, roles.models)
     notices = [notice for file in files for notice in (*file.table.notices, *file.notices)]
-    shared = TASKS[arrays.task](
-        "", tuple(arrays.classes), table, arrays.truth, weights=weights, counts=counts,
-        notices=tuple(dict.fromkeys([*notices, *scaling, *arrays.notices])),
-        other_answers=tuple(arrays.other_answers), unmeasured=arrays.unmeasured,
-    )  # fmt: skip
-    gaps = [arrays.gaps, *(np.isnan(values) for values in (weights, counts) if values is not None)]
-    models = {
-        model.name: _predictions(replace(shared, name=model.name), found, gaps, files[model.file], roles)
-        for model, found in zip(roles.models, arrays.models, strict=True)
-    }
+    task = task_of(arrays)
+    notices = [*notices, *scaling, *arrays.notices]
+    shared = SharedRows(task, table, arrays, weights, counts, own_columns(base, task), tuple(dict.fromkeys(notices)))
+    outputs = list(zip(roles.models, arrays.models, strict=True))
+    models = {model.name: shared.predictions(model.name, values, files[model.file], roles) for model, values in outputs}
     first = next(iter(models.values()))
     roles = replace(
         roles,
-        task=first.task,
-        positive=None if first.positive is None else first.classes[first.positive],
-        models=tuple(replace(m, score_of=found.score_of) for m, found in zip(roles.models, arrays.models, strict=True)),
+        task=first.reported_task(),
+        positive=first.classes[1] if isinstance(first, Binary) else None,
+        models=tuple(replace(model, score_of=values.score_of) for model, values in outputs),
     )
     used = {*roles.truth, *(base[name].name for name in (weight, count) if name is not None)}
+    used |= {column.name for column in shared.own_columns.values()}
     used |= {renamed[number][name] for number, names in enumerate(copies, start=1) for name in names}
     for model, found in zip(roles.models, columns, strict=True):
         used |= {renamed[model.file].get(column.name, "") for column in (*found.prediction, *found.scores)}
@@ -101,6 +98,16 @@ def assemble(
     for rows in dataset.models.values() if asks and roles.unanswered is None else ():
         check_answered(rows if dataset.split is None else rows.part(dataset.split.parts[dataset.split.reported]))
     return with_media(dataset, album, asks=asks)
+
+
+def _as_variant(
+    task: type[Predictions], tables: Sequence[Table], roles: Roles, hints: Hints, album: Album | None
+) -> Dataset:
+    """It is read as its parent, which becomes the variant once it has what that needs."""
+    dataset = assemble(tables, replace(roles, task=task.variant_of), hints, album=album)
+    if not isinstance(dataset.model(None), task):
+        raise InputError(f"The task “{task.task}” needs {task.variant_needs}.")
+    return dataset
 
 
 def _as_tallied(table: Table, roles: Roles, hints: Hints) -> tuple[Roles, Hints]:
@@ -207,36 +214,3 @@ def _arrays(truth: list[Column], models: list[ModelColumns], roles: Roles, count
             task=("multiclass", "multilabel"),
         )
     return multilabel_arrays(str(task), truth, models, roles)
-
-
-def _predictions(
-    shared: Predictions, arrays: ModelArrays, gaps: list[Bools], file: Aligned, roles: Roles
-) -> Predictions:
-    rows = replace(
-        shared,
-        predicted=arrays.predicted,
-        scores=arrays.scores,
-        confidence=arrays.confidence,
-        unscored=arrays.unscored,
-        are_logits=arrays.are_logits,
-        quantiles=arrays.quantiles,
-    )
-    unusable = reduce(np.logical_or, [*gaps, *arrays.gaps, *([] if file.places is None else [file.places < 0])])
-    left_out = np.flatnonzero(unusable)
-    counts = np.ones(len(left_out)) if rows.counts is None else np.nan_to_num(rows.counts[left_out], nan=1)
-    if rows.counts is not None:
-        unusable = unusable | (rows.counts == 0)
-    if unusable.all() or (rows.sample_weight is not None and not rows.sample_weight[~unusable].any()):
-        raise InputError("No row has a truth, the model's output and a weight above zero. Check the choice of columns.")
-    if unusable.any():
-        rows = rows.subset(np.flatnonzero(~unusable))
-    has_truth = ~np.logical_or.reduce([one[left_out] for one in gaps])
-    rows = replace(rows, left_out=left_out, left_out_counts=counts, left_out_has_truth=has_truth, strays=file.strays)
-    if (
-        rows.positive is None
-        and rows.truth_holds == "classes"
-        and (seeks_one_class(roles.task) or rows.predicted is None)
-    ):
-        label = roles.positive or arrays.score_of or rows.classes[0]
-        return rows.against_rest(rows.classes.index(find_class(label, rows.classes)))
-    return rows

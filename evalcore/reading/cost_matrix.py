@@ -4,13 +4,13 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from evalcore.data.prices import CostRows
 from evalcore.errors import InputError
 from evalcore.reading.formats.files import read_cells
 from evalcore.reading.formats.source import FileOptions
 from evalcore.reading.formats.tidy import tidy
 from evalcore.tables.labels import canonical, find_class
 from evalcore.util.wording import listed
+from evalcore.view.kinds import CostRows
 
 _LAYOUT = "The costs need the true classes down the first column, and the same classes across the top."
 

@@ -13,6 +13,7 @@ from evalcore.reading.labels.extraction import BY_CLASS, class_finder, wordings
 from evalcore.tables.column import Column
 from evalcore.tables.profile import profile
 from evalcore.tables.table import INDEX, Table
+from evalcore.tasks.classification import Classification
 from evalcore.tasks.predictions import Predictions
 from evalcore.util.label_sets import combinations_of
 from evalcore.util.wording import listed, percent, plural, quoted
@@ -133,7 +134,7 @@ def check_wordings(answers: Column, truth: Column) -> None:
 
 
 def check_answered(rows: Predictions) -> None:
-    if not rows.has_classes or not rows.other_answers or rows.predicted is None:
+    if not isinstance(rows, Classification) or not rows.other_answers or rows.predicted is None:
         return
     size = rows.size_of(rows.predicted >= len(rows.classes))
     if 2 * size > rows.size:

@@ -1,16 +1,11 @@
 """A Bayesian bootstrap of the counts, drawn from their few cells and not from the rows."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from typing import Any
-
 import numpy as np
 
-from evalcore.stats.cells import Cells
-from evalcore.stats.counts import Counts
+from evalcore.tasks.cells import Cells
+from evalcore.tasks.counts import Counts
 from evalcore.util.arrays import Floats, bincount, ratio
 from evalcore.util.cache import cached
-from evalcore.util.label_sets import LabelSets
 
 DRAWS = 2_000
 _MOST_CELLS = 1_024
@@ -26,7 +21,7 @@ def gamma_draws(rng: np.random.Generator, sample_weight: Floats, squared_weight:
 @cached
 def resampled(observed: Cells, draws: int = DRAWS) -> list[Counts]:
     """Each model's counts over seeded draws of the cells: a Bayesian bootstrap."""
-    cells, rng = _with_prior(observed), np.random.default_rng(0)
+    cells, rng = observed.with_prior(), np.random.default_rng(0)
     size, width = len(cells.sample_weight), observed.width
     draws = draws if size <= 64 else draws // 2 if width < 1_000 else draws // 4
     if size <= _MOST_CELLS:
@@ -57,41 +52,3 @@ def _make_gamma(noise: Floats, means: Floats, variances: Floats) -> None:
     np.maximum(noise, 0, out=noise)
     noise *= noise * noise
     noise *= means
-
-
-def _with_prior(observed: Cells) -> Cells:
-    """One right row and one wrong row for each model, shared among the classes.
-
-    A perfect sample then still varies. For two classes and one model this is Jeffreys' prior.
-    """
-    right: Any
-    wrong: Any
-    joined: Callable[[list[Any]], Any]
-    if observed.answers[0].ndim == 2:
-        used = np.unique(np.concatenate([sets.labels for sets in observed.answers]))
-        used = used if len(used) else np.arange(observed.classes)
-        right, wrong = (
-            LabelSets.of(2 * len(used), observed.classes, start + np.arange(len(used)), used)
-            for start in (0, len(used))
-        )
-        joined = LabelSets.stacked
-    else:
-        right = np.unique(observed.answers[0])
-        right = right if len(right) > 1 else np.union1d(right, (right + 1) % observed.classes)
-        wrong, joined = np.roll(right, 1), np.concatenate
-    models = range(1, len(observed.answers))
-    answers = [
-        joined([answer, right, *(wrong if erring == side else right for erring in models)])
-        for side, answer in enumerate(observed.answers)
-    ]
-    added = np.full(len(right) * len(observed.answers), 1 / len(right))
-    # A pretended row weighs as little as the lightest kind of real one, so that it cannot outweigh a class.
-    weight = np.nanmin(ratio(observed.squared_weight, observed.sample_weight))
-    sample_weight, squared_weight = (
-        np.append(observed.sample_weight, added * weight),
-        np.append(observed.squared_weight, added * weight**2),
-    )
-    unmeasured = None if observed.unmeasured is None else replace(observed.unmeasured, size=len(answers[0]))
-    return Cells(
-        observed.classes, answers, sample_weight, squared_weight, np.append(observed.repeats, added), unmeasured
-    )

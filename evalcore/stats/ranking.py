@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from evalcore.stats.intervals import effective_size
-from evalcore.tasks.predictions import Predictions
+from evalcore.tasks.binary import Binary
+from evalcore.tasks.classification import Classification
 from evalcore.util.arrays import Bools, Floats, Ints, blocks, rising_order
 from evalcore.util.cache import cached, cached_property
 
@@ -127,24 +128,23 @@ def split(score: Floats, is_negative: Bools, is_positive: Bools) -> tuple[Side, 
 
 
 @cached
-def sides(rows: Predictions) -> tuple[Side, Side]:
-    """A binary task's negatives and positives."""
+def sides(rows: Binary) -> tuple[Side, Side]:
+    """The negatives and the positives."""
     return split(rows.score, rows.is_false(1), rows.is_true(1))
 
 
 @cached
-def ranking(rows: Predictions, code: int) -> Ranking:
+def ranking(rows: Classification, code: int) -> Ranking:
     score = rows.class_score(code)
-    both = (
-        sides(rows)
-        if rows.positive is not None and score is rows.score
-        else split(score, rows.is_false(code), rows.is_true(code))
-    )
+    if isinstance(rows, Binary) and score is rows.score:  # thresholds need these sorted too
+        both = sides(rows)
+    else:
+        both = split(score, rows.is_false(code), rows.is_true(code))
     return Ranking.of(both, rows.sample_weight, rows.squared_weight)
 
 
 @cached
-def pooled_ranking(rows: Predictions) -> Ranking:
+def pooled_ranking(rows: Classification) -> Ranking:
     """Every class's scores in one ranking, for the micro average."""
     both = split(
         *(np.concatenate(list(map(part, rows.scores))) for part in (rows.class_score, rows.is_false, rows.is_true))

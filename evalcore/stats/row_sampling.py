@@ -2,17 +2,19 @@
 
 import math
 from collections.abc import Callable
+from typing import cast
 
 import numpy as np
 
 from evalcore.stats.bootstrap import DRAWS, gamma_draws, resampled
-from evalcore.stats.counts import Counts
 from evalcore.stats.estimate import Interval
 from evalcore.stats.intervals import StandardError, effective_size
 from evalcore.stats.ranking import Ranking, ranking, sides
 from evalcore.stats.row_sample import RowSample, row_sample
 from evalcore.stats.summary import Pairing, Summary
 from evalcore.stats.tests import mcnemar
+from evalcore.tasks.classification import Classification
+from evalcore.tasks.counts import Counts
 from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Array, Bools, Floats, Ints, blocks, ratio
 from evalcore.util.cache import cached, cached_property
@@ -26,6 +28,11 @@ class Sampling:
 
     def __init__(self, rows: Predictions) -> None:
         self.rows = rows
+
+    @property
+    def classified(self) -> Classification:
+        """The rows, for the methods that only the metrics of rankings call."""
+        return cast("Classification", self.rows)
 
     @cached_property
     def size(self) -> float:
@@ -145,11 +152,11 @@ class Sampling:
 
         The `size` of the positives and of the negatives follows it.
         """
-        ranked = ranking(self.rows, code)
+        ranked = ranking(self.classified, code)
         return float(ranked.positive_squared @ positive**2 + ranked.negative_squared @ negative**2), *ranked.sizes
 
-    def influence_sample(self, *rivals: Predictions) -> RowSample:
-        return row_sample(self.rows, *rivals)
+    def influence_sample(self, *rivals: Classification) -> RowSample:
+        return row_sample(self.classified, *rivals)
 
     def influence_variance(self, sample: RowSample, influence: Floats) -> tuple[float, float]:
         """Of a figure that one more of each row would move by so much, with Satterthwaite's degrees of freedom."""
@@ -169,7 +176,7 @@ class Sampling:
     @cached
     def folds(self, count: int) -> list[Portions]:
         """A binary task's rows in folds. A counted row is shared out among them."""
-        rows, rng = self.rows, np.random.default_rng(0)
+        rows, rng = self.rows.for_threshold(), np.random.default_rng(0)
         if rows.counts is None:
             folds = [rng.integers(count, size=len(side), dtype=np.int8) for side in sides(rows)]
             portions = [[fold == number for number in range(count)] for fold in folds]

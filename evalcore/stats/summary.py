@@ -1,21 +1,26 @@
 """A model's decisions on a set of rows, tallied once for every metric."""
 
 from dataclasses import dataclass, replace
+from typing import Generic
 
 import numpy as np
 
-from evalcore.stats.cells import Cells
-from evalcore.stats.counts import Counts
-from evalcore.tasks.predictions import Decisions
-from evalcore.util.arrays import Array, Bools
+from evalcore.tasks.cells import Cells
+from evalcore.tasks.classification import Classification
+from evalcore.tasks.counts import Counts
+from evalcore.tasks.decisions import Decisions, Task_co
+from evalcore.tasks.discrete import Discrete
+from evalcore.util.arrays import Bools
 from evalcore.util.cache import cached_property
 
 
 @dataclass(frozen=True, eq=False)
-class Summary(Decisions):
+class Summary(Decisions[Task_co]):
+    """The counts are for tasks whose answers are right or wrong."""
+
     @cached_property
-    def cells(self) -> Cells:
-        return Cells.of(self.rows, [self.predicted])
+    def cells(self: "Summary[Discrete]") -> Cells:
+        return self.rows.cells([self.predicted])
 
     @cached_property
     def counts(self) -> Counts:
@@ -26,43 +31,39 @@ class Summary(Decisions):
         return self.counts if self.rows.weights is None else self.cells.counts(self.cells.squared_weight)
 
     @cached_property
-    def scored(self) -> "Summary":
+    def row_counts(self) -> Counts:
+        """The counts without weights."""
+        return self.counts if self.rows.weights is None else self.cells.counts(self.cells.repeats)
+
+    @cached_property
+    def scored(self: "Summary[Classification]") -> "Summary[Classification]":
+        """On the rows that have real scores."""
         rows = self.rows.scored
         if rows is self.rows or self.rows.unscored is None:
             return self
         return Summary(rows, self.predicted[~self.rows.unscored], self.thresholds)
 
-    @property
-    def errors(self) -> Array:
-        return self.rows.row_errors(self)
-
-    @cached_property
-    def row_counts(self) -> Counts:
-        """The counts without weights."""
-        return self.counts if self.rows.weights is None else self.cells.counts(self.cells.repeats)
-
 
 @dataclass(frozen=True, eq=False)
-class Pairing:
+class Pairing(Generic[Task_co]):
     """Two models on the same rows."""
 
-    baseline: Summary
-    model: Summary
+    baseline: Summary[Task_co]
+    model: Summary[Task_co]
 
     @cached_property
-    def cells(self) -> Cells:
-        return Cells.of(self.model.rows, [self.baseline.predicted, self.model.predicted])
+    def cells(self: "Pairing[Discrete]") -> Cells:
+        return self.model.rows.cells([self.baseline.predicted, self.model.predicted])
 
     @cached_property
-    def scored(self) -> "Pairing":
+    def scored(self: "Pairing[Classification]") -> "Pairing[Classification]":
         """On the rows that both models have real scores for."""
         sides = (self.baseline, self.model)
         lacking = [side.rows.unscored for side in sides if side.rows.unscored is not None]
         if not lacking:
             return self
-        return Pairing(
-            *(replace(side, rows=side.rows.changed(unscored=np.logical_or.reduce(lacking))).scored for side in sides)
-        )
+        unscored = np.logical_or.reduce(lacking)
+        return Pairing(*(replace(side, rows=side.rows.changed(unscored=unscored)).scored for side in sides))
 
     @cached_property
     def fixed(self) -> Bools:

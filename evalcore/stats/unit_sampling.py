@@ -11,14 +11,14 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evalcore.stats.counts import Counts
 from evalcore.stats.estimate import Interval
 from evalcore.stats.intervals import NO_VARIANCE, StandardError, share_interval, student
 from evalcore.stats.ranking import Ranking, ranking, sides
 from evalcore.stats.row_sample import RowSample
 from evalcore.stats.row_sampling import CountsTo, Portions, Sampling
 from evalcore.stats.summary import Pairing, Summary
-from evalcore.util.arrays import Z95, Array, Floats, Ints, bincount, ratio, spaced
+from evalcore.tasks.counts import Counts
+from evalcore.util.arrays import Z95, Array, Floats, Ints, ratio, spaced
 from evalcore.util.cache import cached, cached_property
 
 _MOST_TOTALS = 2_000_000  # units × what is counted for each; past it, units are pooled at random
@@ -79,7 +79,7 @@ class UnitSampling(Sampling):
         measured = spaced(len(thresholds), max(_MOST_TOTALS // 4 // len(self._weights), 40))
         first_flagging = np.zeros(len(self.rows), np.min_scalar_type(len(measured)))
         for threshold in thresholds[measured]:
-            first_flagging += self.rows.score < threshold
+            first_flagging += self.rows.for_threshold().score < threshold
         tables = self._table(first_flagging, len(measured) + 1, self.rows.truth, None, most=_MOST_TOTALS // 4)
         found, flagged = (table.cumsum(axis=1) for table in tables)
         sizes = (_rate_sizes(found[:, :-1], bottom) for bottom in (flagged[:, :-1], found[:, -1:]))
@@ -149,7 +149,7 @@ class UnitSampling(Sampling):
 
     @cached
     def _class_units(self, code: int) -> tuple[float, float]:
-        is_true, weights = self.rows.is_true(code), self.rows.sample_weight
+        is_true, weights = self.classified.is_true(code), self.rows.sample_weight
         inside = np.bincount(self._unit[is_true], None if weights is None else weights[is_true], len(self._weights))
         return float(_units(inside)), float(_units(self._weights - inside))
 
@@ -158,7 +158,7 @@ class UnitSampling(Sampling):
         units, sample = self._class_units(code), self.influence_sample()
         if as_rows < NO_VARIANCE:
             return as_rows, *units
-        places = sample.places(self.rows, ranking(self.rows, code), code)
+        places = sample.places(self.classified, ranking(self.classified, code), code)
         variance, degrees = self.influence_variance(sample, np.concatenate([negative, positive, [0]]).take(places))
         variance = max(as_rows, variance * (student(min(degrees, min(units) - 1)) / Z95) ** 2)
         positives, negatives = (max(m, n * as_rows / variance) for m, n in zip(units, sizes, strict=True))
@@ -184,7 +184,7 @@ class UnitSampling(Sampling):
     @cached
     def folds(self, count: int) -> list[Portions]:
         fold = self.row_folds(count)
-        negatives, positives = (fold[side.order] for side in sides(self.rows))
+        negatives, positives = (fold[side.order] for side in sides(self.rows.for_threshold()))
         return [(negatives == number, positives == number) for number in range(count)]
 
 
@@ -232,16 +232,5 @@ def _rate_sizes(top: Floats, bottom: Floats) -> Floats:
 @cached
 def _unit_counts(summary: Summary, *, sampling: UnitSampling) -> tuple[Counts, Counts]:
     """Each unit's counts, and the counts without it."""
-    rows, width = summary.rows, summary.cells.width
-    pool, pools = sampling.pools(width)
-    cells, size = summary.cells, len(rows.answers)
-    if rows.truth.ndim == 1 and size <= 4:  # the few pairs of answers are much faster to count than the rows' slots
-        pairs = np.bincount((pool * size + rows.truth) * size + summary.predicted, rows.sample_weight, pools * size**2)
-        pair, slot = replace(cells, answers=list(np.divmod(np.arange(size**2), size))).slots(1)
-        totals = pairs.reshape(pools, -1) @ bincount(pair * width + slot, None, size**2 * width).reshape(-1, width)
-    else:
-        row, slot = replace(cells, answers=[rows.truth, summary.predicted], unmeasured=rows.unmeasured).slots(1)
-        weights = None if rows.sample_weight is None else rows.sample_weight[row]
-        totals = bincount(pool[row] * width + slot, weights, pools * width).reshape(pools, width)
-    each = cells.as_counts(totals)
+    each = summary.cells.counts_by(summary.rows, summary.predicted, *sampling.pools(summary.cells.width))
     return each, each.leaving_each_out()

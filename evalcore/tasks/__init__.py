@@ -1,12 +1,10 @@
-"""The kinds of prediction. Each is a subclass of `Predictions`, and no other code asks which one it has."""
+"""The kinds of prediction. A subclass of `Predictions` in this package is one, if it gives `task` a name."""
 
-from evalcore.tasks.binary import Binary
-from evalcore.tasks.correctness import Correctness
-from evalcore.tasks.multiclass import Multiclass
-from evalcore.tasks.multilabel import Multilabel
 from evalcore.tasks.predictions import Predictions
-from evalcore.tasks.regression import Regression
+from evalcore.util.discovery import subclasses_in
 
 TASKS: dict[str, type[Predictions]] = {
-    kind.task: kind for kind in (Binary, Multiclass, Multilabel, Regression, Correctness)
+    kind.task: kind
+    for kind in subclasses_in(__name__, Predictions)  # type: ignore[type-abstract]
+    if "task" in vars(kind)
 }

@@ -1,49 +1,60 @@
 """Two classes, of which one is sought."""
 
 from collections.abc import Collection
-from typing import Any, ClassVar
+from functools import reduce
+from typing import ClassVar, Self
 
 import numpy as np
 import pyarrow as pa
 
 from evalcore.data.prices import Prices
-from evalcore.data.view import View
-from evalcore.errors import InputError
-from evalcore.tasks.classification import Classification, distance_text, needs_scores
-from evalcore.tasks.predictions import Cuts, Decisions, ErrorKind, Predictions, complement
+from evalcore.tasks.costs import row_prices
+from evalcore.tasks.decisions import AnswerFilter, Cuts, Decisions, ErrorKind
+from evalcore.tasks.discrete import needs_scores
+from evalcore.tasks.predictions import Correction, Predictions
+from evalcore.tasks.row_set import Changes
+from evalcore.tasks.single_label import EPSILON, SingleLabel
 from evalcore.tasks.unit_groups import UnitGroups
 from evalcore.util.arrays import Array, Bools, Floats, Ints
-from evalcore.util.cache import cached, cached_property, cached_recently
-from evalcore.util.wording import number, quoted
+from evalcore.util.cache import cached, cached_property
+from evalcore.util.wording import quoted
+from evalcore.view.needs import Need
+from evalcore.view.view import View
+
+FALSE_ALARM, MISS = "false alarm", "miss"
+_NEARLY_ONE = 1 - 1e-9  # no lower score can leave the other class less than EPSILON
 
 
-class Binary(Classification):
+class Binary(SingleLabel):
     """`classes` are the negative and then the positive."""
 
     task = "binary"
-    overview = ("binary_opening", "cards", "confusion_matrix")
     positive: ClassVar[int] = 1
-    directions = ("false alarm", "miss")
+    largest_brier_score = 1
+
     truth: Ints
     predicted: Ints | None
 
     def describe(self) -> str:
         return f"binary, with {quoted(self.classes[1])} as positive"
 
-    @cached_property
-    def score(self) -> Floats:
-        """The positive class's score, turned round if the file gives the negative's."""
-        if 0 not in self.scores or 1 in self.scores:
-            return self.scores[1] if self.scores else super().score
-        return complement(self.scores[0]) if self.are_probabilities else 0.0 - self.scores[0]
+    def is_same_task(self, other: Predictions) -> bool:
+        return super().is_same_task(other) and self.classes[1] == other.classes[1]
+
+    def offers(self, view: View) -> set[Need]:
+        return super().offers(view) | {Need.POSITIVE_CLASS}
+
+    def why_not(self, need: Need) -> str:
+        if need is Need.AVERAGE:
+            return "a binary task reports on its positive class. To average both, add --task multiclass"
+        return super().why_not(need)
+
+    def leading_metrics_with_costs(self) -> list[str]:
+        """The opening sentence gives the cost."""
+        return self.leading_metrics()
 
     @cached
-    def class_score(self, code: int) -> Floats:
-        # 1 − p would tie all the probabilities below 1e-16, so these are negated.
-        return -self.scores[0] if 1 not in self.scores and self.are_probabilities else self.score
-
-    @cached
-    def against_rest(self, code: int) -> Predictions:
+    def against_rest(self, code: int) -> Self:
         if code == 1:
             return self
         predicted = None if self.predicted is None else np.where(self.predicted < 2, 1 - self.predicted, self.predicted)
@@ -52,6 +63,28 @@ class Binary(Classification):
             classes=self.classes[::-1], truth=self.is_true(0).view(np.int8), predicted=predicted, scores=scores
         )
 
+    # The score and its threshold.
+
+    def for_threshold(self) -> "Binary":
+        return self if self.scores else super().for_threshold()
+
+    @cached_property
+    def score(self) -> Floats:
+        """The positive class's score, turned round if the file gives the negative's."""
+        scores = self.for_threshold().scores
+        if 1 in scores:
+            return scores[1]
+        return complement(scores[0]) if self.are_probabilities else 0.0 - scores[0]
+
+    @property
+    def ranked_classes(self) -> list[int]:
+        return [1]
+
+    @cached
+    def class_score(self, code: int) -> Floats:
+        # 1 − p would tie all the probabilities below 1e-16, so these are negated.
+        return -self.scores[0] if 1 not in self.scores and self.are_probabilities else self.score
+
     def thresholded(self) -> list[int]:
         return [1] if self.scores else []
 
@@ -59,26 +92,57 @@ class Binary(Classification):
         if not thresholds:
             return super().decide(thresholds)
         flagged = (self.score >= thresholds[1]).view(np.int8)
-        return (
-            flagged
-            if self.unscored is None or self.predicted is None
-            else np.where(self.unscored, self.predicted, flagged)
-        )
+        if self.unscored is None or self.predicted is None:
+            return flagged
+        return np.where(self.unscored, self.predicted, flagged)
 
-    def pooled(self, pool: UnitGroups) -> dict[str, Any]:
+    def pooled(self, groups: UnitGroups) -> Changes:
         """A unit is positive if any of its rows is."""
-        if not self.scores and pool.how == "mean":
-            raise needs_scores(pool)
+        if not self.scores and groups.how == "mean":
+            raise needs_scores(groups)
         predicted = None
-        if self.predicted is not None and (pool.how != "mean" or not self.scores):
-            predicted = pool.flag(self.predicted == 1).view(np.int8)
+        if self.predicted is not None and groups.how != "mean":
+            predicted = groups.flag(self.predicted == 1).view(np.int8)
             if self.other_answers:  # a unit with no class on any row has none either
-                predicted = np.where(pool.highest(self.predicted < 2), predicted, self.predicted[pool.first])
-        scores = {1: pool.score(self.score)} if self.scores else {}
-        return {"truth": pool.highest(self.truth), "predicted": predicted, "scores": scores}
+                predicted = np.where(groups.highest(self.predicted < 2), predicted, self.predicted[groups.first])
+        scores = {1: groups.score(self.score)} if self.scores else {}
+        return {"truth": groups.highest(self.truth), "predicted": predicted, "scores": scores}
 
-    def errs_towards(self, direction: str, truth: Array, predicted: Array) -> Bools:
-        return (truth == 0) & (predicted == 1) if direction == self.directions[0] else (truth == 1) & (predicted != 1)
+    # The probabilities.
+
+    def true_probability(self) -> Floats:
+        self._require_probabilities()
+        if self._sum_to_one:
+            return np.nan_to_num(self.true_score)
+        code = max(self.scores)
+        gap = (self.truth != code) - self.scores[code]
+        return np.abs(gap, out=gap)
+
+    @cached
+    def rows_given_no_chance(self) -> int:
+        """Only a score at either end can do that, which spares a look at the other rows."""
+        extremes = ((score < EPSILON) | (score > _NEARLY_ONE) for score in self.scores.values())
+        return SingleLabel.rows_given_no_chance(self.take(np.flatnonzero(reduce(np.logical_or, extremes))))
+
+    def brier_scores(self) -> Floats:
+        self._require_probabilities()
+        gap = self.score - self.truth
+        return np.square(gap, out=gap)
+
+    def calibration_pairs(self) -> tuple[Floats, Array]:
+        self._require_probabilities()
+        return self.score, self.truth
+
+    def as_stated(self) -> Self:
+        return self
+
+    def leanings(self, stated: Floats) -> Floats:
+        return np.sign(stated - 0.5)
+
+    def is_sure(self, stated: Floats, level: float) -> Bools:
+        return (stated >= level) | (1 - stated >= level)
+
+    # The errors and their costs.
 
     def prices(self, view: View) -> Prices | None:
         return Prices(view.cost_fp or 0, view.cost_fn or 0) if view.has_costs else None
@@ -86,113 +150,71 @@ class Binary(Classification):
     def row_costs(self, predicted: Array, prices: Prices) -> Floats:
         costs, is_wrong = np.zeros(len(self)), (predicted == 1) != self.truth
         for code, stated in enumerate((prices.over, prices.under)):
-            np.copyto(costs, self.price(stated, code), where=is_wrong & (self.truth == code))
+            np.copyto(costs, row_prices(self, stated, code), where=is_wrong & (self.truth == code))
         return costs
 
-    def error_kinds(self, decisions: Decisions) -> list[ErrorKind]:
-        """Misses and false alarms are sought apart, so that having more positives is no fault."""
-        kinds = [ErrorKind("misses", self.truth == 1, decisions.is_wrong)]
-        kinds.append(ErrorKind("false alarms", self.truth == 0, decisions.predicted == 1))
+    def error_kinds(self, decisions: Decisions, prices: Prices | None) -> list[ErrorKind]:
+        """Misses and false alarms are sought apart, even with costs, so that having more positives is no fault."""
+        kinds = [
+            ErrorKind("misses", self.truth == 1, decisions.is_wrong),
+            ErrorKind("false alarms", self.truth == 0, decisions.predicted == 1),
+        ]
         if self.other_answers:
             kinds.append(ErrorKind("no class", np.ones(len(self), bool), decisions.predicted > 1))
         return kinds
 
+    def strata(self) -> tuple[Ints, int]:
+        return self.truth, 2
+
+    def derived_values(self, decisions: Decisions) -> list[tuple[str, Array]]:
+        derived = super().derived_values(decisions)
+        if self.scores:
+            centred = self.score - (0.5 if self.are_probabilities else 0)
+            derived.append(("the score", self.score))
+            derived.append(("the score", np.abs(centred)))
+            derived.append(("the error", centred * (1 - 2 * self.truth)))
+        return derived
+
+    # The table of rows.
+
+    def matching(self, decisions: Decisions, wanted: AnswerFilter) -> Bools:
+        is_kept, is_flagged = super().matching(decisions, wanted), decisions.predicted == 1
+        if wanted.kind == FALSE_ALARM:
+            is_kept &= (self.truth == 0) & is_flagged
+        elif wanted.kind == MISS:
+            is_kept &= (self.truth == 1) & ~is_flagged
+        return is_kept
+
     def shown_score(self, label: int | None = None) -> Floats | None:
         return self.score if self.scores else None
 
-    def _lean(self, decisions: Decisions, picked: Ints | slice) -> Floats:
+    def _margin(self, decisions: Decisions, picked: Ints | slice) -> Floats:
+        """How far each score lies on the positive side."""
         return self.score[picked] - self._neutral_score(decisions, 1, self.score, decisions.predicted == 1)
 
     def severity(self, decisions: Decisions, picked: Ints) -> Floats:
         if not self.scores:
-            return np.zeros(len(picked))
-        lean = self._lean(decisions, picked)
-        return np.negative(lean, out=lean, where=decisions.predicted[picked] != 1)
+            return super().severity(decisions, picked)
+        margin = self._margin(decisions, picked)
+        return np.negative(margin, out=margin, where=decisions.predicted[picked] != 1)
 
-    def suspicion(self, decisions: Decisions) -> Floats:
-        return 2 * self._lean(decisions, slice(None)) * (1 - 2 * self.truth)
+    def _margins_of_other_labels(self, decisions: Decisions) -> Floats:
+        return 2 * self._margin(decisions, slice(None)) * (1 - 2 * self.truth)
 
     def answer_columns(self, decisions: Decisions, picked: Ints) -> dict[str, pa.Array]:
         truth, predicted = self.truth[picked], decisions.predicted[picked]
-        kinds = np.where((truth == 0) & (predicted > 1), 3, (truth != predicted) * (1 + truth))
-        outcome = pa.array(["right", *self.directions, "no class"]).take(kinds)
-        score = self._score_column(self.score, picked) if self.scores else {}
-        return super().answer_columns(decisions, picked) | {"Outcome": outcome} | score
+        outcomes = np.select([truth == predicted, truth == 1, predicted == 1], [0, 1, 2], default=3)
+        columns = super().answer_columns(decisions, picked)
+        columns["Outcome"] = pa.array(["right", MISS, FALSE_ALARM, "no class"]).take(outcomes)
+        if self.scores:
+            columns |= self._score_column(self.score, picked)
+        return columns
 
-    def nearness(self, decisions: Decisions, row: int) -> str | None:
-        if not self.scores or (self.unscored is not None and self.unscored[row]):
-            return None
-        score, others = float(self.score[row]), decisions.predicted != decisions.predicted[row]
-        if decisions.thresholds:
-            return f"Its score is {distance_text(score, decisions.thresholds[1])}."
-        if not others.any():
-            return f"Its score is {number(score)}."
-        gap = float(np.abs(self.score[others] - score).min())
-        return f"Its score is {number(score)}, {number(gap)} from the nearest row predicted otherwise."
-
-    def top_scores(self, decisions: Decisions, row: int, most: int = 5) -> list[tuple[str, float]]:
-        return []
-
-    def as_truth(self, answer: Any, known: Collection[str]) -> Any:
-        labels = answer if isinstance(answer, list) else [answer]
+    def as_truth(self, correction: Correction, known: Collection[str]) -> bool | None:
+        labels = correction if isinstance(correction, list) else [correction]
         return self.classes[1] in labels if set(labels) <= set(known) else None
 
-    def derived_numbers(self) -> list[tuple[str, Floats]]:
-        if not self.scores:
-            return []
-        centred = self.score - (0.5 if self.are_probabilities else 0)
-        return [
-            ("the score", self.score),
-            ("the score", np.abs(centred)),
-            ("the error", centred * (1 - 2 * self.truth)),
-        ]
 
-    def true_probability(self) -> Floats:
-        self._require_probabilities()
-        if self._sum_to_one:
-            return np.nan_to_num(self.true_score)
-        gap = (self.truth != max(self.scores)) - self.scores[max(self.scores)]
-        return np.abs(gap, out=gap)
-
-    def squared_gaps(self) -> Floats:
-        self._require_probabilities()
-        gap = self.score - self.truth
-        return np.square(gap, out=gap)
-
-    def claims(self) -> tuple[Floats, Array]:
-        self._require_probabilities()
-        return self.score, self.truth
-
-
-class ManyClasses(Classification):
-    """A task in which each class can be set against the rest."""
-
-    @property
-    def score(self) -> Floats:
-        if not self.scores:
-            return super().score
-        raise InputError("A threshold is for one class against the rest. Name it.", positive=self.classes[:1])
-
-    def _marks(self, answers: Array, code: int) -> Bools:
-        return answers == code
-
-    def is_true(self, code: int) -> Bools:
-        return self._marks(self.truth, code)
-
-    @cached_recently
-    def against_rest(self, code: int) -> Predictions:
-        predicted = None if self.predicted is None else self._marks(self.predicted, code).view(np.int8)
-        if self.other_answers and self.predicted is not None:  # they stay wrong
-            predicted = np.where(
-                self.predicted < len(self.classes), self.predicted == code, self.predicted - len(self.classes) + 2
-            )
-        binary = self.recast(
-            Binary,
-            classes=(f"not {self.classes[code]}", self.classes[code]),
-            truth=self.is_true(code).view(np.int8),
-            predicted=predicted,
-            scores={1: self.scores[code]} if code in self.scores else {},
-            confidence=None,
-            unmeasured=None,
-        )
-        return binary if self.unmeasured is None else binary.take(np.flatnonzero(~self.unmeasured.has(code)))
+def complement(probability: Floats) -> Floats:
+    """1 − p, rounded so that 1 − 0.9 is the 0.1 that a person would type as a threshold."""
+    return np.round(1 - probability, 15)

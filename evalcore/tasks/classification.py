@@ -1,25 +1,62 @@
-"""What the tasks with classes or labels share."""
+"""What the tasks share that tell classes or labels apart, perhaps by scores."""
 
-from typing import Any, ClassVar, Literal
+from abc import abstractmethod
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pyarrow as pa
 
-from evalcore.errors import InputError, UndefinedError
-from evalcore.tasks.predictions import Decisions, Predictions
+from evalcore.errors import UndefinedError
+from evalcore.tables.labels import find_class
+from evalcore.tasks.decisions import Decisions
+from evalcore.tasks.discrete import Discrete
+from evalcore.tasks.predictions import Correction, Predictions
+from evalcore.tasks.row_set import OUTPUT, Changes, RowSet
 from evalcore.tasks.unit_groups import UnitGroups
 from evalcore.util.arrays import Bools, Floats, Ints, bincount
 from evalcore.util.cache import cached, cached_property
-from evalcore.util.label_sets import with_rows
-from evalcore.util.wording import exact, number
+from evalcore.util.wording import listed
+from evalcore.view.needs import Need
+from evalcore.view.view import View
+
+if TYPE_CHECKING:
+    from evalcore.tasks.binary import Binary
 
 IMBALANCED = 0.75  # the commonest class's share from which accuracy stops leading
+ROUNDING = 1e-3  # how far a probability may stray outside 0–1
 
 
-class Classification(Predictions):
-    """Unless a subclass says otherwise, `truth` and `predicted` hold a class's code for each row."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Classification(Discrete):
+    """A model of classes or labels.
 
-    truth_holds: ClassVar[Literal["classes", "label sets", "numbers", "nothing"]] = "classes"
+    Attributes:
+        scores: The score of each class that has one, by its code.
+        confidence: The score of whichever class was predicted.
+        unscored: Marks the rows that have neither an answer nor a real score.
+        known_probabilities: A part of the rows looks no more like probabilities than the whole did.
+    """
+
+    scores: dict[int, Floats] = field(default_factory=dict, metadata=OUTPUT)
+    confidence: Floats | None = field(default=None, metadata=OUTPUT)
+    unscored: Bools | None = field(default=None, metadata=OUTPUT)
+    are_logits: bool = False
+    known_probabilities: bool | None = None
+
+    def code_of(self, label: str) -> int:
+        """Of a class as a user types it."""
+        return self.classes.index(find_class(label, self.classes))
+
+    def is_true(self, code: int) -> Bools:
+        return self.truth == code
+
+    def is_false(self, code: int) -> Bools:
+        return ~self.is_true(code)
+
+    def is_unmeasured(self, code: int) -> Bools | None:
+        """The rows that are neither, if there can be such."""
+        return None
 
     @cached_property
     def class_weights(self) -> Floats:
@@ -29,12 +66,108 @@ class Classification(Predictions):
     def is_imbalanced(self) -> bool:
         return bool(self.class_weights.max() / self.class_weights.sum() >= IMBALANCED)
 
+    @abstractmethod
+    def against_rest(self, code: int) -> "Binary":
+        """One class or label as a binary task."""
+
+    def under(self, view: View) -> Predictions:
+        return self if view.positive is None else self.against_rest(self.code_of(view.positive))
+
+    def offers(self, view: View) -> set[Need]:
+        offered = super().offers(view) | {Need.CLASSES}
+        if self.scores:
+            offered.add(Need.SCORES)
+        if self.scores or view.has_costs:
+            offered.add(Need.SCORES_OR_COSTS)
+        return offered
+
+    def misfit(self, project: Predictions) -> str | None:
+        if not (self.is_same_task(project) and isinstance(project, Classification)):
+            return super().misfit(project)
+        if set(self.classes).isdisjoint(project.classes):
+            return f"Its classes are {listed(self.classes)}, and the project's are {listed(project.classes)}."
+        if self.has_scores and project.has_scores and self._scale != project._scale:
+            return (
+                f"Its scores are on another scale: they are {self._scale}, and the project's are {project._scale}. "
+                "Rescale them, or start another project."
+            )
+        return None
+
+    # The scores.
+
+    @property
+    def has_scores(self) -> bool:
+        return bool(self.scores) or self.confidence is not None
+
+    @property
+    def has_all_scores(self) -> bool:
+        return bool(self.scores)
+
+    @cached_property
+    def are_probabilities(self) -> bool:
+        if self.known_probabilities is not None:
+            return self.known_probabilities
+        scores = [score for score in (*self.scores.values(), self.confidence) if score is not None]
+        return bool(scores) and all(score.min() >= -ROUNDING and score.max() <= 1 + ROUNDING for score in scores)
+
+    def settled(self) -> Changes:
+        return {"known_probabilities": self.are_probabilities}
+
+    @property
+    def _scale(self) -> str:
+        if self.are_probabilities:
+            return "between 0 and 1"
+        return "logits" if self.are_logits else "not all between 0 and 1"
+
+    @cached_property
+    def scored(self) -> Self:
+        """The rows that have real scores."""
+        if self.unscored is None or not self.unscored.any():
+            return self
+        if self.unscored.all():
+            raise UndefinedError("no row has a score")
+        return self.take(np.flatnonzero(~self.unscored))
+
+    @property
+    def ranked_classes(self) -> list[int]:
+        """Those whose rankings make up ROC AUC and average precision."""
+        return list(self.scores)
+
+    def class_score(self, code: int) -> Floats:
+        """What ranks the rows for one class."""
+        return self.scores[code]
+
+    def thresholded(self) -> list[int]:
+        """The classes that a threshold decides."""
+        return []
+
+    def _neutral_score(self, decisions: Decisions, code: int, score: Floats, is_flagged: Bools) -> float:
+        """The score at which the model leans neither way."""
+        if self.are_probabilities:
+            return 0.5
+        if code in decisions.thresholds:
+            return decisions.thresholds[code]
+        return float(score[is_flagged].min() if is_flagged.any() else score.max())
+
+    def suspicion(self, decisions: Decisions) -> Floats:
+        return self._margins_of_other_labels(decisions) if self.has_all_scores else super().suspicion(decisions)
+
+    @abstractmethod
+    def _margins_of_other_labels(self, decisions: Decisions) -> Floats: ...
+
+    # The metrics.
+
     def leading_metrics(self) -> list[str]:
-        keys = ["precision", "recall", "f1", *["roc_auc"] * self.has_all_scores]
+        keys = ["precision", "recall", "f1"]
+        if self.has_all_scores:
+            keys.append("roc_auc")
         return [*keys, "accuracy"] if self.is_imbalanced else ["accuracy", *keys]
 
     def verdict_metric(self) -> str:
         return "average_precision" if self.has_all_scores else "f1"
+
+    def prevalence_free_metric(self) -> str | None:
+        return "roc_auc" if self.has_all_scores else None
 
     @cached
     def baseline(self) -> tuple[str, Predictions]:
@@ -43,77 +176,45 @@ class Classification(Predictions):
         answers = np.full(len(truth), commonest)
         return self.label(int(commonest)), self._constant(truth, self.class_weights[truth], answers, shares)
 
-    def _constant(self, truth: Any, weights: Floats, answers: Any, shares: Floats) -> Predictions:
+    def _constant(self, truth: Any, weights: Floats, answers: Any, shares: Floats) -> Self:
         """A model that always gives one answer, on a row for each distinct truth."""
         scores = {code: np.broadcast_to(share, len(truth)) for code, share in enumerate(shares) if self.has_scores}
-        return type(self)("", self.classes, self.table, truth, answers, scores, weights=weights)
+        return type(self)("", self.table, truth, answers, weights, classes=self.classes, scores=scores)
 
-    def pooled(self, pool: UnitGroups) -> dict[str, Any]:
-        if pool.varies(self.truth):
-            raise InputError("Some unit has rows of several true classes, so it has no one right answer.", per_unit=())
-        if pool.how == "vote":
-            assert self.predicted is not None
-            scores = {code: pool.mean(score) for code, score in self.scores.items()}
-            return {"predicted": pool.commonest(self.predicted), "scores": scores, "confidence": None}
-        if not self.has_all_scores:
-            raise needs_scores(pool)
-        scores = {code: pool.score(score) for code, score in self.scores.items()}
+    def baseline_on_each_row(self, baseline: Predictions) -> Self:
+        return self.changed(predicted=np.full(len(self), baseline.decide({})[0]))
+
+    # Pooling and joining.
+
+    def per_unit(self, how: str, noun: str) -> Self:
+        """A row without a real score has no say in its unit."""
+        return RowSet.per_unit(self.scored, how, noun)
+
+    def _pooled_outputs(self, groups: UnitGroups) -> Changes:
+        if groups.how == "vote" or not self.has_all_scores:
+            scores = {code: groups.mean(score) for code, score in self.scores.items()}
+            return super()._pooled_outputs(groups) | {"scores": scores, "confidence": None}
+        scores = {code: groups.score(score) for code, score in self.scores.items()}
         return {"scores": scores, "predicted": np.array(list(scores))[np.argmax(list(scores.values()), axis=0)]}
 
-    def at_its_worst(self, which: Bools, rival: Predictions) -> dict[str, Any]:
+    def lacks_output(self, indices: Ints) -> Bools:
+        is_absent = super().lacks_output(indices)
+        return is_absent if self.unscored is None else is_absent | self.unscored[indices]
+
+    def worst_outputs(self, which: Bools, rival: Self) -> Changes:
         scores = {}
         for code, score in self.scores.items():
             low, high = (0, 1) if self.are_probabilities else (score.min() - 1, score.max() + 1)
-            scores[code] = np.where(which, np.where(self._is_worst_answer(code), high, low), score)
-        skipped = np.flatnonzero(which)
-        predicted = None if self.predicted is None else with_rows(self.predicted, skipped, self._worst_answers(skipped))
-        return {"scores": scores, "predicted": predicted}
+            scores[code] = np.where(which, np.where(self._is_wrong_answer(code), high, low), score)
+        return super().worst_outputs(which, rival) | {"scores": scores, "unscored": None}
 
-    def _worst_answers(self, picked: Ints | slice) -> Any:
-        return (self.truth[picked] + 1) % max(len(self.classes), 2)
+    def _is_wrong_answer(self, code: int) -> Bools:
+        return self._wrong_answers(slice(None)) == code
 
-    def _is_worst_answer(self, code: int) -> Bools:
-        return self._worst_answers(slice(None)) == code
-
-    def answer_columns(self, decisions: Decisions, picked: Ints) -> dict[str, pa.Array]:
-        return {"Truth": self._texts(self.truth[picked]), "Predicted": self._texts(decisions.predicted[picked])}
+    # The table of rows.
 
     def _score_column(self, score: Floats, picked: Ints) -> dict[str, pa.Array]:
         return {"Score": pa.array(score[picked], mask=None if self.unscored is None else self.unscored[picked])}
 
-    def _texts(self, answers: Any) -> pa.Array:
-        return pa.array(self.answers).take(answers)
-
-    @cached_property
-    def true_score(self) -> Floats:
-        """Each row's score for its true class; NaN where that class has no score."""
-        found = np.full(len(self), np.nan)
-        for code, score in self.scores.items():
-            np.copyto(found, score, where=self.truth == code)
-        return found
-
-    @cached_property
-    def _sum_to_one(self) -> bool:
-        """Allows for the rounding of each score to two decimals."""
-        slack = min(0.1, 0.011 + 0.005 * len(self.scores))
-        return len(self.scores) > 1 and bool((np.abs(sum(self.scores.values()) - 1) <= slack).all())
-
-    def _require_probabilities(self) -> None:
-        if not self.are_probabilities:
-            raise UndefinedError("the scores are not probabilities")
-
-    def _neutral_score(self, decisions: Decisions, code: int, score: Floats, is_flagged: Bools) -> float:
-        """The score at which the model leans neither way."""
-        if self.are_probabilities or code in decisions.thresholds:
-            return 0.5 if self.are_probabilities else decisions.thresholds[code]
-        return float(score[is_flagged].min() if is_flagged.any() else score.max())
-
-
-def needs_scores(pool: UnitGroups) -> InputError:
-    what = "mean" if pool.how == "mean" else "highest"
-    return InputError(f"The {what} score of a unit needs a score for each class. Let its rows vote.", per_unit=["vote"])
-
-
-def distance_text(score: float, threshold: float) -> str:
-    gap = f"{number(abs(score - threshold))} {'above' if score >= threshold else 'below'}"
-    return f"{number(score)}, {gap} the threshold of {exact(threshold)}"
+    def read_correction(self, typed: str) -> Correction:
+        return find_class(typed, self.classes)

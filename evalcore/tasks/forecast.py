@@ -1,26 +1,55 @@
 """A regression that has quantiles or a band, or whose rows follow each other in time."""
 
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
 
-from evalcore.tasks.predictions import Decisions, Predictions
-from evalcore.tasks.regression import Regression, absolute_error
+from evalcore.tasks.decisions import Decisions
+from evalcore.tasks.predictions import MOST_LEADING_METRICS, Predictions
+from evalcore.tasks.regression import Regression
+from evalcore.tasks.row_set import OUTPUT, Changes
 from evalcore.tasks.unit_groups import UnitGroups
 from evalcore.util.arrays import Bools, Floats, Ints
 from evalcore.util.cache import cached
+from evalcore.view.needs import Need
+from evalcore.view.view import View
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Forecast(Regression):
-    overview = ("regression_opening", "cards", "costs", "forecast_plots", "error_plots")
+    """`quantiles` go by their level. `naive` holds the naive forecast, or NaN where there is none."""
+
+    task = "forecast"
+    variant_of = Regression.task
+    variant_needs = "a time (--time), or quantiles (--quantile)"
+
+    quantiles: dict[float, Floats] = field(default_factory=dict, metadata=OUTPUT)
+    naive: Floats | None = None
+    naive_name: str = ""
 
     def describe(self) -> str:
         return "a forecast" if self.steps is not None else "regression with quantiles"
 
+    def offers(self, view: View) -> set[Need]:
+        offered = super().offers(view)
+        if self.quantiles:
+            offered.add(Need.BAND)
+        if self.steps is not None:
+            offered.add(Need.TIME)
+        return offered
+
     def leading_metrics(self) -> list[str]:
-        keys = ["mae", *["relative_mae"] * has_naive(self), "wape", *["coverage"] * has_band(self)]
-        return [*keys, *["pinball"] * has_levels(self), "mse"][:5]
+        applies = {
+            "mae": True,
+            "relative_mae": self.naive is not None,
+            "wape": True,
+            "coverage": self.has_band,
+            "pinball": self.has_levels,
+            "mse": True,
+        }
+        return [key for key in applies if applies[key]][:MOST_LEADING_METRICS]
 
     @cached
     def baseline(self) -> tuple[str, Predictions]:
@@ -29,59 +58,40 @@ class Forecast(Regression):
         rows = self.take(np.flatnonzero(~np.isnan(self.naive)))
         return self.naive_name, rows.changed(predicted=rows.naive)
 
-    def pooled(self, pool: UnitGroups) -> dict[str, Any]:
+    def pooled(self, groups: UnitGroups) -> Changes:
         """A mean of quantiles is no quantile of the mean."""
-        return super().pooled(pool) | {"quantiles": {}, "naive": None}
+        return super().pooled(groups) | {"quantiles": {}, "naive": None}
 
-    def at_its_worst(self, which: Bools, rival: Predictions) -> dict[str, Any]:
-        worst = super().at_its_worst(which, rival)
-        return worst | {"quantiles": {q: np.where(which, worst["predicted"], x) for q, x in self.quantiles.items()}}
+    def worst_outputs(self, which: Bools, rival: Self) -> Changes:
+        worst = super().worst_outputs(which, rival)
+        quantiles = {level: np.where(which, worst["predicted"], values) for level, values in self.quantiles.items()}
+        return worst | {"quantiles": quantiles}
 
     def answer_columns(self, decisions: Decisions, picked: Ints) -> dict[str, pa.Array]:
-        inside = {"In the band": pa.array(~is_outside(self)[picked])} if has_band(self) else {}
-        return super().answer_columns(decisions, picked) | inside
+        columns = super().answer_columns(decisions, picked)
+        if self.has_band:
+            columns["In the band"] = pa.array(~self.is_outside_band()[picked])
+        return columns
 
+    @property
+    def has_band(self) -> bool:
+        return len(self.quantiles) > 1
 
-def has_naive(rows: Predictions) -> bool:
-    return rows.naive is not None
+    @property
+    def has_levels(self) -> bool:
+        """The ends of a band whose level is not known stand at 0 and 1."""
+        return bool(self.quantiles) and min(self.quantiles) > 0
 
+    @property
+    def band(self) -> tuple[Floats, Floats]:
+        """The widest."""
+        return self.quantiles[min(self.quantiles)], self.quantiles[max(self.quantiles)]
 
-def has_band(rows: Predictions) -> bool:
-    return len(rows.quantiles) > 1
+    @property
+    def band_level(self) -> float | None:
+        """The share of true values that the widest band should hold."""
+        return round(max(self.quantiles) - min(self.quantiles), 9) if self.has_band and self.has_levels else None
 
-
-def has_levels(rows: Predictions) -> bool:
-    return bool(rows.quantiles) and min(rows.quantiles) > 0
-
-
-def band_level(rows: Predictions) -> float | None:
-    """What the widest band should hold."""
-    return round(max(rows.quantiles) - min(rows.quantiles), 9) if has_band(rows) and has_levels(rows) else None
-
-
-def band(rows: Predictions) -> tuple[Floats, Floats]:
-    return rows.quantiles[min(rows.quantiles)], rows.quantiles[max(rows.quantiles)]
-
-
-def is_outside(rows: Predictions) -> Bools:
-    low, high = band(rows)
-    return (rows.truth < low) | (rows.truth > high)
-
-
-def band_width(rows: Predictions) -> Floats:
-    low, high = band(rows)
-    return np.maximum(high - low, 0)
-
-
-def pinball_loss(rows: Predictions) -> Floats:
-    losses = (np.maximum(q * (rows.truth - x), (q - 1) * (rows.truth - x)) for q, x in rows.quantiles.items())
-    return sum(losses, np.zeros(len(rows))) / len(rows.quantiles)
-
-
-def error_beside_naive(rows: Predictions) -> Floats:
-    assert rows.naive is not None
-    return absolute_error(rows) * ~np.isnan(rows.naive)
-
-
-def naive_error(rows: Predictions) -> Floats:
-    return np.nan_to_num(np.abs(rows.naive - rows.truth))
+    def is_outside_band(self) -> Bools:
+        low, high = self.band
+        return (self.truth < low) | (self.truth > high)

@@ -1,29 +1,57 @@
 """One of several classes for each row."""
 
 from collections.abc import Collection
-from typing import Any, ClassVar
+from contextlib import suppress
+from dataclasses import replace
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
 
 from evalcore.data.prices import Prices
-from evalcore.data.view import View
 from evalcore.errors import UndefinedError
-from evalcore.tasks.binary import Binary, ManyClasses
-from evalcore.tasks.predictions import Decisions, Predictions
-from evalcore.util.arrays import Array, Floats, Ints, blocks
+from evalcore.tasks.binary import Binary
+from evalcore.tasks.decisions import COSTLY, Decisions, ErrorKind
+from evalcore.tasks.many_classes import ManyClasses
+from evalcore.tasks.predictions import Correction, Predictions
+from evalcore.tasks.single_label import SingleLabel
+from evalcore.util.arrays import Array, Bools, Floats, Ints, blocks
 from evalcore.util.cache import cached, cached_property, cached_recently
-from evalcore.util.wording import number, plural, quoted
+from evalcore.util.wording import plural
+from evalcore.view.needs import Need
+from evalcore.view.view import View
 
 
-class Multiclass(ManyClasses):
+class Multiclass(ManyClasses, SingleLabel):
     task = "multiclass"
-    overview: ClassVar[tuple[str, ...]] = ("multiclass_opening", "cards", "costs", "confusion_matrix")
+    largest_brier_score = 2
+
     truth: Ints
     predicted: Ints | None
 
     def describe(self) -> str:
         return plural(len(self.classes), "class", "classes")
+
+    def offers(self, view: View) -> set[Need]:
+        offered = super().offers(view) | {Need.COST_MATRIX}
+        if view.costs and self._has_class_probabilities:
+            offered.add(Need.EXPECTED_COSTS)
+        return offered
+
+    def under(self, view: View) -> Predictions:
+        """A model without probabilities keeps its own answers, even at the least cost."""
+        prices = self.prices(view)
+        if view.positive is None and view.least_cost and prices is not None and self._has_class_probabilities:
+            return self.at_least_cost(prices)
+        return super().under(view)
+
+    def _answers_against_rest(self, code: int) -> Array:
+        predicted, size = self.decide({}), len(self.classes)
+        if not self.other_answers:
+            return (predicted == code).view(np.int8)
+        return np.where(predicted < size, predicted == code, predicted - size + 2)  # those that are no class stay wrong
+
+    # The scores.
 
     @property
     def has_all_scores(self) -> bool:
@@ -31,24 +59,25 @@ class Multiclass(ManyClasses):
 
     @cached_property
     def predicted_score(self) -> Floats | None:
+        """Each row's score for the class that it was given. A class without one gets the lowest."""
         if not self.has_all_scores:
             return self.confidence
-        found = np.full(len(self), 0.0 if self.are_probabilities else min(s.min() for s in self.scores.values()))
+        lowest = 0.0 if self.are_probabilities else min(score.min() for score in self.scores.values())
+        predicted_score = np.full(len(self), lowest)
         for code, score in self.scores.items():
-            np.copyto(found, score, where=self.predicted == code)
-        return found
+            np.copyto(predicted_score, score, where=self.predicted == code)
+        return predicted_score
 
     @cached
-    def answering(self) -> Predictions | None:
-        if self.predicted_score is None:
-            return None
-        right, scores = (self.truth == self.predicted).view(np.int8), {1: self.predicted_score}
+    def as_stated(self) -> Binary:
+        """This is also the choice to answer or abstain, whose precision is the accuracy on the rows answered."""
+        assert self.predicted_score is not None
         return self.recast(
             Binary,
             classes=("wrong", "right"),
-            truth=right,
+            truth=(self.truth == self.predicted).view(np.int8),
             predicted=None,
-            scores=scores,
+            scores={1: self.predicted_score},
             confidence=None,
             other_answers=(),
         )
@@ -64,6 +93,41 @@ class Multiclass(ManyClasses):
             ahead += (score > self.true_score) | (is_later & (score == self.true_score))
         return ahead if self.unscored is None else np.where(self.unscored, len(self.classes), ahead)
 
+    # The probabilities.
+
+    def true_probability(self) -> Floats:
+        self._require_probabilities()
+        if self._sum_to_one:
+            return np.nan_to_num(self.true_score)
+        raise UndefinedError("the scores do not sum to 1" if self.has_all_scores else "it needs a score for each class")
+
+    @property
+    def _has_class_probabilities(self) -> bool:
+        with suppress(UndefinedError):
+            return self.scored.are_probabilities and self.scored._sum_to_one
+        return False
+
+    def brier_scores(self) -> Floats:
+        """Σ (p − y)² over the classes, which is 1 − 2 p(true class) + Σ p²."""
+        total = 1 - 2 * self.true_probability()
+        for score in self.scores.values():
+            total += np.square(score)
+        return np.maximum(total, 0, out=total)
+
+    def calibration_pairs(self) -> tuple[Floats, Array]:
+        self._require_probabilities()
+        if self.predicted_score is None:
+            raise UndefinedError("it needs a score for the predicted class")
+        return self.predicted_score, self.truth == self.predicted
+
+    def leanings(self, stated: Floats) -> Floats:
+        return np.ones(len(stated))
+
+    def is_sure(self, stated: Floats, level: float) -> Bools:
+        return stated >= level
+
+    # The errors and their costs.
+
     def prices(self, view: View) -> Prices | None:
         return Prices(matrix=view.costs) if view.costs else None
 
@@ -73,62 +137,47 @@ class Multiclass(ManyClasses):
         return np.column_stack([costs, costs.max(axis=1)])[self.truth, np.minimum(predicted, len(self.classes))]
 
     @cached_recently
-    def at_least_cost(self, prices: Prices) -> Predictions:
-        self.scored.true_probability()  # says what is lacking
-        assert self.predicted is not None
-        costs, predicted = prices.between(self.classes)[list(self.scores)], self.predicted.copy()
+    def at_least_cost(self, prices: Prices) -> Self:
+        """With the answer of least expected cost on each row."""
+        if not self._has_class_probabilities:
+            raise UndefinedError("it needs a probability for each class")
+        given = self.decide({})
+        costs, cheapest = prices.between(self.classes)[list(self.scores)], given.copy()
         for part in blocks(len(self)):
-            predicted[part] = (np.column_stack([score[part] for score in self.scores.values()]) @ costs).argmin(axis=1)
-        return self.changed(
-            predicted=predicted if self.unscored is None else np.where(self.unscored, self.predicted, predicted)
-        )
+            cheapest[part] = (np.column_stack([score[part] for score in self.scores.values()]) @ costs).argmin(axis=1)
+        return self.changed(predicted=cheapest if self.unscored is None else np.where(self.unscored, given, cheapest))
+
+    def error_kinds(self, decisions: Decisions, prices: Prices | None) -> list[ErrorKind]:
+        if prices is None:
+            return super().error_kinds(decisions, prices)
+        by_cost = ErrorKind.of_sizes(COSTLY, self.row_costs(decisions.predicted, prices))
+        return [replace(by_cost, cap=np.inf)]  # a matrix has no wild values
+
+    def derived_values(self, decisions: Decisions) -> list[tuple[str, Array]]:
+        derived = super().derived_values(decisions)
+        if self.predicted_score is not None:
+            derived.append(("the score", self.predicted_score))
+        if self.has_all_scores:
+            derived.append(("the error", np.nan_to_num(self.true_score)))
+        return derived
+
+    # The table of rows.
 
     def shown_score(self, label: int | None = None) -> Floats | None:
         return self.predicted_score
 
     def severity(self, decisions: Decisions, picked: Ints) -> Floats:
-        return np.zeros(len(picked)) if self.predicted_score is None else self.predicted_score[picked]
+        return super().severity(decisions, picked) if self.predicted_score is None else self.predicted_score[picked]
 
-    def suspicion(self, decisions: Decisions) -> Floats:
+    def _margins_of_other_labels(self, decisions: Decisions) -> Floats:
         best = np.full(len(self), -np.inf)
         for code, score in self.scores.items():
             np.maximum(best, score, out=best, where=self.truth != code)
         return best - np.nan_to_num(self.true_score)
 
     def answer_columns(self, decisions: Decisions, picked: Ints) -> dict[str, pa.Array]:
-        score = {} if self.predicted_score is None else self._score_column(self.predicted_score, picked)
-        return super().answer_columns(decisions, picked) | score
+        columns = super().answer_columns(decisions, picked)
+        return columns if self.predicted_score is None else columns | self._score_column(self.predicted_score, picked)
 
-    def nearness(self, decisions: Decisions, row: int) -> str | None:
-        if len(top := self.top_scores(decisions, row, len(self.scores))) < 2:
-            return None
-        truth, labels = self.names[self.truth[row]], [label for label, _ in top]
-        said = f"{quoted(labels[0])} leads {quoted(labels[1])} by {number(top[0][1] - top[1][1])}."
-        if truth not in labels[1:]:
-            return said
-        return f"{said} The given label, {quoted(truth)}, is in place {labels.index(truth) + 1}."
-
-    def as_truth(self, answer: Any, known: Collection[str]) -> Any:
-        return self.classes.index(answer) if answer in self.classes else None
-
-    def derived_numbers(self) -> list[tuple[str, Floats]]:
-        errors = [("the error", np.nan_to_num(self.true_score))] if self.has_all_scores else []
-        return [] if self.predicted_score is None else [("the score", self.predicted_score), *errors]
-
-    def true_probability(self) -> Floats:
-        self._require_probabilities()
-        if self._sum_to_one:
-            return np.nan_to_num(self.true_score)
-        raise UndefinedError("the scores do not sum to 1" if self.has_all_scores else "it needs a score for each class")
-
-    def squared_gaps(self) -> Floats:
-        total = 1 - 2 * self.true_probability()
-        for score in self.scores.values():
-            total += np.square(score)
-        return np.maximum(total, 0, out=total)
-
-    def claims(self) -> tuple[Floats, Array]:
-        self._require_probabilities()
-        if self.predicted_score is None:
-            raise UndefinedError("it needs a score for the predicted class")
-        return self.predicted_score, self.truth == self.predicted
+    def as_truth(self, correction: Correction, known: Collection[str]) -> int | None:
+        return self.classes.index(correction) if correction in self.classes else None

@@ -1,60 +1,75 @@
 """Any number of labels for each row."""
 
-from collections.abc import Collection, Iterable
-from dataclasses import replace
-from typing import Any, cast
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalcore.tasks.binary import ManyClasses
-from evalcore.tasks.classification import distance_text, needs_scores
-from evalcore.tasks.predictions import Cuts, Decisions, Predictions
+from evalcore.tables.labels import find_class
+from evalcore.tasks.cells import LabelCells
+from evalcore.tasks.decisions import AnswerFilter, Cuts, Decisions
+from evalcore.tasks.discrete import needs_scores, with_codes
+from evalcore.tasks.many_classes import ManyClasses
+from evalcore.tasks.predictions import Correction, Predictions
+from evalcore.tasks.row_set import Changes
 from evalcore.tasks.unit_groups import UnitGroups
-from evalcore.util.arrays import Bools, Floats, Ints, bincount, ratio
+from evalcore.util.arrays import Array, Bools, Floats, Ints, bincount, ratio
 from evalcore.util.cache import cached, cached_recently
 from evalcore.util.label_sets import LabelSets, combinations_of
 from evalcore.util.wording import plural
+from evalcore.view.needs import Need
+from evalcore.view.view import View
+
+EXTRA, MISSED = "extra label", "missed label"
+NO_LABEL = "(no label)"
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Multilabel(ManyClasses):
+    """`unmeasured` holds the labels whose truth is not known for a row."""
+
     task = "multilabel"
     truth_holds = "label sets"
-    overview = ("multilabel_opening", "cards", "label_matrices")
-    directions = ("extra label", "missed label")
-    class_noun = "Label"
     is_imbalanced = True
-    truth: LabelSets  # type: ignore[assignment]
-    predicted: LabelSets | None  # type: ignore[assignment]
+
+    unmeasured: LabelSets | None = None
+
+    if TYPE_CHECKING:  # only their types differ, and declaring them would make new fields
+        truth: LabelSets  # type: ignore[assignment]
+        predicted: LabelSets | None = None  # type: ignore[assignment]
 
     def describe(self) -> str:
         return f"multilabel, with {plural(len(self.classes), 'label')}"
 
-    @property
-    def listed_classes(self) -> list[str]:
-        known = {*self.scores, *np.unique(self.truth.labels).tolist()}
-        return [label for code, label in enumerate(self.classes) if code in known]
+    def offers(self, view: View) -> set[Need]:
+        return super().offers(view) - {Need.PREDICTED_CLASS}
 
-    def _marks(self, answers: Any, code: int) -> Bools:
-        return answers.has(code)
+    def is_true(self, code: int) -> Bools:
+        return self.truth.has(code)
 
-    def _worst_answers(self, picked: Ints | slice) -> LabelSets:
-        return LabelSets.of_flags(~self.truth[np.arange(len(self))[picked]].flags())
+    def is_false(self, code: int) -> Bools:
+        is_unmeasured = self.is_unmeasured(code)
+        return ~self.is_true(code) if is_unmeasured is None else ~(self.is_true(code) | is_unmeasured)
 
-    def _is_worst_answer(self, code: int) -> Bools:
-        return self.is_false(code)
+    def is_unmeasured(self, code: int) -> Bools | None:
+        return None if self.unmeasured is None else self.unmeasured.has(code)
 
-    def errs_towards(self, direction: str, truth: Any, predicted: Any) -> Any:
-        """The labels that are in error, where those of all rows are given."""
-        if not isinstance(truth, LabelSets):
-            return super().errs_towards(direction, truth, predicted)
-        return predicted - truth if direction == self.directions[0] else truth - predicted
+    def _answers_against_rest(self, code: int) -> Array:
+        assert self.predicted is not None
+        return self.predicted.has(code).view(np.int8)
+
+    def cells(self, predictions: Sequence[Array]) -> LabelCells:
+        return LabelCells.of_sets(self, predictions, self.unmeasured)
 
     @cached
     def baseline(self) -> tuple[str, Predictions]:
-        sets, examples = combinations_of([self.truth, *([] if self.unmeasured is None else [self.unmeasured])], 2)
-        truth, weights = self.truth[examples], bincount(sets, self.sample_weight, len(examples))
+        """It gives every row the labels that most rows have."""
+        facts = [self.truth] if self.unmeasured is None else [self.truth, self.unmeasured]
+        combination, examples = combinations_of(facts, 2)
+        truth, weights = self.truth[examples], bincount(combination, self.sample_weight, len(examples))
         unmeasured = None if self.unmeasured is None else self.unmeasured[examples]
 
         def totals(sets: LabelSets | None) -> Floats | float:
@@ -65,31 +80,72 @@ class Multilabel(ManyClasses):
         name = "the usual labels" if (shares > 0.5).any() else "no label"
         return name, replace(self._constant(truth, weights, usual, shares), unmeasured=unmeasured)
 
+    # The decisions.
+
+    @property
+    def decisions_per_row(self) -> int:
+        return len(self.classes)
+
     def thresholded(self) -> list[int]:
         return list(self.scores)
 
     def decide(self, thresholds: Cuts) -> Any:
         if not thresholds and self.unmeasured is None:
             return super().decide(thresholds)
-        predicted = self._sets((code, self.scores[code] >= cut) for code, cut in thresholds.items())
+        flags = ((code, self.scores[code] >= cut) for code, cut in thresholds.items())
+        predicted = LabelSets.of_columns(len(self), len(self.classes), flags)
         if (given := self.predicted) is not None:
             predicted |= replace(given, keys=given.keys[~np.isin(given.labels, list(thresholds))])
         return predicted if self.unmeasured is None else predicted - self.unmeasured
 
-    def _sets(self, flags: Iterable[tuple[int, Bools]]) -> LabelSets:
-        return LabelSets.of_columns(len(self), len(self.classes), flags)
+    # Pooling and joining.
 
-    def pooled(self, pool: UnitGroups) -> dict[str, Any]:
+    def pooled(self, groups: UnitGroups) -> Changes:
         """A unit has every label that any of its rows has."""
-        if not self.scores and pool.how == "mean":
-            raise needs_scores(pool)
-        has_answers = self.predicted is not None and pool.how != "mean"
+        if not self.scores and groups.how == "mean":
+            raise needs_scores(groups)
+        predicted = None
+        if self.predicted is not None and groups.how != "mean":
+            predicted = groups.labels(self.decide({}), 0 if groups.how == "max" else 0.5)
         return {
-            "truth": pool.labels(self.truth, 0),
-            "unmeasured": None if self.unmeasured is None else pool.labels(self.unmeasured, 1),
-            "predicted": pool.labels(self.decide({}), 0 if pool.how == "max" else 0.5) if has_answers else None,
-            "scores": {code: pool.score(score) for code, score in self.scores.items()},
+            "truth": groups.labels(self.truth, 0),
+            "unmeasured": None if self.unmeasured is None else groups.labels(self.unmeasured, 1),
+            "predicted": predicted,
+            "scores": {code: groups.score(score) for code, score in self.scores.items()},
         }
+
+    def _wrong_answers(self, picked: Ints | slice) -> LabelSets:
+        return LabelSets.of_flags(~self.truth[np.arange(len(self))[picked]].flags())
+
+    def _is_wrong_answer(self, code: int) -> Bools:
+        return self.is_false(code)
+
+    # The errors.
+
+    def _as_categories(self, answers: LabelSets) -> Ints:
+        return super()._as_categories(answers.fingerprints())
+
+    def rarest_common_truth(self, members: Ints) -> float | None:
+        sizes = np.bincount(self.truth[members].labels, minlength=len(self.classes))
+        common = np.flatnonzero(sizes == len(members)).tolist()
+        return min((self.mean(self.is_true(code)) for code in common), default=None)
+
+    # The table of rows.
+
+    def matching(self, decisions: Decisions, wanted: AnswerFilter) -> Bools:
+        truth, predicted = self.truth, labels_given(decisions)
+        if wanted.label is not None:
+            return _matching_on_one_label(truth.has(wanted.label), predicted.has(wanted.label), wanted)
+        is_kept = np.ones(len(self), bool)
+        for sets, codes in ((truth, wanted.true), (predicted, wanted.predicted)):
+            if codes:
+                is_kept &= sets.has(*codes)
+        if wanted.kind is not None:
+            # The error must be on a label that was named: a true one is missed, or a predicted one is extra.
+            errors = predicted - truth if wanted.kind == EXTRA else truth - predicted
+            named = wanted.predicted if wanted.kind == EXTRA else wanted.true
+            is_kept &= errors.has(*named) if named else errors.sizes > 0
+        return is_kept
 
     def shown_score(self, label: int | None = None) -> Floats | None:
         return None if label is None else self.scores.get(label)
@@ -97,19 +153,19 @@ class Multilabel(ManyClasses):
     def severity(self, decisions: Decisions, picked: Ints) -> Floats:
         if self.scores:
             return np.maximum(self.suspicion(decisions)[picked], 0)
-        return self.truth[picked].differences(_said(decisions)[picked]).astype(float)
+        return self.truth[picked].differences(labels_given(decisions)[picked]).astype(float)
 
     @cached_recently
-    def suspicion(self, decisions: Decisions) -> Floats:
+    def _margins_of_other_labels(self, decisions: Decisions) -> Floats:
         best = np.full(len(self), -np.inf)
         for code, score in self.scores.items():
-            lean = score - self._neutral_score(decisions, code, score, _said(decisions).has(code))
+            margin = score - self._neutral_score(decisions, code, score, labels_given(decisions).has(code))
             is_known = True if self.unmeasured is None else ~self.unmeasured.has(code)
-            np.maximum(best, 2 * lean * np.where(self.truth.has(code), -1, 1), out=best, where=is_known)
+            np.maximum(best, 2 * margin * np.where(self.truth.has(code), -1, 1), out=best, where=is_known)
         return best
 
     def answer_columns(self, decisions: Decisions, picked: Ints) -> dict[str, pa.Array]:
-        truth, predicted = self.truth[picked], _said(decisions)[picked]
+        truth, predicted = self.truth[picked], labels_given(decisions)[picked]
         errors = {"Missed": self._texts(truth - predicted), "Extra": self._texts(predicted - truth)}
         return super().answer_columns(decisions, picked) | errors
 
@@ -117,19 +173,22 @@ class Multilabel(ManyClasses):
         lists = pa.LargeListArray.from_arrays(answers.starts, pa.array(self.classes).take(answers.labels))
         return pc.binary_join(lists, ", ")
 
-    def nearness(self, decisions: Decisions, row: int) -> str | None:
-        truth, predicted = (sets[np.array([row])].flags()[0] for sets in (self.truth, _said(decisions)))
-        calls = [
-            f"{self.label(code)} scores {distance_text(float(self.scores[code][row]), threshold)}."
-            for code, threshold in decisions.thresholds.items()
-            if truth[code] != predicted[code]
-        ]
-        return " ".join(calls[:3]) or None
+    def read_correction(self, typed: str) -> Correction:
+        return [find_class(label, self.classes) for label in typed.split(",") if label.strip() != NO_LABEL]
 
-    def as_truth(self, answer: Any, known: Collection[str]) -> Any:
-        labels = answer if isinstance(answer, list) else [answer]
+    def as_truth(self, correction: Correction, known: Collection[str]) -> list[bool] | None:
+        labels = correction if isinstance(correction, list) else [correction]
         return [label in labels for label in self.classes] if set(labels) <= set(known) else None
 
 
-def _said(decisions: Decisions) -> LabelSets:
+def labels_given(decisions: Decisions) -> LabelSets:
     return cast("LabelSets", decisions.predicted)
+
+
+def _matching_on_one_label(is_true: Bools, is_given: Bools, wanted: AnswerFilter) -> Bools:
+    is_kept = with_codes(is_true, is_given, wanted)
+    if wanted.wrong_only:
+        is_kept &= is_true != is_given
+    if wanted.kind is not None:
+        is_kept &= is_given & ~is_true if wanted.kind == EXTRA else is_true & ~is_given
+    return is_kept

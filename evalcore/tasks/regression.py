@@ -1,143 +1,170 @@
 """A quantity for each row."""
 
+import math
 from collections.abc import Collection
-from typing import Any, ClassVar
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
 
 from evalcore.data.prices import Prices
-from evalcore.data.view import View
 from evalcore.errors import InputError
-from evalcore.tasks.predictions import ABSOLUTE, RELATIVE, Decisions, ErrorKind, Predictions
+from evalcore.tables.labels import canonical, is_numeric
+from evalcore.tasks.costs import row_prices
+from evalcore.tasks.decisions import ABSOLUTE, COSTLY, RELATIVE, AnswerFilter, Decisions, ErrorKind
+from evalcore.tasks.predictions import Correction, Predictions
+from evalcore.tasks.row_set import Changes
 from evalcore.tasks.unit_groups import UnitGroups
 from evalcore.util.arrays import Array, Bools, Floats, Ints, largest, spaced
-from evalcore.util.cache import cached
-from evalcore.util.wording import number, percent
+from evalcore.util.cache import cached, cached_property
+from evalcore.util.wording import quoted
+from evalcore.view.needs import Need
+from evalcore.view.view import View
+
+TOO_HIGH, TOO_LOW = "too high", "too low"
+NEAR_ZERO = 1e-70  # a smaller truth counts as zero, so that any error over it stays finite
+
+# Whether errors grow with the truth is judged from the medians of the lowest and the highest third.
+_ROWS_FOR_GROWTH = 20_000  # more would not move a median
+_FEWEST_FOR_GROWTH = 60  # twenty in each third
+_LEAST_SPREAD = 1.5  # the high truth over the low one. With less, absolute and relative errors hardly differ
+_NOISE_IN_GROWTH = 12  # over √rows: about three standard errors of the ratio of two such medians
+
+# A few rows are heavy if they carry most of the squared error. “Few” is a hundredth of the rows, within these ends.
+_FEWEST_FOR_HEAVY = 50
+_FEW_HEAVY = (3, 50)
+_MOST_OF_THEIRS = 0.9  # only the rows that make up this much of the few's error are named
+
+
+@dataclass(frozen=True)
+class HeavyTail:
+    """The few `rows` that carry most of the squared error, the largest first, and their `share` of it."""
+
+    rows: Ints
+    share: float
 
 
 class Regression(Predictions):
     task = "regression"
     truth_holds = "numbers"
-    overview: ClassVar[tuple[str, ...]] = ("regression_opening", "cards", "costs", "error_plots")
-    worst_first = "The largest errors come first."
-    directions = ("too high", "too low")
-    score_noun = "Size of error"
+
     truth: Floats
     predicted: Floats
 
     def describe(self) -> str:
         return "regression"
 
+    def offers(self, view: View) -> set[Need]:
+        return super().offers(view) | {Need.SIZED_ERRORS}
+
     def leading_metrics(self) -> list[str]:
         return ["mae", "mse", "rmse", "r2"]
-
-    def verdict_metric(self) -> str:
-        return "mae"
 
     @cached
     def baseline(self) -> tuple[str, Predictions]:
         return "the mean", self.changed(predicted=np.full(len(self), self.mean(self.truth)))
 
-    def pooled(self, pool: UnitGroups) -> dict[str, Any]:
-        if pool.how == "vote":
+    def pooled(self, groups: UnitGroups) -> Changes:
+        if groups.how == "vote":
             raise InputError("Numbers cannot vote. Take each unit's mean, or its highest.", per_unit=["mean", "max"])
-        return {"truth": pool.score(self.truth), "predicted": pool.score(self.predicted)}
+        return {"truth": groups.score(self.truth), "predicted": groups.score(self.predicted)}
 
-    def at_its_worst(self, which: Bools, rival: Predictions) -> dict[str, Any]:
+    def worst_outputs(self, which: Bools, rival: Self) -> Changes:
         """As far off as either model ever is."""
-        worst = max(absolute_error(rival).max(), absolute_error(self)[~which].max(initial=0))
+        worst = max(rival.absolute_errors().max(), self.absolute_errors()[~which].max(initial=0))
         return {"predicted": np.where(which, self.truth + worst, self.predicted)}
 
-    def row_errors(self, decisions: Decisions) -> Floats:
-        return absolute_error(self)
+    # The errors and their costs.
 
-    def error_kinds(self, decisions: Decisions) -> list[ErrorKind]:
-        return [
-            sized_errors(*((RELATIVE, _relative(self)) if _grow_with_truth(self) else (ABSOLUTE, absolute_error(self))))
-        ]
+    @cached_property
+    def residuals(self) -> Floats:
+        """Prediction minus truth."""
+        return self.predicted - self.truth
+
+    def absolute_errors(self) -> Floats:
+        return np.abs(self.residuals)
+
+    def row_errors(self, predicted: Array) -> Floats:
+        return self.absolute_errors() if predicted is self.predicted else np.abs(predicted - self.truth)
 
     def prices(self, view: View) -> Prices | None:
         return None if view.cost_over is None or view.cost_under is None else Prices(view.cost_over, view.cost_under)
 
     def row_costs(self, predicted: Array, prices: Prices) -> Floats:
-        error = predicted - self.truth
-        return np.where(error > 0, self.price(prices.over), self.price(prices.under)) * np.abs(error)
+        errors = predicted - self.truth
+        return np.where(errors > 0, row_prices(self, prices.over), row_prices(self, prices.under)) * np.abs(errors)
 
-    def shown_score(self, label: int | None = None) -> Floats:
-        return absolute_error(self)
+    def error_kinds(self, decisions: Decisions, prices: Prices | None) -> list[ErrorKind]:
+        if prices is not None:
+            name, sizes = COSTLY, self.row_costs(decisions.predicted, prices)
+        elif self._errors_grow_with_truth():
+            name, sizes = RELATIVE, self._relative_errors()
+        else:
+            name, sizes = ABSOLUTE, self.absolute_errors()
+        return [ErrorKind.of_sizes(name, sizes, self.residuals)]
 
-    def severity(self, decisions: Decisions, picked: Ints) -> Floats:
-        return np.abs(residual(self)[picked])
+    def _errors_grow_with_truth(self) -> bool:
+        """Whether the top third of the predictions is off nearly in proportion to how much larger it is.
+
+        With the truth s times as large there, the error must be min(s^0.8, 2) times as large, at least √s times, and
+        more than noise would make it.
+        """
+        sample = spaced(len(self), _ROWS_FOR_GROWTH)
+        if len(sample) < _FEWEST_FOR_GROWTH or self.truth.min() < 0:
+            return False
+        lowest, _, highest = np.array_split(sample[np.argsort(self.predicted[sample], kind="stable")], 3)
+        errors = self.absolute_errors()
+        low_truth, high_truth = float(np.median(self.truth[lowest])), float(np.median(self.truth[highest]))
+        low_error, high_error = float(np.median(errors[lowest])), float(np.median(errors[highest]))
+        if not (high_truth >= _LEAST_SPREAD * low_truth > 0 and low_error > 0):
+            return False
+        spread, noise = high_truth / low_truth, _NOISE_IN_GROWTH / math.sqrt(len(sample))
+        return bool(high_error / low_error >= max(math.sqrt(spread), min(spread**0.8, 2), 1 + noise))
+
+    def _relative_errors(self) -> Floats:
+        """A truth near zero would make any error huge, so none counts as more than 200%."""
+        errors = self.absolute_errors()
+        return errors / np.maximum(np.maximum(self.truth, errors / 2), NEAR_ZERO)
+
+    @cached_property
+    def heavy_tail(self) -> HeavyTail | None:
+        if self.size < _FEWEST_FOR_HEAVY:
+            return None
+        few = int(np.clip(self.size // 100, *_FEW_HEAVY))
+        losses = np.square(self.residuals) * (1 if self.weights is None else self.weights)
+        top = largest(losses, few)
+        if self.counts is None:
+            total, repeats = losses.sum(), np.ones(len(top))
+        else:
+            total, repeats = losses @ self.counts, np.diff(np.minimum(np.cumsum(self.counts[top]), few), prepend=0)
+        shares = np.cumsum(losses[top] * repeats) / (total or 1)
+        named = int(np.searchsorted(shares, _MOST_OF_THEIRS * shares[-1])) + 1
+        return HeavyTail(top[:named], float(shares[named - 1])) if shares[-1] > 0.5 else None
+
+    def derived_values(self, decisions: Decisions) -> list[tuple[str, Array]]:
+        relative = self.residuals / np.maximum(np.abs(self.truth), NEAR_ZERO)
+        errors = (self.residuals, self.absolute_errors(), relative, np.abs(relative))
+        return [("the truth", self.truth), ("the prediction", self.predicted), *(("the error", e) for e in errors)]
+
+    # The table of rows.
 
     def answer_columns(self, decisions: Decisions, picked: Ints) -> dict[str, pa.Array]:
-        columns = {"Truth": self.truth, "Predicted": self.predicted, "Error": residual(self)}
-        return {name: pa.array(values[picked]) for name, values in columns.items()}
+        return super().answer_columns(decisions, picked) | {"Error": pa.array(self.residuals[picked])}
 
-    def nearness(self, decisions: Decisions, row: int) -> str:
-        errors = absolute_error(self)
-        return (
-            f"It is off by {number(errors[row])}, more than on {percent(np.mean(errors < errors[row]))} of "
-            f"{self.words.nouns}."
-        )
+    def matching(self, decisions: Decisions, wanted: AnswerFilter) -> Bools:
+        if wanted.kind is None:
+            return super().matching(decisions, wanted)
+        return self.residuals > 0 if wanted.kind == TOO_HIGH else self.residuals < 0
 
-    def as_truth(self, answer: Any, known: Collection[str]) -> Any:
-        return answer if isinstance(answer, int | float) else None
+    def shown_score(self, label: int | None = None) -> Floats:
+        return self.absolute_errors()
 
-    def derived_numbers(self) -> list[tuple[str, Floats]]:
-        error = residual(self)
-        relative = error / np.maximum(np.abs(self.truth), 1e-70)
-        errors = [("the error", values) for values in (error, np.abs(error), relative, np.abs(relative))]
-        return [("the truth", self.truth), ("the prediction", self.truth + error), *errors]
+    def read_correction(self, typed: str) -> Correction:
+        number = canonical(typed)
+        if not (is_numeric(number) and math.isfinite(float(number))):
+            raise InputError(f"{quoted(typed)} is no number.")
+        return float(number)
 
-
-@cached
-def residual(rows: Predictions) -> Floats:
-    return rows.predicted - rows.truth
-
-
-def absolute_error(rows: Predictions) -> Floats:
-    return np.abs(residual(rows))
-
-
-def sized_errors(name: str, sizes: Floats) -> ErrorKind:
-    large, cap = np.quantile(sizes, [0.75, 0.99])
-    return ErrorKind(name, np.ones(len(sizes), bool), sizes > large, sizes, cap or np.inf)
-
-
-def _grow_with_truth(rows: Regression) -> bool:
-    """Whether the top third of the predictions is off nearly in proportion to how much larger it is."""
-    some = spaced(len(rows), 20_000)
-    if len(some) < 60 or rows.truth.min() < 0:
-        return False
-    small, _, large = np.array_split(some[np.argsort(rows.predicted[some], kind="stable")], 3)
-    (low, high), (near, far) = (
-        [float(np.median(x[part])) for part in (small, large)] for x in (rows.truth, absolute_error(rows))
-    )
-    if not (high >= 1.5 * low > 0 and near > 0):
-        return False
-    return bool(far / near >= max((high / low) ** 0.5, min((high / low) ** 0.8, 2), 1 + 12 / len(some) ** 0.5))
-
-
-def _relative(rows: Regression) -> Floats:
-    """A truth near zero would make any error huge, so none counts as more than 200%."""
-    errors = absolute_error(rows)
-    return errors / np.maximum(np.maximum(rows.truth, errors / 2), 1e-70)
-
-
-@cached
-def heavy_rows(rows: Predictions) -> tuple[Ints, float] | None:
-    """The few rows that carry most of the squared error, if there are such, and their share of it."""
-    if rows.size < 50:
-        return None
-    few, losses = (
-        int(np.clip(rows.size // 100, 3, 50)),
-        np.square(residual(rows)) * (1 if rows.weights is None else rows.weights),
-    )
-    top, total = largest(losses, few), losses.sum() if rows.counts is None else losses @ rows.counts
-    repeats = (
-        np.ones(len(top)) if rows.counts is None else np.diff(np.minimum(np.cumsum(rows.counts[top]), few), prepend=0)
-    )
-    shares = np.cumsum(losses[top] * repeats) / (total or 1)
-    enough = int(np.searchsorted(shares, 0.9 * shares[-1])) + 1
-    return (top[:enough], float(shares[enough - 1])) if shares[-1] > 0.5 else None
+    def as_truth(self, correction: Correction, known: Collection[str]) -> float | None:
+        return correction if isinstance(correction, int | float) else None

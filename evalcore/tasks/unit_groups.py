@@ -22,9 +22,9 @@ class UnitGroups:
         return self._totals(values) / self._totals(np.ones(len(values)))
 
     def highest(self, values: Array) -> Array:
-        found = values[self.first]
-        np.maximum.at(found, self._unit, values)
-        return found
+        highest = values[self.first]
+        np.maximum.at(highest, self._unit, values)
+        return highest
 
     def varies(self, values: Array) -> bool:
         return bool((values != values[self.first][self._unit]).any())

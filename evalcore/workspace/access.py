@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from evalcore import settings
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.privacy.audience import Audience, readers
-from evalcore.data.view import View
 from evalcore.dataset import Dataset
 from evalcore.present.blocks import Section
 from evalcore.present.sections.report import brief_section
 from evalcore.util.cache import cached_property
+from evalcore.view.view import View
 
 _GOOGLE = ("https://accounts.google.com", "accounts.google.com")
 

@@ -16,11 +16,11 @@ from dataclasses import dataclass, replace
 from evalcore.analysis.history.footprint import Footprint, columns_that_expose, differs_in_a_few_rows, footprint
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.slices.population import SMALLEST_GROUP
-from evalcore.data.view import View
 from evalcore.dataset import Dataset
 from evalcore.errors import InputError, WithheldError
 from evalcore.present.sections.history import RUNS_IN_A_BRIEF, day_text
 from evalcore.util.wording import listed
+from evalcore.view.view import View
 from evalcore.workspace.access import Link
 from evalcore.workspace.database import Database
 

@@ -8,7 +8,6 @@ from typing import Any
 
 from evalcore.analysis.model import Analysis
 from evalcore.data.roles import NONE, Roles
-from evalcore.data.view import View
 from evalcore.dataset import Dataset
 from evalcore.errors import AmbiguousError, InputError, Question, ServerError
 from evalcore.media.album import Album, is_picture
@@ -18,6 +17,7 @@ from evalcore.reading.formats.archives import holds_pictures, is_part
 from evalcore.reading.formats.source import FileOptions, Source
 from evalcore.reading.guessing.guess import Hints, best_reading, truth_of
 from evalcore.util import progress
+from evalcore.view.view import View
 from evalcore.workspace import incoming, isolated, memory
 from evalcore.workspace.access import Visitor
 from evalcore.workspace.ingest import file_options_in, in_order_of_roles, load

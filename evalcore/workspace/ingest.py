@@ -1,7 +1,7 @@
 """Sources and options into a checked analysis. The API, the command line and the dashboard all come here."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,6 @@ from evalcore.analysis.model import Analysis
 from evalcore.analysis.targets import Target, check_target
 from evalcore.data.prices import Prices
 from evalcore.data.roles import NONE, Roles
-from evalcore.data.view import ANY, View
 from evalcore.dataset import Dataset
 from evalcore.errors import InputError
 from evalcore.media.album import Album
@@ -26,11 +25,12 @@ from evalcore.tables.labels import find_class
 from evalcore.tables.profile import profile
 from evalcore.tables.table import Table
 from evalcore.tables.vocabulary import MODEL_HEADERS
+from evalcore.tasks.binary import Binary
 from evalcore.tasks.correctness import Correctness
 from evalcore.tasks.multiclass import Multiclass
+from evalcore.view.kinds import ANY, several
+from evalcore.view.view import View
 from evalcore.workspace.applicability import check_file_options, check_options, refuse
-
-_VIEW_OPTIONS = {one.name for one in fields(View)} - {"model", "positive", "thresholds", "where"}
 
 
 def given_options(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -66,22 +66,10 @@ def load(data: Sequence[Any], *, known: Roles | None = None, compares: bool = Fa
     roles = roles if known is None else _over(known, roles, hints)
     dataset = assemble(*in_order_of_roles(tables, roles, hints), hints, album=_album(options.get("images")))
     dataset = files_as_models(dataset) if compares else dataset
-    options |= _costs(options, dataset)
-    view = View(
-        positive=roles.positive if dataset.model(None).positive is None else None,
-        thresholds=_thresholds(dataset, options.get("threshold", {})),
-        targets=tuple(str(Target.parse(text)) for text in several(options.get("target", ()))),
-        nouns=options.get("noun"),
-        names=tuple(
-            (find_class(str(old), dataset.model(None).classes), new)
-            for old, new in dict(options.get("name", {})).items()
-        ),
-        where=several(options.get("where", ())),
-        **{name: options[name] for name in _VIEW_OPTIONS & options.keys()},
-    )
-    analysis = Analysis(dataset, replace(view, by=view.by and dataset.table[view.by].name))
+    options = _with_costs(options, dataset)
+    analysis = Analysis(dataset, _view(options, dataset, roles.positive))
     check_options(options, [analysis.changed(model=name) for name in dataset.models])
-    for text in view.targets:
+    for text in analysis.view.targets:
         check_target(analysis, Target.parse(text))
     return analysis
 
@@ -104,19 +92,34 @@ def _quantiles(options: Mapping[str, Any]) -> tuple[Quantiles, float | None]:
     return found, options.get("level")
 
 
-def _costs(options: Mapping[str, Any], dataset: Dataset) -> dict[str, Any]:
-    """For two classes, a matrix comes to the costs of a false alarm and of a miss."""
+def _with_costs(options: dict[str, Any], dataset: Dataset) -> dict[str, Any]:
+    """With the matrix of costs read. For two classes, it comes to the costs of a false alarm and of a miss."""
     if "costs" not in options:
-        return {}
+        return options
     rows, matrix = dataset.model(None), read_costs(options["costs"])
-    if rows.positive is None:
-        return {"costs": matrix}
+    if not isinstance(rows, Binary):
+        return options | {"costs": matrix}
     refuse(options, ["cost_fp", "cost_fn"], "the matrix (--costs) gives them")
-    if (costs := Prices(matrix=matrix).between(rows.classes)).diagonal().any():
+    costs = Prices(matrix=matrix).between(rows.classes)
+    if costs.diagonal().any():
         raise InputError(
             "In a binary task, a right answer must cost 0. Subtract that cost from each row of the matrix."
         )
-    return {"costs": (), "cost_fp": float(costs[0, 1]), "cost_fn": float(costs[1, 0])}
+    others = {name: value for name, value in options.items() if name != "costs"}
+    return others | {"cost_fp": float(costs[0, 1]), "cost_fn": float(costs[1, 0])}
+
+
+def _view(options: Mapping[str, Any], dataset: Dataset, positive: str | None) -> View:
+    """The settings among the options, with the names in them spelled as the files do."""
+    view, rows = View.from_options(options), dataset.model(None)
+    return replace(
+        view,
+        positive=None if isinstance(rows, Binary) else positive,  # a binary file was read with it already
+        thresholds=tuple(_threshold(dataset, name, value) for _, name, value in view.thresholds),
+        targets=tuple(str(Target.parse(text)) for text in view.targets),
+        names=tuple((find_class(label, rows.classes), name) for label, name in view.names),
+        by=view.by and dataset.table[view.by].name,
+    )
 
 
 def _over(known: Roles, stated: Roles, hints: Hints) -> Roles:
@@ -179,14 +182,11 @@ def _roles(options: Mapping[str, Any], table: Table) -> Roles:
     )
 
 
-def _thresholds(dataset: Dataset, threshold: Any) -> tuple[tuple[str, str, float], ...]:
-    """`threshold` is one for all, or maps a model's name or a label to one; the key "" means all others."""
-    entries = []
-    for key, value in dict(threshold).items() if isinstance(threshold, Mapping | list) else [(ANY, threshold)]:
-        name = str(key)
-        label = ANY if name in (ANY, *dataset.models) else find_class(name, dataset.model(None).classes)
-        entries.append((name if name in dataset.models else ANY, label, float(value)))
-    return tuple(entries)
+def _threshold(dataset: Dataset, name: str, value: float) -> tuple[str, str, float]:
+    """`name` is a model's, a class's or ANY."""
+    if name == ANY or name in dataset.models:
+        return name, ANY, value
+    return ANY, find_class(name, dataset.model(None).classes), value
 
 
 def in_order_of_roles(tables: list[Table], roles: Roles, hints: Hints) -> tuple[list[Table], Roles]:
@@ -203,11 +203,6 @@ def in_order_of_roles(tables: list[Table], roles: Roles, hints: Hints) -> tuple[
     ):
         return tables, roles
     return [tables[place], *tables[:place], *tables[place + 1 :]], replace(roles, truth_apart=True)
-
-
-def several(value: Any) -> tuple[str, ...]:
-    isseveral = isinstance(value, Iterable) and not isinstance(value, str)
-    return tuple(map(str, value)) if isseveral else (str(value),)
 
 
 def arrays_as_table(options: dict[str, Any]) -> dict[str, Any]:

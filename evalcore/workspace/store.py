@@ -16,13 +16,13 @@ from evalcore.analysis.errors.reviews import Review
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.privacy.audience import readers
 from evalcore.data.roles import Roles
-from evalcore.data.view import View
 from evalcore.dataset import Dataset
 from evalcore.errors import InputError, WithheldError
 from evalcore.media.pictures import Pictures, Shelf
 from evalcore.reading.assemble import assemble
 from evalcore.util.wording import file_size
 from evalcore.version import __version__
+from evalcore.view.view import View
 from evalcore.workspace import reviews
 from evalcore.workspace.access import Access, DeniedError, Link, SignInError, Visitor, brief_html
 from evalcore.workspace.cache import Cache, Loaded
@@ -242,7 +242,7 @@ class Store:
         roles, rows = json.dumps(dataset.roles.to_dict()), Analysis(dataset, View()).rows
         db.execute(
             "UPDATE evaluations SET roles = ?, task = ?, rows = ?, file_ids = ?, headline = NULL WHERE id = ?",
-            (roles, rows.task, min(rows.size, _MOST_ROWS_LISTED), json.dumps(file_ids), id),
+            (roles, rows.reported_task(), min(rows.size, _MOST_ROWS_LISTED), json.dumps(file_ids), id),
         )
         if dataset.pictures is not None:
             self._keep_pictures(db, visitor, file_ids[-1], dataset.pictures, uploads[-1])

@@ -5,6 +5,7 @@ import streamlit as st
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.privacy.shared import comparison_of
 from evalcore.present.sections.comparison import differences, verdicts
+from evalcore.present.tasks import presenter_of_baseline
 from evalcore.reading.experiment.rivals import files_as_models
 from evalcore.ui.components import text, widgets
 from evalcore.ui.forms import model_list, run_forms
@@ -41,16 +42,16 @@ def edit_models() -> None:
 
 def show_figures() -> None:
     draw(differences(comparison))
-    if comparison.is_paired and comparison.rows.has_classes and comparison.rows.positive is None:
+    if not comparison.is_paired:
+        return
+    controls = presenter_of_baseline(comparison).compare_controls(comparison)
+    if controls.classes:
         widgets.on_demand(
             "Each class under each model", lambda: compare_panels.each_class(comparison), key="each_class"
         )
-        if any(summary.rows.scores for summary in comparison.summaries.values()):
-            widgets.on_demand(
-                "Curves for one class", lambda: compare_panels.class_curves(comparison), key="class_curves"
-            )
-    if comparison.is_paired:
-        compare_panels.changes(opened, comparison)
+    if controls.has_class_curves:
+        widgets.on_demand("Curves for one class", lambda: compare_panels.class_curves(comparison), key="class_curves")
+    compare_panels.changes(opened, comparison)
 
 
 with st.spinner("Comparing…"):

@@ -1,7 +1,7 @@
 """Which rows are wrong?"""
 
 from evalcore.analysis.errors.reviews import reviewed_selection
-from evalcore.present.sections.mistakes import mistakes_headline
+from evalcore.present.tasks import presenter_of
 from evalcore.ui.components import text, widgets
 from evalcore.ui.forms import mistake_filters, picture_form, review_form
 from evalcore.ui.panels import row_panel
@@ -13,7 +13,7 @@ opened.analysis(session.view_of(opened)).row_columns  # noqa: B018 (it refuses a
 analysis = header.show(opened)
 reviews = row_panel.reviews_of(opened)
 
-text.answer(mistakes_headline(analysis))
+text.answer(presenter_of(analysis).mistakes_headline())
 if opened.is_owner and picture_form.names_pictures(analysis):
     widgets.on_demand("Add the pictures, to see them here", lambda: picture_form.show(opened), key="pictures")
 listing, chosen = mistake_filters.show(analysis, reviews)

@@ -5,11 +5,9 @@ from functools import partial
 
 import streamlit as st
 
-from evalcore.analysis.forecasts import series_in
-from evalcore.analysis.remarks import order_notice
-from evalcore.options import AVERAGES
 from evalcore.present.blocks import Findings, Folded, Matrix, SeriesChart
 from evalcore.present.sections.overview import overview
+from evalcore.present.tasks import presenter_of
 from evalcore.server import identity
 from evalcore.ui.components import text, widgets
 from evalcore.ui.forms import cost_form, objective_form
@@ -17,22 +15,24 @@ from evalcore.ui.panels import findings_panel, matrix_panel
 from evalcore.ui.panels.drawing import draw
 from evalcore.ui.shell import frame, header
 from evalcore.ui.state import binding, uploads
+from evalcore.view.choices import AVERAGES
 from evalcore.workspace.draft import Draft
 from evalcore.workspace.store import the_store
 
 opened = frame.enter()
 analysis = header.show(opened, with_reading=True)
+presenter = presenter_of(analysis)
 
 
 def settings() -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         with st.container(width=170):
             objective_form.beta(analysis.view)
-        if analysis.positive is None:
+        if analysis.obeys("average"):
             average = binding.to_view("average", analysis.view.average)
             st.segmented_control("Average over the classes", AVERAGES, format_func=str.title, required=True, **average)
-        elif analysis.original.positive is not None and analysis.shows_rows:
-            positive = binding.to_view("positive", analysis.positive)
+        if analysis.shows_rows and (classes := presenter.positive_choices()):
+            positive = binding.to_view("positive", classes[-1])
             st.selectbox("Positive class", analysis.original.classes, width=220, **positive)
 
 
@@ -41,14 +41,14 @@ def with_settings(folded: Folded) -> None:
         settings()
         draw(folded.blocks())
 
-    if folded.key == "more_metrics" and analysis.rows.has_classes:
+    if folded.key == "more_metrics" and analysis.obeys("beta"):
         widgets.on_demand("More metrics and settings", content, key=folded.key)
     else:
         draw([folded])
 
 
 def with_series(block: SeriesChart) -> None:
-    if len(names := list(series_in(analysis))) > 1:
+    if len(names := block.names) > 1:
         st.selectbox(
             "Series",
             names,
@@ -62,12 +62,12 @@ def take_order() -> None:
     saved = the_store().uploads(identity.visitor(), opened.id)
     draft, roles = (
         Draft("", [], opened.dataset.roles, opened.id, saved),
-        replace(opened.dataset.roles, order=analysis.rows.classes),
+        replace(opened.dataset.roles, order=presenter.suggested_order()),
     )
     frame.open_page(frame.OVERVIEW, uploads.save(draft, list(draft.saved), roles, lambda view: view))
 
 
-if opened.is_owner and order_notice(analysis.summary):
+if opened.is_owner and presenter.suggested_order():
     with st.container(horizontal=True, vertical_alignment="center"):
         text.callout("These classes look like ratings or grades, where a near miss counts for less than a far one.")
         if st.button("Treat them as ordered"):

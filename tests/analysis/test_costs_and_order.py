@@ -7,7 +7,7 @@ from sklearn.metrics import cohen_kappa_score
 
 from evalcore import InputError, compare, evaluate, history, push, report
 from evalcore.analysis.privacy.audience import readers
-from evalcore.data.view import View
+from evalcore.view.view import View
 from tests import simulated
 
 CLASSES = ["cat", "dog", "fox", "owl"]

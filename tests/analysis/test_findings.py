@@ -8,12 +8,12 @@ import pytest
 from scipy.special import expit, logit
 
 import evalcore
-from evalcore.analysis.findings import findings
 from evalcore.analysis.privacy.audience import readers
 from evalcore.cli import main
-from evalcore.data.view import View
 from evalcore.data.words import Words
 from evalcore.present.exports import table_files
+from evalcore.present.findings import findings
+from evalcore.view.view import View
 from tests import simulated
 
 SIZE = 4_000

@@ -11,10 +11,10 @@ import evalcore
 from evalcore.analysis.comparison.models import TUNED, ModelComparison
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.requirements import unmet, unmet_by_challengers
-from evalcore.data.view import View
 from evalcore.errors import InputError
 from evalcore.present.as_json import comparison_json
 from evalcore.stats.tests import holm
+from evalcore.view.view import View
 from tests import simulated
 from tests.analyses import analyse
 from tests.worlds import WORLDS, dataset

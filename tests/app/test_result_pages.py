@@ -3,9 +3,9 @@ import pytest
 
 from evalcore import evaluate
 from evalcore.data.roles import Model, Roles
-from evalcore.data.view import View
 from evalcore.reading.assemble import assemble
 from evalcore.util.wording import percent
+from evalcore.view.view import View
 from evalcore.workspace.access import Link
 from evalcore.workspace.store import Store
 from tests import simulated

@@ -8,10 +8,10 @@ import pytest
 import evalcore
 from evalcore.cli import main
 from evalcore.data.roles import Model, Roles
-from evalcore.data.view import View
 from evalcore.examples import EXAMPLES
 from evalcore.present.cards import metric_label
 from evalcore.reading.assemble import assemble
+from evalcore.view.view import View
 from tests import simulated
 from tests.app.screen import cards_of, labelled, text_of, upload
 from tests.saving import OWNER, as_upload, save

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from evalcore.data.view import View
+from evalcore.view.view import View
 from evalcore.workspace.store import Store
 from tests import simulated
 from tests.browser import harness as h

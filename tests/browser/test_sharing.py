@@ -10,7 +10,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 import evalcore
-from evalcore.data.view import View
+from evalcore.view.view import View
 from evalcore.workspace.access import Link, Visitor
 from evalcore.workspace.store import Store
 from tests import simulated

@@ -6,12 +6,12 @@ import numpy as np
 
 from evalcore.analysis.thresholds.rule import decision_rule
 from evalcore.data.prices import Prices
-from evalcore.data.view import View
 from evalcore.metrics.catalogue import CATALOGUE, cost_per_row
-from evalcore.options import AVERAGES
 from evalcore.tasks import TASKS
 from evalcore.tasks.forecast import Forecast
 from evalcore.tasks.ordinal import Ordinal
+from evalcore.view.choices import AVERAGES
+from evalcore.view.view import View
 from tests import worlds
 
 WORLDS = {

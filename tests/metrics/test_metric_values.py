@@ -9,7 +9,8 @@ from sklearn import metrics as sk
 
 import evalcore
 from evalcore.analysis.calibration import top_k_accuracy
-from evalcore.metrics.catalogue import CATALOGUE, f_score
+from evalcore.metrics.catalogue import CATALOGUE
+from evalcore.metrics.tasks.classification import f_score
 from evalcore.tasks.multiclass import Multiclass
 
 BY_KEY = {metric.key: metric for metric in CATALOGUE}

@@ -8,13 +8,13 @@ import pytest
 import evalcore
 from evalcore import evaluate
 from evalcore.analysis.model import Analysis
-from evalcore.data.view import View
 from evalcore.present.as_json import threshold_json
 from evalcore.present.cards import card, top_k_cards
 from evalcore.present.sections.overview import overview
 from evalcore.present.sections.slices import largest_gap
 from evalcore.present.sections.thresholds import calibration, optimum_headline
 from evalcore.util import wording
+from evalcore.view.view import View
 from tests import simulated
 from tests.analyses import analyse, sentences, warnings
 from tests.worlds import WORLDS, dataset

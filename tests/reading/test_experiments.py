@@ -11,8 +11,8 @@ import evalcore
 from evalcore import AmbiguousError, InputError
 from evalcore.analysis.privacy.audience import readers
 from evalcore.analysis.thresholds.sweep import sweep
-from evalcore.data.view import View
 from evalcore.present.slider import slider_data
+from evalcore.view.view import View
 from tests.reading.reader_kit import read_all, source
 
 

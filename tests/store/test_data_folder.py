@@ -13,8 +13,8 @@ import pytest
 
 from evalcore import InputError
 from evalcore.data.roles import Roles
-from evalcore.data.view import View
 from evalcore.reading.assemble import assemble
+from evalcore.view.view import View
 from evalcore.workspace.access import DeniedError, Link
 from evalcore.workspace.store import Store
 from tests import simulated

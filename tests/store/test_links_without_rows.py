@@ -13,7 +13,6 @@ from evalcore.analysis.errors.row_table import mistake_table
 from evalcore.analysis.privacy.audience import default_columns
 from evalcore.analysis.privacy.shared import comparison_of
 from evalcore.data.roles import Roles
-from evalcore.data.view import View
 from evalcore.errors import WithheldError
 from evalcore.present.as_json import comparison_json
 from evalcore.present.sections.comparison import changes_sentence, model_table
@@ -21,6 +20,7 @@ from evalcore.present.sections.thresholds import gains_sentence, optimum_headlin
 from evalcore.present.slider import slider_data
 from evalcore.reading.assemble import assemble
 from evalcore.results import Evaluation
+from evalcore.view.view import View
 from evalcore.workspace.access import Link
 from evalcore.workspace.store import Store
 from tests import simulated

@@ -6,8 +6,8 @@ import weakref
 import numpy as np
 import pytest
 
-from evalcore.data.view import View
 from evalcore.reading.formats.source import Source
+from evalcore.view.view import View
 from evalcore.workspace import memory
 from evalcore.workspace.projects.history import rivals, timeline
 from evalcore.workspace.projects.pushing import push

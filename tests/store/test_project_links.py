@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 import evalcore
-from evalcore.data.view import View
 from evalcore.reading.formats.source import Source
+from evalcore.view.view import View
 from evalcore.workspace.access import LOCAL, Link
 from evalcore.workspace.projects import links
 from evalcore.workspace.projects.pushing import push

@@ -14,7 +14,7 @@ import pytest
 
 import evalcore
 from evalcore.cli import main
-from evalcore.data.view import View
+from evalcore.view.view import View
 from evalcore.workspace.access import LOCAL, DeniedError, Link, Visitor
 from evalcore.workspace.files import Files
 from evalcore.workspace.projects import links

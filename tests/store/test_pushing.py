@@ -11,10 +11,10 @@ import pytest
 
 import evalcore
 from evalcore.cli import main
-from evalcore.data.view import View
 from evalcore.present.figures.history import history_figure
 from evalcore.present.sections.history import day_text
 from evalcore.present.view_changes import view_changes
+from evalcore.view.view import View
 from evalcore.workspace.access import LOCAL
 from evalcore.workspace.projects.dates import in_run_order, moment_in
 from evalcore.workspace.projects.registry import the_projects

@@ -16,9 +16,9 @@ import pytest
 
 from evalcore import InputError, evaluate
 from evalcore.analysis.errors.reviews import Review
-from evalcore.data.view import View
 from evalcore.present.as_json import evaluation_json
 from evalcore.reading.assemble import assemble
+from evalcore.view.view import View
 from evalcore.workspace import memory
 from evalcore.workspace.access import DeniedError, Link, SignInError, Visitor
 from evalcore.workspace.store import Store

@@ -13,9 +13,9 @@ import pytest
 
 from evalcore import InputError
 from evalcore.data.roles import Roles
-from evalcore.data.view import View
 from evalcore.present.sections.history import day_text
 from evalcore.reading.assemble import assemble
+from evalcore.view.view import View
 from evalcore.workspace import store as store_module
 from evalcore.workspace.access import Link
 from evalcore.workspace.migrations import MIGRATIONS

@@ -8,13 +8,13 @@ import pandas as pd
 import pytest
 
 from evalcore import InputError, compare, evaluate, report
-from evalcore.analysis.findings import findings
 from evalcore.analysis.privacy.audience import default_columns, readers
 from evalcore.analysis.privacy.shared import comparison_of
 from evalcore.analysis.targets import judge_targets
-from evalcore.data.view import View
 from evalcore.present.as_json import comparison_json
+from evalcore.present.findings import findings
 from evalcore.present.sections.slices import groups_section, largest_gap, slices_headline
+from evalcore.view.view import View
 from tests import simulated
 
 

@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 
 import evalcore
-from evalcore.data.view import View
 from evalcore.reading.formats.source import Source
+from evalcore.view.view import View
 from evalcore.workspace.access import Link
 from evalcore.workspace.draft import Draft
 from evalcore.workspace.projects.history import timeline

@@ -4,45 +4,43 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial, reduce
-from typing import Any, Self
+from typing import Any, Generic, Self
 
 import numpy as np
 
+from evalcore.analysis.comparison.footing import BinaryFooting, Footing
 from evalcore.analysis.comparison.verdict import Contest, Verdict, judge
 from evalcore.analysis.groups.splitting import split_rows
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.slices import Slices, worse_slices
 from evalcore.analysis.targets import total_cost
-from evalcore.analysis.thresholds.objective import objective_of, optimize
-from evalcore.analysis.thresholds.rule import DecisionRule
-from evalcore.analysis.thresholds.sweep import sweep, threshold_flagging
-from evalcore.data.view import View
 from evalcore.dataset import Dataset
 from evalcore.errors import InputError
-from evalcore.metrics.catalogue import COST_PER_ROW, RECALL, find_metric
-from evalcore.metrics.count_metric import CountMetric
+from evalcore.metrics.catalogue import find_metric
 from evalcore.metrics.metric import Metric
 from evalcore.stats.estimate import Difference, Estimate
 from evalcore.stats.summary import Pairing, Summary
 from evalcore.stats.tests import holm, t_test, unpaired_test, welch_test, widest
+from evalcore.tasks.binary import Binary
+from evalcore.tasks.decisions import Task_co
 from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Z95, Bools
 from evalcore.util.cache import cached, cached_property, cached_recently
-from evalcore.util.wording import amount, exact, mid_sentence, number, plural
+from evalcore.view.view import View
 
 MOST_COMPARED = 10
-_DEGREES_OF_A_SEARCH = 18  # each threshold's luck is judged from ten parts of the rows
+_DEGREES_OF_A_SEARCH = 18  # how much each of two thresholds varies is judged from ten parts of the rows
 TUNED = "a threshold was chosen on these same rows, which would make chance look like a difference"
 
 
 @dataclass(frozen=True, eq=False)
-class ModelComparison:
+class ModelComparison(Generic[Task_co]):
     """`base` gives the view, and who is looking.
 
     A gate compares every model, on all of the baseline's rows. A row that a model skipped counts against it.
     """
 
-    base: Analysis
+    base: Analysis[Task_co]
     is_gate: bool = field(default=False, kw_only=True)
 
     def __post_init__(self) -> None:
@@ -61,7 +59,7 @@ class ModelComparison:
         return replace(self, base=self.base.changed(**changes))
 
     @cached_property
-    def analyses(self) -> dict[str, Analysis]:
+    def analyses(self) -> dict[str, Analysis[Task_co]]:
         """Each model on all its own rows, the baseline first."""
         others: Iterable[str] = self.dataset.models
         if self.ranking and not self.is_gate:
@@ -71,7 +69,7 @@ class ModelComparison:
         return {name: self.base.changed(model=name) for name in names[: None if self.is_gate else MOST_COMPARED]}
 
     @cached_property
-    def ranking(self) -> dict[str, Analysis]:
+    def ranking(self) -> dict[str, Analysis[Task_co]]:
         """If there are too many models to compare them all: each on its own rows, the best first."""
         if len(self.dataset.models) <= MOST_COMPARED:
             return {}
@@ -87,7 +85,8 @@ class ModelComparison:
     @cached_property
     def ranking_metric(self) -> Metric:
         # The model with the least to show decides what all can be judged by.
-        least = self.base.changed(model=min(self.dataset.models, key=lambda n: self.dataset.models[n].has_all_scores))
+        each = (self.base.changed(model=name) for name in self.dataset.models)
+        least = min(each, key=lambda analysis: analysis.original.prevalence_free_metric() is not None)
         return find_metric(self.view.verdict_metric or least.verdict_metric, least.catalogue)
 
     @property
@@ -105,7 +104,7 @@ class ModelComparison:
         return any((first & other).any() for other in others)
 
     @cached_property
-    def shared_rows(self) -> dict[str, Predictions]:
+    def shared_rows(self) -> dict[str, Task_co]:
         own = [analysis.rows for analysis in self.analyses.values()]
         if not self.is_paired:
             return dict(zip(self.analyses, own, strict=True))
@@ -115,11 +114,11 @@ class ModelComparison:
             own[1:] = [rows.completed(own[0]) for rows in own[1:]]
         return dict(zip(self.analyses, _on_shared_rows(own[0], tuple(own[1:])), strict=True))
 
-    def curve_rows(self, name: str) -> Predictions:
+    def curve_rows(self, name: str) -> Task_co:
         return self.shared_rows[name]
 
     @property
-    def rows(self) -> Predictions:
+    def rows(self) -> Task_co:
         return self.shared_rows[self.baseline]
 
     @property
@@ -127,63 +126,14 @@ class ModelComparison:
         """Rows that only some of the models can be scored on."""
         return self.is_paired * (_size_of_union([one.rows for one in self.analyses.values()]) - self.rows.size)
 
+    @cached_property
+    def footing(self) -> Footing[Any]:
+        kind = BinaryFooting if isinstance(self.rows, Binary) else Footing[Any]
+        return kind(self.view, self.analyses, self.shared_rows, self.is_paired)  # type: ignore[arg-type]
+
     @property
-    def can_level(self) -> bool:
-        """Whether the models can be put on an equal footing."""
-        has_scores = all(self.shared_rows[name].scores for name in self.challengers)
-        return self.is_paired and self.rows.positive is not None and has_scores
-
-    @cached_property
-    def summaries(self) -> dict[str, Summary]:
-        return {name: self._rules[name].apply(rows) for name, rows in self.shared_rows.items()}
-
-    @cached_property
-    def _rules(self) -> dict[str, DecisionRule]:
-        levelled = {"own": [], "cost": list(self.analyses)}.get(self.view.footing, self.challengers)
-        if levelled and not (self.can_level and all(self.shared_rows[name].scores for name in levelled)):
-            raise InputError(
-                "An equal footing needs a binary task, and scores from the models on the same rows. Keep their "
-                "own thresholds."
-            )
-        levelled = levelled or self.searched_alike
-        return {
-            name: self._levelled(name) if name in levelled else one.fair_rule for name, one in self.analyses.items()
-        }
-
-    @cached_property
-    def _objective_searched(self) -> View | None:
-        """The one that some model's threshold was found for."""
-        label = self.base.positive
-        found = (self.view.searched_for(name, label) for name in self.analyses if label is not None)
-        return next((objective_of(one) for one in found if one is not None), None)
-
-    @cached_property
-    def searched_alike(self) -> list[str]:
-        """A model at its default threshold would lose to any that was tuned, so it gets the same search."""
-        if self.view.footing != "own" or self._objective_searched is None or not self.is_paired:
-            return []
-        scored = [name for name, rows in self.shared_rows.items() if rows.scores]
-        return [name for name in scored if not self.analyses[name].is_threshold_chosen]
-
-    @cached_property
-    def footing(self) -> View:
-        """The objective that puts the models on an equal footing."""
-        if self.view.footing == "own":
-            return self._objective_searched or View()
-        if self.view.footing == "cost":
-            if not self.view.has_costs:
-                raise InputError("Comparing at the least cost needs both costs.", cost_fp=(), cost_fn=())
-            return objective_of(self.view)
-        baseline = self.analyses[self.baseline]
-        if self.view.footing == "recall":
-            return View(min_recall=RECALL.estimate(baseline.rule.apply(baseline.validation() or self.rows)).value or 0)
-        return View(max_flagged=float(baseline.rule.apply(self.rows).row_counts.flagged[1]))
-
-    def _levelled(self, name: str) -> DecisionRule:
-        rows = self.shared_rows[name]
-        if self.view.footing == "flagged":
-            return DecisionRule(((1, threshold_flagging(rows, self.footing.max_flagged or 0)),))
-        return DecisionRule().with_searched(1, optimize(rows, self.footing, None, self.analyses[name].validation()))
+    def summaries(self) -> dict[str, Summary[Task_co]]:
+        return self.footing.summaries
 
     @property
     def shows_figures(self) -> bool:
@@ -192,12 +142,12 @@ class ModelComparison:
 
     def threshold(self, name: str) -> float | None:
         """A binary model's, at the footing chosen."""
-        return None if self.rows.positive is None else self.summaries[name].thresholds.get(self.rows.positive)
+        return self.footing.threshold(name)
 
     @property
     def left_at_default(self) -> list[str]:
         """The models whose threshold nobody chose, if that can decide the verdict against one whose threshold was."""
-        if self.view.footing != "own" or self.searched_alike or not self.deciding_metric.uses_threshold:
+        if self.view.footing != "own" or self.footing.searched_alike or not self.deciding_metric.uses_threshold:
             return []
         scored = [name for name in self.analyses if self.threshold(name) is not None]
         left = [name for name in scored if not self.analyses[name].is_threshold_chosen]
@@ -205,11 +155,11 @@ class ModelComparison:
 
     @property
     def is_tuned(self) -> bool:
-        return any(rule.is_tuned for rule in self._rules.values())
+        return any(rule.is_tuned for rule in self.footing.rules.values())
 
     @property
     def is_cross_fitted(self) -> bool:
-        return any(rule.cross_fits for rule in self._rules.values())
+        return any(rule.cross_fits for rule in self.footing.rules.values())
 
     @cached_property
     def catalogue(self) -> dict[str, Metric]:
@@ -239,31 +189,24 @@ class ModelComparison:
             found = _difference(self.pairing(name), metric, self.view.average)
         else:
             found = unpaired_test(*(self.estimate(side, metric.key) for side in (self.baseline, name)))
-        if metric.uses_threshold and (self._rules[name].is_tuned or self._rules[self.baseline].is_tuned):
+        if metric.uses_threshold and (self.footing.rules[name].is_tuned or self.footing.rules[self.baseline].is_tuned):
             return Difference(found.value, reason=found.reason or TUNED)
         if found.value is None or found.high is None:
             return found
-        if luck := math.hypot(*(self._luck_of_the_search(side, metric) for side in (self.baseline, name))):
-            luck *= math.sqrt(2) if self.view.footing == "recall" else 1  # the recall to match is as uncertain
-            error = math.hypot((found.high - found.value) / Z95, luck)
+        if search_error := self.footing.search_error((self.baseline, name), metric):
+            error = math.hypot((found.high - found.value) / Z95, search_error)
             found = widest(found, t_test(found.value, error, _DEGREES_OF_A_SEARCH, math.inf))
-        if self.rows.copies is not None:  # a difference must also outlast the luck of training
+        if self.rows.copies is not None:  # a difference must also outlast the differences between seeds
             before, after = (self._by_seed(side, metric) for side in (self.baseline, name))
             if min(len(before), len(after)) > 1:
                 found = widest(found, welch_test(found.value or 0, before, after))
         return found
 
-    def _luck_of_the_search(self, name: str, metric: Metric) -> float:
-        """How much the metric would vary, had other rows chosen the model's threshold."""
-        search, summary = self._rules[name].search, self.summaries[name]
-        if search is None or not isinstance(metric, CountMetric) or summary.rows.positive is None:
-            return 0.0
-        values = metric.at_thresholds(sweep(summary.rows, search.other_choices).counts, summary)
-        return float(np.nan_to_num(values).std())
-
     def _by_seed(self, name: str, metric: Metric) -> list[float]:
         groups = split_rows(self.shared_rows[name], self.dataset.roles.runs[0], "values")
-        found = (metric.estimate(self._rules[name].apply(group.rows), self.view.average).value for group in groups)
+        found = (
+            metric.estimate(self.footing.rules[name].apply(group.rows), self.view.average).value for group in groups
+        )
         return [value for value in found if value is not None]
 
     def skipped(self, name: str) -> int:
@@ -278,7 +221,7 @@ class ModelComparison:
     def contest(self, name: str, key: str) -> Contest:
         metric = find_metric(key, self.catalogue)
         before, after = (self.estimate(side, key) for side in (self.baseline, name))
-        average = self.view.average if metric.per_class and self.rows.positive is None else ""
+        average = self.view.average if metric.is_averaged(self.rows) else ""
         return Contest(metric, self.differences(key)[name], _gain(metric, before, after), average)
 
     @cached_property
@@ -347,7 +290,7 @@ def _covered(rows: Predictions) -> Bools:
 
 
 @cached_recently
-def _on_shared_rows(first: Predictions, others: tuple[Predictions, ...]) -> list[Predictions]:
+def _on_shared_rows(first: Any, others: tuple[Any, ...]) -> list[Any]:
     if all(rows.positions is None for rows in (first, *others)):
         return [first, *others]
     shared = reduce(np.logical_and, map(_covered, (first, *others)))
@@ -365,29 +308,3 @@ def _size_of_union(models: list[Predictions]) -> int:
     for rows in models:
         counts[slice(None) if rows.positions is None else rows.positions] = 1 if rows.counts is None else rows.counts
     return round(counts.sum())
-
-
-def difference_in_counts(comparison: ModelComparison, name: str) -> str:
-    """What a challenger's lead or lag comes to, as a sentence about it."""
-    rows, sides = comparison.rows, (name, comparison.baseline)
-    if not comparison.is_paired:
-        return "It was tested on other rows."
-    if not comparison.shows_figures:
-        return "The figures are not shown for these settings."
-    own, other = map(comparison.threshold, sides)
-    at = "" if own is None or own == other else f" (at a threshold of {exact(own)})"
-    if comparison.deciding_metric.key in (COST_PER_ROW, "quadratic_kappa"):
-        metric = comparison.deciding_metric
-        ours, theirs = (metric.text(comparison.estimate(side, metric.key).value) for side in sides)
-        return f"Its {mid_sentence(metric.label)} is {ours}{at}, against {theirs}."
-    if not rows.classes:
-        ours, theirs = (number(comparison.estimate(side, "mae").value) for side in sides)
-        return f"It is off by {ours} on average, against {theirs}."
-    new, old = (comparison.summaries[side].counts for side in sides)
-    if rows.positive is None:
-        wrong = rows.words.count(float(new.total - new.exact))
-        return f"It is wrong on {wrong}, against {amount(float(old.total - old.exact))}."
-    return (
-        f"It finds {rows.words.count(new.tp[1], rows.label(1))} against {amount(old.tp[1])}, with "
-        f"{plural(new.fp[1], 'false alarm')} against {amount(old.fp[1])}{at}."
-    )

@@ -1,11 +1,13 @@
 """Which classes are taken for which."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from evalcore.data.prices import Prices
 from evalcore.stats.summary import Summary
+from evalcore.tasks.classification import Classification
 from evalcore.util.arrays import Floats, bincount, largest
 
 MOST_CLASSES = 16  # in a matrix
@@ -33,7 +35,7 @@ class Confusion:
         return len(self.labels) - self.others, len(self.labels)
 
 
-def most_confused(summaries: list[Summary], most: int) -> list[int]:
+def most_confused(summaries: Sequence[Summary[Classification]], most: int) -> list[int]:
     """The classes in the largest confusions, in their own order, leaving room for “other”."""
     size = len(summaries[0].rows.classes)
     if size <= most:
@@ -45,7 +47,7 @@ def most_confused(summaries: list[Summary], most: int) -> list[int]:
     )
 
 
-def confusion(summary: Summary, shown: list[int], prices: Prices | None = None) -> Confusion:
+def confusion(summary: Summary[Classification], shown: list[int], prices: Prices | None = None) -> Confusion:
     """The classes left out share one more row and column, and the rarer of the other answers one more column."""
     rows, cells = summary.rows, summary.cells
     rest = tuple(sorted(set(range(len(rows.classes))) - set(shown)))
@@ -69,19 +71,19 @@ def confusion(summary: Summary, shown: list[int], prices: Prices | None = None) 
     )
 
 
-def label_confusion(summary: Summary, code: int) -> Confusion:
+def label_confusion(summary: Summary[Classification], code: int) -> Confusion:
     label, c = summary.rows.names[code], summary.counts.of_class(code)
     return Confusion([f"not {label}", label], [(0,), (1,)], np.array([[c.tn, c.fp], [c.fn, c.tp]]))
 
 
-def top_confusions(summary: Summary, most: int) -> list[tuple[int, int, float]]:
+def top_confusions(summary: Summary[Classification], most: int) -> list[tuple[int, int, float]]:
     """(true code, predicted code, count), largest first."""
     truth, predicted = summary.cells.answers
     errors = np.where(truth != predicted, summary.cells.sample_weight, 0)
     return [(int(truth[i]), int(predicted[i]), float(errors[i])) for i in largest(errors, most) if errors[i] > 0]
 
 
-def cell_costs(summary: Summary, prices: Prices) -> Floats:
+def cell_costs(summary: Summary[Classification], prices: Prices) -> Floats:
     """What each of the summary's cells costs in all, under a matrix of costs."""
     truth, predicted = summary.cells.answers
     return summary.rows.changed(truth=truth).row_costs(predicted, prices) * summary.cells.sample_weight

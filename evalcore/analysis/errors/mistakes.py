@@ -1,38 +1,32 @@
 """Choosing and ordering the rows to look at."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from evalcore.data.prices import Prices
-from evalcore.errors import InputError
 from evalcore.metrics.catalogue import cost_per_row
 from evalcore.stats.summary import Summary
 from evalcore.tables.column import Column, Spelling
 from evalcore.tables.conditions import Condition
 from evalcore.tables.opaque import OpaqueColumn
+from evalcore.tasks.decisions import AnswerFilter
 from evalcore.util.arrays import Bools, Floats, Ints, largest
 from evalcore.util.cache import cached, cached_property, cached_recently
 
 
 @dataclass(frozen=True)
-class RowFilter:
-    """`true` and `predicted` hold class codes, or 0 and 1 for a multilabel task's one `label`.
+class RowFilter(AnswerFilter):
+    """Which rows to list, and in what order.
 
     `search` looks in the columns `searched`, and `also_found` places the rows whose review it matches. `sort` names a
     column of the table of rows; without it the worst rows come first, or they come at random. `places` keeps only
     these rows of the table. With `prices`, the worst rows are the costliest.
     """
 
-    wrong_only: bool = True
     suspects: bool = False
-    true: tuple[int, ...] = ()
-    predicted: tuple[int, ...] = ()
-    label: int | None = None
-    kind: str | None = None
     lowest: float | None = None
     highest: float | None = None
     where: tuple[Condition, ...] = ()
@@ -95,23 +89,9 @@ def select(summary: Summary, chosen: RowFilter) -> Selection:
 
 def narrowed(summary: Summary, start: Bools | None, chosen: RowFilter) -> Selection:
     rows = summary.rows
-    keep = np.ones(len(rows), bool) if start is None else start.copy()
-    truth: Any = rows.truth
-    predicted: Any = summary.predicted
-    if chosen.label is not None:
-        truth, predicted = truth.has(chosen.label), predicted.has(chosen.label)
-        keep &= (truth != predicted) | (not chosen.wrong_only)
-    for values, codes in ((truth, chosen.true), (predicted, chosen.predicted)):
-        if codes and values.ndim == 2:
-            keep &= values.has(*codes)
-        elif codes:
-            keep &= values == codes[0] if len(codes) == 1 else np.isin(values, codes)
-    if chosen.kind is not None:
-        is_extra = chosen.kind == rows.directions[0]
-        off: Any = rows.errs_towards(chosen.kind, truth, predicted)
-        # Among labels, the error must be on a label that was named: a true one is missed, a predicted one is extra.
-        named = chosen.predicted if is_extra else chosen.true
-        keep &= off if off.ndim == 1 else off.has(*named) if named else off.sizes > 0
+    keep = rows.matching(summary, chosen)
+    if start is not None:
+        keep &= start
     if (score := rows.shown_score(chosen.label)) is not None:
         if chosen.lowest is not None:
             keep &= score >= chosen.lowest
@@ -131,11 +111,6 @@ def narrowed(summary: Summary, start: Bools | None, chosen: RowFilter) -> Select
 
 @cached
 def suspicion(summary: Summary) -> Floats:
-    """The best other label's score minus the given label's. Above zero, the model prefers another label."""
-    if not summary.rows.has_all_scores:
-        raise InputError(
-            "Ranking suspect labels needs a score for each class. Add score columns to the file.", score=()
-        )
     return summary.rows.suspicion(summary)
 
 

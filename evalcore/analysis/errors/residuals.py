@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalcore.tasks.predictions import Predictions
-from evalcore.tasks.regression import residual
+from evalcore.tasks.regression import Regression
 from evalcore.util.arrays import Floats, Ints, roundest, significant, spaced
 from evalcore.util.cache import cached, cached_recently
 
@@ -28,7 +27,7 @@ class Residuals:
     against_actual: Density
     against_predicted: Density
     histogram: Density
-    points: Predictions | None = None  # the rows themselves, while they are few
+    points: Regression | None = None  # the rows themselves, while they are few
     trend: "Trend | None" = None
 
 
@@ -48,15 +47,14 @@ def _binned(values: Floats, axis: tuple[float, float], bins: int) -> tuple[Ints,
 
 
 @cached_recently
-def residual_bins(rows: Predictions, smallest: int = 0) -> Residuals:
+def residual_bins(rows: Regression, smallest: int = 0) -> Residuals:
     """No cell holds fewer than `smallest` rows, so the bins are then wider."""
-    assert rows.predicted is not None
     bins = int(np.clip((rows.unit_count / 8) ** 0.4, 3, 60)) if smallest else 60
     (low, high), (other_low, other_high) = _axis(rows.truth, smallest), _axis(rows.predicted, smallest)
     shared = min(low, other_low), max(high, other_high)
     actual, predicted = _binned(rows.truth, shared, bins), _binned(rows.predicted, shared, bins)
     error_bins = int(np.clip(rows.unit_count**0.5 / 1.7 if smallest else rows.size**0.5, 3, 60))
-    error = _binned(residual(rows), _axis(residual(rows), smallest), error_bins)
+    error = _binned(rows.residuals, _axis(rows.residuals, smallest), error_bins)
 
     def density(x: tuple[Ints, Floats], y: tuple[Ints, Floats]) -> Density:
         shape = len(y[1]) + 2, len(x[1]) + 2
@@ -86,8 +84,7 @@ class Trend:
 
 
 @cached
-def trend(rows: Predictions, smallest: int, most: int = 20) -> Trend:
-    assert rows.predicted is not None
+def trend(rows: Regression, smallest: int, most: int = 20) -> Trend:
     order = np.argsort(rows.predicted, kind="stable")
     counts = np.ones(len(rows)) if rows.unit_shares is None else rows.unit_shares[order]
     groups = int(np.clip(rows.unit_count // (2 * smallest), 1, most))
@@ -97,12 +94,12 @@ def trend(rows: Predictions, smallest: int, most: int = 20) -> Trend:
     shown = (np.bincount(group, counts) >= smallest) & (totals > 0)
     predicted, actual, squared = (
         np.bincount(group, sample_weight * values[order])[shown] / totals[shown]
-        for values in (rows.predicted, rows.truth, residual(rows) ** 2)
+        for values in (rows.predicted, rows.truth, rows.residuals**2)
     )
     errors = predicted - actual
     deviation = np.sqrt(np.maximum(squared - errors**2, 0))
-    predicted, errors = _coarse(predicted, rows.predicted), _coarse(errors, residual(rows))
-    return Trend(predicted, predicted - errors, _coarse(deviation, residual(rows)))
+    predicted, errors = _coarse(predicted, rows.predicted), _coarse(errors, rows.residuals)
+    return Trend(predicted, predicted - errors, _coarse(deviation, rows.residuals))
 
 
 def _coarse(means: Floats, values: Floats) -> Floats:
@@ -113,8 +110,8 @@ def _coarse(means: Floats, values: Floats) -> Floats:
 
 
 @cached
-def large_error(rows: Predictions) -> float:
+def large_error(rows: Regression) -> float:
     """The size that a tenth of the errors pass, to two digits."""
     some = spaced(len(rows), 200_000)
     weights = None if rows.sample_weight is None else rows.sample_weight[some] + 1e-300
-    return significant(float(np.quantile(np.abs(residual(rows)[some]), 0.9, method="inverted_cdf", weights=weights)), 2)
+    return significant(float(np.quantile(np.abs(rows.residuals[some]), 0.9, method="inverted_cdf", weights=weights)), 2)

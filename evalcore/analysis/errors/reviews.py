@@ -1,7 +1,6 @@
 """What people have said about single rows, and what the metrics would be if they are right."""
 
 import json
-import math
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -13,15 +12,12 @@ import pyarrow.compute as pc
 from evalcore.analysis.errors.mistakes import RowFilter, Selection, narrowed
 from evalcore.analysis.errors.row_table import row_table, verdict_columns
 from evalcore.analysis.model import Analysis
-from evalcore.errors import InputError
 from evalcore.stats.summary import Summary
-from evalcore.tables.labels import canonical, find_class, is_numeric
+from evalcore.tasks.multilabel import NO_LABEL
 from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Ints
 from evalcore.util.label_sets import with_rows
-from evalcore.util.wording import quoted
 
-NO_LABEL = "(no label)"
 CAUSES = ("model error", "wrong label", "ambiguous")
 
 
@@ -73,7 +69,8 @@ def corrected(analysis: Analysis, reviews: Reviews) -> tuple[Summary, int]:
     rows, original = analysis.rows, analysis.original
     picked, answers = reviewed_rows(rows, reviews), {}
     for row, place in zip(picked.tolist(), rows.places(picked).tolist(), strict=True):
-        if (answer := rows.as_truth(json.loads(reviews[place].correction or "null"), original.classes)) is not None:
+        correction = json.loads(reviews[place].correction or "null")
+        if correction is not None and (answer := rows.as_truth(correction, original.classes)) is not None:
             answers[row] = answer
     truth = with_rows(rows.truth, np.array(list(answers), np.intp), list(answers.values()))
     return Summary(rows.changed(truth=truth), analysis.summary.predicted, analysis.summary.thresholds), len(answers)
@@ -93,14 +90,3 @@ def reviewed_table(analysis: Analysis, reviews: Reviews) -> pa.Table:
     picked = reviewed_rows(summary.rows, reviews)
     leading = verdict_columns(summary, picked) | review_columns(summary.rows, picked, reviews)
     return row_table(summary, picked, analysis.row_columns, leading, as_written=True)
-
-
-def as_correction(typed: str, rows: Predictions) -> str:
-    """A typed label, list of labels or number, as a review keeps it."""
-    if not rows.classes:
-        if not math.isfinite(value := float(canonical(typed)) if is_numeric(canonical(typed)) else math.nan):
-            raise InputError(f"{quoted(typed)} is no number.")
-        return json.dumps(value)
-    if rows.truth.ndim == 1:
-        return json.dumps(find_class(typed, rows.classes))
-    return json.dumps([find_class(part, rows.classes) for part in typed.split(",") if part.strip() != NO_LABEL])

@@ -6,7 +6,6 @@ from typing import Literal, TypedDict
 import numpy as np
 
 from evalcore.analysis.model import Analysis
-from evalcore.analysis.slices.findings import error_kinds
 from evalcore.analysis.slices.population import LOSS, WEIGHT, Population
 from evalcore.errors import InputError
 from evalcore.tables.conditions import Condition, matching_all, spoken
@@ -31,7 +30,7 @@ class Followed(TypedDict):
 
 def follow(analysis: Analysis, earlier: list[Followed]) -> list[Followed]:
     rows = analysis.rows
-    populations = {kind.name: Population.of(rows, kind) for kind in error_kinds(analysis.summary, analysis.prices)}
+    populations = {kind.name: Population.of(rows, kind) for kind in rows.error_kinds(analysis.summary, analysis.prices)}
     found, marks = [], []
     for known in (one for one in earlier if one["status"] != "cured"):
         with suppress(InputError, KeyError):  # its column may be gone

@@ -1,6 +1,7 @@
 """In which group a model has done worse, or better, than in the run before."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from evalcore.metrics.metric import Metric
 from evalcore.stats.sampling import sampling
 from evalcore.stats.summary import Summary
 from evalcore.stats.tests import one_sided_p
+from evalcore.tasks.binary import Binary
+from evalcore.tasks.discrete import Discrete
 from evalcore.util.arrays import Floats, Ints, ratio, spaced
 
 Codes = tuple[Ints, Ints]  # each row's group, in the earlier run and in the later one
@@ -33,8 +36,9 @@ def leading_group(
     A binary task's classes are tested apart and together, so that a change in the positive rate moves nothing.
     """
     losses = [_losses(run, metric) for run in runs]
-    cap = np.quantile(np.concatenate(losses), 0.99) or np.inf  # one wild row makes no finding
-    losses = losses if runs[0].rows.classes else [np.minimum(loss, cap) for loss in losses]
+    if not isinstance(runs[0].rows, Discrete):  # errors with a size have a long tail, and one wild row is no finding
+        cap = np.quantile(np.concatenate(losses), 0.99) or np.inf
+        losses = [np.minimum(loss, cap) for loss in losses]
     effects = [_design_effect(run, loss) for run, loss in zip(runs, losses, strict=True)]
     if is_paired:
         runs, effects = (runs[1], runs[1]), [_design_effect(runs[1], losses[1] - losses[0])] * 2
@@ -58,13 +62,17 @@ def leading_group(
     return Lead(best[1], best[2], min(1.0, tried * one_sided_p(best[0]))) if best[0] else None
 
 
-def _losses(summary: Summary, metric: Metric) -> Floats:
+def _losses(summary: Summary[Any], metric: Metric) -> Floats:
     rows = summary.rows
     if isinstance(metric, LossMetric) and not (metric.needs_scores and rows.unscored is not None):
         return np.abs(metric.row_losses(summary))
-    if metric.uses_threshold or rows.positive is None or not rows.scores:
-        return summary.errors.astype(float)
-    # For a ranking: the share of the other class that a row is on the wrong side of.
+    if isinstance(rows, Binary) and rows.scores and not metric.uses_threshold:
+        return _ranking_losses(rows)
+    return summary.errors.astype(float)
+
+
+def _ranking_losses(rows: Binary) -> Floats:
+    """The share of the other class that each row is on the wrong side of."""
     losses = np.empty(len(rows))
     for code in (0, 1):
         own, others = rows.truth == code, rows.score[rows.truth != code]
@@ -87,8 +95,8 @@ def _design_effect(summary: Summary, losses: Floats) -> float:
 def _totals(summary: Summary, losses: Floats, codes: Ints, size: int) -> Floats:
     """Weight, squared weight, loss and squared loss, for each class of a binary task and each group."""
     rows = summary.rows
-    classes = 1 if rows.positive is None else 2
-    cells = codes if classes == 1 else codes + size * rows.truth.astype(np.intp)
+    strata, classes = rows.strata()
+    cells = codes + size * strata.astype(np.intp)
     weighed = losses if rows.sample_weight is None else losses * rows.sample_weight
     amounts = (rows.sample_weight, rows.squared_weight, weighed, weighed * losses)
     return np.array([np.bincount(cells, one, classes * size) for one in amounts], float).reshape(4, classes, size)

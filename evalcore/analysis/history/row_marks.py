@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from evalcore.dataset import Dataset
 from evalcore.tables.profile import profile
 from evalcore.tasks.predictions import Predictions
+from evalcore.tasks.row_set import arrays_in
 from evalcore.util.label_sets import LabelSets
 
 Marks = NDArray[np.uint64]
@@ -53,17 +54,18 @@ def ways_to_match(dataset: Dataset, rows: Predictions) -> list[Way]:
     features = [name for name in others if name not in keys][:_MOST_COLUMNS]
     ids, cells = _cell_marks(rows, keys), _cell_marks(rows, features)
     truth = _answer_marks(rows.truth, rows.answers)
-    outputs = [_mixed(score.astype(float).view(np.uint64)) for score in rows.scores.values()]
-    if rows.predicted is not None:
-        outputs.append(_answer_marks(rows.predicted, rows.answers))
-    answers, kinds = _joined(size, outputs), _joined(size, [cells, truth])
+    row_arrays = rows.row_arrays()
+    outputs = [array for name in sorted(rows.output_fields()) for array in arrays_in(row_arrays.get(name, {}))]
+    has_numbers = any(isinstance(array, np.ndarray) and array.dtype.kind == "f" for array in outputs)
+    answers = _joined(size, (_answer_marks(array, rows.answers) for array in outputs))
+    kinds = _joined(size, [cells, truth])
     unit = None if rows.units is None or dataset.unit is None else _cell_marks(rows, [dataset.unit])
 
     def way(who: Marks, content: list[Marks], reach: tuple[Reach, Reach]) -> Way:
         return Way(who if unit is None else unit, _joined(size, [who, *content]), *reach)
 
     by_id, by_cells = _reach(ids, Reach.NEVER), _reach(cells, Reach.NEVER)
-    by_scores = _reach(answers, Reach.NEVER) if rows.scores or not rows.classes else (Reach.NEVER, Reach.NEVER)
+    by_scores = _reach(answers, Reach.NEVER) if has_numbers else (Reach.NEVER, Reach.NEVER)
     return [
         way(ids, [truth], by_id),
         way(cells, [truth], by_cells),
@@ -117,7 +119,9 @@ def _answer_marks(values: Any, names: Sequence[str]) -> Marks:
         marks = np.zeros(len(values), np.uint64)
         np.add.at(marks, values.rows, hashed(names)[values.labels])
         return _mixed(marks)
-    return hashed(names)[values.astype(np.intp)] if names else _mixed(values.astype(float).view(np.uint64))
+    if values.dtype.kind == "f" or not names:
+        return _mixed(values.astype(float).view(np.uint64))
+    return hashed(names)[values.astype(np.intp)]
 
 
 def _joined(size: int, parts: Iterable[Marks]) -> Marks:

@@ -13,6 +13,8 @@ from evalcore.stats.summary import Summary
 from evalcore.tables.conditions import Condition, matching_all, spoken
 from evalcore.tables.profile import profile
 from evalcore.tables.table import CLUSTER, FILE
+from evalcore.tasks.binary import Binary
+from evalcore.tasks.single_label import SingleLabel
 from evalcore.util.arrays import Bools, Floats, ratio
 
 _MOST_COLUMNS = 30
@@ -79,14 +81,13 @@ def explain(comparison: ModelComparison, key: str) -> Shift | None:
             mix = Mix(column=column, group=spoken(groups[column][most]), shares=(float(old[most]), float(new[most])))
             mixed, familiar, cells = found, known, both
     rated, rates = mixed, None
-    if before.rows.classes == after.rows.classes and before.rows.has_classes and before.rows.truth.ndim == 1:
+    if isinstance(after.rows, SingleLabel) and before.rows.classes == after.rows.classes:
         size = len(before.rows.classes)
         both = (cells[0] * size + before.rows.truth, cells[1] * size + after.rows.truth)
         old, new = _shares(before, after, both)
         rated = mixed if (found := value(before, np.nan_to_num(ratio(new, old))[both[0]])) is None else found
-        rates = (
-            (before.rows.mean(before.rows.truth), after.rows.mean(after.rows.truth)) if after.rows.positive else None
-        )
+        if isinstance(after.rows, Binary):
+            rates = before.rows.mean(before.rows.truth), after.rows.mean(after.rows.truth)
     sign = 1 if metric.gain(rated, familiar) <= 0 else -1
     culprit = None
     if lead := leading_group((before, after), metric, codes, sign, comparison.is_paired):

@@ -9,10 +9,11 @@ from evalcore.analysis.history.shift import Culprit, Shift
 from evalcore.analysis.slices.population import SMALLEST_GROUP
 from evalcore.analysis.targets import Target
 from evalcore.data.prices import Prices
-from evalcore.data.view import View
 from evalcore.errors import InputError
-from evalcore.metrics.catalogue import CATALOGUE, cost_per_row, f_score, find_metric
+from evalcore.metrics.catalogue import CATALOGUE, cost_per_row, find_metric
 from evalcore.metrics.metric import Metric
+from evalcore.metrics.tasks.classification import f_score
+from evalcore.view.view import View
 
 
 @dataclass(frozen=True)

@@ -9,15 +9,18 @@ from evalcore.analysis.model import Analysis
 from evalcore.analysis.privacy.personal import is_personal
 from evalcore.analysis.privacy.shared import RowlessAnalysis, SharedAnalysis, Terms
 from evalcore.analysis.slices.population import SMALLEST_GROUP
-from evalcore.analysis.thresholds.sweep import cost_columns
-from evalcore.data.view import View
 from evalcore.dataset import Dataset
 from evalcore.errors import InputError, WithheldError
 from evalcore.tables.conditions import MISSING, ORDERINGS, Condition
 from evalcore.tables.profile import profile
+from evalcore.tasks.binary import Binary
+from evalcore.tasks.discrete import Discrete
 from evalcore.tasks.predictions import Predictions
 from evalcore.util.cache import cached
 from evalcore.util.wording import listed, quoted
+from evalcore.view.objective import Objective
+from evalcore.view.setting import Who
+from evalcore.view.view import View
 
 
 def default_columns(dataset: Dataset) -> tuple[str, ...]:
@@ -35,12 +38,12 @@ def is_answer(dataset: Dataset, name: str) -> bool:
         return True
     if name in dataset.table.derived:
         return False
-    column, classes = dataset.table[name], dataset.model(None).classes
+    column, rows = dataset.table[name], dataset.model(None)
     role = profile(column).role
     if role == "score":  # a credit score is an input
         return column.kind == "number" and not (np.abs(column.sample.numbers() - 0.5) > 0.5).any()
-    if classes:
-        return role in ("truth", "prediction") and set(column.sample.levels.texts) <= set(classes)
+    if isinstance(rows, Discrete):
+        return role in ("truth", "prediction") and set(column.sample.levels.texts) <= set(rows.classes)
     return role == "prediction" and column.kind == "number"
 
 
@@ -64,13 +67,15 @@ class Audience:
 class Readers(Audience):
     """Those who get the owner's view with its rows, and some of its other columns."""
 
+    who = Who.READERS_WITH_ROWS
+
     def __init__(self, dataset: Dataset, view: View, columns: Sequence[str] | None) -> None:
         self.dataset, self.start = dataset, view
         self.terms = Terms(view, default_columns(dataset) if columns is None else tuple(columns))
 
     def check(self) -> None:
         """Refuses a view that cannot be shared on these terms."""
-        stated = (*cost_columns(self.start), self.start.cost_over, self.start.cost_under)
+        stated = (*self.start.objective.cost_columns, self.start.cost_over, self.start.cost_under)
         if lacking := {cost for cost in stated if isinstance(cost, str)} - set(self.terms.columns):
             raise InputError(
                 f"The costs come from {listed(sorted(lacking))}, which readers could work out row by row. "
@@ -79,21 +84,26 @@ class Readers(Audience):
             )
 
     def allowed(self, view: View) -> View:
-        owners, columns = self.start, self.terms.columns if self.shows_rows else ()
-        own = [text for text in view.where if text not in owners.where and self._column_of(text) in columns]
-        # An objective could name a cost column that is not shared.
-        searched = tuple(e for e in view.searched if self.shows_rows and self._may_search(view, e)) or owners.searched
-        view = replace(view, where=(*owners.where, *own), part=owners.part, searched=searched)
-        view = replace(view, targets=owners.targets, nouns=owners.nouns, names=owners.names)
-        view = replace(view, cost_over=owners.cost_over, cost_under=owners.cost_under)
-        view = replace(view, costs=owners.costs, least_cost=owners.least_cost)
-        costs = ((view.cost_fp, owners.cost_fp), (view.cost_fn, owners.cost_fn))
-        if any(isinstance(cost, str) and cost not in (*columns, known) for cost, known in costs):
+        """Every setting stays the owner's unless it says that readers may change it. None may name another column."""
+        owners, view = self.start, self.start.as_changed_by(self.who, view)
+        added = [
+            text for text in view.where if text not in owners.where and self._column_of(text) in self.terms.columns
+        ]
+        searched = tuple(entry for entry in view.searched if entry in owners.searched or self._may_search(view, entry))
+        view = replace(view, where=(*owners.where, *added), searched=searched or owners.searched)
+        priced = zip(view.objective.cost_columns, owners.objective.cost_columns, strict=True)
+        if any(column not in (None, owners_column, *self._cost_columns) for column, owners_column in priced):
             view = replace(view, cost_fp=owners.cost_fp, cost_fn=owners.cost_fn)
         return view if view.by in self.terms.columns else replace(view, by=None, bins=None)
 
+    @property
+    def _cost_columns(self) -> tuple[str, ...]:
+        """Those that a reader may take costs from. Costs from a column add up single rows' values."""
+        return self.terms.columns if self.shows_rows else ()
+
     def _may_search(self, view: View, entry: tuple[str, str, str]) -> bool:
-        return set(cost_columns(view.searched_for(*entry[:2]) or View())) <= {None, *self.terms.columns}
+        objective = view.searched_for(*entry[:2]) or Objective()
+        return set(objective.cost_columns) <= {None, *self._cost_columns}
 
     def _column_of(self, text: str) -> str | None:
         try:
@@ -106,6 +116,7 @@ class Readers(Audience):
 
 
 class RowlessReaders(Readers):
+    who = Who.ALL_READERS
     shows_rows = False
 
     def __init__(self, dataset: Dataset, view: View, columns: Sequence[str] | None) -> None:
@@ -135,8 +146,10 @@ class RowlessReaders(Readers):
     def allowed(self, view: View) -> View:
         view, owners = super().allowed(view), self.start
         # A second way to cut a column, or a binary score turned round, would be finer together with the first.
-        view = replace(view, bins=owners.bins if view.by == owners.by else None, per_unit=owners.per_unit)
-        view = view if self.dataset.model(None).positive is None else replace(view, positive=owners.positive)
+        if view.by != owners.by:
+            view = replace(view, bins=None)
+        if isinstance(self.dataset.model(None), Binary):
+            view = replace(view, positive=owners.positive)
         moved = {
             entry[:2]: value
             for entry in view.thresholds
@@ -148,9 +161,9 @@ class RowlessReaders(Readers):
     def _snapped(self, view: View, model: str, label: str, value: float) -> float | None:
         if model not in self.dataset.models or label not in (rows := self.dataset.model(model)).classes:
             return None
-        positive = label if rows.positive is None else view.positive
+        positive = view.positive if isinstance(rows, Binary) else label
         analysis = RowlessAnalysis(self.dataset, replace(view, model=model, positive=positive), self.terms)
-        if analysis.positive != label or not analysis.rows.scores:
+        if not analysis.has_threshold or analysis.whole.classes[1] != label:
             return None
         return min(analysis.allowed_thresholds(), key=lambda allowed: abs(allowed - value))
 

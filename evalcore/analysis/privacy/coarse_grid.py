@@ -7,7 +7,7 @@ import numpy as np
 from evalcore.analysis.slices.population import SMALLEST_GROUP
 from evalcore.analysis.thresholds.grid import below_all, fine_grid
 from evalcore.analysis.thresholds.sweep import sweep
-from evalcore.tasks.predictions import Predictions
+from evalcore.tasks.binary import Binary
 from evalcore.util.arrays import Floats, roundest
 from evalcore.util.cache import cached, cached_recently
 
@@ -15,14 +15,14 @@ _COARSE_GRID_SIZE = 400
 
 
 @cached
-def in_units(rows: Predictions) -> Predictions:
+def in_units(rows: Binary) -> Binary:
     """The rows, counted so that each unit adds up to one."""
     return rows if rows.units is None else rows.changed(counts=rows.unit_shares, weights=None, units=None, copies=None)
 
 
 @cached_recently
 def coarse_grid(
-    rows: Predictions, owners: tuple[tuple[float, float], ...], cost_columns: tuple[str | None, str | None]
+    rows: Binary, owners: tuple[tuple[float, float], ...], cost_columns: tuple[str | None, str | None]
 ) -> Floats:
     """Round thresholds between which lie enough rows to hide each one.
 

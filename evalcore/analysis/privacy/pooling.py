@@ -13,7 +13,6 @@ from evalcore.errors import AmbiguousError
 from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Floats, Ints, bincount
 from evalcore.util.cache import cached_recently
-from evalcore.util.label_sets import LabelSets
 
 _USUAL_SHARE = 0.9  # that a row has the truth which nearly all rows have is no news
 
@@ -39,13 +38,8 @@ def pooled_groups(
 
 def gives_truth_away(rows: Predictions, members: Ints) -> bool:
     """Whether these rows all have one true answer, which knowing that someone is among them would then reveal."""
-    if not len(members):
-        return False
-    truth = rows.truth[members]
-    if isinstance(truth, LabelSets):
-        common = np.flatnonzero(np.bincount(truth.labels, minlength=truth.width) == len(members))
-        return any(rows.mean(rows.is_true(label)) < _USUAL_SHARE for label in common.tolist())
-    return bool((truth == truth[0]).all()) and rows.mean(rows.truth == truth[0]) < _USUAL_SHARE
+    share = rows.rarest_common_truth(members) if len(members) else None
+    return share is not None and share < _USUAL_SHARE
 
 
 def _crossings(rows: Predictions, bands: Bands, others: Iterable[tuple[str, str | None]]) -> list[Floats]:

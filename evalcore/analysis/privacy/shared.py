@@ -16,21 +16,24 @@ from evalcore.analysis.privacy.pooling import gives_truth_away, pooled_groups
 from evalcore.analysis.slices.findings import Slice, Slices, Weakness
 from evalcore.analysis.slices.population import SMALLEST_GROUP
 from evalcore.analysis.thresholds.grid import GRID_SIZE, gains_threshold
-from evalcore.analysis.thresholds.objective import Optimum, objective_of, optimize
+from evalcore.analysis.thresholds.objective import Optimum, optimize
 from evalcore.analysis.thresholds.rule import DecisionRule
-from evalcore.analysis.thresholds.sweep import cost_columns, sweep
-from evalcore.data.view import View
+from evalcore.analysis.thresholds.sweep import sweep
 from evalcore.dataset import Dataset
 from evalcore.errors import InputError, Notice, WithheldError
 from evalcore.metrics.calibration import TENTHS, Reliability, reliability
 from evalcore.metrics.count_metric import CountMetric
-from evalcore.options import FOOTINGS
 from evalcore.stats.summary import Summary
 from evalcore.tables.conditions import matching_all
-from evalcore.tasks.predictions import Predictions
+from evalcore.tasks.binary import Binary
+from evalcore.tasks.decisions import Task_co
+from evalcore.tasks.regression import Regression
+from evalcore.tasks.single_label import SingleLabel
 from evalcore.util.arrays import Floats, significant
 from evalcore.util.cache import cached_property, cached_recently
 from evalcore.util.wording import quoted
+from evalcore.view.choices import FOOTINGS
+from evalcore.view.view import View
 
 _FEWEST_FOR_DENSITY = 20_000  # fewer rows would leave a few coarse cells
 
@@ -44,21 +47,20 @@ class Terms:
 
 
 @dataclass(frozen=True, eq=False)
-class SharedAnalysis(Analysis):
+class SharedAnalysis(Analysis[Task_co]):
     """With rows, but only some of the columns."""
 
     terms: Terms
 
     @cached_property
-    def unrestricted(self) -> Analysis:
+    def unrestricted(self) -> Analysis[Task_co]:
         owners = self.terms.view
         if self.view.by == owners.by:
             return Analysis(self.dataset, self.view)
         return Analysis(self.dataset, replace(self.view, by=owners.by, bins=owners.bins))  # it cuts a target's groups
 
-    @cached_property
-    def notices(self) -> list[Notice]:
-        return [replace(notice, examples="") for notice in super().notices]  # the examples may come from any column
+    def disclosed_notice(self, notice: Notice) -> Notice:
+        return replace(notice, examples="")  # they may come from any column
 
     @property
     def other_columns(self) -> tuple[str, ...]:
@@ -82,16 +84,16 @@ class SharedAnalysis(Analysis):
         return set(weak.columns) <= set(self.terms.columns)
 
 
-class RowlessAnalysis(SharedAnalysis):
+class RowlessAnalysis(SharedAnalysis[Task_co]):
     """Nothing describes fewer than SMALLEST_GROUP rows or units, except what the owner's own view gives."""
 
     shows_rows = False
 
     @cached_property
-    def rows(self) -> Predictions:
+    def rows(self) -> Task_co:
         return _enough(super().rows)
 
-    def by_part(self) -> dict[str, Summary]:
+    def by_part(self) -> dict[str, Summary[Task_co]]:
         return {part: one for part, one in super().by_part().items() if one.rows.unit_count >= SMALLEST_GROUP}
 
     @cached_property
@@ -102,18 +104,18 @@ class RowlessAnalysis(SharedAnalysis):
     def row_columns(self) -> NoReturn:
         raise WithheldError("This link does not include single rows. Ask its owner for one that does.")
 
-    def grid(self, rows: Predictions, most: int = GRID_SIZE) -> Floats:
+    def grid(self, rows: Binary, most: int = GRID_SIZE) -> Floats:
         if rows is not self.rows:
             return coarse_grid(rows, (), (None, None))
         counts = Summary(in_units(rows), self._owners_rule.apply(rows).predicted).row_counts.of_class(1)
         seen = sweep(in_units(rows), np.array(sorted({*self._owners_thresholds, gains_threshold(rows)}, reverse=True)))
         flagged = [(float(counts.fp), float(counts.tp)), *zip(seen.alarm_rows, seen.caught_rows, strict=True)]
-        return coarse_grid(rows, tuple(flagged), cost_columns(self.terms.view))
+        return coarse_grid(rows, tuple(flagged), self.terms.view.objective.cost_columns)
 
     @cached_property
-    def _owners_thresholds(self) -> set[float]:
+    def _owners_thresholds(self: "RowlessAnalysis[Binary]") -> set[float]:
         """The thresholds whose outcome the owner's view shows: the one in force, the best, and an equal footing's."""
-        best = optimize(self.rows, objective_of(self.terms.view), None, self.validation())
+        best = optimize(self.rows, self.terms.view.objective, None, self.validation())
         levelled = (value for name, value in _levelled(self.dataset, self.terms.view) if name == self.whole.name)
         return {
             *dict(self._owners_rule.thresholds).values(),
@@ -122,20 +124,20 @@ class RowlessAnalysis(SharedAnalysis):
         }
 
     def allowed_thresholds(self) -> tuple[float, ...]:
-        return tuple(sorted({*self.grid(self.rows).tolist(), *self._owners_thresholds}, reverse=True))
+        return tuple(sorted({*self.grid(self.rows.for_threshold()).tolist(), *self._owners_thresholds}, reverse=True))
 
     def optimum(self) -> Optimum:
         exact = super().optimum()
-        if exact.objective == objective_of(self.terms.view):
+        if exact.objective == self.terms.view.objective:
             return exact
-        return optimize(self.rows, exact.objective, self.allowed_thresholds(), self.validation())
+        return optimize(exact.rows, exact.objective, self.allowed_thresholds(), exact.validation)
 
-    def reliability(self, rows: Predictions) -> Reliability:
-        rows.claims()  # fails where there is nothing to draw
-        grid = self.grid(rows.answering() or rows)
+    def reliability(self, rows: SingleLabel) -> Reliability:
+        rows.calibration_pairs()  # fails where there is nothing to draw
+        grid = self.grid(rows.as_stated())
         return reliability(rows, tuple(sorted(set(nearest(grid, np.array(TENTHS)).tolist()) - {grid[0], grid[-1]})))
 
-    def residuals(self) -> Residuals:
+    def residuals(self: "RowlessAnalysis[Regression]") -> Residuals:
         is_small = self.rows.unit_count < _FEWEST_FOR_DENSITY
         return replace(
             residual_bins(self.rows, SMALLEST_GROUP), trend=trend(self.rows, SMALLEST_GROUP) if is_small else None
@@ -174,25 +176,25 @@ class RowlessAnalysis(SharedAnalysis):
 
 
 @dataclass(frozen=True, eq=False)
-class RowlessComparison(ModelComparison):
-    base: RowlessAnalysis
+class RowlessComparison(ModelComparison[Task_co]):
+    base: RowlessAnalysis[Task_co]
 
     @cached_property
-    def shared_rows(self) -> dict[str, Predictions]:
+    def shared_rows(self) -> dict[str, Task_co]:
         return {name: _enough(rows) for name, rows in super().shared_rows.items()}
 
-    def curve_rows(self, name: str) -> Predictions:
+    def curve_rows(self, name: str) -> Task_co:
         return self.analyses[name].rows  # only these have a grid that keeps clear of the owner's thresholds
 
     @cached_property
     def shows_figures(self) -> bool:
         """A search for a reader's own objective ends on any threshold, and two such may lie one row apart."""
-        if self.view.footing == "own" and not self.searched_alike:
+        if self.view.footing == "own" and not self.footing.searched_alike:
             return True
         with suppress(InputError):  # the owner may have stated no costs
             owners_view = replace(self.base.terms.view, footing=self.view.footing)
             owners = ModelComparison(Analysis(self.dataset, owners_view))
-            return (self.view.positive, self.footing) == (owners.view.positive, owners.footing)
+            return (self.view.positive, self.footing.objective) == (owners.view.positive, owners.footing.objective)
         return False
 
 
@@ -202,14 +204,13 @@ def _levelled(dataset: Dataset, view: View) -> list[tuple[str, float]]:
     thresholds = []
     for footing in FOOTINGS:
         with suppress(InputError):  # only that comparison then fails, and it says why
-            summaries = ModelComparison(Analysis(dataset, replace(view, footing=footing))).summaries
-            thresholds += [
-                (name, one.thresholds[1]) for name, one in summaries.items() if one.rows.positive and one.thresholds
-            ]
+            comparison = ModelComparison(Analysis(dataset, replace(view, footing=footing)))
+            at_footing = {name: comparison.threshold(name) for name in comparison.summaries}
+            thresholds += [(name, value) for name, value in at_footing.items() if value is not None]
     return thresholds
 
 
-def _enough(rows: Predictions) -> Predictions:
+def _enough(rows: Task_co) -> Task_co:  # type: ignore[misc]
     if rows.unit_count < SMALLEST_GROUP:
         raise WithheldError(
             f"This view has under {SMALLEST_GROUP} {'rows' if rows.units is None else 'units'}, so its numbers "
@@ -227,6 +228,6 @@ def _rounded(weakness: Weakness) -> Weakness:
     return replace(weakness, **rounded)
 
 
-def comparison_of(analysis: Analysis) -> ModelComparison:
+def comparison_of(analysis: Analysis[Task_co]) -> ModelComparison[Task_co]:
     """The comparison that whoever has this analysis may see."""
     return RowlessComparison(analysis) if isinstance(analysis, RowlessAnalysis) else ModelComparison(analysis)

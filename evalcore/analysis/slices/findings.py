@@ -17,8 +17,8 @@ from evalcore.stats.summary import Pairing, Summary
 from evalcore.stats.tests import one_sided_p
 from evalcore.tables.conditions import Condition, matching_all, spoken
 from evalcore.tables.profile import profile
-from evalcore.tasks.predictions import ABSOLUTE, COSTLY, ErrorKind, Predictions
-from evalcore.tasks.regression import absolute_error, residual, sized_errors
+from evalcore.tasks.decisions import ABSOLUTE, COSTLY, ErrorKind
+from evalcore.tasks.predictions import Predictions
 from evalcore.util import progress
 from evalcore.util.arrays import Z95, Bools, Floats, Ints
 from evalcore.util.cache import cached_recently
@@ -98,15 +98,6 @@ class Slices:
     notice: str = ""
 
 
-def error_kinds(summary: Summary, prices: Prices | None) -> list[ErrorKind]:
-    """A binary task keeps its misses and false alarms apart even so, since having more positives is no fault."""
-    rows = summary.rows
-    if prices is None or rows.positive is not None:
-        return rows.error_kinds(summary)
-    kind = sized_errors(COSTLY, rows.row_costs(summary.predicted, prices))
-    return [replace(kind, cap=np.inf) if rows.classes else kind]
-
-
 def weak_slices(summary: Summary, columns: tuple[str, ...], prices: Prices | None = None) -> Slices:
     usable, notice = with_measured_pictures(summary.rows.table, columns)
     return replace(_weak_slices(summary, usable, prices), notice=notice)
@@ -114,10 +105,10 @@ def weak_slices(summary: Summary, columns: tuple[str, ...], prices: Prices | Non
 
 @cached_recently
 def _weak_slices(summary: Summary, columns: tuple[str, ...], prices: Prices | None) -> Slices:
-    rows, kinds = summary.rows, error_kinds(summary, prices)
+    rows, kinds = summary.rows, summary.rows.error_kinds(summary, prices)
     errors = summary.errors if kinds[0].sizes is None else kinds[0].sizes
     slices = _find([rows], [Population.of(rows, kind) for kind in kinds], columns, errors)
-    if prices is None or rows.positive is None:
+    if prices is None or kinds[0].name == COSTLY:  # then they are in the order of their cost already
         return slices
     costs = cost_per_row(prices).row_losses(summary)
 
@@ -210,9 +201,11 @@ def _as_slice(candidate: Candidate, population: Population, errors: Floats | Boo
     else:
         part = rows.take(np.flatnonzero(inside))
         rate, elsewhere = own / totals[WEIGHT], (everything - own) / outside[WEIGHT]
-        bias = 0.0 if rows.classes else part.mean(residual(part))
-        if bias and abs(bias) > part.mean(absolute_error(part)) / 3:
-            lean = "mostly too high" if bias > 0 else "mostly too low"
+        bias = 0.0
+        if population.signed is not None:
+            bias = part.mean(population.signed[inside])
+            if abs(bias) > part.mean(np.abs(population.signed[inside])) / 3:
+                lean = "mostly too high" if bias > 0 else "mostly too low"
         low, high = sampling(part).standard_error(np.asarray(errors[inside], float)).around(rate)
     excess = float((rate - elsewhere) * totals[WEIGHT])
     weakness = Weakness(

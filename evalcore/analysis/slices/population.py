@@ -7,7 +7,8 @@ import numpy as np
 
 from evalcore.stats.sampling import sampling
 from evalcore.stats.tests import binomial_evidence
-from evalcore.tasks.predictions import ErrorKind, Predictions
+from evalcore.tasks.decisions import ErrorKind
+from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Z95, Bools, Floats, Ints, blocks
 from evalcore.util.cache import cached_property
 
@@ -24,13 +25,14 @@ class Population:
     members: Ints
     errors: int
     sizes: Floats | None = None
+    signed: Floats | None = None  # for every row, as in `ErrorKind`
 
     @classmethod
     def of(cls, rows: Predictions, kind: ErrorKind) -> "Population":
         errors = np.flatnonzero(kind.among & kind.is_error)
         members = np.concatenate([errors, np.flatnonzero(kind.among & ~kind.is_error)])
         sizes = None if kind.sizes is None else np.minimum(kind.sizes[members], kind.cap)
-        return cls(kind.name, rows, members, len(errors), sizes)
+        return cls(kind.name, rows, members, len(errors), sizes, kind.signed)
 
     @cached_property
     def _amounts(self) -> list[Floats | None]:

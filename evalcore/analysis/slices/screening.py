@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from evalcore.analysis.thresholds.rule import decision_rule
-from evalcore.data.view import View
 from evalcore.errors import AmbiguousError
 from evalcore.tables.column import Column
 from evalcore.tables.profile import profile
+from evalcore.tasks.decisions import Decisions
 from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Array, Floats, Ints, correlation, ranks, spaced
 from evalcore.util.cache import cached
-from evalcore.util.label_sets import LabelSets
+from evalcore.view.view import View
 
 _SAMPLE_ROWS = 3_000
 _SAME_ORDER = 0.995
@@ -86,8 +86,8 @@ def _restated(sample: _Sample, column: Column) -> str | None:
     return None
 
 
-def _codes(values: Array | LabelSets) -> Ints:
-    return np.unique(values.fingerprints() if isinstance(values, LabelSets) else values, return_inverse=True)[1]
+def _codes(values: Array) -> Ints:
+    return np.unique(values, return_inverse=True)[1]
 
 
 def _follows_from(codes: Array, outcome: Array) -> bool:
@@ -105,11 +105,8 @@ def _sample(rows: Predictions) -> _Sample:
     halves = [np.flatnonzero(side) for side in (summary.is_wrong, ~summary.is_wrong)]
     picked = np.concatenate([half[spaced(len(half), _SAMPLE_ROWS // 2)] for half in halves])
     picked = np.random.default_rng(0).permutation(picked)  # or ties would keep the file's order
-    some, outcomes = rows.take(picked), {}
-    if rows.classes:
-        truth, said, wrong = (
-            _codes(values) for values in (some.truth, summary.predicted[picked], summary.is_wrong[picked])
-        )
-        both = _codes(truth * (said.max() + 1) + said)
-        outcomes = {"the truth": truth, "the prediction": said, "the error": wrong, "the outcome": both}
-    return _Sample(rows.places(picked), [_Quantity.of(*named) for named in some.derived_numbers()], outcomes)
+    some = rows.take(picked)
+    derived = some.derived_values(Decisions(some, summary.predicted[picked]))
+    quantities = [_Quantity.of(what, values) for what, values in derived if values.dtype.kind == "f"]
+    outcomes = {what: _codes(values) for what, values in derived if values.dtype.kind != "f"}
+    return _Sample(rows.places(picked), quantities, outcomes)

@@ -3,9 +3,9 @@
 import numpy as np
 
 from evalcore.analysis.thresholds.sweep import above_all, score_range, sweep
-from evalcore.metrics.catalogue import FALSE_ALARM_RATE, PRECISION, RECALL
+from evalcore.metrics.tasks.classification import FALSE_ALARM_RATE, PRECISION, RECALL
 from evalcore.stats.ranking import sides
-from evalcore.tasks.predictions import Predictions
+from evalcore.tasks.binary import Binary
 from evalcore.util.arrays import Floats, roundest, spaced
 from evalcore.util.cache import cached_recently
 
@@ -13,7 +13,7 @@ GRID_SIZE = 1_000
 
 
 @cached_recently
-def fine_grid(rows: Predictions, most: int = GRID_SIZE) -> Floats:
+def fine_grid(rows: Binary, most: int = GRID_SIZE) -> Floats:
     """Falling thresholds, close together where the curves move, each as round as its neighbours allow."""
     low, high = score_range(rows)
     picks = []
@@ -35,13 +35,13 @@ def fine_grid(rows: Predictions, most: int = GRID_SIZE) -> Floats:
     return np.array([above_all(rows), *map(roundest, above_next.tolist(), scores.tolist(), scores.tolist())])
 
 
-def below_all(rows: Predictions) -> float:
+def below_all(rows: Binary) -> float:
     low, high = score_range(rows)
     room = (high - low) / 10 or 1.0
     return 0.0 if rows.are_probabilities and low >= 0 else roundest(low - room, low - room / 100, low - room / 100)
 
 
-def gains_threshold(rows: Predictions) -> float:
+def gains_threshold(rows: Binary) -> float:
     """The step that flags about a twentieth of the rows where positives are rarer than that, and else a fifth."""
     grid = fine_grid(rows)
     counts = sweep(rows, grid).counts

@@ -8,22 +8,21 @@ import numpy as np
 
 from evalcore.analysis.thresholds.sweep import (
     Sweep,
-    cost_columns,
     neat_threshold,
     sweep,
     turning_points,
     with_row_costs,
 )
-from evalcore.data.view import View
 from evalcore.errors import InputError
-from evalcore.metrics.catalogue import PRECISION, RECALL, f_score
 from evalcore.metrics.count_metric import CountMetric
+from evalcore.metrics.tasks.classification import PRECISION, RECALL, f_score
 from evalcore.stats.ranking import sides
 from evalcore.stats.sampling import sampling
-from evalcore.tasks.predictions import Predictions
+from evalcore.tasks.binary import Binary
 from evalcore.util.arrays import Floats, Ints, spaced
 from evalcore.util.cache import cached_property, cached_recently
 from evalcore.util.threads import each_of
+from evalcore.view.objective import Objective
 
 FOLDS = 5
 NEARLY_AS_GOOD = 0.01  # of a metric
@@ -31,15 +30,7 @@ NEARLY_AS_CHEAP = 0.05  # of the least cost
 _TIE = 1e-12
 
 
-def objective_of(view: View) -> View:
-    """Only the parts of a view that state an objective."""
-    if (view.cost_fp is None) != (view.cost_fn is None):
-        raise InputError("Give both costs: of a false alarm and of a miss.", cost_fp=(), cost_fn=())
-    names = ("beta", "cost_fp", "cost_fn", "min_recall", "min_precision", "max_flagged", "prevalence")
-    return View(**{name: getattr(view, name) for name in names})
-
-
-def target_metric(objective: View) -> CountMetric | None:
+def target_metric(objective: Objective) -> CountMetric | None:
     """The metric to make as high as possible; None where the objective is the least cost."""
     if objective.has_costs:
         return None
@@ -50,12 +41,12 @@ def target_metric(objective: View) -> CountMetric | None:
     )
 
 
-def _merit(found: Sweep, objective: View) -> Floats:
+def _merit(found: Sweep, objective: Objective) -> Floats:
     metric = target_metric(objective)
     return -found.cost if metric is None else np.nan_to_num(metric.of(found.counts))
 
 
-def _shortfall(found: Sweep, objective: View) -> Floats:
+def _shortfall(found: Sweep, objective: Objective) -> Floats:
     """How far each threshold is from the floors. The cap on rows can always be met, so it is never broken."""
     short = np.zeros(len(found.thresholds))
     for metric, floor in ((RECALL, objective.min_recall), (PRECISION, objective.min_precision)):
@@ -68,7 +59,7 @@ def _shortfall(found: Sweep, objective: View) -> Floats:
     )
 
 
-def _best(found: Sweep, objective: View) -> int:
+def _best(found: Sweep, objective: Objective) -> int:
     """Among equals, the highest threshold, unless a lower one finds more at the same precision."""
     short = _shortfall(found, objective)
     merit = np.where(short <= short.min(), _merit(found, objective), -np.inf)
@@ -91,14 +82,14 @@ class Optimum:
     `allowed` limits the search to these falling thresholds.
     """
 
-    rows: Predictions
-    objective: View
+    rows: Binary
+    objective: Objective
     allowed: tuple[float, ...] | None
-    validation: Predictions | None
+    validation: Binary | None
 
     @cached_property
     def options(self) -> Sweep:
-        found = self._restated(_swept(self.validation or self.rows, self.allowed, cost_columns(self.objective)))
+        found = self._restated(_swept(self.validation or self.rows, self.allowed, self.objective.cost_columns))
         if self.validation is None or self.objective.max_flagged is None:
             return found
         capped = self._restated(sweep(self.rows, found.thresholds))  # a cap needs no truth, and is on these rows
@@ -110,7 +101,7 @@ class Optimum:
     def at(self, *thresholds: float) -> Sweep:
         """The outcomes at some falling thresholds."""
         found = sweep(self.rows, np.array(thresholds))
-        return self._restated(with_row_costs(found, self.rows, cost_columns(self.objective)))
+        return self._restated(with_row_costs(found, self.rows, self.objective.cost_columns))
 
     @cached_property
     def place(self) -> int:
@@ -153,12 +144,12 @@ class Optimum:
     @cached_property
     def _by_fold(self) -> list[tuple[Sweep, int]]:
         """Each fifth of the rows, with the place of the threshold that the other four would choose."""
-        whole = _swept(self.rows, self.allowed, cost_columns(self.objective))
+        whole = _swept(self.rows, self.allowed, self.objective.cost_columns)
         if self.allowed or min(whole.caught_rows[-1], whole.alarm_rows[-1], self.rows.unit_count) < FOLDS:
             return []
         cap = self.objective.max_flagged
         objective = replace(self.objective, max_flagged=None if cap is None else cap * (FOLDS - 1) / FOLDS)
-        folds = _folds(self.rows, cost_columns(self.objective))
+        folds = _folds(self.rows, self.objective.cost_columns)
         return list(each_of(lambda fold: (fold, _best(self._restated(whole - fold), objective)), folds, len(self.rows)))
 
     @cached_property
@@ -171,7 +162,7 @@ class Optimum:
     @cached_property
     def other_choices(self) -> Floats:
         """Falling thresholds that other samples might have chosen: those of random halves, which vary as much."""
-        rows, columns = self.validation or self.rows, cost_columns(self.objective)
+        rows, columns = self.validation or self.rows, self.objective.cost_columns
         thresholds = np.unique(self.options.thresholds[spaced(len(self.options.thresholds), 2_000)])[::-1]
         tenths = [with_row_costs(sweep(rows, thresholds, p), rows, columns, p) for p in sampling(rows).folds(10)]
         whole, rng = with_row_costs(sweep(rows, thresholds), rows, columns), np.random.default_rng(0)
@@ -198,21 +189,23 @@ def _picked(parts: list[tuple[Sweep, int]]) -> Sweep:
 
 @cached_recently
 def optimize(
-    rows: Predictions, objective: View, allowed: tuple[float, ...] | None = None, validation: Predictions | None = None
+    rows: Binary, objective: Objective, allowed: tuple[float, ...] | None = None, validation: Binary | None = None
 ) -> Optimum:
+    if (objective.cost_fp is None) != (objective.cost_fn is None):
+        raise InputError("Give both costs: of a false alarm and of a miss.", cost_fp=(), cost_fn=())
     has_both_classes = validation is not None and all(map(len, sides(validation)))
     return Optimum(rows, objective, allowed, validation if has_both_classes else None)
 
 
 @cached_recently
-def _swept(rows: Predictions, allowed: tuple[float, ...] | None, columns: tuple[str | None, str | None]) -> Sweep:
+def _swept(rows: Binary, allowed: tuple[float, ...] | None, columns: tuple[str | None, str | None]) -> Sweep:
     if any(columns):
         return with_row_costs(_swept(rows, allowed, (None, None)), rows, columns)
     return sweep(rows, turning_points(rows) if allowed is None else np.array(allowed))
 
 
 @cached_recently
-def _folds(rows: Predictions, columns: tuple[str | None, str | None]) -> list[Sweep]:
+def _folds(rows: Binary, columns: tuple[str | None, str | None]) -> list[Sweep]:
     if any(columns):
         plain = zip(_folds(rows, (None, None)), sampling(rows).folds(FOLDS), strict=True)
         return list(each_of(lambda pair: with_row_costs(pair[0], rows, columns, pair[1]), plain, len(rows)))

@@ -1,12 +1,17 @@
 """What a model answers on each row under a view's thresholds."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 from evalcore.analysis.thresholds.objective import CrossFit, Optimum, optimize
-from evalcore.data.view import View
 from evalcore.stats.summary import Summary
-from evalcore.tasks.predictions import Cuts, Predictions
+from evalcore.tasks.classification import Classification
+from evalcore.tasks.decisions import Cuts, Task_co
+from evalcore.tasks.predictions import Predictions
 from evalcore.util.cache import cached, cached_recently
+from evalcore.view.objective import Objective
+from evalcore.view.view import View
 
 Thresholds = tuple[tuple[int, float], ...]  # for each class that has one
 
@@ -24,7 +29,7 @@ class DecisionRule:
     is_at_best_f1: bool = False
     search: Optimum | None = None  # the last one that gave a threshold
 
-    def apply(self, rows: Predictions) -> Summary:
+    def apply(self, rows: Task_co) -> Summary[Task_co]:  # type: ignore[misc]
         return _decide(rows, self.thresholds, self.cross_fits)
 
     def with_searched(self, code: int, optimum: Optimum, threshold: float | None = None) -> "DecisionRule":
@@ -38,26 +43,39 @@ class DecisionRule:
         return replace(rule, cross_fits=(*self.cross_fits, (code, optimum.cross_fit)))
 
 
-def decision_rule(rows: Predictions, view: View, validation: Predictions | None = None) -> DecisionRule:
-    """Defaults are settled on the unfiltered `rows`: 0.5 for probabilities, 0 for logits, and else the best F1."""
-    given = {code: view.threshold(rows.name, rows.classes[code]) for code in rows.thresholded()}
-    thresholds = {code: value for code, value in given.items() if value is not None}
-    lacking = [code for code in given if code not in thresholds and rows.predicted is None]
-    is_tuned, is_searched = view.tuned and bool(thresholds), not (rows.are_probabilities or rows.are_logits)
-    if not is_searched:
-        thresholds |= dict.fromkeys(lacking, 0.5 if rows.are_probabilities else 0.0)
-    rule = DecisionRule(tuple(sorted(thresholds.items())), (), is_tuned, is_searched and bool(lacking))
-    for code in lacking if is_searched else ():
-        rule = rule.with_searched(code, _best_f1(rows, code, validation))
+def decision_rule(rows: Predictions, view: View, validation: Callable[[], Any] = lambda: None) -> DecisionRule:
+    """Defaults are settled on the unfiltered `rows`: 0.5 for probabilities, 0 for logits, and else the best F1.
+
+    `validation` gives the rows to search that on, if there are any.
+    """
+    if not isinstance(rows, Classification):
+        return DecisionRule()
+    wanted = {code: view.threshold(rows.name, rows.classes[code]) for code in rows.thresholded()}
+    stated = {code: value for code, value in wanted.items() if value is not None}
+    lacking = [code for code in wanted if code not in stated and rows.predicted is None]
+    is_tuned = view.tuned and bool(stated)
+    if rows.are_probabilities or rows.are_logits:
+        defaults = dict.fromkeys(lacking, 0.5 if rows.are_probabilities else 0.0)
+        return DecisionRule(tuple(sorted((stated | defaults).items())), is_tuned=is_tuned)
+    rule = DecisionRule(tuple(sorted(stated.items())), is_tuned=is_tuned, is_at_best_f1=bool(lacking))
+    for code in lacking:
+        rule = rule.with_searched(code, _best_f1(rows, code, validation()))
     return rule
 
 
+def search_for_class(
+    rows: Classification, code: int, objective: Objective, validation: Classification | None
+) -> Optimum:
+    tuning = None if validation is None else validation.against_rest(code)
+    return optimize(rows.against_rest(code), objective, None, tuning)
+
+
 @cached
-def _best_f1(rows: Predictions, code: int, validation: Predictions | None) -> Optimum:
-    return optimize(rows.against_rest(code), View(), None, validation and validation.against_rest(code))
+def _best_f1(rows: Classification, code: int, validation: Classification | None) -> Optimum:
+    return search_for_class(rows, code, Objective(), validation)
 
 
 @cached_recently
-def _decide(rows: Predictions, thresholds: Thresholds, cross_fits: tuple[tuple[int, CrossFit], ...]) -> Summary:
+def _decide(rows: Any, thresholds: Thresholds, cross_fits: tuple[tuple[int, CrossFit], ...]) -> Summary[Any]:
     cuts: Cuts = {**dict(thresholds), **{code: fit.thresholds[rows.own(fit.fold)] for code, fit in cross_fits}}
     return Summary(rows, rows.decide(cuts), dict(thresholds))

@@ -4,15 +4,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evalcore.data.view import View
-from evalcore.metrics.catalogue import PRECISION, RECALL, f_score
-from evalcore.stats.counts import Counts
+from evalcore.metrics.tasks.classification import PRECISION, RECALL, f_score
 from evalcore.stats.ranking import sides
 from evalcore.stats.row_sampling import Portions
 from evalcore.stats.summary import Summary
-from evalcore.tasks.predictions import Predictions
+from evalcore.tasks.binary import Binary
+from evalcore.tasks.costs import row_prices
+from evalcore.tasks.counts import Counts
 from evalcore.util.arrays import Floats, roundest
 from evalcore.util.cache import cached, cached_recently
+from evalcore.view.objective import Objective
 
 
 @dataclass(frozen=True)
@@ -53,16 +54,20 @@ class Sweep:
         richer = self.scaled(("tp", "fn", "caught_rows", "miss_cost"), prevalence * total / positives)
         return richer.scaled(("fp", "tn", "alarm_rows", "alarm_cost"), (1 - prevalence) * total / negatives)
 
-    def priced(self, view: View) -> "Sweep":
-        """With the view's costs, where those are plain numbers."""
-        alarms = self.fp * view.cost_fp if isinstance(view.cost_fp, int | float) else self.alarm_cost
-        misses = self.fn * view.cost_fn if isinstance(view.cost_fn, int | float) else self.miss_cost
+    def priced(self, objective: Objective) -> "Sweep":
+        """With the objective's costs, where those are plain numbers."""
+        alarms = self.fp * objective.cost_fp if isinstance(objective.cost_fp, int | float) else self.alarm_cost
+        misses = self.fn * objective.cost_fn if isinstance(objective.cost_fn, int | float) else self.miss_cost
         return replace(self, alarm_cost=alarms, miss_cost=misses)
 
-    def to_dict(self, view: View) -> dict[str, float | None]:
+    def to_dict(self, objective: Objective) -> dict[str, float | None]:
         """The headline numbers of a single outcome."""
-        found = {metric.key: float(metric.of(self.counts)[0]) for metric in (PRECISION, RECALL, f_score(view.beta))}
-        found |= {"flagged": float(self.flagged_rows[0])} | ({"cost": float(self.cost[0])} if view.has_costs else {})
+        found = {
+            metric.key: float(metric.of(self.counts)[0]) for metric in (PRECISION, RECALL, f_score(objective.beta))
+        }
+        found |= {"flagged": float(self.flagged_rows[0])} | (
+            {"cost": float(self.cost[0])} if objective.has_costs else {}
+        )
         return {key: None if np.isnan(value) else value for key, value in found.items()}
 
     def __sub__(self, other: "Sweep") -> "Sweep":
@@ -71,21 +76,14 @@ class Sweep:
         return replace(self, **{name: left * (left > 1e-12 * getattr(self, name)) for name, left in parts.items()})
 
 
-def cost_columns(view: View) -> tuple[str | None, str | None]:
-    return (
-        view.cost_fp if isinstance(view.cost_fp, str) else None,
-        view.cost_fn if isinstance(view.cost_fn, str) else None,
-    )
-
-
 @cached_recently
-def row_costs(rows: Predictions, name: str, code: int) -> Floats:
+def row_costs(rows: Binary, name: str, code: int) -> Floats:
     """A column as the weighted cost of getting each row of one class wrong. It means nothing on other rows."""
-    values = rows.price(name, code)
+    values = row_prices(rows, name, code)
     return values if rows.sample_weight is None else np.where(rows.truth == code, values, 0) * rows.sample_weight
 
 
-def sweep(rows: Predictions, thresholds: Floats, portions: Portions = (None, None)) -> Sweep:
+def sweep(rows: Binary, thresholds: Floats, portions: Portions = (None, None)) -> Sweep:
     """`portions` takes only a part of each negative and each positive row, in score order."""
     found = []
     for code in (0, 1):
@@ -98,7 +96,7 @@ def sweep(rows: Predictions, thresholds: Floats, portions: Portions = (None, Non
 
 
 def with_row_costs(
-    found: Sweep, rows: Predictions, columns: tuple[str | None, str | None], portions: Portions = (None, None)
+    found: Sweep, rows: Binary, columns: tuple[str | None, str | None], portions: Portions = (None, None)
 ) -> Sweep:
     """`columns` price false alarms, which lie above the threshold, and misses, which lie below."""
     costs = [found.alarm_cost, found.miss_cost]
@@ -109,7 +107,7 @@ def with_row_costs(
 
 
 def _totals(
-    rows: Predictions, code: int, thresholds: Floats, values: Floats | None, portion: Floats | None
+    rows: Binary, code: int, thresholds: Floats, values: Floats | None, portion: Floats | None
 ) -> tuple[Floats, Floats]:
     """One class's total of `values` at or above each threshold, and below it."""
     side = sides(rows)[code]
@@ -118,7 +116,7 @@ def _totals(
 
 
 @cached_recently
-def _decided(summary: Summary, columns: tuple[str | None, str | None]) -> Sweep:
+def _decided(summary: Summary[Binary], columns: tuple[str | None, str | None]) -> Sweep:
     rows, sample_weight, count = summary.rows, summary.counts.of_class(1), summary.row_counts.of_class(1)
     costs = (
         0.0
@@ -139,17 +137,17 @@ def _decided(summary: Summary, columns: tuple[str | None, str | None]) -> Sweep:
     return Sweep(*np.array(totals, float)[:, None])
 
 
-def outcome(summary: Summary, view: View) -> Sweep:
-    """What a binary model's decisions come to, with the view's costs and positive rate."""
-    return _decided(summary, cost_columns(view)).priced(view).at_prevalence(view.prevalence)
+def outcome(summary: Summary[Binary], objective: Objective) -> Sweep:
+    """What a binary model's decisions come to, with the objective's costs and positive rate."""
+    return _decided(summary, objective.cost_columns).priced(objective).at_prevalence(objective.prevalence)
 
 
 @cached
-def flagging_nothing(rows: Predictions) -> Summary:
+def flagging_nothing(rows: Binary) -> Summary[Binary]:
     return Summary(rows, np.zeros(len(rows), np.int8))
 
 
-def neat_threshold(rows: Predictions, threshold: float) -> float:
+def neat_threshold(rows: Binary, threshold: float) -> float:
     """The roundest number that flags the same rows. A threshold merely rounded for print may not."""
     lower = [side.scores[place - 1] for side in sides(rows) if (place := np.searchsorted(side.scores, threshold))]
     return roundest(
@@ -157,12 +155,12 @@ def neat_threshold(rows: Predictions, threshold: float) -> float:
     )
 
 
-def score_range(rows: Predictions) -> tuple[float, float]:
+def score_range(rows: Binary) -> tuple[float, float]:
     filled = [side.scores for side in sides(rows) if len(side)]
     return float(min(scores[0] for scores in filled)), float(max(scores[-1] for scores in filled))
 
 
-def above_all(rows: Predictions) -> float:
+def above_all(rows: Binary) -> float:
     """A round threshold that flags nothing."""
     low, high = score_range(rows)
     if rows.are_probabilities and high < 1:
@@ -172,7 +170,7 @@ def above_all(rows: Predictions) -> float:
 
 
 @cached
-def turning_points(rows: Predictions) -> Floats:
+def turning_points(rows: Binary) -> Floats:
     """The thresholds at which any objective is best or worst: each positive's score, and the last negative before it.
 
     Lowering a threshold past negatives alone never helps, so a search over these is exact.
@@ -184,7 +182,7 @@ def turning_points(rows: Predictions) -> Floats:
 
 
 @cached_recently
-def threshold_flagging(rows: Predictions, most: float) -> float:
+def threshold_flagging(rows: Binary, most: float) -> float:
     """The lowest threshold that flags at most so many rows. The truth has no say in it."""
     # Only the highest scores can be it, unless a row counts for less than one.
     top = 0 if rows.copies is not None else -(int(most) + 1)

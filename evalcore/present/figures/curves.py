@@ -7,7 +7,7 @@ import numpy as np
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.thresholds.sweep import sweep
 from evalcore.metrics.calibration import Reliability
-from evalcore.metrics.catalogue import FALSE_ALARM_RATE, PRECISION, RECALL
+from evalcore.metrics.tasks.classification import FALSE_ALARM_RATE, PRECISION, RECALL
 from evalcore.present.figures.style import (
     MODEL_COLOURS,
     NEUTRAL,
@@ -19,8 +19,8 @@ from evalcore.present.figures.style import (
     values,
     whiskers,
 )
-from evalcore.stats.counts import Counts
-from evalcore.tasks.predictions import Predictions
+from evalcore.tasks.binary import Binary
+from evalcore.tasks.counts import Counts
 from evalcore.util.arrays import Floats, spaced
 from evalcore.util.wording import amount, exact
 
@@ -39,7 +39,7 @@ def model_colour(analysis: Analysis) -> str:
     return MODEL_COLOURS[list(analysis.dataset.models).index(analysis.original.name) % len(MODEL_COLOURS)]
 
 
-def swept(analysis: Analysis, rows: Predictions, name: str = "") -> Swept:
+def swept(analysis: Analysis, rows: Binary, name: str = "") -> Swept:
     grid = analysis.grid(rows)
     grid = grid[spaced(len(grid), _MOST_POINTS)]
     return Swept(name, model_colour(analysis), grid, sweep(rows, grid).counts)

@@ -4,15 +4,14 @@ import numpy as np
 
 from evalcore.analysis.forecasts import Series, shares_below
 from evalcore.present.figures.style import NEUTRAL, Figure, axis, figure, guide, line, share_axis, tint, whiskers
-from evalcore.tasks.forecast import band, band_level, has_band
-from evalcore.tasks.predictions import Predictions
+from evalcore.tasks.forecast import Forecast
 
 
 def series_figure(series: Series, colour: str) -> Figure:
     rows, times = series.rows, (series.times * 86_400).round() * 1_000 if series.are_dates else series.times
     traces = []
-    if has_band(rows):
-        (low, high), level, edge = band(rows), band_level(rows), {"line": {"width": 0}, "hoverinfo": "skip"}
+    if rows.has_band:
+        (low, high), level, edge = rows.band, rows.band_level, {"line": {"width": 0}, "hoverinfo": "skip"}
         name = "Band" if level is None else f"{100 * level:g}% band"
         traces += [
             line([], low, colour) | edge,
@@ -27,7 +26,7 @@ def series_figure(series: Series, colour: str) -> Figure:
     return figure([trace | {"x": times.tolist()} for trace in traces], across, axis(""), hovermode="x unified")
 
 
-def quantile_figure(rows: Predictions, colour: str) -> Figure:
+def quantile_figure(rows: Forecast, colour: str) -> Figure:
     found = shares_below(rows)
     shares, ends = [share for share, _ in found.values()], np.array([ends for _, ends in found.values()]).T
     points = line(found, shares, colour, mode="lines+markers", error_y=whiskers(shares, ends[0], ends[1], colour))

@@ -1,10 +1,12 @@
 """Values with their intervals: by slice, by group and between models."""
 
+from collections.abc import Callable
+
 from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.groups.bands import PERIOD_DAYS
 from evalcore.analysis.groups.gaps import GroupEstimates
 from evalcore.analysis.slices import Weakness
-from evalcore.metrics.catalogue import COST_PER_ROW
+from evalcore.metrics.metric import Metric
 from evalcore.present.cards import difference_text, estimate_text, p_text
 from evalcore.present.figures.curves import model_colour
 from evalcore.present.figures.style import (
@@ -110,12 +112,12 @@ def _symbol(found: Difference) -> str:
     return "x" if found.p is None else "circle" if found.is_significant else "circle-open"
 
 
-def differences_figure(comparison: ModelComparison, keys: list[str]) -> Figure:
+def differences_figure(comparison: ModelComparison, keys: list[str], has_units: Callable[[Metric], bool]) -> Figure:
     """Shares and 0–1 scores are drawn in points; a metric with units, as a percentage of the baseline's value."""
     metrics = [comparison.catalogue[key] for key in keys]
-    has_units = not comparison.rows.classes
+
     baselines = [m.estimate(comparison.summaries[comparison.baseline], comparison.view.average).value for m in metrics]
-    is_relative = [has_units or metric.key == COST_PER_ROW for metric in metrics]
+    is_relative = list(map(has_units, metrics))
     scales = [
         100 / (abs(value or 1) if relative else 1) for value, relative in zip(baselines, is_relative, strict=True)
     ]
@@ -151,7 +153,11 @@ def differences_figure(comparison: ModelComparison, keys: list[str]) -> Figure:
                 hoverinfo="text",
             )
         )
-    title = f"Change from {literal(comparison.baseline, 20)}, in {'percent' if has_units else 'percentage points'}"
-    titles = [m.label + " (%)" * (relative and not has_units) for m, relative in zip(metrics, is_relative, strict=True)]
+    title = (
+        f"Change from {literal(comparison.baseline, 20)}, in {'percent' if all(is_relative) else 'percentage points'}"
+    )
+    titles = [
+        m.label + " (%)" * (relative and not all(is_relative)) for m, relative in zip(metrics, is_relative, strict=True)
+    ]
     labels = label_axis("", titles, range=[len(keys) - 0.5, -0.5])
     return figure(traces, axis(title), labels, 110 + len(keys) * (24 + 12 * len(names)))

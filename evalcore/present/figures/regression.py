@@ -4,7 +4,6 @@ import numpy as np
 
 from evalcore.analysis.errors.residuals import Density, Residuals
 from evalcore.present.figures.style import Figure, axis, figure, guide, line, tint, values, whiskers
-from evalcore.tasks.regression import residual
 from evalcore.util.wording import percent
 
 _ERROR = "Error (predicted − actual)"
@@ -13,8 +12,7 @@ _ERROR = "Error (predicted − actual)"
 def _cloud(found: Residuals, colour: str, density: Density, *, of_errors: bool) -> tuple[Figure, list[float]]:
     """The trace, and the ends of its x axis."""
     if (rows := found.points) is not None:
-        assert rows.predicted is not None
-        x, y = (rows.predicted, residual(rows)) if of_errors else (rows.truth, rows.predicted)
+        x, y = (rows.predicted, rows.residuals) if of_errors else (rows.truth, rows.predicted)
         sample_weight = rows.sample_weight
         size = 6 if sample_weight is None else values(3 + 9 * np.sqrt(sample_weight / sample_weight.max()))
         marker = {"color": tint(colour, 0.55), "size": size, "line": {"width": 0}}

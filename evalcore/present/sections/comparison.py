@@ -2,13 +2,13 @@
 
 from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.experiment import mean_and_spread, run_values
-from evalcore.data.split import PART_NAMES
 from evalcore.present.blocks import Charts, Folded, Section, Sentence, TextRows, TextTable, chart
 from evalcore.present.cards import difference_text, estimate_text, metric_label, p_text
-from evalcore.present.figures.comparison import confusion_change, curve_figures
 from evalcore.present.figures.intervals import differences_figure
 from evalcore.present.sections.slices import slice_blocks, slice_notices
+from evalcore.present.tasks import presenter_of_baseline
 from evalcore.util.wording import NOTHING, amount, exact, joined, mid_sentence, plural
+from evalcore.view.choices import PART_NAMES
 
 _OUTCOMES = {
     "better": "{model} is better than {baseline} by {metric}.",
@@ -76,6 +76,7 @@ def ranked_table(comparison: ModelComparison) -> Section:
 
 def differences(comparison: ModelComparison) -> Section:
     keys, every_key = compared_keys(comparison), list(comparison.catalogue)
+    presenter = presenter_of_baseline(comparison)
 
     def every_metric() -> Section:
         tables = [
@@ -92,9 +93,13 @@ def differences(comparison: ModelComparison) -> Section:
         TextTable("The models' metrics", model_table(comparison, keys)),
         *_spread_over_runs(comparison),
         Sentence("Differences from the baseline", "heading"),
-        chart("Paired differences", lambda: differences_figure(comparison, keys), differences_note(comparison)),
+        chart(
+            "Paired differences",
+            lambda: differences_figure(comparison, keys, presenter.has_units),
+            differences_note(comparison),
+        ),
         Folded("all_differences", "Every metric, with its test", every_metric),
-        Charts(lambda: curve_figures(comparison)),
+        Charts(lambda: presenter.compared_curves(comparison)),
     ]
 
 
@@ -111,15 +116,13 @@ def _spread_over_runs(comparison: ModelComparison) -> Section:
     return found
 
 
-def matrix_change(comparison: ModelComparison, name: str, label: int = 0) -> Section:
-    note = f"{name} minus {comparison.baseline}. Blue is a change for the better, orange for the worse."
-    return [chart("Change in the confusion matrix", lambda: confusion_change(comparison, name, label), note)]
-
-
 def worse_slices_section(comparison: ModelComparison, name: str) -> Section:
     worse, baseline = comparison.worse_slices(name), comparison.baseline
     if worse.found:
-        return [Sentence(f"Where {name} is worse than {baseline}", "strong"), *slice_blocks(worse, comparison.rows)]
+        return [
+            Sentence(f"Where {name} is worse than {baseline}", "strong"),
+            *slice_blocks(worse, comparison.analyses[baseline]),
+        ]
     if worse.withheld:
         return [
             Sentence(f"{name} is worse than {baseline} in {plural(worse.withheld, 'slice')} that only the owner sees.")
@@ -130,7 +133,10 @@ def worse_slices_section(comparison: ModelComparison, name: str) -> Section:
 
 
 def changes(comparison: ModelComparison) -> Section:
-    return [Sentence(changes_sentence(comparison, name)) for name in comparison.challengers if comparison.is_paired]
+    if not comparison.is_paired:
+        return []
+    presenter = presenter_of_baseline(comparison)
+    return [Sentence(presenter.changes_sentence(comparison, name)) for name in comparison.challengers]
 
 
 def compared_keys(comparison: ModelComparison) -> list[str]:
@@ -155,34 +161,12 @@ def model_table(comparison: ModelComparison, keys: list[str]) -> TextRows:
     return [list(columns), *map(list, zip(*columns.values(), strict=True))]
 
 
-def class_by_model(comparison: ModelComparison, key: str) -> TextRows:
-    metric, summaries = comparison.catalogue[key], comparison.summaries
-    return [[comparison.rows.class_noun, *summaries]] + [
-        [label, *(estimate_text(metric, metric.estimate(summary, code=code)) for summary in summaries.values())]
-        for code, label in enumerate(comparison.rows.names[: len(comparison.rows.classes)])
-    ]
-
-
 def difference_table(comparison: ModelComparison, name: str, keys: list[str]) -> TextRows:
     contests = [comparison.contest(name, key) for key in keys]
     return [["Metric", f"{name} − {comparison.baseline}", "Test", "Finding"]] + [
         [c.metric.label, difference_text(c.metric, c.difference), p_text(c.difference), ("", "better", "worse")[c.sign]]
         for c in contests
     ]
-
-
-def changes_sentence(comparison: ModelComparison, name: str) -> str:
-    pairing = comparison.pairing(name)
-    fixed, broke = (amount(comparison.rows.size_of(which)) for which in (pairing.fixed, pairing.broke))
-    if not comparison.rows.classes:
-        return (
-            f"{name} is closer than {comparison.baseline} on {fixed} {comparison.rows.words.nouns}, and further off "
-            f"on {broke}."
-        )
-    return (
-        f"{name} fixes {fixed} of {comparison.baseline}'s mistakes, and gets {broke} {comparison.rows.words.nouns} "
-        f"wrong that were right."
-    )
 
 
 def shared_rows_sentence(comparison: ModelComparison) -> str:
@@ -199,7 +183,7 @@ def shared_rows_sentence(comparison: ModelComparison) -> str:
         base.dataset.unit and rows.units is not None
     )
     said = f"Compared on the {size}{units} that all models share{left_out}."
-    if alike := comparison.searched_alike:
+    if alike := comparison.footing.searched_alike:
         said += f" To be fair to {joined(alike)}, a threshold was searched there too, for the same objective."
     if comparison.is_cross_fitted:
         said += " A searched threshold is cross-fitted: each fifth of the rows is scored at what the other four choose."

@@ -2,11 +2,11 @@
 
 from evalcore.analysis.experiment import Overfitting, headline_metric, mean_and_spread, overfitting, run_values
 from evalcore.analysis.model import Analysis
-from evalcore.data.split import PART_NAMES
 from evalcore.metrics.metric import Metric
 from evalcore.present.blocks import Section, Sentence, TextTable
 from evalcore.present.cards import estimate_text, metric_label
 from evalcore.util.wording import NOTHING, amount, joined, mid_sentence, plural, quoted
+from evalcore.view.choices import PART_NAMES
 
 _WAYS = {"mean": "its mean score", "max": "its highest score", "vote": "a vote of its rows"}
 

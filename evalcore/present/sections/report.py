@@ -3,31 +3,25 @@
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
-from evalcore.analysis.comparison.models import ModelComparison, difference_in_counts
+from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.errors.mistakes import RowFilter
 from evalcore.analysis.errors.row_table import mistake_table
-from evalcore.analysis.findings import findings
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.privacy.audience import Readers
 from evalcore.analysis.privacy.shared import comparison_of
 from evalcore.analysis.slices.population import SMALLEST_GROUP
 from evalcore.errors import InputError
-from evalcore.present.blocks import Cards, Findings, Folded, Gallery, Section, Sentence, Slider, TextTable, WeakSlice
-from evalcore.present.cards import group_key
+from evalcore.present.blocks import Cards, Findings, Folded, Gallery, Section, Sentence, TextTable, WeakSlice
 from evalcore.present.cases import cases
 from evalcore.present.exports import text_lines
-from evalcore.present.sections.comparison import changes, differences, matrix_change, verdicts, worse_slices_section
+from evalcore.present.findings import findings
+from evalcore.present.sections.comparison import changes, differences, verdicts, worse_slices_section
 from evalcore.present.sections.experiment import parts, runs
-from evalcore.present.sections.opening import scope
-from evalcore.present.sections.overview import class_table, summary_section
+from evalcore.present.sections.overview import scope, summary_section
 from evalcore.present.sections.slices import groups_section, weak_slices_section
-from evalcore.present.sections.thresholds import best_threshold, calibration, gains
-from evalcore.present.slider import slider_data
+from evalcore.present.tasks import presenter_of, presenter_of_baseline
 from evalcore.util.wording import plural
 
-_MOST_SLIDERS = 6
 _MOST_ROWS = 500
 _MOST_COLUMNS = 40
 _MOST_PICTURES = 24
@@ -45,12 +39,12 @@ def brief_section(audience: Readers, note: str = "", trend: Section | None = Non
         rest["slices"] = title, [replace(b, pictures=()) if isinstance(b, WeakSlice) else b for b in blocks]
     folded = (Folded(key, title, partial(list, blocks)) for key, (title, blocks) in rest.items() if blocks)
     place = next((n for n, block in enumerate(first) if isinstance(block, Cards)), 0)
-    return [*first[:place], *(trend or ()), *first[place:], *_live_slider(analysis), *folded]
+    return [*first[:place], *(trend or ()), *first[place:], *presenter_of(analysis).live_slider(), *folded]
 
 
 def report_section(audience: Readers, note: str = "") -> Section:
     analysis, first, rest = _parts(audience, note)
-    found = [*first, *_live_slider(analysis)]
+    found = [*first, *presenter_of(analysis).live_slider()]
     for key, (title, blocks) in rest.items():
         found += [Sentence(title, "heading", key), *blocks] if blocks else []
     if audience.shows_rows:
@@ -76,21 +70,28 @@ def _parts(audience: Readers, note: str) -> tuple[Analysis, Section, dict[str, t
         compared = [Sentence(error.question.evidence, "note")]
     for block in summary_section(analysis):
         first += [block, *rivals] if isinstance(block, Findings) else [block]
-    is_calibrated = "ece" in analysis.catalogue and analysis.metric("ece").value is not None
-    by = [] if view.by is None else [group_key(analysis), *analysis.leading_metrics[:3]]
+    presenter = presenter_of(analysis)
+    by = [presenter.group_metric(), *analysis.leading_metrics[:3]]
     slices = weak_slices_section(analysis)  # first, since it frees its memory again, and the thresholds do not
     rest: dict[str, tuple[str, Section]] = {
-        "threshold": ("The best threshold" if rows.positive else "Thresholds", _thresholds(analysis)),
+        "threshold": presenter.threshold_report(),
         "slices": ("Where it fails", slices),
         "groups": (f"By {view.by}", groups_section(analysis, view.by, by) if view.by else []),
         "compare": ("Which model is better?", compared),
-        "classes": (f"Each {rows.class_noun.lower()}", class_table(analysis)[1:]),
+        "classes": _under_its_heading(presenter.class_table()),
         "parts": ("Training against test", parts(analysis)[1:]),
         "runs": ("Each run", runs(analysis)[1:]),
-        "calibration": ("Can the probabilities be believed?", calibration(analysis) if is_calibrated else []),
+        "calibration": ("Can the probabilities be believed?", presenter.calibration_report()),
         "reading": ("Data and method", [Sentence(f"{audience.dataset.reading}\n{_METHOD}", "soft")]),
     }
     return analysis, first, rest
+
+
+def _under_its_heading(section: Section) -> tuple[str, Section]:
+    match section:
+        case [Sentence(title, "heading"), *rest]:
+            return title, rest
+    return "", section
 
 
 def _against_the_others(analysis: Analysis) -> Section:
@@ -102,14 +103,16 @@ def _against_the_others(analysis: Analysis) -> Section:
     how = {"better": "slightly better than", "worse": "clearly worse than"}.get(
         rival.outcome, "not clearly better or worse than"
     )
-    return [Sentence(f"{rival.model} is {how} this model. {difference_in_counts(comparison, rival.model)}")]
+    counts = presenter_of(analysis).difference_in_counts(comparison, rival.model)
+    return [Sentence(f"{rival.model} is {how} this model. {counts}")]
 
 
 def _compared(comparison: ModelComparison) -> Section:
-    best, rows = comparison.verdicts[0].model, comparison.rows
+    best, presenter = comparison.verdicts[0].model, presenter_of_baseline(comparison)
     if not comparison.is_paired:
         return [*verdicts(comparison), *differences(comparison)]
-    matrix = matrix_change(comparison, best) if rows.has_classes and rows.truth.ndim == 1 else []
+    has_many_matrices = bool(presenter.compare_controls(comparison).matrix_labels)
+    matrix = [] if has_many_matrices else presenter.matrix_change(comparison, best)
     return [
         *verdicts(comparison),
         *differences(comparison),
@@ -117,31 +120,6 @@ def _compared(comparison: ModelComparison) -> Section:
         *changes(comparison),
         *worse_slices_section(comparison, best),
     ]
-
-
-def _live_slider(analysis: Analysis) -> Section:
-    if analysis.positive is None or not analysis.rows.scores:
-        return []
-    return [Sentence("Try another threshold", "heading", "slider"), Slider(slider_data(analysis, 400))]
-
-
-def _thresholds(analysis: Analysis) -> Section:
-    rows = analysis.rows
-    if rows.positive is not None:
-        return [*best_threshold(analysis), *gains(analysis)] if rows.scores else []
-    errors = analysis.summary.counts.fp + analysis.summary.counts.fn if rows.scores else np.zeros(0)
-    codes = [code for code in np.argsort(-errors, kind="stable").tolist() if code in rows.scores]
-    found: Section = [
-        Folded(f"class{code}", f"{rows.label(code)} against the rest", partial(_slider, analysis, rows.classes[code]))
-        for code in codes[:_MOST_SLIDERS]
-    ]
-    return found + [Sentence(f"These are the {_MOST_SLIDERS} with the most errors.", "soft")] * (
-        len(codes) > _MOST_SLIDERS
-    )
-
-
-def _slider(analysis: Analysis, label: str) -> Section:
-    return [Slider(slider_data(analysis.changed(positive=label), 200))]
 
 
 def _worst_rows(analysis: Analysis) -> Section:

@@ -10,7 +10,8 @@ from evalcore.present.blocks import Section, Sentence, TextTable, WeakSlice, cha
 from evalcore.present.cards import estimate_text
 from evalcore.present.figures.curves import model_colour
 from evalcore.present.figures.intervals import MOST_GROUPS_DRAWN, groups_figure
-from evalcore.tasks.predictions import ABSOLUTE, COSTLY, RELATIVE, Predictions
+from evalcore.present.tasks import presenter_of
+from evalcore.tasks.decisions import ABSOLUTE, COSTLY, RELATIVE
 from evalcore.util.wording import amount, listed, mid_sentence, percent, plural, quoted
 
 # Misses and false alarms trade against each other, so a fairness check needs both.
@@ -33,7 +34,7 @@ def slice_notices(slices: Slices) -> Section:
 
 
 def _illustrated(analysis: Analysis, found: Slice) -> WeakSlice:
-    detail, pictures = slice_detail(found, analysis.rows), analysis.dataset.pictures
+    detail, pictures = slice_detail(found, analysis), analysis.dataset.pictures
     if words := distinctive_words(analysis, found):
         detail += f" Its texts stand out by {listed(words)}."
     if pictures is None or not analysis.shows_rows:
@@ -42,8 +43,8 @@ def _illustrated(analysis: Analysis, found: Slice) -> WeakSlice:
     return WeakSlice(found, detail, list(filter(None, shown)))
 
 
-def slice_blocks(slices: Slices, rows: Predictions) -> Section:
-    return [*slice_notices(slices), *(WeakSlice(found, slice_detail(found, rows)) for found in slices.found)]
+def slice_blocks(slices: Slices, analysis: Analysis) -> Section:
+    return [*slice_notices(slices), *(WeakSlice(found, slice_detail(found, analysis)) for found in slices.found)]
 
 
 def groups_section(analysis: Analysis, column: str, keys: list[str]) -> Section:
@@ -95,31 +96,15 @@ def _groups_note(found: GroupEstimates) -> str:
     return " ".join(parts)
 
 
-def weakness_text(weakness: Weakness, rows: Predictions) -> str:
-    rate, low, high, elsewhere = (
-        weakness.text(v) for v in (weakness.rate, weakness.low, weakness.high, weakness.rate_elsewhere)
-    )
-    rate = f"{rate} ({low} to {high})"
-    if weakness.kind == COSTLY:
-        return f"costs {rate} per row against {elsewhere} elsewhere"
-    if weakness.bias is not None:
-        unit = " of the true value" * (weakness.kind == RELATIVE)
-        return f"off by {rate}{unit} on average against {elsewhere} elsewhere, {weakness.lean or 'in both directions'}"
-    among = rows.words.count(weakness.among)
-    said = {
-        "misses": f"misses {rate} of its {among} that are {rows.label(1) if rows.positive else ''}",
-        "false alarms": f"false alarms on {rate} of its {plural(weakness.among, 'negative')}",
-        "errors": f"wrong on {rate}",
-        "no class": f"answers with no class on {rate}",
-        "broken": f"the baseline wins {rate} of the {among} on which the two differ",
-    }[weakness.kind]
-    return f"{said}, against {elsewhere} elsewhere"
+def _with_interval(weakness: Weakness) -> str:
+    return f"{weakness.text(weakness.rate)} ({weakness.text(weakness.low)} to {weakness.text(weakness.high)})"
 
 
-def slice_detail(found: Slice, rows: Predictions) -> str:
+def slice_detail(found: Slice, analysis: Analysis) -> str:
+    rows, presenter = analysis.rows, presenter_of(analysis)
     kind = found.weaknesses[0].kind
     whole = {"broken": "broken rows", ABSOLUTE: "error"}.get(kind, kind if kind in (RELATIVE, COSTLY) else "errors")
-    weaknesses = "; ".join(weakness_text(weakness, rows) for weakness in found.weaknesses)
+    weaknesses = "; ".join(presenter.weakness_text(weakness, _with_interval(weakness)) for weakness in found.weaknesses)
     return f"{rows.words.count(found.size)}; {weaknesses}; {percent(found.share_of_errors)} of all {whole}."
 
 

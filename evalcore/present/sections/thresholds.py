@@ -9,14 +9,16 @@ from evalcore.analysis.model import Analysis
 from evalcore.analysis.thresholds.grid import gains_threshold
 from evalcore.analysis.thresholds.objective import NEARLY_AS_CHEAP, NEARLY_AS_GOOD, Optimum, target_metric
 from evalcore.analysis.thresholds.sweep import Sweep, flagging_nothing, outcome, sweep
-from evalcore.data.view import View
 from evalcore.metrics.calibration import reliability
-from evalcore.metrics.catalogue import PRECISION, RECALL
+from evalcore.metrics.tasks.classification import PRECISION, RECALL
 from evalcore.present.blocks import Cards, Section, Sentence, chart
 from evalcore.present.cards import card, estimate_text
 from evalcore.present.figures.curves import coverage_figure, gains_figure, model_colour, reliability_figure, swept
-from evalcore.tasks.predictions import Predictions
-from evalcore.util.wording import amount, exact, joined, listed, mid_sentence, percent, plural, quoted
+from evalcore.present.sections.costs import price_text
+from evalcore.tasks.binary import Binary
+from evalcore.tasks.single_label import SingleLabel
+from evalcore.util.wording import amount, exact, joined, listed, mid_sentence, percent, plural
+from evalcore.view.objective import Objective
 
 _FAULTS = {
     None: "The probabilities show no clear miscalibration on these rows",
@@ -28,25 +30,25 @@ _FAULTS = {
 }
 
 
-def best_threshold(analysis: Analysis) -> Section:
+def best_threshold(analysis: Analysis[Binary]) -> Section:
     optimum = analysis.optimum()
     headline = Sentence(optimum_headline(optimum), "note" if optimum.is_met and optimum.holds else "warning")
     return [headline, Sentence("\n".join(optimum_details(analysis)))]
 
 
-def gains(analysis: Analysis) -> Section:
+def gains(analysis: Analysis[Binary]) -> Section:
     return [
         Sentence(gains_sentence(analysis), "answer"),
         chart("Gains", lambda: gains_figure(swept(analysis, analysis.rows))),
     ]
 
 
-def calibration(analysis: Analysis) -> Section:
+def calibration(analysis: Analysis[SingleLabel], whose: str) -> Section:
+    """`whose` names the class whose probability is judged."""
     if (error := analysis.metric("ece")).value is None:
         return [Sentence(f"Calibration cannot be judged: {error.reason}. Add probabilities between 0 and 1.", "note")]
     rows, by_chance = analysis.rows, percent(reliability(analysis.rows).ece_if_calibrated)
     sizes = f"the calibration error is {percent(error.value)}, where chance alone would give {by_chance}"
-    whose = "the predicted class" if analysis.positive is None else "the positive class"
     return [
         Sentence(f"{_FAULTS[calibration_fault(rows)]}: {sizes}.", "answer"),
         Cards([card(analysis, key) for key in ("ece", "brier", "log_loss")]),
@@ -58,7 +60,7 @@ def calibration(analysis: Analysis) -> Section:
     ]
 
 
-def abstaining(analysis: Analysis, rows: Predictions, share: float) -> Section:
+def abstaining(analysis: Analysis, rows: Binary, share: float) -> Section:
     """At the confidence that answers about this share of the `answering` rows."""
     summary = cut_at_share(rows, analysis.grid(rows), share)
     accuracy, share = PRECISION.estimate(summary), float(summary.counts.flagged[1] / summary.counts.total)
@@ -74,16 +76,13 @@ def abstaining(analysis: Analysis, rows: Predictions, share: float) -> Section:
     ]
 
 
-def cost_sentence(analysis: Analysis) -> str:
-    """What the decisions in force cost; empty without costs."""
+def cost_sentence(analysis: Analysis[Binary]) -> str:
+    """What the decisions in force cost, where the view has costs."""
     view = analysis.view
-    if not view.has_costs or analysis.positive is None:
-        return ""
-    alarm, miss = (
-        f"its {quoted(cost)}" if isinstance(cost, str) else amount(cost or 0) for cost in (view.cost_fp, view.cost_fn)
-    )
+    alarm, miss = price_text(view.cost_fp or 0), price_text(view.cost_fn or 0)
     total, unflagged = (
-        amount(float(outcome(one, view).cost[0])) for one in (analysis.summary, flagging_nothing(analysis.rows))
+        amount(float(outcome(one, view.objective).cost[0]))
+        for one in (analysis.summary, flagging_nothing(analysis.rows))
     )
     rate = "" if view.prevalence is None else f" at a positive rate of {percent(view.prevalence)}"
     return (
@@ -92,7 +91,7 @@ def cost_sentence(analysis: Analysis) -> str:
     )
 
 
-def _limits(objective: View) -> list[str]:
+def _limits(objective: Objective) -> list[str]:
     floors = [
         f"{name} at least {percent(floor)}"
         for name, floor in (("recall", objective.min_recall), ("precision", objective.min_precision))
@@ -156,7 +155,7 @@ def optimum_headline(optimum: Optimum) -> str:
     return f"{rate}No threshold gives {_objective_text(optimum)}. The nearest is {at}: {result}."
 
 
-def optimum_details(analysis: Analysis) -> list[str]:
+def optimum_details(analysis: Analysis[Binary]) -> list[str]:
     optimum = analysis.optimum()
     found = [_savings(analysis, optimum)] if optimum.objective.has_costs else []
     low, high = (exact(optimum.neat(end)) for end in optimum.good_range)
@@ -175,10 +174,10 @@ def optimum_details(analysis: Analysis) -> list[str]:
     return [*found, f"{flatters}. On as many new ones, expect {_outcome_text(expected, optimum)}."]
 
 
-def _savings(analysis: Analysis, optimum: Optimum) -> str:
+def _savings(analysis: Analysis[Binary], optimum: Optimum) -> str:
     least, costs = float(optimum.outcome.cost[0]), optimum.at(math.inf, -math.inf).cost
     others = {
-        "the threshold in force": float(outcome(analysis.summary, analysis.view).cost[0]),
+        "the threshold in force": float(outcome(analysis.summary, optimum.objective).cost[0]),
         "flagging nothing": float(costs[0]),
         "flagging everything": float(costs[-1]),
     }
@@ -190,7 +189,7 @@ def _savings(analysis: Analysis, optimum: Optimum) -> str:
     return f"It {joined(parts)}." if parts else "No threshold changes the cost."
 
 
-def gains_sentence(analysis: Analysis) -> str:
+def gains_sentence(analysis: Analysis[Binary]) -> str:
     rows = analysis.rows
     counts = sweep(rows, np.array([gains_threshold(rows)])).counts
     if not counts.actual[0]:

@@ -13,7 +13,7 @@ from evalcore.reading.labels.codebook import without_missing
 from evalcore.reading.labels.label_sets import flags
 from evalcore.tables.column import Column
 from evalcore.tables.profile import profile
-from evalcore.tasks.predictions import NO_ANSWER
+from evalcore.tasks.discrete import NO_ANSWER
 from evalcore.util.arrays import Bools, Floats
 from evalcore.util.label_sets import LabelSets
 from evalcore.util.wording import quoted

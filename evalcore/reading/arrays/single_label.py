@@ -26,9 +26,10 @@ from evalcore.reading.labels.label_sets import flags
 from evalcore.tables.column import Column
 from evalcore.tables.labels import find_class, in_order, opposite, usual_positive
 from evalcore.tables.profile import profile
-from evalcore.tasks.binary import Binary
+from evalcore.tasks.binary import Binary, complement
+from evalcore.tasks.classification import ROUNDING
+from evalcore.tasks.discrete import NO_ANSWER
 from evalcore.tasks.multiclass import Multiclass
-from evalcore.tasks.predictions import NO_ANSWER, ROUNDING, complement
 from evalcore.util.arrays import Bools, Floats, Ints
 from evalcore.util.wording import listed, plural, quoted
 

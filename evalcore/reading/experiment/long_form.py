@@ -144,13 +144,13 @@ def by_model(rows: Predictions, column: Column, row: Ints, roles: Roles) -> tupl
         if not len(model_rows):
             raise InputError(f"The model {quoted(name)} has no row with both a truth and an output.", model=())
         model_rows = model_rows[np.argsort(row[places[model_rows]], kind="stable")]
-        left_out = rows.left_out_among(codes == code)
+        left_out = rows.left_out.among(codes == code)
         models[name] = replace(
             rows.subset(model_rows),
             name=name,
             table=table,
             positions=None if len(model_rows) == len(table) else row[places[model_rows]],
-            **left_out | {"left_out": row[left_out["left_out"]]},
+            left_out=replace(left_out, places=row[left_out.places]),
         )
     return models, renamed
 

@@ -10,7 +10,9 @@ from evalcore.errors import InputError
 from evalcore.reading.experiment.stacking import stacked
 from evalcore.reading.joining import align
 from evalcore.tables.table import FILE, Table
+from evalcore.tasks.discrete import Discrete
 from evalcore.tasks.predictions import Predictions
+from evalcore.tasks.row_set import LeftOut
 from evalcore.util.arrays import Ints
 from evalcore.util.cache import cached, cached_recently
 
@@ -41,18 +43,18 @@ def _as_rivals(
         old, new = _moved(old, table, len(after.table)), _moved(new, table, 0)
         after = replace(after, table=table, pictures=None, embedding=None)
     else:
-        others = max(old.other_answers, new.other_answers, key=len)
-        nothing_left_out = old.left_out_among(np.zeros(len(old.table), bool))
-        old = old.take(pairs[0]).changed(table=new.table, positions=pairs[1], **nothing_left_out)
-        old, new = (rows.changed(other_answers=others) for rows in (old, new))
+        nothing_left_out = LeftOut(strays=old.left_out.strays)
+        old = old.take(pairs[0]).changed(table=new.table, positions=pairs[1], left_out=nothing_left_out)
+        if isinstance(old, Discrete) and isinstance(new, Discrete):
+            others = max(old.other_answers, new.other_answers, key=len)
+            old, new = old.changed(other_answers=others), new.changed(other_answers=others)
     named = {name: rows.changed(name=name) for name, rows in zip(names, (old, new), strict=True)}
     return replace(after, models=named)
 
 
 def _moved(rows: Predictions, table: Table, start: int) -> Predictions:
-    return rows.changed(
-        table=table, positions=start + rows.places(np.arange(len(rows))), left_out=start + rows.left_out
-    )
+    left_out = replace(rows.left_out, places=start + rows.left_out.places)
+    return rows.changed(table=table, positions=start + rows.places(np.arange(len(rows))), left_out=left_out)
 
 
 def _pairs(old: Predictions, new: Predictions) -> tuple[Ints, Ints] | None:
@@ -80,7 +82,7 @@ def _pairs(old: Predictions, new: Predictions) -> tuple[Ints, Ints] | None:
         return None
     partner[new.places(paired[differs])] = -1
     # A row that the later run left without a score stays, so that a gate can count it.
-    partner[new.left_out[~new.left_out_has_truth]] = -1
+    partner[new.left_out.places[~new.left_out.has_truth]] = -1
     places = np.flatnonzero(partner >= 0)
     if len(places) < _MOSTLY_SHARED * max(len(old), len(new)):
         return None

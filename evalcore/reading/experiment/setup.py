@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from evalcore.data.roles import NONE
-from evalcore.data.split import TRAIN
 from evalcore.data.words import Words
 from evalcore.dataset import Dataset
 from evalcore.errors import InputError, Notice
@@ -18,9 +17,11 @@ from evalcore.tables.opaque import OpaqueColumn
 from evalcore.tables.profile import profile
 from evalcore.tables.table import TUNING_SPLIT
 from evalcore.tables.vocabulary import ROW_NOUNS
-from evalcore.tasks.predictions import Predictions, shares_of
+from evalcore.tasks.predictions import Predictions
+from evalcore.tasks.row_set import shares_of
 from evalcore.util.arrays import Bools, Ints, first_seen
 from evalcore.util.wording import plural, quoted
+from evalcore.view.choices import TRAIN
 
 _COLUMNS_TRIED_FOR_A_NOUN = 20  # ids come early, and each try reads a sample
 

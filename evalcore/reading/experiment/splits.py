@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from evalcore.data.roles import NONE
-from evalcore.data.split import PARTS, TEST, TRAIN, VALIDATION, Split
+from evalcore.data.split import Split
 from evalcore.errors import AmbiguousError, InputError
 from evalcore.tables.column import Column
 from evalcore.tables.conditions import Condition
@@ -15,6 +15,7 @@ from evalcore.tables.table import FILE, Table
 from evalcore.tables.vocabulary import PART_OF_WORD, SPLIT_WORDS, words
 from evalcore.util.arrays import Bools, Ints
 from evalcore.util.wording import listed, quoted
+from evalcore.view.choices import PARTS, TEST, TRAIN, VALIDATION
 
 _MOST_SPELLINGS = 12  # of three parts; a column with more values is about something else
 # These bound the work on a large table.

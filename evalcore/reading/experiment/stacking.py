@@ -8,7 +8,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evalcore.data.roles import Roles
-from evalcore.data.split import TEST, VALIDATION
 from evalcore.errors import InputError
 from evalcore.reading.agreement import disagree
 from evalcore.reading.experiment.splits import guess_split, part_in_name, parts_of
@@ -19,6 +18,7 @@ from evalcore.tables.column import Column, Spelling
 from evalcore.tables.profile import profile
 from evalcore.tables.table import FILE, INDEX, TUNING_SPLIT, Table, folded
 from evalcore.util.cache import cached_recently
+from evalcore.view.choices import TEST, VALIDATION
 
 _TELLING_ROWS = 60  # two test sets are unlikely to start with this many equal truths
 _FEWEST_CHANGES = 5  # among those rows; files that are sorted by their truth start alike anyway

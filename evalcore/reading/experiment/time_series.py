@@ -19,7 +19,7 @@ from evalcore.tables.column import Column, Spelling
 from evalcore.tables.opaque import OpaqueColumn
 from evalcore.tables.table import HORIZON
 from evalcore.tables.vocabulary import CUTOFF_HEADERS
-from evalcore.tasks.forecast import Forecast, band_level
+from evalcore.tasks.forecast import Forecast
 from evalcore.tasks.predictions import Predictions
 from evalcore.tasks.regression import Regression
 from evalcore.util.arrays import Floats, Ints, distinct
@@ -85,17 +85,16 @@ def with_time(dataset: Dataset, *, asks: bool) -> Dataset:
         roles = _completed(dataset, free, roles)
     if roles.time not in (None, NONE):
         dataset = _timed(replace(dataset, roles=roles))
-    if not any(rows.quantiles or rows.steps is not None for rows in dataset.models.values()):
+    forecast = dataset.model(None)
+    if not isinstance(forecast, Forecast):
         return dataset
-    is_assumed = any(name == f"{PROPHETS}_lower" for model in roles.models for _, name in model.quantiles)
-    said = "The band is taken to be for 80%, as Prophet's is by default. If it is not, state its level."
-    notices = (Notice(said),) * (is_assumed and band_level(first) == PROPHETS_LEVEL)
-    models = {name: rows.recast(Forecast, notices=(*rows.notices, *notices)) for name, rows in dataset.models.items()}
-    return replace(
-        dataset,
-        models=models,
-        reading=dataset.reading.replace(first.describe(), next(iter(models.values())).describe(), 1),
-    )
+    dataset = replace(dataset, reading=dataset.reading.replace(first.describe(), forecast.describe(), 1))
+    is_prophets = any(name == f"{PROPHETS}_lower" for model in roles.models for _, name in model.quantiles)
+    if not is_prophets or forecast.band_level != PROPHETS_LEVEL:
+        return dataset
+    assumed = Notice("The band is taken to be for 80%, as Prophet's is by default. If it is not, state its level.")
+    models = {name: rows.changed(notices=(*rows.notices, assumed)) for name, rows in dataset.models.items()}
+    return replace(dataset, models=models)
 
 
 def _completed(dataset: Dataset, free: list[Column], roles: Roles) -> Roles:
@@ -207,7 +206,7 @@ def _timed(dataset: Dataset) -> Dataset:
     earlier, name = naive(min(season, _MOST_STEPS)), f"the value {plural(season, clock.noun)} earlier"
 
     def in_time(rows: Predictions) -> Predictions:
-        return replace(rows, table=table, steps=rows.own(whole), naive=rows.own(earlier), naive_name=name)
+        return rows.recast(Forecast, table=table, steps=rows.own(whole), naive=rows.own(earlier), naive_name=name)
 
     said = f"; time in {quoted(time.name)}" + (f"; series in {listed(roles.series)}" if roles.series else "")
     models = {name: in_time(rows) for name, rows in dataset.models.items()}

@@ -18,6 +18,8 @@ from evalcore.tables.labels import canonical, in_order, is_numeric, rough_classe
 from evalcore.tables.numbers import are_versions
 from evalcore.tables.profile import profile
 from evalcore.tasks import TASKS
+from evalcore.tasks.binary import Binary
+from evalcore.tasks.many_classes import ManyClasses
 from evalcore.util.arrays import Floats, correlation
 from evalcore.util.cache import cached_property
 from evalcore.util.wording import quoted
@@ -197,11 +199,11 @@ class TruthColumns:
 
 
 def seeks_one_class(task: str | None) -> bool:
-    return task is not None and TASKS[task].positive is not None
+    return task is not None and issubclass(TASKS[task], Binary)
 
 
 def averages_classes(task: str | None) -> bool:
-    return task is not None and TASKS[task].positive is None and TASKS[task].truth_holds in ("classes", "label sets")
+    return task is not None and issubclass(TASKS[task], ManyClasses)
 
 
 def _check_no_id(column: Column) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
@@ -30,7 +31,7 @@ def with_order(dataset: Dataset, *, asks: bool) -> Dataset:
     order = _spelled(stated, first) if stated else _usual_order(first)
     if not order:
         return dataset
-    models = {name: _in_order(rows, order) for name, rows in dataset.models.items()}
+    models = {name: _in_order(cast("Multiclass", rows), order) for name, rows in dataset.models.items()}
     reading = dataset.reading.replace(first.describe(), next(iter(models.values())).describe(), 1)
     return replace(dataset, models=models, roles=replace(dataset.roles, order=order), reading=reading)
 
@@ -62,7 +63,7 @@ def _spelled(stated: tuple[str, ...], rows: Predictions) -> tuple[str, ...]:
     return order
 
 
-def _in_order(rows: Predictions, order: tuple[str, ...]) -> Predictions:
+def _in_order(rows: Multiclass, order: tuple[str, ...]) -> Predictions:
     others = tuple(label for label in rows.other_answers if label not in order)
     answers = {label: code for code, label in enumerate((*order, *others))}
     new = np.array([answers[label] for label in rows.answers], np.min_scalar_type(-len(answers)))

@@ -7,9 +7,9 @@ from typing import Any
 import streamlit as st
 
 from evalcore.analysis.model import Analysis
-from evalcore.data.view import View
 from evalcore.ui.forms.filters import columns_besides_ids
 from evalcore.ui.state import binding, session
+from evalcore.view.view import View
 
 # The view's fields, with their labels.
 OF_FLAGS = {"cost_fp": "A false alarm costs", "cost_fn": "A miss costs"}

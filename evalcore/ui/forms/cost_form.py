@@ -5,16 +5,15 @@ import pandas as pd
 import streamlit as st
 
 from evalcore.analysis.model import Analysis
-from evalcore.analysis.savings import saving
-from evalcore.data.prices import CostRows, Prices
+from evalcore.data.prices import Prices
 from evalcore.errors import InputError
 from evalcore.reading.cost_matrix import read_costs
-from evalcore.tasks.multiclass import Multiclass
-from evalcore.tasks.regression import Regression
 from evalcore.ui.components import text
 from evalcore.ui.forms import cost_boxes
 from evalcore.ui.state import binding, session, uploads
 from evalcore.util.arrays import Floats
+from evalcore.view.kinds import CostRows
+from evalcore.view.needs import Need
 from evalcore.workspace import isolated
 
 _MOST_CLASSES = 40  # the costs travel in the address
@@ -23,21 +22,26 @@ _NO_COSTS = {"costs": (), "least_cost": False, "cost_over": None, "cost_under": 
 
 def is_offered(analysis: Analysis) -> bool:
     """A binary task states its costs on the Threshold page."""
-    return isinstance(analysis.whole, Multiclass | Regression)
+    return not analysis.offers.isdisjoint({Need.SIZED_ERRORS, Need.COST_MATRIX})
 
 
 def show(analysis: Analysis) -> None:
-    if not analysis.rows.classes and analysis.prices is None:
-        st.write("Say what each unit too high and too low costs. Verdicts, slices and mistakes then go by cost.")
-        cost_boxes.propose(analysis, cost_boxes.OF_ERRORS)
-    elif not analysis.rows.classes:
-        cost_boxes.show(analysis, cost_boxes.OF_ERRORS)
+    if Need.SIZED_ERRORS in analysis.offers:
+        _unit_costs(analysis)
     elif len(analysis.rows.classes) > _MOST_CLASSES:
         st.write(f"This page takes costs for up to {_MOST_CLASSES} classes. The command line takes any number.")
     else:
         _matrix(analysis)
     if analysis.prices is not None:
         st.button("Remove the costs", type="tertiary", on_click=binding.action(session.change, **_NO_COSTS))
+
+
+def _unit_costs(analysis: Analysis) -> None:
+    if analysis.prices is None:
+        st.write("Say what each unit too high and too low costs. Verdicts, slices and mistakes then go by cost.")
+        cost_boxes.propose(analysis, cost_boxes.OF_ERRORS)
+    else:
+        cost_boxes.show(analysis, cost_boxes.OF_ERRORS)
 
 
 def _matrix(analysis: Analysis) -> None:
@@ -67,7 +71,7 @@ def _matrix(analysis: Analysis) -> None:
         else:
             session.change(costs=costs)
             st.rerun()
-    if saving(analysis) is not None:
+    if analysis.obeys("least_cost"):
         st.toggle(
             "Give each row the class of least expected cost", **binding.to_view("least_cost", analysis.view.least_cost)
         )

@@ -7,6 +7,8 @@ import streamlit as st
 from evalcore.analysis.errors.mistakes import RowFilter
 from evalcore.analysis.errors.reviews import Reviews, causes, mentioning
 from evalcore.analysis.model import Analysis
+from evalcore.present.tasks import presenter_of
+from evalcore.present.tasks.controls import RowControls
 from evalcore.tables.conditions import spoken
 from evalcore.ui.components import text
 from evalcore.ui.forms import filters
@@ -18,15 +20,18 @@ KEY = "mistakes"
 
 
 def show(analysis: Analysis, reviews: Reviews) -> tuple[str, RowFilter]:
-    rows = analysis.rows
-    lists = [WRONG, SAMPLE, *[SUSPECTS] * rows.has_all_scores, ALL, *[REVIEWED] * bool(reviews)]
+    controls = presenter_of(analysis).row_controls()
+    is_offered = {WRONG: True, SAMPLE: True, SUSPECTS: controls.has_suspects, ALL: True, REVIEWED: bool(reviews)}
+    lists = [name for name in is_offered if is_offered[name]]
     tied = binding.to_choice(f"{KEY}.show", WRONG, lists)
     listing = st.segmented_control("Show", lists, required=True, label_visibility="collapsed", **tied) or WRONG
     chosen = RowFilter(wrong_only=listing in (WRONG, SAMPLE), suspects=listing == SUSPECTS, is_random=listing == SAMPLE)
     with st.grid(5 + bool(causes(reviews)), min_column_width=140, vertical_alignment="bottom", gap="xsmall"):
-        if rows.has_classes:
-            chosen = replace(chosen, true=_codes("true", rows.classes), predicted=_codes("predicted", rows.answers))
-        if kinds := rows.directions:
+        if controls.true:
+            chosen = replace(
+                chosen, true=_codes("true", controls.true), predicted=_codes("predicted", controls.predicted)
+            )
+        if kinds := controls.directions:
             tied = binding.to_choice(f"{KEY}.kind", None, kinds)
             chosen = replace(chosen, kind=st.selectbox("Kind of error", kinds, None, placeholder="Any", **tied))
         if given := [cause for cause, _ in causes(reviews)]:
@@ -37,8 +42,8 @@ def show(analysis: Analysis, reviews: Reviews) -> tuple[str, RowFilter]:
         search = st.text_input("Search", placeholder="Any text", icon=":material/search:", **tied) or ""
         chosen = replace(chosen, search=search, also_found=mentioning(reviews, search))
         with st.popover("More filters and order", width="stretch"):
-            chosen = _more(analysis, chosen)
-    _say_hidden_filters(analysis, chosen)
+            chosen = _more(analysis, controls, chosen)
+    _say_hidden_filters(controls, chosen)
     return listing, chosen
 
 
@@ -48,12 +53,12 @@ def _codes(side: str, classes: tuple[str, ...]) -> tuple[int, ...]:
     return tuple(map(classes.index, labels))
 
 
-def _say_hidden_filters(analysis: Analysis, chosen: RowFilter) -> None:
+def _say_hidden_filters(controls: RowControls, chosen: RowFilter) -> None:
     ends = (("from", chosen.lowest), ("up to", chosen.highest))
     if ranges := [f"{word} {value:g}" for word, value in ends if value is not None]:
-        text.soft(f"{analysis.rows.score_noun} in this table: {' '.join(ranges)}.")
+        text.soft(f"{controls.score_noun} in this table: {' '.join(ranges)}.")
     if chosen.label is not None:
-        text.soft(f"This table is about the label {quoted(analysis.rows.classes[chosen.label])} alone.")
+        text.soft(f"This table is about the label {quoted(controls.labels[chosen.label])} alone.")
     if chosen.where:
         with st.container(horizontal=True, vertical_alignment="center"):
             text.soft(f"This table shows rows where {spoken(chosen.where)}.")
@@ -61,16 +66,15 @@ def _say_hidden_filters(analysis: Analysis, chosen: RowFilter) -> None:
             st.button("Narrow the whole dashboard", type="tertiary", icon=":material/filter_alt:", on_click=narrow)
 
 
-def _more(analysis: Analysis, chosen: RowFilter) -> RowFilter:
-    rows = analysis.rows
-    if rows.truth.ndim == 2:
-        has_classes = bool(chosen.true or chosen.predicted)
-        tied = binding.to_choice(f"{KEY}.label", None, rows.classes)
-        label = st.selectbox("Only the label", rows.classes, None, placeholder="Any", disabled=has_classes, **tied)
-        if label is not None and not has_classes:
-            chosen = replace(chosen, label=rows.classes.index(label))
-    if rows.shown_score(chosen.label) is not None:
-        what = rows.score_noun
+def _more(analysis: Analysis, controls: RowControls, chosen: RowFilter) -> RowFilter:
+    if controls.labels:
+        names_classes = bool(chosen.true or chosen.predicted)
+        tied = binding.to_choice(f"{KEY}.label", None, controls.labels)
+        label = st.selectbox("Only the label", controls.labels, None, placeholder="Any", disabled=names_classes, **tied)
+        if label is not None and not names_classes:
+            chosen = replace(chosen, label=controls.labels.index(label))
+    if analysis.rows.shown_score(chosen.label) is not None:
+        what = controls.score_noun
         with st.container(horizontal=True):
             lowest, highest = (
                 st.number_input(f"{what} {end}", value=None, format="%g", **binding.to_choice(name, None, float))

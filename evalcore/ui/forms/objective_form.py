@@ -3,18 +3,21 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import streamlit as st
 
 from evalcore.analysis.model import Analysis
-from evalcore.data.view import View
 from evalcore.present.sections.thresholds import best_threshold, every_label_sentence
+from evalcore.present.tasks.controls import ThresholdControls
+from evalcore.tasks.binary import Binary
+from evalcore.tasks.multilabel import Multilabel
 from evalcore.ui.components import text
 from evalcore.ui.forms import cost_boxes, percentages
 from evalcore.ui.panels import slider_panel
 from evalcore.ui.panels.drawing import draw
 from evalcore.ui.state import binding, session
+from evalcore.view.view import View
 
 BEST_F, LEAST_COST = "Best F-score", "Least cost"
 _LIMITS = {"Reach a recall": "min_recall", "Keep a precision": "min_precision", "Flag at most N rows": "max_flagged"}
@@ -26,7 +29,7 @@ _CHOICE = "threshold.objective"
 Edit = Callable[[View], View]
 
 
-def show(analysis: Analysis) -> None:
+def show(analysis: Analysis[Binary], controls: ThresholdControls) -> None:
     """Looking at an objective changes nothing. It takes effect once a value is typed, or its threshold is used."""
     in_force = _objective_in(analysis.view)
     objective = st.pills("Objective", _OBJECTIVES, required=True, **binding.to_choice(_CHOICE, in_force, _OBJECTIVES))
@@ -42,9 +45,9 @@ def show(analysis: Analysis) -> None:
     draw(best_threshold(shown))
     with st.container(horizontal=True, vertical_alignment="center"):
         # Never disabled: a value typed just before the click may have moved the best threshold.
-        with_best = partial(_with_best, *slider_panel.target_of(analysis))
+        with_best = partial(_with_best, *slider_panel.target_of(analysis, controls))
         st.button("Use this threshold", type="primary", on_click=binding.action(_use, adopt, with_best))
-        if analysis.original.truth.ndim == 2:
+        if controls.is_for_each_label:
             use = binding.action(_use, adopt, _with_best_for_each_label)
             st.button("Meet this objective for every label", on_click=use)
         if analysis.threshold in (optimum.neat(optimum.threshold), optimum.threshold):
@@ -122,16 +125,16 @@ def _use(adopt: Edit, with_best: Edit) -> None:
         session.update(lambda view: with_best(adopt(view)))
 
 
-def _with_best(model: str, label: str, is_multiclass: bool, view: View) -> View:
+def _with_best(model: str, label: str, shows_against_rest: bool, view: View) -> View:
     optimum = session.access().analysis(view).changed(positive=label).optimum()
     return slider_panel.with_threshold(
-        view, model, label, is_multiclass, optimum.neat(optimum.threshold), optimum.objective
+        view, model, label, shows_against_rest, optimum.neat(optimum.threshold), optimum.objective
     )
 
 
 def _with_best_for_each_label(view: View) -> View:
     analysis = session.access().analysis(view).changed(positive=None)
-    rows = analysis.rows
+    rows = cast("Multilabel", analysis.rows)
     choices = {
         rows.classes[code]: analysis.changed(positive=rows.classes[code]).optimum()
         if rows.is_true(code).any()

@@ -125,9 +125,8 @@ def _form(draft: Draft, uploads: list[Upload]) -> None:
         is_same_kind = bool(truth) and own_classes == _classes(tables[0], list(roles.truth), None)
         roles = _with_truth(uploads, replace(roles, task=roles.task if is_same_kind else None), tuple(truth))
     truth_key = f"{key}.{bool(truth)}.{hash(tuple(own_classes))}"
-    task = task_area.selectbox(
-        OPTIONS["task"].label, list(TASKS), **_choice(list(TASKS), roles.task, f"{truth_key}.task")
-    )
+    tasks = [name for name, task in TASKS.items() if task.variant_of is None]  # the rest have their own controls
+    task = task_area.selectbox(OPTIONS["task"].label, tasks, **_choice(tasks, roles.task, f"{truth_key}.task"))
     classes = _classes(tables[0], truth, task)
     positive = None
     if len(classes) == 2 or seeks_one_class(task):

@@ -5,12 +5,15 @@ from typing import Any
 
 import streamlit as st
 
-from evalcore.analysis.errors.reviews import NO_LABEL, Review, Reviews, causes, corrected, reviewed_table
+from evalcore.analysis.errors.reviews import Review, Reviews, causes, corrected, reviewed_table
 from evalcore.analysis.errors.row_table import as_csv
 from evalcore.analysis.model import Analysis
 from evalcore.present.cards import estimate_text, metric_label
 from evalcore.present.sections.mistakes import causes_section
+from evalcore.present.tasks import presenter_of
+from evalcore.present.tasks.controls import NumberBox, OneClass, SomeLabels
 from evalcore.server import identity
+from evalcore.tasks.multilabel import NO_LABEL
 from evalcore.ui.components import text, widgets
 from evalcore.ui.panels.drawing import draw
 from evalcore.ui.state import binding, session
@@ -78,20 +81,22 @@ def _as_json(correction: object) -> str | None:
 
 
 def _correction(analysis: Analysis, answer: Any, key: str) -> None:
-    rows = analysis.original
-    if rows.truth_holds == "nothing":
-        st.session_state[key] = None
-    elif not rows.classes:
-        _start_on(answer if isinstance(answer, float) else None, key)
-        st.number_input("Corrected value", value=None, format="%g", key=key)
-    elif rows.truth.ndim == 2:
-        known = ([label for label in answer if label in rows.classes] or [NO_LABEL]) if isinstance(answer, list) else []
-        st.multiselect(
-            "Corrected labels", [*rows.classes, NO_LABEL], known, placeholder="Unchanged", select_all=False, key=key
-        )
-    else:
-        _start_on(answer if answer in rows.classes else None, key)
-        st.selectbox("Corrected label", rows.classes, None, placeholder="Unchanged", key=key)
+    match presenter_of(analysis.changed(positive=None)).correction_control():
+        case NumberBox():
+            _start_on(answer if isinstance(answer, float) else None, key)
+            st.number_input("Corrected value", value=None, format="%g", key=key)
+        case OneClass(classes):
+            _start_on(answer if answer in classes else None, key)
+            st.selectbox("Corrected label", classes, None, placeholder="Unchanged", key=key)
+        case SomeLabels(labels):
+            start = []
+            if isinstance(answer, list):
+                start = [label for label in answer if label in labels] or [NO_LABEL]
+            st.multiselect(
+                "Corrected labels", [*labels, NO_LABEL], start, placeholder="Unchanged", select_all=False, key=key
+            )
+        case None:
+            st.session_state[key] = None
 
 
 def totals(analysis: Analysis, reviews: Reviews) -> None:

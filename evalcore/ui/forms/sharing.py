@@ -13,13 +13,13 @@ from evalcore.analysis.model import Analysis
 from evalcore.analysis.privacy.audience import default_columns, is_answer
 from evalcore.analysis.privacy.personal import is_made_from, is_personal
 from evalcore.analysis.slices.population import SMALLEST_GROUP
-from evalcore.data.view import View
 from evalcore.errors import InputError
 from evalcore.server import identity
 from evalcore.ui.components import text, widgets
 from evalcore.ui.components.copy_box import copy_box
 from evalcore.ui.state import binding, session
 from evalcore.util.wording import exact, listed, shortened
+from evalcore.view.view import View
 from evalcore.workspace.access import Access, Link, Visitor, brief_html
 from evalcore.workspace.store import the_store
 

@@ -7,13 +7,13 @@ import streamlit as st
 
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.targets import COST, Target, check_target
-from evalcore.data.view import View
-from evalcore.options import OPTIONS
+from evalcore.present.tasks import presenter_of
 from evalcore.ui.components import text
 from evalcore.ui.forms import percentages
 from evalcore.ui.forms.filters import columns_besides_ids
 from evalcore.ui.state import binding, session
 from evalcore.util.wording import quoted
+from evalcore.view.view import View
 
 _MOST_NAMED = 12
 _MOST_TARGETS = 8
@@ -30,10 +30,10 @@ def show(analysis: Analysis) -> None:
     percentages.ask()
     session.show_flash()
     text.strong("What should the sentences call things?")
-    view, classes = analysis.view, analysis.original.classes if analysis.original.has_classes else ()
+    view, classes = analysis.view, presenter_of(analysis.changed(positive=None)).row_controls().true
     with st.grid(2, min_column_width=150):
         tied = binding.to_view("nouns", view.nouns or "", lambda nouns: {"nouns": nouns.strip() or None})
-        st.text_input(OPTIONS["noun"].label, max_chars=40, placeholder=analysis.original.words.nouns, **tied)
+        st.text_input("The rows are", max_chars=40, placeholder=analysis.original.words.nouns, **tied)
         for code, label in enumerate(classes if len(classes) <= _MOST_NAMED else ()):
             with st.container(gap=None):
                 text.soft(f"The class {quoted(label)} is")

@@ -4,8 +4,8 @@ import streamlit as st
 
 from evalcore.analysis.groups.splitting import bin_choices, usual_bins
 from evalcore.analysis.model import Analysis
-from evalcore.present.cards import group_key
 from evalcore.present.sections.slices import groups_section
+from evalcore.present.tasks import presenter_of
 from evalcore.ui.components import text
 from evalcore.ui.forms.filters import columns_besides_ids
 from evalcore.ui.panels.drawing import draw
@@ -22,7 +22,7 @@ def show(analysis: Analysis) -> None:
         column = _column(analysis)
         analysis = analysis.changed(by=column, bins=_bins(analysis, column))
         labels = {key: metric.label for key, metric in analysis.catalogue.items()}
-        tied = binding.to_choice("groups.metric", group_key(analysis), labels)
+        tied = binding.to_choice("groups.metric", presenter_of(analysis).group_metric(), labels)
         key = st.selectbox("Metric", list(labels), format_func=labels.__getitem__, width=260, **tied)
     with st.spinner("Working…"):
         draw(groups_section(analysis, column, [key]))

@@ -5,8 +5,8 @@ import streamlit as st
 from evalcore.analysis.comparison.models import MOST_COMPARED, ModelComparison
 from evalcore.analysis.errors.mistakes import RowFilter, Selection, narrowed
 from evalcore.analysis.slices.findings import Slice
-from evalcore.present.figures.comparison import curve_figures
-from evalcore.present.sections.comparison import changes_sentence, class_by_model, matrix_change, worse_slices_section
+from evalcore.present.sections.comparison import worse_slices_section
+from evalcore.present.tasks import presenter_of_baseline
 from evalcore.ui.components import text, widgets
 from evalcore.ui.forms import cost_boxes
 from evalcore.ui.panels import row_panel, slice_list
@@ -42,7 +42,7 @@ def controls(comparison: ModelComparison, *, is_of_runs: bool = False) -> None:
             )
         deciding = binding.to_view("verdict_metric", comparison.deciding_metric.key)
         st.selectbox("Judge by", list(labels), format_func=labels.__getitem__, **deciding)
-        if comparison.can_level:
+        if comparison.footing.can_level:
             footing = binding.to_function("footing", "cost" if awaits_costs else view.footing, choose_footing)
             st.selectbox("Thresholds", list(_FOOTINGS), format_func=_FOOTINGS.__getitem__, **footing)
     if comparison.ranking:
@@ -77,7 +77,8 @@ def changes(opened: Access, comparison: ModelComparison) -> None:
         selection = narrowed(pairing.model, which, chosen)
         row_panel.show(opened, analysis, selection, key, Selection(pairing.baseline, selection.indices, chosen))
 
-    text.answer(changes_sentence(comparison, name))
+    presenter = presenter_of_baseline(comparison)
+    text.answer(presenter.changes_sentence(comparison, name))
     if shows_rows:
         options = {"Rows it fixed": pairing.fixed, "Rows it broke": pairing.broke}
         if picked := st.pills(
@@ -94,18 +95,18 @@ def changes(opened: Access, comparison: ModelComparison) -> None:
         rows(pairing.broke, RowFilter(where=found.conditions), f"worse{place}")
 
     slice_list.show(worse, "worse", broken_rows if shows_rows else None)
-    if comparison.rows.has_classes:
+    if presenter.compare_controls(comparison).has_matrix:
         widgets.on_demand(
             "Change in the confusion matrix", lambda: _confusion(comparison, name), key="confusion_change"
         )
 
 
 def _confusion(comparison: ModelComparison, name: str) -> None:
-    classes, label = comparison.rows.classes, 0
-    if comparison.rows.truth.ndim == 2:
+    presenter, label = presenter_of_baseline(comparison), 0
+    if classes := presenter.compare_controls(comparison).matrix_labels:
         tied = binding.to_view("label", comparison.view.label if comparison.view.label in classes else classes[0])
         label = classes.index(st.selectbox("Label", classes, width=260, **tied))
-    draw(matrix_change(comparison, name, label))
+    draw(presenter.matrix_change(comparison, name, label))
 
 
 def each_class(comparison: ModelComparison) -> None:
@@ -113,11 +114,12 @@ def each_class(comparison: ModelComparison) -> None:
     labels = {key: metric.label for key, metric in metrics.items() if key in comparison.catalogue}
     tied = binding.to_choice("compare.metric", "f1", labels)
     key = st.selectbox("Metric", list(labels), format_func=labels.__getitem__, width=260, **tied)
-    widgets.table(class_by_model(comparison, key), "Each class under each model")
+    widgets.table(presenter_of_baseline(comparison).class_by_model(comparison, key), "Each class under each model")
 
 
 def class_curves(comparison: ModelComparison) -> None:
     classes = comparison.rows.classes
     tied = binding.to_choice("compare.class", classes[0], classes)
     label = st.selectbox("Class to set against the rest", classes, width=260, **tied)
-    widgets.charts(curve_figures(comparison.changed(positive=label)))
+    binary = comparison.changed(positive=label)
+    widgets.charts(presenter_of_baseline(binary).compared_curves(binary))

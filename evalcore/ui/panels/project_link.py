@@ -4,11 +4,11 @@ from functools import partial
 
 import streamlit as st
 
-from evalcore.data.view import View
 from evalcore.errors import InputError
 from evalcore.server import identity
 from evalcore.ui.components import text
 from evalcore.ui.forms import sharing
+from evalcore.view.view import View
 from evalcore.workspace.access import Link
 from evalcore.workspace.projects import links
 from evalcore.workspace.projects.history import analysis_of

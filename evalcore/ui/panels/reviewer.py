@@ -12,6 +12,7 @@ from evalcore.analysis.errors.mistakes import Selection
 from evalcore.analysis.errors.reviews import Review, Reviews
 from evalcore.analysis.model import Analysis
 from evalcore.present.cases import Case, cases, neighbours_of
+from evalcore.present.tasks import presenter_of
 from evalcore.server import identity
 from evalcore.stats.summary import Summary
 from evalcore.ui.components import browser
@@ -52,7 +53,7 @@ def show(
     sitting: _Sitting | None = st.session_state.get("sitting")
     if sitting is None or (sitting.key, sitting.owner) != (key, (opened.id, analysis.view)):
         return
-    summary, original = selection.summary, analysis.original
+    summary, correction = selection.summary, presenter_of(analysis.changed(positive=None)).correction_control()
     places, first = summary.rows.places(sitting.picked).tolist(), max(0, sitting.at - _BEHIND)
     window = cases(analysis, summary, sitting.picked[first : sitting.at + _AHEAD], selection.filter, baseline)
     data = {
@@ -67,7 +68,7 @@ def show(
         "done": sum(bool(reviews.get(place, Review()).cause) for place in places),
         "mayReview": opened.is_owner,
         "causes": the_store().causes(identity.visitor(), opened.id) if opened.is_owner else [],
-        "labels": None if original.truth_holds == "nothing" else original.classes,
+        "labels": None if correction is None else correction.choices,
     }
     received = binding.action(_receive, sitting, opened.id)
     browser.mount_cases("reviewer", sitting.name, data=data, on_message_change=received)
@@ -87,7 +88,7 @@ def _detail(analysis: Analysis, summary: Summary, row: int) -> dict[str, Any]:
     names = [name for name in analysis.row_columns if name not in shown][:100]
     return {
         "picture": dataset.pictures and dataset.pictures.large(place),
-        "sentences": [f"Row {place + 1:,}. {summary.rows.nearness(summary, row) or ''}", said],
+        "sentences": [f"Row {place + 1:,}. {presenter_of(analysis).row_sentence(summary, row)}", said],
         "neighbours": near,
         "fields": [(name, shortened(dataset.table[name].text(place), 2_000)) for name in names],
     }

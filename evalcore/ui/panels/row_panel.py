@@ -16,6 +16,7 @@ from evalcore.analysis.model import Analysis
 from evalcore.present.cases import cases, neighbours_of
 from evalcore.present.exports import as_markdown, text_lines
 from evalcore.present.sections.mistakes import order_sentence, slices_holding
+from evalcore.present.tasks import presenter_of
 from evalcore.server import identity
 from evalcore.ui.components import browser, exports, text, widgets
 from evalcore.ui.forms import review_form
@@ -82,7 +83,7 @@ def show(opened: Access, analysis: Analysis, selection: Selection, key: str, oth
         does = "Tick rows to read or review them." if opened.is_owner else "Tick a row to read it whole."
         does = "Click one to open it." if shows_cases else does
         shown = f"{start + 1:,}–{start + len(picked):,} of {plural(len(selection), 'row')}."
-        text.soft(f"{shown} {order_sentence(summary, selection.filter)} {does}")
+        text.soft(f"{shown} {order_sentence(analysis, selection.filter)} {does}")
         widgets.download("Download CSV", everything, "rows.csv", key=f"{key}-download")
     with sitting:
         reviewer.show(opened, analysis, selection, key, reviews, baseline)
@@ -176,8 +177,8 @@ def _detail(analysis: Analysis, selection: Selection, row: int) -> None:
         st.subheader(f"Row {place + 1:,}", anchor=False)
         why, whole = st.columns([2, 3], gap="medium")
         with why:
-            text.plain(summary.rows.nearness(summary, row) or "")
-            if len(scores := summary.rows.top_scores(summary, row)) > 1:
+            text.plain(presenter_of(analysis).row_sentence(summary, row))
+            if len(scores := presenter_of(analysis).top_scores(summary, row)) > 1:
                 widgets.table(
                     [["Top scores", "Score"], *([label, number(score)] for label, score in scores)], "Top scores"
                 )

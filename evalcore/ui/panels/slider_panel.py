@@ -6,9 +6,12 @@ from functools import cache
 import streamlit as st
 
 from evalcore.analysis.model import Analysis
-from evalcore.data.view import View
 from evalcore.present.slider import asset, slider_data
+from evalcore.present.tasks.controls import ThresholdControls
+from evalcore.tasks.binary import Binary
 from evalcore.ui.state import binding, session
+from evalcore.view.objective import Objective
+from evalcore.view.view import View
 
 _MOUNT = """
 export default function ({ parentElement, data, setTriggerValue }) {
@@ -19,11 +22,11 @@ _asset = cache(asset)
 
 
 def with_threshold(
-    view: View, model: str, label: str, is_multiclass: bool, value: float, objective: View | None = None
+    view: View, model: str, label: str, shows_against_rest: bool, value: float, objective: Objective | None = None
 ) -> View:
     """Among several classes, a threshold holds by showing that class against the rest."""
     view = view.with_threshold(model, label, value, objective)
-    return replace(view, positive=label) if is_multiclass else view
+    return replace(view, positive=label) if shows_against_rest else view
 
 
 def reset(model: str, label: str, start: View) -> None:
@@ -39,16 +42,13 @@ def reset(model: str, label: str, start: View) -> None:
     session.update(edit)
 
 
-def target_of(analysis: Analysis) -> tuple[str, str, bool]:
-    return (
-        analysis.original.name,
-        str(analysis.positive),
-        analysis.original.positive is None and not analysis.original.thresholded(),
-    )
+def target_of(analysis: Analysis[Binary], controls: ThresholdControls) -> tuple[str, str, bool]:
+    """The first arguments of `with_threshold`."""
+    return analysis.original.name, analysis.rows.classes[1], controls.shows_against_rest
 
 
-def show(analysis: Analysis) -> None:
-    target = target_of(analysis)
+def show(analysis: Analysis[Binary], controls: ThresholdControls) -> None:
+    target = target_of(analysis, controls)
 
     def released() -> None:
         if isinstance(value := st.session_state.get("slider", {}).get("threshold"), int | float):

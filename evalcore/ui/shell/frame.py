@@ -7,13 +7,15 @@ from typing import NoReturn
 
 import streamlit as st
 
-from evalcore.data.view import View
+from evalcore.analysis.model import Analysis
 from evalcore.errors import InputError, WithheldError
+from evalcore.present.tasks import presenter_of
 from evalcore.server import identity
 from evalcore.ui.components import browser, text
 from evalcore.ui.shell import prefetch
 from evalcore.ui.state import binding, review_outbox, session, uploads
 from evalcore.util.priority import answering_a_click, give_way
+from evalcore.view.view import View
 from evalcore.workspace.access import Access, DeniedError, SignInError
 from evalcore.workspace.store import the_store
 
@@ -44,14 +46,12 @@ def _listed() -> list[str]:
         if place.is_open:
             with st.spinner("Opening…"):
                 opened = session.access()
-            has_more = bool(opened.dataset.other_columns)  # to search, or to hold a score that was overlooked
+            each = (Analysis(opened.dataset, View(model=name)) for name in opened.dataset.models)
             offered = {
                 OVERVIEW: True,
-                THRESHOLD: any(
-                    rows.has_classes and (rows.has_scores or has_more) for rows in opened.dataset.models.values()
-                ),
+                THRESHOLD: any(presenter_of(analysis).offers_threshold_page() for analysis in each),
                 MISTAKES: opened.audience.shows_rows,
-                SLICES: has_more,
+                SLICES: bool(opened.dataset.other_columns),
                 COMPARE: opened.is_owner or len(opened.dataset.models) > 1,
                 SHARE: opened.is_owner,
             }

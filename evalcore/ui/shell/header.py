@@ -5,16 +5,17 @@ from dataclasses import replace
 import streamlit as st
 
 from evalcore.analysis.model import Analysis
-from evalcore.data.split import ALL, PART_NAMES
-from evalcore.data.view import View
 from evalcore.options import OPTIONS
-from evalcore.present.sections.opening import scope
+from evalcore.present.sections.overview import scope
+from evalcore.present.tasks import presenter_of
 from evalcore.ui.components import text
 from evalcore.ui.forms import filters, sharing, target_form
 from evalcore.ui.panels import project_view
 from evalcore.ui.shell import frame
 from evalcore.ui.state import binding, session
 from evalcore.util.wording import quoted
+from evalcore.view.choices import ALL, PART_NAMES
+from evalcore.view.view import View
 from evalcore.workspace.access import Access
 
 
@@ -106,9 +107,9 @@ def _narrowings(opened: Access, analysis: Analysis) -> None:
             text.callout(f"Only rows where {condition.spoken}.")
             if written not in fixed:
                 st.button("Remove", key=f"unfilter{place}", on_click=binding.action(_remove, written))
-    if analysis.rows.positive != analysis.original.positive:
+    if narrowing := presenter_of(analysis).narrowing():
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            text.callout(f"Showing {analysis.rows.label(1)} against the rest.")
+            text.callout(narrowing)
             st.button("Show all classes", on_click=binding.action(session.change, positive=None))
 
 

@@ -2,17 +2,15 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.model import Analysis
 from evalcore.errors import InputError
-from evalcore.present.figures.comparison import curve_figures
 from evalcore.present.sections.comparison import compared_keys
 from evalcore.present.sections.overview import overview
-from evalcore.present.slider import slider_data
-from evalcore.stats.ranking import sides
+from evalcore.present.tasks import presenter_of, presenter_of_baseline
 from evalcore.util import progress
 from evalcore.util.priority import give_way
 
@@ -47,24 +45,31 @@ def _work(analysis: Analysis) -> None:
         if len(analysis.dataset.table) > MANY_ROWS:
             give_way()
         time.sleep(_DRAWING_SECONDS)
-        for task in _tasks(analysis):
-            with suppress(InputError), in_turn(analysis):  # the page that needs the result will explain
-                task()
+        for steps in (presenter_of(analysis).slow_steps(), _steps(analysis), _comparison_steps(analysis)):
+            with suppress(InputError):  # the page that needs the result will explain
+                while _take_step(analysis, steps):
+                    pass
     finally:
         _busy.release()
 
 
-def _tasks(analysis: Analysis) -> Iterator[Callable[[], object]]:
+def _take_step(analysis: Analysis, steps: Iterator[object]) -> bool:
+    """Whether there was one left."""
+    with in_turn(analysis):
+        return any(True for _ in steps)
+
+
+def _steps(analysis: Analysis) -> Iterator[object]:
     """Results are remembered on the rows, so computing one is all that it takes."""
-    if analysis.positive is not None and analysis.rows.scores:
-        yield lambda: slider_data(analysis)
-        yield lambda: analysis.optimum().on_new_rows
-        yield lambda: [side.order for side in sides(analysis.rows)]  # for a cost column
-    yield lambda: [estimate.interval for estimate in map(analysis.metric, analysis.catalogue)]
-    yield analysis.weak_slices
-    if len(analysis.dataset.models) > 1:
-        comparison = ModelComparison(analysis)
-        yield lambda: [overview(other) for other in comparison.analyses.values()]
-        yield lambda: list(map(comparison.differences, compared_keys(comparison)))
-        yield lambda: curve_figures(comparison)
-        yield lambda: comparison.worse_slices(comparison.verdicts[0].model)
+    yield [estimate.interval for estimate in map(analysis.metric, analysis.catalogue)]
+    yield analysis.weak_slices()
+
+
+def _comparison_steps(analysis: Analysis) -> Iterator[object]:
+    if len(analysis.dataset.models) < 2:
+        return
+    comparison = ModelComparison(analysis)
+    yield [overview(other) for other in comparison.analyses.values()]
+    yield list(map(comparison.differences, compared_keys(comparison)))
+    yield presenter_of_baseline(comparison).compared_curves(comparison)
+    yield comparison.worse_slices(comparison.verdicts[0].model)

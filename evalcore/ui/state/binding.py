@@ -14,8 +14,8 @@ from typing import Any
 
 import streamlit as st
 
-from evalcore.data.view import View
 from evalcore.ui.state import session
+from evalcore.view.view import View
 
 
 @dataclass

@@ -1,11 +1,12 @@
 """Saves the reviews that were typed one case at a time. The browser keeps each until it is answered for."""
 
+import json
 from dataclasses import dataclass
 from typing import Any
 
 import streamlit as st
 
-from evalcore.analysis.errors.reviews import Review, as_correction
+from evalcore.analysis.errors.reviews import Review
 from evalcore.errors import InputError
 from evalcore.server import identity
 from evalcore.ui.components import browser
@@ -76,7 +77,7 @@ def _save(opened: Access, place: int, typed: dict[str, Any], known: Ledger) -> N
         known.refusals.pop(place, None)
     if label := changes.get("correction"):
         try:
-            changes["correction"] = as_correction(label, opened.analysis(session.view_of(opened)).original)
+            changes["correction"] = json.dumps(opened.analysis(session.view_of(opened)).original.read_correction(label))
         except InputError as error:
             sentence = f"The corrected label of row {place + 1:,} was not saved. {error.question.evidence}"
             known.refusals[place] = Refusal(label, sentence)

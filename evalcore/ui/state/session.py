@@ -8,11 +8,10 @@ from typing import Any
 
 import streamlit as st
 
-from evalcore.analysis.thresholds.sweep import outcome
-from evalcore.data.view import View
 from evalcore.errors import InputError
 from evalcore.server import identity
 from evalcore.ui.components import text
+from evalcore.view.view import View
 from evalcore.workspace.access import Access, DeniedError, Visitor
 from evalcore.workspace.projects.registry import Project, the_projects
 from evalcore.workspace.store import the_store
@@ -125,10 +124,7 @@ def view_of(opened: Access) -> View:
 def _checked(opened: Access, view: View) -> View:
     analysis = opened.analysis(view.with_models(opened.dataset.model_names))
     analysis.rows  # noqa: B018 (there may be none, or no one decision for a unit)
-    if analysis.positive is not None:
-        outcome(analysis.summary, analysis.view)  # a cost column may have gaps
-    elif analysis.prices is not None:
-        analysis.rows.row_costs(analysis.summary.predicted, analysis.prices)
+    analysis.check_prices()
     return analysis.view
 
 

@@ -10,7 +10,6 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from evalcore import settings
 from evalcore.data.roles import Roles
-from evalcore.data.view import View
 from evalcore.errors import ServerError
 from evalcore.reading.formats.source import Source
 from evalcore.server import identity
@@ -19,6 +18,7 @@ from evalcore.ui.components import text
 from evalcore.ui.components.widgets import progress_bar
 from evalcore.ui.state import session
 from evalcore.util.wording import listed
+from evalcore.view.view import View
 from evalcore.workspace.draft import Draft
 from evalcore.workspace.store import the_store
 from evalcore.workspace.upload import Upload

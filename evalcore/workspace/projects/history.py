@@ -13,10 +13,10 @@ from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.history.record import Record, blank_record, record_of, with_changes
 from evalcore.analysis.history.timeline import Run, Timeline
 from evalcore.analysis.model import Analysis
-from evalcore.data.view import View
 from evalcore.errors import InputError, ServerError
 from evalcore.reading.experiment.rivals import as_rivals
 from evalcore.util import progress
+from evalcore.view.view import View
 from evalcore.workspace.access import Access, DeniedError
 from evalcore.workspace.database import StorageError
 from evalcore.workspace.projects.registry import Project, runs_in

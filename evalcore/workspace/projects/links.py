@@ -8,10 +8,10 @@ from contextlib import suppress
 from dataclasses import replace
 
 from evalcore.analysis.privacy.audience import readers
-from evalcore.data.view import View
 from evalcore.errors import InputError
 from evalcore.present.sections.history import trend_section
 from evalcore.version import __version__
+from evalcore.view.view import View
 from evalcore.workspace.access import Access, DeniedError, Link, Visitor, brief_html
 from evalcore.workspace.database import StorageError
 from evalcore.workspace.disclosures import PROJECT_LINKS, Disclosure, project_link_of, with_rows_of

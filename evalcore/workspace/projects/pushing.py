@@ -15,14 +15,15 @@ from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.requirements import is_relative, unmet, unmet_by_challengers
 from evalcore.data.roles import Roles
-from evalcore.data.view import View
 from evalcore.errors import InputError
 from evalcore.metrics.catalogue import find_metric
 from evalcore.options import PUSHING
+from evalcore.present.findings import notices
 from evalcore.present.sections.history import change_in_words, run_markdown
 from evalcore.present.view_changes import view_changes
 from evalcore.reading.formats.source import Source
 from evalcore.util.wording import quoted
+from evalcore.view.view import SETTING_OF_OPTION, View
 from evalcore.workspace.access import Access, Link, Visitor
 from evalcore.workspace.applicability import refuse
 from evalcore.workspace.draft import Draft
@@ -45,8 +46,6 @@ from evalcore.workspace.store import Store
 from evalcore.workspace.upload import Upload
 
 _PUSH_OPTIONS = {option.name for option in PUSHING}
-# The options whose field in the View has another name.
-_VIEW_FIELDS = {"threshold": "thresholds", "target": "targets", "noun": "nouns", "name": "names"}
 _MOST_TAGS = 20
 _LONGEST_STEM = 190  # leaves room in a run's title for a number such as (2)
 
@@ -111,7 +110,7 @@ def push(
         run=history.runs[place].name,
         change=history.runs[place].outcome(metric.key),
         sentence=change_in_words(history, metric, place),
-        notices=[analysis.dataset.reading, *map(str, analysis.notices), *remarks],
+        notices=[analysis.dataset.reading, *map(str, notices(analysis)), *remarks],
         failures=failures,
         markdown=run_markdown(history, place, analysis.leading_metrics, failures, link or url),
     )
@@ -208,7 +207,9 @@ def _read(
                 options = given_options(asdict(saved[0].options)) | options
     with as_misfit(project.name):
         uploads, analysis = draft.read_with(options, last_roles)
-        stated = ({_VIEW_FIELDS.get(name, name) for name in options} & vars(project.view).keys()) - {"model"}
+        stated = {setting for option, setting in SETTING_OF_OPTION.items() if option in options}
+        if "positive" in options:  # it is a role of the files too, and so no option of the view's
+            stated.add("positive")
         if "costs" in options:  # a binary task's matrix comes to these
             stated |= {"cost_fp", "cost_fn"}
         view = replace(project.view, **{name: getattr(analysis.view, name) for name in stated})

@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from evalcore.analysis.model import Analysis
-from evalcore.data.view import View
 from evalcore.errors import InputError
 from evalcore.util.wording import quoted
+from evalcore.view.view import View
 from evalcore.workspace.access import LOCAL, DeniedError, Visitor
 from evalcore.workspace.projects.dates import checked_moment, moment_in
 from evalcore.workspace.projects.fit import as_misfit, check_fit

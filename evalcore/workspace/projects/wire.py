@@ -18,8 +18,9 @@ from evalcore.reading.formats.files import read_table
 from evalcore.reading.formats.source import FileOptions, Source
 from evalcore.tables.table import ROLES_ATTRIBUTE, Table
 from evalcore.util.wording import listed, quoted
+from evalcore.view.kinds import several
 from evalcore.workspace import isolated
-from evalcore.workspace.ingest import given_options, several
+from evalcore.workspace.ingest import given_options
 
 FRAME = "data frame"  # the name of a file that was made from one
 _LIST = ".json"  # ends the name of a field that holds a JSON list, for labels with the usual separator in them

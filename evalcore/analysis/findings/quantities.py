@@ -1,0 +1,49 @@
+"""The checks on a regression or a forecast."""
+
+from collections.abc import Iterator
+
+from evalcore.analysis.findings.finding import Finding
+from evalcore.analysis.model import Analysis
+from evalcore.analysis.remarks import heavy_tail_notice
+from evalcore.tasks.forecast import Forecast
+from evalcore.tasks.regression import Regression
+from evalcore.util.wording import number, percent
+
+# The true values outside a band, as a multiple of those that it allows for.
+_TOO_NARROW, _TOO_WIDE = 1.25, 0.5
+
+
+def no_better_than_the_mean(analysis: Analysis[Regression]) -> Iterator[Finding]:
+    r2 = analysis.metric("r2").value
+    if r2 is not None and r2 <= 0:
+        sentence = f"By squared error, the model is no better than always guessing the mean (R² is {number(r2)})."
+        yield Finding("no_skill", sentence)
+
+
+def no_better_than_naive(analysis: Analysis[Forecast]) -> Iterator[Finding]:
+    """Where there is no naive forecast to beat, the mean stands in."""
+    relative = None if analysis.rows.naive is None else analysis.metric("relative_mae").value
+    if relative is None:
+        yield from no_better_than_the_mean(analysis)
+    elif relative >= 1:
+        guess = analysis.rows.baseline()[0]
+        sentence = f"The model is no better than guessing {guess}: its error is {number(relative)} times as large."
+        yield Finding("no_skill", sentence)
+
+
+def wrong_band(analysis: Analysis[Forecast]) -> Iterator[Finding]:
+    if (level := analysis.rows.band_level) is None:
+        return
+    coverage = analysis.metric("coverage")
+    if coverage.value is None or coverage.interval is None or coverage.interval[0] <= level <= coverage.interval[1]:
+        return
+    missed, allowed = 1 - coverage.value, 1 - level
+    if missed >= _TOO_NARROW * allowed or missed <= _TOO_WIDE * allowed:
+        how = "too narrow" if missed > allowed else "wider than it need be"
+        sentence = f"The {100 * level:g}% band is {how}: it holds {percent(coverage.value)} of the true values."
+        yield Finding("wrong_band", sentence, "band")
+
+
+def heavy_tail(analysis: Analysis[Regression]) -> Iterator[Finding]:
+    if notice := heavy_tail_notice(analysis.rows):
+        yield Finding("heavy_tail", notice.text, "mistakes")

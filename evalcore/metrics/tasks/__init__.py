@@ -1,0 +1,1 @@
+"""Each module lists some tasks' metrics in `METRICS`, where the catalogue finds them."""

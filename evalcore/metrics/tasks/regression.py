@@ -1,0 +1,117 @@
+"""The metrics of quantities."""
+
+import math
+
+import numpy as np
+
+from evalcore.errors import UndefinedError
+from evalcore.metrics.loss_metric import LossMetric, MedianLossMetric
+from evalcore.metrics.metric import Metric
+from evalcore.tasks.regression import NEAR_ZERO, Regression
+from evalcore.util.arrays import Floats
+from evalcore.util.wording import plural
+
+REGRESSION = (Regression,)
+
+
+def squared_error(rows: Regression) -> Floats:
+    return np.square(rows.residuals)
+
+
+def relative_error(rows: Regression) -> Floats:
+    if zeros := rows.size_of(np.abs(rows.truth) < NEAR_ZERO):
+        raise UndefinedError(f"the truth is zero in {plural(zeros, 'row')}")
+    return np.abs(rows.residuals / rows.truth)
+
+
+def squared_distance_from_mean(rows: Regression) -> Floats:
+    if np.ptp(rows.truth if rows.sample_weight is None else rows.truth[rows.sample_weight > 0]) == 0:
+        raise UndefinedError("the truth is the same in every row")
+    return np.square(rows.truth - rows.mean(rows.truth))
+
+
+def has_heavy_tail(rows: Regression) -> bool:
+    return rows.heavy_tail is not None
+
+
+METRICS: tuple[Metric, ...] = (
+    LossMetric(
+        key="mae",
+        label="MAE",
+        meaning="Mean absolute error: how far off a prediction is on average, in the target's own units.",
+        tasks=REGRESSION,
+        loss=Regression.absolute_errors,
+        better="lower",
+    ),
+    LossMetric(
+        key="mse",
+        label="MSE",
+        meaning="Mean squared error.",
+        reading="Squaring makes a few large errors count for a lot.",
+        tasks=REGRESSION,
+        loss=squared_error,
+        is_wild=has_heavy_tail,
+        better="lower",
+    ),
+    LossMetric(
+        key="rmse",
+        label="RMSE",
+        meaning="The square root of the mean squared error, back in the target's own units.",
+        tasks=REGRESSION,
+        loss=squared_error,
+        is_wild=has_heavy_tail,
+        finish=math.sqrt,
+        better="lower",
+    ),
+    LossMetric(
+        key="r2",
+        label="R²",
+        meaning="The share of the variation that the model explains.",
+        reading="1 is perfect, 0 is always guessing the mean.",
+        tasks=REGRESSION,
+        loss=squared_error,
+        is_wild=has_heavy_tail,
+        relative_to=squared_distance_from_mean,
+        finish=lambda unexplained: 1 - unexplained,
+        bounds=(-math.inf, 1),
+    ),
+    LossMetric(
+        key="mape",
+        label="MAPE",
+        meaning="Mean absolute percentage error: each error as a share of the true value.",
+        tasks=REGRESSION,
+        loss=relative_error,
+        better="lower",
+        is_share=True,
+    ),
+    MedianLossMetric(
+        key="median_ae",
+        label="Median error",
+        meaning="Half of the predictions are closer than this.",
+        reading="Outliers do not move it.",
+        tasks=REGRESSION,
+        loss=Regression.absolute_errors,
+        better="lower",
+    ),
+    LossMetric(
+        key="bias",
+        label="Bias",
+        meaning="The mean of prediction minus truth.",
+        reading="Above zero, the model runs high.",
+        tasks=REGRESSION,
+        loss=lambda rows: rows.residuals,
+        better="zero",
+        bounds=(-math.inf, math.inf),
+    ),
+    LossMetric(
+        key="wape",
+        label="WAPE",
+        meaning="All the errors together, as a share of all the true values together.",
+        tasks=REGRESSION,
+        loss=Regression.absolute_errors,
+        relative_to=lambda rows: np.abs(rows.truth),
+        undefined="the truth is zero in every row",
+        better="lower",
+        is_share=True,
+    ),
+)

@@ -1,0 +1,30 @@
+"""The few things that a reader should know, most important first."""
+
+from itertools import chain, islice
+
+from evalcore.analysis.findings.finding import Finding
+from evalcore.analysis.model import Analysis
+from evalcore.analysis.targets import Judgement, judge_targets
+from evalcore.errors import Notice
+from evalcore.present.tasks import presenter_of
+
+MOST_FINDINGS = 5
+
+
+def findings(analysis: Analysis) -> list[Finding]:
+    presenter = presenter_of(analysis)
+    return list(islice(chain(presenter.quick_findings(), presenter.slow_findings()), MOST_FINDINGS))
+
+
+def quick_findings(analysis: Analysis) -> list[Finding]:
+    """The start of `findings`."""
+    return list(islice(presenter_of(analysis).quick_findings(), MOST_FINDINGS))
+
+
+def judgements(analysis: Analysis) -> list[Judgement]:
+    """How the model stands against each target."""
+    return judge_targets(analysis, presenter_of(analysis).glosses())
+
+
+def notices(analysis: Analysis) -> list[Notice]:
+    return presenter_of(analysis).notices

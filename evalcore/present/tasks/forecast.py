@@ -1,0 +1,90 @@
+"""How does the forecast follow the series, can its band be believed, and how fast does it fade?"""
+
+from collections.abc import Iterator
+from functools import partial
+
+from evalcore.analysis.findings import quantities
+from evalcore.analysis.findings.finding import Finding
+from evalcore.analysis.forecasts import chosen_series, has_horizons, series_in, shares_below
+from evalcore.present.as_json import groups_json
+from evalcore.present.blocks import Folded, Section, Sentence, SeriesChart, chart
+from evalcore.present.figures.curves import model_colour
+from evalcore.present.figures.forecasts import quantile_figure, series_figure
+from evalcore.present.sections.slices import groups_section
+from evalcore.present.tasks.presenter import Json
+from evalcore.present.tasks.regression import RegressionPresenter
+from evalcore.tables.table import HORIZON
+from evalcore.tasks.forecast import Forecast
+from evalcore.util.wording import exact, number, percent, quoted
+
+
+class ForecastPresenter(RegressionPresenter[Forecast]):
+    presents = Forecast
+
+    def skill_sentences(self) -> list[str]:
+        rows, sentences = self.rows, []
+        lacks_naive_rows = len(rows.baseline()[1]) < len(rows)
+        if lacks_naive_rows and (relative := self.analysis.metric("relative_mae").value) is not None:
+            sentences.append(
+                f"On the same {rows.words.nouns}, the model's error is {percent(relative)} of that guess's."
+            )
+        if rows.has_band:
+            sentences.append(self._band_sentence())
+        if rows.naive is None:  # in a series, even the naive forecast explains most of the variation
+            sentences += super().skill_sentences()
+        return sentences
+
+    def _band_sentence(self) -> str:
+        name = "band" if self.rows.band_level is None else f"{100 * self.rows.band_level:g}% band"
+        return f"The {name} holds {percent(self.analysis.metric('coverage').value)} of the true values."
+
+    def details(self) -> Section:
+        plots = [*self._over_time(), *self._quantiles(), *self._horizons()]
+        if plots:
+            plots.append(Sentence("The errors", "heading"))
+        return [*self.costs(), *plots, *self.error_plots()]
+
+    def _over_time(self) -> Section:
+        if (series := chosen_series(self.analysis)) is None:
+            return []
+        note, colour = f"This is the series {quoted(series.name)}." if series.name else "", model_colour(self.analysis)
+        figures = SeriesChart(
+            lambda: {"Actual against forecast": series_figure(series, colour)},
+            lambda: note,
+            names=list(series_in(self.analysis)),
+        )
+        return [Sentence("Over time", "heading"), figures]
+
+    def _quantiles(self) -> Section:
+        section: Section = []
+        if self.rows.has_band:
+            width = f"It is {number(self.analysis.metric('band_width').value)} wide on average."
+            section += [Sentence("The band", "heading", "band"), Sentence(f"{self._band_sentence()} {width}")]
+        if self.rows.has_levels:
+            figure = partial(quantile_figure, self.rows, model_colour(self.analysis))
+            note = "A quantile that can be believed lies on the dotted line."
+            section.append(chart("Calibration of the quantiles", figure, note))
+        return section
+
+    def _horizons(self) -> Section:
+        if not has_horizons(self.analysis):
+            return []
+        keys = ["mae", "wape", "coverage"] if self.rows.has_band else ["mae", "wape"]
+        return [Folded("horizons", "Errors by horizon", partial(groups_section, self.analysis, HORIZON, keys))]
+
+    def quick_findings(self) -> Iterator[Finding]:
+        yield from super().quick_findings()
+        yield from quantities.wrong_band(self.analysis)
+
+    def no_skill(self) -> Iterator[Finding]:
+        return quantities.no_better_than_naive(self.analysis)
+
+    def json(self) -> Json:
+        result = super().json()
+        if self.rows.has_levels:
+            result["quantiles"] = {exact(level): share for level, (share, _) in shares_below(self.rows).items()}
+        if self.rows.naive is not None:
+            result["season"] = self.analysis.dataset.roles.season
+        if has_horizons(self.analysis):
+            result["horizons"] = groups_json(self.analysis, HORIZON)
+        return result

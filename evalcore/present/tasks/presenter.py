@@ -1,0 +1,288 @@
+"""What the pages, the report, the terminal and the JSON ask of a task. These defaults suit errors that have a size."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, ClassVar, Generic
+
+from evalcore.analysis import remarks
+from evalcore.analysis.comparison.models import ModelComparison
+from evalcore.analysis.errors.mistakes import RowFilter
+from evalcore.analysis.findings import general
+from evalcore.analysis.findings.finding import Finding
+from evalcore.analysis.model import Analysis
+from evalcore.analysis.slices import Weakness
+from evalcore.errors import Notice
+from evalcore.metrics.metric import Metric
+from evalcore.present.blocks import Card, Section, Sentence, TextRows
+from evalcore.present.figures.style import Figure
+from evalcore.present.tasks.controls import (
+    Abstention,
+    CompareControls,
+    CorrectionControl,
+    RowControls,
+    ThresholdControls,
+)
+from evalcore.stats.summary import Summary
+from evalcore.tasks.decisions import COSTLY, RELATIVE, Task_co
+from evalcore.tasks.predictions import COST_PER_ROW, Predictions
+from evalcore.util.arrays import Ints
+from evalcore.util.cache import cached_property
+from evalcore.util.wording import amount, exact, mid_sentence, number
+
+Json = dict[str, Any]
+
+
+class Presenter(Generic[Task_co]):
+    presents: ClassVar[type] = Predictions
+    errors_noun: ClassVar[str] = "error"  # as in “explains 40% of the error”
+
+    def __init__(self, analysis: Analysis[Task_co]) -> None:
+        self.analysis = analysis
+
+    @property
+    def rows(self) -> Task_co:
+        return self.analysis.rows
+
+    # The Overview.
+
+    def opening(self) -> Section:
+        """The answer to “how good is it?”, in plain words and in one picture."""
+        metric = self.analysis.catalogue[self.analysis.verdict_metric]
+        value = metric.text(self.analysis.metric(metric.key).value)
+        return [Sentence(f"{metric.label} is {value} on {self.rows.words.count(self.rows.size)}.", "answer")]
+
+    def details(self) -> Section:
+        """What follows the cards."""
+        return []
+
+    def class_table(self) -> Section:
+        """It starts with its heading."""
+        return []
+
+    def scope_parts(self) -> list[str]:
+        """What else the numbers are for, beside which rows."""
+        return []
+
+    def narrowing(self) -> str:
+        """A sentence, if the view shows only a part of what the model answers."""
+        return ""
+
+    def positive_choices(self) -> tuple[str, ...]:
+        """The classes that could be the positive one. The one that is comes last."""
+        return ()
+
+    def suggested_order(self) -> tuple[str, ...]:
+        """The classes from low to high, if they look ordered but were not read so."""
+        return ()
+
+    def plain_words(self, metric: Metric) -> str:
+        """What a card's value means."""
+        return metric.meaning
+
+    def card_baseline(self, metric: Metric) -> tuple[str, float | None]:
+        """What to hold a card's value against, in words and as a number."""
+        if (baseline := self.rows.baseline()) is None:
+            return "", None
+        value = self.analysis.baseline(metric.key)
+        return f"Always guessing {baseline[0]}: {'undefined' if value is None else metric.text(value)}", value
+
+    def card_caveat(self) -> str:
+        return ""
+
+    def more_cards(self) -> list[Card]:
+        """Figures that are not in the catalogue."""
+        return []
+
+    def glosses(self) -> Mapping[str, str]:
+        """By key, a few words on a metric for a target's reader."""
+        return {}
+
+    def curves(self) -> dict[str, Figure]:
+        """Figures that only the API gives, since the pages draw them live."""
+        return {}
+
+    def slow_steps(self) -> Iterator[object]:
+        """Works out, step by step, what its other pages will ask for."""
+        yield from ()
+
+    # Notices and findings.
+
+    @cached_property
+    def notices(self) -> list[Notice]:
+        analysis = self.analysis
+        notices = (
+            remarks.training_rows_notice(analysis),
+            *self.remarks_on_settings(),
+            *analysis.original.notices,
+            *remarks.left_out_notices(self.rows),
+            *self.remarks_on_answers(),
+        )
+        return [analysis.disclosed_notice(notice) for notice in notices if notice is not None]
+
+    def remarks_on_settings(self) -> list[Notice | None]:
+        return []
+
+    def remarks_on_answers(self) -> list[Notice | None]:
+        return []
+
+    def quick_findings(self) -> Iterator[Finding]:
+        """What casts doubt on every number. These come first, and need no more work than the cards."""
+        yield from self.doubtful_input()
+        yield from general.too_few(self.analysis)
+
+    def slow_findings(self) -> Iterator[Finding]:
+        yield from general.weak_slices(self.analysis, self.fault_text)
+        yield from general.overfitted(self.analysis)
+        yield from self.better_model()
+
+    def doubtful_input(self) -> Iterator[Finding]:
+        return (Finding("doubtful_input", notice.text, "reading") for notice in self.notices if notice.is_warning)
+
+    def better_model(self) -> Iterator[Finding]:
+        if (lead := general.better_model(self.analysis)) is not None:
+            comparison, name = lead
+            sentence = f"{name} is clearly better than this model. {self.difference_in_counts(comparison, name)}"
+            yield Finding("better_model", sentence, "compare", name)
+
+    # The JSON.
+
+    def json(self) -> Json:
+        """Its own keys of an evaluation, and its values for the shared keys that it does not leave empty."""
+        return {}
+
+    def confusion_json(self, summary: Summary[Any]) -> Json:
+        return {}
+
+    # Thresholds.
+
+    def threshold_controls(self) -> ThresholdControls:
+        problem = "These predictions have no classes, so they have no threshold. See their errors on the Overview."
+        return ThresholdControls(problem, may_have_scores=False)
+
+    def offers_threshold_page(self) -> bool:
+        return False
+
+    def live_slider(self) -> Section:
+        return []
+
+    def threshold_report(self) -> tuple[str, Section]:
+        """A title, and what a report says under it."""
+        return "Thresholds", []
+
+    def abstention(self) -> Abstention | None:
+        return None
+
+    def calibration_fold(self) -> Section:
+        return []
+
+    def calibration_report(self) -> Section:
+        return []
+
+    # Mistakes.
+
+    def mistakes_headline(self) -> str:
+        rows = self.rows
+        return f"The model is off on {amount(rows.size_of(self.analysis.summary.is_wrong))} of {rows.words.count(rows.size)}."
+
+    def worst_first(self, chosen: RowFilter) -> str:
+        """How the rows are ordered, unless the reader or the costs say otherwise."""
+        return "The largest errors come first."
+
+    def row_controls(self) -> RowControls:
+        return RowControls()
+
+    def correction_control(self) -> CorrectionControl | None:
+        return None
+
+    def row_sentence(self, summary: Summary[Any], row: int) -> str:
+        """How close the call on one row was."""
+        return ""
+
+    def top_scores(self, summary: Summary[Any], row: int, most: int = 5) -> list[tuple[str, float]]:
+        return []
+
+    def neighbours_sentence(self, summary: Summary[Any], neighbours: Ints) -> str:
+        error = number(summary.errors[neighbours].mean())
+        return f"On its {len(neighbours)} nearest neighbours, the model is off by {error} on average."
+
+    # Slices.
+
+    def group_metric(self) -> str:
+        """The one to compare groups by, unless another is chosen."""
+        return self.analysis.leading_metrics[0]
+
+    def fault_text(self, weakness: Weakness) -> str:
+        """For a finding, after “the model”."""
+        rate = weakness.text(weakness.rate)
+        if weakness.kind == COSTLY:
+            return f"costs {rate} per row"
+        if weakness.bias is None:
+            return f"is wrong on {rate} of the {self.rows.words.nouns}"
+        return f"is off by {rate} on average, {weakness.lean}" if weakness.lean else f"is off by {rate} on average"
+
+    def weakness_text(self, weakness: Weakness, rate: str) -> str:
+        """For the list of slices. `rate` has its interval."""
+        elsewhere = f"against {weakness.text(weakness.rate_elsewhere)} elsewhere"
+        if weakness.kind == COSTLY:
+            return f"costs {rate} per row {elsewhere}"
+        if weakness.bias is None:
+            return f"{self.errors_text(weakness, rate)}, {elsewhere}"
+        unit = " of the true value" if weakness.kind == RELATIVE else ""
+        return f"off by {rate}{unit} on average {elsewhere}, {weakness.lean or 'in both directions'}"
+
+    def errors_text(self, weakness: Weakness, rate: str) -> str:
+        """Of a kind of error that has no size."""
+        if weakness.kind == "broken":
+            return f"the baseline wins {rate} of the {self.rows.words.count(weakness.among)} on which the two differ"
+        return f"wrong on {rate}"
+
+    # Comparisons.
+
+    def difference_in_counts(self, comparison: ModelComparison[Any], name: str) -> str:
+        """What a challenger's lead or lag comes to, as a sentence about it."""
+        if not comparison.is_paired:
+            return "It was tested on other rows."
+        if not comparison.shows_figures:
+            return "The figures are not shown for these settings."
+        if comparison.deciding_metric.key == COST_PER_ROW:
+            return lead_in_metric(comparison, name)
+        return self.lead_sentence(comparison, name)
+
+    def lead_sentence(self, comparison: ModelComparison[Any], name: str) -> str:
+        return lead_in_metric(comparison, name)
+
+    def changes_sentence(self, comparison: ModelComparison[Any], name: str) -> str:
+        rows, pairing = comparison.rows, comparison.pairing(name)
+        closer, further = amount(rows.size_of(pairing.fixed)), amount(rows.size_of(pairing.broke))
+        return (
+            f"{name} is closer than {comparison.baseline} on {closer} {rows.words.nouns}, and further off on {further}."
+        )
+
+    def has_units(self, metric: Metric) -> bool:
+        """Whether a difference in it is drawn as a percentage of the baseline's value, and not in points."""
+        return True
+
+    def compare_controls(self, comparison: ModelComparison[Any]) -> CompareControls:
+        return CompareControls()
+
+    def compared_curves(self, comparison: ModelComparison[Any]) -> dict[str, Figure]:
+        return {}
+
+    def class_by_model(self, comparison: ModelComparison[Any], key: str) -> TextRows:
+        return []
+
+    def matrix_change(self, comparison: ModelComparison[Any], name: str, label: int = 0) -> Section:
+        """`label` is the place of one of the controls' `matrix_labels`."""
+        return []
+
+
+def lead_in_metric(comparison: ModelComparison, name: str) -> str:
+    metric = comparison.deciding_metric
+    ours, theirs = (metric.text(comparison.estimate(side, metric.key).value) for side in (name, comparison.baseline))
+    return f"Its {mid_sentence(metric.label)} is {ours}{at_own_threshold(comparison, name)}, against {theirs}."
+
+
+def at_own_threshold(comparison: ModelComparison, name: str) -> str:
+    threshold = comparison.threshold(name)
+    if threshold is None or threshold == comparison.threshold(comparison.baseline):
+        return ""
+    return f" (at a threshold of {exact(threshold)})"

@@ -1,0 +1,119 @@
+"""A quantity for each row."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from typing import Any, ClassVar
+
+import numpy as np
+from typing_extensions import TypeVar
+
+from evalcore.analysis import remarks
+from evalcore.analysis.comparison.models import ModelComparison
+from evalcore.analysis.errors.residuals import large_error
+from evalcore.analysis.findings import general, quantities
+from evalcore.analysis.findings.finding import Finding
+from evalcore.analysis.savings import saving_by_shift
+from evalcore.errors import Notice
+from evalcore.present.blocks import Bar, Charts, Picture, Section, Sentence
+from evalcore.present.figures.curves import model_colour
+from evalcore.present.figures.regression import density_note, regression_figures
+from evalcore.present.sections.costs import costs_section, price_text
+from evalcore.present.tasks.controls import NumberBox, RowControls
+from evalcore.present.tasks.presenter import Json, Presenter
+from evalcore.stats.summary import Summary
+from evalcore.tasks.regression import TOO_HIGH, TOO_LOW, Regression
+from evalcore.util.wording import amount, number, percent
+
+Task_co = TypeVar("Task_co", bound=Regression, covariant=True)
+
+_LARGE_BIAS = 0.1  # of the mean error
+_FEWEST_FOR_A_TENTH = 100  # rows or units, so that the largest tenth hides each one
+
+
+class RegressionPresenter(Presenter[Task_co]):
+    presents: ClassVar[type] = Regression
+
+    def opening(self) -> Section:
+        error, blind_error = self.analysis.metric("mae").value or 0, self.analysis.baseline("mae") or 0
+        guess = self.rows.baseline()[0]
+        sentences = [
+            f"Predictions are off by {number(error)} on average, against {number(blind_error)} for always guessing {guess}.",
+            *self.skill_sentences(),
+        ]
+        bias = self.analysis.metric("bias")
+        is_clear = bias.interval is not None and bias.interval[0] * bias.interval[1] > 0
+        if bias.value and is_clear and abs(bias.value) > _LARGE_BIAS * error:
+            sentences.append(f"It runs {'high' if bias.value > 0 else 'low'}, by {number(abs(bias.value))} on average.")
+        if self.rows.unit_count >= _FEWEST_FOR_A_TENTH and (large := large_error(self.rows)):
+            sentences.append(f"One in ten is off by more than {amount(large)}.")
+        widest = max(error, blind_error) or 1
+        bars = [
+            Bar("How far off the model is", [(f"{number(error)} on average", error / widest, "wrong")]),
+            Bar(
+                f"How far off {guess} would be",
+                [(f"{number(blind_error)} on average", blind_error / widest, "neutral")],
+            ),
+        ]
+        return [Sentence(" ".join(sentences), "answer"), Picture(bars)]
+
+    def skill_sentences(self) -> list[str]:
+        r2 = self.analysis.metric("r2").value
+        if r2 is None or r2 <= 0 or self.rows.heavy_tail is not None:
+            return []
+        return [f"The model explains {percent(r2)} of the variation."]
+
+    def details(self) -> Section:
+        return [*self.costs(), *self.error_plots()]
+
+    def costs(self) -> Section:
+        if (prices := self.analysis.prices) is None:
+            return []
+        terms = f", at {price_text(prices.over)} for each unit too high and {price_text(prices.under)} for each unit too low"
+        return costs_section(self.analysis, saving_by_shift(self.analysis), terms)
+
+    def error_plots(self) -> Section:
+        residuals, colour = self.analysis.residuals, model_colour(self.analysis)
+        return [Charts(lambda: regression_figures(residuals(), colour), lambda: density_note(residuals()))]
+
+    def glosses(self) -> Mapping[str, str]:
+        return {"mae": "the average error"}
+
+    def remarks_on_answers(self) -> list[Notice | None]:
+        return [remarks.other_scale_notice(self.rows), remarks.heavy_tail_notice(self.rows)]
+
+    def quick_findings(self) -> Iterator[Finding]:
+        yield from self.doubtful_input()
+        yield from general.too_good(self.analysis, "r2")
+        yield from self.no_skill()
+        yield from general.too_few(self.analysis)
+
+    def no_skill(self) -> Iterator[Finding]:
+        return quantities.no_better_than_the_mean(self.analysis)
+
+    def slow_findings(self) -> Iterator[Finding]:
+        yield from super().slow_findings()
+        yield from general.cheaper_answers(saving_by_shift(self.analysis))
+        yield from quantities.heavy_tail(self.analysis)
+
+    def json(self) -> Json:
+        saving = saving_by_shift(self.analysis)
+        return {} if saving is None else {"saving": asdict(saving)}
+
+    def mistakes_headline(self) -> str:
+        median = number(self.analysis.metric("median_ae").value)
+        return f"Half of the {self.rows.words.count(self.rows.size)} are off by more than {median}."
+
+    def row_controls(self) -> RowControls:
+        return RowControls(directions=(TOO_HIGH, TOO_LOW), score_noun="Size of error")
+
+    def correction_control(self) -> NumberBox:
+        return NumberBox()
+
+    def row_sentence(self, summary: Summary[Any], row: int) -> str:
+        errors = summary.errors
+        smaller = percent(np.mean(errors < errors[row]))
+        return f"It is off by {number(errors[row])}, more than on {smaller} of {self.rows.words.nouns}."
+
+    def lead_sentence(self, comparison: ModelComparison[Any], name: str) -> str:
+        ours, theirs = (number(comparison.estimate(side, "mae").value) for side in (name, comparison.baseline))
+        return f"It is off by {ours} on average, against {theirs}."

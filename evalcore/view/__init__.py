@@ -1,0 +1,1 @@
+"""The user's settings, each declared once. Nothing here imports NumPy, so that `--help` answers at once."""
