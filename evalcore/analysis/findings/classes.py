@@ -31,9 +31,10 @@ def never_found(analysis: Analysis[Classification]) -> Iterator[Finding]:
     codes = lost[np.argsort(-counts.actual[lost], kind="stable")].tolist()
     if codes and (RECALL.estimate(summary, code=codes[0]).high or 1) < _SURELY_SELDOM:
         caught, actual = float(counts.tp[codes].sum()), float(counts.actual[codes].sum())
+        names = listed((rows.names[code] for code in codes), 3, "or")
         yield Finding(
             "never_found",
-            f"The model {'hardly ever' if caught else 'never'} finds {listed((rows.names[c] for c in codes), 3, 'or')}: "
+            f"The model {'hardly ever' if caught else 'never'} finds {names}: "
             f"it misses {amount(actual - caught)} of those {rows.words.count(actual)}.",
             "threshold" if rows.thresholded() else "mistakes",
             rows.classes[codes[0]],

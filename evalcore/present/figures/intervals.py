@@ -153,11 +153,11 @@ def differences_figure(comparison: ModelComparison, keys: list[str], has_units: 
                 hoverinfo="text",
             )
         )
-    title = (
-        f"Change from {literal(comparison.baseline, 20)}, in {'percent' if all(is_relative) else 'percentage points'}"
-    )
-    titles = [
-        m.label + " (%)" * (relative and not all(is_relative)) for m, relative in zip(metrics, is_relative, strict=True)
-    ]
+    if all(is_relative):
+        unit, titles = "percent", [metric.label for metric in metrics]
+    else:
+        unit = "percentage points"
+        titles = [f"{metric.label} (%)" if has_units(metric) else metric.label for metric in metrics]
+    title = f"Change from {literal(comparison.baseline, 20)}, in {unit}"
     labels = label_axis("", titles, range=[len(keys) - 0.5, -0.5])
     return figure(traces, axis(title), labels, 110 + len(keys) * (24 + 12 * len(names)))

@@ -6,7 +6,6 @@ from typing import Any
 from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.model import Analysis
 from evalcore.present.tasks.presenter import Presenter
-from evalcore.tasks.predictions import Predictions
 from evalcore.util.cache import cached
 from evalcore.util.discovery import subclasses_in
 

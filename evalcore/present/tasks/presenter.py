@@ -180,8 +180,8 @@ class Presenter(Generic[Task_co]):
     # Mistakes.
 
     def mistakes_headline(self) -> str:
-        rows = self.rows
-        return f"The model is off on {amount(rows.size_of(self.analysis.summary.is_wrong))} of {rows.words.count(rows.size)}."
+        rows, is_wrong = self.rows, self.analysis.summary.is_wrong
+        return f"The model is off on {amount(rows.size_of(is_wrong))} of {rows.words.count(rows.size)}."
 
     def worst_first(self, chosen: RowFilter) -> str:
         """How the rows are ordered, unless the reader or the costs say otherwise."""

@@ -37,7 +37,8 @@ class RegressionPresenter(Presenter[Task_co]):
         error, blind_error = self.analysis.metric("mae").value or 0, self.analysis.baseline("mae") or 0
         guess = self.rows.baseline()[0]
         sentences = [
-            f"Predictions are off by {number(error)} on average, against {number(blind_error)} for always guessing {guess}.",
+            f"Predictions are off by {number(error)} on average, against {number(blind_error)} for always guessing "
+            f"{guess}.",
             *self.skill_sentences(),
         ]
         bias = self.analysis.metric("bias")
@@ -68,7 +69,8 @@ class RegressionPresenter(Presenter[Task_co]):
     def costs(self) -> Section:
         if (prices := self.analysis.prices) is None:
             return []
-        terms = f", at {price_text(prices.over)} for each unit too high and {price_text(prices.under)} for each unit too low"
+        over, under = price_text(prices.over), price_text(prices.under)
+        terms = f", at {over} for each unit too high and {under} for each unit too low"
         return costs_section(self.analysis, saving_by_shift(self.analysis), terms)
 
     def error_plots(self) -> Section:
