@@ -239,6 +239,6 @@ def test_a_model_at_its_default_gets_the_search_that_its_rival_had():
     best = base.optimum()
     tuned = base.view.with_threshold("score_a", "1", best.neat(best.threshold), best.objective)
     comparison = ModelComparison(base.changed(thresholds=tuned.thresholds, searched=tuned.searched))
-    assert comparison.searched_alike == ["score_b"]
+    assert comparison.footing.searched_alike == ["score_b"]
     assert comparison.costs == ModelComparison(base.changed(footing="cost")).costs
     assert comparison.verdicts[0].outcome == "better"

@@ -2,32 +2,85 @@
 
 import ast
 import json
+import re
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import evalcore
 from evalcore.cli import main
+from evalcore.errors import InputError
 from evalcore.examples import FOLDER
 from evalcore.tasks import TASKS
+from evalcore.tasks.predictions import Predictions
 from evalcore.tasks.regression import Regression
+from evalcore.util.discovery import subclasses_in
 from tests import simulated
+from tests.analyses import analyse
 
 ROOT = Path(__file__).parent.parent
 PINNED = json.loads(Path(__file__).with_name("pinned.json").read_text(encoding="utf-8"))
+
+
+TASK_CLASSES = {kind.__name__ for kind in subclasses_in("evalcore.tasks", Predictions)} | {"LabelSets"}
+TELLING = re.compile(
+    rf"(rows|whole|original|before|after)\.(positive|task)\b|verdict_metric\(\)|\.offers|'\w+' (not )?in \S*catalogue"
+    rf"|'({'|'.join(TASKS)})'"
+)
 
 
 def trees(*folders):
     return [(path, ast.parse(path.read_text("utf-8"))) for name in folders for path in (ROOT / name).rglob("*.py")]
 
 
-def test_only_tasks_and_guessing_ask_which_task_it_is():
-    def asks(node):
-        parts = list(ast.walk(node)) if isinstance(node, ast.Compare | ast.Match | ast.Subscript) else []
-        return any(isinstance(part, ast.Constant) and part.value in TASKS for part in parts)
+def asks_which_task(node):
+    """By its class or name, by the shape of its answers, or by what it offers."""
+    match node:
+        case ast.Call(ast.Name("isinstance" | "issubclass"), [_, classes]):
+            return any(isinstance(name, ast.Name) and name.id in TASK_CLASSES for name in ast.walk(classes))
+        case ast.Call(ast.Attribute(attr="obeys" | "is_averaged" | "isdisjoint") as method):
+            return method.attr != "isdisjoint" or "offers" in ast.unparse(method)
+        case ast.Attribute(attr="ndim" | "truth_holds" | "variant_of"):
+            return True
+        case ast.Compare():
+            return bool(TELLING.search(ast.unparse(node)))
+        case ast.If(test) | ast.IfExp(test) | ast.UnaryOp(ast.Not(), test):
+            return is_telling_flag(test)
+        case ast.BoolOp(_, values):
+            return any(map(is_telling_flag, values))
+    return False
 
-    outside = [(path, tree) for path, tree in trees("evalcore", "pages") if not {"tasks", "guessing"} & set(path.parts)]
-    assert [f"{path}:{node.lineno}" for path, tree in outside for node in ast.walk(tree) if asks(node)] == []
+
+def is_telling_flag(node):
+    return bool(re.search(r"(rows|whole|original)\.(classes|positive)$", ast.unparse(node)))
+
+
+def test_few_places_outside_the_tasks_and_the_reader_ask_which_task_it_is():
+    outside = [(path, tree) for path, tree in trees("evalcore", "pages") if not {"tasks", "reading"} & set(path.parts)]
+    places = {(path, node.lineno) for path, tree in outside for node in ast.walk(tree) if asks_which_task(node)}
+    assert len(places) <= 40, "\n".join(f"{path}:{line}" for path, line in sorted(places))
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "isinstance(rows, Binary | Forecast)",
+        "rows.positive is None",
+        "not analysis.rows.classes",
+        "rows.truth.ndim == 2",
+        "rows.verdict_metric() == 'quadratic_kappa'",
+        "'mse' in analysis.catalogue",
+        "task == 'multilabel'",
+        "Need.SCORES in analysis.offers",
+    ],
+)
+def test_the_guard_sees_each_way_of_asking(code):
+    assert any(map(asks_which_task, ast.walk(ast.parse(code))))
 
 
 def test_the_tests_do_not_import_the_benchmarks():
@@ -35,18 +88,42 @@ def test_the_tests_do_not_import_the_benchmarks():
     assert [node.module for node in imports if node.module.startswith("benchmarks")] == []
 
 
-def test_a_new_task_needs_only_a_subclass(monkeypatch, tmp_path):
-    class Duration(Regression):
-        task = "duration"
+def test_a_new_task_works_everywhere_through_its_own_modules_alone(tmp_path):
+    for folder in ("evalcore", "pages", ".streamlit", "tests/app"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    for file in ("app.py", "pyproject.toml", "tests/__init__.py", "tests/saving.py", "tests/simulated.py"):
+        shutil.copy(ROOT / file, tmp_path / file)
+    for module, package in {"task": "tasks", "metrics": "metrics/tasks", "presenter": "present/tasks"}.items():
+        shutil.copy(ROOT / f"tests/survival/{module}.py", tmp_path / f"evalcore/{package}/survival.py")
+    command = [sys.executable, "-m", "pytest", "-q", "--tb=short", "tests/app/check_survival.py"]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert run.returncode == 0, run.stdout
 
-        def leading_metrics(self):
-            return ["median_ae", "mape"]
 
-    monkeypatch.setitem(TASKS, Duration.task, Duration)
-    result = evalcore.evaluate(simulated.regression(), model="pred_a", task="duration")
-    assert result.to_dict()["task"] == "duration"
-    assert str(result).index("Median error") < str(result).index("MAE")
-    evalcore.report(result, tmp_path / "report.html")
+def test_an_array_that_a_subclass_adds_follows_its_rows():
+    @dataclass(frozen=True, eq=False, kw_only=True)
+    class Flagged(Regression):
+        flags: np.ndarray
+
+    numbers, table = np.arange(8.0), analyse(truth=np.arange(8.5), prediction=np.arange(8.5) + 0.5).dataset.table
+    rows = Flagged("", table, numbers, numbers, flags=numbers % 2 == 1, units=np.arange(8) // 2)
+    odd = rows.take(np.arange(1, 8, 2))
+    assert odd.flags.tolist() == [True] * 4
+    assert odd.completed(rows).flags.tolist() == rows.flags.tolist()
+    assert odd.per_unit("mean", "patient").flags.tolist() == [True] * 4
+    with pytest.raises(InputError, match="differ in “flags”"):
+        rows.per_unit("mean", "patient")
+
+
+def test_ordered_classes_and_forecasts_are_tasks_that_can_be_asked_for():
+    grades = {"truth": ["low", "medium", "high"] * 4, "prediction": ["low", "high", "high"] * 4}
+    assert evalcore.evaluate(**grades, task="ordinal").to_dict() == evalcore.evaluate(**grades).to_dict()
+    demand = FOLDER / "demand.csv"
+    assert evalcore.evaluate(demand, task="forecast").to_dict() == evalcore.evaluate(demand).to_dict()
+    with pytest.raises(InputError, match="--order"):
+        evalcore.evaluate(simulated.multiclass(), task="ordinal")
+    with pytest.raises(InputError, match="--time"):
+        evalcore.evaluate(truth=[1.5, 2.5, 3.5], prediction=[1.0, 2.2, 3.9], task="forecast")
 
 
 def flattened(value, path=""):

@@ -52,7 +52,7 @@ def binary(rate: float, gap: float, blind: float = 0) -> World:
             truth = (rng.random(rows) < rate).view(np.int8)
         seen = truth * (rng.random(rows) >= blind) if blind else truth
         scores = _probability(seen, _noises(rng, (rows,), models), gap, rate)
-        return [Binary("", _names(2), NO_TABLE, truth, scores={1: score}) for score in scores]
+        return [Binary("", NO_TABLE, truth, classes=_names(2), scores={1: score}) for score in scores]
 
     return draw
 
@@ -64,7 +64,7 @@ def multiclass(shares: list[float], gap: float) -> World:
         evidence = _noises(rng, (size, rows), models) + gap * (np.arange(size)[:, None] == truth)
         scores = softmax(gap * evidence + np.log(shares)[:, None], axis=1)
         return [
-            Multiclass("", _names(size), NO_TABLE, truth, score.argmax(axis=0), dict(enumerate(score)))
+            Multiclass("", NO_TABLE, truth, score.argmax(axis=0), classes=_names(size), scores=dict(enumerate(score)))
             for score in scores
         ]
 
@@ -77,7 +77,7 @@ def multilabel(rates: list[float], gap: float) -> World:
         truth = np.where(rng.random(rows) < 0.3, rng.random(rows), rng.random((size, rows))) < rate  # labels cluster
         scores = _probability(truth, _noises(rng, (size, rows), models), gap, rate)
         return [
-            Multilabel("", _names(size), NO_TABLE, LabelSets.of_flags(truth.T), scores=dict(enumerate(score)))
+            Multilabel("", NO_TABLE, LabelSets.of_flags(truth.T), classes=_names(size), scores=dict(enumerate(score)))
             for score in scores
         ]
 
@@ -92,7 +92,7 @@ def regression(degrees: float | None = None) -> World:
         errors = _noises(rng, (rows,), models)
         if degrees is not None:
             errors /= np.sqrt(rng.chisquare(degrees, rows) / degrees)
-        return [Regression("", (), NO_TABLE, truth, truth + 0.5 + 3 * error) for error in errors]
+        return [Regression("", NO_TABLE, truth, truth + 0.5 + 3 * error) for error in errors]
 
     return draw
 
@@ -176,7 +176,7 @@ def ordinal(rng: Generator, rows: int, models: int) -> list[Predictions]:
     truth, *said = (
         np.digitize(level + 0.7 * noise, [-1.2, -0.4, 0.4, 1.2]) for noise in (0, *_noises(rng, (rows,), models))
     )
-    return [Ordinal("", _names(5), NO_TABLE, truth, answers) for answers in said]
+    return [Ordinal("", NO_TABLE, truth, answers, classes=_names(5)) for answers in said]
 
 
 def forecast(correlation: float | None = None) -> World:
@@ -188,7 +188,7 @@ def forecast(correlation: float | None = None) -> World:
         truth = 100 + rng.normal(0, 10, rows)
         timed = {"naive": truth + rng.normal(0, 8, rows), "steps": None if correlation is None else np.arange(rows)}
         return [
-            Forecast("", (), NO_TABLE, truth, point, quantiles={0.1: point - 6, 0.5: point, 0.9: point + 6}, **timed)
+            Forecast("", NO_TABLE, truth, point, quantiles={0.1: point - 6, 0.5: point, 0.9: point + 6}, **timed)
             for point in truth + errors
         ]
 

@@ -57,7 +57,7 @@ def notes(rng: Generator, rows: int) -> Any:
 def classifier(rng: Generator, positive_rate: Floats, miss_rate: Floats, alarm_rate: Floats) -> Predictions:
     truth = rng.random(len(positive_rate)) < positive_rate
     predicted = truth ^ (rng.random(len(truth)) < np.where(truth, miss_rate, alarm_rate))
-    return Binary("", ("0", "1"), NO_TABLE, truth.view(np.int8), predicted.view(np.int8))
+    return Binary("", NO_TABLE, truth.view(np.int8), predicted.view(np.int8), classes=("0", "1"))
 
 
 def comes_first(rng: Generator, names: set[str], rule: Callable[[Columns], Bools]) -> bool:

@@ -73,11 +73,6 @@ class Analysis(Generic[Task_co]):
     def against_rest(self, label: str) -> "Analysis[Binary]":
         return cast("Analysis[Binary]", self.changed(positive=label))
 
-    @property
-    def has_threshold(self) -> bool:
-        """Whether this is a binary task with scores."""
-        return isinstance(self.whole, Binary) and bool(self.whole.scores)
-
     def for_threshold(self) -> "Analysis[Binary]":
         """This analysis as one of a binary task with scores. An error says what is lacking."""
         self.whole.for_threshold()

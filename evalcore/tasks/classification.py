@@ -81,9 +81,9 @@ class Classification(Discrete):
             offered.add(Need.SCORES_OR_COSTS)
         return offered
 
-    def misfit(self, project: Predictions) -> str | None:
+    def misfit(self, project: Predictions, view: View) -> str | None:
         if not (self.is_same_task(project) and isinstance(project, Classification)):
-            return super().misfit(project)
+            return super().misfit(project, view)
         if set(self.classes).isdisjoint(project.classes):
             return f"Its classes are {listed(self.classes)}, and the project's are {listed(project.classes)}."
         if self.has_scores and project.has_scores and self._scale != project._scale:
@@ -91,6 +91,8 @@ class Classification(Discrete):
                 f"Its scores are on another scale: they are {self._scale}, and the project's are {project._scale}. "
                 "Rescale them, or start another project."
             )
+        if view.thresholds and project.has_scores and not self.has_scores:
+            return "It has no scores, so the project's threshold means nothing."
         return None
 
     # The scores.
@@ -179,7 +181,7 @@ class Classification(Discrete):
     def _constant(self, truth: Any, weights: Floats, answers: Any, shares: Floats) -> Self:
         """A model that always gives one answer, on a row for each distinct truth."""
         scores = {code: np.broadcast_to(share, len(truth)) for code, share in enumerate(shares) if self.has_scores}
-        return type(self)("", self.table, truth, answers, weights, classes=self.classes, scores=scores)
+        return type(self)("", self.table, truth, answers, weights=weights, classes=self.classes, scores=scores)
 
     def baseline_on_each_row(self, baseline: Predictions) -> Self:
         return self.changed(predicted=np.full(len(self), baseline.decide({})[0]))

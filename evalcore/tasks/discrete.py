@@ -7,9 +7,10 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pyarrow as pa
 
+from evalcore.data.prices import Prices
 from evalcore.errors import InputError
 from evalcore.tasks.cells import Cells
-from evalcore.tasks.decisions import AnswerFilter, Decisions
+from evalcore.tasks.decisions import AnswerFilter, Decisions, ErrorKind
 from evalcore.tasks.predictions import Predictions, TruthKind
 from evalcore.tasks.row_set import Changes
 from evalcore.tasks.unit_groups import UnitGroups
@@ -84,6 +85,9 @@ class Discrete(Predictions):
 
     def row_errors(self, predicted: Array) -> Bools:
         return self.truth != predicted
+
+    def error_kinds(self, decisions: Decisions, prices: Prices | None) -> list[ErrorKind]:
+        return [ErrorKind("errors", np.ones(len(self), bool), decisions.is_wrong)]
 
     def derived_values(self, decisions: Decisions) -> list[tuple[str, Array]]:
         truth, predicted = self._as_categories(self.truth), self._as_categories(decisions.predicted)

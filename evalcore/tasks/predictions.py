@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from evalcore.data.prices import Prices
 from evalcore.errors import InputError, Notice
-from evalcore.tasks.decisions import AnswerFilter, Cuts, Decisions, ErrorKind
+from evalcore.tasks.decisions import ABSOLUTE, AnswerFilter, Cuts, Decisions, ErrorKind
 from evalcore.tasks.row_set import RowSet
 from evalcore.util.arrays import Array, Bools, Floats, Ints
 from evalcore.view.needs import Need
@@ -60,8 +60,8 @@ class Predictions(RowSet):
     def is_same_task(self, other: "Predictions") -> bool:
         return self.reported_task() == other.reported_task()
 
-    def misfit(self, project: "Predictions") -> str | None:
-        """Why these rows cannot be a run of the project whose last run is given."""
+    def misfit(self, project: "Predictions", view: View) -> str | None:
+        """Why these rows cannot be a run of the project whose last run and view are given."""
         if not self.is_same_task(project):
             return f"It reads as {self.describe()}, and the project as {project.describe()}."
         return None
@@ -133,11 +133,11 @@ class Predictions(RowSet):
 
     @abstractmethod
     def row_errors(self, predicted: Array) -> Array:
-        """How wrong each answer is, as a flag or a size. A right answer has 0."""
+        """How far off each answer is. A right answer has 0. A `Discrete` task gives flags instead."""
 
     def error_kinds(self, decisions: Decisions, prices: Prices | None) -> list[ErrorKind]:
         """What the slice search looks for."""
-        return [ErrorKind("errors", np.ones(len(self), bool), decisions.is_wrong)]
+        return [ErrorKind.of_sizes(ABSOLUTE, decisions.errors)]
 
     def strata(self) -> tuple[Ints, int]:
         """A code for each kind of row whose errors must be counted apart, and the number of kinds."""

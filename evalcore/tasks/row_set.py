@@ -1,7 +1,7 @@
 """Rows of a table with an array for each thing that is known of them, and the ways to select, join and pool them."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -74,6 +74,7 @@ class RowSet(ABC):
     table: Table
     truth: Array
     predicted: Array | None = field(default=None, metadata=OUTPUT)
+    _: KW_ONLY
     weights: Floats | None = None
     counts: Floats | None = None
     positions: Ints | None = None

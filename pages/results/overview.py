@@ -84,6 +84,6 @@ with findings_panel.drawn_last(opened, analysis) as findings:
             SeriesChart: with_series,
         },
     )
-    if opened.is_owner and cost_form.is_offered(analysis):
-        widgets.on_demand("What each mistake costs", lambda: cost_form.show(analysis), key="cost_form")
+    if opened.is_owner and (control := presenter.cost_control()) is not None:
+        widgets.on_demand("What each mistake costs", partial(cost_form.show, analysis, control), key="cost_form")
 frame.finish(frame.OVERVIEW, opened)

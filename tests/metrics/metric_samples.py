@@ -8,8 +8,6 @@ from evalcore.analysis.thresholds.rule import decision_rule
 from evalcore.data.prices import Prices
 from evalcore.metrics.catalogue import CATALOGUE, cost_per_row
 from evalcore.tasks import TASKS
-from evalcore.tasks.forecast import Forecast
-from evalcore.tasks.ordinal import Ordinal
 from evalcore.view.choices import AVERAGES
 from evalcore.view.view import View
 from tests import worlds
@@ -32,30 +30,34 @@ CASES = [
     (metric, task, average)
     for metric in CATALOGUE
     for task, kind in TASKS.items()
-    if issubclass(kind, metric.tasks)
+    if kind in metric.tasks or (issubclass(kind, metric.tasks) and kind.variant_of is None)
     for average in (AVERAGES if metric.per_class and task != "binary" else ["macro"])
-]
-CASES += [
-    (m, task, "macro")
-    for m in CATALOGUE
-    for task, kind in (("ordinal", Ordinal), ("forecast", Forecast))
-    if kind in m.tasks
 ]
 CASES += [(cost_per_row(prices), task, "macro") for task, prices in COSTS.items()]
 CASE_NAMES = [f"{metric.key}-{task}-{average}" for metric, task, average in CASES]
+
+
+def scores_of(rows):
+    return getattr(rows, "scores", {})
+
+
+def with_scores(rows, scores, **changes):
+    return replace(rows, **changes, scores=scores) if scores else replace(rows, **changes)
 
 
 def sample(task, seed=0, size=150, weighted=False):
     rng = np.random.default_rng(seed)
     if task == "correctness":
         wrong, weights = (rng.random(size) < 0.3).view(np.int8), rng.lognormal(0, 0.7, size) if weighted else None
-        return TASKS[task]("", ("right",), worlds.NO_TABLE, 0 * wrong, wrong, weights=weights, other_answers=("wrong",))
+        return TASKS[task](
+            "", worlds.NO_TABLE, 0 * wrong, wrong, weights=weights, classes=("right",), other_answers=("wrong",)
+        )
     rows = WORLDS[task](rng, size, 1)[0]
     if task == "regression":
         rows = replace(rows, truth=rows.truth.round(), predicted=rows.predicted.round(1))
     elif task == "forecast":
         rows = replace(rows, quantiles={q: x + (q - 0.5) * rng.random(size) for q, x in rows.quantiles.items()})
-    elif rows.scores:
+    elif scores_of(rows):
         scores = np.array(list(rows.scores.values())).round(2) + 0.01
         scores /= scores.sum(axis=0) if task == "multiclass" else 1.02
         rows = replace(rows, scores=dict(zip(rows.scores, scores, strict=True)))

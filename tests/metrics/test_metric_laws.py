@@ -9,18 +9,19 @@ from metric_samples import CASE_NAMES, CASES, estimate, sample, summary_of
 
 from evalcore.stats.summary import Pairing
 from evalcore.util.label_sets import LabelSets
+from tests.metrics.metric_samples import scores_of, with_scores
 
 pytestmark = pytest.mark.parametrize(("metric", "task", "average"), CASES, ids=CASE_NAMES)
 
 
 def perfect(rows):
-    scores = {code: rows.is_true(code).astype(float) for code in rows.scores}
-    return replace(rows, predicted=None if rows.predicted is None else rows.truth, scores=scores)
+    scores = {code: rows.is_true(code).astype(float) for code in scores_of(rows)}
+    return with_scores(rows, scores, predicted=None if rows.predicted is None else rows.truth)
 
 
 def one_answer(rows):
-    scores = {code: np.full(len(rows), 1 / len(rows.classes)) for code in rows.scores}
-    return replace(rows, predicted=rows.truth - rows.truth, scores=scores)
+    scores = {code: np.full(len(rows), 1 / len(rows.classes)) for code in scores_of(rows)}
+    return with_scores(rows, scores, predicted=rows.truth - rows.truth)
 
 
 def assert_sound(metric, found):
@@ -41,7 +42,7 @@ def test_row_order_changes_nothing(metric, task, average):
 def test_relabelling_or_reflecting_keeps_the_value(metric, task, average):
     rows = sample(task)
     last = len(rows.classes) - 1
-    scores = {last - code: score for code, score in reversed(rows.scores.items())}
+    scores = {last - code: score for code, score in reversed(scores_of(rows).items())}
     changed = {
         "binary": lambda: rows.against_rest(0).against_rest(0),
         "multiclass": lambda: replace(rows, truth=last - rows.truth, predicted=last - rows.predicted, scores=scores),

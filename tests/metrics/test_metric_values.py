@@ -12,6 +12,7 @@ from evalcore.analysis.calibration import top_k_accuracy
 from evalcore.metrics.catalogue import CATALOGUE
 from evalcore.metrics.tasks.classification import f_score
 from evalcore.tasks.multiclass import Multiclass
+from tests.metrics.metric_samples import scores_of
 
 BY_KEY = {metric.key: metric for metric in CATALOGUE}
 
@@ -26,7 +27,7 @@ def reference(key, rows, average):
     y, said, w = rows.truth, summary_of(rows).predicted, rows.weights
     y, said = (y.flags(), said.flags()) if y.ndim == 2 else (y, said)
     is_binary = rows.task == "binary"
-    scores = np.column_stack(list(rows.scores.values())).squeeze() if rows.scores else None
+    scores = np.column_stack(list(rows.scores.values())).squeeze() if scores_of(rows) else None
     flags = np.eye(len(rows.classes))[y] if rows.task == "multiclass" else y
     by_class = {"average": "binary" if is_binary else average, "zero_division": 0, "sample_weight": w}
     on_answers = {

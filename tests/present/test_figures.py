@@ -14,7 +14,7 @@ from tests.analyses import analyse
 
 def heatmap(evaluation, **options):
     found = confusion(evaluation.summary, most_confused([evaluation.summary], MOST_CLASSES))
-    figure = confusion_heatmap(found, HeatmapOptions(**options), is_binary=evaluation.positive is not None)
+    figure = confusion_heatmap(found, HeatmapOptions(**options), is_binary=len(evaluation.rows.classes) == 2)
     go.Figure(figure)
     return found, figure
 

@@ -9,10 +9,11 @@ import evalcore
 from evalcore import evaluate
 from evalcore.analysis.model import Analysis
 from evalcore.present.as_json import threshold_json
-from evalcore.present.cards import card, top_k_cards
+from evalcore.present.cards import card
 from evalcore.present.sections.overview import overview
 from evalcore.present.sections.slices import largest_gap
-from evalcore.present.sections.thresholds import calibration, optimum_headline
+from evalcore.present.sections.thresholds import optimum_headline
+from evalcore.present.tasks import presenter_of
 from evalcore.util import wording
 from evalcore.view.view import View
 from tests import simulated
@@ -82,7 +83,8 @@ def test_calibration_names_the_fault(stretch, shift, words):
     rng = np.random.default_rng(0)
     logit = rng.normal(0, 1.5, 5_000)
     truth = (rng.random(5_000) < 1 / (1 + np.exp(-logit))) * 1
-    assert words in calibration(analyse(truth=truth, score=1 / (1 + np.exp(-stretch * logit - shift))))[0].text
+    analysis = analyse(truth=truth, score=1 / (1 + np.exp(-stretch * logit - shift)))
+    assert words in presenter_of(analysis).calibration_report()[0].text
 
 
 def test_an_objective_that_cannot_be_met_says_so():
@@ -122,7 +124,10 @@ def test_the_terminal_and_the_report_say_what_the_cards_say(tmp_path, task):
     result = evaluate(simulated.TABLES[task]().drop(columns=["score_b", "pred_b"], errors="ignore"))
     evalcore.report(result, tmp_path / "report.html")
     page, terminal = html.unescape((tmp_path / "report.html").read_text()), str(result)
-    for one in (*(card(result.analysis, key) for key in result.analysis.catalogue), *top_k_cards(result.analysis.rows)):
+    for one in (
+        *(card(result.analysis, key) for key in result.analysis.catalogue),
+        *presenter_of(result.analysis).more_cards(),
+    ):
         assert re.search(" +".join(map(re.escape, filter(None, (one.label, one.value, one.interval)))), terminal)
         assert one.baseline in terminal or one.value == "–"
         assert all(part in page for part in (one.label, one.value, one.interval, one.baseline))

@@ -14,6 +14,7 @@ from evalcore.reading.formats.files import read_table
 from evalcore.reading.formats.source import FileOptions, Source
 from evalcore.tables.column import Column
 from evalcore.tables.table import Table
+from evalcore.tasks.single_label import SingleLabel
 from evalcore.workspace.ingest import load
 
 _random = np.random.default_rng(7)
@@ -77,7 +78,7 @@ class Reading:
 
 def plain(rows):
     def named(values):
-        is_coded = rows.task in ("binary", "multiclass")
+        is_coded = isinstance(rows, SingleLabel)
         return (
             [rows.answers[code] for code in values]
             if is_coded
@@ -85,13 +86,13 @@ def plain(rows):
         )
 
     return Reading(
-        rows.task,
+        rows.reported_task(),
         rows.classes,
         named(rows.truth),
         None if rows.predicted is None else named(rows.predicted),
-        {rows.classes[code]: np.round(score, 6).tolist() for code, score in rows.scores.items()},
-        None if rows.confidence is None else rows.confidence.tolist(),
-        rows.excluded,
+        {rows.classes[code]: np.round(score, 6).tolist() for code, score in getattr(rows, "scores", {}).items()},
+        None if getattr(rows, "confidence", None) is None else rows.confidence.tolist(),
+        rows.left_out.size,
         " ".join(map(str, rows.notices)),
     )
 

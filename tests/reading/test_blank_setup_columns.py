@@ -8,6 +8,7 @@ import pytest
 
 from evalcore import evaluate
 from evalcore.cli import main
+from evalcore.present.findings import notices
 from evalcore.reading.assemble import assemble
 from evalcore.workspace.ingest import load
 
@@ -26,7 +27,7 @@ def test_a_blank_column_is_refused_in_words(tmp_path, capsys, option):
 @pytest.mark.parametrize(("option", "values"), [("model_by", ["a", "b"]), ("split", ["train", "test"])])
 def test_rows_that_a_blank_leaves_out_are_counted(option, values):
     analysis = load([FRAME.assign(x=[*values * 27, *[None] * 6])], **{option: "x"})
-    assert "“x” is blank in 6 rows" in " ".join(map(str, analysis.notices))
+    assert "“x” is blank in 6 rows" in " ".join(map(str, notices(analysis)))
 
 
 def test_what_was_saved_with_a_blank_unit_still_opens():

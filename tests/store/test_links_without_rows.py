@@ -15,9 +15,11 @@ from evalcore.analysis.privacy.shared import comparison_of
 from evalcore.data.roles import Roles
 from evalcore.errors import WithheldError
 from evalcore.present.as_json import comparison_json
-from evalcore.present.sections.comparison import changes_sentence, model_table
+from evalcore.present.findings import notices
+from evalcore.present.sections.comparison import model_table
 from evalcore.present.sections.thresholds import gains_sentence, optimum_headline
 from evalcore.present.slider import slider_data
+from evalcore.present.tasks import presenter_of
 from evalcore.reading.assemble import assemble
 from evalcore.results import Evaluation
 from evalcore.view.view import View
@@ -189,9 +191,9 @@ def test_no_notice_names_a_row_to_a_reader(tmp_path, with_rows):
     own, theirs = (
         access.analysis(View()) for access in (store.open(OWNER, id), store.open(STRANGER, None, link.token))
     )
-    assert "p0@example.org" in str(own.notices)
-    assert "3 ids" in str(theirs.notices)
-    assert "@" not in str(theirs.notices)
+    assert "p0@example.org" in str(notices(own))
+    assert "3 ids" in str(notices(theirs))
+    assert "@" not in str(notices(theirs))
     report(Evaluation(own), tmp_path / "report.html", with_rows=with_rows)
     assert "@example.org" not in (tmp_path / "report.html").read_text()
 
@@ -261,5 +263,5 @@ def test_a_link_and_a_report_have_exactly_the_owners_numbers(shared, tmp_path, f
     assert theirs.weak_slices().found == ours.weak_slices().found
     report(result, tmp_path / "report.html")
     text = html.unescape((tmp_path / "report.html").read_text())
-    for expected in (*said, changes_sentence(own, "score_b"), *model_table(own, ["f1"])[2]):
+    for expected in (*said, presenter_of(own.base).changes_sentence(own, "score_b"), *model_table(own, ["f1"])[2]):
         assert expected in text

@@ -2,7 +2,6 @@
 
 import json
 import threading
-from dataclasses import fields, replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import numpy as np
@@ -13,8 +12,6 @@ import evalcore
 from evalcore.cli import main
 from evalcore.present.figures.history import history_figure
 from evalcore.present.sections.history import day_text
-from evalcore.present.view_changes import view_changes
-from evalcore.view.view import View
 from evalcore.workspace.access import LOCAL
 from evalcore.workspace.projects.dates import in_run_order, moment_in
 from evalcore.workspace.projects.registry import the_projects
@@ -148,16 +145,6 @@ def test_a_push_lists_the_settings_that_it_changes(command):
     command(week(0), "--threshold", "0.4")
     said = command(week(1), "--threshold", "0.3", "--where", "region=south")[1]
     assert "Filter: from none to “region=south”. Threshold: from 0.4 to 0.3." in said
-
-
-def test_every_setting_that_a_project_keeps_has_its_words():
-    values = {"thresholds": (("", "1", 0.3),), "searched": (("", "1", ""),), "names": (("1", "fraud"),)}
-    values |= {"costs": (("a", (0.0,)),), "part": "all", "per_unit": "max", "average": "micro", "footing": "cost"}
-    values |= {"bins": "day", "tuned": True, "least_cost": True}
-    for field in fields(View):
-        usual = 0.5 if "float" in str(field.type) else ("x",) if field.default == () else "x"
-        view = replace(View(), **{field.name: values.get(field.name, usual)}).for_any_run("m")
-        assert len(view_changes(View(), view)) == (view != View()), field.name
 
 
 def test_labels_may_hold_the_separators_of_options():

@@ -211,8 +211,7 @@ def test_two_tabs_reviewing_one_row_keep_each_others_fields(store, tmp_path):
 def test_viewers_share_one_copy_and_the_cache_has_a_size(store, tmp_path, monkeypatch):
     ids = [save(store, simulated.binary(seed=seed)) for seed in range(3)]
     monkeypatch.setenv("EVALCORE_CACHE_MB", "12")
-    monkeypatch.setattr(memory, "_claims", memory.WeakSet())
-    monkeypatch.setattr(memory, "caches", memory.WeakSet())
+    monkeypatch.setattr(memory, "ledger", memory.Ledger())
     monkeypatch.setattr(memory, "excess", lambda: -(2**40))
     cold = Store(tmp_path)
     with ThreadPoolExecutor(8) as pool:

@@ -163,7 +163,11 @@ class RowlessReaders(Readers):
             return None
         positive = view.positive if isinstance(rows, Binary) else label
         analysis = RowlessAnalysis(self.dataset, replace(view, model=model, positive=positive), self.terms)
-        if not analysis.has_threshold or analysis.whole.classes[1] != label:
+        try:
+            binary = analysis.whole.for_threshold()
+        except InputError:
+            return None
+        if binary.classes[1] != label:
             return None
         return min(analysis.allowed_thresholds(), key=lambda allowed: abs(allowed - value))
 

@@ -149,7 +149,7 @@ class BinaryPresenter(SingleLabelPresenter[Binary]):
     # Thresholds.
 
     def threshold_controls(self) -> ThresholdControls:
-        if self.analysis.has_threshold:
+        if self.analysis.whole.scores:
             return ThresholdControls()
         return ThresholdControls(needs_scores("with the probability of the positive class, such as “score”"))
 

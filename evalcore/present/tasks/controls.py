@@ -42,6 +42,22 @@ CorrectionControl = NumberBox | OneClass | SomeLabels
 
 
 @dataclass(frozen=True)
+class UnitCosts:
+    """What each unit too high, and each unit too low, costs."""
+
+
+@dataclass(frozen=True)
+class ClassCosts:
+    """What each answer costs for each true class. With `has_least_cost`, the cheapest answer can be chosen."""
+
+    classes: tuple[str, ...]
+    has_least_cost: bool
+
+
+CostControl = UnitCosts | ClassCosts
+
+
+@dataclass(frozen=True)
 class ThresholdControls:
     """The Threshold page.
 

@@ -19,7 +19,7 @@ from evalcore.present.cards import interval_text
 from evalcore.present.sections.costs import costs_section
 from evalcore.present.sections.thresholds import abstaining
 from evalcore.present.tasks.classification import ManyClassesPresenter
-from evalcore.present.tasks.controls import Abstention, ThresholdControls
+from evalcore.present.tasks.controls import Abstention, ClassCosts, ThresholdControls
 from evalcore.present.tasks.discrete import split_bar
 from evalcore.present.tasks.presenter import Json
 from evalcore.present.tasks.single_label import SingleLabelPresenter
@@ -91,6 +91,9 @@ class MulticlassPresenter(ManyClassesPresenter[Multiclass], SingleLabelPresenter
             header = ["True class", "Taken for", "Rows", "Cost", "Of all the cost"]
             section.append(TextTable("The costliest confusions", [header, *lines]))
         return section
+
+    def cost_control(self) -> ClassCosts:
+        return ClassCosts(self.rows.classes, has_least_cost=self.analysis.obeys("least_cost"))
 
     def _saving_to_advise(self) -> Saving | None:
         return None if self.analysis.view.least_cost else saving_by_class(self.analysis)

@@ -18,6 +18,7 @@ from evalcore.present.tasks.controls import (
     Abstention,
     CompareControls,
     CorrectionControl,
+    CostControl,
     RowControls,
     ThresholdControls,
 )
@@ -53,6 +54,10 @@ class Presenter(Generic[Task_co]):
     def details(self) -> Section:
         """What follows the cards."""
         return []
+
+    def cost_control(self) -> CostControl | None:
+        """Where the Overview takes the costs of mistakes, if it does."""
+        return None
 
     def class_table(self) -> Section:
         """It starts with its heading."""
@@ -227,7 +232,7 @@ class Presenter(Generic[Task_co]):
         if weakness.bias is None:
             return f"{self.errors_text(weakness, rate)}, {elsewhere}"
         unit = " of the true value" if weakness.kind == RELATIVE else ""
-        return f"off by {rate}{unit} on average {elsewhere}, {weakness.lean or 'in both directions'}"
+        return f"off by {rate}{unit} on average {elsewhere}"
 
     def errors_text(self, weakness: Weakness, rate: str) -> str:
         """Of a kind of error that has no size."""

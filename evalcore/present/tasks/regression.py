@@ -13,14 +13,16 @@ from evalcore.analysis.errors.residuals import large_error
 from evalcore.analysis.findings import general, quantities
 from evalcore.analysis.findings.finding import Finding
 from evalcore.analysis.savings import saving_by_shift
+from evalcore.analysis.slices import Weakness
 from evalcore.errors import Notice
 from evalcore.present.blocks import Bar, Charts, Picture, Section, Sentence
 from evalcore.present.figures.curves import model_colour
 from evalcore.present.figures.regression import density_note, regression_figures
 from evalcore.present.sections.costs import costs_section, price_text
-from evalcore.present.tasks.controls import NumberBox, RowControls
+from evalcore.present.tasks.controls import NumberBox, RowControls, UnitCosts
 from evalcore.present.tasks.presenter import Json, Presenter
 from evalcore.stats.summary import Summary
+from evalcore.tasks.decisions import ABSOLUTE, RELATIVE
 from evalcore.tasks.regression import TOO_HIGH, TOO_LOW, Regression
 from evalcore.util.wording import amount, number, percent
 
@@ -73,6 +75,9 @@ class RegressionPresenter(Presenter[Task_co]):
         terms = f", at {over} for each unit too high and {under} for each unit too low"
         return costs_section(self.analysis, saving_by_shift(self.analysis), terms)
 
+    def cost_control(self) -> UnitCosts:
+        return UnitCosts()
+
     def error_plots(self) -> Section:
         residuals, colour = self.analysis.residuals, model_colour(self.analysis)
         return [Charts(lambda: regression_figures(residuals(), colour), lambda: density_note(residuals()))]
@@ -115,6 +120,12 @@ class RegressionPresenter(Presenter[Task_co]):
         errors = summary.errors
         smaller = percent(np.mean(errors < errors[row]))
         return f"It is off by {number(errors[row])}, more than on {smaller} of {self.rows.words.nouns}."
+
+    def weakness_text(self, weakness: Weakness, rate: str) -> str:
+        text = super().weakness_text(weakness, rate)
+        if weakness.kind not in (ABSOLUTE, RELATIVE):
+            return text
+        return f"{text}, {weakness.lean or 'in both directions'}"
 
     def lead_sentence(self, comparison: ModelComparison[Any], name: str) -> str:
         ours, theirs = (number(comparison.estimate(side, "mae").value) for side in (name, comparison.baseline))

@@ -7,31 +7,27 @@ import streamlit as st
 from evalcore.analysis.model import Analysis
 from evalcore.data.prices import Prices
 from evalcore.errors import InputError
+from evalcore.present.tasks.controls import ClassCosts, CostControl, UnitCosts
 from evalcore.reading.cost_matrix import read_costs
 from evalcore.ui.components import text
 from evalcore.ui.forms import cost_boxes
 from evalcore.ui.state import binding, session, uploads
 from evalcore.util.arrays import Floats
 from evalcore.view.kinds import CostRows
-from evalcore.view.needs import Need
 from evalcore.workspace import isolated
 
 _MOST_CLASSES = 40  # the costs travel in the address
 _NO_COSTS = {"costs": (), "least_cost": False, "cost_over": None, "cost_under": None}
 
 
-def is_offered(analysis: Analysis) -> bool:
-    """A binary task states its costs on the Threshold page."""
-    return not analysis.offers.isdisjoint({Need.SIZED_ERRORS, Need.COST_MATRIX})
-
-
-def show(analysis: Analysis) -> None:
-    if Need.SIZED_ERRORS in analysis.offers:
-        _unit_costs(analysis)
-    elif len(analysis.rows.classes) > _MOST_CLASSES:
-        st.write(f"This page takes costs for up to {_MOST_CLASSES} classes. The command line takes any number.")
-    else:
-        _matrix(analysis)
+def show(analysis: Analysis, control: CostControl) -> None:
+    match control:
+        case UnitCosts():
+            _unit_costs(analysis)
+        case ClassCosts(classes) if len(classes) > _MOST_CLASSES:
+            st.write(f"This page takes costs for up to {_MOST_CLASSES} classes. The command line takes any number.")
+        case ClassCosts():
+            _matrix(analysis, control)
     if analysis.prices is not None:
         st.button("Remove the costs", type="tertiary", on_click=binding.action(session.change, **_NO_COSTS))
 
@@ -44,8 +40,8 @@ def _unit_costs(analysis: Analysis) -> None:
         cost_boxes.show(analysis, cost_boxes.OF_ERRORS)
 
 
-def _matrix(analysis: Analysis) -> None:
-    classes = analysis.rows.classes
+def _matrix(analysis: Analysis, control: ClassCosts) -> None:
+    classes = control.classes
     known = 1 - np.identity(len(classes)) if analysis.prices is None else analysis.prices.between(classes)
     st.write("Each line is a true class, and each column an answer. Verdicts, slices and mistakes then go by cost.")
     with st.form(f"costs.{hash((classes, analysis.view.costs))}", border=False):
@@ -71,7 +67,7 @@ def _matrix(analysis: Analysis) -> None:
         else:
             session.change(costs=costs)
             st.rerun()
-    if analysis.obeys("least_cost"):
+    if control.has_least_cost:
         st.toggle(
             "Give each row the class of least expected cost", **binding.to_view("least_cost", analysis.view.least_cost)
         )

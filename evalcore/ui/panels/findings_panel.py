@@ -9,6 +9,7 @@ import streamlit as st
 from evalcore.analysis.findings.finding import Finding
 from evalcore.analysis.model import Analysis
 from evalcore.present.blocks import NO_FINDING, Findings
+from evalcore.present.tasks import presenter_of
 from evalcore.tasks.discrete import NO_ANSWER
 from evalcore.ui.components import text, widgets
 from evalcore.ui.forms.mistake_filters import SUSPECTS
@@ -89,7 +90,7 @@ def _prepare(analysis: Analysis, finding: Finding) -> None:
         session.change(by=finding.subject, bins=None)
     elif finding.evidence == "compare" and analysis.original.name != next(iter(analysis.dataset.models)):
         session.change(baseline=analysis.original.name)
-    elif finding.evidence == "threshold" and finding.subject and analysis.obeys("average"):
+    elif finding.evidence == "threshold" and finding.subject and presenter_of(analysis).threshold_controls().labels:
         session.change(label=finding.subject)
     elif finding.evidence == "calibration":
         st.session_state.calibration = True

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from evalcore.analysis.model import Analysis
 from evalcore.errors import InputError, ServerError, TooLargeError
 from evalcore.util.wording import quoted
-from evalcore.view.needs import Need
 from evalcore.workers.pool import CrashError
 
 
@@ -24,9 +23,6 @@ def as_misfit(project: str) -> Iterator[None]:
 
 def check_fit(new: Analysis, last: Analysis | None) -> None:
     """`new` is under the view that the project will have."""
-    if last is not None:
-        if reason := new.original.misfit(last.original):
-            raise InputError(reason)
-        if new.view.thresholds and Need.SCORES in last.offers - new.offers:
-            raise InputError("It has no scores, so the project's threshold means nothing.")
+    if last is not None and (reason := new.original.misfit(last.original, new.view)):
+        raise InputError(reason)
     new.metric(new.verdict_metric)  # a filter or a cost may name what is gone
