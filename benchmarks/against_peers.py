@@ -25,7 +25,7 @@ _SLICELINE_BINS = 10
 
 def report(rows: int, repeats: int) -> Iterator[Ratio]:
     with TemporaryDirectory() as folder:
-        theirs, own = _whole_processes(
+        theirs, our_run = _whole_processes(
             rows,
             repeats,
             lambda csv: peer("evidently", "evidently_report", csv, Path(folder, "theirs.html")),
@@ -33,33 +33,33 @@ def report(rows: int, repeats: int) -> Iterator[Ratio]:
         )
     evaluation = evalcore.evaluate(standard_csv(rows))
     check_agreement("Evidently", theirs.result, _values(evaluation, *theirs.result))
-    yield Ratio("Evidently", theirs.seconds, own.seconds)
+    yield Ratio("Evidently", theirs.seconds, our_run.seconds)
 
 
 def metrics(rows: int, repeats: int) -> Iterator[Ratio]:
-    theirs, own = _metrics_runs(rows, repeats)
-    yield Ratio(SCRIPT, theirs.seconds, own.seconds)
+    theirs, our_run = _metrics_runs(rows, repeats)
+    yield Ratio(SCRIPT, theirs.seconds, our_run.seconds)
 
 
 def polars_script(rows: int, repeats: int, file: Callable[[int], Path] = standard_csv) -> Iterator[Ratio]:
-    theirs, own = _whole_processes(
+    theirs, our_run = _whole_processes(
         rows,
         repeats,
         lambda path: peer("polars", "polars_metrics", path),
         lambda path: ours("evaluate", path, "--json"),
         file=file,
     )
-    values = {key: found["value"] for key, found in own.result["metrics"].items()}
+    values = {key: metric["value"] for key, metric in our_run.result["metrics"].items()}
     check_agreement("polars-ds", theirs.result, values, within=1e-6)
-    yield Ratio("Polars + polars-ds", theirs.seconds, own.seconds)
+    yield Ratio("Polars + polars-ds", theirs.seconds, our_run.seconds)
 
 
 def peak_memory(rows: int, repeats: int) -> Iterator[Ratio]:
-    theirs, own = _metrics_runs(rows, repeats)
-    yield Ratio(f"{SCRIPT}, for our metrics", theirs.peak, own.peak)
+    theirs, our_run = _metrics_runs(rows, repeats)
+    yield Ratio(f"{SCRIPT}, for our metrics", theirs.peak, our_run.peak)
     with TemporaryDirectory() as folder:
-        own = run(ours("report", standard_csv(rows), "-o", Path(folder, "ours.html")))
-    yield Ratio(f"{SCRIPT}, for our report", theirs.peak, own.peak)
+        our_run = run(ours("report", standard_csv(rows), "-o", Path(folder, "ours.html")))
+    yield Ratio(f"{SCRIPT}, for our report", theirs.peak, our_run.peak)
 
 
 def ranking(rows: int, repeats: int) -> Iterator[Ratio]:
@@ -80,10 +80,12 @@ def bootstrap(rows: int, repeats: int) -> Iterator[Ratio]:
     frame = standard_frame(rows)
     truth, flagged = frame["truth"].to_numpy(bool), frame["score"].to_numpy() >= 0.5
     their_seconds, intervals = _on_arrays("rust", "rapidstats_bootstrap", repeats, DRAWS, truth=truth, flagged=flagged)
-    seconds, found = timed(lambda: evalcore.evaluate(truth=truth, prediction=flagged).to_dict()["metrics"], repeats)
+    seconds, estimates = timed(lambda: evalcore.evaluate(truth=truth, prediction=flagged).to_dict()["metrics"], repeats)
     for key, (low, high) in intervals.items():
         # The draws differ, so the ends agree only to a share of the width.
-        check_agreement(f"rapidstats, for {key},", {"low": low, "high": high}, found[key], within=0.1 * (high - low))
+        check_agreement(
+            f"rapidstats, for {key},", {"low": low, "high": high}, estimates[key], within=0.1 * (high - low)
+        )
     yield Ratio(f"rapidstats, {DRAWS:,} draws", their_seconds, seconds)
 
 
@@ -94,20 +96,23 @@ def slices(rows: int, repeats: int) -> Iterator[Ratio]:
     errors = ((frame["score"] >= 0.5) != frame["truth"]).to_numpy(float)
     their_seconds, their_slices = _on_arrays("sliceline", "sliceline_search", repeats, codes=codes, errors=errors)
     searches = [timed_once(evalcore.evaluate(standard_csv(rows)).weak_slices().to_dict) for _ in rounds(repeats)]
-    theirs = [sorted(OTHER_COLUMNS[place] for place in found) for found in their_slices[:1]]
-    own = [sorted(found["columns"]) for found in searches[-1][1]["slices"][:1]]
-    if theirs != own:  # only a remark: the two rank slices by different measures
-        print(f"At {rows:,} rows Sliceline's first slice is on {theirs}, and evalcore's on {own}.", file=sys.stderr)
+    their_columns = [sorted(OTHER_COLUMNS[place] for place in places) for places in their_slices[:1]]
+    our_columns = [sorted(weak["columns"]) for weak in searches[-1][1]["slices"][:1]]
+    if their_columns != our_columns:  # only a remark: the two rank slices by different measures
+        print(
+            f"At {rows:,} rows Sliceline's first slice is on {their_columns}, and evalcore's on {our_columns}.",
+            file=sys.stderr,
+        )
     yield Ratio("Sliceline, depth 2", their_seconds, median(seconds for seconds, _ in searches))
 
 
 @cache
 def _metrics_runs(rows: int, repeats: int) -> tuple[Run, Run]:
-    theirs, own = _whole_processes(
+    theirs, our_run = _whole_processes(
         rows, repeats, lambda csv: peer("sklearn", "sklearn_metrics", csv), lambda csv: ours("evaluate", csv, "--json")
     )
-    check_agreement(SCRIPT, theirs.result, {key: found["value"] for key, found in own.result["metrics"].items()})
-    return theirs, own
+    check_agreement(SCRIPT, theirs.result, {key: metric["value"] for key, metric in our_run.result["metrics"].items()})
+    return theirs, our_run
 
 
 def _whole_processes(
@@ -122,7 +127,8 @@ def _whole_processes(
 def _on_arrays(environment: str, script: str, *arguments: int, **arrays: Any) -> Any:
     """What a peer's script prints, having timed itself on arrays in memory."""
     with TemporaryDirectory() as folder:
-        np.savez(path := Path(folder, "arrays.npz"), **arrays)
+        path = Path(folder, "arrays.npz")
+        np.savez(path, **arrays)
         return run(peer(environment, script, path, *arguments)).result
 
 

@@ -31,9 +31,9 @@ def forecasts(sizes: list[int] | None, repeats: int) -> str:
     lines = []
     for rows in sizes or [1_000_000_000]:
         done = run([sys.executable, "-m", "benchmarks.tally_forecasts", rows])
-        found = done.result
-        cost = [f"{found['rows']:,}", f"{found['lines']:,}", duration(found["seconds"]), memory(done.peak)]
-        lines.append([*cost, *(f"{gap:.0e}" for gap in found["gaps"].values())])
+        printed = done.result
+        cost = [f"{printed['rows']:,}", f"{printed['lines']:,}", duration(printed["seconds"]), memory(done.peak)]
+        lines.append([*cost, *(f"{gap:.0e}" for gap in printed["gaps"].values())])
     header = ["Rows", "Lines", "Time", "Peak", "MAE moved by", "MSE moved by", "MAPE moved by"]
     return f"## Weighted forecasts through DuckDB, in the worst of six regions\n\n{table(header, lines)}"
 
@@ -43,13 +43,13 @@ def _line(rows: int) -> list[str]:
     with TemporaryDirectory(dir=WORK) as folder:
         negatives, positives = _write(Path(folder), rows)
         done = run([sys.executable, "-m", "benchmarks.tally_job", Path(folder, "*.parquet")])
-    found = done.result
+    printed = done.result
     flagged = {"0": negatives[350_000:].sum(), "1": positives[350_000:].sum()}
-    check_agreement("Counting the rows", flagged, {label: found["confusion"][label]["1"] for label in flagged})
+    check_agreement("Counting the rows", flagged, {label: printed["confusion"][label]["1"] for label in flagged})
     auc = positives @ (negatives.cumsum() - negatives / 2) / positives.sum() / negatives.sum()
-    error = abs(found["metrics"]["roc_auc"]["value"] - auc)
+    error = abs(printed["metrics"]["roc_auc"]["value"] - auc)
     cost = [duration(done.seconds), memory(done.peak), verdict(done.peak < MOST_BYTES)]
-    return [f"{found['rows']:,}", f"{found['lines']:,}", *cost, f"{error:.0e}", verdict(error < MOST_AUC_ERROR)]
+    return [f"{printed['rows']:,}", f"{printed['lines']:,}", *cost, f"{error:.0e}", verdict(error < MOST_AUC_ERROR)]
 
 
 def _write(folder: Path, rows: int) -> np.ndarray:

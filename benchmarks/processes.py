@@ -48,7 +48,7 @@ def run_in_turns(repeats: int, *commands: Command) -> list[Run]:
     """Each command's median time and memory."""
     results = [[run(command) for command in commands] for _ in rounds(repeats)]
     return [
-        Run(median(one.seconds for one in runs), median(one.peak for one in runs), runs[-1].output)
+        Run(median(done.seconds for done in runs), median(done.peak for done in runs), runs[-1].output)
         for runs in zip(*results, strict=True)
     ]
 

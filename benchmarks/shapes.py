@@ -1,5 +1,6 @@
 """Simulated files of the shapes that nothing was tuned for, each through the command line."""
 
+import csv
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -61,11 +62,17 @@ def _many_columns(rows: int, rng: np.random.Generator) -> pd.DataFrame:
     return pd.concat([frame, pd.DataFrame(features)], axis=1)
 
 
+def _unused_numbers(rows: int, rng: np.random.Generator) -> pd.DataFrame:
+    """The names are not numbered. Numbered columns could be a score for each class, so guessing would read them."""
+    names = [f"{consonant}{vowel}k_size" for consonant in "bcdfgh" for vowel in "aeiou"]
+    return standard_frame(rows).assign(**{name: rng.normal(size=rows).round(3) for name in names})
+
+
 def _label_lists(rows: int, rng: np.random.Generator) -> pd.DataFrame:
     truth = rng.integers(0, 5_000, (rows, 2))
-    said = np.where(rng.random(truth.shape) < 0.7, truth, rng.integers(0, 5_000, truth.shape))
+    predicted = np.where(rng.random(truth.shape) < 0.7, truth, rng.integers(0, 5_000, truth.shape))
     return pd.DataFrame(
-        {name: [f"{a:x}x|{b:x}x" for a, b in sets] for name, sets in (("truth", truth), ("prediction", said))}
+        {name: [f"{a:x}x|{b:x}x" for a, b in sets] for name, sets in (("truth", truth), ("prediction", predicted))}
     )
 
 
@@ -86,11 +93,17 @@ class Shape:
     options: tuple[str, ...] = ()
     command: str = "evaluate"
     suffix: str = "csv"
+    is_quoted: bool = False  # the header and all text, as R and Arrow write them
 
     def file(self, rows: int) -> Path:
         def write(path: Path) -> None:
             frame = self.make(rows, np.random.default_rng(2))
-            (frame.to_excel if self.suffix == "xlsx" else frame.to_csv)(path, index=False)
+            if self.suffix == "xlsx":
+                frame.to_excel(path, index=False)
+            elif self.suffix == "parquet":
+                frame.to_parquet(path, index=False)
+            else:
+                frame.to_csv(path, index=False, quoting=csv.QUOTE_NONNUMERIC if self.is_quoted else csv.QUOTE_MINIMAL)
 
         return stored(f"{self.name.replace(',', '').replace(' ', '-')}-{rows}.{self.suffix}", write)
 
@@ -105,6 +118,8 @@ SHAPES = [
     Shape("weights", 1_000_000, _weights, ("--weight", "weight")),
     Shape("long text", 200_000, _long_text),
     Shape("500 columns", 100_000, _many_columns),
+    Shape("quoted header and text", 4_000_000, lambda rows, _: standard_frame(rows), is_quoted=True),
+    Shape("Parquet with 30 unused columns", 4_000_000, _unused_numbers, suffix="parquet"),
     Shape("Excel", 100_000, lambda rows, _: standard_frame(rows), suffix="xlsx"),
     Shape("ten models", 1_000_000, lambda rows, _: models_frame(rows, 10), command="compare"),
 ]
@@ -123,7 +138,7 @@ def shapes(sizes: list[int] | None, repeats: int) -> str:
 def _line(shape: Shape, rows: int, repeats: int, report: Path) -> list[str]:
     file = shape.file(rows)
     cells = [shape.name, f"{rows:,}", _megabytes(file)]
-    one_model = ["--model", "score_a"] * (shape.command == "compare")
+    one_model = ["--model", "score_a"] if shape.command == "compare" else []
     try:
         runs = run_in_turns(
             repeats,

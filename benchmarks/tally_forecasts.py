@@ -17,7 +17,7 @@ rows = duckdb.sql(f"""
         FROM range({int(sys.argv[1]) // 10_000}) AS high(h), range(10000) AS low(l), (SELECT h * 10000 + l AS i)))""")
 start = time.perf_counter()
 table = evalcore.tally(rows, truth="sales", prediction="guess", weight="weight", by="region")
-found = evalcore.evaluate(table, by="region").to_dict()
+evaluation = evalcore.evaluate(table, by="region").to_dict()
 seconds = time.perf_counter() - start
 exact = rows.query(
     "forecasts",
@@ -27,9 +27,9 @@ exact = rows.query(
 ).df()
 gaps = {
     key: max(
-        abs(found["groups"][str(line.region)]["metrics"][key]["value"] / getattr(line, key) - 1)
+        abs(evaluation["groups"][str(line.region)]["metrics"][key]["value"] / getattr(line, key) - 1)
         for line in exact.itertuples()
     )
     for key in ("mae", "mse", "mape")
 }
-print(json.dumps({"rows": found["rows"], "lines": len(table), "seconds": seconds, "gaps": gaps}))
+print(json.dumps({"rows": evaluation["rows"], "lines": len(table), "seconds": seconds, "gaps": gaps}))

@@ -20,7 +20,8 @@ def with_units(rows: int, repeats: int) -> Iterator[Ratio]:
     frame = pd.read_csv(models_csv(rows, 2))
     frame["user_id"] = np.random.default_rng(0).integers(rows // 20, size=rows)
     with TemporaryDirectory() as folder:
-        frame.to_csv(path := Path(folder) / "users.csv", index=False)
+        path = Path(folder) / "users.csv"
+        frame.to_csv(path, index=False)
         one_model = ["--model", next(name for name in frame if name.startswith("score"))]
         commands = {name: [*one_model, "--json"] for name in ("evaluate", "threshold", "slices")}
         commands |= {"compare": ["--json"], "report": [*one_model, "-o", f"{folder}/report.html"]}

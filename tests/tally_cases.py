@@ -35,11 +35,11 @@ def awkward_rows():
     )
 
 
-def assert_same_table(found, expected):
+def assert_same_table(actual, expected):
     kinds = {"truth": float, "score": float, "region": "str", "count": int}
-    found, expected = (table.astype(kinds).sort_values(list(kinds), ignore_index=True) for table in (found, expected))
+    actual, expected = (table.astype(kinds).sort_values(list(kinds), ignore_index=True) for table in (actual, expected))
     # Beyond 1e22 a power of ten is inexact, and engines may round it differently.
-    pd.testing.assert_frame_equal(found, expected, rtol=1e-15, atol=0)
+    pd.testing.assert_frame_equal(actual, expected, rtol=1e-15, atol=0)
 
 
 def forecasts(size=40_000, offset=0.0):
@@ -59,12 +59,12 @@ def forecasts(size=40_000, offset=0.0):
     )
 
 
-def assert_same_regression(found, expected):
+def assert_same_regression(actual, expected):
     """Sums are exact, but for rounding. A median is as close as the steps are."""
     within = {"mape": 2e-3, "median_ae": 1e-2}
-    assert found["rows"] == expected["rows"]
+    assert actual["rows"] == expected["rows"]
     for key, metric in expected["metrics"].items():
-        assert found["metrics"][key]["value"] == pytest.approx(metric["value"], rel=within.get(key, 1e-7)), key
+        assert actual["metrics"][key]["value"] == pytest.approx(metric["value"], rel=within.get(key, 1e-7)), key
     for key in ("mae", "bias"):
-        ours, theirs = (one["metrics"][key]["high"] - one["metrics"][key]["low"] for one in (found, expected))
+        ours, theirs = (one["metrics"][key]["high"] - one["metrics"][key]["low"] for one in (actual, expected))
         assert ours == pytest.approx(theirs, rel=0.03), key

@@ -39,9 +39,9 @@ def test_columns_left_as_text_give_the_same_result_without_pandas(frame, tmp_pat
     frame.to_csv(path := tmp_path / "rows.csv", index=False)
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
     status, (printed, has_pandas), _ = command("evaluate", path, "--json", *flags)
-    found = json.loads(printed)
-    assert (status, has_pandas, found["split"]["column"]) == (0, "False", "part")
-    assert found["units"] and found == evalcore.evaluate(path, **options).to_dict()
+    output = json.loads(printed)
+    assert (status, has_pandas, output["split"]["column"]) == (0, "False", "part")
+    assert output["units"] and output == evalcore.evaluate(path, **options).to_dict()
 
 
 def test_a_data_frame_can_still_be_made(frame, tmp_path):
@@ -52,8 +52,8 @@ def test_a_data_frame_can_still_be_made(frame, tmp_path):
 
 def test_a_ragged_line_is_still_refused(frame, tmp_path):
     (path := tmp_path / "rows.csv").write_text(frame.to_csv(index=False) + "1,0,0.5,3,4,test,9\n1,0,0.5,3,4,test\n")
-    status, _, said = command("evaluate", path)
-    assert status == 2 and "Line 20,002 has 7 cells" in said
+    status, _, errors = command("evaluate", path)
+    assert status == 2 and "Line 20,002 has 7 cells" in errors
 
 
 def test_several_cores_give_the_same_numbers(frame, monkeypatch):

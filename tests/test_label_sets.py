@@ -39,24 +39,26 @@ def test_every_operation_matches_the_table_of_flags(seed):
 def test_thousands_of_labels_are_read_unasked_in_memory_that_follows_those_present():
     rng = np.random.default_rng(0)
     truth = rng.integers(0, 4_000, (30_000, 2))
-    said = np.where(rng.random(truth.shape) < 0.7, truth, rng.integers(0, 4_000, truth.shape))
-    table = {name: [f"t{a}|t{b}" for a, b in sets] for name, sets in (("truth", truth), ("prediction", said))}
+    predicted = np.where(rng.random(truth.shape) < 0.7, truth, rng.integers(0, 4_000, truth.shape))
+    table = {name: [f"t{a}|t{b}" for a, b in sets] for name, sets in (("truth", truth), ("prediction", predicted))}
     tracemalloc.start()
     result = evalcore.evaluate(table)
-    found = [result.metric(key).value for key in ("f1", "hamming_loss")]
+    values = [result.metric(key).value for key in ("f1", "hamming_loss")]
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    y, answers = map(MultiLabelBinarizer(classes=range(4_000), sparse_output=True).fit_transform, (truth, said))
-    assert found == pytest.approx([f1_score(y, answers, average="macro"), hamming_loss(y, answers)])
+    y, answers = map(MultiLabelBinarizer(classes=range(4_000), sparse_output=True).fit_transform, (truth, predicted))
+    assert values == pytest.approx([f1_score(y, answers, average="macro"), hamming_loss(y, answers)])
     assert peak < truth.shape[0] * 4_000 / 2  # half of one table of flags
 
 
 def test_the_interval_of_a_mean_over_many_rare_labels_is_that_of_its_rows():
     rng = np.random.default_rng(0)
     truth = rng.integers(0, 1_000, (3_000, 2))
-    said = np.where(rng.random(truth.shape) < 0.7, truth, rng.integers(0, 1_000, truth.shape))
-    result = evalcore.evaluate({"truth": truth.tolist(), "prediction": said.tolist()}, task="multilabel")
-    losses = np.array([len({*a} ^ {*b}) for a, b in zip(truth, said, strict=True)]) / len(result.to_dict()["classes"])
+    predicted = np.where(rng.random(truth.shape) < 0.7, truth, rng.integers(0, 1_000, truth.shape))
+    result = evalcore.evaluate({"truth": truth.tolist(), "prediction": predicted.tolist()}, task="multilabel")
+    losses = np.array([len({*a} ^ {*b}) for a, b in zip(truth, predicted, strict=True)]) / len(
+        result.to_dict()["classes"]
+    )
     error = losses.std() / np.sqrt(len(losses))
     expected = losses.mean() + np.array([-1.96, 1.96]) * error
     assert result.metric("hamming_loss").interval == pytest.approx(expected, abs=0.4 * error)

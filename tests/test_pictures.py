@@ -126,7 +126,7 @@ def test_a_deleted_archive_is_not_held_open_by_a_page_that_showed_it(tmp_path, a
 
 
 @pytest.mark.parametrize(
-    ("files", "said"),
+    ("files", "message"),
     [
         ({"../0.jpg": b"x"}, "lies outside it"),
         ({"/etc/0.jpg": b"x"}, "lies outside it"),
@@ -135,9 +135,9 @@ def test_a_deleted_archive_is_not_held_open_by_a_page_that_showed_it(tmp_path, a
         ({"other.jpg": b"x"}, "No column names"),
     ],
 )
-def test_an_unusable_archive_is_refused(tmp_path, monkeypatch, files, said):
+def test_an_unusable_archive_is_refused(tmp_path, monkeypatch, files, message):
     monkeypatch.setenv("EVALCORE_MAX_UNPACKED_MB", "2")
-    with pytest.raises(InputError, match=said):
+    with pytest.raises(InputError, match=message):
         evaluate(FRAME, images=pictured.zipped(files, tmp_path / "a.zip"))
 
 
@@ -222,8 +222,8 @@ def test_a_random_sample_gives_each_causes_share_and_what_a_cure_would_bring():
         frame = pictured.answers(rng := np.random.default_rng(seed), np.full(2_000, 0.3))
         analysis, is_dark = analyse(frame), rng.random(2_000) < 0.4
         sample = analysis.select(RowFilter(is_random=True)).page(0, 60).tolist()
-        found = cause_estimates(analysis, {row: Review("dark" if is_dark[row] else "other") for row in sample})
-        dark = next(one for one in found if one.cause == "dark")
+        estimates = cause_estimates(analysis, {row: Review("dark" if is_dark[row] else "other") for row in sample})
+        dark = next(estimate for estimate in estimates if estimate.cause == "dark")
         is_wrong = (frame.label != frame.prediction).to_numpy()
         assert dark.share.value == pytest.approx(is_dark[sample].mean())
         assert dark.cured.value == pytest.approx(1 - is_wrong.mean() * (1 - dark.share.value), abs=0.001)

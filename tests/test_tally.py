@@ -64,12 +64,14 @@ def test_the_sql_in_the_docs_gives_the_same_table(engine):
 @each_engine
 def test_gaps_are_counted_as_left_out(engine):
     table = evalcore.tally(engine(ROWS), **ROLES, by="region")
-    found = counted(table, **ROLES, threshold=0.35, by="region").to_dict()
+    tallied = counted(table, **ROLES, threshold=0.35, by="region").to_dict()
     expected = evalcore.evaluate(ROWS, **ROLES, threshold=0.35, by="region").to_dict()
-    assert found["rows_excluded"] == expected["rows_excluded"] == ROWS.to_pandas()[list(ROLES)].isna().any(axis=1).sum()
-    assert found["groups"].keys() == {"north", "south", "(missing)"}
+    assert (
+        tallied["rows_excluded"] == expected["rows_excluded"] == ROWS.to_pandas()[list(ROLES)].isna().any(axis=1).sum()
+    )
+    assert tallied["groups"].keys() == {"north", "south", "(missing)"}
     for name, group in expected["groups"].items():
-        assert found["groups"][name]["confusion"] == group["confusion"]
+        assert tallied["groups"][name]["confusion"] == group["confusion"]
 
 
 @pytest.mark.parametrize("kind", ["float32", "float64"])
@@ -80,8 +82,8 @@ def test_either_class_can_be_positive(engine, positive, kind):
     score = np.r_[rng.uniform(0.3499, 0.3501, 50), rng.uniform(0.6499, 0.6501, 50), [0.35, 0.65] * 9, rng.random(5_000)]
     rows = pa.table({"truth": rng.integers(0, 2, len(score)), "score": score.astype(kind)})
     options = ROLES | {"score_of": 1, "positive": positive, "threshold": 0.35}
-    found = counted(evalcore.tally(engine(rows), **ROLES), **options)
-    assert found.to_dict()["confusion"] == evalcore.evaluate(rows, **options).to_dict()["confusion"]
+    tallied = counted(evalcore.tally(engine(rows), **ROLES), **options)
+    assert tallied.to_dict()["confusion"] == evalcore.evaluate(rows, **options).to_dict()["confusion"]
 
 
 @pytest.mark.filterwarnings("error")
@@ -144,20 +146,20 @@ def test_labels_alone_lose_nothing(engine, animals):
 )
 def test_several_classes(animals, roles, options, key):
     table = evalcore.tally(pl.from_arrow(animals), truth="truth", **roles)
-    found = counted(table, truth="truth", **roles, **options)
+    tallied = counted(table, truth="truth", **roles, **options)
     expected = evalcore.evaluate(animals.select(["truth", *roles.values()]), truth="truth", **roles, **options)
-    assert found.to_dict()["confusion"] == expected.to_dict()["confusion"]
-    assert found.metric(key).value == pytest.approx(expected.metric(key).value, abs=1e-4)
+    assert tallied.to_dict()["confusion"] == expected.to_dict()["confusion"]
+    assert tallied.metric(key).value == pytest.approx(expected.metric(key).value, abs=1e-4)
 
 
 def test_two_models_stay_paired(animals):
     table = evalcore.tally(pl.from_arrow(animals), truth="truth", prediction="old", by=["new"])
-    found, expected = (
+    tallied, expected = (
         evalcore.compare(data, truth="truth", model=["old", "new"], count=count).to_dict()["pairs"][0]
         for data, count in ((table, "count"), (animals, None))
     )
-    assert (found["fixed"], found["broke"]) == (expected["fixed"], expected["broke"])
-    assert found["differences"]["accuracy"]["p"] == expected["differences"]["accuracy"]["p"]
+    assert (tallied["fixed"], tallied["broke"]) == (expected["fixed"], expected["broke"])
+    assert tallied["differences"]["accuracy"]["p"] == expected["differences"]["accuracy"]["p"]
 
 
 def test_long_whole_numbers_beside_a_blank_stay_apart():
@@ -228,12 +230,12 @@ def test_a_column_may_have_a_dot_in_its_name(engine):
 @pytest.mark.parametrize("engine", ENGINES)
 def test_a_regression_keeps_its_metrics_in_every_group(engine, weight, offset):
     rows, roles = forecasts(offset=offset), {"truth": "sales", "prediction": "guess", "weight": weight, "split": "part"}
-    found = evalcore.evaluate(evalcore.tally(ENGINES[engine](rows), **roles, by="region"), by="region").to_dict()
+    tallied = evalcore.evaluate(evalcore.tally(ENGINES[engine](rows), **roles, by="region"), by="region").to_dict()
     expected = evalcore.evaluate(rows, **roles, by="region").to_dict()
-    assert (found["task"], found["rows_excluded"]) == ("regression", expected["rows_excluded"])
-    assert_same_regression(found, expected)
+    assert (tallied["task"], tallied["rows_excluded"]) == ("regression", expected["rows_excluded"])
+    assert_same_regression(tallied, expected)
     for region, group in expected["groups"].items():
-        assert_same_regression(found["groups"][region], group)
+        assert_same_regression(tallied["groups"][region], group)
 
 
 def test_a_regression_shrinks_and_whole_numbers_stay_exact():
@@ -274,12 +276,12 @@ def weighted_scores(seed=0, skill=2.0):
 def test_weights_and_a_split_reach_the_metrics_the_intervals_and_the_threshold(engine):
     rows, roles = weighted_scores(), {"truth": "y", "score": "p", "weight": "w", "split": "part"}
     table = evalcore.tally(ENGINES[engine](rows), **roles)
-    found, expected = evalcore.evaluate(table), evalcore.evaluate(rows, **roles)
-    assert len(table) < 1_200 and found.to_dict()["rows"] == expected.to_dict()["rows"]
+    tallied, expected = evalcore.evaluate(table), evalcore.evaluate(rows, **roles)
+    assert len(table) < 1_200 and tallied.to_dict()["rows"] == expected.to_dict()["rows"]
     for key in ("precision", "recall", "f1", "roc_auc", "brier"):
-        assert found.metric(key).value == pytest.approx(expected.metric(key).value)
-        assert found.metric(key).interval == pytest.approx(expected.metric(key).interval, abs=1e-3)
-    best = found.best_threshold()
+        assert tallied.metric(key).value == pytest.approx(expected.metric(key).value)
+        assert tallied.metric(key).interval == pytest.approx(expected.metric(key).interval, abs=1e-3)
+    best = tallied.best_threshold()
     assert (best.threshold, best["chosen_on"]) == (expected.best_threshold().threshold, "validation")
 
 

@@ -44,10 +44,10 @@ def test_the_sql_in_the_docs_gives_the_same_table(spark, predictions, table):
 
 
 def test_the_table_evaluates_as_the_rows_do(table):
-    found = evalcore.evaluate(table, **ROLES, count="count", threshold=0.35).to_dict()
+    tallied = evalcore.evaluate(table, **ROLES, count="count", threshold=0.35).to_dict()
     expected = evalcore.evaluate(ROWS, **ROLES, threshold=0.35).to_dict()
-    assert (found["confusion"], found["rows_excluded"]) == (expected["confusion"], expected["rows_excluded"])
-    assert found["metrics"]["roc_auc"]["value"] == pytest.approx(expected["metrics"]["roc_auc"]["value"], abs=1e-4)
+    assert (tallied["confusion"], tallied["rows_excluded"]) == (expected["confusion"], expected["rows_excluded"])
+    assert tallied["metrics"]["roc_auc"]["value"] == pytest.approx(expected["metrics"]["roc_auc"]["value"], abs=1e-4)
 
 
 def test_labels_alone(spark):
@@ -61,5 +61,5 @@ def test_labels_alone(spark):
 
 def test_a_weighted_regression(spark):
     rows, roles = forecasts(), {"truth": "sales", "prediction": "guess", "weight": "w", "split": "part"}
-    found = evalcore.evaluate(evalcore.tally(spark.createDataFrame(rows), **roles, by="region"))
-    assert_same_regression(found.to_dict(), evalcore.evaluate(rows, **roles).to_dict())
+    tallied = evalcore.evaluate(evalcore.tally(spark.createDataFrame(rows), **roles, by="region"))
+    assert_same_regression(tallied.to_dict(), evalcore.evaluate(rows, **roles).to_dict())

@@ -139,8 +139,8 @@ def clicks(sizes: list[int], repeats: int, pause: int) -> str:
         for name, (first, *rest) in medians.items()
     ]
     lines.append(["Sent to the browser, all steps", *(f"{sent[rows] / repeats / 1e6:.1f} MB" for rows in sizes)])
-    found = table(["Click", *(f"{rows:,} rows" for rows in sizes)], lines)
+    times_table = table(["Click", *(f"{rows:,} rows" for rows in sizes)], lines)
     return (
-        f"{found}\n\nThe slider, moved on every frame at {sizes[-1]:,} rows: {frame_rate:.0f} frames a second. The "
-        f"server peaked at {memory(peak)}."
+        f"{times_table}\n\nThe slider, moved on every frame at {sizes[-1]:,} rows: {frame_rate:.0f} frames a "
+        f"second. The server peaked at {memory(peak)}."
     )

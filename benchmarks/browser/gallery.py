@@ -29,7 +29,8 @@ def galleries(sizes: tuple[int, ...] = (500, 50_000)) -> str:
         for size in sizes:
             frame, files = pictured.with_pictures(size)
             paths = simulated.written(frame, Path(folder)), pictured.zipped(files, Path(folder) / "pictures.zip")
-            h.visit(page := browser.new_page(), server.url)
+            page = browser.new_page()
+            h.visit(page, server.url)
             start = time.perf_counter()
             h.upload(page, *paths)
             page.locator("[data-testid=stMetric]").first.wait_for(timeout=300_000)

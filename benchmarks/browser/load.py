@@ -50,8 +50,10 @@ def clicks_of(
             request.rerun_script.query_string = urlencode({"link": token, "own": "1"} | view.to_query())
             start, received = time.perf_counter(), b""
             socket.send(request.SerializeToString())
-            while not ForwardMsg.FromString(message := socket.recv(120)).HasField("script_finished"):
+            message = socket.recv(120)
+            while not ForwardMsg.FromString(message).HasField("script_finished"):
                 received += message
+                message = socket.recv(120)
             # The way on is the last thing that a page draws.
             yield time.perf_counter() - start, b"arrow_forward" in received and b"role=alert" not in received
 

@@ -60,20 +60,20 @@ def _hostile() -> list[Path]:
 def _uploaders(server: h.Server, files: list[Path]) -> list[subprocess.Popen[str]]:
     """Each has its page open, and waits for a line."""
     command = [sys.executable, "-m", "benchmarks.browser.uploader", str(server.port)]
-    found = [
+    uploaders = [
         subprocess.Popen([*command, file], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) for file in files
     ]
-    for uploader in found:
+    for uploader in uploaders:
         uploader.stdout.readline()
-    return found
+    return uploaders
 
 
 def _family_memory(server: h.Server) -> tuple[int, int]:
-    own, workers = psutil.Process(server.process.pid), 0
-    for worker in own.children():
+    process, workers = psutil.Process(server.process.pid), 0
+    for worker in process.children():
         with suppress(psutil.Error):
             workers += worker.memory_info().rss
-    return own.memory_info().rss, workers
+    return process.memory_info().rss, workers
 
 
 def _line(name: str, files: list[Path], cache_mb: int) -> list[str]:
@@ -92,9 +92,11 @@ def _line(name: str, files: list[Path], cache_mb: int) -> list[str]:
     assert all(is_whole for _, is_whole in busy)
     before, during = (np.quantile([taken for taken, _ in run], [0.5, 0.95]) for run in (quiet, busy))
     times = [f"{duration(old)} → {duration(new)} ({new / old:.1f}x)" for old, new in zip(before, during, strict=True)]
-    own, workers = np.max(sizes, axis=0)
+    server_peak, workers_peak = np.max(sizes, axis=0)
     allowed = OWN_BYTES + cache_mb * 2**20, 2 * _WORKER_MB * 2**20
-    used = [f"{memory(peak)} of {memory(most)}" for peak, most in zip((own, workers), allowed, strict=True)]
+    used = [
+        f"{memory(peak)} of {memory(most)}" for peak, most in zip((server_peak, workers_peak), allowed, strict=True)
+    ]
     return [name, f"{opened} of {len(files)}", duration(seconds), *times, *used]
 
 

@@ -13,10 +13,12 @@ from websockets.sync.client import ClientConnection, connect
 
 def run(socket: ClientConnection, request: BackMsg) -> list[ForwardMsg]:
     socket.send(request.SerializeToString())
-    found = [ForwardMsg.FromString(socket.recv())]
-    while not found[-1].HasField("script_finished") or found[-1].script_finished == ForwardMsg.FINISHED_EARLY_FOR_RERUN:
-        found.append(ForwardMsg.FromString(socket.recv()))
-    return found
+    messages = []
+    while True:
+        message = ForwardMsg.FromString(socket.recv())
+        messages.append(message)
+        if message.HasField("script_finished") and message.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN:
+            return messages
 
 
 def put(address: str, session_id: str, path: Path) -> None:

@@ -7,13 +7,13 @@ import polars as pl
 import polars_ds as pds
 
 scan = pl.scan_parquet if sys.argv[1].endswith(".parquet") else pl.scan_csv
-found = scan(sys.argv[1]).select(
+metrics = scan(sys.argv[1]).select(
     pds.query_binary_metrics("truth", "score", threshold=0.5).alias("five"),
     log_loss=pds.query_log_loss("truth", "score"),
     brier=pds.query_l2("truth", "score"),
 )
 print(
     json.dumps(
-        found.unnest("five").rename({"f": "f1", "avg_precision": "average_precision"}).collect().row(0, named=True)
+        metrics.unnest("five").rename({"f": "f1", "avg_precision": "average_precision"}).collect().row(0, named=True)
     )
 )

@@ -13,5 +13,5 @@ KEYS = {"acc": "accuracy", "precision": "precision", "tpr": "recall", "fbeta": "
 truth, flagged = map(np.load(sys.argv[1]).get, ("truth", "flagged"))
 repeats, draws = map(int, sys.argv[2:])
 bootstrap = Bootstrap(iterations=draws, seed=0)
-seconds, found = timed(lambda: bootstrap.confusion_matrix(truth, flagged), repeats)
-print(json.dumps([seconds, {key: getattr(found, name)[::2] for name, key in KEYS.items()}]))
+seconds, intervals = timed(lambda: bootstrap.confusion_matrix(truth, flagged), repeats)
+print(json.dumps([seconds, {key: getattr(intervals, name)[::2] for name, key in KEYS.items()}]))

@@ -10,7 +10,7 @@ import scors
 from benchmarks.timing import timed
 
 truth, score = map(np.load(sys.argv[1]).get, ("truth", "score"))
-found = {
+timings = {
     name: timed(
         lambda tool=tool: {
             "roc_auc": tool.roc_auc(truth, score),
@@ -20,4 +20,4 @@ found = {
     )
     for name, tool in (("scors", scors), ("rapidstats", rapidstats.metrics))
 }
-print(json.dumps(found))
+print(json.dumps(timings))

@@ -22,13 +22,13 @@ SLOW = {"100 classes": 4}  # these get a fraction of the runs
 
 def estimates(rows: Predictions) -> dict[str, Estimate]:
     summary = decision_rule(rows, View()).apply(rows)
-    found: dict[str, Estimate] = {}
+    by_name: dict[str, Estimate] = {}
     for key, metric in metrics_for(rows).items():
         if metric.per_class and rows.task != "binary":
-            found |= {f"{average} {key}": metric.estimate(summary, average) for average in AVERAGES}
+            by_name |= {f"{average} {key}": metric.estimate(summary, average) for average in AVERAGES}
         else:
-            found[key] = metric.estimate(summary)
-    return found
+            by_name[key] = metric.estimate(summary)
+    return by_name
 
 
 def true_values(world: World) -> dict[str, float | None]:
@@ -44,7 +44,8 @@ def coverage(world: World, truths: dict[str, float | None], rows: int, runs: int
     hits = defaultdict(list)
     for _ in range(runs):
         for name, estimate in estimates(world(rng, rows, 1)[0]).items():
-            if estimate.interval and (truth := truths[name]) is not None:
+            truth = truths[name]
+            if estimate.interval and truth is not None:
                 hits[name].append(estimate.interval[0] <= truth <= estimate.interval[1])
     return {name: 100 * float(np.mean(held)) for name, held in hits.items()}
 
@@ -54,10 +55,10 @@ def lines(runs: int, only: str) -> Iterator[list[str]]:
         if only in case:
             truths = true_values(world)
             for rows in (5_000,) if case in LARGE_ONLY else (200, 5_000):
-                found = coverage(world, truths, rows, runs // SLOW.get(case, 1))
-                outside = [f"{name} {share:.1f}" for name, share in found.items() if not AIM[0] <= share <= AIM[1]]
-                span = f"{min(found.values()):.1f}–{max(found.values()):.1f}"
-                yield [case, f"{rows:,}", str(len(found)), span, ", ".join(outside)]
+                shares = coverage(world, truths, rows, runs // SLOW.get(case, 1))
+                outside = [f"{name} {share:.1f}" for name, share in shares.items() if not AIM[0] <= share <= AIM[1]]
+                span = f"{min(shares.values()):.1f}–{max(shares.values()):.1f}"
+                yield [case, f"{rows:,}", str(len(shares)), span, ", ".join(outside)]
 
 
 if __name__ == "__main__":

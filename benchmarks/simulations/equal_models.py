@@ -26,7 +26,7 @@ def false_calls(world: World, rows: int, models: int, view: View, runs: int) -> 
         comparison = ModelComparison(Analysis(dataset(world(rng, rows, models)), view))
         calls["verdict"] += any(verdict.outcome not in ("unclear", "untested") for verdict in comparison.verdicts)
         for key in comparison.catalogue:
-            calls[key] += any(found.is_significant for found in comparison.differences(key).values())
+            calls[key] += any(difference.is_significant for difference in comparison.differences(key).values())
     return {key: 100 * count / runs for key, count in calls.items()}
 
 
@@ -46,10 +46,10 @@ def cases() -> Iterator[tuple[str, World, int, int, View]]:
 def lines(runs: int, only: str) -> Iterator[list[str]]:
     for case, world, rows, models, view in cases():
         if only in case:
-            found = false_calls(world, rows, models, view, runs)
-            verdict = found.pop("verdict")
-            over = ", ".join(f"{key} {share:.1f}" for key, share in found.items() if share > LIMIT)
-            yield [case, f"{rows:,}", str(models), f"{verdict:.1f}", f"{max(found.values()):.1f}", over]
+            shares = false_calls(world, rows, models, view, runs)
+            verdict = shares.pop("verdict")
+            over = ", ".join(f"{key} {share:.1f}" for key, share in shares.items() if share > LIMIT)
+            yield [case, f"{rows:,}", str(models), f"{verdict:.1f}", f"{max(shares.values()):.1f}", over]
 
 
 if __name__ == "__main__":

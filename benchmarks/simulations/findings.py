@@ -33,8 +33,8 @@ def lines(runs: int, only: str) -> Iterator[list[str]]:
             others = columns(rng, len(models[0])) | {
                 "day": np.datetime64("2026-01-01") + rng.integers(0, 200, len(models[0]))
             }
-            found = findings(Analysis(dataset(models, others), View()))
-            kinds[found[0].kind if found else ""] += 1
+            reported = findings(Analysis(dataset(models, others), View()))
+            kinds[reported[0].kind if reported else ""] += 1
         if kinds:
             calm = kinds.pop("", 0)
             yield [name, f"{size:,}", f"{100 * calm / runs:.1f}", ", ".join(f"{k} {n}" for k, n in kinds.most_common())]

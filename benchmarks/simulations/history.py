@@ -17,9 +17,11 @@ def lines(count: int, only: str) -> Iterator[list[str]]:
             second, before = first if is_paired else runs.rows(rng), runs.run(rng, first, task)
             flagged += runs.outcome(runs.record(before, runs.run(rng, second, task))) != "unclear"
             if number % 5 == 0:
-                found = runs.record(before, runs.run(rng, second, task, drop=True))
-                culprit = found["shift"]["culprit"] or {"group": "", "p": 1}
-                named += runs.outcome(found) == "worse" and culprit["group"] == "region = south" and culprit["p"] < 0.05
+                record = runs.record(before, runs.run(rng, second, task, drop=True))
+                culprit = record["shift"]["culprit"] or {"group": "", "p": 1}
+                named += (
+                    runs.outcome(record) == "worse" and culprit["group"] == "region = south" and culprit["p"] < 0.05
+                )
         yield [task, "the same" if is_paired else "other", f"{100 * flagged / count:.1f}", f"{500 * named / count:.0f}"]
 
 

@@ -35,7 +35,7 @@ PLANTED: dict[str, tuple[set[str], Callable[[Columns], Bools]]] = {
 
 
 def columns(rng: Generator, rows: int) -> Columns:
-    def category(letter: str, shares: list[float]) -> Any:
+    def category(letter: str, shares: list[float]) -> np.ndarray:
         return np.array([f"{letter}{n}" for n in range(len(shares))])[rng.choice(len(shares), rows, p=shares)]
 
     return {
@@ -48,7 +48,7 @@ def columns(rng: Generator, rows: int) -> Columns:
     }
 
 
-def notes(rng: Generator, rows: int) -> Any:
+def notes(rng: Generator, rows: int) -> pa.Array:
     shares = 1 / np.arange(1, 2_001)
     words = np.array([f"w{n}" for n in range(len(shares))])[rng.choice(len(shares), (rows, 8), p=shares / shares.sum())]
     return pa.array(map(" ".join, words.tolist()))
@@ -66,10 +66,10 @@ def comes_first(rng: Generator, names: set[str], rule: Callable[[Columns], Bools
     inside = rule(others)
     model = classifier(rng, np.full(ROWS, 0.08), np.where(inside, 0.7, 0.25), np.where(inside, 0.09, 0.03))
     data = dataset([model], others)
-    found = Analysis(data, View()).weak_slices().found
-    if not found or set(found[0].columns) != names:
+    slices = Analysis(data, View()).weak_slices().found
+    if not slices or set(slices[0].columns) != names:
         return False
-    named = np.logical_and.reduce([condition.matches(data.table) for condition in found[0].conditions])
+    named = np.logical_and.reduce([condition.matches(data.table) for condition in slices[0].conditions])
     return bool((named & inside).sum() > (named | inside).sum() / 2)
 
 
@@ -116,7 +116,7 @@ NULL: dict[str, NullCase] = {
 }
 
 
-def percent_true(trial: Callable[..., bool], runs: int, *arguments: Any) -> str:
+def percent_true(trial: Callable[..., bool], runs: int, *arguments: object) -> str:
     rng = np.random.default_rng(4)
     return f"{100 * np.mean([trial(rng, *arguments) for _ in range(runs)]):.1f}"
 

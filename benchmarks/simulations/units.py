@@ -35,8 +35,8 @@ def weak_group_comes_first(rng: Generator, inside: float, elsewhere: float) -> b
     site = np.array([f"s{n}" for n in rng.permutation(200) % 8])
     rate = expit(logit(np.where(site == "s0", inside, elsewhere)) + rng.standard_normal(200))[unit]
     model = replace(classifier(rng, np.full(len(unit), 0.4), rate, rate), units=unit)
-    found = Analysis(dataset([model], unit_columns(rng, unit) | {"site": site[unit]}), View()).weak_slices().found
-    return bool(found) and found[0].description == "site = s0"
+    slices = Analysis(dataset([model], unit_columns(rng, unit) | {"site": site[unit]}), View()).weak_slices().found
+    return bool(slices) and slices[0].description == "site = s0"
 
 
 def lines(runs: int, only: str) -> Iterator[list[str]]:

@@ -11,29 +11,32 @@ from evalcore.errors import InputError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):  # redirected on Windows, it would lack − and ≥
-            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
-    given = with_values_attached(sys.argv[1:] if arguments is None else arguments)
-    options = vars(parser(given).parse_args(given))
+    """Without `arguments`, this is the whole process, and takes them from the command line."""
+    is_whole_process = arguments is None
+    _write_utf8()
+    words = with_values_attached(sys.argv[1:] if arguments is None else arguments)
+    options = vars(parser(words).parse_args(words))
     command = options.pop("command")
     # Our dot products are short, and BLAS threads waiting for a busy core would take longer than the sums.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Arrow's own allocator is faster, but keeps what is freed. That adds a tenth to the peak of the longer commands.
-    if command not in ("threshold", "compare") and not (command == "evaluate" and options["as_json"]):
-        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    gc.disable()
+    # Arrow's own allocator keeps what is freed, which raises the peak memory.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    gc.disable()  # importing makes many objects and no garbage
     if command != "app" and "pandas" not in sys.modules:
         _start_arrow_without_pandas()
-    from evalcore.cli import commands  # after parsing, so that --help answers at once
+    from evalcore.cli import commands, needed_columns  # after parsing, so that --help answers at once
 
-    if arguments is None:  # modules last as long as the process, so the collector need never look at them
+    if is_whole_process:  # modules last as long as the process, so the collector need never look at them
         gc.freeze()
     gc.enable()
+    run: needed_columns.Command = getattr(commands, command)
     try:
-        status: int = getattr(commands, command)(**options)
+        if needed_columns.needs_few_columns(command, options):
+            status = needed_columns.run_on_needed_columns(run, **options)
+        else:
+            status = run(**options)
         sys.stdout.flush()
-        if arguments is None and command != "app":
+        if is_whole_process and command != "app":
             os._exit(status)  # all is written, and taking the data apart would only make the user wait
     except InputError as error:
         commands.say(f"evalcore: {error}")
@@ -52,6 +55,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return status
 
 
+def _write_utf8() -> None:
+    """On Windows, redirected output would otherwise lack − and ≥. A terminal keeps its own encoding."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
+
+
 def _start_arrow_without_pandas() -> None:
     """Arrow imports pandas on first use, to tell whether it was handed a Series. That would be a third of a short run.
 
@@ -64,6 +74,7 @@ def _start_arrow_without_pandas() -> None:
             if name == "pandas":
                 raise ModuleNotFoundError(name)
 
-    sys.meta_path.insert(0, hiding := Hiding())
+    hiding = Hiding()
+    sys.meta_path.insert(0, hiding)
     pa.array([0])
     sys.meta_path.remove(hiding)

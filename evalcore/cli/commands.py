@@ -3,7 +3,6 @@
 import codecs
 import json
 import sys
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +15,8 @@ from evalcore.analysis.requirements import unmet, unmet_by_challengers
 from evalcore.errors import InputError
 from evalcore.present.sections.experiment import setup_sentence
 from evalcore.present.terminal import printable
-from evalcore.reading.formats.source import Source
 from evalcore.results import Evaluation, Result
 from evalcore.util.wording import exact, plural
-from evalcore.view.kinds import several
 from evalcore.workspace.applicability import refuse
 from evalcore.workspace.ingest import given_options, load
 
@@ -59,17 +56,9 @@ def _say_reading(analysis: Analysis, *, with_notices: bool = True) -> None:
             say(str(notice))
 
 
-def _for_metrics(files: list[str], options: dict[str, Any]) -> list[Any]:
-    """Files of which only the columns with a role, and those that an option names, will be read."""
-    if len(files) > 1 or options["truth_file"] or options["where"]:
-        return files
-    wanted = frozenset(name for value in given_options(options).values() for name in several(value))
-    return [replace(Source.from_path(Path(files[0]).expanduser()), wanted=wanted)]
-
-
 def evaluate(files: list[str], as_json: bool, require: list[str] | None, **options: Any) -> int:
-    # The text holds the findings, for which every column is searched.
-    result = api.evaluate(_for_metrics(files, options) if as_json else files, **options)
+
+    result = api.evaluate(files, **options)
     _say_reading(result.analysis, with_notices=False)  # they are part of the result
     failures = [reason for condition in require or () if (reason := unmet(result.analysis, condition))]
     _show(result, as_json)
@@ -85,7 +74,7 @@ def findings(files: list[str], as_json: bool, **options: Any) -> int:
 def threshold(files: list[str], as_json: bool, **options: Any) -> int:
     if options["cost_fp"] is None and options["cost_fn"] is None:
         refuse(given_options(options), ["threshold"], "this command finds one, and compares it with yours only by cost")
-    result = api.evaluate(_for_metrics(files, options), **options)
+    result = api.evaluate(files, **options)
     _say_reading(result.analysis)
     best = result.best_threshold()
     which, value = "it" if best.met else "the nearest anyway", result.analysis.optimum().neat(best.threshold)
@@ -126,7 +115,7 @@ def slices(files: list[str], as_json: bool, **options: Any) -> int:
 def compare(files: list[str], as_json: bool, require: list[str] | None, margin: str | None, **options: Any) -> int:
     if margin is not None and not any(condition.strip().startswith("not-worse") for condition in require or ()):
         refuse(["margin"], ["margin"], "it belongs to --require not-worse")
-    result = api.compare(*_for_metrics(files, options), **options)
+    result = api.compare(*files, **options)
     _say_reading(result.analysis)
     failures = [
         reason for condition in require or () for reason in unmet_by_challengers(result.models, condition, margin)

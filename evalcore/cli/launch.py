@@ -23,12 +23,15 @@ from evalcore.workspace.store import Store
 
 def launch(files: list[str], options: dict[str, Any], host: str, port: int, *, open_browser: bool) -> int:
     _check_port(host, port)
-    settings.oidc_provider()
-    store, public = Store(settings.data_folder()), urlsplit(settings.public_url())
+    settings.oidc_provider()  # refuses incomplete settings before anything is saved
+    store = Store(settings.data_folder())
+    public = urlsplit(settings.public_url())
     name = "localhost" if host in (*settings.LOOPBACK, "0.0.0.0", "::") else host
-    store.note_address(address := settings.public_url() or f"http://{name}:{port}")
-    is_local = host in settings.LOOPBACK and not settings.public_url()
-    address += _saved(store, files, options, is_local) if files else ""
+    address = settings.public_url() or f"http://{name}:{port}"
+    store.note_address(address)
+    if files:
+        is_local = host in settings.LOOPBACK and not settings.public_url()
+        address += _saved(store, files, options, is_local)
     address = local_secret.added_to(address)
     del store  # its cache would hold a second copy of the data while the server runs
     print(f"evalcore is at {address}", flush=True)
@@ -63,19 +66,19 @@ def _check_port(host: str, port: int) -> None:
 
 
 def _saved(store: Store, files: list[str], options: dict[str, Any], is_local: bool) -> str:
-    """On a server that others reach, the files get a key, which the first browser to open the path takes them from."""
+    """Saves the files, and returns their page's path. On a shared server, the first browser to open it owns them."""
     names = [options["truth_file"], *files, options["tune_on"], options["images"]]
     sources = [Source.from_path(Path(name)) for name in filter(None, names)]
     key = secrets.token_urlsafe(24)
-    id, view = Draft("", sources, are_trusted=True).save_with(
-        store, owner := LOCAL if is_local else Visitor.with_key(key), options
-    )
+    owner = LOCAL if is_local else Visitor.with_key(key)
+    id, view = Draft("", sources, are_trusted=True).save_with(store, owner, options)
     store.remember_view(owner, id, view)
-    return "/overview?" + urlencode({"e": id} | ({} if is_local else {"claim": key}) | view.to_query())
+    query = {"e": id} if is_local else {"e": id, "claim": key}
+    return "/overview?" + urlencode(query | view.to_query())
 
 
 def _open_when_up(name: str, port: int, address: str) -> None:
-    for _ in range(300):
+    for _ in range(300):  # half a minute
         with suppress(OSError), socket.create_connection((name, port), timeout=1):
             open_privately(address)
             return

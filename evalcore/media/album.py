@@ -21,6 +21,8 @@ EXTENSIONS = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff")
 PICTURE_SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG", b"RIFF", b"GIF8", b"BM", b"II*\0", b"MM\0*")
 LARGEST_PICTURE = 64 * settings.MB
 ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, NotImplementedError, ValueError)
+_OUTSIDE_PATH = re.compile(r"^[/\\]|^\w:|(^|[/\\])\.\.[/\\]")  # from the root, from a drive or through ..
+_ENCRYPTED_FLAG = 1
 _MEMBER_HEADER = struct.Struct("<26xHH")  # it ends with the lengths of the two fields that lie before the content
 
 
@@ -43,11 +45,16 @@ class Album:
                 entries = [entry for entry in archive.infolist() if is_picture(entry.filename)]
         except ZIP_FAULTS as error:
             raise InputError("The pictures are not in a zip archive, or it is damaged. Zip them again.") from error
-        if odd := next((e.filename for e in entries if re.search(r"^[/\\]|^\w:|(^|[/\\])\.\.[/\\]", e.filename)), None):
-            raise InputError(f"The archive names {quoted(odd)}, which lies outside it. Zip the pictures' folder again.")
-        if sum(entry.file_size for entry in entries) > (limit := settings.UNPACKED_BYTES.value):
+        for entry in entries:
+            if _OUTSIDE_PATH.search(entry.filename):
+                raise InputError(
+                    f"The archive names {quoted(entry.filename)}, which lies outside it. "
+                    "Zip the pictures' folder again."
+                )
+        limit = settings.UNPACKED_BYTES.value
+        if sum(entry.file_size for entry in entries) > limit:
             raise InputError(f"Unpacked, the pictures are over the limit of {file_size(limit)}. Scale them down.")
-        if any(entry.flag_bits & 1 for entry in entries):
+        if any(entry.flag_bits & _ENCRYPTED_FLAG for entry in entries):
             raise InputError("The archive of pictures has a password. Zip them without one.")
 
         def read(number: int) -> bytes:
@@ -62,7 +69,8 @@ class Album:
 
     @classmethod
     def of_folder(cls, folder: Path) -> "Album":
-        names = sorted(name for path in folder.rglob("*") if is_picture(name := path.relative_to(folder).as_posix()))
+        paths = (path.relative_to(folder).as_posix() for path in folder.rglob("*"))
+        names = sorted(filter(is_picture, paths))
 
         def read(number: int) -> bytes:
             with suppress(OSError), (folder / names[number]).open("rb") as file:

@@ -12,8 +12,11 @@ from evalcore.util import progress
 from evalcore.util.arrays import Array, Ints, largest, spaced
 from evalcore.util.cache import cached, cached_property
 
-_DIMENSIONS = 48
-_SAMPLE_ROWS = 10_000
+_DIMENSIONS = 48  # longer vectors are projected, which keeps distances cheap
+_SAMPLE_ROWS = 10_000  # on which the components and the centres are fitted
+_MOST_CLUSTERS = 52  # named A to Z, and AA to ZZ
+_CLUSTER_DIVISOR = 2.5  # √rows / 2.5 clusters: both their number and their size grow with the rows
+_K_MEANS_ROUNDS = 20
 
 
 class Embedding:
@@ -24,38 +27,38 @@ class Embedding:
 
     @cached_property
     def points(self) -> Array:
-        """On their main components. Long vectors are first scaled to length 1, since their direction is what counts."""
+        """Long vectors are scaled to length 1, since their direction is what counts, and then reduced by PCA."""
         vectors = self._vectors().astype(np.float32)
         vectors[~np.isfinite(vectors).all(axis=1)] = np.nan
         if vectors.shape[1] <= _DIMENSIONS:
             return vectors
         vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-30)
-        some = self._sample(vectors)
-        axes = (
-            np.linalg.eigh(np.cov(some, rowvar=False))[1][:, -_DIMENSIONS:]
-            if len(some) > 1
-            else np.eye(vectors.shape[1], 2)
-        )
+        sample = self._sample(vectors)
+        if len(sample) > 1:
+            _, eigenvectors = np.linalg.eigh(np.cov(sample, rowvar=False))  # by rising eigenvalue
+            axes = eigenvectors[:, -_DIMENSIONS:]
+        else:
+            axes = np.eye(vectors.shape[1], 2)
         return vectors @ axes.astype(np.float32)
 
     @staticmethod
     def _sample(vectors: Array) -> Array:
-        known = np.flatnonzero(~np.isnan(vectors[:, 0]))
-        return vectors[known[spaced(len(known), _SAMPLE_ROWS)]]
+        with_vector = np.flatnonzero(~np.isnan(vectors[:, 0]))
+        return vectors[with_vector[spaced(len(with_vector), _SAMPLE_ROWS)]]
 
     @cached_property
     def _clusters(self) -> tuple[Ints, Array]:
-        """Each row's cluster or −1, and its distance from that cluster's centre."""
+        """Each row's k-means cluster or −1, and its Euclidean distance from that cluster's centre."""
         from scipy.cluster.vq import kmeans2, vq  # slow to import
 
         progress.report(0, "Clustering the embedding")
-        some, is_known = np.unique(self._sample(self.points), axis=0), ~np.isnan(self.points[:, 0])
-        cluster, distance = np.full(len(is_known), -1), np.full(len(is_known), np.inf)
-        if len(some):
-            size = min(int(np.clip(is_known.sum() ** 0.5 / 2.5, 2, 52)), len(some))
+        sample, has_vector = np.unique(self._sample(self.points), axis=0), ~np.isnan(self.points[:, 0])
+        cluster, distance = np.full(len(has_vector), -1), np.full(len(has_vector), np.inf)
+        if len(sample):
+            clusters = min(int(np.clip(has_vector.sum() ** 0.5 / _CLUSTER_DIVISOR, 2, _MOST_CLUSTERS)), len(sample))
             with warnings.catch_warnings(action="ignore"):  # a cluster may end up empty
-                centres, _ = kmeans2(some.astype(float), size, 20, minit="++", rng=0)
-            cluster[is_known], distance[is_known] = vq(self.points[is_known], centres.astype(np.float32))
+                centres, _ = kmeans2(sample.astype(float), clusters, _K_MEANS_ROUNDS, minit="++", rng=0)
+            cluster[has_vector], distance[has_vector] = vq(self.points[has_vector], centres.astype(np.float32))
         return cluster, distance
 
     @cached
@@ -66,11 +69,12 @@ class Embedding:
         return Column(CLUSTER, CLUSTER, pa.chunked_array([cells]), Spelling())
 
     def typicality(self, places: Ints) -> Array:
+        """Minus the distance of each of these rows from its cluster's centre."""
         return -self._clusters[1][places]
 
     def nearest(self, place: int, among: Ints, count: int) -> Ints:
         """Positions in `among`, nearest first."""
         distance = np.square(self.points - self.points[place]).sum(axis=1)[among]
         distance[among == place] = np.nan
-        found = largest(np.nan_to_num(-distance, nan=-np.inf), count)
-        return found[~np.isnan(distance[found])]
+        closest = largest(np.nan_to_num(-distance, nan=-np.inf), count)
+        return closest[~np.isnan(distance[closest])]

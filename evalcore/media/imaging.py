@@ -11,16 +11,17 @@ from PIL import Image, ImageOps
 from evalcore.errors import ServerError, TooLargeError
 from evalcore.tables.table import MEASURES
 from evalcore.util import progress
-from evalcore.workers.pool import CrashError, Pool
+from evalcore.workers.pool import CrashError, WorkerPool
 
 T = TypeVar("T")
 
 MOST_PIXELS = 50_000_000
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF")
+_TINY_SIDE = 48  # pixels; such a picture is shown enlarged, where JPEG's blocks would show
 _MEASURED_AT = 128  # pixels, so that a large picture does not pass for a blurred one
 
 
-_decoders = Pool(__name__)
+_decoders = WorkerPool(__name__)
 
 
 def in_worker(decode: Callable[[bytes], T], contents: list[bytes]) -> list[T]:
@@ -30,7 +31,7 @@ def in_worker(decode: Callable[[bytes], T], contents: list[bytes]) -> list[T]:
     except (CrashError, TooLargeError):
         if len(contents) == 1:
             return [decode(b"")]
-        return [in_worker(decode, [one])[0] for one in contents]
+        return [in_worker(decode, [content])[0] for content in contents]
 
 
 def _with_second_try(decode: Callable[[bytes], T], contents: list[bytes]) -> list[T]:
@@ -49,17 +50,20 @@ def _opened(content: bytes, side: int) -> tuple[Image.Image, tuple[int, int]] | 
     """No larger than `side`, with its own size. None if it is broken or too large."""
     try:
         image: Image.Image = Image.open(io.BytesIO(content), formats=_FORMATS)
-        if (size := image.size)[0] * size[1] > MOST_PIXELS:
+        size = image.size
+        if image.width * image.height > MOST_PIXELS:
             return None
         if image.mode.startswith(("I", "F")):  # as in an X-ray, whose values would all be clipped to white
             values = np.nan_to_num(np.asarray(image, float))
             image = Image.fromarray((255 * (values - values.min()) / (np.ptp(values) or 1)).astype(np.uint8))
         image.draft("RGB", (side, side))
         image = ImageOps.exif_transpose(image)
-        size = size if (size[0] > size[1]) == (image.width > image.height) else size[::-1]
+        if (size[0] > size[1]) != (image.width > image.height):  # it was turned upright
+            size = size[::-1]
         if image.has_transparency_data:
             image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-        (image := image.convert("RGB")).thumbnail((side, side))
+        image = image.convert("RGB")
+        image.thumbnail((side, side))
     except MemoryError as error:
         raise ServerError("There was no memory left to read the pictures. Try again in a few minutes.") from error
     except Exception:  # Pillow's decoders raise errors of a dozen kinds
@@ -69,9 +73,12 @@ def _opened(content: bytes, side: int) -> tuple[Image.Image, tuple[int, int]] | 
 
 def scaled(content: bytes, side: int) -> bytes:
     """Empty if the picture cannot be read. A tiny one keeps its exact pixels."""
-    if (found := _opened(content, side)) is None:
+    opened = _opened(content, side)
+    if opened is None:
         return b""
-    found[0].save(file := io.BytesIO(), "PNG" if max(found[1]) <= 48 else "JPEG", quality=80)
+    image, size = opened
+    file = io.BytesIO()
+    image.save(file, "PNG" if max(size) <= _TINY_SIDE else "JPEG", quality=80)
     return file.getvalue()
 
 
@@ -81,18 +88,26 @@ def data_uri(picture: bytes) -> str:
 
 
 def measured(content: bytes) -> list[float]:
-    """In the order of MEASURES, or NaN."""
-    if (found := _opened(content, _MEASURED_AT)) is None:
+    """The MEASURES in their order, or NaN for a picture that cannot be read.
+
+    Brightness and contrast are the mean and the standard deviation of the grey values, in percent of white. Sharpness
+    is 100 · sd(Laplacian) / sd(grey). Colourfulness is the metric of Hasler and Süsstrunk (2003). Size is the square
+    root of the area, and shape is width / height.
+    """
+    opened = _opened(content, _MEASURED_AT)
+    if opened is None:
         return [np.nan] * len(MEASURES)
-    image, (width, height) = found
+    image, (width, height) = opened
     grey = np.asarray(image.convert("L"), np.float32)
-    edges = 4 * grey[1:-1, 1:-1] - grey[:-2, 1:-1] - grey[2:, 1:-1] - grey[1:-1, :-2] - grey[1:-1, 2:]
+    laplacian = 4 * grey[1:-1, 1:-1] - grey[:-2, 1:-1] - grey[2:, 1:-1] - grey[1:-1, :-2] - grey[1:-1, 2:]
     # Against the spread, so that a dim picture is not also a blurred one.
-    sharpness = 100 * float(edges.std() / grey.std()) if edges.size and grey.std() else 0.0
+    sharpness = 100 * float(laplacian.std() / grey.std()) if laplacian.size and grey.std() else 0.0
     # On a coarse grid, so that a blurred picture is not also a flat or a grey one.
     coarse = image.resize((8, 8), Image.Resampling.BOX)
     contrast = float(np.asarray(coarse.convert("L")).std())
     red, green, blue = (np.asarray(band, np.float32) for band in coarse.split())
-    a, b = red - green, (red + green) / 2 - blue  # Hasler and Süsstrunk, 2003
-    colour = float(np.hypot(a.std(), b.std()) + 0.3 * np.hypot(a.mean(), b.mean()))
-    return [float(grey.mean()) / 2.55, contrast / 2.55, sharpness, colour, (width * height) ** 0.5, width / height]
+    red_green, yellow_blue = red - green, (red + green) / 2 - blue
+    spread = np.hypot(red_green.std(), yellow_blue.std())
+    colourfulness = float(spread + 0.3 * np.hypot(red_green.mean(), yellow_blue.mean()))
+    brightness = float(grey.mean()) / 2.55
+    return [brightness, contrast / 2.55, sharpness, colourfulness, (width * height) ** 0.5, width / height]

@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -24,7 +24,7 @@ from evalcore.util.cache import cached, cached_property
 from evalcore.util.wording import plural
 
 THUMBNAIL, LARGE = 224, 1_100  # pixels
-_BATCH = 256
+_BATCH = 256  # pictures whose measures are stored together
 _AT_ONCE = 8  # pictures in one thread's memory
 
 T = TypeVar("T")
@@ -36,7 +36,7 @@ class Shelf:
     def __init__(self, path: Path | None = None) -> None:
         self._path, self._memory = path, dict[str, bytes]()
 
-    def _run(self, statement: str, *values: Any) -> Any:
+    def _run(self, statement: str, *values: object) -> list[tuple[str, bytes]]:
         assert self._path is not None
         with (
             suppress(sqlite3.Error),
@@ -48,18 +48,21 @@ class Shelf:
             return db.execute(statement, values).fetchall()
         return []
 
-    def kept(self, keys: Sequence[str], make: Callable[[list[int]], list[bytes]]) -> list[bytes]:
+    def get_or_make(self, keys: Sequence[str], make: Callable[[list[int]], list[bytes]]) -> list[bytes]:
         """`make` gives those that are lacking, from their places among the keys."""
-        marks = ",".join("?" * len(keys))
-        known = (
-            self._memory if self._path is None else dict(self._run(f"SELECT * FROM kept WHERE key IN ({marks})", *keys))
-        )
-        lacking = {key: place for place, key in enumerate(keys) if key not in known}
-        new = dict(zip(lacking, make(list(lacking.values())), strict=True)) if lacking else {}
-        if new and self._path is not None:
-            self._run(f"INSERT OR REPLACE INTO kept VALUES {','.join(['(?, ?)'] * len(new))}", *chain(*new.items()))
-        known |= new
-        return [known[key] for key in keys]
+        if self._path is None:
+            stored = self._memory
+        else:
+            marks = ",".join("?" * len(keys))
+            stored = dict(self._run(f"SELECT * FROM kept WHERE key IN ({marks})", *keys))
+        lacking = {key: place for place, key in enumerate(keys) if key not in stored}
+        if lacking:
+            new = dict(zip(lacking, make(list(lacking.values())), strict=True))
+            if self._path is not None:
+                pairs = ",".join(["(?, ?)"] * len(new))
+                self._run(f"INSERT OR REPLACE INTO kept VALUES {pairs}", *chain.from_iterable(new.items()))
+            stored |= new
+        return [stored[key] for key in keys]
 
 
 class Pictures:
@@ -87,7 +90,7 @@ class Pictures:
 
         numbers = self.numbers[places].tolist()
         try:
-            made = self.shelf.kept(
+            made = self.shelf.get_or_make(
                 [f"{self.key}/{number}" for number in numbers],
                 lambda lacking: self._in_parts(partial(imaging.scaled, side=THUMBNAIL), [numbers[n] for n in lacking]),
             )
@@ -110,14 +113,14 @@ class Pictures:
     @cached_property
     def _measures(self) -> Floats:
         """In batches that are kept, so that work which is interrupted goes on where it stopped."""
-        found = np.full((len(self.album.names) + 1, len(MEASURES)), np.nan)
+        measures = np.full((len(self.album.names) + 1, len(MEASURES)), np.nan)
         used = np.unique(self.numbers[self.numbers >= 0])
         for part in blocks(len(used), _BATCH):
             progress.report(part.start / len(used), f"Measuring {plural(len(used), 'picture')}")
             key = f"{self.key}/measures {zlib.crc32(used[part].tobytes())} {part.start}"
-            (values,) = self.shelf.kept([key], partial(self._measure, used[part]))
-            found[used[part]] = np.frombuffer(values).reshape(-1, len(MEASURES))
-        return found
+            (values,) = self.shelf.get_or_make([key], partial(self._measure, used[part]))
+            measures[used[part]] = np.frombuffer(values).reshape(-1, len(MEASURES))
+        return measures
 
     def _measure(self, numbers: Ints, _: list[int]) -> list[bytes]:
         from evalcore.media import imaging

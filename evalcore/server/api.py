@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from functools import wraps
-from typing import Any
 
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
@@ -25,13 +24,14 @@ _turns = asyncio.Semaphore(3)  # pushes that hold a thread at once; the others w
 
 
 def _for_bearers(
-    handle: Callable[[Request, Visitor], Awaitable[Mapping[str, Any]]],
+    handle: Callable[[Request, Visitor], Awaitable[Mapping[str, object]]],
 ) -> Callable[[Request], Awaitable[Response]]:
     """The token is checked before any of the body is read."""
 
     @wraps(handle)
     async def answer(request: Request) -> Response:
-        token, status = request.headers.get("Authorization", "").partition(" ")[2].strip(), 200
+        token = request.headers.get("Authorization", "").partition(" ")[2].strip()
+        status = 200
         try:
             visitor = await asyncio.to_thread(lambda: tokens.bearer(the_store(), token, needs_sign_in=uses_sign_in()))
             with incoming.cleared_afterwards():
@@ -50,7 +50,7 @@ def _for_bearers(
 
 
 @_for_bearers
-async def push(request: Request, visitor: Visitor) -> Mapping[str, Any]:
+async def push(request: Request, visitor: Visitor) -> Mapping[str, object]:
     address = settings.public_url() or str(request.url.replace(query="")).removesuffix("/api/push")
     fields, files = await receive_form(request)
     fields = [*request.query_params.multi_items(), *fields]
@@ -74,6 +74,6 @@ async def push(request: Request, visitor: Visitor) -> Mapping[str, Any]:
 
 
 @_for_bearers
-async def history(request: Request, visitor: Visitor) -> Mapping[str, Any]:
+async def history(request: Request, visitor: Visitor) -> Mapping[str, object]:
     name, group = request.query_params.get("project", ""), tuple(request.query_params.getlist("where"))
     return (await asyncio.to_thread(timeline_named, the_store(), visitor, name, group)).to_wire()

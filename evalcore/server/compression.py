@@ -12,14 +12,15 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 _FOLDER = files("streamlit") / "static" / "static"
 _TYPES = {"js": "text/javascript", "css": "text/css"}
+_CACHED_FOR_A_YEAR = {"Cache-Control": "public, immutable, max-age=31536000"}
 _FILES = frozenset(
     f"{kind}/{file.name}" for kind in _TYPES for file in (_FOLDER / kind).iterdir() if file.name.endswith(kind)
 )
 
 
-def gzipped(asked: Headers, content: bytes, media_type: str, headers: Mapping[str, str]) -> Response:
+def gzipped(request_headers: Headers, content: bytes, media_type: str, headers: Mapping[str, str]) -> Response:
     """A response from gzipped content, unpacked for a client that cannot."""
-    if "gzip" not in asked.get("accept-encoding", ""):
+    if "gzip" not in request_headers.get("accept-encoding", ""):
         return Response(gzip.decompress(content), headers=headers, media_type=media_type)
     return Response(
         content, headers={**headers, "Content-Encoding": "gzip", "Vary": "Accept-Encoding"}, media_type=media_type
@@ -39,8 +40,7 @@ class CompressedStatics:
         name = scope.get("path", "").rpartition("/static/")[2]
         if scope.get("method") != "GET" or name not in _FILES:
             return await self.app(scope, receive, send)
-        content, kept = (
-            await run_in_threadpool(_compressed, name),
-            {"Cache-Control": "public, immutable, max-age=31536000"},
-        )
-        return await gzipped(Headers(scope=scope), content, _TYPES[name.partition("/")[0]], kept)(scope, receive, send)
+        content = await run_in_threadpool(_compressed, name)
+        media_type = _TYPES[name.partition("/")[0]]
+        response = gzipped(Headers(scope=scope), content, media_type, _CACHED_FOR_A_YEAR)
+        return await response(scope, receive, send)

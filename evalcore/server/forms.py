@@ -24,7 +24,7 @@ _MOST_WAITING = 10  # files of the largest size, on disk and not yet saved
 _BATCH_BYTES = settings.MB
 _FRAME_BYTES = 2**16  # the form's own headers
 
-_arriving: dict[object, int] = {}
+_arriving: dict[Request, int] = {}  # the size of each form that is still being received
 
 
 def _text(content: bytes | None) -> str:
@@ -36,7 +36,8 @@ async def receive_form(request: Request) -> tuple[Fields, Files]:
     scratch = incoming.Scratch()
     _arriving[request] = min(int(request.headers.get("Content-Length", limit)), limit)
     try:
-        if sum(_arriving.values()) + await asyncio.to_thread(incoming.size) > _MOST_WAITING * max(limit, 2**30):
+        waiting_bytes = sum(_arriving.values()) + await asyncio.to_thread(incoming.size)
+        if waiting_bytes > _MOST_WAITING * max(limit, 2**30):
             raise ServerError("Too many files are waiting to be read on this server. Try again in a few minutes.")
         return await _received(request, limit, scratch)
     except BaseException as error:
@@ -70,7 +71,8 @@ async def _received(request: Request, limit: int, scratch: incoming.Scratch) -> 
     size, batch = 0, bytearray()
     with storage_errors():
         async for chunk in request.stream():
-            if (size := size + len(chunk)) > limit + _FRAME_BYTES:
+            size += len(chunk)
+            if size > limit + _FRAME_BYTES:
                 raise TooLargeError(
                     f"The upload is over the server's limit of {file_size(limit)}. Send it as Parquet, or with fewer "
                     "columns."

@@ -74,10 +74,14 @@ def _is_welcome(scope: Scope) -> bool:
 
 
 def sign_in_secrets() -> dict[str, Any] | None:
-    if not (provider := settings.oidc_provider()):
+    provider = settings.oidc_provider()
+    if not provider:
         return None
-    own = {"redirect_uri": f"{settings.public_url()}/oauth2callback", "cookie_secret": the_store().cookie_secret()}
-    return {"auth": provider | own}
+    app_settings = {
+        "redirect_uri": f"{settings.public_url()}/oauth2callback",
+        "cookie_secret": the_store().cookie_secret(),
+    }
+    return {"auth": provider | app_settings}
 
 
 async def _repeat(chore: Callable[[], None], seconds: float) -> None:

@@ -47,7 +47,7 @@ class Held:
 
     @property
     def size(self) -> int:
-        """Of a draft that nobody is working on."""
+        """The memory that could be freed: that of a draft which nobody is working on."""
         draft = self.draft
         return 0 if draft is None or time.monotonic() < self.used + _IDLE_SECONDS else draft.size
 

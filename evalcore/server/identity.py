@@ -20,8 +20,8 @@ _KEY = re.compile(r"[\w-]{43}", re.ASCII)
 # Two first tabs each make a key, and a host may hide cookies from the server; the key in the browser then wins.
 _SCRIPT = """
 export default function ({ data, setTriggerValue }) {
-  const found = document.cookie.match(new RegExp(`(?:^|; )${data.name}=([\\\\w-]{43})(?:;|$)`))?.[1];
-  if (found && found !== data.key && found !== data.replaces) return setTriggerValue("found", found);
+  const stored = document.cookie.match(new RegExp(`(?:^|; )${data.name}=([\\\\w-]{43})(?:;|$)`))?.[1];
+  if (stored && stored !== data.key && stored !== data.replaces) return setTriggerValue("stored", stored);
   const secure = location.protocol === "https:" ? "; Secure" : "";
   document.cookie = `${data.name}=${data.key}; Path=${data.path}; Max-Age=34560000; SameSite=Lax${secure}`;
 }
@@ -47,8 +47,8 @@ def is_key(text: object) -> bool:
 
 def browser_key() -> str:
     if "browser_key" not in st.session_state:
-        kept = st.context.cookies.get(COOKIE)
-        st.session_state.browser_key = kept if is_key(kept) else secrets.token_urlsafe(32)
+        cookie = st.context.cookies.get(COOKIE)
+        st.session_state.browser_key = cookie if is_key(cookie) else secrets.token_urlsafe(32)
     return str(st.session_state.browser_key)
 
 
@@ -92,23 +92,21 @@ def _is_at_this_computer() -> bool:
 
 def visitor_of(request: Request) -> Visitor:
     """For a plain page, which has no Streamlit session. Streamlit has no public call that reads its cookie."""
-    signed = (
-        starlette_websocket._get_signed_cookie_with_chunks(request.cookies, USER_COOKIE_NAME)
-        if uses_sign_in()
-        else None
-    )
-    claims = json.loads(signed or "{}")
-    if claims.get("is_logged_in"):
-        return Visitor.signed_in(claims)
+    if uses_sign_in():
+        signed = starlette_websocket._get_signed_cookie_with_chunks(request.cookies, USER_COOKIE_NAME)
+        user = json.loads(signed or "{}")
+        if user.get("is_logged_in"):
+            return Visitor.signed_in(user)
     return Visitor.with_key(request.cookies.get(COOKIE) or secrets.token_urlsafe(32), may_upload=not uses_sign_in())
 
 
 def keep_key() -> None:
     """Has the browser store the key."""
 
-    def take_found() -> None:
-        if is_key(found := st.session_state.key_keeper.get("found")):
-            st.session_state.browser_key, st.session_state.replaced_key = found, None
+    def take_stored_key() -> None:
+        stored = st.session_state.key_keeper.get("stored")
+        if is_key(stored):
+            st.session_state.browser_key, st.session_state.replaced_key = stored, None
 
     data = {
         "name": COOKIE,
@@ -116,7 +114,7 @@ def keep_key() -> None:
         "replaces": st.session_state.get("replaced_key"),
         "path": cookie_path(),
     }
-    st.components.v2.component("key_keeper", js=_SCRIPT)(key="key_keeper", data=data, on_found_change=take_found)
+    st.components.v2.component("key_keeper", js=_SCRIPT)(key="key_keeper", data=data, on_stored_change=take_stored_key)
 
 
 def return_here_after_sign_in(query: dict[str, str]) -> None:
@@ -125,8 +123,8 @@ def return_here_after_sign_in(query: dict[str, str]) -> None:
 
 
 def address_before_sign_in() -> dict[str, str]:
-    kept = st.context.cookies.get(_RETURN_COOKIE)
-    return dict(parse_qsl(kept)) if isinstance(kept, str) and visitor().is_signed_in else {}
+    cookie = st.context.cookies.get(_RETURN_COOKIE)
+    return dict(parse_qsl(cookie)) if isinstance(cookie, str) and visitor().is_signed_in else {}
 
 
 def cookie_path() -> str:

@@ -46,7 +46,8 @@ _being_fetched: dict[tuple[str, bool], asyncio.Future[bytes]] = {}
 
 async def _fetched(visitor: Visitor, token: str) -> bytes:
     """Readers who ask at the same moment share one look into the store. Nothing is kept after it."""
-    if (key := (token, visitor.is_signed_in and visitor.may_upload)) not in _being_fetched:
+    key = token, visitor.is_signed_in and visitor.may_upload
+    if key not in _being_fetched:
         _being_fetched[key] = asyncio.ensure_future(run_in_threadpool(lambda: links.brief(the_store(), visitor, token)))
         _being_fetched[key].add_done_callback(lambda _: _being_fetched.pop(key))
     return await asyncio.shield(_being_fetched[key])
@@ -69,7 +70,8 @@ def local_proof(request: Request) -> Response:
 
 
 def script(request: Request) -> Response:
-    if (name := request.path_params["name"]) not in ("page", "plotly"):
+    name = request.path_params["name"]
+    if name not in ("page", "plotly"):
         return Response(status_code=404)
     return gzipped(request.headers, _script(name), "text/javascript", {"Cache-Control": "max-age=86400"})
 

@@ -22,7 +22,8 @@ class SpooledUploads:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         address = _UPLOAD.search(scope["path"]) if scope.get("method") in ("PUT", "DELETE") else None
-        if address is None or (held := of_session(address[1])) is None:
+        held = of_session(address[1]) if address else None
+        if address is None or held is None:
             return await self.app(scope, receive, send)
         file_id = address[2]
         if scope["method"] == "DELETE":
@@ -37,7 +38,8 @@ class SpooledUploads:
 
     async def _put(self, held: Held, file_id: str, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
-        if int(request.headers.get("Content-Length", 2**62)) <= _SMALL_BYTES:
+        length = request.headers.get("Content-Length")
+        if length is not None and int(length) <= _SMALL_BYTES:
             return await self.app(scope, receive, send)
         # Streamlit checks the session and its token before a byte is written.
         answer = await self._as_empty_file(scope, "")
@@ -45,8 +47,11 @@ class SpooledUploads:
             try:
                 _, ((_, source),) = await receive_form(request)
             except (ValueError, HTTPException, ClientDisconnect) as error:
-                said, status = (str(error), 413) if isinstance(error, InputError) else ("The form is damaged.", 400)
-                return await PlainTextResponse(said, status)(scope, receive, send)
+                if isinstance(error, InputError):
+                    refusal = PlainTextResponse(str(error), 413)
+                else:
+                    refusal = PlainTextResponse("The form is damaged.", 400)
+                return await refusal(scope, receive, send)
             held.sources[file_id] = source
             answer = await self._as_empty_file(scope, source.name)
         for message in answer:

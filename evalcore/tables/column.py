@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +18,8 @@ from evalcore.util.wording import quoted
 
 Kind = Literal["number", "date", "text"]
 _SAMPLE_ROWS = 2_000
+_FEW_ROWS_ONE_IN = 20  # for a larger share of a long column, joining its chunks is worth the time
+_NUMERIC_SHARE = 0.7  # of cells that look like numbers, beyond which the others are taken for faults
 _NUMBER_SHAPE = r"^[-+−–－＋(*$€£¥.,．\pZ]{0,3}\pN[\pN\pZ.,．，'’]*([eE][+-]?\d+)?[%％)$€£¥\pZ]*$"
 
 
@@ -57,8 +59,8 @@ class Column:
     def __len__(self) -> int:
         return len(self.cells)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Without what was worked out from the cells."""
+    def __reduce__(self) -> tuple[object, ...]:
+        """Pickles the column without its cached results."""
         return type(self), (self.name, self.header, self.cells, self.spelling)
 
     @property
@@ -75,17 +77,18 @@ class Column:
 
     def pick(self, indices: Ints) -> "Column":
         """`take` for a few rows. Arrow's own would first join all the chunks of a text column."""
-        if self.cells.num_chunks < 2 or not len(indices) or 20 * len(indices) > len(self) > _SAMPLE_ROWS * 20:
+        are_many = _FEW_ROWS_ONE_IN * len(indices) > len(self) > _FEW_ROWS_ONE_IN * _SAMPLE_ROWS
+        if self.cells.num_chunks < 2 or not len(indices) or are_many:
             return self.take(indices)
         starts = np.cumsum([0, *map(len, self.cells.chunks)])
         order = np.argsort(indices, kind="stable")
         parts = np.split(indices[order], np.searchsorted(indices[order], starts[1:-1]))
-        found = [
+        picked = [
             _decoded(chunk.take(part - start))
             for chunk, part, start in zip(self.cells.chunks, parts, starts, strict=False)
             if len(part)
         ]
-        return replace(self, cells=pa.chunked_array([pa.concat_arrays(found).take(np.argsort(order))]))
+        return replace(self, cells=pa.chunked_array([pa.concat_arrays(picked).take(np.argsort(order))]))
 
     @property
     def is_typed_number(self) -> bool:
@@ -97,7 +100,8 @@ class Column:
 
     @cached_property
     def levels(self) -> Levels:
-        if (flags := self._as_flags()) is not None:
+        flags = self._as_flags()
+        if flags is not None:
             return flags
         is_coded = pa.types.is_dictionary(self.type)
         coded = (self.cells.unify_dictionaries() if is_coded else self.cells.dictionary_encode()).combine_chunks()
@@ -105,19 +109,19 @@ class Column:
         codes = (codes.fill_null(-1) if codes.null_count else codes).to_numpy()
         texts = coded.dictionary.cast(pa.large_string())
         trimmed = pc.utf8_trim_whitespace(texts)
-        kept = pc.fill_null(pc.not_equal(trimmed, ""), False).to_numpy(zero_copy_only=False)
+        # Blanks, NaN and values that no row has are no levels.
+        is_level = pc.fill_null(pc.not_equal(trimmed, ""), False).to_numpy(zero_copy_only=False)
         if pa.types.is_floating(coded.dictionary.type):
-            kept = kept & ~np.isnan(coded.dictionary.to_numpy(zero_copy_only=False))
+            is_level = is_level & ~np.isnan(coded.dictionary.to_numpy(zero_copy_only=False))
         if is_coded:
-            used = np.zeros(len(texts) + 1, bool)
-            used[codes] = True
-            kept = kept & used[:-1]
-        if kept.all() and trimmed.equals(texts):
+            is_used = np.zeros(len(texts) + 1, bool)
+            is_used[codes] = True
+            is_level = is_level & is_used[:-1]
+        if is_level.all() and trimmed.equals(texts):
             return Levels(codes, texts)
-        merged = pc.if_else(kept, trimmed, None).dictionary_encode()
-        return Levels(
-            np.append(merged.indices.fill_null(-1).to_numpy(), [-1]).astype(codes.dtype)[codes], merged.dictionary
-        )
+        merged = pc.if_else(is_level, trimmed, None).dictionary_encode()
+        new_codes = np.append(merged.indices.fill_null(-1).to_numpy(), [-1]).astype(codes.dtype)
+        return Levels(new_codes[codes], merged.dictionary)
 
     def _as_flags(self) -> Levels | None:
         """Typed labels that are all 0 or 1, or false or true, need no hashing."""
@@ -145,9 +149,10 @@ class Column:
                 object.__setattr__(self, "cells", pa.chunked_array([self.cells.combine_chunks()]))
             values = self.cells.cast(pa.float64(), safe=False).to_numpy()
             return _as_written(values) if pa.types.is_float32(self.type) else values
-        found = self._parsed
-        is_coded = pa.types.is_dictionary(self.type)
-        return found[self.levels.codes] if is_coded and not isinstance(found, NotNumbersError) else found
+        parsed = self._parsed
+        if pa.types.is_dictionary(self.type) and not isinstance(parsed, NotNumbersError):
+            return parsed[self.levels.codes]
+        return parsed
 
     @cached_property
     def _parsed(self) -> Floats | NotNumbersError:
@@ -163,11 +168,12 @@ class Column:
 
     def numbers(self) -> Floats:
         """NaN marks a gap. Raises an error that names the first cell that is no number."""
-        found = self._numbers
-        if not isinstance(found, NotNumbersError):
-            return found
-        where = f"Column {quoted(self.name)} has {quoted(self.text(found.position))} in row {found.position + 1:,}"
-        if found.ambiguous:
+        outcome = self._numbers
+        if not isinstance(outcome, NotNumbersError):
+            return outcome
+        row = outcome.position
+        where = f"Column {quoted(self.name)} has {quoted(self.text(row))} in row {row + 1:,}"
+        if outcome.ambiguous:
             raise AmbiguousError(f"{where}, which could be thousands or decimals. Name the decimal mark.", decimal=())
         raise InputError(f"{where}, where a number is needed. Correct that cell, or leave it blank.")
 
@@ -181,14 +187,14 @@ class Column:
             return True  # the full pattern takes a millisecond to compile, which wide tables would feel
         shaped = pc.match_substring_regex(levels.values, _NUMBER_SHAPE)
         is_number = shaped.to_numpy(zero_copy_only=False)
-        return bool(is_number.any()) and (
-            levels.sizes[is_number].sum() > 0.7 * levels.sizes.sum() or self._sample_has_only_numbers
-        )
+        if not is_number.any():
+            return False
+        return levels.sizes[is_number].sum() > _NUMERIC_SHARE * levels.sizes.sum() or self._sample_has_only_numbers
 
     @property
     def _sample_has_only_numbers(self) -> bool:
-        found = self.sample._numbers
-        return not isinstance(found, NotNumbersError) or found.ambiguous
+        outcome = self.sample._numbers
+        return not isinstance(outcome, NotNumbersError) or outcome.ambiguous
 
     @cached_property
     def _days(self) -> Floats | DateOrderError | None:
@@ -222,9 +228,8 @@ class Column:
         if indices is None:
             return self._checked_days() if self.kind == "date" else self.numbers()
         if self.is_typed_number:
-            return (
-                replace(self, cells=self.cells[indices]) if isinstance(indices, slice) else self.pick(indices)
-            ).numbers()
+            part = replace(self, cells=self.cells[indices]) if isinstance(indices, slice) else self.pick(indices)
+            return part.numbers()
         if self.kind == "number" and pa.types.is_dictionary(self.type):
             return np.asarray(self._parsed)[self.levels.codes[indices]]
         return self.quantities()[indices]
@@ -297,12 +302,15 @@ def compacted(cells: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def _narrowest(values: pa.Array) -> pa.DataType:
     """The type of a code into these values."""
-    return pa.int8() if len(values) < 2**7 - 1 else pa.int16() if len(values) < 2**15 - 1 else pa.int32()
+    if len(values) < 2**7 - 1:
+        return pa.int8()
+    return pa.int16() if len(values) < 2**15 - 1 else pa.int32()
 
 
 def _as_written(values: Floats) -> Floats:
     """A float32 0.7 is 0.69999999, which a threshold of 0.7 would not flag."""
     with np.errstate(over="ignore", invalid="ignore"):
+        # From 8 on, the gap between two float32 numbers reaches the sixth decimal.
         short = np.where(np.abs(values) < 8, values.round(6), values.round(3))
         return np.where(short.astype(np.float32) == values, short, values)
 

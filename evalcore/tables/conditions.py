@@ -43,12 +43,14 @@ class Condition:
     @classmethod
     def parse(cls, text: str, table: Table) -> "Condition":
         """Names and values may hold operators themselves, so the split goes where it leaves a column's name."""
-        for found in islice(_OPERATOR.finditer(text), _MOST_SPLITS):
-            name, value = text[: found.start()].strip(), text[found.end() :].strip()
-            sign = found.group().replace("==", "=")
+        for match in islice(_OPERATOR.finditer(text), _MOST_SPLITS):
+            name, value = text[: match.start()].strip(), text[match.end() :].strip()
+            sign = match.group().replace("==", "=")
             if (column := table.get(name)) is not None:
                 return cls(column.name, sign, value)
-            if (inner := _LENGTH.fullmatch(name)) and (column := table.get(inner[1])) is not None:
+            inner = _LENGTH.fullmatch(name)
+            column = table.get(inner[1]) if inner else None
+            if column is not None:
                 return cls(column.name, sign, value, length=True)
         raise InputError(
             f"The filter {quoted(text)} names no column. Write it as region=north or age>=40, "
@@ -59,14 +61,16 @@ class Condition:
     def one_of(cls, column: Column, operator: str, values: Sequence[str]) -> "Condition":
         """The column is, or is not, any of these values, whatever signs they hold."""
         escaped, separator = [value.replace("|", r"\|") for value in values], "|"
-        while len(values) > 1 and (
-            _holds(column, separator.join(escaped)).any() or (separator == "|" and "\\|" in "|".join(values))
-        ):
+        # Spaces go before the bar until the list can be taken neither for one of the values nor for an escaped bar.
+        if len(values) > 1 and "\\|" in "|".join(values):
+            separator = " |"
+        while len(values) > 1 and _holds(column, separator.join(escaped)).any():
             separator = f" {separator}"
         return cls(column.name, operator, separator.join(escaped))
 
     def __str__(self) -> str:
-        return f"{f'length({self.column})' if self.length else self.column}{self.operator}{self.value}"
+        left = f"length({self.column})" if self.length else self.column
+        return f"{left}{self.operator}{self.value}"
 
     @property
     def subject(self) -> str:
@@ -77,7 +81,9 @@ class Condition:
         if self.value == MISSING and self.operator in ("=", "!="):
             return f"{self.subject} is {'blank' if self.operator == '=' else 'not blank'}"
         if self.column in MEASURES and self.operator in ORDERINGS:
-            look, measure = MEASURES[self.column][">" in self.operator], self.column.removeprefix("picture ")
+            if_low, if_high = MEASURES[self.column]
+            look = if_high if ">" in self.operator else if_low
+            measure = self.column.removeprefix("picture ")
             return f"the picture is {look} ({measure} {SPOKEN[self.operator]} {self.value})"
         value = quoted(self.value) if self.operator == "~" else self.value
         if "\\|" in self.value and self.operator in ("=", "!="):
@@ -98,10 +104,10 @@ class Condition:
             return _is_among(column, self.value)
 
         def is_named(values: Floats) -> Bools:
-            found = np.zeros(len(values), bool)
+            is_equal = np.zeros(len(values), bool)
             for text in self.value.split("|"):
-                found |= np.isnan(values) if text in (MISSING, "") else values == self._quantity(column, text)
-            return found
+                is_equal |= np.isnan(values) if text in (MISSING, "") else values == self._quantity(column, text)
+            return is_equal
 
         return self._passing(column, is_named)
 
@@ -112,13 +118,13 @@ class Condition:
         is_date = column.kind == "date" and not self.length
         try:
             cell = pa.array([text])
-            found = parse_dates(cell, column.spelling.dates or "day-first") if is_date else parse_numbers(cell, ".")
+            parsed = parse_dates(cell, column.spelling.dates or "day-first") if is_date else parse_numbers(cell, ".")
         except NotNumbersError:
-            found = None
-        if found is None or np.isnan(found[0]) or (is_date and not _WHOLE_DAY.fullmatch(text)):
+            parsed = None
+        if parsed is None or np.isnan(parsed[0]) or (is_date and not _WHOLE_DAY.fullmatch(text)):
             needed = "a day such as 2024-03-31" if is_date else "a number"
             raise InputError(f"The filter {quoted(str(self))} needs {needed} after {self.operator}.")
-        return float(found[0])
+        return float(parsed[0])
 
 
 def _holds(column: Column, value: str) -> Bools:
@@ -133,11 +139,11 @@ def _is_among(column: Column, value: str) -> Bools:
     """`a|b` means either, unless the column holds that very text. Case matters only where it tells values apart."""
     levels = column.levels
     wanted = [value] if _holds(column, value).any() else _alternatives(value)
-    found = pc.is_in(levels.values, pa.array(wanted, levels.values.type)).to_numpy(zero_copy_only=False)
-    if not found.any():
+    is_wanted = pc.is_in(levels.values, pa.array(wanted, levels.values.type)).to_numpy(zero_copy_only=False)
+    if not is_wanted.any():
         loosely = {folded(text) for text in wanted} | {_BOOLEANS[text] for text in wanted if text in _BOOLEANS}
-        found = np.array([folded(text) in loosely for text in levels.texts], bool)
-    return np.append(found, MISSING in wanted or "" in wanted)[levels.codes]
+        is_wanted = np.array([folded(text) in loosely for text in levels.texts], bool)
+    return np.append(is_wanted, MISSING in wanted or "" in wanted)[levels.codes]
 
 
 @cached

@@ -62,14 +62,15 @@ def date_text(day: float) -> str:
 
 
 def parse_hours(texts: pa.ChunkedArray) -> pa.ChunkedArray:
-    found = pc.extract_regex(texts, r"(?i)[T ,](?P<hour>\d\d?):\d\d[\d:.]* ?(?P<half>[ap]\.?m)?")
-    hours, half = pc.struct_field(found, "hour").cast(pa.int64()), pc.utf8_lower(pc.struct_field(found, "half"))
+    parts = pc.extract_regex(texts, r"(?i)[T ,](?P<hour>\d\d?):\d\d[\d:.]* ?(?P<half>[ap]\.?m)?")
+    hours, half = pc.struct_field(parts, "hour").cast(pa.int64()), pc.utf8_lower(pc.struct_field(parts, "half"))
     morning = pc.if_else(pc.equal(hours, 12), 0, hours)
-    return pc.if_else(pc.equal(half, ""), hours, pc.if_else(pc.starts_with(half, "p"), pc.add(morning, 12), morning))
+    from_twelve_hours = pc.if_else(pc.starts_with(half, "p"), pc.add(morning, 12), morning)
+    return pc.if_else(pc.equal(half, ""), hours, from_twelve_hours)
 
 
 def parse_seconds(texts: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Past the hour."""
-    found = pc.extract_regex(texts, r"\d:(?P<minutes>\d\d):?(?P<seconds>\d{0,2})")
-    minutes, seconds = (pc.utf8_lpad(pc.struct_field(found, part), 1, "0").cast(pa.int64()) for part in (0, 1))
+    """The seconds past the hour."""
+    parts = pc.extract_regex(texts, r"\d:(?P<minutes>\d\d):?(?P<seconds>\d{0,2})")
+    minutes, seconds = (pc.utf8_lpad(pc.struct_field(parts, part), 1, "0").cast(pa.int64()) for part in (0, 1))
     return pc.add(pc.multiply(minutes, 60), seconds)

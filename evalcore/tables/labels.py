@@ -17,7 +17,8 @@ BOOLEANS = {"false": "0", "true": "1", "falsch": "0", "wahr": "1", "faux": "0", 
 def canonical(text: str) -> str:
     """One spelling for 1, 1.0 and １. Leading zeros are kept."""
     text = unicodedata.normalize("NFKC", text).strip().strip("\u200b\ufeff")
-    if _PLAIN_NUMBER.fullmatch(plain := text.replace("−", "-")):
+    plain = text.replace("−", "-")
+    if _PLAIN_NUMBER.fullmatch(plain):
         number = Decimal(plain.replace(",", "."))
         return str(int(number)) if number == int(number) else f"{number:f}".rstrip("0")
     return text
@@ -65,7 +66,9 @@ def opposite(label: str) -> str:
     for pair in OPPOSITES:
         if label.casefold() in pair:
             other = pair[1 - pair.index(label.casefold())]
-            return other.upper() if label.isupper() else other.title() if label.istitle() else other
+            if label.isupper():
+                return other.upper()
+            return other.title() if label.istitle() else other
     return f"not {label}"
 
 
@@ -78,7 +81,7 @@ def find_class(text: str, classes: Iterable[str]) -> str:
     def loosely(label: str) -> str:
         return BOOLEANS.get(label.casefold(), label.casefold())
 
-    found = [label for label in labels if loosely(label) == loosely(wanted)]
-    if len(found) != 1:
+    matches = [label for label in labels if loosely(label) == loosely(wanted)]
+    if len(matches) != 1:
         raise InputError(f"There is no class {quoted(text)}. The classes are {listed(labels, 12)}.")
-    return found[0]
+    return matches[0]

@@ -15,10 +15,12 @@ _SHEET_ERRORS = {"#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"}
 MISSING_WORDS = frozenset({"na", "nan", "n/a", "null", "?", "#n/a", "<na>"})
 MISSING_NUMBERS = MISSING_WORDS | {"", "none", "-", "--", "–", "—", ".", "n.a.", "\\n"} | _SHEET_ERRORS
 
+_MOST_VERSIONS = 200  # more distinct values are measurements
 _EXPONENT = r"(e[+-]?\d+)?"
 _WHOLE = rf"^[+-]?\d+{_EXPONENT}$"
-_EITHER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
+_EITHER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"  # 1,234 and 1.234: thousands or decimals
 _GROUPED = r"[1-9]\d{{0,2}}([{0}]\d{{2,3}})*[{0}]\d{{3}}"
+# For each decimal mark, the numbers that can be written with it.
 _STYLE = {
     mark: rf"^[+-]?((\d*|{_GROUPED.format(other)})[{mark}]\d+|\d+[{mark}]|{_GROUPED.format(other)}){_EXPONENT}$"
     for mark, other in (".,", ",.")
@@ -38,8 +40,8 @@ class NotNumbersError(Exception):
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """The decimal mark that these cells prove, if they prove exactly one."""
-    telling = [cell for cell in {cell.strip(" %").lower() for cell in cells} if not re.match(_EITHER, cell)]
-    marks = [mark for mark, style in _STYLE.items() if any(map(re.compile(style).match, telling))]
+    unambiguous = [cell for cell in {cell.strip(" %").lower() for cell in cells} if not re.match(_EITHER, cell)]
+    marks = [mark for mark, style in _STYLE.items() if any(map(re.compile(style).match, unambiguous))]
     return marks[0] if len(marks) == 1 else None
 
 
@@ -71,9 +73,10 @@ def parse_numbers(texts: pa.Array, decimal: str | None) -> Floats:
 def _with_decimal_point(texts: pa.Array, decimal: str | None) -> pa.Array:
     either = _matches(texts, _EITHER)
     point, comma = (_matches(texts, _STYLE[mark]) & ~either for mark in ".,")
-    known = either | point | comma | _matches(texts, _WHOLE + r"|^[+-]?inf(inity)?$")
-    if len(odd := np.flatnonzero(~known & texts.is_valid().to_numpy(zero_copy_only=False))):
-        raise NotNumbersError(int(odd[0]))
+    is_number = either | point | comma | _matches(texts, _WHOLE + r"|^[+-]?inf(inity)?$")
+    is_faulty = ~is_number & texts.is_valid().to_numpy(zero_copy_only=False)
+    if is_faulty.any():
+        raise NotNumbersError(int(is_faulty.argmax()))
     if point.any() != comma.any():
         decimal = "." if point.any() else ","
     elif (decimal == "?" or (decimal is None and _matches(texts, ",").any())) and either.any():
@@ -111,6 +114,6 @@ def mark_beside_hundreds(columns: Iterable[Sequence[str]]) -> str | None:
 
 def are_versions(texts: Collection[str]) -> bool:
     """Whether 3.10 stands beside 3.1, as a later version and not as the same number."""
-    if len(texts) > 200 or not all(re.fullmatch(r"[1-9]\d?\.(0|[1-9]\d?)", text) for text in texts):
+    if len(texts) > _MOST_VERSIONS or not all(re.fullmatch(r"[1-9]\d?\.(0|[1-9]\d?)", text) for text in texts):
         return False
     return any(f"{text}0" in texts for text in texts)

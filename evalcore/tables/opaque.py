@@ -5,7 +5,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evalcore.tables.column import Column, Levels, Spelling
-from evalcore.tables.unread import Unread, UnreadColumn
 from evalcore.util.arrays import Ints
 from evalcore.util.cache import cached_property
 
@@ -30,9 +29,8 @@ class OpaqueColumn(Column):
 
     @cached_property
     def levels(self) -> Levels:
-        return Column(
-            "", "", self._placeholders("(vector)" if self.holds_vectors else "(picture)"), self.spelling
-        ).levels
+        placeholders = self._placeholders("(vector)" if self.holds_vectors else "(picture)")
+        return Column("", "", placeholders, self.spelling).levels
 
     def text(self, row: int) -> str:
         return "".join(self.pick(np.array([row])).levels.texts)
@@ -44,12 +42,15 @@ class OpaqueColumn(Column):
     looks_numeric = has_hours = is_whole = False
 
 
-def new_column(name: str, header: str, cells: pa.ChunkedArray | Unread, spelling: Spelling) -> Column:
-    if isinstance(cells, Unread):
-        return UnreadColumn(name, header, cells, spelling)
-    kind = getattr(cells.type, "value_type", None) if pa.types.is_dictionary(cells.type) else cells.type
-    is_opaque = pa.types.is_nested(kind) or pa.types.is_large_binary(kind)
+def new_column(name: str, header: str, cells: pa.ChunkedArray, spelling: Spelling) -> Column:
+    if _is_opaque(cells):
+        return OpaqueColumn(name, header, cells, spelling)
+    return Column(name, header, cells, spelling)
+
+
+def _is_opaque(cells: pa.ChunkedArray) -> bool:
+    kind = cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type
     if kind in (pa.string(), pa.large_string()):
-        first = next(filter(None, cells[:20].to_pylist()), "")
-        is_opaque = first.startswith(DATA_URI)
-    return (OpaqueColumn if is_opaque else Column)(name, header, cells, spelling)
+        first_text: str = next(filter(None, cells[:20].to_pylist()), "")
+        return first_text.startswith(DATA_URI)
+    return bool(pa.types.is_nested(kind) or pa.types.is_large_binary(kind))

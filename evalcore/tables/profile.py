@@ -12,6 +12,12 @@ from evalcore.tables.vocabulary import BOOKKEEPING, OPPOSITES, meaning, place_of
 from evalcore.util.cache import cached, cached_property
 
 _MOST_FLAG_SPELLINGS = 8
+_ROUNDING_SLACK = 1e-3  # by which a probability may lie outside 0 to 1
+_MOST_CATEGORIES = 30  # so few distinct phrases are categories, and no free text
+_FEWEST_WORDS = 3  # in the average cell of free text
+_TEXTS_READ, _CHARACTERS_READ = 200, 500  # enough to tell prose from labels
+_UNIQUE_SHARE = 0.98  # of an id's values, which allows for a few repeated rows
+_MOST_CODE_SHARE = 0.8  # distinct values for each row, beyond which whole numbers hardly repeat
 _SPACED_WORD = re.compile(rf"[^\W_{UNSPACED_SCRIPT}]+")
 _CHARACTER_PAIR = re.compile(rf"(?=([{UNSPACED_SCRIPT}]{{2}}))")
 FLAGS = {word: float(place) for pair in OPPOSITES for place, word in enumerate(pair)} | {"x": 1.0}
@@ -43,24 +49,26 @@ class Profile:
         values = self._column.sample.levels.values
         if not 0 < len(values) <= _MOST_FLAG_SPELLINGS:
             return False
-        found = {canonical(text).casefold() for text in values.to_pylist()} - MISSING_NUMBERS
-        return bool(found) and found <= FLAGS.keys() and not {"-1", "0"} <= found
+        spellings = {canonical(text).casefold() for text in values.to_pylist()} - MISSING_NUMBERS
+        return bool(spellings) and spellings <= FLAGS.keys() and not {"-1", "0"} <= spellings
 
     @cached_property
     def is_fraction(self) -> bool:
         if self._column.sample.kind != "number":
             return False
         values = self._column.sample.numbers()
-        return not ((values < -1e-3) | (values > 1 + 1e-3)).any()
+        return not ((values < -_ROUNDING_SLACK) | (values > 1 + _ROUNDING_SLACK)).any()
 
     @cached_property
     def is_free_text(self) -> bool:
         if self._column.kind != "text":
             return False
         texts = self._column.sample.levels.texts
-        some = texts[:200]
-        is_worded = sum(" " in text or bool(_CHARACTER_PAIR.search(text)) for text in some) > len(some) / 2
-        return is_worded and len(texts) > 30 and sum(len(words_of(text[:500])) for text in some) >= 3 * len(some)
+        sample = texts[:_TEXTS_READ]
+        phrases = sum(" " in text or bool(_CHARACTER_PAIR.search(text)) for text in sample)
+        if phrases <= len(sample) / 2 or len(texts) <= _MOST_CATEGORIES:
+            return False
+        return sum(len(words_of(text[:_CHARACTERS_READ])) for text in sample) >= _FEWEST_WORDS * len(sample)
 
     @cached_property
     def is_id(self) -> bool:
@@ -69,7 +77,7 @@ class Profile:
         if column.kind == "date" or self.is_free_text:
             return False
         levels = column.sample.levels
-        is_unique = len(levels.values) > max(0.98 * levels.sizes.sum(), 5)
+        is_unique = len(levels.values) > max(_UNIQUE_SHARE * levels.sizes.sum(), 5)
         if column.kind == "text":
             return bool(is_unique and len(column.levels.values) > len(column) / 5)
         if not is_unique or not column.is_whole:
@@ -80,9 +88,9 @@ class Profile:
     def may_be_code(self) -> bool:
         """Whether the column holds whole numbers that repeat."""
         column = self._column
-        return (
-            column.kind == "number" and column.is_whole and len(column.sample.levels.values) <= 0.8 * len(column.sample)
-        )
+        if column.kind != "number" or not column.is_whole:
+            return False
+        return len(column.sample.levels.values) <= _MOST_CODE_SHARE * len(column.sample)
 
 
 @cached
@@ -93,4 +101,5 @@ def profile(column: Column) -> Profile:
 def words_of(text: str) -> set[str]:
     """Chinese and Japanese have no spaces, so there each pair of characters counts as a word."""
     text = text.lower()
-    return {*_SPACED_WORD.findall(text), *(() if text.isascii() else _CHARACTER_PAIR.findall(text))}
+    spaced_words = set(_SPACED_WORD.findall(text))
+    return spaced_words if text.isascii() else spaced_words | set(_CHARACTER_PAIR.findall(text))

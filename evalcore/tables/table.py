@@ -3,7 +3,6 @@
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any
 
 from evalcore.errors import AmbiguousError, InputError, Notice
 from evalcore.tables.column import Column
@@ -49,9 +48,9 @@ class Table:
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Without what was worked out from it."""
-        return Table, tuple(getattr(self, one.name) for one in fields(self))
+    def __reduce__(self) -> tuple[object, ...]:
+        """Pickles the table without its cached results."""
+        return Table, tuple(getattr(self, attribute.name) for attribute in fields(self))
 
     def __iter__(self) -> Iterator[Column]:
         return iter(self.columns)
@@ -71,13 +70,15 @@ class Table:
             return self._by_name.get(self.aliases[name])
         if name in self.derived:
             return self.derived[name]()
-        if name.startswith("hour(") and (timed := self._by_name.get(name[5:-1])) is not None:
+        timed = self._by_name.get(name[len("hour(") : -1]) if name.startswith("hour(") else None
+        if timed is not None:
             return timed.hours if timed.has_hours else None
         wanted = folded(name)
-        found = [column for column in self.columns if wanted in (folded(column.header), folded(column.name))]
-        if len(found) > 1:
-            raise AmbiguousError(f"{quoted(name)} could mean {listed((c.name for c in found), last='or')}. Name one.")
-        return found[0] if found else None
+        matches = [column for column in self.columns if wanted in (folded(column.header), folded(column.name))]
+        if len(matches) > 1:
+            choices = listed((column.name for column in matches), last="or")
+            raise AmbiguousError(f"{quoted(name)} could mean {choices}. Name one.")
+        return matches[0] if matches else None
 
     def __getitem__(self, name: str) -> Column:
         if (column := self.get(name)) is None:

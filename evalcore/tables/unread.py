@@ -1,56 +1,64 @@
-"""Columns that stay in their file until something needs all their rows."""
+"""Columns that were left in their file. Nothing reads one unasked: its `cells` raise, and its `read` reads."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
 
-import numpy as np
 import pyarrow as pa
 
-from evalcore.tables.column import Column
-from evalcore.util.arrays import Ints
+from evalcore.tables.column import Column, Spelling
+from evalcore.tables.table import Table
 
-_MOST_PICKED = 5_000
+
+class UnreadError(Exception):
+    """Something needs the cells of an unread column. This is no `InputError`, which guessing would pass over."""
+
+    def __init__(self, column: str) -> None:
+        super().__init__(f"The column {column!r} has not been read.")
+        self.column = column
 
 
 @dataclass(frozen=True)
 class Unread:
-    """`pick` fetches a few rows, where the format allows that."""
+    """What a file's metadata says about a column, and the function that reads its cells."""
 
     type: pa.DataType
     size: int
     read: Callable[[], pa.ChunkedArray]
-    pick: Callable[[Ints], pa.ChunkedArray] | None = None
 
     def __len__(self) -> int:
         return self.size
 
 
 class UnreadColumn(Column):
-    """Made with `Unread` for its cells."""
+    """A column of which only the name, the type and the length are known."""
 
-    _held: pa.ChunkedArray | Unread
+    _unread: Unread
 
-    @property
-    def cells(self) -> pa.ChunkedArray:
-        if isinstance(self._held, Unread):
-            object.__setattr__(self, "_held", self._held.read())
-        return self._held
+    def __init__(self, name: str, header: str, unread: Unread, spelling: Spelling) -> None:
+        vars(self).update(name=name, header=header, spelling=spelling, _unread=unread)  # a Column is frozen
 
-    @cells.setter
-    def cells(self, held: pa.ChunkedArray | Unread) -> None:
-        object.__setattr__(self, "_held", held)
+    def __repr__(self) -> str:
+        return f"UnreadColumn({self.name!r})"
+
+    def __len__(self) -> int:
+        return len(self._unread)
 
     @property
     def type(self) -> pa.DataType:
-        return self._held.type
+        return self._unread.type
 
-    def __len__(self) -> int:
-        return len(self._held)
+    @property
+    def cells(self) -> pa.ChunkedArray:
+        raise UnreadError(self.name)
 
-    def pick(self, indices: Ints) -> Column:
-        if isinstance(held := self._held, Unread) and held.pick and len(indices) <= _MOST_PICKED:
-            return Column(self.name, self.header, held.pick(indices), self.spelling)
-        return super().pick(indices)
+    def read(self) -> Column:
+        return Column(self.name, self.header, self._unread.read(), self.spelling)
 
-    def text(self, row: int) -> str:
-        return Column.text(self.pick(np.array([row])), 0)
+
+def with_columns_read(table: Table, names: Collection[str]) -> Table:
+    """Reads the named columns from the file. The others stay the same objects, and so keep their cached results."""
+    columns = list(table.columns)
+    for place, column in enumerate(columns):
+        if isinstance(column, UnreadColumn) and column.name in names:
+            columns[place] = column.read()
+    return replace(table, columns=tuple(columns))

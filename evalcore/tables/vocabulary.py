@@ -86,8 +86,8 @@ _WEEKDAYS = (
 )
 # The place of each month's name, and of each weekday's, whole or cut short.
 CALENDAR_PLACES = [
-    {name[:size]: place for names in known for place, name in enumerate(names.split()) for size in (3, 4, 5, None)}
-    for known in (_MONTHS, _WEEKDAYS)
+    {name[:size]: place for names in languages for place, name in enumerate(names.split()) for size in (3, 4, 5, None)}
+    for languages in (_MONTHS, _WEEKDAYS)
 ]
 CORRECT_WORDS = frozenset(
     {"correct", "iscorrect", "match", "em", "acc", "passed", "pass", "success", "richtig", "正確", "正确"}
@@ -120,11 +120,14 @@ class Meaning:
 
 def words(header: str) -> list[str]:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", header))
-    found: list[str] = []
+    parts: list[str] = []
     for word in _WORD.findall(spaced.casefold()):
         numbered = re.fullmatch(r"(\D+)(\d+)", word)
-        found += numbered.groups() if numbered and numbered[1] in ROLE_OF_WORD else [word]
-    return found
+        if numbered and numbered[1] in ROLE_OF_WORD:  # such as pred2
+            parts.extend(numbered.groups())
+        else:
+            parts.append(word)
+    return parts
 
 
 @lru_cache(maxsize=2**15)
@@ -141,15 +144,15 @@ def meaning(header: str) -> Meaning:
     role = next((role for role in order if role in roles), None)
     if role == "label" and "id" in roles and parts[0] in WORDS["id"].split():
         role = "id"
-    rest = tuple(word for word, found in zip(parts, roles, strict=True) if found is None)
+    rest = tuple(word for word, word_role in zip(parts, roles, strict=True) if word_role is None)
     return Meaning(role, frozenset(filter(None, roles)), rest)
 
 
 def place_of(header: str) -> int | None:
     """The number in pred_2, top2_score or second_guess, where the header has no other word of its own."""
-    found = meaning(header)
-    if found.rest:
-        return int(found.rest[0]) if re.fullmatch(r"[0-9]{1,5}", " ".join(found.rest)) else None
+    rest = meaning(header).rest
+    if rest:
+        return int(rest[0]) if re.fullmatch(r"[0-9]{1,5}", " ".join(rest)) else None
     return next((_PLACES[word] for word in words(header) if word in _PLACES), None)
 
 

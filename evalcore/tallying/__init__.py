@@ -17,9 +17,10 @@ from evalcore.util.wording import listed, number, quoted
 MOST_ROWS = 5_000_000
 _MOST_DIGITS = 9
 _REGRESSION = "regression"
-_WORRYING_AUC_ERROR = 0.001
+_WORRYING_AUC_ERROR = 0.001  # the last digit that is shown
 _TRUTH_STEPS = 10  # to a decade
-_PEEKED_ROWS, _MOST_CLASSES = 10_000, 100
+_PEEKED_ROWS = 10_000  # to tell quantities from classes
+_MOST_CLASSES = 100  # more distinct fractions among the predictions are quantities
 
 
 def tally(
@@ -50,9 +51,12 @@ def tally(
     """
     _check_options(score, prediction, digits)
     rows = _lazy(frame)
-    named = (truth, prediction, score, *([by] if isinstance(by, str) else by), split, weight)
+    groups = [by] if isinstance(by, str) else by
+    named = (truth, prediction, score, *groups, split, weight)
     names = list(dict.fromkeys(name for name in named if name is not None))
-    numbers = [score, weight, *[truth, prediction] * (task == _REGRESSION)]
+    numbers = [score, weight]
+    if task == _REGRESSION:
+        numbers += [truth, prediction]
     _check_columns(rows.collect_schema(), names, list(filter(None, numbers)))
     # Spark and DuckDB would take a dot in a name for a field of a table.
     plain = {name: f"_tally_{place}" for place, name in enumerate(names)}
@@ -116,11 +120,10 @@ def _are_quantities(rows: nw.LazyFrame[Any], truth: str, prediction: str) -> boo
     schema = rows.collect_schema()
     if not schema[truth].is_numeric() or not schema[prediction].is_numeric() or schema[prediction].is_integer():
         return False
-    some = rows.select(as_number(truth).alias(TRUTH), as_number(prediction).alias(ERROR)).head(_PEEKED_ROWS)
-    actual, said = (
-        np.unique(cells.drop_null().to_numpy()) for cells in some.collect(backend="pyarrow").to_native().columns[:2]
-    )
-    return len(actual) > 2 and int(np.count_nonzero(said % 1)) > _MOST_CLASSES
+    first_rows = rows.select(as_number(truth).alias(TRUTH), as_number(prediction).alias(ERROR)).head(_PEEKED_ROWS)
+    columns = first_rows.collect(backend="pyarrow").to_native().columns[:2]
+    actual, predicted = (np.unique(cells.drop_null().to_numpy()) for cells in columns)
+    return len(actual) > 2 and int(np.count_nonzero(predicted % 1)) > _MOST_CLASSES
 
 
 def _note_auc_error(

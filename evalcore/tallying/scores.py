@@ -5,6 +5,8 @@ from typing import Any
 import narwhals as nw
 import pandas as pd
 
+from evalcore.tallying.moments import SMALLEST
+
 _RAW, _FINITE, _DECIMALS, _UP, _DOWN, _NEAREST, _LOWEST, _HIGHEST = (
     f"_tally_{name}" for name in ("raw", "finite", "decimals", "up", "down", "nearest", "lowest", "highest")
 )
@@ -15,7 +17,7 @@ def with_coarse_score(rows: nw.LazyFrame[Any], score: str, digits: int) -> nw.La
     """A score on a decimal step stays. One between two steps goes to their middle, so that none crosses a step."""
     raw, value, decimals, up, down, nearest = map(nw.col, (_RAW, _FINITE, _DECIMALS, _UP, _DOWN, _NEAREST))
     # The lower limits keep the scale finite beside 0, and within float64's 15 decimals beside 1.
-    distance = nw.min_horizontal(value.abs().clip(1e-290), (1 - value).abs().clip(2 * 10.0 ** (digits - 16)))
+    distance = nw.min_horizontal(value.abs().clip(SMALLEST), (1 - value).abs().clip(2 * 10.0 ** (digits - 16)))
     # Whole numbers over an exact power of ten give the very float that the typed threshold is.
     step = nearest * down / up
     side = (value > step).cast(nw.Float64) - (value < step).cast(nw.Float64)
@@ -36,12 +38,14 @@ def with_coarse_score(rows: nw.LazyFrame[Any], score: str, digits: int) -> nw.La
 
 
 def auc_error_at_most(table: pd.DataFrame, truth: str, score: str, counts: "pd.Series[float]") -> float:
-    """Each pair of rows that coarsening tied moves the AUC by half a pair. The worst class against the rest counts."""
+    """Each pair of rows that coarsening tied moves the AUC by half a pair. The worst class against the rest counts.
+
+    For a class with n of the N rows, the bound is (tied pairs of one of its rows and another row) / (2 n (N − n)).
+    """
     cells = table.groupby(score)
     is_merged = cells[_LOWEST].transform("min") < cells[_HIGHEST].transform("max")
-    others = counts.groupby(table[score]).transform("sum") - counts.groupby([table[score], table[truth]]).transform(
-        "sum"
-    )
-    tied = (counts * others * is_merged).groupby(table[truth]).sum()
+    at_score = counts.groupby(table[score]).transform("sum")
+    of_same_class = counts.groupby([table[score], table[truth]]).transform("sum")
+    tied = (counts * (at_score - of_same_class) * is_merged).groupby(table[truth]).sum()
     sizes = counts.groupby(table[truth]).sum()
     return float(max((tied / (2 * sizes * (sizes.sum() - sizes))).dropna(), default=0))

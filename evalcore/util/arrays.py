@@ -8,15 +8,14 @@ import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
 
-from evalcore.util.priority import checkpoint
-
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Array = NDArray[Any]
 
 Z95 = NormalDist().inv_cdf(0.975)
-_BLOCK = 2**16
+_BLOCK = 2**16  # rows: half a megabyte of floats
+_EDGE_LEEWAY = 0.4  # of a bin; under a half, so that neighbouring edges keep their order
 
 
 def ratio(top: ArrayLike, bottom: ArrayLike) -> Floats:
@@ -28,7 +27,6 @@ def ratio(top: ArrayLike, bottom: ArrayLike) -> Floats:
 def blocks(size: int, length: int = _BLOCK) -> Iterator[slice]:
     """Consecutive pieces of `size` rows. Their temporaries stay in the processor's cache."""
     for start in range(0, size, length):
-        checkpoint()
         yield slice(start, start + length)
 
 
@@ -69,12 +67,12 @@ def largest(values: Array, count: int) -> Ints:
     if count >= len(values):
         return np.argsort(-values, kind="stable")
     edge = np.partition(values, -count)[-count]
-    kept = np.concatenate([np.flatnonzero(values > edge), np.flatnonzero(values == edge)[:count]])
-    return kept[np.argsort(-values[kept], kind="stable")][:count]
+    top = np.concatenate([np.flatnonzero(values > edge), np.flatnonzero(values == edge)[:count]])
+    return top[np.argsort(-values[top], kind="stable")][:count]
 
 
 def correlation(a: Array, b: Array) -> float:
-    """Pearson's correlation over the rows that have both values; 0 where it is undefined."""
+    """Pearson's cov(a, b) / (sd(a) · sd(b)) over the rows that have both values; 0 where it is undefined."""
     both = np.isfinite(a) & np.isfinite(b)
     a, b = a[both].astype(float), b[both].astype(float)
     if len(a) < 2 or a.min() == a.max() or b.min() == b.max():
@@ -83,12 +81,13 @@ def correlation(a: Array, b: Array) -> float:
 
 
 def rank_correlation(a: Array, b: Array) -> float:
-    """Spearman's correlation over the rows that have both values."""
+    """Spearman's correlation, which is Pearson's on the ranks, over the rows that have both values."""
     both = np.isfinite(a) & np.isfinite(b)
     return correlation(ranks(a[both]), ranks(b[both]))
 
 
 def ranks(values: Array) -> Floats:
+    """Mid-ranks less a half: the number of smaller values plus half the number of equal ones."""
     _, position, ties = np.unique(values, return_inverse=True, return_counts=True)
     return (np.cumsum(ties) - ties / 2)[position]
 
@@ -97,7 +96,7 @@ def round_edges(values: Floats, bins: int) -> Floats:
     """Cut points near the quantiles of `values`, each moved to the roundest number close by."""
     if not len(values):
         return values
-    around = np.clip(np.arange(1, bins)[:, None] + np.array([-0.4, 0, 0.4]), 0, bins) / bins
+    around = np.clip(np.arange(1, bins)[:, None] + np.array([-_EDGE_LEEWAY, 0, _EDGE_LEEWAY]), 0, bins) / bins
     edges = np.unique([roundest(*three) for three in np.quantile(values, around, method="inverted_cdf")])
     return edges[edges > values.min()]
 
@@ -112,7 +111,8 @@ def roundest(low: float, target: float, high: float) -> float:
         return 0.0
     for digits in range(17):
         for near in (target, (low + high) / 2):
-            if low <= (rounded := float(f"{near:.{digits}e}")) <= high:
+            rounded = float(f"{near:.{digits}e}")
+            if low <= rounded <= high:
                 return rounded
     return target
 

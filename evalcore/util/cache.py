@@ -4,34 +4,51 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from functools import wraps
-from typing import Any, Generic, ParamSpec, TypeVar, cast
-
-from evalcore.util.priority import checkpoint
+from typing import Any, Generic, ParamSpec, TypeVar
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_RECENT = 4
-_lock = threading.Lock()
+_RECENT = 4  # results can be as large as the rows, so only enough are kept to go back a step or two
+_lock = threading.Lock()  # guards the tables of entries, and is never held during a computation
+
+
+class _Entry(Generic[T]):
+    """One result, and the lock with which threads that want it wait for a single computation."""
+
+    __slots__ = ("is_done", "lock", "result")
+    result: T
+
+    def __init__(self) -> None:
+        self.lock = threading.RLock()
+        self.is_done = False
+
+
+def _entry(owner: object, function: Callable[..., T], key: Hashable, most: int | None) -> _Entry[T]:
+    """Makes the entry if it is new, and drops the one used longest ago if there are over `most`."""
+    with _lock:
+        caches = vars(owner).setdefault("_caches", {})
+        entries: OrderedDict[Hashable, _Entry[T]] = caches.setdefault(function, OrderedDict())
+        entry = entries.setdefault(key, _Entry())
+        entries.move_to_end(key)
+        if most is not None and len(entries) > most:
+            entries.popitem(last=False)
+        return entry
 
 
 def _cached(function: Callable[P, T], most: int | None) -> Callable[P, T]:
     @wraps(function)
     def look_up(*args: P.args, **kwargs: P.kwargs) -> T:
-        if most is None and (entry := vars(args[0]).get("_caches", {}).get(function, {}).get(args[1:])) and entry[1]:
-            return cast("T", entry[1][0])  # most calls end here, with no lock
-        with _lock:
-            caches = vars(args[0]).setdefault("_caches", {})
-            entries: OrderedDict[Hashable, tuple[threading.RLock, list[T]]] = caches.setdefault(function, OrderedDict())
-            lock, result = entries.setdefault(args[1:], (threading.RLock(), []))
-            entries.move_to_end(args[1:])
-            if most is not None and len(entries) > most:
-                entries.popitem(last=False)
-        with lock:  # threads that want the same result wait for one computation
-            if not result:
-                checkpoint()
-                result.append(function(*args, **kwargs))
-        return result[0]
+        owner, key = args[0], args[1:]
+        entry: _Entry[T] | None = vars(owner).get("_caches", {}).get(function, {}).get(key)
+        if entry is None or most is not None:
+            entry = _entry(owner, function, key, most)
+        if not entry.is_done:  # most calls find it done, and take no lock
+            with entry.lock:
+                if not entry.is_done:
+                    entry.result = function(*args, **kwargs)
+                    entry.is_done = True
+        return entry.result
 
     return look_up
 

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from evalcore.util.arrays import Array, Bools, Ints
 from evalcore.util.cache import cached_property
 
+_HASH_MULTIPLIER = 0x9E3779B97F4A7C15  # 2⁶⁴ over the golden ratio, as in Fibonacci hashing
+
 
 @dataclass(frozen=True, eq=False)
 class LabelSets:
@@ -83,20 +85,20 @@ class LabelSets:
 
     def has(self, *labels: int) -> Bools:
         """Whether each row has any of these labels."""
-        found = np.zeros(self.size, bool)
+        has_any = np.zeros(self.size, bool)
         for label in labels:
-            found[self._by_label[label]] = True
-        return found
+            has_any[self._by_label[label]] = True
+        return has_any
 
-    def _kept(self, other: "LabelSets", *, shared: bool) -> "LabelSets":
+    def _filtered(self, other: "LabelSets", *, shared: bool) -> "LabelSets":
         is_shared = np.append(other.keys, -1)[np.searchsorted(other.keys, self.keys)] == self.keys
         return LabelSets(self.size, self.width, self.keys[is_shared == shared])
 
     def __and__(self, other: "LabelSets") -> "LabelSets":
-        return self._kept(other, shared=True)
+        return self._filtered(other, shared=True)
 
     def __sub__(self, other: "LabelSets") -> "LabelSets":
-        return self._kept(other, shared=False)
+        return self._filtered(other, shared=False)
 
     def __or__(self, other: "LabelSets") -> "LabelSets":
         return LabelSets(self.size, self.width, np.sort(np.append(self.keys, (other - self).keys)))
@@ -117,9 +119,9 @@ class LabelSets:
         return np.diff(np.append(np.uint64(0), np.cumsum(marks[self.labels]))[self.starts])
 
     def flags(self) -> Bools:
-        found = np.zeros(self.size * self.width, bool)
-        found[self.keys] = True
-        return found.reshape(self.size, self.width)
+        flags = np.zeros(self.size * self.width, bool)
+        flags[self.keys] = True
+        return flags.reshape(self.size, self.width)
 
 
 def with_rows(answers: Any, rows: Ints, values: Any) -> Any:
@@ -140,7 +142,7 @@ def combinations_of(answers: Sequence[Array | LabelSets], classes: int) -> tuple
     key = np.zeros(len(answers[0]), np.uint64)
     for answer in answers:
         # Past 64 bits the key wraps round and serves as a hash.
-        key *= np.uint64(0x9E3779B97F4A7C15 if isinstance(answer, LabelSets) else classes)
+        key *= np.uint64(_HASH_MULTIPLIER if isinstance(answer, LabelSets) else classes)
         key += answer.fingerprints() if isinstance(answer, LabelSets) else answer.astype(np.uint64)
     coded = pc.dictionary_encode(key)
     cell = np.argsort(np.argsort(coded.dictionary.to_numpy()))[coded.indices.to_numpy()]

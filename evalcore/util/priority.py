@@ -1,40 +1,27 @@
-"""Long work on large files stands still for a moment whenever someone else's click is being answered."""
+"""The clicks that are being answered, so that receiving and parsing other people's uploads can wait for them."""
 
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 
 _CLICK_SECONDS = 0.3  # a page that takes longer is no longer waited for
-_FREE_SECONDS = 0.1  # after so long a pause, the work goes on for this long whoever clicks
+_FREE_SECONDS = 0.1  # after so long a pause, the uploads go on for this long whoever clicks
 
 _clicks: dict[int, float] = {}  # when each began, by its thread
 _changed = threading.Condition()
-_gives_way = ContextVar("gives_way", default=False)
 _free_until = 0.0
 
 
 @contextmanager
 def answering_a_click() -> Iterator[None]:
-    _gives_way.set(False)  # a thread may draw several pages in a row
     _clicks[threading.get_ident()] = time.monotonic()
     try:
         yield
     finally:
-        _end_click()
-
-
-def _end_click() -> None:
-    with _changed:
-        _clicks.pop(threading.get_ident(), None)
-        _changed.notify_all()
-
-
-def give_way() -> None:
-    """From now on, the work in this context pauses at each `checkpoint`."""
-    _gives_way.set(True)
-    _end_click()
+        with _changed:
+            _clicks.pop(threading.get_ident(), None)
+            _changed.notify_all()
 
 
 def is_click_waiting() -> bool:
@@ -43,12 +30,8 @@ def is_click_waiting() -> bool:
 
 
 def wait_for_clicks() -> None:
+    """Never call this while holding a lock that a page may need."""
     global _free_until
     with _changed:
         if not _changed.wait_for(lambda: not is_click_waiting(), _CLICK_SECONDS):
             _free_until = time.monotonic() + _FREE_SECONDS
-
-
-def checkpoint() -> None:
-    if _clicks and _gives_way.get():
-        wait_for_clicks()

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from typing import TypeVar
 
-from evalcore.util import priority, progress
+from evalcore.util import progress
 
 S = TypeVar("S")
 T = TypeVar("T")
@@ -27,6 +27,5 @@ def each_of(work: Callable[[S], T], items: Iterable[S], rows: int) -> Iterator[T
 
 def _quietly(work: Callable[[S], T], item: S) -> T:
     """A page can be told of progress only from its own thread."""
-    priority.checkpoint()
     with progress.muted():
         return work(item)

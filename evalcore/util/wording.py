@@ -24,7 +24,9 @@ def number(value: float | None) -> str:
 
 def amount(value: float) -> str:
     """A count, which weights may have made fractional."""
-    return f"{round(value):,}" if abs(value - round(value)) < 1e-9 * max(1, abs(value)) < 1e6 else number(value)
+    rounding_error = 1e-9 * max(1, abs(value))
+    is_whole = abs(value - round(value)) < rounding_error
+    return f"{round(value):,}" if is_whole and rounding_error < 1e6 else number(value)
 
 
 def compact(value: float) -> str:
@@ -43,7 +45,7 @@ def percent(share: float | None) -> str:
 
 def near_one(value: float | None) -> str:
     """`number`, with more digits where three would pass a value off as a perfect 1."""
-    decimals = value is not None and _decimals_short_of_one(value)
+    decimals = 0 if value is None else _decimals_short_of_one(value)
     return f"{value:.{decimals}f}" if decimals else number(value)
 
 
@@ -57,7 +59,8 @@ def exact(value: float) -> str:
 
 
 def plural(count: float, noun: str, nouns: str = "") -> str:
-    return f"{amount(count)} {noun if count == 1 else nouns or noun + 's'}"
+    word = noun if count == 1 else (nouns or f"{noun}s")
+    return f"{amount(count)} {word}"
 
 
 def shortened(text: str, most: int = 60) -> str:
@@ -70,15 +73,15 @@ def told_apart(texts: Sequence[str], most: int) -> list[str]:
     start = os.path.commonprefix(long) if len(set(long)) > 1 else ""  # noqa: RUF071
     gaps = re.finditer(r"(?<!\d)[/.:-]|[ _>]", start[:-1] if start in long else start)  # a date stays whole
     cut = max((gap.end() for gap in gaps), default=0)
-    found = []
+    short_texts = []
     for text in texts:
         if len(text) > most and cut:
             text = "…" + text[cut:]
-        found.append(text if len(text) <= most else f"{text[: most // 2]}…{text[-((most - 1) // 2) :]}")
-    repeats = Counter(found)
+        short_texts.append(text if len(text) <= most else f"{text[: most // 2]}…{text[-((most - 1) // 2) :]}")
+    repeats = Counter(short_texts)
     return [
         f"{text} ({place + 1})" if repeats[text] > 1 and len(texts[place]) > most else text
-        for place, text in enumerate(found)
+        for place, text in enumerate(short_texts)
     ]
 
 
@@ -100,7 +103,12 @@ def joined(parts: list[str], last: str = "and") -> str:
 
 
 def file_size(size: float) -> str:
-    unit, scale = ("GB", 2**30) if size >= 2**30 else ("MB", 2**20) if size >= 2**20 else ("KB", 2**10)
+    if size >= 2**30:
+        unit, scale = "GB", 2**30
+    elif size >= 2**20:
+        unit, scale = "MB", 2**20
+    else:
+        unit, scale = "KB", 2**10
     return f"{round(size / scale, 1):g} {unit}"
 
 
@@ -114,6 +122,8 @@ def mid_sentence(label: str) -> str:
 
 def span(text: Callable[[float], str], low: float | None, high: float | None) -> str:
     """An interval, of which an end may be open."""
-    if low is None or high is None:
-        return f"{text(low)} or more" if low is not None else f"{text(high)} or less" if high is not None else ""
+    if low is None:
+        return "" if high is None else f"{text(high)} or less"
+    if high is None:
+        return f"{text(low)} or more"
     return f"{text(low)} to {text(high)}"

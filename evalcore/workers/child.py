@@ -20,7 +20,7 @@ _lock = threading.Lock()
 
 
 def tell(kind: str, *content: object) -> None:
-    """From any thread."""
+    """Sends a message to the server. Any thread may call it."""
     assert _pipe is not None
     with _lock:
         pickle.dump((kind, *content), _pipe, protocol=5)

@@ -24,7 +24,7 @@ from evalcore.workers.child import NO_MEMORY, PANIC, PART, PROGRESS, REFUSAL, RE
 T = TypeVar("T")
 
 LONGEST_WAIT_SECONDS = 300  # for memory, once a file has been read
-_POLL_SECONDS = 0.005
+_POLL_SECONDS = 0.005  # a parser can take much memory between two looks
 _SHORT_SECONDS = 0.3  # a job that may be part of a click is never paused
 _KEPT_BYTES = 300 * settings.MB  # a larger worker is ended after its job, which frees its memory for certain
 _CRASH_SIGNALS = ("SIGSEGV", "SIGBUS", "SIGABRT", "SIGILL", "SIGFPE", "SIGTRAP")
@@ -38,7 +38,8 @@ class CrashError(InputError):
 
 
 class _Worker:
-    def __init__(self, modules: str) -> None:
+    def __init__(self, modules: str, pauses_for_clicks: bool) -> None:
+        self._pauses_for_clicks = pauses_for_clicks
         paths = [*map(os.path.abspath, sys.path), str(Path(__file__).parents[2])]
         script = f"import sys; sys.path[:] = sys.argv[1:]; import evalcore.workers.child as c; c.serve({modules!r})"
         environment = os.environ | {"OPENBLAS_NUM_THREADS": "1", "ARROW_DEFAULT_MEMORY_POOL": "system"}
@@ -76,19 +77,22 @@ class _Worker:
         pickle.dump(job, self._process.stdin, protocol=5)
         self._process.stdin.flush()
 
-    def run(self, work: Callable[..., T], arguments: tuple[Any, ...], take: Callable[[Any], object]) -> T:
-        own = {name: value for name, value in os.environ.items() if name.startswith("EVALCORE_")}
-        seconds, state = settings.WORKER_SECONDS.value, list[Any]([0, "Reading the file"])
+    def run(self, work: Callable[..., T], arguments: tuple[object, ...], take: Callable[[Any], object]) -> T:
+        variables = {name: value for name, value in os.environ.items() if name.startswith("EVALCORE_")}
+        seconds = settings.WORKER_SECONDS.value
+        share, step = 0.0, "Reading the file"
         start = time.monotonic()
         deadline = start + seconds
-        self._pipes.submit(self._send, (own, 2 * seconds + LONGEST_WAIT_SECONDS, work, arguments))
+        lifetime = 2 * seconds + LONGEST_WAIT_SECONDS  # before and after a part, and the wait between
+        self._pipes.submit(self._send, (variables, lifetime, work, arguments))
         while True:
             message = self._pipes.submit(pickle.load, self._process.stdout)
             while not wait([message], _POLL_SECONDS).done:
                 self._check(deadline)
-                if priority.is_click_waiting() and time.monotonic() > start + _SHORT_SECONDS:
+                is_long = time.monotonic() > start + _SHORT_SECONDS
+                if self._pauses_for_clicks and is_long and priority.is_click_waiting():
                     self._pause()
-                progress.report(*state)  # a page can be stopped only while it is told something
+                progress.report(share, step)  # a page can be stopped only while it is told something
             if isinstance(message.exception(), EOFError | pickle.UnpicklingError):
                 raise self._cause_of_death()
             kind, *content = message.result()
@@ -99,8 +103,8 @@ class _Worker:
                 raise _failure(kind, content)
             self._check(deadline)
             if kind == PROGRESS:
-                state = content
-                progress.report(*state)
+                share, step = content
+                progress.report(share, step)
             else:  # what follows waits in the pipe meanwhile
                 take(*content)
                 deadline = time.monotonic() + seconds
@@ -137,7 +141,8 @@ class _Worker:
 def _failure(kind: str, content: list[Any]) -> InputError:
     if kind == REFUSAL:
         error_class: type[InputError] = content[0]
-        return error_class(content[1].evidence, **content[1].options)
+        question = content[1]
+        return error_class(question.evidence, **question.options)
     if kind == NO_MEMORY:
         return _too_much_memory()
     if kind == PANIC:
@@ -156,25 +161,31 @@ def _too_much_memory() -> TooLargeError:
     )
 
 
-class Pool:
-    """Workers that have imported these `modules`. Jobs are served in the order in which they came."""
+class WorkerPool:
+    """Workers that have imported these `modules`. Jobs are served in the order in which they came.
 
-    def __init__(self, modules: str) -> None:
-        self._modules, self._idle, self._line = modules, list[_Worker](), list[object]()
+    With `pauses_for_clicks`, a long job is suspended while a page is drawn. Its caller must hold no cache's lock.
+    """
+
+    def __init__(self, modules: str, *, pauses_for_clicks: bool = False) -> None:
+        self._modules = modules
+        self._pauses_for_clicks = pauses_for_clicks
+        self._idle: list[_Worker] = []
+        self._line: list[object] = []  # a ticket for each job that runs or waits
         self._changed = threading.Condition()
 
     def warm_up(self) -> None:
         """Starts a worker ahead of its job. If that fails, the job will say so."""
         with suppress(ServerError), self._changed:
             if not self._idle and len(self._line) < settings.WORKERS.value:
-                self._idle.append(_Worker(self._modules))
+                self._idle.append(_Worker(self._modules, self._pauses_for_clicks))
 
-    def run(self, work: Callable[..., T], *arguments: Any, take: Callable[[Any], object] = lambda part: None) -> T:
+    def run(self, work: Callable[..., T], *arguments: object, take: Callable[[Any], object] = lambda part: None) -> T:
         """`take` gets each part that the work sends ahead. Whatever a progress listener raises ends the job."""
         with self._turn():
             with self._changed:
                 self._idle = [worker for worker in self._idle if worker.is_alive]
-                worker = self._idle.pop() if self._idle else _Worker(self._modules)
+                worker = self._idle.pop() if self._idle else _Worker(self._modules, self._pauses_for_clicks)
             is_sound = False
             try:
                 result = worker.run(work, arguments, take)
@@ -192,8 +203,9 @@ class Pool:
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
+        ticket = object()
         with self._changed:
-            self._line.append(ticket := object())
+            self._line.append(ticket)
         try:
             while (ahead := self._line.index(ticket)) >= max(settings.WORKERS.value, 1):
                 progress.report(0, f"Waiting for {plural(ahead, 'other file')} to be read")

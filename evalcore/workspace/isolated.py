@@ -14,9 +14,9 @@ from evalcore.reading.formats.archives import members
 from evalcore.reading.formats.files import read_table
 from evalcore.reading.formats.source import FileOptions, Source
 from evalcore.tables.table import Table
-from evalcore.util import priority, progress
+from evalcore.util import progress
 from evalcore.workers import child
-from evalcore.workers.pool import CrashError, Pool
+from evalcore.workers.pool import CrashError, WorkerPool
 from evalcore.workspace import incoming, memory
 from evalcore.workspace.database import storage_errors
 from evalcore.workspace.files import write_cells
@@ -24,7 +24,7 @@ from evalcore.workspace.upload import Upload
 
 T = TypeVar("T")
 
-readers = Pool(f"pandas {__name__}")
+readers = WorkerPool(f"pandas {__name__}", pauses_for_clicks=True)
 
 
 def read_upload(source: Source, options: FileOptions | None = None, beside: int = 0) -> Upload:
@@ -34,8 +34,6 @@ def read_upload(source: Source, options: FileOptions | None = None, beside: int 
     options, cells = options or FileOptions(), scratch.path / "cells"
 
     def take(part: int | Table) -> None:
-        if isinstance(part, int) and part > memory.LARGE_BYTES:
-            priority.give_way()
         parts.append(memory.claim_for_new(part, beside) if isinstance(part, int) else part)
 
     try:

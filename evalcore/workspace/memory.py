@@ -13,7 +13,7 @@ import pyarrow as pa
 from evalcore import settings
 from evalcore.errors import ServerError, TooLargeError
 from evalcore.tables.table import Table
-from evalcore.util import priority, progress
+from evalcore.util import progress
 from evalcore.util.wording import file_size
 from evalcore.workers.pool import LONGEST_WAIT_SECONDS
 
@@ -87,7 +87,6 @@ class Ledger:
     def collect(self) -> None:
         with self._lock:
             self._collected = time.monotonic()
-        priority.checkpoint()
         gc.collect()  # results refer back to their rows, so only the collector frees them
         pa.default_memory_pool().release_unused()
 

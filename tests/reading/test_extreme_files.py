@@ -164,9 +164,9 @@ def test_the_scale_of_the_weights_changes_no_metric(task, scale):
 def test_a_class_or_group_may_weigh_next_to_nothing(scale):
     frame = simulated.binary()
     frame["w"] = np.where((frame.region == "south") | (frame.actual == 1), scale, 1) * 1e-14
-    found = evaluate(frame, model="score_a", weight="w", by="region")
-    assert found.to_dict()["metrics"]["accuracy"]["value"] > 0.9
-    assert len(found.slices()) < 5
+    evaluation = evaluate(frame, model="score_a", weight="w", by="region")
+    assert evaluation.to_dict()["metrics"]["accuracy"]["value"] > 0.9
+    assert len(evaluation.slices()) < 5
     assert compare(frame, weight="w").verdict
 
 

@@ -170,16 +170,16 @@ def test_thousands_or_decimals_is_asked():
 
 
 def test_a_value_that_is_also_a_usual_header_is_no_header():
-    found = read("text,verdict,call\nt1,real,real\nt2,fake,real\nt3,fake,fake\n", truth="verdict", prediction="call")
-    assert found.truth == ["real", "fake", "fake"]
+    reading = read("text,verdict,call\nt1,real,real\nt2,fake,real\nt3,fake,fake\n", truth="verdict", prediction="call")
+    assert reading.truth == ["real", "fake", "fake"]
 
 
 @pytest.mark.parametrize(
     "content", ['actual,predicted\n"1,200",990\n950,"1,020"\n', "actual;predicted\n1.200;990\n950;1.020\n"]
 )
 def test_a_trailing_zero_beside_a_bare_number_proves_thousands(content):
-    found = read(content, task="regression")
-    assert (found.truth, found.predicted) == ([1200, 950], [990, 1020])
+    reading = read(content, task="regression")
+    assert (reading.truth, reading.predicted) == ([1200, 950], [990, 1020])
 
 
 def test_unquoted_decimal_commas_are_not_row_names():
@@ -253,14 +253,19 @@ LARGE = "id,actual,score,note\n" + "".join(f"{n + 1},{n % 3 // 2},0.{n * 7919 % 
     ],
 )
 def test_late_spelling(line, truth, score):
-    found = read(f"{LARGE}{line}\n")
-    assert (len(found.truth), found.truth[-1], found.scores["1"][-1], found.excluded) == (20_001, truth, score, 0)
+    reading = read(f"{LARGE}{line}\n")
+    assert (len(reading.truth), reading.truth[-1], reading.scores["1"][-1], reading.excluded) == (
+        20_001,
+        truth,
+        score,
+        0,
+    )
 
 
 @pytest.mark.parametrize("line", ["1,NA,0.5,ok", "1,1,NA,ok", "1,1,nan,ok", "1,,0.5,ok", "1,1,,ok", "1,1,#N/A,ok"])
 def test_late_gap(line):
-    found = read(f"{LARGE}{line}\n")
-    assert (found.classes, len(found.truth), found.excluded) == (("0", "1"), 20_000, 1)
+    reading = read(f"{LARGE}{line}\n")
+    assert (reading.classes, len(reading.truth), reading.excluded) == (("0", "1"), 20_000, 1)
 
 
 @pytest.mark.parametrize(

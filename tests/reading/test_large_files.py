@@ -1,5 +1,6 @@
 """Large files are read by shortcuts, which must give what the long way does."""
 
+import csv
 import io
 import json
 from dataclasses import replace
@@ -10,11 +11,12 @@ import pyarrow as pa
 import pytest
 
 import evalcore
+from evalcore.cli import main, needed_columns
 from evalcore.errors import InputError
 from evalcore.reading.formats import csv_parser, parquet
 from evalcore.reading.formats.files import read_table
 from evalcore.reading.formats.source import FileOptions, Source
-from evalcore.tables.unread import Unread
+from evalcore.tables.unread import UnreadError, with_columns_read
 
 SIZE = 60_000
 
@@ -61,17 +63,15 @@ SPELLINGS = {
 
 
 @pytest.mark.parametrize("spelling", SPELLINGS)
-def test_text_reads_the_same_in_pieces_as_whole(frame, spelling, monkeypatch):
+def test_text_reads_the_same_in_several_blocks_as_in_one(frame, spelling, monkeypatch):
     text = SPELLINGS[spelling](frame.to_csv(index=False).splitlines())
-    whole, calls, in_pieces = outcome(text), [], csv_parser.parse_in_pieces
+    in_blocks = outcome(text)
+    monkeypatch.setattr(csv_parser, "BLOCK_BYTES", 2 * len(text))
+    assert outcome(text) == in_blocks
 
-    def in_small_pieces(file, _, *rest):
-        calls.append(1)
-        return in_pieces(file, 100_000, *rest)
 
-    monkeypatch.setattr(csv_parser, "BLOCK_BYTES", 1_000)
-    monkeypatch.setattr(csv_parser, "parse_in_pieces", in_small_pieces)
-    assert outcome(text) == whole and calls
+def test_quotes_round_the_header_and_text_change_nothing(frame):
+    assert outcome(frame.to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC)) == outcome(frame.to_csv(index=False))
 
 
 def rounded(result):
@@ -79,77 +79,71 @@ def rounded(result):
     return json.loads(json.dumps(result.to_dict()), parse_float=lambda text: round(float(text), 12))
 
 
-def on_disk(folder, content, monkeypatch):
-    monkeypatch.setattr(csv_parser, "BLOCK_BYTES", 1_000)
-    (path := folder / "rows.csv").write_bytes(content)
-    return Source.from_path(path)
+def test_columns_left_as_text_still_give_the_units_and_the_split(frame):
+    source = Source.from_bytes("rows.csv", frame.to_csv(index=False).encode())
+    result = rounded(evalcore.evaluate(replace(source, wanted=frozenset())))
+    assert result == rounded(evalcore.evaluate(source))
+    assert result["units"] and result["split"]["column"] == "part"
 
 
-@pytest.mark.parametrize("spelling", [*SPELLINGS, "a blank line", "a total"])
-def test_skimmed_columns_give_the_same_rows(frame, spelling, tmp_path, monkeypatch):
-    others = {
-        "a blank line": lambda lines: "\n".join([*lines[:30_000], "", *lines[30_000:]]),
-        "a total": lambda lines: "\n".join([*lines, "Total,,,,,5400000,"]),
-    }
-    source = on_disk(
-        tmp_path, (SPELLINGS | others)[spelling](frame.to_csv(index=False).splitlines()).encode(), monkeypatch
-    )
-
-    def seen(source):
-        try:
-            table = read_table(source, FileOptions())
-        except InputError as error:
-            return str(error)
-        return [
-            (c.name, len(c), c.sample.levels.texts, c.text(len(c) - 1)) for c in table if c.name in ("town", "part")
-        ]
-
-    assert seen(replace(source, wanted=frozenset())) == seen(source)
-
-
-def test_a_skimmed_column_is_read_only_if_it_is_needed(frame, tmp_path, monkeypatch):
-    def read_as_metrics(frame):
-        source = on_disk(tmp_path, frame.to_csv(index=False).encode(), monkeypatch)
-        result = evalcore.evaluate(replace(source, wanted=frozenset()))
-        assert rounded(result) == rounded(evalcore.evaluate(source))
-        return result
-
-    table = read_as_metrics(frame.drop(columns=["patient", "part"])).analysis.dataset.table
-    assert all(isinstance(table[name]._held, Unread) for name in ("age", "town", "amount"))
-    assert table["amount"].numbers().tolist() == frame["amount"].tolist()
-    found = read_as_metrics(frame).to_dict()
-    assert found["units"] and found["split"]["column"] == "part"
-
-
-def test_a_square_table_of_long_cells_can_be_skimmed(tmp_path, monkeypatch):
-    notes = {f"note {number}": ["x" * 4_000] * 40 for number in range(38)}
-    table = pd.DataFrame({"truth": [0, 1] * 20, "prediction": [0, 1, 1, 1] * 10, **notes})
-    source = on_disk(tmp_path, table.to_csv(index=False).encode(), monkeypatch)
-    assert evalcore.evaluate(replace(source, wanted=frozenset())).metric("accuracy").value == 0.75
-
-
-def test_a_skimmed_column_must_still_be_text(frame, tmp_path, monkeypatch):
-    source = on_disk(tmp_path, frame.to_csv(index=False).encode() + b"40,1,Z\xfcrich,0.5,7,2.5,test\n", monkeypatch)
+def test_an_unwanted_column_must_still_be_text(frame):
+    source = Source.from_bytes("rows.csv", frame.to_csv(index=False).encode() + b"40,1,Z\xfcrich,0.5,7,2.5,test\n")
     with pytest.raises(InputError, match="not all utf-8"):
         read_table(replace(source, wanted=frozenset()), FileOptions())
 
 
-def as_parquet(frame, wanted=None):
-    frame.to_parquet(file := io.BytesIO(), row_group_size=25_000)
-    return replace(Source.from_bytes("rows.parquet", file.getvalue()), wanted=wanted)
+@pytest.fixture
+def run_on_parquet(tmp_path, capsys, monkeypatch):
+    """Gives a command's status, output and remarks, and the columns that it read afterwards.
+
+    It checks that the first three are the same when the whole file is read at once.
+    """
+
+    def run(frame, command, *flags):
+        path, places, read = tmp_path / "rows.parquet", [], parquet._column
+        frame.to_parquet(path, row_group_size=25_000)
+        with monkeypatch.context() as patch:
+            patch.setattr(parquet, "_column", lambda *arguments: places.append(arguments[-1]) or read(*arguments))
+            printed = main([command, str(path), "--json", *flags]), *capsys.readouterr()
+        with monkeypatch.context() as patch:
+            patch.setattr(needed_columns, "needs_few_columns", lambda *arguments: False)
+            assert (main([command, str(path), "--json", *flags]), *capsys.readouterr()) == printed
+        return *printed, [frame.columns[place] for place in places]
+
+    return run
 
 
 @pytest.mark.parametrize("options", [{}, {"by": "age"}, {"by": "town"}, {"cost_fp": 1.0, "cost_fn": "amount"}])
-def test_unread_and_coded_columns_give_the_same_result(frame, options):
-    found = evalcore.evaluate(as_parquet(frame, frozenset()), **options).to_dict()
-    assert found["units"] and found["split"]["column"] == "part"
-    assert found == evalcore.evaluate(frame, **options).to_dict()
+def test_unread_and_coded_columns_give_the_same_result(frame, options, run_on_parquet):
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
+    _, output, _, read_later = run_on_parquet(frame, "evaluate", *flags)
+    result = json.loads(output)
+    assert result["units"] and result["split"]["column"] == "part" and read_later == ["patient"]
+    assert result == evalcore.evaluate(frame, **options).to_dict()
 
 
-def test_only_the_numbers_that_are_needed_are_read(frame, monkeypatch):
-    places, read = [], parquet._column
-    monkeypatch.setattr(parquet, "_column", lambda *given: places.append(given[-1]) or read(*given))
-    table = evalcore.evaluate(as_parquet(frame, frozenset())).analysis.dataset.table
-    assert table.names == list(frame) and [frame.columns[place] for place in places] == ["patient"]
-    assert pa.types.is_dictionary(table["town"].cells.type)
-    assert table["amount"].numbers().tolist() == frame["amount"].tolist()
+def test_a_command_that_needs_many_columns_gets_them_all(frame, run_on_parquet):
+    numbered = {f"x{number}": frame["amount"] + number for number in range(5)}
+    status, _, _, read_later = run_on_parquet(frame.assign(**numbered), "threshold")
+    assert status == 0 and sorted(read_later) == ["age", "amount", "patient", *numbered]
+
+
+def test_a_column_that_is_needed_late_repeats_no_remark(frame, run_on_parquet):
+    status, _, remarks, read_later = run_on_parquet(frame, "evaluate", "--require", "recall>=0.99 by age")
+    assert (status, remarks.count("Read as"), read_later) == (1, 1, ["patient", "age"])
+
+
+def test_columns_without_a_name_of_their_own_are_read_at_once(frame, run_on_parquet):
+    odd = frame.assign(**{"Unnamed: 7": 1, "age ": 2, "column 8": 3})
+    status, _, _, read_later = run_on_parquet(odd, "evaluate")
+    assert status == 0 and "amount" not in read_later
+
+
+def test_an_unread_column_is_never_read_unasked(frame):
+    frame.to_parquet(file := io.BytesIO())
+    table = read_table(replace(Source.from_bytes("rows.parquet", file.getvalue()), wanted=frozenset()), FileOptions())
+    assert table.names == list(frame) and pa.types.is_dictionary(table["town"].type)
+    assert (len(table["amount"]), table["amount"].type) == (SIZE, pa.float64())
+    with pytest.raises(UnreadError):
+        table["amount"].numbers()
+    assert with_columns_read(table, ["amount"])["amount"].numbers().tolist() == frame["amount"].tolist()

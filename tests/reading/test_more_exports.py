@@ -57,9 +57,9 @@ EXPORTS = {
     "Vertex AI": ({**INPUTS, "churn": YES, "churn_Yes_scores": P, "churn_No_scores": Q}, BINARY),
     "BigQuery ML": (
         lines(
-            {"predicted_churn": said, "churn": truth, "tenure": tenure}
+            {"predicted_churn": answer, "churn": truth, "tenure": tenure}
             | {"predicted_churn_probs": [{"label": "Yes", "prob": p}, {"label": "No", "prob": q}]}
-            for truth, said, p, q, tenure in zip(YES, SAID, P, Q, IDS % 37, strict=True)
+            for truth, answer, p, q, tenure in zip(YES, SAID, P, Q, IDS % 37, strict=True)
         ),
         BINARY,
     ),
@@ -116,8 +116,8 @@ EXPORTS = {
     ),
     "OpenAI batch": (
         lines(
-            {"custom_id": f"q{n}", "gold": truth, "response": chat(f"{said}.")}
-            for n, truth, said in zip(IDS, YES, SAID, strict=True)
+            {"custom_id": f"q{n}", "gold": truth, "response": chat(f"{answer}.")}
+            for n, truth, answer in zip(IDS, YES, SAID, strict=True)
         ),
         LABELS,
     ),

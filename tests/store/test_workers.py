@@ -24,7 +24,7 @@ from evalcore.media import imaging
 from evalcore.reading.formats.source import FileOptions, Source
 from evalcore.server import held
 from evalcore.util import priority, progress
-from evalcore.workers.pool import CrashError, Pool
+from evalcore.workers.pool import CrashError, WorkerPool
 from evalcore.workspace import incoming, isolated, memory
 from evalcore.workspace.draft import Draft
 from evalcore.workspace.isolated import read_upload
@@ -42,7 +42,7 @@ def own_folder(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="module")
 def pool():
-    return Pool("os")
+    return WorkerPool("os")
 
 
 def swell():
@@ -173,14 +173,13 @@ def test_a_process_that_is_really_over_its_memory_drops_other_files_and_then_its
     assert [key[0] for key in store._cache._entries] == [second] != [first]
 
 
-def test_long_work_stands_still_during_a_click(monkeypatch):
+def test_an_upload_stands_still_during_a_click(monkeypatch):
     monkeypatch.setattr(priority, "_CLICK_SECONDS", 60)
     monkeypatch.setattr(priority, "_free_until", 0)
     order = []
 
     def work():
-        priority.give_way()
-        priority.checkpoint()
+        priority.wait_for_clicks()
         order.append("work")
 
     with priority.answering_a_click():
@@ -221,12 +220,14 @@ def buggy(*_):
     return {}["key"]
 
 
-@pytest.mark.parametrize(("work", "said"), [(killed, "was stopped before"), (buggy, r"bug in evalcore \(KeyError\)")])
-def test_a_kill_or_a_bug_is_not_blamed_on_the_file_or_kept_against_it(tmp_path, monkeypatch, work, said):
+@pytest.mark.parametrize(
+    ("work", "message"), [(killed, "was stopped before"), (buggy, r"bug in evalcore \(KeyError\)")]
+)
+def test_a_kill_or_a_bug_is_not_blamed_on_the_file_or_kept_against_it(tmp_path, monkeypatch, work, message):
     draft, store = Draft("", [as_source(simulated.binary(200))]), Store(tmp_path)
     with monkeypatch.context() as patch:
         patch.setattr(isolated, "_read", work)
-        with pytest.raises(ServerError, match=said):
+        with pytest.raises(ServerError, match=message):
             draft.save_unasked(store, OWNER)
     assert draft.save_unasked(store, OWNER)
 

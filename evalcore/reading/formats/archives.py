@@ -29,15 +29,18 @@ def is_part(name: str) -> bool:
 
 
 def holds_pictures(source: Source) -> bool:
-    """Whether this is a zip archive, and no workbook, with more pictures in it than anything else."""
+    """Whether this is a zip archive, and no workbook, in which over a fifth of the files are pictures."""
     with suppress(*ZIP_FAULTS), source.open() as file:
         names = zipfile.ZipFile(file).namelist() if source.head(2) == b"PK" else []
-        return (
-            sum(map(is_picture, names)) > max(1, len(names) / 5)
-            and "[Content_Types].xml" not in names
-            and "mimetype" not in names
-        )
+        is_workbook = "[Content_Types].xml" in names or "mimetype" in names
+        return not is_workbook and sum(map(is_picture, names)) > max(1, len(names) / 5)
     return False
+
+
+def _is_data(entry: zipfile.ZipInfo) -> bool:
+    if not entry.file_size or is_picture(entry.filename):
+        return False
+    return not any(part[0] in "._" for part in PurePath(entry.filename).parts)
 
 
 def members(source: Source) -> list[Source] | None:
@@ -48,14 +51,8 @@ def members(source: Source) -> list[Source] | None:
             if any(entry.filename.startswith("xl/") or entry.filename == "mimetype" for entry in entries):
                 return None
             check_unpacked(sum(entry.file_size for entry in entries))
-            shown = [
-                e
-                for e in entries
-                if e.file_size
-                and not is_picture(e.filename)
-                and not any(part[0] in "._" for part in PurePath(e.filename).parts)
-            ]
-            return [Source.from_bytes(e.filename, archive.read(e)) for e in sorted(shown, key=lambda e: e.filename)]
+            entries = sorted(filter(_is_data, entries), key=lambda entry: entry.filename)
+            return [Source.from_bytes(entry.filename, archive.read(entry)) for entry in entries]
     except InputError:
         raise
     except ZIP_FAULTS as error:
@@ -74,8 +71,12 @@ def read_arrays(sources: Sequence[Source]) -> Cells:
                 "The NumPy file is damaged, or holds Python objects. Save numbers or text in it."
             ) from error
         array = array.astype(array.dtype.newbyteorder("="))
-        if array.ndim:
-            columns |= {name: array[name] for name in array.dtype.names or ()} or {PurePath(source.name).stem: array}
+        if not array.ndim:  # a lone number
+            continue
+        if array.dtype.names:
+            columns |= {name: array[name] for name in array.dtype.names}
+        else:
+            columns[PurePath(source.name).stem] = array
     rows = max(map(len, columns.values()), default=0)
     return from_frame({name: values for name, values in columns.items() if len(values) == rows})
 
@@ -85,9 +86,11 @@ def read_feather(source: Source) -> Cells:
         with source.open() as file:
             reader, batches, size = pa.ipc.open_file(file), [], 0
             for place in range(reader.num_record_batches):
-                batches.append(batch := reader.get_batch(place))
+                batch = reader.get_batch(place)
                 batch.validate(full=True)
-                check_unpacked(size := size + batch.nbytes)
+                size += batch.nbytes
+                check_unpacked(size)
+                batches.append(batch)
             return from_arrow(pa.Table.from_batches(batches, reader.schema))
     except (pa.ArrowException, OSError) as error:
         raise InputError("The Feather file is cut short or damaged. Copy or export it again.") from error

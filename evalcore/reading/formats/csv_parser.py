@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
-from typing import IO, Any
+from typing import IO
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,7 +14,6 @@ import pyarrow.csv
 
 from evalcore.errors import InputError, Notice
 from evalcore.reading.formats.layout import Layout
-from evalcore.reading.formats.pieces import parse_in_pieces
 from evalcore.reading.formats.source import BLOCK_BYTES, LONGEST_LINE
 from evalcore.reading.formats.text import Text
 from evalcore.tables.vocabulary import REMARK, TOTAL_WORDS, meaning
@@ -23,6 +22,10 @@ from evalcore.util.wording import plural, quoted
 
 CODED = pa.dictionary(pa.int32(), pa.string())
 _PLAIN_SEPARATORS = "\t;,|"
+_BLOCK_BYTES_A_COLUMN = 8_000  # Arrow makes an array for each column of each block, so a wide table needs large blocks
+_ENOUGH_SEPARATORS = 20  # in one cell, to look like a swallowed row however wide the table is
+
+_Dialect = dict[str, str | bool]  # keywords of Arrow's ParseOptions
 
 
 def _unquoted(cells: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -31,11 +34,21 @@ def _unquoted(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.replace_substring_regex(cells.cast(pa.string()), '^"([^"]*)"$', r"\1")
 
 
+def _has_break_or_backslash(texts: pa.Array) -> bool:
+    """Searches the bytes of all the cells at once, which is far quicker than matching a pattern against each cell."""
+    _validity, _offsets, characters = texts.buffers()
+    content = b"" if characters is None else characters.to_pybytes()
+    return b"\n" in content or b"\r" in content or b"\\" in content
+
+
 class Parser:
-    """Arrow's parser, which is strict about the number of cells, with a verdict on each line that it refuses."""
+    """Arrow's parser, which is strict about the number of cells, and what to do with each line that it refuses."""
 
     def __init__(self, text: Text, separator: str, layout: Layout, lines_above: int) -> None:
-        self.text, self.separator, self.width, self.lines_above = text, separator, len(layout.headers), lines_above
+        self.text = text
+        self.separator = separator
+        self.width = len(layout.headers)
+        self.lines_above = lines_above
         # Some writers leave off a row's empty last cells. Such a row must still reach every column with a role.
         with_role = [
             place + 1 for place, header in enumerate(layout.headers) if meaning(header).role not in (None, "id")
@@ -43,9 +56,9 @@ class Parser:
         self.fewest_cells = max(with_role) if len(with_role) > 1 else self.width
         self.remarks: list[str] = []
         self.is_ragged = False
-        self.padded = 0
-        self.dialect: dict[str, Any] = {}
-        self.block_size = max(4 * BLOCK_BYTES, 8_000 * self.width)
+        self.padded = 0  # lines that ended early
+        self.dialect: _Dialect = {}
+        self.block_size = max(BLOCK_BYTES, _BLOCK_BYTES_A_COLUMN * self.width)
 
     @property
     def notices(self) -> list[Notice]:
@@ -57,18 +70,8 @@ class Parser:
             notices.append(Notice(f"{plural(self.padded, 'line')} end early, and their last cells were read as blank."))
         return notices
 
-    @property
-    def can_skim(self) -> bool:
-        """Whether the file is large, and a row can be found and split without a parser."""
-        source, is_plain = self.text.source, self.separator in _PLAIN_SEPARATORS
-        return is_plain and self._splits_at_lines and source.path is not None and source.size > self.block_size
+    def read(self, types: list[pa.DataType]) -> pa.Table:
 
-    @property
-    def _splits_at_lines(self) -> bool:
-        return self.text.encoding == "utf-8" and not self.text.has_quotes
-
-    def read(self, types: list[pa.DataType | None]) -> pa.Table:
-        """Only the columns that have a type."""
         head = self.text.head()
         # Arrow takes neither runs of spaces, nor a wide separator, nor a quote after a space, nor a short row.
         is_plain = self.separator in _PLAIN_SEPARATORS and f'{self.separator} "' not in head
@@ -77,32 +80,37 @@ class Parser:
             table = self._in_another_dialect(types, head) or table
         if table is None:
             table = self._parse(types, head, respelled=True)
-        # One short line is a fault, where several are a habit.
+        # A single short line is an error. Several mean that the writer leaves off empty cells.
         if table is None or self.padded == 1 or (self.text.has_quotes and self._swallows_rows(table)):
             raise self._first_bad_line()
         return table
 
     def _may_hold_lines(self, table: pa.Table) -> bool:
         """Whether some cell holds a line break and a row's separators, or a quote after a backslash."""
-        row = f'(?s)[\r\n](.*[{self.separator}]){{{min(self.width - 1, 20)}}}|\\\\"'
+        row = f'(?s)[\r\n](.*[{self.separator}]){{{min(self.width - 1, _ENOUGH_SEPARATORS)}}}|\\\\"'
         texts = (getattr(chunk, "dictionary", chunk) for column in table.columns for chunk in column.chunks)
-        return any(pc.any(pc.match_substring_regex(part, row)).as_py() for part in texts if part.type == pa.string())
+        suspects = (part for part in texts if part.type == pa.string() and _has_break_or_backslash(part))
+        return any(pc.any(pc.match_substring_regex(part, row)).as_py() for part in suspects)
 
-    def _in_another_dialect(self, types: list[pa.DataType | None], head: str) -> pa.Table | None:
+    def _in_another_dialect(self, types: list[pa.DataType], head: str) -> pa.Table | None:
         """Spark escapes a quote with a backslash. Others write quotes as plain text, and every line is a row."""
         has_escapes = any(re.search(rb'\\"[^",;\t|\r\n]', block) for block in self.text.source.blocks())
-        for self.dialect in [{"escape_char": "\\"}] * has_escapes + [{"quote_char": False}]:
+        dialects: list[_Dialect] = [{"quote_char": False}]
+        if has_escapes:
+            dialects.insert(0, {"escape_char": "\\"})
+        for dialect in dialects:
+            self.dialect = dialect
             with suppress(pa.ArrowInvalid):
-                if (table := self._parse(types, head, respelled=False)) is not None:
-                    return (
-                        pa.table(list(map(_unquoted, table.columns)), table.column_names)
-                        if "quote_char" in self.dialect
-                        else table
-                    )
+                table = self._parse(types, head, respelled=False)
+                if table is None:
+                    continue
+                if "quote_char" in dialect:
+                    return pa.table(list(map(_unquoted, table.columns)), table.column_names)
+                return table
         self.dialect, self.remarks = {}, []
         return None
 
-    def _parse(self, types: list[pa.DataType | None], head: str, *, respelled: bool) -> pa.Table | None:
+    def _parse(self, types: list[pa.DataType], head: str, *, respelled: bool) -> pa.Table | None:
         """None if some line has the wrong number of cells."""
         names = [str(place) for place in range(self.width)]
         self.remarks, self.is_ragged = [], False
@@ -120,28 +128,17 @@ class Parser:
             invalid_row_handler=self._judge,
             **self.dialect,
         )
-        typed = {name: kind for name, kind in zip(names, types, strict=True) if kind}
-        converting = pyarrow.csv.ConvertOptions(column_types=typed, include_columns=list(typed), null_values=[""])
-
-        def parse(piece: bytes, skipped: int) -> pa.Table:
-            if len(typed) < len(names) and not piece.isascii():
-                piece.decode()  # Arrow checks only the columns that it converts
-            alone = pyarrow.csv.ReadOptions(
-                column_names=names, skip_rows=skipped, block_size=min(len(piece), LONGEST_LINE), use_threads=False
-            )
-            return pyarrow.csv.read_csv(pa.py_buffer(piece), alone, parsing, converting)
+        converting = pyarrow.csv.ConvertOptions(column_types=dict(zip(names, types, strict=True)), null_values=[""])
 
         with self._respelled() if respelled else self.text.source.open() as file:
             try:
-                if self._splits_at_lines and not respelled and self.text.source.size > block_size:
-                    return parse_in_pieces(file, block_size, self.lines_above, parse)
                 return pyarrow.csv.read_csv(file, reading, parsing, converting)
             except pa.ArrowInvalid as error:
                 if "Empty CSV" in str(error) or "Could not skip" in str(error):
-                    return pa.table({name: pa.array([], pa.string()) for name in typed})
+                    return pa.table({name: pa.array([], pa.string()) for name in names})
                 if self.is_ragged:
                     return None
-                if "straddl" not in str(error):
+                if "straddl" not in str(error):  # Arrow's word for a row that is longer than a block
                     raise
         if self.block_size >= LONGEST_LINE:
             return None
@@ -211,14 +208,14 @@ class Parser:
         return InputError(f"A quote that opens on line {start:,} is never closed. Close it, or remove it.")
 
 
-def typed_columns(parser: Parser, types: Sequence[pa.DataType | None]) -> list[pa.ChunkedArray]:
+def typed_columns(parser: Parser, types: Sequence[pa.DataType]) -> list[pa.ChunkedArray]:
     """The types come from the first rows, so a later cell may not fit. Then its column stays as written."""
     try:
         columns = parser.read([pa.string() if kind == pa.int64() else kind for kind in types]).columns
     except pa.ArrowInvalid:
-        columns = parser.read([kind if kind in (CODED, None) else pa.string() for kind in types]).columns
-    kinds = filter(None, types)
-    return [_whole_numbers(cells) if kind == pa.int64() else cells for cells, kind in zip(columns, kinds, strict=True)]
+        columns = parser.read([kind if kind == CODED else pa.string() for kind in types]).columns
+
+    return [_whole_numbers(cells) if kind == pa.int64() else cells for cells, kind in zip(columns, types, strict=True)]
 
 
 def _whole_numbers(texts: pa.ChunkedArray) -> pa.ChunkedArray:

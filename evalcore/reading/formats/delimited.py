@@ -10,15 +10,18 @@ import pyarrow as pa
 from evalcore.errors import Notice
 from evalcore.reading.formats.csv_parser import CODED, Parser, typed_columns
 from evalcore.reading.formats.layout import Lines, find_layout, usual_width
-from evalcore.reading.formats.skimming import skimmed
 from evalcore.reading.formats.source import BLOCK_BYTES, LONGEST_LINE, FileOptions, check_width
 from evalcore.reading.formats.text import Text
 from evalcore.reading.formats.tidy import Cells, title_notice
 from evalcore.tables.numbers import decimal_mark, mark_beside_hundreds
-from evalcore.tables.vocabulary import meaning
 
 _SEPARATORS = "\t;,|，； "
 _SAMPLE_ROWS = 2_000
+_SEPARATOR_ROWS = 100  # each separator is tried on these
+_DECIMAL_SAMPLE = 200  # rows, and columns, in which the decimal mark is sought
+_TYPE_SAMPLE_CELLS = 50_000  # so that choosing the types stays quick in a wide table
+_SMALL_BYTES = BLOCK_BYTES // 4  # a file this small is kept as text, since types would save nothing
+_FEWEST_SERIALS = 500  # nearly all different, before whole numbers are stored as integers and not as labels
 
 csv.field_size_limit(LONGEST_LINE)
 
@@ -30,26 +33,34 @@ def read_delimited(text: Text, options: FileOptions) -> Cells:
     check_width(usual_width(rows))
     layout = find_layout(rows, options.header)
     body = [row for row in rows[layout.start :] if len(row) == len(layout.headers)]
-    decimal = options.decimal or decimal_mark(cell for row in body[:200] for cell in row[:200])
-    decimal = (
-        decimal or mark_beside_hundreds(islice(zip(*body, strict=True), 200)) or ("?" if separator == ";" else None)
-    )
+    decimal = options.decimal or _decimal(body, separator)
     parser = Parser(text, separator, layout, _lines_above(head, separator, layout.start))
-    if text.source.size <= BLOCK_BYTES // 4 or not body:
+    if text.source.size <= _SMALL_BYTES or not body:
         columns = parser.read([pa.string()] * len(layout.headers)).columns
     else:
-        sample = zip(*body[: 2 + 50_000 // len(layout.headers)], strict=True)
-        storage = zip(layout.headers, sample, text.source.are_wanted(layout.headers), strict=True)
-        types = [_storage(cells, decimal) if is_wanted else _unused(header) for header, cells, is_wanted in storage]
-        # Without classes the rows may be a forecast, for which every column is looked at.
-        if None in types and CODED in types and parser.can_skim:
-            columns = skimmed(parser, types)
-        else:
-            columns = typed_columns(parser, [kind or pa.string() for kind in types])
+        columns = typed_columns(parser, _types(body, text.source.are_wanted(layout.headers), decimal))
     notices = [*title_notice(layout), *parser.notices]
     if text.encoding != "utf-8":
         notices.append(Notice(f"The text was decoded as {text.encoding}."))
     return Cells(layout.headers, columns, notices, decimal, options=("encoding", "header"))
+
+
+def _decimal(body: Lines, separator: str) -> str | None:
+    """The decimal mark that the first rows show. "?" means that even 1.234 is in doubt."""
+    cells = (cell for row in body[:_DECIMAL_SAMPLE] for cell in row[:_DECIMAL_SAMPLE])
+    columns = islice(zip(*body, strict=True), _DECIMAL_SAMPLE)
+    if mark := decimal_mark(cells) or mark_beside_hundreds(columns):
+        return mark
+    return "?" if separator == ";" else None  # semicolons are usual where the decimal mark is a comma
+
+
+def _types(body: Lines, are_wanted: list[bool], decimal: str | None) -> list[pa.DataType]:
+    """A column that is not wanted stays text, which is the quickest to read."""
+    sample = zip(*body[: 2 + _TYPE_SAMPLE_CELLS // len(are_wanted)], strict=True)
+    return [
+        _storage(cells, decimal) if is_wanted else pa.string()
+        for cells, is_wanted in zip(sample, are_wanted, strict=True)
+    ]
 
 
 def _rows(head: str, separator: str, most: int) -> Lines:
@@ -70,17 +81,12 @@ def _separator(head: str) -> str:
         return stated[1]
 
     def evenness(separator: str) -> float:
-        rows = [row for row in _rows(head, separator, 100) if any(cell.strip() for cell in row)]
+        rows = [row for row in _rows(head, separator, _SEPARATOR_ROWS) if any(cell.strip() for cell in row)]
         width = usual_width(rows) if rows else 1
         share = sum(len(row) == width for row in rows) / len(rows) if width > 1 else 0
-        return share * (0.5 if separator == " " else 1)
+        return share / 2 if separator == " " else share  # spaces also occur inside cells
 
     return max([mark for mark in _SEPARATORS if mark in head] or ",", key=evenness)
-
-
-def _unused(header: str) -> pa.DataType | None:
-    """An id is read as text, since it is looked at for repeats. Any other column need not be read."""
-    return pa.string() if meaning(header).role else None
 
 
 def _storage(cells: tuple[str, ...], decimal: str | None) -> pa.DataType:
@@ -89,6 +95,7 @@ def _storage(cells: tuple[str, ...], decimal: str | None) -> pa.DataType:
     if len(distinct) <= len(cells) / 2:
         return CODED
     if all(re.fullmatch(r"0|-?[1-9]\d{0,17}", cell) for cell in distinct):
-        return pa.int64() if len(distinct) > 0.9 * len(cells) > 500 else CODED
+        are_serials = len(distinct) > 0.9 * len(cells) > _FEWEST_SERIALS
+        return pa.int64() if are_serials else CODED
     is_plain = all(re.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d*)?([eE][+-]?\d+)?", cell) for cell in distinct)
     return pa.float64() if is_plain and decimal == "." else pa.string()

@@ -4,7 +4,6 @@ import csv
 import re
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 
@@ -25,7 +24,7 @@ from evalcore.util.wording import file_size, listed, quoted
 _NUMPY = b"\x93NUMPY"
 
 
-def read_table(data: Any, options: FileOptions, name: str = "data") -> Table:
+def read_table(data: object, options: FileOptions, name: str = "data") -> Table:
     """`data` is a Source, a path, a data frame, a mapping of arrays or a table already read."""
     if isinstance(data, Table):
         return data
@@ -35,7 +34,7 @@ def read_table(data: Any, options: FileOptions, name: str = "data") -> Table:
         return _table(name, from_frame(data), options)
     try:
         cells = _cells(data, options)
-        if data.wanted is None and cells.columns:
+        if data.wanted is None and cells.columns:  # a short command ends before compacting would pay
             cells = replace(cells, columns=list(each_of(compacted, cells.columns, len(cells.columns[0]))))
         pa.default_memory_pool().release_unused()  # the parser's buffers
         return _table(data.name, cells, options)
@@ -43,9 +42,10 @@ def read_table(data: Any, options: FileOptions, name: str = "data") -> Table:
         raise type(error)(f"{data.name}: {error.question.evidence}", **error.question.options) from error
 
 
-def read_cells(data: Any) -> Cells:
-    """As they stand, for a table that holds no predictions."""
-    data = Source.from_path(Path(data).expanduser()) if isinstance(data, str | Path) else data
+def read_cells(data: object) -> Cells:
+    """The cells without any tidying, for a table that holds no predictions."""
+    if isinstance(data, str | Path):
+        data = Source.from_path(Path(data).expanduser())
     return _cells(data, FileOptions()) if isinstance(data, Source) else from_frame(data)
 
 
@@ -61,18 +61,18 @@ def _parts(parts: list[Source], options: FileOptions) -> Cells:
         return read_arrays(parts)
     tables = [part for part in parts if not re.search(r"(?i)(^|/)(readme|licen[sc]e)|\.(md|crc|pdf|png)$", part.name)]
     if len(tables) != 1 and not (tables and all(is_part(part.name) for part in tables)):
-        held = listed(part.name for part in parts) or "nothing"
-        raise InputError(f"The archive or folder holds {held}, which is not one table. Give the table itself.")
+        contents = listed(part.name for part in parts) or "nothing"
+        raise InputError(f"The archive or folder holds {contents}, which is not one table. Give the table itself.")
     if any(part.head(2) == b"PK" and members(part) is not None for part in tables):
         raise InputError("The archive holds another archive. Unpack it.")
-    each = [with_partitions(_cells(part, options), part.name) for part in tables]
-    if odd := [part.name for part, cells in zip(tables, each, strict=True) if cells.headers != each[0].headers]:
-        raise InputError(
-            f"{quoted(odd[0])} has other columns than {quoted(tables[0].name)}. Export the parts together."
-        )
-    return replace(
-        each[0], columns=[concatenated(parts) for parts in zip(*(cells.columns for cells in each), strict=True)]
-    )
+    read = [with_partitions(_cells(part, options), part.name) for part in tables]
+    for part, cells in zip(tables, read, strict=True):
+        if cells.headers != read[0].headers:
+            raise InputError(
+                f"{quoted(part.name)} has other columns than {quoted(tables[0].name)}. Export the parts together."
+            )
+    parts_by_column = zip(*(cells.columns for cells in read), strict=True)
+    return replace(read[0], columns=list(map(concatenated, parts_by_column)))
 
 
 def is_workbook(source: Source) -> bool:
@@ -81,9 +81,10 @@ def is_workbook(source: Source) -> bool:
 
 def _cells(source: Source, options: FileOptions) -> Cells:
     source.check_size()
-    if source.head(2) == b"\x1f\x8b":
+    if source.head(2) == b"\x1f\x8b":  # gzip
         source = source.unzipped()
-    if source.head(2) == b"PK" and (parts := members(source)) is not None:
+    parts = members(source) if source.head(2) == b"PK" else None
+    if parts is not None:
         return _parts(parts, options)
     if source.head(6) == _NUMPY:
         return read_arrays([source])

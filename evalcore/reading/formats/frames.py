@@ -20,6 +20,7 @@ def from_frame(frame: Any) -> Cells:
     """A pandas, Polars or Arrow table, or a mapping from names to arrays."""
     import pandas as pd
 
+    items: list[tuple[object, object]]
     if isinstance(frame, pd.Series):
         frame = frame.to_frame()
     if isinstance(frame, pd.DataFrame):
@@ -47,25 +48,29 @@ def from_frame(frame: Any) -> Cells:
 
 def _roles_in(attributes: object) -> dict[str, str]:
     roles = attributes.get(ROLES_ATTRIBUTE) if isinstance(attributes, dict) else None
-    return {role: name for role, name in roles.items() if isinstance(name, str)} if isinstance(roles, dict) else {}
+    if not isinstance(roles, dict):
+        return {}
+    return {role: name for role, name in roles.items() if isinstance(name, str)}
 
 
-def _on_one_index(items: list[tuple[Any, Any]]) -> list[tuple[Any, Any]]:
+def _on_one_index(items: list[tuple[object, object]]) -> list[tuple[object, object]]:
     """Series that have the same index in different orders are paired by it."""
     import pandas as pd
 
     indexed = [(name, values) for name, values in items if isinstance(values, pd.Series | pd.DataFrame)]
     moved = {}
     for name, values in indexed[1:]:
-        ours, theirs = indexed[0][1].index, values.index
-        if ours.equals(theirs) or len(ours) != len(theirs) or not theirs.is_unique or not theirs.isin(ours).all():
+        first_index, other_index = indexed[0][1].index, values.index
+        if first_index.equals(other_index) or len(first_index) != len(other_index):
             continue
-        if any(index.equals(pd.RangeIndex(len(ours))) for index in (ours, theirs)):
+        if not other_index.is_unique or not other_index.isin(first_index).all():
+            continue
+        if any(index.equals(pd.RangeIndex(len(first_index))) for index in (first_index, other_index)):
             raise AmbiguousError(
                 f"{quoted(str(indexed[0][0]))} and {quoted(str(name))} have the same index in different orders. Call "
                 ".sort_index() on both to pair them by it, or .to_numpy() to pair them by position."
             )
-        moved[name] = values.loc[ours]
+        moved[name] = values.loc[first_index]
     return [(name, moved.get(name, values)) for name, values in items]
 
 
@@ -100,7 +105,7 @@ def column_of(values: Any) -> pa.Array | pa.ChunkedArray:
 
 
 def from_arrow(table: pa.Table, unread: Mapping[str, Unread] | None = None) -> Cells:
-    """The table only keeps the places of the `unread` columns."""
+    """The table holds a placeholder for each of the `unread` columns."""
     unread = unread or {}
     check_width(table.num_columns)
     try:
@@ -110,14 +115,21 @@ def from_arrow(table: pa.Table, unread: Mapping[str, Unread] | None = None) -> C
         raise InputError("What pandas noted about this table is damaged. Export it again.") from error
     flat: list[tuple[str, pa.ChunkedArray | Unread]] = []
     for name, cells in zip(table.column_names, table.columns, strict=True):
-        flat += [(name, unread[name])] if name in unread else flattened(name, cells)
+        if name in unread:
+            flat.append((name, unread[name]))
+        else:
+            flat.extend(flattened(name, cells))
     return Cells([name for name, _ in flat], [cells for _, cells in flat], [], ".", is_typed=True, roles=roles)
 
 
-def _with_index(table: pa.Table, indices: list[Any]) -> pa.Table:
+def _with_index(table: pa.Table, indices: list[object]) -> pa.Table:
     """pandas keeps an evenly spaced index in the metadata alone."""
     for index in indices:
-        is_telling = isinstance(index, dict) and (index["name"] or (index["start"], index["step"]) != (0, 1))
-        if is_telling and len(steps := range(index["start"], index["stop"], index["step"])) == len(table):
+        if not isinstance(index, dict):  # the name of an ordinary column
+            continue
+        if not index["name"] and (index["start"], index["step"]) == (0, 1):  # the default index says nothing
+            continue
+        steps = range(index["start"], index["stop"], index["step"])
+        if len(steps) == len(table):
             table = table.add_column(0, str(index["name"] or INDEX), [np.arange(steps.start, steps.stop, steps.step)])
     return table

@@ -13,7 +13,10 @@ from evalcore.tables.vocabulary import meaning
 
 Lines = Sequence[Sequence[str]]
 EMPTY = "The file is empty. It needs a header and one row for each prediction."
-_TITLE_ROWS = 40
+_TITLE_ROWS = 40  # the header is sought among these
+_LONGEST_HEADER = 200  # characters; a longer cell is prose
+_COMPARED_ROWS = 300  # below a row, in which its values are sought again
+_LONE_CELL_WEIGHT = 0.2  # lines of one cell are often titles or remarks, so they count for less
 _NUMBER = re.compile(r"[+−*$€(-]*([\d.,]*+[' ])*[.,]*+\d[\d.,]*+(e[+-]?\d+)? ?[%€)]?", re.IGNORECASE)
 
 
@@ -34,7 +37,7 @@ def usual_width(rows: Lines) -> int:
     widths = Counter(len(row) for row in rows if any(map(str.strip, row)))
     if not widths:
         raise InputError(EMPTY)
-    return max(widths, key=lambda width: (widths[width] * (1 if width > 1 else 0.2), width))
+    return max(widths, key=lambda width: (widths[width] * (1 if width > 1 else _LONE_CELL_WEIGHT), width))
 
 
 def find_layout(rows: Lines, header: int | None) -> Layout:
@@ -64,38 +67,41 @@ def _first_row(rows: Lines, width: int) -> int:
         if filled[place] and len(row) >= min(width, 2) and not (row[0].startswith("#") and len(row) != width)
     ]
     full = [place for place in candidates if filled[place] >= enough and len(rows[place]) >= width - 1]
-    naming: dict[int, int] = {}
+    roles_named: dict[int, int] = {}
     for place in candidates:
-        is_matrix_line = naming and len(rows[place]) > 2 and all(map(is_number, rows[place][1:]))  # Predicted no,940,10
+        # A line of a confusion matrix, such as “Predicted no,940,10”, names a role and is no header.
+        is_matrix_line = roles_named and len(rows[place]) > 2 and all(map(is_number, rows[place][1:]))
         if not is_matrix_line and not _reads_as_data(rows[place], rows[place + 1 :]):
             roles = {meaning(cell).role for cell in rows[place] if _names_role(cell)}
             # Below a full row, a single word such as “True” or “real” is a value.
             is_value = len(roles) == 1 and any(above < place and filled[above] >= usual for above in full)
-            naming[place] = 0 if is_value else len(roles)
-        elif filled[place] >= enough and (naming or any(map(is_number, rows[place]))):
+            roles_named[place] = 0 if is_value else len(roles)
+        elif filled[place] >= enough and (roles_named or any(map(is_number, rows[place]))):
             break
-    if any(naming.values()):
-        return max(naming, key=lambda place: (naming[place], len(rows[place]) == width, filled[place]))
-    return (full or candidates or [next(place for place, count in enumerate(filled) if count)])[0]
+    if any(roles_named.values()):
+        return max(roles_named, key=lambda place: (roles_named[place], len(rows[place]) == width, filled[place]))
+    if full:
+        return full[0]
+    if candidates:
+        return candidates[0]
+    return next(place for place, count in enumerate(filled) if count)
 
 
 def _names_role(cell: str) -> bool:
-    return len(cell) < 200 and meaning(cell).role is not None and len(meaning(cell).rest) <= 1
+    return len(cell) < _LONGEST_HEADER and meaning(cell).role is not None and len(meaning(cell).rest) <= 1
 
 
 def _reads_as_data(row: Sequence[str], below: Lines) -> bool:
     """Whether every cell is a number, a gap or a value that its column holds again, and not as a repeated header."""
-    others = [other for other in below[:300] if len(other) == len(row) and (other != row or len(row) == 1)]
+    others = [other for other in below[:_COMPARED_ROWS] if len(other) == len(row) and (other != row or len(row) == 1)]
     is_uniform = len({folded(cell) for cell in row}) == 1 and len(row) > 1
     recurring = sum(any(other[place] == cell != "" for other in others) for place, cell in enumerate(row))
     is_token = recurring >= max(2, len(row) - 1) and not all(map(is_number, row[1:]))  # a word beside its tags
-    return (
-        is_uniform
-        or is_token
-        or all(
-            is_number(cell) or folded(cell) in MISSING_NUMBERS or any(other[place] == cell for other in others)
-            for place, cell in enumerate(row)
-        )
+    if is_uniform or is_token:
+        return True
+    return all(
+        is_number(cell) or folded(cell) in MISSING_NUMBERS or any(other[place] == cell for other in others)
+        for place, cell in enumerate(row)
     )
 
 
@@ -107,7 +113,8 @@ def _is_data(row: Sequence[str], body: Lines) -> bool:
     if cells == list(map(str, range(len(cells)))) and (len(cells) > 2 or not row[0].strip()):
         return False
     if _reads_as_data(row, body):
-        return not (cells and all(map(_names_role, cells)) and not any(cells[0] in other for other in body))
+        names_only_roles = bool(cells) and all(map(_names_role, cells))
+        return not names_only_roles or any(cells[0] in other for other in body)
     # Beside an id or a free text, a decimal fraction gives a data row away.
     return not any(map(_names_role, cells)) and any(re.fullmatch(r"-?\d*[.,]\d{2,}", cell) for cell in cells)
 

@@ -4,8 +4,7 @@ import ast
 import json
 import math
 import re
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -28,12 +27,13 @@ _NUMBER = r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?"
 _VECTOR = re.compile(r"(?:DenseVector\(|array\(|tensor\()?\[([-+\w.,\s]*)\]\)?")
 _SCORED_LABELS = re.compile(r"\[?\s*\{(?>.*?:\s*[-\d]).*\}\s*\]?", re.DOTALL)
 _SAMPLE_ROWS = 200
+_USUAL_SHARE = 0.9  # of cells with a score for each class, beyond which the others are reported as faults
 _MOST_OBJECTS = 4  # in a list, for their fields to become columns
 
 _Named = Iterator[tuple[str, pa.ChunkedArray]]
 
 
-def as_texts(values: Any) -> pa.ChunkedArray:
+def as_texts(values: Iterable[object]) -> pa.ChunkedArray:
     import pandas as pd
 
     texts = [None if value is pd.NA else _as_text(value) for value in values]
@@ -45,7 +45,7 @@ def _spelled_out(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     return as_texts(cells.to_pylist())
 
 
-def _as_text(value: Any) -> str | None:
+def _as_text(value: object) -> str | None:
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return None
     if isinstance(value, list | tuple | set | frozenset | np.ndarray):
@@ -62,12 +62,7 @@ def flattened(name: str, cells: pa.ChunkedArray) -> _Named:
     elif pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind):
         yield from _items(name, cells)
     elif pa.types.is_dictionary(kind) and kind.value_type in (pa.string(), pa.large_string(), pa.string_view()):
-        # Chunks with values of their own may need wider codes once they are joined.
-        is_shared = kind.value_type == pa.string() and all(
-            c.dictionary.equals(cells.chunk(0).dictionary) for c in cells.chunks
-        )
-        is_kept = is_shared and pa.types.is_signed_integer(kind.index_type) and not kind.ordered
-        yield name, cells if is_kept else cells.cast(pa.dictionary(pa.int32(), pa.string()))
+        yield name, cells if _has_usable_codes(cells) else cells.cast(pa.dictionary(pa.int32(), pa.string()))
     elif pa.types.is_dictionary(kind):
         values = [chunk.dictionary_decode() for chunk in cells.chunks]
         yield from flattened(name, pa.chunked_array(values, kind.value_type))
@@ -87,6 +82,14 @@ def flattened(name: str, cells: pa.ChunkedArray) -> _Named:
             yield name, cells.cast(pa.large_string())
         except ARROW_ERRORS:
             yield name, _spelled_out(cells)
+
+
+def _has_usable_codes(cells: pa.ChunkedArray) -> bool:
+    """Chunks with values of their own may need wider codes once they are joined."""
+    kind = cells.type
+    if kind.value_type != pa.string() or not pa.types.is_signed_integer(kind.index_type) or kind.ordered:
+        return False
+    return all(chunk.dictionary.equals(cells.chunk(0).dictionary) for chunk in cells.chunks)
 
 
 def _holds_pictures(cells: pa.ChunkedArray) -> bool:
@@ -112,12 +115,13 @@ def _items(name: str, cells: pa.ChunkedArray) -> _Named:
     item = cells.type.value_type
     sizes = pc.list_value_length(cells).drop_null().unique().to_pylist()
     is_numeric = _is_number(item) or pa.types.is_boolean(item)
+    fields = _label_and_score(item)
     if is_numeric and len(sizes) == 1 and _is_vector(name, cells.drop_null()[:_SAMPLE_ROWS].to_pylist()):
         for place, part in enumerate(_place_names(name, sizes[0])):
             yield from flattened(part, pc.list_element(cells, place))
     elif pa.types.is_floating(item) and len(sizes) == 1 and sizes[0] >= FEWEST_DIMENSIONS:
         yield name, cells.cast(pa.large_list(pa.float32()))
-    elif meaning(name).role in OUTPUT_ROLES and len(sizes) == 1 and sizes[0] and (fields := _label_and_score(item)):
+    elif meaning(name).role in OUTPUT_ROLES and len(sizes) == 1 and sizes[0] and fields:
         yield from _scored_labels(name, cells, *fields)
     elif pa.types.is_struct(item) and 0 < max(sizes, default=0) <= _MOST_OBJECTS:
         padded = pc.list_slice(cells, 0, max(sizes), return_fixed_size_list=True)
@@ -152,11 +156,14 @@ def _label_and_score(item: pa.DataType) -> tuple[str, str] | None:
 
 def _scored_labels(name: str, cells: pa.ChunkedArray, label: str, score: str) -> _Named:
     """Lists of {label, score}: a column a class where each row has every class, else the best of each row."""
-    known = pc.struct_field(items := pc.list_flatten(cells), score).is_valid()
-    items, row = items.filter(known), pc.list_parent_indices(cells).filter(known).to_numpy()
+    items = pc.list_flatten(cells)
+    has_score = pc.struct_field(items, score).is_valid()
+    items = items.filter(has_score)
+    row = pc.list_parent_indices(cells).filter(has_score).to_numpy()
     coded = pc.struct_field(items, label).combine_chunks().dictionary_encode(null_encoding="encode")
     classes, code = list(map(str, coded.dictionary.to_pylist())), coded.indices.to_numpy()
-    scores, sizes = pc.struct_field(items, score).cast(pa.float64()).to_numpy(), np.bincount(row, minlength=len(cells))
+    scores = pc.struct_field(items, score).cast(pa.float64()).to_numpy()
+    sizes = np.bincount(row, minlength=len(cells))
     has_each_once = len(distinct(row * len(classes) + code)) == len(row) and np.isin(sizes, (0, len(classes))).all()
     if len(classes) > 1 and has_each_once:
         check_width(len(classes))
@@ -165,7 +172,9 @@ def _scored_labels(name: str, cells: pa.ChunkedArray, label: str, score: str) ->
         for key, values in sorted(zip(classes, table, strict=True), key=lambda pair: pair[0]):
             yield f"{name}.{key}", pa.chunked_array([pa.array(values, mask=sizes == 0)])
     else:
-        best = pa.array(np.append(np.lexsort((-scores, row)), 0)[np.cumsum(sizes) - sizes], mask=sizes == 0)
+        best_first = np.append(np.lexsort((-scores, row)), 0)  # the 0 is for empty rows at the end
+        row_starts = np.cumsum(sizes) - sizes
+        best = pa.array(best_first[row_starts], mask=sizes == 0)
         yield f"{name}.label", pa.chunked_array([pa.array(classes, pa.large_string()).take(pa.array(code).take(best))])
         yield f"{name}.score", pa.chunked_array([pa.array(scores).take(best)])
 
@@ -179,7 +188,7 @@ def unpacked(column: Column) -> list[Column]:
     vectors = [_vector(text) for text in texts]
     if all(vectors) and _is_vector(column.header, vectors):
         parts = _vector_places(column, len(vectors[0]))
-    elif role == "score" and sum(map(bool, map(_SCORED_LABELS.fullmatch, texts))) > 0.9 * len(texts):
+    elif role == "score" and sum(map(bool, map(_SCORED_LABELS.fullmatch, texts))) > _USUAL_SHARE * len(texts):
         parts = _literals(column, are_needed=True)
     elif texts and all((role in OUTPUT_ROLES and _SCORED_LABELS.fullmatch(t)) or t.startswith('{"') for t in texts):
         parts = _literals(column)
@@ -189,17 +198,20 @@ def unpacked(column: Column) -> list[Column]:
 
 
 def _vector(text: str) -> list[float]:
-    found = _VECTOR.fullmatch(text)
-    cells = found[1].lower().replace("true", "1").replace("false", "0").replace(",", " ").split() if found else []
+    match = _VECTOR.fullmatch(text)
+    if match is None:
+        return []
+    cells = match[1].lower().replace("true", "1").replace("false", "0").replace(",", " ").split()
     return list(map(float, cells)) if all(re.fullmatch(_NUMBER, cell) for cell in cells) else []
 
 
 def _vector_places(column: Column, size: int) -> _Named:
     inside = pc.utf8_trim_whitespace(pc.replace_substring_regex(column.texts, r"^[^\[]*\[|\].*$|,", " "))
     parts = pc.utf8_split_whitespace(pc.if_else(pc.equal(inside, ""), None, inside))
-    if (odd := pc.index(pc.not_equal(pc.list_value_length(parts), size), True).as_py()) >= 0:
+    odd_row = pc.index(pc.not_equal(pc.list_value_length(parts), size), True).as_py()
+    if odd_row >= 0:
         raise InputError(
-            f"Column {quoted(column.name)} holds lists of {size} numbers, but not in row {odd + 1:,}. "
+            f"Column {quoted(column.name)} holds lists of {size} numbers, but not in row {odd_row + 1:,}. "
             "Give every row a number for each class."
         )
     for place, name in enumerate(_place_names(column.header, size)):
@@ -247,25 +259,23 @@ def _parsed_alike(texts: pa.Array, kind: pa.DataType) -> pa.Array | None:
     import pyarrow.json
 
     if not pc.any(pc.match_substring(texts, '"')).as_py():
-        is_quoted = pc.any(pc.match_substring(texts, "'")).as_py()
-        texts = (
-            pc.replace_substring(texts, "'", '"')
-            if is_quoted
-            else pc.replace_substring_regex(texts, r"(\d+):", r'"\1":')
-        )
+        if pc.any(pc.match_substring(texts, "'")).as_py():
+            texts = pc.replace_substring(texts, "'", '"')
+        else:  # keys that are numbers
+            texts = pc.replace_substring_regex(texts, r"(\d+):", r'"\1":')
     start, end, nothing = (pa.scalar(text, texts.type) for text in ('{"cell":', "}\n", ""))
     lines = pc.binary_join_element_wise(start, texts, end, nothing)
     content = lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()]
     options = pyarrow.json.ParseOptions(pa.schema({"cell": kind}), unexpected_field_behavior="error")
     try:
-        found = pyarrow.json.read_json(pa.BufferReader(content), parse_options=options)
-        found.validate(full=True)
+        table = pyarrow.json.read_json(pa.BufferReader(content), parse_options=options)
+        table.validate(full=True)
     except ARROW_ERRORS:
         return None
-    return found["cell"].combine_chunks() if len(found) == len(texts) else None
+    return table["cell"].combine_chunks() if len(table) == len(texts) else None
 
 
-def _literal(text: str) -> Any:
+def _literal(text: str) -> object:
     if text.casefold() in MISSING_NUMBERS:
         return None
     value = json.loads(text) if text.startswith(('{"', '[{"')) else ast.literal_eval(text)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import accumulate
 from typing import IO
 
 import pyarrow as pa
@@ -21,7 +22,10 @@ _TEXTS = (pa.string(), pa.large_string(), pa.string_view())
 _FLOATS = (pa.float32(), pa.float64())
 _FEWEST_ROWS = 50_000  # in a smaller file, no column is worth sparing
 _SHORT_TEXT_BYTES = 64
-_PREFIX_CODED_BATCH_ROWS = 256
+_CODE_BYTES = 3  # a column that takes less than this for each value holds little but dictionary codes
+# The size limit is checked after each batch, so text that may expand greatly is measured in small ones.
+_PREFIX_CODED_BATCH_ROWS, _DICTIONARY_BATCH_ROWS = 256, 8_192
+_FEWEST_BATCH_ROWS, _BATCH_CELLS = 2**16, 2**23
 
 
 def read_parquet(source: Source) -> Cells:
@@ -29,23 +33,21 @@ def read_parquet(source: Source) -> Cells:
         file = pyarrow.parquet.ParquetFile(stream, pre_buffer=False)
         metadata, fields = file.metadata, list(file.schema_arrow)
         check_width(metadata.num_columns)
-        size = 0
-        for part in _least_sizes(stream, file):
-            check_unpacked(size := size + part)
-        has_a_column_a_name = len({one.name for one in fields}) == len(fields) == metadata.num_columns
-        if metadata.num_rows < _FEWEST_ROWS or not has_a_column_a_name:
+        for size in accumulate(_least_sizes(stream, file)):
+            check_unpacked(size)
+        is_flat = len({field.name for field in fields}) == len(fields) == metadata.num_columns
+        if metadata.num_rows < _FEWEST_ROWS or not is_flat:
             return from_arrow(_read(stream, metadata, range(metadata.num_columns)))
-        unread = _unwanted_numbers(source, fields)
-        places = sorted(set(range(len(fields))) - set(unread))
+        skipped = _unwanted_numbers(source, fields)
+        places = sorted(set(range(len(fields))) - set(skipped))
         coded = [place for place in places if fields[place].type in _TEXTS and _repeats(metadata, place)]
-        table = _read(stream, metadata, places, coded, size=8 * metadata.num_rows * len(unread))
-        for place in unread:
-            table = table.add_column(place, fields[place].name, [pa.nulls(len(table))])
-        later = {
-            fields[place].name: Unread(fields[place].type, len(table), partial(_column, source, metadata, place))
-            for place in unread
-        }
-        return from_arrow(table, later)
+        table = _read(stream, metadata, places, coded, size=8 * metadata.num_rows * len(skipped))
+        unread = {}
+        for place in skipped:
+            field = fields[place]
+            table = table.add_column(place, field.name, [pa.nulls(len(table))])
+            unread[field.name] = Unread(field.type, len(table), partial(_column, source, metadata, place))
+        return from_arrow(table, unread)
 
 
 @contextmanager
@@ -59,20 +61,22 @@ def _opened(source: Source) -> Iterator[IO[bytes]]:
 
 def _unwanted_numbers(source: Source, fields: list[pa.Field]) -> list[int]:
     """Text and ids are always read, since guessing looks at their values."""
-    wanted = source.are_wanted([one.name for one in fields])
+    wanted = source.are_wanted([field.name for field in fields])
     return [
         place
-        for place, one in enumerate(fields)
+        for place, field in enumerate(fields)
         if not wanted[place]
-        and meaning(one.name).role is None
-        and (pa.types.is_integer(one.type) or one.type in _FLOATS)
+        and meaning(field.name).role is None
+        and (pa.types.is_integer(field.type) or field.type in _FLOATS)
     ]
 
 
 def _repeats(metadata: FileMetaData, place: int) -> bool:
     """Whether the file holds little more than a code for each value. The column then stays coded."""
     chunks = (metadata.row_group(group).column(place) for group in range(metadata.num_row_groups))
-    return all(one.has_dictionary_page and one.total_uncompressed_size < 3 * one.num_values for one in chunks)
+    return all(
+        chunk.has_dictionary_page and chunk.total_uncompressed_size < _CODE_BYTES * chunk.num_values for chunk in chunks
+    )
 
 
 def _column(source: Source, metadata: FileMetaData, place: int) -> pa.ChunkedArray:
@@ -85,9 +89,10 @@ def _read(
 ) -> pa.Table:
     """`size` is what already counts towards the limit."""
     file = pyarrow.parquet.ParquetFile(stream, metadata=metadata, read_dictionary=coded, pre_buffer=False)
-    batches, rows = [], max(2**16, 2**23 // max(len(places), 1))
+    batches, rows = [], max(_FEWEST_BATCH_ROWS, _BATCH_CELLS // max(len(places), 1))
     for batch in file.reader.iter_batches(rows, range(metadata.num_row_groups), places):
-        check_unpacked(size := size + batch.nbytes)
+        size += batch.nbytes
+        check_unpacked(size)
         batch.validate(full=True)
         batches.append(batch)
     return pa.Table.from_batches(batches, None if batches else file.schema_arrow)
@@ -100,14 +105,15 @@ def _least_sizes(stream: IO[bytes], file: pyarrow.parquet.ParquetFile) -> Iterat
     for group in range(file.num_row_groups):
         for place in places:
             chunk = file.metadata.row_group(group).column(place)
-            yield (fixed := chunk.num_values * max(4, file.schema.column(place).length))
+            fixed = chunk.num_values * max(4, file.schema.column(place).length)
+            yield fixed
             if chunk.physical_type != "BYTE_ARRAY":
                 continue
             if "DELTA_BYTE_ARRAY" in chunk.encodings:
                 batches = file.reader.iter_batches(_PREFIX_CODED_BATCH_ROWS, [group], [place])
                 yield from (batch.nbytes for batch in batches)
             elif chunk.has_dictionary_page:
-                yield from _repeated_sizes(coded.reader.iter_batches(8_192, [group], [place]))
+                yield from _repeated_sizes(coded.reader.iter_batches(_DICTIONARY_BATCH_ROWS, [group], [place]))
             else:
                 yield max(chunk.total_uncompressed_size - fixed, 0)
 
@@ -119,7 +125,8 @@ def _repeated_sizes(batches: Iterator[pa.RecordBatch]) -> Iterator[int]:
             values = values.field(0) if pa.types.is_struct(values.type) else values.values
         if not pa.types.is_dictionary(values.type):
             yield values.nbytes
-        elif len(lengths := pc.binary_length(values.dictionary)):
+        elif len(values.dictionary):
+            lengths = pc.binary_length(values.dictionary)
             if pc.max(lengths).as_py() <= _SHORT_TEXT_BYTES:
                 return  # these grow slowly enough to be counted while the file is read
             yield pc.sum(lengths.take(values.indices), min_count=0).as_py()

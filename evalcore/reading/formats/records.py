@@ -40,7 +40,8 @@ def _table(text: Text) -> pa.Table:
     documents = []
     for offset, document in enumerate(re.split(r"\r\n?|\n", content) if is_lines else [content]):
         try:
-            documents += [json.loads(document)] if document.strip() else []
+            if document.strip():
+                documents.append(json.loads(document))
         except json.JSONDecodeError as error:
             cut = " The file looks cut short." if content.rstrip()[-1] not in "]}" else ""
             raise InputError(
@@ -66,18 +67,23 @@ def _read_lines(source: Source) -> pa.Table:
             except pa.ArrowInvalid:
                 check_nested([json.loads(line, parse_int=len) for line in block.splitlines() if line.strip()])
                 part = _parsed(block)
-                if (as_written := pa.schema(map(_without_times, part.schema))) != part.schema:
+                as_written = pa.schema(map(_without_times, part.schema))
+                if as_written != part.schema:
                     part = _parsed(block, explicit_schema=as_written)
                 schema = pa.unify_schemas([schema, part.schema], promote_options="permissive")
                 check_width(_width(schema))
                 check_unpacked(8 * rows * _width(schema))
-            if any(pa.types.is_floating(c.type) and (pc.max(c).as_py() or 0) >= 2**63 for c in part.columns):
+            if any(map(_is_beyond_int64, part.columns)):
                 raise OverflowError  # Arrow has rounded a long id
             parts.append(part)
     return pa.concat_tables(parts, promote_options="permissive")
 
 
-def _parsed(block: bytes, **options: Any) -> pa.Table:
+def _is_beyond_int64(cells: pa.ChunkedArray) -> bool:
+    return bool(pa.types.is_floating(cells.type) and (pc.max(cells).as_py() or 0) >= 2**63)
+
+
+def _parsed(block: bytes, **options: object) -> pa.Table:
     table = pyarrow.json.read_json(pa.BufferReader(block), parse_options=pyarrow.json.ParseOptions(**options))
     table.validate(full=True)  # Arrow miscounts lists that hold only nulls
     return table
@@ -94,13 +100,14 @@ def _width(fields: Iterable[pa.Field]) -> int:
     return sum(_width(map(field.type.field, range(field.type.num_fields))) or 1 for field in fields)
 
 
-def _columns(document: Any) -> dict[str, list[Any]]:
+def _columns(document: Any) -> dict[str, list[object]]:
     if isinstance(document, list):
         return _from_rows(document)
     parts = list(document.values())
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
         return _from_rows([document["columns"], *document["data"]])
-    if len(tables := list(_tables_in(document))) == 1:
+    tables = list(_tables_in(document))
+    if len(tables) == 1:
         return _from_rows(tables[0])
     if parts and all(isinstance(part, dict) for part in parts):
         if all(key.isdecimal() for key in document) or len(parts) > len(parts[0]):
@@ -109,23 +116,26 @@ def _columns(document: Any) -> dict[str, list[Any]]:
         check_width(len(parts))
         check_unpacked(8 * len(keys) * len(parts))
         return {"(index)": keys} | {name: [part.get(key) for key in keys] for name, part in document.items()}
-    if len(lists := {name: part for name, part in document.items() if isinstance(part, list)}) > 1:
+    lists = {name: part for name, part in document.items() if isinstance(part, list)}
+    if len(lists) > 1:
         if len({len(part) for part in lists.values()}) > 1:
             raise InputError("The lists in the JSON file differ in length. Give each one a value for every row.")
         return lists
     return lists if len(lists) == len(parts) else _from_rows([document])
 
 
-def _tables_in(document: dict[str, Any]) -> Iterator[list[Any]]:
+def _tables_in(document: dict[str, object]) -> Iterator[list[object]]:
     """The lists of objects that lie nearest the top."""
-    found = [part for part in document.values() if isinstance(part, list) and part and isinstance(part[0], dict)]
-    yield from found
-    for part in () if found else document.values():
+    tables = [part for part in document.values() if isinstance(part, list) and part and isinstance(part[0], dict)]
+    if tables:
+        yield from tables
+        return
+    for part in document.values():
         if isinstance(part, dict):
             yield from _tables_in(part)
 
 
-def _from_rows(rows: list[Any]) -> dict[str, list[Any]]:
+def _from_rows(rows: list[Any]) -> dict[str, list[object]]:
     if rows and all(isinstance(row, list) and len(row) == len(rows[0]) for row in rows):
         rows = [dict(zip(map(str, rows[0]), row, strict=True)) for row in rows[1:]]
     if not all(isinstance(row, dict) for row in rows):

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import pyarrow as pa
 
@@ -45,7 +45,11 @@ class FileOptions:
 
 @dataclass(frozen=True)
 class Source:
-    """If `wanted` names some columns, others that have no role will hardly be read, and are not converted."""
+    """A file's name, its size and a way to open it.
+
+    If `wanted` is set, the caller expects to use only those columns and the ones whose names suggest a role. A CSV
+    file's other columns then stay text, and a Parquet file's other numbers stay unread.
+    """
 
     name: str
     open: Callable[[], IO[bytes]]
@@ -57,8 +61,8 @@ class Source:
     def from_path(cls, path: Path, name: str | None = None) -> "Source":
         try:
             if path.is_dir():
-                parts = [one for one in sorted(path.rglob("*")) if one.is_file()]
-                return cls.bundle(path.name, [cls.from_path(one, one.relative_to(path).as_posix()) for one in parts])
+                parts = [file_path for file_path in sorted(path.rglob("*")) if file_path.is_file()]
+                return cls.bundle(path.name, [cls.from_path(part, part.relative_to(path).as_posix()) for part in parts])
             with path.open("rb") as file:
                 if not path.is_file():  # a pipe can be read only once
                     return cls.from_bytes(path.name, file.read(settings.UPLOAD_BYTES.value + 1))
@@ -83,8 +87,11 @@ class Source:
 
     def are_wanted(self, headers: Sequence[str]) -> list[bool]:
         """Where names do not tell the roles, any column may be needed."""
-        found = [header in (self.wanted or ()) or meaning(header).role not in (None, "id") for header in headers]
-        return found if self.wanted is not None and sum(found) > 1 else [True] * len(headers)
+        if self.wanted is not None:
+            flags = [header in self.wanted or meaning(header).role not in (None, "id") for header in headers]
+            if sum(flags) > 1:
+                return flags
+        return [True] * len(headers)
 
     def head(self, size: int) -> bytes:
         with self.open() as file:
@@ -96,7 +103,8 @@ class Source:
                 yield block
 
     def check_size(self) -> None:
-        if self.size > (limit := settings.UPLOAD_BYTES.value):
+        limit = settings.UPLOAD_BYTES.value
+        if self.size > limit:
             raise TooLargeError(
                 f"The file is over the limit of {file_size(limit)}. Drop the columns you do not need, "
                 f"save it as Parquet or raise {settings.UPLOAD_BYTES.variable}."
@@ -124,7 +132,8 @@ class Source:
 
 
 def check_unpacked(size: float) -> None:
-    if size > (limit := settings.UNPACKED_BYTES.value):
+    limit = settings.UNPACKED_BYTES.value
+    if size > limit:
         raise TooLargeError(
             f"Unpacked, the data is over the limit of {file_size(limit)}. Keep fewer rows or columns, "
             f"or raise {settings.UNPACKED_BYTES.variable}."
@@ -132,29 +141,33 @@ def check_unpacked(size: float) -> None:
 
 
 def check_width(columns: int) -> None:
-    if columns > (limit := settings.COLUMNS.value):
+    limit = settings.COLUMNS.value
+    if columns > limit:
         raise InputError(
             f"The table has {columns:,} columns, over the limit of {limit:,}. Drop those you do not need, "
             f"or raise {settings.COLUMNS.variable}."
         )
 
 
-def check_nested(values: Collection[Any], depth: int = 0) -> int:
+def check_nested(values: Collection[object], depth: int = 0) -> int:
     """How many columns these values spread into. Each key of an object becomes a column with a cell in every row."""
     kinds = set(map(type, values))
-    lists, objects = (tuple(kind for kind in kinds if issubclass(kind, base)) for base in (list, dict))
-    if not lists and not objects:
+    has_lists = any(issubclass(kind, list) for kind in kinds)
+    has_objects = any(issubclass(kind, dict) for kind in kinds)
+    if not has_lists and not has_objects:
         return 1
     if depth > DEEPEST_NESTING:
         raise InputError(f"A value is nested over {DEEPEST_NESTING} levels deep, too deeply for a table. Flatten it.")
-    fields: dict[Any, list[Any]] = defaultdict(list)
-    for value in values if objects else ():
-        for key, item in value.items() if isinstance(value, dict) else ():
-            fields[key].append(item)
+    fields: dict[object, list[object]] = defaultdict(list)
+    if has_objects:
+        for value in values:
+            if isinstance(value, dict):
+                for key, item in value.items():
+                    fields[key].append(item)
     check_width(len(fields))
     width = sum(check_nested(items, depth + 1) for items in fields.values())
-    if lists:
-        width += check_nested([item for value in values if isinstance(value, lists) for item in value], depth + 1)
+    if has_lists:
+        width += check_nested([item for value in values if isinstance(value, list) for item in value], depth + 1)
     check_width(width)
     check_unpacked(8 * width * len(values))
     return width

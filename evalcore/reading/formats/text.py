@@ -22,25 +22,15 @@ class Text:
 
     @classmethod
     def of(cls, source: Source, encoding: str | None) -> "Text":
-        # Plain ASCII says nothing about an encoding, so the detector gets the first block that holds more.
-        telling, is_plain, has_quotes = b"", True, False
-        with source.open() as file:
-            while block := file.read(BLOCK_BYTES):
-                is_telling = is_plain and not (telling and block.isascii())
-                if is_telling and (rest := file.readline(LONGEST_LINE)):
-                    block += rest + file.read(len(rest) % 2 if b"\0" in rest else 0)
-                if is_telling:
-                    telling, is_plain = block, block.isascii()
-                has_quotes = has_quotes or b'"' in block
+        sample, has_quotes = _scanned(source)
         if encoding is None:
-            encoding = _detected(telling)
+            encoding = _detected(sample)
         try:
             "".encode(encoding)
         except (LookupError, ValueError) as error:
             raise InputError(f"{quoted(encoding)} is no encoding. Try utf-8, cp1252, big5 or gb18030.") from error
-        return cls(
-            source, codecs.lookup(encoding).name.replace("ascii", "utf-8").replace("utf-8-sig", "utf-8"), has_quotes
-        )
+        usual_name = codecs.lookup(encoding).name.replace("ascii", "utf-8").replace("utf-8-sig", "utf-8")
+        return cls(source, usual_name, has_quotes)
 
     def open(self) -> IO[str]:
         return io.TextIOWrapper(self.source.open(), self.encoding, newline="")
@@ -49,9 +39,27 @@ class Text:
         """The first lines, whole."""
         with self.open() as file:
             head = file.read(BLOCK_BYTES // 4) + file.readline(LONGEST_LINE) + file.readline(LONGEST_LINE)
-        if re.search("[\x00-\x08\x0e-\x19]", head[:2000]):
+        if re.search("[\x00-\x08\x0e-\x19]", head[:2000]):  # control characters, which no text holds
             raise _unreadable()
         return head.lstrip("\ufeff")
+
+
+def _scanned(source: Source) -> tuple[bytes, bool]:
+    """A block to detect the encoding from, and whether the file has a quote anywhere.
+
+    Plain ASCII says nothing about an encoding, so the block is the first that holds more, or else the very first.
+    """
+    sample, is_all_ascii, has_quotes = b"", True, False
+    with source.open() as file:
+        while block := file.read(BLOCK_BYTES):
+            if is_all_ascii and not (sample and block.isascii()):
+                rest_of_line = file.readline(LONGEST_LINE)
+                block += rest_of_line
+                if b"\0" in rest_of_line and len(rest_of_line) % 2:  # a line break in UTF-16 has a second byte
+                    block += file.read(1)
+                sample, is_all_ascii = block, block.isascii()
+            has_quotes = has_quotes or b'"' in block
+    return sample, has_quotes
 
 
 def _detected(block: bytes) -> str:
@@ -62,9 +70,10 @@ def _detected(block: bytes) -> str:
 
     cells = dict.fromkeys(cell for cell in _CELL_ENDS.split(block) if not cell.isascii())
     sample = block if b"\0" in block else b"\n".join(cells)
-    if (found := chardet.detect(sample, compat_names=False, include_encodings=ENCODINGS)["encoding"]) is None:
+    encoding = chardet.detect(sample, compat_names=False, include_encodings=ENCODINGS)["encoding"]
+    if encoding is None:
         raise _unreadable()
-    return str(found).replace("big5hkscs", "cp950")  # the Big5 that Windows writes
+    return str(encoding).replace("big5hkscs", "cp950")  # the Big5 that Windows writes
 
 
 def _unreadable() -> InputError:

@@ -28,6 +28,12 @@ from evalcore.util.wording import plural
 
 _UNNAMED = re.compile(r"|unnamed: \d+|__index_level_0__|\.\.\.1", re.IGNORECASE)
 _MOST_FOOTERS = 20
+_FEWEST_ROWS_LEFT = 3  # in a shorter table, an odd row cannot be told from the data
+_MOST_TWINS_COMPARED = 10  # or many columns under one header would take quadratic time
+_MOST_SUMMED_COLUMNS = 200  # are looked at for a row of totals
+_FEWEST_SUMMED_ROWS = 4  # among fewer, one row is too often the sum of the others by chance
+_TOTAL_OVER_LARGEST = 1.5  # only a last value that stands out this much is checked against the column's sum
+_TOTAL_TOLERANCE = 2e-3  # the cells above a total may have been rounded
 _UNIT = re.compile(r"[(\[].*[)\]]|[-%–]+|units?", re.IGNORECASE)
 
 
@@ -56,9 +62,7 @@ def tidy(name: str, cells: Cells, options: FileOptions) -> Table:
         raise InputError(EMPTY)
     spelling = Spelling(options.decimal or cells.decimal, options.dates)
     headers = [" ".join(header.strip("\ufeff\u200b").split()) for header in cells.headers]
-    columns = [
-        new_column(header, header, found, spelling) for header, found in zip(headers, cells.columns, strict=False)
-    ]
+    columns = _as_columns(headers, cells, spelling)
     notices = list(cells.notices)
     if columns and len(columns[0]) and not cells.is_typed:
         columns = _without_added_rows(columns, notices)
@@ -76,6 +80,23 @@ def tidy(name: str, cells: Cells, options: FileOptions) -> Table:
     )
 
 
+def _as_columns(headers: list[str], cells: Cells, spelling: Spelling) -> list[Column]:
+    """A column stays unread only if its header is its name. Otherwise its cells decide whether it is kept.
+
+    That also goes for a header such as “column 3”, which an unnamed column may be about to get too.
+    """
+    columns: list[Column] = []
+    uses = Counter(headers)
+    for header, content in zip(headers, cells.columns, strict=False):
+        if not isinstance(content, Unread):
+            columns.append(new_column(header, header, content, spelling))
+        elif uses[header] > 1 or _UNNAMED.fullmatch(header) or header.startswith("column "):
+            columns.append(new_column(header, header, content.read(), spelling))
+        else:
+            columns.append(UnreadColumn(header, header, content, spelling))
+    return columns
+
+
 def _with_headers(columns: list[Column]) -> Iterator[Column]:
     for place, column in enumerate(columns):
         is_index = place == 0 or column.header.startswith("__")
@@ -86,24 +107,25 @@ def _with_headers(columns: list[Column]) -> Iterator[Column]:
 
 
 def _uniquely_named(columns: list[Column]) -> tuple[Column, ...]:
-    twins: dict[str, list[Column]] = {}
-    kept = []
+    """Drops a column that repeats another's header and cells. Columns that only share a header are numbered."""
+    by_header: dict[str, list[Column]] = {}
+    distinct = []
     for column in columns:
-        seen = twins.setdefault(column.header, [])
-        if not any(column.cells.equals(twin.cells) for twin in seen[:10]):
-            seen.append(column)
-            kept.append(column)
+        twins = by_header.setdefault(column.header, [])
+        if not any(column.cells.equals(twin.cells) for twin in twins[:_MOST_TWINS_COMPARED]):
+            twins.append(column)
+            distinct.append(column)
     numbers: Counter[str] = Counter()
-    taken = set(twins)
-    for place, column in enumerate(kept):
-        if len(twins[column.header]) > 1:
+    taken = set(by_header)
+    for place, column in enumerate(distinct):
+        if len(by_header[column.header]) > 1:
             name = column.header
             while name in taken:
                 numbers[column.header] += 1
                 name = f"{column.header} ({numbers[column.header]})"
             taken.add(name)
-            kept[place] = replace(column, name=name)
-    return tuple(kept)
+            distinct[place] = replace(column, name=name)
+    return tuple(distinct)
 
 
 def _without_added_rows(columns: list[Column], notices: list[Notice]) -> list[Column]:
@@ -113,20 +135,21 @@ def _without_added_rows(columns: list[Column], notices: list[Notice]) -> list[Co
     if not is_number(columns[0].header):  # a header such as 0,1 also reads as a row of data
         repeats = np.setdiff1d(_rows_reading(columns, [column.header for column in columns]), blank).tolist()
         dropped.update(repeats)
-        notices += [Notice(f"Skipped {plural(len(repeats), 'repeat')} of the header.")] * bool(repeats)
+        if repeats:
+            notices.append(Notice(f"Skipped {plural(len(repeats), 'repeat')} of the header."))
     for kind, is_added, rows, most in (
         ("units", _is_units, range(size), 1),
         ("totals or remarks", _is_footer, range(size)[::-1], _MOST_FOOTERS),
     ):
         for row in list(islice((row for row in rows if row not in dropped), most)):
-            if size - len(dropped) < 3 or not is_added(columns, row):
+            if size - len(dropped) < _FEWEST_ROWS_LEFT or not is_added(columns, row):
                 break
             dropped.add(row)
             notices.append(Notice(f"Skipped a row of {kind}."))
     if not dropped:
         return columns
-    kept = np.delete(np.arange(size), list(dropped))
-    return [column.take(kept) for column in columns]
+    data_rows = np.delete(np.arange(size), list(dropped))
+    return [column.take(data_rows) for column in columns]
 
 
 def _fillers(columns: list[Column], blank: Ints) -> Ints:
@@ -143,19 +166,16 @@ def _fillers(columns: list[Column], blank: Ints) -> Ints:
 def _rows_reading(columns: list[Column], texts: list[str]) -> Ints:
     """The rows whose every cell reads as given. Number columns go first, since they rule rows out at no cost."""
 
-    def cost(pair: tuple[Column, str]) -> tuple[bool, bool]:
-        return isinstance(pair[0], UnreadColumn), not pair[0].is_typed_number
-
     rows: Ints | None = None
-    for column, text in sorted(zip(columns, texts, strict=True), key=cost):
+    for column, text in sorted(zip(columns, texts, strict=True), key=lambda pair: not pair[0].is_typed_number):
         part = column if rows is None else column.pick(rows)
         if not part.is_typed_number:
-            found = np.flatnonzero(pc.equal(pc.utf8_trim_whitespace(part.texts.fill_null("")), text).to_numpy())
+            matching = np.flatnonzero(pc.equal(pc.utf8_trim_whitespace(part.texts.fill_null("")), text).to_numpy())
         elif text or not part.cells.null_count:
-            found = np.empty(0, np.intp)
+            matching = np.empty(0, np.intp)
         else:
-            found = np.flatnonzero(part.cells.is_null().to_numpy())
-        rows = found if rows is None else rows[found]
+            matching = np.flatnonzero(part.cells.is_null().to_numpy())
+        rows = matching if rows is None else rows[matching]
         if not len(rows):
             break
     assert rows is not None
@@ -170,32 +190,45 @@ def _is_units(columns: list[Column], row: int) -> bool:
     cells = [(column, column.text(row)) for column in columns]
     if any(is_number(text) for _, text in cells):
         return False
-    said = [(column, text) for column, text in cells if text]
-    over_numbers = any(
+    filled = [(column, text) for column, text in cells if text]
+    is_above_numbers = any(
         folded(text) not in MISSING_NUMBERS and is_number(column.text(row + 1)) and column.looks_numeric
-        for column, text in said
+        for column, text in filled
     )
-    if not over_numbers and not all(_UNIT.fullmatch(t) and not _UNIT.fullmatch(c.text(row + 1)) for c, t in said):
+    if not is_above_numbers and not all(_is_unit_above_data(column, text, row) for column, text in filled):
         return False
-    return all(_is_unique_in(column, text) for column, text in said)
+    return all(_is_unique_in(column, text) for column, text in filled)
+
+
+def _is_unit_above_data(column: Column, text: str, row: int) -> bool:
+    return bool(_UNIT.fullmatch(text)) and not _UNIT.fullmatch(column.text(row + 1))
 
 
 def _sums_the_rest(columns: list[Column], row: int) -> bool:
     """Whether a last row holds the totals of the others, under whatever word."""
+    if row < _FEWEST_SUMMED_ROWS:
+        return False
     numeric = [
-        c
-        for c in columns[:200]
-        if row >= 4 and is_number(c.text(row)) and c.looks_numeric and c.sample.kind == "number"
+        column
+        for column in columns[:_MOST_SUMMED_COLUMNS]
+        if is_number(column.text(row)) and column.looks_numeric and column.sample.kind == "number"
     ]
-    sampled = ((c, np.abs(c.sample.numbers())) for c in numeric)
-    peaks = [c for c, values in sampled if len(c) == row + 1 and values[-1] > 1.5 * np.fmax.reduce(values[:-1])]
-    sums = 0
-    for column in peaks:
-        if column.kind == "number":
-            values = column.numbers()
-            sums += bool(np.isclose(values[-1], np.nansum(values[:-1]), rtol=2e-3))
-    # In a row of nothing but numbers, one sum could be chance.
-    return sums == len(peaks) and sums >= (1 if len(numeric) < len(columns) else 2)
+    peaking = [column for column in numeric if len(column) == row + 1 and _ends_in_a_peak(column)]
+    sums = sum(map(_ends_in_its_sum, peaking))
+    fewest_sums = 1 if len(numeric) < len(columns) else 2  # in a row of nothing but numbers, one sum could be chance
+    return sums == len(peaking) and sums >= fewest_sums
+
+
+def _ends_in_a_peak(column: Column) -> bool:
+    sizes = np.abs(column.sample.numbers())
+    return bool(sizes[-1] > _TOTAL_OVER_LARGEST * np.fmax.reduce(sizes[:-1]))
+
+
+def _ends_in_its_sum(column: Column) -> bool:
+    if column.kind != "number":
+        return False
+    values = column.numbers()
+    return bool(np.isclose(values[-1], np.nansum(values[:-1]), rtol=_TOTAL_TOLERANCE))
 
 
 def _is_footer(columns: list[Column], row: int) -> bool:

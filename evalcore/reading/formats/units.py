@@ -24,47 +24,52 @@ _DATE_WORDS = frozenset(
     {"date", "datetime", "timestamp", "day", "time", "datum", "fecha", "data", "created", "日期", "日付"}
 )
 _SERIAL_DAYS = (20_000, 70_000)  # 1954 to 2091
-_EPOCH_SERIAL = 25_569
+_WIDEST_SPAN_DAYS = 15_000  # about forty years; numbers that spread further are taken for amounts
+_EPOCH_SERIAL = 25_569  # 1 January 1970
+_SAMPLE_VALUES = 300
 
 
 def without_unit(column: Column, notices: list[Notice]) -> Column:
     """The same currency on every cell is dropped. So is any other unit, after numbers that have fractions."""
-    if (
-        isinstance(column, OpaqueColumn)
-        or column.is_typed_number
-        or not pa.types.is_string(getattr(column.type, "value_type", column.type))
-    ):
+    unit = _shared_unit(column) if _may_have_unit(column) else None
+    if unit is None:
         return column
-    if not _AMOUNT.fullmatch(first := column.text(0) or column.text(len(column) - 1)) or (
-        first[-1:].isdigit() and first[:1].isdigit()
-    ):
-        return column
-    texts = [text for text in column.sample.levels.texts[:300] if text.casefold() not in MISSING_NUMBERS]
-    parts = [found.groups() for text in texts if (found := _AMOUNT.fullmatch(text.removeprefix("-")))]
-    if len(parts) < len(texts) or len(units := {(before, after) for before, _, after in parts}) != 1:
-        return column
-    ((before, after),) = units
-    has_fractions = not before and any(re.search(r"\d[.,]\d", digits) for _, digits, _ in parts)
-    if not (before + after) or not (_CURRENCY.fullmatch(before + after) or has_fractions):
-        return column
-    notices.append(Notice(f"{quoted(column.name)} is in {before + after}."))
+    notices.append(Notice(f"{quoted(column.name)} is in {unit}."))
     spelling = column.spelling
-    if _GROUPED_BY_COMMAS.fullmatch(before + after) and spelling.decimal in (None, "?"):
+    if _GROUPED_BY_COMMAS.fullmatch(unit) and spelling.decimal in (None, "?"):
         spelling = replace(spelling, decimal=".")
-    cells = pc.utf8_trim_whitespace(pc.replace_substring(column.texts, before + after, "", max_replacements=1))
+    cells = pc.utf8_trim_whitespace(pc.replace_substring(column.texts, unit, "", max_replacements=1))
     return replace(column, cells=cells, spelling=spelling)
+
+
+def _may_have_unit(column: Column) -> bool:
+    """A quick look at one cell, which rules out nearly every column."""
+    if isinstance(column, OpaqueColumn) or not pa.types.is_string(getattr(column.type, "value_type", column.type)):
+        return False
+    cell = column.text(0) or column.text(len(column) - 1)
+    is_bare_number = cell[:1].isdigit() and cell[-1:].isdigit()
+    return bool(_AMOUNT.fullmatch(cell)) and not is_bare_number
+
+
+def _shared_unit(column: Column) -> str | None:
+    texts = [text for text in column.sample.levels.texts[:_SAMPLE_VALUES] if text.casefold() not in MISSING_NUMBERS]
+    matches = [_AMOUNT.fullmatch(text.removeprefix("-")) for text in texts]
+    amounts = [match.groups() for match in matches if match]
+    units = {(before, after) for before, _, after in amounts}
+    if len(amounts) < len(texts) or len(units) != 1:
+        return None
+    ((before, after),) = units
+    unit = before + after
+    has_fractions = not before and any(re.search(r"\d[.,]\d", digits) for _, digits, _ in amounts)
+    return unit if unit and (_CURRENCY.fullmatch(unit) or has_fractions) else None
 
 
 def with_serial_dates(column: Column, notices: list[Notice]) -> Column:
     if _DATE_WORDS.isdisjoint(profile(column).words[-1:]) or profile(column).role or column.kind != "number":
         return column
     days = column.numbers()
-    if (
-        not _SERIAL_DAYS[0]
-        <= np.fmin.reduce(days)
-        <= np.fmax.reduce(days)
-        <= min(_SERIAL_DAYS[1], np.fmin.reduce(days) + 15_000)
-    ):
+    first, last = np.fmin.reduce(days), np.fmax.reduce(days)
+    if not _SERIAL_DAYS[0] <= first <= last <= min(_SERIAL_DAYS[1], first + _WIDEST_SPAN_DAYS):
         return column
     notices.append(Notice(f"{quoted(column.name)} counts days as a spreadsheet does, and was read as dates."))
     seconds = pa.array(np.round((days - _EPOCH_SERIAL) * 86_400), from_pandas=True).cast(pa.int64())

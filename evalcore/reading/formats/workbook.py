@@ -4,7 +4,7 @@ import datetime
 import re
 import zipfile
 import zlib
-from typing import Any
+from collections.abc import Sequence
 
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
@@ -39,9 +39,11 @@ def read_workbook(source: Source, options: FileOptions) -> Cells:
             raise _explained(error) from error
         notices = [Notice(f"Read the sheet {quoted(name)}.")] if len(book.sheet_names) > 1 else []
     layout = find_layout([list(map(_text, row)) for row in rows[:_SAMPLE_ROWS]], options.header)
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or () if has_merges else ():
-        for row in rows[top : bottom + 1] if top >= layout.start and left < len(rows[0]) else ():
-            row[left : right + 1] = [rows[top][left]] * len(row[left : right + 1])
+    merges = sheet.merged_cell_ranges if has_merges else None
+    for (top, left), (bottom, right) in merges or ():
+        if top >= layout.start and left < len(rows[0]):  # each cell of a merged range gets its value
+            for row in rows[top : bottom + 1]:
+                row[left : right + 1] = [rows[top][left]] * len(row[left : right + 1])
     columns = [_column(cells) for cells in zip(*rows[layout.start :], strict=True)]
     return Cells(
         layout.headers, columns, [*notices, *title_notice(layout)], options.decimal, options=("sheet", "header")
@@ -83,19 +85,26 @@ def _check_archive(archive: zipfile.ZipFile) -> None:
         width, height, tail = 1, 0, b""
         with archive.open(entry) as part:
             while block := part.read(BLOCK_BYTES):
-                block, tail = tail + block, block[-32:]
+                block, tail = tail + block, block[-32:]  # a cell's address may lie across two blocks
                 for letters in set(re.findall(rb"""r=["']([A-Z]{1,3})\d""", block)):
-                    width = max(width, sum((letter - 64) * 26**place for place, letter in enumerate(letters[::-1])))
+                    width = max(width, _column_number(letters))
                 height = max([height, *map(int, set(re.findall(rb"""r=["'][A-Z]*(\d{1,10})""", block)))])
-                for place in map(int, _SHARED_TEXT.findall(block) if has_long_texts else ()):
-                    text_bytes += lengths[place] if place < len(lengths) else 0
+                if has_long_texts:
+                    places = map(int, _SHARED_TEXT.findall(block))
+                    text_bytes += sum(lengths[place] for place in places if place < len(lengths))
                 check_unpacked(text_bytes)
         check_width(width)
-        if width * height * _CELL_BYTES > (limit := settings.UNPACKED_BYTES.value):
+        limit = settings.UNPACKED_BYTES.value
+        if width * height * _CELL_BYTES > limit:
             raise InputError(
                 f"A sheet reaches row {height:,} and column {width:,}, which unpacks to over {file_size(limit)}. "
                 f"Delete any stray cell far from the table, save it as CSV or raise {settings.UNPACKED_BYTES.variable}."
             )
+
+
+def _column_number(letters: bytes) -> int:
+    """1 for A, and 27 for AA."""
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
 def _pick_sheet(book: CalamineWorkbook, wanted: str | None) -> str:
@@ -120,17 +129,17 @@ def _pick_sheet(book: CalamineWorkbook, wanted: str | None) -> str:
     return likely[0]
 
 
-def _names_two_roles(row: list[Any]) -> bool:
+def _names_two_roles(row: Sequence[object]) -> bool:
     return len({meaning(cell[:200]).role for cell in row if isinstance(cell, str)} - {None, "id"}) > 1
 
 
-def _text(cell: Any) -> str:
+def _text(cell: object) -> str:
     if isinstance(cell, float):
         return exact(cell)
     return cell.isoformat() if isinstance(cell, datetime.date) else str(cell)
 
 
-def _column(cells: tuple[Any, ...]) -> pa.ChunkedArray:
+def _column(cells: Sequence[object]) -> pa.ChunkedArray:
     if all(type(cell) is float or cell == "" for cell in cells):
         return pa.chunked_array([pa.array([None if cell == "" else cell for cell in cells], pa.float64())])
     return pa.chunked_array([pa.array(map(_text, cells), pa.string())])

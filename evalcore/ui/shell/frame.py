@@ -14,7 +14,7 @@ from evalcore.server import identity
 from evalcore.ui.components import browser, text
 from evalcore.ui.shell import prefetch
 from evalcore.ui.state import binding, review_outbox, session, uploads
-from evalcore.util.priority import answering_a_click, give_way
+from evalcore.util.priority import answering_a_click
 from evalcore.view.view import View
 from evalcore.workspace.access import Access, DeniedError, SignInError
 from evalcore.workspace.store import the_store
@@ -160,8 +160,7 @@ def enter(*, as_owner: bool = False, keeps_draft: bool = False) -> Access:
         text.callout("Nothing is open yet. Upload a prediction file, or try an example.")
         st.page_link(UPLOAD, label="Go to Upload", icon=":material/upload:")
         st.stop()
-    if len((opened := session.access()).dataset.table) > prefetch.MANY_ROWS:
-        give_way()  # to other people's clicks; each run of a page has a new thread
+    opened = session.access()
     if opened.is_owner:
         review_outbox.mount(opened)
     return opened

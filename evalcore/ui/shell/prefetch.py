@@ -12,7 +12,6 @@ from evalcore.present.sections.comparison import compared_keys
 from evalcore.present.sections.overview import overview
 from evalcore.present.tasks import presenter_of, presenter_of_baseline
 from evalcore.util import progress
-from evalcore.util.priority import give_way
 
 _FEWEST_ROWS = 100_000
 _DRAWING_SECONDS = 0.25  # the page just made is sent and drawn first
@@ -42,8 +41,6 @@ def start(analysis: Analysis) -> None:
 
 def _work(analysis: Analysis) -> None:
     try:
-        if len(analysis.dataset.table) > MANY_ROWS:
-            give_way()
         time.sleep(_DRAWING_SECONDS)
         for steps in (presenter_of(analysis).slow_steps(), _steps(analysis), _comparison_steps(analysis)):
             with suppress(InputError):  # the page that needs the result will explain
