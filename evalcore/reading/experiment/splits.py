@@ -105,9 +105,10 @@ def _part_codes(column: Column) -> Ints:
 
 
 def _is_split(column: Column) -> bool:
-    header_words, holds_flags = profile(column).words, profile(column).holds_flags
+    header_words = profile(column).words
     if column.is_typed_number and PART_OF_WORD.keys().isdisjoint(header_words):
-        return False
+        return False  # before any look at the values, so that the column can stay unread
+    holds_flags = profile(column).holds_flags
     is_named = _is_named(column)
     if not is_named and not holds_flags and not all(map(part_named, column.sample.levels.texts[:_MOST_SPELLINGS])):
         return False  # without a look at every row
