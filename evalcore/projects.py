@@ -1,5 +1,6 @@
 """The functions with which programs add runs to a project, and follow it."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date as Date
@@ -11,6 +12,7 @@ from evalcore.metrics.metric import Metric
 from evalcore.options import PUSH_OPTIONS
 from evalcore.present.blocks import Section
 from evalcore.present.sections.history import history_json, history_section
+from evalcore.present.terminal import printable
 from evalcore.results import Result
 from evalcore.view.kinds import several
 from evalcore.workspace.ingest import arrays_as_table, given_options
@@ -22,13 +24,17 @@ if TYPE_CHECKING:
 
 
 class RunAddress(str):
-    """A run's address. `link` is the project's share link, if that was asked for, and `markdown` a summary."""
+    """A run's address. `link` is the project's share link, if that was asked for, and `markdown` a summary.
+
+    `notices` say how the file was read, and what the push did to the project.
+    """
 
     def __new__(cls, pushed: Pushed) -> "RunAddress":
         return super().__new__(cls, pushed["url"])
 
     def __init__(self, pushed: Pushed) -> None:
         self.link, self.change, self.markdown = pushed["link"], pushed["change"], pushed["markdown"]
+        self.notices = pushed["notices"]
         self._pushed = pushed
 
     def __getnewargs__(self) -> tuple[Any]:
@@ -63,6 +69,8 @@ def push(
     options = {name: value for name, value in locals().items() if name in PUSH_OPTIONS} | given_options(reading)
     tables = [arrays_as_table(options)] if data is None else data if isinstance(data, list | tuple) else [data]
     pushed = send(tables, options)
+    for notice in pushed["notices"]:  # a mistyped project would otherwise pass its gate without a word
+        logging.getLogger("evalcore").warning("%s", printable(notice))
     if pushed["failures"]:
         raise GateError(" ".join(pushed["failures"]), RunAddress(pushed))
     return RunAddress(pushed)

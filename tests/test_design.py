@@ -105,7 +105,7 @@ def test_an_array_that_a_subclass_adds_follows_its_rows():
     class Flagged(Regression):
         flags: np.ndarray
 
-    numbers, table = np.arange(8.0), analyse(truth=np.arange(8.5), prediction=np.arange(8.5) + 0.5).dataset.table
+    numbers, table = np.arange(8.0), analyse(truth=np.arange(8) + 0.5, prediction=np.arange(8) + 0.7).dataset.table
     rows = Flagged("", table, numbers, numbers, flags=numbers % 2 == 1, units=np.arange(8) // 2)
     odd = rows.take(np.arange(1, 8, 2))
     assert odd.flags.tolist() == [True] * 4

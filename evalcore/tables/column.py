@@ -19,6 +19,7 @@ from evalcore.util.wording import quoted
 Kind = Literal["number", "date", "text"]
 _SAMPLE_ROWS = 2_000
 _FEW_ROWS_ONE_IN = 20  # for a larger share of a long column, joining its chunks is worth the time
+_CELLS_AS_SLOW_AS_A_CHUNK = 40  # fetching this many cells one by one takes about as long as one call of `take`
 _NUMERIC_SHARE = 0.7  # of cells that look like numbers, beyond which the others are taken for faults
 _NUMBER_SHAPE = r"^[-+−–－＋(*$€£¥.,．\pZ]{0,3}\pN[\pN\pZ.,．，'’]*([eE][+-]?\d+)?[%％)$€£¥\pZ]*$"
 
@@ -80,6 +81,9 @@ class Column:
         are_many = _FEW_ROWS_ONE_IN * len(indices) > len(self) > _FEW_ROWS_ONE_IN * _SAMPLE_ROWS
         if self.cells.num_chunks < 2 or not len(indices) or are_many:
             return self.take(indices)
+        if self.type == pa.string() and len(indices) < _CELLS_AS_SLOW_AS_A_CHUNK * self.cells.num_chunks:
+            texts = [self.cells[row].as_py() for row in indices.tolist()]
+            return replace(self, cells=pa.chunked_array([texts], pa.string()))
         starts = np.cumsum([0, *map(len, self.cells.chunks)])
         order = np.argsort(indices, kind="stable")
         parts = np.split(indices[order], np.searchsorted(indices[order], starts[1:-1]))

@@ -142,8 +142,12 @@ def combinations_of(answers: Sequence[Array | LabelSets], classes: int) -> tuple
     key = np.zeros(len(answers[0]), np.uint64)
     for answer in answers:
         # Past 64 bits the key wraps round and serves as a hash.
-        key *= np.uint64(_HASH_MULTIPLIER if isinstance(answer, LabelSets) else classes)
-        key += answer.fingerprints() if isinstance(answer, LabelSets) else answer.astype(np.uint64)
+        if isinstance(answer, LabelSets):
+            key *= np.uint64(_HASH_MULTIPLIER)
+            key += answer.fingerprints()
+        else:
+            key *= np.uint64(classes)
+            key += answer.astype(np.uint64)
     coded = pc.dictionary_encode(key)
     cell = np.argsort(np.argsort(coded.dictionary.to_numpy()))[coded.indices.to_numpy()]
     first = np.empty(len(coded.dictionary), np.intp)

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
-from evalcore.analysis.history.record import Figures
+from evalcore.analysis.history.record import Change, Figures
 from evalcore.analysis.history.shift import Shift
 from evalcore.analysis.history.timeline import Run, Timeline
 from evalcore.analysis.slices.findings import rate_text
@@ -19,6 +19,7 @@ from evalcore.util.wording import NOTHING, amount, mid_sentence, percent, span
 
 RUNS_IN_A_BRIEF = 30
 _NAMED = 0.05  # the p-value under which a group is named, once the run is known to have changed
+_NEGLIGIBLE = 0.01  # of the largest part of a change
 
 
 def day_text(moment: float) -> str:
@@ -32,44 +33,66 @@ def figures_text(metric: Metric, figures: Figures) -> str:
 
 def change_sentence(timeline: Timeline, place: int, metric: Metric) -> str:
     run = timeline.runs[place]
-    now = f"{metric.label} is {metric.text(run.figures(metric.key)[0])}"
-    if not place or (change := run.record["changes"].get(metric.key)) is None:
+    value, change = run.figures(metric.key)[0], run.record["changes"].get(metric.key)
+    now = f"{metric.label} is {'undefined' if value is None else metric.text(value)}"
+    if not place or change is None:
         return f"{now} in {run.name}. {run.record['problem'] or 'There is no earlier run to compare it with.'}"
+    before = timeline.runs[place - 1]
+    if value is None:
+        return f"{now} in {run.name}, so it cannot be compared with {before.name}."
+    if change["figures"][0] is None:
+        return f"{now} in {run.name}. It cannot be compared with {before.name}, in which it is undefined."
     how = "not clearly better or worse" if change["outcome"] == "unclear" else change["outcome"]
-    size = difference_text(metric, Difference(*change["figures"]))  # type: ignore[arg-type]
     rows = "the same rows" if run.record["is_paired"] else "different rows"
-    return f"{run.name} is {how} than {timeline.runs[place - 1].name}. {now}, a change of {size}, measured on {rows}."
+    return f"{run.name} is {how} than {before.name}. {now}, a change of {_change_text(metric, change)}, measured on {rows}."
+
+
+def _change_text(metric: Metric, change: Change) -> str:
+    value, low, high = change["figures"]
+    return difference_text(metric, Difference(value, low, high))
 
 
 def reasons(shift: Shift | None, metric: Metric) -> Section:
     """The parts of a change, the largest first."""
     if shift is None:
         return []
-    mix, rates, culprit = shift["mix"], shift["rates"], shift["culprit"]
-    model = "the model itself, on like rows. No one group stands out"
-    if culprit and culprit["p"] < _NAMED and not culprit["group"]:
-        model = "the model itself, most clearly in one group, whose name is withheld"
-    elif culprit and culprit["p"] < _NAMED:
-        before, after = map(metric.text, culprit["values"])
-        how = "worse" if metric.gain(0, shift["by_model"]) <= 0 else "better"
-        model = (
-            f"the model doing {how}, most clearly where {culprit['group']}. There, {mid_sentence(metric.label)} went "
-            f"from {before} to {after}"
-        )
-    groups = "a change in the mix of rows"
-    if mix:
-        groups += (
-            f": those where {mix['group']} went from {percent(mix['shares'][0])} to {percent(mix['shares'][1])} of all"
-        )
-    classes = "a change in how common each class is"
-    if rates:
-        classes = f"the positive rate, which went from {percent(rates[0])} to {percent(rates[1])}"
-    parts = [(shift["by_model"], model), (shift["by_mix"], groups), (shift["by_rate"], classes)]
-    parts.sort(key=lambda part: -abs(part[0]))
-    said = [
-        f"{metric.change_text(size)} comes from {why}." for size, why in parts if abs(size) > 0.01 * abs(parts[0][0])
+    parts = [
+        (shift["by_model"], _model_reason(shift, metric)),
+        (shift["by_mix"], _mix_reason(shift)),
+        (shift["by_rate"], _rate_reason(shift)),
     ]
-    return [Sentence("\n".join(said))]
+    parts.sort(key=lambda part: -abs(part[0]))
+    smallest = _NEGLIGIBLE * abs(parts[0][0])
+    sentences = [f"{metric.change_text(size)} comes from {why}." for size, why in parts if abs(size) > smallest]
+    return [Sentence("\n".join(sentences))]
+
+
+def _model_reason(shift: Shift, metric: Metric) -> str:
+    culprit = shift["culprit"]
+    if culprit is None or culprit["p"] >= _NAMED:
+        return "the model itself, on like rows. No one group stands out"
+    if not culprit["group"]:
+        return "the model itself, most clearly in one group, whose name is withheld"
+    before, after = map(metric.text, culprit["values"])
+    how = "worse" if metric.gain(0, shift["by_model"]) <= 0 else "better"
+    return (
+        f"the model doing {how}, most clearly where {culprit['group']}. There, {mid_sentence(metric.label)} went "
+        f"from {before} to {after}"
+    )
+
+
+def _mix_reason(shift: Shift) -> str:
+    if (mix := shift["mix"]) is None:
+        return "a change in the mix of rows"
+    before, after = map(percent, mix["shares"])
+    return f"a change in the mix of rows: those where {mix['group']} went from {before} to {after} of all"
+
+
+def _rate_reason(shift: Shift) -> str:
+    if shift["rates"] is None:
+        return "a change in how common each class is"
+    before, after = map(percent, shift["rates"])
+    return f"the positive rate, which went from {before} to {after}"
 
 
 def latest_change(timeline: Timeline, metric: Metric, place: int = -1) -> Section:
@@ -88,30 +111,43 @@ def change_in_words(timeline: Timeline, metric: Metric, place: int) -> str:
 
 def run_lines(timeline: Timeline, metric: Metric) -> TextRows:
     """The latest first."""
-    has_tags, targets = any(run.tags for run in timeline.runs), [t for t in timeline.targets(metric.key) if not t.by]
-    lines = [["Run", "Date", metric.label, "Change", *["Target"] * bool(targets), "Rows", *["Tags"] * has_tags]]
-    for run in reversed(timeline.runs):
-        figures = run.figures(metric.key)
-        value, low, high = figures
-        ends = -math.inf if low is None else low, math.inf if high is None else high
-        estimate = Estimate(value, None if low is None and high is None else partial(tuple, ends))  # type: ignore[arg-type]
-        lines.append(
-            [
-                *(run.name, day_text(run.moment), figures_text(metric, figures), run.outcome(metric.key) or NOTHING),
-                *[", ".join(target.status(estimate) for target in targets)] * bool(targets),
-                amount(run.record["rows"]),
-                *[", ".join(f"{name}={value}" if value else name for name, value in run.tags.items())] * has_tags,
-            ]
+    runs, targets = timeline.runs[::-1], [target for target in timeline.targets(metric.key) if not target.by]
+    columns = [
+        ["Run", *(run.name for run in runs)],
+        ["Date", *(day_text(run.moment) for run in runs)],
+        [metric.label, *(figures_text(metric, run.figures(metric.key)) for run in runs)],
+        ["Change", *(run.outcome(metric.key) or NOTHING for run in runs)],
+    ]
+    if targets:
+        estimates = (_as_estimate(run.figures(metric.key)) for run in runs)
+        columns.append(
+            ["Target", *(", ".join(target.status(estimate) for target in targets) for estimate in estimates)]
         )
-    return lines
+    columns.append(["Rows", *(amount(run.record["rows"]) for run in runs)])
+    if any(run.tags for run in runs):
+        columns.append(["Tags", *map(_tags_text, runs)])
+    return [list(line) for line in zip(*columns, strict=True)]
+
+
+def _as_estimate(figures: Figures) -> Estimate:
+    value, low, high = figures
+    if low is None and high is None:
+        return Estimate(value)
+    return Estimate(value, lambda: (-math.inf if low is None else low, math.inf if high is None else high))
+
+
+def _tags_text(run: Run) -> str:
+    return ", ".join(f"{name}={value}" if value else name for name, value in run.tags.items())
 
 
 def followed_slices(run: Run) -> Section:
+    if not run.record["slices"]:
+        return []
     lines = [["Weak slice", "Status", "Kind of error", "There", "Elsewhere"]]
-    for one in run.record["slices"]:
-        text = partial(rate_text, one["kind"])
-        lines.append([one["description"], one["status"], one["kind"], text(one["rate"]), text(one["rate_elsewhere"])])
-    return [Sentence("Weak slices", "heading"), TextTable("Weak slices", lines)] * (len(lines) > 1)
+    for weak in run.record["slices"]:
+        there, elsewhere = rate_text(weak["kind"], weak["rate"]), rate_text(weak["kind"], weak["rate_elsewhere"])
+        lines.append([weak["description"], weak["status"], weak["kind"], there, elsewhere])
+    return [Sentence("Weak slices", "heading"), TextTable("Weak slices", lines)]
 
 
 def history_chart(timeline: Timeline, metric: Metric) -> Section:
@@ -167,21 +203,24 @@ def history_json(timeline: Timeline, metric: Metric) -> dict[str, Any]:
     return {"project": timeline.name, "metric": metric.key, "runs": runs}
 
 
-def run_markdown(timeline: Timeline, place: int, leading: list[str], failures: list[str], address: str) -> str:
+def run_markdown(
+    timeline: Timeline, place: int, leading: list[str], failures: list[str], remarks: list[str], address: str
+) -> str:
     """For a pull request."""
     run, catalogue = timeline.runs[place], timeline.catalogue
     lines = [["Metric", "Value", "Change", "Finding"]]
     for key in dict.fromkeys([run.record["key"], *leading]):
         change = run.record["changes"].get(key)
-        size = difference_text(catalogue[key], Difference(*change["figures"])) if change else NOTHING  # type: ignore[arg-type]
+        size = _change_text(catalogue[key], change) if change else NOTHING
         lines.append(
             [catalogue[key].label, figures_text(catalogue[key], run.figures(key)), size, run.outcome(key) or NOTHING]
         )
-    said = latest_change(timeline, catalogue[run.record["key"]], place)
+    change_blocks = latest_change(timeline, catalogue[run.record["key"]], place)
     parts = [
         f"### {markdown_text(timeline.name)}: {markdown_text(run.name)}",
         *(f"**Gate failed.** {markdown_text(failure)}" for failure in failures),
-        *(markdown_text(block.text) for block in said if isinstance(block, Sentence)),
+        *(markdown_text(block.text) for block in change_blocks if isinstance(block, Sentence)),
+        *map(markdown_text, remarks),
         as_markdown(lines).rstrip(),
         *(as_markdown(block.lines).rstrip() for block in followed_slices(run) if isinstance(block, TextTable)),
         f"[Open in evalcore]({address})",

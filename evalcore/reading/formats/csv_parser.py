@@ -128,7 +128,9 @@ class Parser:
             invalid_row_handler=self._judge,
             **self.dialect,
         )
-        converting = pyarrow.csv.ConvertOptions(column_types=dict(zip(names, types, strict=True)), null_values=[""])
+        converting = pyarrow.csv.ConvertOptions(
+            column_types=dict(zip(names, types, strict=True)), null_values=[""], check_utf8=not self.text.is_ascii
+        )
 
         with self._respelled() if respelled else self.text.source.open() as file:
             try:

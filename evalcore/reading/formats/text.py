@@ -19,10 +19,11 @@ class Text:
     source: Source
     encoding: str
     has_quotes: bool
+    is_ascii: bool
 
     @classmethod
     def of(cls, source: Source, encoding: str | None) -> "Text":
-        sample, has_quotes = _scanned(source)
+        sample, has_quotes, is_ascii = _scanned(source)
         if encoding is None:
             encoding = _detected(sample)
         try:
@@ -30,7 +31,7 @@ class Text:
         except (LookupError, ValueError) as error:
             raise InputError(f"{quoted(encoding)} is no encoding. Try utf-8, cp1252, big5 or gb18030.") from error
         usual_name = codecs.lookup(encoding).name.replace("ascii", "utf-8").replace("utf-8-sig", "utf-8")
-        return cls(source, usual_name, has_quotes)
+        return cls(source, usual_name, has_quotes, is_ascii)
 
     def open(self) -> IO[str]:
         return io.TextIOWrapper(self.source.open(), self.encoding, newline="")
@@ -44,8 +45,8 @@ class Text:
         return head.lstrip("\ufeff")
 
 
-def _scanned(source: Source) -> tuple[bytes, bool]:
-    """A block to detect the encoding from, and whether the file has a quote anywhere.
+def _scanned(source: Source) -> tuple[bytes, bool, bool]:
+    """A block to detect the encoding from, whether the file has a quote anywhere, and whether it is all ASCII.
 
     Plain ASCII says nothing about an encoding, so the block is the first that holds more, or else the very first.
     """
@@ -59,7 +60,7 @@ def _scanned(source: Source) -> tuple[bytes, bool]:
                     block += file.read(1)
                 sample, is_all_ascii = block, block.isascii()
             has_quotes = has_quotes or b'"' in block
-    return sample, has_quotes
+    return sample, has_quotes, is_all_ascii
 
 
 def _detected(block: bytes) -> str:

@@ -112,7 +112,7 @@ def push(
         sentence=change_in_words(history, metric, place),
         notices=[analysis.dataset.reading, *map(str, notices(analysis)), *remarks],
         failures=failures,
-        markdown=run_markdown(history, place, analysis.leading_metrics, failures, link or url),
+        markdown=run_markdown(history, place, analysis.leading_metrics, failures, entered.remarks, link or url),
     )
 
 

@@ -28,6 +28,8 @@ function createReviewer(parent, first, send) {
       before = made.value;
     };
     made.cancel = () => (made.value = before);
+    // A reload leaves the box without a blur.
+    addEventListener("pagehide", () => made.getRootNode().activeElement === made && made.onblur());
     return made;
   }
 
