@@ -16,7 +16,7 @@ from evalcore.util.wording import listed, quoted
 
 
 def _depth(metrics: tuple[Metric, ...]) -> int:
-    """How special their most general task is. A task's own metrics follow those that it inherits."""
+    """How deep their most general task lies in the class hierarchy. It puts a task's inherited metrics first."""
     return min(len(task.__mro__) for metric in metrics for task in metric.tasks)
 
 

@@ -18,6 +18,8 @@ from evalcore.tasks.counts import Counts
 from evalcore.tasks.discrete import Discrete
 from evalcore.util.arrays import Z95, Floats, ratio
 
+_INTERVAL_QUANTILES = (0.025, 0.975)  # the middle 95% of the draws
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class CountMetric(Metric):
@@ -45,21 +47,26 @@ class CountMetric(Metric):
 
     def at_thresholds(self, positive: Counts, observed: Summary[Discrete]) -> Floats:
         """From a binary task's counts of the positive class, at any thresholds."""
-        both = [
+        # Each count for the negative class, then for the positive one.
+        by_class = [
             (positive.tn, positive.tp),
             (positive.fn, positive.fp),
             (positive.fp, positive.fn),
             (positive.tp, positive.tn),
         ]
         others = [np.zeros_like(positive.tp)] * len(observed.rows.other_answers)
-        tp, fp, fn, tn = (np.stack([*pair, *others], axis=-1) for pair in both)
+        tp, fp, fn, tn = (np.stack([*pair, *others], axis=-1) for pair in by_class)
         return self._overall(Counts(tp, fp, fn, tn, positive.exact, positive.total), observed, "macro")
 
     def _of_class(self, counts: Counts, code: int) -> Counts:
         return counts.of_class(1 - code if self.of_other_class else code)
 
     def _overall(self, counts: Counts, observed: Summary[Discrete], average: str) -> Floats:
-        """One value from counts with a class axis. Which classes count is settled on the observed rows."""
+        """One value from counts with a class axis. Which classes count is settled on the observed rows.
+
+        The micro average pools the counts. The others are Σ share × value / Σ share, with equal shares (macro) or each
+        class's true rows (weighted). An undefined value counts as 0, unless all are undefined.
+        """
         if self.over_true_classes:
             return self.of(counts.of_classes(observed.counts.actual > 0))
         if not self.per_class:
@@ -74,10 +81,18 @@ class CountMetric(Metric):
         return ratio((values * shares).sum(-1), shares.sum(-1) * is_defined.any())
 
     def _estimate(self, summary: Summary[Discrete], average: str, code: int | None) -> Estimate:
-        def own(counts: Counts) -> Counts:
+        """A proportion gets Wilson's interval, and any other value a bootstrap's. Units may widen either."""
+
+        def selected(counts: Counts) -> Counts:
             return counts if code is None else self._of_class(counts, code)
 
-        value = float(self._overall(summary.counts, summary, average) if code is None else self.of(own(summary.counts)))
+        def value_of(counts: Counts) -> Floats:
+            return self._overall(counts, summary, average) if code is None else self.of(selected(counts))
+
+        def weight_behind(counts: Counts) -> Floats:
+            return counts.total if code is None else self.bottom(selected(counts))
+
+        value = float(value_of(summary.counts))
         if np.isnan(value):
             whose = "a class that occurs" if code is None else summary.rows.label(code)
             raise UndefinedError(self.undefined.replace("{class}", whose))
@@ -85,23 +100,21 @@ class CountMetric(Metric):
         size = None
         if self.is_proportion and (code is not None or not self.per_class):
             size = sampling(summary.rows).proportion_size(
-                summary, lambda c: self.top(own(c)), lambda c: self.bottom(own(c))
+                summary, lambda counts: self.top(selected(counts)), lambda counts: self.bottom(selected(counts))
             )
 
         def interval() -> Interval:
             low, high = self._resampled(summary, average, code) if size is None else share_interval(value, size)
-            wider = sampling(summary.rows).count_interval(
-                summary,
-                lambda c: self._overall(c, summary, average) if code is None else self.of(own(c)),
-                lambda c: c.total if code is None else self.bottom(own(c)),
-                self.bounds,
-            )
+            wider = sampling(summary.rows).count_interval(summary, value_of, weight_behind, self.bounds)
             return (low, high) if wider is None else (min(low, wider[0]), max(high, wider[1]))
 
-        basis = size if size is not None or code is None else float(summary.row_counts.actual[code])
+        basis = size
+        if size is None and code is not None:
+            basis = float(summary.row_counts.actual[code])
         return Estimate(value, interval, basis=basis)
 
     def _resampled(self, summary: Summary[Discrete], average: str, code: int | None) -> Interval:
+        """The percentile interval of a Bayesian bootstrap of the counts."""
         if code is not None:
             values = self.of(sampling(summary.rows).resample_class(summary, code))
         else:
@@ -109,15 +122,20 @@ class CountMetric(Metric):
             values = self._overall(draws, summary, average)
             if summary.rows.positive is None:
                 values = self._corrected(values, draws, summary, average)
-        low, high = np.nanquantile(values, [0.025, 0.975])
+        low, high = np.nanquantile(values, _INTERVAL_QUANTILES)
         return self.clipped((low, high))
 
     def _corrected(self, values: Floats, draws: Counts, summary: Summary[Discrete], average: str) -> Floats:
-        """Small classes bias a rate and hide some of its variance, and an average over many keeps both faults."""
-        centre = self._overall(draws.mean(), summary, average)
-        drawn, behind = np.nanmean(values), self._rows_per_rate(summary, average)
-        stretch = _widening(behind) * student(_degrees(summary, behind)) / Z95
-        return centre - (drawn - centre) + stretch * (values - drawn)
+        """The drawn values, corrected for the bias and the lost variance of small classes.
+
+        An average over many classes keeps both faults. The bias is the mean of the values less the value at the mean
+        counts. The draws are centred on that value less the bias, and stretched by `_widening` × t / z.
+        """
+        at_mean_counts = self._overall(draws.mean(), summary, average)
+        mean_value, rows_per_rate = np.nanmean(values), self._rows_per_rate(summary, average)
+        bias = mean_value - at_mean_counts
+        stretch = _widening(rows_per_rate) * student(_degrees(summary, rows_per_rate)) / Z95
+        return at_mean_counts - bias + stretch * (values - mean_value)
 
     def _rows_per_rate(self, summary: Summary[Discrete], average: str) -> float:
         """How many rows stand behind a typical one of the rates that make up the value."""
@@ -125,22 +143,26 @@ class CountMetric(Metric):
         if summary.rows.positive is not None:
             return float(sizes.min())
         if self.over_true_classes or (self.per_class and average == "macro"):
-            return float(1 / np.mean(1 / sizes))
-        return float(sizes.mean()) if self.per_class and average == "weighted" else sampling(summary.rows).size
+            return float(1 / np.mean(1 / sizes))  # the harmonic mean, since a rate's variance goes as 1 / size
+        if self.per_class and average == "weighted":
+            return float(sizes.mean())
+        return sampling(summary.rows).size
 
     def _difference(self, pairing: Pairing[Discrete], average: str, value: float) -> Difference:
+        """A t test on the bootstrap's standard error of the difference. McNemar's p-value is used where it applies."""
         sides, rows = (pairing.baseline, pairing.model), pairing.model.rows
         before, after = (
             self._overall(draws, side, average)
             for draws, side in zip(sampling(rows).resample(pairing), sides, strict=True)
         )
         error, size = float(np.nanstd(after - before)), sampling(rows).size
-        is_of_rows = self.among and (rows.positive is not None or not self.per_class)
-        p = sampling(rows).exact_paired_test(pairing, self.among if self.per_class else None) if is_of_rows else None
-        if p is not None:
-            return replace(t_test(value, error, size - 1, size), p=p)
-        behind = sum(self._rows_per_rate(side, average) for side in sides) / 2
-        error, degrees = error * _widening(behind), _degrees(pairing.model, behind)
+        is_share_of_fixed_rows = self.among and (rows.positive is not None or not self.per_class)
+        if is_share_of_fixed_rows:
+            p = sampling(rows).exact_paired_test(pairing, self.among if self.per_class else None)
+            if p is not None:
+                return replace(t_test(value, error, size - 1, size), p=p)
+        rows_per_rate = sum(self._rows_per_rate(side, average) for side in sides) / 2
+        error, degrees = error * _widening(rows_per_rate), _degrees(pairing.model, rows_per_rate)
         baseline, model = (partial(self._overall, observed=side, average=average) for side in sides)
         if (wider := sampling(rows).paired_count_error(pairing, baseline, model)) is not None:
             error, degrees = max(error, wider.error), min(degrees, wider.degrees)
@@ -148,10 +170,11 @@ class CountMetric(Metric):
 
 
 def _degrees(summary: Summary[Discrete], rows_per_rate: float) -> float:
+    """Degrees of freedom: the rows behind all the rates, scaled down for uneven weights, less one."""
     rates = len(sampling(summary.rows).class_sizes(summary)) if summary.rows.positive is None else 1
     return min(rows_per_rate * rates, sampling(summary.rows).size) * sampling(summary.rows).evenness - 1
 
 
 def _widening(rows: float) -> float:
-    """The draws give a rate the variance p(1 − p) / (n + 1), where n − 1 would be unbiased."""
+    """√((n + 1) / (n − 1)). The draws give a rate the variance p(1 − p) / (n + 1), where n − 1 would be unbiased."""
     return math.sqrt((rows + 1) / max(rows - 1, 1))

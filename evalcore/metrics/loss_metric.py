@@ -16,10 +16,17 @@ from evalcore.stats.summary import Pairing, Summary
 from evalcore.stats.tests import t_test
 from evalcore.tasks.discrete import Discrete
 from evalcore.tasks.predictions import Predictions
-from evalcore.util.arrays import Z95, Floats, rising_order, spaced
+from evalcore.util.arrays import Z95, Bools, Floats, rising_order, spaced
 from evalcore.util.cache import cached, cached_recently
 
 Loss = Callable[[Any], Floats]  # of the rows of the metric's task
+
+_LARGEST_MEAN = 1e150  # a variance squares it, which must not overflow
+_LARGEST_LOG_RATIO = 50  # keeps exp() finite
+_MEAN_ROUNDING = 1e-14  # a standard error this small beside its mean is rounding alone
+_MEDIAN_ROUNDING = 1e-12  # likewise for the width of a median's interval
+_NUDGE = 1e-12  # moves a quantile's level off a tie between two rows, and off 0 and 1
+_ROUGH_MEDIAN_ROWS = 50_000  # the design effect needs only a rough median
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -27,7 +34,8 @@ class LossMetric(Metric):
     """The mean of `loss`, passed through `finish`, which must rise or fall throughout.
 
     With `relative_to`, the mean is first divided by the mean of that second loss. `ceiling` is the largest value
-    possible, where that depends on the task. Where the loss `is_wild`, its mean has no upper end.
+    possible, where that depends on the task. Where the loss `is_wild` (has a heavy tail), the interval has no upper
+    end.
     """
 
     loss: Loss
@@ -41,7 +49,7 @@ class LossMetric(Metric):
     def row_losses(self, summary: Summary) -> Floats:
         return self.loss(summary.rows)
 
-    def _centre(self, rows: Predictions) -> float:
+    def _raw_value(self, rows: Predictions) -> float:
         """The value before `finish`."""
         if self.relative_to is None:
             return _mean_loss(rows, self.loss)
@@ -49,81 +57,97 @@ class LossMetric(Metric):
             raise UndefinedError(self.undefined)
         return _mean_loss(rows, self.loss) / scale
 
-    def _terms(self, rows: Predictions) -> Floats:
-        """A number for each row, whose mean varies as the centre does."""
+    def _linearised(self, rows: Predictions) -> Floats:
+        """A term for each row, whose mean varies as the raw value does (the delta method).
+
+        For a ratio R = mean(x) / mean(y), the term is (x − R y) / mean(y).
+        """
         if self.relative_to is None:
             return self.loss(rows)
-        return (self.loss(rows) - self._centre(rows) * self.relative_to(rows)) / _mean_loss(rows, self.relative_to)
+        return (self.loss(rows) - self._raw_value(rows) * self.relative_to(rows)) / _mean_loss(rows, self.relative_to)
 
     def _estimate(self, summary: Summary, average: str, code: int | None) -> Estimate:
         rows = summary.rows
-        centre = self._centre(rows)
-        if not abs(centre) < 1e150:
+        centre = self._raw_value(rows)
+        if not abs(centre) < _LARGEST_MEAN:
             raise UndefinedError("it is too large to compute")
 
         def interval() -> Interval:
             ends = self._ends(rows, centre) or self._ends_without_variation(rows, centre)
-            ends = (ends[0], math.inf) if self.is_wild(rows) else ends
-            low, high = sorted(self.finish(end if self.better == "zero" else max(end, 0)) for end in ends)
+            if self.is_wild(rows):
+                ends = (ends[0], math.inf)
+            if self.better != "zero":  # only a signed loss can be negative
+                ends = (max(ends[0], 0), max(ends[1], 0))
+            low, high = sorted(map(self.finish, ends))
             return self.clipped((low, min(high, self.ceiling(rows))))
 
         return Estimate(float(np.clip(self.finish(centre), *self.bounds)), interval)
 
     def _ends(self, rows: Predictions, centre: float) -> Interval | None:
-        """None if the rows do not vary."""
-        standard_error = sampling(rows).standard_error(self._terms(rows))
-        if standard_error.error <= 1e-14 * abs(centre):  # rounding alone
+        """The raw value's interval: Student's t with Hall's correction for skew. None if the rows do not vary."""
+        standard_error = sampling(rows).standard_error(self._linearised(rows))
+        if standard_error.error <= _MEAN_ROUNDING * abs(centre):
             return None
         if self.relative_to is None or not centre:
             return standard_error.around(centre)
-        low, high = replace(standard_error, error=standard_error.error / centre).around(
-            0
-        )  # a ratio is steadier in logs
-        return centre * math.exp(low), centre * math.exp(min(high, 50))
+        # A ratio is steadier in logs, and the error of log R is that of R over R.
+        low, high = replace(standard_error, error=standard_error.error / centre).around(0)
+        return centre * math.exp(low), centre * math.exp(min(high, _LARGEST_LOG_RATIO))
 
     def _ends_without_variation(self, rows: Predictions, centre: float) -> Interval:
-        """All rows have the same loss, so allow for the share of rows unseen being right, or as bad as a guess."""
-        unseen = share_interval(0, sampling(rows).units)[1]
-        reach = unseen * max(self._size_of_a_guess(rows) or 1.0, abs(centre))
-        return centre - (reach if self.better == "zero" else unseen * centre), centre + reach
+        """The interval when all rows have the same loss.
 
-    def _size_of_a_guess(self, rows: Predictions) -> float:
+        Wilson's upper limit for 0 of n is the share of other rows that the sample may have missed. At best those have
+        no loss, and at worst that of a blind guess.
+        """
+        unseen = share_interval(0, sampling(rows).units)[1]
+        above = unseen * max(self._baseline_loss(rows) or 1.0, abs(centre))
+        below = above if self.better == "zero" else unseen * centre
+        return centre - below, centre + above
+
+    def _baseline_loss(self, rows: Predictions) -> float:
+        """The size of a blind guess's mean loss, or 1 where that is not known."""
         if isinstance(rows, Discrete) or (guess := rows.baseline()) is None:
             return 1.0
         _, baseline = guess
-        return rows.mean(np.abs(self.loss(baseline))) if self.better == "zero" else self._centre(baseline)
+        return rows.mean(np.abs(self.loss(baseline))) if self.better == "zero" else self._raw_value(baseline)
 
     def _difference(self, pairing: Pairing, average: str, value: float) -> Difference:
+        """A paired t test of the rows' losses."""
         before, after = pairing.baseline.rows, pairing.model.rows
         size = sampling(after).units
         return t_test(value, self._paired_error(before, after, value), sampling(after).degrees, size)
 
     def _paired_error(self, before: Predictions, after: Predictions, value: float) -> float:
         # The test is on the losses themselves; this slope carries its interval through `finish`.
-        change = self._centre(after) - self._centre(before)
+        change = self._raw_value(after) - self._raw_value(before)
         slope = abs(value / change) if change else 1.0
-        return slope * sampling(after).standard_error(self._terms(after) - self._terms(before)).error
+        return slope * sampling(after).standard_error(self._linearised(after) - self._linearised(before)).error
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class MedianLossMetric(LossMetric):
     """The median of `loss`, between the order statistics that a binomial count allows."""
 
-    def _centre(self, rows: Predictions) -> float:
+    def _raw_value(self, rows: Predictions) -> float:
         return _median(rows, self.loss)[1]
 
     def _ends(self, rows: Predictions, centre: float) -> Interval | None:
         low, _, high = _median(rows, self.loss)
-        return (low, high) if high - low > 1e-12 * centre else None
+        return (low, high) if high - low > _MEDIAN_ROUNDING * centre else None
 
     def _paired_error(self, before: Predictions, after: Predictions, value: float) -> float:
-        """The paired error of the share of losses above the medians, times how far a median moves with that share."""
-        size, midpoint = _median_size(after, self.loss), self._centre(before) + value / 2
+        """The paired error of the share of losses above the medians, times how far a median moves with that share.
+
+        A median's interval spans z / √n of the rows, so that slope is its width × √n / z (after Woodruff, 1952).
+        """
+        size, midpoint = _median_size(after, self.loss), self._raw_value(before) + value / 2
         changes = (self.loss(after) > midpoint).astype(float) - (self.loss(before) > midpoint)
         width = float(np.mean([np.ptp(_median(rows, self.loss)) for rows in (before, after)]))
         # Among tied losses, such as ratings, a few rows can tip a median over a whole step.
         steepest = abs(value) / max(abs(after.mean(changes)), 1 / size)
-        return max(width * math.sqrt(size) / Z95, steepest) * sampling(after).standard_error(changes).error
+        slope = max(width * math.sqrt(size) / Z95, steepest)
+        return slope * sampling(after).standard_error(changes).error
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -158,6 +182,7 @@ class CostMetric(LossMetric):
 
 @cached
 def _decided(summary: Summary) -> Summary:
+    """The summary, with rows that hold its decisions as their own predictions."""
     is_as_given = summary.predicted is summary.rows.predicted
     return summary if is_as_given else Summary(summary.rows.changed(predicted=summary.predicted), summary.predicted)
 
@@ -169,20 +194,30 @@ def _mean_loss(rows: Predictions, loss: Loss) -> float:
 
 @cached_recently
 def _median_size(rows: Predictions, loss: Loss) -> float:
-    return sampling(rows).share_size(lambda: (losses := loss(rows)) > np.median(losses[spaced(len(rows), 50_000)]))
+    """The effective sample size for the share of the losses that lie above their median."""
+
+    def is_above_median() -> Bools:
+        losses = loss(rows)
+        return losses > np.median(losses[spaced(len(rows), _ROUGH_MEDIAN_ROWS)])
+
+    return sampling(rows).share_size(is_above_median)
 
 
 @cached_recently
 def _median(rows: Predictions, loss: Loss) -> tuple[float, float, float]:
-    """The low end of its interval, the median, and the high end."""
+    """The low end of the interval, the median, and the high end.
+
+    The ends are the quantiles at 1/2 ± (z / (2√n) + 1 / (2n)): the normal approximation to the binomial count of rows
+    under the median, with a continuity correction.
+    """
     losses, size = loss(rows), _median_size(rows, loss)
-    reach = min(0.5 - 1e-12, Z95 / 2 / math.sqrt(size) + 0.5 / size)
-    shares = np.array([0.5 - reach, 0.5 - 1e-12, 0.5 + 1e-12, 0.5 + reach])
+    margin = min(0.5 - _NUDGE, Z95 / 2 / math.sqrt(size) + 0.5 / size)
+    levels = np.array([0.5 - margin, 0.5 - _NUDGE, 0.5 + _NUDGE, 0.5 + margin])
     if rows.sample_weight is None:
-        found = np.quantile(losses, shares, method="inverted_cdf")
+        quantiles = np.quantile(losses, levels, method="inverted_cdf")
     else:
         order = rising_order(losses)
         running = np.cumsum(rows.sample_weight[order])
-        found = losses[order[np.searchsorted(running, shares * running[-1])]]
-    low, below, above, high = found.tolist()
+        quantiles = losses[order[np.searchsorted(running, levels * running[-1])]]
+    low, below, above, high = quantiles.tolist()
     return low, (below + above) / 2, high

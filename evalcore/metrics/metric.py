@@ -19,8 +19,8 @@ Better = Literal["higher", "lower", "zero"]
 class Metric(ABC):
     """`meaning` says in one sentence what the value is, and `reading` how to judge it.
 
-    `is_share` shows the value as a percentage. `per_class` says that each class has a value of its own.
-    It `needs` more than its task gives. With an `aim`, the nearer value is the better one.
+    `is_share` shows the value as a percentage. `per_class` says that each class has a value of its own. `needs` tests
+    whether the rows have what it takes besides their task. With an `aim`, the nearer value is the better one.
 
     Its functions are given only rows of one of its `tasks`.
     """
@@ -67,9 +67,11 @@ class Metric(ABC):
         if not self.per_class or code is not None:
             average = "macro"  # it has no effect, so all averages share one result
         # What no threshold moves is kept with the rows, and so outlives the summary.
-        return _estimate(summary if self.uses_threshold else summary.rows, self, average, code, summary=summary)
+        owner = summary if self.uses_threshold else summary.rows
+        return _estimate(owner, self, average, code, summary=summary)
 
     def difference(self, pairing: Pairing[Any], average: str) -> Difference:
+        """The model's value minus the baseline's, with a paired test."""
         if self.needs_scores:
             try:
                 pairing = pairing.scored
@@ -94,7 +96,11 @@ class Metric(ABC):
 
     def change_text(self, change: float, *, unit: bool = True) -> str:
         size = wording.number(abs(change) * (100 if self.is_share else 1))
-        return f"{'−' if change < 0 else '+' if change > 0 else ''}{size}{' points' if self.is_share and unit else ''}"
+        if self.is_share and unit:
+            size += " points"
+        if change < 0:
+            return f"−{size}"
+        return f"+{size}" if change > 0 else size
 
     def gain(self, before: float, after: float) -> float:
         """How much better the second value is."""
@@ -111,6 +117,7 @@ class Metric(ABC):
 
 @cached
 def _estimate(owner: object, metric: Metric, average: str, code: int | None, *, summary: Summary[Any]) -> Estimate:
+    """The result is cached on `owner`."""
     try:
         return metric._estimate(summary.scored if metric.needs_scores else summary, average, code)
     except UndefinedError as undefined:

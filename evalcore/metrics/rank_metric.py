@@ -20,21 +20,28 @@ from evalcore.util.arrays import Z95, Floats, blocks
 from evalcore.util.cache import cached_recently
 
 _ENOUGH_FOR_DELONG = 30  # rows in each class; fewer get Student's t in place of the normal
+# DeLong's interval holds for an AUC in this range, and for any AUC if the smaller class has so many units.
+_MIDDLE_AUC = (0.15, 0.85)
+_ENOUGH_AT_THE_ENDS = 100
 
 
 def delong_interval(value: float, variance: float, positives: float, negatives: float, units: float) -> Interval:
-    """DeLong's variance runs too low near the ends on few rows or units, where Newcombe's interval stands in."""
-    if variance < NO_VARIANCE or (not 0.15 <= value <= 0.85 and units < 100):
+    """AUC ± z √variance (DeLong et al., 1988).
+
+    That variance runs too low near 0 and 1 on few rows or units, so Newcombe's interval is used there.
+    """
+    is_in_the_middle = _MIDDLE_AUC[0] <= value <= _MIDDLE_AUC[1]
+    if variance < NO_VARIANCE or (not is_in_the_middle and units < _ENOUGH_AT_THE_ENDS):
         low, high = auc_score_interval(value, variance, positives, negatives)
         if value > 0.5:  # the few rows that a strong model is blind to may all be missing from a small sample
-            centre, wider = with_one_more_at_chance(value, variance, min(positives, negatives))
-            low = min(low, centre - Z95 * math.sqrt(wider))
+            centre, wider_variance = with_one_more_at_chance(value, variance, min(positives, negatives))
+            low = min(low, centre - Z95 * math.sqrt(wider_variance))
         return low, high
     return value - Z95 * math.sqrt(variance), value + Z95 * math.sqrt(variance)
 
 
 def share_like_interval(value: float, variance: float, positives: float, *_: float) -> Interval:
-    """Wilson's interval for a share that varies as much as this value does."""
+    """Wilson's interval at the size n = p(1 − p) / variance, at which a share p would vary as much as this value."""
     if variance < NO_VARIANCE or not 0 < value < 1:
         return share_interval(value, positives)
     return share_interval(value, value * (1 - value) / variance)
@@ -42,7 +49,7 @@ def share_like_interval(value: float, variance: float, positives: float, *_: flo
 
 @dataclass(frozen=True)
 class _Part:
-    """One of the rankings that make up an average, of these classes' scores."""
+    """One ranking of an average: the classes whose scores it holds, its value, and its share of the average."""
 
     codes: list[int]
     ranked: Ranking
@@ -52,6 +59,7 @@ class _Part:
 
 @cached_recently
 def _parts(rows: Classification, of: Callable[[Ranking], float], average: str) -> list[_Part]:
+    """The rankings that make up the average. One without positives or without negatives is left out."""
     codes = rows.ranked_classes
     if average == "micro" and len(codes) > 1:
         rankings = [(codes, pooled_ranking(rows))]
@@ -66,7 +74,7 @@ def _parts(rows: Classification, of: Callable[[Ranking], float], average: str) -
 
 
 def _fewest_units(rows: Classification, parts: list[_Part]) -> float:
-    """How many units the average rests on, if each ranking rests on its smaller side."""
+    """How many units the average rests on: 1 / Σ(share² / n), where n is the size of a ranking's smaller side."""
     size = 1 / sum(part.share**2 / min(sampling(rows).ranking_units(part.ranked, part.codes)) for part in parts)
     return size if rows.units is None else min(size, sampling(rows).units)
 
@@ -91,6 +99,7 @@ class RankMetric(Metric):
         return Estimate(value, lambda: self._average_interval(rows, average, value))
 
     def _average_interval(self, rows: Classification, average: str, value: float) -> Interval:
+        """Wilson's form, with the variance from each row's influence, times (t / z)² for its degrees of freedom."""
         sample, size = sampling(rows).influence_sample(), _fewest_units(rows, _parts(rows, self.of, average))
         # A strong model's variance comes from a few rows, and is itself uncertain.
         variance, degrees = sampling(rows).influence_variance(sample, self._row_influence(rows, average, sample))
@@ -98,13 +107,17 @@ class RankMetric(Metric):
         return self.clipped(share_like_interval(centre, variance * (student(degrees) / Z95) ** 2, size))
 
     def _weighting_bias(self, rows: Classification) -> float:
-        """A class that has more rows by chance gets both a larger share and, in average precision, a higher value."""
-        return sum(
-            float(part.ranked.positive_squared @ self.influence(part.ranked, part.value)[0])
-            * (part.share / part.ranked.positive_above[0])
-            * (1 - part.share)
-            for part in _parts(rows, self.of, "weighted")
-        )
+        """The bias of a weighted average: the sum over the classes of the covariance of share and value.
+
+        A class that has more rows by chance gets both a larger share and, in average precision, a higher value.
+        """
+
+        def covariance(part: _Part) -> float:
+            on_value, _ = self.influence(part.ranked, part.value)
+            share_per_row = part.share / part.ranked.positive_above[0]
+            return float(part.ranked.positive_squared @ on_value) * share_per_row * (1 - part.share)
+
+        return sum(map(covariance, _parts(rows, self.of, "weighted")))
 
     def _for_class(self, rows: Classification, code: int) -> Estimate:
         if code not in rows.ranked_classes:
@@ -122,9 +135,12 @@ class RankMetric(Metric):
         return Estimate(value, interval, basis=min(ranked.sizes))
 
     def _unbiased_influence(self, rows: Classification, part: _Part) -> list[Floats]:
-        """Scaled so that a sum of squares divides by n − 1 in each class, as DeLong's does."""
-        both, units = self.influence(part.ranked, part.value), sampling(rows).ranking_units(part.ranked, part.codes)
-        return [side * math.sqrt(n / max(n - 1, 1)) for side, n in zip(both, units, strict=True)]
+        """The influence times √(n / (n − 1)) in each class, so that its sum of squares is unbiased, as DeLong's is."""
+        influences, units = (
+            self.influence(part.ranked, part.value),
+            sampling(rows).ranking_units(part.ranked, part.codes),
+        )
+        return [side * math.sqrt(n / max(n - 1, 1)) for side, n in zip(influences, units, strict=True)]
 
     def _row_influence(self, rows: Classification, average: str, sample: RowSample) -> Floats:
         """The change in the average from one more of each row in the sample."""
@@ -143,6 +159,7 @@ class RankMetric(Metric):
         return total
 
     def _difference(self, pairing: Pairing[Classification], average: str, value: float) -> Difference:
+        """A t test on each row's influence on the difference. For a binary AUC, this is DeLong's test."""
         before, after = pairing.baseline.rows, pairing.model.rows
         if set(before.ranked_classes) != set(after.ranked_classes):
             return Difference(value, reason="the models score different classes")
@@ -151,4 +168,6 @@ class RankMetric(Metric):
         change -= self._row_influence(before, average, sample)
         variance, degrees = sampling(after).paired_variance(sample, change)
         is_plain_delong = self.interval is delong_interval and after.positive is not None and size >= _ENOUGH_FOR_DELONG
-        return t_test(value, math.sqrt(variance), degrees if is_plain_delong else min(degrees, size - 1), size)
+        if not is_plain_delong:
+            degrees = min(degrees, size - 1)
+        return t_test(value, math.sqrt(variance), degrees, size)

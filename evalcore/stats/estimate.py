@@ -10,6 +10,9 @@ from evalcore.util.cache import cached_property
 
 Interval = tuple[float, float]
 
+SIGNIFICANCE = 0.05  # the level of a test, which matches the 95% intervals
+_ROUNDS_TO_ONE = 0.9995  # at three digits
+
 
 class Estimate:
     """`low` and `high` are a 95% interval, worked out when first asked for. An end that cannot be trusted is None.
@@ -43,8 +46,8 @@ class Estimate:
         return self.interval[1] if self.interval and math.isfinite(self.interval[1]) else None
 
     def rounded(self) -> "Estimate":
-        """No more exact than three digits, unless those would pass it off as a perfect 1."""
-        if self.value is None or 0.9995 <= self.value < 1:
+        """Rounded to three digits, unless that would make it look like a perfect 1."""
+        if self.value is None or _ROUNDS_TO_ONE <= self.value < 1:
             return self
         ends = self.interval
         interval = None if ends is None else lambda: (significant(ends[0]), significant(ends[1]))
@@ -53,7 +56,9 @@ class Estimate:
     def to_dict(self) -> dict[str, Any]:
         if self.value is None:
             return {"value": None, "reason": self.reason}
-        return {"value": self.value} | ({"low": self.low, "high": self.high} if self.interval else {})
+        if self.interval is None:
+            return {"value": self.value}
+        return {"value": self.value, "low": self.low, "high": self.high}
 
     def __repr__(self) -> str:
         return f"Estimate({', '.join(f'{name}={value!r}' for name, value in self.to_dict().items())})"
@@ -72,7 +77,7 @@ class Difference:
 
     @property
     def is_significant(self) -> bool:
-        return self.p_adjusted is not None and self.p_adjusted < 0.05
+        return self.p_adjusted is not None and self.p_adjusted < SIGNIFICANCE
 
     def to_dict(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "reason" or value is not None}

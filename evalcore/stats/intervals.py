@@ -10,7 +10,12 @@ from evalcore.stats.estimate import Interval
 from evalcore.util.arrays import Z95, Floats
 
 NO_VARIANCE = 1e-30  # what rounding leaves of zero
-NEARLY_NORMAL = 1_000  # degrees of freedom
+NEARLY_NORMAL = 1_000  # degrees of freedom past which Student's t is taken as the normal
+_SERIES_DEGREES = 25  # from here, Fisher's series is right to seven digits
+_NO_SKEW = 1e-9  # Hall's formula divides by the skew
+_LEAST_VARIANCE_SCALE = 0.8  # a small sample's own variance may be low by chance
+_BISECTIONS = 45  # which narrow [0, 1] to 3e-14
+# The terms of Fisher's series for t, in powers of 1 / degrees (Abramowitz and Stegun, 26.7.5).
 _T_SERIES = (
     (Z95**3 + Z95) / 4,
     (5 * Z95**5 + 16 * Z95**3 + 3 * Z95) / 96,
@@ -20,18 +25,20 @@ _T_SERIES = (
 
 
 def effective_size(sample_weight: float, squared_weight: float) -> float:
-    """Kish's effective sample size: how many unweighted rows would tell as much."""
+    """Kish's effective sample size, (Σw)² / Σw²: how many unweighted rows would tell as much."""
     return sample_weight * sample_weight / squared_weight if squared_weight else 0.0
 
 
 def wilson(share: ArrayLike, size: ArrayLike) -> tuple[Floats, Floats]:
+    """Wilson's (1927) score interval: (np + z²/2 ± z √(np(1 − p) + z²/4)) / (n + z²)."""
     p, n = np.clip(share, 0, 1), np.asarray(size, float)
     centre = n * p + Z95**2 / 2
-    reach = Z95 * np.sqrt(n * p * (1 - p) + Z95**2 / 4)
-    return np.where(p > 0, (centre - reach) / (n + Z95**2), 0), np.where(p < 1, (centre + reach) / (n + Z95**2), 1)
+    margin = Z95 * np.sqrt(n * p * (1 - p) + Z95**2 / 4)
+    return np.where(p > 0, (centre - margin) / (n + Z95**2), 0), np.where(p < 1, (centre + margin) / (n + Z95**2), 1)
 
 
 def share_interval(share: float, size: float) -> Interval:
+    """Wilson's interval for a single share."""
     low, high = wilson(share, size)
     return float(low), float(high)
 
@@ -40,7 +47,7 @@ def student(degrees: float) -> float:
     """The 97.5% point of Student's t."""
     if degrees > NEARLY_NORMAL:
         return Z95
-    if degrees >= 25:  # Fisher's series is then right to seven digits
+    if degrees >= _SERIES_DEGREES:
         return Z95 + sum(term / degrees**power for power, term in enumerate(_T_SERIES, start=1))
     from scipy.special import stdtrit  # slow to import, and large files do not need it
 
@@ -48,10 +55,13 @@ def student(degrees: float) -> float:
 
 
 def skewed_interval(value: float, error: float, skew: float, degrees: float) -> Interval:
-    """Hall's (1992) cubic transformation of the t interval. `skew` is that of the estimate, not of the rows."""
+    """Hall's (1992) cubic transformation of the t interval. `skew` is that of the estimate, not of the rows.
+
+    Each end is value − error × (3 / skew) × (∛(1 + skew × (t − skew / 6)) − 1).
+    """
 
     def end(t: float) -> float:
-        if abs(skew) < 1e-9:
+        if abs(skew) < _NO_SKEW:
             return value - error * t
         return value - error * 3 / skew * (math.cbrt(1 + skew * (t - skew / 6)) - 1)
 
@@ -59,33 +69,40 @@ def skewed_interval(value: float, error: float, skew: float, degrees: float) -> 
 
 
 def with_one_more_at_chance(auc: float, variance: float, size: float) -> tuple[float, float]:
-    """An AUC and its variance, had the class of this size one more row that the model is blind to."""
+    """An AUC and its variance, if the class of this size had one more row that the model ranks at random.
+
+    That row's placement among the other class is uniform on [0, 1], with mean 1/2 and variance 1/12.
+    """
     return (size * auc + 0.5) / (size + 1), (variance * size**2 + (auc - 0.5) ** 2 + 1 / 12) / (size + 1) ** 2
 
 
 def auc_score_interval(auc: float, variance: float, positives: float, negatives: float) -> Interval:
-    """The true values that this AUC lies within 1.96 of their own standard errors of (Newcombe 2006).
+    """The true values t with (auc − t)² ≤ z² V(t): Newcombe's (2006) score interval.
 
-    His variance assumes a shape for the scores, so it is scaled to the `variance` observed, but never far down.
+    For m positives and n negatives, V(t) = t(1 − t) (1 + ((m + n) / 2 − 1) ((1 − t) / (2 − t) + t / (1 + t))) / mn.
+    That assumes a shape for the scores, so it is scaled to the `variance` observed, but never far down.
     """
-    both = (positives + negatives) / 2 - 1
+    mean_size_less_one = (positives + negatives) / 2 - 1
 
-    def assumed(true: float) -> float:
-        return true * (1 - true) * (1 + both * ((1 - true) / (2 - true) + true / (1 + true))) / (positives * negatives)
+    def assumed_variance(true: float) -> float:
+        shape = (1 - true) / (2 - true) + true / (1 + true)
+        return true * (1 - true) * (1 + mean_size_less_one * shape) / (positives * negatives)
 
-    scale = max(0.8, variance / assumed(auc)) if variance > NO_VARIANCE and 0 < auc < 1 else 1
+    scale = 1.0
+    if variance > NO_VARIANCE and 0 < auc < 1:
+        scale = max(_LEAST_VARIANCE_SCALE, variance / assumed_variance(auc))
 
-    def is_near(true: float) -> bool:
-        return (auc - true) ** 2 <= Z95**2 * scale * assumed(true)
+    def end_towards(outside: float) -> float:
+        inside = auc
+        for _ in range(_BISECTIONS):
+            middle = (inside + outside) / 2
+            if (auc - middle) ** 2 <= Z95**2 * scale * assumed_variance(middle):
+                inside = middle
+            else:
+                outside = middle
+        return inside
 
-    def edge(far: float) -> float:
-        near = auc
-        for _ in range(45):
-            middle = (near + far) / 2
-            near, far = (middle, far) if is_near(middle) else (near, middle)
-        return near
-
-    return edge(0.0), edge(1.0)
+    return end_towards(0.0), end_towards(1.0)
 
 
 @dataclass(frozen=True)

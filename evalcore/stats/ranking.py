@@ -11,6 +11,8 @@ from evalcore.util.arrays import Bools, Floats, Ints, blocks, rising_order
 from evalcore.util.cache import cached, cached_property
 
 _AT_LEVELS = slice(1, None, 2)  # the only bins that hold positives
+_ABOVE_LEVELS = slice(2, None, 2)  # the bin that follows each level
+_REMEMBERED_ARRAYS = 3  # of values in score order; each is as long as the class
 
 
 class Side:
@@ -20,54 +22,66 @@ class Side:
         self._score, self._is_member = score, is_member
         self.scores = score[is_member]
         self.scores.sort()
-        self._ordered: list[tuple[Floats, Floats]] = []
-        self._cut: tuple[Floats, Ints] | None = None
+        self._ordered_values: list[tuple[Floats, Floats]] = []
+        self._last_edges: tuple[Floats, Ints] | None = None
 
     def __len__(self) -> int:
         return len(self.scores)
 
     @cached_property
     def order(self) -> Ints:
-        """Which row each sorted score is from. Several times the cost of the sort, so only weights and costs ask."""
+        """The row that each sorted score comes from. It costs several sorts, so only weights and costs use it."""
         members = np.flatnonzero(self._is_member)
         return members[rising_order(self._score[members])]
 
     def edges(self, thresholds: Floats) -> Ints:
-        """Where falling thresholds cut the scores, in rising order and with both ends. Folds ask for the same ones."""
-        if (cut := self._cut) is None or cut[0] is not thresholds:
-            cut = self._cut = (
-                thresholds,
-                np.concatenate([[0], np.searchsorted(self.scores, thresholds[::-1]), [len(self)]]),
-            )
-        return cut[1]
+        """The positions at which falling thresholds cut the scores, in rising order and with both ends.
+
+        The last answer is remembered, since every fold asks for the same thresholds.
+        """
+        remembered = self._last_edges  # read once, since another thread may replace it
+        if remembered is not None and remembered[0] is thresholds:
+            return remembered[1]
+        edges = np.concatenate([[0], np.searchsorted(self.scores, thresholds[::-1]), [len(self)]])
+        self._last_edges = (thresholds, edges)
+        return edges
 
     def between(self, edges: Ints, values: Floats | None, portion: Floats | None = None) -> Floats:
         """Totals of a value for each row (None for 1) from each sorted position in `edges` up to the next.
 
         `portion`, in sorted order, counts only a part of each row.
         """
+        if values is None:
+            amounts = portion
+        elif portion is None:
+            amounts = self._in_order(values)
+        else:
+            amounts = self._in_order(values) * portion
         sizes = np.diff(edges)
-        if values is not None:
-            portion = self._in_order(values) if portion is None else self._in_order(values) * portion
         totals = sizes.astype(float)
-        if portion is not None and len(filled := np.flatnonzero(sizes)):
-            totals[filled] = np.add.reduceat(portion, edges[filled], dtype=np.int32 if portion.dtype == bool else float)
+        if amounts is None:
+            return totals
+        filled = np.flatnonzero(sizes)  # reduceat does not give 0 for an empty stretch
+        if len(filled):
+            totals[filled] = np.add.reduceat(amounts, edges[filled], dtype=np.int32 if amounts.dtype == bool else float)
         return totals
 
     def _in_order(self, values: Floats) -> Floats:
-        """Kept for the last few arrays, since gathering in score order costs more than the sums."""
-        found = next((ordered for given, ordered in self._ordered if given is values), None)
-        if found is None:
-            found = values[self.order]
-            self._ordered = [*self._ordered[-2:], (values, found)]
-        return found
+        """The values in score order. The last few are remembered, since gathering costs more than the sums."""
+        for original, ordered in self._ordered_values:
+            if original is values:
+                return ordered
+        ordered = values[self.order]
+        self._ordered_values = [*self._ordered_values, (values, ordered)][-_REMEMBERED_ARRAYS:]
+        return ordered
 
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
-    """Positive and negative mass in rising bins: below the first of `levels`, at it, up to the next, and so on.
+    """The weight of the positives and of the negatives, in rising bins of the score.
 
-    `levels` are the positives' distinct scores, so the bins lose nothing that a ranking metric needs.
+    `levels` are the positives' distinct scores. Bin 2i + 1 holds the rows exactly at level i, and the even bins hold
+    the rows below, between and above the levels. So the bins lose nothing that a ranking metric needs.
     """
 
     levels: Floats
@@ -79,22 +93,18 @@ class Ranking:
     @classmethod
     def of(cls, sides: tuple[Side, Side], sample_weight: Floats | None, squared_weight: Floats | None) -> "Ranking":
         negatives, positives = sides
-        starts = np.flatnonzero(np.append(True, positives.scores[1:] != positives.scores[:-1]))[: len(positives)]
+        is_new_score = np.append(True, positives.scores[1:] != positives.scores[:-1])
+        starts = np.flatnonzero(is_new_score)[: len(positives)]
         levels = positives.scores[starts]
-        ours, theirs = np.zeros((2, 2 * len(levels) + 2), np.intp)
-        ours[1:-1:2], ours[2:-2:2], ours[-2:] = starts, starts[1:], len(positives)
-        theirs[1:-1:2] = theirs[2:-1:2] = below = np.searchsorted(negatives.scores, levels)
-        theirs[-1] = len(negatives)
-        if len(negatives):
-            tied = np.flatnonzero(negatives.scores.take(below, mode="clip") == levels)
-            theirs[2 + 2 * tied] = np.searchsorted(negatives.scores, levels[tied], "right")
-        weights = positives.between(ours, sample_weight), negatives.between(theirs, sample_weight)
-        squared_counts = (
-            weights
-            if squared_weight is sample_weight
-            else (positives.between(ours, squared_weight), negatives.between(theirs, squared_weight))
-        )
-        return cls(levels, *weights, *squared_counts)
+        positive_edges = _positive_edges(starts, len(positives))
+        negative_edges = _negative_edges(negatives.scores, levels)
+
+        def bin_totals(values: Floats | None) -> tuple[Floats, Floats]:
+            return positives.between(positive_edges, values), negatives.between(negative_edges, values)
+
+        weights = bin_totals(sample_weight)
+        squared_weights = weights if squared_weight is sample_weight else bin_totals(squared_weight)
+        return cls(levels, *weights, *squared_weights)
 
     @cached_property
     def sizes(self) -> tuple[float, float]:
@@ -114,13 +124,35 @@ class Ranking:
         return np.cumsum(self.negative[::-1])[::-1]
 
     def bins(self, scores: Floats) -> Ints:
-        found = np.empty(len(scores), np.int32)
+        """The bin of each score."""
+        bins = np.empty(len(scores), np.int32)
         for part in blocks(len(scores)):
             order = rising_order(scores[part])  # searching in order is several times as fast as at random
             rising = scores[part][order]
             below = np.searchsorted(self.levels, rising)
-            found[part][order] = 2 * below + (self.levels.take(below, mode="clip") == rising)
-        return found
+            bins[part][order] = 2 * below + (self.levels.take(below, mode="clip") == rising)
+        return bins
+
+
+def _positive_edges(starts: Ints, positives: int) -> Ints:
+    """Where each bin starts among the sorted positives, and where the last ends. `starts` is that of each level."""
+    edges = np.zeros(2 * len(starts) + 2, np.intp)
+    edges[1:-1:2] = starts
+    edges[2:-2:2] = starts[1:]  # the bins between levels are empty
+    edges[-2:] = positives
+    return edges
+
+
+def _negative_edges(scores: Floats, levels: Floats) -> Ints:
+    """Where each bin starts among the negatives' sorted scores, and where the last ends."""
+    edges = np.zeros(2 * len(levels) + 2, np.intp)
+    below = np.searchsorted(scores, levels)
+    edges[1:-1:2] = edges[2:-1:2] = below
+    edges[-1] = len(scores)
+    if len(scores):  # only a level that negatives tie with needs a second search, for the end of its bin
+        tied = np.flatnonzero(scores.take(below, mode="clip") == levels)
+        edges[2 + 2 * tied] = np.searchsorted(scores, levels[tied], "right")
+    return edges
 
 
 def split(score: Floats, is_negative: Bools, is_positive: Bools) -> tuple[Side, Side]:
@@ -135,55 +167,76 @@ def sides(rows: Binary) -> tuple[Side, Side]:
 
 @cached
 def ranking(rows: Classification, code: int) -> Ranking:
+    """One class against the rest."""
     score = rows.class_score(code)
     if isinstance(rows, Binary) and score is rows.score:  # thresholds need these sorted too
-        both = sides(rows)
+        sorted_sides = sides(rows)
     else:
-        both = split(score, rows.is_false(code), rows.is_true(code))
-    return Ranking.of(both, rows.sample_weight, rows.squared_weight)
+        sorted_sides = split(score, rows.is_false(code), rows.is_true(code))
+    return Ranking.of(sorted_sides, rows.sample_weight, rows.squared_weight)
 
 
 @cached
 def pooled_ranking(rows: Classification) -> Ranking:
     """Every class's scores in one ranking, for the micro average."""
-    both = split(
-        *(np.concatenate(list(map(part, rows.scores))) for part in (rows.class_score, rows.is_false, rows.is_true))
+    sorted_sides = split(
+        *(
+            np.concatenate(list(map(of_class, rows.scores)))
+            for of_class in (rows.class_score, rows.is_false, rows.is_true)
+        )
     )
     sample_weight, squared_weight = (
         None if values is None else np.tile(values, len(rows.scores))
         for values in (rows.sample_weight, rows.squared_weight)
     )
-    return Ranking.of(both, sample_weight, squared_weight)
+    return Ranking.of(sorted_sides, sample_weight, squared_weight)
 
 
-def roc_auc(r: Ranking) -> float:
-    """The chance that a positive row outscores a negative one, with a tie counting half."""
-    beaten = r.negative_above[0] - r.negative_above[_AT_LEVELS] + r.negative[_AT_LEVELS] / 2
-    return float(r.positive[_AT_LEVELS] @ beaten / r.positive_above[0] / r.negative_above[0])
+def roc_auc(ranked: Ranking) -> float:
+    """The chance that a positive row outscores a negative one, with a tie counting half.
+
+    AUC = Σ positives at a level × (negatives below it + half of those at it) / (all positives × all negatives).
+    """
+    beaten = ranked.negative_above[0] - ranked.negative_above[_AT_LEVELS] + ranked.negative[_AT_LEVELS] / 2
+    return float(ranked.positive[_AT_LEVELS] @ beaten / ranked.positive_above[0] / ranked.negative_above[0])
 
 
-def roc_auc_influence(r: Ranking, value: float) -> tuple[Floats, Floats]:
-    """DeLong's placements, as the change from one more positive or negative row in each bin."""
-    positives, negatives = r.positive_above[0], r.negative_above[0]
-    positive = (1 - value - (r.negative_above - r.negative / 2) / negatives) / positives
-    negative = ((r.positive_above - r.positive / 2) / positives - value) / negatives
+def roc_auc_influence(ranked: Ranking, value: float) -> tuple[Floats, Floats]:
+    """The change in the AUC from one more positive, and one more negative, in each bin (DeLong et al., 1988).
+
+    A row's placement is the share of the other class that it is ranked rightly against. Its influence is (placement −
+    AUC) / the weight of its own class.
+    """
+    positives, negatives = ranked.positive_above[0], ranked.negative_above[0]
+    positive = (1 - value - (ranked.negative_above - ranked.negative / 2) / negatives) / positives
+    negative = ((ranked.positive_above - ranked.positive / 2) / positives - value) / negatives
     return positive, negative
 
 
-def _flagged(r: Ranking) -> Floats:
-    return np.maximum(r.positive_above[_AT_LEVELS] + r.negative_above[_AT_LEVELS], np.finfo(float).tiny)
+def _flagged(ranked: Ranking) -> Floats:
+    """The weight at or above each level. It is never 0, so that it can divide."""
+    return np.maximum(ranked.positive_above[_AT_LEVELS] + ranked.negative_above[_AT_LEVELS], np.finfo(float).tiny)
 
 
-def average_precision(r: Ranking) -> float:
-    """The precision at each positive row's score, averaged over those rows."""
-    return float(r.positive[_AT_LEVELS] @ (r.positive_above[_AT_LEVELS] / _flagged(r)) / r.positive_above[0])
+def average_precision(ranked: Ranking) -> float:
+    """The precision at each positive row's score, averaged over those rows: AP = Σ Δrecall × precision."""
+    return float(
+        ranked.positive[_AT_LEVELS] @ (ranked.positive_above[_AT_LEVELS] / _flagged(ranked)) / ranked.positive_above[0]
+    )
 
 
-def average_precision_influence(r: Ranking, value: float) -> tuple[Floats, Floats]:
-    """The derivative of average precision. A row also moves the precision of every positive at or below it."""
-    flagged, total = _flagged(r), r.positive_above[0]
-    precision, lever = r.positive_above[_AT_LEVELS] / flagged, r.positive[_AT_LEVELS] / flagged
-    positive, negative = np.zeros((2, len(r.positive)))
-    positive[_AT_LEVELS] = (precision - value + np.cumsum(lever * (1 - precision))) / total
-    negative[_AT_LEVELS] = negative[2::2] = -np.cumsum(lever * precision) / total
+def average_precision_influence(ranked: Ranking, value: float) -> tuple[Floats, Floats]:
+    """The change in average precision from one more positive, and one more negative, in each bin.
+
+    A row moves the precision at every level at or below it: a positive by (1 − precision) / flagged, and a negative by
+    −precision / flagged. A positive also adds its own term, precision − AP. All are divided by the positives' total.
+    """
+    flagged, total = _flagged(ranked), ranked.positive_above[0]
+    precision, positives_per_flagged = (
+        ranked.positive_above[_AT_LEVELS] / flagged,
+        ranked.positive[_AT_LEVELS] / flagged,
+    )
+    positive, negative = np.zeros((2, len(ranked.positive)))
+    positive[_AT_LEVELS] = (precision - value + np.cumsum(positives_per_flagged * (1 - precision))) / total
+    negative[_AT_LEVELS] = negative[_ABOVE_LEVELS] = -np.cumsum(positives_per_flagged * precision) / total
     return positive, negative

@@ -9,23 +9,27 @@ from evalcore.tasks.classification import Classification
 from evalcore.util.arrays import Floats, Ints
 from evalcore.util.cache import cached, cached_recently
 
-_LOOKUPS = 600_000  # rows × classes
-_FEWEST_ROWS = 10_000
-_MOST_ROWS_OF_ONE_RANKING = 2_000_000
+_LOOKUPS = 600_000  # rows × classes; each is a binary search
+_FEWEST_ROWS = 10_000  # however many classes there are, so that a variance stays steady
+_MOST_ROWS_OF_ONE_RANKING = 2_000_000  # a single ranking needs only one search for each row
 
 
 @dataclass(frozen=True, eq=False)
 class RowSample:
-    """`squared_weight` is each kept row's share of a variance, allowing for the rows that it stands in for."""
+    """The rows `kept`, each of which had this `chance` of being sampled.
+
+    `squared_weight` is divided by that chance, so that a sum over the sample estimates the sum over all rows (Horvitz
+    and Thompson, 1952).
+    """
 
     kept: Ints | slice
     size: int
     squared_weight: Floats | float
-    chance: Floats | float = 1.0  # that each had of being kept
+    chance: Floats | float = 1.0
 
     @cached
     def places(self, rows: Classification, ranked: Ranking, code: int) -> Ints:
-        """Where each kept row lies among the negatives' bins, then the positives', and then one for the unmeasured."""
+        """Each sampled row's index into the negatives' bins followed by the positives'. It is −1 if unmeasured."""
         is_positive = rows.is_true(code)[self.kept]
         places = ranked.bins(rows.class_score(code)[self.kept]) + is_positive * np.int32(len(ranked.negative))
         is_unmeasured = rows.is_unmeasured(code)
@@ -40,15 +44,25 @@ def row_sample(rows: Classification, *rivals: Classification) -> RowSample:
     """
     squared_weight = 1.0 if rows.squared_weight is None else rows.squared_weight
     wanted = max(_FEWEST_ROWS, _LOOKUPS // len(rows.scores))
-    if len(rows) <= (wanted if len(rows.ranked_classes) > 1 else _MOST_ROWS_OF_ONE_RANKING):
-        return row_sample(rows) if rivals else RowSample(slice(None), len(rows), squared_weight)
-    chance = np.full(len(rows), wanted / 3 / len(rows))
+    most_unsampled = wanted if len(rows.ranked_classes) > 1 else _MOST_ROWS_OF_ONE_RANKING
+    if len(rows) <= most_unsampled:
+        if rivals:
+            return row_sample(rows)  # the same object, so that its cached places are shared
+        return RowSample(slice(None), len(rows), squared_weight)
+    chance = np.full(len(rows), wanted / 3 / len(rows))  # a third of the number wanted is spread over all rows
     for code in rows.ranked_classes:
-        is_telling = rows.is_true(code)
-        for model in (rows, *rivals):
-            if len(levels := ranking(model, code).levels):
-                is_telling = is_telling | (model.class_score(code) >= levels[len(levels) // 4])
-        telling = np.flatnonzero(is_telling)
-        chance[telling] = np.maximum(chance[telling], min(1, wanted / len(rows.scores) / max(len(telling), 1)))
-    kept = np.flatnonzero(np.random.default_rng(0).random(len(rows)) < chance)
-    return RowSample(kept, len(kept), (squared_weight / chance)[kept], chance[kept])
+        influential = _influential_rows(rows, rivals, code)
+        class_chance = min(1, wanted / len(rows.scores) / max(len(influential), 1))
+        chance[influential] = np.maximum(chance[influential], class_chance)
+    sampled = np.flatnonzero(np.random.default_rng(0).random(len(rows)) < chance)
+    return RowSample(sampled, len(sampled), (squared_weight / chance)[sampled], chance[sampled])
+
+
+def _influential_rows(rows: Classification, rivals: tuple[Classification, ...], code: int) -> Ints:
+    """The class's own rows, and those to which any model gives at least the lower quartile of their scores."""
+    is_influential = rows.is_true(code)
+    for model in (rows, *rivals):
+        levels = ranking(model, code).levels
+        if len(levels):
+            is_influential = is_influential | (model.class_score(code) >= levels[len(levels) // 4])
+    return np.flatnonzero(is_influential)

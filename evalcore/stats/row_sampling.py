@@ -22,6 +22,9 @@ from evalcore.util.cache import cached, cached_property
 Portions = tuple[Floats | None, Floats | None]  # a part of each negative and each positive row, in score order
 CountsTo = Callable[[Counts], Floats]
 
+_ROUNDING_NOISE = 1e-26  # a mean square of scaled deviations that rounding alone can leave
+_MANY_CLASSES = 100  # each class has its own draws, so past this each gets fewer
+
 
 class Sampling:
     """Rows that were drawn one by one. Rows drawn in another way need a subclass, and no change to any metric."""
@@ -36,11 +39,11 @@ class Sampling:
 
     @cached_property
     def size(self) -> float:
-        """How many unweighted, independent rows would tell as much."""
+        """How many unweighted, independent rows would tell as much: Kish's effective sample size."""
         rows = self.rows
-        return (
-            len(rows) if rows.squared_weight is None else effective_size(rows.total_weight, rows.squared_weight.sum())
-        )
+        if rows.squared_weight is None:
+            return len(rows)
+        return effective_size(rows.total_weight, rows.squared_weight.sum())
 
     @property
     def units(self) -> float:
@@ -49,43 +52,58 @@ class Sampling:
 
     @property
     def degrees(self) -> float:
-        """Of freedom, for a paired test of means."""
+        """The degrees of freedom of a paired test of means."""
         return self.units - 1
 
     def design_effects(self, rates: Callable[[], tuple[Array, Ints]], bins: int) -> Floats:
-        """How many times fewer rows a rate is worth than it has. `rates` gives each row's outcome and its bin."""
+        """For each bin's rate, its variance over that which independent rows would give (Kish, 1965).
+
+        `rates` gives each row's outcome and its bin. It is a function because independent rows need neither.
+        """
         return np.ones(bins)
 
     def share_size(self, marks: Callable[[], Bools]) -> float:
         """`size` for the share of the rows that is marked."""
-        return self.size / float(self.design_effects(lambda: (marks(), np.zeros(len(self.rows), np.intp)), 1)[0])
+
+        def in_one_bin() -> tuple[Bools, Ints]:
+            return marks(), np.zeros(len(self.rows), np.intp)
+
+        return self.size / float(self.design_effects(in_one_bin, 1)[0])
 
     def threshold_sizes(self, thresholds: Floats, counts: Counts) -> tuple[Floats, Floats] | None:
-        """`size` for precision and for recall at these falling thresholds, unless it needs more than the counts."""
+        """`size` for precision and for recall at these falling thresholds. None for weighted rows."""
         return (counts.flagged, counts.actual) if self.rows.weights is None else None
 
     def gap_design_effect(self, members: Ints, outcomes: Floats | int, sides: Callable[[], Ints], fewest: int) -> float:
-        """The design effect on the gap between the mean outcomes of the members on sides 1 and 2.
+        """The design effect on the difference between the mean outcomes of two groups of rows.
 
-        A whole number for `outcomes` says that so many come first with a 1. A side needs the `fewest` units.
+        `members` lists the rows, and `sides` puts each in group 1, in group 2, or in neither (0). An integer for
+        `outcomes` means that the first so many members have outcome 1, and the rest 0. The effect is infinite if a
+        group has under `fewest` units.
         """
         return 1.0
 
     def count_interval(self, summary: Summary, of: CountsTo, behind: CountsTo, bounds: Interval) -> Interval | None:
-        """An interval that must be covered besides that for independent rows. `behind` counts what it rests on."""
+        """A further interval that the one for independent rows must be widened to cover, if there is one.
+
+        `of` computes the metric from counts, and `behind` the weight of the rows that it rests on.
+        """
         return None
 
     def paired_count_error(self, pairing: Pairing, before: CountsTo, after: CountsTo) -> StandardError | None:
-        """Likewise, a standard error for the difference between two models' values."""
+        """A further standard error for the difference between two models' values. The larger one counts."""
         return None
 
     def sizes(self, weight: Floats, squared_weight: Floats) -> Floats:
-        """`size` for parts of the rows that have these totals."""
+        """`size` for parts of the rows that have these totals: (Σw)² / Σw²."""
         return ratio(weight**2, squared_weight)
 
     @cached_property
     def evenness(self) -> float:
-        """The share of `size` that counts towards a variance, in which heavy rows dominate even more."""
+        """The share of `size` that counts towards a variance's degrees of freedom: ((Σw²)² / Σw⁴) / size.
+
+        A variance sums squared weights, so heavy rows dominate it even more than they do a mean.
+        """
         rows = self.rows
         if rows.weights is None:
             return 1.0
@@ -94,23 +112,29 @@ class Sampling:
         return effective_size(float(repeated.sum()), float(repeated @ squares)) / self.size
 
     def standard_error(self, values: Floats) -> StandardError:
-        """Of the mean of a value for each row."""
+        """The standard error of the weighted mean of a value for each row.
+
+        Let d be a row's deviation from the mean times its share of the weight, and n the effective size. Then error² =
+        Σd² × n / (n − 1), skew = Σd³ / (Σd²)^1.5, and degrees = min(n − 1, 4 (Σd²)² / Σd⁴).
+        """
         rows, size = self.rows, self.size
         centre, total = rows.mean(values), rows.total_weight
         scale = float(max(values.max(), -values.min())) or 1.0  # keeps fourth powers in range
         sums = np.zeros(3)
         for part in blocks(len(values)):
-            pulls = (values[part] - centre) / scale
+            deviations = (values[part] - centre) / scale
             if rows.weights is not None:
-                pulls *= rows.weights[part] * (rows.size / total)
-            squares = np.square(pulls)
+                deviations *= rows.weights[part] * (rows.size / total)
+            squares = np.square(deviations)
             repeated = squares if rows.counts is None else squares * rows.counts[part]
-            sums += repeated.sum(), repeated @ pulls, repeated @ squares
-        second, third, fourth = sums.tolist()
-        if second <= 1e-26 * rows.size:  # rounding alone
+            sums += repeated.sum(), repeated @ deviations, repeated @ squares
+        sum_squares, sum_cubes, sum_fourths = sums.tolist()
+        if sum_squares <= _ROUNDING_NOISE * rows.size:
             return StandardError(0, 0, size - 1)
-        error = math.sqrt(second * size / max(size - 1, 1)) * scale / rows.size
-        return StandardError(error, third / second**1.5, min(size - 1, 4 * second**2 / fourth))
+        error = math.sqrt(sum_squares * size / max(size - 1, 1)) * scale / rows.size
+        skew = sum_cubes / sum_squares**1.5
+        degrees = min(size - 1, 4 * sum_squares**2 / sum_fourths)
+        return StandardError(error, skew, degrees)
 
     def proportion_size(self, summary: Summary, top: CountsTo, bottom: CountsTo) -> float:
         """`size` for the rows that a proportion of the counts rests on."""
@@ -127,15 +151,16 @@ class Sampling:
         return resampled(decided.cells)
 
     def resample_class(self, summary: Summary, code: int) -> Counts:
-        """One class's 2×2 table in other samples, under Jeffreys' prior."""
+        """One class's 2×2 table in other samples, under Jeffreys' prior: half a light row is added to each cell."""
         tables = (summary.counts.of_class(code), summary.squared_counts.of_class(code))
         weight, squared = (np.array([c.tp, c.fp, c.fn, c.tn]) for c in tables)
         lightest = (squared[weight > 0] / weight[weight > 0]).min()
-        draws, rng = DRAWS if len(self.rows.classes) <= 100 else DRAWS // 4, np.random.default_rng(0)
+        draws = DRAWS if len(self.rows.classes) <= _MANY_CLASSES else DRAWS // 4
+        rng = np.random.default_rng(0)
         return Counts.binary(*gamma_draws(rng, weight + lightest / 2, squared + lightest**2 / 2, draws).T)
 
     def exact_paired_test(self, pairing: Pairing, among: tuple[int, ...] | None) -> float | None:
-        """The p-value that two models are right equally often on rows of these classes, if there is an exact one."""
+        """McNemar's p-value that two models are right equally often on rows of these classes. None with weights."""
         if self.rows.weights is not None:
             return None
         truth, *answers = pairing.cells.answers
@@ -148,25 +173,35 @@ class Sampling:
         return ranked.sizes
 
     def ranking_variance(self, code: int, positive: Floats, negative: Floats) -> tuple[float, float, float]:
-        """Of a ranking metric that one more positive or negative row in each bin would move by so much.
+        """The variance of a ranking metric, then the `size` of the positives and of the negatives.
 
-        The `size` of the positives and of the negatives follows it.
+        `positive` and `negative` are the influence of one more such row in each bin. The variance is Σ w² × influence²,
+        which for the AUC is DeLong's.
         """
         ranked = ranking(self.classified, code)
-        return float(ranked.positive_squared @ positive**2 + ranked.negative_squared @ negative**2), *ranked.sizes
+        variance = ranked.positive_squared @ positive**2 + ranked.negative_squared @ negative**2
+        return float(variance), *ranked.sizes
 
     def influence_sample(self, *rivals: Classification) -> RowSample:
+        """The rows on which to measure influence, for this model and the `rivals` that it is compared with."""
         return row_sample(self.classified, *rivals)
 
     def influence_variance(self, sample: RowSample, influence: Floats) -> tuple[float, float]:
-        """Of a figure that one more of each row would move by so much, with Satterthwaite's degrees of freedom."""
+        """A figure's variance from each row's influence on it, and Satterthwaite's degrees of freedom.
+
+        With d = weight × influence, the variance is Σd², and the degrees are 2 (Σd²)² / Σd⁴.
+        """
         squares = influence**2
         variance = float(np.sum(sample.squared_weight * squares))
         weights = 1 if self.rows.weights is None else self.rows.weights[sample.kept]
-        return variance, 2 * variance**2 / (np.sum(sample.squared_weight * (weights * squares) ** 2) or 1)
+        sum_fourths = np.sum(sample.squared_weight * (weights * squares) ** 2)
+        return variance, 2 * variance**2 / (sum_fourths or 1)
 
     def paired_variance(self, sample: RowSample, change: Floats) -> tuple[float, float]:
-        """Of the difference between two such figures, with the most degrees of freedom that it has."""
+        """The variance of a difference between two models, Σ w² × change², and a cap on its degrees of freedom.
+
+        `change` is each row's influence on the one model's figure minus that on the other's.
+        """
         return float((sample.squared_weight * change) @ change), math.inf
 
     def row_folds(self, count: int) -> Ints:

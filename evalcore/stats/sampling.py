@@ -9,6 +9,10 @@ from evalcore.util.cache import cached
 
 @cached
 def sampling(rows: Predictions) -> Sampling:
+    if rows.steps is not None and rows.units is not None:
+        return UnitsInTimeSampling(rows)
     if rows.steps is not None:
-        return TimeSampling(rows) if rows.units is None else UnitsInTimeSampling(rows)
-    return Sampling(rows) if rows.units is None else UnitSampling(rows)
+        return TimeSampling(rows)
+    if rows.units is not None:
+        return UnitSampling(rows)
+    return Sampling(rows)

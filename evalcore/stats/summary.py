@@ -16,7 +16,7 @@ from evalcore.util.cache import cached_property
 
 @dataclass(frozen=True, eq=False)
 class Summary(Decisions[Task_co]):
-    """The counts are for tasks whose answers are right or wrong."""
+    """A model's decisions with their tallies. The counts exist only for tasks whose answers are right or wrong."""
 
     @cached_property
     def cells(self: "Summary[Discrete]") -> Cells:
@@ -28,6 +28,7 @@ class Summary(Decisions[Task_co]):
 
     @cached_property
     def squared_counts(self) -> Counts:
+        """The counts with each weight squared, from which effective sample sizes come."""
         return self.counts if self.rows.weights is None else self.cells.counts(self.cells.squared_weight)
 
     @cached_property
@@ -72,4 +73,5 @@ class Pairing(Generic[Task_co]):
 
     @cached_property
     def broke(self) -> Bools:
+        """The rows that only the baseline gets right; in regression, those on which it is closer."""
         return self.baseline.errors < self.model.errors

@@ -6,30 +6,36 @@ from statistics import NormalDist
 
 import numpy as np
 
-from evalcore.stats.estimate import Difference, Estimate
+from evalcore.stats.estimate import SIGNIFICANCE, Difference, Estimate
 from evalcore.stats.intervals import NEARLY_NORMAL, student
 from evalcore.util.arrays import Z95, Array, Floats
 
+_NO_DIFFERENCE = 1e-12  # what rounding leaves of zero
+_TINY = 1e-150  # keeps a logarithm finite, so that 0 log 0 is 0
+
 
 def t_test(value: float, error: float, degrees: float, size: float) -> Difference:
-    """A difference with its interval and two-sided p-value.
+    """A difference with its interval, value ± t × error, and Student's two-sided p-value.
 
-    However small the error looks, `size` rows all favour one of two equal models once in 2 ** (rows − 1) times.
+    The p-value is never under that of a sign test, 2^−(size − 1): so often, all `size` rows favour the same one of two
+    equal models. If even that is not significant, the interval is widened to reach zero.
     """
     from scipy.special import stdtr
 
     if error > 0:
-        p = 2 * float(stdtr(max(degrees, 1) if degrees <= NEARLY_NORMAL else math.inf, -abs(value) / error))
+        t_degrees = max(degrees, 1) if degrees <= NEARLY_NORMAL else math.inf
+        p = 2 * float(stdtr(t_degrees, -abs(value) / error))
     else:
-        p = float(abs(value) < 1e-12)
-    reach = student(degrees) * error
-    if (least_p := min(1.0, 0.5 ** (size - 1))) >= 0.05:
-        reach = max(reach, abs(value))
-    return Difference(value, value - reach, value + reach, max(p, least_p))
+        p = 1.0 if abs(value) < _NO_DIFFERENCE else 0.0
+    margin = student(degrees) * error
+    sign_test_p = min(1.0, 0.5 ** (size - 1))
+    if sign_test_p >= SIGNIFICANCE:
+        margin = max(margin, abs(value))
+    return Difference(value, value - margin, value + margin, max(p, sign_test_p))
 
 
 def mcnemar(one_way: float, other_way: float) -> float:
-    """The exact two-sided test that disagreements fall either way equally often."""
+    """McNemar's exact test that disagreements fall either way equally often: 2 P(Binomial(n, 1/2) ≤ fewer)."""
     from scipy.special import betainc
 
     fewer, more = sorted((one_way, other_way))
@@ -37,6 +43,7 @@ def mcnemar(one_way: float, other_way: float) -> float:
 
 
 def holm(p_values: list[float]) -> list[float]:
+    """Holm's (1979) adjusted p-values: the running maximum of (m − i) × p over the m sorted values, from i = 0."""
     order = np.argsort(np.array(p_values, float))
     adjusted = np.empty(len(order))
     adjusted[order] = np.maximum.accumulate(np.array(p_values)[order] * np.arange(len(order), 0, -1))
@@ -44,23 +51,25 @@ def holm(p_values: list[float]) -> list[float]:
 
 
 def widest_gap_is_clear(gap: float, error: float, groups: int) -> bool:
-    """The widest of many gaps is wide by chance, so it answers for every pair of groups (Bonferroni)."""
-    return gap > -NormalDist().inv_cdf(0.025 / math.comb(groups, 2)) * error
+    """A two-sided z test of the widest gap, with Bonferroni's correction for every pair of groups."""
+    return gap > -NormalDist().inv_cdf(SIGNIFICANCE / 2 / math.comb(groups, 2)) * error
 
 
-def binomial_evidence(n: Array, a: Array, m: Array, b: Array) -> Floats:
-    """The G test that rate `a` of `n` rows exceeds rate `b` of `m`, with half a row's continuity correction."""
-    both = (n * a + m * b) / (n + m)
-    a, b = np.maximum(a - 0.5 / n, both), np.minimum(b + 0.5 / m, both)
+def binomial_evidence(size: Array, rate: Array, other_size: Array, other_rate: Array) -> Floats:
+    """The G test that `rate` exceeds `other_rate`, as the z score √G. It is 0 if it does not exceed it.
 
-    return np.sqrt(np.maximum(2 * (n * _divergence(a, both) + m * _divergence(b, both)), 0))
-
-
-_TINY = 1e-150
+    G = 2 Σ size × KL(rate, pooled rate) over the two groups. For continuity, each rate first moves half a row
+    towards the pooled one.
+    """
+    pooled = (size * rate + other_size * other_rate) / (size + other_size)
+    rate = np.maximum(rate - 0.5 / size, pooled)
+    other_rate = np.minimum(other_rate + 0.5 / other_size, pooled)
+    g = 2 * (size * _divergence(rate, pooled) + other_size * _divergence(other_rate, pooled))
+    return np.sqrt(np.maximum(g, 0))
 
 
 def _divergence(p: Array, q: Array) -> Floats:
-    """Kullback and Leibler's, between two rates."""
+    """The Kullback–Leibler divergence between two rates: p log(p / q) + (1 − p) log((1 − p) / (1 − q))."""
 
     def term(x: Array, y: Array) -> Floats:
         return x * np.log(np.maximum(x, _TINY) / np.maximum(y, _TINY))
@@ -69,11 +78,15 @@ def _divergence(p: Array, q: Array) -> Floats:
 
 
 def one_sided_p(z: float) -> float:
+    """The chance that a standard normal value exceeds z."""
     return math.erfc(z / math.sqrt(2)) / 2
 
 
 def differ_clearly(a: Estimate, b: Estimate) -> bool:
-    """Whether two estimates from different rows differ, judging by the ends of their intervals that face each other."""
+    """Whether two estimates from different rows differ (MOVER).
+
+    Their gap must exceed √(a² + b²), where a and b are the arms of their intervals that face each other.
+    """
     if a.value is None or b.value is None or a.interval is None or b.interval is None:
         return False
     (low, (_, top)), (high, (bottom, _)) = sorted([(a.value, a.interval), (b.value, b.interval)])
@@ -81,7 +94,10 @@ def differ_clearly(a: Estimate, b: Estimate) -> bool:
 
 
 def welch_test(value: float, before: Sequence[float], after: Sequence[float]) -> Difference:
-    """A difference between the means of two sets of runs."""
+    """Welch's (1947) t test of a difference between the means of two sets of runs.
+
+    With v = s² / n for each set, the variance is Σv, and the degrees of freedom are (Σv)² / Σ(v² / (n − 1)).
+    """
     parts = [(float(np.var(side, ddof=1)) / len(side), len(side) - 1) for side in (before, after)]
     variance = sum(part for part, _ in parts)
     degrees = variance**2 / sum(part**2 / free for part, free in parts) if variance else math.inf
@@ -89,13 +105,17 @@ def welch_test(value: float, before: Sequence[float], after: Sequence[float]) ->
 
 
 def widest(a: Difference, b: Difference) -> Difference:
-    """A difference that must pass two tests."""
+    """A difference that must pass two tests: it has the union of their intervals, and the larger p-value."""
     assert a.low is not None and a.high is not None and b.low is not None and b.high is not None
     return Difference(a.value, min(a.low, b.low), max(a.high, b.high), max(a.p or 0, b.p or 0))
 
 
 def unpaired_test(before: Estimate, after: Estimate) -> Difference:
-    """For estimates from different rows. Their intervals give the difference's (Zou and Donner's MOVER)."""
+    """The difference between estimates from different rows, from their intervals (MOVER; Zou and Donner, 2008).
+
+    Each arm of its interval is √(a² + b²), where a and b are the arms of theirs that move it that way. The p-value
+    takes the arm towards zero as 1.96 standard errors.
+    """
     if before.value is None or after.value is None:
         return Difference(None, reason=before.reason or after.reason)
     value = after.value - before.value
@@ -103,5 +123,6 @@ def unpaired_test(before: Estimate, after: Estimate) -> Difference:
         return Difference(value, reason="it has no whole interval")
     down = math.hypot(after.value - after.interval[0], before.interval[1] - before.value)
     up = math.hypot(after.interval[1] - after.value, before.value - before.interval[0])
-    reach = down if value > 0 else up
-    return Difference(value, value - down, value + up, 2 * one_sided_p(Z95 * abs(value) / reach) if reach else 1.0)
+    towards_zero = down if value > 0 else up
+    p = 2 * one_sided_p(Z95 * abs(value) / towards_zero) if towards_zero else 1.0
+    return Difference(value, value - down, value + up, p)

@@ -16,7 +16,12 @@ from evalcore.stats.unit_sampling import UnitSampling
 from evalcore.util.arrays import Z95, Array, Floats, Ints
 from evalcore.util.cache import cached_property
 
-FEWEST_STEPS = 8
+FEWEST_STEPS = 8  # fewer cannot show a correlation, so their rows are taken as independent
+_WAVE_FACTOR = 0.4  # the rule of Lazarus and others: 0.4 × steps^(2/3) waves
+_FEWEST_WAVES = 6  # they are the degrees of freedom, and Student's t grows fast below this
+_MOST_OF_THE_TIME = 0.7  # a group that is in a smaller share of the steps counts as a stretch of time
+_WAVE_ALLOWANCE = 12  # a gap's design effect grows by this / waves, since few waves measure it roughly
+_TINY = 1e-300  # stands for the weight of an empty group, so that it can divide
 
 
 class TimeSampling(Sampling):
@@ -28,64 +33,86 @@ class TimeSampling(Sampling):
 
     @cached_property
     def _waves(self) -> int:
-        """None among so few steps that nothing can be told."""
+        """How many cosine waves the variance is measured on. It is 0 if there are too few steps."""
         steps = int(self._step.max()) + 1
-        return 0 if steps < FEWEST_STEPS else max(6, round(0.4 * steps ** (2 / 3)))
+        if steps < FEWEST_STEPS:
+            return 0
+        return max(_FEWEST_WAVES, round(_WAVE_FACTOR * steps ** (2 / 3)))
 
     @property
     def degrees(self) -> float:
         return min(super().degrees, self._waves or math.inf)
 
-    def _variance(self, pulls: Floats, members: Ints | slice = slice(None)) -> float:
-        """Of a sum to which each row adds so much."""
+    def _variance(self, contributions: Floats, members: Ints | slice = slice(None)) -> float:
+        """The long-run variance of the sum of the members' contributions.
+
+        It is steps × mean(c²), where c are the first coefficients of the orthonormal cosine transform of the steps'
+        sums, without the constant one.
+        """
         from scipy.fft import dct  # slow to import
 
-        sums = np.bincount(self._step[members], pulls, self._step.max() + 1)
-        return float(np.mean(dct(sums, norm="ortho")[1 : self._waves + 1] ** 2) * len(sums))
+        step_sums = np.bincount(self._step[members], contributions, self._step.max() + 1)
+        return float(np.mean(dct(step_sums, norm="ortho")[1 : self._waves + 1] ** 2) * len(step_sums))
 
     def standard_error(self, values: Floats) -> StandardError:
-        rows, alone = self.rows, super().standard_error(values)
-        if not self._waves or not alone.error:
-            return alone
-        pulls = (values - rows.mean(values)) * (1 if rows.sample_weight is None else rows.sample_weight)
-        error = math.sqrt(self._variance(pulls / rows.total_weight))
+        """That for independent rows, stretched to the long-run standard error if that is larger."""
+        rows, independent = self.rows, super().standard_error(values)
+        if not self._waves or not independent.error:
+            return independent
+        deviations = (values - rows.mean(values)) * (1 if rows.sample_weight is None else rows.sample_weight)
+        error = math.sqrt(self._variance(deviations / rows.total_weight))
         # Runs of like errors also make the mean more skewed.
-        stretch = max(error / alone.error, 1)
+        stretch = max(error / independent.error, 1)
         return replace(
-            alone, error=alone.error * stretch, skew=alone.skew * stretch, degrees=min(alone.degrees, self._waves)
+            independent,
+            error=independent.error * stretch,
+            skew=independent.skew * stretch,
+            degrees=min(independent.degrees, self._waves),
         )
 
     def design_effects(self, rates: Callable[[], tuple[Array, Ints]], bins: int) -> Floats:
+        """Each bin's design effect, times (t / z)² for the few degrees of freedom that measured it."""
         effects = super().design_effects(rates, bins)
+        if not self._waves:
+            return effects
         outcome, binned = rates()
-        for code in range(bins if self._waves else 0):
-            if len(members := np.flatnonzero(binned == code)):
+        for code in range(bins):
+            members = np.flatnonzero(binned == code)
+            if len(members):
                 effect = self._effect(members, outcome[members] * 1.0, np.ones(len(members), np.intp))
                 effects[code] = max(effects[code], effect * (student(self._waves) / Z95) ** 2)
         return effects
 
     def _effect(self, members: Ints, outcomes: Array, side: Ints) -> float:
-        """The design effect on the mean of side 1, less that of any side 2."""
+        """The design effect on the mean of side 1, less that of any side 2. Members on side 0 are ignored.
+
+        It is the long-run variance of the rows' contributions over the sum of their squares, and at least 1.
+        """
         weights = np.ones(len(members)) if self.rows.sample_weight is None else self.rows.sample_weight[members]
-        totals = np.maximum(np.bincount(side, weights, 3), 1e-300)
+        totals = np.maximum(np.bincount(side, weights, 3), _TINY)
         means = np.bincount(side, weights * outcomes, 3) / totals
-        pulls = weights * (outcomes - means[side]) * (np.array([0, 1, -1]) / totals)[side]
-        return max(1.0, self._variance(pulls, members) / (float(pulls @ pulls) or 1))
+        signs = np.array([0, 1, -1])
+        contributions = weights * (outcomes - means[side]) * (signs / totals)[side]
+        return max(1.0, self._variance(contributions, members) / (float(contributions @ contributions) or 1))
 
     def gap_design_effect(self, members: Ints, outcomes: Floats | int, sides: Callable[[], Ints], fewest: int) -> float:
-        effect, side = super().gap_design_effect(members, outcomes, sides, fewest), sides()
+        without_time, side = super().gap_design_effect(members, outcomes, sides, fewest), sides()
         if not self._waves:
-            return effect
+            return without_time
         values = (np.arange(len(members)) < outcomes) * 1.0 if isinstance(outcomes, int) else outcomes
-        shown = self._effect(members, values, side)
+        in_time = self._effect(members, values, side)
         # A stretch of time shows too little of its own variance, so it gets that of all rows.
-        if len(np.unique(self._step[members[side == 1]])) < 0.7 * self._step.max():
-            shown = max(shown, self._effect(members, values, np.minimum(side, 1)))
-        return max(effect, shown * (1 + 12 / self._waves))
+        steps_covered = len(np.unique(self._step[members[side == 1]]))
+        if steps_covered < _MOST_OF_THE_TIME * self._step.max():
+            in_time = max(in_time, self._effect(members, values, np.minimum(side, 1)))
+        return max(without_time, in_time * (1 + _WAVE_ALLOWANCE / self._waves))
 
     def row_folds(self, count: int) -> Ints:
-        return self._step * count // (self._step.max() + 1) if self._waves else super().row_folds(count)
+        """Each fold is an unbroken stretch of time."""
+        if not self._waves:
+            return super().row_folds(count)
+        return self._step * count // (self._step.max() + 1)
 
 
 class UnitsInTimeSampling(TimeSampling, UnitSampling):
-    """Both, of which the wider counts."""
+    """Units that are followed over time. Whichever of the two gives the wider interval counts."""

@@ -32,17 +32,18 @@ def log_loss(rows: SingleLabel) -> Floats:
 
 
 def _beyond_chance(c: Counts) -> Floats:
-    """Agreement beyond what the margins alone would give, times the total squared."""
+    """Agreement beyond what the margins alone would give, times the total squared: Σ (tp × tn − fp × fn)."""
     return (c.tp * c.tn - c.fp * c.fn).sum(-1)
 
 
 def _disagreement(rows: Floats, columns: Floats) -> Floats:
-    """Disagreement that two independent raters with these margins would have, times the total squared."""
+    """The disagreement of two independent raters with these margins, times the total squared: Σ r × (total − c)."""
     return (rows * (columns.sum(-1, keepdims=True) - columns)).sum(-1)
 
 
 @lru_cache(maxsize=64)
 def f_score(beta: float) -> CountMetric:
+    """F = (1 + β²) tp / ((1 + β²) tp + β² fn + fp)."""
     emphasis = "equally" if beta == 1 else f"with recall mattering {exact(beta)} times as much"
     return CountMetric(
         key="f1" if beta == 1 else "f_beta",

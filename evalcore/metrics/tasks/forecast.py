@@ -20,7 +20,7 @@ class CoverageMetric(ShareMetric):
 
 @lru_cache(maxsize=64)
 def _aiming_at(metric: Metric, level: float | None) -> Metric:
-    """Estimates are kept by metric, so each level has one."""
+    """Estimates are cached by metric, so the same level must give the same object."""
     return replace(metric, aim=level)
 
 
@@ -39,12 +39,13 @@ def pinball_loss(rows: Forecast) -> Floats:
 
 
 def error_beside_naive(rows: Forecast) -> Floats:
-    """The model's, on the rows that have a naive forecast."""
+    """The model's absolute error, or 0 on a row that has no naive forecast."""
     assert rows.naive is not None
     return np.where(np.isnan(rows.naive), 0, rows.absolute_errors())
 
 
 def naive_error(rows: Forecast) -> Floats:
+    """The naive forecast's absolute error, or 0 on a row that has none."""
     return np.nan_to_num(np.abs(rows.naive - rows.truth))
 
 

@@ -19,12 +19,14 @@ def squared_error(rows: Regression) -> Floats:
 
 
 def relative_error(rows: Regression) -> Floats:
+    """|prediction − truth| / |truth|."""
     if zeros := rows.size_of(np.abs(rows.truth) < NEAR_ZERO):
         raise UndefinedError(f"the truth is zero in {plural(zeros, 'row')}")
     return np.abs(rows.residuals / rows.truth)
 
 
 def squared_distance_from_mean(rows: Regression) -> Floats:
+    """(truth − mean truth)². Its mean is the denominator of R²."""
     if np.ptp(rows.truth if rows.sample_weight is None else rows.truth[rows.sample_weight > 0]) == 0:
         raise UndefinedError("the truth is the same in every row")
     return np.square(rows.truth - rows.mean(rows.truth))
