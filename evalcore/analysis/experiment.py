@@ -9,6 +9,7 @@ from evalcore.metrics.metric import Metric
 from evalcore.stats.tests import differ_clearly
 from evalcore.view.choices import TRAIN
 
+# The gap to the training rows that is worth reporting. With many rows, a far smaller one is statistically clear.
 _LARGE_GAP = 0.05  # in a metric from 0 to 1
 _LARGE_SHARE = 0.15  # of a loss
 
@@ -30,13 +31,16 @@ class Overfitting:
 
 
 def headline_metric(analysis: Analysis) -> Metric:
-    """One that the share of positives does not move, if there is one."""
+    """A metric that the share of positives does not move, if there is one."""
     return analysis.catalogue[analysis.rows.prevalence_free_metric() or analysis.verdict_metric]
 
 
 def overfitting(analysis: Analysis) -> Overfitting | None:
     parts, metric = analysis.by_part(), headline_metric(analysis)
-    if TRAIN not in parts or (part := list(parts)[-1]) == TRAIN:
+    if TRAIN not in parts:
+        return None
+    part = list(parts)[-1]
+    if part == TRAIN:
         return None
     training, held_out = (metric.estimate(parts[name], analysis.view.average) for name in (TRAIN, part))
     if training.value is None or held_out.value is None:
@@ -46,9 +50,12 @@ def overfitting(analysis: Analysis) -> Overfitting | None:
 
 def run_values(analysis: Analysis, column: str, key: str) -> list[float]:
     """A metric for each seed or fold in which it is defined."""
-    found = analysis.changed(by=column, bins="values").by_group(column, key)
-    return [estimate.value for _, estimate in found.estimates if estimate.value is not None]
+    by_run = analysis.changed(by=column, bins="values").by_group(column, key)
+    return [estimate.value for _, estimate in by_run.estimates if estimate.value is not None]
 
 
 def mean_and_spread(values: Sequence[float]) -> tuple[float | None, float | None]:
-    return statistics.fmean(values) if values else None, statistics.stdev(values) if len(values) > 1 else None
+    """The mean and the sample standard deviation, each None if there are too few values for it."""
+    mean = statistics.fmean(values) if values else None
+    spread = statistics.stdev(values) if len(values) > 1 else None
+    return mean, spread

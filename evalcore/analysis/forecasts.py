@@ -16,7 +16,8 @@ from evalcore.util.arrays import Floats, Ints
 from evalcore.util.cache import cached
 from evalcore.util.label_sets import combinations_of
 
-_MOST_SERIES, _MOST_STEPS = 1_000, 1_000
+_MOST_SERIES = 1_000  # in the list to choose from
+_MOST_STEPS = 1_000  # in a plot, which shows the latest
 
 
 @dataclass(frozen=True)
@@ -46,20 +47,25 @@ def _series_in(rows: Predictions, names: tuple[str, ...]) -> dict[str, Ints]:
     columns = [rows.table[name] for name in names]
     if not columns:
         return {"": np.arange(len(rows))}
-    code, first = combinations_of([rows.own(c.levels.codes).astype(np.int64) + 1 for c in columns], 2**31)
-    members = np.split(np.argsort(code, kind="stable"), np.cumsum(np.bincount(code))[:-1])
-    largest_first = np.argsort(-np.bincount(code, np.abs(rows.truth)), kind="stable")[:_MOST_SERIES]
-    return {" / ".join(c.text(int(rows.places(first)[n])) for c in columns): members[n] for n in largest_first}
+    column_codes = [rows.own(column.levels.codes).astype(np.int64) + 1 for column in columns]  # a blank is −1
+    series, first_rows = combinations_of(column_codes, 2**31)
+    members = np.split(np.argsort(series, kind="stable"), np.cumsum(np.bincount(series))[:-1])
+    largest_first = np.argsort(-np.bincount(series, np.abs(rows.truth)), kind="stable")[:_MOST_SERIES]
+    first_places = rows.places(first_rows)
+    return {
+        " / ".join(column.text(int(first_places[code])) for column in columns): members[code] for code in largest_first
+    }
 
 
 def chosen_series(analysis: Analysis[Forecast]) -> Series | None:
-    """Of several forecasts for one time, it has the one made last."""
-    if not (each := series_in(analysis)):
+    """The series that the view names, or else the largest. Of several forecasts for a time, it has the last made."""
+    all_series = series_in(analysis)
+    if not all_series:
         return None
     rows, roles = analysis.rows, analysis.dataset.roles
     assert rows.steps is not None and roles.time is not None
-    name = analysis.view.label if analysis.view.label in each else next(iter(each))
-    picked = each[name]
+    name = analysis.view.label if analysis.view.label in all_series else next(iter(all_series))
+    picked = all_series[name]
     if roles.cutoff is not None:
         picked = picked[np.argsort(-rows.table[roles.cutoff].instants[rows.places(picked)], kind="stable")]
     picked = picked[np.unique(rows.steps[picked], return_index=True)[1]][-_MOST_STEPS:]
@@ -74,8 +80,8 @@ def has_horizons(analysis: Analysis) -> bool:
 @cached
 def shares_below(rows: Forecast) -> dict[float, tuple[float, Interval]]:
     """For each quantile, the share of true values under it. A tie counts half."""
-    found = {}
+    shares = {}
     for level, values in sorted(rows.quantiles.items()):
         share = rows.mean((rows.truth < values) + (rows.truth == values) / 2)
-        found[level] = share, share_interval(share, sampling(rows).share_size(partial(np.less, rows.truth, values)))
-    return found
+        shares[level] = share, share_interval(share, sampling(rows).share_size(partial(np.less, rows.truth, values)))
+    return shares

@@ -41,6 +41,7 @@ from evalcore.view.needs import Need
 from evalcore.view.view import SETTINGS, View
 
 MOST_POINTS = 2_000  # in a scatter plot
+_ROUNDING = 1e-12  # what rounding leaves of a value that is exactly zero
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +81,7 @@ class Analysis(Generic[Task_co]):
 
     @cached_property
     def offers(self) -> set[Need]:
-        """What the task, the files and the other settings give of the things that options need."""
+        """The needs of options that the task, the files and the other settings meet."""
         view = self.view
         is_met = {
             Need.BOTH_FLAG_COSTS: view.has_costs,
@@ -119,16 +120,21 @@ class Analysis(Generic[Task_co]):
 
     @cached_property
     def _split_filter(self) -> tuple[Condition, ...]:
-        return tuple(c for c in self.conditions if self.dataset.split and c.column == self.dataset.split.column)
+        """The filters on the split's own column."""
+        split = self.dataset.split
+        return tuple(condition for condition in self.conditions if split and condition.column == split.column)
 
     @cached_property
     def parts_shown(self) -> list[str]:
         """The parts of the split that the rows come from. A filter on its column has the last word."""
-        if (split := self.dataset.split) is None:
+        split = self.dataset.split
+        if split is None:
             return []
         if self._split_filter:
-            kept = self.whole.where(self._split_filter)
-            return [part for part, condition in split.parts.items() if kept.own(condition.matches(kept.table)).any()]
+            filtered = self.whole.where(self._split_filter)
+            return [
+                part for part, condition in split.parts.items() if filtered.own(condition.matches(filtered.table)).any()
+            ]
         if self.view.part == ALL:
             return list(split.parts)
         return [self.view.part if self.view.part in split.parts else split.reported]
@@ -142,12 +148,13 @@ class Analysis(Generic[Task_co]):
         if conditions is None:
             conditions = tuple(c for c in self.conditions if c not in self._split_filter)
         split = self.dataset.split
-        rows = (self.whole if split is None or part is None else self.whole.part(split.parts[part])).where(conditions)
-        return (
-            rows
-            if self.view.per_unit is None or rows.units is None
-            else rows.per_unit(self.view.per_unit, self.dataset.unit_noun)
-        )
+        rows = self.whole
+        if split is not None and part is not None:
+            rows = rows.part(split.parts[part])
+        rows = rows.where(conditions)
+        if self.view.per_unit is None or rows.units is None:
+            return rows
+        return rows.per_unit(self.view.per_unit, self.dataset.unit_noun)
 
     @cached_property
     def rows(self) -> Task_co:
@@ -169,7 +176,8 @@ class Analysis(Generic[Task_co]):
         """`rule`, with any threshold that was searched on these very rows fitted on other rows instead."""
         rule = self.rule
         for code, value in rule.thresholds:
-            if (objective := self.view.searched_for(self.whole.name, self.whole.classes[code])) is not None:
+            objective = self.view.searched_for(self.whole.name, self.whole.classes[code])
+            if objective is not None:
                 best = search_for_class(self.rows, code, objective, self.validation())
                 if value == best.neat(best.threshold):
                     rule = rule.with_searched(code, best, value)
@@ -220,7 +228,9 @@ class Analysis(Generic[Task_co]):
         summary = DecisionRule().apply(guess)
         value = self.catalogue[key].estimate(summary, self.view.average).value
         scale = self.catalogue["mae"].estimate(summary).value if key == "bias" else 1
-        return value if value is None or abs(value) > 1e-12 * (scale or 1) else 0.0  # an exact zero, but for rounding
+        if value is None or abs(value) > _ROUNDING * (scale or 1):
+            return value
+        return 0.0
 
     def disclosed_notice(self, notice: Notice) -> Notice:
         return notice
@@ -266,11 +276,11 @@ class Analysis(Generic[Task_co]):
         return self.rows_of(None, self.conditions) if is_split else self.rows
 
     def by_part(self) -> dict[str, Summary[Task_co]]:
-        found = {}
+        summaries = {}
         for part in self.dataset.split.parts if self.dataset.split else ():
             with suppress(InputError):  # the filter may leave none
-                found[part] = self.rule.apply(self.rows_of(part))
-        return found
+                summaries[part] = self.rule.apply(self.rows_of(part))
+        return summaries
 
     @property
     def _varying_columns(self) -> tuple[str, ...]:
@@ -286,9 +296,10 @@ class Analysis(Generic[Task_co]):
 
     @property
     def searched_columns(self) -> tuple[str, ...]:
-        """A single unit or seed is no pattern."""
+        """The columns in which to seek weak slices. A single unit or seed is no pattern, so theirs are skipped."""
         skipped = {*self._varying_columns, self.dataset.unit, *self.dataset.roles.runs}
-        skipped |= {self.dataset.split.column} if self.dataset.split and self.part else set()
+        if self.dataset.split and self.part:
+            skipped.add(self.dataset.split.column)
         return tuple(name for name in self.dataset.other_columns if name not in skipped)
 
     def _split(self, column: str) -> list[Group]:
@@ -297,8 +308,8 @@ class Analysis(Generic[Task_co]):
     def by_group(self, column: str, key: str) -> GroupEstimates:
         metric = find_metric(key, self.catalogue)
         groups = self.groups(column)
-        each = each_of(lambda pair: metric.estimate(pair[1], self.view.average), groups, len(self.rows))
-        estimates = [(group, estimate) for (group, _), estimate in zip(groups, each, strict=True)]
+        group_estimates = each_of(lambda pair: metric.estimate(pair[1], self.view.average), groups, len(self.rows))
+        estimates = [(group, estimate) for (group, _), estimate in zip(groups, group_estimates, strict=True)]
         return GroupEstimates(column, self.bins(column), metric, self.metric(key).value, estimates)
 
     def weak_slices(self) -> Slices:
@@ -306,6 +317,7 @@ class Analysis(Generic[Task_co]):
         return self.disclosed(weak_slices(self.summary, self.searched_columns, self.prices))
 
     def disclosed(self, slices: Slices) -> Slices:
+        """The slices that this reader may see. The owner sees all."""
         return slices
 
 

@@ -13,9 +13,11 @@ from evalcore.stats.estimate import Estimate
 from evalcore.util.arrays import significant
 from evalcore.util.wording import plural, quoted
 
-MARGIN = 0.02
-_FOUR_IN_FIVE = 1.43  # how much narrower than the margin an interval must be to pass four times in five
+MARGIN = 0.02  # the loss that `not-worse` allows by default: in a metric up to 1, or else as a share of the baseline's
+# How much narrower than the margin an interval must be to pass four times in five: (1.96 + 0.84) / 1.96.
+_FOUR_IN_FIVE = 1.43
 _NOT_WORSE = re.compile(r"(not-worse|better)(?::(\w+))?")
+_WRITTEN_MARGIN = re.compile(r"\s*(\d{1,20}(?:\.\d*)?|\.\d+)(e-?\d\d?)?\s*(%?)\s*")
 
 
 def unmet(analysis: Analysis, condition: str) -> str | None:
@@ -29,7 +31,8 @@ def _unmet(estimates: dict[str, Estimate], target: Target, condition: str) -> st
         if (value := target.value_of(estimate)) is None:
             return f"{condition} fails: {estimate.reason or 'it has no interval'}."
         if not target.allows(value):
-            return f"{condition} fails: it is {value:.6g}{f' for {quoted(group)}' * bool(group)}."
+            where = f" for {quoted(group)}" if group else ""
+            return f"{condition} fails: it is {value:.6g}{where}."
     return None
 
 
@@ -41,53 +44,76 @@ def is_relative(condition: str) -> bool:
 def _estimates(gate: ModelComparison, name: str, target: Target) -> dict[str, Estimate]:
     if target.by is not None:
         return estimates_for(gate.analyses[name], target)
-    return {"": total_cost(gate.summaries[name], gate.view) if target.key == COST else gate.estimate(name, target.key)}
+    if target.key == COST:
+        return {"": total_cost(gate.summaries[name], gate.view)}
+    return {"": gate.estimate(name, target.key)}
 
 
 def unmet_by_challengers(comparison: ModelComparison, condition: str, margin: str | None = None) -> list[str]:
     """`not-worse` and `better`, each with an optional `:metric`, or a bound that every challenger must meet."""
     gate = replace(comparison, is_gate=True)
-    if not (parts := _NOT_WORSE.fullmatch(condition.strip())):
+    relative = _NOT_WORSE.fullmatch(condition.strip())
+    if not relative:
         target = Target.parse(condition)
-        found = {name: _unmet(_estimates(gate, name, target), target, condition) for name in gate.challengers}
-        return [f"{name}: {reason}{_skipping(gate, name)}" for name, reason in found.items() if reason]
-    gate = gate if parts[2] is None else gate.changed(verdict_metric=parts[2])
+        reasons = {name: _unmet(_estimates(gate, name, target), target, condition) for name in gate.challengers}
+        return [f"{name}: {reason}{_skipping(gate, name)}" for name, reason in reasons.items() if reason]
+    demand, key = relative.groups()
+    if key is not None:
+        gate = gate.changed(verdict_metric=key)
     failures = []
     for verdict in gate.verdicts:
-        if verdict.outcome == "untested" or parts[1] == "better":
+        if verdict.outcome == "untested" or demand == "better":
             reason = None if verdict.outcome == "better" else verdict.sentence
         else:
             reason = _inferiority(gate, verdict.model, margin)
-        failures += [f"{condition} fails. {reason}{_skipping(gate, verdict.model)}"] * bool(reason)
+        if reason:
+            failures.append(f"{condition} fails. {reason}{_skipping(gate, verdict.model)}")
     return failures
 
 
 def _skipping(gate: ModelComparison, name: str) -> str:
     skipped = gate.skipped(name)
-    return f" It skipped {plural(skipped, 'row')} that {gate.baseline} scored, which count against it." * bool(skipped)
+    if not skipped:
+        return ""
+    return f" It skipped {plural(skipped, 'row')} that {gate.baseline} scored, which count against it."
 
 
 def _inferiority(gate: ModelComparison, name: str, stated: str | None) -> str | None:
-    """Why the interval does not rule out a loss beyond the margin, or None if it does."""
+    """A non-inferiority test: why the interval does not rule out a loss beyond the margin, or None if it does.
+
+    An interval narrows as 1 / √rows, so the rows needed are rows × (1.43 × its arm / the room left in the margin)².
+    """
     contest = gate.contest(name, gate.deciding_metric.key)
-    metric, found, before = contest.metric, contest.difference, gate.estimate(gate.baseline, contest.metric.key).value
-    assert before is not None and found.value is not None and found.low is not None and found.high is not None
+    metric, difference = contest.metric, contest.difference
+    before = gate.estimate(gate.baseline, metric.key).value
+    assert (
+        before is not None
+        and difference.value is not None
+        and difference.low is not None
+        and difference.high is not None
+    )
     margin = _margin(gate, metric, before, stated)
-    loss, *ends = (-metric.gain(before, before + change) for change in (found.value, found.low, found.high))
+    loss, *ends = (
+        -metric.gain(before, before + change) for change in (difference.value, difference.low, difference.high)
+    )
     if max(ends) <= margin:
         return None
     limit = metric.change_text(margin).lstrip("+")
-    if min(ends) > margin or contest.sign < 0 < loss - margin:
+    is_clearly_worse = contest.sign < 0
+    if min(ends) > margin or (is_clearly_worse and loss > margin):
         return f"{name} is worse than {gate.baseline} by more than the margin of {limit}: {contest}."
-    said = (
+    sentence = (
         f"These {plural(gate.rows.size, 'row')} cannot rule out that {name} is worse than {gate.baseline} by more than "
         f"the margin of {limit}: {contest}."
     )
-    room, if_so = (margin - loss, "At this difference") if loss < margin else (margin, "If the models were equal")
+    if loss < margin:
+        room, assumption = margin - loss, "At this difference"
+    else:
+        room, assumption = margin, "If the models were equal"
     if room <= 0:
-        return said
+        return sentence
     needed = significant(gate.rows.size * (_FOUR_IN_FIVE * (max(ends) - loss) / room) ** 2, 2)
-    return f"{said} {if_so}, about {plural(math.ceil(needed), 'row')} would do."
+    return f"{sentence} {assumption}, about {plural(math.ceil(needed), 'row')} would do."
 
 
 def _margin(gate: ModelComparison, metric: Metric, baseline: float, stated: str | None) -> float:
@@ -95,9 +121,11 @@ def _margin(gate: ModelComparison, metric: Metric, baseline: float, stated: str 
     scale = abs(gate.estimate(gate.baseline, "mae").value or 0) if metric.better == "zero" else abs(baseline)
     if stated is None:
         return MARGIN if metric.bounds[1] == 1 else MARGIN * scale
-    if not (parts := re.fullmatch(r"\s*(\d{1,20}(?:\.\d*)?|\.\d+)(e-?\d\d?)?\s*(%?)\s*", stated)):
+    written = _WRITTEN_MARGIN.fullmatch(stated)
+    if not written:
         raise InputError(
             f"Cannot read the margin {quoted(stated)}. Write it as 0.02, or as 2% of the baseline's value."
         )
-    value = float(parts[1] + (parts[2] or ""))
-    return value / 100 * scale if parts[3] else value
+    digits, exponent, is_percent = written.groups()
+    value = float(digits + (exponent or ""))
+    return value / 100 * scale if is_percent else value

@@ -13,7 +13,8 @@ from evalcore.analysis.model import Analysis
 from evalcore.analysis.thresholds.sweep import outcome
 from evalcore.errors import InputError
 from evalcore.metrics.catalogue import cost_per_row, find_metric
-from evalcore.stats.estimate import Estimate, Interval
+from evalcore.metrics.metric import Metric
+from evalcore.stats.estimate import SIGNIFICANCE, Estimate, Interval
 from evalcore.stats.summary import Summary
 from evalcore.tables.conditions import ORDERINGS
 from evalcore.tasks.binary import Binary
@@ -29,6 +30,7 @@ _WRITTEN = re.compile(
     r"(?:\s++(?:by|in every)\s++(.+))?\s*"
 )
 _BOUNDS = {">=": "at least", ">": "above", "<=": "at most", "<": "under"}
+_DECIMALS = 12  # values are compared to so many, so that rounding cannot miss a bound that is met exactly
 
 
 @dataclass(frozen=True)
@@ -50,29 +52,37 @@ class Target:
             )
         key, end, sign, bound, is_percent, by = parts.groups()
         return cls(
-            key, None if end == "value" else end, sign, float(bound) / (100 if is_percent else 1), by and by.strip()
+            key=key,
+            end=None if end == "value" else end,
+            sign=sign,
+            bound=float(bound) / (100 if is_percent else 1),
+            by=by and by.strip(),
         )
 
     def __str__(self) -> str:
-        end, by = f".{self.end}" if self.end else "", f" by {self.by}" if self.by else ""
-        return f"{self.key}{end}{self.sign}{exact(round(self.bound, 12))}{by}"
+        end = f".{self.end}" if self.end else ""
+        by = f" by {self.by}" if self.by else ""
+        return f"{self.key}{end}{self.sign}{exact(round(self.bound, _DECIMALS))}{by}"
 
     def allows(self, value: float) -> bool:
-        return bool(ORDERINGS[self.sign](round(value, 12), round(self.bound, 12)))
+        return bool(ORDERINGS[self.sign](round(value, _DECIMALS), round(self.bound, _DECIMALS)))
 
     def value_of(self, estimate: Estimate) -> float | None:
         value: float | None = getattr(estimate, self.end or "value")
         return value
 
     def status(self, estimate: Estimate, groups: int = 1) -> Status:
-        """Among many `groups`, one misses by chance, so each must miss by more."""
+        """It is met if the whole interval meets it, and missed if none of it does.
+
+        Among many `groups` one misses by chance, so a miss is judged on an interval widened by Bonferroni's correction.
+        """
         if (value := self.value_of(estimate)) is None:
             return "unknown"
         if self.end or estimate.interval is None:
             return "met" if self.allows(value) else "missed"
         if all(map(self.allows, estimate.interval)):
             return "met"
-        stretch = NormalDist().inv_cdf(1 - 0.025 / groups) / Z95
+        stretch = NormalDist().inv_cdf(1 - SIGNIFICANCE / 2 / groups) / Z95
         could_be_met = any(self.allows(value + stretch * (end - value)) for end in estimate.interval)
         return "too close to call" if could_be_met else "missed"
 
@@ -87,9 +97,14 @@ class Judgement:
 def estimates_for(analysis: Analysis, target: Target) -> dict[str, Estimate]:
     """By group, or under an empty name for all rows."""
     if target.by is None:
-        return {"": total_cost(analysis.summary, analysis.view) if target.key == COST else analysis.metric(target.key)}
-    found = analysis.by_group(analysis.dataset.table[target.by].name, target.key).estimates
-    return {group.title: estimate for group, estimate in found if estimate.value is not None} or {"": found[0][1]}
+        overall = total_cost(analysis.summary, analysis.view) if target.key == COST else analysis.metric(target.key)
+        return {"": overall}
+    by_group = analysis.by_group(analysis.dataset.table[target.by].name, target.key).estimates
+    defined = {group.title: estimate for group, estimate in by_group if estimate.value is not None}
+    if not defined:
+        _, undefined = by_group[0]  # it carries the reason
+        return {"": undefined}
+    return defined
 
 
 def check_target(analysis: Analysis, target: Target) -> None:
@@ -107,6 +122,7 @@ def check_target(analysis: Analysis, target: Target) -> None:
 
 
 def total_cost(summary: Summary[Any], view: View) -> Estimate:
+    """The cost of all the mistakes. Its interval is that of the cost per row, scaled to the total."""
     rows = summary.rows
     if (prices := rows.prices(view)) is None:
         raise InputError("A target for the cost needs to know what each mistake costs. State the costs first.")
@@ -132,33 +148,40 @@ def judge_targets(analysis: Analysis, glosses: Mapping[str, str]) -> list[Judgem
 def _judged(analysis: Analysis, target: Target, glosses: Mapping[str, str]) -> Judgement:
     metric = analysis.catalogue.get(target.key)
     text: Callable[[float], str] = metric.text if metric else amount
-    subject = metric.label if metric else target.key.capitalize()
-    if target.key in glosses:
-        subject += f" ({glosses[target.key]})"
-    subject = f"The {target.end} end of {mid_sentence(subject)}" if target.end else subject
-    bound = f"{100 * target.bound:g}%" if metric and metric.is_share else f"{target.bound:,g}"
-    wanted = f"{subject} {_BOUNDS[target.sign]} {bound}" + (f" in every {target.by}" if target.by else "")
+    wanted = _wanted(target, metric, glosses)
     try:
         estimates = estimates_for(analysis.unrestricted, target)
     except InputError as error:
         return Judgement(target, "unknown", f"{wanted}. {error.question.evidence}")
     statuses = {name: target.status(estimate, len(estimates)) for name, estimate in estimates.items()}
-    status = next(one for one in _WORST_FIRST if one in statuses.values())
-    worst = (min if ">" in target.sign else max)(
-        (name for name in estimates if statuses[name] == status), key=lambda name: target.value_of(estimates[name]) or 0
-    )
+    status = min(statuses.values(), key=_WORST_FIRST.index)
+    with_that_status = [name for name in estimates if statuses[name] == status]
+    weakest_of = min if ">" in target.sign else max
+    worst = weakest_of(with_that_status, key=lambda name: target.value_of(estimates[name]) or 0)
     estimate = _as_shown(analysis, target, worst) if worst else estimates[worst]
     if estimate is None:
         return Judgement(target, status, f"{wanted}. The weakest group is not shown here, to protect its rows.")
     if (value := target.value_of(estimate)) is None:
         return Judgement(target, "unknown", f"{wanted}. It is undefined: {estimate.reason or 'it has no interval'}.")
-    said = f"{wanted}. It is {text(value)}"
+    sentence = f"{wanted}. It is {text(value)}"
     if worst:
-        said += f" for {quoted(worst)}, the weakest" if status == "met" else f" for {quoted(worst)}"
+        sentence += f" for {quoted(worst)}, the weakest" if status == "met" else f" for {quoted(worst)}"
     if status == "too close to call" and estimate.interval:
         is_closed = None not in (estimate.low, estimate.high)
-        said += f", and could be {'from ' if is_closed else ''}{span(text, estimate.low, estimate.high)}"
-    return Judgement(target, status, f"{said}.")
+        sentence += f", and could be {'from ' if is_closed else ''}{span(text, estimate.low, estimate.high)}"
+    return Judgement(target, status, f"{sentence}.")
+
+
+def _wanted(target: Target, metric: Metric | None, glosses: Mapping[str, str]) -> str:
+    """The target in words, such as “Recall at least 90% in every region”."""
+    subject = metric.label if metric else target.key.capitalize()
+    if target.key in glosses:
+        subject += f" ({glosses[target.key]})"
+    if target.end:
+        subject = f"The {target.end} end of {mid_sentence(subject)}"
+    bound = f"{100 * target.bound:g}%" if metric and metric.is_share else f"{target.bound:,g}"
+    scope = f" in every {target.by}" if target.by else ""
+    return f"{subject} {_BOUNDS[target.sign]} {bound}{scope}"
 
 
 def _as_shown(analysis: Analysis, target: Target, group: str) -> Estimate | None:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial, reduce
-from typing import Any, Generic, Self
+from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 
@@ -28,9 +28,11 @@ from evalcore.util.arrays import Z95, Bools
 from evalcore.util.cache import cached, cached_property, cached_recently
 from evalcore.view.view import View
 
-MOST_COMPARED = 10
+MOST_COMPARED = 10  # more would not fit side by side
 _DEGREES_OF_A_SEARCH = 18  # how much each of two thresholds varies is judged from ten parts of the rows
 TUNED = "a threshold was chosen on these same rows, which would make chance look like a difference"
+
+_Rows = TypeVar("_Rows", bound=Predictions)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,29 +67,32 @@ class ModelComparison(Generic[Task_co]):
         if self.ranking and not self.is_gate:
             others = self.view.compared or self.ranking
         names = list(dict.fromkeys([self.dataset.model(self.view.baseline).name, *others]))
-        names = names if len(names) > 1 else list(dict.fromkeys([*names, *self.ranking]))
-        return {name: self.base.changed(model=name) for name in names[: None if self.is_gate else MOST_COMPARED]}
+        if len(names) == 1:  # only the baseline was chosen
+            names = list(dict.fromkeys([*names, *self.ranking]))
+        if not self.is_gate:
+            names = names[:MOST_COMPARED]
+        return {name: self.base.changed(model=name) for name in names}
 
     @cached_property
     def ranking(self) -> dict[str, Analysis[Task_co]]:
         """If there are too many models to compare them all: each on its own rows, the best first."""
         if len(self.dataset.models) <= MOST_COMPARED:
             return {}
-        each = {name: self.base.changed(model=name) for name in self.dataset.models}
+        analyses = {name: self.base.changed(model=name) for name in self.dataset.models}
         metric = self.ranking_metric
 
         def merit(name: str) -> float:
-            value = each[name].metric(metric.key).value
+            value = analyses[name].metric(metric.key).value
             return -math.inf if value is None else metric.gain(0, value)
 
-        return {name: each[name] for name in sorted(each, key=merit, reverse=True)}
+        return {name: analyses[name] for name in sorted(analyses, key=merit, reverse=True)}
 
     @cached_property
     def ranking_metric(self) -> Metric:
         # The model with the least to show decides what all can be judged by.
-        each = (self.base.changed(model=name) for name in self.dataset.models)
-        least = min(each, key=lambda analysis: analysis.original.prevalence_free_metric() is not None)
-        return find_metric(self.view.verdict_metric or least.verdict_metric, least.catalogue)
+        analyses = (self.base.changed(model=name) for name in self.dataset.models)
+        plainest = min(analyses, key=lambda analysis: analysis.original.prevalence_free_metric() is not None)
+        return find_metric(self.view.verdict_metric or plainest.verdict_metric, plainest.catalogue)
 
     @property
     def baseline(self) -> str:
@@ -105,14 +110,14 @@ class ModelComparison(Generic[Task_co]):
 
     @cached_property
     def shared_rows(self) -> dict[str, Task_co]:
-        own = [analysis.rows for analysis in self.analyses.values()]
+        model_rows = [analysis.rows for analysis in self.analyses.values()]
         if not self.is_paired:
-            return dict(zip(self.analyses, own, strict=True))
-        if len({rows.classes for rows in own}) > 1:
+            return dict(zip(self.analyses, model_rows, strict=True))
+        if len({rows.classes for rows in model_rows}) > 1:
             raise InputError("The models' scores are for different classes. Name the class to compare.", positive=())
         if self.is_gate:
-            own[1:] = [rows.completed(own[0]) for rows in own[1:]]
-        return dict(zip(self.analyses, _on_shared_rows(own[0], tuple(own[1:])), strict=True))
+            model_rows[1:] = [rows.completed(model_rows[0]) for rows in model_rows[1:]]
+        return dict(zip(self.analyses, _on_shared_rows(model_rows[0], tuple(model_rows[1:])), strict=True))
 
     def curve_rows(self, name: str) -> Task_co:
         return self.shared_rows[name]
@@ -124,7 +129,9 @@ class ModelComparison(Generic[Task_co]):
     @property
     def left_out(self) -> int:
         """Rows that only some of the models can be scored on."""
-        return self.is_paired * (_size_of_union([one.rows for one in self.analyses.values()]) - self.rows.size)
+        if not self.is_paired:
+            return 0
+        return _size_of_union([analysis.rows for analysis in self.analyses.values()]) - self.rows.size
 
     @cached_property
     def footing(self) -> Footing[Any]:
@@ -150,8 +157,10 @@ class ModelComparison(Generic[Task_co]):
         if self.view.footing != "own" or self.footing.searched_alike or not self.deciding_metric.uses_threshold:
             return []
         scored = [name for name in self.analyses if self.threshold(name) is not None]
-        left = [name for name in scored if not self.analyses[name].is_threshold_chosen]
-        return left if len(left) < len(scored) and len(set(map(self.threshold, scored))) > 1 else []
+        at_default = [name for name in scored if not self.analyses[name].is_threshold_chosen]
+        some_were_chosen = len(at_default) < len(scored)
+        thresholds_differ = len(set(map(self.threshold, scored))) > 1
+        return at_default if some_were_chosen and thresholds_differ else []
 
     @property
     def is_tuned(self) -> bool:
@@ -177,42 +186,48 @@ class ModelComparison(Generic[Task_co]):
     def differences(self, key: str) -> dict[str, Difference]:
         """Each challenger minus the baseline, with Holm's correction across the challengers."""
         metric = find_metric(key, self.catalogue)
-        found = {name: self._difference(name, metric) for name in self.challengers}
-        tested = {name: one.p for name, one in found.items() if one.p is not None}
+        unadjusted = {name: self._difference(name, metric) for name in self.challengers}
+        p_values = {name: difference.p for name, difference in unadjusted.items() if difference.p is not None}
         # Models that lost their place in the ranking were tried too.
         unseen = [1.0] * (len(self.dataset.models) - len(self.analyses))
-        adjusted = dict(zip(tested, holm([*tested.values(), *unseen]), strict=False))
-        return {name: replace(one, p_adjusted=adjusted.get(name)) for name, one in found.items()}
+        adjusted = dict(zip(p_values, holm([*p_values.values(), *unseen]), strict=False))
+        return {name: replace(difference, p_adjusted=adjusted.get(name)) for name, difference in unadjusted.items()}
 
     def _difference(self, name: str, metric: Metric) -> Difference:
+        """One challenger's test, widened for a threshold that was searched and for the spread between seeds.
+
+        A search adds its own variance: error = √(error of the test² + error of the search²).
+        """
         if self.is_paired:
-            found = _difference(self.pairing(name), metric, self.view.average)
+            difference = _difference(self.pairing(name), metric, self.view.average)
         else:
-            found = unpaired_test(*(self.estimate(side, metric.key) for side in (self.baseline, name)))
+            difference = unpaired_test(*(self.estimate(side, metric.key) for side in (self.baseline, name)))
         if metric.uses_threshold and (self.footing.rules[name].is_tuned or self.footing.rules[self.baseline].is_tuned):
-            return Difference(found.value, reason=found.reason or TUNED)
-        if found.value is None or found.high is None:
-            return found
+            return Difference(difference.value, reason=difference.reason or TUNED)
+        if difference.value is None or difference.high is None:
+            return difference
         if search_error := self.footing.search_error((self.baseline, name), metric):
-            error = math.hypot((found.high - found.value) / Z95, search_error)
-            found = widest(found, t_test(found.value, error, _DEGREES_OF_A_SEARCH, math.inf))
+            error = math.hypot((difference.high - difference.value) / Z95, search_error)
+            difference = widest(difference, t_test(difference.value, error, _DEGREES_OF_A_SEARCH, math.inf))
         if self.rows.copies is not None:  # a difference must also outlast the differences between seeds
             before, after = (self._by_seed(side, metric) for side in (self.baseline, name))
             if min(len(before), len(after)) > 1:
-                found = widest(found, welch_test(found.value or 0, before, after))
-        return found
+                difference = widest(difference, welch_test(difference.value or 0, before, after))
+        return difference
 
     def _by_seed(self, name: str, metric: Metric) -> list[float]:
         groups = split_rows(self.shared_rows[name], self.dataset.roles.runs[0], "values")
-        found = (
+        values = (
             metric.estimate(self.footing.rules[name].apply(group.rows), self.view.average).value for group in groups
         )
-        return [value for value in found if value is not None]
+        return [value for value in values if value is not None]
 
     def skipped(self, name: str) -> int:
         """How many of the baseline's rows a model has nothing to score on."""
+        if not self.is_paired:
+            return 0
         baseline = self.analyses[self.baseline].rows
-        return self.is_paired * baseline.size_of(~baseline.own(_covered(self.analyses[name].rows)))
+        return baseline.size_of(~baseline.own(_covered(self.analyses[name].rows)))
 
     def estimate(self, name: str, key: str) -> Estimate:
         """One model's metric on the shared rows, at the footing chosen."""
@@ -228,7 +243,7 @@ class ModelComparison(Generic[Task_co]):
     def verdicts(self) -> list[Verdict]:
         """One for each challenger, the best first."""
         key = self.deciding_metric.key
-        found = [
+        verdicts = [
             judge(
                 name,
                 self.baseline,
@@ -239,7 +254,9 @@ class ModelComparison(Generic[Task_co]):
             )
             for name in self.challengers
         ]
-        return sorted(found, key=lambda verdict: (verdict.outcome != "better", -self.contest(verdict.model, key).gain))
+        return sorted(
+            verdicts, key=lambda verdict: (verdict.outcome != "better", -self.contest(verdict.model, key).gain)
+        )
 
     @property
     def verdict(self) -> str:
@@ -274,23 +291,26 @@ def _gain(metric: Metric, before: Estimate, after: Estimate) -> float:
 
 def _difference(pairing: Pairing, metric: Metric, average: str) -> Difference:
     # What no threshold moves is kept with the rows, like the estimates themselves.
-    owner, other = (pairing, None) if metric.uses_threshold else (pairing.model.rows, pairing.baseline.rows)
-    return _kept_difference(owner, other, metric, average, pairing=pairing)
+    if metric.uses_threshold:
+        return _cached_difference(pairing, None, metric, average, pairing=pairing)
+    return _cached_difference(pairing.model.rows, pairing.baseline.rows, metric, average, pairing=pairing)
 
 
 @cached
-def _kept_difference(owner: object, other: object, metric: Metric, average: str, *, pairing: Pairing) -> Difference:
+def _cached_difference(owner: object, other: object, metric: Metric, average: str, *, pairing: Pairing) -> Difference:
+    """The result is cached on `owner`, and `other` is a part of its key."""
     return metric.difference(pairing, average)
 
 
 def _covered(rows: Predictions) -> Bools:
+    """Which rows of the table these are."""
     covered = np.zeros(len(rows.table), bool)
     covered[slice(None) if rows.positions is None else rows.positions] = True
     return covered
 
 
 @cached_recently
-def _on_shared_rows(first: Any, others: tuple[Any, ...]) -> list[Any]:
+def _on_shared_rows(first: _Rows, others: tuple[_Rows, ...]) -> list[_Rows]:
     if all(rows.positions is None for rows in (first, *others)):
         return [first, *others]
     shared = reduce(np.logical_and, map(_covered, (first, *others)))

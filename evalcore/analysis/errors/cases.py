@@ -20,19 +20,27 @@ from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Bools, Ints, largest, spaced
 from evalcore.util.cache import cached, cached_recently
 
-_MOST_TEXTS = 3
-_LONG_TEXT = 60
-_WORD_ROWS = 4_000
+_MOST_TEXTS = 3  # columns shown whole for one case
+_LONG_TEXT = 60  # characters, which no longer fit a table's cell
+_COLUMNS_TRIED = 200  # for prose; a wider file holds mostly numbers
+_TEXTS_TRIED = 200  # of a column, to tell whether it is prose
+_WORD_ROWS = 4_000  # sampled inside a cluster and outside it, since splitting texts is slow
+_MOST_WORDS = 10
+_DISTINCTIVE_Z = 4  # high, because every word of the cluster is tested
 SHOWN_EXAMPLES = 6
 
 
 def text_columns(analysis: Analysis) -> list[str]:
     """Those that are worth reading whole: the texts that the model was given, and its raw answers."""
     table, dataset = analysis.dataset.table, analysis.dataset
-    own = [model for model in dataset.roles.models if model.name == analysis.original.name]
+    model_roles = [model for model in dataset.roles.models if model.name == analysis.original.name]
     is_extracted = dataset.roles.extract not in (None, NONE)
-    answers = [name for model in own for name in model.prediction if is_extracted and name in analysis.row_columns]
-    inputs = (name for name in analysis.row_columns[:200] if name not in dataset.used and name not in table.derived)
+    answers = [
+        name for model in model_roles for name in model.prediction if is_extracted and name in analysis.row_columns
+    ]
+    inputs = (
+        name for name in analysis.row_columns[:_COLUMNS_TRIED] if name not in dataset.used and name not in table.derived
+    )
     return [*islice((name for name in inputs if _is_prose(table[name])), _MOST_TEXTS), *answers]
 
 
@@ -40,46 +48,46 @@ def text_columns(analysis: Analysis) -> list[str]:
 def _is_prose(column: Column) -> bool:
     if column.is_typed_number or isinstance(column, OpaqueColumn):
         return False
-    texts = column.sample.levels.texts[:200]
-    return profile(column).is_free_text or 2 * sum(len(text) > _LONG_TEXT and " " in text for text in texts) > len(
-        texts
-    )
+    texts = column.sample.levels.texts[:_TEXTS_TRIED]
+    sentences = sum(len(text) > _LONG_TEXT and " " in text for text in texts)
+    return profile(column).is_free_text or sentences > len(texts) / 2
 
 
-def _inside(rows: Predictions, found: Slice) -> Bools:
-    return rows.own(matching_all(found.conditions, rows.table))
+def _inside(rows: Predictions, weak: Slice) -> Bools:
+    return rows.own(matching_all(weak.conditions, rows.table))
 
 
-def typical_rows(analysis: Analysis, found: Slice) -> Ints:
+def typical_rows(analysis: Analysis, weak: Slice) -> Ints:
     """A few of a slice's wrong rows: the most central if it is a cluster, and otherwise any."""
     rows, embedding = analysis.rows, analysis.dataset.embedding
-    picked = np.flatnonzero(_inside(rows, found) & analysis.summary.is_wrong)
-    if embedding is not None and CLUSTER in found.columns:
+    picked = np.flatnonzero(_inside(rows, weak) & analysis.summary.is_wrong)
+    if embedding is not None and CLUSTER in weak.columns:
         return picked[largest(embedding.typicality(rows.places(picked)), SHOWN_EXAMPLES)]
     return picked[spaced(len(picked), SHOWN_EXAMPLES)]
 
 
-def distinctive_words(analysis: Analysis, found: Slice, most: int = 5) -> list[str]:
-    """For a cluster, the words that set its texts apart. Each stands in enough rows to tell about none."""
+def distinctive_words(analysis: Analysis, weak: Slice, most: int = 5) -> list[str]:
+    """For a cluster, the words that set its texts apart. Each is in enough rows not to give a single one away."""
     table = analysis.dataset.table
-    if CLUSTER not in found.columns:
+    if CLUSTER not in weak.columns:
         return []
     name = next((n for n in analysis.other_columns if n not in table.derived and _is_prose(table[n])), None)
-    return (
-        []
-        if name is None
-        else _distinctive(analysis.rows, found.conditions, name, inside=_inside(analysis.rows, found))[:most]
-    )
+    if name is None:
+        return []
+    return _distinctive(analysis.rows, weak.conditions, name, inside=_inside(analysis.rows, weak))[:most]
 
 
 @cached_recently
 def _distinctive(rows: Predictions, conditions: object, name: str, *, inside: Bools) -> list[str]:
-    parts = [part[spaced(len(part), _WORD_ROWS)] for part in (np.flatnonzero(inside), np.flatnonzero(~inside))]
-    ours, theirs = (word_counts(rows.table[name], rows.places(part)) for part in parts)
-    words = sorted(word for word, count in ours.items() if count >= SMALLEST_GROUP)
-    n, m = (np.array(max(len(part), 1)) for part in parts)
-    z = binomial_evidence(n, np.array([ours[w] for w in words]) / n, m, np.array([theirs[w] for w in words]) / m)
-    return [words[place] for place in largest(z, 10) if z[place] > 4]
+    """The words that the G test finds commoner inside than outside. `conditions` stands for `inside` in the cache."""
+    samples = [part[spaced(len(part), _WORD_ROWS)] for part in (np.flatnonzero(inside), np.flatnonzero(~inside))]
+    uses_inside, uses_outside = (word_counts(rows.table[name], rows.places(sample)) for sample in samples)
+    words = sorted(word for word, count in uses_inside.items() if count >= SMALLEST_GROUP)
+    size_inside, size_outside = (np.array(max(len(sample), 1)) for sample in samples)
+    rate_inside = np.array([uses_inside[word] for word in words]) / size_inside
+    rate_outside = np.array([uses_outside[word] for word in words]) / size_outside
+    z = binomial_evidence(size_inside, rate_inside, size_outside, rate_outside)
+    return [words[place] for place in largest(z, _MOST_WORDS) if z[place] > _DISTINCTIVE_Z]
 
 
 def neighbours(analysis: Analysis, summary: Summary, row: int) -> Ints:

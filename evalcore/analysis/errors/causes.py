@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -15,10 +14,12 @@ from evalcore.stats.estimate import Estimate
 from evalcore.stats.intervals import effective_size, share_interval
 from evalcore.stats.summary import Summary
 from evalcore.tasks.predictions import Predictions
-from evalcore.util.arrays import Bools, Ints
+from evalcore.util.arrays import Array, Bools, Ints
 from evalcore.util.label_sets import with_rows
 
-FEWEST_SAMPLED = 10
+FEWEST_SAMPLED = 10  # mistakes; fewer say next to nothing about a share
+_LEAST_REVIEWED = 0.8  # of the sample must have a cause, so that skipping hard cases cannot skew it much
+_NONE_UNSEEN = 1e-12  # keeps the size finite when every mistake was reviewed
 NO_CAUSE = "(no cause given)"
 
 
@@ -34,50 +35,71 @@ class CauseEstimate:
 
 
 def headline_key(rows: Predictions) -> str | None:
-    """The leading metric of which it is known what curing some mistakes would do to it."""
+    """The first leading metric for which the effect of curing some mistakes can be worked out."""
     return next((key for key in rows.leading_metrics() if key in ("accuracy", "f1", "mae")), None)
 
 
 def cause_estimates(analysis: Analysis, reviews: Reviews) -> list[CauseEstimate]:
-    """Only the start of the random order counts, as far as it was reviewed: rows picked by eye would mislead."""
+    """Each cause's share of the mistakes, the commonest first.
+
+    A share has Wilson's interval. Its size is Kish's effective size over 1 − sampled / all mistakes, which is the
+    finite population correction.
+    """
     rows, summary = analysis.rows, analysis.summary
     if (key := headline_key(rows)) is None:
         return []
     metric, wrong = analysis.catalogue[key], select(summary, RowFilter(is_random=True))
-    first = wrong.page(0, 2 * len(reviews))
-    causes = np.array([reviews.get(place, Review()).cause or NO_CAUSE for place in rows.places(first).tolist()])
-    is_given = causes != NO_CAUSE
-    ends = np.flatnonzero(is_given & (np.cumsum(is_given) >= 0.8 * np.arange(1, len(first) + 1)))
-    if not len(ends) or ends[-1] + 1 < min(FEWEST_SAMPLED, len(wrong)):
+    sample, causes = _reviewed_sample(rows, wrong, reviews)
+    if not len(sample) or len(sample) < min(FEWEST_SAMPLED, len(wrong)):
         return []
-    sample, causes = first[: ends[-1] + 1], causes[: ends[-1] + 1]
     weights = summary.errors[sample] * (1.0 if rows.sample_weight is None else rows.sample_weight[sample])
     unseen = 1 - len(sample) / len(wrong)
-    size = effective_size(weights.sum(), float(weights @ weights)) / max(unseen, 1e-12)
-    found = []
-    for cause, count in Counter(causes.tolist()).most_common():
-        share = float(weights[causes == cause].sum() / weights.sum())
-        ends_of_share = share_interval(share, size)
-        value, *reach = (
-            _cured(analysis, metric, wrong, sample, causes == cause, x / (share or 1), share)
-            for x in (share, *ends_of_share)
-        )
-        cured = Estimate(value, partial(tuple, sorted(reach)))  # type: ignore[arg-type]
-        found.append(CauseEstimate(cause, count, Estimate(share, partial(share_interval, share, size)), metric, cured))
-    return found
+    size = effective_size(weights.sum(), float(weights @ weights)) / max(unseen, _NONE_UNSEEN)
+
+    def estimate(cause: str, count: int) -> CauseEstimate:
+        has_cause = causes == cause
+        share = float(weights[has_cause].sum() / weights.sum())
+        share_ends = share_interval(share, size)
+
+        def cured_at(true_share: float) -> float:
+            return _cured(analysis, metric, wrong, sample, has_cause, true_share / (share or 1), share)
+
+        low, high = sorted(map(cured_at, share_ends))
+        cured = Estimate(cured_at(share), lambda: (low, high))
+        return CauseEstimate(cause, count, Estimate(share, lambda: share_ends), metric, cured)
+
+    return [estimate(cause, count) for cause, count in Counter(causes.tolist()).most_common()]
+
+
+def _reviewed_sample(rows: Predictions, wrong: Selection, reviews: Reviews) -> tuple[Ints, Array]:
+    """The longest start of the random order that was mostly reviewed, and each of its rows' causes.
+
+    Other reviews do not count, since rows picked by eye would mislead.
+    """
+    first = wrong.page(0, 2 * len(reviews))  # no longer start can be mostly reviewed
+    causes = np.array([reviews.get(place, Review()).cause or NO_CAUSE for place in rows.places(first).tolist()])
+    has_cause = causes != NO_CAUSE
+    is_mostly_reviewed = np.cumsum(has_cause) >= _LEAST_REVIEWED * np.arange(1, len(first) + 1)
+    ends = np.flatnonzero(has_cause & is_mostly_reviewed)
+    length = ends[-1] + 1 if len(ends) else 0
+    return first[:length], causes[:length]
 
 
 def _cured(
     analysis: Analysis, metric: Metric, wrong: Selection, sample: Ints, has_cause: Bools, factor: float, share: float
 ) -> float:
-    """A binary model's misses and false alarms are cured at their own rates, since they move F1 differently."""
+    """The metric if `factor` times the cause's observed `share` of the mistakes were right.
+
+    A binary model's misses and false alarms are cured at their own rates, since they move F1 differently.
+    """
     rows, summary = analysis.rows, analysis.summary
     if isinstance(metric, LossMetric):  # a mean loss falls by the share that is cured
         return (metric.estimate(summary).value or 0) * (1 - share * factor)
     predicted, order = summary.predicted, wrong.page(0, len(wrong))
     kinds, _ = rows.strata()
     for kind in np.unique(kinds[order]):
-        own, seen = order[kinds[order] == kind], has_cause[kinds[sample] == kind]
-        right = own[: round(len(own) * factor * (seen.mean() if len(seen) else share))]
+        mistakes, sampled = order[kinds[order] == kind], has_cause[kinds[sample] == kind]
+        share_of_kind = sampled.mean() if len(sampled) else share
+        right = mistakes[: round(len(mistakes) * factor * share_of_kind)]
         predicted = with_rows(predicted, right, rows.truth[right])
     return metric.estimate(Summary(rows, predicted), analysis.view.average).value or 0

@@ -10,10 +10,8 @@ from evalcore.stats.summary import Summary
 from evalcore.tasks.classification import Classification
 from evalcore.util.arrays import Floats, bincount, largest
 
-MOST_CLASSES = 16  # in a matrix
-
-
-_MOST_OTHERS = 3
+MOST_CLASSES = 16  # in a matrix, whose cells must stay large enough to read
+_MOST_OTHERS = 3  # columns for answers that are no class; a model may give thousands of those
 
 
 @dataclass(frozen=True)
@@ -41,10 +39,10 @@ def most_confused(summaries: Sequence[Summary[Classification]], most: int) -> li
     if size <= most:
         return list(range(size))
     pairs = [pair for summary in summaries for pair in top_confusions(summary, most)]
-    ranked = [code for pair in sorted(pairs, key=lambda pair: -pair[2]) for code in pair[:2] if code < size]
-    return sorted(
-        list(dict.fromkeys([*ranked, *largest(summaries[0].counts.actual[:size], most).tolist()]))[: most - 1]
-    )
+    confused = [code for pair in sorted(pairs, key=lambda pair: -pair[2]) for code in pair[:2] if code < size]
+    commonest = largest(summaries[0].counts.actual[:size], most).tolist()
+    candidates = list(dict.fromkeys([*confused, *commonest]))
+    return sorted(candidates[: most - 1])
 
 
 def confusion(summary: Summary[Classification], shown: list[int], prices: Prices | None = None) -> Confusion:
@@ -54,26 +52,27 @@ def confusion(summary: Summary[Classification], shown: list[int], prices: Prices
     others: list[tuple[int, ...]] = [(code,) for code in range(len(rows.classes), len(rows.answers))]
     if len(others) > _MOST_OTHERS:
         others[_MOST_OTHERS - 1 :] = [tuple(range(len(rows.classes) + _MOST_OTHERS - 1, len(rows.answers)))]
-    members = [*((code,) for code in shown), *[rest] * bool(rest), *others]
+    members: list[tuple[int, ...]] = [(code,) for code in shown]
+    if rest:
+        members.append(rest)
+    members += others
     place, size = np.empty(len(rows.answers), np.intp), len(members)
     for number, codes in enumerate(members):
         place[list(codes)] = number
     truth, predicted = cells.answers
 
     def table(amounts: Floats) -> Floats:
-        return bincount(place[truth] * size + place[predicted], amounts, size * size).reshape(size, size)[
-            : size - len(others)
-        ]
+        square = bincount(place[truth] * size + place[predicted], amounts, size * size).reshape(size, size)
+        return square[: size - len(others)]
 
     labels = [rows.names[codes[0]] if len(codes) == 1 else f"({len(codes):,} other)" for codes in members]
-    return Confusion(
-        labels, members, table(cells.sample_weight), len(others), table(cell_costs(summary, prices)) if prices else None
-    )
+    costs = table(cell_costs(summary, prices)) if prices else None
+    return Confusion(labels, members, table(cells.sample_weight), len(others), costs)
 
 
 def label_confusion(summary: Summary[Classification], code: int) -> Confusion:
-    label, c = summary.rows.names[code], summary.counts.of_class(code)
-    return Confusion([f"not {label}", label], [(0,), (1,)], np.array([[c.tn, c.fp], [c.fn, c.tp]]))
+    label, counts = summary.rows.names[code], summary.counts.of_class(code)
+    return Confusion([f"not {label}", label], [(0,), (1,)], np.array([[counts.tn, counts.fp], [counts.fn, counts.tp]]))
 
 
 def top_confusions(summary: Summary[Classification], most: int) -> list[tuple[int, int, float]]:

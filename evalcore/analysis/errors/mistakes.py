@@ -16,6 +16,8 @@ from evalcore.tasks.decisions import AnswerFilter
 from evalcore.util.arrays import Bools, Floats, Ints, largest
 from evalcore.util.cache import cached, cached_property, cached_recently
 
+_TIE_BREAK = 1e-9  # of the largest cost; severity is scaled to this, so that it orders only equal costs
+
 
 @dataclass(frozen=True)
 class RowFilter(AnswerFilter):
@@ -57,14 +59,15 @@ class Selection:
 
     @cached_property
     def _priority(self) -> Floats:
+        """A number for each row. The highest comes first."""
         summary, indices, chosen = self.summary, self.indices, self.filter
         if chosen.is_random:  # by the row's place, so that the order outlasts any filter or threshold
             return np.random.default_rng(0).random(len(summary.rows.table))[summary.rows.places(indices)]
         if chosen.sort is None:
             values = suspicion(summary)[indices] if chosen.suspects else summary.rows.severity(summary, indices)
-            if chosen.prices is not None and not chosen.suspects:  # equal costs stay in that order
+            if chosen.prices is not None and not chosen.suspects:
                 costs = cost_per_row(chosen.prices).row_losses(summary)[indices]
-                values *= 1e-9 * (costs.max() or 1) / (max(values.max(), -values.min()) or 1)
+                values *= _TIE_BREAK * (costs.max() or 1) / (max(values.max(), -values.min()) or 1)
                 values += costs
         elif self.sort_column is not None:
             values = _sort_keys(Column(chosen.sort, chosen.sort, pa.chunked_array([self.sort_column]), Spelling()))
@@ -73,21 +76,20 @@ class Selection:
         return np.fmax(values if chosen.descending else -values, -np.inf)  # blanks go last
 
     def page(self, start: int, stop: int) -> Ints:
-        return (
-            self.indices[largest(self._priority, min(stop, len(self)))[start:]]
-            if stop and len(self)
-            else self.indices[:0]
-        )
+        if not stop or not len(self):
+            return self.indices[:0]
+        return self.indices[largest(self._priority, min(stop, len(self)))[start:]]
 
 
 @cached_recently
 def select(summary: Summary, chosen: RowFilter) -> Selection:
-    return narrowed(
-        summary, suspicion(summary) > 0 if chosen.suspects else summary.is_wrong if chosen.wrong_only else None, chosen
-    )
+    if chosen.suspects:
+        return narrowed(summary, suspicion(summary) > 0, chosen)
+    return narrowed(summary, summary.is_wrong if chosen.wrong_only else None, chosen)
 
 
 def narrowed(summary: Summary, start: Bools | None, chosen: RowFilter) -> Selection:
+    """Those of the rows marked in `start`, or of all rows, that pass the filter."""
     rows = summary.rows
     keep = rows.matching(summary, chosen)
     if start is not None:
@@ -99,14 +101,14 @@ def narrowed(summary: Summary, start: Bools | None, chosen: RowFilter) -> Select
             keep &= score <= chosen.highest
     for condition in chosen.where:
         keep &= rows.own(condition.matches(rows.table))
-    found = np.flatnonzero(keep)
+    indices = np.flatnonzero(keep)
     if chosen.places is not None:
-        found = found[np.isin(rows.places(found), chosen.places)]
+        indices = indices[np.isin(rows.places(indices), chosen.places)]
     if text := chosen.search.strip():
-        places = rows.places(found)
+        places = rows.places(indices)
         mentions = [_mentions(rows.table[name], text, places) for name in chosen.searched]
-        found = found[np.logical_or.reduce([np.isin(places, chosen.also_found), *mentions])]
-    return Selection(summary, found, chosen)
+        indices = indices[np.logical_or.reduce([np.isin(places, chosen.also_found), *mentions])]
+    return Selection(summary, indices, chosen)
 
 
 @cached
@@ -126,6 +128,6 @@ def _mentions(column: Column, text: str, places: Ints) -> Bools:
     if isinstance(column, OpaqueColumn) or (column.is_typed_number and text.strip("0123456789.+-e")):
         return np.zeros(len(places), bool)
     if pa.types.is_dictionary(column.cells.type):
-        found = pc.match_substring(column.levels.values, text, ignore_case=True).to_numpy(zero_copy_only=False)
-        return np.append(found, False)[column.levels.codes[places]]
+        level_matches = pc.match_substring(column.levels.values, text, ignore_case=True).to_numpy(zero_copy_only=False)
+        return np.append(level_matches, False)[column.levels.codes[places]]
     return pc.match_substring(column.pick(places).texts, text, ignore_case=True).fill_null(False).to_numpy()

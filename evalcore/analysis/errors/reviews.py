@@ -32,7 +32,9 @@ class Review:
     @property
     def correction_text(self) -> str | None:
         answer = None if self.correction is None else json.loads(self.correction)
-        return ", ".join(answer) or NO_LABEL if isinstance(answer, list) else None if answer is None else str(answer)
+        if isinstance(answer, list):
+            return ", ".join(answer) or NO_LABEL
+        return None if answer is None else str(answer)
 
 
 Reviews = Mapping[int, Review]  # by the row's place in the table
@@ -45,11 +47,12 @@ def causes(reviews: Reviews) -> list[tuple[str, int]]:
 def mentioning(reviews: Reviews, text: str) -> tuple[int, ...]:
     """The places of the rows whose cause, note or corrected label holds this text."""
     wanted = text.strip().casefold()
+    if not wanted:
+        return ()
     return tuple(
         place
         for place, review in reviews.items()
-        if wanted
-        and any(wanted in (part or "").casefold() for part in (review.cause, review.note, review.correction_text))
+        if any(wanted in (part or "").casefold() for part in (review.cause, review.note, review.correction_text))
     )
 
 
@@ -70,7 +73,8 @@ def corrected(analysis: Analysis, reviews: Reviews) -> tuple[Summary, int]:
     picked, answers = reviewed_rows(rows, reviews), {}
     for row, place in zip(picked.tolist(), rows.places(picked).tolist(), strict=True):
         correction = json.loads(reviews[place].correction or "null")
-        if correction is not None and (answer := rows.as_truth(correction, original.classes)) is not None:
+        answer = None if correction is None else rows.as_truth(correction, original.classes)
+        if answer is not None:
             answers[row] = answer
     truth = with_rows(rows.truth, np.array(list(answers), np.intp), list(answers.values()))
     return Summary(rows.changed(truth=truth), analysis.summary.predicted, analysis.summary.thresholds), len(answers)

@@ -19,12 +19,17 @@ if TYPE_CHECKING:
 ROW = "Row"
 _FORMULA = r"^\s*[=+@＝＋＠－-]|^[\t\r]"
 _NUMBER = r"^[+-]?[\d.,]+([eE][+-]?\d+)?%?$"
+# A CSV file is written in blocks, on several threads.
+_BLOCK_CELLS = 2**20
+_FEWEST_BLOCK_ROWS = 5_000  # since each block has a cost for every column
 
 
 def verdict_columns(summary: Summary, picked: Ints, *, suspects: bool = False) -> dict[str, pa.Array]:
     """What the evaluation says of each row, to stand before the file's own columns."""
-    found = {ROW: pa.array(summary.rows.places(picked) + 1)} | summary.rows.answer_columns(summary, picked)
-    return found | ({"Suspicion": pa.array(suspicion(summary)[picked])} if suspects else {})
+    columns = {ROW: pa.array(summary.rows.places(picked) + 1)} | summary.rows.answer_columns(summary, picked)
+    if suspects:
+        columns["Suspicion"] = pa.array(suspicion(summary)[picked])
+    return columns
 
 
 def row_table(
@@ -37,8 +42,8 @@ def row_table(
         column = table[name]
         return column.pick(places).texts if as_written and not column.is_typed_number else column.typed(places)
 
-    own = dict(zip(columns, each_of(cells, columns, len(places) * len(columns)), strict=True))
-    return pa.table({added_name(name, own): values for name, values in leading.items()} | own)
+    file_columns = dict(zip(columns, each_of(cells, columns, len(places) * len(columns)), strict=True))
+    return pa.table({added_name(name, file_columns): values for name, values in leading.items()} | file_columns)
 
 
 def added_name(name: str, columns: Collection[str]) -> str:
@@ -58,14 +63,16 @@ def as_csv(table: pa.Table) -> bytes:
     def lines(part: slice) -> bytes:
         columns = [cells if pa.types.is_primitive(cells.type) else _defused(cells) for cells in table[part].columns]
         options = pyarrow.csv.WriteOptions(include_header=not part.start)
-        pyarrow.csv.write_csv(pa.Table.from_arrays(columns, names), file := pa.BufferOutputStream(), options)
+        file = pa.BufferOutputStream()
+        pyarrow.csv.write_csv(pa.Table.from_arrays(columns, names), file, options)
         return bytes(file.getvalue())
 
-    parts = blocks(max(len(table), 1), max(2**20 // len(names), 5_000))
+    parts = blocks(max(len(table), 1), max(_BLOCK_CELLS // len(names), _FEWEST_BLOCK_ROWS))
     return b"".join(["\ufeff".encode(), *each_of(lines, parts, size)])
 
 
 def _defused(texts: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """With an apostrophe before each text that a spreadsheet would run as a formula."""
     starts = pc.binary_slice(texts.cast(pa.large_binary()), 0, 1).unique().drop_null().to_pylist()
     if all(start.isalnum() or not start for start in starts):  # far faster than the patterns
         return texts

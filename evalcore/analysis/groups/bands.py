@@ -13,6 +13,9 @@ from evalcore.util.cache import cached_recently
 from evalcore.util.wording import exact
 
 PERIOD_DAYS = {"day": 1, "week": 7, "month": 30.4, "quarter": 91.3, "year": 365.3}
+_SAMPLE_ROWS = 20_000  # round edges need only rough quantiles
+_LONGEST_GAP = 366  # days; a longer one leads to a stray date
+_DAYS_TO_THURSDAY = 3  # from Monday; day 0, 1 January 1970, was a Thursday
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +34,7 @@ class Bands:
 
     @property
     def blank(self) -> int:
+        """The code of the blank cells."""
         return len(self.values)
 
     @property
@@ -38,6 +42,8 @@ class Bands:
         return len(self.values) + 2
 
     def conditions(self, first: int, last: int) -> tuple[Condition, ...]:
+        """The filter that selects the bands from `first` to `last`."""
+
         def that_is(operator: str, value: str) -> Condition:
             return Condition(self.column, operator, value, self.is_length)
 
@@ -45,29 +51,34 @@ class Bands:
             return (that_is("=", MISSING),)
         if first == last and self.is_exact:
             return (that_is("=", self.values[first]),)
-        ends = [that_is(">=", self.values[first])] if first else []
-        ends += [that_is("<", self.values[last + 1])] if last + 1 < self.blank else []
+        ends = []
+        if first > 0:
+            ends.append(that_is(">=", self.values[first]))
+        if last + 1 < self.blank:
+            ends.append(that_is("<", self.values[last + 1]))
         return tuple(ends) or (that_is("!=", MISSING),)
 
 
 def _small(codes: Array, size: int) -> Ints:
+    """The codes in a small type that holds `size` of them."""
     return codes.astype(np.uint8 if size <= 256 else np.int16)
 
 
 def category_bands(rows: Predictions, column: Column, most: int) -> Bands:
-    """The commonest values."""
+    """One band for each of the `most` commonest values."""
     codes = rows.own(column.levels.codes)
-    size = len(column.levels.values)
-    sizes = (
-        column.levels.sizes
-        if rows.positions is None and rows.counts is None
-        else np.bincount(codes + 1, rows.counts, size + 1)[1:]
-    )
-    kept = largest(sizes, most)
-    kept = kept[sizes[kept] > 0]
-    band = np.full(size + 1, len(kept) + 1)
-    band[kept], band[-1] = np.arange(len(kept)), len(kept)
-    return Bands(column.name, _small(band, len(kept) + 2)[codes], column.levels.values.take(kept).to_pylist())
+    levels = len(column.levels.values)
+    if rows.positions is None and rows.counts is None:
+        sizes = column.levels.sizes
+    else:
+        sizes = np.bincount(codes + 1, rows.counts, levels + 1)[1:]
+    commonest = largest(sizes, most)
+    commonest = commonest[sizes[commonest] > 0]
+    blank, rest = len(commonest), len(commonest) + 1
+    band_of_level = np.full(levels + 1, rest)
+    band_of_level[commonest] = np.arange(len(commonest))
+    band_of_level[-1] = blank  # a blank cell has the code −1
+    return Bands(column.name, _small(band_of_level, rest + 1)[codes], column.levels.values.take(commonest).to_pylist())
 
 
 def period_bands(rows: Predictions, column: Column, period: str) -> Bands:
@@ -75,7 +86,9 @@ def period_bands(rows: Predictions, column: Column, period: str) -> Bands:
     edges = period_starts(distinct_days(rows, column), period)
     days = rows.own(column.quantities())
     codes = np.where(np.isnan(days), len(edges), np.searchsorted(edges, days, "right") - 1)
-    return Bands(column.name, _small(codes, len(edges) + 2), list(map(date_text, edges)), True, False)
+    return Bands(
+        column.name, _small(codes, len(edges) + 2), list(map(date_text, edges)), is_ordered=True, is_exact=False
+    )
 
 
 def ordered_bands(rows: Predictions, column: Column, bands: int, most_exact: int) -> Bands:
@@ -83,15 +96,16 @@ def ordered_bands(rows: Predictions, column: Column, bands: int, most_exact: int
     if column.kind == "date":
         days = distinct_days(rows, column)
         edges = period_starts(days, fitting_period(days, bands))
-        edges = edges[:: 1 + len(edges) // (2 * bands)]
+        edges = edges[:: 1 + len(edges) // (2 * bands)]  # even years may be too many
         return _banded(rows, column, edges, list(map(date_text, edges)), is_exact=False)
-    some = _values(column, rows.places(spaced(len(rows), 20_000)))
-    some = some[np.isfinite(some)]
-    if len(np.unique(some)) <= most_exact:
+    sample = _values(column, rows.places(spaced(len(rows), _SAMPLE_ROWS)))
+    sample = sample[np.isfinite(sample)]
+    if len(np.unique(sample)) <= most_exact:
         edges = np.unique(rows.own(_values(column, slice(None))))
-        if len(edges := edges[~np.isnan(edges)]) <= most_exact:
+        edges = edges[~np.isnan(edges)]
+        if len(edges) <= most_exact:
             return _banded(rows, column, edges, list(map(exact, edges)), is_exact=True)
-    edges = np.append(-np.inf, round_edges(some, bands))
+    edges = np.append(-np.inf, round_edges(sample, bands))
     return _banded(rows, column, edges, list(map(exact, edges)), is_exact=False)
 
 
@@ -106,7 +120,9 @@ def _banded(rows: Predictions, column: Column, edges: Floats, texts: list[str], 
         for edge in edges[1:]:  # for a few edges, several times as fast as a binary search
             block += values >= edge
         block[np.isnan(values)] = len(edges)
-    return Bands(column.name, rows.own(codes), texts, True, is_exact, column.kind == "text")
+    return Bands(
+        column.name, rows.own(codes), texts, is_ordered=True, is_exact=is_exact, is_length=column.kind == "text"
+    )
 
 
 @cached_recently
@@ -118,15 +134,17 @@ def distinct_days(rows: Predictions, column: Column) -> Floats:
 def fitting_period(days: Floats, most: int) -> str:
     """The shortest period that gives at most about `most` bands. The gap to a stray date, such as 1970, is skipped."""
     gaps = np.diff(days)
-    span = gaps[gaps <= 366].sum() + 1
+    span = gaps[gaps <= _LONGEST_GAP].sum() + 1
     fitting = (period for period, length in PERIOD_DAYS.items() if span / length <= most)
     return next((period for period in fitting if len(period_starts(days, period)) <= most + 2), "year")
 
 
 def period_starts(days: Floats, period: str) -> Floats:
     """The first days of the periods that these days lie in. A week starts on Monday."""
-    if period in ("day", "week"):
-        return days if period == "day" else np.unique(days - (days + 3) % 7)
+    if period == "day":
+        return days
+    if period == "week":
+        return np.unique(days - (days + _DAYS_TO_THURSDAY) % 7)
     months = days.astype("datetime64[D]").astype("datetime64[M]").astype(int)
     firsts = np.unique(months - months % {"month": 1, "quarter": 3, "year": 12}[period])
     return firsts.astype("datetime64[M]").astype("datetime64[D]").astype(float)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from operator import itemgetter
 
 from evalcore.analysis.groups.splitting import Group
 from evalcore.metrics.metric import Metric
@@ -41,26 +42,38 @@ class GroupEstimates:
     smallest: int | None = None
 
     def _judged(self) -> list[tuple[float, Group, Estimate]]:
-        return [(e.value, g, e) for g, e in self.estimates if e.value is not None and not g.is_too_small(e)]
+        """The groups that have a value and are large enough to judge."""
+        return [
+            (estimate.value, group, estimate)
+            for group, estimate in self.estimates
+            if estimate.value is not None and not group.is_too_small(estimate)
+        ]
 
     def widest_gap(self) -> Gap | WithheldGap | None:
-        if len(judged := self._judged()) < 2:
+        """The gap between the highest and the lowest group, if two can be judged.
+
+        Its standard error is √(a² + b²) / 1.96, where a and b are the arms of their intervals that face each other.
+        """
+        judged = self._judged()
+        if len(judged) < 2:
             return None
-        (low, low_group, lowest), (high, high_group, highest) = (
-            pick(judged, key=lambda j: j[0]) for pick in (min, max)
-        )
+        low, low_group, lowest = min(judged, key=itemgetter(0))
+        high, high_group, highest = max(judged, key=itemgetter(0))
         is_clear = None
         if lowest.high is not None and highest.low is not None:
-            is_clear = widest_gap_is_clear(
-                high - low, math.hypot(high - highest.low, lowest.high - low) / Z95, len(judged)
-            )
+            error = math.hypot(high - highest.low, lowest.high - low) / Z95
+            is_clear = widest_gap_is_clear(high - low, error, len(judged))
         return Gap((low_group, lowest), (high_group, highest), high - low, len(judged), is_clear)
 
     def weakest(self, most: int) -> list[tuple[Group, Estimate]]:
-        known = [pair for pair in self.estimates if pair[1].value is not None]
-        return sorted(known, key=lambda pair: (pair[0].is_too_small(pair[1]), self.metric.gain(0, pair[1].value or 0)))[
-            :most
-        ]
+        """The worst groups first. Those too small to judge come after all the others."""
+
+        def rank(pair: tuple[Group, Estimate]) -> tuple[bool, float]:
+            group, estimate = pair
+            return group.is_too_small(estimate), self.metric.gain(0, estimate.value or 0)
+
+        defined = [(group, estimate) for group, estimate in self.estimates if estimate.value is not None]
+        return sorted(defined, key=rank)[:most]
 
 
 @dataclass(frozen=True)

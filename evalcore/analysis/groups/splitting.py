@@ -32,12 +32,14 @@ from evalcore.util.wording import quoted
 
 OTHER = "(other)"
 FEWEST_ROWS = 30  # to judge a group
-FEWEST_BEHIND_A_RATE = 10
-MOST_GROUPS = 1_000
-_MOST_PERIODS = 36
-_MOST_EXACT = 30
+FEWEST_BEHIND_A_RATE = 10  # rows or units; with fewer, one of them moves a rate by over ten points
+MOST_GROUPS = 1_000  # each is evaluated by itself; rarer values are pooled
+# The usual cut of a column gives few enough groups to read in one chart.
+_MOST_PERIODS = 36  # three years of months
+_MOST_EXACT = 30  # distinct numbers that each get their own group
 _RANGES = 8
-_FEW_GROUPS = 20
+_FEW_GROUPS = 20  # up to here, a look at every row for each group is faster than a sort
+_CALENDAR_NAME = re.compile(r"(?P<year_before>\d{4})?\W?(?P<name>[^\W\d]+)\W{0,2}(?P<year_after>\d\d|\d{4})?")
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,8 @@ def usual_bins(rows: Predictions, column: Column) -> str:
 
 
 def cut_column(rows: Predictions, column: Column, bins: str) -> Bands:
-    if bins not in (choices := bin_choices(rows, column)):
+    choices = bin_choices(rows, column)
+    if bins not in choices:
         raise InputError(f"{quoted(column.name)} cannot be cut into groups by {bins}.", bins=choices)
     if column.kind == "date":
         return period_bands(rows, column, bins)
@@ -92,12 +95,12 @@ def split_rows(rows: Predictions, name: str, bins: str) -> list[Group]:
 
 
 def groups_of(rows: Predictions, bands: Bands, bins: str) -> list[Group]:
-    place = {value: code for code, value in enumerate(bands.values)}
-    order = list(range(bands.blank)) if bands.is_ordered else [place[value] for value in in_reading_order(place)]
+    code_of = {value: code for code, value in enumerate(bands.values)}
+    order = list(range(bands.blank)) if bands.is_ordered else [code_of[value] for value in in_reading_order(code_of)]
     codes, rest = bands.codes, bands.blank + 1
-    places = (*order, bands.blank, rest)
+    shown_codes = (*order, bands.blank, rest)
     groups = []
-    for code, part in zip(places, _parts(rows, codes, places), strict=True):
+    for code, part in zip(shown_codes, _parts(rows, codes, shown_codes), strict=True):
         if len(part) and (part.sample_weight is None or part.sample_weight.any()):
             label = _label(bands, code, bins)
             title = _period_name(label, bins) if bins in PERIOD_DAYS and code < bands.blank else label
@@ -106,7 +109,7 @@ def groups_of(rows: Predictions, bands: Bands, bins: str) -> list[Group]:
 
 
 def _parts(rows: Predictions, codes: Ints, wanted: Sequence[int]) -> Iterator[Predictions]:
-    if len(wanted) <= _FEW_GROUPS:  # a look at every row for each is faster than a sort
+    if len(wanted) <= _FEW_GROUPS:
         return each_of(lambda code: rows.take(np.flatnonzero(codes == code)), wanted, len(rows))
     members = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes, minlength=len(wanted))))
     return each_of(lambda code: rows.take(members[code]), wanted, len(rows))
@@ -120,19 +123,24 @@ def _label(bands: Bands, code: int, bins: str) -> str:
 
 def _period_name(first_day: str, period: str) -> str:
     year, month, _ = first_day.rsplit("-", 2)
-    names = {"month": f"{calendar.month_abbr[int(month)]} {year}", "quarter": f"Q{(int(month) + 2) // 3} {year}"}
-    return (names | {"year": year, "week": f"Week of {first_day}"}).get(period, first_day)
+    names = {
+        "week": f"Week of {first_day}",
+        "month": f"{calendar.month_abbr[int(month)]} {year}",
+        "quarter": f"Q{(int(month) + 2) // 3} {year}",
+        "year": year,
+    }
+    return names.get(period, first_day)
 
 
 def in_reading_order(values: Iterable[str]) -> list[str]:
     """As `in_order`, except that months and weekdays, with or without a year, follow the calendar."""
     ordered = in_order(values)
-    parts = [re.fullmatch(r"(\d{4})?\W?([^\W\d]+)\W{0,2}(\d\d|\d{4})?", value.casefold()) for value in ordered]
+    matches = [_CALENDAR_NAME.fullmatch(value.casefold()) for value in ordered]
     for places in CALENDAR_PLACES:
         dated = {
-            value: (found[1] or found[3] or "", places[found[2]])
-            for value, found in zip(ordered, parts, strict=True)
-            if found and found[2] in places
+            value: (match["year_before"] or match["year_after"] or "", places[match["name"]])
+            for value, match in zip(ordered, matches, strict=True)
+            if match and match["name"] in places
         }
         if len(dated) > max(1, len(ordered) / 2):
             return [*sorted(dated, key=dated.__getitem__), *(value for value in ordered if value not in dated)]

@@ -6,14 +6,16 @@ from typing import Literal, TypedDict
 import numpy as np
 
 from evalcore.analysis.model import Analysis
+from evalcore.analysis.slices.findings import Slice
 from evalcore.analysis.slices.population import LOSS, WEIGHT, Population
 from evalcore.errors import InputError
 from evalcore.tables.conditions import Condition, matching_all, spoken
 from evalcore.tables.table import CLUSTER
 from evalcore.util.arrays import Bools
 
-_MOST_FOLLOWED = 8
-_STILL_WEAK = 1.645  # standard errors; a slice that is known needs no correction for having been searched
+_MOST_FOLLOWED = 8  # each is stored with every run, and listed on its page
+_STILL_WEAK = 1.645  # a one-sided z at 5%; a slice that is known needs no correction for having been searched
+_COUNTLESS_ROWS = 1e9  # a group so large that its rate counts as exact
 
 
 class Followed(TypedDict):
@@ -29,48 +31,65 @@ class Followed(TypedDict):
 
 
 def follow(analysis: Analysis, earlier: list[Followed]) -> list[Followed]:
+    """The earlier run's slices measured again, and then the new ones that do not repeat any of them."""
     rows = analysis.rows
     populations = {kind.name: Population.of(rows, kind) for kind in rows.error_kinds(analysis.summary, analysis.prices)}
-    found, marks = [], []
-    for known in (one for one in earlier if one["status"] != "cured"):
+    followed, uncured_rows = [], []
+    for previous in earlier:
+        if previous["status"] == "cured":
+            continue
         with suppress(InputError, KeyError):  # its column may be gone
-            inside = _inside(analysis, tuple(Condition.parse(text, rows.table) for text in known["where"]))
-            found.append(_again(known, populations[known["kind"]], inside))
-            marks += [inside] * (found[-1]["status"] != "cured")
+            inside = _inside(analysis, tuple(Condition.parse(text, rows.table) for text in previous["where"]))
+            current = _remeasured(previous, populations[previous["kind"]], inside)
+            followed.append(current)
+            if current["status"] != "cured":
+                uncured_rows.append(inside)
     for weak in analysis.weak_slices().found:
-        inside, first = _inside(analysis, weak.conditions), weak.weaknesses[0]
-        is_passing = any(name == CLUSTER or rows.table[name].kind == "date" for name in weak.columns)
-        if not is_passing and all(2 * (inside & other).sum() < (inside | other).sum() for other in marks):
-            where = list(map(str, weak.conditions))
-            found.append(
-                Followed(
-                    description=spoken(weak.conditions),
-                    where=where,
-                    kind=first.kind,
-                    status="new",
-                    rate=first.rate,
-                    rate_elsewhere=first.rate_elsewhere,
-                    known_rate=first.rate,
-                )
-            )
-    return found[:_MOST_FOLLOWED]
+        # Another run has other clusters and other dates.
+        is_of_this_run = any(name == CLUSTER or rows.table[name].kind == "date" for name in weak.columns)
+        inside = _inside(analysis, weak.conditions)
+        if not is_of_this_run and not any(_are_alike(inside, other) for other in uncured_rows):
+            followed.append(_new(weak))
+    return followed[:_MOST_FOLLOWED]
+
+
+def _are_alike(rows: Bools, other_rows: Bools) -> bool:
+    """Whether their Jaccard index is at least a half."""
+    return bool(2 * (rows & other_rows).sum() >= (rows | other_rows).sum())
+
+
+def _new(weak: Slice) -> Followed:
+    weakness = weak.weaknesses[0]
+    return Followed(
+        description=spoken(weak.conditions),
+        where=list(map(str, weak.conditions)),
+        kind=weakness.kind,
+        status="new",
+        rate=weakness.rate,
+        rate_elsewhere=weakness.rate_elsewhere,
+        known_rate=weakness.rate,
+    )
 
 
 def _inside(analysis: Analysis, conditions: tuple[Condition, ...]) -> Bools:
     return analysis.rows.own(matching_all(conditions, analysis.rows.table))
 
 
-def _again(known: Followed, population: Population, inside: Bools) -> Followed:
-    """It is cured only if it is clearly less than halfway from the other rows to its old rate."""
-    ours = population.totals(inside[population.members])
-    rest = population.whole - ours
-    if not population.is_testable(ours, rest):
-        return {**known, "status": "too few rows to tell", "rate": None, "rate_elsewhere": None}
-    rate, elsewhere = float(ours[LOSS] / ours[WEIGHT]), float(rest[LOSS] / rest[WEIGHT])
-    found: Followed = {**known, "rate": rate, "rate_elsewhere": elsewhere}
-    halfway = (known["known_rate"] + elsewhere) / 2
-    if population.test(inside[population.members]) > (_STILL_WEAK if rate >= halfway else 2 * _STILL_WEAK):
-        return {**found, "status": "still there", "known_rate": rate}
-    many = np.array([1, 1, 1, halfway]) * 1e9
-    is_cured = population.evidence(many[:, None], ours[:, None])[0] > _STILL_WEAK
-    return {**found, "status": "cured" if is_cured else "too few rows to tell"}
+def _remeasured(previous: Followed, population: Population, inside: Bools) -> Followed:
+    """A slice is cured only if its rate is clearly less than halfway from that of the other rows to its old one.
+
+    Once its rate is under halfway, it takes twice the evidence to call it still weak.
+    """
+    totals = population.totals(inside[population.members])
+    rest = population.whole - totals
+    if not population.is_testable(totals, rest):
+        return {**previous, "status": "too few rows to tell", "rate": None, "rate_elsewhere": None}
+    rate, elsewhere = float(totals[LOSS] / totals[WEIGHT]), float(rest[LOSS] / rest[WEIGHT])
+    current: Followed = {**previous, "rate": rate, "rate_elsewhere": elsewhere}
+    halfway = (previous["known_rate"] + elsewhere) / 2
+    critical_z = _STILL_WEAK if rate >= halfway else 2 * _STILL_WEAK
+    if population.test(inside[population.members]) > critical_z:
+        return {**current, "status": "still there", "known_rate": rate}
+    totals_at_halfway = np.array([1, 1, 1, halfway]) * _COUNTLESS_ROWS
+    is_cured = population.evidence(totals_at_halfway[:, None], totals[:, None])[0] > _STILL_WEAK
+    return {**current, "status": "cured" if is_cured else "too few rows to tell"}

@@ -20,7 +20,12 @@ from evalcore.errors import InputError
 from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Array, Bools, Ints
 
-_BUCKETS = 64
+# Stored footprints depend on these two numbers.
+_BUCKETS = 64  # well over SMALLEST_GROUP, so that a few changed rows seldom share one
+_HASH_BITS = 16  # of each sum; a changed bucket goes unseen once in 65,536 times
+
+_COUNT, _HASH = range(2)  # the two sums of a bucket
+_FOR_ALL_ROWS, _FOR_GROUPS = range(2)  # the columns of `Footprint.reach`
 _ALL_ROWS = ""  # stands where a column's name would, for the run as a whole and the parts of its split
 
 
@@ -39,7 +44,8 @@ class Footprint:
     order: Marks
 
     def to_bytes(self) -> bytes:
-        np.savez_compressed(file := io.BytesIO(), **vars(self))
+        file = io.BytesIO()
+        np.savez_compressed(file, **vars(self))
         return file.getvalue()
 
     @classmethod
@@ -49,7 +55,7 @@ class Footprint:
 
 
 def footprint(analysis: Analysis, columns: Sequence[str]) -> Footprint:
-    """Of the rows that the view shows, and of their groups in these columns."""
+    """The footprint of the rows that the view shows, of the split's other parts, and of the groups in these columns."""
     split, rows = analysis.dataset.split, analysis.rows
     parts = {name: part.rows for name, part in analysis.by_part().items() if name != analysis.part}
     sets, sums, ways = [], [], ways_to_match(analysis.dataset, rows)
@@ -73,32 +79,40 @@ def footprint(analysis: Analysis, columns: Sequence[str]) -> Footprint:
 
 
 def _sums(rows: Predictions, ways: list[Way], picked: Ints | slice) -> Array:
-    """The rows of a unit share a bucket, and are not counted. Sums wrap round, which keeps their differences."""
+    """Each bucket's count and sum of hashes, for each way to match the rows.
+
+    The rows of a unit share a bucket, and are not counted. Sums wrap round, which keeps their differences.
+    """
     counts = None if rows.counts is None else rows.counts[picked]
     sums = np.zeros((len(ways), 2, _BUCKETS), np.int64)
     for place, way in enumerate(ways):
         buckets = (way.who[picked] % _BUCKETS).astype(np.intp)
-        hashes = (way.content[picked] >> 48).astype(float)
+        hashes = (way.content[picked] >> (64 - _HASH_BITS)).astype(float)
         if rows.units is None:
-            sums[place, 0] = np.bincount(buckets, counts, _BUCKETS).round()
-        sums[place, 1] = np.bincount(buckets, hashes if counts is None else hashes * counts, _BUCKETS).round() % 2**16
+            sums[place, _COUNT] = np.bincount(buckets, counts, _BUCKETS).round()
+        repeated = hashes if counts is None else hashes * counts
+        sums[place, _HASH] = np.bincount(buckets, repeated, _BUCKETS).round() % 2**_HASH_BITS
     return sums.astype(np.uint16)
 
 
 def differs_in_a_few_rows(old: Footprint, new: Footprint) -> bool:
-    ways = _ways_that_hold(old, new)[:, 0]
+    """Whether the runs as a whole, or a part of their split, differ in some rows but in too few to hide them."""
+    ways = _ways_that_hold(old, new)[:, _FOR_ALL_ROWS]
     before, after = _pairs(old, new, _ALL_ROWS)
     return bool(_is_few(_changed(old.sums[before], new.sums[after]))[:, ways].any())
 
 
 def columns_that_expose(old: Footprint, new: Footprint, columns: Iterable[str]) -> set[str]:
-    """Those with a group that differs in only a few rows."""
-    ways = _ways_that_hold(old, new)[:, 1]
+    """The columns that have a group which differs in only a few rows."""
+    ways = _ways_that_hold(old, new)[:, _FOR_GROUPS]
     return {column for column in columns if _exposes(old, new, column)[ways].any()}
 
 
 def _exposes(old: Footprint, new: Footprint, column: str) -> Bools:
-    """For each way. Small groups, and those that only one run has, are taken together, as readers get them."""
+    """For each way to match rows, whether a group of this column differs in only a few.
+
+    Small groups, and those that only one run has, are taken together, as readers get them.
+    """
     before, after = _pairs(old, new, column)
     changed = _changed(old.sums[before], new.sums[after])
     (old_rest, old_size), (new_rest, new_size) = _rest(old, column, before), _rest(new, column, after)
@@ -109,12 +123,15 @@ def _exposes(old: Footprint, new: Footprint, column: str) -> Bools:
 
 
 def _ways_that_hold(old: Footprint, new: Footprint) -> Bools:
-    """Rows that nothing tells apart resemble each other by chance, so their order must show that they are the same."""
+    """For each way, whether its matches can be trusted for all rows, and for groups.
+
+    Rows that nothing tells apart resemble each other by chance, so their order must show that they are the same.
+    """
     reach = np.minimum(old.reach, new.reach)
     if len(old.order) and len(new.order):
         may_be_the_same = bool(np.isin(old.order, new.order).any())
     else:
-        may_be_the_same = not (reach[:, 1] == Reach.ALWAYS).any()  # nothing speaks against it
+        may_be_the_same = not (reach[:, _FOR_GROUPS] == Reach.ALWAYS).any()  # nothing speaks against it
     return reach >= (Reach.IN_ONE_ORDER if may_be_the_same else Reach.ALWAYS)
 
 
@@ -122,23 +139,27 @@ def _pairs(old: Footprint, new: Footprint, column: str) -> tuple[Ints, Ints]:
     """The places of the column's sets that are large enough to be shown in both runs."""
     name, other = hashed([column, OTHER])
     before, after = (
-        np.flatnonzero((one.columns == name) & (one.labels != other) & (one.sizes >= SMALLEST_GROUP))
-        for one in (old, new)
+        np.flatnonzero((run.columns == name) & (run.labels != other) & (run.sizes >= SMALLEST_GROUP))
+        for run in (old, new)
     )
     _, in_old, in_new = np.intersect1d(old.labels[before], new.labels[after], return_indices=True)
     return before[in_old], after[in_new]
 
 
 def _rest(run: Footprint, column: str, paired: Ints) -> tuple[Array, int]:
+    """The sums and the size of all the column's sets that are not `paired`."""
     places = np.setdiff1d(np.flatnonzero(run.columns == hashed([column])[0]), paired)
     return run.sums[places].sum(axis=0, dtype=np.uint16), int(run.sizes[places].sum())
 
 
 def _changed(old: Array, new: Array) -> Ints:
     """At least this many rows, or units, were added, removed or changed."""
-    difference = (new - old).astype(np.int16).astype(np.int64)
-    added, removed = (np.maximum(sign * difference[..., 0, :], 0).sum(axis=-1) for sign in (1, -1))
-    changed: Ints = np.maximum.reduce([added, removed, difference.any(axis=-2).sum(axis=-1)])
+    difference = (new - old).astype(np.int16).astype(np.int64)  # unsigned sums wrap round, so this restores the sign
+    count_change = difference[..., _COUNT, :]
+    added = np.maximum(count_change, 0).sum(axis=-1)
+    removed = np.maximum(-count_change, 0).sum(axis=-1)
+    differing_buckets = difference.any(axis=-2).sum(axis=-1)
+    changed: Ints = np.maximum.reduce([added, removed, differing_buckets])
     return changed
 
 

@@ -16,12 +16,16 @@ from evalcore.tasks.discrete import Discrete
 from evalcore.util.arrays import Floats, Ints, ratio, spaced
 
 Codes = tuple[Ints, Ints]  # each row's group, in the earlier run and in the later one
-_ITS_OWN_CHANGE = 2.5  # standard errors
+
+_ITS_OWN_CHANGE = 2.5  # standard errors; a group must itself have moved, and not only the other rows
+_LOSS_CAP = 0.99  # the quantile at which losses are capped, so that one wild row is no finding
+_RIVAL_SCORES = 4_000  # a row's place among so many of the other class is exact enough for a loss
+_WEIGHT, _SQUARED_WEIGHT, _LOSS, _SQUARED_LOSS = range(4)  # the first axis of the totals
 
 
 @dataclass(frozen=True)
 class Lead:
-    """`p` allows for every group that was tried."""
+    """The group with this `code` in this `column`. `p` has Bonferroni's correction for every group that was tried."""
 
     column: str
     code: int
@@ -33,36 +37,39 @@ def leading_group(
 ) -> Lead | None:
     """The group whose loss rose (`sign` 1) or fell most clearly, both in itself and against the other rows.
 
-    A binary task's classes are tested apart and together, so that a change in the positive rate moves nothing.
+    The test is of a difference in differences: z = (change in the group − change elsewhere) / √(sum of variances). A
+    binary task's classes are tested apart and together, so that a change in the positive rate moves nothing.
     """
     losses = [_losses(run, metric) for run in runs]
-    if not isinstance(runs[0].rows, Discrete):  # errors with a size have a long tail, and one wild row is no finding
-        cap = np.quantile(np.concatenate(losses), 0.99) or np.inf
+    if not isinstance(runs[0].rows, Discrete):  # errors with a size have a long tail
+        cap = np.quantile(np.concatenate(losses), _LOSS_CAP) or np.inf
         losses = [np.minimum(loss, cap) for loss in losses]
-    effects = [_design_effect(run, loss) for run, loss in zip(runs, losses, strict=True)]
-    if is_paired:
-        runs, effects = (runs[1], runs[1]), [_design_effect(runs[1], losses[1] - losses[0])] * 2
+    if is_paired:  # each row's own change is then compared with zero
+        runs = (runs[1], runs[1])
         losses = [np.zeros(len(losses[0])), losses[1] - losses[0]]
+        effects = [_design_effect(runs[1], losses[1])] * 2
+    else:
+        effects = [_design_effect(run, loss) for run, loss in zip(runs, losses, strict=True)]
     best, tried = (0.0, "", 0), 0
-    for column, both in codes.items():
-        size = 1 + max(int(side.max()) for side in both)
-        totals = [
-            _totals(*parts, size) for parts in zip(runs, losses, (both[1],) * 2 if is_paired else both, strict=True)
-        ]
-        (change, variance), (elsewhere, other_variance) = (
-            _change(sides[0], sides[1], effects, is_paired)
-            for sides in (totals, [t.sum(-1, keepdims=True) - t for t in totals])
-        )
-        own = np.nan_to_num(sign * ratio(change, np.sqrt(variance)))
-        z = np.nan_to_num(sign * ratio(change - elsewhere, np.sqrt(variance + other_variance))) * (
-            own > _ITS_OWN_CHANGE
-        )
+    for column, (codes_before, codes_after) in codes.items():
+        size = 1 + max(int(codes_before.max()), int(codes_after.max()))
+        before = _totals(runs[0], losses[0], codes_after if is_paired else codes_before, size)
+        after = _totals(runs[1], losses[1], codes_after, size)
+        change, variance = _change(before, after, effects, is_paired)
+        elsewhere, variance_elsewhere = _change(_outside(before), _outside(after), effects, is_paired)
+        z_in_itself = np.nan_to_num(sign * ratio(change, np.sqrt(variance)))
+        z = np.nan_to_num(sign * ratio(change - elsewhere, np.sqrt(variance + variance_elsewhere)))
+        z *= z_in_itself > _ITS_OWN_CHANGE
         tried += int(np.count_nonzero(np.isfinite(change - elsewhere)))
         best = max(best, (float(z.max()), column, int(z.max(axis=0).argmax())))
-    return Lead(best[1], best[2], min(1.0, tried * one_sided_p(best[0]))) if best[0] else None
+    best_z, column, code = best
+    if not best_z:
+        return None
+    return Lead(column, code, min(1.0, tried * one_sided_p(best_z)))
 
 
 def _losses(summary: Summary[Any], metric: Metric) -> Floats:
+    """A loss for each row, whose mean follows the metric as nearly as one can."""
     rows = summary.rows
     if isinstance(metric, LossMetric) and not (metric.needs_scores and rows.unscored is not None):
         return np.abs(metric.row_losses(summary))
@@ -72,24 +79,25 @@ def _losses(summary: Summary[Any], metric: Metric) -> Floats:
 
 
 def _ranking_losses(rows: Binary) -> Floats:
-    """The share of the other class that each row is on the wrong side of."""
+    """The share of the other class that each row is on the wrong side of. A class's mean of it is 1 − AUC."""
     losses = np.empty(len(rows))
     for code in (0, 1):
-        own, others = rows.truth == code, rows.score[rows.truth != code]
-        others = np.sort(others[spaced(len(others), 4_000)])
-        below = sum(np.searchsorted(others, rows.score[own], side) for side in ("left", "right")) / (
-            2 * len(others) or 1
-        )
-        losses[own] = 1 - below if code else below
+        is_member, others = rows.truth == code, rows.score[rows.truth != code]
+        others = np.sort(others[spaced(len(others), _RIVAL_SCORES)])
+        # Searching from both sides counts a tie as a half.
+        twice_below = sum(np.searchsorted(others, rows.score[is_member], side) for side in ("left", "right"))
+        share_below = twice_below / (2 * len(others) or 1)
+        losses[is_member] = 1 - share_below if code else share_below
     return losses
 
 
 def _design_effect(summary: Summary, losses: Floats) -> float:
+    """The variance of the mean loss with the rows' units, over that without them, and at least 1."""
     rows = summary.rows
     if rows.units is None:
         return 1.0
-    alone = sampling(rows.changed(units=None)).standard_error(losses).error
-    return max(1.0, sampling(rows).standard_error(losses).error / (alone or 1)) ** 2
+    independent = sampling(rows.changed(units=None)).standard_error(losses).error
+    return max(1.0, sampling(rows).standard_error(losses).error / (independent or 1)) ** 2
 
 
 def _totals(summary: Summary, losses: Floats, codes: Ints, size: int) -> Floats:
@@ -97,19 +105,40 @@ def _totals(summary: Summary, losses: Floats, codes: Ints, size: int) -> Floats:
     rows = summary.rows
     strata, classes = rows.strata()
     cells = codes + size * strata.astype(np.intp)
-    weighed = losses if rows.sample_weight is None else losses * rows.sample_weight
-    amounts = (rows.sample_weight, rows.squared_weight, weighed, weighed * losses)
-    return np.array([np.bincount(cells, one, classes * size) for one in amounts], float).reshape(4, classes, size)
+    weighted = losses if rows.sample_weight is None else losses * rows.sample_weight
+    amounts = (rows.sample_weight, rows.squared_weight, weighted, weighted * losses)
+    return np.array([np.bincount(cells, amount, classes * size) for amount in amounts], float).reshape(4, classes, size)
+
+
+def _outside(totals: Floats) -> Floats:
+    """For each group, the totals of all the other groups."""
+    return totals.sum(-1, keepdims=True) - totals
 
 
 def _change(before: Floats, after: Floats, effects: list[float], is_paired: bool) -> tuple[Floats, Floats]:
-    """Of the mean loss, with its variance. With two classes, a third line holds their sum."""
-    sizes = [np.nan_to_num(ratio(t[0] ** 2, t[1])) / effect for t, effect in zip((before, after), effects, strict=True)]
-    pooled = after if is_paired else before + after
-    spread = ratio(pooled[3], pooled[0]) - (0 if is_paired else ratio(pooled[2], pooled[0]) ** 2)
-    variance = np.maximum(spread, 0) * sum(ratio(np.ones_like(n), n) for n in sizes[is_paired:])
-    change = ratio(after[2], after[0]) - ratio(before[2], before[0])
-    change[np.minimum(*sizes) < FEWEST_BEHIND_A_RATE] = np.nan
+    """The change in the mean loss of each class and group, and its variance if nothing truly changed.
+
+    On different rows, the variance is the pooled one of a loss × (1 / n + 1 / m), for effective sizes n and m.
+    On the same rows, it is the mean square of the rows' changes / n. With two classes, a third line holds their sum.
+    """
+    size_before, size_after = (
+        np.nan_to_num(ratio(totals[_WEIGHT] ** 2, totals[_SQUARED_WEIGHT])) / effect
+        for totals, effect in zip((before, after), effects, strict=True)
+    )
+    if is_paired:
+        row_variance = _mean(after, _SQUARED_LOSS)
+        inverse_size = ratio(1.0, size_after)
+    else:
+        pooled = before + after
+        row_variance = _mean(pooled, _SQUARED_LOSS) - _mean(pooled, _LOSS) ** 2
+        inverse_size = ratio(1.0, size_before) + ratio(1.0, size_after)
+    variance = np.maximum(row_variance, 0) * inverse_size
+    change = _mean(after, _LOSS) - _mean(before, _LOSS)
+    change[np.minimum(size_before, size_after) < FEWEST_BEHIND_A_RATE] = np.nan
     if len(change) == 1:
         return change, variance
     return np.vstack([change, change.sum(0)]), np.vstack([variance, variance.sum(0)])
+
+
+def _mean(totals: Floats, of: int) -> Floats:
+    return ratio(totals[of], totals[_WEIGHT])

@@ -3,6 +3,7 @@
 from typing import Literal, TypedDict
 
 from evalcore.analysis.comparison.models import ModelComparison
+from evalcore.analysis.comparison.verdict import Contest
 from evalcore.analysis.history.followed import Followed, follow
 from evalcore.analysis.history.shift import Shift, explain
 from evalcore.analysis.model import Analysis
@@ -39,7 +40,7 @@ def blank_record(problem: str = "") -> Record:
 
 
 def record_of(analysis: Analysis, known_slices: list[Followed] | None) -> Record:
-    """Without `known_slices`, none are sought."""
+    """`known_slices` are those followed in the run before. If it is None, no slices are sought."""
     rows, key = analysis.rows, analysis.view.verdict_metric
     estimates = {name: analysis.metric(name) for name in analysis.catalogue}
     return {
@@ -47,20 +48,29 @@ def record_of(analysis: Analysis, known_slices: list[Followed] | None) -> Record
         "rows": rows.size,
         "units": rows.unit_count,
         "key": key if key in estimates else analysis.verdict_metric,
-        "metrics": {name: [one.value, one.low, one.high] for name, one in estimates.items()},
+        "metrics": {name: [estimate.value, estimate.low, estimate.high] for name, estimate in estimates.items()},
         "slices": [] if known_slices is None else follow(analysis, known_slices),
     }
 
 
 def with_changes(record: Record, comparison: ModelComparison) -> Record:
-    """The comparison's baseline is the run before."""
-    (name,), key, changes = comparison.challengers, record["key"], {}
-    shift = explain(comparison, key) if key in comparison.catalogue else None
-    for other in comparison.catalogue:
-        contest = comparison.contest(name, other)
-        found, is_clear = contest.difference, contest.difference.p is not None and contest.difference.p < ALPHA_OVERALL
-        if other == key and shift and shift["culprit"] and shift["culprit"]["p"] < ALPHA_GROUP:
-            is_clear |= (found.value or 0) * shift["by_model"] > 0
-        outcome: Outcome = "unclear" if not (is_clear and contest.gain) else "better" if contest.gain > 0 else "worse"
-        changes[other] = Change(figures=[found.value, found.low, found.high], outcome=outcome)
+    """The record with each metric's change since the run before, which is the comparison's baseline."""
+    (name,) = comparison.challengers
+    judged_by = record["key"]
+    shift = explain(comparison, judged_by) if judged_by in comparison.catalogue else None
+    changes = {
+        key: _change(comparison.contest(name, key), shift if key == judged_by else None) for key in comparison.catalogue
+    }
     return {**record, "changes": changes, "is_paired": comparison.is_paired, "shift": shift}
+
+
+def _change(contest: Contest, shift: Shift | None) -> Change:
+    """It is clear if the test of all rows says so, or if one group clearly changed and the model's part agrees."""
+    difference = contest.difference
+    is_clear = difference.p is not None and difference.p < ALPHA_OVERALL
+    if shift and shift["culprit"] and shift["culprit"]["p"] < ALPHA_GROUP:
+        is_clear |= (difference.value or 0) * shift["by_model"] > 0
+    outcome: Outcome = "unclear"
+    if is_clear and contest.gain:
+        outcome = "better" if contest.gain > 0 else "worse"
+    return Change(figures=[difference.value, difference.low, difference.high], outcome=outcome)

@@ -15,10 +15,12 @@ from evalcore.metrics.metric import Metric
 from evalcore.metrics.tasks.classification import f_score
 from evalcore.view.view import View
 
+_SMALLEST_MIX_GROUP = 3 * SMALLEST_GROUP  # a share of the weight tells only roughly how many units a group has
+
 
 @dataclass(frozen=True)
 class Run:
-    """`id` is its evaluation's."""
+    """One evaluation in a project. `id` is that of the evaluation."""
 
     id: str
     name: str
@@ -54,10 +56,10 @@ class Timeline:
 
     def metric(self, key: str | None = None) -> Metric:
         """By default, the one that the runs are judged by."""
-        usual = next((run.record["key"] for run in reversed(self.runs) if run.record["key"]), None)
-        if usual is None:
+        judged_by = next((run.record["key"] for run in reversed(self.runs) if run.record["key"]), None)
+        if judged_by is None:
             raise InputError(self.runs[-1].record["problem"] if self.runs else "This project has no run yet.")
-        return find_metric(key or usual, self.catalogue)
+        return find_metric(key or judged_by, self.catalogue)
 
     def targets(self, key: str) -> list[Target]:
         """A target for every group of a column holds for all rows too."""
@@ -90,14 +92,14 @@ class Timeline:
 
 
 def _shared_shift(record: Record, columns: Collection[str]) -> Shift | None:
+    """The shift without any group that is too small, or in a column that the reader does not get."""
     if (shift := record["shift"]) is None:
         return None
     mix, culprit = shift["mix"], shift["culprit"]
     if culprit and culprit["column"] not in columns:  # that a group stands out is still true
         culprit = Culprit(column="", group="", values=(None, None), p=culprit["p"])
-    is_large = mix and min(mix["shares"]) * record["units"] >= 3 * SMALLEST_GROUP
-    return {
-        **shift,
-        "mix": mix if mix and mix["column"] in columns and is_large else None,
-        "culprit": culprit,
-    }
+    if mix:
+        is_large = min(mix["shares"]) * record["units"] >= _SMALLEST_MIX_GROUP
+        if mix["column"] not in columns or not is_large:
+            mix = None
+    return {**shift, "mix": mix, "culprit": culprit}

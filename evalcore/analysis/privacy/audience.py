@@ -41,7 +41,10 @@ def is_answer(dataset: Dataset, name: str) -> bool:
     column, rows = dataset.table[name], dataset.model(None)
     role = profile(column).role
     if role == "score":  # a credit score is an input
-        return column.kind == "number" and not (np.abs(column.sample.numbers() - 0.5) > 0.5).any()
+        if column.kind != "number":
+            return False
+        is_outside_0_to_1 = np.abs(column.sample.numbers() - 0.5) > 0.5
+        return not is_outside_0_to_1.any()
     if isinstance(rows, Discrete):
         return role in ("truth", "prediction") and set(column.sample.levels.texts) <= set(rows.classes)
     return role == "prediction" and column.kind == "number"
@@ -76,7 +79,8 @@ class Readers(Audience):
     def check(self) -> None:
         """Refuses a view that cannot be shared on these terms."""
         stated = (*self.start.objective.cost_columns, self.start.cost_over, self.start.cost_under)
-        if lacking := {cost for cost in stated if isinstance(cost, str)} - set(self.terms.columns):
+        lacking = {cost for cost in stated if isinstance(cost, str)} - set(self.terms.columns)
+        if lacking:
             raise InputError(
                 f"The costs come from {listed(sorted(lacking))}, which readers could work out row by row. "
                 "Include it among the columns, or leave the rows out.",
@@ -150,16 +154,20 @@ class RowlessReaders(Readers):
             view = replace(view, bins=None)
         if isinstance(self.dataset.model(None), Binary):
             view = replace(view, positive=owners.positive)
-        moved = {
-            entry[:2]: value
-            for entry in view.thresholds
-            if entry not in owners.thresholds and (value := self._snapped(view, *entry)) is not None
-        }
-        thresholds = {entry[:2]: entry[2] for entry in owners.thresholds} | moved
+        thresholds = {(model, label): value for model, label, value in owners.thresholds}
+        for model, label, value in view.thresholds:
+            if (model, label, value) not in owners.thresholds:
+                snapped = self._snapped(view, model, label, value)
+                if snapped is not None:
+                    thresholds[model, label] = snapped
         return replace(view, thresholds=tuple((*key, value) for key, value in sorted(thresholds.items())))
 
     def _snapped(self, view: View, model: str, label: str, value: float) -> float | None:
-        if model not in self.dataset.models or label not in (rows := self.dataset.model(model)).classes:
+        """The nearest threshold that a reader may set. None if that model and label have no threshold."""
+        if model not in self.dataset.models:
+            return None
+        rows = self.dataset.model(model)
+        if label not in rows.classes:
             return None
         positive = view.positive if isinstance(rows, Binary) else label
         analysis = RowlessAnalysis(self.dataset, replace(view, model=model, positive=positive), self.terms)
@@ -177,11 +185,13 @@ class RowlessReaders(Readers):
 
 @cached
 def _has_few_values(rows: Predictions, name: str) -> bool:
+    """Whether a filter has left these rows with only a few of the column's values."""
     levels = rows.table[name].levels
-    kept = len(np.flatnonzero(np.bincount(rows.own(levels.codes) + 1)[1:]))
-    return rows.size >= SMALLEST_GROUP and 0 < kept < min(SMALLEST_GROUP, len(levels.values) / 2)
+    values_left = len(np.flatnonzero(np.bincount(rows.own(levels.codes) + 1)[1:]))
+    return rows.size >= SMALLEST_GROUP and 0 < values_left < min(SMALLEST_GROUP, len(levels.values) / 2)
 
 
 def readers(dataset: Dataset, view: View, *, with_rows: bool, columns: Sequence[str] | None = None) -> Readers:
     """Without `columns`, readers get those that cannot identify a person."""
-    return (Readers if with_rows else RowlessReaders)(dataset, view, columns)
+    audience = Readers if with_rows else RowlessReaders
+    return audience(dataset, view, columns)

@@ -11,7 +11,8 @@ from evalcore.tasks.binary import Binary
 from evalcore.util.arrays import Floats, roundest
 from evalcore.util.cache import cached, cached_recently
 
-_COARSE_GRID_SIZE = 400
+_COARSE_GRID_SIZE = 400  # thresholds to choose from; they are checked one by one
+_ROUNDING = 1e-6  # the rows of a unit add up to 1 only roughly
 
 
 @cached
@@ -31,23 +32,24 @@ def coarse_grid(
     """
 
     def is_hidden(a: Sequence[float], b: Sequence[float]) -> bool:
+        """Whether two counts of flagged negatives and positives differ by enough rows to hide each one."""
         gaps = [abs(x - y) for x, y in zip(a, b, strict=True)]
         priced = [gap for gap, name in zip(gaps, cost_columns, strict=True) if name]
-        return sum(gaps) >= SMALLEST_GROUP - 1e-6 and not any(0 < gap < SMALLEST_GROUP for gap in priced)
+        return sum(gaps) >= SMALLEST_GROUP - _ROUNDING and not any(0 < gap < SMALLEST_GROUP for gap in priced)
 
     def far_enough_apart(thresholds: Floats) -> Floats:
-        found = sweep(in_units(rows), thresholds)
-        flagged_counts = list(zip(found.alarm_rows.tolist(), found.caught_rows.tolist(), strict=True))
-        kept = [0]
+        outcomes = sweep(in_units(rows), thresholds)
+        flagged_counts = list(zip(outcomes.alarm_rows.tolist(), outcomes.caught_rows.tolist(), strict=True))
+        chosen = [0]
         for place, flagged in enumerate(flagged_counts[1:-1], start=1):
             neighbours = [
-                flagged_counts[kept[-1]],
+                flagged_counts[chosen[-1]],
                 flagged_counts[-1],
                 *(owner for owner in owners if owner != flagged),
             ]
             if all(is_hidden(flagged, other) for other in neighbours):
-                kept.append(place)
-        return thresholds[[*kept, len(thresholds) - 1]]
+                chosen.append(place)
+        return thresholds[[*chosen, len(thresholds) - 1]]
 
     apart = far_enough_apart(np.append(fine_grid(rows, _COARSE_GRID_SIZE), below_all(rows)))
     halfway = (apart[:-1] + apart[1:]) / 2
@@ -56,4 +58,5 @@ def coarse_grid(
 
 
 def nearest(grid: Floats, values: Floats) -> Floats:
+    """The step of the grid that is nearest to each value."""
     return grid[np.abs(grid[:, None] - values).argmin(axis=0)]

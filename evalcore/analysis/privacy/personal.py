@@ -7,7 +7,14 @@ from evalcore.tables.profile import profile
 from evalcore.tables.table import Table
 from evalcore.util.cache import cached
 
-_MOST_PLAIN_VALUES = 50
+_MOST_PLAIN_VALUES = 50  # a text column with more may name people, unless its header names a thing
+_TEXTS_TRIED, _CHARACTERS_TRIED = 200, 200  # so that the patterns stay fast on any column
+_MOST_LABEL_WORDS = 5  # a longer text is prose, which may mention anyone
+_MOST_NAME_WORDS = 4
+_FEWEST_NAMES, _FEWEST_CODES = 3, 10  # fewer distinct values are categories
+_MOST_CATEGORIES = 12  # a column of so few whole numbers is no list of people
+_NEARLY_ALL = 0.8
+_PHONE_DIGITS, _SHORT_CODE_DIGITS = 9, 4
 _PERSON_WORDS = """user customer client patient person people subject participant respondent member employee student
     applicant account author speaker annotator rater reviewer agent driver doctor physician owner sender recipient
     seller buyer player manager assignee rep representative operator nurse teacher analyst worker staff candidate
@@ -53,13 +60,17 @@ def may_identify(column: Column) -> bool:
 
 
 def _by_header(column: Column) -> bool:
-    parts = [word for found in profile(column).words if (word := found.rstrip("0123456789"))]
+    """Whether the header names an id, a way to reach someone, a person, or a name that is not that of a thing."""
+    without_digits = (word.rstrip("0123456789") for word in profile(column).words)
+    parts = [word for word in without_digits if word]
     if _CHINESE.search(column.header) or profile(column).role == "id":
         return True
     if _KINDS.isdisjoint(parts) and any(map(_CONTACT.fullmatch, parts)):
         return True
     subject = [word for word in parts if word not in _NUMBERED and not _NAME.fullmatch(word)][-1:]
-    return bool(_PEOPLE.intersection(subject)) or (any(map(_NAME.fullmatch, parts)) and _THINGS.isdisjoint(subject))
+    if _PEOPLE.intersection(subject):
+        return True
+    return any(map(_NAME.fullmatch, parts)) and _THINGS.isdisjoint(subject)
 
 
 def _holds_long_codes(column: Column) -> bool:
@@ -67,23 +78,28 @@ def _holds_long_codes(column: Column) -> bool:
     texts = column.sample.levels.texts
     if not column.is_whole or len(set(map(len, texts))) != 1 or "year" in profile(column).words:
         return False
-    is_repeated = 12 < len(texts) <= 0.8 * len(column.sample) and not all(text.endswith("0") for text in texts)
-    return len(texts[0]) >= (4 if is_repeated else 9)
+    is_repeated = _MOST_CATEGORIES < len(texts) <= _NEARLY_ALL * len(column.sample)
+    are_round = all(text.endswith("0") for text in texts)
+    return len(texts[0]) >= (_SHORT_CODE_DIGITS if is_repeated and not are_round else _PHONE_DIGITS)
 
 
 def _by_values(column: Column) -> bool:
-    found, texts = profile(column), column.sample.levels.texts
-    is_thing = not _THINGS.isdisjoint([word for word in found.words if word not in ("name", *_NUMBERED)][-1:])
+    """Whether the values look like ids, prose, contact details, names or codes."""
+    traits, texts = profile(column), column.sample.levels.texts
+    is_thing = not _THINGS.isdisjoint([word for word in traits.words if word not in ("name", *_NUMBERED)][-1:])
     if column.kind != "text":
-        return column.kind == "number" and (found.is_id or (not is_thing and _holds_long_codes(column)))
-    some = [text[:200] for text in texts[:200]]
-    is_long = sum(len(text.split()) > 5 for text in some) > len(some) / 2
-    if found.is_id or found.is_free_text or is_long or any(map(_CONTACT_VALUE.fullmatch, some)):
+        return column.kind == "number" and (traits.is_id or (not is_thing and _holds_long_codes(column)))
+    sample = [text[:_CHARACTERS_TRIED] for text in texts[:_TEXTS_TRIED]]
+    is_long = sum(len(text.split()) > _MOST_LABEL_WORDS for text in sample) > len(sample) / 2
+    if traits.is_id or traits.is_free_text or is_long or any(map(_CONTACT_VALUE.fullmatch, sample)):
         return True
-    are_names = len(some) >= 3 and sum(map(_is_full_name, some)) > 0.8 * len(some)
-    are_codes = len(some) >= 10 and all(map(_CODE.fullmatch, some))
+    are_names = len(sample) >= _FEWEST_NAMES and sum(map(_is_full_name, sample)) > _NEARLY_ALL * len(sample)
+    are_codes = len(sample) >= _FEWEST_CODES and all(map(_CODE.fullmatch, sample))
     return not is_thing and (are_names or are_codes or len(texts) > _MOST_PLAIN_VALUES)
 
 
 def _is_full_name(text: str) -> bool:
-    return (1 < len(text.split()) <= 4 and text.istitle()) or bool(re.fullmatch(r"[^\W\d_]+\.[^\W\d_]{3,}", text))
+    """As in “Ada Lovelace” or “ada.lovelace”."""
+    return (1 < len(text.split()) <= _MOST_NAME_WORDS and text.istitle()) or bool(
+        re.fullmatch(r"[^\W\d_]+\.[^\W\d_]{3,}", text)
+    )

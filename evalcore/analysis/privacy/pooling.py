@@ -14,7 +14,8 @@ from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Floats, Ints, bincount
 from evalcore.util.cache import cached_recently
 
-_USUAL_SHARE = 0.9  # that a row has the truth which nearly all rows have is no news
+_USUAL_SHARE = 0.9  # a truth that so many of all rows have reveals nothing about one of them
+_DECIMALS = 6  # the rows of a unit add up to 1 only roughly
 
 
 @cached_recently
@@ -43,14 +44,14 @@ def gives_truth_away(rows: Predictions, members: Ints) -> bool:
 
 
 def _crossings(rows: Predictions, bands: Bands, others: Iterable[tuple[str, str | None]]) -> list[Floats]:
-    """For each other column, how many rows each of our bands shares with each of its groups."""
+    """For each other column, how many rows each of these bands shares with each of its groups."""
     tables = []
     for name, bins in others:
         with suppress(AmbiguousError):  # nobody can group by dates that read both ways
             column = rows.table[name]
-            theirs = _pooled(rows, cut_column(rows, column, bins or usual_bins(rows, column)), [])
-            cells = bands.codes.astype(np.int32) * theirs.size + theirs.codes
-            tables.append(bincount(cells, rows.unit_shares, bands.size * theirs.size).reshape(bands.size, -1))
+            other_bands = _pooled(rows, cut_column(rows, column, bins or usual_bins(rows, column)), [])
+            cells = bands.codes.astype(np.int32) * other_bands.size + other_bands.codes
+            tables.append(bincount(cells, rows.unit_shares, bands.size * other_bands.size).reshape(bands.size, -1))
     return tables
 
 
@@ -67,7 +68,7 @@ def _pooled(
     def is_exposed(codes: list[int]) -> bool:
         """Whether these bands together differ by a few rows from some set of another column's groups."""
         inside = ((table[codes].sum(axis=0), totals) for table, totals in tables)
-        gaps = (np.minimum(shared, totals - shared).sum().round(6) for shared, totals in inside)
+        gaps = (np.minimum(shared, totals - shared).sum().round(_DECIMALS) for shared, totals in inside)
         return any(0 < gap < SMALLEST_GROUP for gap in gaps) or shares_a_truth(codes)
 
     rest = bands.size - 1

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import numpy as np
 
@@ -76,9 +76,9 @@ class SharedAnalysis(Analysis[Task_co]):
         return super().groups(column)
 
     def disclosed(self, slices: Slices) -> Slices:
-        found = list(filter(self._may_describe, slices.found))
+        shown = list(filter(self._may_describe, slices.found))
         left_out = {name: reason for name, reason in slices.left_out.items() if name in self.terms.columns}
-        return replace(slices, found=found, left_out=left_out, withheld=len(slices.found) - len(found))
+        return replace(slices, found=shown, left_out=left_out, withheld=len(slices.found) - len(shown))
 
     def _may_describe(self, weak: Slice) -> bool:
         return set(weak.columns) <= set(self.terms.columns)
@@ -94,7 +94,9 @@ class RowlessAnalysis(SharedAnalysis[Task_co]):
         return _enough(super().rows)
 
     def by_part(self) -> dict[str, Summary[Task_co]]:
-        return {part: one for part, one in super().by_part().items() if one.rows.unit_count >= SMALLEST_GROUP}
+        return {
+            part: summary for part, summary in super().by_part().items() if summary.rows.unit_count >= SMALLEST_GROUP
+        }
 
     @cached_property
     def _owners_rule(self) -> DecisionRule:
@@ -108,7 +110,8 @@ class RowlessAnalysis(SharedAnalysis[Task_co]):
         if rows is not self.rows:
             return coarse_grid(rows, (), (None, None))
         counts = Summary(in_units(rows), self._owners_rule.apply(rows).predicted).row_counts.of_class(1)
-        seen = sweep(in_units(rows), np.array(sorted({*self._owners_thresholds, gains_threshold(rows)}, reverse=True)))
+        shown_thresholds = sorted({*self._owners_thresholds, gains_threshold(rows)}, reverse=True)
+        seen = sweep(in_units(rows), np.array(shown_thresholds))
         flagged = [(float(counts.fp), float(counts.tp)), *zip(seen.alarm_rows, seen.caught_rows, strict=True)]
         return coarse_grid(rows, tuple(flagged), self.terms.view.objective.cost_columns)
 
@@ -135,7 +138,8 @@ class RowlessAnalysis(SharedAnalysis[Task_co]):
     def reliability(self, rows: SingleLabel) -> Reliability:
         rows.calibration_pairs()  # fails where there is nothing to draw
         grid = self.grid(rows.as_stated())
-        return reliability(rows, tuple(sorted(set(nearest(grid, np.array(TENTHS)).tolist()) - {grid[0], grid[-1]})))
+        edges = set(nearest(grid, np.array(TENTHS)).tolist()) - {grid[0], grid[-1]}
+        return reliability(rows, tuple(sorted(edges)))
 
     def residuals(self: "RowlessAnalysis[Regression]") -> Residuals:
         is_small = self.rows.unit_count < _FEWEST_FOR_DENSITY
@@ -153,8 +157,11 @@ class RowlessAnalysis(SharedAnalysis[Task_co]):
     def by_group(self, column: str, key: str) -> GroupEstimates:
         exact = super().by_group(column, key)
         is_pooled = exact.estimates[-1][0].label == OTHER
-        gap = (Analysis(self.dataset, self.view).by_group(column, key) if is_pooled else exact).widest_gap()
-        estimates = [(g, e if isinstance(exact.metric, CountMetric) else e.rounded()) for g, e in exact.estimates]
+        unpooled = Analysis(self.dataset, self.view).by_group(column, key) if is_pooled else exact
+        gap = unpooled.widest_gap()
+        estimates = exact.estimates
+        if not isinstance(exact.metric, CountMetric):
+            estimates = [(group, estimate.rounded()) for group, estimate in estimates]
         if isinstance(gap, Gap):
             shown = {group.label: (group, estimate) for group, estimate in estimates if group.label != OTHER}
             low, high = (shown.get(group.label) for group, _ in (gap.low, gap.high))
@@ -170,9 +177,8 @@ class RowlessAnalysis(SharedAnalysis[Task_co]):
 
     def disclosed(self, slices: Slices) -> Slices:
         slices = super().disclosed(slices)
-        return replace(
-            slices, found=[replace(one, weaknesses=tuple(map(_rounded, one.weaknesses))) for one in slices.found]
-        )
+        rounded = [replace(weak, weaknesses=tuple(map(_rounded, weak.weaknesses))) for weak in slices.found]
+        return replace(slices, found=rounded)
 
 
 @dataclass(frozen=True, eq=False)
@@ -211,6 +217,7 @@ def _levelled(dataset: Dataset, view: View) -> list[tuple[str, float]]:
 
 
 def _enough(rows: Task_co) -> Task_co:  # type: ignore[misc]
+    """Refuses rows that are too few to hide each one."""
     if rows.unit_count < SMALLEST_GROUP:
         raise WithheldError(
             f"This view has under {SMALLEST_GROUP} {'rows' if rows.units is None else 'units'}, so its numbers "
@@ -223,9 +230,17 @@ def _enough(rows: Task_co) -> Task_co:  # type: ignore[misc]
 
 def _rounded(weakness: Weakness) -> Weakness:
     """Means no more exact than they are drawn."""
-    names = () if weakness.bias is None else ("rate", "low", "high", "rate_elsewhere", "excess", "bias")
-    rounded: dict[str, Any] = {name: significant(getattr(weakness, name)) for name in names}
-    return replace(weakness, **rounded)
+    if weakness.bias is None:  # rates of yes or no are ratios of counts, and stay exact
+        return weakness
+    return replace(
+        weakness,
+        rate=significant(weakness.rate),
+        low=significant(weakness.low),
+        high=significant(weakness.high),
+        rate_elsewhere=significant(weakness.rate_elsewhere),
+        excess=significant(weakness.excess),
+        bias=significant(weakness.bias),
+    )
 
 
 def comparison_of(analysis: Analysis[Task_co]) -> ModelComparison[Task_co]:

@@ -16,37 +16,46 @@ from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Ints, largest, spaced
 from evalcore.util.cache import cached, cached_property
 
-_MOST_VALUES = 1_000
-_MOST_CODES = 5_000
+# Each further band is another test to correct for, and ranges are tried in every run, so the bands are few.
+_MOST_VALUES = 1_000  # of a text column
+_MOST_CODES = 5_000  # of whole numbers; they are never paired, so there can be more
 _RANGES = 12
-_HOURS = 24
-_WORD_ROWS = 8_000
-_WORD_CHARACTERS = 4_000_000
-_MOST_WORDS = 6
+_DATE_RANGES = 18  # finer, to place the date on which something changed
+_MEASURE_RANGES = 24  # finer, since bad pictures lie at one extreme of a measure
+_HOURS = 24  # each hour of the day keeps its own band
+
+# Words are picked from a sample, since splitting texts is slow.
+_FEWEST_WORD_ROWS, _MOST_WORD_ROWS = 500, 8_000  # of the wrong rows, and of the right ones
+_WORD_CHARACTERS = 4_000_000  # in all the sampled texts together
+_FEWEST_USES = 5  # a word in fewer sampled rows cannot show a link to errors
+_PROMISING_WORD_Z = 3  # weaker words would not pass the full test
+_MOST_WORDS = 6  # each takes a pass over the whole column
 
 
 @dataclass(frozen=True, eq=False)
 class Facet:
-    """Bands, and the runs of them that may form a slice. `rivals` counts the facets that this one was picked from.
+    """One way to cut the rows: into `bands`, or by whether a text has a `word`.
 
-    A facet that is not `pairable` is tried only alone.
+    A *choice* is a run of adjacent bands that may form a slice. `picked_from` counts the facets that this one was
+    selected from, all of which its test must correct for. A facet that is not `pairable` is tried only alone.
     """
 
     bands: Bands
     word: str | None = None
-    rivals: int = 1
+    picked_from: int = 1
     pairable: bool = True
 
     @cached_property
     def runs(self) -> tuple[Ints, Ints]:
         """The first and the last band of each choice."""
         if self.word is not None:
-            return np.array([1]), np.array([1])
-        each = np.arange(self.bands.blank + 1)
+            return np.array([1]), np.array([1])  # band 1 holds the rows that have it
+        single_bands = np.arange(self.bands.blank + 1)
         if not self.bands.is_ordered:
-            return each, each
+            return single_bands, single_bands
         first, last = np.triu_indices(self.bands.blank)
-        return np.append(first, each[-1]), np.append(last, each[-1])
+        blank = single_bands[-1]  # it has no place in the order, so it stands alone
+        return np.append(first, blank), np.append(last, blank)
 
     def conditions(self, choice: int) -> tuple[Condition, ...]:
         if self.word is not None:
@@ -56,12 +65,18 @@ class Facet:
 
 @cached
 def fixed_facet(rows: Predictions, name: str) -> Facet:
+    """A column's categories or ranges, which do not depend on the errors."""
     column = rows.table[name]
     if column.kind == "text" and not profile(column).is_free_text:
         return Facet(category_bands(rows, column, _MOST_VALUES))
-    is_hour = name.startswith("hour(")
-    ranges = 2 * _RANGES if name in MEASURES else _RANGES + 6 * (column.kind == "date")
-    return Facet(ordered_bands(rows, column, ranges, _HOURS if is_hour else _RANGES))
+    if name in MEASURES:
+        ranges = _MEASURE_RANGES
+    elif column.kind == "date":
+        ranges = _DATE_RANGES
+    else:
+        ranges = _RANGES
+    most_exact = _HOURS if name.startswith("hour(") else _RANGES
+    return Facet(ordered_bands(rows, column, ranges, most_exact))
 
 
 @cached
@@ -74,29 +89,38 @@ def code_facets(rows: Predictions, name: str) -> list[Facet]:
 
 
 def word_facets(column: Column, populations: list[Population]) -> list[Facet]:
-    """The words most tied to errors in a sample. The full test answers for every word that might have been picked."""
+    """The words most tied to errors in a sample. The full test corrects for every word that might have been picked."""
     rows = populations[0].rows
-    length = max(1.0, float(np.mean([len(text) for text in column.sample.levels.texts])))
-    most = int(np.clip(_WORD_CHARACTERS / 2 / len(populations) / length, 500, _WORD_ROWS))
+    mean_length = max(1.0, float(np.mean([len(text) for text in column.sample.levels.texts])))
+    affordable_rows = _WORD_CHARACTERS / 2 / len(populations) / mean_length
+    sample_size = int(np.clip(affordable_rows, _FEWEST_WORD_ROWS, _MOST_WORD_ROWS))
     evidence: dict[str, float] = {}
     for population in populations:
-        parts = [part[spaced(len(part), most)] for part in np.split(population.members, [population.errors])]
-        wrong, right = (word_counts(column, rows.places(part)) for part in parts)
-        common = [word for word, count in (wrong + right).items() if count >= 5]
-        if not common or not all(map(len, parts)):
-            continue
-        hits, having = np.array([(wrong[word], wrong[word] + right[word]) for word in common], float).T
-        others = np.maximum(len(parts[0]) + len(parts[1]) - having, 1)
-        found = binomial_evidence(having, hits / having, others, (len(parts[0]) - hits) / others)
-        for word, z in zip(common, found.tolist(), strict=True):
+        for word, z in _word_evidence(column, population, sample_size).items():
             evidence[word] = max(z, evidence.get(word, 0))
     words = sorted(evidence)
     picked = [words[place] for place in largest(np.array([evidence[word] for word in words]), _MOST_WORDS)]
     return [
-        Facet(Bands(column.name, rows.own(has_word(column, word)).view(np.uint8), []), word, len(words))
+        Facet(Bands(column.name, rows.own(has_word(column, word)).view(np.uint8), []), word, picked_from=len(words))
         for word in picked
-        if evidence[word] > 3
+        if evidence[word] > _PROMISING_WORD_Z
     ]
+
+
+def _word_evidence(column: Column, population: Population, sample_size: int) -> dict[str, float]:
+    """For each common word, the G test's z that the sampled rows with it are wrong more often than those without."""
+    wrong_rows, right_rows = (
+        part[spaced(len(part), sample_size)] for part in np.split(population.members, [population.errors])
+    )
+    wrong, right = (word_counts(column, population.rows.places(part)) for part in (wrong_rows, right_rows))
+    common = [word for word, count in (wrong + right).items() if count >= _FEWEST_USES]
+    if not common or not len(wrong_rows) or not len(right_rows):
+        return {}
+    wrong_with, rows_with = np.array([(wrong[word], wrong[word] + right[word]) for word in common], float).T
+    rows_without = np.maximum(len(wrong_rows) + len(right_rows) - rows_with, 1)
+    wrong_without = len(wrong_rows) - wrong_with
+    z = binomial_evidence(rows_with, wrong_with / rows_with, rows_without, wrong_without / rows_without)
+    return dict(zip(common, z.tolist(), strict=True))
 
 
 def word_counts(column: Column, places: Ints) -> Counter[str]:

@@ -25,6 +25,9 @@ from evalcore.util.cache import cached_recently
 from evalcore.util.threads import each_of
 from evalcore.util.wording import number, percent
 
+_READING_SHARE, _SEARCHING_SHARE = 0.4, 0.6  # of the progress bar
+_ONE_SIDED_ERRORS = 3  # errors lean one way if their mean passes a third of their mean size: two parts to one
+
 
 @dataclass(frozen=True)
 class Weakness:
@@ -112,10 +115,11 @@ def _weak_slices(summary: Summary, columns: tuple[str, ...], prices: Prices | No
         return slices
     costs = cost_per_row(prices).row_losses(summary)
 
-    def excess_cost(found: Slice) -> float:
-        inside = rows.own(matching_all(found.conditions, rows.table))
+    def excess_cost(weak: Slice) -> float:
+        """Each kind's excess errors, times the mean cost of such an error in the slice."""
+        inside = rows.own(matching_all(weak.conditions, rows.table))
         marks = {kind.name: inside & kind.among & kind.is_error for kind in kinds}
-        return sum(one.excess * float(costs[marks[one.kind]].mean()) for one in found.weaknesses)
+        return sum(weakness.excess * float(costs[marks[weakness.kind]].mean()) for weakness in weak.weaknesses)
 
     return replace(slices, found=sorted(slices.found, key=excess_cost, reverse=True))
 
@@ -131,11 +135,12 @@ def _worse_slices(pairing: Pairing, columns: tuple[str, ...]) -> Slices:
     rows = pairing.model.rows
     population = Population.of(rows, ErrorKind("broken", pairing.fixed | pairing.broke, pairing.broke))
     slices = _find([rows, pairing.baseline.rows], [population], columns, pairing.broke)
-    return replace(slices, found=[found for found in slices.found if _is_over_half(found, len(slices.found))])
+    return replace(slices, found=[weak for weak in slices.found if _is_over_half(weak, len(slices.found))])
 
 
-def _is_over_half(found: Slice, tests: int) -> bool:
-    weakness = found.weaknesses[0]
+def _is_over_half(weak: Slice, tests: int) -> bool:
+    """A z test that the rate is over 1/2, with the error read from its interval, and Bonferroni's correction."""
+    weakness = weak.weaknesses[0]
     error = (weakness.rate - weakness.low) / Z95
     return one_sided_p((weakness.rate - 0.5) / error) < ALPHA / 2 / tests
 
@@ -143,41 +148,52 @@ def _is_over_half(found: Slice, tests: int) -> bool:
 def _find(
     models: list[Predictions], populations: list[Population], columns: tuple[str, ...], errors: Floats | Bools
 ) -> Slices:
-    rows = models[0]
+    """Searches each population. A slice that is weak in several of them is listed once, with all its weaknesses."""
     populations = [population for population in populations if len(population.members) and population.whole[LOSS] > 0]
-    facets: list[Facet] = []
-    left_out = {}
-
-    def screened(name: str) -> str | list[Facet]:
-        if reason := next(filter(None, (reason_to_leave_out(model, name) for model in models)), None):
-            return reason
-        if not populations:
-            return []
-        words = word_facets(rows.table[name], populations) if profile(rows.table[name]).is_free_text else []
-        return [fixed_facet(rows, name), *code_facets(rows, name), *words]
-
-    for done, result in enumerate(each_of(screened, columns, len(rows))):
-        progress.report(0.4 * done / len(columns), "Reading the columns")
-        if isinstance(result, str):
-            left_out[columns[done]] = result
-        else:
-            facets += result
+    facets, left_out = _facets(models, populations, columns)
     searches = [Search(population, facets, len(populations)) for population in populations if facets]
-    span = 0.6 / max(len(searches), 1)
-    candidates = [search.run(0.4 + span * done, span) for done, search in enumerate(searches)]
-    found: dict[tuple[Condition, ...], Slice] = {}
-    for search, kept in zip(searches, reconciled(searches, candidates), strict=True):
-        for new in (_as_slice(candidate, search.population, errors) for candidate in kept):
-            earlier = found[new.conditions].weaknesses if new.conditions in found else ()
-            found[new.conditions] = replace(new, weaknesses=(*earlier, *new.weaknesses))
+    span = _SEARCHING_SHARE / max(len(searches), 1)
+    candidates = [search.run(_READING_SHARE + span * done, span) for done, search in enumerate(searches)]
+    slices: dict[tuple[Condition, ...], Slice] = {}
+    for search, survivors in zip(searches, reconciled(searches, candidates), strict=True):
+        for candidate in survivors:
+            weak = _as_slice(candidate, search.population, errors)
+            earlier = slices[weak.conditions].weaknesses if weak.conditions in slices else ()
+            slices[weak.conditions] = replace(weak, weaknesses=(*earlier, *weak.weaknesses))
     return Slices(
-        found=sorted(found.values(), key=lambda one: -one.excess),
+        found=sorted(slices.values(), key=lambda weak: -weak.excess),
         searched=[name for name in columns if name not in left_out],
         left_out=left_out,
         tried=sum(search.tried for search in searches),
         paired=next((search.paired for search in searches if search.paired < len(search.pairable)), None),
         kind=populations[0].kind if populations else "",
     )
+
+
+def _facets(
+    models: list[Predictions], populations: list[Population], columns: tuple[str, ...]
+) -> tuple[list[Facet], dict[str, str]]:
+    """The facets of the columns that can be searched, and the reason for leaving out each of the others."""
+    rows = models[0]
+
+    def reason_or_facets(name: str) -> str | list[Facet]:
+        for model in models:
+            if reason := reason_to_leave_out(model, name):
+                return reason
+        if not populations:
+            return []
+        words = word_facets(rows.table[name], populations) if profile(rows.table[name]).is_free_text else []
+        return [fixed_facet(rows, name), *code_facets(rows, name), *words]
+
+    facets: list[Facet] = []
+    left_out = {}
+    for done, screened in enumerate(each_of(reason_or_facets, columns, len(rows))):
+        progress.report(_READING_SHARE * done / len(columns), "Reading the columns")
+        if isinstance(screened, str):
+            left_out[columns[done]] = screened
+        else:
+            facets += screened
+    return facets, left_out
 
 
 def _errors_by_side(population: Population, inside: Bools) -> tuple[Bools, Ints]:
@@ -188,37 +204,43 @@ def _errors_by_side(population: Population, inside: Bools) -> tuple[Bools, Ints]
 
 
 def _as_slice(candidate: Candidate, population: Population, errors: Floats | Bools) -> Slice:
+    """A rate gets Wilson's interval, and a mean size of error that of a mean. The sizes are no longer capped here."""
     rows = population.rows
     inside = contains(candidate.parts, {facet: facet.bands.codes for facet, _ in candidate.parts})
-    weighed = errors if rows.sample_weight is None else errors * rows.sample_weight
-    own, everything = float(weighed[inside].sum()), float(weighed.sum())
+    weighted_errors = errors if rows.sample_weight is None else errors * rows.sample_weight
+    errors_inside, all_errors = float(weighted_errors[inside].sum()), float(weighted_errors.sum())
     totals, outside = candidate.inside, population.whole - candidate.inside
-    lean = ""
+    bias, lean = None, ""
     if population.sizes is None:
-        rate, elsewhere, bias = candidate.rate, float(outside[LOSS] / outside[WEIGHT]), None
+        rate, elsewhere = candidate.rate, float(outside[LOSS] / outside[WEIGHT])
         effect = sampling(rows).design_effects(lambda: _errors_by_side(population, inside), 2)[1]
-        low, high = share_interval(rate, float(sampling(rows).sizes(totals[WEIGHT], totals[SQUARED_WEIGHT]) / effect))
+        size = sampling(rows).sizes(totals[WEIGHT], totals[SQUARED_WEIGHT]) / effect
+        low, high = share_interval(rate, float(size))
     else:
-        part = rows.take(np.flatnonzero(inside))
-        rate, elsewhere = own / totals[WEIGHT], (everything - own) / outside[WEIGHT]
+        slice_rows = rows.take(np.flatnonzero(inside))
+        rate, elsewhere = errors_inside / totals[WEIGHT], (all_errors - errors_inside) / outside[WEIGHT]
         bias = 0.0
         if population.signed is not None:
-            bias = part.mean(population.signed[inside])
-            if abs(bias) > part.mean(np.abs(population.signed[inside])) / 3:
-                lean = "mostly too high" if bias > 0 else "mostly too low"
-        low, high = sampling(part).standard_error(np.asarray(errors[inside], float)).around(rate)
-    excess = float((rate - elsewhere) * totals[WEIGHT])
+            bias, lean = _bias_and_lean(slice_rows, population.signed[inside])
+        low, high = sampling(slice_rows).standard_error(np.asarray(errors[inside], float)).around(rate)
     weakness = Weakness(
-        population.kind,
-        float(rate),
-        max(low, 0),
-        high,
-        float(elsewhere),
-        excess,
-        candidate.p_adjusted,
-        int(totals[ROWS]),
-        bias,
-        lean,
+        kind=population.kind,
+        rate=float(rate),
+        low=max(low, 0),
+        high=high,
+        rate_elsewhere=float(elsewhere),
+        excess=float((rate - elsewhere) * totals[WEIGHT]),
+        p_adjusted=candidate.p_adjusted,
+        among=int(totals[ROWS]),
+        bias=bias,
+        lean=lean,
     )
     conditions = tuple(condition for facet, choice in candidate.parts for condition in facet.conditions(choice))
-    return Slice(conditions, rows.size_of(inside), own / everything, (weakness,))
+    return Slice(conditions, rows.size_of(inside), errors_inside / all_errors, (weakness,))
+
+
+def _bias_and_lean(rows: Predictions, signed_errors: Floats) -> tuple[float, str]:
+    bias = rows.mean(signed_errors)
+    if abs(bias) > rows.mean(np.abs(signed_errors)) / _ONE_SIDED_ERRORS:
+        return bias, "mostly too high" if bias > 0 else "mostly too low"
+    return bias, ""

@@ -14,11 +14,17 @@ from evalcore.util.cache import cached_property
 
 SMALLEST_GROUP = 10  # rows, to test a slice or to show a group to a reader
 ROWS, WEIGHT, SQUARED_WEIGHT, LOSS = range(4)  # the first axis of every array of totals
+_ROUNDING = 1e-12  # what subtracting totals leaves of zero, relative to them
+_LARGEST_RATIO = 100  # of the pooled mean error to that outside a slice, which may be 0 and has its logarithm taken
 
 
 @dataclass(frozen=True, eq=False)
 class Population:
-    """`members` lists the rows, those in error first. Regression has `sizes` of error in place of yes or no."""
+    """The rows that could have one kind of error, such as the positives for misses.
+
+    `members` lists them, starting with the `errors` that do have it. Where errors have a size, as in regression,
+    `sizes` holds each member's, capped so that one wild row makes no slice.
+    """
 
     kind: str
     rows: Predictions
@@ -36,38 +42,39 @@ class Population:
 
     @cached_property
     def _amounts(self) -> list[Floats | None]:
+        """What each member adds to each of the four totals, or None where it adds 1."""
         count, sample_weight, squared_weight = (
             None if values is None else values[self.members]
             for values in (self.rows.counts, self.rows.sample_weight, self.rows.squared_weight)
         )
         if self.sizes is not None:
-            return [
-                count,
-                sample_weight,
-                squared_weight,
-                self.sizes if sample_weight is None else self.sizes * sample_weight,
-            ]
-        return [count, sample_weight, squared_weight, None if sample_weight is None else sample_weight[: self.errors]]
+            loss = self.sizes if sample_weight is None else self.sizes * sample_weight
+            return [count, sample_weight, squared_weight, loss]
+        error_weight = None if sample_weight is None else sample_weight[: self.errors]
+        return [count, sample_weight, squared_weight, error_weight]
 
     def _lengths(self) -> list[int]:
         """How many members add to each total. Errors come first, so their tally needs only the start."""
-        return [len(self.members)] * 3 + [self.errors if self.sizes is None else len(self.members)]
+        members = len(self.members)
+        return [members, members, members, self.errors if self.sizes is None else members]
 
     def totals_by(self, codes: Ints, size: int) -> Floats:
         """Totals for each code, given one for each member."""
         totals = np.zeros((4, size))
         for part in blocks(len(codes)):
             block = codes[part].astype(np.intp)
-            plain = np.bincount(block, minlength=size) if self.rows.counts is None else None
+            # Without weights, several of the totals are this same count.
+            row_counts = np.bincount(block, minlength=size) if self.rows.counts is None else None
             for total, amounts, length in zip(totals, self._amounts, self._lengths(), strict=True):
                 counted = block[: max(length - part.start, 0)]
-                if plain is not None and amounts is None and len(counted) == len(block):
-                    total += plain
+                if row_counts is not None and amounts is None and len(counted) == len(block):
+                    total += row_counts
                 else:
                     total += np.bincount(counted, None if amounts is None else amounts[part], size)
         return totals
 
     def totals(self, inside: Bools) -> Floats:
+        """The four totals over the members that are marked."""
         return np.array(
             [
                 np.count_nonzero(inside[:length]) if amounts is None else amounts[inside[:length]].sum()
@@ -82,50 +89,76 @@ class Population:
 
     @cached_property
     def _dispersion(self) -> float:
+        """The gamma distribution's dispersion, estimated as the sizes' squared coefficient of variation."""
         assert self.sizes is not None
         sample_weight = self._amounts[WEIGHT]
         mean = np.average(self.sizes, weights=sample_weight)
         return float(np.average((self.sizes / mean - 1) ** 2, weights=sample_weight)) if mean else 0.0
 
     def is_testable(self, inside: Floats, outside: Floats) -> Bools:
+        """Whether both sides have enough rows, and some weight. Sizes of error are skewed, so they need twice the
+        rows.
+        """
         fewest = SMALLEST_GROUP if self.sizes is None else 2 * SMALLEST_GROUP
         return (
             (inside[ROWS] >= fewest)
             & (outside[ROWS] >= fewest)
             & (inside[SQUARED_WEIGHT] > 0)
-            & (outside[SQUARED_WEIGHT] > 1e-12 * inside[SQUARED_WEIGHT])
+            & (outside[SQUARED_WEIGHT] > _ROUNDING * inside[SQUARED_WEIGHT])
         )
 
     def test(self, inside: Bools, among: Bools | None = None) -> float:
-        """`evidence` for some of the members against the rest, allowing for rows that are not independent."""
-        inside = inside if among is None else inside & among
-        ours = self.totals(inside)[:, None]
-        rest = (self.whole if among is None else self.totals(among))[:, None] - ours
-        if (z := float(self.evidence(ours, rest)[0])) < Z95:
+        """`evidence` for the members `inside` against the rest of those `among`, allowing for dependent rows."""
+        if among is not None:
+            inside = inside & among
+        inside_totals = self.totals(inside)[:, None]
+        rest_totals = (self.whole if among is None else self.totals(among))[:, None] - inside_totals
+        z = float(self.evidence(inside_totals, rest_totals)[0])
+        if z < Z95:  # a design effect is slow to measure, and could only lower it
             return z
-        effect = sampling(self.rows).gap_design_effect(
-            self.members,
-            self.errors if self.sizes is None else self.sizes,
-            lambda: (2 - inside.view(np.int8)) * (1 if among is None else among),
-            SMALLEST_GROUP,
-        )
-        return z if effect == 1 else 0.0 if math.isinf(effect) else float(self.evidence(ours, rest, effect)[0])
+
+        def sides() -> Ints:
+            """1 for inside, 2 for the rest, and 0 for a member that is not compared."""
+            return (2 - inside.view(np.int8)) * (1 if among is None else among)
+
+        outcomes = self.errors if self.sizes is None else self.sizes
+        effect = sampling(self.rows).gap_design_effect(self.members, outcomes, sides, SMALLEST_GROUP)
+        if effect == 1:
+            return z
+        if math.isinf(effect):
+            return 0.0
+        return float(self.evidence(inside_totals, rest_totals, effect)[0])
 
     def evidence(self, inside: Floats, outside: Floats, design_effect: float = 1) -> Floats:
-        """How many standard errors worse the inside is: the signed root of a likelihood ratio; 0 if it is not worse."""
+        """How many standard errors worse the inside is: the root of a likelihood-ratio statistic. 0 if it is not
+        worse.
+
+        The likelihood is binomial for errors that are yes or no, and gamma for those that have a size.
+        """
         inside, outside = np.broadcast_arrays(inside, outside)
         z = np.zeros(inside.shape[1:])
-        open_to_test = self.is_testable(inside, outside)
-        open_to_test &= inside[LOSS] * outside[WEIGHT] > outside[LOSS] * inside[WEIGHT]
-        (n, a), (m, b) = (
-            (sampling(self.rows).sizes(t[WEIGHT], t[SQUARED_WEIGHT]) / design_effect, t[LOSS] / t[WEIGHT])
-            for t in (inside[:, open_to_test], outside[:, open_to_test])
-        )
+        is_worse = self.is_testable(inside, outside)
+        is_worse &= inside[LOSS] * outside[WEIGHT] > outside[LOSS] * inside[WEIGHT]
+
+        def size_and_mean(totals: Floats) -> tuple[Floats, Floats]:
+            size = sampling(self.rows).sizes(totals[WEIGHT], totals[SQUARED_WEIGHT]) / design_effect
+            return size, totals[LOSS] / totals[WEIGHT]
+
+        size, mean = size_and_mean(inside[:, is_worse])
+        other_size, other_mean = size_and_mean(outside[:, is_worse])
         if self.sizes is None:
-            z[open_to_test] = binomial_evidence(n, a, m, b)
-        elif self._dispersion > 1e-12:
-            # The gamma likelihood allows for the long tail of absolute errors.
-            both = (n * a + m * b) / (n + m)
-            deviance = 2 * (n * np.log(both / a) + m * np.log(both / np.maximum(b, both / 100)))
-            z[open_to_test] = np.sqrt(np.maximum(deviance, 0) / self._dispersion)
+            z[is_worse] = binomial_evidence(size, mean, other_size, other_mean)
+        elif self._dispersion > _ROUNDING:
+            z[is_worse] = np.sqrt(_gamma_deviance(size, mean, other_size, other_mean) / self._dispersion)
         return z
+
+
+def _gamma_deviance(size: Floats, mean: Floats, other_size: Floats, other_mean: Floats) -> Floats:
+    """What two means gain over one pooled mean: 2 Σ size × log(pooled / mean) (McCullagh and Nelder, 1989).
+
+    The gamma likelihood allows for the long tail of absolute errors.
+    """
+    pooled = (size * mean + other_size * other_mean) / (size + other_size)
+    other_mean = np.maximum(other_mean, pooled / _LARGEST_RATIO)
+    deviance = 2 * (size * np.log(pooled / mean) + other_size * np.log(pooled / other_mean))
+    return np.maximum(deviance, 0)

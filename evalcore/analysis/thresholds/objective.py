@@ -1,12 +1,12 @@
 """The best threshold for a stated objective."""
 
-import operator
 from dataclasses import dataclass, fields, replace
-from functools import partial, reduce
+from functools import partial
 
 import numpy as np
 
 from evalcore.analysis.thresholds.sweep import (
+    ROW_ROUNDING,
     Sweep,
     neat_threshold,
     sweep,
@@ -24,10 +24,14 @@ from evalcore.util.cache import cached_property, cached_recently
 from evalcore.util.threads import each_of
 from evalcore.view.objective import Objective
 
-FOLDS = 5
+FOLDS = 5  # for cross-fitting; each threshold is still chosen on most of the rows
 NEARLY_AS_GOOD = 0.01  # of a metric
 NEARLY_AS_CHEAP = 0.05  # of the least cost
-_TIE = 1e-12
+_TIE = 1e-12  # values that differ by less do so by rounding alone
+# How much a search varies is measured on random halves, which are put together from a few parts of the rows.
+_HALVES = 40
+_PARTS = 10
+_MOST_THRESHOLDS_OF_A_HALF = 2_000  # the spread of the choices needs no exact search
 
 
 def target_metric(objective: Objective) -> CountMetric | None:
@@ -36,35 +40,39 @@ def target_metric(objective: Objective) -> CountMetric | None:
         return None
     if objective.min_recall is not None:
         return PRECISION if objective.min_precision is None else f_score(objective.beta)
-    return (
-        RECALL if objective.min_precision is not None or objective.max_flagged is not None else f_score(objective.beta)
-    )
+    if objective.min_precision is not None or objective.max_flagged is not None:
+        return RECALL
+    return f_score(objective.beta)
 
 
-def _merit(found: Sweep, objective: Objective) -> Floats:
+def _merit(outcomes: Sweep, objective: Objective) -> Floats:
+    """How good each threshold is: the target metric, or minus the cost."""
     metric = target_metric(objective)
-    return -found.cost if metric is None else np.nan_to_num(metric.of(found.counts))
+    return -outcomes.cost if metric is None else np.nan_to_num(metric.of(outcomes.counts))
 
 
-def _shortfall(found: Sweep, objective: Objective) -> Floats:
+def _shortfall(outcomes: Sweep, objective: Objective) -> Floats:
     """How far each threshold is from the floors. The cap on rows can always be met, so it is never broken."""
-    short = np.zeros(len(found.thresholds))
+    shortfall = np.zeros(len(outcomes.thresholds))
     for metric, floor in ((RECALL, objective.min_recall), (PRECISION, objective.min_precision)):
         if floor is not None:
-            short += np.maximum(floor - _TIE - np.nan_to_num(metric.of(found.counts)), 0)
-    return (
-        short
-        if objective.max_flagged is None
-        else np.where(found.flagged_rows <= objective.max_flagged + 1e-9, short, np.inf)
-    )
+            shortfall += np.maximum(floor - _TIE - np.nan_to_num(metric.of(outcomes.counts)), 0)
+    if objective.max_flagged is None:
+        return shortfall
+    return np.where(outcomes.flagged_rows <= objective.max_flagged + ROW_ROUNDING, shortfall, np.inf)
 
 
-def _best(found: Sweep, objective: Objective) -> int:
-    """Among equals, the highest threshold, unless a lower one finds more at the same precision."""
-    short = _shortfall(found, objective)
-    merit = np.where(short <= short.min(), _merit(found, objective), -np.inf)
+def _best(outcomes: Sweep, objective: Objective) -> int:
+    """The place of the best threshold, among those nearest to the floors.
+
+    Among equals it is the highest, unless a lower one finds more positives at the same precision.
+    """
+    shortfall = _shortfall(outcomes, objective)
+    merit = np.where(shortfall <= shortfall.min(), _merit(outcomes, objective), -np.inf)
     best = np.flatnonzero(merit >= merit.max() - _TIE * abs(merit.max()))
-    return int(best[found.tp[best].argmax()] if target_metric(objective) is PRECISION else best[0])
+    if target_metric(objective) is PRECISION:
+        return int(best[outcomes.tp[best].argmax()])
+    return int(best[0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,22 +97,25 @@ class Optimum:
 
     @cached_property
     def options(self) -> Sweep:
-        found = self._restated(_swept(self.validation or self.rows, self.allowed, self.objective.cost_columns))
+        """The outcome at every threshold that the search may choose."""
+        outcomes = self._restated(_swept(self.validation or self.rows, self.allowed, self.objective.cost_columns))
         if self.validation is None or self.objective.max_flagged is None:
-            return found
-        capped = self._restated(sweep(self.rows, found.thresholds))  # a cap needs no truth, and is on these rows
-        return replace(found, caught_rows=capped.caught_rows, alarm_rows=capped.alarm_rows)
+            return outcomes
+        capped = self._restated(sweep(self.rows, outcomes.thresholds))  # a cap needs no truth, and is on these rows
+        return replace(outcomes, caught_rows=capped.caught_rows, alarm_rows=capped.alarm_rows)
 
-    def _restated(self, found: Sweep) -> Sweep:
-        return found.priced(self.objective).at_prevalence(self.objective.prevalence)
+    def _restated(self, outcomes: Sweep) -> Sweep:
+        """With the objective's costs and positive rate."""
+        return outcomes.priced(self.objective).at_prevalence(self.objective.prevalence)
 
     def at(self, *thresholds: float) -> Sweep:
         """The outcomes at some falling thresholds."""
-        found = sweep(self.rows, np.array(thresholds))
-        return self._restated(with_row_costs(found, self.rows, self.objective.cost_columns))
+        outcomes = sweep(self.rows, np.array(thresholds))
+        return self._restated(with_row_costs(outcomes, self.rows, self.objective.cost_columns))
 
     @cached_property
     def place(self) -> int:
+        """The place of the best threshold among the `options`."""
         return _best(self.options, self.objective)
 
     @property
@@ -134,9 +145,9 @@ class Optimum:
     @cached_property
     def good_range(self) -> tuple[float, float]:
         """The unbroken run of thresholds round the best that meet the objective nearly as well."""
-        merit, short = _merit(self.options, self.objective), _shortfall(self.options, self.objective)
+        merit, shortfall = _merit(self.options, self.objective), _shortfall(self.options, self.objective)
         slack = NEARLY_AS_CHEAP * -merit[self.place] if self.objective.has_costs else NEARLY_AS_GOOD
-        worse = np.flatnonzero((merit < merit[self.place] - slack) | (short > short[self.place]))
+        worse = np.flatnonzero((merit < merit[self.place] - slack) | (shortfall > shortfall[self.place]))
         first = worse[worse < self.place].max(initial=-1) + 1
         last = worse[worse > self.place].min(initial=len(merit)) - 1
         return float(self.options.thresholds[last]), float(self.options.thresholds[first])
@@ -161,15 +172,28 @@ class Optimum:
 
     @cached_property
     def other_choices(self) -> Floats:
-        """Falling thresholds that other samples might have chosen: those of random halves, which vary as much."""
+        """Falling thresholds that other samples might have chosen.
+
+        They are those of random halves of the rows. Halves drawn without replacement vary around the whole about as
+        much as the whole would between samples.
+        """
         rows, columns = self.validation or self.rows, self.objective.cost_columns
-        thresholds = np.unique(self.options.thresholds[spaced(len(self.options.thresholds), 2_000)])[::-1]
-        tenths = [with_row_costs(sweep(rows, thresholds, p), rows, columns, p) for p in sampling(rows).folds(10)]
-        whole, rng = with_row_costs(sweep(rows, thresholds), rows, columns), np.random.default_rng(0)
+        tried = spaced(len(self.options.thresholds), _MOST_THRESHOLDS_OF_A_HALF)
+        thresholds = np.unique(self.options.thresholds[tried])[::-1]
+        parts = [
+            with_row_costs(sweep(rows, thresholds, portions), rows, columns, portions)
+            for portions in sampling(rows).folds(_PARTS)
+        ]
+        whole = with_row_costs(sweep(rows, thresholds), rows, columns)
         cap = self.objective.max_flagged
         objective = replace(self.objective, max_flagged=None if cap is None else cap * rows.size / self.rows.size / 2)
-        halves = (reduce(operator.sub, (tenths[n] for n in rng.permutation(10)[:5]), whole) for _ in range(40))
-        return -np.sort(-thresholds[[_best(self._restated(half), objective) for half in halves]])
+        rng, choices = np.random.default_rng(0), []
+        for _ in range(_HALVES):
+            half = whole
+            for left_out in rng.permutation(_PARTS)[: _PARTS // 2]:
+                half = half - parts[left_out]
+            choices.append(_best(self._restated(half), objective))
+        return -np.sort(-thresholds[choices])
 
     @cached_property
     def cross_fit(self) -> CrossFit | None:

@@ -15,6 +15,10 @@ from evalcore.util.arrays import Floats, roundest
 from evalcore.util.cache import cached, cached_recently
 from evalcore.view.objective import Objective
 
+ROW_ROUNDING = 1e-9  # a sum of parts of rows may pass a whole number by rounding alone
+_TOTAL_ROUNDING = 1e-12  # of a total; what subtraction leaves of zero must not count as a row
+_LEAST_SPAN = 1e-6  # of the highest score, so that a threshold can clear scores that are all but equal
+
 
 @dataclass(frozen=True)
 class Sweep:
@@ -46,13 +50,15 @@ class Sweep:
         return replace(self, **{name: getattr(self, name) * factor for name in names})
 
     def at_prevalence(self, prevalence: float | None) -> "Sweep":
-        """As if this share of the same number of rows were positive."""
+        """As if this share of the same number of rows were positive. Each class is scaled by new share / old share."""
         positives, negatives = float(self.tp[0] + self.fn[0]), float(self.fp[0] + self.tn[0])
         if prevalence is None or not positives or not negatives:
             return self
         total = positives + negatives
-        richer = self.scaled(("tp", "fn", "caught_rows", "miss_cost"), prevalence * total / positives)
-        return richer.scaled(("fp", "tn", "alarm_rows", "alarm_cost"), (1 - prevalence) * total / negatives)
+        with_positives_scaled = self.scaled(("tp", "fn", "caught_rows", "miss_cost"), prevalence * total / positives)
+        return with_positives_scaled.scaled(
+            ("fp", "tn", "alarm_rows", "alarm_cost"), (1 - prevalence) * total / negatives
+        )
 
     def priced(self, objective: Objective) -> "Sweep":
         """With the objective's costs, where those are plain numbers."""
@@ -62,18 +68,18 @@ class Sweep:
 
     def to_dict(self, objective: Objective) -> dict[str, float | None]:
         """The headline numbers of a single outcome."""
-        found = {
-            metric.key: float(metric.of(self.counts)[0]) for metric in (PRECISION, RECALL, f_score(objective.beta))
-        }
-        found |= {"flagged": float(self.flagged_rows[0])} | (
-            {"cost": float(self.cost[0])} if objective.has_costs else {}
-        )
-        return {key: None if np.isnan(value) else value for key, value in found.items()}
+        metrics = (PRECISION, RECALL, f_score(objective.beta))
+        figures = {metric.key: float(metric.of(self.counts)[0]) for metric in metrics}
+        figures["flagged"] = float(self.flagged_rows[0])
+        if objective.has_costs:
+            figures["cost"] = float(self.cost[0])
+        return {key: None if np.isnan(value) else value for key, value in figures.items()}
 
     def __sub__(self, other: "Sweep") -> "Sweep":
         parts = {name: values - getattr(other, name) for name, values in vars(self).items() if name != "thresholds"}
-        # What rounding leaves of a total must not count as a row.
-        return replace(self, **{name: left * (left > 1e-12 * getattr(self, name)) for name, left in parts.items()})
+        return replace(
+            self, **{name: left * (left > _TOTAL_ROUNDING * getattr(self, name)) for name, left in parts.items()}
+        )
 
 
 @cached_recently
@@ -84,26 +90,28 @@ def row_costs(rows: Binary, name: str, code: int) -> Floats:
 
 
 def sweep(rows: Binary, thresholds: Floats, portions: Portions = (None, None)) -> Sweep:
-    """`portions` takes only a part of each negative and each positive row, in score order."""
-    found = []
+    """The outcomes at falling thresholds. `portions` takes a part of each negative and positive row, in score order."""
+    by_class = []
     for code in (0, 1):
         above, below = _totals(rows, code, thresholds, rows.sample_weight, portions[code])
         count = above if rows.weights is None else _totals(rows, code, thresholds, rows.counts, portions[code])[0]
-        found.append((above, below, count))
-    (fp, tn, alarms), (tp, fn, caught) = found
-    free = np.zeros(len(thresholds))
-    return Sweep(thresholds, tp, fp, fn, tn, caught, alarms, free, free)
+        by_class.append((above, below, count))
+    (fp, tn, alarms), (tp, fn, caught) = by_class
+    no_cost = np.zeros(len(thresholds))
+    return Sweep(thresholds, tp, fp, fn, tn, caught, alarms, no_cost, no_cost)
 
 
 def with_row_costs(
-    found: Sweep, rows: Binary, columns: tuple[str | None, str | None], portions: Portions = (None, None)
+    outcomes: Sweep, rows: Binary, columns: tuple[str | None, str | None], portions: Portions = (None, None)
 ) -> Sweep:
     """`columns` price false alarms, which lie above the threshold, and misses, which lie below."""
-    costs = [found.alarm_cost, found.miss_cost]
-    for code, name in enumerate(columns):
-        if name is not None:
-            costs[code] = _totals(rows, code, found.thresholds, row_costs(rows, name, code), portions[code])[code]
-    return replace(found, alarm_cost=costs[0], miss_cost=costs[1])
+    alarm_column, miss_column = columns
+    alarm_cost, miss_cost = outcomes.alarm_cost, outcomes.miss_cost
+    if alarm_column is not None:
+        alarm_cost, _ = _totals(rows, 0, outcomes.thresholds, row_costs(rows, alarm_column, 0), portions[0])
+    if miss_column is not None:
+        _, miss_cost = _totals(rows, 1, outcomes.thresholds, row_costs(rows, miss_column, 1), portions[1])
+    return replace(outcomes, alarm_cost=alarm_cost, miss_cost=miss_cost)
 
 
 def _totals(
@@ -117,24 +125,18 @@ def _totals(
 
 @cached_recently
 def _decided(summary: Summary[Binary], columns: tuple[str | None, str | None]) -> Sweep:
-    rows, sample_weight, count = summary.rows, summary.counts.of_class(1), summary.row_counts.of_class(1)
-    costs = (
-        0.0
-        if name is None
-        else row_costs(rows, name, code)[((summary.predicted == 1) != code) & (rows.truth == code)].sum()
-        for code, name in enumerate(columns)
-    )
-    totals = (
-        np.nan,
-        sample_weight.tp,
-        sample_weight.fp,
-        sample_weight.fn,
-        sample_weight.tn,
-        count.tp,
-        count.fp,
-        *costs,
-    )
-    return Sweep(*np.array(totals, float)[:, None])
+    """The summary's decisions as a single outcome, which has no threshold."""
+    rows, weighted, unweighted = summary.rows, summary.counts.of_class(1), summary.row_counts.of_class(1)
+
+    def cost_of_errors(code: int) -> float:
+        column = columns[code]
+        if column is None:
+            return 0.0
+        is_error = ((summary.predicted == 1) != code) & (rows.truth == code)
+        return float(row_costs(rows, column, code)[is_error].sum())
+
+    counts = (weighted.tp, weighted.fp, weighted.fn, weighted.tn, unweighted.tp, unweighted.fp)
+    return Sweep(*np.array((np.nan, *counts, cost_of_errors(0), cost_of_errors(1)), float)[:, None])
 
 
 def outcome(summary: Summary[Binary], objective: Objective) -> Sweep:
@@ -149,10 +151,13 @@ def flagging_nothing(rows: Binary) -> Summary[Binary]:
 
 def neat_threshold(rows: Binary, threshold: float) -> float:
     """The roundest number that flags the same rows. A threshold merely rounded for print may not."""
-    lower = [side.scores[place - 1] for side in sides(rows) if (place := np.searchsorted(side.scores, threshold))]
-    return roundest(
-        float(np.nextafter(max(lower), np.inf)) if lower else threshold - abs(threshold) / 10, threshold, threshold
-    )
+    next_scores = []  # each class's highest below the threshold
+    for side in sides(rows):
+        below = np.searchsorted(side.scores, threshold)
+        if below:
+            next_scores.append(side.scores[below - 1])
+    lowest = float(np.nextafter(max(next_scores), np.inf)) if next_scores else threshold - abs(threshold) / 10
+    return roundest(lowest, threshold, threshold)
 
 
 def score_range(rows: Binary) -> tuple[float, float]:
@@ -165,7 +170,7 @@ def above_all(rows: Binary) -> float:
     low, high = score_range(rows)
     if rows.are_probabilities and high < 1:
         return 1.0
-    room = max(high - low, abs(high) * 1e-6) / 10 or 1.0
+    room = max(high - low, abs(high) * _LEAST_SPAN) / 10 or 1.0
     return roundest(high + room / 100, high + room / 100, high + room)
 
 
@@ -188,4 +193,4 @@ def threshold_flagging(rows: Binary, most: float) -> float:
     top = 0 if rows.copies is not None else -(int(most) + 1)
     scores = np.concatenate([side.scores[top:] for side in sides(rows)])
     thresholds = np.append(above_all(rows), np.unique(scores)[::-1])
-    return float(thresholds[sweep(rows, thresholds).flagged_rows <= most + 1e-9][-1])
+    return float(thresholds[sweep(rows, thresholds).flagged_rows <= most + ROW_ROUNDING][-1])
