@@ -68,12 +68,12 @@ class LossMetric(Metric):
 
     def _estimate(self, summary: Summary, average: str, code: int | None) -> Estimate:
         rows = summary.rows
-        centre = self._raw_value(rows)
-        if not abs(centre) < _LARGEST_MEAN:
+        raw_value = self._raw_value(rows)
+        if not abs(raw_value) < _LARGEST_MEAN:
             raise UndefinedError("it is too large to compute")
 
         def interval() -> Interval:
-            ends = self._ends(rows, centre) or self._ends_without_variation(rows, centre)
+            ends = self._ends(rows, raw_value) or self._ends_without_variation(rows, raw_value)
             if self.is_wild(rows):
                 ends = (ends[0], math.inf)
             if self.better != "zero":  # only a signed loss can be negative
@@ -81,33 +81,34 @@ class LossMetric(Metric):
             low, high = sorted(map(self.finish, ends))
             return self.clipped((low, min(high, self.ceiling(rows))))
 
-        return Estimate(float(np.clip(self.finish(centre), *self.bounds)), interval)
+        return Estimate(float(np.clip(self.finish(raw_value), *self.bounds)), interval)
 
-    def _ends(self, rows: Predictions, centre: float) -> Interval | None:
+    def _ends(self, rows: Predictions, raw_value: float) -> Interval | None:
         """The raw value's interval: Student's t with Hall's correction for skew. None if the rows do not vary."""
         standard_error = sampling(rows).standard_error(self._linearised(rows))
-        if standard_error.error <= _MEAN_ROUNDING * abs(centre):
+        if standard_error.error <= _MEAN_ROUNDING * abs(raw_value):
             return None
-        if self.relative_to is None or not centre:
-            return standard_error.around(centre)
+        if self.relative_to is None or not raw_value:
+            return standard_error.around(raw_value)
         # A ratio is steadier in logs, and the error of log R is that of R over R.
-        low, high = replace(standard_error, error=standard_error.error / centre).around(0)
-        return centre * math.exp(low), centre * math.exp(min(high, _LARGEST_LOG_RATIO))
+        low, high = replace(standard_error, error=standard_error.error / raw_value).around(0)
+        return raw_value * math.exp(low), raw_value * math.exp(min(high, _LARGEST_LOG_RATIO))
 
-    def _ends_without_variation(self, rows: Predictions, centre: float) -> Interval:
+    def _ends_without_variation(self, rows: Predictions, raw_value: float) -> Interval:
         """The interval when all rows have the same loss.
 
         Wilson's upper limit for 0 of n is the share of other rows that the sample may have missed. At best those have
         no loss, and at worst that of a blind guess.
         """
         unseen = share_interval(0, sampling(rows).units)[1]
-        above = unseen * max(self._baseline_loss(rows) or 1.0, abs(centre))
-        below = above if self.better == "zero" else unseen * centre
-        return centre - below, centre + above
+        above = unseen * max(self._baseline_loss(rows) or 1.0, abs(raw_value))
+        below = above if self.better == "zero" else unseen * raw_value
+        return raw_value - below, raw_value + above
 
     def _baseline_loss(self, rows: Predictions) -> float:
         """The size of a blind guess's mean loss, or 1 where that is not known."""
-        if isinstance(rows, Discrete) or (guess := rows.baseline()) is None:
+        guess = None if isinstance(rows, Discrete) else rows.baseline()
+        if guess is None:
             return 1.0
         _, baseline = guess
         return rows.mean(np.abs(self.loss(baseline))) if self.better == "zero" else self._raw_value(baseline)
@@ -132,9 +133,9 @@ class MedianLossMetric(LossMetric):
     def _raw_value(self, rows: Predictions) -> float:
         return _median(rows, self.loss)[1]
 
-    def _ends(self, rows: Predictions, centre: float) -> Interval | None:
+    def _ends(self, rows: Predictions, raw_value: float) -> Interval | None:
         low, _, high = _median(rows, self.loss)
-        return (low, high) if high - low > _MEDIAN_ROUNDING * centre else None
+        return (low, high) if high - low > _MEDIAN_ROUNDING * raw_value else None
 
     def _paired_error(self, before: Predictions, after: Predictions, value: float) -> float:
         """The paired error of the share of losses above the medians, times how far a median moves with that share.
@@ -158,8 +159,8 @@ class ShareMetric(LossMetric):
     bounds: Interval = (0, 1)
     is_share: bool = True
 
-    def _ends(self, rows: Predictions, centre: float) -> Interval:
-        return share_interval(centre, sampling(rows).share_size(lambda: self.loss(rows) > 0))
+    def _ends(self, rows: Predictions, raw_value: float) -> Interval:
+        return share_interval(raw_value, sampling(rows).share_size(lambda: self.loss(rows) > 0))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

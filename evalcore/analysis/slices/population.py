@@ -14,7 +14,7 @@ from evalcore.util.cache import cached_property
 
 SMALLEST_GROUP = 10  # rows, to test a slice or to show a group to a reader
 ROWS, WEIGHT, SQUARED_WEIGHT, LOSS = range(4)  # the first axis of every array of totals
-_ROUNDING = 1e-12  # what subtracting totals leaves of zero, relative to them
+_ROUNDING = 1e-12  # what rounding leaves of zero, in a ratio
 _LARGEST_RATIO = 100  # of the pooled mean error to that outside a slice, which may be 0 and has its logarithm taken
 
 

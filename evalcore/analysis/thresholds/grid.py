@@ -25,7 +25,7 @@ def fine_grid(rows: Binary, most: int = GRID_SIZE) -> Floats:
 
 
 def _candidates(side: Side, low: float, high: float, most: int) -> Floats:
-    """Several times as many of a class's scores as the grid needs: even in rank, dense at the top, and even in value."""
+    """More of a class's scores than the grid needs: some even in rank, some dense at the top, some even in value."""
     if not len(side):
         return side.scores
     by_rank = spaced(len(side), 4 * most)
