@@ -31,11 +31,11 @@ _ONE_SIDED_ERRORS = 3  # errors lean one way if their mean passes a third of the
 
 @dataclass(frozen=True)
 class Weakness:
-    """One kind of error in a slice. `excess` is how many more there are than at the rate elsewhere, and `among` is how
-    many of its rows could have had it.
+    """One kind of error in a slice.
 
-    Where errors have a size, the rates are its means, and `bias` is the slice's mean of prediction − truth, or 0.
-    `lean` words their direction, if most of them share one.
+    `excess` is how many more there are than at the rate elsewhere, and `among` is how many of the slice's rows could
+    have had it. Where errors have a size, the rates are its means, and `bias` is the slice's mean of prediction −
+    truth, or 0. `lean` words their direction, if most of them share one.
     """
 
     kind: str

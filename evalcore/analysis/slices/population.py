@@ -96,8 +96,8 @@ class Population:
         return float(np.average((self.sizes / mean - 1) ** 2, weights=sample_weight)) if mean else 0.0
 
     def is_testable(self, inside: Floats, outside: Floats) -> Bools:
-        """Whether both sides have enough rows, and some weight. Sizes of error are skewed, so they need twice the
-        rows.
+        """Whether both sides have some weight and enough rows. Sizes of error are skewed, so they need twice as
+        many.
         """
         fewest = SMALLEST_GROUP if self.sizes is None else 2 * SMALLEST_GROUP
         return (
@@ -130,8 +130,7 @@ class Population:
         return float(self.evidence(inside_totals, rest_totals, effect)[0])
 
     def evidence(self, inside: Floats, outside: Floats, design_effect: float = 1) -> Floats:
-        """How many standard errors worse the inside is: the root of a likelihood-ratio statistic. 0 if it is not
-        worse.
+        """How many standard errors worse the inside is (the root of a likelihood ratio), or 0 if it is not worse.
 
         The likelihood is binomial for errors that are yes or no, and gamma for those that have a size.
         """
