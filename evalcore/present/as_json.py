@@ -6,7 +6,7 @@ from typing import Any
 from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.experiment import mean_and_spread, overfitting, run_values
 from evalcore.analysis.model import Analysis
-from evalcore.analysis.slices.findings import Slices
+from evalcore.analysis.slices.findings import Slice, Slices
 from evalcore.analysis.targets import total_cost
 from evalcore.analysis.thresholds.rule import DecisionRule
 from evalcore.analysis.thresholds.sweep import outcome
@@ -17,18 +17,21 @@ from evalcore.stats.summary import Summary
 from evalcore.util.threads import each_of
 from evalcore.view.choices import VALIDATION
 
+JsonObject = dict[str, Any]  # ready for json.dumps
 
-def metrics_json(analysis: Analysis, summary: Summary[Any]) -> dict[str, Any]:
+
+def metrics_json(analysis: Analysis, summary: Summary[Any]) -> JsonObject:
     catalogue, average = analysis.catalogue, analysis.view.average
     keys = list(reversed(catalogue))  # the losses are then summed while the scores are sorted
-    values = each_of(lambda key: catalogue[key].estimate(summary, average).to_dict(), keys, len(summary.rows))
-    found = dict(reversed(list(zip(keys, values, strict=True))))
-    if found.get("ece", {}).get("value") is not None:
-        found["ece"]["if_calibrated"] = reliability(summary.rows).ece_if_calibrated
-    return found
+    estimates = each_of(lambda key: catalogue[key].estimate(summary, average).to_dict(), keys, len(summary.rows))
+    by_key = dict(zip(keys, estimates, strict=True))
+    metrics = {key: by_key[key] for key in catalogue}
+    if "ece" in metrics and metrics["ece"].get("value") is not None:
+        metrics["ece"]["if_calibrated"] = reliability(summary.rows).ece_if_calibrated
+    return metrics
 
 
-def evaluation_json(analysis: Analysis) -> dict[str, Any]:
+def evaluation_json(analysis: Analysis) -> JsonObject:
     """Every task has the first keys, though some leave them empty."""
     rows, summary, view, presenter = analysis.rows, analysis.summary, analysis.view, presenter_of(analysis)
     result = {
@@ -67,12 +70,12 @@ def targets_json(analysis: Analysis) -> list[dict[str, str]]:
     ]
 
 
-def findings_json(analysis: Analysis) -> dict[str, Any]:
-    found = [{"kind": finding.kind, "sentence": finding.sentence} for finding in findings(analysis)]
-    return {"model": analysis.rows.name, "findings": found, "targets": targets_json(analysis)}
+def findings_json(analysis: Analysis) -> JsonObject:
+    records = [{"kind": finding.kind, "sentence": finding.sentence} for finding in findings(analysis)]
+    return {"model": analysis.rows.name, "findings": records, "targets": targets_json(analysis)}
 
 
-def split_json(analysis: Analysis, column: str) -> dict[str, Any]:
+def split_json(analysis: Analysis, column: str) -> JsonObject:
     keys, gap = analysis.leading_metrics, overfitting(analysis)
     parts = {
         part: {
@@ -87,15 +90,16 @@ def split_json(analysis: Analysis, column: str) -> dict[str, Any]:
     return {"column": column, "reported": analysis.parts_shown, "parts": parts, "overfitted": is_overfitted}
 
 
-def runs_json(analysis: Analysis, column: str) -> dict[str, Any]:
-    each = {key: run_values(analysis, column, key) for key in analysis.leading_metrics}
-    return {
-        key: dict(zip(("mean", "sd"), mean_and_spread(values), strict=True), values=values)
-        for key, values in each.items()
-    }
+def runs_json(analysis: Analysis, column: str) -> JsonObject:
+    metrics = {}
+    for key in analysis.leading_metrics:
+        values = run_values(analysis, column, key)
+        mean, deviation = mean_and_spread(values)
+        metrics[key] = {"mean": mean, "sd": deviation, "values": values}
+    return metrics
 
 
-def groups_json(analysis: Analysis, column: str) -> dict[str, Any]:
+def groups_json(analysis: Analysis, column: str) -> JsonObject:
     return {
         group.label: {
             "rows": group.rows.size,
@@ -106,10 +110,10 @@ def groups_json(analysis: Analysis, column: str) -> dict[str, Any]:
     }
 
 
-def threshold_json(analysis: Analysis) -> dict[str, Any]:
+def threshold_json(analysis: Analysis) -> JsonObject:
     optimum, objective = analysis.optimum(), analysis.view.objective
     applied = DecisionRule(((1, optimum.threshold),)).apply(analysis.rows)
-    found = {
+    result = {
         "threshold": optimum.threshold,
         "met": optimum.is_met,
         "chosen_on": None if optimum.validation is None else VALIDATION,
@@ -119,51 +123,73 @@ def threshold_json(analysis: Analysis) -> dict[str, Any]:
         "on_new_rows": optimum.on_new_rows and optimum.on_new_rows.to_dict(objective),
     }
     if objective.has_costs:
-        found |= {
+        result |= {
             "cost": float(optimum.outcome.cost[0]),
             "cost_in_force": float(outcome(analysis.for_threshold().summary, objective).cost[0]),
         }
-    return found if objective.prevalence is None else found | {"at_prevalence": optimum.outcome.to_dict(objective)}
+    if objective.prevalence is not None:
+        result["at_prevalence"] = optimum.outcome.to_dict(objective)
+    return result
 
 
-def slices_json(slices: Slices) -> dict[str, Any]:
-    records = []
-    for found in slices.found:
-        main, *others = sorted(map(asdict, found.weaknesses), key=lambda weakness: -weakness["excess"])
-        head = {"description": found.description, "columns": found.columns, "rows": found.size}
-        tail = {"share_of_errors": found.share_of_errors, "where": list(map(str, found.conditions)), "also": others}
-        records.append(head | main | tail)
-    notice = {"notice": slices.notice} if slices.notice else {}
-    return {"slices": records, "tried": slices.tried, "left_out": slices.left_out} | notice
+def slices_json(slices: Slices) -> JsonObject:
+    records = list(map(_slice_json, slices.found))
+    result: JsonObject = {"slices": records, "tried": slices.tried, "left_out": slices.left_out}
+    if slices.notice:
+        result["notice"] = slices.notice
+    return result
 
 
-def comparison_json(comparison: ModelComparison) -> dict[str, Any]:
-    rows, costs, key = comparison.rows, comparison.costs, comparison.deciding_metric.key
-    ranking = [{"model": name, **one.metric(key).to_dict()} for name, one in comparison.ranking.items()]
-    return ({"ranking": ranking} if ranking else {}) | {
+def _slice_json(weak_slice: Slice) -> JsonObject:
+    largest, *others = sorted(map(asdict, weak_slice.weaknesses), key=lambda weakness: -weakness["excess"])
+    return {
+        "description": weak_slice.description,
+        "columns": weak_slice.columns,
+        "rows": weak_slice.size,
+        **largest,
+        "share_of_errors": weak_slice.share_of_errors,
+        "where": list(map(str, weak_slice.conditions)),
+        "also": others,
+    }
+
+
+def comparison_json(comparison: ModelComparison) -> JsonObject:
+    rows, deciding_key = comparison.rows, comparison.deciding_metric.key
+    result: JsonObject = {}
+    if comparison.ranking:
+        result["ranking"] = [
+            {"model": name, **analysis.metric(deciding_key).to_dict()} for name, analysis in comparison.ranking.items()
+        ]
+    return result | {
         "rows": rows.size,
         "units": None if comparison.base.whole.units is None else rows.unit_count,
         "rows_not_shared": comparison.left_out,
         "paired": comparison.is_paired,
-        "models": {
-            name: {
-                "metrics": metrics_json(comparison.analyses[name], summary),
-                "threshold": comparison.threshold(name),
-            }
-            | ({"cost": costs[name]} if costs else {})
-            for name, summary in comparison.summaries.items()
-        },
+        "models": {name: _model_json(comparison, name) for name in comparison.summaries},
         "verdict": comparison.verdict,
-        "verdict_metric": comparison.deciding_metric.key,
-        "pairs": [
-            {
-                "baseline": comparison.baseline,
-                "model": name,
-                "outcome": next(verdict.outcome for verdict in comparison.verdicts if verdict.model == name),
-                "fixed": rows.size_of(comparison.pairing(name).fixed) if comparison.is_paired else None,
-                "broke": rows.size_of(comparison.pairing(name).broke) if comparison.is_paired else None,
-                "differences": {key: comparison.differences(key)[name].to_dict() for key in comparison.catalogue},
-            }
-            for name in comparison.challengers
-        ],
+        "verdict_metric": deciding_key,
+        "pairs": [_pair_json(comparison, name) for name in comparison.challengers],
+    }
+
+
+def _model_json(comparison: ModelComparison, name: str) -> JsonObject:
+    metrics = metrics_json(comparison.analyses[name], comparison.summaries[name])
+    result: JsonObject = {"metrics": metrics, "threshold": comparison.threshold(name)}
+    if costs := comparison.costs:
+        result["cost"] = costs[name]
+    return result
+
+
+def _pair_json(comparison: ModelComparison, challenger: str) -> JsonObject:
+    fixed = broke = None
+    if comparison.is_paired:
+        pairing = comparison.pairing(challenger)
+        fixed, broke = comparison.rows.size_of(pairing.fixed), comparison.rows.size_of(pairing.broke)
+    return {
+        "baseline": comparison.baseline,
+        "model": challenger,
+        "outcome": next(verdict.outcome for verdict in comparison.verdicts if verdict.model == challenger),
+        "fixed": fixed,
+        "broke": broke,
+        "differences": {key: comparison.differences(key)[challenger].to_dict() for key in comparison.catalogue},
     }

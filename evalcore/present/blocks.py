@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple, TypedDict
 
 from evalcore.analysis.errors.confusion import Confusion
 from evalcore.analysis.findings.finding import Finding
@@ -13,6 +13,26 @@ from evalcore.present.figures.style import Figure
 from evalcore.stats.estimate import Estimate
 
 TextRows = list[list[str]]  # the first is the header
+SliderData = dict[str, Any]  # the JSON that slider.js draws
+
+
+class Gauge(NamedTuple):
+    """The places of an interval's ends, the value and the baseline, on a scale from 0 to 1."""
+
+    low: float
+    high: float
+    value: float
+    baseline: float | None
+
+
+class Case(TypedDict):
+    """One row, as the browser's scripts draw it. Each text is in pieces, of which every second is marked."""
+
+    place: int
+    picture: str | None
+    isWrong: bool
+    facts: list[tuple[str, str]]
+    texts: list[tuple[str, list[str]]]
 
 
 @dataclass(frozen=True)
@@ -25,10 +45,7 @@ class Sentence:
 
 @dataclass(frozen=True)
 class Card:
-    """`plain` puts the value in words, or gives the reason why there is none.
-
-    `gauge` places the interval's ends, the value and the baseline on a scale from 0 to 1.
-    """
+    """`plain` puts the value in words, or gives the reason why there is none."""
 
     label: str
     value: str
@@ -36,7 +53,7 @@ class Card:
     baseline: str = ""
     plain: str = ""
     help: str = ""
-    gauge: tuple[float, float, float, float | None] | None = None
+    gauge: Gauge | None = None
 
 
 @dataclass(frozen=True)
@@ -82,19 +99,19 @@ class Matrix:
 
 @dataclass(frozen=True)
 class Slider:
-    data: dict[str, Any]
+    data: SliderData
 
 
 @dataclass(frozen=True)
 class WeakSlice:
-    found: Slice
+    slice: Slice
     detail: str
     pictures: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
 class Gallery:
-    cases: list[dict[str, Any]]
+    cases: list[Case]
 
 
 @dataclass(frozen=True)
@@ -112,9 +129,9 @@ class Targets:
 
 @dataclass(frozen=True)
 class Findings:
-    """`quick` gives the first of them, for a page to show while it waits for `found`."""
+    """`quick` gives the first of them, for a page to show while it waits for `every`."""
 
-    found: Callable[[], list[Finding]]
+    every: Callable[[], list[Finding]]
     quick: Callable[[], list[Finding]]
 
 

@@ -5,11 +5,14 @@ from html import escape
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.targets import Judgement
 from evalcore.metrics.metric import Metric
-from evalcore.present.blocks import Card
+from evalcore.present.blocks import Card, Gauge
 from evalcore.present.figures.style import NEUTRAL, RIGHT, WRONG, tint
 from evalcore.present.tasks import presenter_of
 from evalcore.stats.estimate import Difference, Estimate
 from evalcore.util.wording import NOTHING, span
+
+_GAUGE_HEADROOM = 1.05  # an open-ended scale runs a little past its last mark
+_TARGET_COLOURS = {"met": RIGHT, "missed": WRONG}
 
 
 def interval_text(metric: Metric, estimate: Estimate) -> str:
@@ -29,21 +32,32 @@ def card(analysis: Analysis, key: str) -> Card:
     metric, estimate = analysis.catalogue[key], analysis.metric(key)
     plain = f"Undefined: {estimate.reason}." if estimate.value is None else presenter_of(analysis).plain_words(metric)
     value, interval = metric.text(estimate.value), interval_text(metric, estimate)
-    words, baseline = _baseline(analysis, metric)
+    baseline_text, baseline = _baseline(analysis, metric)
     return Card(
-        metric_label(analysis, metric), value, interval, words, plain, metric.help, _gauge(metric, estimate, baseline)
+        metric_label(analysis, metric),
+        value,
+        interval,
+        baseline_text,
+        plain,
+        metric.help,
+        _gauge(metric, estimate, baseline),
     )
 
 
-def _gauge(
-    metric: Metric, estimate: Estimate, baseline: float | None
-) -> tuple[float, float, float, float | None] | None:
+def _gauge(metric: Metric, estimate: Estimate, baseline: float | None) -> Gauge | None:
     if estimate.value is None or estimate.interval is None or None in (estimate.low, estimate.high):
         return None
-    marks = [*estimate.interval, estimate.value, estimate.value if baseline is None else baseline]
-    start, end = min(0, *marks), 1 if metric.bounds[1] == 1 else 1.05 * max(0, *marks)
-    low, high, value, guess = (round((mark - start) / ((end - start) or 1), 4) for mark in marks)
-    return low, high, value, None if baseline is None else guess
+    low, high = estimate.interval
+    marks = [low, high, estimate.value]
+    if baseline is not None:
+        marks.append(baseline)
+    start = min(0, *marks)
+    end = 1 if metric.bounds[1] == 1 else _GAUGE_HEADROOM * max(0, *marks)
+
+    def place(mark: float) -> float:
+        return round((mark - start) / ((end - start) or 1), 4)
+
+    return Gauge(place(low), place(high), place(estimate.value), None if baseline is None else place(baseline))
 
 
 def gauge_html(card: Card) -> str:
@@ -57,7 +71,8 @@ def gauge_html(card: Card) -> str:
         return f'<span style="position:absolute;{place};border-radius:5px;background:{colour}"></span>'
 
     marks = [mark(0, "100%", 2, tint(NEUTRAL, 0.35)), mark(low, f"{high - low:.2%}", 10, tint(RIGHT, 0.35))]
-    marks += [] if baseline is None else [mark(baseline, "2px", 14, NEUTRAL, 1)]
+    if baseline is not None:
+        marks.append(mark(baseline, "2px", 14, NEUTRAL, 1))
     dot = mark(value, "8px", 8, RIGHT, 4)
     return f'<div aria-hidden="true" style="position:relative;height:14px;margin:4px 2px">{"".join(marks)}{dot}</div>'
 
@@ -68,25 +83,27 @@ def _baseline(analysis: Analysis, metric: Metric) -> tuple[str, float | None]:
     return presenter_of(analysis).card_baseline(metric) if metric.has_baseline else ("", None)
 
 
-def difference_text(metric: Metric, found: Difference) -> str:
-    if found.value is None:
+def difference_text(metric: Metric, difference: Difference) -> str:
+    if difference.value is None:
         return NOTHING
-    ends = [metric.change_text(end, unit=False) for end in (found.low, found.high) if end is not None]
-    return metric.change_text(found.value) + (f" ({' to '.join(ends)})" if ends else "")
+    ends = [metric.change_text(end, unit=False) for end in (difference.low, difference.high) if end is not None]
+    return metric.change_text(difference.value) + (f" ({' to '.join(ends)})" if ends else "")
 
 
-def p_text(found: Difference) -> str:
-    if found.p_adjusted is None:
+def p_text(difference: Difference) -> str:
+    if difference.p_adjusted is None:
         return "not tested"
-    return "p < 0.001" if found.p_adjusted < 0.001 else f"p = {found.p_adjusted:.2g}"
+    return "p < 0.001" if difference.p_adjusted < 0.001 else f"p = {difference.p_adjusted:.2g}"
 
 
 def targets_html(judgements: list[Judgement]) -> str:
-    colours = {"met": RIGHT, "missed": WRONG}
-    lines = (
-        f'<p style="margin:0 0 0.35rem;padding:0.45rem 0.8rem;border-radius:0.4rem;overflow-wrap:anywhere;'
-        f'border-left:4px solid {(colour := colours.get(one.status, NEUTRAL))};background:{tint(colour, 0.14)}">'
-        f"<b>Target {one.status}.</b> {escape(one.sentence)}</p>"
-        for one in judgements
+    return "".join(map(_target_html, judgements))
+
+
+def _target_html(judgement: Judgement) -> str:
+    colour = _TARGET_COLOURS.get(judgement.status, NEUTRAL)
+    return (
+        '<p style="margin:0 0 0.35rem;padding:0.45rem 0.8rem;border-radius:0.4rem;overflow-wrap:anywhere;'
+        f'border-left:4px solid {colour};background:{tint(colour, 0.14)}">'
+        f"<b>Target {judgement.status}.</b> {escape(judgement.sentence)}</p>"
     )
-    return "".join(lines)

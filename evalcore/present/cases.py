@@ -2,37 +2,48 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 import pyarrow as pa
 
 from evalcore.analysis.errors.cases import neighbours, text_columns
 from evalcore.analysis.errors.mistakes import RowFilter
 from evalcore.analysis.model import Analysis
+from evalcore.present.blocks import Case
 from evalcore.present.exports import text_lines
 from evalcore.present.tasks import presenter_of
 from evalcore.stats.summary import Summary
 from evalcore.util.arrays import Ints
 from evalcore.util.wording import shortened
 
-_LONGEST_TEXT = 100_000
-Case = dict[str, Any]
+_LONGEST_TEXT = 100_000  # characters of one cell that are sent to the browser
 
 
 def cases(
-    analysis: Analysis, summary: Summary, picked: Ints, chosen: RowFilter | None = None, baseline: Summary | None = None
+    analysis: Analysis,
+    summary: Summary,
+    picked: Ints,
+    row_filter: RowFilter | None = None,
+    baseline: Summary | None = None,
 ) -> list[Case]:
     """The words that the filter looks for are marked in the texts."""
     analysis.row_columns  # noqa: B018 (it refuses a link without rows)
     rows, table, pictures = summary.rows, analysis.dataset.table, analysis.dataset.pictures
     places, columns = rows.places(picked), rows.answer_columns(summary, picked)
-    if baseline is not None and "Predicted" in (theirs := rows.answer_columns(baseline, picked)):
-        columns["Baseline"] = theirs["Predicted"]
-    header, *lines = text_lines(
-        pa.table({name: cells for name, cells in columns.items() if name != "Outcome" or len(columns) == 1})
-    )
-    words = [] if chosen is None else [chosen.search.strip(), *(c.value for c in chosen.where if c.operator == "~")]
-    texts, thumbnails = text_columns(analysis), pictures.thumbnails(places) if pictures else [None] * len(places)
+    if baseline is not None:
+        baseline_columns = rows.answer_columns(baseline, picked)
+        if "Predicted" in baseline_columns:
+            columns["Baseline"] = baseline_columns["Predicted"]
+    if len(columns) > 1:
+        columns.pop("Outcome", None)
+    header, *lines = text_lines(pa.table(columns))
+    words = []
+    if row_filter is not None:
+        words = [
+            row_filter.search.strip(),
+            *(condition.value for condition in row_filter.where if condition.operator == "~"),
+        ]
+    texts = text_columns(analysis)
+    thumbnails = pictures.thumbnails(places) if pictures else [None] * len(places)
     return [
         {
             "place": place,
@@ -52,6 +63,8 @@ def _marked(text: str, words: Sequence[str]) -> list[str]:
 
 
 def neighbours_of(analysis: Analysis, summary: Summary, row: int) -> tuple[str, list[Case]]:
-    if not len(near := neighbours(analysis, summary, row)):
+    """A sentence on the rows that are most like this one, and those rows."""
+    nearest = neighbours(analysis, summary, row)
+    if not len(nearest):
         return "", []
-    return presenter_of(analysis).neighbours_sentence(summary, near), cases(analysis, summary, near)
+    return presenter_of(analysis).neighbours_sentence(summary, nearest), cases(analysis, summary, nearest)

@@ -30,10 +30,10 @@ def markdown_text(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<>|~&$#@!]", r"\\\g<0>", " ".join(text.split()))
 
 
-def matrix_lines(found: Confusion) -> TextRows:
-    body = zip(found.labels, found.counts.tolist(), strict=False)
+def matrix_lines(confusion: Confusion) -> TextRows:
+    body = zip(confusion.labels, confusion.counts.tolist(), strict=False)
     return [
-        ["True class", *(f"Predicted {label}" for label in found.labels)],
+        ["True class", *(f"Predicted {label}" for label in confusion.labels)],
         *([label, *map(exact, row)] for label, row in body),
     ]
 
@@ -42,7 +42,9 @@ def text_lines(table: pa.Table, in_full: Collection[str] = ()) -> TextRows:
     """Numbers are rounded, except in the columns that are wanted `in_full`."""
 
     def text(cell: object) -> str:
-        return number(cell) if isinstance(cell, float) else "" if cell is None else str(cell)
+        if cell is None:
+            return ""
+        return number(cell) if isinstance(cell, float) else str(cell)
 
     named = zip(table.column_names, table.columns, strict=True)
     columns = [(cells.cast(pa.large_string()) if name in in_full else cells).to_pylist() for name, cells in named]

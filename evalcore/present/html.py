@@ -11,7 +11,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from evalcore.present.blocks import NO_FINDING, Folded, Matrix, Section, TextRows
 from evalcore.present.cards import gauge_html, targets_html
 from evalcore.present.exports import matrix_lines, table_files
-from evalcore.present.figures.heatmap import PLAIN_NAMES, HeatmapOptions, confusion_heatmap, shades
+from evalcore.present.figures.heatmap import (
+    MOST_CLASSES_WITH_ZEROS,
+    PLAIN_NAMES,
+    HeatmapOptions,
+    confusion_heatmap,
+    shades,
+)
 from evalcore.present.figures.intervals import weakness_figure
 from evalcore.present.figures.style import CONFIG, NEUTRAL, RIGHT, WRONG, tint
 from evalcore.present.slider import asset
@@ -25,6 +31,7 @@ _environment = Environment(
     loader=PackageLoader("evalcore.present", "assets"), autoescape=True, undefined=StrictUndefined
 )
 _environment.policies["json.dumps_kwargs"] = {"allow_nan": False, "ensure_ascii": False, "separators": (",", ":")}
+_TAG_BYTES = 10  # around each cell
 
 
 def page_script() -> str:
@@ -71,40 +78,48 @@ def page_html(title: str, section: Section, *, is_served: bool = False, is_fragm
 
 def _anchors(section: Section) -> Iterator[str | None]:
     for block in section:
-        yield (
-            block.key
-            if isinstance(block, Folded)
-            else "matrix"
-            if isinstance(block, Matrix)
-            else getattr(block, "anchor", None)
-        )
+        if isinstance(block, Folded):
+            yield block.key
+        elif isinstance(block, Matrix):
+            yield "matrix"
+        else:
+            yield getattr(block, "anchor", None)
 
 
 def _cells(matrix: Matrix) -> list[list[tuple[str, str, str]]]:
     """Each cell's count, its name and its colour."""
-    found = matrix.confusion
-    shade = shades(found.counts, np.identity(len(found.labels), bool)[: found.shape[0]])
+    confusion = matrix.confusion
+    size = len(confusion.labels)
+    shade = shades(confusion.counts, np.identity(size, bool)[: confusion.shape[0]])
+
+    def cell(truth: int, predicted: int, count: float) -> tuple[str, str, str]:
+        text = amount(count) if count or size <= MOST_CLASSES_WITH_ZEROS else ""
+        name = PLAIN_NAMES[truth][predicted] if matrix.is_two_sided and predicted < 2 else ""
+        return text, name, _cell_colour(shade[truth, predicted])
+
     return [
-        [
-            (
-                amount(count) if count or len(found.labels) <= 4 else "",
-                PLAIN_NAMES[truth][said] if matrix.is_two_sided and said < 2 else "",
-                tint(
-                    RIGHT if (tone := shade[truth, said]) > 0 else WRONG if tone else NEUTRAL,
-                    round(0.07 + 0.43 * abs(tone), 2),
-                ),
-            )
-            for said, count in enumerate(line)
-        ]
-        for truth, line in enumerate(found.counts.tolist())
+        [cell(truth, predicted, count) for predicted, count in enumerate(line)]
+        for truth, line in enumerate(confusion.counts.tolist())
     ]
+
+
+def _cell_colour(shade: float) -> str:
+    if shade > 0:
+        hue = RIGHT
+    elif shade:
+        hue = WRONG
+    else:
+        hue = NEUTRAL
+    return tint(hue, round(0.07 + 0.43 * abs(shade), 2))
 
 
 def _fitting(lines: TextRows) -> TextRows:
     """The first lines of a table, with long cells cut."""
-    kept, room = [], _TABLE_BYTES
+    first_lines, room = [], _TABLE_BYTES
     for line in lines:
-        kept.append([shortened(cell, 200) for cell in line])
-        if (room := room - len(escape("".join(kept[-1])).encode()) - 10 * len(line)) < 0:
+        cells = [shortened(cell, 200) for cell in line]
+        first_lines.append(cells)
+        room -= len(escape("".join(cells)).encode()) + _TAG_BYTES * len(cells)
+        if room < 0:
             break
-    return kept
+    return first_lines

@@ -21,7 +21,8 @@ from evalcore.util.wording import NOTHING, amount, shortened, told_apart
 
 _WIDTH = 100
 _MOST_LINES = 60
-_MOST_MATRIX = 12
+_MOST_MATRIX = 12  # classes; a larger matrix is too wide, and gives way to the table beside it
+_MOST_CONFUSIONS = 10
 
 
 def printable(text: str) -> str:
@@ -35,9 +36,11 @@ def as_text(section: Section) -> str:
 
 def _text(block: Block) -> str:
     match block:
-        case Sentence(text, style, _, legend):
-            said = [] if style == "heading" else [line for line in text.splitlines() if not legend or line != legend]
-            return "\n".join(textwrap.fill(line, _WIDTH) for line in said)
+        case Sentence(_, "heading"):
+            return ""
+        case Sentence(text, _, _, legend):
+            paragraphs = [line for line in text.splitlines() if not legend or line != legend]
+            return "\n".join(textwrap.fill(line, _WIDTH) for line in paragraphs)
         case Cards(cards):
             lines = [
                 [card.label, card.value, card.interval, card.baseline if card.value != NOTHING else card.plain]
@@ -46,21 +49,26 @@ def _text(block: Block) -> str:
             return _table([["Metric", "Value", "95% interval", "For comparison"], *lines])
         case TextTable(_, lines):
             return _table(lines)
-        case Matrix(found, _, beside, label) if beside and (label is not None or len(found.labels) > _MOST_MATRIX):
-            return _table(beside.lines if label is not None else beside.lines[:11])
-        case Matrix(found):
-            labels = told_apart(found.labels, 14)
-            lines = [[label, *map(amount, row)] for label, row in zip(labels, found.counts.tolist(), strict=False)]
+        case Matrix(_, _, beside, label) if beside and label is not None:
+            return _table(beside.lines)
+        case Matrix(confusion, _, beside) if beside and len(confusion.labels) > _MOST_MATRIX:
+            return _table(beside.lines[: 1 + _MOST_CONFUSIONS])
+        case Matrix(confusion):
+            labels = told_apart(confusion.labels, 14)
+            lines = [[label, *map(amount, row)] for label, row in zip(labels, confusion.counts.tolist(), strict=False)]
             return _table([["True ↓  Predicted →", *labels], *lines], "right")
         case Targets(judgements):
-            return "\n".join(textwrap.fill(f"Target {one.status}: {one.sentence}", _WIDTH) for one in judgements)
+            return "\n".join(
+                textwrap.fill(f"Target {judgement.status}: {judgement.sentence}", _WIDTH) for judgement in judgements
+            )
         case Findings(every):
             items = (
-                textwrap.fill(one.sentence, _WIDTH, initial_indent="- ", subsequent_indent="  ") for one in every()
+                textwrap.fill(finding.sentence, _WIDTH, initial_indent="- ", subsequent_indent="  ")
+                for finding in every()
             )
             return "\n".join(items) or NO_FINDING
-        case WeakSlice(found, detail):
-            return f"{found.description}\n{textwrap.indent(textwrap.fill(detail, _WIDTH), '   ')}"
+        case WeakSlice(weak_slice, detail):
+            return f"{weak_slice.description}\n{textwrap.indent(textwrap.fill(detail, _WIDTH), '   ')}"
         case Folded(_, _, blocks, False):
             return as_text(blocks())
     return ""
@@ -73,5 +81,6 @@ def _table(lines: TextRows, align: str = "left") -> str:
         [shortened(" ".join(printable(cell).split()), 70) for cell in line] for line in lines[: _MOST_LINES + 1]
     )
     aligns = ["left", *[align] * (len(header) - 1)]
-    more = f"\n… and {len(lines) - 1 - _MOST_LINES:,} more in --json" if len(lines) - 1 > _MOST_LINES else ""
+    left_out = len(lines) - 1 - _MOST_LINES
+    more = f"\n… and {left_out:,} more in --json" if left_out > 0 else ""
     return tabulate(body, header, "simple", disable_numparse=True, colalign=aligns if body else None) + more

@@ -7,13 +7,17 @@ from evalcore.tasks.binary import Binary
 
 
 def curve_figures(comparison: ModelComparison[Binary]) -> dict[str, Figure]:
-    scored = {name: one for name, one in comparison.analyses.items() if one.rows.scores}
+    scored = {name: model for name, model in comparison.analyses.items() if model.rows.scores}
     if not scored:
         return {}
     rows = {name: comparison.curve_rows(name) for name in scored}
     curves = [swept(analysis, rows[name], name) for name, analysis in scored.items()]
-    found = {"Precision and recall": pr_figure(curves), "ROC": roc_figure(curves)}
-    stated = [
-        (name, model_colour(e), e.reliability(rows[name])) for name, e in scored.items() if e.rows.are_probabilities
+    figures = {"Precision and recall": pr_figure(curves), "ROC": roc_figure(curves)}
+    reliabilities = [
+        (name, model_colour(model), model.reliability(rows[name]))
+        for name, model in scored.items()
+        if model.rows.are_probabilities
     ]
-    return found | ({"Calibration": reliability_figure(stated)} if stated else {})
+    if reliabilities:
+        figures["Calibration"] = reliability_figure(reliabilities)
+    return figures

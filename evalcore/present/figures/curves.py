@@ -12,6 +12,7 @@ from evalcore.present.figures.style import (
     MODEL_COLOURS,
     NEUTRAL,
     Figure,
+    Trace,
     figure,
     guide,
     line,
@@ -24,11 +25,13 @@ from evalcore.tasks.counts import Counts
 from evalcore.util.arrays import Floats, spaced
 from evalcore.util.wording import amount, exact
 
-_MOST_POINTS = 400
+_MOST_POINTS = 400  # a curve with more looks no smoother
 _HOVER = "%{x:.1%}, %{y:.1%}<br>threshold %{text}<extra></extra>"
 
 
 class Swept(NamedTuple):
+    """One model's counts at each threshold, from the highest down."""
+
     name: str
     colour: str
     thresholds: Floats
@@ -45,37 +48,41 @@ def swept(analysis: Analysis, rows: Binary, name: str = "") -> Swept:
     return Swept(name, model_colour(analysis), grid, sweep(rows, grid).counts)
 
 
-def _curve(one: Swept, x: Floats, y: Floats, **settings: object) -> Figure:
-    return line(x, y, one.colour, one.name, text=list(map(exact, one.thresholds)), hovertemplate=_HOVER, **settings)
+def _curve(model: Swept, x: Floats, y: Floats, **settings: object) -> Trace:
+    return line(
+        x, y, model.colour, model.name, text=list(map(exact, model.thresholds)), hovertemplate=_HOVER, **settings
+    )
 
 
 def roc_figure(models: list[Swept]) -> Figure:
-    curves = [_curve(one, FALSE_ALARM_RATE.of(one.counts), RECALL.of(one.counts)) for one in models]
+    curves = [_curve(model, FALSE_ALARM_RATE.of(model.counts), RECALL.of(model.counts)) for model in models]
     return figure([guide([0, 1], [0, 1]), *curves], share_axis("False-alarm rate"), share_axis("Recall"))
 
 
 def pr_figure(models: list[Swept]) -> Figure:
-    curves = [_curve(one, RECALL.of(one.counts), PRECISION.of(one.counts)) for one in models]
+    curves = [_curve(model, RECALL.of(model.counts), PRECISION.of(model.counts)) for model in models]
     chance = float(PRECISION.of(models[0].counts)[-1])
     return figure([guide([0, 1], [chance, chance]), *curves], share_axis("Recall"), share_axis("Precision"))
 
 
-def gains_figure(one: Swept) -> Figure:
-    counts = one.counts
-    perfect = float(PRECISION.of(counts)[-1])
-    best = line([0, perfect, 1], [0, 1, 1], NEUTRAL, "A perfect model", hoverinfo="skip")
-    best["line"]["width"] = 1
-    curve = _curve(one._replace(name="This model"), counts.flagged / counts.flagged[-1], RECALL.of(counts))
-    traces = [curve, best, guide([0, 1], [0, 1], "Chance")]
+def gains_figure(model: Swept) -> Figure:
+    counts = model.counts
+    prevalence = float(PRECISION.of(counts)[-1])
+    perfect = line([0, prevalence, 1], [0, 1, 1], NEUTRAL, "A perfect model", hoverinfo="skip")
+    perfect["line"]["width"] = 1
+    curve = _curve(model._replace(name="This model"), counts.flagged / counts.flagged[-1], RECALL.of(counts))
+    traces = [curve, perfect, guide([0, 1], [0, 1], "Chance")]
     return figure(traces, share_axis("Rows checked, highest score first"), share_axis("Positives found"))
 
 
-def coverage_figure(one: Swept, chosen: tuple[float, float] | None) -> Figure:
-    counts = one.counts
+def coverage_figure(model: Swept, chosen: tuple[float, float] | None) -> Figure:
+    counts = model.counts
     accuracy = PRECISION.of(counts)
-    traces = [_curve(one, counts.flagged / counts.flagged[-1], accuracy)]
+    traces = [_curve(model, counts.flagged / counts.flagged[-1], accuracy)]
     if chosen is not None:
-        traces.append(line([chosen[0]], [chosen[1]], one.colour, mode="markers", marker={"size": 12}, hoverinfo="skip"))
+        traces.append(
+            line([chosen[0]], [chosen[1]], model.colour, mode="markers", marker={"size": 12}, hoverinfo="skip")
+        )
     floor = max(0.0, float(np.nanmin(accuracy)) - 0.05)
     return figure(
         traces,
@@ -85,34 +92,45 @@ def coverage_figure(one: Swept, chosen: tuple[float, float] | None) -> Figure:
 
 
 def reliability_figure(models: list[tuple[str, str, Reliability]]) -> Figure:
-    traces = [guide([0, 1], [0, 1])]
-    for name, colour, found in models:
-        counts = [f"{amount(size)} rows" for size in found.sizes]
-        hover = "Stated %{x:.1%}, came true %{y:.1%}<br>%{text}<extra></extra>"
-        bars = whiskers(found.observed, found.low, found.high, colour)
-        traces.append(
-            line(
-                found.stated,
-                found.observed,
-                colour,
-                name,
-                mode="lines+markers",
-                text=counts,
-                error_y=bars,
-                hovertemplate=hover,
-            )
-        )
+    """Each model has a name and a colour. A lone one also gets the sizes of its bins, in a strip below."""
+    traces = [guide([0, 1], [0, 1]), *(_reliability_curve(*model) for model in models)]
     x, y = share_axis("Stated probability"), share_axis("How often it came true")
     if len(models) > 1:
         return figure(traces, x, y)
-    _, colour, found = models[0]
-    sizes = {
+    _, colour, bins = models[0]
+    strip = {
+        "domain": [0, 0.14],
+        "title": {"text": "Rows"},
+        "showticklabels": False,
+        "showgrid": False,
+        "fixedrange": True,
+    }
+    return figure(
+        [*traces, _bin_sizes(bins, colour)], x | {"anchor": "y2"}, y | {"domain": [0.24, 1]}, 420, yaxis2=strip
+    )
+
+
+def _reliability_curve(name: str, colour: str, bins: Reliability) -> Trace:
+    return line(
+        bins.stated,
+        bins.observed,
+        colour,
+        name,
+        mode="lines+markers",
+        text=[f"{amount(size)} rows" for size in bins.sizes],
+        error_y=whiskers(bins.observed, bins.low, bins.high, colour),
+        hovertemplate="Stated %{x:.1%}, came true %{y:.1%}<br>%{text}<extra></extra>",
+    )
+
+
+def _bin_sizes(bins: Reliability, colour: str) -> Trace:
+    return {
         "type": "bar",
-        "x": values(found.stated),
-        "y": values(found.sizes),
+        "x": values(bins.stated),
+        "y": values(bins.sizes),
         "width": 0.03,
         "yaxis": "y2",
-        "text": list(map(amount, found.sizes)),
+        "text": list(map(amount, bins.sizes)),
         "textposition": "outside",
         "constraintext": "none",
         "textfont": {"size": 10},
@@ -121,11 +139,3 @@ def reliability_figure(models: list[tuple[str, str, Reliability]]) -> Figure:
         "hoverinfo": "text",
         "showlegend": False,
     }
-    below = {
-        "domain": [0, 0.14],
-        "title": {"text": "Rows"},
-        "showticklabels": False,
-        "showgrid": False,
-        "fixedrange": True,
-    }
-    return figure([*traces, sizes], x | {"anchor": "y2"}, y | {"domain": [0.24, 1]}, 420, yaxis2=below)

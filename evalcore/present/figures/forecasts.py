@@ -8,10 +8,14 @@ from evalcore.tasks.forecast import Forecast
 
 
 def series_figure(series: Series, colour: str) -> Figure:
-    rows, times = series.rows, (series.times * 86_400).round() * 1_000 if series.are_dates else series.times
+    rows, times = series.rows, series.times
+    if series.are_dates:  # from days to plotly's milliseconds, in whole seconds
+        times = (times * 86_400).round() * 1_000
     traces = []
     if rows.has_band:
-        (low, high), level, edge = rows.band, rows.band_level, {"line": {"width": 0}, "hoverinfo": "skip"}
+        low, high = rows.band
+        level = rows.band_level
+        edge = {"line": {"width": 0}, "hoverinfo": "skip"}
         name = "Band" if level is None else f"{100 * level:g}% band"
         traces += [
             line([], low, colour) | edge,
@@ -27,9 +31,10 @@ def series_figure(series: Series, colour: str) -> Figure:
 
 
 def quantile_figure(rows: Forecast, colour: str) -> Figure:
-    found = shares_below(rows)
-    shares, ends = [share for share, _ in found.values()], np.array([ends for _, ends in found.values()]).T
-    points = line(found, shares, colour, mode="lines+markers", error_y=whiskers(shares, ends[0], ends[1], colour))
+    by_level = shares_below(rows)
+    shares = [share for share, _ in by_level.values()]
+    lows, highs = np.array([interval for _, interval in by_level.values()]).T
+    points = line(by_level, shares, colour, mode="lines+markers", error_y=whiskers(shares, lows, highs, colour))
     return figure(
         [guide([0, 1], [0, 1], "As stated"), points], share_axis("Quantile"), share_axis("True values below it")
     )

@@ -13,6 +13,8 @@ SHARES = {"Counts": None, "Share of true class": 1, "Share of predicted class": 
 COST = "Cost"
 PLAIN_NAMES = (("rightly left alone", "false alarms"), ("missed", "found"))
 BINARY_NAMES = (("TN", "FP (type 1 error)"), ("FN (type 2 error)", "TP"))
+MOST_CLASSES_WITH_ZEROS = 4  # in a larger matrix, zeros are left blank so that the errors stand out
+_ROUNDING = 1e-9  # weighted counts that differ by less are the same
 
 
 @dataclass(frozen=True)
@@ -24,35 +26,42 @@ class HeatmapOptions:
 
     def cell_at(self, across: float, down: float, shape: tuple[int, int]) -> tuple[int, int]:
         """The (true, predicted) cell that is drawn at these shares of the width and the height."""
-        shares = (across, down) if self.truth_on_columns else (down, across)
-        truth, predicted = (
-            min(max(int(size * (1 - x if self.reverse else x)), 0), size - 1)
-            for x, size in zip(shares, shape, strict=True)
-        )
-        return truth, predicted
+        truth, predicted = (across, down) if self.truth_on_columns else (down, across)
+        return self._class_at(truth, shape[0]), self._class_at(predicted, shape[1])
+
+    def _class_at(self, share: float, classes: int) -> int:
+        if self.reverse:
+            share = 1 - share
+        return min(max(int(classes * share), 0), classes - 1)
 
 
 def confusion_heatmap(
-    found: Confusion, options: HeatmapOptions, *, is_binary: bool, chosen: tuple[int, int] | None = None
+    confusion: Confusion, options: HeatmapOptions, *, is_binary: bool, chosen: tuple[int, int] | None = None
 ) -> Figure:
-    over = SHARES.get(options.share)
-    amounts = found.costs if options.share == COST and found.costs is not None else found.counts
-    shown = amounts if over is None else ratio(found.counts, found.counts.sum(axis=over, keepdims=True))
-    text = amount if over is None else percent
-    size, is_right = len(found.labels), np.identity(len(found.labels), bool)[: found.shape[0]]
+    total_axis = SHARES.get(options.share)
+    amounts = confusion.costs if options.share == COST and confusion.costs is not None else confusion.counts
+    shown = (
+        amounts if total_axis is None else ratio(confusion.counts, confusion.counts.sum(axis=total_axis, keepdims=True))
+    )
+    text = amount if total_axis is None else percent
+    size, is_right = len(confusion.labels), np.identity(len(confusion.labels), bool)[: confusion.shape[0]]
     is_hidden = is_right & options.hide_diagonal
     # The cell that the other classes share mixes right and wrong rows, so it takes neither hue.
-    is_mixed = is_right & (np.array(list(map(len, found.members))) > 1)
+    is_mixed = is_right & (np.array(list(map(len, confusion.members))) > 1)
     cells = []
-    for truth, predicted in np.ndindex(*found.shape):
-        value, count = float(shown[truth, predicted]), float(found.counts[truth, predicted])
-        label = "" if is_hidden[truth, predicted] or (size > 4 and not count) else text(value)
-        hover = f"True {literal(found.labels[truth])}, predicted {literal(found.labels[predicted])}"
-        hover += f"<br>{amount(count)} rows" + ("" if shown is found.counts else f" ({text(value)})")
-        is_named = is_binary and label and predicted < 2
-        cells.append((f"<b>{label}</b><br>{BINARY_NAMES[truth][predicted]}" if is_named else label, hover))
+    for truth, predicted in np.ndindex(*confusion.shape):
+        value, count = float(shown[truth, predicted]), float(confusion.counts[truth, predicted])
+        is_blank = is_hidden[truth, predicted] or (size > MOST_CLASSES_WITH_ZEROS and not count)
+        label = "" if is_blank else text(value)
+        hover = f"True {literal(confusion.labels[truth])}, predicted {literal(confusion.labels[predicted])}"
+        hover += f"<br>{amount(count)} rows"
+        if shown is not confusion.counts:
+            hover += f" ({text(value)})"
+        if is_binary and label and predicted < 2:
+            label = f"<b>{label}</b><br>{BINARY_NAMES[truth][predicted]}"
+        cells.append((label, hover))
     shade = shades(np.nan_to_num(shown) * ~is_hidden * ~is_mixed, is_right)
-    return _grid(found.labels, shade, cells, options, chosen)
+    return _grid(confusion.labels, shade, cells, options, chosen)
 
 
 def difference_heatmap(before: Confusion, after: Confusion) -> Figure:
@@ -61,7 +70,8 @@ def difference_heatmap(before: Confusion, after: Confusion) -> Figure:
     cells = []
     for truth, predicted in np.ndindex(*change.shape):
         value, now = float(change[truth, predicted]), float(after.counts[truth, predicted])
-        label = f"{'+' if value > 0 else '−'}{amount(abs(value))}" if abs(value) > 1e-9 else ""
+        sign = "+" if value > 0 else "−"
+        label = sign + amount(abs(value)) if abs(value) > _ROUNDING else ""
         hover = f"True {literal(after.labels[truth])}, predicted {literal(after.labels[predicted])}"
         cells.append((label, f"{hover}<br>{amount(now - value)} → {amount(now)}"))
     shade = np.sign(change) * np.where(is_right, 1, -1) * np.sqrt(np.abs(change) / (np.abs(change).max() or 1))
@@ -72,6 +82,12 @@ def shades(sizes: Floats, is_right: np.ndarray) -> Floats:
     """Right cells run from 0 to 1 and wrong ones from 0 to −1, on separate scales, so neither washes out."""
     right, wrong = sizes * is_right, sizes * ~is_right
     return np.sqrt(right / (right.max() or 1)) - np.sqrt(wrong / (wrong.max() or 1))
+
+
+def _font_size(classes: int) -> int:
+    if classes <= 5:
+        return 15
+    return 12 if classes <= 12 else 10
 
 
 def _grid(
@@ -90,8 +106,13 @@ def _grid(
 
     x, y = map(list, zip(*(position(*place) for place in np.ndindex(*shade.shape)), strict=True))
     arranged = shade[np.ix_(rows, columns)]
-    colours = [[0, tint(WRONG, 0.6)], [0.5, tint(NEUTRAL, 0.07)], [1, tint(RIGHT, 0.55)]]
-    colours[1:2] = [[0.499, tint(WRONG, 0.08)], colours[1], [0.501, tint(RIGHT, 0.08)]]
+    colours = [
+        [0, tint(WRONG, 0.6)],
+        [0.499, tint(WRONG, 0.08)],
+        [0.5, tint(NEUTRAL, 0.07)],
+        [0.501, tint(RIGHT, 0.08)],
+        [1, tint(RIGHT, 0.55)],
+    ]
     heat = {
         "type": "heatmap",
         "z": (arranged.T if options.truth_on_columns else arranged).round(3).tolist(),
@@ -110,15 +131,16 @@ def _grid(
         "x": x,
         "y": y,
         "text": [label for label, _ in cells],
-        "textfont": {"size": 15 if size <= 5 else 12 if size <= 12 else 10, "weight": 600},
+        "textfont": {"size": _font_size(size), "weight": 600},
         "hovertext": [hover for _, hover in cells],
         "hoverinfo": "text",
         "marker": {"opacity": 0, "color": NEUTRAL},
         "showlegend": False,
     }
     names = told_apart(labels, 20)
-    sides = [("True class", [names[place] for place in rows]), ("Predicted class", [names[place] for place in columns])]
-    top, left = sides[:: 1 if options.truth_on_columns else -1]
+    true_side = "True class", [names[place] for place in rows]
+    predicted_side = "Predicted class", [names[place] for place in columns]
+    top, left = (true_side, predicted_side) if options.truth_on_columns else (predicted_side, true_side)
     shapes = []
     if chosen is not None:
         across, down = position(*chosen)

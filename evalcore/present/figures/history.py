@@ -11,6 +11,7 @@ from evalcore.present.figures.style import (
     RIGHT,
     WRONG,
     Figure,
+    Trace,
     axis,
     figure,
     guide,
@@ -18,44 +19,41 @@ from evalcore.present.figures.style import (
     line,
     literal,
     tint,
+    with_fewer_ticks,
 )
 
 _MARKS = {"better": ("Better", RIGHT, "triangle-up"), "worse": ("Worse", WRONG, "triangle-down")}
+_CROWDED_RUNS = 60  # from here on, a marker for each run would hide the line
+_MOST_NAMES = 13  # that fit along the axis
 
 
 def history_figure(timeline: Timeline, metric: Metric) -> Figure:
     runs, places = timeline.runs, range(len(timeline.runs))
-    middle, low, high = zip(*(run.figures(metric.key) for run in runs), strict=True)
+    is_crowded = len(runs) >= _CROWDED_RUNS
+    values, lows, highs = zip(*(run.figures(metric.key) for run in runs), strict=True)
     hover = [
-        f"{literal(run.name)}<br>{metric.text(m)} ({metric.text(a)} to {metric.text(b)})"
-        for run, m, a, b in zip(runs, middle, low, high, strict=True)
+        f"{literal(run.name)}<br>{metric.text(value)} ({metric.text(low)} to {metric.text(high)})"
+        for run, value, low, high in zip(runs, values, lows, highs, strict=True)
     ]
     traces = [
-        *_band(low, high),
+        *_band(lows, highs),
         line(
-            places,
-            middle,
-            NEUTRAL,
-            mode="lines+markers" if len(runs) < 60 else "lines",
-            hovertext=hover,
-            hoverinfo="text",
+            places, values, NEUTRAL, mode="lines" if is_crowded else "lines+markers", hovertext=hover, hoverinfo="text"
         ),
         *(guide([-0.5, len(runs) - 0.5], [target.bound] * 2, "Target") for target in timeline.targets(metric.key)),
     ]
     for outcome, (name, colour, symbol) in _MARKS.items():
-        if picked := [place for place in places if runs[place].outcome(metric.key) == outcome]:
-            marker = {"size": 14 if len(runs) < 60 else 8, "symbol": symbol, "color": colour}
-            traces.append(
-                line(picked, [middle[p] for p in picked], colour, name, mode="markers", marker=marker, hoverinfo="skip")
-            )
-    names = label_axis("", [run.name for run in runs], 14)
-    names |= {part: names[part][:: -(1 + len(runs) // 13)][::-1] for part in ("tickvals", "ticktext")}
+        if marked := [place for place in places if runs[place].outcome(metric.key) == outcome]:
+            marker = {"size": 8 if is_crowded else 14, "symbol": symbol, "color": colour}
+            heights = [values[place] for place in marked]
+            traces.append(line(marked, heights, colour, name, mode="markers", marker=marker, hoverinfo="skip"))
+    names = with_fewer_ticks(label_axis("", [run.name for run in runs], 14), 1 + len(runs) // _MOST_NAMES)
     return figure(traces, names, axis(metric.label, tickformat="~%" if metric.is_share else ""))
 
 
-def _band(low: Sequence[float | None], high: Sequence[float | None]) -> list[Figure]:
+def _band(low: Sequence[float | None], high: Sequence[float | None]) -> list[Trace]:
     """A closed shape for each stretch of runs that have an interval. One shape across a gap would twist."""
-    traces: list[Figure] = []
+    traces: list[Trace] = []
     for has_interval, stretch in groupby(range(len(low)), lambda place: None not in (low[place], high[place])):
         if not has_interval:
             continue
@@ -70,23 +68,29 @@ def _band(low: Sequence[float | None], high: Sequence[float | None]) -> list[Fig
 
 def trend_picture(runs: Sequence[Run], key: str, height: int = 40) -> str:
     """A line with its band, as a data URI: light enough for a list, or for a phone."""
-    points = [(run, value, low, high) for run in runs for value, low, high in [run.figures(key)] if value is not None]
+    points, spans = [], []
+    for run in runs:
+        value, low, high = run.figures(key)
+        if value is not None:
+            points.append((value, run.outcome(key)))
+            spans.append((value, value) if low is None or high is None else (low, high))
     if len(points) < 2:
         return ""
-    spans = [(value, value) if low is None or high is None else (low, high) for _, value, low, high in points]
     bottom, top, width = min(low for low, _ in spans), max(high for _, high in spans), 4 * height
 
     def at(place: int, value: float) -> tuple[str, str]:
         x, y = place / (len(points) - 1), (top - value) / ((top - bottom) or 1)
         return f"{5 + x * (width - 10):.1f}", f"{5 + y * (height - 10):.1f}"
 
-    path = " ".join(",".join(at(place, point[1])) for place, point in enumerate(points))
-    upper, lower = ([",".join(at(place, span[end])) for place, span in enumerate(spans)] for end in (1, 0))
-    dots = [
-        '<circle cx="{}" cy="{}" r="3.5" fill="{}"/>'.format(*at(place, value), _MARKS[outcome][1])
-        for place, (run, value, _, _) in enumerate(points)
-        if (outcome := run.outcome(key)) in _MARKS
-    ]
+    path = " ".join(",".join(at(place, value)) for place, (value, _) in enumerate(points))
+    upper = [",".join(at(place, high)) for place, (_, high) in enumerate(spans)]
+    lower = [",".join(at(place, low)) for place, (low, _) in enumerate(spans)]
+    dots = []
+    for place, (value, outcome) in enumerate(points):
+        if outcome in _MARKS:
+            x, y = at(place, value)
+            _, colour, _ = _MARKS[outcome]
+            dots.append(f'<circle cx="{x}" cy="{y}" r="3.5" fill="{colour}"/>')
     picture = (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}">'
         f'<polygon points="{" ".join(upper + lower[::-1])}" fill="{NEUTRAL}" opacity="0.22"/>'

@@ -13,6 +13,7 @@ from evalcore.present.figures.style import (
     NEUTRAL,
     WRONG,
     Figure,
+    Trace,
     axis,
     figure,
     guide,
@@ -22,6 +23,7 @@ from evalcore.present.figures.style import (
     tint,
     values,
     whiskers,
+    with_fewer_ticks,
 )
 from evalcore.stats.estimate import Difference
 
@@ -34,16 +36,17 @@ _KINDS = {
     "broken": "Lost",
     "cost": "Cost",
 }
+_MOST_DATES = 8  # that fit along the axis
 
 
 def weakness_figure(weaknesses: tuple[Weakness, ...]) -> Figure:
     labels, rates, lows, highs, texts = [], [], [], [], []
-    for one in weaknesses:
-        labels += [f"{_KINDS.get(one.kind, 'Error')} here", "elsewhere"]
-        rates += [one.rate, one.rate_elsewhere]
-        lows += [one.low, None]
-        highs += [one.high, None]
-        texts += [one.text(one.rate), one.text(one.rate_elsewhere)]
+    for weakness in weaknesses:
+        labels += [f"{_KINDS.get(weakness.kind, 'Error')} here", "elsewhere"]
+        rates += [weakness.rate, weakness.rate_elsewhere]
+        lows += [weakness.low, None]
+        highs += [weakness.high, None]
+        texts += [weakness.text(weakness.rate), weakness.text(weakness.rate_elsewhere)]
     places = list(range(len(labels)))
     bars = {
         "type": "bar",
@@ -64,59 +67,87 @@ def weakness_figure(weaknesses: tuple[Weakness, ...]) -> Figure:
     )
 
 
-def groups_figure(found: GroupEstimates, colour: str) -> Figure:
-    metric, estimates, overall, over_time = found.metric, found.estimates, found.overall, found.bins in PERIOD_DAYS
+def groups_figure(by_group: GroupEstimates, colour: str) -> Figure:
+    """Periods run from left to right, and other groups from top to bottom."""
+    metric, estimates = by_group.metric, by_group.estimates
+    over_time = by_group.bins in PERIOD_DAYS
     if not over_time and len(estimates) > MOST_GROUPS_DRAWN:
-        estimates = found.weakest(MOST_GROUPS_DRAWN)
-    labels = [group.title for group, _ in estimates]
-    value_axis = axis(metric.label, tickformat="~%" if metric.is_share else "")
+        estimates = by_group.weakest(MOST_GROUPS_DRAWN)
     traces = []
     for is_small, shade, name in ((False, colour, ""), (True, NEUTRAL, "Too small to judge")):
-        picked = [
-            (place, g, e)
-            for place, (g, e) in enumerate(estimates)
-            if g.is_too_small(e) == is_small and e.value is not None
-        ]
-        if not picked:
+        places, middle, lows, highs, hover = [], [], [], [], []
+        for place, (group, estimate) in enumerate(estimates):
+            if group.is_too_small(estimate) == is_small and estimate.value is not None:
+                places.append(place)
+                middle.append(estimate.value)
+                lows.append(estimate.low)
+                highs.append(estimate.high)
+                size = group.rows.words.count(group.rows.size)
+                hover.append(f"{literal(group.title)}<br>{estimate_text(metric, estimate)}<br>{literal(size)}")
+        if not places:
             continue
-        places, middle = [place for place, _, _ in picked], [e.value for _, _, e in picked]
-        bars = whiskers(middle, [e.low for _, _, e in picked], [e.high for _, _, e in picked], tint(shade, 0.7))
-        hover = [
-            f"{literal(g.title)}<br>{estimate_text(metric, e)}<br>{literal(g.rows.words.count(g.rows.size))}"
-            for _, g, e in picked
-        ]
-        style = {
-            "marker": {"size": 9, "symbol": "circle-open" if is_small else "circle"},
-            "hovertext": hover,
-            "hoverinfo": "text",
-        }
+        bars = whiskers(middle, lows, highs, tint(shade, 0.7))
+        marker = {"size": 9, "symbol": "circle-open" if is_small else "circle"}
+        style = {"marker": marker, "hovertext": hover, "hoverinfo": "text"}
         if over_time:
-            traces.append(
-                line(
-                    places, middle, shade, name, mode="markers" if is_small else "lines+markers", error_y=bars, **style
-                )
-            )
+            mode = "markers" if is_small else "lines+markers"
+            traces.append(line(places, middle, shade, name, mode=mode, error_y=bars, **style))
         else:
             traces.append(line(middle, places, shade, name, mode="markers", error_x=bars, **style))
-    across, level = [-0.5, len(labels) - 0.5], [overall, overall]
+
+    labels = [group.title for group, _ in estimates]
+    value_axis = axis(metric.label, tickformat="~%" if metric.is_share else "")
+    across, level = [-0.5, len(labels) - 0.5], [by_group.overall, by_group.overall]
     if over_time:
-        dates = label_axis("", labels)
-        every = 1 + len(labels) // 8
-        dates |= {name: dates[name][::-every][::-1] for name in ("tickvals", "ticktext")}
+        dates = with_fewer_ticks(label_axis("", labels), 1 + len(labels) // _MOST_DATES)
         return figure([guide(across, level, "All rows"), *traces], dates, value_axis)
     names = label_axis("", labels, 28, range=across[::-1])
     return figure([guide(level, across, "All rows"), *traces], value_axis, names, 120 + 28 * len(labels))
 
 
-def _symbol(found: Difference) -> str:
-    return "x" if found.p is None else "circle" if found.is_significant else "circle-open"
+def _symbol(difference: Difference) -> str:
+    if difference.p is None:
+        return "x"
+    return "circle" if difference.is_significant else "circle-open"
+
+
+def _difference_points(
+    comparison: ModelComparison, name: str, keys: list[str], scales: list[float], offset: float
+) -> Trace:
+    """One challenger's difference in each metric, drawn `offset` below that metric's line."""
+    differences = [comparison.differences(key)[name] for key in keys]
+
+    def scaled(numbers: list[float | None]) -> list[float | None]:
+        return [None if number is None else number * scale for number, scale in zip(numbers, scales, strict=True)]
+
+    middle = scaled([difference.value for difference in differences])
+    lows = scaled([difference.low for difference in differences])
+    highs = scaled([difference.high for difference in differences])
+    colour = model_colour(comparison.analyses[name])
+    hover = [
+        f"{literal(name)}<br>{difference_text(comparison.catalogue[key], difference)}<br>{literal(p_text(difference))}"
+        for key, difference in zip(keys, differences, strict=True)
+    ]
+    return line(
+        middle,
+        [place + offset for place in range(len(keys))],
+        colour,
+        name,
+        mode="markers",
+        marker={"size": 10, "symbol": list(map(_symbol, differences))},
+        error_x=whiskers(middle, lows, highs, colour),
+        hovertext=hover,
+        hoverinfo="text",
+    )
 
 
 def differences_figure(comparison: ModelComparison, keys: list[str], has_units: Callable[[Metric], bool]) -> Figure:
     """Shares and 0–1 scores are drawn in points; a metric with units, as a percentage of the baseline's value."""
     metrics = [comparison.catalogue[key] for key in keys]
 
-    baselines = [m.estimate(comparison.summaries[comparison.baseline], comparison.view.average).value for m in metrics]
+    baselines = [
+        metric.estimate(comparison.summaries[comparison.baseline], comparison.view.average).value for metric in metrics
+    ]
     is_relative = list(map(has_units, metrics))
     scales = [
         100 / (abs(value or 1) if relative else 1) for value, relative in zip(baselines, is_relative, strict=True)
@@ -124,35 +155,8 @@ def differences_figure(comparison: ModelComparison, keys: list[str], has_units: 
     names = comparison.challengers
     traces = [guide([0, 0], [-0.5, len(keys) - 0.5])]
     for number, name in enumerate(names):
-        found = [comparison.differences(key)[name] for key in keys]
-        middle, low, high = (
-            [
-                None if (value := getattr(one, part)) is None else value * scale
-                for one, scale in zip(found, scales, strict=True)
-            ]
-            for part in ("value", "low", "high")
-        )
-        colour = model_colour(comparison.analyses[name])
-        places = [place + 0.7 * ((number + 0.5) / len(names) - 0.5) for place in range(len(keys))]
-        hover = [
-            f"{literal(name)}<br>{difference_text(m, one)}<br>{literal(p_text(one))}"
-            for m, one in zip(metrics, found, strict=True)
-        ]
-        marker = {"size": 10, "symbol": list(map(_symbol, found))}
-        bars = whiskers(middle, low, high, colour)
-        traces.append(
-            line(
-                middle,
-                places,
-                colour,
-                name,
-                mode="markers",
-                marker=marker,
-                error_x=bars,
-                hovertext=hover,
-                hoverinfo="text",
-            )
-        )
+        offset = 0.7 * ((number + 0.5) / len(names) - 0.5)  # the models share 70% of a line's height
+        traces.append(_difference_points(comparison, name, keys, scales, offset))
     if all(is_relative):
         unit, titles = "percent", [metric.label for metric in metrics]
     else:

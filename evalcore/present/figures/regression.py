@@ -3,15 +3,15 @@
 import numpy as np
 
 from evalcore.analysis.errors.residuals import Density, Residuals
-from evalcore.present.figures.style import Figure, axis, figure, guide, line, tint, values, whiskers
+from evalcore.present.figures.style import Figure, Trace, axis, figure, guide, line, tint, values, whiskers
 from evalcore.util.wording import percent
 
 _ERROR = "Error (predicted − actual)"
 
 
-def _cloud(found: Residuals, colour: str, density: Density, *, of_errors: bool) -> tuple[Figure, list[float]]:
+def _cloud(residuals: Residuals, colour: str, density: Density, *, of_errors: bool) -> tuple[Trace, list[float]]:
     """The trace, and the ends of its x axis."""
-    if (rows := found.points) is not None:
+    if (rows := residuals.points) is not None:
         x, y = (rows.predicted, rows.residuals) if of_errors else (rows.truth, rows.predicted)
         sample_weight = rows.sample_weight
         size = 6 if sample_weight is None else values(3 + 9 * np.sqrt(sample_weight / sample_weight.max()))
@@ -34,24 +34,25 @@ def _cloud(found: Residuals, colour: str, density: Density, *, of_errors: bool) 
     return trace, [density.x[0], density.x[-1]]
 
 
-def regression_figures(bins: Residuals, colour: str) -> dict[str, Figure]:
-    fit, fit_ends = _cloud(bins, colour, bins.against_actual, of_errors=False)
-    errors, error_ends = _cloud(bins, colour, bins.against_predicted, of_errors=True)
-    averaged = ", in groups of rows" * (bins.trend is not None)
-    if (found := bins.trend) is not None:
-        gaps = found.predicted - found.actual
-        spread = whiskers(gaps, gaps - found.deviation, gaps + found.deviation, tint(colour, 0.5))
+def regression_figures(residuals: Residuals, colour: str) -> dict[str, Figure]:
+    fit, fit_ends = _cloud(residuals, colour, residuals.against_actual, of_errors=False)
+    errors, error_ends = _cloud(residuals, colour, residuals.against_predicted, of_errors=True)
+    averaged = ""
+    if (trend := residuals.trend) is not None:
+        averaged = ", in groups of rows"
+        gaps = trend.predicted - trend.actual
+        spread = whiskers(gaps, gaps - trend.deviation, gaps + trend.deviation, tint(colour, 0.5))
         fit = line(
-            found.actual, found.predicted, colour, mode="markers", marker={"size": 9}, error_x=spread, hoverinfo="x+y"
+            trend.actual, trend.predicted, colour, mode="markers", marker={"size": 9}, error_x=spread, hoverinfo="x+y"
         )
         errors = line(
-            found.predicted, gaps, colour, mode="markers", marker={"size": 9}, error_y=spread, hoverinfo="x+y"
+            trend.predicted, gaps, colour, mode="markers", marker={"size": 9}, error_y=spread, hoverinfo="x+y"
         )
-        fit_ends = error_ends = [*found.predicted[:1], *found.predicted[-1:]]
+        fit_ends = error_ends = [*trend.predicted[:1], *trend.predicted[-1:]]
     bars = {
         "type": "bar",
-        "x": values(bins.histogram.x),
-        "y": values(bins.histogram.counts[0]),
+        "x": values(residuals.histogram.x),
+        "y": values(residuals.histogram.counts[0]),
         "marker": {"color": tint(colour, 0.75)},
         "hovertemplate": "%{y:,} rows near %{x:.3g}<extra></extra>",
     }
@@ -64,15 +65,17 @@ def regression_figures(bins: Residuals, colour: str) -> dict[str, Figure]:
     }
 
 
-def density_note(found: Residuals) -> str:
-    hidden, smallest = found.against_actual.hidden, found.against_actual.smallest
-    if found.points is not None:
+def density_note(residuals: Residuals) -> str:
+    hidden, smallest = residuals.against_actual.hidden, residuals.against_actual.smallest
+    if residuals.points is not None:
         return "Each point is a row. On the dotted line, a prediction is exactly right."
-    if found.trend is not None:
+    if residuals.trend is not None:
         return (
             "Each point averages rows with similar predictions, and a bar is one standard deviation of their errors. "
             f"Bins of under {smallest} rows are not shown."
         )
     why = f"in cells of under {smallest} rows, which are not shown" if smallest else "off the axes"
-    said = "Stronger colour means more rows. On the dotted line, a prediction is exactly right."
-    return said + (f" {percent(hidden)} of rows lie {why}." if hidden > 1e-9 else "")
+    note = "Stronger colour means more rows. On the dotted line, a prediction is exactly right."
+    if hidden > 1e-9:  # more than a rounding error
+        note += f" {percent(hidden)} of rows lie {why}."
+    return note

@@ -7,7 +7,11 @@ from typing import Any
 
 from evalcore.util.wording import shortened, told_apart
 
+# Plotly's JSON, for a whole figure and for its parts.
 Figure = dict[str, Any]
+Trace = dict[str, Any]
+Axis = dict[str, Any]
+ErrorBars = dict[str, Any]
 
 RIGHT, WRONG, NEUTRAL = "#2f80c9", "#e5771c", "#8a919c"
 MODEL_COLOURS = (RIGHT, "#b0529e", "#1a9e7c", "#c79a12", "#7466d4", "#d1504f", "#3aa7c4", "#8f6a4a", "#76962b", NEUTRAL)
@@ -28,7 +32,7 @@ def values(numbers: Iterable[Any]) -> list[float | None]:
     return [float(f"{number:.8g}") if number is not None and math.isfinite(number) else None for number in numbers]
 
 
-def axis(title: str, **settings: Any) -> Figure:
+def axis(title: str, **settings: object) -> Axis:
     return {
         "title": {"text": title, "standoff": 14},
         "automargin": True,
@@ -37,32 +41,47 @@ def axis(title: str, **settings: Any) -> Figure:
     } | settings
 
 
-def share_axis(title: str) -> Figure:
+def share_axis(title: str) -> Axis:
     return axis(title, tickformat=".0%", range=[-0.02, 1.02])
 
 
-def label_axis(title: str, labels: list[str], most: int = 24, **settings: Any) -> Figure:
+def label_axis(title: str, labels: list[str], most: int = 24, **settings: object) -> Axis:
     """Labels at whole-number positions, so that “1”, “2”, “10” stay names and two long ones cannot merge."""
     ticks = {"tickvals": list(range(len(labels))), "ticktext": list(map(literal, told_apart(labels, most)))}
     return axis(title, showgrid=False, range=[-0.5, len(labels) - 0.5], **ticks) | settings
 
 
-def line(x: Iterable[Any], y: Iterable[Any], colour: str, name: str = "", **settings: Any) -> Figure:
+def line(x: Iterable[Any], y: Iterable[Any], colour: str, name: str = "", **settings: object) -> Trace:
     trace = {"type": "scatter", "mode": "lines", "x": values(x), "y": values(y), "name": literal(name, 30)}
     return trace | {"line": {"color": colour, "width": 2.5}, "showlegend": bool(name)} | settings
 
 
-def guide(x: Iterable[Any], y: Iterable[Any], name: str = "") -> Figure:
+def guide(x: Iterable[Any], y: Iterable[Any], name: str = "") -> Trace:
     return line(x, y, NEUTRAL, name, hoverinfo="skip") | {"line": {"color": NEUTRAL, "width": 1.5, "dash": "dot"}}
 
 
-def whiskers(middle: Iterable[Any], low: Iterable[Any], high: Iterable[Any], colour: str) -> Figure:
-    ends = [(None, None) if None in (m, a, b) else (m - a, b - m) for m, a, b in zip(middle, low, high, strict=True)]
-    below, above = (values(end[side] for end in ends) for side in (0, 1))
-    return {"type": "data", "array": above, "arrayminus": below, "color": colour, "thickness": 2, "width": 0}
+def with_fewer_ticks(labels: Axis, every: int) -> Axis:
+    """Keeps one label in `every`, counted back from the last."""
+    return labels | {part: labels[part][::-every][::-1] for part in ("tickvals", "ticktext")}
 
 
-def figure(traces: list[Figure], x: Figure, y: Figure, height: int = 340, **layout: Any) -> Figure:
+def whiskers(middle: Iterable[Any], low: Iterable[Any], high: Iterable[Any], colour: str) -> ErrorBars:
+    below, above = [], []
+    for value, start, end in zip(middle, low, high, strict=True):
+        has_interval = None not in (value, start, end)
+        below.append(value - start if has_interval else None)
+        above.append(end - value if has_interval else None)
+    return {
+        "type": "data",
+        "array": values(above),
+        "arrayminus": values(below),
+        "color": colour,
+        "thickness": 2,
+        "width": 0,
+    }
+
+
+def figure(traces: list[Trace], x: Axis, y: Axis, height: int = 340, **layout: object) -> Figure:
     frame = {
         "height": height,
         "margin": {"l": 8, "r": 12, "t": 12, "b": 8},

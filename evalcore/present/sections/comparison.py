@@ -21,6 +21,9 @@ _FIGURES_WITHHELD = (
     "The verdict is the one that the owner would get. The figures are not shown, because thresholds found for your own "
     "settings could give single rows away. The owner can share a link with these settings, or one with rows."
 )
+_NOTABLE_SKIPPED_SHARE = 0.01  # a few skipped rows deserve no warning
+_MOST_OPEN_VERDICTS = 2  # besides the first; more are folded away
+_FINDINGS = {1: "better", 0: "", -1: "worse"}  # by the sign of a contest
 
 
 def _bare_verdicts(comparison: ModelComparison) -> Section:
@@ -36,26 +39,35 @@ def verdicts(comparison: ModelComparison) -> Section:
     if not comparison.shows_figures:
         return _bare_verdicts(comparison)
     first, *others = (verdict.sentence for verdict in comparison.verdicts)
-    rest: Section = [Sentence("\n".join(others))]
-    cautions = [
-        f"{name} skipped {comparison.rows.words.count(skipped)} that {comparison.baseline} scored. They may be "
-        f"the hard ones."
-        for name in comparison.challengers
-        if (skipped := comparison.skipped(name)) > 0.01 * comparison.rows.size
-    ]
-    if left := comparison.left_at_default:
-        cautions.append(
-            f"Only some thresholds were chosen: {joined(left)} {'is' if len(left) == 1 else 'are'} still at the "
-            "default, which may decide this verdict. To judge the models alone, compare them at the same recall or "
-            "at the least cost."
-        )
+    other_verdicts = Sentence("\n".join(others))
+    section: Section = [Sentence(first, "answer")]
+    if len(others) > _MOST_OPEN_VERDICTS:
+        section.append(Folded("verdicts", "The other verdicts", lambda: [other_verdicts]))
+    else:
+        section.append(other_verdicts)
     return [
-        Sentence(first, "answer"),
-        *([Folded("verdicts", "The other verdicts", lambda: rest)] if len(others) > 2 else rest),
-        Sentence("\n".join(cautions), "warning"),
+        *section,
+        Sentence("\n".join(_cautions(comparison)), "warning"),
         Sentence(shared_rows_sentence(comparison), "soft"),
         *ranked_table(comparison),
     ]
+
+
+def _cautions(comparison: ModelComparison) -> list[str]:
+    rows, cautions = comparison.rows, []
+    for name in comparison.challengers:
+        skipped = comparison.skipped(name)
+        if skipped > _NOTABLE_SKIPPED_SHARE * rows.size:
+            cautions.append(
+                f"{name} skipped {rows.words.count(skipped)} that {comparison.baseline} scored. They may be the hard ones."
+            )
+    if at_default := comparison.left_at_default:
+        verb = "is" if len(at_default) == 1 else "are"
+        cautions.append(
+            f"Only some thresholds were chosen: {joined(at_default)} {verb} still at the default, which may decide "
+            "this verdict. To judge the models alone, compare them at the same recall or at the least cost."
+        )
+    return cautions
 
 
 def ranked_table(comparison: ModelComparison) -> Section:
@@ -63,14 +75,14 @@ def ranked_table(comparison: ModelComparison) -> Section:
         return []
     metric = comparison.ranking_metric
     lines = [["Place", "Model", metric_label(comparison.base, metric), "Rows"]] + [
-        [str(place), name, estimate_text(metric, one.metric(metric.key)), amount(one.rows.size)]
-        for place, (name, one) in enumerate(comparison.ranking.items(), start=1)
+        [str(place), name, estimate_text(metric, analysis.metric(metric.key)), amount(analysis.rows.size)]
+        for place, (name, analysis) in enumerate(comparison.ranking.items(), start=1)
     ]
-    said = f"{len(comparison.analyses)} of them are compared below. The tests allow for all having been tried."
+    note = f"{len(comparison.analyses)} of them are compared below. The tests allow for all having been tried."
     return [
         Sentence(f"All {len(lines) - 1} models", "heading"),
         TextTable("The models, best first", lines),
-        Sentence(said, "soft"),
+        Sentence(note, "soft"),
     ]
 
 
@@ -104,16 +116,19 @@ def differences(comparison: ModelComparison) -> Section:
 
 
 def _spread_over_runs(comparison: ModelComparison) -> Section:
+    if comparison.view.footing != "own":
+        return []
     metric = comparison.deciding_metric
-    found: Section = []
-    for column in comparison.base.run_columns if comparison.view.footing == "own" else ():
+    tables: Section = []
+    for column in comparison.base.run_columns:
         lines = [["Model", f"Mean {mid_sentence(metric.label)}", "Standard deviation", f"For each {column}"]]
-        for name, one in comparison.analyses.items():
-            mean, spread = mean_and_spread(values := run_values(one, column, metric.key))
+        for name, analysis in comparison.analyses.items():
+            values = run_values(analysis, column, metric.key)
+            mean, spread = mean_and_spread(values)
             deviation = NOTHING if spread is None else metric.change_text(spread).lstrip("+")
             lines.append([name, metric.text(mean), deviation, ", ".join(map(metric.text, values))])
-        found.append(TextTable(f"Each model for each {column}", lines))
-    return found
+        tables.append(TextTable(f"Each model for each {column}", lines))
+    return tables
 
 
 def worse_slices_section(comparison: ModelComparison, name: str) -> Section:
@@ -145,7 +160,7 @@ def compared_keys(comparison: ModelComparison) -> list[str]:
 
 
 def model_table(comparison: ModelComparison, keys: list[str]) -> TextRows:
-    first, summaries = comparison.analyses[comparison.baseline], comparison.summaries
+    baseline, summaries = comparison.analyses[comparison.baseline], comparison.summaries
     columns = {"Model": [f"{name} (baseline)" if name == comparison.baseline else name for name in summaries]}
     if any(comparison.threshold(name) is not None for name in summaries):
         columns["Threshold"] = [
@@ -155,18 +170,19 @@ def model_table(comparison: ModelComparison, keys: list[str]) -> TextRows:
         columns["Total cost"] = list(map(amount, comparison.costs.values()))
     for key in keys:
         metric = comparison.catalogue[key]
-        columns[metric_label(first, metric)] = [
+        columns[metric_label(baseline, metric)] = [
             estimate_text(metric, comparison.estimate(name, key)) for name in summaries
         ]
     return [list(columns), *map(list, zip(*columns.values(), strict=True))]
 
 
 def difference_table(comparison: ModelComparison, name: str, keys: list[str]) -> TextRows:
-    contests = [comparison.contest(name, key) for key in keys]
-    return [["Metric", f"{name} − {comparison.baseline}", "Test", "Finding"]] + [
-        [c.metric.label, difference_text(c.metric, c.difference), p_text(c.difference), ("", "better", "worse")[c.sign]]
-        for c in contests
-    ]
+    lines = [["Metric", f"{name} − {comparison.baseline}", "Test", "Finding"]]
+    for key in keys:
+        contest = comparison.contest(name, key)
+        metric, difference = contest.metric, contest.difference
+        lines.append([metric.label, difference_text(metric, difference), p_text(difference), _FINDINGS[contest.sign]])
+    return lines
 
 
 def shared_rows_sentence(comparison: ModelComparison) -> str:
@@ -179,24 +195,25 @@ def shared_rows_sentence(comparison: ModelComparison) -> str:
     left_out = f", leaving out {amount(comparison.left_out)} that some model lacks" if comparison.left_out else ""
     rows, base = comparison.rows, comparison.base
     size = rows.words.count(rows.size, PART_NAMES[base.part] if base.part else "")
-    units = f" of {plural(rows.unit_count, base.dataset.unit_noun)}" * bool(
-        base.dataset.unit and rows.units is not None
-    )
-    said = f"Compared on the {size}{units} that all models share{left_out}."
+    units = ""
+    if base.dataset.unit and rows.units is not None:
+        units = f" of {plural(rows.unit_count, base.dataset.unit_noun)}"
+    text = f"Compared on the {size}{units} that all models share{left_out}."
     if alike := comparison.footing.searched_alike:
-        said += f" To be fair to {joined(alike)}, a threshold was searched there too, for the same objective."
+        text += f" To be fair to {joined(alike)}, a threshold was searched there too, for the same objective."
     if comparison.is_cross_fitted:
-        said += " A searched threshold is cross-fitted: each fifth of the rows is scored at what the other four choose."
-    return said
+        text += " A searched threshold is cross-fitted: each fifth of the rows is scored at what the other four choose."
+    return text
 
 
 def differences_note(comparison: ModelComparison) -> str:
-    said = f"Bars are {'paired ' * comparison.is_paired}95% intervals, and a filled point is a clear difference."
+    intervals = "paired 95% intervals" if comparison.is_paired else "95% intervals"
+    note = f"Bars are {intervals}, and a filled point is a clear difference."
     metrics = [comparison.catalogue[key] for key in compared_keys(comparison)]
     if losses := [mid_sentence(metric.label) for metric in metrics if metric.better == "lower"]:
-        said += f" For {joined(losses)}, left is better."
+        note += f" For {joined(losses)}, left is better."
     if len(comparison.challengers) > 1:
-        said += " The tests allow for the number of models; the bars do not."
+        note += " The tests allow for the number of models; the bars do not."
     if comparison.is_tuned:
-        said += " A cross is not tested: it depends on a threshold that was chosen on these same rows."
-    return said
+        note += " A cross is not tested: it depends on a threshold that was chosen on these same rows."
+    return note

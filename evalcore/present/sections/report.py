@@ -22,6 +22,7 @@ from evalcore.present.sections.slices import groups_section, weak_slices_section
 from evalcore.present.tasks import presenter_of, presenter_of_baseline
 from evalcore.util.wording import plural
 
+# These keep a report small enough to send by mail.
 _MOST_ROWS = 500
 _MOST_COLUMNS = 40
 _MOST_PICTURES = 24
@@ -36,21 +37,25 @@ def brief_section(audience: Readers, note: str = "", trend: Section | None = Non
     analysis, first, rest = _parts(audience, note)
     if analysis.dataset.pictures:  # they would make the page heavy, and Explore has them
         title, blocks = rest["slices"]
-        rest["slices"] = title, [replace(b, pictures=()) if isinstance(b, WeakSlice) else b for b in blocks]
+        rest["slices"] = (
+            title,
+            [replace(block, pictures=()) if isinstance(block, WeakSlice) else block for block in blocks],
+        )
     folded = (Folded(key, title, partial(list, blocks)) for key, (title, blocks) in rest.items() if blocks)
-    place = next((n for n, block in enumerate(first) if isinstance(block, Cards)), 0)
-    return [*first[:place], *(trend or ()), *first[place:], *presenter_of(analysis).live_slider(), *folded]
+    first_cards = next((number for number, block in enumerate(first) if isinstance(block, Cards)), 0)
+    return [*first[:first_cards], *(trend or ()), *first[first_cards:], *presenter_of(analysis).live_slider(), *folded]
 
 
 def report_section(audience: Readers, note: str = "") -> Section:
     analysis, first, rest = _parts(audience, note)
-    found = [*first, *presenter_of(analysis).live_slider()]
+    section = [*first, *presenter_of(analysis).live_slider()]
     for key, (title, blocks) in rest.items():
-        found += [Sentence(title, "heading", key), *blocks] if blocks else []
+        if blocks:
+            section += [Sentence(title, "heading", key), *blocks]
     if audience.shows_rows:
-        return found + _worst_rows(analysis)
-    said = f"This report holds no single row. Its curves move in steps of at least {SMALLEST_GROUP} rows."
-    return [*found, Sentence(said, "soft")]
+        return section + _worst_rows(analysis)
+    note_on_rows = f"This report holds no single row. Its curves move in steps of at least {SMALLEST_GROUP} rows."
+    return [*section, Sentence(note_on_rows, "soft")]
 
 
 def _parts(audience: Readers, note: str) -> tuple[Analysis, Section, dict[str, tuple[str, Section]]]:
@@ -69,14 +74,16 @@ def _parts(audience: Readers, note: str) -> tuple[Analysis, Section, dict[str, t
     except InputError as error:
         compared = [Sentence(error.question.evidence, "note")]
     for block in summary_section(analysis):
-        first += [block, *rivals] if isinstance(block, Findings) else [block]
+        first.append(block)
+        if isinstance(block, Findings):
+            first += rivals
     presenter = presenter_of(analysis)
-    by = [presenter.group_metric(), *analysis.leading_metrics[:3]]
+    group_metrics = [presenter.group_metric(), *analysis.leading_metrics[:3]]
     slices = weak_slices_section(analysis)  # first, since it frees its memory again, and the thresholds do not
     rest: dict[str, tuple[str, Section]] = {
         "threshold": presenter.threshold_report(),
         "slices": ("Where it fails", slices),
-        "groups": (f"By {view.by}", groups_section(analysis, view.by, by) if view.by else []),
+        "groups": (f"By {view.by}", groups_section(analysis, view.by, group_metrics) if view.by else []),
         "compare": ("Which model is better?", compared),
         "classes": _under_its_heading(presenter.class_table()),
         "parts": ("Training against test", parts(analysis)[1:]),
@@ -95,14 +102,13 @@ def _under_its_heading(section: Section) -> tuple[str, Section]:
 
 
 def _against_the_others(analysis: Analysis) -> Section:
-    """Unless a finding has said it."""
+    """How the best other model stands against this one, unless a finding has said it."""
     if any(finding.kind == "better_model" for finding in findings(analysis)):
         return []
     comparison = comparison_of(analysis.changed(baseline=analysis.original.name, compared=()))
     rival = comparison.verdicts[0]
-    how = {"better": "slightly better than", "worse": "clearly worse than"}.get(
-        rival.outcome, "not clearly better or worse than"
-    )
+    phrases = {"better": "slightly better than", "worse": "clearly worse than"}
+    how = phrases.get(rival.outcome, "not clearly better or worse than")
     counts = presenter_of(analysis).difference_in_counts(comparison, rival.model)
     return [Sentence(f"{rival.model} is {how} this model. {counts}")]
 
@@ -125,10 +131,12 @@ def _compared(comparison: ModelComparison) -> Section:
 def _worst_rows(analysis: Analysis) -> Section:
     table = mistake_table(analysis, RowFilter(), _MOST_ROWS, as_written=True)
     table = table.select(range(min(table.num_columns, _MOST_COLUMNS)))
-    worst = analysis.select(RowFilter()).page(0, _MOST_PICTURES)
+    wrong_rows = analysis.select(RowFilter())
+    section: Section = [Sentence("The worst rows", "heading")]
+    if analysis.dataset.pictures:
+        section.append(Gallery(cases(analysis, analysis.summary, wrong_rows.page(0, _MOST_PICTURES))))
     return [
-        Sentence("The worst rows", "heading"),
-        *([Gallery(cases(analysis, analysis.summary, worst))] if analysis.dataset.pictures else []),
-        Sentence(f"There are {plural(len(analysis.select(RowFilter())), 'wrong row')} in all.", "soft"),
+        *section,
+        Sentence(f"There are {plural(len(wrong_rows), 'wrong row')} in all.", "soft"),
         TextTable("The worst rows", text_lines(table, in_full=analysis.row_columns)),
     ]

@@ -64,14 +64,14 @@ def abstaining(analysis: Analysis, rows: Binary, share: float) -> Section:
     """At the confidence that answers about this share of the `answering` rows."""
     summary = cut_at_share(rows, analysis.grid(rows), share)
     accuracy, share = PRECISION.estimate(summary), float(summary.counts.flagged[1] / summary.counts.total)
-    said = (
+    sentence = (
         f"With a confidence of at least {exact(summary.thresholds[1])}, the model answers {percent(share)} of "
         f"{rows.words.nouns}, "
         f"and is right on {estimate_text(PRECISION, accuracy)} of those."
     )
     title = "Accuracy against the share of rows answered"
     return [
-        Sentence(said, "answer"),
+        Sentence(sentence, "answer"),
         chart(title, lambda: coverage_figure(swept(analysis, rows), (share, accuracy.value or 0))),
     ]
 
@@ -81,8 +81,8 @@ def cost_sentence(analysis: Analysis[Binary]) -> str:
     view = analysis.view
     alarm, miss = price_text(view.cost_fp or 0), price_text(view.cost_fn or 0)
     total, unflagged = (
-        amount(float(outcome(one, view.objective).cost[0]))
-        for one in (analysis.summary, flagging_nothing(analysis.rows))
+        amount(float(outcome(summary, view.objective).cost[0]))
+        for summary in (analysis.summary, flagging_nothing(analysis.rows))
     )
     rate = "" if view.prevalence is None else f" at a positive rate of {percent(view.prevalence)}"
     return (
@@ -92,13 +92,14 @@ def cost_sentence(analysis: Analysis[Binary]) -> str:
 
 
 def _limits(objective: Objective) -> list[str]:
-    floors = [
-        f"{name} at least {percent(floor)}"
-        for name, floor in (("recall", objective.min_recall), ("precision", objective.min_precision))
-        if floor is not None
-    ]
-    caps = [] if objective.max_flagged is None else [f"at most {plural(objective.max_flagged, 'row')} flagged"]
-    return floors + caps
+    limits = []
+    if objective.min_recall is not None:
+        limits.append(f"recall at least {percent(objective.min_recall)}")
+    if objective.min_precision is not None:
+        limits.append(f"precision at least {percent(objective.min_precision)}")
+    if objective.max_flagged is not None:
+        limits.append(f"at most {plural(objective.max_flagged, 'row')} flagged")
+    return limits
 
 
 def _objective_text(optimum: Optimum) -> str:
@@ -110,16 +111,16 @@ def _objective_text(optimum: Optimum) -> str:
     return f"{best} with {limits}" if optimum.is_met else limits
 
 
-def _outcome_text(found: Sweep, optimum: Optimum) -> str:
+def _outcome_text(at_threshold: Sweep, optimum: Optimum) -> str:
     objective = optimum.objective
-    precision, recall = (percent(float(metric.of(found.counts)[0])) for metric in (PRECISION, RECALL))
-    parts = [f"precision {precision}", f"recall {recall}"] if found.flagged_rows[0] else []
+    precision, recall = (percent(float(metric.of(at_threshold.counts)[0])) for metric in (PRECISION, RECALL))
+    parts = [f"precision {precision}", f"recall {recall}"] if at_threshold.flagged_rows[0] else []
     metric = target_metric(objective)
     if metric is None:
-        parts.append(f"cost {amount(float(found.cost[0]))}")
+        parts.append(f"cost {amount(float(at_threshold.cost[0]))}")
     elif metric not in (PRECISION, RECALL):
-        parts.append(f"{metric.label} {percent(float(metric.of(found.counts)[0]))}")
-    return joined([*parts, f"{optimum.rows.words.count(round(float(found.flagged_rows[0])))} flagged"])
+        parts.append(f"{metric.label} {percent(float(metric.of(at_threshold.counts)[0]))}")
+    return joined([*parts, f"{optimum.rows.words.count(round(float(at_threshold.flagged_rows[0])))} flagged"])
 
 
 def every_label_sentence(choices: dict[str, Optimum | None]) -> str:
@@ -128,36 +129,41 @@ def every_label_sentence(choices: dict[str, Optimum | None]) -> str:
     absent = [label for label, optimum in choices.items() if optimum is None]
     if not unmet and not absent:
         return f"The objective is met for all {plural(len(choices), 'label')}."
-    said = f"The objective is met for {len(choices) - len(unmet) - len(absent):,} of {plural(len(choices), 'label')}."
+    sentence = (
+        f"The objective is met for {len(choices) - len(unmet) - len(absent):,} of {plural(len(choices), 'label')}."
+    )
     if unmet:
-        said += f" No threshold meets it for {listed(unmet, 30)}, so the nearest was used."
-    return said + (f" No row is truly {listed(absent, 30, 'or')}, so nothing was set there." if absent else "")
+        sentence += f" No threshold meets it for {listed(unmet, 30)}, so the nearest was used."
+    if absent:
+        sentence += f" No row is truly {listed(absent, 30, 'or')}, so nothing was set there."
+    return sentence
 
 
 def optimum_headline(optimum: Optimum) -> str:
-    at, result = exact(optimum.neat(optimum.threshold)), _outcome_text(optimum.outcome, optimum)
-    rate = (
-        ""
-        if optimum.objective.prevalence is None
-        else f"At a positive rate of {percent(optimum.objective.prevalence)}: "
-    )
-    if optimum.validation is not None:
-        goal, size = _objective_text(optimum), optimum.rows.words.count(optimum.validation.size, "validation")
-        none = "none of the thresholds that this link shows" if optimum.allowed else "no threshold"
-        chosen = f"threshold {at} gives {goal}" if optimum.is_met else f"{none} gives {goal}, and the nearest is {at}"
-        short = ", which falls short of that" * (optimum.is_met and not optimum.holds)
-        return f"{rate}On the {size}, {chosen}. On the test {optimum.rows.words.nouns} it gives {result}{short}."
-    if optimum.allowed and not optimum.is_met:
-        goal = _objective_text(optimum)
-        return f"{rate}None of the thresholds that this link shows gives {goal}. The nearest is {at}: {result}."
+    prevalence = optimum.objective.prevalence
+    opening = "" if prevalence is None else f"At a positive rate of {percent(prevalence)}: "
+    threshold = exact(optimum.neat(optimum.threshold))
+    goal, result = _objective_text(optimum), _outcome_text(optimum.outcome, optimum)
+    none = "none of the thresholds that this link shows" if optimum.allowed else "no threshold"
+    if optimum.validation is None:
+        if optimum.is_met:
+            return f"{opening}Threshold {threshold} gives {goal}: {result}."
+        return f"{opening}{none.capitalize()} gives {goal}. The nearest is {threshold}: {result}."
+
     if optimum.is_met:
-        return f"{rate}Threshold {at} gives {_objective_text(optimum)}: {result}."
-    return f"{rate}No threshold gives {_objective_text(optimum)}. The nearest is {at}: {result}."
+        choice = f"threshold {threshold} gives {goal}"
+        if not optimum.holds:
+            result += ", which falls short of that"
+    else:
+        choice = f"{none} gives {goal}, and the nearest is {threshold}"
+    words = optimum.rows.words
+    validation_rows = words.count(optimum.validation.size, "validation")
+    return f"{opening}On the {validation_rows}, {choice}. On the test {words.nouns} it gives {result}."
 
 
 def optimum_details(analysis: Analysis[Binary]) -> list[str]:
     optimum = analysis.optimum()
-    found = [_savings(analysis, optimum)] if optimum.objective.has_costs else []
+    lines = [_savings(analysis, optimum)] if optimum.objective.has_costs else []
     low, high = (exact(optimum.neat(end)) for end in optimum.good_range)
     if low != high:
         margin = (
@@ -165,25 +171,25 @@ def optimum_details(analysis: Analysis[Binary]) -> list[str]:
             if optimum.objective.has_costs
             else f"{100 * NEARLY_AS_GOOD:g} point"
         )
-        found.append(f"Thresholds from {low} to {high} do about as well (within {margin}).")
+        lines.append(f"Thresholds from {low} to {high} do about as well (within {margin}).")
     if optimum.validation is not None:
-        return found
+        return lines
     flatters = "A threshold flatters the rows it was tuned on"
     if (expected := optimum.on_new_rows) is None:
-        return [*found, f"{flatters}, so expect somewhat worse on new ones."]
-    return [*found, f"{flatters}. On as many new ones, expect {_outcome_text(expected, optimum)}."]
+        return [*lines, f"{flatters}, so expect somewhat worse on new ones."]
+    return [*lines, f"{flatters}. On as many new ones, expect {_outcome_text(expected, optimum)}."]
 
 
 def _savings(analysis: Analysis[Binary], optimum: Optimum) -> str:
     least, costs = float(optimum.outcome.cost[0]), optimum.at(math.inf, -math.inf).cost
-    others = {
+    alternatives = {
         "the threshold in force": float(outcome(analysis.summary, optimum.objective).cost[0]),
         "flagging nothing": float(costs[0]),
         "flagging everything": float(costs[-1]),
     }
     parts = [
-        f"{'saves' if cost > least else 'adds'} {amount(abs(cost - least))} against {what}"
-        for what, cost in others.items()
+        f"{'saves' if cost > least else 'adds'} {amount(abs(cost - least))} against {alternative}"
+        for alternative, cost in alternatives.items()
         if not math.isclose(cost, least)
     ]
     return f"It {joined(parts)}." if parts else "No threshold changes the cost."
@@ -195,5 +201,5 @@ def gains_sentence(analysis: Analysis[Binary]) -> str:
     if not counts.actual[0]:
         return f"No {rows.words.noun} is truly {rows.label(1)}."
     total = counts.flagged + counts.fn + counts.tn
-    checked, found = (percent(float(share[0])) for share in (counts.flagged / total, RECALL.of(counts)))
-    return f"The top {checked} of {rows.words.nouns} by score hold {found} of the class {rows.label(1)}."
+    checked, caught = (percent(float(share[0])) for share in (counts.flagged / total, RECALL.of(counts)))
+    return f"The top {checked} of {rows.words.nouns} by score hold {caught} of the class {rows.label(1)}."
