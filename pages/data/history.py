@@ -20,12 +20,15 @@ from evalcore.workspace.projects.history import analysis_of, rivals, timeline
 from evalcore.workspace.projects.links import latest
 from evalcore.workspace.store import the_store
 
+MOST_GROUPS = 30  # the largest are offered
+
 frame.enter_as_uploader(keeps_draft=True)
-if (found := session.project()) is None:
+open_project = session.project()
+if open_project is None:
     text.callout("A project follows a model from run to run. Open or start one in the Library.")
     st.page_link(frame.LIBRARY, label="Go to the Library", icon=":material/folder:")
     st.stop()
-project = found
+project = open_project
 
 
 def add_runs() -> None:
@@ -39,19 +42,21 @@ def choose_group() -> None:
     analysis = analysis_of(latest(the_store(), project), project.view)
     columns = [name for name in analysis.searched_columns if analysis.dataset.table[name].kind != "date"]
     if column := st.selectbox("Column", columns, None, key="group_column"):
-        for group, _ in sorted(analysis.groups(column), key=lambda one: -one[0].rows.size)[:30]:
+        groups = [group for group, _ in analysis.groups(column)]
+        for group in sorted(groups, key=lambda group: -group.rows.size)[:MOST_GROUPS]:
             if group.conditions:
-                chosen = {"history.group": list(map(str, group.conditions))}
-                groups[group.title] = chosen
-        st.selectbox("Group", list(groups), None, key=f"group.{column}", on_change=binding.action(take_group, column))
+                group_choices[group.title] = {"history.group": list(map(str, group.conditions))}
+        st.selectbox(
+            "Group", list(group_choices), None, key=f"group.{column}", on_change=binding.action(take_group, column)
+        )
 
 
 def take_group(column: str) -> None:
-    session.choose(groups.get(st.session_state.get(f"group.{column}", ""), {}))
+    session.choose(group_choices.get(st.session_state.get(f"group.{column}", ""), {}))
     st.session_state.group_menu = False
 
 
-groups: dict[str, dict[str, list[str]]] = {}
+group_choices: dict[str, dict[str, list[str]]] = {}  # by title; the menu fills it for its callback
 group = tuple(map(str, binding.chosen("history.group", [], list)))
 text.title(project.name)
 with widgets.progress_bar():
@@ -64,13 +69,15 @@ labels = {key: metric.label for key, metric in history.catalogue.items()}
 with st.container(horizontal=True, vertical_alignment="bottom"):
     tied = binding.to_choice("history.metric", history.metric().key, labels)
     metric = history.metric(st.selectbox("Metric", list(labels), format_func=labels.__getitem__, width=220, **tied))
-    if (menu := st.popover("One group", icon=":material/filter_alt:", key="group_menu", on_change="rerun")).open:
+    menu = st.popover("One group", icon=":material/filter_alt:", key="group_menu", on_change="rerun")
+    if menu.open:
         with menu:
             choose_group()
     if group:
         st.button("Show all rows", on_click=binding.action(session.choose, {"history.group": None}))
-text.callout(f"Only rows where {' and '.join((*project.view.where, *group))}." * bool(group or project.view.where))
-
+conditions = (*project.view.where, *group)
+if conditions:
+    text.callout(f"Only rows where {' and '.join(conditions)}.")
 answer = st.container()
 draw(history_chart(history, metric))
 st.header("Runs", anchor=False)
@@ -86,9 +93,11 @@ with st.container(gap=None):
         alt="Runs",
     )["selection"]["rows"]
     exports.show("Runs", files=table_files([header, *lines]))
+# The table lists the newest run first. With no tick, that one is meant.
 places = sorted(len(lines) - 1 - line for line in ticked) or [len(lines) - 1]
-run, earlier = history.runs[places[-1]], history.runs[places[0] if len(places) > 1 else max(places[0] - 1, 0)]
-view = replace(project.view, where=(*project.view.where, *group))
+run = history.runs[places[-1]]
+earlier = history.runs[places[0] if len(places) > 1 else max(places[0] - 1, 0)]
+view = replace(project.view, where=conditions)
 with st.container(horizontal=True, vertical_alignment="center"):
     if st.button("Open the run" if ticked else "Open the latest run", type="primary", disabled=len(places) > 1):
         frame.open_page(frame.OVERVIEW, session.Place(run.id, view=view))
@@ -99,9 +108,11 @@ with st.container(horizontal=True, vertical_alignment="center"):
 with st.container(border=True) if ticked else answer:
     draw(latest_change(history, metric, places[-1]))
     if metric.key != run.record["key"] and run.outcome(metric.key) in ("better", "worse"):
-        both = (the_store().open(identity.visitor(), one.id) for one in history.runs[places[-1] - 1 : places[-1] + 1])
         with st.spinner("Finding out why…"):
-            draw(reasons(explain(ModelComparison(rivals(next(both), next(both), view)), metric.key), metric))
+            before = the_store().open(identity.visitor(), history.runs[places[-1] - 1].id)
+            after = the_store().open(identity.visitor(), run.id)
+            comparison = ModelComparison(rivals(before, after, view))
+            draw(reasons(explain(comparison, metric.key), metric))
 if ticked:
     with answer:
         draw(latest_change(history, metric))

@@ -1,5 +1,7 @@
 """The visitor's own projects and evaluations."""
 
+import math
+
 import streamlit as st
 
 from evalcore import settings
@@ -41,6 +43,22 @@ def words_of(item: Entry | Project) -> str:
     return " ".join([item.name, *(f"{run['title']} {run['tags']}" for run in the_projects().runs(item))]).casefold()
 
 
+def matching(entries: list[Entry | Project]) -> list[Entry | Project]:
+    """Draws the search box, and returns the entries that have every word in it."""
+    query = st.text_input("Search", type="search", placeholder="A name, a run or a tag", width=320)
+    words = query.casefold().split()
+    if not words:
+        return entries
+    matches = []
+    for item in entries:
+        item_words = words_of(item)
+        if all(word in item_words for word in words):
+            matches.append(item)
+    if not matches:
+        text.callout("Nothing has those words.")
+    return matches
+
+
 def take_key() -> None:
     key = st.session_state.other_key.strip()
     if not identity.is_key(key):
@@ -60,17 +78,13 @@ entries: list[Entry | Project] = [
 if not entries:
     text.callout("Nothing is saved yet. Whatever you upload is listed here, for you alone.")
     st.page_link(frame.UPLOAD, label="Upload predictions", icon=":material/upload:")
-elif kept := settings.RETENTION_SECONDS.value:
-    text.soft(f"This server deletes an evaluation {plural(kept // 86_400, 'day')} after its upload.")
-shown = entries
-if len(entries) > 1 and (
-    words := st.text_input("Search", type="search", placeholder="A name, a run or a tag", width=320).casefold().split()
-):
-    shown = [item for item in entries if all(map(words_of(item).__contains__, words))]
-    text.callout("" if shown else "Nothing has those words.")
+elif retention := settings.RETENTION_SECONDS.value:
+    text.soft(f"This server deletes an evaluation {plural(retention // 86_400, 'day')} after its upload.")
+shown = matching(entries) if len(entries) > 1 else entries
 listing = st.container()
-start = PAGE_ENTRIES * (st.pagination(-(-len(shown) // PAGE_ENTRIES)) - 1) if len(shown) > PAGE_ENTRIES else 0
-headlines = []
+page = st.pagination(math.ceil(len(shown) / PAGE_ENTRIES)) if len(shown) > PAGE_ENTRIES else 1
+start = PAGE_ENTRIES * (page - 1)
+headlines = []  # each fills in an entry's headline, once the rest of the page is drawn
 with listing:
     for item in shown[start : start + PAGE_ENTRIES]:
         if isinstance(item, Entry):

@@ -33,9 +33,9 @@ text.answer(
     "whether a new one is better. Then send a link."
 )
 name, sources = uploads.uploader("A table with the right answers and the model's predictions or scores")
-kept_name, kept_sources = uploads.resumed()
+resumed_name, resumed_sources = uploads.resumed()
 # What became of a file stands right under it. A pasted table is reported on further down.
-status = st.container() if sources or kept_sources else nullcontext()
+status = st.container() if sources or resumed_sources else nullcontext()
 text.soft(
     "CSV, Excel, Parquet, JSON, NumPy or zip. Add several files together if the answers lie apart, or to "
     "compare models. A zip of the rows' pictures can come too."
@@ -54,12 +54,12 @@ if None not in counts and not sources:
 if pasted and not sources:
     name, sources = f"pasted{hash(pasted)}", [Source.from_bytes("Pasted table", pasted.encode(errors="replace"))]
 if not sources:
-    name, sources = kept_name, kept_sources
+    name, sources = resumed_name, resumed_sources
 
 if sources:
     draft = uploads.draft_of(name, sources)
     with status:
-        if name == kept_name:
+        if name == resumed_name:
             with st.container(horizontal=True, vertical_alignment="center"):
                 names = listed(source.name for source in sources)
                 text.plain(f"Your upload of {names} was kept through the reload. Choices in the form start again.")
@@ -81,7 +81,8 @@ for example in EXAMPLES:
                 [Source.from_path(example.path, example.title), *map(Source.from_path, example.pictures)],
                 example.roles,
             )
-            if (place := uploads.try_unasked(draft)) is None:
+            place = uploads.try_unasked(draft)
+            if place is None:
                 raise InputError(str(draft.problem))
             session.go(place)
             session.change(nouns=example.view.nouns, names=example.view.names)

@@ -16,9 +16,9 @@ from evalcore.ui.state import session
 
 opened = frame.enter(keeps_draft=True)
 header.show(opened, with_model=False)
-analysis = own = opened.analysis(session.view_of(opened))
+analysis = opened.analysis(session.view_of(opened))
 if opened.is_owner:
-    analysis = run_forms.rival_runs(opened, own) or Analysis(files_as_models(opened.dataset), own.view)
+    analysis = run_forms.rival_runs(opened, analysis) or Analysis(files_as_models(opened.dataset), analysis.view)
 if len(analysis.dataset.models) < 2:
     text.answer("There is one model here. Add another's predictions to see which is better, and what changed.")
     if opened.is_owner:

@@ -16,19 +16,17 @@ reviews = row_panel.reviews_of(opened)
 text.answer(presenter_of(analysis).mistakes_headline())
 if opened.is_owner and picture_form.names_pictures(analysis):
     widgets.on_demand("Add the pictures, to see them here", lambda: picture_form.show(opened), key="pictures")
-listing, chosen = mistake_filters.show(analysis, reviews)
+listing, row_filter = mistake_filters.show(analysis, reviews)
 if listing == mistake_filters.SUSPECTS:
     text.callout(
         "Suspects, not verdicts: rows are ranked by how far the model scores another label above the one given. "
         "Wrong labels gather near the top, among the model's confident mistakes."
     )
-is_reviewed = listing == mistake_filters.REVIEWED
-row_panel.show(
-    opened,
-    analysis,
-    reviewed_selection(analysis, reviews, chosen) if is_reviewed else analysis.select(chosen),
-    mistake_filters.KEY,
-)
+if listing == mistake_filters.REVIEWED:
+    selection = reviewed_selection(analysis, reviews, row_filter)
+else:
+    selection = analysis.select(row_filter)
+row_panel.show(opened, analysis, selection, mistake_filters.KEY)
 if reviews:
     review_form.totals(analysis, reviews)
 frame.finish(frame.MISTAKES, opened)

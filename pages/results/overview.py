@@ -48,22 +48,16 @@ def with_settings(folded: Folded) -> None:
 
 
 def with_series(block: SeriesChart) -> None:
-    if len(names := block.names) > 1:
-        st.selectbox(
-            "Series",
-            names,
-            width=260,
-            **binding.to_view("label", analysis.view.label if analysis.view.label in names else names[0]),
-        )
+    names, label = block.names, analysis.view.label
+    if len(names) > 1:
+        st.selectbox("Series", names, width=260, **binding.to_view("label", label if label in names else names[0]))
     widgets.charts(block.figures())
 
 
 def take_order() -> None:
     saved = the_store().uploads(identity.visitor(), opened.id)
-    draft, roles = (
-        Draft("", [], opened.dataset.roles, opened.id, saved),
-        replace(opened.dataset.roles, order=presenter.suggested_order()),
-    )
+    draft = Draft("", [], opened.dataset.roles, opened.id, saved)
+    roles = replace(opened.dataset.roles, order=presenter.suggested_order())
     frame.open_page(frame.OVERVIEW, uploads.save(draft, list(draft.saved), roles, lambda view: view))
 
 

@@ -1,7 +1,5 @@
 """Sending the result on: a link, or a file."""
 
-from typing import Any
-
 import streamlit as st
 
 from evalcore.analysis.privacy.audience import readers
@@ -32,13 +30,19 @@ if session.project() is not None:
 links = the_store().links(identity.visitor(), opened.id)
 left, right = st.columns([3, 2], gap="medium")
 with left:
-    kept: dict[str, Any] = {"persist_state": "session"}
-    title = st.text_input("Title", opened.title, max_chars=200, key=f"title.{opened.id}.share", **kept).strip()
+    title = st.text_input("Title", opened.title, max_chars=200, key=f"title.{opened.id}.share", persist_state="session")
+    title = title.strip() or opened.title
     hint = "What should they take from it?"
     note = st.text_area(
-        "Note for the reader", max_chars=2_000, height=68, placeholder=hint, key=f"note.{opened.id}", **kept
+        "Note for the reader",
+        max_chars=2_000,
+        height=68,
+        placeholder=hint,
+        key=f"note.{opened.id}",
+        persist_state="session",
     )
-    title, note, columns = title or opened.title, note.strip(), sharing.columns_to_share(analysis, links)
+    note = note.strip()
+    columns = sharing.columns_to_share(analysis, links)
     view = analysis.view
     with st.container(border=True):
         st.header("A link", anchor=False)

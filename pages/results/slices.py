@@ -14,10 +14,12 @@ opened = frame.enter()
 analysis = header.show(opened)
 
 
-def wrong_rows(found: Slice, place: int) -> None:
-    kind = found.kind_of_error
-    text.strong(slice_rows_heading(found))
-    row_panel.show(opened, analysis, analysis.select(RowFilter(where=found.conditions, kind=kind)), f"slice{place}")
+def wrong_rows(weak_slice: Slice, place: int) -> None:
+    kind = weak_slice.kind_of_error
+    text.strong(slice_rows_heading(weak_slice))
+    row_panel.show(
+        opened, analysis, analysis.select(RowFilter(where=weak_slice.conditions, kind=kind)), f"slice{place}"
+    )
 
 
 tabs = ["Weak slices", "By group"]

@@ -22,7 +22,7 @@ all_classes = analysis.changed(positive=None)
 controls = presenter_of(all_classes).threshold_controls()
 
 
-def explain_the_lack() -> None:
+def explain_why_there_is_no_threshold() -> None:
     text.callout(controls.problem)
     if controls.may_have_scores and opened.is_owner and opened.dataset.other_columns:
         st.page_link(
@@ -48,10 +48,11 @@ def chosen_class() -> Analysis[Binary]:
 def set_the_threshold(binary: Analysis[Binary]) -> None:
     with st.spinner("Working…"):
         slider_panel.show(binary, controls)
-    target, owners = slider_panel.target_of(binary, controls)[:2], opened.audience.start
-    if any(entry[:2] == target and entry not in owners.thresholds for entry in analysis.view.thresholds):
+    model, label, _ = slider_panel.target_of(binary, controls)
+    start = opened.audience.start
+    if any(entry[:2] == (model, label) and entry not in start.thresholds for entry in analysis.view.thresholds):
         with st.container(horizontal=True, vertical_alignment="center"):
-            reset = binding.action(slider_panel.reset, *target, owners)
+            reset = binding.action(slider_panel.reset, model, label, start)
             st.button("Reset the threshold", icon=":material/undo:", on_click=reset)
             text.soft("This threshold now holds on every page.")
     elif binary.rule.is_at_best_f1:
@@ -71,7 +72,7 @@ def confidence(abstention: Abstention) -> None:
 
 shown = analysis
 if controls.problem:
-    explain_the_lack()
+    explain_why_there_is_no_threshold()
 else:
     shown = binary = chosen_class()
     set_the_threshold(binary)

@@ -19,9 +19,8 @@ def mount(name: str, key: str | None = None, **settings: Any) -> None:
 
 def mount_cases(name: str, key: str, **settings: Any) -> None:
     """A script that draws cases."""
-    st.components.v2.component(name, js=_source("cases") + _source(name), css=_source("cases", "css"))(
-        key=key, **settings
-    )
+    component = st.components.v2.component(name, js=_source("cases") + _source(name), css=_source("cases", "css"))
+    component(key=key, **settings)
 
 
 def press(key: str) -> None:

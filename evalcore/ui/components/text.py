@@ -12,12 +12,14 @@ from evalcore.present.figures.style import RIGHT, WRONG, tint
 
 _WRAP = "overflow-wrap:anywhere;margin:0"
 _CALLOUTS = {"info": RIGHT, "warning": WRONG, "error": "#d1504f"}
+_LONG_VALUE = 8  # characters; a card with more is marked, so that its style can make room
 
 
 def _show(tag: str, style: str, *lines: str, role: str = "") -> None:
     body = "<br>".join(escape(line).replace("\n", "<br>") for line in lines if line)
     if body:
-        st.html(f'<{tag} style="{_WRAP};{style}"{f" role={role}" if role else ""}>{body}</{tag}>')
+        role_attribute = f" role={role}" if role else ""
+        st.html(f'<{tag} style="{_WRAP};{style}"{role_attribute}>{body}</{tag}>')
 
 
 def title(text: str) -> None:
@@ -43,9 +45,9 @@ def soft(*lines: str) -> None:
 def card_lines(card: Card) -> None:
     lines = [card.interval, card.baseline] if card.interval else [card.plain, card.baseline]
     body = "".join(f"<div>{escape(line)}</div>" for line in lines if line)
-    kind = "long-value" if len(card.value) > 8 else ""
+    css_class = "long-value" if len(card.value) > _LONG_VALUE else ""
     style = f"{_WRAP};font-size:0.8rem;line-height:1.4;opacity:0.78"
-    st.html(f'{gauge_html(card)}<div class="{kind}" style="{style}">{body}</div>')
+    st.html(f'{gauge_html(card)}<div class="{css_class}" style="{style}">{body}</div>')
 
 
 def finding(sentence: str, *, is_good: bool = False) -> None:
@@ -74,14 +76,15 @@ def fields(values: dict[str, str]) -> None:
 
 def pictures(addresses: Sequence[str]) -> None:
     """A strip of thumbnails that evalcore has made."""
-    style = "width:100%;aspect-ratio:1;object-fit:contain;image-rendering:{}"
-    tags = (
-        f'<img src="{a}" alt="A typical mistake" style="{style.format("pixelated" if "png" in a[:15] else "auto")}">'
-        for a in addresses
-    )
     if addresses:
         grid = "display:grid;gap:0.3rem;grid-template-columns:repeat(6,minmax(0,5.5rem))"
-        st.html(f'<div style="{grid}">{"".join(tags)}</div>')
+        st.html(f'<div style="{grid}">{"".join(map(_thumbnail, addresses))}</div>')
+
+
+def _thumbnail(address: str) -> str:
+    rendering = "pixelated" if address.startswith("data:image/png") else "auto"
+    style = f"width:100%;aspect-ratio:1;object-fit:contain;image-rendering:{rendering}"
+    return f'<img src="{address}" alt="A typical mistake" style="{style}">'
 
 
 def trend(picture: str) -> None:

@@ -17,13 +17,17 @@ from evalcore.present.figures.style import CONFIG, Figure
 from evalcore.ui.components import browser, exports, text
 from evalcore.util import progress
 
-_QUIET_SECONDS = 0.4
+_QUIET_SECONDS = 0.4  # shorter work shows no bar, which would only flicker
+_UPDATE_SECONDS = 0.2  # each update is a message to the browser
+_MOST_CARDS_IN_A_LINE = 5
+_MOST_ROWS_UNSCROLLED = 16
 
 
 def cards(shown: list[Card]) -> None:
     if not shown:
         return
-    grid = st.grid(min(len(shown), 5 if len(shown) <= 5 else 4), min_column_width=150, gap="xsmall", border=True)
+    columns = len(shown) if len(shown) <= _MOST_CARDS_IN_A_LINE else 4
+    grid = st.grid(columns, min_column_width=150, gap="xsmall", border=True)
     for card in shown:
         with grid.container(gap=None):
             st.metric(card.label, card.value, help=card.help)
@@ -50,6 +54,7 @@ def charts(titled: dict[str, Figure]) -> None:
 
 def table(rows: TextRows, description: str) -> None:
     header, *body = rows
+    # Columns need distinct names, so a repeated one gets a space.
     names = [name if name not in header[:place] else f"{name} " for place, name in enumerate(header)]
     columns = {name: pa.array([row[place] for row in body], pa.string()) for place, name in enumerate(names)}
     with st.container(gap=None):
@@ -58,7 +63,7 @@ def table(rows: TextRows, description: str) -> None:
 
 
 def table_height(rows: int) -> int | Literal["content"]:
-    return "content" if rows <= 16 else 420
+    return "content" if rows <= _MOST_ROWS_UNSCROLLED else 420
 
 
 def on_demand(label: str, draw: Callable[[], None], *, key: str, expanded: bool = False) -> None:
@@ -94,17 +99,19 @@ def download(label: str, make: Callable[[], bytes | str], name: str, *, key: str
 @contextmanager
 def progress_bar(below: Callable[[], object] = lambda: None) -> Iterator[None]:
     """Shows how far the work is, once it has taken long enough to notice. `below` draws what goes under the bar."""
-    slot, next_update, bar, shown = st.empty(), time.monotonic() + _QUIET_SECONDS, None, None
+    slot = st.empty()
+    next_update = time.monotonic() + _QUIET_SECONDS
+    bar, shown_step = None, None
 
     def update(share: float, step: str) -> None:
-        nonlocal next_update, bar, shown
-        if time.monotonic() >= next_update or shown not in (None, step):
+        nonlocal next_update, bar, shown_step
+        if time.monotonic() >= next_update or shown_step not in (None, step):
             if bar is None:
                 with slot.container():
                     bar = st.empty()
                     below()
             bar.progress(min(share, 1.0), f"{step}…")
-            next_update, shown = time.monotonic() + 0.2, step
+            next_update, shown_step = time.monotonic() + _UPDATE_SECONDS, step
 
     try:
         with progress.listening(update):

@@ -21,9 +21,11 @@ _FIXED = "A fixed amount"
 def starting_costs(analysis: Analysis, labels: Mapping[str, str]) -> dict[str, Any]:
     """Those last stated in this tab, or else by a link's owner, or else examples."""
     key = f"costs.{session.place().id}.{next(iter(labels))}"
-    own, owners = ({name: getattr(view, name) for name in labels} for view in (analysis.view, _owners_view()))
-    if None not in own.values():
-        st.session_state[key] = own
+    in_view = {name: getattr(analysis.view, name) for name in labels}
+    owners_view = _owners_view()
+    owners = {name: getattr(owners_view, name) for name in labels}
+    if None not in in_view.values():
+        st.session_state[key] = in_view
     elif None not in owners.values():
         st.session_state.setdefault(key, owners)
     return dict(st.session_state.get(key, {name: _EXAMPLES[name] for name in labels}))
@@ -56,16 +58,16 @@ def show(analysis: Analysis, labels: Mapping[str, str], adopt: Callable[[View], 
 
 
 def _cost(name: str, label: str, cost: float | str, columns: list[str], adopt: Callable[[View], View]) -> None:
-    def with_cost(new: Any, view: View) -> View:
+    def with_cost(new: float | str, view: View) -> View:
         return replace(adopt(view), **{name: new})
 
     def with_source(option: str, view: View) -> View:
         return with_cost(_EXAMPLES[name] if option == _FIXED else option, view)
 
-    named = [one for one in (cost, getattr(_owners_view(), name)) if isinstance(one, str)]
+    columns_in_use = [source for source in (cost, getattr(_owners_view(), name)) if isinstance(source, str)]
     st.selectbox(
         label,
-        list(dict.fromkeys([_FIXED, *columns, *named])),
+        list(dict.fromkeys([_FIXED, *columns, *columns_in_use])),
         format_func=lambda option: option if option == _FIXED else f"The row's {option}",
         **binding.to_edit(f"{name}.source", cost if isinstance(cost, str) else _FIXED, with_source),
     )

@@ -42,14 +42,14 @@ def _unit_costs(analysis: Analysis) -> None:
 
 def _matrix(analysis: Analysis, control: ClassCosts) -> None:
     classes = control.classes
-    known = 1 - np.identity(len(classes)) if analysis.prices is None else analysis.prices.between(classes)
+    current = 1 - np.identity(len(classes)) if analysis.prices is None else analysis.prices.between(classes)
     st.write("Each line is a true class, and each column an answer. Verdicts, slices and mistakes then go by cost.")
     with st.form(f"costs.{hash((classes, analysis.view.costs))}", border=False):
         columns = {
             str(n): st.column_config.NumberColumn(f"Says {name}", min_value=0, required=True, format="plain")
             for n, name in enumerate(classes)
         }
-        frame = pd.DataFrame(known, pd.Index(classes, name="Truly"), list(columns))
+        frame = pd.DataFrame(current, pd.Index(classes, name="Truly"), list(columns))
         typed = st.data_editor(
             frame, column_config=columns, disabled=["_index"], alt="The cost of each answer for each true class"
         )
@@ -57,11 +57,10 @@ def _matrix(analysis: Analysis, control: ClassCosts) -> None:
         is_stated = st.form_submit_button("Use these costs", type="primary")
     if is_stated:
         try:
-            costs = (
-                _own(isolated.run(read_costs, uploads.source_of(file)), classes)
-                if file
-                else _rows(classes, typed.to_numpy(float))
-            )
+            if file:
+                costs = _for_classes(isolated.run(read_costs, uploads.source_of(file)), classes)
+            else:
+                costs = _rows(classes, typed.to_numpy(float))
         except InputError as error:
             text.problem(error)
         else:
@@ -73,7 +72,8 @@ def _matrix(analysis: Analysis, control: ClassCosts) -> None:
         )
 
 
-def _own(costs: CostRows, classes: tuple[str, ...]) -> CostRows:
+def _for_classes(costs: CostRows, classes: tuple[str, ...]) -> CostRows:
+    """The part of an uploaded matrix that is about these classes, in their order."""
     return _rows(classes, Prices(matrix=costs).between(classes))
 
 

@@ -21,7 +21,7 @@ _ENCODINGS = {
     "cp949": "Korean",
     "cp1251": "Cyrillic",
 }
-_MARKS = {".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
+_DECIMAL_MARKS = {".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
 
 
 @cached
@@ -36,10 +36,10 @@ def _sheets(source: Source) -> list[str]:
 
 def file_options(draft: Draft, number: int) -> FileOptions:
     source, key = draft.sources[number], f"{draft.name}.file{number}"
-    known = draft.saved[number].options if number < len(draft.saved) else FileOptions()
-    for name, value in vars(known).items():
+    saved = draft.saved[number].options if number < len(draft.saved) else FileOptions()
+    for name, value in vars(saved).items():
         st.session_state.setdefault(f"{key}.{name}", value)
-    is_asked = draft.asks(*vars(known))
+    is_asked = draft.asks(*vars(saved))
     with (
         st.expander("Sheet, encoding, header, number format and matrix", expanded=is_asked, key=f"{key}.more"),
         st.grid(2),
@@ -55,7 +55,7 @@ def file_options(draft: Draft, number: int) -> FileOptions:
                     key=f"{key}.sheet",
                 )
         else:
-            options = list(dict.fromkeys([*_ENCODINGS, *filter(None, [known.encoding])]))
+            options = list(dict.fromkeys([*_ENCODINGS, *filter(None, [saved.encoding])]))
             encoding = st.selectbox(
                 OPTIONS["encoding"].label,
                 options,
@@ -68,9 +68,9 @@ def file_options(draft: Draft, number: int) -> FileOptions:
         header = st.number_input(OPTIONS["header"].label, 0, 1_000, None, placeholder="Detected", key=f"{key}.header")
         decimal = st.selectbox(
             OPTIONS["decimal"].label,
-            list(_MARKS),
+            list(_DECIMAL_MARKS),
             None,
-            format_func=_MARKS.__getitem__,
+            format_func=_DECIMAL_MARKS.__getitem__,
             placeholder="Detected",
             key=f"{key}.decimal",
         )

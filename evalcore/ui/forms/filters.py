@@ -15,11 +15,12 @@ from evalcore.ui.state import binding, session
 from evalcore.util.wording import exact
 from evalcore.workspace.access import DeniedError
 
-_MOST_OPTIONS = 300
+_MOST_OPTIONS = 300  # rarer values can still be typed
 _ANY_DAY = {"min_value": datetime.date(1900, 1, 1), "max_value": datetime.date(2200, 1, 1), "format": "YYYY-MM-DD"}
 _TESTS = {"is": "=", "is not": "!=", "has the word": "~"}
 _ENDS = {"from": ">=", "to": "<="}
 _PARTS = ("test", "word", "values", *_ENDS)
+_LONGEST_OPTION = 200  # characters; a longer value is free text, not a category
 
 
 def builder(analysis: Analysis, key: str) -> None:
@@ -40,19 +41,16 @@ def builder(analysis: Analysis, key: str) -> None:
 
 
 def _text_controls(analysis: Analysis, column: str, key: str) -> None:
-    test = binding.to_choice(f"{key}.test", "is", _TESTS)
-    if (
-        st.segmented_control("Test", list(_TESTS), required=True, label_visibility="collapsed", **test)
-        == "has the word"
-    ):
+    tied = binding.to_choice(f"{key}.test", "is", _TESTS)
+    test = st.segmented_control("Test", list(_TESTS), required=True, label_visibility="collapsed", **tied)
+    if test == "has the word":
         st.text_input("Word", **binding.to_choice(f"{key}.word", "", str))
         return
     common = category_bands(analysis.rows, analysis.dataset.table[column], _MOST_OPTIONS).values
-    options = list(
-        dict.fromkeys([*in_reading_order(value for value in common if len(value) <= 200), MISSING, *_values(key)])
-    )
-    values = binding.to_choice(f"{key}.values", [], options)
-    st.multiselect("Values", options, accept_new_options=True, select_all=False, **values)
+    offered = in_reading_order(value for value in common if len(value) <= _LONGEST_OPTION)
+    options = list(dict.fromkeys([*offered, MISSING, *_values(key)]))
+    tied = binding.to_choice(f"{key}.values", [], options)
+    st.multiselect("Values", options, accept_new_options=True, select_all=False, **tied)
 
 
 def _values(key: str) -> list[str]:
@@ -60,14 +58,19 @@ def _values(key: str) -> list[str]:
 
 
 def conditions(analysis: Analysis, key: str) -> tuple[Condition, ...]:
-    """None until the controls are filled in."""
-    if (name := binding.chosen(f"{key}.column", None, analysis.other_columns)) is None:
+    """Empty until the controls are filled in."""
+    name = binding.chosen(f"{key}.column", None, analysis.other_columns)
+    if name is None:
         return ()
     column = analysis.dataset.table[name]
     if column.kind != "text":
         is_date = column.kind == "date"
         ends = {sign: binding.chosen(f"{key}.{end}", None, str if is_date else float) for end, sign in _ENDS.items()}
-        return tuple(Condition(name, sign, x if is_date else exact(x)) for sign, x in ends.items() if x is not None)
+        return tuple(
+            Condition(name, sign, bound if is_date else exact(bound))
+            for sign, bound in ends.items()
+            if bound is not None
+        )
     operator = _TESTS[binding.chosen(f"{key}.test", "is", _TESTS)]
     if operator == "~":
         word = binding.chosen(f"{key}.word", "", str).strip()
@@ -79,11 +82,12 @@ def narrow(key: str) -> None:
     """For a callback: moves the controls' conditions to the whole dashboard."""
     with suppress(InputError, DeniedError):  # the page says why
         opened = session.access()
-        if not (found := conditions(opened.analysis(session.view_of(opened)), key)):
-            return session.flash("Choose a column and a value to narrow the dashboard by.", "warning")
-        session.narrow(tuple(map(str, found)))
+        stated = conditions(opened.analysis(session.view_of(opened)), key)
+        if not stated:
+            session.flash("Choose a column and a value to narrow the dashboard by.", "warning")
+            return
+        session.narrow(tuple(map(str, stated)))
         session.choose({f"{key}.{part}": None for part in ("column", *_PARTS)})
-    return None
 
 
 def columns_besides_ids(analysis: Analysis) -> list[str]:

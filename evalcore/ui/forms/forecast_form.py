@@ -10,10 +10,10 @@ from evalcore.ui.components import text
 
 
 def order(roles: Roles, classes: list[str], key: str) -> Roles:
-    known = [label for label in roles.order if label != NONE]
-    if not st.toggle("The classes have an order", bool(known), key=f"{key}.is_ordered"):
+    ordered = [label for label in roles.order if label != NONE]
+    if not st.toggle("The classes have an order", bool(ordered), key=f"{key}.is_ordered"):
         return replace(roles, order=(NONE,) if roles.order else ())
-    options = list(dict.fromkeys([*known, *classes]))
+    options = list(dict.fromkeys([*ordered, *classes]))
     chosen = st.multiselect(
         OPTIONS["order"].label,
         options,
@@ -26,20 +26,21 @@ def order(roles: Roles, classes: list[str], key: str) -> Roles:
 
 
 def quantiles(model: Model, names: list[str], key: str) -> tuple[tuple[float, str], ...]:
-    known = {name: level for level, name in model.quantiles if name in names}
-    with st.expander("Quantiles, or a band", expanded=bool(known)):
+    levels = {name: level for level, name in model.quantiles if name in names}
+    with st.expander("Quantiles, or a band", expanded=bool(levels)):
         chosen = st.multiselect(
             "Their columns, from low to high",
             names,
-            list(known),
+            list(levels),
             placeholder="None",
             select_all=False,
             key=f"{key}.quantiles",
         )
-        found = []
+        pairs = []
         for place, name in enumerate(chosen):
             text.soft(f"The level of {name}, in percent")
-            usual = known.get(name, 0.1 + 0.8 * place / max(len(chosen) - 1, 1))
+            # A new column starts at its place among levels spread evenly from 10% to 90%.
+            usual = levels.get(name, 0.1 + 0.8 * place / max(len(chosen) - 1, 1))
             level = st.number_input(
                 "Level",
                 0.0,
@@ -50,9 +51,10 @@ def quantiles(model: Model, names: list[str], key: str) -> tuple[tuple[float, st
                 key=f"{key}.level.{name}",
                 label_visibility="collapsed",
             )
-            found.append((round(level / 100, 9), name))
-        text.soft("An 80% band runs from 10 to 90. If its level is not known, use 0 and 100." * bool(chosen))
-    return tuple(sorted(found))
+            pairs.append((round(level / 100, 9), name))
+        if chosen:
+            text.soft("An 80% band runs from 10 to 90. If its level is not known, use 0 and 100.")
+    return tuple(sorted(pairs))
 
 
 def time(roles: Roles, names: list[str], key: str, is_asked: bool) -> Roles:

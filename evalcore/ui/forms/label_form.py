@@ -14,21 +14,16 @@ from evalcore.tables.table import Table
 from evalcore.ui.components import text, widgets
 from evalcore.util.wording import amount
 
-_MOST_MAPPED = 30
+_MOST_MAPPED = 30  # each takes a line of the form
 _PATTERN = "by pattern"
-_WAYS = {NONE: "No", BY_CLASS: "The one class that it names", _PATTERN: "The first group of a pattern"}
+_EXTRACTIONS = {NONE: "No", BY_CLASS: "The one class that it names", _PATTERN: "The first group of a pattern"}
 _SAME = "(itself)"
 
 
 def label_rules(roles: Roles, tables: list[Table], classes: list[str], key: str, is_asked: bool) -> Roles:
     if not classes or not roles.truth:
         return roles
-    answers = [
-        tables[model.file][name]
-        for model in roles.models
-        for name in model.prediction[:1]
-        if len(model.prediction) == 1
-    ]
+    answers = [tables[model.file][model.prediction[0]] for model in roles.models if len(model.prediction) == 1]
     predicted = sorted({label for column in answers for label in column.sample.levels.texts})
     scored = [name for model in roles.models if len(model.scores) > 1 for name in model.scores]
     # One rule holds for a name wherever it stands, so each is asked about once.
@@ -36,35 +31,34 @@ def label_rules(roles: Roles, tables: list[Table], classes: list[str], key: str,
     words = sorted({*predicted, *tables[0][roles.truth[0]].sample.levels.texts})
     doubtful = [word for word in words if word.casefold() in MISSING_NUMBERS]
     with st.expander("What the labels mean", expanded=is_asked or bool(roles.label_map or roles.missing or roles.keep)):
-        roles = _answer_rules(roles, answers, classes, key) if answers else roles
-        predicted = predicted if roles.extract in (None, NONE) else []
+        if answers:
+            roles = _answer_rules(roles, answers, classes, key)
+        if roles.extract not in (None, NONE):  # the rule makes the labels, so the raw answers need no meaning
+            predicted = []
         label_map = dict(roles.label_map)
         for heading, names in (("Each predicted label means", predicted), ("Each score column is for", scored)):
             if 0 < len(names) <= _MOST_MAPPED:
                 text.soft(heading)
                 label_map |= {name: _mapped(name, label_map.get(name), classes, key) for name in names}
         options = sorted({*doubtful, *roles.missing, *roles.keep})
-        missing = st.multiselect(
-            OPTIONS["missing"].label,
-            options,
-            roles.missing,
-            accept_new_options=True,
-            select_all=False,
-            placeholder="The usual rule",
-            key=f"{key}.missing",
-        )
-        keep = st.multiselect(
-            OPTIONS["keep"].label,
-            options,
-            roles.keep,
-            accept_new_options=True,
-            select_all=False,
-            placeholder="The usual rule",
-            key=f"{key}.keep",
-        )
+        missing = _words("missing", options, roles.missing, key)
+        keep = _words("keep", options, roles.keep, key)
         match_case = st.checkbox(OPTIONS["match_case"].label, roles.match_case, key=f"{key}.case")
     pairs = tuple((old, new) for old, new in label_map.items() if new != _SAME)
-    return replace(roles, label_map=pairs, missing=tuple(missing), keep=tuple(keep), match_case=match_case)
+    return replace(roles, label_map=pairs, missing=missing, keep=keep, match_case=match_case)
+
+
+def _words(option: str, offered: list[str], current: tuple[str, ...], key: str) -> tuple[str, ...]:
+    chosen = st.multiselect(
+        OPTIONS[option].label,
+        offered,
+        current,
+        accept_new_options=True,
+        select_all=False,
+        placeholder="The usual rule",
+        key=f"{key}.{option}",
+    )
+    return tuple(chosen)
 
 
 def _answer_rules(roles: Roles, answers: list[Column], classes: list[str], key: str) -> Roles:
@@ -77,31 +71,33 @@ def _answer_rules(roles: Roles, answers: list[Column], classes: list[str], key: 
         placeholder="Count as wrong",
         key=f"{key}.unanswered",
     )
-    start = roles.extract if roles.extract in (None, *_WAYS) else _PATTERN
+    start = roles.extract if roles.extract in (None, *_EXTRACTIONS) else _PATTERN
     st.session_state.setdefault(f"{key}.extract", start)
     rule = st.selectbox(
         OPTIONS["extract"].label,
-        list(_WAYS),
+        list(_EXTRACTIONS),
         None,
-        format_func=_WAYS.__getitem__,
+        format_func=_EXTRACTIONS.__getitem__,
         placeholder="No",
         key=f"{key}.extract",
     )
     if rule == _PATTERN:
-        known = roles.extract if start == _PATTERN else ""
-        rule = st.text_input("Pattern", known, placeholder=r"Answer: (\w+)", key=f"{key}.pattern") or None
+        pattern = roles.extract if start == _PATTERN else ""
+        rule = st.text_input("Pattern", pattern, placeholder=r"Answer: (\w+)", key=f"{key}.pattern") or None
     if rule is not None and rule != NONE:
         try:
-            lines = [[said, label, amount(size)] for said, label, size in wordings(answers[0], rule, classes, 200)]
+            lines = [
+                [wording, label, amount(size)] for wording, label, size in wordings(answers[0], rule, classes, 200)
+            ]
             widgets.table([["Answer", "Becomes", "Rows"], *lines], "What each wording becomes")
         except InputError as error:
             text.problem(error)
     return replace(roles, unanswered=unanswered, extract=rule)
 
 
-def _mapped(name: str, known: str | None, classes: list[str], key: str) -> str:
+def _mapped(name: str, current: str | None, classes: list[str], key: str) -> str:
     options = [_SAME, *classes]
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         text.plain(name)
-        start = options.index(known) if known in options else 0
+        start = options.index(current) if current in options else 0
         return st.selectbox(OPTIONS["map"].label, options, start, label_visibility="collapsed", key=f"{key}.map.{name}")

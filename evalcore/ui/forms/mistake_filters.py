@@ -25,26 +25,30 @@ def show(analysis: Analysis, reviews: Reviews) -> tuple[str, RowFilter]:
     lists = [name for name in is_offered if is_offered[name]]
     tied = binding.to_choice(f"{KEY}.show", WRONG, lists)
     listing = st.segmented_control("Show", lists, required=True, label_visibility="collapsed", **tied) or WRONG
-    chosen = RowFilter(wrong_only=listing in (WRONG, SAMPLE), suspects=listing == SUSPECTS, is_random=listing == SAMPLE)
-    with st.grid(5 + bool(causes(reviews)), min_column_width=140, vertical_alignment="bottom", gap="xsmall"):
+    row_filter = RowFilter(
+        wrong_only=listing in (WRONG, SAMPLE), suspects=listing == SUSPECTS, is_random=listing == SAMPLE
+    )
+    cause_names = [cause for cause, _ in causes(reviews)]
+    with st.grid(6 if cause_names else 5, min_column_width=140, vertical_alignment="bottom", gap="xsmall"):
         if controls.true:
-            chosen = replace(
-                chosen, true=_codes("true", controls.true), predicted=_codes("predicted", controls.predicted)
+            row_filter = replace(
+                row_filter, true=_codes("true", controls.true), predicted=_codes("predicted", controls.predicted)
             )
         if kinds := controls.directions:
             tied = binding.to_choice(f"{KEY}.kind", None, kinds)
-            chosen = replace(chosen, kind=st.selectbox("Kind of error", kinds, None, placeholder="Any", **tied))
-        if given := [cause for cause, _ in causes(reviews)]:
-            tied = binding.to_choice(f"{KEY}.cause", None, given)
-            if cause := st.selectbox("Cause given", given, None, placeholder="Any", **tied):
-                chosen = replace(chosen, places=tuple(p for p, review in reviews.items() if review.cause == cause))
+            row_filter = replace(row_filter, kind=st.selectbox("Kind of error", kinds, None, placeholder="Any", **tied))
+        if cause_names:
+            tied = binding.to_choice(f"{KEY}.cause", None, cause_names)
+            if cause := st.selectbox("Cause given", cause_names, None, placeholder="Any", **tied):
+                places = tuple(place for place, review in reviews.items() if review.cause == cause)
+                row_filter = replace(row_filter, places=places)
         tied = binding.to_choice(f"{KEY}.search", "", str)
         search = st.text_input("Search", placeholder="Any text", icon=":material/search:", **tied) or ""
-        chosen = replace(chosen, search=search, also_found=mentioning(reviews, search))
+        row_filter = replace(row_filter, search=search, also_found=mentioning(reviews, search))
         with st.popover("More filters and order", width="stretch"):
-            chosen = _more(analysis, controls, chosen)
-    _say_hidden_filters(controls, chosen)
-    return listing, chosen
+            row_filter = _more(analysis, controls, row_filter)
+    _say_hidden_filters(controls, row_filter)
+    return listing, row_filter
 
 
 def _codes(side: str, classes: tuple[str, ...]) -> tuple[int, ...]:
@@ -53,39 +57,42 @@ def _codes(side: str, classes: tuple[str, ...]) -> tuple[int, ...]:
     return tuple(map(classes.index, labels))
 
 
-def _say_hidden_filters(controls: RowControls, chosen: RowFilter) -> None:
-    ends = (("from", chosen.lowest), ("up to", chosen.highest))
+def _say_hidden_filters(controls: RowControls, row_filter: RowFilter) -> None:
+    ends = (("from", row_filter.lowest), ("up to", row_filter.highest))
     if ranges := [f"{word} {value:g}" for word, value in ends if value is not None]:
         text.soft(f"{controls.score_noun} in this table: {' '.join(ranges)}.")
-    if chosen.label is not None:
-        text.soft(f"This table is about the label {quoted(controls.labels[chosen.label])} alone.")
-    if chosen.where:
+    if row_filter.label is not None:
+        text.soft(f"This table is about the label {quoted(controls.labels[row_filter.label])} alone.")
+    if row_filter.where:
         with st.container(horizontal=True, vertical_alignment="center"):
-            text.soft(f"This table shows rows where {spoken(chosen.where)}.")
+            text.soft(f"This table shows rows where {spoken(row_filter.where)}.")
             narrow = binding.action(filters.narrow, KEY)
             st.button("Narrow the whole dashboard", type="tertiary", icon=":material/filter_alt:", on_click=narrow)
 
 
-def _more(analysis: Analysis, controls: RowControls, chosen: RowFilter) -> RowFilter:
+def _more(analysis: Analysis, controls: RowControls, row_filter: RowFilter) -> RowFilter:
     if controls.labels:
-        names_classes = bool(chosen.true or chosen.predicted)
+        names_classes = bool(row_filter.true or row_filter.predicted)
         tied = binding.to_choice(f"{KEY}.label", None, controls.labels)
         label = st.selectbox("Only the label", controls.labels, None, placeholder="Any", disabled=names_classes, **tied)
         if label is not None and not names_classes:
-            chosen = replace(chosen, label=controls.labels.index(label))
-    if analysis.rows.shown_score(chosen.label) is not None:
-        what = controls.score_noun
+            row_filter = replace(row_filter, label=controls.labels.index(label))
+    if analysis.rows.shown_score(row_filter.label) is not None:
+        noun = controls.score_noun
         with st.container(horizontal=True):
             lowest, highest = (
-                st.number_input(f"{what} {end}", value=None, format="%g", **binding.to_choice(name, None, float))
+                st.number_input(f"{noun} {end}", value=None, format="%g", **binding.to_choice(name, None, float))
                 for end, name in (("from", f"{KEY}.lowest"), ("up to", f"{KEY}.highest"))
             )
-        chosen = replace(chosen, lowest=lowest, highest=highest)
+        row_filter = replace(row_filter, lowest=lowest, highest=highest)
     if analysis.other_columns:
         filters.builder(analysis, KEY)
-        chosen = replace(chosen, where=filters.conditions(analysis, KEY))
-    columns = list(dict.fromkeys([*analysis.row_columns, *filter(None, [binding.chosen(f"{KEY}.sort", None, str)])]))
+        row_filter = replace(row_filter, where=filters.conditions(analysis, KEY))
+    columns = list(analysis.row_columns)
+    sort = binding.chosen(f"{KEY}.sort", None, str)
+    if sort and sort not in columns:  # a click on a header can sort by a column that evalcore adds
+        columns.append(sort)
     tied = binding.to_choice(f"{KEY}.sort", None, columns, [f"{KEY}.ascending"])
     if st.selectbox("Sort all the rows by", columns, None, placeholder="Worst first", **tied) is not None:
         st.toggle("Smallest first", **binding.to_choice(f"{KEY}.ascending", False, bool))
-    return chosen
+    return row_filter

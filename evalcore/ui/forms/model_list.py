@@ -42,8 +42,8 @@ def add(opened: Access) -> None:
 def _named_after_files(roles: Roles, saved: Sequence[Upload]) -> Roles:
     """Beside another model, a name such as “score” says nothing."""
     first = roles.models[0]
-    found = meaning(first.name)
-    if len(roles.models) > 1 or found.rest or found.role is None:
+    name_meaning = meaning(first.name)
+    if len(roles.models) > 1 or name_meaning.rest or name_meaning.role is None:
         return roles
     return replace(roles, models=(first.renamed(stem(saved[first.file].table)),))
 
@@ -51,26 +51,26 @@ def _named_after_files(roles: Roles, saved: Sequence[Upload]) -> Roles:
 def edit(opened: Access) -> None:
     models = opened.dataset.roles.models
     with st.form("model_names", border=False):
-        kept = {}
+        remaining = {}
         for number, model in enumerate(models):
             with st.container(horizontal=True, vertical_alignment="bottom"):
                 key = f"model.{hash((opened.id, number, *opened.dataset.models))}"
                 name = st.text_input(f"Model {number + 1}", model.name, 60, key, width=240).strip()
                 if not st.checkbox("Remove", key=f"{key}.remove"):
-                    kept[model.name] = model.renamed(name)
+                    remaining[model.name] = model.renamed(name)
         if not st.form_submit_button("Save the models"):
             return
     try:
-        place = _save(opened, kept)
+        place = _save(opened, remaining)
     except InputError as error:
         text.problem(error)
     else:
         frame.open_page(frame.COMPARE, place)
 
 
-def _save(opened: Access, kept: dict[str, Model]) -> session.Place:
-    """`kept` holds the models by the names that they had."""
-    models = list(kept.values())
+def _save(opened: Access, remaining: dict[str, Model]) -> session.Place:
+    """`remaining` holds the models by the names that they had."""
+    models = list(remaining.values())
     names = {model.name for model in models}
     if not models:
         raise InputError("Keep at least one model. To remove them all, delete the evaluation in the Library.")
@@ -82,5 +82,5 @@ def _save(opened: Access, kept: dict[str, Model]) -> session.Place:
         draft,
         list(draft.saved),
         replace(opened.dataset.roles, models=tuple(models)),
-        lambda view: view.with_models({old: model.name for old, model in kept.items()}),
+        lambda view: view.with_models({old: model.name for old, model in remaining.items()}),
     )

@@ -8,6 +8,7 @@ from typing import Any, cast
 import streamlit as st
 
 from evalcore.analysis.model import Analysis
+from evalcore.analysis.thresholds.objective import Optimum
 from evalcore.present.sections.thresholds import best_threshold, every_label_sentence
 from evalcore.present.tasks.controls import ThresholdControls
 from evalcore.tasks.binary import Binary
@@ -27,6 +28,7 @@ _EXAMPLE_FLOOR = 0.9
 _CHOICE = "threshold.objective"
 
 Edit = Callable[[View], View]
+_LARGEST_CAP = 2**52  # the browser's numbers hold it exactly
 
 
 def show(analysis: Analysis[Binary], controls: ThresholdControls) -> None:
@@ -34,15 +36,15 @@ def show(analysis: Analysis[Binary], controls: ThresholdControls) -> None:
     in_force = _objective_in(analysis.view)
     objective = st.pills("Objective", _OBJECTIVES, required=True, **binding.to_choice(_CHOICE, in_force, _OBJECTIVES))
     adopt = partial(_under, objective, _starting_values(analysis, objective))
-    shown = replace(analysis, view=adopt(analysis.view))
+    preview = replace(analysis, view=adopt(analysis.view))
 
     if objective == LEAST_COST:
-        cost_boxes.show(shown, cost_boxes.OF_FLAGS, adopt)
-    _limits(shown.view, objective, adopt)
+        cost_boxes.show(preview, cost_boxes.OF_FLAGS, adopt)
+    _limits(preview.view, objective, adopt)
     percentages.ask()
     _say_where_it_holds(objective, in_force)
-    optimum = shown.optimum()
-    draw(best_threshold(shown))
+    optimum = preview.optimum()
+    draw(best_threshold(preview))
     with st.container(horizontal=True, vertical_alignment="center"):
         # Never disabled: a value typed just before the click may have moved the best threshold.
         with_best = partial(_with_best, *slider_panel.target_of(analysis, controls))
@@ -74,6 +76,7 @@ def _starting_values(analysis: Analysis, objective: str) -> dict[str, Any]:
 
 
 def _under(objective: str, starting_values: dict[str, Any], view: View) -> View:
+    """The view with this objective in place of any other."""
     if _objective_in(view) == objective:
         return view
     footing = "own" if view.footing == "cost" else view.footing  # that footing needs the costs
@@ -107,7 +110,7 @@ def _limits(view: View, objective: str, adopt: Edit) -> None:
             if view.has_costs or getattr(view, name) is not None:
                 percentages.box(label, getattr(view, name), partial(set_limit, name), placeholder="No floor")
         if view.has_costs or view.max_flagged is not None:
-            cap = None if view.max_flagged is None else int(min(view.max_flagged, 2**52))
+            cap = None if view.max_flagged is None else int(min(view.max_flagged, _LARGEST_CAP))
             tied = binding.to_function("max_flagged", cap, partial(set_limit, "max_flagged"))
             st.number_input("Rows flagged at most", 0, value=None, placeholder="No cap", **tied)
         percentages.box(
@@ -135,12 +138,10 @@ def _with_best(model: str, label: str, shows_against_rest: bool, view: View) -> 
 def _with_best_for_each_label(view: View) -> View:
     analysis = session.access().analysis(view).changed(positive=None)
     rows = cast("Multilabel", analysis.rows)
-    choices = {
-        rows.classes[code]: analysis.changed(positive=rows.classes[code]).optimum()
-        if rows.is_true(code).any()
-        else None
-        for code in rows.scores
-    }
+    choices: dict[str, Optimum | None] = {}
+    for code in rows.scores:
+        label = rows.classes[code]
+        choices[label] = analysis.changed(positive=label).optimum() if rows.is_true(code).any() else None
     for label, optimum in choices.items():
         if optimum is not None:
             view = view.with_threshold(rows.name, label, optimum.neat(optimum.threshold), optimum.objective)

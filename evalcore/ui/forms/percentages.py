@@ -43,7 +43,7 @@ def box(
 
 
 def take(label: str, typed: float, apply: Callable[[float], None], *, may_be_all: bool) -> None:
-    """For a callback. Where 100% `may_be_all` that is meant, a typed 1 is in doubt too."""
+    """For a callback. If the value `may_be_all`, a typed 1 could mean 100%, and is asked about too."""
     st.session_state.pop(_KEY, None)
     if 0 < typed < 1 or (typed == 1 and may_be_all):
         st.session_state[_KEY] = _Doubt(label, typed, apply, binding.current_page())

@@ -15,9 +15,11 @@ from evalcore.workspace.access import Access
 from evalcore.workspace.draft import Draft
 from evalcore.workspace.store import the_store
 
+_MOST_COLUMNS_CHECKED = 60  # this is asked on every run of the page
+
 
 def names_pictures(analysis: Analysis) -> bool:
-    columns = (analysis.dataset.table[name] for name in analysis.dataset.table.names[:60])
+    columns = (analysis.dataset.table[name] for name in analysis.dataset.table.names[:_MOST_COLUMNS_CHECKED])
     return analysis.dataset.pictures is None and any(is_picture(column.text(0)) for column in columns)
 
 

@@ -31,6 +31,8 @@ from evalcore.workspace.upload import Upload
 
 _GUESS = "Work it out"
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 12, 60
+_MOST_ORDERED_CLASSES = 100  # they are put in order by hand
+_MOST_LISTED_CLASSES = 1_000
 
 
 def show(draft: Draft) -> None:
@@ -76,34 +78,7 @@ def _file(draft: Draft, number: int) -> Upload | None:
 
 
 def _form(draft: Draft, uploads: list[Upload]) -> None:
-    roles, key = draft.roles, draft.name
-    if len(uploads) > 1 and not roles.tune_on:
-        label = "The files hold different rows: stack them"
-        is_stacked = st.toggle(label, bool(roles.stacked), key=f"{key}.stacked")
-        if is_stacked != bool(roles.stacked):
-            roles, key = Roles(stacked=len(uploads) * is_stacked), f"{key}.{is_stacked}"
-    if len(uploads) > 1 and not roles.stacked:
-        first = st.selectbox(
-            OPTIONS["truth_file"].label,
-            range(len(uploads)),
-            format_func=lambda n: uploads[n].source.name,
-            key=f"{key}.first",
-        )
-        if first:
-            uploads = [uploads[first], *uploads[:first], *uploads[first + 1 :]]
-            roles = Roles(truth_apart=True)
-        ids = st.multiselect(
-            OPTIONS["id"].label,
-            list(dict.fromkeys([*uploads[0].table.names, *roles.id, *draft.choices("id"), NONE])),
-            roles.id,
-            placeholder=_GUESS,
-            accept_new_options=True,
-            select_all=False,
-            key=f"{key}.{first}.id",
-            help="The id column. If the files name it differently, type both: id=key. "
-            "With none, rows pair by position.",
-        )
-        roles, key = replace(roles, id=tuple(ids)), f"{key}.{first}"
+    uploads, roles, key = _file_layout(draft, uploads)
     tables = arranged([upload.table for upload in uploads], roles)
     key += str(hash(tuple(name for table in tables for name in table.names)))
     if (not roles.truth and not roles.task) or not set(roles.truth) <= set(tables[0].names):
@@ -120,11 +95,11 @@ def _form(draft: Draft, uploads: list[Upload]) -> None:
     models_area, task_area = st.container(), st.container(horizontal=True)
     # Every role stays, unless it is now the truth. The task starts again if the truth is of another kind.
     models_key = key + str([name for name in truth if _is_output(name, roles)])
-    own_classes = _classes(tables[0], truth, None)
+    truth_classes = _classes(tables[0], truth, None)
     if tuple(truth) != roles.truth:
-        is_same_kind = bool(truth) and own_classes == _classes(tables[0], list(roles.truth), None)
+        is_same_kind = bool(truth) and truth_classes == _classes(tables[0], list(roles.truth), None)
         roles = _with_truth(uploads, replace(roles, task=roles.task if is_same_kind else None), tuple(truth))
-    truth_key = f"{key}.{bool(truth)}.{hash(tuple(own_classes))}"
+    truth_key = f"{key}.{bool(truth)}.{hash(tuple(truth_classes))}"
     tasks = [name for name, task in TASKS.items() if task.variant_of is None]  # the rest have their own controls
     task = task_area.selectbox(OPTIONS["task"].label, tasks, **_choice(tasks, roles.task, f"{truth_key}.task"))
     classes = _classes(tables[0], truth, task)
@@ -136,19 +111,14 @@ def _form(draft: Draft, uploads: list[Upload]) -> None:
     with models_area:
         models = _models(tables, roles, classes, models_key if draft.roles.models else key + str(truth))
     roles = replace(roles, models=models, task=task, positive=positive)
-    if len(classes) > 2:
-        roles = (
-            forecast_form.order(replace(roles, time=None), classes[:100], truth_key) if len(classes) <= 100 else roles
-        )
-    else:
+    if len(classes) <= 2:
         roles = replace(roles, order=())
+    elif len(classes) <= _MOST_ORDERED_CLASSES:
+        roles = forecast_form.order(replace(roles, time=None), classes, truth_key)
     if truth and not classes:
         roles = forecast_form.time(roles, tables[0].names, key, draft.asks("time", "series"))
     roles = label_rules(roles, tables, classes, key, draft.asks("map", "missing", "keep", "extract", "unanswered"))
-    with st.expander("Weights and counts", expanded=bool(roles.weight or roles.count)):
-        names = list(dict.fromkeys([NONE, *tables[0].names]))
-        weight = st.selectbox(OPTIONS["weight"].label, names, **_choice(names, roles.weight, f"{key}.weight", "None"))
-        count = st.selectbox(OPTIONS["count"].label, names, **_choice(names, roles.count, f"{key}.count", "One"))
+    weight, count = _weights(roles, tables[0], key)
     roles = _setup(roles, tables, key, draft.asks("split", "unit", "model_by"))
     if draft.moves_rows(uploads, roles):
         text.callout(
@@ -159,13 +129,13 @@ def _form(draft: Draft, uploads: list[Upload]) -> None:
 
 
 def _setup(roles: Roles, tables: list[Table], key: str, is_asked: bool) -> Roles:
-    every = (name for table in tables for name in table.names)
-    names = list(dict.fromkeys([NONE, *every, *filter(None, [roles.embedding])]))
-    known = {name: getattr(roles, name) for name in ("split", "unit", "model_by", "embedding")}
-    with st.expander("How the test was set up", expanded=is_asked or any(known.values())):
+    columns = (name for table in tables for name in table.names)
+    names = list(dict.fromkeys([NONE, *columns, *filter(None, [roles.embedding])]))
+    current = {name: getattr(roles, name) for name in ("split", "unit", "model_by", "embedding")}
+    with st.expander("How the test was set up", expanded=is_asked or any(current.values())):
         chosen: dict[str, Any] = {
             name: st.selectbox(OPTIONS[name].label, names, **_choice(names, value, f"{key}.{name}"))
-            for name, value in known.items()
+            for name, value in current.items()
         }
     return replace(roles, **chosen, only=roles.only if chosen["model_by"] == roles.model_by else ())
 
@@ -175,13 +145,58 @@ def _save(draft: Draft, uploads: list[Upload], roles: Roles) -> None:
         if not roles.truth and not is_graded([upload.table for upload in uploads], roles):
             raise AmbiguousError("Choose the column with the right answers.")
         # The form has the last word on the positive class.
-        has_many = averages_classes(roles.task)
-        place = save(draft, uploads, roles, lambda view: view if has_many else replace(view, positive=None))
+        keeps_positive = averages_classes(roles.task)
+        place = save(draft, uploads, roles, lambda view: view if keeps_positive else replace(view, positive=None))
     except InputError as error:
         draft.problem = error.with_traceback(None)
         st.session_state.form_tries = st.session_state.get("form_tries", 0) + 1
         st.rerun()
     frame.open_page(frame.OVERVIEW, place)
+
+
+def _file_layout(draft: Draft, uploads: list[Upload]) -> tuple[list[Upload], Roles, str]:
+    """Asks how several files fit together. Returns them in order, the roles, and the start of the next widgets' keys.
+
+    The key changes with the layout, so that the widgets below start again.
+    """
+    roles, key = draft.roles, draft.name
+    if len(uploads) < 2:
+        return uploads, roles, key
+    if not roles.tune_on:
+        label = "The files hold different rows: stack them"
+        is_stacked = st.toggle(label, bool(roles.stacked), key=f"{key}.stacked")
+        if is_stacked != bool(roles.stacked):
+            roles, key = Roles(stacked=len(uploads) if is_stacked else 0), f"{key}.{is_stacked}"
+    if roles.stacked:
+        return uploads, roles, key
+
+    names = [upload.source.name for upload in uploads]
+    first = st.selectbox(
+        OPTIONS["truth_file"].label, range(len(names)), format_func=names.__getitem__, key=f"{key}.first"
+    )
+    if first:
+        uploads = [uploads[first], *uploads[:first], *uploads[first + 1 :]]
+        roles = Roles(truth_apart=True)
+    ids = st.multiselect(
+        OPTIONS["id"].label,
+        list(dict.fromkeys([*uploads[0].table.names, *roles.id, *draft.choices("id"), NONE])),
+        roles.id,
+        placeholder=_GUESS,
+        accept_new_options=True,
+        select_all=False,
+        key=f"{key}.{first}.id",
+        help="The id column. If the files name it differently, type both: id=key. With none, rows pair by position.",
+    )
+    return uploads, replace(roles, id=tuple(ids)), f"{key}.{first}"
+
+
+def _weights(roles: Roles, table: Table, key: str) -> tuple[str | None, str | None]:
+    """The columns of weights and of counts."""
+    with st.expander("Weights and counts", expanded=bool(roles.weight or roles.count)):
+        names = list(dict.fromkeys([NONE, *table.names]))
+        weight = st.selectbox(OPTIONS["weight"].label, names, **_choice(names, roles.weight, f"{key}.weight", "None"))
+        count = st.selectbox(OPTIONS["count"].label, names, **_choice(names, roles.count, f"{key}.count", "One"))
+    return weight, count
 
 
 def _is_output(name: str, roles: Roles) -> bool:
@@ -221,18 +236,20 @@ def _classes(table: Table, truth: list[str], task: str | None) -> list[str]:
 
 
 def _models(tables: list[Table], roles: Roles, classes: list[str], key: str) -> tuple[Model, ...]:
-    known = list(roles.models)
-    known += [Model(file=n) for n in range(roles.truth_apart, len(tables)) if n not in {model.file for model in known}]
+    files_in_use = {model.file for model in roles.models}
+    first_file = 1 if roles.truth_apart else 0
+    models = [*roles.models, *(Model(file=n) for n in range(first_file, len(tables)) if n not in files_in_use)]
     area = st.container()
-    count = st.session_state.setdefault(f"{key}.models", min(len(known), MOST_MODELS))
+    count = st.session_state.setdefault(f"{key}.models", min(len(models), MOST_MODELS))
     with st.container(horizontal=True):
         for label, icon, new in (("Add a model", "add", count + 1), ("Remove the last", "remove", count - 1)):
             if 1 <= new <= MOST_MODELS:
                 resize = binding.action(st.session_state.update, {f"{key}.models": new})
                 st.button(label, type="tertiary", icon=f":material/{icon}:", on_click=resize)
-    known += [Model(file=len(tables) - 1)] * (count - len(known))
+    while len(models) < count:
+        models.append(Model(file=len(tables) - 1))
     with area:
-        return tuple(_model(model, tables, classes, f"{key}.{n}", count > 1) for n, model in enumerate(known[:count]))
+        return tuple(_model(model, tables, classes, f"{key}.{n}", count > 1) for n, model in enumerate(models[:count]))
 
 
 def _model(model: Model, tables: list[Table], classes: list[str], key: str, is_named: bool) -> Model:
@@ -262,15 +279,15 @@ def _model(model: Model, tables: list[Table], classes: list[str], key: str, is_n
         )
         score_of = None
         if len(scores) == 1 and classes:
-            options = [*classes[:1_000], PREDICTED]
-            known = model.score_of if tuple(scores) == model.scores else None
+            options = [*classes[:_MOST_LISTED_CLASSES], PREDICTED]
+            current = model.score_of if tuple(scores) == model.scores else None
             score_of = st.selectbox(
                 OPTIONS["score_of"].label,
                 options,
                 format_func=lambda option: (
                     "whichever label was predicted" if option == PREDICTED else f"class {option}"
                 ),
-                **_choice(options, known, f"{key}.{scores}.of"),
+                **_choice(options, current, f"{key}.{scores}.of"),
             )
         quantiles = () if classes else forecast_form.quantiles(model, names, key)
     if not is_named and (tuple(prediction), tuple(scores)) == (model.prediction, model.scores):

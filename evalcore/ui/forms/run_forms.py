@@ -26,16 +26,16 @@ def add_runs(name: str, sources: list[Source]) -> None:
     """Each file is a run. Where their names give no dates, it says which order they got."""
     problems, added, line = [], [], st.empty()
     try:
-        before = the_projects().find(identity.visitor(), name)
+        existing = the_projects().find(identity.visitor(), name)
     except InputError as error:  # no project can have this name
         session.flash(error)
         return
     order, _ = in_run_order([source.name for source in sources])
-    for done, source in enumerate(sources[place] for place in order):
+    for number, source in enumerate(sources[place] for place in order):
         with line:
-            text.soft(f"Adding run {done + 1} of {len(order)}. If you cancel, those already added stay.")
+            text.soft(f"Adding run {number + 1} of {len(order)}. If you cancel, those already added stay.")
         try:
-            with uploads.reading(str(done)):
+            with uploads.reading(str(number)):
                 push(the_store(), identity.visitor(), [source], {"project": name}, "")
             added.append(source.name)
         except InputError as error:
@@ -43,10 +43,12 @@ def add_runs(name: str, sources: list[Source]) -> None:
     if problems:
         problems.append("To say how a file is read, drop it on Upload, and then add it to the project in the Library.")
     remarks = []
-    if before is not None and before.name.casefold() != checked_name(name).casefold():
-        remarks.append(f"The project {quoted(name)} is now called {quoted(before.name)}.")
-    if (before is not None or len(added) > 1) and (how := in_run_order(added)[1]):
-        remarks.append(f"{how} To change a run's date, tick it in History.")
+    if existing is not None and existing.name.casefold() != checked_name(name).casefold():
+        remarks.append(f"The project {quoted(name)} is now called {quoted(existing.name)}.")
+    if existing is not None or len(added) > 1:
+        _, how_ordered = in_run_order(added)
+        if how_ordered:
+            remarks.append(f"{how_ordered} To change a run's date, tick it in History.")
     if problems or remarks:
         session.flash("\n".join([*problems, *remarks]), "error" if problems else "info")
     uploads.let_go()
@@ -60,7 +62,7 @@ def edit_run(project: Project, run: Run) -> None:
             day = st.date_input("Date", before, datetime(1, 1, 1), datetime(9999, 1, 1))
             tags = st.text_input(
                 "Tags",
-                ", ".join(f"{k}={v}" if v else k for k, v in run.tags.items()),
+                ", ".join(f"{tag}={value}" if value else tag for tag, value in run.tags.items()),
                 placeholder="commit=4f2a, nightly",
             )
         is_baseline = st.checkbox("Gates compare every new run with this one", project.baseline == run.id)
@@ -94,11 +96,15 @@ def rival_runs(opened: Access, analysis: Analysis) -> Analysis | None:
     if len(names) < 2:
         return None
     order = list(names)
-    others = [_OWN_MODELS] * (len(opened.dataset.models) > 1) + [id for id in reversed(order) if id != opened.id]
-    usual = others[0] if _OWN_MODELS in others else order[abs(order.index(opened.id) - 1)]
-    tied = binding.to_choice("compare.run", usual, others)
-    if (
-        id := st.selectbox("Compare with", others, format_func=lambda id: names.get(id, id), width=260, **tied)
-    ) not in names:
+    options = [id for id in reversed(order) if id != opened.id]
+    if len(opened.dataset.models) > 1:
+        options.insert(0, _OWN_MODELS)
+        usual = _OWN_MODELS
+    else:  # the run before, or for the first run the second
+        position = order.index(opened.id)
+        usual = order[position - 1] if position else order[1]
+    tied = binding.to_choice("compare.run", usual, options)
+    id = st.selectbox("Compare with", options, format_func=lambda id: names.get(id, id), width=260, **tied)
+    if id not in names:
         return None
     return rivals(the_store().open(identity.visitor(), id), opened, analysis.view)

@@ -51,7 +51,9 @@ def columns_to_share(analysis: Analysis, earlier: Sequence[Link] = ()) -> tuple[
 
     def choose(names: list[str]) -> None:
         removed = set(before) - set(names)
-        session.choose({_COLUMNS: [name for name in names if not any(is_made_from(name, one) for one in removed)]})
+        session.choose(
+            {_COLUMNS: [name for name in names if not any(is_made_from(name, source) for source in removed)]}
+        )
 
     tied = binding.to_function(_COLUMNS, before, choose)
     chosen = st.multiselect(
@@ -88,9 +90,11 @@ def needs_sign_in() -> bool:
 def new_link(opened: Access, view: View, title: str, note: str, columns: tuple[str, ...]) -> Link:
     """Returns the link that the controls describe."""
     expires = expiry()
-    if with_rows := st.toggle("Include single rows", **binding.to_choice("share.rows", False, bool)):
+    with_rows = st.toggle("Include single rows", **binding.to_choice("share.rows", False, bool))
+    if with_rows:
         text.soft("Viewers can read and download every row's truth, prediction and scores, and the columns above.")
-        text.soft("They also see each row's picture." if opened.dataset.pictures else "")
+        if opened.dataset.pictures:
+            text.soft("They also see each row's picture.")
     else:
         text.soft(
             f"Viewers see no row, and no group of under {SMALLEST_GROUP} rows. They do see the names of larger groups."
@@ -104,15 +108,16 @@ def new_link(opened: Access, view: View, title: str, note: str, columns: tuple[s
 def _create(opened: Access, link: Link) -> None:
     """A second press with nothing changed makes no second link, which could be overlooked when the first is revoked."""
     days = link.expires and round((link.expires - time.time()) / 86_400)
-    asked = id(opened.dataset), opened.dataset.roles, replace(link, expires=days)
-    last, token = st.session_state.get("link_made", (None, None))
-    live = [one.token for one in the_store().links(identity.visitor(), opened.id) if not one.is_revoked]
-    if last == asked and token in live:
+    request = id(opened.dataset), opened.dataset.roles, replace(link, expires=days)
+    last_request, token = st.session_state.get("link_made", (None, None))
+    live = [other.token for other in the_store().links(identity.visitor(), opened.id) if not other.is_revoked]
+    if last_request == request and token in live:
         text.soft("This link has been made already. It is the first one below.")
         return
     try:
         with st.spinner("Writing the brief…"):
-            st.session_state.link_made = asked, the_store().share(identity.visitor(), opened.id, link).token
+            made = the_store().share(identity.visitor(), opened.id, link)
+            st.session_state.link_made = request, made.token
     except InputError as error:
         text.problem(error)
 
@@ -129,8 +134,8 @@ def preview(opened: Access, link: Link) -> None:
             st.iframe(page, height=720, alt="The brief that the link opens")
 
 
-def links(found: list[Link], revoke: Callable[[Visitor, str, str], None], id: str) -> None:
-    for link in found:
+def links(existing: list[Link], revoke: Callable[[Visitor, str, str], None], id: str) -> None:
+    for link in existing:
         with st.container(border=True, gap="xsmall"):
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
                 with st.container(gap=None):
@@ -149,7 +154,9 @@ def links(found: list[Link], revoke: Callable[[Visitor, str, str], None], id: st
 
 def _view_text(view: View) -> str:
     parts = [view.model or "", *(f"threshold {exact(value)}" for _, _, value in view.thresholds[:3]), *view.where]
-    return " · ".join(filter(None, [*parts, "with costs" * view.has_costs]))
+    if view.has_costs:
+        parts.append("with costs")
+    return " · ".join(filter(None, parts))
 
 
 def _terms(link: Link) -> str:
@@ -159,7 +166,9 @@ def _terms(link: Link) -> str:
         f"{'rows' if link.with_rows else 'no rows'}, with {columns}",
         "never expires" if link.expires is None else f"expires {moment_text(link.expires)}",
     ]
-    return " · ".join(parts + ["needs sign-in"] * link.needs_sign_in)
+    if link.needs_sign_in:
+        parts.append("needs sign-in")
+    return " · ".join(parts)
 
 
 def pass_on() -> None:

@@ -7,6 +7,7 @@ import streamlit as st
 
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.targets import COST, Target, check_target
+from evalcore.metrics.metric import Metric
 from evalcore.present.tasks import presenter_of
 from evalcore.ui.components import text
 from evalcore.ui.forms import percentages
@@ -43,20 +44,25 @@ def show(analysis: Analysis) -> None:
 
 def _named(label: str, name: str, view: View) -> View:
     names = dict(view.names) | {label: name.strip()}
-    return replace(view, names=tuple(pair for pair in names.items() if pair[1]))
+    return replace(view, names=tuple((label, name) for label, name in names.items() if name))
 
 
 def _remove(written: str) -> None:
     session.update(lambda view: replace(view, targets=tuple(other for other in view.targets if other != written)))
 
 
+def _target_label(metric: Metric) -> str:
+    bound = "at least" if metric.better == "higher" else "at most"
+    unit = " (%)" if metric.is_share else ""
+    return f"{metric.label} {bound}{unit}"
+
+
 def _new_target(analysis: Analysis) -> None:
     keys = dict.fromkeys([*analysis.leading_metrics, *analysis.catalogue])
     metrics = {key: analysis.catalogue[key] for key in keys if analysis.catalogue[key].better != "zero"}
-    labels = {
-        key: f"{one.label} {'at least' if one.better == 'higher' else 'at most'}{' (%)' * one.is_share}"
-        for key, one in metrics.items()
-    } | ({COST: "Total cost at most"} if analysis.prices else {})
+    labels = {key: _target_label(metric) for key, metric in metrics.items()}
+    if analysis.prices:
+        labels[COST] = "Total cost at most"
 
     def add() -> None:
         key, typed, by = (st.session_state.get(f"target.{name}") for name in ("key", "bound", "by"))

@@ -12,6 +12,9 @@ from evalcore.ui.panels.drawing import draw
 from evalcore.ui.state import binding
 
 _BIN_NAMES = {"values": "Each value", "ranges": "Ranges"}
+# The page starts on a column with few enough values to take in at a glance.
+_FEW_VALUES = 12
+_MOST_COLUMNS_TRIED = 50
 
 
 def show(analysis: Analysis) -> None:
@@ -29,11 +32,11 @@ def show(analysis: Analysis) -> None:
 
 
 def _column(analysis: Analysis) -> str:
-    columns, table = (
-        list(dict.fromkeys([*columns_besides_ids(analysis), *analysis.other_columns])),
-        analysis.dataset.table,
+    columns = list(dict.fromkeys([*columns_besides_ids(analysis), *analysis.other_columns]))  # ids come last
+    table = analysis.dataset.table
+    few_valued = (
+        name for name in columns[:_MOST_COLUMNS_TRIED] if 1 < len(table[name].sample.levels.values) <= _FEW_VALUES
     )
-    few_valued = (name for name in columns[:50] if 1 < len(table[name].sample.levels.values) <= 12)
     start = analysis.view.by if analysis.view.by in columns else next(few_valued, columns[0])
     tied = binding.to_view("by", start, lambda name: {"by": name, "bins": None})
     return st.selectbox("Group by", columns, width=260, **tied)

@@ -49,9 +49,9 @@ def controls(comparison: ModelComparison, *, is_of_runs: bool = False) -> None:
         others = [name for name in comparison.ranking if name != comparison.baseline]
         chosen = binding.to_view("compared", comparison.challengers, lambda names: {"compared": tuple(names)})
         st.multiselect("Compare it with", others, max_selections=MOST_COMPARED - 1, select_all=False, **chosen)
-    if not is_of_runs and (
-        view.tuned or {entry[:2] for entry in view.thresholds} - {entry[:2] for entry in view.searched}
-    ):
+    thresholded = {entry[:2] for entry in view.thresholds}  # each is a model and a label
+    has_typed_threshold = bool(thresholded - {entry[:2] for entry in view.searched})
+    if not is_of_runs and (view.tuned or has_typed_threshold):
         meaning = "Then chance would look like a difference, so metrics that depend on them are not tested."
         st.checkbox(
             "I set the thresholds by looking at these rows", help=meaning, **binding.to_view("tuned", view.tuned)
@@ -66,33 +66,28 @@ def controls(comparison: ModelComparison, *, is_of_runs: bool = False) -> None:
 def changes(opened: Access, comparison: ModelComparison) -> None:
     st.header("What it fixed and what it broke", anchor=False)
     names = [verdict.model for verdict in comparison.verdicts]
-    name = (
-        st.selectbox("Model", names, width=260, **binding.to_choice("compare.model", names[0], names))
-        if len(names) > 1
-        else names[0]
-    )
+    name = names[0]
+    if len(names) > 1:
+        name = st.selectbox("Model", names, width=260, **binding.to_choice("compare.model", names[0], names))
     pairing, analysis, shows_rows = comparison.pairing(name), comparison.analyses[name], comparison.base.shows_rows
 
-    def rows(which: Bools, chosen: RowFilter, key: str) -> None:
-        selection = narrowed(pairing.model, which, chosen)
-        row_panel.show(opened, analysis, selection, key, Selection(pairing.baseline, selection.indices, chosen))
+    def show_rows(is_wanted: Bools, row_filter: RowFilter, key: str) -> None:
+        selection = narrowed(pairing.model, is_wanted, row_filter)
+        row_panel.show(opened, analysis, selection, key, Selection(pairing.baseline, selection.indices, row_filter))
 
     presenter = presenter_of_baseline(comparison)
     text.answer(presenter.changes_sentence(comparison, name))
     if shows_rows:
         options = {"Rows it fixed": pairing.fixed, "Rows it broke": pairing.broke}
-        if picked := st.pills(
-            "Show the rows",
-            list(options),
-            label_visibility="collapsed",
-            **binding.to_choice("compare.rows", None, options),
-        ):
-            rows(options[picked], RowFilter(), "changed")
+        tied = binding.to_choice("compare.rows", None, options)
+        picked = st.pills("Show the rows", list(options), label_visibility="collapsed", **tied)
+        if picked:
+            show_rows(options[picked], RowFilter(), "changed")
     with widgets.progress_bar():
         worse = worse_slices_section(comparison, name)
 
-    def broken_rows(found: Slice, place: int) -> None:
-        rows(pairing.broke, RowFilter(where=found.conditions), f"worse{place}")
+    def broken_rows(weak_slice: Slice, place: int) -> None:
+        show_rows(pairing.broke, RowFilter(where=weak_slice.conditions), f"worse{place}")
 
     slice_list.show(worse, "worse", broken_rows if shows_rows else None)
     if presenter.compare_controls(comparison).has_matrix:

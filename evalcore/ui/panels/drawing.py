@@ -19,26 +19,28 @@ _SENTENCES: dict[str, Callable[[str], object]] = {
     "soft": text.soft,
     "strong": text.strong,
     "note": text.callout,
-    "warning": lambda said: text.callout(said, "warning"),
+    "warning": partial(text.callout, kind="warning"),
 }
 
 
-def draw(section: Section, own: Mapping[type, Callable[[Any], None]] | None = None) -> None:
-    """`own` holds the page's way to draw some kinds of block, with its controls."""
+def draw(section: Section, custom: Mapping[type, Callable[[Any], None]] | None = None) -> None:
+    """`custom` holds the page's way to draw some kinds of block, with its controls."""
     for block in section:
         match block:
-            case _ if own and type(block) in own:
-                own[type(block)](block)
-            case Sentence(said, "heading", anchor):
-                st.header(said, anchor=anchor or False)
+            case _ if custom and type(block) in custom:
+                custom[type(block)](block)
+            case Sentence(sentence, "heading", anchor):
+                st.header(sentence, anchor=anchor or False)
             case Targets(judgements):
                 st.html(targets_html(judgements))
-            case Sentence(said, style):
-                _SENTENCES[style](said)
+            case Sentence(sentence, style):
+                _SENTENCES[style](sentence)
             case Cards(cards):
                 widgets.cards(cards)
-            case TextTable(title, lines, estimates):
-                _sortable(block) if estimates else widgets.table(lines, title)
+            case TextTable() if block.estimates:
+                _sortable(block)
+            case TextTable(title, lines):
+                widgets.table(lines, title)
             case Charts(figures, note, True):
                 widgets.charts(figures())
                 text.soft(note())
@@ -66,8 +68,10 @@ def _sortable(table: TextTable) -> None:
     formats = {size: st.column_config.NumberColumn(format="localized")}
     for metric, estimates in table.estimates.items():
         scale, interval = 100 if metric.is_share else 1, f"{metric.label} interval"
-        columns[metric.label] = [float("nan") if e.value is None else scale * e.value for e in estimates]
-        columns[interval] = [e.reason or interval_text(metric, e) for e in estimates]
+        columns[metric.label] = [
+            float("nan") if estimate.value is None else scale * estimate.value for estimate in estimates
+        ]
+        columns[interval] = [estimate.reason or interval_text(metric, estimate) for estimate in estimates]
         formats[metric.label] = st.column_config.NumberColumn(
             format="%.1f%%" if metric.is_share else "%.4f", help=metric.help
         )

@@ -27,6 +27,7 @@ _PLACES = {
     "calibration": (frame.THRESHOLD, "See the calibration"),
     "compare": (frame.COMPARE, "Compare them"),
 }
+_SLOW_ROWS = 50_000  # from here on, the quick findings stand in while the slices are searched
 
 
 @contextmanager
@@ -35,8 +36,9 @@ def drawn_last(opened: Access, analysis: Analysis) -> Iterator[Callable[[Finding
     waiting = []
 
     def keep_place(block: Findings) -> None:
-        waiting.append((block, slot := st.empty()))
-        if len(analysis.rows) >= 50_000:
+        slot = st.empty()
+        waiting.append((block, slot))
+        if len(analysis.rows) >= _SLOW_ROWS:
             with slot.container(gap="xsmall"):
                 for finding in block.quick():
                     text.finding(finding.sentence)
@@ -45,28 +47,29 @@ def drawn_last(opened: Access, analysis: Analysis) -> Iterator[Callable[[Finding
     yield keep_place
     for block, slot in waiting:
         with widgets.progress_bar(), prefetch.in_turn(analysis):
-            found = block.found()
+            findings = block.every()
         with slot.container(gap="xxsmall"):
-            for place, finding in enumerate(found):
+            for place, finding in enumerate(findings):
                 with st.container(horizontal=True, vertical_alignment="center", gap="xxsmall"):
                     with st.container(key=f"wide-finding{place}"):
                         text.finding(finding.sentence)
                     _way_to(opened, analysis, finding, place)
-            if not found:
+            if not findings:
                 text.finding(NO_FINDING, is_good=True)
 
 
 def _way_to(opened: Access, analysis: Analysis, finding: Finding, place: int) -> None:
+    """A link to the evidence on this page, or a button that opens the page that has it."""
     if finding.evidence in ("matrix", "parts", "costs", "band"):
-        st.markdown(
-            f"[See the {'matrix' if finding.evidence == 'matrix' else 'figures'}](#{finding.evidence})", width="content"
-        )
+        noun = "matrix" if finding.evidence == "matrix" else "figures"
+        st.markdown(f"[See the {noun}](#{finding.evidence})", width="content")
         return
-    page, label = _PLACES.get(finding.evidence or "", ("", ""))
-    is_offered = {"": False, frame.COLUMNS: opened.is_owner, frame.MISTAKES: analysis.shows_rows}.get(page, True)
-    if is_offered and st.button(
-        label, f"finding{place}", type="tertiary", icon=":material/arrow_forward:", icon_position="right"
-    ):
+    if finding.evidence is None or finding.evidence not in _PLACES:
+        return
+    page, label = _PLACES[finding.evidence]
+    if (page == frame.COLUMNS and not opened.is_owner) or (page == frame.MISTAKES and not analysis.shows_rows):
+        return
+    if st.button(label, f"finding{place}", type="tertiary", icon=":material/arrow_forward:", icon_position="right"):
         _prepare(analysis, finding)
         frame.open_page(page)
 

@@ -19,40 +19,38 @@ from evalcore.workspace.access import Access
 
 
 def show(opened: Access, analysis: Analysis, matrix: Matrix) -> None:
-    found, label, classes = matrix.confusion, matrix.label, analysis.rows.classes
+    confusion, label, classes = matrix.confusion, matrix.label, analysis.rows.classes
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.header("Confusion matrix", anchor="matrix")
         if label is not None:
             st.selectbox(
                 "Label", classes, width=220, label_visibility="collapsed", **binding.to_view("label", classes[label])
             )
-        options = _options(len(found.labels), found.costs is not None)
-    whose = (opened.id, tuple(found.labels))
-    owner, chosen, click = st.session_state.get("cell", (None, None, ""))
-    chosen = chosen if owner == whose else None
+        options = _options(len(confusion.labels), confusion.costs is not None)
+    this_matrix = (opened.id, tuple(confusion.labels))
+    clicked_matrix, chosen, click = st.session_state.get("cell", (None, None, ""))
+    if clicked_matrix != this_matrix:
+        chosen = None
 
     def choose() -> None:
-        if at := st.session_state.get("cell_picker", {}).get("cell"):
-            st.session_state.cell = (
-                whose,
-                options.cell_at(float(at[0]), float(at[1]), found.shape),
-                secrets.token_hex(8),
-            )
+        if point := st.session_state.get("cell_picker", {}).get("cell"):
+            cell = options.cell_at(float(point[0]), float(point[1]), confusion.shape)
+            st.session_state.cell = this_matrix, cell, secrets.token_hex(8)
 
     left, right = st.columns([3, 2], gap="medium") if matrix.beside else (st.container(width=640), st.container())
     with left, st.container(gap=None):
-        figure = confusion_heatmap(found, options, is_binary=matrix.is_two_sided, chosen=chosen)
-        widgets.chart(figure, "Confusion matrix", key="heatmap", lines=matrix_lines(found))
+        figure = confusion_heatmap(confusion, options, is_binary=matrix.is_two_sided, chosen=chosen)
+        widgets.chart(figure, "Confusion matrix", key="heatmap", lines=matrix_lines(confusion))
         if analysis.shows_rows:
-            data = {"chart": "heatmap", "cells": _spoken_cells(found, options)}
+            data = {"chart": "heatmap", "cells": _spoken_cells(confusion, options)}
             browser.mount("cell_picker", data=data, on_cell_change=binding.action(choose))
-        text.soft(_caption(analysis, found))
+        text.soft(_caption(analysis, confusion))
     with right:
         if matrix.beside is not None:
             text.strong(matrix.beside.title)
             widgets.table(matrix.beside.lines, matrix.beside.title)
     if chosen is not None and analysis.shows_rows:
-        _cell_rows(opened, analysis, found, chosen, label)
+        _cell_rows(opened, analysis, confusion, chosen, label)
         browser.reveal("cell_rows", ":is(canvas, .case, [role=status])", click)
 
 
@@ -61,37 +59,41 @@ def _spoken_cells(matrix: Confusion, options: HeatmapOptions) -> list[list[str]]
     lines, columns = matrix.shape[::-1] if options.truth_on_columns else matrix.shape
 
     def spoken(line: int, column: int) -> str:
-        truth, said = options.cell_at((column + 0.5) / columns, (line + 0.5) / lines, matrix.shape)
-        return f"Truly {matrix.labels[truth]}, predicted {matrix.labels[said]}: {amount(matrix.counts[truth, said])}"
+        truth, predicted = options.cell_at((column + 0.5) / columns, (line + 0.5) / lines, matrix.shape)
+        return f"Truly {matrix.labels[truth]}, predicted {matrix.labels[predicted]}: {amount(matrix.counts[truth, predicted])}"
 
     return [[spoken(line, column) for column in range(columns)] for line in range(lines)]
 
 
 def _options(size: int, has_costs: bool) -> HeatmapOptions:
+    shares = [*SHARES, COST] if has_costs else list(SHARES)
     with st.popover("Display", icon=":material/tune:"):
-        share = st.radio("Show", [*SHARES, *[COST] * has_costs], key="heatmap.share", persist_state="session")
+        share = st.radio("Show", shares, key="heatmap.share", persist_state="session")
         swap = st.toggle("Truth on the columns", key="heatmap.swap", persist_state="session")
         reverse = st.toggle("Reverse the class order", key="heatmap.reverse", persist_state="session")
         hide = size > 2 and st.toggle("Hide the diagonal", key="heatmap.hide", persist_state="session")
     return HeatmapOptions(share, swap, reverse, hide)
 
 
-def _caption(analysis: Analysis, found: Confusion) -> str:
-    said = "Blue is right and orange is wrong, each on its own scale."
-    if len(found.members[found.shape[0] - 1]) > 1:
-        said += (
-            f" These are the {found.shape[0] - 1} most confused classes, and one more row and column holds the rest."
-        )
-    return said + (" Click a cell, or use the arrow keys and Enter, to see its rows." if analysis.shows_rows else "")
+def _caption(analysis: Analysis, confusion: Confusion) -> str:
+    caption = "Blue is right and orange is wrong, each on its own scale."
+    last = confusion.shape[0] - 1
+    if len(confusion.members[last]) > 1:
+        caption += f" These are the {last} most confused classes, and one more row and column holds the rest."
+    if analysis.shows_rows:
+        caption += " Click a cell, or use the arrow keys and Enter, to see its rows."
+    return caption
 
 
-def _cell_rows(opened: Access, analysis: Analysis, found: Confusion, cell: tuple[int, int], label: int | None) -> None:
+def _cell_rows(
+    opened: Access, analysis: Analysis, confusion: Confusion, cell: tuple[int, int], label: int | None
+) -> None:
     truth, predicted = cell
     with st.container(border=True, key="cell_rows"):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             text.strong(
-                f"{analysis.rows.words.nouns.capitalize()} that are truly {quoted(found.labels[truth])} and "
-                f"predicted {quoted(found.labels[predicted])}"
+                f"{analysis.rows.words.nouns.capitalize()} that are truly {quoted(confusion.labels[truth])} and "
+                f"predicted {quoted(confusion.labels[predicted])}"
             )
             st.button(
                 "Close",
@@ -99,5 +101,5 @@ def _cell_rows(opened: Access, analysis: Analysis, found: Confusion, cell: tuple
                 icon=":material/close:",
                 on_click=binding.action(st.session_state.pop, "cell", None),
             )
-        chosen = RowFilter(wrong_only=False, true=found.members[truth], predicted=found.members[predicted])
+        chosen = RowFilter(wrong_only=False, true=confusion.members[truth], predicted=confusion.members[predicted])
         row_panel.show(opened, analysis, analysis.select(replace(chosen, label=label)), "cell")

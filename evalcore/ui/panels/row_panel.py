@@ -1,8 +1,10 @@
 """A page of rows, one row in full, and the review of those selected."""
 
+import math
 import zlib
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +20,7 @@ from evalcore.present.exports import as_markdown, text_lines
 from evalcore.present.sections.mistakes import order_sentence, slices_holding
 from evalcore.present.tasks import presenter_of
 from evalcore.server import identity
+from evalcore.stats.summary import Summary
 from evalcore.ui.components import browser, exports, text, widgets
 from evalcore.ui.forms import review_form
 from evalcore.ui.panels import reviewer
@@ -38,22 +41,15 @@ def reviews_of(opened: Access) -> Reviews:
 def show(opened: Access, analysis: Analysis, selection: Selection, key: str, other: Selection | None = None) -> None:
     """`other` is the same rows under the baseline model, whose answers are then shown too."""
     columns, summary, reviews = analysis.row_columns, selection.summary, reviews_of(opened)
-    sitting = st.container(gap=None)
+    reviewer_area = st.container(gap=None)
     if not len(selection):
-        with sitting:
+        with reviewer_area:
             reviewer.show(opened, analysis, selection, key, reviews, None)  # its last review may have emptied the list
         text.callout("No row matches. Loosen the filters to see more.")
         return
 
-    def leading(picked: Ints) -> dict[str, pa.Array]:
-        found = verdict_columns(summary, picked, suspects=selection.filter.suspects)
-        if (prices := selection.filter.prices) is not None:
-            found |= {"Cost": pa.array(summary.rows.take(picked).row_costs(summary.predicted[picked], prices))}
-        if other is not None:
-            theirs = verdict_columns(other.summary, picked)
-            found |= {"Baseline predicted": theirs["Predicted"]} if "Predicted" in theirs else {}
-        return found | (review_columns(summary.rows, picked, reviews) if reviews else {})
-
+    baseline = None if other is None else other.summary
+    leading = partial(_leading_columns, selection, baseline, reviews)
     selection = _in_chosen_order(selection, key, columns, leading)
 
     def everything() -> bytes:
@@ -62,7 +58,7 @@ def show(opened: Access, analysis: Analysis, selection: Selection, key: str, oth
 
     # A selection is by position, so any change in what is listed must start a new table.
     listing = f"{key}-{_digest((opened.id, analysis.view, selection.filter, len(selection)))}"
-    baseline, owner = None if other is None else other.summary, (opened.id, analysis.view)
+    owner = (opened.id, analysis.view)
     with st.container(horizontal=True, vertical_alignment="center"):
         shows_cases = _shows_cases(analysis, key)
         label = "Review one by one" if opened.is_owner else "Read one by one"
@@ -70,63 +66,95 @@ def show(opened: Access, analysis: Analysis, selection: Selection, key: str, oth
         st.button(label, f"{key}-review", icon=":material/keyboard:", on_click=begin)
     if st.session_state.pop(f"{key}.begin", False):
         reviewer.start(key, owner, selection, None, reviews)
-    above, below = (
-        st.container(key=f"{key}-table", gap=None),
-        st.container(horizontal=True, vertical_alignment="center"),
-    )
-    with below:
-        pages = -(-len(selection) // PAGE_ROWS)
-        start = PAGE_ROWS * (
-            st.pagination(pages, max_visible_pages=5, width=250, key=f"{listing}.page") - 1 if pages > 1 else 0
-        )
+    above = st.container(key=f"{key}-table", gap=None)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        start = _page_start(len(selection), f"{listing}.page")
         picked = selection.page(start, start + PAGE_ROWS)
-        does = "Tick rows to read or review them." if opened.is_owner else "Tick a row to read it whole."
-        does = "Click one to open it." if shows_cases else does
-        shown = f"{start + 1:,}–{start + len(picked):,} of {plural(len(selection), 'row')}."
-        text.soft(f"{shown} {order_sentence(analysis, selection.filter)} {does}")
+        extent = f"{start + 1:,}–{start + len(picked):,} of {plural(len(selection), 'row')}."
+        text.soft(f"{extent} {order_sentence(analysis, selection.filter)} {_hint(opened, shows_cases)}")
         widgets.download("Download CSV", everything, "rows.csv", key=f"{key}-download")
-    with sitting:
+    with reviewer_area:
         reviewer.show(opened, analysis, selection, key, reviews, baseline)
     if shows_cases:
 
         def open_case() -> None:
-            for at in st.session_state.get(f"{key}-gallery", {}).get("open") or ():
-                reviewer.start(key, owner, selection, min(int(at), len(selection) - 1), reviews)
+            for position in st.session_state.get(f"{key}-gallery", {}).get("open") or ():
+                reviewer.start(key, owner, selection, min(int(position), len(selection) - 1), reviews)
 
-        found = reviewer.with_reviews(cases(analysis, summary, picked, selection.filter, baseline), reviews)
+        page_of_cases = reviewer.with_reviews(cases(analysis, summary, picked, selection.filter, baseline), reviews)
         with above:
-            data = {"cases": found, "start": start, "opens": True}
+            data = {"cases": page_of_cases, "start": start, "opens": True}
             browser.mount_cases("gallery", f"{key}-gallery", data=data, on_open_change=binding.action(open_case))
         return
+
     shown_already = opened.dataset.columns_of(summary.rows.name)
-    others_first = sorted((c for c in columns if c not in shown_already), key=lambda name: name in opened.dataset.used)
-    table_key = f"{listing}.{_digest(picked.tolist())}"
-    formats = {"Cause": st.column_config.TextColumn(width=110)}
-    if (sort := selection.filter.sort) is not None:
-        formats[sort] = st.column_config.Column(f"{sort} {'↓' if selection.filter.descending else '↑'}")
+    others_first = sorted(
+        (name for name in columns if name not in shown_already), key=lambda name: name in opened.dataset.used
+    )
     table = row_table(summary, picked, others_first[:_MOST_COLUMNS], leading(picked))
+    table_key = f"{listing}.{_digest(picked.tolist())}"
     with above:
-        from_menu = binding.action(_sort_from_menu, key, table.column_names)
-        browser.mount("menu_sort", f"{key}-menu", data={"table": f"{key}-table"}, on_sort_change=from_menu)
-        # With columns selectable, a click on a header comes here, where all the rows can be sorted.
-        ticked = st.dataframe(
-            table,
-            hide_index=True,
-            height="content" if len(picked) <= 10 or key == "mistakes" else 388,
-            placeholder="",
-            column_config=formats,
-            on_select=binding.action(_sort, key, table_key, selection.filter),
-            selection_mode=["multi-row", "single-column"],
-            key=table_key,
-            alt="Rows",
-        )["selection"]["rows"]
-        exports.show("This page of rows", files={"md": as_markdown(text_lines(table))})
-    chosen = picked[ticked]
-    if len(chosen) and opened.is_owner:
+        ticked = picked[_tickable_table(table, selection.filter, key, table_key)]
+    if len(ticked) and opened.is_owner:
         with st.bottom if key == "mistakes" else st.container():  # a long table would hide it
-            review_form.show(opened, analysis, summary.rows.places(chosen).tolist(), reviews, table_key)
-    if len(chosen) == 1:
-        _detail(analysis, selection, int(chosen[0]))
+            review_form.show(opened, analysis, summary.rows.places(ticked).tolist(), reviews, table_key)
+    if len(ticked) == 1:
+        _detail(analysis, selection, int(ticked[0]))
+
+
+def _leading_columns(
+    selection: Selection, baseline: Summary | None, reviews: Reviews, picked: Ints
+) -> dict[str, pa.Array]:
+    """What stands before the file's own columns: the verdict, the cost, the baseline's answer and the review."""
+    summary, prices = selection.summary, selection.filter.prices
+    columns = verdict_columns(summary, picked, suspects=selection.filter.suspects)
+    if prices is not None:
+        columns["Cost"] = pa.array(summary.rows.take(picked).row_costs(summary.predicted[picked], prices))
+    if baseline is not None:
+        baseline_columns = verdict_columns(baseline, picked)
+        if "Predicted" in baseline_columns:
+            columns["Baseline predicted"] = baseline_columns["Predicted"]
+    if reviews:
+        columns |= review_columns(summary.rows, picked, reviews)
+    return columns
+
+
+def _page_start(size: int, key: str) -> int:
+    """Lets the user choose a page, and returns the position of its first row."""
+    if size <= PAGE_ROWS:
+        return 0
+    page = st.pagination(math.ceil(size / PAGE_ROWS), max_visible_pages=5, width=250, key=key)
+    return PAGE_ROWS * (page - 1)
+
+
+def _hint(opened: Access, shows_cases: bool) -> str:
+    if shows_cases:
+        return "Click one to open it."
+    return "Tick rows to read or review them." if opened.is_owner else "Tick a row to read it whole."
+
+
+def _tickable_table(table: pa.Table, row_filter: RowFilter, key: str, table_key: str) -> list[int]:
+    """Draws a page of rows, and returns the positions of those that are ticked."""
+    formats = {"Cause": st.column_config.TextColumn(width=110)}
+    if row_filter.sort is not None:
+        arrow = "↓" if row_filter.descending else "↑"
+        formats[row_filter.sort] = st.column_config.Column(f"{row_filter.sort} {arrow}")
+    from_menu = binding.action(_sort_from_menu, key, table.column_names)
+    browser.mount("menu_sort", f"{key}-menu", data={"table": f"{key}-table"}, on_sort_change=from_menu)
+    # With columns selectable, a click on a header comes here, where all the rows can be sorted.
+    state = st.dataframe(
+        table,
+        hide_index=True,
+        height="content" if len(table) <= 10 or key == "mistakes" else 388,
+        placeholder="",
+        column_config=formats,
+        on_select=binding.action(_sort, key, table_key, row_filter),
+        selection_mode=["multi-row", "single-column"],
+        key=table_key,
+        alt="Rows",
+    )
+    exports.show("This page of rows", files={"md": as_markdown(text_lines(table))})
+    return state["selection"]["rows"]
 
 
 def _digest(content: object) -> int:
@@ -145,9 +173,13 @@ def _shows_cases(analysis: Analysis, key: str) -> bool:
 def _sort(key: str, table_key: str, current: RowFilter) -> None:
     """Clicks on one header go from descending to ascending, and back to the usual order."""
     for name in st.session_state.get(table_key, {}).get("selection", {}).get("columns", []):
-        again = name == current.sort
-        sort = None if again and not current.descending else name
-        session.choose({f"{key}.sort": sort, f"{key}.ascending": (again and current.descending) or None})
+        if name != current.sort:
+            sort, ascending = name, None
+        elif current.descending:
+            sort, ascending = name, True
+        else:
+            sort, ascending = None, None
+        session.choose({f"{key}.sort": sort, f"{key}.ascending": ascending})
 
 
 def _sort_from_menu(key: str, names: list[str]) -> None:
@@ -162,12 +194,12 @@ def _in_chosen_order(
     selection: Selection, key: str, columns: list[str], leading: Callable[[Ints], dict[str, pa.Array]]
 ) -> Selection:
     added = {added_name(name, columns): name for name in leading(selection.indices[:0])}
-    if selection.filter.is_random or (sort := binding.chosen(f"{key}.sort", None, [*columns, *added])) is None:
+    sort = binding.chosen(f"{key}.sort", None, [*columns, *added])
+    if selection.filter.is_random or sort is None:
         return selection
-    chosen = replace(selection.filter, sort=sort, descending=not binding.chosen(f"{key}.ascending", False, bool))
-    return replace(
-        selection, filter=chosen, sort_column=leading(selection.indices)[added[sort]] if sort in added else None
-    )
+    row_filter = replace(selection.filter, sort=sort, descending=not binding.chosen(f"{key}.ascending", False, bool))
+    sort_column = leading(selection.indices)[added[sort]] if sort in added else None
+    return replace(selection, filter=row_filter, sort_column=sort_column)
 
 
 def _detail(analysis: Analysis, selection: Selection, row: int) -> None:
@@ -178,14 +210,15 @@ def _detail(analysis: Analysis, selection: Selection, row: int) -> None:
         why, whole = st.columns([2, 3], gap="medium")
         with why:
             text.plain(presenter_of(analysis).row_sentence(summary, row))
-            if len(scores := presenter_of(analysis).top_scores(summary, row)) > 1:
+            scores = presenter_of(analysis).top_scores(summary, row)
+            if len(scores) > 1:
                 widgets.table(
                     [["Top scores", "Score"], *([label, number(score)] for label, score in scores)], "Top scores"
                 )
-            said, near = neighbours_of(analysis, summary, row)
-            if near:
-                text.plain(said)
-                browser.mount_cases("gallery", f"near-{place}", data={"cases": near})
+            sentence, neighbours = neighbours_of(analysis, summary, row)
+            if neighbours:
+                text.plain(sentence)
+                browser.mount_cases("gallery", f"near-{place}", data={"cases": neighbours})
             with widgets.progress_bar():
                 text.plain(slices_holding(analysis, place))
         with whole, st.container(height=300 if len(analysis.row_columns) > 12 else "content", border=False):

@@ -11,33 +11,35 @@ from evalcore.ui.components import text, widgets
 from evalcore.ui.panels.drawing import draw
 from evalcore.ui.state import binding, session
 
-_FIRST = 6
+_SHOWN_AT_FIRST = 6
 
 
 def show(section: Section, key: str, show_rows: Callable[[Slice, int], None] | None) -> None:
     """`show_rows` is None for a visitor who may not see rows."""
     slices = [block for block in section if isinstance(block, WeakSlice)]
-    shown = slices if st.session_state.get(f"{key}.all") else slices[:_FIRST]
+    shown = slices if st.session_state.get(f"{key}.all") else slices[:_SHOWN_AT_FIRST]
 
-    def one(block: WeakSlice) -> None:
+    def draw_slice(block: WeakSlice) -> None:
         if block in shown:
             _slice(block, key, shown.index(block), show_rows)
-        if block is slices[-1] and len(slices) > _FIRST:
+        if block is slices[-1] and len(slices) > _SHOWN_AT_FIRST:
             st.toggle(f"Show all {len(slices)} slices", key=f"{key}.all")
 
-    draw(section, {WeakSlice: one})
+    draw(section, {WeakSlice: draw_slice})
 
 
 def _slice(block: WeakSlice, key: str, place: int, show_rows: Callable[[Slice, int], None] | None) -> None:
-    found, conditions = block.found, tuple(map(str, block.found.conditions))
+    weak_slice, conditions = block.slice, tuple(map(str, block.slice.conditions))
     with st.container(border=True):
         words, picture = st.columns([3, 2], vertical_alignment="center")
         with picture:
             widgets.chart(
-                weakness_figure(found.weaknesses), "The rate in this slice and elsewhere", key=f"{key}.chart{place}"
+                weakness_figure(weak_slice.weaknesses),
+                "The rate in this slice and elsewhere",
+                key=f"{key}.chart{place}",
             )
         with words:
-            text.strong(found.description)
+            text.strong(weak_slice.description)
             text.plain(block.detail)
             text.pictures(block.pictures)
             if show_rows is None:
@@ -49,4 +51,4 @@ def _slice(block: WeakSlice, key: str, place: int, show_rows: Callable[[Slice, i
                 )
                 is_open = st.toggle("Show its rows", key=f"{key}.rows{hash(conditions)}")
         if is_open:
-            show_rows(found, place)
+            show_rows(weak_slice, place)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cache
+from itertools import filterfalse
 
 import streamlit as st
 
@@ -32,12 +33,13 @@ def with_threshold(
 def reset(model: str, label: str, start: View) -> None:
     """Back to the threshold of the view `start`, which for a link is its owner's."""
 
+    def is_reset(entry: tuple[object, ...]) -> bool:
+        return entry[:2] == (model, label)
+
     def edit(view: View) -> View:
-        others = [entry for entry in view.thresholds if entry[:2] != (model, label)]
-        thresholds = tuple(sorted([*others, *(entry for entry in start.thresholds if entry[:2] == (model, label))]))
-        searched = [entry for entry in view.searched if entry[:2] != (model, label)]
-        searched += [entry for entry in start.searched if entry[:2] == (model, label)]
-        return replace(view, thresholds=thresholds, searched=tuple(searched))
+        thresholds = [*filterfalse(is_reset, view.thresholds), *filter(is_reset, start.thresholds)]
+        searched = [*filterfalse(is_reset, view.searched), *filter(is_reset, start.searched)]
+        return replace(view, thresholds=tuple(sorted(thresholds)), searched=tuple(searched))
 
     session.update(edit)
 
@@ -51,7 +53,8 @@ def show(analysis: Analysis[Binary], controls: ThresholdControls) -> None:
     target = target_of(analysis, controls)
 
     def released() -> None:
-        if isinstance(value := st.session_state.get("slider", {}).get("threshold"), int | float):
+        value = st.session_state.get("slider", {}).get("threshold")
+        if isinstance(value, int | float):
             session.update(lambda view: with_threshold(view, *target, value))
 
     mount = st.components.v2.component(

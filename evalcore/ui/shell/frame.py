@@ -40,23 +40,24 @@ def run() -> None:
 def _listed() -> list[str]:
     """The pages that this visitor has a use for."""
     place = session.place()
-    own = [] if place.token is not None else [UPLOAD, LIBRARY]
+    listed = [] if place.token is not None else [UPLOAD, LIBRARY]
     with suppress(DeniedError, InputError):
-        own += [HISTORY] * (session.project() is not None)
+        if session.project() is not None:
+            listed.append(HISTORY)
         if place.is_open:
             with st.spinner("Opening…"):
                 opened = session.access()
-            each = (Analysis(opened.dataset, View(model=name)) for name in opened.dataset.models)
+            analyses = (Analysis(opened.dataset, View(model=name)) for name in opened.dataset.models)
             offered = {
                 OVERVIEW: True,
-                THRESHOLD: any(presenter_of(analysis).offers_threshold_page() for analysis in each),
+                THRESHOLD: any(presenter_of(analysis).offers_threshold_page() for analysis in analyses),
                 MISTAKES: opened.audience.shows_rows,
                 SLICES: bool(opened.dataset.other_columns),
                 COMPARE: opened.is_owner or len(opened.dataset.models) > 1,
                 SHARE: opened.is_owner,
             }
-            return own + [page for page, is_offered in offered.items() if is_offered]
-    return own
+            return listed + [page for page, is_offered in offered.items() if is_offered]
+    return listed
 
 
 def pages() -> list[st.Page]:
@@ -88,7 +89,8 @@ def explained_errors() -> Iterator[None]:
         text.problem(withheld, "info")
     except InputError as error:
         text.problem(error)
-        if (place := session.place()).view not in (None, View()) or place.choices:
+        place = session.place()
+        if place.view not in (None, View()) or place.choices:
             st.button(
                 "Go back to the default view", on_click=binding.action(session.go, session.Place(place.id, place.token))
             )

@@ -24,29 +24,10 @@ def show(opened: Access, *, with_model: bool = True, with_reading: bool = False)
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container(gap=None, key="wide-title"):
             text.title(opened.title if project is None else f"{project.name}: {opened.title}")
-            text.soft(scope(analysis) if with_model else "")
+            if with_model:
+                text.soft(scope(analysis))
         with st.container(horizontal=True, width="content", vertical_alignment="center", gap="xsmall"):
-            if with_model and len(opened.dataset.models) > 1:
-                chosen = binding.to_view("model", analysis.original.name)
-                st.selectbox(
-                    "Model",
-                    list(opened.dataset.models),
-                    width=190,
-                    label_visibility="collapsed",
-                    icon=":material/model_training:",
-                    **chosen,
-                )
-            if opened.is_owner and with_reading:
-                menu = st.popover("Targets", icon=":material/flag:", key=frame.TARGET_MENU, on_change="rerun")
-                if menu.open:
-                    with menu:
-                        target_form.show(analysis)
-            if opened.is_owner and (opened.dataset.split or opened.dataset.unit):
-                _rows_menu(analysis)
-            if analysis.shows_rows and analysis.other_columns:
-                _filter_menu(analysis)
-            if not opened.is_owner:
-                sharing.pass_on()
+            _menus(opened, analysis, with_model=with_model, with_targets=with_reading)
     if with_reading and opened.link is not None:
         text.callout(opened.link.note)
     elif with_reading:
@@ -61,6 +42,30 @@ def show(opened: Access, *, with_model: bool = True, with_reading: bool = False)
     if project is not None and with_model:
         project_view.offer(project, analysis)
     return analysis
+
+
+def _menus(opened: Access, analysis: Analysis, *, with_model: bool, with_targets: bool) -> None:
+    if with_model and len(opened.dataset.models) > 1:
+        tied = binding.to_view("model", analysis.original.name)
+        st.selectbox(
+            "Model",
+            list(opened.dataset.models),
+            width=190,
+            label_visibility="collapsed",
+            icon=":material/model_training:",
+            **tied,
+        )
+    if opened.is_owner and with_targets:
+        menu = st.popover("Targets", icon=":material/flag:", key=frame.TARGET_MENU, on_change="rerun")
+        if menu.open:
+            with menu:
+                target_form.show(analysis)
+    if opened.is_owner and (opened.dataset.split or opened.dataset.unit):
+        _rows_menu(analysis)
+    if analysis.shows_rows and analysis.other_columns:
+        _filter_menu(analysis)
+    if not opened.is_owner:
+        sharing.pass_on()
 
 
 def _rows_menu(analysis: Analysis) -> None:

@@ -13,7 +13,7 @@ from evalcore.present.sections.overview import overview
 from evalcore.present.tasks import presenter_of, presenter_of_baseline
 from evalcore.util import progress
 
-_FEWEST_ROWS = 100_000
+_FEWEST_ROWS = 100_000  # a smaller file's pages are quick without help
 _DRAWING_SECONDS = 0.25  # the page just made is sent and drawn first
 MANY_ROWS = 2_000_000
 _busy, _searching = threading.Lock(), threading.Lock()
@@ -51,7 +51,7 @@ def _work(analysis: Analysis) -> None:
 
 
 def _take_step(analysis: Analysis, steps: Iterator[object]) -> bool:
-    """Whether there was one left."""
+    """Does the next step, and returns whether there was one."""
     with in_turn(analysis):
         return any(True for _ in steps)
 

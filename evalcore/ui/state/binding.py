@@ -17,6 +17,8 @@ import streamlit as st
 from evalcore.ui.state import session
 from evalcore.view.view import View
 
+WidgetArguments = dict[str, Any]  # keywords to pass to a Streamlit widget
+
 
 @dataclass
 class _Binding:
@@ -85,13 +87,13 @@ def action(function: Callable[..., object], *arguments: Any, **keywords: Any) ->
     return run_to_the_end
 
 
-def to_function(name: str, value: Any, apply: Callable[[Any], None]) -> dict[str, Any]:
+def to_function(name: str, value: Any, apply: Callable[[Any], None]) -> WidgetArguments:
     """Arguments for a widget that shows `value`, and hands each edit to `apply`."""
-    known = _bindings().get(name)
-    if known is not None and known.value == value and known.key in st.session_state:
-        key = known.key
+    previous = _bindings().get(name)
+    if previous is not None and previous.value == value and previous.key in st.session_state:
+        key = previous.key
     else:
-        if known is not None:
+        if previous is not None:
             _forget(name)
         key = f"{name}.{secrets.token_hex(4)}"
         st.session_state[key] = value
@@ -100,14 +102,17 @@ def to_function(name: str, value: Any, apply: Callable[[Any], None]) -> dict[str
     return {"key": key, "on_change": action(lambda: None), "persist_state": "session"}
 
 
-def to_view(name: str, value: Any, to_fields: Callable[[Any], dict[str, Any]] | None = None) -> dict[str, Any]:
+def to_view(name: str, value: Any, to_fields: Callable[[Any], dict[str, Any]] | None = None) -> WidgetArguments:
     """Arguments that tie a widget to a field of the view, which stays the only record of its value."""
-    return to_function(
-        f"view.{name}", value, lambda new: session.change(**(to_fields(new) if to_fields else {name: new}))
-    )
+
+    def apply(new: Any) -> None:
+        fields = to_fields(new) if to_fields else {name: new}
+        session.change(**fields)
+
+    return to_function(f"view.{name}", value, apply)
 
 
-def to_edit(name: str, value: Any, edit: Callable[[Any, View], View]) -> dict[str, Any]:
+def to_edit(name: str, value: Any, edit: Callable[[Any, View], View]) -> WidgetArguments:
     """`to_view` for a widget that holds a part of a field."""
     return to_function(f"view.{name}", value, lambda new: session.update(lambda view: edit(new, view)))
 
@@ -122,7 +127,7 @@ def chosen(name: str, default: Any, valid: Collection[Any] | type) -> Any:
     return value if value in list(valid) else default
 
 
-def to_choice(name: str, default: Any, valid: Collection[Any] | type, resets: Collection[str] = ()) -> dict[str, Any]:
+def to_choice(name: str, default: Any, valid: Collection[Any] | type, resets: Collection[str] = ()) -> WidgetArguments:
     """Arguments that tie a widget to a choice in the address. A change also `resets` the choices that depend on it."""
 
     def apply(new: Any) -> None:
@@ -131,7 +136,7 @@ def to_choice(name: str, default: Any, valid: Collection[Any] | type, resets: Co
     return to_function(name, chosen(name, default, valid), apply)
 
 
-def to_day(name: str) -> dict[str, Any]:
+def to_day(name: str) -> WidgetArguments:
     """`to_choice` for a date, which the address holds as text."""
     try:
         day = datetime.date.fromisoformat(chosen(name, "", str))

@@ -37,8 +37,8 @@ class Ledger:
 
 
 def ledger(id: str) -> Ledger:
-    kept: Ledger = st.session_state.setdefault(f"review_ledger.{id}", Ledger([], {}))
-    return kept
+    stored: Ledger = st.session_state.setdefault(f"review_ledger.{id}", Ledger([], {}))
+    return stored
 
 
 def mount(opened: Access) -> None:
@@ -49,45 +49,47 @@ def mount(opened: Access) -> None:
 
 def _receive(key: str, id: str) -> None:
     """Each message repeats every edit that has not been answered for."""
-    edits = (st.session_state.get(key, {}).get("message") or {}).get("edits", ())
-    known = ledger(id)
-    known.answered = [edit["id"] for edit in edits if edit["id"] in known.answered]
+    message = st.session_state.get(key, {}).get("message") or {}
+    edits = message.get("edits", ())
+    outcomes = ledger(id)
+    outcomes.answered = [edit["id"] for edit in edits if edit["id"] in outcomes.answered]
     saved = set()
     try:
         opened = the_store().open(identity.visitor(), id)
         for edit in edits:
-            if edit["id"] not in known.answered:
-                _save(opened, int(edit["place"]), edit["changes"], known)
-                known.answered.append(edit["id"])
+            if edit["id"] not in outcomes.answered:
+                _save(opened, int(edit["place"]), edit["changes"], outcomes)
+                outcomes.answered.append(edit["id"])
                 saved.add(edit["place"])
-        known.storage_problem = ""
+        outcomes.storage_problem = ""
     except StorageError as error:  # the browser sends the rest again
-        known.storage_problem = error.question.evidence
+        outcomes.storage_problem = error.question.evidence
     except DeniedError:
         return
     if "sitting" not in st.session_state:
         report(id, f"The reviews that you typed for {plural(len(saved), 'row')} are now saved." if saved else "")
 
 
-def _save(opened: Access, place: int, typed: dict[str, Any], known: Ledger) -> None:
+def _save(opened: Access, place: int, typed: dict[str, Any], outcomes: Ledger) -> None:
     if not 0 <= place < len(opened.dataset.table):
         return
     changes = {name: typed[name] and str(typed[name])[:_LONGEST_TEXT] for name in vars(Review()) if name in typed}
     if "correction" in changes:
-        known.refusals.pop(place, None)
+        outcomes.refusals.pop(place, None)
     if label := changes.get("correction"):
         try:
-            changes["correction"] = json.dumps(opened.analysis(session.view_of(opened)).original.read_correction(label))
+            rows = opened.analysis(session.view_of(opened)).original
+            changes["correction"] = json.dumps(rows.read_correction(label))
         except InputError as error:
             sentence = f"The corrected label of row {place + 1:,} was not saved. {error.question.evidence}"
-            known.refusals[place] = Refusal(label, sentence)
+            outcomes.refusals[place] = Refusal(label, sentence)
             del changes["correction"]
     the_store().review(identity.visitor(), opened.id, [place], changes)
 
 
 def problems(id: str) -> list[str]:
-    known = ledger(id)
-    return [*filter(None, [known.storage_problem]), *(refusal.sentence for refusal in known.refusals.values())]
+    outcomes = ledger(id)
+    return [*filter(None, [outcomes.storage_problem]), *(refusal.sentence for refusal in outcomes.refusals.values())]
 
 
 def report(id: str, otherwise: str = "") -> None:

@@ -16,7 +16,7 @@ from evalcore.workspace.access import Access, DeniedError, Visitor
 from evalcore.workspace.projects.registry import Project, the_projects
 from evalcore.workspace.store import the_store
 
-_KEYS = ("e", "link", "project")
+_KEYS = ("e", "link", "project")  # the address's names for an evaluation, a share link and a project
 
 
 @dataclass(frozen=True)
@@ -37,18 +37,24 @@ class Place:
         return self.id is not None or self.token is not None
 
     def to_query(self) -> dict[str, str]:
-        choices = {name: json.dumps(value, ensure_ascii=False) for name, value in self.choices.items()}
-        if not self.is_open:
-            return {} if self.project is None else {"project": self.project} | choices
-        if self.token is None:
-            return {"e": str(self.id)} | (self.view.to_query() if self.view else {}) | choices
-        # A viewer's own view may be the default one, which has no parameters to tell it from the owner's.
-        return {"link": self.token} | ({"own": "1"} | self.view.to_query() if self.view else {}) | choices
+        if self.token is not None:
+            query = {"link": self.token}
+            if self.view:  # a viewer's own view may be the default one, with no parameter to tell it from the owner's
+                query |= {"own": "1"} | self.view.to_query()
+        elif self.id is not None:
+            query = {"e": self.id}
+            if self.view:
+                query |= self.view.to_query()
+        elif self.project is not None:
+            query = {"project": self.project}
+        else:
+            return {}
+        return query | {name: json.dumps(value, ensure_ascii=False) for name, value in self.choices.items()}
 
 
 def place() -> Place:
-    found: Place = st.session_state.get("place", Place())
-    return found
+    current: Place = st.session_state.get("place", Place())
+    return current
 
 
 def go(new: Place) -> None:
@@ -68,8 +74,8 @@ def begin() -> None:
         query = identity.address_before_sign_in()
     if "claim" in query:
         st.session_state.claim = query["claim"]
-    if "claim" in st.session_state and (visitor := identity.visitor()).may_upload:
-        the_store().hand_over(Visitor.with_key(st.session_state.claim), visitor)
+    if "claim" in st.session_state and identity.visitor().may_upload:
+        the_store().hand_over(Visitor.with_key(st.session_state.claim), identity.visitor())
         del st.session_state.claim
     is_onward = "onward" in query and tuple(map(query.get, _KEYS)) == (place().id, place().token, place().project)
     if query.keys() & _KEYS and not (is_onward or st.session_state.get("has_moved")):
@@ -96,13 +102,18 @@ def _place_at(query: dict[str, str]) -> Place:
     except InputError as error:
         flash(error)
     for name, written in query.items():
-        with suppress(ValueError, RecursionError):
-            choices |= {name: json.loads(written)} if "." in name else {}
-    if token is None and "e" not in query:
+        if "." in name:  # a page's control
+            with suppress(ValueError, RecursionError):
+                choices[name] = json.loads(written)
+    if token is not None:
+        return Place(None, token, view, choices)
+    if "e" not in query:
         return Place(choices=choices, project=query["project"])
-    if token is None and query.keys() == {"e"} and (project := the_projects().of_run(identity.visitor(), query["e"])):
-        view = project.view
-    return Place(None if token is not None else query["e"], token, view, choices)
+    if query.keys() == {"e"}:  # the bare address of a run shows it under its project's view
+        project = the_projects().of_run(identity.visitor(), query["e"])
+        if project:
+            view = project.view
+    return Place(query["e"], None, view, choices)
 
 
 def project() -> Project | None:
@@ -136,8 +147,9 @@ def update(edit: Callable[[View], View]) -> None:
         if opened.is_owner:
             the_store().remember_view(identity.visitor(), opened.id, view)
     except (InputError, DeniedError) as error:
-        return flash(error)
-    return go(replace(place(), view=view))
+        flash(error)
+    else:
+        go(replace(place(), view=view))
 
 
 def as_left(id: str, edit: Callable[[View], View] = lambda view: view) -> Place:
@@ -160,11 +172,11 @@ def _part_that_fits(opened: Access, view: View) -> View:
     """Takes the settings on one by one. The two costs of a pair go together."""
     pairs = [("cost_fp", "cost_fn"), ("cost_over", "cost_under")]
     singles = [(name,) for name in vars(view) if not any(name in pair for pair in pairs)]
-    kept = View()
+    fitting = View()
     for names in [*singles, *pairs]:
         with suppress(InputError):
-            kept = _checked(opened, replace(kept, **{name: getattr(view, name) for name in names}))
-    return kept
+            fitting = _checked(opened, replace(fitting, **{name: getattr(view, name) for name in names}))
+    return fitting
 
 
 def change(**fields: Any) -> None:

@@ -101,14 +101,14 @@ def tell_of_reload() -> None:
 
 def _tell_of_loss(unfinished: Unfinished) -> None:
     if unfinished.was_sending:
-        said = "A file was still being sent when the page was reloaded or closed. Add your files again."
+        message = "A file was still being sent when the page was reloaded or closed. Add your files again."
     else:
         names = listed(source.name for source in unfinished.sources)
-        said = (
+        message = (
             f"The upload of {names} was not finished when the page was reloaded or closed. "
             "Add again whatever is missing."
         )
-    session.flash(said, "warning")
+    session.flash(message, "warning")
 
 
 def current() -> Draft | None:
@@ -126,7 +126,8 @@ def draft_of(name: str, sources: list[Source]) -> Draft:
     held = _held()
     if held.draft is None or held.draft.name != name:
         held.draft = Draft(name, sources)
-    if held.resumed[0] != name:  # other files have taken their place
+    resumed_name, _ = held.resumed
+    if resumed_name != name:  # other files have taken their place
         held.resumed = "", []
     held.unsaved = sources
     return held.draft
@@ -140,9 +141,9 @@ def uploader(label: str, *, is_folder: bool = False) -> tuple[str, list[Source]]
     """The files in the uploader, and a name that changes when they do."""
     key = f"{'folder' if is_folder else 'uploader'}{st.session_state.get('uploads_done', 0)}"
     held = _held()  # it takes the files as they arrive
-    most = settings.UPLOAD_BYTES.value // settings.MB
+    most_megabytes = settings.UPLOAD_BYTES.value // settings.MB
     files = st.file_uploader(
-        label, accept_multiple_files="directory" if is_folder else True, key=key, max_upload_size=most
+        label, accept_multiple_files="directory" if is_folder else True, key=key, max_upload_size=most_megabytes
     )
     if files:
         st.session_state.upload_ids = {*st.session_state.get("upload_ids", ()), *(file.file_id for file in files)}
@@ -152,17 +153,18 @@ def uploader(label: str, *, is_folder: bool = False) -> tuple[str, list[Source]]
 
 def source_of(file: UploadedFile) -> Source:
     """A large file is on disk, and Streamlit has only its name."""
-    kept = _held().sources
+    sources = _held().sources
     _held().sendings.pop(file.file_id, None)
-    if file.file_id not in kept:
-        kept[file.file_id] = Source.from_bytes(file.name, file.getvalue())
-    return kept[file.file_id]
+    if file.file_id not in sources:
+        sources[file.file_id] = Source.from_bytes(file.name, file.getvalue())
+    return sources[file.file_id]
 
 
 def let_go() -> None:
     """Streamlit would hold an upload in memory until well after its tab has closed."""
     _held().clear()
-    if (file_ids := st.session_state.pop("upload_ids", None)) and (context := get_script_run_ctx()):
+    file_ids, context = st.session_state.pop("upload_ids", None), get_script_run_ctx()
+    if file_ids and context:
         st.session_state.uploads_done = st.session_state.get("uploads_done", 0) + 1
         for file_id in file_ids:
             context.uploaded_file_mgr.remove_file(context.session_id, file_id)  # type: ignore[attr-defined]
