@@ -128,10 +128,13 @@ def evaluate(
         0.75
     """
     options = dict(locals())
-    analysis = load(
-        [] if options.pop("data") is None else data if isinstance(data, list | tuple) else [data], **options
-    )
-    if len(models := analysis.dataset.models) > 1:
+    del options["data"]
+    if data is None:
+        analysis = load([], **options)
+    else:
+        analysis = load(data if isinstance(data, list | tuple) else [data], **options)
+    models = analysis.dataset.models
+    if len(models) > 1:
         raise AmbiguousError(
             f"There are several models here: {listed(models, 10)}. Compare them with “evalcore compare”, or name one.",
             model=(),
@@ -257,12 +260,17 @@ def report(
     from evalcore.present.sections.report import report_section
 
     dataset, view = subject.analysis.dataset, subject.analysis.view
-    view = view if by is None else replace(view, by=dataset.table[by].name, bins=None)
+    if by is not None:
+        view = replace(view, by=dataset.table[by].name, bins=None)
     if bins is not None:
-        refuse(["bins"] * (view.by is None), ["bins"], "it cuts the column to group by (--by), and none is named")
+        if view.by is None:
+            refuse(["bins"], ["bins"], "it cuts the column to group by (--by), and none is named")
         view = replace(view, bins=bins)
-    named = columns_named(dataset.table, list(filter(None, several(columns or ()))))
-    audience = readers(dataset, view, with_rows=with_rows, columns=None if columns is None else [c.name for c in named])
+    column_names = None
+    if columns is not None:
+        patterns = list(filter(None, several(columns or ())))
+        column_names = [column.name for column in columns_named(dataset.table, patterns)]
+    audience = readers(dataset, view, with_rows=with_rows, columns=column_names)
     if view.by is not None:
         audience.analysis(view).groups(view.by)  # refuses a column that the report may not show
     Path(output).write_text(page_html(title or "Model evaluation", report_section(audience)), "utf-8")

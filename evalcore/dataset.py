@@ -47,17 +47,22 @@ class Dataset:
 
     @cached_property
     def other_columns(self) -> list[str]:
-        """A column of times brings one of its hours."""
-        others = [c for c in self.table if c.name not in self.used and not isinstance(c, OpaqueColumn)]
-        return [*(name for c in others for name in (c.name, *[f"hour({c.name})"] * c.has_hours)), *self.table.derived]
+        """The columns without a role. A column of times is followed by one of its hours."""
+        names = []
+        for column in self.table:
+            if column.name not in self.used and not isinstance(column, OpaqueColumn):
+                names.append(column.name)
+                if column.has_hours:
+                    names.append(f"hour({column.name})")
+        return [*names, *self.table.derived]
 
     def columns_of(self, name: str) -> set[str]:
         """The columns that hold just the truth, and this model's one answer and one score."""
-        own = [model for model in self.roles.models if model.name == name or self.is_long]
-        groups = [names for model in own if model.file == 0 for names in (model.prediction, model.scores)]
+        models = [model for model in self.roles.models if model.name == name or self.is_long]
+        groups = [names for model in models if model.file == 0 for names in (model.prediction, model.scores)]
         lone = {names[0] for names in (self.roles.truth, *groups) if len(names) == 1}
         if self.roles.extract not in (None, NONE):  # the raw answer says more than the label taken from it
-            lone -= {column for model in own for column in model.prediction}
+            lone -= {column for model in models for column in model.prediction}
         return lone | {f"{column} ({name})" for column in lone}
 
     def model(self, name: str | None) -> Predictions:

@@ -23,11 +23,19 @@ class Question:
     options: Mapping[str, Sequence[str]]
 
     def for_command_line(self) -> str:
-        flags = []
+        alternatives = []
         for name, values in self.options.items():
-            written = [f"--{name.replace('_', '-')} {shlex.quote(value)}" for value in values]
-            flags += [" ".join(written)] if name == "map" and values else written or [f"--{name.replace('_', '-')}"]
-        return f"{self.evidence.removesuffix('.')} ({' or '.join(flags)})." if flags else self.evidence
+            flag = f"--{name.replace('_', '-')}"
+            written = [f"{flag} {shlex.quote(value)}" for value in values]
+            if not written:
+                alternatives.append(flag)
+            elif name == "map":
+                alternatives.append(" ".join(written))
+            else:
+                alternatives += written
+        if not alternatives:
+            return self.evidence
+        return f"{self.evidence.removesuffix('.')} ({' or '.join(alternatives)})."
 
 
 class InputError(ValueError):

@@ -10,6 +10,7 @@ from evalcore.analysis.errors.mistakes import RowFilter
 from evalcore.analysis.errors.row_table import as_frame, mistake_table
 from evalcore.analysis.model import Analysis
 from evalcore.present.as_json import (
+    JsonObject,
     comparison_json,
     evaluation_json,
     findings_json,
@@ -21,6 +22,7 @@ from evalcore.present.as_json import (
 from evalcore.present.blocks import Cards, Charts, Folded, Matrix, Section, Sentence, WeakSlice
 from evalcore.present.figures.heatmap import HeatmapOptions, confusion_heatmap
 from evalcore.present.figures.intervals import weakness_figure
+from evalcore.present.figures.style import Figure
 from evalcore.present.sections.comparison import changes, differences, verdicts
 from evalcore.present.sections.overview import findings_block, overview, scope, summary_section, targets
 from evalcore.present.sections.slices import groups_section, weak_slices_section
@@ -42,7 +44,7 @@ _SLICE_FIELDS = ["description", "columns", "rows", "rate", "rate_elsewhere", "p_
 
 class Result(ABC):
     @abstractmethod
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> JsonObject:
         """The JSON that the command line prints."""
 
     @abstractmethod
@@ -55,21 +57,21 @@ class Result(ABC):
 
     def figures(self) -> dict[str, "go.Figure"]:
         """The plotly figures, by title."""
-        from plotly.graph_objects import Figure  # slow to import
+        import plotly.graph_objects as go  # slow to import
 
-        return {title: Figure(figure) for title, figure in self._figures().items()}
+        return {title: go.Figure(figure) for title, figure in self._figures().items()}
 
-    def _figures(self) -> dict[str, dict[str, Any]]:
-        found: dict[str, dict[str, Any]] = {}
+    def _figures(self) -> dict[str, Figure]:
+        figures: dict[str, Figure] = {}
         for block in self.section():
             match block:
-                case Charts(figures):
-                    found |= figures()
-                case Matrix(table, is_two_sided):
-                    found["Confusion matrix"] = confusion_heatmap(table, HeatmapOptions(), is_binary=is_two_sided)
-                case WeakSlice(weak):
-                    found[weak.description] = weakness_figure(weak.weaknesses)
-        return found
+                case Charts(make):
+                    figures |= make()
+                case Matrix(confusion, is_two_sided):
+                    figures["Confusion matrix"] = confusion_heatmap(confusion, HeatmapOptions(), is_binary=is_two_sided)
+                case WeakSlice(weak_slice):
+                    figures[weak_slice.description] = weakness_figure(weak_slice.weaknesses)
+        return figures
 
     def __str__(self) -> str:
         return as_text(self.section())
@@ -81,10 +83,12 @@ class Result(ABC):
         """For a notebook, which would run no script of ours."""
         from evalcore.present.html import page_html  # Jinja is slow to import
 
-        return page_html("", [b for b in self._summary() if not isinstance(b, Charts | Folded)], is_fragment=True)
+        return page_html(
+            "", [block for block in self._summary() if not isinstance(block, Charts | Folded)], is_fragment=True
+        )
 
 
-def _metrics_frame(metrics: dict[str, Any]) -> "pd.DataFrame":
+def _metrics_frame(metrics: JsonObject) -> "pd.DataFrame":
     import pandas as pd
 
     return pd.DataFrame.from_dict(metrics, "index").reindex(columns=["value", "low", "high"]).rename_axis("metric")
@@ -100,7 +104,7 @@ class BestThreshold(Result, dict[str, Any]):
         self.met: bool = optimum.is_met
         self.good_range: tuple[float, float] = optimum.good_range
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> JsonObject:
         return dict(self)
 
     def to_frame(self) -> "pd.DataFrame":
@@ -110,7 +114,7 @@ class BestThreshold(Result, dict[str, Any]):
         applied = self.analysis.changed(thresholds=((ANY, ANY, self.threshold),))
         return [*best_threshold(self.analysis), *presenter_of(applied).details()]
 
-    def _figures(self) -> dict[str, dict[str, Any]]:
+    def _figures(self) -> dict[str, Figure]:
         return super()._figures() | presenter_of(self.analysis).curves()
 
 
@@ -120,7 +124,7 @@ class WeakSlices(Result):
 
     analysis: Analysis
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> JsonObject:
         return slices_json(self.analysis.weak_slices())
 
     def to_frame(self) -> "pd.DataFrame":
@@ -139,7 +143,7 @@ class KeyFindings(Result):
 
     analysis: Analysis
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> JsonObject:
         return findings_json(self.analysis)
 
     def to_frame(self) -> "pd.DataFrame":
@@ -159,7 +163,7 @@ class Groups(Result):
     analysis: Analysis
     column: str
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> JsonObject:
         return groups_json(self.analysis, self.column)
 
     def to_frame(self) -> "pd.DataFrame":
@@ -208,7 +212,8 @@ class Evaluation(Result):
     ) -> BestThreshold:
         """The threshold with the least cost, or else the best metric within the limits, or else the best F-score."""
         stated = {name: value for name, value in locals().items() if value is not None and name != "self"}
-        stated |= {} if positive is None else {"positive": str(positive)}
+        if positive is not None:
+            stated["positive"] = str(positive)
         return BestThreshold(self.analysis.changed(**stated))
 
     def findings(self) -> KeyFindings:
@@ -229,7 +234,7 @@ class Evaluation(Result):
         """The wrong rows with all their columns, worst first; or the rows whose label is most likely wrong."""
         return as_frame(mistake_table(self.analysis, RowFilter(suspects=suspect_labels), limit))
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> JsonObject:
         return evaluation_json(self.analysis)
 
     def to_frame(self) -> "pd.DataFrame":
@@ -239,7 +244,7 @@ class Evaluation(Result):
         groups = [] if self.analysis.view.by is None else Groups(self.analysis, self.analysis.view.by).section()
         return [Sentence(scope(self.analysis), "soft"), *overview(self.analysis), *groups]
 
-    def _figures(self) -> dict[str, dict[str, Any]]:
+    def _figures(self) -> dict[str, Figure]:
         return super()._figures() | presenter_of(self.analysis).curves()
 
     def __repr__(self) -> str:
@@ -260,8 +265,8 @@ class Comparison(Result):
 
     def _summary(self) -> Section:
         best = self.models.analyses[self.models.verdicts[0].model]
-        own = [block for block in summary_section(best) if isinstance(block, Cards | Matrix)]
-        return [*self.section(), Sentence(best.rows.name, "heading"), *own]
+        blocks = [block for block in summary_section(best) if isinstance(block, Cards | Matrix)]
+        return [*self.section(), Sentence(best.rows.name, "heading"), *blocks]
 
     @property
     def analysis(self) -> Analysis:
@@ -276,7 +281,7 @@ class Comparison(Result):
         """Those on the baseline."""
         return KeyFindings(self.models.analyses[self.models.baseline])
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> JsonObject:
         return comparison_json(self.models)
 
     def to_frame(self) -> "pd.DataFrame":

@@ -14,13 +14,17 @@ from evalcore.errors import InputError
 
 @dataclass(frozen=True)
 class Limit:
+    """A whole number from the environment. `unit` turns it into bytes or seconds."""
+
     variable: str
     default: int | Callable[[], int]
     unit: int = 1
 
     @property
     def value(self) -> int:
-        text = os.environ.get(self.variable) or str(self.default() if callable(self.default) else self.default)
+        text = os.environ.get(self.variable)
+        if not text:
+            text = str(self.default() if callable(self.default) else self.default)
         if not text.isdecimal():
             raise InputError(f"{self.variable} must be a whole number, not {text!r}.")
         return int(text) * self.unit
@@ -28,12 +32,12 @@ class Limit:
 
 @cache
 def _machine_bytes() -> int:
-    """Or the container's, if that has less."""
+    """The machine's memory, or the container's if that has less."""
     import psutil
 
-    limits = (Path("/sys/fs/cgroup", name) for name in ("memory.max", "memory/memory.limit_in_bytes"))
-    stated = [text for path in limits if path.exists() and (text := path.read_text().strip()).isdecimal()]
-    return min([psutil.virtual_memory().total, *map(int, stated)])
+    files = (Path("/sys/fs/cgroup", name) for name in ("memory.max", "memory/memory.limit_in_bytes"))
+    limits = [path.read_text().strip() for path in files if path.exists()]
+    return min([psutil.virtual_memory().total, *(int(limit) for limit in limits if limit.isdecimal())])
 
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")

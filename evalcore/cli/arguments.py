@@ -3,7 +3,6 @@
 import re
 from argparse import ArgumentParser
 from collections.abc import Callable, Collection, Sequence
-from typing import Any
 
 from evalcore import __version__
 from evalcore.options import (
@@ -99,7 +98,11 @@ COMMANDS: dict[str, tuple[str, str, tuple[Option, ...]]] = {
         "One offline HTML file",
         "+",
         (
-            *(_JSON, *COMPARING, *COSTS, *GROUPING, *WORDING),
+            _JSON,
+            *COMPARING,
+            *COSTS,
+            *GROUPING,
+            *WORDING,
             Option("output", "OUT.html", "the file to write"),
             Option("with_rows", None, "include the worst rows"),
             Option("columns", "COL", f"a column that the report may show; can be repeated ({_LEFT_OUT})", repeats=True),
@@ -107,50 +110,63 @@ COMMANDS: dict[str, tuple[str, str, tuple[Option, ...]]] = {
         ),
     ),
 }
+_REQUIRED = {("report", "output"), ("push", "project")}  # a command, and an option that it cannot do without
+
+
+def _flag(option: Option) -> str:
+    return f"--{option.name.replace('_', '-')}"
 
 
 def _add(add_argument: Callable[..., object], option: Option, *, required: bool = False) -> None:
-    flags = ["-o"] * (option.name == "output") + [f"--{option.name.replace('_', '-')}"]
-    settings: dict[str, Any] = {"action": "store_true", "dest": "as_json" if option is _JSON else option.name}
+    flags = ["-o", _flag(option)] if option.name == "output" else [_flag(option)]
     if option.metavar or option.choices:
-        settings = {"action": "append" if option.repeats else "store", "required": required}
-        settings |= {"metavar": option.metavar, "type": option.read, "choices": option.choices}
-    add_argument(*flags, help=option.help, **settings)
+        add_argument(
+            *flags,
+            help=option.help,
+            action="append" if option.repeats else "store",
+            required=required,
+            metavar=option.metavar,
+            type=option.read,
+            choices=option.choices,
+        )
+    else:
+        add_argument(*flags, help=option.help, action="store_true", dest="as_json" if option is _JSON else option.name)
 
 
-def parser(given: Collection[str] = COMMANDS) -> ArgumentParser:
-    """Only a command that is among the `given` arguments gets its options, since adding them all takes a while."""
+def parser(arguments: Collection[str] = COMMANDS) -> ArgumentParser:
+    """Only a command that is among the `arguments` gets its options, since adding them all takes a while."""
     top = ArgumentParser(prog="evalcore", description="How good is this model, really?", allow_abbrev=False)
     top.add_argument("--version", action="version", version=f"evalcore {__version__}")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, (does, files, own) in COMMANDS.items():
-        command = commands.add_parser(name, help=does, description=does, allow_abbrev=False)
-        if name not in given:
+    for name, (description, files, own_options) in COMMANDS.items():
+        command = commands.add_parser(name, help=description, description=description, allow_abbrev=False)
+        if name not in arguments:
             continue
         if files:
             command.add_argument("files", nargs=files, metavar="FILE")
         else:
             command.add_argument("project", metavar="PROJECT")
-        for option in own:
-            _add(
-                command.add_argument,
-                option,
-                required=(name, option.name) in (("report", "output"), ("push", "project")),
-            )
-        for title, options in _SHARED.items() if files else ():
-            group = command.add_argument_group(title)
-            for option in options:
-                _add(group.add_argument, option)
+        for option in own_options:
+            _add(command.add_argument, option, required=(name, option.name) in _REQUIRED)
+        if files:
+            _add_shared_options(command)
     return top
+
+
+def _add_shared_options(command: ArgumentParser) -> None:
+    for title, options in _SHARED.items():
+        group = command.add_argument_group(title)
+        for option in options:
+            _add(group.add_argument, option)
 
 
 def with_values_attached(arguments: Sequence[str]) -> list[str]:
     """argparse would take the -1=1 of “--map -1=1” for an option."""
-    valued = {f"--{option.name.replace('_', '-')}" for option in OPTIONS.values() if option.metavar}
-    found: list[str] = []
+    valued = {_flag(option) for option in OPTIONS.values() if option.metavar}
+    attached: list[str] = []
     for argument in arguments:
-        if found and found[-1] in valued and re.match(r"-(?!-|[oh]$)", argument):
-            found[-1] += f"={argument}"
+        if attached and attached[-1] in valued and re.match(r"-(?!-|[oh]$)", argument):
+            attached[-1] += f"={argument}"
         else:
-            found.append(argument)
-    return found
+            attached.append(argument)
+    return attached

@@ -12,7 +12,8 @@ from evalcore.analysis.errors.row_table import as_csv, as_frame, mistake_table
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.remarks import left_out_notices
 from evalcore.analysis.requirements import unmet, unmet_by_challengers
-from evalcore.errors import InputError
+from evalcore.errors import InputError, Notice
+from evalcore.present.as_json import JsonObject
 from evalcore.present.sections.experiment import setup_sentence
 from evalcore.present.terminal import printable
 from evalcore.results import Evaluation, Result
@@ -25,7 +26,7 @@ def say(text: str) -> None:
     print(printable(text), file=sys.stderr)
 
 
-def _show_json(result: dict[str, Any]) -> None:
+def _show_json(result: JsonObject) -> None:
     print(json.dumps(result, allow_nan=False, indent=2 if sys.stdout.isatty() else None))
 
 
@@ -43,30 +44,39 @@ def _check_output(output: str, inputs: list[str | None]) -> Path:
 
 
 def _show(result: Result, as_json: bool, last_line: str = "") -> None:
-    _show_json(result.to_dict()) if as_json else print(printable(f"{result}\n\n{last_line}".rstrip()))
+    if as_json:
+        _show_json(result.to_dict())
+    else:
+        print(printable(f"{result}\n\n{last_line}".rstrip()))
 
 
 def _say_reading(analysis: Analysis, *, with_notices: bool = True) -> None:
     say(analysis.dataset.reading)
-    if with_notices:
-        each = [analysis.changed(model=name) for name in analysis.dataset.models]
-        if setup := setup_sentence(analysis):
-            say(setup)
-        for notice in dict.fromkeys(n for one in each for n in (*one.original.notices, *left_out_notices(one.rows))):
-            say(str(notice))
+    if not with_notices:
+        return
+    if setup := setup_sentence(analysis):
+        say(setup)
+    notices: list[Notice] = []
+    for name in analysis.dataset.models:
+        model = analysis.changed(model=name)
+        notices += [*model.original.notices, *left_out_notices(model.rows)]
+    for notice in dict.fromkeys(notices):
+        say(str(notice))
 
 
 def evaluate(files: list[str], as_json: bool, require: list[str] | None, **options: Any) -> int:
 
     result = api.evaluate(files, **options)
     _say_reading(result.analysis, with_notices=False)  # they are part of the result
-    failures = [reason for condition in require or () if (reason := unmet(result.analysis, condition))]
+    reasons = (unmet(result.analysis, condition) for condition in require or ())
+    failures = [reason for reason in reasons if reason]
     _show(result, as_json)
     return _status(failures)
 
 
 def findings(files: list[str], as_json: bool, **options: Any) -> int:
-    _say_reading(analysis := load(files, **options))
+    analysis = load(files, **options)
+    _say_reading(analysis)
     _show(Evaluation(analysis).findings(), as_json)
     return 0
 
@@ -87,15 +97,15 @@ def mistakes(
 ) -> int:
     refuse(given_options(options), ["average", "beta", "prevalence"], "the list of mistakes has no metric")
     path = None if output is None else _check_output(output, [*files, options["truth_file"], options["tune_on"]])
-    analysis, chosen = api.evaluate(files, **options).analysis, RowFilter(suspects=suspect_labels)
+    analysis, row_filter = api.evaluate(files, **options).analysis, RowFilter(suspects=suspect_labels)
     _say_reading(analysis)
-    table = mistake_table(analysis, chosen, limit, as_written=path is not None or not as_json)
+    table = mistake_table(analysis, row_filter, limit, as_written=path is not None or not as_json)
     if path is not None:
         path.write_bytes(as_csv(table))
         say(f"Wrote {plural(len(table), 'row')} to {path}.")
     if as_json:
         records = json.loads(as_frame(table).to_json(orient="records", date_format="iso", double_precision=15))
-        _show_json({"rows": len(analysis.select(chosen)), "mistakes": records})
+        _show_json({"rows": len(analysis.select(row_filter)), "mistakes": records})
     elif path is None:
         text = as_csv(table).removeprefix(codecs.BOM_UTF8)
         sys.stdout.buffer.write(printable(text.decode()).encode() if sys.stdout.isatty() else text)
@@ -134,23 +144,30 @@ def report(
     **options: Any,
 ) -> int:
     path = _check_output(output, [*files, options["truth_file"], options["tune_on"]])
-    _say_reading(analysis := load(files, **options))
+    analysis = load(files, **options)
+    _say_reading(analysis)
     api.report(Evaluation(analysis), path, with_rows=with_rows, title=title, columns=columns)
-    _show_json({"output": str(path), "bytes": path.stat().st_size}) if as_json else say(f"Wrote {path}.")
+    if as_json:
+        _show_json({"output": str(path), "bytes": path.stat().st_size})
+    else:
+        say(f"Wrote {path}.")
     return 0
 
 
 def push(files: list[str], as_json: bool, markdown: bool, **options: Any) -> int:
     from evalcore.workspace.projects.client import send
 
-    refuse(["markdown"] * (as_json and markdown), ["markdown"], "the JSON holds the summary")
+    if as_json and markdown:
+        refuse(["markdown"], ["markdown"], "the JSON holds the summary")
     pushed = send(files, options)
     for line in (*pushed["notices"], pushed["sentence"]):
         say(line)
     if as_json:
         _show_json(dict(pushed))
+    elif markdown:
+        print(printable(pushed["markdown"]))
     else:
-        print(printable(pushed["markdown"] if markdown else "\n".join(filter(None, [pushed["url"], pushed["link"]]))))
+        print(printable("\n".join(filter(None, [pushed["url"], pushed["link"]]))))
     return _status(pushed["failures"])
 
 

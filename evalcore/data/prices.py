@@ -14,7 +14,10 @@ from evalcore.view.kinds import CostRows
 
 @dataclass(frozen=True)
 class Prices:
-    """`over` is for saying too much and `under` for too little, each a number or a column. Classes have a `matrix`."""
+    """`over` prices a prediction that is too high and `under` one that is too low, each as a number or a column.
+
+    Among several classes, `matrix` has a row for each true class, with the cost of each answer.
+    """
 
     over: float | str = 0
     under: float | str = 0

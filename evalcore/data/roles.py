@@ -82,6 +82,7 @@ class Roles:
 
 
 def _frozen(value: Any) -> Any:
+    """JSON's lists as tuples, at any depth."""
     if isinstance(value, dict):
         return {key: _frozen(item) for key, item in value.items()}
     return tuple(map(_frozen, value)) if isinstance(value, list | tuple) else value

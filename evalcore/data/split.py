@@ -14,5 +14,5 @@ class Split:
 
     @property
     def reported(self) -> str:
-        """The part that flatters least."""
+        """The part furthest from training: the test rows if there are any."""
         return list(self.parts)[-1]

@@ -17,19 +17,23 @@ class Words:
 
     @classmethod
     def plural_of(cls, noun: str) -> str:
-        """People type either form."""
+        """People type either form, so a noun that looks plural stays as it is."""
         if noun in _IRREGULAR or not re.search("[a-z]$", noun) or re.search("[^su]s$", noun):
             return noun
-        irregular = {one: many for many, one in _IRREGULAR.items()}
-        return irregular.get(noun) or re.sub("(?<=[^aeiou])y$", "ie", noun) + (
-            "es" if re.search("([sx]|[cs]h)$", noun) else "s"
-        )
+        irregular_plurals = {singular: many for many, singular in _IRREGULAR.items()}
+        if noun in irregular_plurals:
+            return irregular_plurals[noun]
+        if re.search("([sx]|[cs]h)$", noun):
+            return f"{noun}es"
+        return re.sub("(?<=[^aeiou])y$", "ie", noun) + "s"
 
     @property
     def noun(self) -> str:
-        return _IRREGULAR.get(self.nouns) or re.sub(
-            "(?:(?<=ss|[cs]h)|(?<=x))es$|s$", "", re.sub("ies$", "y", self.nouns)
-        )
+        """The singular, as in query, batch and payment."""
+        if self.nouns in _IRREGULAR:
+            return _IRREGULAR[self.nouns]
+        noun = re.sub("ies$", "y", self.nouns)
+        return re.sub("(?:(?<=ss|[cs]h)|(?<=x))es$|s$", "", noun)
 
     def count(self, size: float, adjective: str = "") -> str:
         """Such as “1,200 test payments”."""
@@ -37,5 +41,7 @@ class Words:
 
     def name(self, label: str) -> str:
         names = dict(self.names)
-        is_rest = label not in names and label.startswith("not ") and label[4:] in names
-        return f"not {names[label[4:]]}" if is_rest else names.get(label, label)
+        if label in names:
+            return names[label]
+        negated = label.removeprefix("not ")  # the rest, when one class is set against it
+        return f"not {names[negated]}" if negated in names else label

@@ -27,8 +27,9 @@ def fraud(size: int = 40_000) -> pd.DataFrame:
     signal = is_fraud * np.where((device == "web") & (region == "south"), 0.4, 1)
     shared = rng.normal(size=size)
 
-    def score(separation: float, push: float | np.ndarray) -> np.ndarray:
-        evidence = separation * signal + 0.8 * shared + 0.6 * rng.normal(size=size) + push
+    def score(separation: float, shift: float | np.ndarray) -> np.ndarray:
+        """The posterior probability for two unit normals `separation` apart, at prior log-odds of −4.3."""
+        evidence = separation * signal + 0.8 * shared + 0.6 * rng.normal(size=size) + shift
         return (1 / (1 + np.exp(4.3 - separation * (evidence - separation / 2)))).round(5)
 
     return pd.DataFrame(
@@ -76,19 +77,24 @@ def digits() -> pd.DataFrame:
         LogisticRegression(max_iter=2_000), pixels / 16, labels, cv=FOLDS, method="predict_proba"
     )
     images = pixels.reshape(-1, 8, 8)
-    about = {
+    features = {
         "image_id": np.arange(len(labels)),
         "ink": pixels.sum(axis=1).astype(int),
         "width": (images.max(axis=1) > 4).sum(axis=1),
         "top_heavy": (images[:, :4].sum(axis=(1, 2)) / pixels.sum(axis=1)).round(2),
     }
-    return pd.DataFrame(about | {"actual": labels} | {f"prob_{k}": p.round(6) for k, p in enumerate(probabilities.T)})
+    return pd.DataFrame(
+        features
+        | {"actual": labels}
+        | {f"prob_{digit}": column.round(6) for digit, column in enumerate(probabilities.T)}
+    )
 
 
 def write_digit_pictures() -> None:
     with zipfile.ZipFile(FOLDER / "digits-pictures.zip", "w") as archive:
         for number, pixels in enumerate(load_digits().images):
-            Image.fromarray((255 - pixels * 255 / 16).astype(np.uint8)).save(file := io.BytesIO(), "PNG", optimize=True)
+            file = io.BytesIO()
+            Image.fromarray((255 - pixels * 255 / 16).astype(np.uint8)).save(file, "PNG", optimize=True)
             archive.writestr(zipfile.ZipInfo(f"{number}.png"), file.getvalue())
 
 
@@ -114,6 +120,7 @@ def demand() -> pd.DataFrame:
         ("Airport", 700, 0.12),
     ):
         usual = size * np.array([1, 1.05, 1.1, 1.1, 1.15, 0.7, 0.55])[days.dayofweek] * (1 + np.arange(len(days)) / 900)
+        # An AR(1) error of unit variance, which is then scaled up with the horizon.
         drift = lfilter([0.8], [1, -0.6], rng.normal(size=len(days))) * noise * (0.7 + ahead / 12)
         levels = {"p10": usual * 0.945, "p50": usual, "p90": usual * 1.055, "actual": usual * np.exp(drift)}
         when = {"date": days, "cutoff": days - pd.to_timedelta(ahead, "D"), "station": station}
@@ -124,7 +131,12 @@ def demand() -> pd.DataFrame:
 def ten_suspects() -> pd.DataFrame:
     suspect = np.arange(1, 11)
     return pd.DataFrame(
-        {"suspect": suspect, "robber": (suspect <= 3) * 1, "officer_a": 1, "officer_b": (suspect == 1) * 1}
+        {
+            "suspect": suspect,
+            "robber": (suspect <= 3).astype(int),
+            "officer_a": 1,
+            "officer_b": (suspect == 1).astype(int),
+        }
     )
 
 

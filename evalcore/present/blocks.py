@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from evalcore.analysis.errors.confusion import Confusion
 from evalcore.analysis.findings.finding import Finding
@@ -11,6 +11,9 @@ from evalcore.analysis.targets import Judgement
 from evalcore.metrics.metric import Metric
 from evalcore.present.figures.style import Figure
 from evalcore.stats.estimate import Estimate
+
+if TYPE_CHECKING:
+    from evalcore.present.cases import Case
 
 TextRows = list[list[str]]  # the first is the header
 SliderData = dict[str, Any]  # the JSON that slider.js draws
@@ -23,16 +26,6 @@ class Gauge(NamedTuple):
     high: float
     value: float
     baseline: float | None
-
-
-class Case(TypedDict):
-    """One row, as the browser's scripts draw it. Each text is in pieces, of which every second is marked."""
-
-    place: int
-    picture: str | None
-    isWrong: bool
-    facts: list[tuple[str, str]]
-    texts: list[tuple[str, list[str]]]
 
 
 @dataclass(frozen=True)
@@ -111,7 +104,7 @@ class WeakSlice:
 
 @dataclass(frozen=True)
 class Gallery:
-    cases: list[Case]
+    cases: "list[Case]"
 
 
 @dataclass(frozen=True)

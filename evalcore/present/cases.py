@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from typing import NotRequired, TypedDict
 
 import pyarrow as pa
 
 from evalcore.analysis.errors.cases import neighbours, text_columns
 from evalcore.analysis.errors.mistakes import RowFilter
 from evalcore.analysis.model import Analysis
-from evalcore.present.blocks import Case
 from evalcore.present.exports import text_lines
 from evalcore.present.tasks import presenter_of
 from evalcore.stats.summary import Summary
@@ -16,6 +16,17 @@ from evalcore.util.arrays import Ints
 from evalcore.util.wording import shortened
 
 _LONGEST_TEXT = 100_000  # characters of one cell that are sent to the browser
+
+
+class Case(TypedDict):
+    """One row, as the browser's scripts draw it. Each text is in pieces, of which every second is marked."""
+
+    place: int
+    picture: str | None
+    isWrong: bool
+    facts: list[tuple[str, str]]
+    texts: list[tuple[str, list[str]]]
+    review: NotRequired[dict[str, str | None]]
 
 
 def cases(

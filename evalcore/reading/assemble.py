@@ -1,6 +1,6 @@
 """Tables and roles into a checked dataset."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -43,6 +43,11 @@ from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Floats
 from evalcore.util.wording import listed, quoted
 
+_LARGEST_AMOUNT = 1e15  # whole numbers are still exact in a float
+# Intervals need powers of the weights, which must not round to zero.
+_SMALLEST_TOP_WEIGHT = 1e-15
+_SMALLEST_WEIGHT_RATIO = 1e-30
+
 
 def line_up(tables: Sequence[Table], ids: Sequence[str], *, asks: bool = True) -> list[Aligned]:
     return [Aligned(tables[0]), *(align(tables[0], other, ids, asks=asks) for other in tables[1:])]
@@ -55,12 +60,11 @@ def assemble(
     hints = hints or Hints()
     if asks and tables[0].roles:
         roles, hints = _as_tallied(tables[0], roles, hints)
-    for value, choices, what in ((roles.task, TASKS, "The task"), (roles.unanswered, UNANSWERED, "unanswered")):
-        if value not in (None, *choices):
-            raise InputError(f"{what} must be {listed(choices, last='or')}, not {quoted(str(value))}.")
+    _check_choice("The task", roles.task, TASKS)
+    _check_choice("unanswered", roles.unanswered, UNANSWERED)
     if roles.task is not None and TASKS[roles.task].variant_of is not None:
         return _as_variant(TASKS[roles.task], tables, roles, hints, album)
-    given, tables = tuple(tables), arranged(tables, roles)
+    file_tables, tables = tuple(tables), arranged(tables, roles)
     files, base = line_up(tables, roles.id, asks=asks), tables[0]
     roles = best_reading(files, roles, hints)
     truth = [base[name] for name in roles.truth]
@@ -68,36 +72,53 @@ def assemble(
     if asks:
         roles = _without_doubts(base, truth, columns, roles)
     copies = [check_same_truth(files, number, roles) for number in range(1, len(files))]
-    weight, count = (None if name == NONE and base.get(NONE) is None else name for name in (roles.weight, roles.count))
-    weights, scaling = _in_range(_amounts(base, weight, whole=False))
+    weight, count = _column_or_none(base, roles.weight), _column_or_none(base, roles.count)
+    weights, weight_notices = _in_range(_amounts(base, weight, whole=False))
     counts = _amounts(base, count, whole=True)
     arrays = _arrays(truth, _with_labels_extracted(columns, truth, roles), roles, counts)
     table, renamed = side_by_side(files, roles.models)
     notices = [notice for file in files for notice in (*file.table.notices, *file.notices)]
+    notices += [*weight_notices, *arrays.notices]
     task = task_of(arrays)
-    notices = [*notices, *scaling, *arrays.notices]
     shared = SharedRows(task, table, arrays, weights, counts, own_columns(base, task), tuple(dict.fromkeys(notices)))
     outputs = list(zip(roles.models, arrays.models, strict=True))
-    models = {model.name: shared.predictions(model.name, values, files[model.file], roles) for model, values in outputs}
+    models = {model.name: shared.predictions(model.name, output, files[model.file], roles) for model, output in outputs}
+
     first = next(iter(models.values()))
     roles = replace(
         roles,
         task=first.reported_task(),
         positive=first.classes[1] if isinstance(first, Binary) else None,
-        models=tuple(replace(model, score_of=values.score_of) for model, values in outputs),
+        models=tuple(replace(model, score_of=output.score_of) for model, output in outputs),
     )
+
     used = {*roles.truth, *(base[name].name for name in (weight, count) if name is not None)}
     used |= {column.name for column in shared.own_columns.values()}
     used |= {renamed[number][name] for number, names in enumerate(copies, start=1) for name in names}
-    for model, found in zip(roles.models, columns, strict=True):
-        used |= {renamed[model.file].get(column.name, "") for column in (*found.prediction, *found.scores)}
+    for model, model_columns in zip(roles.models, columns, strict=True):
+        used |= {
+            renamed[model.file].get(column.name, "") for column in (*model_columns.prediction, *model_columns.scores)
+        }
         used |= {renamed[model.file].get(name, "") for _, name in model.quantiles}
+
     reading = describe(replace(roles, weight=weight, count=count), first, files)
-    dataset = with_setup(Dataset(table, models, roles, frozenset(used), reading, files=given), asks=asks)
+    dataset = with_setup(Dataset(table, models, roles, frozenset(used), reading, files=file_tables), asks=asks)
     dataset = with_order(with_time(dataset, asks=asks), asks=asks)
-    for rows in dataset.models.values() if asks and roles.unanswered is None else ():
-        check_answered(rows if dataset.split is None else rows.part(dataset.split.parts[dataset.split.reported]))
+    if asks and roles.unanswered is None:
+        split = dataset.split
+        for rows in dataset.models.values():
+            check_answered(rows if split is None else rows.part(split.parts[split.reported]))
     return with_media(dataset, album, asks=asks)
+
+
+def _check_choice(subject: str, value: str | None, choices: Collection[str]) -> None:
+    if value not in (None, *choices):
+        raise InputError(f"{subject} must be {listed(choices, last='or')}, not {quoted(str(value))}.")
+
+
+def _column_or_none(table: Table, name: str | None) -> str | None:
+    """NONE means no column, unless the table has one of that name."""
+    return None if name == NONE and table.get(NONE) is None else name
 
 
 def _as_variant(
@@ -112,17 +133,21 @@ def _as_variant(
 
 def _as_tallied(table: Table, roles: Roles, hints: Hints) -> tuple[Roles, Hints]:
     """What a tally says of its columns holds wherever the user says nothing. Its lines are no steps in time."""
-    known = {role: name for role, name in table.roles.items() if role == "task" or name in table.names}
-    truth, prediction, scores = ((known[role],) if role in known else () for role in ("truth", "prediction", "score"))
-    single: dict[str, Any] = {
-        role: getattr(roles, role) or known.get(role) for role in ("count", "weight", "split", "task")
+    tallied = {role: name for role, name in table.roles.items() if role == "task" or name in table.names}
+
+    def columns(role: str) -> tuple[str, ...]:
+        return (tallied[role],) if role in tallied else ()
+
+    completed: dict[str, Any] = {
+        role: getattr(roles, role) or tallied.get(role) for role in ("count", "weight", "split", "task")
     }
     if not (roles.models or hints.prediction or hints.scores or hints.models):
-        hints = replace(hints, prediction=prediction, scores=scores)
-    return replace(roles, **single, truth=roles.truth or truth, time=roles.time or NONE), hints
+        hints = replace(hints, prediction=columns("prediction"), scores=columns("score"))
+    return replace(roles, **completed, truth=roles.truth or columns("truth"), time=roles.time or NONE), hints
 
 
 def _without_doubts(table: Table, truth: list[Column], models: list[ModelColumns], roles: Roles) -> Roles:
+    """Raises a question for whatever is in doubt, and settles the column of counts."""
     check_truth(truth, roles)
     outputs = [column for model in models for column in (*model.prediction, *model.scores) if column in table.columns]
     used = [column.name for column in (*truth, *outputs)] + [name for name in (roles.weight, roles.count) if name]
@@ -137,13 +162,14 @@ def _without_doubts(table: Table, truth: list[Column], models: list[ModelColumns
         and TruthColumns(truth, roles.task).has_plain_classes
     ):
         for model in models:
-            for column in model.prediction[:1]:
-                check_wordings(column, truth[0])
+            if model.prediction:
+                check_wordings(model.prediction[0], truth[0])
     return roles
 
 
 def _with_labels_extracted(models: list[ModelColumns], truth: list[Column], roles: Roles) -> list[ModelColumns]:
-    if (rule := roles.extract) is None or rule == NONE:
+    rule = roles.extract
+    if rule is None or rule == NONE:
         return models
     target = TruthColumns(truth, roles.task, roles.missing)
     if (
@@ -170,27 +196,33 @@ def _columns(model: Model, table: Table, truth: list[Column]) -> ModelColumns:
 
 
 def _amounts(table: Table, name: str | None, *, whole: bool) -> Floats | None:
+    """A column of weights, or of counts if they must be `whole`."""
     if name is None:
         return None
     values = finite_numbers(table[name])
-    if len(odd := np.flatnonzero((values < 0) | (values > 1e15) | (whole & (values % 1 > 0)))):
+    is_bad = (values < 0) | (values > _LARGEST_AMOUNT)
+    if whole:
+        is_bad |= values % 1 > 0
+    if is_bad.any():
+        row = int(is_bad.argmax())
         needed = "A count is a whole number" if whole else "A weight is a number"
         raise InputError(
-            f"Column {quoted(name)} has {quoted(table[name].text(int(odd[0])))} in row {odd[0] + 1:,}. "
-            f"{needed} from 0 to 1e15."
+            f"Column {quoted(name)} has {quoted(table[name].text(row))} in row {row + 1:,}. {needed} from 0 to 1e15."
         )
     return values
 
 
 def _in_range(weights: Floats | None) -> tuple[Floats | None, list[Notice]]:
-    """Intervals need powers of the weights, which must not round to zero."""
-    if weights is None or not (heaviest := np.fmax.reduce(weights, initial=0)):
-        return weights, []
+    """Scales tiny weights up, and sets negligible ones to 0."""
+    if weights is None:
+        return None, []
+    heaviest = np.fmax.reduce(weights, initial=0)
     notices = []
-    if heaviest < 1e-15:
+    if 0 < heaviest < _SMALLEST_TOP_WEIGHT:
         weights, heaviest = weights / heaviest, 1
         notices.append(Notice("The weights are tiny, so each was divided by the largest. That changes no metric."))
-    if (is_tiny := (weights > 0) & (weights < 1e-30 * heaviest)).any():
+    is_tiny = (weights > 0) & (weights < _SMALLEST_WEIGHT_RATIO * heaviest)
+    if is_tiny.any():
         weights = np.where(is_tiny, 0, weights)
         notices.append(Notice("Weights under 1e-30 of the largest count as 0."))
     return weights, notices
@@ -208,9 +240,14 @@ def _arrays(truth: list[Column], models: list[ModelColumns], roles: Roles, count
         return correctness_arrays(str(task), len(first.prediction[0]), models, roles)
     if holds == "numbers":
         return regression_arrays(str(task), truth, models, roles.missing)
-    if roles.task is None and len(truth) > 1 and (np.sum([flags(c.sample) for c in target.columns], axis=0) == 1).all():
+    if roles.task is None and len(truth) > 1 and _look_one_hot(target.columns):
         raise AmbiguousError(
             "Every row has exactly one true label, so these could be classes or labels. Choose the task.",
             task=("multiclass", "multilabel"),
         )
     return multilabel_arrays(str(task), truth, models, roles)
+
+
+def _look_one_hot(columns: Sequence[Column]) -> bool:
+    labels_in_each_row = np.sum([flags(column.sample) for column in columns], axis=0)
+    return bool((labels_in_each_row == 1).all())

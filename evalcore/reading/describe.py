@@ -7,29 +7,37 @@ from evalcore.reading.joining import Aligned
 from evalcore.tasks.predictions import Predictions
 from evalcore.util.wording import listed, plural, quoted
 
+_MOST_MODELS_NAMED = 3
+
 
 def describe(roles: Roles, rows: Predictions, files: Sequence[Aligned]) -> str:
-    parts = [f"truth in {listed(roles.truth, 2)}" + (f" of {files[0].table.name}" if len(files) > 1 else "")]
     if not roles.truth:
         columns = dict.fromkeys(model.prediction[0] for model in roles.models)
         return f"Read as {rows.describe()}, from {listed(columns, 3)}."
-    if len(roles.models) == 1:
-        parts += _outputs(roles.models[0])
-    else:
-        each = [_outputs(model) for model in roles.models]
-        if all(outputs == each[0] for outputs in each):
-            parts.append(f"{', '.join(each[0])} of each of {len(each)} files")
-        else:
-            parts += [", ".join(outputs) for outputs in each[:3]] + [plural(len(each) - 3, "more model")] * (
-                len(each) > 3
-            )
-    parts += [
-        f"{role} in {quoted(name)}" for role, name in (("weights", roles.weight), ("counts", roles.count)) if name
-    ]
-    parts += [f"{roles.stacked} files stacked"] * bool(roles.stacked)
+    truth = f"truth in {listed(roles.truth, 2)}"
+    if len(files) > 1:
+        truth += f" of {files[0].table.name}"
+    parts = [truth, *_models(roles.models)]
+    if roles.weight:
+        parts.append(f"weights in {quoted(roles.weight)}")
+    if roles.count:
+        parts.append(f"counts in {quoted(roles.count)}")
+    if roles.stacked:
+        parts.append(f"{roles.stacked} files stacked")
     if keys := dict.fromkeys(left for file in files for left, _ in file.keys):
         parts.append(f"joined on {listed(keys)}")
     return f"Read as {rows.describe()}: {'; '.join(parts)}."
+
+
+def _models(models: Sequence[Model]) -> list[str]:
+    if len(models) == 1:
+        return _outputs(models[0])
+    phrases = [", ".join(_outputs(model)) for model in models]
+    if len(set(phrases)) == 1:
+        return [f"{phrases[0]} of each of {len(models)} files"]
+    if len(models) > _MOST_MODELS_NAMED:
+        return [*phrases[:_MOST_MODELS_NAMED], plural(len(models) - _MOST_MODELS_NAMED, "more model")]
+    return phrases
 
 
 def _outputs(model: Model) -> list[str]:

@@ -32,13 +32,32 @@ from evalcore.view.kinds import ANY, several
 from evalcore.view.view import View
 from evalcore.workspace.applicability import check_file_options, check_options, refuse
 
+Options = Mapping[str, Any]  # by their names in `evalcore.options`
 
-def given_options(options: Mapping[str, Any]) -> dict[str, Any]:
+# The options that are roles of the same name: those that may name several columns or words, and the rest.
+_LIST_ROLES = ("truth", "id", "missing", "keep", "series")
+_PLAIN_ROLES = (
+    "task",
+    "weight",
+    "count",
+    "match_case",
+    "unanswered",
+    "extract",
+    "split",
+    "unit",
+    "model_by",
+    "embedding",
+    "time",
+    "season",
+)
+
+
+def given_options(options: Options) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None and value is not False}
 
 
-def file_options_in(options: Mapping[str, Any]) -> FileOptions:
-    return FileOptions(**{one.name: options.get(one.name) for one in fields(FileOptions)})
+def file_options_in(options: Options) -> FileOptions:
+    return FileOptions(**{field.name: options.get(field.name) for field in fields(FileOptions)})
 
 
 def load(data: Sequence[Any], *, known: Roles | None = None, compares: bool = False, **options: Any) -> Analysis:
@@ -47,25 +66,21 @@ def load(data: Sequence[Any], *, known: Roles | None = None, compares: bool = Fa
     `known` are the roles that hold wherever no option says otherwise.
     """
     options = given_options(options)
-    sources = [*([options["truth_file"]] if "truth_file" in options else []), *(data or [arrays_as_table(options)])]
-    if "tune_on" in options:
-        refuse(options, ["split"], "--tune-on says which rows are for validation")
-        if len(sources) > 1:
-            refuse(options, ["tune_on"], "it needs the truth and every model's output in one file of test rows")
-        sources.append(options["tune_on"])
-    names = ["data"] if len(sources) == 1 else [f"table {number + 1}" for number in range(len(sources))]
-    tables = [read_table(source, file_options_in(options), name) for source, name in zip(sources, names, strict=True)]
+    tables = _tables(data, options)
     check_file_options(options, tables)
     if "correct" in options:
         refuse(options, ["truth", "prediction", "score", "model", "task"], "--correct stands for them all")
-        options |= {"task": Correctness.task, "model" if len(sources) == 1 else "prediction": options["correct"]}
+        options["task"] = Correctness.task
+        options["model" if len(tables) == 1 else "prediction"] = options["correct"]
     roles = _roles(options, tables[0])
     score_of = str(options["score_of"]) if "score_of" in options else None
     prediction, scores, models = (several(options.get(name, ())) for name in ("prediction", "score", "model"))
     hints = Hints(prediction, scores, score_of, () if roles.only else models, *_quantiles(options))
-    roles = roles if known is None else _over(known, roles, hints)
+    if known is not None:
+        roles = _overridden(known, roles, hints)
     dataset = assemble(*in_order_of_roles(tables, roles, hints), hints, album=_album(options.get("images")))
-    dataset = files_as_models(dataset) if compares else dataset
+    if compares:
+        dataset = files_as_models(dataset)
     options = _with_costs(options, dataset)
     analysis = Analysis(dataset, _view(options, dataset, roles.positive))
     check_options(options, [analysis.changed(model=name) for name in dataset.models])
@@ -74,22 +89,41 @@ def load(data: Sequence[Any], *, known: Roles | None = None, compares: bool = Fa
     return analysis
 
 
-def _quantiles(options: Mapping[str, Any]) -> tuple[Quantiles, float | None]:
-    """Those that are stated, and the level of a band."""
+def _tables(data: Sequence[Any], options: dict[str, Any]) -> list[Table]:
+    """The file of answers, the data and the validation rows, in that order."""
+    sources = list(data or [arrays_as_table(options)])
+    if "truth_file" in options:
+        sources.insert(0, options["truth_file"])
+    if "tune_on" in options:
+        refuse(options, ["split"], "--tune-on says which rows are for validation")
+        if len(sources) > 1:
+            refuse(options, ["tune_on"], "it needs the truth and every model's output in one file of test rows")
+        sources.append(options["tune_on"])
+    names = ["data"] if len(sources) == 1 else [f"table {number + 1}" for number in range(len(sources))]
+    return [read_table(source, file_options_in(options), name) for source, name in zip(sources, names, strict=True)]
+
+
+def _quantiles(options: Options) -> tuple[Quantiles, float | None]:
+    """The quantiles that are stated, or else the ends of a band, and the level of a band."""
+    out_of_range = "A quantile, and a band's level, lie between 0 and 1, as in 0.9."
     try:
-        found = tuple((float(level), str(name)) for level, name in dict(options.get("quantile", {})).items())
+        quantiles = tuple((float(level), str(name)) for level, name in dict(options.get("quantile", {})).items())
     except ValueError:
-        found = ((0, ""),)
-    if not all(0 < one < 1 for one in (options.get("level", 0.5), *dict(found))):
-        raise InputError("A quantile, and a band's level, lie between 0 and 1, as in 0.9.")
-    if len(ends := options.keys() & {"lower", "upper"}) == 1:
+        raise InputError(out_of_range) from None
+    levels = [level for level, _ in quantiles]
+    if "level" in options:
+        levels.append(options["level"])
+    if not all(0 < level < 1 for level in levels):
+        raise InputError(out_of_range)
+    ends = options.keys() & {"lower", "upper"}
+    if len(ends) == 1:
         refuse(options, list(ends), "a band needs both its ends (--lower and --upper)")
-    if found:
+    if quantiles:
         refuse(options, ["lower", "upper", "level"], "the quantiles (--quantile) give the band")
     elif ends:
         usual = PROPHETS_LEVEL if options["lower"] == f"{PROPHETS}_lower" else UNKNOWN_LEVEL
-        found = band_ends(options.get("level", usual), options["lower"], options["upper"])
-    return found, options.get("level")
+        quantiles = band_ends(options.get("level", usual), options["lower"], options["upper"])
+    return quantiles, options.get("level")
 
 
 def _with_costs(options: dict[str, Any], dataset: Dataset) -> dict[str, Any]:
@@ -109,7 +143,7 @@ def _with_costs(options: dict[str, Any], dataset: Dataset) -> dict[str, Any]:
     return others | {"cost_fp": float(costs[0, 1]), "cost_fn": float(costs[1, 0])}
 
 
-def _view(options: Mapping[str, Any], dataset: Dataset, positive: str | None) -> View:
+def _view(options: Options, dataset: Dataset, positive: str | None) -> View:
     """The settings among the options, with the names in them spelled as the files do."""
     view, rows = View.from_options(options), dataset.model(None)
     return replace(
@@ -122,10 +156,13 @@ def _view(options: Mapping[str, Any], dataset: Dataset, positive: str | None) ->
     )
 
 
-def _over(known: Roles, stated: Roles, hints: Hints) -> Roles:
+def _overridden(known: Roles, stated: Roles, hints: Hints) -> Roles:
+    """The known roles, with each that is stated in its place. The layout of the files is always the stated one."""
     layout = ("stacked", "tune_on", "truth_apart")
     changes = {name: value for name, value in vars(stated).items() if value or name in layout}
-    return replace(known if hints == Hints() else replace(known, models=()), **changes)
+    if hints != Hints():  # they name other models
+        known = replace(known, models=())
+    return replace(known, **changes)
 
 
 def _album(images: Album | str | Path | None) -> Album | None:
@@ -135,51 +172,39 @@ def _album(images: Album | str | Path | None) -> Album | None:
     return Album.of_folder(path) if path.is_dir() else Album.of_zip(Source.from_path(path).open)
 
 
-def _roles(options: Mapping[str, Any], table: Table) -> Roles:
-    chosen: dict[str, Any] = {
-        name: several(options[name]) for name in ("truth", "id", "missing", "keep", "series") if name in options
-    }
-    chosen |= {
-        name: options[name]
-        for name in (
-            "task",
-            "weight",
-            "count",
-            "match_case",
-            "unanswered",
-            "extract",
-            "split",
-            "unit",
-            "model_by",
-            "embedding",
-            "time",
-            "season",
-        )
-        if name in options
-    }
-    if not isinstance(season := options.get("season", 1), int) or season < 1:
+def _roles(options: Options, table: Table) -> Roles:
+    stated: dict[str, Any] = {name: several(options[name]) for name in _LIST_ROLES if name in options}
+    stated |= {name: options[name] for name in _PLAIN_ROLES if name in options}
+    season = options.get("season", 1)
+    if not isinstance(season, int) or season < 1:
         raise InputError("The season is a whole number of steps, 1 or more.")
     if "order" in options:
         order = options["order"]
-        chosen["order"] = tuple(map(str.strip, order.split(",") if isinstance(order, str) else several(order)))
-    if chosen.get("order", (NONE,)) != (NONE,):
-        chosen.setdefault("task", Multiclass.task)
-    naming = [column for column in table if MODEL_HEADERS.fullmatch(" ".join(profile(column).words))]
-    asked_about = [*several(options.get("where", ())), *several(options.get("by", ()))]
-    if any(re.match(rf"(?i)\s*{re.escape(c.name)}\s*($|[=!<>~])", text) for c in naming for text in asked_about):
-        chosen.setdefault("model_by", NONE)  # it is wanted as a plain column
-    named = several(options.get("model", ()))
-    is_long = chosen.get("model_by", naming or NONE) != NONE
-    if is_long and named and all(table.get(name) is None and "=" not in name and "*" not in name for name in named):
-        chosen["only"] = named
+        classes = order.split(",") if isinstance(order, str) else several(order)
+        stated["order"] = tuple(map(str.strip, classes))
+        if stated["order"] != (NONE,):
+            stated.setdefault("task", Multiclass.task)
+
+    model_columns = [column.name for column in table if MODEL_HEADERS.fullmatch(" ".join(profile(column).words))]
+    if _filters_or_groups_by(model_columns, options):
+        stated.setdefault("model_by", NONE)  # it is wanted as a plain column
+    is_long = stated["model_by"] != NONE if "model_by" in stated else bool(model_columns)
+    models = several(options.get("model", ()))
+    if is_long and models and all(table.get(name) is None and "=" not in name and "*" not in name for name in models):
+        stated["only"] = models  # they are values of that column, and not columns
     return Roles(
-        stacked=2 * ("tune_on" in options),
+        stacked=2 if "tune_on" in options else 0,
         tune_on="tune_on" in options,
         truth_apart="truth_file" in options,
         positive=str(options["positive"]) if "positive" in options else None,
         label_map=tuple((str(old), str(new)) for old, new in dict(options.get("map", {})).items()),
-        **chosen,
+        **stated,
     )
+
+
+def _filters_or_groups_by(columns: list[str], options: Options) -> bool:
+    texts = [*several(options.get("where", ())), *several(options.get("by", ()))]
+    return any(re.match(rf"(?i)\s*{re.escape(name)}\s*($|[=!<>~])", text) for name in columns for text in texts)
 
 
 def _threshold(dataset: Dataset, name: str, value: float) -> tuple[str, str, float]:
@@ -194,19 +219,16 @@ def in_order_of_roles(tables: list[Table], roles: Roles, hints: Hints) -> tuple[
     are_tallies = len(tables) > 1 and all(table.roles for table in tables)
     if not roles.stacked and (are_tallies or hold_different_rows(tables, roles, hints)):
         return tables, replace(roles, stacked=len(tables))
-    if (
-        len(tables) == 1
-        or roles.stacked
-        or roles.truth_apart
-        or is_graded(tables, roles)
-        or (place := answers_file(tables, roles.truth)) is None
-    ):
+    if len(tables) == 1 or roles.stacked or roles.truth_apart or is_graded(tables, roles):
+        return tables, roles
+    place = answers_file(tables, roles.truth)
+    if place is None:
         return tables, roles
     return [tables[place], *tables[:place], *tables[place + 1 :]], replace(roles, truth_apart=True)
 
 
 def arrays_as_table(options: dict[str, Any]) -> dict[str, Any]:
-    """Turns arrays passed for the roles into columns of the same names."""
+    """Turns arrays passed for the roles into columns of the same names, and changes the `options` to name those."""
     roles = ("truth", "prediction", "score", "weight", "count", "unit", "embedding")
     arrays = {role: options[role] for role in roles if role in options}
     if "truth" not in arrays or any(isinstance(values, str) for values in arrays.values()):

@@ -58,9 +58,8 @@ def _cautions(comparison: ModelComparison) -> list[str]:
     for name in comparison.challengers:
         skipped = comparison.skipped(name)
         if skipped > _NOTABLE_SKIPPED_SHARE * rows.size:
-            cautions.append(
-                f"{name} skipped {rows.words.count(skipped)} that {comparison.baseline} scored. They may be the hard ones."
-            )
+            size = rows.words.count(skipped)
+            cautions.append(f"{name} skipped {size} that {comparison.baseline} scored. They may be the hard ones.")
     if at_default := comparison.left_at_default:
         verb = "is" if len(at_default) == 1 else "are"
         cautions.append(

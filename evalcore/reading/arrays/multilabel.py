@@ -8,7 +8,7 @@ import numpy as np
 from evalcore import settings
 from evalcore.data.roles import Roles
 from evalcore.errors import AmbiguousError, Notice
-from evalcore.reading.arrays.outputs import Arrays, ModelArrays, ModelColumns, finite_numbers, look_like_logits
+from evalcore.reading.arrays.outputs import Arrays, ModelArrays, ModelColumns, finite_numbers, gaps_in, look_like_logits
 from evalcore.reading.labels.class_columns import Pattern, by_name, column_labels
 from evalcore.reading.labels.codebook import Codebook, too_many_classes, without_missing
 from evalcore.reading.labels.label_sets import flags, label_lists
@@ -19,9 +19,47 @@ from evalcore.util.wording import listed, plural
 
 
 def multilabel_arrays(task: str, truth: Sequence[Column], models: Sequence[ModelColumns], roles: Roles) -> Arrays:
-    listing = [model.prediction[0] for model in models if len(model.prediction) == 1]
+    """The truth and each prediction are one column of lists, or a column of flags for each label."""
+    list_columns = [model.prediction[0] for model in models if len(model.prediction) == 1]
     true_labels = _labels_in(truth[0]) if len(truth) == 1 else column_labels(truth)
-    book = Codebook.of(true_labels, [label for column in listing for label in _labels_in(column)], roles)
+    book = Codebook.of(true_labels, [label for column in list_columns for label in _labels_in(column)], roles)
+    classes = _classes(truth, true_labels, book)
+
+    group_labels: dict[tuple[Column, ...], list[str]] = {}  # for each group of columns, the label of each
+    for model in models:
+        if len(model.prediction) > 1:
+            group_labels[tuple(model.prediction)] = _labels_of(model.prediction, classes, roles)
+        if model.scores:
+            group_labels[tuple(model.scores)] = _labels_of(model.scores, classes, roles)
+    classes += in_order({label for labels in group_labels.values() for label in labels} - set(classes))
+    if not classes:
+        raise AmbiguousError("The truth holds no label at all. Choose the column with the right answers.", truth=())
+    code = {label: place for place, label in enumerate(classes)}
+
+    outputs = []
+    for model in models:
+        scored = zip(group_labels.get(tuple(model.scores), []), model.scores, strict=True)
+        output = ModelArrays(scores={code[label]: finite_numbers(column) for label, column in scored})
+        output.are_logits = look_like_logits(model.scores)
+        output.gaps = gaps_in(output.scores.values())
+        if model.prediction:
+            labels = group_labels.get(tuple(model.prediction), [])
+            output.predicted, blanks = _label_sets(model.prediction, labels, book.predicted, code, roles)
+            output.gaps.append(blanks.sizes > 0)
+        outputs.append(output)
+
+    marks, blanks = _label_sets(truth, classes[: len(truth)], book.truth, code, roles)
+    arrays = Arrays(task, classes, marks, blanks.sizes == len(truth), outputs, book.notices)
+    if len(truth) == 1 or not len(blanks.keys):
+        return arrays
+    notice = Notice(
+        f"The truth is missing for {plural(len(blanks.keys), 'label')} of a row. The row's other labels count."
+    )
+    return replace(arrays, notices=[*book.notices, notice], unmeasured=blanks)
+
+
+def _classes(truth: Sequence[Column], true_labels: list[str], book: Codebook) -> list[str]:
+    """The true labels, and then those that are only predicted."""
     predicted = set(filter(None, book.predicted.values()))
     if book.true_classes and predicted and not book.true_classes & predicted:
         raise AmbiguousError(
@@ -33,49 +71,21 @@ def multilabel_arrays(task: str, truth: Sequence[Column], models: Sequence[Model
     classes += in_order(predicted - book.true_classes)
     if len(classes) > settings.CLASSES.value:
         raise too_many_classes(truth[0].name, len(classes))
-    groups = [
-        group
-        for model in models
-        for group in (model.prediction, model.scores)
-        if len(group) > 1 or group is model.scores
-    ]
-    labels = {tuple(group): _labels_of(group, classes, roles) for group in groups if group}
-    classes += in_order({label for found in labels.values() for label in found} - set(classes))
-    if not classes:
-        raise AmbiguousError("The truth holds no label at all. Choose the column with the right answers.", truth=())
-    code = {label: place for place, label in enumerate(classes)}
+    return classes
 
-    def table(
-        columns: Sequence[Column], names: list[str], spellings: dict[str, str | None]
-    ) -> tuple[LabelSets, LabelSets]:
-        """The labels that each row has, and those on which it is blank. A list is blank on one that stands for all."""
-        if len(columns) == 1:
-            return _from_lists(columns[0], {text: code[label] for text, label in spellings.items() if label}, len(code))
-        marks, gaps = {}, {}
-        for column, label in zip(columns, names, strict=True):
-            values = flags(without_missing(column, roles.missing))
-            marks[code[label]], gaps[code[label]] = values == 1, np.isnan(values)
-        size = len(columns[0])
-        return LabelSets.of_columns(size, len(code), marks.items()), LabelSets.of_columns(size, len(code), gaps.items())
 
-    arrays = []
-    for model in models:
-        scored = zip(labels.get(tuple(model.scores), []), model.scores, strict=True)
-        found = ModelArrays(scores={code[label]: finite_numbers(column) for label, column in scored})
-        found.are_logits = look_like_logits(model.scores)
-        found.gaps = [gaps for score in found.scores.values() if (gaps := np.isnan(score)).any()]
-        if model.prediction:
-            found.predicted, blanks = table(model.prediction, labels.get(tuple(model.prediction), []), book.predicted)
-            found.gaps.append(blanks.sizes > 0)
-        arrays.append(found)
-    marks, blanks = table(truth, classes[: len(truth)], book.truth)
-    whole = Arrays(task, classes, marks, blanks.sizes == len(truth), arrays, book.notices)
-    if len(truth) == 1 or not len(blanks.keys):
-        return whole
-    said = Notice(
-        f"The truth is missing for {plural(len(blanks.keys), 'label')} of a row. The row's other labels count."
-    )
-    return replace(whole, notices=[*book.notices, said], unmeasured=blanks)
+def _label_sets(
+    columns: Sequence[Column], labels: list[str], spellings: dict[str, str | None], code: dict[str, int], roles: Roles
+) -> tuple[LabelSets, LabelSets]:
+    """The labels that each row has, and those for which it is blank. A missing list counts as one blank label."""
+    if len(columns) == 1:
+        return _from_lists(columns[0], {text: code[label] for text, label in spellings.items() if label}, len(code))
+    marks, gaps = {}, {}
+    for column, label in zip(columns, labels, strict=True):
+        values = flags(without_missing(column, roles.missing))
+        marks[code[label]], gaps[code[label]] = values == 1, np.isnan(values)
+    size = len(columns[0])
+    return LabelSets.of_columns(size, len(code), marks.items()), LabelSets.of_columns(size, len(code), gaps.items())
 
 
 def _labels_in(column: Column) -> list[str]:
@@ -91,7 +101,10 @@ def _labels_of(columns: Sequence[Column], classes: list[str], roles: Roles) -> l
             map=[f"{columns[0].name}={lacking[0]}"],
         )
     shared = Pattern.shared_by([column.header for column in columns])
-    return [label or canonical(shared.middle(c.header) or c.header) for label, c in zip(labels, columns, strict=True)]
+    return [
+        label or canonical(shared.middle(column.header) or column.header)
+        for label, column in zip(labels, columns, strict=True)
+    ]
 
 
 def _from_lists(column: Column, code: dict[str, int], width: int) -> tuple[LabelSets, LabelSets]:

@@ -1,7 +1,7 @@
 """The truth and the models' columns as arrays, for each kind of task. Gaps are still in them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,6 +19,9 @@ from evalcore.util.label_sets import LabelSets
 from evalcore.util.wording import quoted
 
 LARGEST = 1e70  # fourth powers, which the intervals need, must stay finite
+_NEGATIVE_SHARE_OF_LOGITS = 0.1  # a few negative scores may be mere strays
+_MOST_COLUMNS_SAMPLED = 20
+_UNANSWERED_CODE = 2  # in a correctness task, after 0 for right and 1 for wrong
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,11 @@ class ModelColumns:
 
 @dataclass
 class ModelArrays:
+    """One model's output. `predicted` is an array or `LabelSets`, and `scores` are by the class's code.
+
+    Each of `gaps` marks rows that lack something. `unscored` marks rows that need no score, since they name no class.
+    """
+
     predicted: Any = None
     scores: dict[int, Floats] = field(default_factory=dict)
     confidence: Floats | None = None
@@ -67,13 +75,20 @@ def finite_numbers(column: Column) -> Floats:
 
 
 def look_like_logits(columns: Sequence[Column]) -> bool:
-    """Whether 0 is where these scores lean neither way: by their name, or by lying well to both sides of it."""
+    """Whether these scores are neutral at 0. Their name may say so, or they lie well to both sides of it."""
     if not columns:
         return False
     name = "".join(profile(columns[0]).words)
-    values = np.concatenate([column.sample.numbers() for column in columns[:20]])
-    is_two_sided = (values < 0).mean() >= 0.1 and (values > 0).any() and (np.abs(values) > 1).any()
+    values = np.concatenate([column.sample.numbers() for column in columns[:_MOST_COLUMNS_SAMPLED]])
+    is_two_sided = (
+        (values < 0).mean() >= _NEGATIVE_SHARE_OF_LOGITS and (values > 0).any() and (np.abs(values) > 1).any()
+    )
     return bool(is_two_sided or re.search("logit|logodds|decisionfunction|margin$", name))
+
+
+def gaps_in(scores: Iterable[Floats]) -> list[Bools]:
+    """The blank rows of each score that has any."""
+    return [gaps for gaps in map(np.isnan, scores) if gaps.any()]
 
 
 def only(columns: Sequence[Column], role: str, task: str) -> Column:
@@ -85,26 +100,26 @@ def only(columns: Sequence[Column], role: str, task: str) -> Column:
 def regression_arrays(
     task: str, truth: Sequence[Column], models: Sequence[ModelColumns], missing: Sequence[str]
 ) -> Arrays:
-    actual = finite_numbers(without_missing(only(truth, "truth", "regression"), missing))
-    guesses = [
-        finite_numbers(without_missing(only(model.prediction or model.scores, "prediction", "regression"), missing))
-        for model in models
-    ]
-    found = []
-    for model, guess in zip(models, guesses, strict=True):
-        quantiles = {level: finite_numbers(without_missing(column, missing)) for level, column in model.quantiles}
+    def numbers(column: Column) -> Floats:
+        return finite_numbers(without_missing(column, missing))
+
+    actual = numbers(only(truth, "truth", "regression"))
+    predictions = [numbers(only(model.prediction or model.scores, "prediction", "regression")) for model in models]
+    outputs = []
+    for model, predicted in zip(models, predictions, strict=True):
+        quantiles = {level: numbers(column) for level, column in model.quantiles}
         if len(quantiles) > 1 and (quantiles[min(quantiles)] > quantiles[max(quantiles)]).mean() > 0.5:
             raise InputError("The band's lower end mostly lies above its upper end. Swap the columns.")
-        found.append(ModelArrays(guess, gaps=list(map(np.isnan, (guess, *quantiles.values()))), quantiles=quantiles))
-    return Arrays(task, [], actual, np.isnan(actual), found)
+        gaps = [np.isnan(values) for values in (predicted, *quantiles.values())]
+        outputs.append(ModelArrays(predicted, gaps=gaps, quantiles=quantiles))
+    return Arrays(task, [], actual, np.isnan(actual), outputs)
 
 
 def correctness_arrays(task: str, size: int, models: Sequence[ModelColumns], roles: Roles) -> Arrays:
-    marks = [flags(without_missing(only(model.prediction, "right-or-wrong", task), roles.missing)) for model in models]
-    found = [
-        ModelArrays(
-            np.nan_to_num(1 - right, nan=2).astype(np.int8), gaps=[np.isnan(right)] * (roles.unanswered == "skip")
-        )
-        for right in marks
-    ]
-    return Arrays(task, ["right"], np.zeros(size, np.int8), np.zeros(size, bool), found, [], ("wrong", NO_ANSWER))
+    """Every row's truth is the one class, “right”, and the answer is that, “wrong” or none."""
+    outputs = []
+    for model in models:
+        is_right = flags(without_missing(only(model.prediction, "right-or-wrong", task), roles.missing))
+        codes = np.nan_to_num(1 - is_right, nan=_UNANSWERED_CODE).astype(np.int8)
+        outputs.append(ModelArrays(codes, gaps=[np.isnan(is_right)] if roles.unanswered == "skip" else []))
+    return Arrays(task, ["right"], np.zeros(size, np.int8), np.zeros(size, bool), outputs, [], ("wrong", NO_ANSWER))

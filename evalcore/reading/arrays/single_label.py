@@ -10,7 +10,15 @@ import pyarrow as pa
 from evalcore import settings
 from evalcore.data.roles import PREDICTED, Roles
 from evalcore.errors import AmbiguousError, InputError
-from evalcore.reading.arrays.outputs import Arrays, ModelArrays, ModelColumns, finite_numbers, look_like_logits, only
+from evalcore.reading.arrays.outputs import (
+    Arrays,
+    ModelArrays,
+    ModelColumns,
+    finite_numbers,
+    gaps_in,
+    look_like_logits,
+    only,
+)
 from evalcore.reading.guessing.lone_score import check_direction, described_class
 from evalcore.reading.guessing.target import averages_classes, seeks_one_class
 from evalcore.reading.labels.class_columns import ClassNames, Evidence, column_labels, score_classes, sums_to_one
@@ -33,7 +41,9 @@ from evalcore.tasks.multiclass import Multiclass
 from evalcore.util.arrays import Bools, Floats, Ints
 from evalcore.util.wording import listed, plural, quoted
 
-_MOST_OTHER_ANSWERS = 20
+_MOST_OTHER_ANSWERS = 20  # each is a column of the confusion matrix
+_MOST_ROWS_ALL_DIFFERENT = 50  # in a longer file, a truth that never repeats is more likely an id
+_LARGEST_PROBABILITY = 1.001  # allowing for rounding; a larger confidence is a percentage
 
 
 def single_label_arrays(
@@ -41,36 +51,37 @@ def single_label_arrays(
 ) -> Arrays:
     truth = truth_columns[0] if len(truth_columns) == 1 else _from_one_hot(truth_columns)
     answers = [only(model.prediction, "prediction", "single-label") if model.prediction else None for model in models]
-    book = Codebook.of(distinct_labels(truth), [t for c in filter(None, answers) for t in c.levels.texts], roles)
-    classes = _classes(truth, answers, book, roles)
+    true_labels = distinct_labels(truth)
+    book = Codebook.of(true_labels, [text for column in filter(None, answers) for text in column.levels.texts], roles)
+    seen = _classes(truth, answers, book, roles)
     notices = list(book.notices)
-    strangers = Counter[str]()
-    for column in filter(None, answers):
-        for text, size in zip(column.levels.texts, column.levels.sizes.tolist(), strict=True):
-            strangers[book.predicted[text] or NO_ANSWER] += size
 
     def coded(order: list[str]) -> tuple[Ints, list[Ints | None]]:
-        guesses = [None if column is None else label_codes(column, book.predicted, order) for column in answers]
-        return label_codes(truth, book.truth, order), guesses
+        predictions = [None if column is None else label_codes(column, book.predicted, order) for column in answers]
+        return label_codes(truth, book.truth, order), predictions
 
-    actual, guesses = coded(classes)
-    described: list[list[str | None]] = []
-    for model, guess in zip(models, guesses, strict=True):
+    actual, predictions = coded(seen)
+    score_labels: list[list[str | None]] = []  # for each model, the class of each of its score columns
+    for model, predicted in zip(models, predictions, strict=True):
         if len(model.scores) > 1:
-            labels, said = score_classes(model.scores, classes, dict(roles.label_map), Evidence(actual, guess))
-            described.append(list(labels))
-            notices += said
+            labels, remarks = score_classes(model.scores, seen, dict(roles.label_map), Evidence(actual, predicted))
+            score_labels.append(list(labels))
+            notices += remarks
+        elif model.scores:
+            score_labels.append([_lone_score_class(model, seen, predicted, len(models))])
         else:
-            described.append([_lone_score_class(model, classes, guess, len(models)) for _ in model.scores])
-    seen = classes
-    classes = in_order([*seen, *(label for labels in described if len(labels) > 1 for label in filter(None, labels))])
+            score_labels.append([])
+
+    # A score column may name a class that no row has.
+    scored = [label for labels in score_labels if len(labels) > 1 for label in labels if label]
+    classes = in_order([*seen, *scored])
     if len(classes) == 1:
         classes = in_order([classes[0], opposite(classes[0])])
     is_binary = len(classes) == 2 and not averages_classes(roles.task)
     positive = find_class(roles.positive, classes) if roles.positive is not None else None
     if is_binary:
         lone = [
-            (model.scores[0], labels[0]) for model, labels in zip(models, described, strict=True) if len(labels) == 1
+            (model.scores[0], labels[0]) for model, labels in zip(models, score_labels, strict=True) if len(labels) == 1
         ]
         positive = positive or _evident_positive(classes, seen, lone) or _rarer(seen, actual, counts, lone)
         classes = [*(label for label in classes if label != positive), positive]
@@ -81,20 +92,38 @@ def single_label_arrays(
             positive=(),
         )
     if classes != seen:
-        actual, guesses = coded(classes)
-    others = [label for label, _ in strangers.most_common() if label not in (*classes, NO_ANSWER)]
-    others = others if len(others) <= _MOST_OTHER_ANSWERS else [*others[: _MOST_OTHER_ANSWERS - 1], "(other answers)"]
-    blanks = [None if column is None else _is_blank(column, book) for column in answers]
-    if roles.unanswered != "skip" and any(blank is not None and (blank & (actual >= 0)).any() for blank in blanks):
-        others.insert(0, NO_ANSWER)
+        actual, predictions = coded(classes)
+
+    others = _other_answers(list(filter(None, answers)), book, classes, actual, roles)
     if others:
-        guesses = [None if c is None else _answer_codes(c, book, [*classes, *others]) for c in answers]
-    arrays = [
-        _model_arrays(model, guess, [label or positive for label in labels], classes, is_binary, others)
-        for model, guess, labels in zip(models, guesses, described, strict=True)
+        predictions = [
+            None if column is None else _answer_codes(column, book, [*classes, *others]) for column in answers
+        ]
+    outputs = [
+        _model_arrays(model, predicted, [label or positive for label in labels], classes, is_binary, others)
+        for model, predicted, labels in zip(models, predictions, score_labels, strict=True)
     ]
-    task = Binary.task if is_binary else str(roles.task) if averages_classes(roles.task) else Multiclass.task
-    return Arrays(task, classes, actual, actual < 0, arrays, notices, others)
+    return Arrays(_task_name(roles, is_binary), classes, actual, actual < 0, outputs, notices, others)
+
+
+def _task_name(roles: Roles, is_binary: bool) -> str:
+    if is_binary:
+        return Binary.task
+    return str(roles.task) if averages_classes(roles.task) else Multiclass.task
+
+
+def _other_answers(answers: list[Column], book: Codebook, classes: list[str], truth: Ints, roles: Roles) -> list[str]:
+    """The answers that are no class, commonest first. NO_ANSWER leads, if a blank counts as wrong."""
+    sizes = Counter[str]()
+    for column in answers:
+        for text, size in zip(column.levels.texts, column.levels.sizes.tolist(), strict=True):
+            sizes[book.predicted[text] or NO_ANSWER] += size
+    others = [label for label, _ in sizes.most_common() if label not in (*classes, NO_ANSWER)]
+    if len(others) > _MOST_OTHER_ANSWERS:
+        others = [*others[: _MOST_OTHER_ANSWERS - 1], "(other answers)"]
+    if roles.unanswered != "skip" and any((_is_blank(column, book) & (truth >= 0)).any() for column in answers):
+        others.insert(0, NO_ANSWER)
+    return others
 
 
 def _is_blank(column: Column, book: Codebook) -> Bools:
@@ -113,15 +142,17 @@ def _answer_codes(column: Column, book: Codebook, answers: list[str]) -> Ints:
 def _classes(truth: Column, answers: list[Column | None], book: Codebook, roles: Roles) -> list[str]:
     if not book.true_classes:
         raise InputError(f"Column {quoted(truth.name)} has no values. Choose the column with the right answers.")
-    if len(book.true_classes) == len(truth) > 50 and roles.task is None:
+    if len(book.true_classes) == len(truth) > _MOST_ROWS_ALL_DIFFERENT and roles.task is None:
         raise looks_like_id(truth.name, "multiclass")
     for column in filter(None, answers):
         check_overlap(truth, column, book, may_shift=not averages_classes(roles.task))
     classes = in_order(book.true_classes)
-    said = set(filter(None, book.predicted.values())) - book.true_classes
+    only_predicted = set(filter(None, book.predicted.values())) - book.true_classes
     if len(classes) == 1:  # then the answers give the other class
-        pairs = [label for label in said if len(said) == 1 or usual_positive([classes[0], label])]
-        classes = in_order([*classes, *pairs[:1]])
+        partners = [
+            label for label in only_predicted if len(only_predicted) == 1 or usual_positive([classes[0], label])
+        ]
+        classes = in_order([*classes, *partners[:1]])
     if len(classes) > settings.CLASSES.value:
         raise too_many_classes(truth.name, len(classes))
     return classes
@@ -130,28 +161,30 @@ def _classes(truth: Column, answers: list[Column | None], book: Codebook, roles:
 def _from_one_hot(columns: Sequence[Column]) -> Column:
     marks = np.column_stack([flags(column) for column in columns])
     totals = marks.sum(axis=1)
-    if len(odd := np.flatnonzero((totals != 1) & ~np.isnan(totals))):
-        raise InputError(
-            f"Row {odd[0] + 1:,} has {plural(totals[odd[0]], 'true class', 'true classes')}. Choose multilabel."
-        )
+    bad_rows = np.flatnonzero((totals != 1) & ~np.isnan(totals))
+    if len(bad_rows):
+        row = bad_rows[0]
+        raise InputError(f"Row {row + 1:,} has {plural(totals[row], 'true class', 'true classes')}. Choose multilabel.")
     labels = pa.array(column_labels(columns)).take(pa.array(marks.argmax(axis=1), mask=np.isnan(totals)))
     return Column(columns[0].name, columns[0].header, pa.chunked_array([labels]), columns[0].spelling)
 
 
-def _lone_score_class(model: ModelColumns, classes: list[str], guess: Ints | None, models: int) -> str | None:
+def _lone_score_class(model: ModelColumns, classes: list[str], predicted: Ints | None, model_count: int) -> str | None:
     both = classes if len(classes) > 1 else [classes[0], opposite(classes[0])]
     if model.score_of is not None:
         return PREDICTED if model.score_of == PREDICTED else find_class(model.score_of, both)
-    found = described_class(model.scores[0], both, guess)
+    described = described_class(model.scores[0], both, predicted)
     # Side by side, score_0 and score_1 number the models.
-    is_version = models > 1 and guess is None and model.scores[0].header[-1].isdigit()
-    return None if is_version else found
+    is_version = model_count > 1 and predicted is None and model.scores[0].header[-1].isdigit()
+    return None if is_version else described
 
 
 def _evident_positive(classes: list[str], seen: list[str], lone: list[tuple[Column, str | None]]) -> str | None:
+    """The positive class by convention, by a lone score's name, or because the truth has only the other one."""
     named = (ClassNames(classes).named_by(score) for score, _ in lone)
-    if found := usual_positive(classes) or next(filter(None, named), None):
-        return found
+    positive = usual_positive(classes) or next(filter(None, named), None)
+    if positive:
+        return positive
     if len(seen) == 2:
         return None
     unseen = next(label for label in classes if label not in seen)
@@ -159,7 +192,9 @@ def _evident_positive(classes: list[str], seen: list[str], lone: list[tuple[Colu
 
 
 def _rarer(classes: list[str], truth: Ints, counts: Floats | None, lone: list[tuple[Column, str | None]]) -> str:
-    sizes = np.bincount(truth + 1, counts if counts is None else np.nan_to_num(counts), minlength=3)[1:]
+    """The rarer of two classes, or in a tie the second. A score that names no class must rise with it."""
+    weights = None if counts is None else np.nan_to_num(counts)
+    sizes = np.bincount(truth + 1, weights, minlength=3)[1:]  # a blank truth is −1
     rare = int(sizes[1] <= sizes[0])
     for score, described in lone:
         if described is None:
@@ -169,23 +204,24 @@ def _rarer(classes: list[str], truth: Ints, counts: Floats | None, lone: list[tu
 
 def _model_arrays(
     model: ModelColumns,
-    guess: Ints | None,
+    predicted: Ints | None,
     labels: list[str | None],
     classes: list[str],
     is_binary: bool,
     others: list[str],
 ) -> ModelArrays:
+    """`labels` has the class of each score column. `others` are the answers that are no class."""
     values = [finite_numbers(column) for column in model.scores]
-    arrays = ModelArrays(guess, gaps=[*([] if guess is None else [guess < 0])])
-    lacking = [gaps for score in values if (gaps := np.isnan(score)).any()]
-    if lacking and guess is not None and others:
+    arrays = ModelArrays(predicted, gaps=[] if predicted is None else [predicted < 0])
+    names_no_class = predicted >= len(classes) if predicted is not None and others else None
+    score_gaps = gaps_in(values)
+    if score_gaps and names_no_class is not None:
         # Without a class, a row is wrong whatever its score would have been.
-        arrays.unscored = np.logical_or.reduce(lacking) & (guess >= len(classes))
-        lacking = [gaps & ~arrays.unscored for gaps in lacking]
-    arrays.gaps += lacking
-    are_logits = _are_logits(model.scores, values)
+        arrays.unscored = np.logical_or.reduce(score_gaps) & names_no_class
+        score_gaps = [gaps & ~arrays.unscored for gaps in score_gaps]
+    arrays.gaps += score_gaps
     arrays.score_of = labels[0] if len(labels) == 1 else None
-    if labels == [None] or (labels == [PREDICTED] and guess is None):
+    if labels == [None] or (labels == [PREDICTED] and predicted is None):
         raise AmbiguousError(
             f"The one score, {quoted(model.scores[0].name)}, does not say which of {listed(classes)} the model chose. "
             "Choose the prediction column, a score for each class, or the class that the score is for.",
@@ -193,29 +229,47 @@ def _model_arrays(
             score=(),
             score_of=(),
         )
-    if labels == [PREDICTED]:
-        top = np.fmax.reduce(values[0], initial=0)
-        confidence = values[0] / 100 if 1.001 < top <= 100 else values[0]
-        if not is_binary:
-            arrays.confidence = confidence
-        elif top > 100 or np.fmin.reduce(confidence, initial=0) < 0:
-            raise InputError(f"{quoted(model.scores[0].name)} is no probability, so it cannot be a label's confidence.")
-        else:
-            arrays.scores = {1: np.where(guess == 1, confidence, complement(confidence))}
-            if guess is not None and others:  # its confidence in no class says nothing of either
-                arrays.unscored = guess >= len(classes)
-        return _with_lowest_scores(arrays)
-    code = {label: place for place, label in enumerate(classes)}
-    arrays.scores = {code[label]: score for label, score in zip(labels, values, strict=True) if label is not None}
-    if guess is None and len(values) > 1 and (are_logits or not is_binary):
-        arrays.predicted = _highest(arrays)
-    arrays.are_logits = is_binary and (are_logits or look_like_logits(model.scores))
-    if are_logits:
-        total = reduce(np.logaddexp, map(np.nan_to_num, values))
-        # A row's logits can all be shifted, so only their differences rank rows.
-        margin = {1: arrays.scores[1] - arrays.scores[0]} if is_binary else {}
-        arrays.scores = margin or {code: score - total for code, score in arrays.scores.items()}
+    if labels != [PREDICTED]:
+        code = {label: place for place, label in enumerate(classes)}
+        arrays.scores = {code[label]: score for label, score in zip(labels, values, strict=True) if label is not None}
+        _interpret_scores(arrays, model.scores, values, is_binary)
+    elif is_binary:
+        arrays.scores = {1: _positive_probability(model.scores[0], values[0], predicted)}
+        if names_no_class is not None:  # its confidence in no class says nothing of either
+            arrays.unscored = names_no_class
+    else:
+        arrays.confidence = _as_share(values[0])
     return _with_lowest_scores(arrays)
+
+
+def _as_share(confidence: Floats) -> Floats:
+    is_percentage = _LARGEST_PROBABILITY < np.fmax.reduce(confidence, initial=0) <= 100
+    return confidence / 100 if is_percentage else confidence
+
+
+def _positive_probability(column: Column, values: Floats, predicted: Ints | None) -> Floats:
+    """From the confidence c in the predicted label: c where that is the positive class, and 1 − c elsewhere."""
+    confidence = _as_share(values)
+    if np.fmax.reduce(values, initial=0) > 100 or np.fmin.reduce(confidence, initial=0) < 0:
+        raise InputError(f"{quoted(column.name)} is no probability, so it cannot be a label's confidence.")
+    return np.where(predicted == 1, confidence, complement(confidence))
+
+
+def _interpret_scores(arrays: ModelArrays, columns: Sequence[Column], values: list[Floats], is_binary: bool) -> None:
+    """Takes the answers from the scores where none are given, and makes logits comparable between rows.
+
+    A row's logits can all be shifted, so only their differences rank rows. Two become the margin z₁ − z₀, and more
+    become the log-softmax zₖ − log Σ exp(zⱼ).
+    """
+    are_logits = _are_logits(columns, values)
+    if arrays.predicted is None and len(values) > 1 and (are_logits or not is_binary):
+        arrays.predicted = _highest(arrays)
+    arrays.are_logits = is_binary and (are_logits or look_like_logits(columns))
+    if are_logits and is_binary:
+        arrays.scores = {1: arrays.scores[1] - arrays.scores[0]}
+    elif are_logits:
+        total = reduce(np.logaddexp, map(np.nan_to_num, values))
+        arrays.scores = {code: score - total for code, score in arrays.scores.items()}
 
 
 def _are_logits(columns: Sequence[Column], values: list[Floats]) -> bool:
@@ -227,7 +281,8 @@ def _are_logits(columns: Sequence[Column], values: list[Floats]) -> bool:
 
 def _with_lowest_scores(arrays: ModelArrays) -> ModelArrays:
     """A row that has no real score gets the lowest, so that curves count it as not found."""
-    if (unscored := arrays.unscored) is None:
+    unscored = arrays.unscored
+    if unscored is None:
         return arrays
 
     def filled(score: Floats) -> Floats:

@@ -17,7 +17,7 @@ from evalcore.reading.labels.codebook import without_missing
 from evalcore.stats.time_sampling import FEWEST_STEPS
 from evalcore.tables.column import Column, Spelling
 from evalcore.tables.opaque import OpaqueColumn
-from evalcore.tables.table import HORIZON
+from evalcore.tables.table import HORIZON, Table
 from evalcore.tables.vocabulary import CUTOFF_HEADERS
 from evalcore.tasks.forecast import Forecast
 from evalcore.tasks.predictions import Predictions
@@ -36,6 +36,19 @@ _STEPS = {
     365.25: ("year", 1),
 }
 _MOST_STEPS = 50_000_000
+_STEP_QUANTILE = 0.3  # of the gaps between times; a low one, since missing times lengthen some gaps
+_GAP_TOLERANCE = 0.12  # months differ in length by about a tenth
+_CALENDAR_TOLERANCE = 0.09  # lets 28 days count as a month
+_REGULAR_SHARE = 0.7  # of gaps that must be one step; weekends leave four in five
+_LONGEST_DAILY_CYCLE_STEP = 0.6  # in days; a shorter step has the day as its season
+_DAYS_FROM_MONDAY = 3  # day 0, 1 January 1970, was a Thursday
+_MOST_DAYS_WITHOUT_WEEKEND_BY_CHANCE = 10
+_UNIQUE_SHARE = 0.999  # not all, since an hour repeats when the clocks go back
+_SAMPLE_ROWS = 2_000  # the size of `Column.sample`
+# These bound the search for the time and the series in a wide table.
+_MOST_COLUMNS_TRIED = 40
+_MOST_TIMES_TRIED = 2
+_MOST_COLUMNS_PAIRED = 6
 
 
 @dataclass(frozen=True)
@@ -54,22 +67,37 @@ class _Clock:
         times = distinct(column.instants)
         times = times[np.isfinite(times)]
         gaps = np.diff(times) if len(times) > 1 else np.ones(1)
-        length, noun, season = float(np.quantile(gaps, 0.3, method="lower")), "step", 1
-        is_regular = len(times) >= FEWEST_STEPS and np.mean(np.abs(gaps / length - 1) < 0.12) >= 0.7
+        length = float(np.quantile(gaps, _STEP_QUANTILE, method="lower"))
+        regular_share = np.mean(np.abs(gaps / length - 1) < _GAP_TOLERANCE)
+        is_regular = bool(len(times) >= FEWEST_STEPS and regular_share >= _REGULAR_SHARE)
+        noun, season = "step", 1
         if column.kind == "date":
-            season = round(1 / length) if length < 0.6 else 1
-            length, (noun, season) = next(
-                ((n, x) for n, x in _STEPS.items() if abs(length / n - 1) < 0.09), (length, (noun, season))
-            )
-        if noun == "day" and len(times) > 10 and ((times + 3) % 7 < 5).all():
-            return cls(times[0], 1, "working day", 5, bool(is_regular), True)
-        return cls(times[0] if len(times) else 0, length, noun, season, bool(is_regular))
+            length, noun, season = _calendar_step(length)
+        if noun == "day" and len(times) > _MOST_DAYS_WITHOUT_WEEKEND_BY_CHANCE:
+            weekdays = (times + _DAYS_FROM_MONDAY) % 7
+            if (weekdays < 5).all():
+                return cls(times[0], 1, "working day", 5, is_regular, skips_weekends=True)
+        return cls(times[0] if len(times) else 0, length, noun, season, is_regular)
 
     def steps(self, times: Floats) -> Floats:
-        if not self.skips_weekends:
-            return np.round((times - self.start) / self.length)
-        weeks, days = np.divmod(np.array([times, np.full(len(times), self.start)]) // 1 + 3, 7)
-        return np.subtract(*(5 * weeks + np.minimum(days, 4)))
+        if self.skips_weekends:
+            return _working_days(times) - _working_days(np.array([self.start]))
+        return np.round((times - self.start) / self.length)
+
+
+def _calendar_step(days: float) -> tuple[float, str, int]:
+    """The exact length, the name and the usual season of a step of about this many days."""
+    for length, (noun, season) in _STEPS.items():
+        if abs(days / length - 1) < _CALENDAR_TOLERANCE:
+            return length, noun, season
+    return days, "step", round(1 / days) if days < _LONGEST_DAILY_CYCLE_STEP else 1
+
+
+def _working_days(times: Floats) -> Floats:
+    """Counted from a Monday. A weekend counts as its Friday."""
+    weeks, weekdays = np.divmod(times // 1 + _DAYS_FROM_MONDAY, 7)
+    days: Floats = 5 * weeks + np.minimum(weekdays, 4)
+    return days
 
 
 def with_time(dataset: Dataset, *, asks: bool) -> Dataset:
@@ -80,9 +108,8 @@ def with_time(dataset: Dataset, *, asks: bool) -> Dataset:
                 "Only a forecast of numbers has a time. Group the rows by that column instead.", time=[NONE]
             )
         return dataset
-    free = [c for c in dataset.table if c.name not in dataset.used and not isinstance(c, OpaqueColumn)][:40]
     if asks and roles.time != NONE:
-        roles = _completed(dataset, free, roles)
+        roles = _completed(dataset, roles)
     if roles.time not in (None, NONE):
         dataset = _timed(replace(dataset, roles=roles))
     forecast = dataset.model(None)
@@ -97,18 +124,21 @@ def with_time(dataset: Dataset, *, asks: bool) -> Dataset:
     return replace(dataset, models=models)
 
 
-def _completed(dataset: Dataset, free: list[Column], roles: Roles) -> Roles:
-    """Unasked, rows are a forecast only if they come at even steps, with one for each series at each."""
+def _completed(dataset: Dataset, roles: Roles) -> Roles:
+    """The roles with the time, the series and the cut-off filled in.
+
+    Unasked, rows are a forecast only if they come at even steps, with one for each series at each.
+    """
     table = dataset.table
-    cutoff = next((c for c in free if CUTOFF_HEADERS.fullmatch(c.header) and c.kind != "text"), None)
-    dated = (
-        c
-        for c in free
-        if c is not cutoff
-        and (c.header == "ds" or (not c.is_typed_number and c.sample.kind == "date") or pa.types.is_temporal(c.type))
-    )
+    unused = [column for column in table if column.name not in dataset.used and not isinstance(column, OpaqueColumn)]
+    unused = unused[:_MOST_COLUMNS_TRIED]
+    cutoff = next(filter(_is_cutoff, unused), None)
+    if roles.time:
+        times = [table[roles.time]]
+    else:
+        times = [column for column in unused if column is not cutoff and _is_dated(column)][:_MOST_TIMES_TRIED]
     is_asked = bool(roles.time or roles.series or roles.season)
-    for time in [table[roles.time]] if roles.time else list(dated)[:2]:
+    for time in times:
         try:
             clock = _Clock.of(time)
         except InputError as error:
@@ -117,88 +147,121 @@ def _completed(dataset: Dataset, free: list[Column], roles: Roles) -> Roles:
                     f"{quoted(time.name)} must hold dates or numbers. {error.question.evidence}", time=()
                 ) from error
             continue
-        made = cutoff if cutoff is not None and cutoff.kind == time.kind and cutoff is not time else None
-        if is_asked or clock.is_regular:
-            others = [
-                c
-                for c in free
-                if c not in (time, cutoff) and (c.sample.kind == "text" or (c.kind == "number" and c.is_whole))
-            ]
-            stated = [table[name] for name in roles.series if name != NONE]
-            for column in stated:
-                check_not_blank(column, "series")
-            series = _series(clock.steps(time.instants), made, [stated] if roles.series else _choices(others))
-            if series is not None:
-                return replace(
-                    roles, time=time.name, series=tuple(c.name for c in series), cutoff=made.name if made else None
-                )
-            if is_asked:
-                raise AmbiguousError(
-                    f"Several rows have the same {quoted(time.name)}. Name the column or columns that tell the "
-                    f"series apart.",
-                    series=(),
-                )
+        if not is_asked and not clock.is_regular:
+            continue
+        if roles.series:
+            choices = [_stated_series(table, roles)]
+        else:
+            choices = _choices(
+                [column for column in unused if column not in (time, cutoff) and _may_name_series(column)]
+            )
+        made_at = cutoff if cutoff is not None and cutoff.kind == time.kind and cutoff is not time else None
+        series = _series(clock.steps(time.instants), made_at, choices)
+        if series is not None:
+            names = tuple(column.name for column in series)
+            return replace(roles, time=time.name, series=names, cutoff=made_at.name if made_at else None)
+        if is_asked:
+            raise AmbiguousError(
+                f"Several rows have the same {quoted(time.name)}. Name the column or columns that tell the "
+                "series apart.",
+                series=(),
+            )
     if is_asked:
         raise AmbiguousError("A series or a season needs a time. Name its column.", time=())
     return roles
 
 
+def _is_cutoff(column: Column) -> bool:
+    return bool(CUTOFF_HEADERS.fullmatch(column.header)) and column.kind != "text"
+
+
+def _is_dated(column: Column) -> bool:
+    if column.header == "ds":  # Prophet's name for the time
+        return True
+    return (not column.is_typed_number and column.sample.kind == "date") or bool(pa.types.is_temporal(column.type))
+
+
+def _may_name_series(column: Column) -> bool:
+    return column.sample.kind == "text" or (column.kind == "number" and column.is_whole)
+
+
+def _stated_series(table: Table, roles: Roles) -> list[Column]:
+    columns = [table[name] for name in roles.series if name != NONE]
+    for column in columns:
+        check_not_blank(column, "series")
+    return columns
+
+
 def _choices(columns: list[Column]) -> list[list[Column]]:
-    return [[], *([column] for column in columns), *map(list, combinations(columns[:6], 2))]
+    """What may tell the series apart: nothing, one column, or a pair."""
+    return [[], *([column] for column in columns), *map(list, combinations(columns[:_MOST_COLUMNS_PAIRED], 2))]
 
 
 def _codes(columns: Sequence[Column], size: int) -> Ints:
-    if len(columns) > 1:
-        return combinations_of([column.levels.codes.astype(np.int64) + 1 for column in columns], 2**31)[0]
-    return columns[0].levels.codes.astype(np.int64) + 1 if columns else np.zeros(size, np.int64)
+    """A number from 0 up for each row's series."""
+    codes = [column.levels.codes.astype(np.int64) + 1 for column in columns]  # a blank is −1
+    if len(codes) > 1:
+        return combinations_of(codes, 2**31)[0]
+    return codes[0] if codes else np.zeros(size, np.int64)
 
 
 def _series(steps: Floats, cutoff: Column | None, choices: list[list[Column]]) -> list[Column] | None:
     """The first columns within whose values no time repeats, and most of the times in between occur."""
     import pandas as pd
 
-    when = pd.factorize(steps if cutoff is None else steps + 1j * cutoff.instants, use_na_sentinel=False)[0]
-    at_once = np.bincount(when[~np.isnan(steps)], minlength=1).max()
+    # A complex number holds a time and its cut-off as one value.
+    moments = pd.factorize(steps if cutoff is None else steps + 1j * cutoff.instants, use_na_sentinel=False)[0]
+    has_time = ~np.isnan(steps)
+    most_at_once = np.bincount(moments[has_time], minlength=1).max()
     for columns in choices:
-        if len(choices) > 1 and not at_once <= prod(len(c.sample.levels.values) + 1 for c in columns) * max(
-            1, len(steps) / 2_000
-        ):
+        if len(choices) > 1 and not _has_plausible_size(columns, most_at_once, len(steps)):
             continue
-        if (
-            len(choices) > 1
-            and columns
-            and not at_once <= prod(len(c.levels.values) + 1 for c in columns) <= 3 * at_once + 6
-        ):
-            continue
-        keys = (_codes(columns, len(steps)) * (when.max() + 1) + when)[~np.isnan(steps)]
-        if len(pd.unique(keys)) >= 0.999 * len(keys):  # the hour repeats when the clocks go back
+        keys = (_codes(columns, len(steps)) * (moments.max() + 1) + moments)[has_time]
+        if len(pd.unique(keys)) >= _UNIQUE_SHARE * len(keys):
             return columns
     return None
+
+
+def _has_plausible_size(columns: list[Column], most_at_once: int, rows: int) -> bool:
+    """Whether the columns' values make enough series for the rows at one time, and not far more, as an id would."""
+    # The sample's values are cheap to count. Scaled up to all the rows, they rule most columns out.
+    in_sample = prod(len(column.sample.levels.values) + 1 for column in columns)
+    if most_at_once > in_sample * max(1, rows / _SAMPLE_ROWS):
+        return False
+    in_all = prod(len(column.levels.values) + 1 for column in columns)
+    return not columns or most_at_once <= in_all <= 3 * most_at_once + 6
 
 
 def _timed(dataset: Dataset) -> Dataset:
     import pandas as pd
 
     roles, table = dataset.roles, dataset.table
-    clock = _Clock.of(time := table[str(roles.time)])
+    time = table[str(roles.time)]
+    clock = _Clock.of(time)
     steps = clock.steps(time.instants)
-    if not (is_known := ~np.isnan(steps)).any() or np.nanmax(steps) > _MOST_STEPS:
+    has_time = ~np.isnan(steps)
+    if not has_time.any() or np.nanmax(steps) > _MOST_STEPS:
         raise InputError(f"The times in {quoted(time.name)} are blank, or come at no even steps.", time=[NONE])
-    whole = np.nan_to_num(steps).astype(np.int64)
+    whole_steps = np.nan_to_num(steps).astype(np.int64)
     truth = without_missing(table[roles.truth[0]], roles.missing).numbers()
-    keys = _codes([table[name] for name in roles.series], len(table)) * (2 * _MOST_STEPS + 1) + whole
-    known = pd.Series(truth, keys)[is_known & ~np.isnan(truth)]
-    known = known[~known.index.duplicated()]
+    # Series lie so far apart in the keys that going back a season never reaches another one.
+    keys = _codes([table[name] for name in roles.series], len(table)) * (2 * _MOST_STEPS + 1) + whole_steps
+    truth_by_key = pd.Series(truth, keys)[has_time & ~np.isnan(truth)]
+    truth_by_key = truth_by_key[~truth_by_key.index.duplicated()]
 
     def naive(season: int) -> Floats:
-        return np.where(is_known & (whole >= season), known.reindex(keys - season).to_numpy(), np.nan)
+        """The seasonal naive forecast: ŷ(t) = y(t − season), in the same series."""
+        return np.where(has_time & (whole_steps >= season), truth_by_key.reindex(keys - season).to_numpy(), np.nan)
 
-    def error(season: int) -> float:
+    def mean_error(season: int) -> float:
         return float(pd.Series(np.abs(naive(season) - truth)).mean(skipna=True))
 
     # Unless it is stated, the season is the one that is harder to beat. The last step is unknown at a cut-off.
-    usual = [clock.season] if 2 * clock.season <= whole.max() + 1 else []
-    season = roles.season or (usual[0] if usual and (roles.cutoff or error(usual[0]) <= error(1)) else 1)
+    season = roles.season
+    if not season:
+        spans_two_seasons = 2 * clock.season <= whole_steps.max() + 1
+        is_seasonal = spans_two_seasons and (roles.cutoff or mean_error(clock.season) <= mean_error(1))
+        season = clock.season if is_seasonal else 1
     if roles.cutoff is not None and table.get(HORIZON) is None:
         ahead = pa.chunked_array([pa.array(steps - clock.steps(table[roles.cutoff].instants), from_pandas=True)])
         horizon = Column(HORIZON, HORIZON, ahead, Spelling())
@@ -206,14 +269,16 @@ def _timed(dataset: Dataset) -> Dataset:
     earlier, name = naive(min(season, _MOST_STEPS)), f"the value {plural(season, clock.noun)} earlier"
 
     def in_time(rows: Predictions) -> Predictions:
-        return rows.recast(Forecast, table=table, steps=rows.own(whole), naive=rows.own(earlier), naive_name=name)
+        return rows.recast(Forecast, table=table, steps=rows.own(whole_steps), naive=rows.own(earlier), naive_name=name)
 
-    said = f"; time in {quoted(time.name)}" + (f"; series in {listed(roles.series)}" if roles.series else "")
+    reading = f"{dataset.reading.removesuffix('.')}; time in {quoted(time.name)}"
+    if roles.series:
+        reading += f"; series in {listed(roles.series)}"
     models = {name: in_time(rows) for name, rows in dataset.models.items()}
     return replace(
         dataset,
         table=table,
         models=models,
         roles=replace(roles, season=season),
-        reading=f"{dataset.reading.removesuffix('.')}{said}.",
+        reading=f"{reading}.",
     )

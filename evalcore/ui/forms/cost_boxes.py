@@ -58,7 +58,7 @@ def show(analysis: Analysis, labels: Mapping[str, str], adopt: Callable[[View], 
 
 
 def _cost(name: str, label: str, cost: float | str, columns: list[str], adopt: Callable[[View], View]) -> None:
-    def with_cost(new: float | str, view: View) -> View:
+    def with_cost(new: Any, view: View) -> View:
         return replace(adopt(view), **{name: new})
 
     def with_source(option: str, view: View) -> View:

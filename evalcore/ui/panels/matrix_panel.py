@@ -60,7 +60,8 @@ def _spoken_cells(matrix: Confusion, options: HeatmapOptions) -> list[list[str]]
 
     def spoken(line: int, column: int) -> str:
         truth, predicted = options.cell_at((column + 0.5) / columns, (line + 0.5) / lines, matrix.shape)
-        return f"Truly {matrix.labels[truth]}, predicted {matrix.labels[predicted]}: {amount(matrix.counts[truth, predicted])}"
+        count = amount(matrix.counts[truth, predicted])
+        return f"Truly {matrix.labels[truth]}, predicted {matrix.labels[predicted]}: {count}"
 
     return [[spoken(line, column) for column in range(columns)] for line in range(lines)]
 

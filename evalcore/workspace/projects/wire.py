@@ -18,7 +18,7 @@ from evalcore.reading.formats.files import read_table
 from evalcore.reading.formats.source import FileOptions, Source
 from evalcore.tables.table import ROLES_ATTRIBUTE, Table
 from evalcore.util.wording import listed, quoted
-from evalcore.view.kinds import several
+from evalcore.view.kinds import CostRows, several
 from evalcore.workspace import isolated
 from evalcore.workspace.ingest import given_options
 
@@ -35,30 +35,35 @@ def as_source(data: Any, name: str = FRAME) -> Source:
     table: Table = read_table(data, FileOptions())
     metadata = {"pandas": json.dumps({"attributes": {ROLES_ATTRIBUTE: table.roles}})} if table.roles else None
     cells = pa.table({column.name: column.cells for column in table}, metadata=metadata)
-    pyarrow.parquet.write_table(cells, file := io.BytesIO())
+    file = io.BytesIO()
+    pyarrow.parquet.write_table(cells, file)
     return Source.from_bytes(f"{name}.parquet", file.getvalue())
 
 
 def as_form(data: Sequence[Any], options: Mapping[str, Any]) -> tuple[Fields, Files]:
-    fields, files = [], [("file", as_source(one)) for one in data]
+    fields, files = [], [("file", as_source(table)) for table in data]
     for name, value in given_options(options).items():
         if name == "costs":
-            import pandas as pd
-
-            matrix = dict(read_costs(value))
-            text = pd.DataFrame(matrix.values(), list(matrix), list(matrix)).to_csv(index_label="true class")
-            files.append((name, Source.from_bytes("costs.csv", text.encode())))
+            files.append((name, _cost_file(read_costs(value))))
         elif name == "order" and not isinstance(value, str):
             classes = several(value)
             has_comma = any("," in label for label in classes)
             fields.append((name + _LIST, json.dumps(classes)) if has_comma else (name, ",".join(classes)))
         elif name in FILE_OPTIONS:
             files.append((name, as_source(value)))
-        elif isinstance(value, Mapping) or (isinstance(value, list) and all(isinstance(one, tuple) for one in value)):
+        elif isinstance(value, Mapping) or (isinstance(value, list) and all(isinstance(pair, tuple) for pair in value)):
             fields += [_pair_field(name, str(key), str(item)) for key, item in dict(value).items()]
         else:
             fields += [(name, text) for text in several(value)]
     return fields, files
+
+
+def _cost_file(costs: CostRows) -> Source:
+    import pandas as pd
+
+    matrix = dict(costs)
+    text = pd.DataFrame(matrix.values(), list(matrix), list(matrix)).to_csv(index_label="true class")
+    return Source.from_bytes("costs.csv", text.encode())
 
 
 def _pair_field(name: str, key: str, item: str) -> tuple[str, str]:
@@ -79,31 +84,41 @@ def _listed_value(name: str, text: str) -> tuple[str, ...]:
     return tuple(items)
 
 
+def _read_field(written: str, text: str) -> tuple[str, object]:
+    """The name of the option that a field stands for, and its value."""
+    name = written.removesuffix(_LIST).replace("-", "_")
+    if name not in PUSH_OPTIONS:
+        similar = get_close_matches(name[:50], PUSH_OPTIONS, 1)
+        hint = f"Did you mean {quoted(similar[0])}?" if similar else "It takes those of evalcore push."
+        raise InputError(f"A push has no option {quoted(written)}. {hint}")
+    if name in FILE_OPTIONS:
+        raise InputError(f"A push takes no text for {quoted(written)}. Send the file itself.")
+    option = PUSH_OPTIONS[name]
+    try:
+        if written.endswith(_LIST):
+            return name, _listed_value(name, text)
+        if option.metavar or option.choices:
+            return name, option.read(text)
+    except (ValueError, ArgumentTypeError) as error:
+        raise InputError(f"Cannot read {quoted(text)} for {name}: {error}.") from error
+    return name, text.casefold() not in ("false", "0")
+
+
 def from_form(fields: Fields, files: Files) -> tuple[list[Source], dict[str, Any]]:
     """The sources in the order that a draft wants, and the options."""
     options: dict[str, Any] = {}
     for written, text in fields:
-        if (option := PUSH_OPTIONS.get(name := written.removesuffix(_LIST).replace("-", "_"))) is None:
-            hint = "".join(f" Did you mean {quoted(near)}?" for near in get_close_matches(name[:50], PUSH_OPTIONS, 1))
-            raise InputError(f"A push has no option {quoted(written)}.{hint or ' It takes those of evalcore push.'}")
-        if name in FILE_OPTIONS:
-            raise InputError(f"A push takes no text for {quoted(written)}. Send the file itself.")
-        try:
-            if written.endswith(_LIST):
-                value: object = _listed_value(name, text)
-            elif option.metavar or option.choices:
-                value = option.read(text)
-            else:
-                value = text.casefold() not in ("false", "0")
-        except (ValueError, ArgumentTypeError) as error:
-            raise InputError(f"Cannot read {quoted(text)} for {name}: {error}.") from error
-        options[name] = [*options.get(name, ()), value] if option.repeats else value
+        name, value = _read_field(written, text)
+        if PUSH_OPTIONS[name].repeats:
+            options.setdefault(name, []).append(value)
+        else:
+            options[name] = value
     options |= {name: isolated.run(read_costs, source) for name, source in files if name == "costs"}
-    files = [file for file in files if file[0] != "costs"]
+    files = [(name, source) for name, source in files if name != "costs"]
     order = ("truth_file", "file", "tune_on", "images")
-    if odd := [name for name, _ in files if name not in order]:
-        raise InputError(f"A push takes no file for {quoted(odd[0])}. It takes {listed(order)}.")
+    if unknown := [name for name, _ in files if name not in order]:
+        raise InputError(f"A push takes no file for {quoted(unknown[0])}. It takes {listed(order)}.")
     if not any(name == "file" for name, _ in files):
         raise InputError("A push needs its table, as a file in the field “file”.")
     options |= {name: True for name, _ in files if name != "file"}
-    return [source for _, source in sorted(files, key=lambda file: order.index(file[0]))], options
+    return [source for wanted in order for name, source in files if name == wanted], options
