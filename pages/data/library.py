@@ -32,7 +32,8 @@ def new_project() -> None:
         text.callout("Give the project a name, and at least one file.", "warning")
         return
     run_forms.add_runs(name, sources)
-    if (project := the_projects().find(identity.visitor(), name)) is None:
+    project = the_projects().find(identity.visitor(), name)
+    if project is None:
         st.rerun()
     frame.open_page(frame.HISTORY, session.Place(project=project.id))
 

@@ -78,7 +78,8 @@ else:
     set_the_threshold(binary)
 
 presenter = presenter_of(all_classes if controls.shows_against_rest else shown)
-if (abstention := presenter.abstention()) is not None:
+abstention = presenter.abstention()
+if abstention is not None:
     title = "Top-k accuracy, and answering only when confident"
     widgets.on_demand(title, partial(confidence, abstention), key="confidence")
 if calibration := presenter.calibration_fold():

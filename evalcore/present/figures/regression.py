@@ -11,7 +11,8 @@ _ERROR = "Error (predicted − actual)"
 
 def _cloud(residuals: Residuals, colour: str, density: Density, *, of_errors: bool) -> tuple[Trace, list[float]]:
     """The trace, and the ends of its x axis."""
-    if (rows := residuals.points) is not None:
+    rows = residuals.points
+    if rows is not None:
         x, y = (rows.predicted, rows.residuals) if of_errors else (rows.truth, rows.predicted)
         sample_weight = rows.sample_weight
         size = 6 if sample_weight is None else values(3 + 9 * np.sqrt(sample_weight / sample_weight.max()))
@@ -38,7 +39,8 @@ def regression_figures(residuals: Residuals, colour: str) -> dict[str, Figure]:
     fit, fit_ends = _cloud(residuals, colour, residuals.against_actual, of_errors=False)
     errors, error_ends = _cloud(residuals, colour, residuals.against_predicted, of_errors=True)
     averaged = ""
-    if (trend := residuals.trend) is not None:
+    trend = residuals.trend
+    if trend is not None:
         averaged = ", in groups of rows"
         gaps = trend.predicted - trend.actual
         spread = whiskers(gaps, gaps - trend.deviation, gaps + trend.deviation, tint(colour, 0.5))

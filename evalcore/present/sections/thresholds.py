@@ -45,7 +45,8 @@ def gains(analysis: Analysis[Binary]) -> Section:
 
 def calibration(analysis: Analysis[SingleLabel], whose: str) -> Section:
     """`whose` names the class whose probability is judged."""
-    if (error := analysis.metric("ece")).value is None:
+    error = analysis.metric("ece")
+    if error.value is None:
         return [Sentence(f"Calibration cannot be judged: {error.reason}. Add probabilities between 0 and 1.", "note")]
     rows, by_chance = analysis.rows, percent(reliability(analysis.rows).ece_if_calibrated)
     sizes = f"the calibration error is {percent(error.value)}, where chance alone would give {by_chance}"
@@ -175,7 +176,8 @@ def optimum_details(analysis: Analysis[Binary]) -> list[str]:
     if optimum.validation is not None:
         return lines
     flatters = "A threshold flatters the rows it was tuned on"
-    if (expected := optimum.on_new_rows) is None:
+    expected = optimum.on_new_rows
+    if expected is None:
         return [*lines, f"{flatters}, so expect somewhat worse on new ones."]
     return [*lines, f"{flatters}. On as many new ones, expect {_outcome_text(expected, optimum)}."]
 

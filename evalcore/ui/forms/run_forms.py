@@ -90,7 +90,8 @@ def _delete(project: Project, id: str) -> None:
 
 def rival_runs(opened: Access, analysis: Analysis) -> Analysis | None:
     """This run beside another of its project, unless its own models are to be compared."""
-    if (project := session.project()) is None:
+    project = session.project()
+    if project is None:
         return None
     names = {run["id"]: run["title"] for run in the_projects().runs(project)}
     if len(names) < 2:

@@ -71,7 +71,8 @@ def _menus(opened: Access, analysis: Analysis, *, with_model: bool, with_targets
 def _rows_menu(analysis: Analysis) -> None:
     dataset, view = analysis.dataset, analysis.view
     with st.popover("Rows", icon=":material/table_rows:"):
-        if (split := dataset.split) is not None:
+        split = dataset.split
+        if split is not None:
             names = {part: f"The {PART_NAMES[part]} rows" for part in reversed(split.parts)} | {ALL: "All rows"}
             is_filtered = any(condition.column == split.column for condition in analysis.conditions)
             tied = binding.to_view("part", view.part if view.part in names else split.reported)

@@ -118,7 +118,8 @@ def _place_at(query: dict[str, str]) -> Place:
 
 def project() -> Project | None:
     """The one that is open, or that the open run belongs to."""
-    if (id := place().project) is not None:
+    id = place().project
+    if id is not None:
         return the_projects().get(identity.visitor(), id)
     return the_projects().of_run(identity.visitor(), place().id)
 

@@ -79,7 +79,8 @@ def _take_unfinished() -> Unfinished | None:
 
 def resume() -> None:
     """For Upload, before it is entered: goes on with the draft that this person's page held before a reload."""
-    if (unfinished := _take_unfinished()) is None:
+    unfinished = _take_unfinished()
+    if unfinished is None:
         return
     if unfinished.draft is None or unfinished.was_sending:
         _tell_of_loss(unfinished)
@@ -95,7 +96,8 @@ def resumed() -> tuple[str, list[Source]]:
 
 def tell_of_reload() -> None:
     """On any other page, a reload ends an upload."""
-    if (unfinished := _take_unfinished()) is not None:
+    unfinished = _take_unfinished()
+    if unfinished is not None:
         _tell_of_loss(unfinished)
 
 
