@@ -109,6 +109,25 @@ def test_a_half_typed_review_of_a_ticked_row_outlasts_a_restart(server, page):
     assert list(exported(page, 1).Note) == ["typed before"]
 
 
+def test_a_half_typed_note_outlasts_a_reload_and_another_page(page):
+    start_reviewing(page)
+    page.keyboard.type("nin the dialog")
+    h.visit(page, page.url)
+    assert list(exported(page, 1).Note) == ["in the dialog"]
+    page.get_by_text("Table", exact=True).click()
+    h.settle(page)
+    h.tick_row(page, 2)
+    h.type_into(page, "textbox", "Note", "in the table")
+    h.go_to(page, "Overview")
+    h.go_to(page, "Mistakes")
+    h.tick_row(page, 2)
+    expect(page.get_by_role("textbox", name="Note")).to_have_value("in the table")
+    h.press(page, "Save the review")
+    h.tick_row(page, 3)
+    expect(page.get_by_role("textbox", name="Note")).to_have_value("")
+    assert sorted(exported(page, 2).Note) == ["in the dialog", "in the table"]
+
+
 def test_a_mistyped_label_stays_in_its_box_and_is_said_to_be_unsaved(page):
     dialog = start_reviewing(page)
     page.keyboard.type("lfxo\n1")

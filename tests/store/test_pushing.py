@@ -168,6 +168,21 @@ def test_the_band_stops_at_a_run_with_no_value():
     ]
 
 
+def test_a_push_from_python_says_that_its_project_is_new_and_its_gate_untested(caplog):
+    address = evalcore.push(week(0), project="mistyped", require="not-worse")
+    for text in (caplog.text, " ".join(address.notices), address.markdown):
+        assert "is new" in text
+        assert "was not tested" in text
+
+
+def test_a_run_with_no_value_is_compared_with_nothing():
+    for seed in range(3):
+        evalcore.push(week(seed).assign(actual=0) if seed == 1 else week(seed), project="p", run=f"w{seed}")
+    _, undefined, after = (run["sentence"] for run in evalcore.history("p").to_dict()["runs"])
+    assert undefined == "Average precision is undefined in w1, so it cannot be compared with w0."
+    assert after.endswith("in w2. It cannot be compared with w1, in which it is undefined.")
+
+
 def test_a_token_without_a_server_saves_nothing(command, monkeypatch):
     monkeypatch.setenv("EVALCORE_TOKEN", "evalcore_x")
     status, said = command(week(0))

@@ -44,7 +44,8 @@ def change_sentence(timeline: Timeline, place: int, metric: Metric) -> str:
         return f"{now} in {run.name}. It cannot be compared with {before.name}, in which it is undefined."
     how = "not clearly better or worse" if change["outcome"] == "unclear" else change["outcome"]
     rows = "the same rows" if run.record["is_paired"] else "different rows"
-    return f"{run.name} is {how} than {before.name}. {now}, a change of {_change_text(metric, change)}, measured on {rows}."
+    size = _change_text(metric, change)
+    return f"{run.name} is {how} than {before.name}. {now}, a change of {size}, measured on {rows}."
 
 
 def _change_text(metric: Metric, change: Change) -> str:

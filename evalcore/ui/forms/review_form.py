@@ -1,6 +1,7 @@
 """Giving ticked rows a cause, a note or a correction, and what the reviews add up to."""
 
 import json
+from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
@@ -24,48 +25,59 @@ from evalcore.workspace.store import the_store
 
 def show(opened: Access, analysis: Analysis, places: list[int], reviews: Reviews, table_key: str) -> None:
     """With several rows the form starts blank, and what is left blank stays as it is."""
-    known = reviews.get(places[0], Review()) if len(places) == 1 else Review()
-    id = opened.id
-    # The form's starting values are kept with it, since another tab may change the review before this one saves.
-    starts: dict[str, Review] = st.session_state.setdefault("review_starts", {})
+    saved = reviews.get(places[0], Review()) if len(places) == 1 else Review()
     # A blank form keeps what was typed into it while more rows are ticked.
-    key = f"review.{id}.{places[0] if known != Review() else ''}"
-    if f"{key}.note" not in st.session_state:
-        starts.clear()
-    start = starts.setdefault(key, known)
-    answer = json.loads(start.correction or "null")
+    key = f"review.{opened.id}.{places[0] if saved != Review() else ''}"
+    # The form's starting values are kept with it, since another tab may change the review before this one saves.
+    start: Review = st.session_state.setdefault(f"{key}.start", saved)
+
+    typed: Review = st.session_state.get(f"{key}.typed", start)
+
+    def keep() -> None:
+        """Streamlit forgets a widget that is not drawn, such as on the way to another page."""
+        if f"{key}.note" in st.session_state:
+            cause, note, correction = (
+                st.session_state.get(f"{key}.{name}") for name in ("cause", "note", "correction")
+            )
+            st.session_state[f"{key}.typed"] = Review(cause, (note or "").strip() or None, _as_json(correction))
 
     def save() -> None:
-        cause, note, correction = (st.session_state[f"{key}.{name}"] for name in ("cause", "note", "correction"))
-        entered = Review(cause, note.strip() or None, _as_json(correction))
-        write({name: value for name, value in vars(entered).items() if value != getattr(start, name)})
+        keep()
+        if (entered := st.session_state.get(f"{key}.typed")) is not None:  # otherwise it is saved already
+            write({name: value for name, value in vars(entered).items() if value != getattr(start, name)})
 
     def write(changes: dict[str, str | None]) -> None:
-        if session.attempt(the_store().review, id, places, changes):
+        if session.attempt(the_store().review, opened.id, places, changes):
             st.session_state[table_key] = {"selection": {"rows": [], "columns": []}}
+            for name in ("start", "typed", "cause", "note", "correction"):
+                st.session_state.pop(f"{key}.{name}", None)
 
-    _start_on(start.cause, f"{key}.cause")
-    with st.form(key):
+    _start_on(typed.cause, f"{key}.cause")
+    _start_on(typed.note, f"{key}.note")
+    # No `st.form`, which would keep what is typed in the browser, and lose it on the way to another page.
+    with st.container(border=True):
         text.strong(f"Review {plural(len(places), 'row')}")
         if len(places) > 1 and (reviewed := sum(place in reviews for place in places)):
             text.soft(f"{reviewed:,} of them already had a review. What you fill in here replaces that part of it.")
         with st.grid(3):
-            known_causes = the_store().causes(identity.visitor(), id)
+            known_causes = the_store().causes(identity.visitor(), opened.id)
+
             st.selectbox(
                 "Cause",
-                list(dict.fromkeys([*known_causes, *filter(None, [start.cause])])),
+                list(dict.fromkeys(filter(None, [*known_causes, start.cause, typed.cause]))),
                 None,
                 placeholder="Choose, or type your own",
                 accept_new_options=True,
                 key=f"{key}.cause",
+                on_change=keep,
             )
-            _correction(analysis, answer, f"{key}.correction")
-            st.text_input("Note", start.note or "", max_chars=2_000, key=f"{key}.note")
+            _correction(analysis, json.loads(typed.correction or "null"), f"{key}.correction", keep)
+            st.text_input("Note", max_chars=2_000, key=f"{key}.note", on_change=keep)
         # On the right, where the open list of causes does not cover it.
         with st.container(horizontal=True, horizontal_alignment="right"):
-            st.form_submit_button("Save the review", type="primary", on_click=binding.action(save))
+            st.button("Save the review", type="primary", on_click=binding.action(save))
             if any(place in reviews for place in places):
-                st.form_submit_button("Clear it", on_click=binding.action(write, vars(Review())))
+                st.button("Clear it", on_click=binding.action(write, vars(Review())))
 
 
 def _start_on(value: object, key: str) -> None:
@@ -80,20 +92,24 @@ def _as_json(correction: object) -> str | None:
     return None if correction is None else json.dumps(correction)
 
 
-def _correction(analysis: Analysis, answer: Any, key: str) -> None:
+def _correction(analysis: Analysis, answer: Any, key: str, keep: Callable[[], None]) -> None:
     match presenter_of(analysis.changed(positive=None)).correction_control():
         case NumberBox():
             _start_on(answer if isinstance(answer, float) else None, key)
-            st.number_input("Corrected value", value=None, format="%g", key=key)
+            st.number_input("Corrected value", value=None, format="%g", key=key, on_change=keep)
         case OneClass(classes):
             _start_on(answer if answer in classes else None, key)
-            st.selectbox("Corrected label", classes, None, placeholder="Unchanged", key=key)
+            st.selectbox("Corrected label", classes, None, placeholder="Unchanged", key=key, on_change=keep)
         case SomeLabels(labels):
-            start = []
             if isinstance(answer, list):
-                start = [label for label in answer if label in labels] or [NO_LABEL]
+                _start_on([label for label in answer if label in labels] or [NO_LABEL], key)
             st.multiselect(
-                "Corrected labels", [*labels, NO_LABEL], start, placeholder="Unchanged", select_all=False, key=key
+                "Corrected labels",
+                [*labels, NO_LABEL],
+                placeholder="Unchanged",
+                select_all=False,
+                key=key,
+                on_change=keep,
             )
         case None:
             st.session_state[key] = None
