@@ -30,7 +30,6 @@ def show(opened: Access, analysis: Analysis, places: list[int], reviews: Reviews
     key = f"review.{opened.id}.{places[0] if saved != Review() else ''}"
     # The form's starting values are kept with it, since another tab may change the review before this one saves.
     start: Review = st.session_state.setdefault(f"{key}.start", saved)
-
     typed: Review = st.session_state.get(f"{key}.typed", start)
 
     def keep() -> None:
