@@ -6,7 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +19,7 @@ from evalcore.examples import FOLDER
 from evalcore.tasks import TASKS
 from evalcore.tasks.predictions import Predictions
 from evalcore.tasks.regression import Regression
+from evalcore.tasks.row_set import read_from
 from evalcore.util.discovery import subclasses_in
 from tests import simulated
 from tests.analyses import analyse
@@ -113,6 +114,20 @@ def test_an_array_that_a_subclass_adds_follows_its_rows():
     assert odd.per_unit("mean", "patient").flags.tolist() == [True] * 4
     with pytest.raises(InputError, match="differ in “flags”"):
         rows.per_unit("mean", "patient")
+
+
+@pytest.mark.parametrize("parent", ["binary", "multiclass", "multilabel"])
+def test_a_subclass_of_a_task_reads_its_own_column_and_keeps_its_parents_results(monkeypatch, parent):
+    @dataclass(frozen=True, eq=False, kw_only=True)
+    class Triage(TASKS[parent]):
+        task = "triage"
+        urgent: np.ndarray = field(metadata=read_from("urgent", holds="flags"))
+
+    monkeypatch.setitem(TASKS, "triage", Triage)
+    frame = simulated.TABLES[parent]().drop(columns="score_b", errors="ignore")
+    own, usual = analyse(frame.assign(urgent=frame.index % 2), task="triage"), analyse(frame)
+    assert own.rows.urgent.sum() == len(frame) // 2
+    assert [own.baseline(key) for key in own.catalogue] == pytest.approx(list(map(usual.baseline, usual.catalogue)))
 
 
 def test_ordered_classes_and_forecasts_are_tasks_that_can_be_asked_for():

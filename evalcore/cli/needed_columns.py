@@ -37,7 +37,7 @@ def run_on_needed_columns(command: Command, files: list[str], **options: Any) ->
     """
     named = frozenset(name for value in given_options(options).values() for name in several(value))
     source = replace(Source.from_path(Path(files[0]).expanduser()), wanted=named)
-    table = read_table(source, file_options_in(options))
+    table = read_table(source, file_options_in(given_options(options)))
     with redirect_stderr(_Remarks(sys.stderr)) as remarks:
         for attempt in range(_MOST_SINGLE_READS + 1):
             try:

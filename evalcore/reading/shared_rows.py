@@ -35,7 +35,7 @@ def own_columns(table: Table, task: type[Predictions]) -> dict[str, Column]:
     for field, wanted in task.own_columns().items():
         column = next((column for column in table if column.header.casefold() in wanted.headers), None)
         if column is None:
-            raise InputError(f"A {task.task} task needs a column named {listed(wanted.headers, last='or')}. Add one.")
+            raise InputError(f"The task “{task.task}” needs a column named {listed(wanted.headers, last='or')}.")
         columns[field] = column
     return columns
 

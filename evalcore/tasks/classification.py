@@ -1,7 +1,7 @@
 """What the tasks share that tell classes or labels apart, perhaps by scores."""
 
 from abc import abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -178,10 +178,14 @@ class Classification(Discrete):
         answers = np.full(len(truth), commonest)
         return self.label(int(commonest)), self._constant(truth, self.class_weights[truth], answers, shares)
 
-    def _constant(self, truth: Any, weights: Floats, answers: Any, shares: Floats) -> Self:
-        """A model that always gives one answer, on a row for each distinct truth."""
-        scores = {code: np.broadcast_to(share, len(truth)) for code, share in enumerate(shares) if self.has_scores}
-        return type(self)("", self.table, truth, answers, weights=weights, classes=self.classes, scores=scores)
+    def _constant(self, truth: Any, weights: Floats, answers: Any, shares: Floats, **facts: Any) -> Self:
+        """A model that always gives one answer, on a row for each distinct truth. `facts` are further row arrays."""
+        size = len(self) if self.own_columns() else len(truth)
+        scores = {code: np.broadcast_to(share, size) for code, share in enumerate(shares) if self.has_scores}
+        if self.own_columns():  # a metric may read them, so every row stays
+            outputs = {"predicted": answers[np.zeros(size, np.intp)], "confidence": None, "unscored": None}
+            return replace(self, **outputs, scores=scores, known_probabilities=None)
+        return type(self)("", self.table, truth, answers, weights=weights, classes=self.classes, scores=scores, **facts)
 
     def baseline_on_each_row(self, baseline: Predictions) -> Self:
         return self.changed(predicted=np.full(len(self), baseline.decide({})[0]))

@@ -78,7 +78,7 @@ class Multilabel(ManyClasses):
         shares = np.nan_to_num(ratio(totals(truth), weights.sum() - totals(unmeasured)))
         usual = LabelSets.of_flags((shares > 0.5)[None])[np.zeros(len(truth), np.intp)]
         name = "the usual labels" if (shares > 0.5).any() else "no label"
-        return name, replace(self._constant(truth, weights, usual, shares), unmeasured=unmeasured)
+        return name, self._constant(truth, weights, usual, shares, unmeasured=unmeasured)
 
     # The decisions.
 

@@ -57,7 +57,7 @@ def given_options(options: Options) -> dict[str, Any]:
 
 
 def file_options_in(options: Options) -> FileOptions:
-    return FileOptions(**{field.name: options.get(field.name) for field in fields(FileOptions)})
+    return FileOptions(**{field.name: options.get(field.name, field.default) for field in fields(FileOptions)})
 
 
 def load(data: Sequence[Any], *, known: Roles | None = None, compares: bool = False, **options: Any) -> Analysis:

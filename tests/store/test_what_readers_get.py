@@ -10,9 +10,8 @@ import pytest
 from evalcore import InputError, compare, evaluate, report
 from evalcore.analysis.privacy.audience import default_columns, readers
 from evalcore.analysis.privacy.shared import comparison_of
-from evalcore.analysis.targets import judge_targets
 from evalcore.present.as_json import comparison_json
-from evalcore.present.findings import findings
+from evalcore.present.findings import findings, judgements
 from evalcore.present.sections.slices import groups_section, largest_gap, slices_headline
 from evalcore.view.view import View
 from tests import simulated
@@ -36,7 +35,7 @@ def regions(**groups):
 def test_a_target_missed_in_a_small_group_is_missed_for_readers(tmp_path, columns):
     frame = regions(north=(200, 180, 300), south=(200, 170, 290), island=(8, 0, 0))
     result = evaluate(frame, target="recall>=0.5 by region")
-    ((own,), (theirs,)) = judge_targets(result.analysis), judge_targets(as_reader(result.analysis, columns))
+    ((own,), (theirs,)) = judgements(result.analysis), judgements(as_reader(result.analysis, columns))
     assert (own.status, theirs.status) == ("missed", "missed")
     report(result, tmp_path / "report.html", columns=columns)
     text = html.unescape((tmp_path / "report.html").read_text())
@@ -45,7 +44,7 @@ def test_a_target_missed_in_a_small_group_is_missed_for_readers(tmp_path, column
 
 def test_a_target_names_a_group_that_readers_get():
     analysis = evaluate(regions(north=(200, 180, 300), south=(200, 20, 290)), target="recall>=0.5 by region").analysis
-    assert judge_targets(as_reader(analysis)) == judge_targets(analysis)
+    assert judgements(as_reader(analysis)) == judgements(analysis)
 
 
 def test_a_gap_that_pooling_hides_keeps_its_verdict():

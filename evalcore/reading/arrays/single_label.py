@@ -108,7 +108,7 @@ def single_label_arrays(
 
 def _task_name(roles: Roles, is_binary: bool) -> str:
     if is_binary:
-        return Binary.task
+        return roles.task or Binary.task
     return str(roles.task) if averages_classes(roles.task) else Multiclass.task
 
 

@@ -1,5 +1,7 @@
 """The part of the form that overrides what was detected about one file."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from evalcore.errors import InputError, ServerError
@@ -76,4 +78,4 @@ def file_options(draft: Draft, number: int) -> FileOptions:
         )
         dates = st.selectbox(OPTIONS["dates"].label, DATE_ORDERS, None, placeholder="Detected", key=f"{key}.dates")
         matrix = st.selectbox(OPTIONS["matrix"].label, MATRIX, None, placeholder="Detected", key=f"{key}.matrix")
-    return FileOptions(encoding, sheet, header, decimal, dates, matrix)
+    return replace(saved, encoding=encoding, sheet=sheet, header=header, decimal=decimal, dates=dates, matrix=matrix)
