@@ -183,7 +183,7 @@ class Classification(Discrete):
         size = len(self) if self.own_columns() else len(truth)
         scores = {code: np.broadcast_to(share, size) for code, share in enumerate(shares) if self.has_scores}
         if self.own_columns():  # a metric may read them, so every row stays
-            outputs = {"predicted": answers[np.zeros(size, np.intp)], "confidence": None, "unscored": None}
+            outputs: Changes = {"predicted": answers[np.zeros(size, np.intp)], "confidence": None, "unscored": None}
             return replace(self, **outputs, scores=scores, known_probabilities=None)
         return type(self)("", self.table, truth, answers, weights=weights, classes=self.classes, scores=scores, **facts)
 
