@@ -14,8 +14,8 @@ _LIMITS = [option.name for option in LIMITS]
 
 
 def refuse(given: Collection[str], options: Sequence[str], reason: str) -> None:
-    if found := [f"--{name.replace('_', '-')}" for name in options if name in given]:
-        raise InputError(f"{joined(found)} cannot be used here: {reason}.")
+    if flags := [f"--{name.replace('_', '-')}" for name in options if name in given]:
+        raise InputError(f"{joined(flags)} cannot be used here: {reason}.")
 
 
 def check_file_options(given: Collection[str], tables: Sequence[Table]) -> None:

@@ -66,8 +66,8 @@ def _run(read: Callable[[Source], T], path: Path, name: str) -> T:
 
 
 def _unpack(path: Path, folder: Path) -> list[str]:
-    found = members(Source.from_path(path)) or ()
-    tables = [one for one in found if not re.search(r"(?i)readme|licen[sc]e|\.db$", one.name)]
+    parts = members(Source.from_path(path)) or ()
+    tables = [part for part in parts if not re.search(r"(?i)readme|licen[sc]e|\.db$", part.name)]
     with storage_errors():
         for place, table in enumerate(tables):
             (folder / str(place)).write_bytes(table.head(table.size))

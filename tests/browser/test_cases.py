@@ -125,7 +125,10 @@ def test_a_half_typed_note_outlasts_a_reload_and_another_page(page):
     h.press(page, "Save the review")
     h.tick_row(page, 3)
     expect(page.get_by_role("textbox", name="Note")).to_have_value("")
-    assert sorted(exported(page, 2).Note) == ["in the dialog", "in the table"]
+    h.type_into(page, "textbox", "Note", "with Enter")
+    page.keyboard.press("Enter")
+    h.settle(page)
+    assert sorted(exported(page, 3).Note) == ["in the dialog", "in the table", "with Enter"]
 
 
 def test_a_mistyped_label_stays_in_its_box_and_is_said_to_be_unsaved(page):

@@ -22,6 +22,7 @@ from evalcore.util.wording import plural, quoted
 
 CODED = pa.dictionary(pa.int32(), pa.string())
 _PLAIN_SEPARATORS = "\t;,|"
+_SMALLEST_BLOCK = 4 * BLOCK_BYTES  # each block becomes a chunk, for which a search compiles its pattern anew
 _BLOCK_BYTES_A_COLUMN = 8_000  # Arrow makes an array for each column of each block, so a wide table needs large blocks
 _ENOUGH_SEPARATORS = 20  # in one cell, to look like a swallowed row however wide the table is
 
@@ -58,7 +59,7 @@ class Parser:
         self.is_ragged = False
         self.padded = 0  # lines that ended early
         self.dialect: _Dialect = {}
-        self.block_size = max(BLOCK_BYTES, _BLOCK_BYTES_A_COLUMN * self.width)
+        self.block_size = max(_SMALLEST_BLOCK, _BLOCK_BYTES_A_COLUMN * self.width)
 
     @property
     def notices(self) -> list[Notice]:

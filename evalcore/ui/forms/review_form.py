@@ -54,7 +54,7 @@ def show(opened: Access, analysis: Analysis, places: list[int], reviews: Reviews
     _start_on(typed.cause, f"{key}.cause")
     _start_on(typed.note, f"{key}.note")
     # No `st.form`, which would keep what is typed in the browser, and lose it on the way to another page.
-    with st.container(border=True):
+    with st.container(border=True, key=f"review_form.{key}"):
         text.strong(f"Review {plural(len(places), 'row')}")
         if len(places) > 1 and (reviewed := sum(place in reviews for place in places)):
             text.soft(f"{reviewed:,} of them already had a review. What you fill in here replaces that part of it.")

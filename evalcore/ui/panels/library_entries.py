@@ -24,11 +24,11 @@ from evalcore.workspace.store import Entry, the_store
 _RUNS_DRAWN = 30
 
 
-def project(found: Project, history: Timeline) -> None:
+def project(listed: Project, history: Timeline) -> None:
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         picture = ""
-        with st.container(gap=None, key=f"wide-{found.id}"):
-            text.strong(found.name)
+        with st.container(gap=None, key=f"wide-{listed.id}"):
+            text.strong(listed.name)
             if history.runs and (key := (last := history.runs[-1]).record["key"]):
                 metric, picture = history.metric(key), trend_picture(history.runs[-_RUNS_DRAWN:], key)
                 how = {"unclear": ", no clear change", None: ""}.get(
@@ -39,9 +39,9 @@ def project(found: Project, history: Timeline) -> None:
             text.soft(" · ".join(["Project", plural(len(history.runs), "run"), *latest]))
         text.trend(picture)
         with st.container(horizontal=True, width="content"):
-            if st.button("Open", key=f"open.{found.id}", type="primary"):
-                frame.open_page(frame.HISTORY, session.Place(project=found.id))
-            _rename_and_delete(found.id, found.name, "all its runs", the_projects().rename, the_projects().delete)
+            if st.button("Open", key=f"open.{listed.id}", type="primary"):
+                frame.open_page(frame.HISTORY, session.Place(project=listed.id))
+            _rename_and_delete(listed.id, listed.name, "all its runs", the_projects().rename, the_projects().delete)
 
 
 def evaluation(entry: Entry) -> Callable[[], None]:
@@ -74,12 +74,13 @@ def _headline(id: str) -> str:
         store, visitor = the_store(), identity.visitor()
         analysis = analysis_of(store.open(visitor, id), store.last_view(visitor, id))
         metric = analysis.catalogue[analysis.verdict_metric]
-        said = f"{metric_label(analysis, metric)} {estimate_text(metric, analysis.metric(metric.key))}"
-        said += f" for {analysis.rows.name}" * (len(analysis.dataset.models) > 1) + ", filtered" * bool(
-            analysis.view.where
-        )
-        store.remember_headline(visitor, id, said)
-        return said
+        headline = f"{metric_label(analysis, metric)} {estimate_text(metric, analysis.metric(metric.key))}"
+        if len(analysis.dataset.models) > 1:
+            headline += f" for {analysis.rows.name}"
+        if analysis.view.where:
+            headline += ", filtered"
+        store.remember_headline(visitor, id, headline)
+        return headline
     return ""
 
 
@@ -95,11 +96,11 @@ def _open(id: str) -> None:
 
 def _adopt(id: str, name: str) -> None:
     try:
-        found = the_projects().adopt(identity.visitor(), id, name)
+        joined = the_projects().adopt(identity.visitor(), id, name)
     except InputError as error:
         text.problem(error)
     else:
-        frame.open_page(frame.HISTORY, session.Place(project=found.id))
+        frame.open_page(frame.HISTORY, session.Place(project=joined.id))
 
 
 def _rename_and_delete(

@@ -71,6 +71,15 @@ function redrawOnReconnecting() {
   new MutationObserver(redraw).observe(app, { attributeFilter: ["data-test-connection-state"] });
 }
 
+// Enter in a box of the review form saves the review, once the box has sent its text. The class is our own.
+function saveReviewOnEnter() {
+  document.addEventListener("keydown", (event) => {
+    const form = event.target.closest?.('[class*="st-key-review_form"]');
+    if (event.key !== "Enter" || event.isComposing || !form || !event.target.matches("input:not([role=combobox])")) return;
+    setTimeout(() => form.querySelector("button[kind=primary]").click());
+  }, true);
+}
+
 // Streamlit has no way to lay out by the screen's width. It also cuts a long number short. The classes are our own.
 const LAYOUT = `
 [data-testid="stVerticalBlock"]:has(> div .long-value):not(:has([data-testid="stVerticalBlock"])) [data-testid="stMetric"] {
@@ -91,4 +100,5 @@ export default function ({ data: isKnownNarrow, setTriggerValue }) {
   completeAddressesInPlace();
   focusPopUps();
   redrawOnReconnecting();
+  saveReviewOnEnter();
 }
