@@ -24,12 +24,16 @@ class Ordinal(Multiclass):
     def verdict_metric(self) -> str:
         return "quadratic_kappa"
 
+    def _wrong_answers(self, picked: Ints | slice) -> Ints:
+        """The far end of the scale."""
+        size = len(self.classes)
+        return np.where(2 * self.truth[picked].astype(np.intp) < size, size - 1, 0)
+
     @cached_property
     def predicted_step(self) -> Floats:
-        """An answer that is no class counts as the far end of the scale."""
-        predicted, size = self.decide({}), len(self.classes)
-        far_end = np.where(2 * self.truth.astype(np.intp) < size, size - 1, 0)
-        return np.where(predicted < size, predicted, far_end).astype(float)
+        """An answer that is no class counts as the farthest one."""
+        predicted = self.decide({})
+        return np.where(predicted < len(self.classes), predicted, self._wrong_answers(slice(None))).astype(float)
 
     def steps_off(self) -> Floats:
         return np.abs(self.predicted_step - self.truth)

@@ -9,6 +9,7 @@ from evalcore import InputError, compare, evaluate, history, push, report
 from evalcore.analysis.privacy.audience import readers
 from evalcore.view.view import View
 from tests import simulated
+from tests.analyses import analyse
 
 CLASSES = ["cat", "dog", "fox", "owl"]
 COSTS = pd.DataFrame(1 - np.identity(4), CLASSES, CLASSES).mul([1, 1, 1, 30], axis=0)
@@ -146,3 +147,10 @@ def test_an_unanswered_row_counts_as_the_farthest_miss():
         {"actual": ["low", "medium", "high", "high"] * 5, "predicted": ["low", "medium", "high", None] * 5}
     )
     assert (found.metric("steps_off").value, found.metric("within_one").value) == (0.5, 0.75)
+
+
+def test_a_gate_takes_a_skipped_row_for_the_farthest_miss():
+    grades = ["low", "medium", "high", "high"] * 3
+    rows = analyse(truth=grades, prediction=grades).rows
+    without_first_four = rows.take(np.arange(4, 12))
+    assert without_first_four.completed(rows).steps_off().tolist() == [2, 1, 2, 2] + [0] * 8
