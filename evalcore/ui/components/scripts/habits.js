@@ -58,14 +58,14 @@ function focusPopUps() {
 }
 
 // A server that has restarted knows no button until it has drawn the page, so the first click would be lost.
-// A box is disabled meanwhile. It gets the focus back, since it sends what was typed only when it is left.
+// A box is disabled meanwhile. It sends what was typed only when it is left, so the next press enters it once more.
 function redrawOnReconnecting() {
   const app = document.querySelector("[data-testid=stApp]");
   let typedIn;
   app.addEventListener("input", (event) => (typedIn = event.target));
   function redraw() {
     if (app.dataset.testConnectionState !== "CONNECTED") return;
-    if (document.activeElement === document.body) typedIn?.focus({ preventScroll: true });
+    app.addEventListener("pointerdown", () => typedIn?.focus({ preventScroll: true }), { once: true, capture: true });
     window.redrawPage();
   }
   new MutationObserver(redraw).observe(app, { attributeFilter: ["data-test-connection-state"] });
