@@ -11,6 +11,10 @@ TALLY = (
 )
 
 
+def flag_of(option: str) -> str:
+    return f"--{option.replace('_', '-')}"
+
+
 @dataclass(frozen=True)
 class Question:
     """What stopped the work. `evidence` gives the cause and the cure in words that suit a form as well as a terminal.
@@ -25,7 +29,7 @@ class Question:
     def for_command_line(self) -> str:
         alternatives = []
         for name, values in self.options.items():
-            flag = f"--{name.replace('_', '-')}"
+            flag = flag_of(name)
             written = [f"{flag} {shlex.quote(value)}" for value in values]
             if not written:
                 alternatives.append(flag)

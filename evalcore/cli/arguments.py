@@ -5,6 +5,7 @@ from argparse import ArgumentParser
 from collections.abc import Callable, Collection, Sequence
 
 from evalcore import __version__
+from evalcore.errors import flag_of
 from evalcore.options import (
     COLUMNS,
     COMPARING,
@@ -113,12 +114,8 @@ COMMANDS: dict[str, tuple[str, str, tuple[Option, ...]]] = {
 _REQUIRED = {("report", "output"), ("push", "project")}  # a command, and an option that it cannot do without
 
 
-def _flag(option: Option) -> str:
-    return f"--{option.name.replace('_', '-')}"
-
-
 def _add(add_argument: Callable[..., object], option: Option, *, required: bool = False) -> None:
-    flags = ["-o", _flag(option)] if option.name == "output" else [_flag(option)]
+    flags = ["-o", flag_of(option.name)] if option.name == "output" else [flag_of(option.name)]
     if option.metavar or option.choices:
         add_argument(
             *flags,
@@ -162,7 +159,7 @@ def _add_shared_options(command: ArgumentParser) -> None:
 
 def with_values_attached(arguments: Sequence[str]) -> list[str]:
     """argparse would take the -1=1 of “--map -1=1” for an option."""
-    valued = {_flag(option) for option in OPTIONS.values() if option.metavar}
+    valued = {flag_of(option.name) for option in OPTIONS.values() if option.metavar}
     attached: list[str] = []
     for argument in arguments:
         if attached and attached[-1] in valued and re.match(r"-(?!-|[oh]$)", argument):

@@ -48,9 +48,8 @@ class Metric(ABC):
         return f"{self.meaning} {self.reading}".strip()
 
     def applies(self, rows: Any) -> bool:
-        if not issubclass(type(rows), self.tasks):
-            return False
-        return (not self.needs_scores or rows.has_scores) and self.needs(rows)
+        is_my_task = isinstance(rows, self.tasks)
+        return is_my_task and (not self.needs_scores or rows.has_scores) and self.needs(rows)
 
     def for_rows(self, rows: Any) -> "Metric":
         """This metric with whatever the rows settle, such as its `aim`."""

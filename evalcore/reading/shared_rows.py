@@ -20,7 +20,8 @@ from evalcore.tasks.multiclass import Multiclass
 from evalcore.tasks.predictions import Predictions
 from evalcore.tasks.regression import Regression
 from evalcore.tasks.row_set import LeftOut
-from evalcore.util.arrays import Array, Bools, Floats
+from evalcore.util.arrays import Bools, Floats
+from evalcore.util.cache import cached_property
 from evalcore.util.wording import listed
 
 
@@ -40,7 +41,7 @@ def own_columns(table: Table, task: type[Predictions]) -> dict[str, Column]:
     return columns
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class SharedRows:
     """What all the models have in common, with a value for each row of the `table`."""
 
@@ -53,30 +54,33 @@ class SharedRows:
     notices: tuple[Notice, ...]
 
     def predictions(self, name: str, outputs: ModelArrays, file: Aligned, roles: Roles) -> Predictions:
-        own_arrays, own_gaps = self._own_arrays()
-        amounts = (values for values in (self.weights, self.counts) if values is not None)
-        lacks_truth = [self.arrays.gaps, *map(np.isnan, amounts), *own_gaps]
         lacks_output = outputs.gaps if file.places is None else [*outputs.gaps, file.places < 0]
-        rows = _without_gaps(self._with_gaps(name, outputs, own_arrays), lacks_truth, lacks_output, file.strays)
+        rows = _without_gaps(self._with_gaps(name, outputs), self._lacks_truth, lacks_output, file.strays)
         if isinstance(rows, Multiclass) and (seeks_one_class(roles.task) or rows.predicted is None):
             return rows.against_rest(rows.code_of(roles.positive or outputs.score_of or rows.classes[0]))
         return rows
 
-    def _own_arrays(self) -> tuple[dict[str, Array], list[Bools]]:
-        arrays: dict[str, Array] = {}
-        gaps = []
-        for field, column in self.own_columns.items():
-            holds_flags = self.task.own_columns()[field].holds == "flags"
-            values = flags(column) if holds_flags else finite_numbers(column)
-            arrays[field] = values == 1 if holds_flags else values
-            gaps.append(np.isnan(values))
-        return arrays, gaps
+    @cached_property
+    def _own_values(self) -> dict[str, Floats]:
+        """By field, with NaN for a gap."""
+        return {
+            field: flags(column) if self._holds_flags(field) else finite_numbers(column)
+            for field, column in self.own_columns.items()
+        }
 
-    def _with_gaps(self, name: str, outputs: ModelArrays, own_arrays: dict[str, Array]) -> Predictions:
+    def _holds_flags(self, field: str) -> bool:
+        return self.task.own_columns()[field].holds == "flags"
+
+    @cached_property
+    def _lacks_truth(self) -> list[Bools]:
+        needed = (self.weights, self.counts, *self._own_values.values())
+        return [self.arrays.gaps, *(np.isnan(values) for values in needed if values is not None)]
+
+    def _with_gaps(self, name: str, outputs: ModelArrays) -> Predictions:
         """The task takes those of the values for which it has a field."""
         values = {
             **vars(outputs),
-            **own_arrays,
+            **{field: own == 1 if self._holds_flags(field) else own for field, own in self._own_values.items()},
             "classes": tuple(self.arrays.classes),
             "other_answers": tuple(self.arrays.other_answers),
             "unmeasured": self.arrays.unmeasured,

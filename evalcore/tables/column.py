@@ -19,6 +19,7 @@ from evalcore.util.wording import quoted
 Kind = Literal["number", "date", "text"]
 _SAMPLE_ROWS = 2_000
 _FEW_ROWS_ONE_IN = 20  # for a larger share of a long column, joining its chunks is worth the time
+_QUICKLY_JOINED_BYTES = 2**21  # joining this much takes no longer than fetching a sample from chunk after chunk
 _CELLS_AS_SLOW_AS_A_CHUNK = 40  # fetching this many cells one by one takes about as long as one call of `take`
 _NUMERIC_SHARE = 0.7  # of cells that look like numbers, beyond which the others are taken for faults
 _NUMBER_SHAPE = r"^[-+−–－＋(*$€£¥.,．\pZ]{0,3}\pN[\pN\pZ.,．，'’]*([eE][+-]?\d+)?[%％)$€£¥\pZ]*$"
@@ -78,8 +79,7 @@ class Column:
 
     def pick(self, indices: Ints) -> "Column":
         """`take` for a few rows. Arrow's own would first join all the chunks of a text column."""
-        are_many = _FEW_ROWS_ONE_IN * len(indices) > len(self) > _FEW_ROWS_ONE_IN * _SAMPLE_ROWS
-        if self.cells.num_chunks < 2 or not len(indices) or are_many:
+        if not len(indices) or self._is_quicker_to_join(len(indices)):
             return self.take(indices)
         if self.type == pa.string() and len(indices) < _CELLS_AS_SLOW_AS_A_CHUNK * self.cells.num_chunks:
             texts = [self.cells[row].as_py() for row in indices.tolist()]
@@ -93,6 +93,12 @@ class Column:
             if len(part)
         ]
         return replace(self, cells=pa.chunked_array([pa.concat_arrays(picked).take(np.argsort(order))]))
+
+    def _is_quicker_to_join(self, picked: int) -> bool:
+        if self.cells.num_chunks < 2 or _FEW_ROWS_ONE_IN * picked > len(self) > _FEW_ROWS_ONE_IN * _SAMPLE_ROWS:
+            return True
+        is_short_text = self.type == pa.string() and self.cells.get_total_buffer_size() < _QUICKLY_JOINED_BYTES
+        return bool(is_short_text and picked > self.cells.num_chunks)
 
     @property
     def is_typed_number(self) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from evalcore.analysis.model import Analysis
-from evalcore.errors import InputError
+from evalcore.errors import InputError, flag_of
 from evalcore.options import LIMITS, OPTIONS, Option
 from evalcore.tables.table import Table
 from evalcore.util.wording import joined, quoted
@@ -14,7 +14,7 @@ _LIMITS = [option.name for option in LIMITS]
 
 
 def refuse(given: Collection[str], options: Sequence[str], reason: str) -> None:
-    if flags := [f"--{name.replace('_', '-')}" for name in options if name in given]:
+    if flags := [flag_of(name) for name in options if name in given]:
         raise InputError(f"{joined(flags)} cannot be used here: {reason}.")
 
 

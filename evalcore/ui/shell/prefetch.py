@@ -16,6 +16,7 @@ from evalcore.util import progress
 _FEWEST_ROWS = 100_000  # a smaller file's pages are quick without help
 _DRAWING_SECONDS = 0.25  # the page just made is sent and drawn first
 MANY_ROWS = 2_000_000
+_DONE = object()
 _busy, _searching = threading.Lock(), threading.Lock()
 
 
@@ -53,7 +54,7 @@ def _work(analysis: Analysis) -> None:
 def _take_step(analysis: Analysis, steps: Iterator[object]) -> bool:
     """Does the next step, and returns whether there was one."""
     with in_turn(analysis):
-        return any(True for _ in steps)
+        return next(steps, _DONE) is not _DONE
 
 
 def _steps(analysis: Analysis) -> Iterator[object]:
