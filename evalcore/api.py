@@ -94,6 +94,9 @@ def evaluate(
     target: Names | None = None,
     noun: str | None = None,
     name: Mapping[Any, str] | None = None,
+    ignore: Names | None = None,
+    include: Names | None = None,
+    slice: Names | None = None,
     by: str | None = None,
     bins: Bins | None = None,
 ) -> Evaluation:
@@ -117,6 +120,8 @@ def evaluate(
         images, embedding: A folder or zip archive of the pictures that a column names; a column of vectors.
         target: What is good enough, such as "recall>=0.8" or "recall>=0.8 by region".
         noun, name: What sentences call the rows, and each class.
+        ignore, include: Columns to leave out of the search for slices; columns to search although they look like leaks.
+        slice: Conditions for slices of your own, such as "text~refund|return". They are examined in any case.
         by: A column, for each value of which the metrics are given too.
 
     Raises:
@@ -203,6 +208,9 @@ def compare(
     target: Names | None = None,
     noun: str | None = None,
     name: Mapping[Any, str] | None = None,
+    ignore: Names | None = None,
+    include: Names | None = None,
+    slice: Names | None = None,
     baseline: str | None = None,
     verdict_metric: str | None = None,
     footing: Literal["own", "recall", "flagged", "cost"] | None = None,

@@ -179,6 +179,7 @@ LIMITS = _of_settings("limits")
 COMPARING = _of_settings("comparing")
 WORDING = _of_settings("wording")
 GROUPING = _of_settings("grouping")
+SLICING = _of_settings("slicing")
 PUSHING = (
     Option("project", "NAME", "the project, which is made if it is new"),
     Option("run", "NAME", "the run's name (default the file's)"),
@@ -195,14 +196,9 @@ PUSHING = (
     Option("baseline", "RUN", "the run to beat (default the project's)"),
     Option("verdict_metric", "KEY", "the metric that runs are judged by"),
 )
+_READING = (*COLUMNS, *SETUP, *FORECAST, *MEDIA, *LABELS, *FILE)
 OPTIONS = {
-    option.name: option
-    for group in (COLUMNS, SETUP, FORECAST, MEDIA, LABELS, FILE, VIEW, COSTS, LIMITS, COMPARING, WORDING, GROUPING)
-    for option in group
+    option.name: option for option in (*_READING, *VIEW, *COSTS, *LIMITS, *COMPARING, *WORDING, *GROUPING, *SLICING)
 }
 FILE_OPTIONS = ("truth_file", "tune_on", "images", "costs")  # their values are files
-PUSH_OPTIONS = {
-    option.name: option
-    for group in (COLUMNS, SETUP, FORECAST, MEDIA, LABELS, FILE, VIEW, COSTS, WORDING, PUSHING)
-    for option in group
-}
+PUSH_OPTIONS = {option.name: option for option in (*_READING, *VIEW, *COSTS, *WORDING, *SLICING, *PUSHING)}

@@ -20,12 +20,13 @@ from evalcore.present.as_json import (
     threshold_json,
 )
 from evalcore.present.blocks import Cards, Charts, Folded, Matrix, Section, Sentence, WeakSlice
+from evalcore.present.cells import Cell
 from evalcore.present.figures.heatmap import HeatmapOptions, confusion_heatmap
-from evalcore.present.figures.intervals import weakness_figure
 from evalcore.present.figures.style import Figure
 from evalcore.present.sections.comparison import changes, differences, verdicts
+from evalcore.present.sections.groups import groups_section
 from evalcore.present.sections.overview import findings_block, overview, scope, summary_section, targets
-from evalcore.present.sections.slices import groups_section, weak_slices_section
+from evalcore.present.sections.slices import cell_section, weak_slices_section
 from evalcore.present.sections.thresholds import best_threshold
 from evalcore.present.tasks import presenter_of
 from evalcore.present.terminal import as_text
@@ -37,9 +38,35 @@ if TYPE_CHECKING:
     import pandas as pd
     import plotly.graph_objects as go
 
-Bins = Literal["values", "ranges", "day", "week", "month", "quarter", "year"]
+Bins = Literal[
+    "values",
+    "ranges",
+    "day",
+    "week",
+    "month",
+    "quarter",
+    "year",
+    "length",
+    "negation",
+    "question",
+    "digits",
+    "link",
+    "hashtag",
+]
 Opener = Callable[[Analysis, str, bool], str]  # shows an analysis on a page of the dashboard
-_SLICE_FIELDS = ["description", "columns", "rows", "rate", "rate_elsewhere", "p_adjusted", "kind", "low", "high"]
+_SLICE_FIELDS = [
+    "description",
+    "diagnosis",
+    "gain",
+    "columns",
+    "rows",
+    "rate",
+    "rate_elsewhere",
+    "p_adjusted",
+    "kind",
+    "low",
+    "high",
+]
 
 
 class Result(ABC):
@@ -69,8 +96,8 @@ class Result(ABC):
                     figures |= make()
                 case Matrix(confusion, is_two_sided):
                     figures["Confusion matrix"] = confusion_heatmap(confusion, HeatmapOptions(), is_binary=is_two_sided)
-                case WeakSlice(weak_slice):
-                    figures[weak_slice.description] = weakness_figure(weak_slice.weaknesses)
+                case WeakSlice(weak_slice, _, make) if make is not None:
+                    figures[weak_slice.description] = make()
         return figures
 
     def __str__(self) -> str:
@@ -120,12 +147,14 @@ class BestThreshold(Result, dict[str, Any]):
 
 @dataclass(frozen=True, repr=False)
 class WeakSlices(Result):
-    """The groups of rows on which the model does worse, most important first."""
+    """The groups of rows on which the model does worse, most important first; or those that explain one `cell`."""
 
     analysis: Analysis
+    cell: Cell | None = None
 
     def to_dict(self) -> JsonObject:
-        return slices_json(self.analysis.weak_slices())
+        slices = self.analysis.weak_slices() if self.cell is None else self.analysis.cell_slices(self.cell.rows)
+        return slices_json(slices, self.analysis.rows.classes)
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
@@ -134,7 +163,12 @@ class WeakSlices(Result):
         return pd.DataFrame(records) if records else pd.DataFrame(columns=_SLICE_FIELDS)
 
     def section(self) -> Section:
-        return weak_slices_section(self.analysis)
+        if self.cell is not None:
+            return cell_section(self.analysis, self.cell)
+        section: Section = []
+        for block in weak_slices_section(self.analysis):  # a program cannot unfold the later slices
+            section += block.blocks() if isinstance(block, Folded) else [block]
+        return section
 
 
 @dataclass(frozen=True, repr=False)
@@ -219,12 +253,17 @@ class Evaluation(Result):
     def findings(self) -> KeyFindings:
         return KeyFindings(self.analysis)
 
-    def weak_slices(self) -> WeakSlices:
-        return WeakSlices(self.analysis)
+    @suggests_keywords
+    def weak_slices(self, *, true: str | float | None = None, predicted: str | float | None = None) -> WeakSlices:
+        """Blind spots, and then hard cases. With both classes: what sets that cell apart from the rest of its class."""
+        if true is None and predicted is None:
+            return WeakSlices(self.analysis)
+        return WeakSlices(self.analysis, Cell.named(self.analysis, true, predicted))
 
-    def slices(self) -> "pd.DataFrame":
+    @suggests_keywords
+    def slices(self, *, true: str | float | None = None, predicted: str | float | None = None) -> "pd.DataFrame":
         """`weak_slices` as a data frame."""
-        return self.weak_slices().to_frame()
+        return self.weak_slices(true=true, predicted=predicted).to_frame()
 
     def groups(self, by: str, bins: Bins | None = None) -> Groups:
         column = self.analysis.dataset.table[by].name

@@ -7,8 +7,9 @@ from typing import Any, ClassVar, Generic, Self, cast
 from evalcore.analysis.errors.mistakes import RowFilter, Selection, select
 from evalcore.analysis.errors.residuals import Residuals, residual_bins
 from evalcore.analysis.groups.gaps import GroupEstimates
+from evalcore.analysis.groups.keywords import cluster_keywords, is_prose
 from evalcore.analysis.groups.splitting import Group, split_rows, usual_bins
-from evalcore.analysis.slices.findings import Slices, weak_slices
+from evalcore.analysis.slices import Scope, Slice, Slices, cell_slices, weak_slices
 from evalcore.analysis.thresholds.grid import GRID_SIZE, fine_grid
 from evalcore.analysis.thresholds.objective import Optimum, optimize
 from evalcore.analysis.thresholds.rule import DecisionRule, decision_rule, search_for_class
@@ -24,9 +25,10 @@ from evalcore.stats.estimate import Estimate
 from evalcore.stats.summary import Summary
 from evalcore.tables.conditions import Condition
 from evalcore.tables.labels import find_class
+from evalcore.tables.table import CLUSTER
 from evalcore.tasks.binary import Binary
 from evalcore.tasks.classification import Classification
-from evalcore.tasks.decisions import Task_co
+from evalcore.tasks.decisions import AnswerFilter, Task_co
 from evalcore.tasks.many_classes import ManyClasses
 from evalcore.tasks.predictions import COST_PER_ROW, Predictions
 from evalcore.tasks.regression import Regression
@@ -268,7 +270,21 @@ class Analysis(Generic[Task_co]):
     def groups(self, column: str) -> list[tuple[Group, Summary]]:
         if column in self._varying_columns:
             raise InputError(f"{quoted(column)} differs between the rows of a unit, so it cannot group units.", by=())
-        return [(group, self.rule.apply(group.rows)) for group in self._split(column)]
+        groups = self._split(column)
+        if column == CLUSTER:
+            groups = [replace(group, title=self._cluster_title(group.label)) for group in groups]
+        return [(group, self.rule.apply(group.rows)) for group in groups]
+
+    def _cluster_title(self, cluster: str) -> str:
+        keywords = self._cluster_keywords.get(cluster)
+        return f"{cluster}: {', '.join(keywords)}" if keywords else cluster
+
+    @cached_property
+    def _cluster_keywords(self) -> dict[str, tuple[str, ...]]:
+        """From the first column of prose that this reader may see."""
+        table = self.dataset.table
+        name = next((name for name in self.other_columns if name not in table.derived and is_prose(table[name])), None)
+        return {} if name is None else cluster_keywords(self.rows, name)
 
     def rows_to_group(self, column: str) -> Task_co:
         """Grouping by the split's column shows all its parts."""
@@ -312,13 +328,43 @@ class Analysis(Generic[Task_co]):
         estimates = [(group, estimate) for (group, _), estimate in zip(groups, group_estimates, strict=True)]
         return GroupEstimates(column, self.bins(column), metric, self.metric(key).value, estimates)
 
-    def weak_slices(self) -> Slices:
+    @property
+    def scope(self) -> Scope:
         """Every column is searched, so that a reader gets the owner's numbers for the slices that they may see."""
-        return self.disclosed(weak_slices(self.summary, self.searched_columns, self.prices))
+        view, table = self.unrestricted.view, self.dataset.table
+        ignored = (*view.ignored, *(f"hour({name})" for name in view.ignored))
+        rivals = (model for model in self.dataset.roles.models if model.name != self.original.name)
+        scores = (name for model in rivals for name in (*model.scores, *model.prediction) if name in table.names)
+        return Scope(self.searched_columns, ignored, view.included, () if self.dataset.is_long else tuple(scores))
+
+    @cached_property
+    def own_slices(self) -> tuple[Condition, ...]:
+        """Without those whose column these files lack, as a later run of a project may."""
+        conditions = []
+        for text in self.unrestricted.view.slices:
+            with suppress(InputError):
+                conditions.append(Condition.parse(text, self.dataset.table))
+        return tuple(conditions)
+
+    def check_own_slices(self) -> None:
+        """Refuses a pattern or a value that cannot be read."""
+        for condition in self.own_slices:
+            condition.matches(self.dataset.table)
+
+    def weak_slices(self) -> Slices:
+        return self.disclosed(weak_slices(self.summary, self.scope, self.prices, self.own_slices))
+
+    def cell_slices(self, cell: AnswerFilter) -> Slices:
+        """What sets the rows in one cell of the confusion matrix apart from the rest of their true class."""
+        return self.disclosed(cell_slices(self.summary, cell, self.scope))
 
     def disclosed(self, slices: Slices) -> Slices:
-        """The slices that this reader may see. The owner sees all."""
-        return slices
+        """The slices as this reader may see them. The owner sees all."""
+        return replace(slices, found=list(map(self._with_keywords, slices.found)))
+
+    def _with_keywords(self, weak: Slice) -> Slice:
+        cluster = next((condition.value for condition in weak.conditions if condition.column == CLUSTER), None)
+        return weak if cluster is None else replace(weak, keywords=self._cluster_keywords.get(cluster, ()))
 
 
 @cached

@@ -19,6 +19,7 @@ from evalcore.options import (
     OPTIONS,
     PUSHING,
     SETUP,
+    SLICING,
     VIEW,
     WORDING,
     Option,
@@ -49,14 +50,15 @@ COMMANDS: dict[str, tuple[str, str, tuple[Option, ...]]] = {
             Option("no_browser", None, "do not open a browser"),
             *COSTS,
             *WORDING,
+            *SLICING,
         ),
     ),
     "evaluate": (
         "Metrics, confusion matrix and summary",
         "+",
-        (_JSON, *GROUPING, *COSTS, *WORDING, Option("require", "COND", _REQUIRE, repeats=True)),
+        (_JSON, *GROUPING, *COSTS, *WORDING, *SLICING, Option("require", "COND", _REQUIRE, repeats=True)),
     ),
-    "findings": ("What matters most about the model, in a few sentences", "+", (_JSON, *COSTS, *WORDING)),
+    "findings": ("What matters most about the model, in a few sentences", "+", (_JSON, *COSTS, *WORDING, *SLICING)),
     "threshold": ("The best threshold for an objective (for F1 if none is given)", "+", (_JSON, *COSTS, *LIMITS)),
     "mistakes": (
         "Wrong rows with all their columns, worst first, as CSV",
@@ -69,7 +71,17 @@ COMMANDS: dict[str, tuple[str, str, tuple[Option, ...]]] = {
             Option("output", "OUT.csv", "a file to write"),
         ),
     ),
-    "slices": ("Groups of rows where the model does worse", "+", (_JSON, *COSTS)),
+    "slices": (
+        "The model's blind spots and its hard cases",
+        "+",
+        (
+            _JSON,
+            *COSTS,
+            *SLICING,
+            Option("true", "CLASS", "with --predicted: what sets that cell's rows apart from the rest of this class"),
+            Option("predicted", "CLASS", "the answer of the cell to explain"),
+        ),
+    ),
     "compare": (
         "Two or more models, the first being the baseline",
         "+",
@@ -84,7 +96,7 @@ COMMANDS: dict[str, tuple[str, str, tuple[Option, ...]]] = {
     "push": (
         "Add a run to a project",
         "+",
-        (_JSON, *PUSHING, Option("markdown", None, "print a summary for a pull request"), *COSTS, *WORDING),
+        (_JSON, *PUSHING, Option("markdown", None, "print a summary for a pull request"), *COSTS, *WORDING, *SLICING),
     ),
     "history": (
         "A project's runs, and whether each is a real change",
@@ -104,6 +116,7 @@ COMMANDS: dict[str, tuple[str, str, tuple[Option, ...]]] = {
             *COSTS,
             *GROUPING,
             *WORDING,
+            *SLICING,
             Option("output", "OUT.html", "the file to write"),
             Option("with_rows", None, "include the worst rows"),
             Option("columns", "COL", f"a column that the report may show; can be repeated ({_LEFT_OUT})", repeats=True),
@@ -159,7 +172,7 @@ def _add_shared_options(command: ArgumentParser) -> None:
 
 def with_values_attached(arguments: Sequence[str]) -> list[str]:
     """argparse would take the -1=1 of “--map -1=1” for an option."""
-    valued = {flag_of(option.name) for option in OPTIONS.values() if option.metavar}
+    valued = {flag_of(option.name) for option in OPTIONS.values() if option.metavar} | {"--true", "--predicted"}
     attached: list[str] = []
     for argument in arguments:
         if attached and attached[-1] in valued and re.match(r"-(?!-|[oh]$)", argument):

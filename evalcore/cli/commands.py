@@ -112,13 +112,15 @@ def mistakes(
     return 0
 
 
-def slices(files: list[str], as_json: bool, **options: Any) -> int:
+def slices(files: list[str], as_json: bool, true: str | None, predicted: str | None, **options: Any) -> int:
     refuse(
         given_options(options), ["average", "beta", "prevalence"], "slices are judged by their errors, not by a metric"
     )
+    if true is not None or predicted is not None:
+        refuse(given_options(options), ["slice"], "a cell is explained by the slices that the search finds")
     result = api.evaluate(files, **options)
     _say_reading(result.analysis)
-    _show(result.weak_slices(), as_json)
+    _show(result.weak_slices(true=true, predicted=predicted), as_json)
     return 0
 
 

@@ -19,6 +19,8 @@ from evalcore.tasks.discrete import Discrete
 from evalcore.util.arrays import Z95, Floats, ratio
 
 _INTERVAL_QUANTILES = (0.025, 0.975)  # the middle 95% of the draws
+_STEP = 1e-7  # of the rows, by which a count is moved to find a gradient
+_MOST_PRICED_CLASSES = 300  # the gradient takes their square; among more, all mistakes count alike
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -57,6 +59,25 @@ class CountMetric(Metric):
         others = [np.zeros_like(positive.tp)] * len(observed.rows.other_answers)
         tp, fp, fn, tn = (np.stack([*pair, *others], axis=-1) for pair in by_class)
         return self._overall(Counts(tp, fp, fn, tn, positive.exact, positive.total), observed, "macro")
+
+    def row_losses(self, summary: Summary[Discrete], average: str, priced_on: Summary[Discrete]) -> Floats:
+        """What each row's mistake takes from the metric, by its gradient at the counts of `priced_on`.
+
+        A mistake is a miss of one class, a false alarm of another, and one row fewer that is wholly right.
+        """
+        counts, size = priced_on.counts, len(priced_on.counts.tp)
+        if size > _MOST_PRICED_CLASSES or summary.rows.decisions_per_row > 1:
+            return summary.errors.astype(float)
+        step = _STEP * float(counts.total)
+        steps = step * np.identity(2 * size + 1)
+        misses, alarms, wrong = steps[:, :size], steps[:, size:-1], steps[:, -1]
+        total = np.full(len(steps), counts.total)
+        moved = Counts(
+            counts.tp - misses, counts.fp + alarms, counts.fn + misses, counts.tn - alarms, counts.exact - wrong, total
+        )
+        change = self._overall(moved, priced_on, average) - self._overall(counts, priced_on, average)
+        prices = np.nan_to_num(change if self.better == "lower" else -change) / step
+        return summary.is_wrong * (prices[summary.rows.truth] + prices[size:][summary.predicted] + prices[-1])
 
     def _of_class(self, counts: Counts, code: int) -> Counts:
         return counts.of_class(1 - code if self.of_other_class else code)

@@ -46,6 +46,11 @@ class LossMetric(Metric):
     undefined: str = "the true values are too close together"
     is_wild: Callable[[Any], bool] = lambda rows: False
 
+    @property
+    def is_mean_of_losses(self) -> bool:
+        """Whether a row's `loss` is the worse the larger it is, as it is not for bias or for a share that is hit."""
+        return self.aim is None and self.better == ("lower" if self.finish(1) > self.finish(0) else "higher")
+
     def row_losses(self, summary: Summary) -> Floats:
         return self.loss(summary.rows)
 

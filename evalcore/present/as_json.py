@@ -6,7 +6,7 @@ from typing import Any
 from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.experiment import mean_and_spread, overfitting, run_values
 from evalcore.analysis.model import Analysis
-from evalcore.analysis.slices.findings import Slice, Slices
+from evalcore.analysis.slices import Slice, Slices
 from evalcore.analysis.targets import total_cost
 from evalcore.analysis.thresholds.rule import DecisionRule
 from evalcore.analysis.thresholds.sweep import outcome
@@ -132,25 +132,44 @@ def threshold_json(analysis: Analysis) -> JsonObject:
     return result
 
 
-def slices_json(slices: Slices) -> JsonObject:
-    records = list(map(_slice_json, slices.found))
+def slices_json(slices: Slices, classes: tuple[str, ...]) -> JsonObject:
+    records = [_slice_json(weak, classes) for weak in slices.found]
     result: JsonObject = {"slices": records, "tried": slices.tried, "left_out": slices.left_out}
+    if slices.leaks:
+        result["leaks"] = [leak.column for leak in slices.leaks]
+    if slices.own:
+        result["own_slices"] = [_slice_json(weak, classes) for weak in slices.own]
     if slices.notice:
         result["notice"] = slices.notice
     return result
 
 
-def _slice_json(weak_slice: Slice) -> JsonObject:
-    largest, *others = sorted(map(asdict, weak_slice.weaknesses), key=lambda weakness: -weakness["excess"])
-    return {
+def _slice_json(weak_slice: Slice, classes: tuple[str, ...]) -> JsonObject:
+    weaknesses = sorted(map(asdict, weak_slice.weaknesses), key=lambda weakness: -weakness["excess"])
+    spot = weak_slice.blind_spot
+    result = {
         "description": weak_slice.description,
+        "diagnosis": weak_slice.diagnosis,
+        "gain": spot and spot.gain,
         "columns": weak_slice.columns,
         "rows": weak_slice.size,
-        **largest,
+        **(weaknesses[0] if weaknesses else {}),
         "share_of_errors": weak_slice.share_of_errors,
         "where": list(map(str, weak_slice.conditions)),
-        "also": others,
+        "also": weaknesses[1:],
     }
+    if spot is not None:
+        result["blind_spot"] = {
+            "outcome": spot.outcome,
+            "class": None if spot.code is None else classes[spot.code],
+            "pattern": spot.pattern,
+            **asdict(spot.whole),
+            "by_score": list(map(asdict, spot.thirds)),
+            "as_stated": spot.is_as_stated,
+            "held_out": spot.is_held_out,
+            "loss": spot.loss,
+        }
+    return result
 
 
 def comparison_json(comparison: ModelComparison) -> JsonObject:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from evalcore.analysis.errors.confusion import Confusion
 from evalcore.analysis.findings.finding import Finding
-from evalcore.analysis.slices.findings import Slice
+from evalcore.analysis.slices import Slice
 from evalcore.analysis.targets import Judgement
 from evalcore.metrics.metric import Metric
 from evalcore.present.figures.style import Figure
@@ -97,8 +97,12 @@ class Slider:
 
 @dataclass(frozen=True)
 class WeakSlice:
+    """`figure` makes its chart, if it has one, and `chart_title` says what that shows."""
+
     slice: Slice
     detail: str
+    figure: Callable[[], Figure] | None
+    chart_title: str
     pictures: Sequence[str] = ()
 
 

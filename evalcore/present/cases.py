@@ -12,6 +12,7 @@ from evalcore.analysis.model import Analysis
 from evalcore.present.exports import text_lines
 from evalcore.present.tasks import presenter_of
 from evalcore.stats.summary import Summary
+from evalcore.tables.texts import words_in
 from evalcore.util.arrays import Ints
 from evalcore.util.wording import shortened
 
@@ -51,7 +52,7 @@ def cases(
     if row_filter is not None:
         words = [
             row_filter.search.strip(),
-            *(condition.value for condition in row_filter.where if condition.operator == "~"),
+            *(word for wanted in row_filter.where if wanted.operator == "~" for word in words_in(wanted.value)),
         ]
     texts = text_columns(analysis)
     thumbnails = pictures.thumbnails(places) if pictures else [None] * len(places)

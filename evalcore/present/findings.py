@@ -6,6 +6,7 @@ from evalcore.analysis.findings.finding import Finding
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.targets import Judgement, judge_targets
 from evalcore.errors import Notice
+from evalcore.present.slice_findings import descriptions
 from evalcore.present.tasks import presenter_of
 
 MOST_FINDINGS = 5
@@ -13,7 +14,8 @@ MOST_FINDINGS = 5
 
 def findings(analysis: Analysis) -> list[Finding]:
     presenter = presenter_of(analysis)
-    return list(islice(chain(presenter.quick_findings(), presenter.slow_findings()), MOST_FINDINGS))
+    in_order = chain(presenter.quick_findings(), presenter.slow_findings(), descriptions(presenter))
+    return list(islice(in_order, MOST_FINDINGS))
 
 
 def quick_findings(analysis: Analysis) -> list[Finding]:

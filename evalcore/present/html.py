@@ -18,14 +18,12 @@ from evalcore.present.figures.heatmap import (
     confusion_heatmap,
     shades,
 )
-from evalcore.present.figures.intervals import weakness_figure
 from evalcore.present.figures.style import CONFIG, NEUTRAL, RIGHT, WRONG, tint
 from evalcore.present.slider import asset
 from evalcore.util.wording import amount, shortened
 from evalcore.version import __version__
 
 _TABLE_BYTES = 150_000  # with plotly's script, a report stays under 6 MB
-_MOST_SLICES = 10
 
 _environment = Environment(
     loader=PackageLoader("evalcore.present", "assets"), autoescape=True, undefined=StrictUndefined
@@ -59,8 +57,6 @@ def page_html(title: str, section: Section, *, is_served: bool = False, is_fragm
         asset=asset,
         shortened=shortened,
         fitting=_fitting,
-        most_slices=_MOST_SLICES,
-        weakness_figure=weakness_figure,
         heatmap=lambda matrix: confusion_heatmap(matrix.confusion, HeatmapOptions(), is_binary=matrix.is_two_sided),
         cells=_cells,
         matrix_lines=matrix_lines,

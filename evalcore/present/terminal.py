@@ -68,7 +68,8 @@ def _text(block: Block) -> str:
             )
             return "\n".join(items) or NO_FINDING
         case WeakSlice(weak_slice, detail):
-            return f"{weak_slice.description}\n{textwrap.indent(textwrap.fill(detail, _WIDTH), '   ')}"
+            lines_of_detail = "\n".join(textwrap.fill(line, _WIDTH) for line in detail.splitlines())
+            return f"{weak_slice.description}\n{textwrap.indent(lines_of_detail, '   ')}"
         case Folded(_, _, blocks, False):
             return as_text(blocks())
     return ""

@@ -208,6 +208,10 @@ class Sampling:
         """Each row's fold."""
         return np.random.default_rng(0).permutation(len(self.rows)) % count
 
+    def first_half(self, members: Ints, counts: Floats) -> Floats:
+        """The portion of each of these rows in the first of two halves. A counted row is shared out between them."""
+        return np.random.default_rng(0).binomial(np.ceil(counts).astype(np.int64), 0.5) / np.ceil(counts)
+
     @cached
     def folds(self, count: int) -> list[Portions]:
         """A binary task's rows in folds. A counted row is shared out among them."""

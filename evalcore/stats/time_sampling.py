@@ -113,6 +113,13 @@ class TimeSampling(Sampling):
             return super().row_folds(count)
         return self._step * count // (self._step.max() + 1)
 
+    def first_half(self, members: Ints, counts: Floats) -> Floats:
+        """Stretches of these rows' time go to each half in turn."""
+        steps, step_of = np.unique(self._step[members], return_inverse=True)
+        if len(steps) < FEWEST_STEPS:
+            return super().first_half(members, counts)
+        return (step_of * FEWEST_STEPS // len(steps) % 2).astype(float)
+
 
 class UnitsInTimeSampling(TimeSampling, UnitSampling):
     """Units that are followed over time. Whichever of the two gives the wider interval counts."""

@@ -222,6 +222,11 @@ class UnitSampling(Sampling):
         """All of a unit's rows are in the same fold."""
         return (np.random.default_rng(0).permutation(len(self._unit_weights)) % count)[self._unit]
 
+    def first_half(self, members: Ints, counts: Floats) -> Floats:
+        """All of a unit's rows are in the same half."""
+        units, unit_of = np.unique(self._unit[members], return_inverse=True)
+        return (np.random.default_rng(0).permutation(len(units)) % 2)[unit_of].astype(float)
+
     @cached
     def folds(self, count: int) -> list[Portions]:
         fold = self.row_folds(count)

@@ -16,17 +16,17 @@ from evalcore.tables.column import Column
 from evalcore.tables.dates import parse_dates
 from evalcore.tables.numbers import NotNumbersError, parse_numbers
 from evalcore.tables.table import MEASURES, Table, folded
+from evalcore.tables.texts import has, spoken_as
 from evalcore.util.arrays import Bools, Floats
-from evalcore.util.cache import cached, cached_recently
+from evalcore.util.cache import cached
 from evalcore.util.wording import listed, quoted
 
 MISSING = "(missing)"
-UNSPACED_SCRIPT = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese put no spaces between words
 ORDERINGS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
-SPOKEN = {"=": "=", "!=": "≠", ">=": "≥", "<=": "≤", ">": ">", "<": "<", "~": "has the word"}
+SPOKEN = {"=": "=", "!=": "≠", ">=": "≥", "<=": "≤", ">": ">", "<": "<", "~": "has", "!~": "lacks"}
 _MOST_SPLITS = 100
 _BOOLEANS = {"0": "false", "1": "true"}
-_OPERATOR = re.compile(r"!=|>=|<=|==|[=<>~]")
+_OPERATOR = re.compile(r"!=|!~|>=|<=|==|[=<>~]")
 _WHOLE_DAY = re.compile(r"\d{4}\D\d\d?\D\d\d?日?")
 _LENGTH = re.compile(r"length\((.*)\)", re.DOTALL)
 
@@ -85,15 +85,15 @@ class Condition:
             look = if_high if ">" in self.operator else if_low
             measure = self.column.removeprefix("picture ")
             return f"the picture is {look} ({measure} {SPOKEN[self.operator]} {self.value})"
-        value = quoted(self.value) if self.operator == "~" else self.value
+        value = spoken_as(self.value) if self.operator in ("~", "!~") else self.value
         if "\\|" in self.value and self.operator in ("=", "!="):
             value = listed(_alternatives(self.value), last="or")
         return f"{self.subject} {SPOKEN[self.operator]} {value}"
 
     def matches(self, table: Table) -> Bools:
         column = table[self.column]
-        if self.operator == "~":
-            return has_word(column, self.value)
+        if self.operator in ("~", "!~"):
+            return has(column, self.value) == (self.operator == "~")
         if self.operator in ORDERINGS:
             compare = ORDERINGS[self.operator]
             return self._passing(column, lambda values: compare(values, self._quantity(column, self.value)))
@@ -149,15 +149,6 @@ def _is_among(column: Column, value: str) -> Bools:
 @cached
 def text_lengths(column: Column) -> Floats:
     return pc.utf8_length(pc.utf8_trim_whitespace(column.texts)).fill_null(0).to_numpy().astype(float)
-
-
-@cached_recently
-def has_word(column: Column, word: str) -> Bools:
-    pattern = "".join(letter if letter.isalnum() else f"\\x{{{ord(letter):x}}}" for letter in word)
-    if not re.search(f"[{UNSPACED_SCRIPT}]", word):
-        edge = rf"[^\pL\pN]|[{UNSPACED_SCRIPT}]"
-        pattern = f"(^|{edge}){pattern}($|{edge})"
-    return pc.match_substring_regex(column.texts, pattern, ignore_case=True).fill_null(False).to_numpy()
 
 
 def matching_all(conditions: Sequence[Condition], table: Table) -> Bools:

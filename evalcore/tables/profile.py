@@ -5,9 +5,9 @@ import re
 import numpy as np
 
 from evalcore.tables.column import Column
-from evalcore.tables.conditions import UNSPACED_SCRIPT
 from evalcore.tables.labels import canonical, rough_classes
 from evalcore.tables.numbers import MISSING_NUMBERS
+from evalcore.tables.texts import UNSPACED_SCRIPT
 from evalcore.tables.vocabulary import BOOKKEEPING, OPPOSITES, meaning, place_of, words
 from evalcore.util.cache import cached, cached_property
 

@@ -11,6 +11,7 @@ from evalcore.data.prices import Prices
 from evalcore.tasks.costs import row_prices
 from evalcore.tasks.decisions import AnswerFilter, Cuts, Decisions, ErrorKind
 from evalcore.tasks.discrete import needs_scores
+from evalcore.tasks.outcomes import Losses, Outcome
 from evalcore.tasks.predictions import Correction, Predictions
 from evalcore.tasks.row_set import Changes
 from evalcore.tasks.single_label import EPSILON, SingleLabel
@@ -154,7 +155,9 @@ class Binary(SingleLabel):
         return costs
 
     def error_kinds(self, decisions: Decisions, prices: Prices | None) -> list[ErrorKind]:
-        """Misses and false alarms are sought apart, even with costs, so that having more positives is no fault."""
+        """Without scores, misses and false alarms are sought apart, so that having more positives is no fault."""
+        if self.scores:
+            return super().error_kinds(decisions, prices)
         kinds = [
             ErrorKind("misses", self.truth == 1, decisions.is_wrong),
             ErrorKind("false alarms", self.truth == 0, decisions.predicted == 1),
@@ -162,6 +165,25 @@ class Binary(SingleLabel):
         if self.other_answers:
             kinds.append(ErrorKind("no class", np.ones(len(self), bool), decisions.predicted > 1))
         return kinds
+
+    def outcomes(self) -> list[Outcome]:
+        return [self._class_outcome(1, self.score, costs=self._least_costs)] if self.scores else []
+
+    def outcomes_of_answers(self) -> list[Outcome]:
+        return [self._class_outcome(1, self.decide({}) == 1), *super().outcomes_of_answers()]
+
+    def _least_costs(self, prices: Prices) -> Losses:
+        """A row is flagged if its probability times the cost of a miss is the larger expected cost."""
+
+        def costs(picked: Ints, expected: Floats, correction: Floats) -> Floats:
+            rows, chance = self.take(picked), expected + correction
+            over, under = (
+                _known_beforehand(row_prices(rows, price, code), rows.truth == code)
+                for code, price in enumerate((prices.over, prices.under))
+            )
+            return rows.row_costs((chance * under > (1 - chance) * over).view(np.int8), prices)
+
+        return costs
 
     def strata(self) -> tuple[Ints, int]:
         return self.truth, 2
@@ -213,6 +235,13 @@ class Binary(SingleLabel):
     def as_truth(self, correction: Correction, known: Collection[str]) -> bool | None:
         labels = correction if isinstance(correction, list) else [correction]
         return self.classes[1] in labels if set(labels) <= set(known) else None
+
+
+def _known_beforehand(prices: Floats, can_incur: Bools) -> Floats | float:
+    """Each row's price, or their mean if only the rows that can incur it have one, which gives their class away."""
+    if np.isfinite(prices).all() and prices[~can_incur].any():
+        return prices
+    return float(prices[can_incur].mean()) if can_incur.any() else 0.0
 
 
 def complement(probability: Floats) -> Floats:

@@ -11,10 +11,11 @@ from evalcore.errors import UndefinedError
 from evalcore.tables.labels import find_class
 from evalcore.tasks.decisions import Decisions
 from evalcore.tasks.discrete import Discrete
+from evalcore.tasks.outcomes import Outcome
 from evalcore.tasks.predictions import Correction, Predictions
 from evalcore.tasks.row_set import OUTPUT, Changes, RowSet
 from evalcore.tasks.unit_groups import UnitGroups
-from evalcore.util.arrays import Bools, Floats, Ints, bincount
+from evalcore.util.arrays import Array, Bools, Floats, Ints, bincount
 from evalcore.util.cache import cached, cached_property
 from evalcore.util.wording import listed
 from evalcore.view.needs import Need
@@ -156,6 +157,11 @@ class Classification(Discrete):
 
     @abstractmethod
     def _margins_of_other_labels(self, decisions: Decisions) -> Floats: ...
+
+    def _class_outcome(self, code: int, score: Array, **details: Any) -> Outcome:
+        lacking = [marks for marks in (self.unscored, self.is_unmeasured(code)) if marks is not None]
+        known = ~np.logical_or.reduce(lacking) if lacking else None
+        return Outcome("class", self.is_true(code), score, self.are_probabilities, code, known, **details)
 
     # The metrics.
 

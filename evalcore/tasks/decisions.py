@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 Task_co = TypeVar("Task_co", bound="Predictions", covariant=True, default="Predictions")
 Cuts = Mapping[int, float | Floats]  # for each class, a threshold, or one for each row
 
-ABSOLUTE, RELATIVE, COSTLY = "absolute error", "relative error", "cost"  # the kinds of error that have a size
+# The kinds of error that have a size.
+ABSOLUTE, RELATIVE, SHARE_OF_TOTAL, COSTLY = "absolute error", "relative error", "share of the total", "cost"
+CAPPED_ABOVE = 0.99  # the quantile beyond which sizes of error count as wild
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,12 +53,13 @@ class AnswerFilter:
     kind: str | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ErrorKind:
     """A kind of error for the slice search: the rows that could have it, those that do, and its sizes if it has any.
 
     The test sees no size above the `cap`, so that one wild row cannot make a finding. `signed` holds each prediction
-    minus its truth, if errors have a direction.
+    minus its truth, if errors have a direction. A slice's rate is the mean of the sizes, or of those to be `shown` if
+    they differ, over the mean of `per` if there is one.
     """
 
     name: str
@@ -65,9 +68,16 @@ class ErrorKind:
     sizes: Floats | None = None
     cap: float = np.inf
     signed: Floats | None = None
+    shown: Floats | None = None
+    per: Floats | None = None
+
+    @property
+    def amounts(self) -> Array:
+        """What each row adds to a rate."""
+        return next(amounts for amounts in (self.shown, self.sizes, self.is_error) if amounts is not None)
 
     @classmethod
     def of_sizes(cls, name: str, sizes: Floats, signed: Floats | None = None) -> "ErrorKind":
         """The largest quarter count as errors, and the largest hundredth are capped."""
-        large, cap = np.quantile(sizes, [0.75, 0.99])
+        large, cap = np.quantile(sizes, [0.75, CAPPED_ABOVE])
         return cls(name, np.ones(len(sizes), bool), sizes > large, sizes, cap or np.inf, signed)

@@ -1,7 +1,7 @@
 """What the tasks share whose answers are either right or wrong."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -10,7 +10,8 @@ import pyarrow as pa
 from evalcore.data.prices import Prices
 from evalcore.errors import InputError
 from evalcore.tasks.cells import Cells
-from evalcore.tasks.decisions import AnswerFilter, Decisions, ErrorKind
+from evalcore.tasks.decisions import CAPPED_ABOVE, COSTLY, AnswerFilter, Decisions, ErrorKind
+from evalcore.tasks.outcomes import Outcome
 from evalcore.tasks.predictions import Predictions, TruthKind
 from evalcore.tasks.row_set import Changes
 from evalcore.tasks.unit_groups import UnitGroups
@@ -86,8 +87,17 @@ class Discrete(Predictions):
     def row_errors(self, predicted: Array) -> Bools:
         return self.truth != predicted
 
-    def error_kinds(self, decisions: Decisions, prices: Prices | None) -> list[ErrorKind]:
-        return [ErrorKind("errors", np.ones(len(self), bool), decisions.is_wrong)]
+    def overall_error(self, decisions: Decisions, prices: Prices | None) -> ErrorKind:
+        if prices is None:
+            return ErrorKind("errors", np.ones(len(self), bool), decisions.is_wrong)
+        by_cost = ErrorKind.of_sizes(COSTLY, self.row_costs(decisions.predicted, prices))
+        if prices.matrix or prices.are_plain_numbers:  # only a column can hold a wild cost
+            return replace(by_cost, cap=np.inf)
+        costs = by_cost.amounts[by_cost.amounts > 0]
+        return replace(by_cost, cap=float(np.quantile(costs, CAPPED_ABOVE)) if len(costs) else np.inf)
+
+    def outcomes_of_answers(self) -> list[Outcome]:
+        return [Outcome("right", ~self.row_errors(self.decide({})), np.broadcast_to(0, len(self)), False)]
 
     def derived_values(self, decisions: Decisions) -> list[tuple[str, Array]]:
         truth, predicted = self._as_categories(self.truth), self._as_categories(decisions.predicted)

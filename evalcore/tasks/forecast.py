@@ -1,12 +1,14 @@
 """A regression that has quantiles or a band, or whose rows follow each other in time."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Self
 
 import numpy as np
 import pyarrow as pa
 
 from evalcore.tasks.decisions import Decisions
+from evalcore.tasks.outcomes import Outcome
 from evalcore.tasks.predictions import MOST_LEADING_METRICS, Predictions
 from evalcore.tasks.regression import Regression
 from evalcore.tasks.row_set import OUTPUT, Changes
@@ -15,6 +17,8 @@ from evalcore.util.arrays import Bools, Floats, Ints
 from evalcore.util.cache import cached
 from evalcore.view.needs import Need
 from evalcore.view.view import View
+
+_PLAUSIBLE_COVERAGE = (0.05, 0.999)  # beyond these, a band would be stretched without end
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -66,6 +70,29 @@ class Forecast(Regression):
         worst = super().worst_outputs(which, rival)
         quantiles = {level: np.where(which, worst["predicted"], values) for level, values in self.quantiles.items()}
         return worst | {"quantiles": quantiles}
+
+    def outcomes(self) -> list[Outcome]:
+        if not self.has_band:
+            return super().outcomes()
+        is_inside = ~self.is_outside_band()
+        level = self.band_level or self.mean(is_inside)
+        losses = partial(self._interval_scores, level)
+        stated = np.broadcast_to(level, len(self))
+        band = Outcome("band", is_inside, stated, self.band_level is not None, loss="interval score", losses=losses)
+        return [*super().outcomes(), band]
+
+    def _interval_scores(self, level: float, picked: Ints, expected: Floats, correction: Floats) -> Floats:
+        """Of the band, stretched so that normal errors would give it its level.
+
+        The score is the width, plus 2 / (1 − level) times the distance of a truth outside (Gneiting and Raftery, 2007).
+        """
+        from scipy.special import ndtri  # slow to import
+
+        aim, coverage = (np.clip(share, *_PLAUSIBLE_COVERAGE) for share in (level, expected + correction))
+        low, high = (end[picked] for end in self.band)
+        half_width = np.abs(high - low) / 2 * ndtri((1 + aim) / 2) / ndtri((1 + coverage) / 2)
+        outside = np.maximum(np.abs(self.truth[picked] - (low + high) / 2) - half_width, 0)
+        return 2 * half_width + 2 / (1 - aim) * outside
 
     def answer_columns(self, decisions: Decisions, picked: Ints) -> dict[str, pa.Array]:
         columns = super().answer_columns(decisions, picked)

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -11,15 +12,18 @@ import pyarrow as pa
 from evalcore.data.prices import Prices
 from evalcore.errors import UndefinedError
 from evalcore.tasks.binary import Binary
-from evalcore.tasks.decisions import COSTLY, Decisions, ErrorKind
+from evalcore.tasks.decisions import Decisions
 from evalcore.tasks.many_classes import ManyClasses
+from evalcore.tasks.outcomes import Losses, Outcome, log_losses
 from evalcore.tasks.predictions import Correction, Predictions
-from evalcore.tasks.single_label import SingleLabel
-from evalcore.util.arrays import Array, Bools, Floats, Ints, blocks
+from evalcore.tasks.single_label import EPSILON, SingleLabel
+from evalcore.util.arrays import Array, Bools, Floats, Ints, blocks, largest
 from evalcore.util.cache import cached, cached_property, cached_recently
 from evalcore.util.wording import plural
 from evalcore.view.needs import Need
 from evalcore.view.view import View
+
+_MOST_OUTCOMES = 10  # classes in whose scores blind spots are sought, since each takes a search
 
 
 class Multiclass(ManyClasses, SingleLabel):
@@ -147,11 +151,49 @@ class Multiclass(ManyClasses, SingleLabel):
             cheapest[part] = (np.column_stack([score[part] for score in self.scores.values()]) @ costs).argmin(axis=1)
         return self.changed(predicted=cheapest if self.unscored is None else np.where(self.unscored, given, cheapest))
 
-    def error_kinds(self, decisions: Decisions, prices: Prices | None) -> list[ErrorKind]:
-        if prices is None:
-            return super().error_kinds(decisions, prices)
-        by_cost = ErrorKind.of_sizes(COSTLY, self.row_costs(decisions.predicted, prices))
-        return [replace(by_cost, cap=np.inf)]  # a matrix has no wild values
+    def outcomes(self) -> list[Outcome]:
+        """Whether the answer is right, and each of the commonest classes.
+
+        Log loss splits into that of any one such event and a remainder, so correcting one saves just as much of the
+        whole.
+        """
+        if self.predicted_score is None:
+            return []
+        predicted, known = self.decide({}), None if self.unscored is None else ~self.unscored
+        is_right = Outcome("right", self.truth == predicted, self.predicted_score, self.are_probabilities, known=known)
+        if not self.has_all_scores:
+            return [is_right]
+        commonest = sorted(self.scores, key=lambda code: -self.class_weights[code])[:_MOST_OUTCOMES]
+        outcomes = [is_right, *(self._class_outcome(code, self.scores[code]) for code in commonest)]
+        if not self._has_class_probabilities:
+            return outcomes
+        return [
+            replace(outcome, whole_loss=self._log_loss, costs=partial(self._least_costs, outcome.code))
+            for outcome in outcomes
+        ]
+
+    def outcomes_of_answers(self) -> list[Outcome]:
+        commonest = largest(self.class_weights, _MOST_OUTCOMES).tolist()
+        given = [self._class_outcome(code, self.decide({}) == code) for code in commonest]
+        return [*given, *super().outcomes_of_answers()]
+
+    @cached
+    def _log_loss(self) -> float:
+        return self.scored.mean(log_losses(np.array(True), self.scored.true_probability()))
+
+    def _least_costs(self, code: int | None, prices: Prices) -> Losses:
+        """One class, or else each row's answer, gets a new probability. The others share the rest as they did."""
+
+        def costs(picked: Ints, expected: Floats, correction: Floats) -> Floats:
+            rows, chance = self.take(picked), expected + correction
+            changed = rows.decide({}) if code is None else code
+            others = {other: np.where(changed == other, 0, score + EPSILON) for other, score in rows.scores.items()}
+            factor = (1 - chance) / sum(others.values())
+            scores = {other: np.where(changed == other, chance, score * factor) for other, score in others.items()}
+            matrix = prices.between(self.classes)[list(scores)]
+            return rows.row_costs((np.column_stack(list(scores.values())) @ matrix).argmin(axis=1), prices)
+
+        return costs
 
     def derived_values(self, decisions: Decisions) -> list[tuple[str, Array]]:
         derived = super().derived_values(decisions)

@@ -13,6 +13,7 @@ from evalcore.tasks.cells import LabelCells
 from evalcore.tasks.decisions import AnswerFilter, Cuts, Decisions
 from evalcore.tasks.discrete import needs_scores, with_codes
 from evalcore.tasks.many_classes import ManyClasses
+from evalcore.tasks.outcomes import Outcome, log_losses
 from evalcore.tasks.predictions import Correction, Predictions
 from evalcore.tasks.row_set import Changes
 from evalcore.tasks.unit_groups import UnitGroups
@@ -25,6 +26,7 @@ from evalcore.view.view import View
 
 EXTRA, MISSED = "extra label", "missed label"
 NO_LABEL = "(no label)"
+_MOST_OUTCOMES = 20  # labels in whose scores blind spots are sought, since each takes a search
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -121,6 +123,20 @@ class Multilabel(ManyClasses):
         return self.is_false(code)
 
     # The errors.
+
+    def outcomes(self) -> list[Outcome]:
+        sizes = np.bincount(self.truth.labels, minlength=len(self.classes))
+        commonest = sorted(self.scores, key=lambda code: -sizes[code])[:_MOST_OUTCOMES]
+        whole_loss = self._log_loss if self.are_probabilities else None
+        return [self._class_outcome(code, self.scores[code], whole_loss=whole_loss) for code in commonest]
+
+    @cached
+    def _log_loss(self) -> float:
+        """Summed over the labels."""
+        return sum(
+            self.mean(log_losses(self.is_true(code), score) * (self.is_true(code) | self.is_false(code)))
+            for code, score in self.scores.items()
+        )
 
     def _as_categories(self, answers: LabelSets) -> Ints:
         return super()._as_categories(answers.fingerprints())

@@ -11,6 +11,7 @@ import pyarrow as pa
 from evalcore.data.prices import Prices
 from evalcore.errors import InputError, Notice
 from evalcore.tasks.decisions import ABSOLUTE, AnswerFilter, Cuts, Decisions, ErrorKind
+from evalcore.tasks.outcomes import Outcome
 from evalcore.tasks.row_set import RowSet
 from evalcore.util.arrays import Array, Bools, Floats, Ints
 from evalcore.view.needs import Need
@@ -137,7 +138,19 @@ class Predictions(RowSet):
 
     def error_kinds(self, decisions: Decisions, prices: Prices | None) -> list[ErrorKind]:
         """What the slice search looks for."""
-        return [ErrorKind.of_sizes(ABSOLUTE, decisions.errors)]
+        return [self.overall_error(decisions, prices)]
+
+    def overall_error(self, decisions: Decisions, prices: Prices | None) -> ErrorKind:
+        """The one kind that every row can have. A slice is weak only if it has more of this than the other rows."""
+        return ErrorKind.of_sizes(ABSOLUTE, decisions.errors)
+
+    def outcomes(self) -> list[Outcome]:
+        """What the scores claim, in which blind spots are sought. Without any, a fault looks like hard cases."""
+        return []
+
+    def outcomes_of_answers(self) -> list[Outcome]:
+        """For a model without scores: its answers as such claims. They serve only to find leaks."""
+        return []
 
     def strata(self) -> tuple[Ints, int]:
         """A code for each kind of row whose errors must be counted apart, and the number of kinds."""

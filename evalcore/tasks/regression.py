@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -12,7 +12,8 @@ from evalcore.data.prices import Prices
 from evalcore.errors import InputError
 from evalcore.tables.labels import canonical, is_numeric
 from evalcore.tasks.costs import row_prices
-from evalcore.tasks.decisions import ABSOLUTE, COSTLY, RELATIVE, AnswerFilter, Decisions, ErrorKind
+from evalcore.tasks.decisions import ABSOLUTE, COSTLY, RELATIVE, SHARE_OF_TOTAL, AnswerFilter, Decisions, ErrorKind
+from evalcore.tasks.outcomes import Losses, Outcome
 from evalcore.tasks.predictions import Correction, Predictions
 from evalcore.tasks.row_set import Changes
 from evalcore.tasks.unit_groups import UnitGroups
@@ -95,14 +96,29 @@ class Regression(Predictions):
         errors = predicted - self.truth
         return np.where(errors > 0, row_prices(self, prices.over), row_prices(self, prices.under)) * np.abs(errors)
 
-    def error_kinds(self, decisions: Decisions, prices: Prices | None) -> list[ErrorKind]:
+    def overall_error(self, decisions: Decisions, prices: Prices | None) -> ErrorKind:
         if prices is not None:
-            name, sizes = COSTLY, self.row_costs(decisions.predicted, prices)
-        elif self._errors_grow_with_truth():
-            name, sizes = RELATIVE, self._relative_errors()
-        else:
-            name, sizes = ABSOLUTE, self.absolute_errors()
-        return [ErrorKind.of_sizes(name, sizes, self.residuals)]
+            return ErrorKind.of_sizes(COSTLY, self.row_costs(decisions.predicted, prices), self.residuals)
+        errors = self.absolute_errors()
+        if not self._errors_grow_with_truth():
+            return ErrorKind.of_sizes(ABSOLUTE, errors, self.residuals)
+        tested = ErrorKind.of_sizes(RELATIVE, self._relative_errors(), self.residuals)
+        if self.truth.min() > NEAR_ZERO:
+            return replace(tested, shown=errors / self.truth)
+        return replace(tested, name=SHARE_OF_TOTAL, shown=errors, per=self.truth)  # an error over zero has no size
+
+    def outcomes(self) -> list[Outcome]:
+        # A few wild rows would leave no correction any share of the squared error.
+        loss, power = ("squared error", 2) if self.heavy_tail is None else ("absolute error", 1)
+
+        def losses(picked: Ints, expected: Floats, correction: Floats) -> Floats:
+            return np.abs(expected + correction - self.truth[picked]) ** power
+
+        return [Outcome("value", self.truth, self.predicted, True, loss=loss, losses=losses, costs=self._shifted_costs)]
+
+    def _shifted_costs(self, prices: Prices) -> Losses:
+        """The model's own prediction is moved, since under uneven costs it may lean one way on purpose."""
+        return lambda picked, _, correction: self.take(picked).row_costs(self.predicted[picked] + correction, prices)
 
     def _errors_grow_with_truth(self) -> bool:
         """Whether the top third of the predictions is off nearly in proportion to how much larger it is.
@@ -123,7 +139,7 @@ class Regression(Predictions):
         return bool(high_error / low_error >= max(math.sqrt(spread), min(spread**0.8, 2), 1 + noise))
 
     def _relative_errors(self) -> Floats:
-        """A truth near zero would make any error huge, so none counts as more than 200%."""
+        """A truth near zero would make any error huge, so the search counts none as more than 200%."""
         errors = self.absolute_errors()
         return errors / np.maximum(np.maximum(self.truth, errors / 2), NEAR_ZERO)
 

@@ -2,7 +2,8 @@
 
 AVERAGES = ("macro", "weighted", "micro")
 FOOTINGS = ("own", "recall", "flagged", "cost")
-BINS = ("values", "ranges", "day", "week", "month", "quarter", "year")
+TEXT_BINS = ("length", "negation", "question", "digits", "link", "hashtag")
+BINS = ("values", "ranges", "day", "week", "month", "quarter", "year", *TEXT_BINS)
 PER_UNIT = ("mean", "max", "vote")
 
 TRAIN, VALIDATION, TEST = PARTS = ("train", "validation", "test")

@@ -170,6 +170,14 @@ class Switch(_Json):
         return self.words
 
 
+class Cuts(Choice):
+    """A way to cut a column into groups. A page can also cut a text by one of the user's own slices, as ~refund."""
+
+    def check(self, name: str, value: str) -> None:
+        if not value.startswith("~"):
+            super().check(name, value)
+
+
 class Texts(_Json):
     repeats = True
 

@@ -16,6 +16,7 @@ from evalcore.view.kinds import (
     CostMatrix,
     CostRows,
     Count,
+    Cuts,
     Number,
     Searches,
     Share,
@@ -255,6 +256,27 @@ class View:
         is_in_json=False,
         unset="the file's own",
     ).field(default=())
+    ignored: tuple[str, ...] = Setting(
+        Texts(),
+        "Columns set aside",
+        needs=EVERY_TASK,
+        flag=Flag("slicing", "COL", "leaves a column out of the search for slices; can be repeated", "ignore"),
+        is_in_json=False,
+    ).field(default=())
+    included: tuple[str, ...] = Setting(
+        Texts(),
+        "Columns brought back",
+        needs=EVERY_TASK,
+        flag=Flag("slicing", "COL", "searches a column that looks like a leak or an id; can be repeated", "include"),
+        is_in_json=False,
+    ).field(default=())
+    slices: tuple[str, ...] = Setting(
+        Texts(),
+        "Your own slices",
+        needs=EVERY_TASK,
+        flag=Flag("slicing", "COND", "a slice to examine, as in 'text~refund|return'; can be repeated", "slice"),
+        is_in_json=False,
+    ).field(default=())
     by: str | None = Setting(
         Text(),
         "Column to group by",
@@ -265,10 +287,10 @@ class View:
         is_in_json=False,
     ).field(default=None)
     bins: str | None = Setting(
-        Choice(BINS),
+        Cuts(BINS),
         "How to cut that column",
         needs=(Need.GROUPS,),
-        flag=Flag("grouping", None, "how to cut that column's numbers or dates into groups"),
+        flag=Flag("grouping", None, "how to cut that column's numbers, dates or texts into groups"),
         changed_by=Who.READERS_WITH_ROWS,
         is_kept_by_project=False,
         is_in_json=False,

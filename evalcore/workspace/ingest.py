@@ -19,8 +19,9 @@ from evalcore.reading.experiment.rivals import files_as_models
 from evalcore.reading.experiment.stacking import hold_different_rows
 from evalcore.reading.formats.files import read_table
 from evalcore.reading.formats.source import FileOptions, Source
-from evalcore.reading.guessing.guess import Hints, answers_file, is_graded
+from evalcore.reading.guessing.guess import Hints, answers_file, columns_named, is_graded
 from evalcore.reading.guessing.quantiles import PROPHETS, PROPHETS_LEVEL, UNKNOWN_LEVEL, Quantiles, band_ends
+from evalcore.tables.conditions import Condition
 from evalcore.tables.labels import find_class
 from evalcore.tables.profile import profile
 from evalcore.tables.table import Table
@@ -28,6 +29,7 @@ from evalcore.tables.vocabulary import MODEL_HEADERS
 from evalcore.tasks.binary import Binary
 from evalcore.tasks.correctness import Correctness
 from evalcore.tasks.multiclass import Multiclass
+from evalcore.util.wording import listed
 from evalcore.view.kinds import ANY, several
 from evalcore.view.view import View
 from evalcore.workspace.applicability import check_file_options, check_options, refuse
@@ -84,6 +86,7 @@ def load(data: Sequence[Any], *, known: Roles | None = None, compares: bool = Fa
     options = _with_costs(options, dataset)
     analysis = Analysis(dataset, _view(options, dataset, roles.positive))
     check_options(options, [analysis.changed(model=name) for name in dataset.models])
+    analysis.check_own_slices()
     for text in analysis.view.targets:
         check_target(analysis, Target.parse(text))
     return analysis
@@ -146,6 +149,10 @@ def _with_costs(options: dict[str, Any], dataset: Dataset) -> dict[str, Any]:
 def _view(options: Options, dataset: Dataset, positive: str | None) -> View:
     """The settings among the options, with the names in them spelled as the files do."""
     view, rows = View.from_options(options), dataset.model(None)
+    ignored = _other_columns(dataset, view.ignored, "--ignore")
+    included = _other_columns(dataset, view.included, "--include")
+    if both := [name for name in included if name in ignored]:
+        raise InputError(f"{listed(both)} cannot be both left out (--ignore) and searched (--include).")
     return replace(
         view,
         positive=None if isinstance(rows, Binary) else positive,  # a binary file was read with it already
@@ -153,7 +160,17 @@ def _view(options: Options, dataset: Dataset, positive: str | None) -> View:
         targets=tuple(str(Target.parse(text)) for text in view.targets),
         names=tuple((find_class(label, rows.classes), name) for label, name in view.names),
         by=view.by and dataset.table[view.by].name,
+        ignored=ignored,
+        included=included,
+        slices=tuple(str(Condition.parse(text, dataset.table)) for text in view.slices),
     )
+
+
+def _other_columns(dataset: Dataset, names: Sequence[str], flag: str) -> tuple[str, ...]:
+    columns = tuple(column.name for column in columns_named(dataset.table, names))
+    if with_roles := [name for name in columns if name not in dataset.other_columns]:
+        raise InputError(f"{flag} cannot be used for {listed(with_roles)}: only columns without a role are searched.")
+    return columns
 
 
 def _overridden(known: Roles, stated: Roles, hints: Hints) -> Roles:

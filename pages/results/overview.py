@@ -4,9 +4,11 @@ from dataclasses import replace
 from functools import partial
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from evalcore.present.blocks import Findings, Folded, Matrix, SeriesChart
 from evalcore.present.sections.overview import overview
+from evalcore.present.sections.slices import confusions_section
 from evalcore.present.tasks import presenter_of
 from evalcore.server import identity
 from evalcore.ui.components import text, widgets
@@ -22,6 +24,7 @@ from evalcore.workspace.store import the_store
 opened = frame.enter()
 analysis = header.show(opened, with_reading=True)
 presenter = presenter_of(analysis)
+below_matrix: list[DeltaGenerator] = []
 
 
 def settings() -> None:
@@ -54,6 +57,12 @@ def with_series(block: SeriesChart) -> None:
     widgets.charts(block.figures())
 
 
+def with_confusions(block: Matrix) -> None:
+    """Keeps a place for what the commonest confusions have in common, which takes a search."""
+    matrix_panel.show(opened, analysis, block)
+    below_matrix.append(st.container())
+
+
 def take_order() -> None:
     saved = the_store().uploads(identity.visitor(), opened.id)
     draft = Draft("", [], opened.dataset.roles, opened.id, saved)
@@ -74,10 +83,15 @@ with findings_panel.drawn_last(opened, analysis) as findings:
         {
             Findings: findings,
             Folded: with_settings,
-            Matrix: partial(matrix_panel.show, opened, analysis),
+            Matrix: with_confusions,
             SeriesChart: with_series,
         },
     )
     if opened.is_owner and (control := presenter.cost_control()) is not None:
         widgets.on_demand("What each mistake costs", partial(cost_form.show, analysis, control), key="cost_form")
+for place in below_matrix:
+    if confusions := confusions_section(analysis):
+        with place:
+            text.strong("What the commonest confusions have in common")
+            draw(confusions)
 frame.finish(frame.OVERVIEW, opened)

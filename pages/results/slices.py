@@ -1,11 +1,14 @@
 """Where does the model fail?"""
 
+from functools import partial
+
 import streamlit as st
 
 from evalcore.analysis.errors.mistakes import RowFilter
 from evalcore.analysis.slices import Slice
 from evalcore.present.sections.slices import slice_rows_heading, weak_slices_section
 from evalcore.ui.components import text, widgets
+from evalcore.ui.forms import slice_form
 from evalcore.ui.panels import by_group, row_panel, slice_list
 from evalcore.ui.shell import frame, header
 from evalcore.ui.state import binding
@@ -30,6 +33,10 @@ if weak.open:
         with widgets.progress_bar(), st.spinner("Searching…"):
             section = weak_slices_section(analysis)
         slice_list.show(section, "weak", wrong_rows if analysis.shows_rows else None)
+        if opened.is_owner and analysis.searched_columns:
+            widgets.on_demand("Set columns aside", partial(slice_form.columns, analysis), key="set_aside")
+        if opened.is_owner and (slice_form.text_columns(analysis) or analysis.view.slices):
+            widgets.on_demand("Define your own slices", partial(slice_form.own_slices, analysis), key="own_slices")
 else:
     with grouped:
         by_group.show(analysis)

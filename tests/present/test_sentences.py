@@ -10,8 +10,8 @@ from evalcore import evaluate
 from evalcore.analysis.model import Analysis
 from evalcore.present.as_json import threshold_json
 from evalcore.present.cards import card
+from evalcore.present.sections.groups import largest_gap
 from evalcore.present.sections.overview import overview
-from evalcore.present.sections.slices import largest_gap
 from evalcore.present.sections.thresholds import optimum_headline
 from evalcore.present.tasks import presenter_of
 from evalcore.util import wording

@@ -12,7 +12,8 @@ from evalcore.analysis.privacy.audience import default_columns, readers
 from evalcore.analysis.privacy.shared import comparison_of
 from evalcore.present.as_json import comparison_json
 from evalcore.present.findings import findings, judgements
-from evalcore.present.sections.slices import groups_section, largest_gap, slices_headline
+from evalcore.present.sections.groups import groups_section, largest_gap
+from evalcore.present.sections.slices import slices_headline
 from evalcore.view.view import View
 from tests import simulated
 

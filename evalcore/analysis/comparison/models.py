@@ -270,7 +270,9 @@ class ModelComparison(Generic[Task_co]):
         return {name: total_cost(summary, self.view).value or 0 for name, summary in self.summaries.items()}
 
     def worse_slices(self, name: str) -> Slices:
-        return self.base.disclosed(worse_slices(self.pairing(name), self.base.searched_columns))
+        return self.base.disclosed(
+            worse_slices(self.pairing(name), self.deciding_metric, self.view.average, self.base.scope)
+        )
 
 
 @cached_recently

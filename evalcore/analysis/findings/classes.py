@@ -8,18 +8,20 @@ from evalcore.analysis.findings.finding import Finding
 from evalcore.analysis.findings.general import FEWEST_TO_JUDGE, TOO_FEW
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.remarks import unanswered_notice
-from evalcore.metrics.tasks.classification import RECALL
+from evalcore.metrics.count_metric import CountMetric
+from evalcore.metrics.tasks.classification import PRECISION, RECALL
+from evalcore.stats.summary import Summary
 from evalcore.tasks.binary import Binary
 from evalcore.tasks.classification import Classification
 from evalcore.tasks.discrete import NO_ANSWER, Discrete
-from evalcore.tasks.multiclass import Multiclass
-from evalcore.util.arrays import ratio
-from evalcore.util.wording import amount, listed, percent
+from evalcore.util.arrays import Floats, ratio
+from evalcore.util.wording import amount, listed, number, percent
 
 _HARDLY_EVER, _SURELY_SELDOM = 0.02, 0.3  # a class's recall, and the high end of its interval
 _FEWEST_IN_A_CLASS = 10
 _MOST_CLASSES = 10  # to test, of those with the most misses
-_CLEAR_SKILL = 0.6  # in balanced accuracy
+_CLEAR_SKILL = 0.6  # in balanced accuracy or ROC AUC
+_ABOUT_RIGHT = 0.15  # of a class's share, by which its mean probability may differ
 _HARDLY_BETTER = 0.1  # the share of the baseline's errors that the model removes
 _MANY_UNANSWERED, _FEWEST_UNANSWERED = 0.02, 3  # a share of the rows, and a number of them
 
@@ -35,29 +37,69 @@ def never_found(analysis: Analysis[Classification]) -> Iterator[Finding]:
         yield Finding(
             "never_found",
             f"The model {'hardly ever' if caught else 'never'} finds {names}: "
-            f"it misses {amount(actual - caught)} of those {rows.words.count(actual)}.",
+            f"it misses {amount(actual - caught)} of those {rows.words.count(actual)}."
+            + _what_the_scores_know(analysis, codes[0]),
             "threshold" if rows.thresholded() else "mistakes",
             rows.classes[codes[0]],
         )
 
 
-def weak_class(analysis: Analysis[Multiclass]) -> Iterator[Finding]:
-    """A class whose recall is clearly under half of the others'."""
+def _what_the_scores_know(analysis: Analysis[Classification], code: int) -> str:
+    """Even the best model seldom names a class that is rare, or that is never the likeliest."""
+    rows, label = analysis.rows, analysis.rows.label(code)
+    if code not in rows.ranked_classes or not rows.scores:
+        return ""
+    auc = analysis.catalogue["roc_auc"].estimate(analysis.summary, code=code)
+    if (auc.low or 0) >= _CLEAR_SKILL:
+        return f" Its scores do tell {label} apart (ROC AUC {number(auc.value)}), so a lower threshold would find more."
+    if rows.are_probabilities and code in rows.scores:
+        expected, share = rows.mean(rows.scores[code]), rows.mean(rows.is_true(code))
+        if abs(expected - share) <= _ABOUT_RIGHT * share:
+            return f" It expects about the right number of them, but can hardly tell which {rows.words.nouns} they are."
+    return ""
+
+
+def seldom_found(analysis: Analysis[Classification]) -> Iterator[Finding]:
+    """A class or label whose recall is clearly under half of the others'."""
     rows, summary, counts = analysis.rows, analysis.summary, analysis.summary.counts
-    recall = RECALL.of(counts)
-    others = ratio(counts.tp.sum() - counts.tp, counts.actual.sum() - counts.actual)
-    weak = np.flatnonzero((recall > _HARDLY_EVER) & (recall < others / 2))
-    for code in weak[np.argsort((counts.tp - counts.actual)[weak], kind="stable")][:_MOST_CLASSES].tolist():
-        if (RECALL.estimate(summary, code=code).high or 1) < others[code] / 2:
-            truth, answer = summary.cells.answers
-            errors = np.where((truth == code) & (answer != code), summary.cells.sample_weight, 0)
-            sentence = (
-                f"The model finds only {percent(recall[code])} of the {rows.label(code)} {rows.words.nouns}, against "
-                f"{percent(others[code])} in the other classes. Its usual wrong answer there is "
-                f"{rows.label(int(answer[errors.argmax()]))}."
-            )
-            yield Finding("weak_class", sentence, "mistakes", rows.classes[code])
-            return
+    if (weak := _far_below_the_others(summary, RECALL, counts.actual, _HARDLY_EVER)) is None:
+        return
+    code, recall, others = weak
+    sentence = (
+        f"The model finds only {percent(recall)} of the {rows.label(code)} {rows.words.nouns}, against "
+        f"{percent(others)} in the other classes."
+    )
+    if rows.decisions_per_row == 1:
+        truth, answer = summary.cells.answers
+        errors = np.where((truth == code) & (answer != code), summary.cells.sample_weight, 0)
+        sentence += f" Its usual wrong answer there is {rows.label(int(answer[errors.argmax()]))}."
+    yield Finding("weak_class", sentence + _what_the_scores_know(analysis, code), "mistakes", rows.classes[code])
+
+
+def seldom_right(analysis: Analysis[Classification]) -> Iterator[Finding]:
+    """A class or label whose precision is clearly under half of the others'."""
+    rows, counts = analysis.rows, analysis.summary.counts
+    if (weak := _far_below_the_others(analysis.summary, PRECISION, counts.flagged * counts.is_ever_true, -1)) is None:
+        return
+    code, precision, others = weak
+    sentence = (
+        f"When the model says {rows.label(code)}, it is right on only {percent(precision)} of the {rows.words.nouns}, "
+        f"against {percent(others)} when it says anything else."
+    )
+    yield Finding("weak_class", sentence, "threshold" if rows.thresholded() else "matrix", rows.classes[code])
+
+
+def _far_below_the_others(
+    summary: Summary[Classification], metric: CountMetric, sizes: Floats, above: float
+) -> tuple[int, float, float] | None:
+    """The code of such a class with the most errors, its share of `sizes` that is right, and that of the others."""
+    right = summary.counts.tp
+    shares, others = ratio(right, sizes), ratio(right.sum() - right, sizes.sum() - sizes)
+    weak = np.flatnonzero((shares > above) & (shares < others / 2))
+    for code in weak[np.argsort((right - sizes)[weak], kind="stable")][:_MOST_CLASSES].tolist():
+        if (metric.estimate(summary, code=code).high or 1) < others[code] / 2:
+            return code, float(shares[code]), float(others[code])
+    return None
 
 
 def is_accuracy_a_trap(analysis: Analysis[Classification]) -> bool:

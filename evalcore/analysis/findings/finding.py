@@ -11,6 +11,7 @@ Evidence = Literal[
     "suspects",
     "slices",
     "time",
+    "columns",
     "threshold",
     "calibration",
     "compare",
@@ -27,3 +28,8 @@ class Finding:
     sentence: str
     evidence: Evidence | None = None
     subject: str | None = None
+
+    @property
+    def is_calm(self) -> bool:
+        """Whether it only describes the model, and names no fault."""
+        return self.kind in ("hard_slice", "confusion")

@@ -7,6 +7,7 @@ import numpy as np
 from evalcore.tables.column import Column
 from evalcore.tables.conditions import MISSING, Condition, text_lengths
 from evalcore.tables.dates import date_text
+from evalcore.tables.texts import has, spoken_as
 from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Array, Floats, Ints, blocks, distinct, largest, round_edges, spaced
 from evalcore.util.cache import cached_recently
@@ -22,7 +23,8 @@ _DAYS_TO_THURSDAY = 3  # from Monday; day 0, 1 January 1970, was a Thursday
 class Bands:
     """`codes` gives each row's band. The first `len(values)` are the values' own; then come blanks, then the rest.
 
-    An ordered band runs from its value up to the next; `is_exact` says that it holds that value alone.
+    An ordered band runs from its value up to the next; `is_exact` says that it holds that value alone. Texts
+    are cut by whether they have what is `wanted`, and those that do are in band 1.
     """
 
     column: str
@@ -31,6 +33,7 @@ class Bands:
     is_ordered: bool = False
     is_exact: bool = True
     is_length: bool = False
+    wanted: str | None = None
 
     @property
     def blank(self) -> int:
@@ -47,6 +50,8 @@ class Bands:
         def that_is(operator: str, value: str) -> Condition:
             return Condition(self.column, operator, value, self.is_length)
 
+        if self.wanted is not None:
+            return (that_is("~" if first else "!~", self.wanted),)
         if first == self.blank:
             return (that_is("=", MISSING),)
         if first == last and self.is_exact:
@@ -79,6 +84,12 @@ def category_bands(rows: Predictions, column: Column, most: int) -> Bands:
     band_of_level[commonest] = np.arange(len(commonest))
     band_of_level[-1] = blank  # a blank cell has the code −1
     return Bands(column.name, _small(band_of_level, rest + 1)[codes], column.levels.values.take(commonest).to_pylist())
+
+
+def text_bands(rows: Predictions, column: Column, wanted: str) -> Bands:
+    """By some words, a pattern or a trait."""
+    values = [f"{verb} {spoken_as(wanted)}" for verb in ("lacks", "has")]
+    return Bands(column.name, rows.own(has(column, wanted)).view(np.uint8), values, is_ordered=True, wanted=wanted)
 
 
 def period_bands(rows: Predictions, column: Column, period: str) -> Bands:

@@ -16,6 +16,7 @@ from evalcore.analysis.groups.bands import (
     ordered_bands,
     period_bands,
     period_starts,
+    text_bands,
 )
 from evalcore.errors import InputError
 from evalcore.stats.estimate import Estimate
@@ -29,6 +30,7 @@ from evalcore.util.arrays import Ints
 from evalcore.util.cache import cached_recently
 from evalcore.util.threads import each_of
 from evalcore.util.wording import quoted
+from evalcore.view.choices import TEXT_BINS
 
 OTHER = "(other)"
 FEWEST_ROWS = 30  # to judge a group
@@ -64,12 +66,23 @@ def bin_choices(rows: Predictions, column: Column) -> list[str]:
     if column.kind == "date":
         days = distinct_days(rows, column)
         return [period for period in PERIOD_DAYS if period == "year" or len(period_starts(days, period)) <= MOST_GROUPS]
+    if _is_single_texts(column):
+        return list(TEXT_BINS)
+    if profile(column).is_free_text:
+        return ["values", *TEXT_BINS]
     return ["values"] if column.kind == "text" else ["values", "ranges"]
+
+
+def _is_single_texts(column: Column) -> bool:
+    """Whether the column is free text of which most rows have their own, so that its values are no groups."""
+    return profile(column).is_free_text and len(column.sample.levels.values) > len(column.sample) / 2
 
 
 def usual_bins(rows: Predictions, column: Column) -> str:
     if column.kind == "date":
         return fitting_period(distinct_days(rows, column), _MOST_PERIODS)
+    if _is_single_texts(column):
+        return "length"
     is_named_as_code = profile(column).role == "id" or bool(CODE_WORDS & set(profile(column).words[-1:]))
     if column.kind == "text" or (is_named_as_code and profile(column).may_be_code):
         return "values"
@@ -77,11 +90,17 @@ def usual_bins(rows: Predictions, column: Column) -> str:
 
 
 def cut_column(rows: Predictions, column: Column, bins: str) -> Bands:
+    if bins.startswith("~"):
+        return text_bands(rows, column, bins[1:])
     choices = bin_choices(rows, column)
     if bins not in choices:
         raise InputError(f"{quoted(column.name)} cannot be cut into groups by {bins}.", bins=choices)
     if column.kind == "date":
         return period_bands(rows, column, bins)
+    if bins == "length":
+        return ordered_bands(rows, column, _RANGES, 0)
+    if bins in TEXT_BINS:
+        return text_bands(rows, column, f"({bins})")
     if column.kind == "number":
         bands = ordered_bands(rows, column, _RANGES, _MOST_EXACT if bins == "values" else 0)
         if bins == "ranges" or bands.is_exact:
@@ -118,7 +137,11 @@ def _parts(rows: Predictions, codes: Ints, wanted: Sequence[int]) -> Iterator[Pr
 def _label(bands: Bands, code: int, bins: str) -> str:
     if code >= bands.blank:
         return MISSING if code == bands.blank else OTHER
-    return spoken(bands.conditions(code, code)) if bins == "ranges" and not bands.is_exact else bands.values[code]
+    return (
+        spoken(bands.conditions(code, code))
+        if bins in ("ranges", "length") and not bands.is_exact
+        else bands.values[code]
+    )
 
 
 def _period_name(first_day: str, period: str) -> str:

@@ -171,6 +171,7 @@ def _groups(comparison: ModelComparison, before: Summary, after: Summary) -> tup
     """Each column's groups, which are the same for both runs. The last code is for all other rows."""
     table, groups, codes = after.rows.table, {}, {}
     names = [name for name in comparison.base.searched_columns if name != CLUSTER and table[name].header != FILE]
+    names = [name for name in names if name not in comparison.base.scope.ignored]
     for name in names[:_MOST_COLUMNS]:
         column = table[name]
         if column.kind == "date" or profile(column).is_free_text or reason_to_leave_out(after.rows, name):

@@ -95,6 +95,12 @@ class Readers(Audience):
         ]
         searched = tuple(entry for entry in view.searched if entry in owners.searched or self._may_search(view, entry))
         view = replace(view, where=(*owners.where, *added), searched=searched or owners.searched)
+        view = replace(  # an address would name the others
+            view,
+            ignored=tuple(name for name in view.ignored if name in self.terms.columns),
+            included=tuple(name for name in view.included if name in self.terms.columns),
+            slices=tuple(text for text in view.slices if self._column_of(text) in self.terms.columns),
+        )
         priced = zip(view.objective.cost_columns, owners.objective.cost_columns, strict=True)
         if any(column not in (None, owners_column, *self._cost_columns) for column, owners_column in priced):
             view = replace(view, cost_fp=owners.cost_fp, cost_fn=owners.cost_fn)

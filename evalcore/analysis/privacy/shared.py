@@ -13,7 +13,7 @@ from evalcore.analysis.groups.splitting import OTHER, Group
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.privacy.coarse_grid import coarse_grid, in_units, nearest
 from evalcore.analysis.privacy.pooling import gives_truth_away, pooled_groups
-from evalcore.analysis.slices.findings import Slice, Slices, Weakness
+from evalcore.analysis.slices import Part, Slice, Slices, Weakness
 from evalcore.analysis.slices.population import SMALLEST_GROUP
 from evalcore.analysis.thresholds.grid import GRID_SIZE, gains_threshold
 from evalcore.analysis.thresholds.objective import Optimum, optimize
@@ -29,7 +29,7 @@ from evalcore.tasks.binary import Binary
 from evalcore.tasks.decisions import Task_co
 from evalcore.tasks.regression import Regression
 from evalcore.tasks.single_label import SingleLabel
-from evalcore.util.arrays import Floats, significant
+from evalcore.util.arrays import Bools, Floats, significant
 from evalcore.util.cache import cached_property, cached_recently
 from evalcore.util.wording import quoted
 from evalcore.view.choices import FOOTINGS
@@ -55,9 +55,10 @@ class SharedAnalysis(Analysis[Task_co]):
     @cached_property
     def unrestricted(self) -> Analysis[Task_co]:
         owners = self.terms.view
-        if self.view.by == owners.by:
-            return Analysis(self.dataset, self.view)
-        return Analysis(self.dataset, replace(self.view, by=owners.by, bins=owners.bins))  # it cuts a target's groups
+        view = replace(self.view, ignored=owners.ignored, included=owners.included, slices=owners.slices)
+        if view.by == owners.by:
+            return Analysis(self.dataset, view)
+        return Analysis(self.dataset, replace(view, by=owners.by, bins=owners.bins))  # it cuts a target's groups
 
     def disclosed_notice(self, notice: Notice) -> Notice:
         return replace(notice, examples="")  # they may come from any column
@@ -76,9 +77,14 @@ class SharedAnalysis(Analysis[Task_co]):
         return super().groups(column)
 
     def disclosed(self, slices: Slices) -> Slices:
-        shown = list(filter(self._may_describe, slices.found))
-        left_out = {name: reason for name, reason in slices.left_out.items() if name in self.terms.columns}
-        return replace(slices, found=shown, left_out=left_out, withheld=len(slices.found) - len(shown))
+        shown = replace(
+            slices,
+            found=list(filter(self._may_describe, slices.found)),
+            own=list(filter(self._may_describe, slices.own)),
+            left_out={name: reason for name, reason in slices.left_out.items() if name in self.terms.columns},
+            leaks=[leak for leak in slices.leaks if leak.column in self.terms.columns],
+        )
+        return super().disclosed(replace(shown, withheld=len(slices.found) - len(shown.found)))
 
     def _may_describe(self, weak: Slice) -> bool:
         return set(weak.columns) <= set(self.terms.columns)
@@ -173,12 +179,16 @@ class RowlessAnalysis(SharedAnalysis[Task_co]):
         if not super()._may_describe(weak):
             return False
         inside = self.rows.own(matching_all(weak.conditions, self.rows.table))
+        if min(self._units_in(inside), self._units_in(~inside)) < SMALLEST_GROUP:
+            return False
         return not gives_truth_away(self.rows, np.flatnonzero(inside))
+
+    def _units_in(self, marked: Bools) -> int:
+        return self.rows.size_of(marked) if self.rows.units is None else len(np.unique(self.rows.units[marked]))
 
     def disclosed(self, slices: Slices) -> Slices:
         slices = super().disclosed(slices)
-        rounded = [replace(weak, weaknesses=tuple(map(_rounded, weak.weaknesses))) for weak in slices.found]
-        return replace(slices, found=rounded)
+        return replace(slices, found=list(map(_rounded_slice, slices.found)), own=list(map(_rounded_slice, slices.own)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -226,6 +236,20 @@ def _enough(rows: Task_co) -> Task_co:  # type: ignore[misc]
             with_rows=(),
         )
     return rows
+
+
+def _rounded_slice(weak: Slice) -> Slice:
+    spot, lag = weak.blind_spot, weak.lag
+    if spot is not None:
+        whole, *thirds = map(_rounded_part, (spot.whole, *spot.thirds))
+        spot = replace(spot, whole=whole, thirds=tuple(thirds), gain=significant(spot.gain))
+    if lag is not None:
+        lag = replace(lag, model=significant(lag.model), baseline=significant(lag.baseline))
+    return replace(weak, weaknesses=tuple(map(_rounded, weak.weaknesses)), blind_spot=spot, lag=lag)
+
+
+def _rounded_part(part: Part) -> Part:
+    return Part(part.rows, *map(significant, (part.expected, part.observed, part.low, part.high)))
 
 
 def _rounded(weakness: Weakness) -> Weakness:

@@ -1,163 +1,74 @@
-"""The rows among which one kind of error is sought, and the test of whether a part of them has more."""
+"""What a search needs of the rows that it cuts into slices."""
 
-import math
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from typing import ClassVar
 
 import numpy as np
 
-from evalcore.stats.sampling import sampling
-from evalcore.stats.tests import binomial_evidence
-from evalcore.tasks.decisions import ErrorKind
 from evalcore.tasks.predictions import Predictions
-from evalcore.util.arrays import Z95, Bools, Floats, Ints, blocks
+from evalcore.util.arrays import Z95, Bools, Floats, Ints
 from evalcore.util.cache import cached_property
 
 SMALLEST_GROUP = 10  # rows, to test a slice or to show a group to a reader
-ROWS, WEIGHT, SQUARED_WEIGHT, LOSS = range(4)  # the first axis of every array of totals
-_ROUNDING = 1e-12  # what rounding leaves of zero, in a ratio
-_LARGEST_RATIO = 100  # of the pooled mean error to that outside a slice, which may be 0 and has its logarithm taken
+ROWS = 0  # every array of totals has them along its first axis, and starts with the number of rows
 
 
-@dataclass(frozen=True, eq=False)
-class Population:
-    """The rows that could have one kind of error, such as the positives for misses.
+class Population(ABC):
+    """The `members` of some rows, with a test of any part of them that needs only a few sums over it."""
 
-    `members` lists them, starting with the `errors` that do have it. Where errors have a size, as in regression,
-    `sizes` holds each member's, capped so that one wild row makes no slice.
-    """
-
-    kind: str
     rows: Predictions
     members: Ints
-    errors: int
-    sizes: Floats | None = None
-    signed: Floats | None = None  # for every row, as in `ErrorKind`
+    is_two_sided: ClassVar[bool] = False  # whether a slice can stand out in either direction
 
-    @classmethod
-    def of(cls, rows: Predictions, kind: ErrorKind) -> "Population":
-        errors = np.flatnonzero(kind.among & kind.is_error)
-        members = np.concatenate([errors, np.flatnonzero(kind.among & ~kind.is_error)])
-        sizes = None if kind.sizes is None else np.minimum(kind.sizes[members], kind.cap)
-        return cls(kind.name, rows, members, len(errors), sizes, kind.signed)
-
-    @cached_property
-    def _amounts(self) -> list[Floats | None]:
-        """What each member adds to each of the four totals, or None where it adds 1."""
-        count, sample_weight, squared_weight = (
-            None if values is None else values[self.members]
-            for values in (self.rows.counts, self.rows.sample_weight, self.rows.squared_weight)
-        )
-        if self.sizes is not None:
-            loss = self.sizes if sample_weight is None else self.sizes * sample_weight
-            return [count, sample_weight, squared_weight, loss]
-        error_weight = None if sample_weight is None else sample_weight[: self.errors]
-        return [count, sample_weight, squared_weight, error_weight]
-
-    def _lengths(self) -> list[int]:
-        """How many members add to each total. Errors come first, so their tally needs only the start."""
-        members = len(self.members)
-        return [members, members, members, self.errors if self.sizes is None else members]
-
+    @abstractmethod
     def totals_by(self, codes: Ints, size: int) -> Floats:
         """Totals for each code, given one for each member."""
-        totals = np.zeros((4, size))
-        for part in blocks(len(codes)):
-            block = codes[part].astype(np.intp)
-            # Without weights, several of the totals are this same count.
-            row_counts = np.bincount(block, minlength=size) if self.rows.counts is None else None
-            for total, amounts, length in zip(totals, self._amounts, self._lengths(), strict=True):
-                counted = block[: max(length - part.start, 0)]
-                if row_counts is not None and amounts is None and len(counted) == len(block):
-                    total += row_counts
-                else:
-                    total += np.bincount(counted, None if amounts is None else amounts[part], size)
-        return totals
 
+    @abstractmethod
     def totals(self, inside: Bools) -> Floats:
-        """The four totals over the members that are marked."""
-        return np.array(
-            [
-                np.count_nonzero(inside[:length]) if amounts is None else amounts[inside[:length]].sum()
-                for amounts, length in zip(self._amounts, self._lengths(), strict=True)
-            ],
-            float,
-        )
+        """The totals over the members that are marked."""
 
     @cached_property
     def whole(self) -> Floats:
         return self.totals(np.ones(len(self.members), bool))
 
-    @cached_property
-    def _dispersion(self) -> float:
-        """The gamma distribution's dispersion, estimated as the sizes' squared coefficient of variation."""
-        assert self.sizes is not None
-        sample_weight = self._amounts[WEIGHT]
-        mean = np.average(self.sizes, weights=sample_weight)
-        return float(np.average((self.sizes / mean - 1) ** 2, weights=sample_weight)) if mean else 0.0
-
+    @abstractmethod
     def is_testable(self, inside: Floats, outside: Floats) -> Bools:
-        """Whether both sides have some weight and enough rows. Sizes of error are skewed, so they need twice as
-        many.
+        """Whether both sides have enough rows."""
+
+    @abstractmethod
+    def evidence(self, inside: Floats, outside: Floats) -> Floats:
+        """From the totals alone: by how many standard errors the inside stands out, or 0 if it does not."""
+
+    @abstractmethod
+    def test(self, inside: Bools, among: Bools | None = None, enough: float = Z95) -> float:
+        """`evidence` for the members `inside` against the rest of those `among`, allowing for dependent rows.
+
+        That allowance is slow to measure and can only lower the evidence, so it is not made for less than `enough`.
         """
-        fewest = SMALLEST_GROUP if self.sizes is None else 2 * SMALLEST_GROUP
-        return (
-            (inside[ROWS] >= fewest)
-            & (outside[ROWS] >= fewest)
-            & (inside[SQUARED_WEIGHT] > 0)
-            & (outside[SQUARED_WEIGHT] > _ROUNDING * inside[SQUARED_WEIGHT])
-        )
 
-    def test(self, inside: Bools, among: Bools | None = None) -> float:
-        """`evidence` for the members `inside` against the rest of those `among`, allowing for dependent rows."""
-        if among is not None:
-            inside = inside & among
-        inside_totals = self.totals(inside)[:, None]
-        rest_totals = (self.whole if among is None else self.totals(among))[:, None] - inside_totals
-        z = float(self.evidence(inside_totals, rest_totals)[0])
-        if z < Z95:  # a design effect is slow to measure, and could only lower it
-            return z
+    @abstractmethod
+    def rate(self, inside: Bools) -> float:
+        """The mean, over these members, of what is tested."""
 
-        def sides() -> Ints:
-            """1 for inside, 2 for the rest, and 0 for a member that is not compared."""
-            return (2 - inside.view(np.int8)) * (1 if among is None else among)
-
-        outcomes = self.errors if self.sizes is None else self.sizes
-        effect = sampling(self.rows).gap_design_effect(self.members, outcomes, sides, SMALLEST_GROUP)
-        if effect == 1:
-            return z
-        if math.isinf(effect):
-            return 0.0
-        return float(self.evidence(inside_totals, rest_totals, effect)[0])
-
-    def evidence(self, inside: Floats, outside: Floats, design_effect: float = 1) -> Floats:
-        """How many standard errors worse the inside is (the root of a likelihood ratio), or 0 if it is not worse.
-
-        The likelihood is binomial for errors that are yes or no, and gamma for those that have a size.
-        """
-        inside, outside = np.broadcast_arrays(inside, outside)
-        z = np.zeros(inside.shape[1:])
-        is_worse = self.is_testable(inside, outside)
-        is_worse &= inside[LOSS] * outside[WEIGHT] > outside[LOSS] * inside[WEIGHT]
-
-        def size_and_mean(totals: Floats) -> tuple[Floats, Floats]:
-            size = sampling(self.rows).sizes(totals[WEIGHT], totals[SQUARED_WEIGHT]) / design_effect
-            return size, totals[LOSS] / totals[WEIGHT]
-
-        size, mean = size_and_mean(inside[:, is_worse])
-        other_size, other_mean = size_and_mean(outside[:, is_worse])
-        if self.sizes is None:
-            z[is_worse] = binomial_evidence(size, mean, other_size, other_mean)
-        elif self._dispersion > _ROUNDING:
-            z[is_worse] = np.sqrt(_gamma_deviance(size, mean, other_size, other_mean) / self._dispersion)
-        return z
+    @abstractmethod
+    def signals(self, most: int) -> tuple[Ints, Floats]:
+        """Up to `most` telling rows, and one or more lines of values whose means would differ in a slice."""
 
 
-def _gamma_deviance(size: Floats, mean: Floats, other_size: Floats, other_mean: Floats) -> Floats:
-    """What two means gain over one pooled mean: 2 Σ size × log(pooled / mean) (McCullagh and Nelder, 1989).
+class SummedPopulation(Population):
+    """`amounts` has a line for each total, with what each member adds to it."""
 
-    The gamma likelihood allows for the long tail of absolute errors.
-    """
-    pooled = (size * mean + other_size * other_mean) / (size + other_size)
-    other_mean = np.maximum(other_mean, pooled / _LARGEST_RATIO)
-    deviance = 2 * (size * np.log(pooled / mean) + other_size * np.log(pooled / other_mean))
-    return np.maximum(deviance, 0)
+    amounts: Floats
+
+    def totals_by(self, codes: Ints, size: int) -> Floats:
+        codes = codes.astype(np.intp)
+        return np.array([np.bincount(codes, line, size) for line in self.amounts])
+
+    def totals(self, inside: Bools) -> Floats:
+        return np.einsum("ij,j->i", self.amounts, inside.astype(float))
+
+
+def side_codes(inside: Bools, among: Bools | None) -> Ints:
+    """1 for inside, 2 for the rest, and 0 for a member that is not compared."""
+    return (2 - inside.view(np.int8)) * (1 if among is None else among)

@@ -35,15 +35,35 @@ def reason_to_leave_out(rows: Predictions, name: str) -> str | None:
     looks_like_score = role == "score" and profile(column).is_fraction
     if looks_like_prediction or looks_like_score:
         return "it looks like a model's output"
-    if column.kind == "date":
-        try:
-            column.quantities()
-        except AmbiguousError:
-            return "its dates read both day-first and month-first"
+    if not is_readable(column):
+        return "its dates read both day-first and month-first"
     if profile(column).is_free_text:
         return None
     restated = _restated(_sample(rows), column)
     return f"it restates {restated}" if restated else None
+
+
+def is_readable(column: Column) -> bool:
+    try:
+        if column.kind == "date":
+            column.quantities()
+    except AmbiguousError:
+        return False
+    return True
+
+
+def is_banding_of(rows: Predictions, name: str, score: str) -> bool:
+    """Whether a column is that column of scores again, cut into ranges or on another scale."""
+    places = _sample(rows).places
+    if rows.table[score].kind != "number" or profile(rows.table[name]).is_free_text:
+        return False
+    scores = rows.table[score].quantities(places)
+    is_known = np.isfinite(scores)
+    if not is_known.any():
+        return False
+    return (
+        _restated(_Sample(places[is_known], [_Quantity.of(score, scores[is_known])], {}), rows.table[name]) is not None
+    )
 
 
 @dataclass(frozen=True)

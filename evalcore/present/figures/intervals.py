@@ -1,17 +1,15 @@
-"""Values with their intervals: by slice, by group and between models."""
+"""Values with their intervals: by group and between models."""
 
 from collections.abc import Callable
 
 from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.groups.bands import PERIOD_DAYS
 from evalcore.analysis.groups.gaps import GroupEstimates
-from evalcore.analysis.slices import Weakness
 from evalcore.metrics.metric import Metric
 from evalcore.present.cards import difference_text, estimate_text, p_text
 from evalcore.present.figures.curves import model_colour
 from evalcore.present.figures.style import (
     NEUTRAL,
-    WRONG,
     Figure,
     Trace,
     axis,
@@ -21,50 +19,13 @@ from evalcore.present.figures.style import (
     line,
     literal,
     tint,
-    values,
     whiskers,
     with_fewer_ticks,
 )
 from evalcore.stats.estimate import Difference
 
 MOST_GROUPS_DRAWN = 40
-_KINDS = {
-    "misses": "Misses",
-    "false alarms": "False alarms",
-    "errors": "Errors",
-    "no class": "No class",
-    "broken": "Lost",
-    "cost": "Cost",
-}
 _MOST_DATES = 8  # that fit along the axis
-
-
-def weakness_figure(weaknesses: tuple[Weakness, ...]) -> Figure:
-    labels, rates, lows, highs, texts = [], [], [], [], []
-    for weakness in weaknesses:
-        labels += [f"{_KINDS.get(weakness.kind, 'Error')} here", "elsewhere"]
-        rates += [weakness.rate, weakness.rate_elsewhere]
-        lows += [weakness.low, None]
-        highs += [weakness.high, None]
-        texts += [weakness.text(weakness.rate), weakness.text(weakness.rate_elsewhere)]
-    places = list(range(len(labels)))
-    bars = {
-        "type": "bar",
-        "orientation": "h",
-        "x": values(rates),
-        "y": places,
-        "marker": {"color": [tint(WRONG, 0.75), tint(NEUTRAL, 0.5)] * len(weaknesses)},
-        "error_x": whiskers(rates, lows, highs, NEUTRAL),
-        "hoverinfo": "skip",
-        "showlegend": False,
-    }
-    ends = [high or rate for high, rate in zip(highs, rates, strict=True)]
-    shown = [f" {text}" for text in texts]
-    tags = line(ends, places, NEUTRAL, mode="text", text=shown, textposition="middle right", hoverinfo="skip")
-    x = axis("", visible=False, range=[0, 1.35 * max(ends)])
-    return figure(
-        [bars, tags], x, label_axis("", labels, range=[len(labels) - 0.5, -0.5]), 24 + 28 * len(labels), bargap=0.25
-    )
 
 
 def groups_figure(by_group: GroupEstimates, colour: str) -> Figure:

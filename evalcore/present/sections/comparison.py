@@ -5,7 +5,7 @@ from evalcore.analysis.experiment import mean_and_spread, run_values
 from evalcore.present.blocks import Charts, Folded, Section, Sentence, TextRows, TextTable, chart
 from evalcore.present.cards import difference_text, estimate_text, metric_label, p_text
 from evalcore.present.figures.intervals import differences_figure
-from evalcore.present.sections.slices import slice_blocks, slice_notices
+from evalcore.present.sections.slices import slice_notices, worse_slice_blocks
 from evalcore.present.tasks import presenter_of_baseline
 from evalcore.util.wording import NOTHING, amount, exact, joined, mid_sentence, plural
 from evalcore.view.choices import PART_NAMES
@@ -135,7 +135,7 @@ def worse_slices_section(comparison: ModelComparison, name: str) -> Section:
     if worse.found:
         return [
             Sentence(f"Where {name} is worse than {baseline}", "strong"),
-            *slice_blocks(worse, comparison.analyses[baseline]),
+            *worse_slice_blocks(worse, comparison.analyses[baseline], name),
         ]
     if worse.withheld:
         return [

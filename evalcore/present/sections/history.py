@@ -8,13 +8,14 @@ from typing import Any
 from evalcore.analysis.history.record import Change, Figures
 from evalcore.analysis.history.shift import Shift
 from evalcore.analysis.history.timeline import Run, Timeline
-from evalcore.analysis.slices.findings import rate_text
+from evalcore.analysis.slices.results import rate_text
 from evalcore.metrics.metric import Metric
 from evalcore.present.blocks import Folded, Section, Sentence, TextRows, TextTable, Trend, chart
 from evalcore.present.cards import difference_text
 from evalcore.present.exports import as_markdown, markdown_text
 from evalcore.present.figures.history import history_figure, trend_picture
 from evalcore.stats.estimate import Difference, Estimate
+from evalcore.tasks.decisions import ABSOLUTE
 from evalcore.util.wording import NOTHING, amount, mid_sentence, percent, span
 
 RUNS_IN_A_BRIEF = 30
@@ -144,10 +145,14 @@ def _tags_text(run: Run) -> str:
 def followed_slices(run: Run) -> Section:
     if not run.record["slices"]:
         return []
-    lines = [["Weak slice", "Status", "Kind of error", "There", "Elsewhere"]]
+    lines = [["Weak slice", "Status", "Kind", "There", "Against"]]
     for weak in run.record["slices"]:
-        there, elsewhere = rate_text(weak["kind"], weak["rate"]), rate_text(weak["kind"], weak["rate_elsewhere"])
-        lines.append([weak["description"], weak["status"], weak["kind"], there, elsewhere])
+        fault = weak.get("fault")
+        scale = ABSOLUTE if fault and fault["outcome"] == "value" else weak["kind"]
+        there, against = rate_text(scale, weak["rate"]), rate_text(scale, weak["rate_elsewhere"])
+        if weak["rate"] is not None:
+            there, against = (f"{there} observed", f"{against} expected") if fault else (there, f"{against} elsewhere")
+        lines.append([weak["description"], weak["status"], weak["kind"], there, against])
     return [Sentence("Weak slices", "heading"), TextTable("Weak slices", lines)]
 
 

@@ -11,14 +11,15 @@ from evalcore.analysis.privacy.audience import Readers
 from evalcore.analysis.privacy.shared import comparison_of
 from evalcore.analysis.slices.population import SMALLEST_GROUP
 from evalcore.errors import InputError
-from evalcore.present.blocks import Cards, Findings, Folded, Gallery, Section, Sentence, TextTable, WeakSlice
+from evalcore.present.blocks import Block, Cards, Findings, Folded, Gallery, Section, Sentence, TextTable, WeakSlice
 from evalcore.present.cases import cases
 from evalcore.present.exports import text_lines
 from evalcore.present.findings import findings
 from evalcore.present.sections.comparison import changes, differences, verdicts, worse_slices_section
 from evalcore.present.sections.experiment import parts, runs
+from evalcore.present.sections.groups import groups_section
 from evalcore.present.sections.overview import scope, summary_section
-from evalcore.present.sections.slices import groups_section, weak_slices_section
+from evalcore.present.sections.slices import weak_slices_section
 from evalcore.present.tasks import presenter_of, presenter_of_baseline
 from evalcore.util.wording import plural
 
@@ -37,13 +38,19 @@ def brief_section(audience: Readers, note: str = "", trend: Section | None = Non
     analysis, first, rest = _parts(audience, note)
     if analysis.dataset.pictures:  # they would make the page heavy, and Explore has them
         title, blocks = rest["slices"]
-        rest["slices"] = (
-            title,
-            [replace(block, pictures=()) if isinstance(block, WeakSlice) else block for block in blocks],
-        )
+        rest["slices"] = (title, _without_pictures(blocks))
     folded = (Folded(key, title, partial(list, blocks)) for key, (title, blocks) in rest.items() if blocks)
     first_cards = next((number for number, block in enumerate(first) if isinstance(block, Cards)), 0)
     return [*first[:first_cards], *(trend or ()), *first[first_cards:], *presenter_of(analysis).live_slider(), *folded]
+
+
+def _without_pictures(section: Section) -> Section:
+    def plain(block: Block) -> Block:
+        if isinstance(block, Folded):
+            return replace(block, blocks=lambda: _without_pictures(block.blocks()))
+        return replace(block, pictures=()) if isinstance(block, WeakSlice) else block
+
+    return list(map(plain, section))
 
 
 def report_section(audience: Readers, note: str = "") -> Section:

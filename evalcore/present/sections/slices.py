@@ -1,133 +1,154 @@
-"""Where does the model fail?"""
+"""Where does the model fail, and is that its fault?"""
 
-from evalcore.analysis.errors.cases import distinctive_words, typical_rows
-from evalcore.analysis.groups.bands import PERIOD_DAYS
-from evalcore.analysis.groups.gaps import GroupEstimates, WithheldGap
-from evalcore.analysis.groups.splitting import OTHER
+from functools import partial
+from itertools import groupby
+
+from evalcore.analysis.errors.cases import typical_rows
 from evalcore.analysis.model import Analysis
-from evalcore.analysis.slices import Slice, Slices, Weakness
-from evalcore.present.blocks import Section, Sentence, TextTable, WeakSlice, chart
-from evalcore.present.cards import estimate_text
-from evalcore.present.figures.curves import model_colour
-from evalcore.present.figures.intervals import MOST_GROUPS_DRAWN, groups_figure
+from evalcore.analysis.slices import BlindSpot, Slice, Slices, Weakness
+from evalcore.present.blind_spots import gain_sentence, measure, misfit_text
+from evalcore.present.blocks import Folded, Section, Sentence, WeakSlice
+from evalcore.present.cells import Cell
+from evalcore.present.figures.slices import blind_spot_figure, lag_figure, weakness_figure
+from evalcore.present.slice_findings import CANNOT_TELL
 from evalcore.present.tasks import presenter_of
-from evalcore.tasks.decisions import ABSOLUTE, COSTLY, RELATIVE
-from evalcore.util.wording import amount, listed, mid_sentence, percent, plural, quoted
+from evalcore.tasks.decisions import ABSOLUTE, COSTLY, RELATIVE, SHARE_OF_TOTAL
+from evalcore.util.wording import listed, mid_sentence, percent, plural, quoted
 
-# Misses and false alarms trade against each other, so a fairness check needs both.
-_PARTNERS = {"fnr": ["fpr"], "fpr": ["fnr"]}
+_SHOWN_AT_FIRST = 5
+_MOST_FOR_A_CELL = 3
 # What a slice holds a share of, by the kind of its weakness. For any other kind it is the errors.
-_TOTALS = {"broken": "broken rows", ABSOLUTE: "error", RELATIVE: RELATIVE, COSTLY: COSTLY}
+_TOTALS = {ABSOLUTE: "error", RELATIVE: RELATIVE, SHARE_OF_TOTAL: "error", COSTLY: COSTLY}
+_HEADINGS = {
+    "blind_spot": ("Blind spots", "Here the outcomes differ from what the model predicts, so it can be improved."),
+    "hard": ("Hard cases", "Here there are more errors, but no sign that the model misjudges them."),
+}
+_RATES_CHART = "The rate in this slice and elsewhere"
 
 
 def weak_slices_section(analysis: Analysis) -> Section:
     slices = analysis.weak_slices()
-    method = Sentence("\n".join(slices_method(slices)), "soft")
-    return [
-        Sentence(slices_headline(slices), "answer"),
-        *slice_notices(slices),
-        *(_illustrated(analysis, weak_slice) for weak_slice in slices.found),
-        method,
-    ]
+    section: Section = [Sentence(slices_headline(slices), "answer"), *slice_notices(slices)]
+    section += _by_diagnosis(analysis, slices.found[:_SHOWN_AT_FIRST])
+    if rest := slices.found[_SHOWN_AT_FIRST:]:
+        section.append(Folded("more_slices", plural(len(rest), "more slice"), partial(_by_diagnosis, analysis, rest)))
+    if slices.own:
+        section += [Sentence("Your own slices", "strong"), *(_block(analysis, weak) for weak in slices.own)]
+    if confusions := confusions_section(analysis):
+        section += [Sentence("What the commonest confusions have in common", "strong"), *confusions]
+    return [*section, Sentence("\n".join(slices_method(slices)), "soft")]
 
 
 def slice_notices(slices: Slices) -> Section:
     return [Sentence(slices.notice, "note")] if slices.notice else []
 
 
-def _illustrated(analysis: Analysis, weak_slice: Slice) -> WeakSlice:
-    detail, pictures = slice_detail(weak_slice, analysis), analysis.dataset.pictures
-    if words := distinctive_words(analysis, weak_slice):
-        detail += f" Its texts stand out by {listed(words)}."
-    if pictures is None or not analysis.shows_rows:
-        return WeakSlice(weak_slice, detail)
-    shown = pictures.thumbnails(analysis.rows.places(typical_rows(analysis, weak_slice)))
-    return WeakSlice(weak_slice, detail, list(filter(None, shown)))
+def _by_diagnosis(analysis: Analysis, slices: list[Slice]) -> Section:
+    section: Section = []
+    for diagnosis, alike in groupby(slices, lambda weak: weak.diagnosis):
+        if diagnosis in _HEADINGS:
+            heading, meaning = _HEADINGS[diagnosis]
+            section += [Sentence(heading, "strong"), Sentence(meaning, "soft")]
+        section += [_block(analysis, weak) for weak in alike]
+    return section
 
 
-def slice_blocks(slices: Slices, analysis: Analysis) -> Section:
-    return [
-        *slice_notices(slices),
-        *(WeakSlice(weak_slice, slice_detail(weak_slice, analysis)) for weak_slice in slices.found),
-    ]
-
-
-def groups_section(analysis: Analysis, column: str, keys: list[str]) -> Section:
-    """The first of the metrics leads."""
-    partners = _PARTNERS.get(keys[0], [])
-    by_metric = [analysis.by_group(column, key) for key in dict.fromkeys([keys[0], *partners, *keys])]
-    lines = [
-        [column, analysis.rows.words.nouns.capitalize(), *(by_group.metric.label for by_group in by_metric), "Note"]
-    ]
-    for place, (group, _) in enumerate(by_metric[0].estimates):
-        estimates = [by_group.estimates[place][1] for by_group in by_metric]
-        is_tiny = any(map(group.is_too_small, estimates))
-        note = next(
-            (estimate.reason for estimate in estimates if estimate.reason), "too small to judge" if is_tiny else ""
-        )
-        texts = map(estimate_text, (by_group.metric for by_group in by_metric), estimates)
-        lines.append([group.title, amount(group.rows.size), *texts, note])
-    return [
-        Sentence(largest_gap(by_metric[0]), "answer"),
-        chart(
-            "The metric in each group",
-            lambda: groups_figure(by_metric[0], model_colour(analysis)),
-            _groups_note(by_metric[0]),
-        ),
-        *(Sentence(largest_gap(by_group)) for by_group in by_metric[1 : 1 + len(partners)]),
-        TextTable("The metrics in each group", lines),
-        Sentence(f"{by_metric[0].metric.label}: {by_metric[0].metric.help}", "soft"),
-    ]
-
-
-def largest_gap(by_group: GroupEstimates) -> str:
-    metric, gap = by_group.metric, by_group.widest_gap()
-    if gap is None:
-        return f"Fewer than two groups have enough rows to compare their {mid_sentence(metric.label)}."
-    if isinstance(gap, WithheldGap):
-        sentence = f"The largest gap in {mid_sentence(metric.label)} involves a group that is pooled here."
-    elif not gap.size:
-        return f"{metric.label} is {metric.text(gap.low[1].value)} in every group that is large enough to judge."
-    else:
-        high, low = (
-            f"{metric.text(estimate.value)} for {quoted(group.title)}" for group, estimate in (gap.high, gap.low)
-        )
-        size = metric.change_text(gap.size).lstrip("+")
-        sentence = f"The largest gap in {mid_sentence(metric.label)} is {size}: {high} against {low}."
-    if gap.is_clear is None:
-        return sentence
-    among = f"among {gap.among} groups " if gap.among > 2 else ""
-    return f"{sentence} A gap this wide {among}{'is unlikely to' if gap.is_clear else 'could'} be chance."
-
-
-def _groups_note(by_group: GroupEstimates) -> str:
-    parts = []
-    if by_group.bins in PERIOD_DAYS:
-        parts.append(f"Each point is one {by_group.bins}.")
-    elif len(by_group.estimates) > MOST_GROUPS_DRAWN:
-        parts.append(f"The chart shows the {MOST_GROUPS_DRAWN} weakest of {len(by_group.estimates):,} groups.")
-    if by_group.smallest:
-        parts.append(f"{OTHER} pools the groups whose numbers could give single rows away.")
-    return " ".join(parts)
+def _block(analysis: Analysis, weak: Slice) -> WeakSlice:
+    detail, pictures = slice_detail(weak, analysis), []
+    if analysis.dataset.pictures is not None and analysis.shows_rows:
+        places = analysis.rows.places(typical_rows(analysis, weak))
+        pictures = list(filter(None, analysis.dataset.pictures.thumbnails(places)))
+    if (spot := weak.blind_spot) is not None:
+        figure = partial(blind_spot_figure, spot, measure(analysis.rows, spot))
+        return WeakSlice(weak, detail, figure, "Expected against observed in this slice", pictures)
+    return WeakSlice(
+        weak, detail, partial(weakness_figure, weak.weaknesses) if weak.weaknesses else None, _RATES_CHART, pictures
+    )
 
 
 def _with_interval(weakness: Weakness) -> str:
     return f"{weakness.text(weakness.rate)} ({weakness.text(weakness.low)} to {weakness.text(weakness.high)})"
 
 
-def slice_detail(weak_slice: Slice, analysis: Analysis) -> str:
+def slice_detail(weak: Slice, analysis: Analysis) -> str:
     rows, presenter = analysis.rows, presenter_of(analysis)
-    whole = _TOTALS.get(weak_slice.weaknesses[0].kind, "errors")
-    weaknesses = "; ".join(
-        presenter.weakness_text(weakness, _with_interval(weakness)) for weakness in weak_slice.weaknesses
-    )
-    return f"{rows.words.count(weak_slice.size)}; {weaknesses}; {percent(weak_slice.share_of_errors)} of all {whole}."
+    size = rows.words.count(weak.size)
+    if not weak.weaknesses:
+        return f"It holds {size}, so it cannot be compared with any others."
+    weaknesses = "; ".join(presenter.weakness_text(weakness, _with_interval(weakness)) for weakness in weak.weaknesses)
+    whole = _TOTALS.get(weak.weaknesses[0].kind, "errors")
+    errors = f"{size}; {weaknesses}; {percent(weak.share_of_errors)} of all {whole}."
+    if weak.blind_spot is not None:
+        return f"{_blind_spot_text(analysis, weak.blind_spot)}\n{errors}"
+    if weak.diagnosis is None:
+        return f"{errors}\nIt does not stand out."
+    if not weak.foreseen:
+        return f"{errors}\nThe model may also misjudge it a little. More {rows.words.nouns} would tell."
+    return errors
+
+
+def _blind_spot_text(analysis: Analysis, spot: BlindSpot) -> str:
+    text = f"Here {misfit_text(analysis.rows, spot)}. {gain_sentence(spot)}"
+    if not spot.is_held_out:
+        return text
+    return f"{text} These figures come from {analysis.rows.words.count(spot.whole.rows)} that did not pick the slice."
+
+
+def worse_slice_blocks(slices: Slices, analysis: Analysis, model: str) -> Section:
+    """`analysis` is the baseline's."""
+    baseline, blocks = analysis.rows.name, []
+    for weak in slices.found:
+        assert weak.lag is not None
+        metric = weak.lag.metric
+        detail = (
+            f"On these {analysis.rows.words.count(weak.size)}, {mid_sentence(metric.label)} is "
+            f"{metric.text(weak.lag.model)} for {model}, against {metric.text(weak.lag.baseline)} for {baseline}."
+        )
+        blocks.append(
+            WeakSlice(weak, detail, partial(lag_figure, weak.lag, model, baseline), "Both models in this slice")
+        )
+    section: Section = [*slice_notices(slices), *blocks[:_SHOWN_AT_FIRST]]
+    if rest := blocks[_SHOWN_AT_FIRST:]:
+        section.append(Folded("more_worse_slices", plural(len(rest), "more slice"), partial(list, rest)))
+    return section
+
+
+def cell_section(analysis: Analysis, cell: Cell) -> Section:
+    """The whole answer, with a chart for each slice."""
+    slices, words = analysis.cell_slices(cell.rows), analysis.rows.words
+    section: Section = [*cell_sentences(analysis, cell, 1), *slice_notices(slices)]
+    for weak in slices.found:
+        (weakness,) = weak.weaknesses
+        detail = (
+            f"{_with_interval(weakness)} of its {words.count(weakness.among, quoted(cell.true))} are called "
+            f"{quoted(cell.predicted)}, against {percent(weakness.rate_elsewhere)} elsewhere. It holds "
+            f"{percent(weak.share_of_errors)} of the cell."
+        )
+        section.append(WeakSlice(weak, detail, partial(weakness_figure, weak.weaknesses), _RATES_CHART))
+    note = "This describes the cell. It need not be a fault, since even the best model confuses cases that look alike."
+    return [*section, Sentence("\n".join([note, *slices_method(slices)]), "soft")]
+
+
+def cell_sentences(analysis: Analysis, cell: Cell, most: int = _MOST_FOR_A_CELL) -> Section:
+    slices, nouns = analysis.cell_slices(cell.rows), analysis.rows.words.nouns
+    if slices.found:
+        return [Sentence(cell.sentence(weak, nouns)) for weak in slices.found[:most]]
+    others = f"the other {quoted(cell.true)} {nouns}"
+    if not slices.searched:
+        return [Sentence(f"There is no column by which to tell this cell from {others}.")]
+    return [Sentence(f"No column clearly sets this cell apart from {others}.")]
+
+
+def confusions_section(analysis: Analysis) -> Section:
+    """A sentence on each of the commonest confusions whose rows have something in common."""
+    found = ((cell, analysis.cell_slices(cell.rows).found) for cell in presenter_of(analysis).cells_to_explain())
+    return [Sentence(cell.sentence(slices[0], analysis.rows.words.nouns)) for cell, slices in found if slices]
 
 
 def slice_rows_heading(weak_slice: Slice) -> str:
     if weak_slice.kind_of_error is not None:
         return f"Its {weak_slice.weaknesses[0].kind}, which make it weak"
-    return "Its rows" if weak_slice.weaknesses[0].bias is not None else "Its wrong rows"
+    return "Its mistakes, the worst first"
 
 
 def slices_headline(slices: Slices) -> str:
@@ -135,16 +156,27 @@ def slices_headline(slices: Slices) -> str:
         return "There is no column to search. Add some, such as region, date or text, to see where the model fails."
     if not slices.tried:
         return "Nothing stands out: there are too few rows or errors to test any slice."
-    total = len(slices.found) + slices.withheld
-    if not total:
-        return (
-            f"Nothing stands out. Of {plural(slices.tried, 'slice')} tried, none does worse than chance would explain."
-        )
-    count = f"{plural(total, 'weak slice')} {'stands' if total == 1 else 'stand'} out."
+    if not slices.found and not slices.withheld:
+        tried = plural(slices.tried, "slice")
+        return f"Nothing stands out. Of {tried} tried, none does worse than chance would explain."
     if not slices.found:
-        return f"{count} Only the owner can see where."
-    opening = "Of those shown here, the model" if slices.withheld else "The model"
-    return f"{count} {opening} loses most where {slices.found[0].description}."
+        return f"{_stand_out(slices.withheld)} Only the owner can see where."
+    first = slices.found[0]
+    if first.diagnosis == "unknown":
+        opening = "Of those shown here, the model" if slices.withheld else "The model"
+        count = _stand_out(len(slices.found) + slices.withheld)
+        return f"{count} {opening} loses most where {first.description}. {CANNOT_TELL}"
+    shown = " among the slices shown here" if slices.withheld else ""
+    blind_spots = sum(weak.diagnosis == "blind_spot" for weak in slices.found)
+    if not blind_spots:
+        return f"No blind spot stands out{shown}. The model finds it hardest where {first.description}."
+    if blind_spots == 1:
+        return f"The model has one blind spot{shown}: where {first.description}."
+    return f"The model has {blind_spots} blind spots{shown}. There is most to gain where {first.description}."
+
+
+def _stand_out(count: int) -> str:
+    return f"{plural(count, 'weak slice')} {'stands' if count == 1 else 'stand'} out."
 
 
 def slices_method(slices: Slices) -> list[str]:
@@ -153,8 +185,10 @@ def slices_method(slices: Slices) -> list[str]:
         pairs = "in pairs" if slices.paired is None else f"the {slices.paired} most promising in pairs"
         tried = f"{plural(slices.tried, 'slice')} of {plural(len(slices.searched), 'column')}"
         lines.append(f"Tried {tried}, alone and {pairs}, and corrected for that number.")
-    if slices.kind == RELATIVE:
-        lines.append("Errors grow with the true value here, so each was taken as a share of it.")
+    if any(weak.blind_spot and weak.blind_spot.loss == "log loss" for weak in slices.found):
+        lines.append("Log loss measures how far the probabilities are from what happened.")
+    if slices.kind in (RELATIVE, SHARE_OF_TOTAL):
+        lines.append("Errors grow with the true value here, so they are given as a share of it.")
     elif slices.kind == COSTLY:
         lines.append("The search went by cost.")
     if slices.withheld:

@@ -194,11 +194,12 @@ class BinaryPresenter(SingleLabelPresenter[Binary]):
 
     def fault_text(self, weakness: Weakness) -> str:
         rate, nouns = weakness.text(weakness.rate), self.rows.words.nouns
-        return {
+        texts = {
             "misses": f"misses {rate} of the {self._positive} {nouns}",
             "false alarms": f"wrongly flags {rate} of the {self.rows.label(0)} {nouns}",
             "no class": f"gives no proper answer on {rate} of the {nouns}",
-        }[weakness.kind]
+        }
+        return texts.get(weakness.kind) or super().fault_text(weakness)
 
     def errors_text(self, weakness: Weakness, rate: str) -> str:
         texts = {

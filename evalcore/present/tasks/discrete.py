@@ -10,12 +10,14 @@ from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.errors.mistakes import RowFilter
 from evalcore.analysis.findings import classes
 from evalcore.analysis.findings.finding import Finding
+from evalcore.analysis.slices import Slice
 from evalcore.errors import Notice
 from evalcore.metrics.metric import Metric
 from evalcore.metrics.tasks.classification import ACCURACY
 from evalcore.present.blocks import Bar, Picture, Section, Sentence
 from evalcore.present.tasks.presenter import Json, Presenter
 from evalcore.stats.summary import Summary
+from evalcore.tasks.decisions import COSTLY
 from evalcore.tasks.discrete import Discrete
 from evalcore.tasks.predictions import COST_PER_ROW
 from evalcore.util.arrays import Ints
@@ -72,6 +74,10 @@ class DiscretePresenter(Presenter[Task_co]):
         return (
             f"The model is wrong on {summary.is_wrong[neighbours].sum()} of its {len(neighbours)} nearest neighbours."
         )
+
+    def hard_cases_sentence(self, weak: Slice) -> str:
+        reason = "foresee that" if weak.weaknesses[0].kind == COSTLY else "show that it is less sure there"
+        return f"Its own scores {reason}, so these are hard cases and not a blind spot."
 
     def lead_sentence(self, comparison: ModelComparison[Any], name: str) -> str:
         new, old = (comparison.summaries[side].counts for side in (name, comparison.baseline))

@@ -10,7 +10,7 @@ from evalcore.present.as_json import groups_json
 from evalcore.present.blocks import Folded, Section, Sentence, SeriesChart, chart
 from evalcore.present.figures.curves import model_colour
 from evalcore.present.figures.forecasts import quantile_figure, series_figure
-from evalcore.present.sections.slices import groups_section
+from evalcore.present.sections.groups import groups_section
 from evalcore.present.tasks.presenter import Json
 from evalcore.present.tasks.regression import RegressionPresenter
 from evalcore.tables.table import HORIZON

@@ -16,8 +16,10 @@ from evalcore.errors import Notice
 from evalcore.metrics.tasks.classification import ACCURACY
 from evalcore.present.blocks import Card, Cards, Matrix, Picture, Section, Sentence, TextTable
 from evalcore.present.cards import interval_text
+from evalcore.present.cells import Cell, commonest_confusions
 from evalcore.present.sections.costs import costs_section
 from evalcore.present.sections.thresholds import abstaining
+from evalcore.present.slice_findings import leaks_and_faults
 from evalcore.present.tasks.classification import ManyClassesPresenter
 from evalcore.present.tasks.controls import Abstention, ClassCosts, ThresholdControls
 from evalcore.present.tasks.discrete import split_bar
@@ -131,13 +133,17 @@ class MulticlassPresenter(ManyClassesPresenter[Multiclass], SingleLabelPresenter
         ]
 
     def slow_findings(self) -> Iterator[Finding]:
-        yield from general.weak_slices(self.analysis, self.fault_text)
-        yield from classes.weak_class(self.analysis)
+        yield from leaks_and_faults(self)
+        yield from classes.seldom_found(self.analysis)
+        yield from classes.seldom_right(self.analysis)
         yield from general.overfitted(self.analysis)
         yield from self.better_model()
         yield from general.cheaper_answers(self._saving_to_advise())
         yield from scores.suspect_labels(self.analysis)
         yield from scores.miscalibrated(self.analysis)
+
+    def cells_to_explain(self) -> list[Cell]:
+        return commonest_confusions(self.analysis)
 
     def json(self) -> Json:
         result = super().json()

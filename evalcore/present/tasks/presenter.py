@@ -9,11 +9,13 @@ from evalcore.analysis.errors.mistakes import RowFilter
 from evalcore.analysis.findings import general
 from evalcore.analysis.findings.finding import Finding
 from evalcore.analysis.model import Analysis
-from evalcore.analysis.slices import Weakness
+from evalcore.analysis.slices import Slice, Weakness
 from evalcore.errors import Notice
 from evalcore.metrics.metric import Metric
 from evalcore.present.blocks import Card, Section, Sentence, TextRows
+from evalcore.present.cells import Cell
 from evalcore.present.figures.style import Figure
+from evalcore.present.slice_findings import leaks_and_faults
 from evalcore.present.tasks.controls import (
     Abstention,
     CompareControls,
@@ -23,7 +25,7 @@ from evalcore.present.tasks.controls import (
     ThresholdControls,
 )
 from evalcore.stats.summary import Summary
-from evalcore.tasks.decisions import COSTLY, RELATIVE, Task_co
+from evalcore.tasks.decisions import COSTLY, RELATIVE, SHARE_OF_TOTAL, Task_co
 from evalcore.tasks.predictions import COST_PER_ROW, Predictions
 from evalcore.util.arrays import Ints
 from evalcore.util.cache import cached_property
@@ -135,7 +137,7 @@ class Presenter(Generic[Task_co]):
         yield from general.too_few(self.analysis)
 
     def slow_findings(self) -> Iterator[Finding]:
-        yield from general.weak_slices(self.analysis, self.fault_text)
+        yield from leaks_and_faults(self)
         yield from general.overfitted(self.analysis)
         yield from self.better_model()
 
@@ -222,7 +224,7 @@ class Presenter(Generic[Task_co]):
             return f"costs {rate} per row"
         if weakness.bias is None:
             return f"is wrong on {rate} of the {self.rows.words.nouns}"
-        return f"is off by {rate} on average, {weakness.lean}" if weakness.lean else f"is off by {rate} on average"
+        return f"is {_off_by(weakness, rate)}, {weakness.lean}" if weakness.lean else f"is {_off_by(weakness, rate)}"
 
     def weakness_text(self, weakness: Weakness, rate: str) -> str:
         """For the list of slices. `rate` has its interval."""
@@ -231,14 +233,19 @@ class Presenter(Generic[Task_co]):
             return f"costs {rate} per row {elsewhere}"
         if weakness.bias is None:
             return f"{self.errors_text(weakness, rate)}, {elsewhere}"
-        unit = " of the true value" if weakness.kind == RELATIVE else ""
-        return f"off by {rate}{unit} on average {elsewhere}"
+        return f"{_off_by(weakness, rate)} {elsewhere}"
 
     def errors_text(self, weakness: Weakness, rate: str) -> str:
         """Of a kind of error that has no size."""
-        if weakness.kind == "broken":
-            return f"the baseline wins {rate} of the {self.rows.words.count(weakness.among)} on which the two differ"
         return f"wrong on {rate}"
+
+    def hard_cases_sentence(self, weak: Slice) -> str:
+        """Why a slice with more errors is no fault."""
+        return "It is no more biased there than elsewhere, so these are hard cases and not a blind spot."
+
+    def cells_to_explain(self) -> list[Cell]:
+        """Those of the confusion matrix that are explained unasked."""
+        return []
 
     # Comparisons.
 
@@ -278,6 +285,11 @@ class Presenter(Generic[Task_co]):
     def matrix_change(self, comparison: ModelComparison[Any], name: str, label: int = 0) -> Section:
         """`label` is the place of one of the controls' `matrix_labels`."""
         return []
+
+
+def _off_by(weakness: Weakness, rate: str) -> str:
+    measures = {RELATIVE: "of the true value on average", SHARE_OF_TOTAL: "of the true total"}
+    return f"off by {rate} {measures.get(weakness.kind, 'on average')}"
 
 
 def lead_in_metric(comparison: ModelComparison, name: str) -> str:

@@ -22,7 +22,7 @@ from evalcore.present.sections.costs import costs_section, price_text
 from evalcore.present.tasks.controls import NumberBox, RowControls, UnitCosts
 from evalcore.present.tasks.presenter import Json, Presenter
 from evalcore.stats.summary import Summary
-from evalcore.tasks.decisions import ABSOLUTE, RELATIVE
+from evalcore.tasks.decisions import COSTLY
 from evalcore.tasks.regression import TOO_HIGH, TOO_LOW, Regression
 from evalcore.util.wording import amount, number, percent
 
@@ -123,7 +123,7 @@ class RegressionPresenter(Presenter[Task_co]):
 
     def weakness_text(self, weakness: Weakness, rate: str) -> str:
         text = super().weakness_text(weakness, rate)
-        if weakness.kind not in (ABSOLUTE, RELATIVE):
+        if weakness.kind == COSTLY:
             return text
         return f"{text}, {weakness.lean or 'in both directions'}"
 

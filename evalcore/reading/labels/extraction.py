@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from evalcore.errors import InputError
 from evalcore.tables.column import Column
-from evalcore.tables.conditions import UNSPACED_SCRIPT
+from evalcore.tables.texts import UNSPACED_SCRIPT
 from evalcore.tasks.discrete import NO_ANSWER
 from evalcore.util.arrays import largest
 from evalcore.util.wording import quoted

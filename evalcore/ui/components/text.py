@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from html import escape
+from typing import Literal
 
 import streamlit as st
 
 from evalcore.errors import InputError
 from evalcore.present.blocks import Card
 from evalcore.present.cards import gauge_html
-from evalcore.present.figures.style import RIGHT, WRONG, tint
+from evalcore.present.figures.style import NEUTRAL, RIGHT, WRONG, tint
 
 _WRAP = "overflow-wrap:anywhere;margin:0"
 _CALLOUTS = {"info": RIGHT, "warning": WRONG, "error": "#d1504f"}
@@ -50,8 +51,9 @@ def card_lines(card: Card) -> None:
     st.html(f'{gauge_html(card)}<div class="{css_class}" style="{style}">{body}</div>')
 
 
-def finding(sentence: str, *, is_good: bool = False) -> None:
-    _show("p", f"padding:0.15rem 0.8rem;border-left:4px solid {RIGHT if is_good else WRONG}", sentence)
+def finding(sentence: str, tone: Literal["fault", "calm", "good"] = "fault") -> None:
+    colour = {"fault": WRONG, "calm": NEUTRAL, "good": RIGHT}[tone]
+    _show("p", f"padding:0.15rem 0.8rem;border-left:4px solid {colour}", sentence)
 
 
 def callout(text: str, kind: str = "info") -> None:

@@ -4,14 +4,18 @@ import streamlit as st
 
 from evalcore.analysis.groups.splitting import bin_choices, usual_bins
 from evalcore.analysis.model import Analysis
-from evalcore.present.sections.slices import groups_section
+from evalcore.present.sections.groups import groups_section
 from evalcore.present.tasks import presenter_of
+from evalcore.tables.texts import spoken_as
 from evalcore.ui.components import text
 from evalcore.ui.forms.filters import columns_besides_ids
 from evalcore.ui.panels.drawing import draw
 from evalcore.ui.state import binding
 
-_BIN_NAMES = {"values": "Each value", "ranges": "Ranges"}
+_BIN_NAMES = {
+    "values": "Each value",
+    "question": "Question mark",
+}
 # The page starts on a column with few enough values to take in at a glance.
 _FEW_VALUES = 12
 _MOST_COLUMNS_TRIED = 50
@@ -44,14 +48,19 @@ def _column(analysis: Analysis) -> str:
 
 def _bins(analysis: Analysis, name: str) -> str:
     column = analysis.dataset.table[name]
-    choices, chosen = bin_choices(analysis.rows, column), analysis.view.bins_of(name)
+    own = (f"~{kept.value}" for kept in analysis.own_slices if (kept.column, kept.operator) == (name, "~"))
+    choices, chosen = [*bin_choices(analysis.rows, column), *own], analysis.view.bins_of(name)
     start = chosen if chosen in choices else usual_bins(analysis.rows, column)
     if len(choices) == 1 or not analysis.shows_rows:
         return start
     return st.selectbox(
         "Period" if column.kind == "date" else "Show",
         choices,
-        format_func=lambda bins: _BIN_NAMES.get(bins, bins.title()),
+        format_func=_bins_name,
         width=260,
         **binding.to_view("bins", start, lambda bins: {"by": name, "bins": bins}),
     )
+
+
+def _bins_name(bins: str) -> str:
+    return f"Has {spoken_as(bins[1:])}" if bins.startswith("~") else _BIN_NAMES.get(bins, bins.title())

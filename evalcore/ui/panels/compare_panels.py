@@ -4,7 +4,7 @@ import streamlit as st
 
 from evalcore.analysis.comparison.models import MOST_COMPARED, ModelComparison
 from evalcore.analysis.errors.mistakes import RowFilter, Selection, narrowed
-from evalcore.analysis.slices.findings import Slice
+from evalcore.analysis.slices import Slice
 from evalcore.present.sections.comparison import worse_slices_section
 from evalcore.present.tasks import presenter_of_baseline
 from evalcore.ui.components import text, widgets

@@ -22,6 +22,7 @@ _PLACES = {
     "mistakes": (frame.MISTAKES, "See them"),
     "suspects": (frame.MISTAKES, "Check the labels"),
     "slices": (frame.SLICES, "See the slice"),
+    "columns": (frame.SLICES, "See the columns"),
     "time": (frame.SLICES, "See it over time"),
     "threshold": (frame.THRESHOLD, "Move the threshold"),
     "calibration": (frame.THRESHOLD, "See the calibration"),
@@ -52,10 +53,10 @@ def drawn_last(opened: Access, analysis: Analysis) -> Iterator[Callable[[Finding
             for place, finding in enumerate(findings):
                 with st.container(horizontal=True, vertical_alignment="center", gap="xxsmall"):
                     with st.container(key=f"wide-finding{place}"):
-                        text.finding(finding.sentence)
+                        text.finding(finding.sentence, "calm" if finding.is_calm else "fault")
                     _way_to(opened, analysis, finding, place)
             if not findings:
-                text.finding(NO_FINDING, is_good=True)
+                text.finding(NO_FINDING, "good")
 
 
 def _way_to(opened: Access, analysis: Analysis, finding: Finding, place: int) -> None:
@@ -86,6 +87,7 @@ def _prepare(analysis: Analysis, finding: Finding) -> None:
         },
         "suspects": {"mistakes.show": SUSPECTS},
         "slices": {"slices.tab": None},
+        "columns": {"slices.tab": None},
         "time": {"slices.tab": "By group"},
     }
     session.choose(choices.get(finding.evidence, {}))
@@ -97,3 +99,5 @@ def _prepare(analysis: Analysis, finding: Finding) -> None:
         session.change(label=finding.subject)
     elif finding.evidence == "calibration":
         st.session_state.calibration = True
+    elif finding.evidence == "columns":
+        st.session_state.set_aside = True

@@ -1,7 +1,7 @@
 """The confusion matrix, and the rows behind the cell that was clicked."""
 
 import secrets
-from dataclasses import replace
+from typing import Any
 
 import streamlit as st
 
@@ -9,10 +9,14 @@ from evalcore.analysis.errors.confusion import Confusion
 from evalcore.analysis.errors.mistakes import RowFilter
 from evalcore.analysis.model import Analysis
 from evalcore.present.blocks import Matrix
+from evalcore.present.cells import Cell
 from evalcore.present.exports import matrix_lines
 from evalcore.present.figures.heatmap import COST, SHARES, HeatmapOptions, confusion_heatmap
+from evalcore.present.sections.slices import cell_sentences
+from evalcore.tasks.decisions import AnswerFilter
 from evalcore.ui.components import browser, text, widgets
 from evalcore.ui.panels import row_panel
+from evalcore.ui.panels.drawing import draw
 from evalcore.ui.state import binding
 from evalcore.util.wording import amount, quoted
 from evalcore.workspace.access import Access
@@ -82,7 +86,7 @@ def _caption(analysis: Analysis, confusion: Confusion) -> str:
     if len(confusion.members[last]) > 1:
         caption += f" These are the {last} most confused classes, and one more row and column holds the rest."
     if analysis.shows_rows:
-        caption += " Click a cell, or use the arrow keys and Enter, to see its rows."
+        caption += " Click a cell, or use the arrow keys and Enter, to see its rows and what they share."
     return caption
 
 
@@ -102,5 +106,16 @@ def _cell_rows(
                 icon=":material/close:",
                 on_click=binding.action(st.session_state.pop, "cell", None),
             )
-        chosen = RowFilter(wrong_only=False, true=confusion.members[truth], predicted=confusion.members[predicted])
-        row_panel.show(opened, analysis, analysis.select(replace(chosen, label=label)), "cell")
+        codes: dict[str, Any] = {
+            "true": confusion.members[truth],
+            "predicted": confusion.members[predicted],
+            "label": label,
+        }
+        explanation = st.container()
+        row_panel.show(opened, analysis, analysis.select(RowFilter(wrong_only=False, **codes)), "cell")
+        if analysis.searched_columns:
+            clicked = Cell(
+                AnswerFilter(wrong_only=False, **codes), confusion.labels[truth], confusion.labels[predicted]
+            )
+            with explanation, st.spinner("Looking for what they have in common…"):
+                draw(cell_sentences(analysis, clicked))

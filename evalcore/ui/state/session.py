@@ -137,6 +137,7 @@ def _checked(opened: Access, view: View) -> View:
     analysis = opened.analysis(view.with_models(opened.dataset.model_names))
     analysis.rows  # noqa: B018 (there may be none, or no one decision for a unit)
     analysis.check_prices()
+    analysis.check_own_slices()
     return analysis.view
 
 

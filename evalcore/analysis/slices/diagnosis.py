@@ -1,0 +1,176 @@
+"""A model's weak slices, each as a blind spot, as hard cases, or as one of the two if there are no scores."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evalcore.analysis.slices.blind_spots import BlindSpotSearch, Spot, falls_short
+from evalcore.analysis.slices.correction import blind_spot
+from evalcore.analysis.slices.error_slices import MOST_SAMPLED, ErrorSearch
+from evalcore.analysis.slices.errors import Errors
+from evalcore.analysis.slices.facets import facets_of
+from evalcore.analysis.slices.misfit import Misfit
+from evalcore.analysis.slices.rates import rates, slice_of, weakness
+from evalcore.analysis.slices.results import BlindSpot, Slice, Slices
+from evalcore.analysis.slices.scope import READING_SHARE, Scope, Screened, screened
+from evalcore.analysis.slices.search import Search, contains
+from evalcore.analysis.slices.trials import Trial, can_be_tested, trials_of_scores
+from evalcore.data.prices import Prices
+from evalcore.stats.summary import Summary
+from evalcore.stats.tests import critical_z, one_sided_p
+from evalcore.tables.conditions import Condition, matching_all
+from evalcore.tasks.decisions import COSTLY, ErrorKind
+from evalcore.tasks.predictions import Predictions
+from evalcore.util.arrays import Bools
+from evalcore.util.cache import cached_recently
+
+_SEARCH_SHARE, _SECOND_SEARCH_SHARE = 0.3, 0.1  # of the progress bar, for blind spots
+_MOST_HARD = 5
+_LARGEST_HARD = 2 / 3  # of the rows. More are the usual case, and the others are easy
+# A slice that was picked for its errors is a blind spot if it passes as one of this many tests. Those errors are partly
+# luck, which the test of the scores would take for a fault.
+_TESTS_OF_A_PICKED_SLICE = 200
+_DOUBT = critical_z(10)  # a z from which the scores cannot be said to foresee a slice's errors
+
+
+def weak_slices(
+    summary: Summary, scope: Scope, prices: Prices | None = None, own: tuple[Condition, ...] = ()
+) -> Slices:
+    """Blind spots come first, by their gain. `own` are slices to be examined whether or not they stand out."""
+    slices = _weak_slices(summary, scope.with_measured_pictures(summary.rows.table), prices)
+    return replace(slices, own=_own_slices(summary, own, prices)) if own else slices
+
+
+@cached_recently
+def _weak_slices(summary: Summary, scope: Scope, prices: Prices | None) -> Slices:
+    columns, overall = screened([summary.rows], scope), summary.rows.overall_error(summary, prices)
+    if trials_of_scores(summary.rows):
+        return _diagnosed(summary.rows, columns, overall, prices)
+    return _undiagnosed(summary, columns, overall, prices)
+
+
+def _undiagnosed(summary: Summary, columns: Screened, overall: ErrorKind, prices: Prices | None) -> Slices:
+    """More errors of one kind may come with fewer of another, so a slice must also have more in all."""
+    rows = summary.rows
+    kinds = rows.error_kinds(summary, prices)
+    search = ErrorSearch(rows, kinds, columns.columns)
+    excess = {}
+    for parts in search.found:
+        inside = contains(parts, slice(None))
+        here, elsewhere = rates(rows, overall, inside)
+        if here > elsewhere:
+            excess[parts] = (here - elsewhere) * rows.mean(inside)
+    found = [search.as_slice(parts, overall) for parts in sorted(excess, key=excess.__getitem__, reverse=True)]
+    kind = COSTLY if overall.name == COSTLY else kinds[0].name
+    return columns.with_found([replace(weak, diagnosis="unknown") for weak in found], search.searches, kind)
+
+
+@dataclass(frozen=True)
+class _BlindSpots:
+    """They do not depend on the threshold."""
+
+    found: list[tuple[Spot, BlindSpot]]
+    searches: list[Search]
+
+
+@cached_recently
+def _blind_spots(rows: Predictions, columns: tuple[str, ...], prices: Prices | None) -> _BlindSpots:
+    """A slice's figures come from the second half of the rows if the first half alone picks the same slice."""
+    trials = trials_of_scores(rows)
+    facets = facets_of(rows, columns, [trial.misfit for trial in trials])
+    if not facets:
+        return _BlindSpots([], [])
+    search = BlindSpotSearch(trials, facets, on_first_half=False)
+    spots = search.run(READING_SHARE, _SEARCH_SHARE)
+    by_half = spots
+    if not all(spot.trial.is_plentiful for spot in spots):
+        second_search = BlindSpotSearch(trials, facets, on_first_half=True)
+        by_half = second_search.run(READING_SHARE + _SEARCH_SHARE, _SECOND_SEARCH_SHARE)
+    picked_by_half = {(spot.trial, spot.candidate.parts) for spot in by_half}
+    found = []
+    for spot in spots:
+        parts = spot.candidate.parts
+        inside, was_picked = contains(parts, spot.trial.sample.members), (spot.trial, parts) in picked_by_half
+        found.append((spot, blind_spot(spot.trial, inside, prices, was_picked_by_half=was_picked)))
+    return _BlindSpots(found, list(search.searches.values()))
+
+
+def _diagnosed(rows: Predictions, columns: Screened, overall: ErrorKind, prices: Prices | None) -> Slices:
+    """Hard cases are sought among the rows outside the blind spots."""
+    blind_spots = _blind_spots(rows, columns.columns, prices)
+    blind, is_left = [], np.ones(len(rows), bool)
+    for spot, figures in blind_spots.found:
+        inside = contains(spot.candidate.parts, slice(None))
+        errors = weakness(rows, overall, inside, spot.candidate.p_adjusted)
+        weak = slice_of(rows, spot.candidate.conditions, inside, overall, errors)
+        blind.append(replace(weak, diagnosis="blind_spot", blind_spot=figures))
+        if figures.matters:
+            is_left &= ~inside
+
+    start = READING_SHARE + _SEARCH_SHARE + _SECOND_SEARCH_SHARE
+    search = ErrorSearch(rows, [replace(overall, among=is_left)], columns.columns, MOST_SAMPLED, start)
+    misfits = _misfits(rows, is_left) if search.found else {}
+    hard, described = [], {weak.conditions for weak in blind}
+    for parts, candidates in search.found.items():
+        inside, (candidate,) = contains(parts, slice(None)), candidates.values()
+        if rows.mean(inside) > _LARGEST_HARD or candidate.conditions in described:
+            continue
+        errors = weakness(rows, overall, inside, candidate.p_adjusted)
+        weak = slice_of(rows, candidate.conditions, inside, overall, errors)
+        weak = _with_diagnosis(weak, inside, misfits, _TESTS_OF_A_PICKED_SLICE * len(search.found), prices)
+        if weak.blind_spot is not None:
+            blind.append(weak)
+        elif errors.rate > errors.rate_elsewhere:
+            hard.append(weak)
+    blind.sort(key=lambda weak: -(weak.blind_spot.gain if weak.blind_spot else 0))
+    hard.sort(key=lambda weak: -weak.excess)
+    return columns.with_found([*blind, *hard[:_MOST_HARD]], blind_spots.searches or search.searches, overall.name)
+
+
+def _misfits(rows: Predictions, among: Bools) -> dict[Trial, Misfit]:
+    if among.all():
+        return {trial: trial.misfit for trial in trials_of_scores(rows)}
+    samples = {trial: trial.sample.part(among[trial.sample.members]) for trial in trials_of_scores(rows)}
+    return {
+        trial: Misfit.of(trial.outcome, sample)
+        for trial, sample in samples.items()
+        if can_be_tested(trial.outcome, sample)
+    }
+
+
+def _with_diagnosis(
+    weak: Slice, inside: Bools, misfits: dict[Trial, Misfit], tests: float, prices: Prices | None
+) -> Slice:
+    """As a blind spot if the scores fail in it, as one of so many tests, and otherwise as hard cases."""
+    limit, evidence = critical_z(tests * len(misfits)), {}
+    for trial, misfit in misfits.items():
+        z = misfit.test(inside[misfit.members], enough=_DOUBT)
+        if z > _DOUBT and (trial.outcome.kind != "band" or falls_short(trial, inside[trial.sample.members])):
+            evidence[trial] = z if z <= limit else misfit.test(inside[misfit.members], enough=limit)
+    if max(evidence.values(), default=0) <= limit:
+        return replace(weak, diagnosis="hard", foreseen=not evidence)
+    trial = max(evidence, key=evidence.__getitem__)
+    figures = blind_spot(trial, inside[trial.sample.members], prices, was_picked_by_half=False)
+    return replace(weak, diagnosis="blind_spot", blind_spot=figures)
+
+
+@cached_recently
+def _own_slices(summary: Summary, own: tuple[Condition, ...], prices: Prices | None) -> list[Slice]:
+    """One that holds no row or every row cannot be held against the others, and gets no rate."""
+    rows, slices = summary.rows, []
+    overall, misfits = rows.overall_error(summary, prices), _misfits(rows, np.ones(len(rows), bool))
+    errors = Errors.of(rows, overall)
+    for condition in own:
+        inside = rows.own(matching_all([condition], rows.table))
+        if np.isnan(rates(rows, overall, inside)).any():
+            slices.append(slice_of(rows, (condition,), inside, overall))
+            continue
+        z = errors.test(inside[errors.members])
+        measured = weakness(rows, overall, inside, min(1.0, one_sided_p(z) * len(own)))
+        weak = slice_of(rows, (condition,), inside, overall, measured)
+        weak = (
+            _with_diagnosis(weak, inside, misfits, len(own), prices) if misfits else replace(weak, diagnosis="unknown")
+        )
+        has_more_errors = z > critical_z(len(own)) and measured.rate > measured.rate_elsewhere
+        slices.append(weak if weak.blind_spot or has_more_errors else replace(weak, diagnosis=None))
+    return slices
