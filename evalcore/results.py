@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.errors.mistakes import RowFilter
 from evalcore.analysis.errors.row_table import as_frame, mistake_table
+from evalcore.analysis.errors.suspects import wrong_labels
 from evalcore.analysis.model import Analysis
 from evalcore.present.as_json import (
     JsonObject,
@@ -165,10 +166,7 @@ class WeakSlices(Result):
     def section(self) -> Section:
         if self.cell is not None:
             return cell_section(self.analysis, self.cell)
-        section: Section = []
-        for block in weak_slices_section(self.analysis):  # a program cannot unfold the later slices
-            section += block.blocks() if isinstance(block, Folded) else [block]
-        return section
+        return weak_slices_section(self.analysis, folds=False)
 
 
 @dataclass(frozen=True, repr=False)
@@ -272,6 +270,11 @@ class Evaluation(Result):
     def mistakes(self, limit: int | None = None, *, suspect_labels: bool = False) -> "pd.DataFrame":
         """The wrong rows with all their columns, worst first; or the rows whose label is most likely wrong."""
         return as_frame(mistake_table(self.analysis, RowFilter(suspects=suspect_labels), limit))
+
+    def wrong_labels(self) -> tuple[int, int] | None:
+        """A low and a high estimate of how many labels are wrong. None without a probability for each class."""
+        estimates = wrong_labels(self.analysis.rows)
+        return estimates and (round(estimates[0]), round(estimates[1]))
 
     def to_dict(self) -> JsonObject:
         return evaluation_json(self.analysis)

@@ -82,7 +82,10 @@ def regression(rng, true, stated):
 
 def skewed(rng, true, stated):
     """The model predicts the median of a skewed amount."""
-    return {"actual": np.exp(4 + 0.3 * true + rng.normal(0, _spread(true) / 16)), "prediction": np.exp(4 + 0.3 * stated)}
+    return {
+        "actual": np.exp(4 + 0.3 * true + rng.normal(0, _spread(true) / 16)),
+        "prediction": np.exp(4 + 0.3 * stated),
+    }
 
 
 def quantiles(rng, true, stated):

@@ -45,7 +45,8 @@ def outcome(draw: Draw, fault: str | None, seed: int) -> bool:
     That slice must share half of its rows and the pocket's.
     """
     table, pocket = draw(fault, seed)
-    result = evalcore.evaluate(table, unit="household_id" if "household_id" in table else None)
+    roles = {role: name for role, name in (("unit", "household_id"), ("weight", "sample_weight")) if name in table}
+    result = evalcore.evaluate(table, **roles)
     kinds = {finding["kind"] for finding in result.findings().to_dict()["findings"]}
     if fault is None:
         return bool(kinds & {"weak_slice", "drop_over_time", "leak"})

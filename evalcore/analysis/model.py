@@ -43,6 +43,7 @@ from evalcore.view.needs import Need
 from evalcore.view.view import SETTINGS, View
 
 MOST_POINTS = 2_000  # in a scatter plot
+_MOST_RIVALS = 9  # other models that have a say in which labels are suspect
 _ROUNDING = 1e-12  # what rounding leaves of a value that is exactly zero
 
 
@@ -247,7 +248,18 @@ class Analysis(Generic[Task_co]):
         return self.dataset.table.names
 
     def select(self, chosen: RowFilter) -> Selection:
-        return select(self.summary, replace(chosen, searched=tuple(self.row_columns), prices=self.prices))
+        rivals = self._rivals if chosen.suspects else ()
+        return select(
+            self.summary, replace(chosen, searched=tuple(self.row_columns), prices=self.prices, rivals=rivals)
+        )
+
+    @cached_property
+    def _rivals(self) -> tuple[Summary, ...]:
+        summaries = []
+        for name in [name for name in self.dataset.models if name != self.original.name][:_MOST_RIVALS]:
+            with suppress(InputError):  # the filter may leave it no row
+                summaries.append(self.changed(model=name).summary)
+        return tuple(summaries)
 
     def grid(self, rows: Binary, most: int = GRID_SIZE) -> Floats:
         """The thresholds at which curves and sliders show the outcome on these rows."""

@@ -15,6 +15,7 @@ from evalcore.analysis.requirements import unmet, unmet_by_challengers
 from evalcore.errors import InputError, Notice
 from evalcore.present.as_json import JsonObject
 from evalcore.present.sections.experiment import setup_sentence
+from evalcore.present.sections.mistakes import suspects_sentence
 from evalcore.present.terminal import printable
 from evalcore.results import Evaluation, Result
 from evalcore.util.wording import exact, plural
@@ -100,12 +101,17 @@ def mistakes(
     analysis, row_filter = api.evaluate(files, **options).analysis, RowFilter(suspects=suspect_labels)
     _say_reading(analysis)
     table = mistake_table(analysis, row_filter, limit, as_written=path is not None or not as_json)
+    if suspect_labels:
+        say(suspects_sentence(analysis))
     if path is not None:
         path.write_bytes(as_csv(table))
         say(f"Wrote {plural(len(table), 'row')} to {path}.")
     if as_json:
         records = json.loads(as_frame(table).to_json(orient="records", date_format="iso", double_precision=15))
-        _show_json({"rows": len(analysis.select(row_filter)), "mistakes": records})
+        result = {"rows": len(analysis.select(row_filter)), "mistakes": records}
+        if suspect_labels:
+            result["wrong_labels"] = Evaluation(analysis).wrong_labels()
+        _show_json(result)
     elif path is None:
         text = as_csv(table).removeprefix(codecs.BOM_UTF8)
         sys.stdout.buffer.write(printable(text.decode()).encode() if sys.stdout.isatty() else text)

@@ -29,9 +29,16 @@ class Example:
 EXAMPLES = (
     Example(
         "Simulated card fraud",
-        "40,000 payments, about 1% of them fraud, scored by two models. One segment is weak.",
+        "40,000 payments, about 1% of them fraud, scored by two models. Both have blind spots.",
         "fraud.csv.gz",
         Roles(models=(Model("Model v1", scores=("score_v1",)), Model("Model v2", scores=("score_v2",)))),
+    ),
+    Example(
+        "Simulated loans",
+        "A model trained on the columns beside it. It has a blind spot and hard cases, and one column is a leak.",
+        "loans.csv",
+        Roles(),
+        View(nouns="loans"),
     ),
     Example(
         "Simulated clinic visits",

@@ -48,6 +48,33 @@ def fraud(size: int = 40_000) -> pd.DataFrame:
     )
 
 
+def loans(size: int = 8_000) -> pd.DataFrame:
+    """Simulated, and scored by a trained model. It adds up its inputs, so it cannot see that two are risky together.
+
+    The column of collection calls is filled in afterwards.
+    """
+    rng, drawn = np.random.default_rng(5), 2 * size
+    inputs = pd.DataFrame(
+        {
+            "years_employed": rng.integers(0, 30, drawn),
+            "debt_ratio": rng.beta(2, 5, drawn).round(2),
+            "missed_payments": rng.poisson(0.6, drawn),
+            "purpose": rng.choice(["car", "home", "holiday", "business", "study"], drawn),
+            "sold_by": rng.choice(["branch", "online", "dealer"], drawn, p=[0.35, 0.35, 0.3]),
+        }
+    )
+    log_odds = -2.6 - 0.05 * inputs.years_employed + 4 * inputs.debt_ratio + 0.8 * inputs.missed_payments
+    log_odds += 2 * ((inputs.purpose == "car") & (inputs.sold_by == "dealer"))
+    is_default = rng.random(drawn) < 1 / (1 + np.exp(-log_odds))
+    features = pd.get_dummies(inputs)
+    model = LogisticRegression(max_iter=1_000).fit(features[size:], is_default[size:])
+    return inputs[:size].assign(
+        collection_calls=rng.poisson(np.where(is_default, 1.2, 0.04))[:size],
+        actual=np.where(is_default, "default", "repaid")[:size],
+        prob_default=model.predict_proba(features[:size])[:, 1].round(4),
+    )
+
+
 def clinic(patients: int = 1_000) -> pd.DataFrame:
     """Simulated. A patient's visits are alike, and the model memorises its training rows."""
     rng = np.random.default_rng(11)
@@ -144,6 +171,7 @@ if __name__ == "__main__":
     fraud().to_csv(FOLDER / "fraud.csv.gz", index=False, compression={"method": "gzip", "mtime": 0})
     write_digit_pictures()
     for name, make in (
+        ("loans", loans),
         ("clinic", clinic),
         ("digits", digits),
         ("diabetes", diabetes),

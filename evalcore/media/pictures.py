@@ -19,12 +19,14 @@ from evalcore.media.album import Album
 from evalcore.tables.column import Column, Spelling
 from evalcore.tables.table import MEASURES
 from evalcore.util import progress
-from evalcore.util.arrays import Floats, Ints, blocks
+from evalcore.util.arrays import Floats, Ints, blocks, spaced
 from evalcore.util.cache import cached, cached_property
 from evalcore.util.wording import plural
 
 THUMBNAIL, LARGE = 224, 1_100  # pixels
 _BATCH = 256  # pictures whose measures are stored together
+_FOR_LEVELS = 48  # pictures from which the range of an album of deep ones is taken
+_EDITION = 2  # in the keys on a shelf, so that what another way of decoding made is not used
 _AT_ONCE = 8  # pictures in one thread's memory
 
 T = TypeVar("T")
@@ -91,8 +93,8 @@ class Pictures:
         numbers = self.numbers[places].tolist()
         try:
             made = self.shelf.get_or_make(
-                [f"{self.key}/{number}" for number in numbers],
-                lambda lacking: self._in_parts(partial(imaging.scaled, side=THUMBNAIL), [numbers[n] for n in lacking]),
+                [f"{self._prefix}/{number}" for number in numbers],
+                lambda lacking: self._in_parts(self._scaler(THUMBNAIL), [numbers[place] for place in lacking]),
             )
         except ServerError:  # the rows are worth showing without them, and the next page tries again
             return [""] * len(numbers)
@@ -102,10 +104,34 @@ class Pictures:
         from evalcore.media import imaging
 
         try:
-            (picture,) = self._decoded(partial(imaging.scaled, side=LARGE), [int(self.numbers[place])])
+            (picture,) = self._decoded(self._scaler(LARGE), [int(self.numbers[place])])
         except ServerError:
             return ""
         return imaging.data_uri(picture)
+
+    @property
+    def _prefix(self) -> str:
+        return f"{self.key}/{_EDITION}"
+
+    def _scaler(self, side: int) -> Callable[[bytes], bytes]:
+        from evalcore.media import imaging
+
+        return partial(imaging.scaled, side=side, levels=self._levels)
+
+    @cached_property
+    def _levels(self) -> tuple[float, float]:
+        """One black and one white for all deep pictures, so that a dark one stays dark."""
+        from evalcore.media import imaging
+
+        def find(_: list[int]) -> list[bytes]:
+            sample = spaced(len(self.album.names), _FOR_LEVELS).tolist()
+            lows, highs = np.transpose(
+                list(filter(None, self._in_parts(imaging.levels_of, sample))) or [imaging.FULL_RANGE]
+            )
+            return [np.array([min(lows.min(), 0), highs.max()], float).tobytes()]
+
+        black, white = np.frombuffer(self.shelf.get_or_make([f"{self._prefix}/levels"], find)[0]).tolist()
+        return black, white
 
     def _read(self, number: int) -> bytes:
         return b"" if number < 0 else self.album.read(number)
@@ -117,7 +143,7 @@ class Pictures:
         used = np.unique(self.numbers[self.numbers >= 0])
         for part in blocks(len(used), _BATCH):
             progress.report(part.start / len(used), f"Measuring {plural(len(used), 'picture')}")
-            key = f"{self.key}/measures {zlib.crc32(used[part].tobytes())} {part.start}"
+            key = f"{self._prefix}/measures {zlib.crc32(used[part].tobytes())} {part.start}"
             (values,) = self.shelf.get_or_make([key], partial(self._measure, used[part]))
             measures[used[part]] = np.frombuffer(values).reshape(-1, len(MEASURES))
         return measures
@@ -125,7 +151,7 @@ class Pictures:
     def _measure(self, numbers: Ints, _: list[int]) -> list[bytes]:
         from evalcore.media import imaging
 
-        return [np.array(self._in_parts(imaging.measured, numbers.tolist())).tobytes()]
+        return [np.array(self._in_parts(partial(imaging.measured, levels=self._levels), numbers.tolist())).tobytes()]
 
     def _in_parts(self, decode: Callable[[bytes], T], numbers: list[int]) -> list[T]:
         with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:

@@ -101,10 +101,11 @@ class TimeSampling(Sampling):
             return without_time
         values = (np.arange(len(members)) < outcomes) * 1.0 if isinstance(outcomes, int) else outcomes
         in_time = self._effect(members, values, side)
-        # A stretch of time shows too little of its own variance, so it gets that of all rows.
+        # A stretch of time shows too little of its own variance, so it gets that of all rows around their sides' means.
         steps_covered = len(np.unique(self._step[members[side == 1]]))
         if steps_covered < _MOST_OF_THE_TIME * self._step.max():
-            in_time = max(in_time, self._effect(members, values, np.minimum(side, 1)))
+            means = np.bincount(side, values, 3) / np.maximum(np.bincount(side, minlength=3), 1)
+            in_time = max(in_time, self._effect(members, values - means[side], np.minimum(side, 1)))
         return max(without_time, in_time * (1 + _WAVE_ALLOWANCE / self._waves))
 
     def row_folds(self, count: int) -> Ints:

@@ -10,12 +10,12 @@ from evalcore.util.cache import cached_property
 from evalcore.util.wording import listed, quoted
 
 INDEX = "(index)"
-CLUSTER, HORIZON = "embedding cluster", "horizon"
+CLUSTER, HORIZON, SHARPNESS = "embedding cluster", "horizon", "picture sharpness"
 # What is measured of each picture, with the words for one that has little of it and one that has much.
 MEASURES = {
     "picture brightness": ("dark", "bright"),
     "picture contrast": ("low in contrast", "high in contrast"),
-    "picture sharpness": ("blurred", "sharp"),
+    SHARPNESS: ("blurred", "sharp"),
     "picture colourfulness": ("grey", "colourful"),
     "picture size": ("small", "large"),
     "picture shape": ("tall", "wide"),

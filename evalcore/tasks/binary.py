@@ -125,6 +125,12 @@ class Binary(SingleLabel):
         extremes = ((score < EPSILON) | (score > _NEARLY_ONE) for score in self.scores.values())
         return SingleLabel.rows_given_no_chance(self.take(np.flatnonzero(reduce(np.logical_or, extremes))))
 
+    def class_probabilities(self, picked: Ints) -> Floats | None:
+        if not self.scores or not (self.are_probabilities or self.are_logits):
+            return None
+        chance = self.score[picked] if self.are_probabilities else (1 + np.tanh(self.score[picked] / 2)) / 2
+        return np.column_stack([1 - chance, chance])
+
     def brier_scores(self) -> Floats:
         self._require_probabilities()
         gap = self.score - self.truth

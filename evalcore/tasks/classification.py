@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from evalcore.tasks.binary import Binary
 
 IMBALANCED = 0.75  # the commonest class's share from which accuracy stops leading
+_SURPRISING_MARGIN, _SURPRISING_ODDS = 0.8, 9  # both amount to 90% against 10%
 ROUNDING = 1e-3  # how far a probability may stray outside 0–1
 
 
@@ -230,3 +231,8 @@ class Classification(Discrete):
 
     def read_correction(self, typed: str) -> Correction:
         return find_class(typed, self.classes)
+
+
+def all_but_rules_out(given: Floats, other: Floats, given_share: Floats | float, other_share: Floats | float) -> Bools:
+    """Whether another label is far likelier than the given one, and not just because it is commoner."""
+    return (other - given >= _SURPRISING_MARGIN) & (other * given_share >= _SURPRISING_ODDS * given * other_share)

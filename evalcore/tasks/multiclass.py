@@ -211,6 +211,14 @@ class Multiclass(ManyClasses, SingleLabel):
     def severity(self, decisions: Decisions, picked: Ints) -> Floats:
         return super().severity(decisions, picked) if self.predicted_score is None else self.predicted_score[picked]
 
+    def class_probabilities(self, picked: Ints) -> Floats | None:
+        if not self._has_class_probabilities:
+            return None
+        probabilities = np.zeros((len(picked), len(self.classes)))
+        for code, score in self.scores.items():
+            probabilities[:, code] = score[picked]
+        return probabilities
+
     def _margins_of_other_labels(self, decisions: Decisions) -> Floats:
         best = np.full(len(self), -np.inf)
         for code, score in self.scores.items():

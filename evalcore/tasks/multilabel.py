@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from evalcore.tables.labels import find_class
 from evalcore.tasks.cells import LabelCells
+from evalcore.tasks.classification import all_but_rules_out
 from evalcore.tasks.decisions import AnswerFilter, Cuts, Decisions
 from evalcore.tasks.discrete import needs_scores, with_codes
 from evalcore.tasks.many_classes import ManyClasses
@@ -179,6 +180,17 @@ class Multilabel(ManyClasses):
             is_known = True if self.unmeasured is None else ~self.unmeasured.has(code)
             np.maximum(best, 2 * margin * np.where(self.truth.has(code), -1, 1), out=best, where=is_known)
         return best
+
+    def is_surprising(self) -> Bools | None:
+        if not self.are_probabilities:
+            return None
+        marks = np.zeros(len(self), bool)
+        for code, score in self.scores.items():
+            is_true, is_false = self.is_true(code), self.is_false(code)
+            share = self.mean(is_true)
+            marks |= is_true & all_but_rules_out(score, 1 - score, share, 1 - share)
+            marks |= is_false & all_but_rules_out(1 - score, score, 1 - share, share)
+        return marks
 
     def answer_columns(self, decisions: Decisions, picked: Ints) -> dict[str, pa.Array]:
         truth, predicted = self.truth[picked], labels_given(decisions)[picked]

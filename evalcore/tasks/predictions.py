@@ -191,6 +191,14 @@ class Predictions(RowSet):
             "Ranking suspect labels needs a score for each class. Add score columns to the file.", score=()
         )
 
+    def is_surprising(self) -> Bools | None:
+        """The rows whose label the model's probabilities all but rule out. None if it gives no probabilities."""
+        return None
+
+    def class_probabilities(self, picked: Ints) -> Floats | None:
+        """A column for each class, if one of them is true on each row and the model gives all their probabilities."""
+        return None
+
     def read_correction(self, typed: str) -> Correction:
         raise InputError("These rows have no truth that can be corrected.")
 

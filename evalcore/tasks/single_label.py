@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 
 from evalcore.errors import UndefinedError
-from evalcore.tasks.classification import Classification
-from evalcore.util.arrays import Array, Bools, Floats
+from evalcore.tasks.classification import Classification, all_but_rules_out
+from evalcore.util.arrays import Array, Bools, Floats, blocks
 from evalcore.util.cache import cached, cached_property
 
 if TYPE_CHECKING:
     from evalcore.tasks.binary import Binary
 
 EPSILON = float(np.finfo(np.float64).eps)  # log loss clips probabilities to this, as scikit-learn does
+_CELLS_AT_ONCE = 2**20  # rows × classes
 
 # Scores that were each rounded to two decimals may miss a sum of 1 by half a point for each, and a point more.
 _SLACK, _SLACK_PER_CLASS, _MOST_SLACK = 0.011, 0.005, 0.1
@@ -47,6 +48,19 @@ class SingleLabel(Classification):
     def rows_given_no_chance(self) -> int:
         """How many rows give their true class a probability of 0."""
         return self.size_of(self.true_probability() < EPSILON)
+
+    def is_surprising(self) -> Bools | None:
+        if self.class_probabilities(np.empty(0, np.intp)) is None:
+            return None
+        marks, shares = np.zeros(len(self), bool), self.class_weights / self.class_weights.sum()
+        for part in blocks(len(self), _CELLS_AT_ONCE // len(self.classes)):
+            picked, truth = np.arange(*part.indices(len(self))), self.truth[part]
+            probabilities, places = self.class_probabilities(picked), np.arange(len(picked))
+            assert probabilities is not None
+            other = probabilities.argmax(axis=1)
+            given, best = probabilities[places, truth], probabilities[places, other]
+            marks[part] = all_but_rules_out(given, best, shares[truth], shares[other])
+        return marks if self.unscored is None else marks & ~self.unscored
 
     @abstractmethod
     def brier_scores(self) -> Floats:

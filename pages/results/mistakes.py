@@ -1,6 +1,7 @@
 """Which rows are wrong?"""
 
 from evalcore.analysis.errors.reviews import reviewed_selection
+from evalcore.present.sections.mistakes import suspects_sentence
 from evalcore.present.tasks import presenter_of
 from evalcore.ui.components import text, widgets
 from evalcore.ui.forms import mistake_filters, picture_form, review_form
@@ -18,10 +19,7 @@ if opened.is_owner and picture_form.names_pictures(analysis):
     widgets.on_demand("Add the pictures, to see them here", lambda: picture_form.show(opened), key="pictures")
 listing, row_filter = mistake_filters.show(analysis, reviews)
 if listing == mistake_filters.SUSPECTS:
-    text.callout(
-        "Suspects, not verdicts: rows are ranked by how far the model scores another label above the one given. "
-        "Wrong labels gather near the top, among the model's confident mistakes."
-    )
+    text.callout(suspects_sentence(analysis))
 if listing == mistake_filters.REVIEWED:
     selection = reviewed_selection(analysis, reviews, row_filter)
 else:

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from evalcore.analysis.errors.suspects import Rivals, suspects, suspicion
 from evalcore.data.prices import Prices
 from evalcore.metrics.catalogue import cost_per_row
 from evalcore.stats.summary import Summary
@@ -25,10 +26,11 @@ class RowFilter(AnswerFilter):
 
     `search` looks in the columns `searched`, and `also_found` places the rows whose review it matches. `sort` names a
     column of the table of rows; without it the worst rows come first, or they come at random. `places` keeps only
-    these rows of the table. With `prices`, the worst rows are the costliest.
+    these rows of the table. With `prices`, the worst rows are the costliest. `rivals` have a say in `suspects`.
     """
 
     suspects: bool = False
+    rivals: Rivals = ()
     lowest: float | None = None
     highest: float | None = None
     where: tuple[Condition, ...] = ()
@@ -64,7 +66,11 @@ class Selection:
         if chosen.is_random:  # by the row's place, so that the order outlasts any filter or threshold
             return np.random.default_rng(0).random(len(summary.rows.table))[summary.rows.places(indices)]
         if chosen.sort is None:
-            values = suspicion(summary)[indices] if chosen.suspects else summary.rows.severity(summary, indices)
+            values = (
+                suspicion(summary, chosen.rivals)[indices]
+                if chosen.suspects
+                else summary.rows.severity(summary, indices)
+            )
             if chosen.prices is not None and not chosen.suspects:
                 costs = cost_per_row(chosen.prices).row_losses(summary)[indices]
                 values *= _TIE_BREAK * (costs.max() or 1) / (max(values.max(), -values.min()) or 1)
@@ -84,7 +90,7 @@ class Selection:
 @cached_recently
 def select(summary: Summary, chosen: RowFilter) -> Selection:
     if chosen.suspects:
-        return narrowed(summary, suspicion(summary) > 0, chosen)
+        return narrowed(summary, suspects(summary, chosen.rivals), chosen)
     return narrowed(summary, summary.is_wrong if chosen.wrong_only else None, chosen)
 
 
@@ -109,11 +115,6 @@ def narrowed(summary: Summary, start: Bools | None, chosen: RowFilter) -> Select
         mentions = [_mentions(rows.table[name], text, places) for name in chosen.searched]
         indices = indices[np.logical_or.reduce([np.isin(places, chosen.also_found), *mentions])]
     return Selection(summary, indices, chosen)
-
-
-@cached
-def suspicion(summary: Summary) -> Floats:
-    return summary.rows.suspicion(summary)
 
 
 @cached

@@ -7,7 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from evalcore.analysis.errors.mistakes import RowFilter, suspicion
+from evalcore.analysis.errors.mistakes import RowFilter
+from evalcore.analysis.errors.suspects import suspicion
 from evalcore.analysis.model import Analysis
 from evalcore.stats.summary import Summary
 from evalcore.util.arrays import Ints, blocks
@@ -24,11 +25,11 @@ _BLOCK_CELLS = 2**20
 _FEWEST_BLOCK_ROWS = 5_000  # since each block has a cost for every column
 
 
-def verdict_columns(summary: Summary, picked: Ints, *, suspects: bool = False) -> dict[str, pa.Array]:
+def verdict_columns(summary: Summary, picked: Ints, chosen: RowFilter | None = None) -> dict[str, pa.Array]:
     """What the evaluation says of each row, to stand before the file's own columns."""
     columns = {ROW: pa.array(summary.rows.places(picked) + 1)} | summary.rows.answer_columns(summary, picked)
-    if suspects:
-        columns["Suspicion"] = pa.array(suspicion(summary)[picked])
+    if chosen is not None and chosen.suspects:
+        columns["Suspicion"] = pa.array(suspicion(summary, chosen.rivals)[picked])
     return columns
 
 
@@ -85,5 +86,5 @@ def mistake_table(
 ) -> pa.Table:
     selection = analysis.select(chosen)
     picked = selection.page(0, len(selection) if limit is None else limit)
-    leading = verdict_columns(analysis.summary, picked, suspects=chosen.suspects)
+    leading = verdict_columns(analysis.summary, picked, selection.filter)
     return row_table(analysis.summary, picked, analysis.row_columns, leading, as_written=as_written)

@@ -24,7 +24,7 @@ def faults(owners: Slices, readers: Slices) -> Notable:
 
     def is_fault(weak: Slice) -> bool:
         if weak.blind_spot is not None:
-            return weak.blind_spot.matters
+            return weak.blind_spot.size == "large"
         return weak.diagnosis == "unknown" and has_many_errors(weak)
 
     return _notable(owners, readers, is_fault, _MOST_FAULTS)
@@ -38,10 +38,17 @@ def hardest(owners: Slices, readers: Slices) -> Notable:
 
 def _notable(owners: Slices, readers: Slices, is_wanted: Callable[[Slice], bool], most: int) -> Notable:
     """They are chosen among the owner's, so that a reader gets the same verdict."""
-    chosen = list(filter(is_wanted, owners.found))[:most]
+    chosen: list[Slice] = []
+    for weak in filter(is_wanted, owners.found):
+        if len(chosen) < most and not any(_are_nested(weak, earlier) for earlier in chosen):
+            chosen.append(weak)
     as_shown = {weak.conditions: weak for weak in readers.found}
     shown = [as_shown[weak.conditions] for weak in chosen if weak.conditions in as_shown]
     return Notable(shown, len(chosen) - len(shown))
+
+
+def _are_nested(weak: Slice, other: Slice) -> bool:
+    return set(weak.conditions) < set(other.conditions) or set(other.conditions) < set(weak.conditions)
 
 
 def has_many_errors(weak: Slice) -> bool:

@@ -65,7 +65,7 @@ def follow(analysis: Analysis, earlier: list[Followed]) -> list[Followed]:
     for weak in analysis.weak_slices().found:
         # Another run has other clusters and other dates.
         is_of_this_run = any(name == CLUSTER or rows.table[name].kind == "date" for name in weak.columns)
-        is_fault = weak.blind_spot.matters if weak.blind_spot else weak.diagnosis == "unknown"
+        is_fault = weak.blind_spot.size == "large" if weak.blind_spot else weak.diagnosis == "unknown"
         if is_fault and not is_of_this_run:
             inside = _inside(rows, weak.conditions)
             if not any(are_alike(inside, other) for other in uncured_rows):

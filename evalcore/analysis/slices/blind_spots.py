@@ -16,7 +16,7 @@ from evalcore.stats.tests import critical_z
 from evalcore.util.arrays import Bools, Floats
 
 _PAIRS_FOR_ALL = 120  # pairs of facets, shared among the outcomes
-_MOST_SPOTS = 10
+MOST_SPOTS = 10
 _LARGEST_SHARE = 0.8  # of the rows. A fault in more of them is a general bias, and the rest is what differs
 
 
@@ -68,7 +68,7 @@ class BlindSpotSearch:
         picked: list[Spot] = []
         order = count()
         queue = [(-spot.candidate.margin, next(order), -1, spot) for spot in spots]  # with how many were picked then
-        while queue and len(picked) < _MOST_SPOTS:
+        while queue and len(picked) < MOST_SPOTS:
             _, _, tested_after, spot = heapq.heappop(queue)
             if tested_after == len(picked):
                 best = self._in_its_place(spot, [entry[-1] for entry in queue])

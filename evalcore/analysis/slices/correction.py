@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from evalcore.analysis.slices.population import SMALLEST_GROUP
-from evalcore.analysis.slices.results import BlindSpot, Part, Pattern
+from evalcore.analysis.slices.results import BlindSpot, Part, Pattern, Size
 from evalcore.analysis.slices.trials import Trial
 from evalcore.data.prices import Prices
 from evalcore.stats.intervals import share_interval
@@ -19,8 +19,9 @@ _FEWEST_HELD_OUT = 100  # rows of the slice; with fewer, its figures are better 
 _NEARLY_AS_STATED = 0.25  # of the gap to be explained. Within it, recalibration changes too little to be mentioned
 # What is left of the scores' slope in the slice, at the ends of each pattern.
 _REVERSED_BELOW, _FLAT_BELOW = -0.3, 0.3
-# A blind spot matters if it holds this share of the loss, or the smaller share and that much of the slice's own loss.
-_LARGE_SHARE, _LEAST_SHARE, _LARGE_WITHIN = 0.01, 0.002, 0.03
+# A blind spot is worth listing if it holds the least of these shares of the loss. It is worth a finding if it holds the
+# large one, or the middle one and also some of the slice's own loss, as a gap of six points at 30% does.
+_LEAST_SHARE, _MIDDLE_SHARE, _LARGE_SHARE, _LARGE_WITHIN = 0.001, 0.002, 0.01, 0.012
 
 
 def blind_spot(trial: Trial, inside: Bools, prices: Prices | None, *, was_picked_by_half: bool) -> BlindSpot:
@@ -40,24 +41,38 @@ def blind_spot(trial: Trial, inside: Bools, prices: Prices | None, *, was_picked
     loss = outcome.loss
     if prices is not None and outcome.costs is not None:
         losses, loss = outcome.costs(prices), COSTLY
-    halves = [(trial.first_half, second_half)]
-    if not is_held_out:
-        halves.append((second_half, trial.first_half))
+    halves = [(trial.first_half, second_half)] if is_held_out else _crossed_halves(sample, inside)
     saved, usual = np.sum([_saving(trial, losses, inside, *half) for half in halves], axis=0)
-    if loss != COSTLY and outcome.whole_loss is not None:
-        usual = outcome.whole_loss() * sum(sample.weights @ scored for _, scored in halves)
+    if loss != COSTLY and outcome.is_at_face_value:
+        usual = max(usual, _stated_loss(trial) * sum(sample.weights @ scored for _, scored in halves))
     return BlindSpot(
         outcome=outcome.kind,
         code=outcome.code,
         whole=whole,
         thirds=tuple(thirds),
-        pattern=_pattern(trial, inside) if thirds else "shifted",
+        pattern="shifted" if _err_one_way(thirds) else _pattern(trial, inside),
         is_as_stated=is_as_stated,
         gain=max(float(saved / usual), 0.0) if usual else 0.0,
         loss=loss,
         is_held_out=bool(is_held_out),
-        matters=_matters(trial, inside),
+        size=_size(trial, inside),
     )
+
+
+def _stated_loss(trial: Trial) -> float:
+    """The model's own mean loss, before any recalibration."""
+    outcome, sample = trial.outcome, trial.sample
+    if outcome.whole_loss is not None:
+        return outcome.whole_loss()
+    return sample.mean(outcome.row_losses(sample.members, outcome.stated[sample.members], np.zeros(len(sample))))
+
+
+def _crossed_halves(sample: Subsample, inside: Bools) -> list[tuple[Floats, Floats]]:
+    """Each half is fitted for the other. Both sides are halved apart, or a stretch of time might lie in only one."""
+    first = np.zeros(len(sample))
+    for side in (inside, ~inside):
+        first[side] = sample.part(side).first_half()
+    return [(first, 1 - first), (1 - first, first)]
 
 
 def _parts(trial: Trial, portions: Floats, expected: Floats) -> list[Part]:
@@ -105,14 +120,18 @@ def _saving(trial: Trial, losses: Losses, inside: Bools, fitted: Floats, scored:
     return float(saved @ weights), float(before @ weights)
 
 
-def _matters(trial: Trial, inside: Bools) -> bool:
+def _size(trial: Trial, inside: Bools) -> Size:
     """On all the rows, since half of a small slice would make this a matter of luck."""
-    saved, before = (
-        amounts * trial.sample.weights for amounts in _row_savings(trial, trial.outcome.row_losses, inside, 1.0)
-    )
-    if saved.sum() >= _LARGE_SHARE * before.sum():
-        return True
-    return bool(saved.sum() >= max(_LEAST_SHARE * before.sum(), _LARGE_WITHIN * before[inside].sum()))
+    savings, losses = _row_savings(trial, trial.outcome.row_losses, inside, 1.0)
+    saved, weights = savings @ trial.sample.weights, trial.sample.weights
+    whole, within = losses @ weights, losses[inside] @ weights[inside]
+    if saved >= min(_LARGE_SHARE * whole, max(_MIDDLE_SHARE * whole, _LARGE_WITHIN * within)):
+        return "large"
+    return "small" if saved >= _LEAST_SHARE * whole else "negligible"
+
+
+def _err_one_way(parts: list[Part]) -> bool:
+    return len({part.observed > part.expected for part in parts}) < 2
 
 
 def _pattern(trial: Trial, inside: Bools) -> Pattern:

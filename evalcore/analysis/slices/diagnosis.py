@@ -4,12 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evalcore.analysis.slices.blind_spots import BlindSpotSearch, Spot, falls_short
+from evalcore.analysis.slices.blind_spots import MOST_SPOTS, BlindSpotSearch, Spot, falls_short
 from evalcore.analysis.slices.correction import blind_spot
 from evalcore.analysis.slices.error_slices import MOST_SAMPLED, ErrorSearch
 from evalcore.analysis.slices.errors import Errors
 from evalcore.analysis.slices.facets import facets_of
 from evalcore.analysis.slices.misfit import Misfit
+from evalcore.analysis.slices.pruning import mostly_within
 from evalcore.analysis.slices.rates import rates, slice_of, weakness
 from evalcore.analysis.slices.results import BlindSpot, Slice, Slices
 from evalcore.analysis.slices.scope import READING_SHARE, Scope, Screened, screened
@@ -91,7 +92,9 @@ def _blind_spots(rows: Predictions, columns: tuple[str, ...], prices: Prices | N
     for spot in spots:
         parts = spot.candidate.parts
         inside, was_picked = contains(parts, spot.trial.sample.members), (spot.trial, parts) in picked_by_half
-        found.append((spot, blind_spot(spot.trial, inside, prices, was_picked_by_half=was_picked)))
+        figures = blind_spot(spot.trial, inside, prices, was_picked_by_half=was_picked)
+        if figures.size != "negligible":
+            found.append((spot, figures))
     return _BlindSpots(found, list(search.searches.values()))
 
 
@@ -104,8 +107,7 @@ def _diagnosed(rows: Predictions, columns: Screened, overall: ErrorKind, prices:
         errors = weakness(rows, overall, inside, spot.candidate.p_adjusted)
         weak = slice_of(rows, spot.candidate.conditions, inside, overall, errors)
         blind.append(replace(weak, diagnosis="blind_spot", blind_spot=figures))
-        if figures.matters:
-            is_left &= ~inside
+        is_left &= ~inside
 
     start = READING_SHARE + _SEARCH_SHARE + _SECOND_SEARCH_SHARE
     search = ErrorSearch(rows, [replace(overall, among=is_left)], columns.columns, MOST_SAMPLED, start)
@@ -113,18 +115,29 @@ def _diagnosed(rows: Predictions, columns: Screened, overall: ErrorKind, prices:
     hard, described = [], {weak.conditions for weak in blind}
     for parts, candidates in search.found.items():
         inside, (candidate,) = contains(parts, slice(None)), candidates.values()
-        if rows.mean(inside) > _LARGEST_HARD or candidate.conditions in described:
+        share = rows.mean(inside)
+        if share > _LARGEST_HARD or rows.mean(inside & is_left) < share / 2 or candidate.conditions in described:
             continue
         errors = weakness(rows, overall, inside, candidate.p_adjusted)
         weak = slice_of(rows, candidate.conditions, inside, overall, errors)
         weak = _with_diagnosis(weak, inside, misfits, _TESTS_OF_A_PICKED_SLICE * len(search.found), prices)
         if weak.blind_spot is not None:
             blind.append(weak)
-        elif errors.rate > errors.rate_elsewhere:
-            hard.append(weak)
+        elif errors.low > errors.rate_elsewhere:
+            hard.append((weak, search.searches[0].holds(parts)))
     blind.sort(key=lambda weak: -(weak.blind_spot.gain if weak.blind_spot else 0))
-    hard.sort(key=lambda weak: -weak.excess)
-    return columns.with_found([*blind, *hard[:_MOST_HARD]], blind_spots.searches or search.searches, overall.name)
+    return columns.with_found(
+        [*blind[:MOST_SPOTS], *_hardest(hard)], blind_spots.searches or search.searches, overall.name
+    )
+
+
+def _hardest(slices: list[tuple[Slice, Bools]]) -> list[Slice]:
+    """Those with the most excess errors, without any whose members lie within an earlier one."""
+    kept: list[tuple[Slice, Bools]] = []
+    for weak, members in sorted(slices, key=lambda entry: -entry[0].excess):
+        if not any(mostly_within(members, earlier) for _, earlier in kept):
+            kept.append((weak, members))
+    return [weak for weak, _ in kept[:_MOST_HARD]]
 
 
 def _misfits(rows: Predictions, among: Bools) -> dict[Trial, Misfit]:
@@ -151,6 +164,8 @@ def _with_diagnosis(
         return replace(weak, diagnosis="hard", foreseen=not evidence)
     trial = max(evidence, key=evidence.__getitem__)
     figures = blind_spot(trial, inside[trial.sample.members], prices, was_picked_by_half=False)
+    if figures.size == "negligible":
+        return replace(weak, diagnosis="hard", foreseen=False)
     return replace(weak, diagnosis="blind_spot", blind_spot=figures)
 
 

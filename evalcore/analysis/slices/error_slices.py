@@ -60,5 +60,5 @@ def _cell_slices(summary: Summary, cell: AnswerFilter, scope: Scope) -> Slices:
     of_class = rows.matching(summary, AnswerFilter(true=cell.true, label=cell.label))
     kind, columns = ErrorKind(CELL, of_class, rows.matching(summary, cell)), screened([rows], scope)
     search = ErrorSearch(rows, [kind], columns.columns, MOST_SAMPLED)
-    found = sorted((search.as_slice(parts, kind) for parts in search.found), key=lambda weak: -weak.excess)
-    return columns.with_found(found, search.searches, CELL)
+    clearest_first = sorted(search.found, key=lambda parts: -search.found[parts][kind].margin)
+    return columns.with_found([search.as_slice(parts, kind) for parts in clearest_first], search.searches, CELL)

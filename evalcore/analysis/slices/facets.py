@@ -9,7 +9,7 @@ from evalcore.analysis.slices.population import SMALLEST_GROUP, Population
 from evalcore.tables.column import Column
 from evalcore.tables.conditions import Condition
 from evalcore.tables.profile import profile, words_of
-from evalcore.tables.table import MEASURES
+from evalcore.tables.table import MEASURES, SHARPNESS
 from evalcore.tables.texts import TRAITS
 from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Bools, Floats, Ints, largest
@@ -29,6 +29,7 @@ _HOURS = 24  # each hour of the day keeps its own band
 _FEWEST_WORD_ROWS, _MOST_WORD_ROWS = 1_000, 16_000
 _WORD_CHARACTERS = 4_000_000  # in all the sampled texts together
 _FEWEST_USES = 5  # a word in fewer sampled rows cannot show a link to errors
+_EMPTY_WORDS = frozenset("a an the and of to in on at for with is are was be it s t".split())  # noqa: SIM905
 _PROMISING_WORD_Z = 3  # weaker words would not pass the full test
 _MOST_WORDS = 6  # each takes a pass over the whole column
 
@@ -59,6 +60,8 @@ class Facet:
             cuts = np.arange(1, self.bands.blank)
             return np.append(cuts, np.zeros_like(cuts)), np.append(np.full_like(cuts, self.bands.blank - 1), cuts - 1)
         first, last = np.triu_indices(self.bands.blank)
+        if self.bands.column == SHARPNESS:  # it is blank for dark pictures, and their brightness says so better
+            return first, last
         blank = single_bands[-1]  # it has no place in the order, so it stands alone
         return np.append(first, blank), np.append(last, blank)
 
@@ -172,4 +175,5 @@ class _Uses:
             variances = values.var() * sizes * (1 - sizes / len(values))
             gaps = np.divide(sums, np.sqrt(variances), out=np.zeros(len(sums)), where=variances > 0)
             z = np.maximum(z, np.abs(gaps) if is_two_sided else gaps)
-        return {word: float(z[code]) for word, code in self.code_of.items() if sizes[code] >= _FEWEST_USES}
+        common = (word for word, code in self.code_of.items() if sizes[code] >= _FEWEST_USES)
+        return {word: float(z[self.code_of[word]]) for word in common if word not in _EMPTY_WORDS}

@@ -12,6 +12,7 @@ from evalcore.analysis.slices.search import Search
 from evalcore.analysis.slices.trials import Trial, trials_of_answers, trials_of_scores
 from evalcore.stats.tests import critical_z
 from evalcore.tables.column import Column
+from evalcore.tables.conditions import text_lengths
 from evalcore.tables.profile import profile
 from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Array, Bools, Floats, correlation, rank_correlation, ranks, spaced
@@ -32,8 +33,9 @@ _CLEAR = critical_z(10_000)  # as for that many columns, since a leak is set asi
 # the lower figure if it marks much of the class and little else, and the higher if most of its rows are of the class.
 _STRONG_ODDS, _HUGE_ODDS = 8, 20
 _MUCH_OF_THE_CLASS, _LITTLE_ELSE = 0.4, 0.15
-# A number is too good if it ranks the outcomes this well alone, and has this correlation with what the model missed.
-_TELLING_AUC, _TELLING_FOR_FLAGS = 0.75, 0.35
+# A number is too good if it alone ranks the outcomes as well as the model does, within these limits, and has this
+# correlation with what the model missed.
+_TELLING_AUC, _TELLING_FOR_FLAGS = (0.75, 0.85), 0.35
 _TELLING_CORRELATION, _TELLING_FOR_VALUES = 0.8, 0.5
 _AGREES, _AGREES_CLOSELY = 0.5, 0.8  # the rank correlation of another model's score with this one's
 _CALIBRATED = 0.05  # the largest gap between a probability's mean and the share of its class
@@ -42,10 +44,11 @@ _CALIBRATED = 0.05  # the largest gap between a probability's mean and the share
 @cached
 def leak_in(rows: Predictions, name: str) -> Leak | None:
     column = rows.table[name]
-    if column.kind == "date" or name in rows.table.derived or profile(column).is_free_text:
+    if name in rows.table.derived:
         return None
     words = " ".join(profile(column).words)
-    is_named = bool(_AFTERWARDS.search(words)) and not _BEFOREHAND.search(words)
+    # A text named “complaint” is more likely what the model was given.
+    is_named = bool(_AFTERWARDS.search(words)) and not _BEFOREHAND.search(words) and not profile(column).is_free_text
     for trial in trials_of_scores(rows) or trials_of_answers(rows):
         outcome = trial.outcome
         if outcome.kind == "band":
@@ -61,7 +64,11 @@ def leak_in(rows: Predictions, name: str) -> Leak | None:
 def _is_too_good(trial: Trial, column: Column) -> bool:
     misfit = trial.misfit
     places = misfit.rows.places(misfit.members)
-    values = column.levels.codes[places] if column.kind == "text" else column.quantities(places)
+    values: Array
+    if profile(column).is_free_text:
+        values = text_lengths(column)[places] > 0
+    else:
+        values = column.levels.codes[places] if column.kind == "text" else column.quantities(places)
     picked = spaced(len(values), _SAMPLE_ROWS)
     levels, sizes = np.unique(values[picked], return_counts=True)
     if trial.outcome.is_share:
@@ -107,10 +114,19 @@ def _is_telling_number(misfit: Misfit, values: Array, picked: Array) -> bool:
     share = actual.mean()
     if min(share, 1 - share) * len(picked) < 2 * SMALLEST_GROUP:
         return False
-    auc = (order[actual > 0].mean() / len(picked) - share / 2) / (1 - share)
     # A correlation with a rare class is low at best, so it is scaled to that with two classes of equal size.
     is_news = with_missed / np.sqrt(4 * share * (1 - share)) >= _TELLING_FOR_FLAGS
-    return bool(is_news and with_missed * np.sqrt(len(picked)) > _CLEAR and max(auc, 1 - auc) >= _TELLING_AUC)
+    if not is_news or with_missed * np.sqrt(len(picked)) < _CLEAR:
+        return False
+    models_own = _auc(ranks(misfit.expectation.eta[picked]), actual > 0)
+    return _auc(order, actual > 0) >= float(np.clip(models_own, *_TELLING_AUC))
+
+
+def _auc(order: Floats, is_positive: Bools) -> float:
+    """From mid-ranks less a half, as the Mann–Whitney statistic, in whichever direction is the better."""
+    share = is_positive.mean()
+    auc = float((order[is_positive].mean() / len(order) - share / 2) / (1 - share))
+    return max(auc, 1 - auc)
 
 
 @cached

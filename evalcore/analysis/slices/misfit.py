@@ -24,6 +24,7 @@ from evalcore.util.cache import cached_property
 LEVEL, SLOPE, INFORMATION, CROSS, SLOPE_INFORMATION, SKEW, SQUARES, USUAL_SQUARES = range(1, 9)
 _LEAST_STRETCH = 0.7  # by which skew may shrink a variance; the correction is only a first-order one
 _MEDIAN_TOO = 3.2  # the z by which a value must also miss its median. Signs give four fifths of a mean's evidence
+_BEYOND_SKEW = 0.3  # of a slice's squared error. A bias that holds more is no gap between a mean and a median
 _TINY = 1e-12
 
 
@@ -82,10 +83,13 @@ class Misfit(SummedPopulation):
         if z < enough:
             return z
         # On the larger side, the score test is exact enough.
-        small, large = (inside, there) if here[INFORMATION] < there[INFORMATION] else (outside, here)
-        gains = self._exact_gain(small) + self._gain(large) - self._gain(here + there)
-        z = float(z_of_chi_square(gains / self._dispersion(here, there) / self._design_effect(inside, among)))
-        if z < enough or self.outcome.is_share:
+        marks, small, large = (
+            (inside, here, there) if here[INFORMATION] < there[INFORMATION] else (outside, there, here)
+        )
+        gains = self._exact_gain(marks) + self._gain(large) - self._gain(here + there)
+        chi_square = gains / self._dispersion(here, there)
+        z = float(z_of_chi_square(chi_square / self._design_effect(inside, among)))
+        if z < enough or self.outcome.is_share or chi_square > _BEYOND_SKEW * small[ROWS]:
             return z
         return z if self._signs.test(inside, among) > min(_MEDIAN_TOO, enough) else 0.0
 

@@ -12,6 +12,7 @@ from evalcore.util.wording import listed, number, percent
 Diagnosis = Literal["blind_spot", "hard", "unknown"]
 # How the outcomes stray from the scores: all one way, or else in how steeply they rise with them.
 Pattern = Literal["shifted", "reversed", "flat", "weaker", "stronger"]
+Size = Literal["negligible", "small", "large"]
 CELL = "cell"  # the kind of error that is one cell of the confusion matrix
 
 
@@ -65,7 +66,7 @@ class BlindSpot:
             scores show.
         gain: The share of the whole `loss` that a correction saves on rows that did not fit it.
         is_held_out: Whether the figures come only from rows that did not pick the slice.
-        matters: Whether it is large enough to be a finding.
+        size: A large one is worth a finding, and a small one a place in the list.
     """
 
     outcome: OutcomeKind
@@ -77,7 +78,7 @@ class BlindSpot:
     gain: float
     loss: str
     is_held_out: bool
-    matters: bool
+    size: Size
 
     def text(self, value: float) -> str:
         return number(value) if self.outcome == "value" else percent(value)

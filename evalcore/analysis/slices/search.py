@@ -4,7 +4,7 @@ A *family* is all the slices of one facet, or of one pair of facets. docs/method
 """
 
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, islice
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from evalcore.analysis.slices.population import Population
 from evalcore.stats.tests import critical_z, one_sided_p
 from evalcore.tables.conditions import Condition
 from evalcore.util import progress
-from evalcore.util.arrays import Bools, Floats, Ints, largest
+from evalcore.util.arrays import Bools, Floats, Ints, largest, spaced
 from evalcore.util.threads import each_of
 
 # Limits on the time that a search takes.
@@ -22,6 +22,7 @@ _FEWEST_PAIRS, MOST_PAIRS = 15, 500  # all the pairs of 6 facets, and of 32
 _MOST_PAIR_CHOICES = 40_000  # slices in one pair of facets
 MOST_CANDIDATES = 80  # each is tested again on the rows
 _MOST_IN_A_FAMILY = 12  # so that one facet or pair cannot crowd out the others
+_NEARLY_ALL, _ROWS_FOR_SHARES = 0.75, 10_000  # a share of a slice's rows, and the sample on which it is measured
 # A range gets a second end only if that adds this much to its z, and this share of it.
 _END_COST, _END_SHARE = 0.3, 0.03
 
@@ -100,7 +101,15 @@ class Search:
         candidates.sort(key=lambda candidate: -candidate.margin)
         if self.population.rows.units is not None:
             candidates = self._confirmed(candidates)
-        return candidates[:MOST_CANDIDATES]
+        return list(islice(filter(self._is_concise, candidates), MOST_CANDIDATES))
+
+    def _is_concise(self, candidate: Candidate) -> bool:
+        """A pair is not, if it holds nearly all the rows of one of its parts. That part then says it in fewer words."""
+        if len(candidate.parts) == 1:
+            return True
+        sample = spaced(len(self.population.rows), _ROWS_FOR_SHARES)
+        first, second = (contains((part,), sample) for part in candidate.parts)
+        return bool((first & second).sum() <= _NEARLY_ALL * min(first.sum(), second.sum()))
 
     def best_single(self) -> float:
         """The evidence for the strongest slice of one facet, with no correction for having sought it."""

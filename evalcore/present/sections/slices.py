@@ -26,11 +26,13 @@ _HEADINGS = {
 _RATES_CHART = "The rate in this slice and elsewhere"
 
 
-def weak_slices_section(analysis: Analysis) -> Section:
+def weak_slices_section(analysis: Analysis, *, folds: bool = True) -> Section:
+    """If it `folds`, only the first few slices stand open."""
     slices = analysis.weak_slices()
     section: Section = [Sentence(slices_headline(slices), "answer"), *slice_notices(slices)]
-    section += _by_diagnosis(analysis, slices.found[:_SHOWN_AT_FIRST])
-    if rest := slices.found[_SHOWN_AT_FIRST:]:
+    shown = _SHOWN_AT_FIRST if folds else len(slices.found)
+    section += _by_diagnosis(analysis, slices.found[:shown])
+    if rest := slices.found[shown:]:
         section.append(Folded("more_slices", plural(len(rest), "more slice"), partial(_by_diagnosis, analysis, rest)))
     if slices.own:
         section += [Sentence("Your own slices", "strong"), *(_block(analysis, weak) for weak in slices.own)]
@@ -83,7 +85,7 @@ def slice_detail(weak: Slice, analysis: Analysis) -> str:
     if weak.diagnosis is None:
         return f"{errors}\nIt does not stand out."
     if not weak.foreseen:
-        return f"{errors}\nThe model may also misjudge it a little. More {rows.words.nouns} would tell."
+        return f"{errors}\nThe model may also misjudge it a little."
     return errors
 
 

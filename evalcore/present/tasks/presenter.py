@@ -241,7 +241,9 @@ class Presenter(Generic[Task_co]):
 
     def hard_cases_sentence(self, weak: Slice) -> str:
         """Why a slice with more errors is no fault."""
-        return "It is no more biased there than elsewhere, so these are hard cases and not a blind spot."
+        if weak.weaknesses[0].lean:
+            return "It leans no further there than on other rows with such predictions, so this is no blind spot."
+        return "Its errors there are wider but not more biased, so these are hard cases and not a blind spot."
 
     def cells_to_explain(self) -> list[Cell]:
         """Those of the confusion matrix that are explained unasked."""

@@ -107,7 +107,7 @@ def _leading_columns(
 ) -> dict[str, pa.Array]:
     """What stands before the file's own columns: the verdict, the cost, the baseline's answer and the review."""
     summary, prices = selection.summary, selection.filter.prices
-    columns = verdict_columns(summary, picked, suspects=selection.filter.suspects)
+    columns = verdict_columns(summary, picked, selection.filter)
     if prices is not None:
         columns["Cost"] = pa.array(summary.rows.take(picked).row_costs(summary.predicted[picked], prices))
     if baseline is not None:
