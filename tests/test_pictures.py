@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 
 from evalcore import InputError, evaluate, report
-from evalcore.analysis.errors.cases import distinctive_words, neighbours
+from evalcore.analysis.errors.cases import neighbours
 from evalcore.analysis.errors.causes import cause_estimates
 from evalcore.analysis.errors.mistakes import RowFilter
 from evalcore.analysis.errors.reviews import Review
@@ -193,7 +193,7 @@ def test_an_embeddings_weak_region_is_named_with_its_words():
     inside = first.conditions[0].matches(analysis.dataset.table)
     assert list(first.columns) == [CLUSTER]
     assert is_weak[inside].mean() > 0.9
-    assert distinctive_words(analysis, first) == ["refunds"]
+    assert first.keywords == ("refunds",)
     assert is_weak[neighbours(analysis, analysis.summary, int(np.argmax(is_weak)))].all()
 
 
@@ -235,3 +235,37 @@ def test_rows_picked_by_eye_give_no_estimate():
     analysis = analyse(simulated.multiclass())
     worst = analysis.select(RowFilter()).page(0, 30).tolist()
     assert cause_estimates(analysis, {row: Review("wrong label") for row in worst}) == []
+
+
+def encoded(image, kind="PNG", **options):
+    file = io.BytesIO()
+    image.save(file, kind, **options)
+    return file.getvalue()
+
+
+def test_dark_pictures_are_called_dark_and_not_blurred():
+    rng = np.random.default_rng(0)
+    is_dark = rng.random(900) < 0.15
+    greys = (rng.integers(60, 200, (32, 32)) * (0.08 if dark else 1) for dark in is_dark)
+    files = [encoded(Image.fromarray(grey.astype(np.uint8)), "JPEG", quality=50) for grey in greys]
+    result = evaluate(pd.DataFrame({"image": files, **pictured.answers(rng, np.where(is_dark, 0.5, 0.08))}))
+    assert np.isnan(result.analysis.dataset.table["picture sharpness"].quantities()[is_dark]).all()
+    assert len(result.slices()) and "blurred" not in str(result.weak_slices())
+
+
+def test_deep_pictures_share_one_scale_and_are_turned_upright():
+    rng, turned = np.random.default_rng(0), Image.Exif()
+    turned[ExifTags.Base.Orientation] = 6
+    deep = (Image.fromarray(rng.integers(0, top, (20, 40)).astype(np.uint16)) for top in (4_000, 400))
+    files = [encoded(image, exif=turned) for image in deep]
+    table = analyse(pd.DataFrame({"image": files, "label": ["a", "b"], "prediction": ["a", "a"]})).dataset.table
+    assert table["picture brightness"].quantities() == pytest.approx([50, 5], abs=2)
+    assert table["picture shape"].quantities().tolist() == [0.5, 0.5]
+
+
+@pytest.mark.parametrize("ink", ["white", "black"])
+def test_a_drawing_on_a_transparent_ground_can_be_seen(ink):
+    image = Image.new("RGBA", (40, 40), (0, 0, 0, 0))
+    image.paste(ink, (10, 10, 30, 30))
+    shown_grey = np.asarray(Image.open(io.BytesIO(imaging.scaled(encoded(image), 40))).convert("L"))
+    assert np.ptp(shown_grey) > 150

@@ -145,8 +145,9 @@ def slices_json(slices: Slices, classes: tuple[str, ...]) -> JsonObject:
 
 
 def _slice_json(weak_slice: Slice, classes: tuple[str, ...]) -> JsonObject:
-    weaknesses = sorted(map(asdict, weak_slice.weaknesses), key=lambda weakness: -weakness["excess"])
-    spot = weak_slice.blind_spot
+    weaknesses, spot = list(map(asdict, weak_slice.weaknesses)), weak_slice.blind_spot
+    if spot is None:
+        weaknesses.sort(key=lambda weakness: -weakness["excess"])
     result = {
         "description": weak_slice.description,
         "diagnosis": weak_slice.diagnosis,

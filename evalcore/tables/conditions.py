@@ -3,7 +3,7 @@
 import operator
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import islice
 
@@ -24,6 +24,7 @@ from evalcore.util.wording import listed, quoted
 MISSING = "(missing)"
 ORDERINGS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 SPOKEN = {"=": "=", "!=": "≠", ">=": "≥", "<=": "≤", ">": ">", "<": "<", "~": "has", "!~": "lacks"}
+_OPPOSITES = {"=": "!=", "!=": "=", ">=": "<", "<": ">=", "<=": ">", ">": "<=", "~": "!~", "!~": "~"}
 _MOST_SPLITS = 100
 _BOOLEANS = {"0": "false", "1": "true"}
 _OPERATOR = re.compile(r"!=|!~|>=|<=|==|[=<>~]")
@@ -67,6 +68,10 @@ class Condition:
         while len(values) > 1 and _holds(column, separator.join(escaped)).any():
             separator = f" {separator}"
         return cls(column.name, operator, separator.join(escaped))
+
+    def negated(self) -> "Condition":
+        """A blank cell meets neither an ordering nor its negation."""
+        return replace(self, operator=_OPPOSITES[self.operator])
 
     def __str__(self) -> str:
         left = f"length({self.column})" if self.length else self.column

@@ -160,10 +160,8 @@ class Binary(SingleLabel):
             np.copyto(costs, row_prices(self, stated, code), where=is_wrong & (self.truth == code))
         return costs
 
-    def error_kinds(self, decisions: Decisions, prices: Prices | None) -> list[ErrorKind]:
-        """Without scores, misses and false alarms are sought apart, so that having more positives is no fault."""
-        if self.scores:
-            return super().error_kinds(decisions, prices)
+    def error_kinds_apart(self, decisions: Decisions) -> list[ErrorKind]:
+        """Misses and false alarms are sought apart, so that having more positives is no fault."""
         kinds = [
             ErrorKind("misses", self.truth == 1, decisions.is_wrong),
             ErrorKind("false alarms", self.truth == 0, decisions.predicted == 1),
@@ -176,7 +174,9 @@ class Binary(SingleLabel):
         return [self._class_outcome(1, self.score, costs=self._least_costs)] if self.scores else []
 
     def outcomes_of_answers(self) -> list[Outcome]:
-        return [self._class_outcome(1, self.decide({}) == 1), *super().outcomes_of_answers()]
+        if self.predicted is None:
+            return []
+        return [self._class_outcome(1, self.predicted == 1), *super().outcomes_of_answers()]
 
     def _least_costs(self, prices: Prices) -> Losses:
         """A row is flagged if its probability times the cost of a miss is the larger expected cost."""

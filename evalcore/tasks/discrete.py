@@ -97,7 +97,9 @@ class Discrete(Predictions):
         return replace(by_cost, cap=float(np.quantile(costs, CAPPED_ABOVE)) if len(costs) else np.inf)
 
     def outcomes_of_answers(self) -> list[Outcome]:
-        return [Outcome("right", ~self.row_errors(self.decide({})), np.broadcast_to(0, len(self)), False)]
+        if self.predicted is None:
+            return []
+        return [Outcome("right", ~self.row_errors(self.predicted), np.broadcast_to(0, len(self)), False)]
 
     def derived_values(self, decisions: Decisions) -> list[tuple[str, Array]]:
         truth, predicted = self._as_categories(self.truth), self._as_categories(decisions.predicted)

@@ -136,9 +136,9 @@ class Predictions(RowSet):
     def row_errors(self, predicted: Array) -> Array:
         """How far off each answer is. A right answer has 0. A `Discrete` task gives flags instead."""
 
-    def error_kinds(self, decisions: Decisions, prices: Prices | None) -> list[ErrorKind]:
-        """What the slice search looks for."""
-        return [self.overall_error(decisions, prices)]
+    def error_kinds_apart(self, decisions: Decisions) -> list[ErrorKind]:
+        """Any kinds of error that only some rows can have, and that are therefore better counted apart."""
+        return []
 
     def overall_error(self, decisions: Decisions, prices: Prices | None) -> ErrorKind:
         """The one kind that every row can have. A slice is weak only if it has more of this than the other rows."""

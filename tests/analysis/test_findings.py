@@ -123,7 +123,7 @@ def test_a_requirement_can_hold_in_every_group(tmp_path, capsys):
 def test_sentences_use_the_owners_words():
     said = str(evalcore.evaluate(FAULTS["weak_slice"](), noun="delivery", name={1: "late", 0: "on time"}))
     said = " ".join(said.split())
-    assert "deliveries of class “late”" in said and "of the “on time” deliveries" in said
+    assert "deliveries of class “late”" in said and "the share of “late” should go" in said
     assert "“1”" not in said and " rows " not in said.partition("Metric")[0]
 
 
@@ -163,4 +163,7 @@ def test_a_regression_slice_says_which_way_it_errs():
     price, town = rng.lognormal(12, 0.6, SIZE), rng.choice(list("nsew"), SIZE)
     guess = price * rng.normal(np.where(town == "s", 0.7, 1), 0.08)
     result = evalcore.evaluate(pd.DataFrame({"town": town, "actual": price, "predicted": guess}))
-    assert "mostly too low" in result.findings().to_dict()["findings"][0]["sentence"]
+    spot = result.slices().blind_spot[0]
+    assert spot["observed"] / spot["expected"] == pytest.approx(1 / 0.7, rel=0.03)
+    assert "Where town = s, the model predicts" in result.findings().to_dict()["findings"][0]["sentence"]
+    assert "mostly too low" in " ".join(str(result.weak_slices()).split())

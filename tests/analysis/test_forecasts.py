@@ -137,7 +137,7 @@ def test_errors_that_follow_each_other_widen_intervals_and_tests():
 def test_the_biggest_station_is_not_blamed_for_being_big():
     result = evaluate(DEMAND)
     assert (result.slices().description[0], result.slices().kind[0]) == ("station = Airport", "relative error")
-    assert "taken as a share" in str(result.weak_slices())
+    assert "given as a share" in str(result.weak_slices())
     assert "wrong_band" in [finding["kind"] for finding in result.findings().to_dict()["findings"]]
 
 

@@ -247,3 +247,15 @@ def test_a_searched_threshold_widens_the_interval_of_the_difference():
     assert reported.value == at_fixed_thresholds.value
     assert reported.high - reported.low > 1.2 * (at_fixed_thresholds.high - at_fixed_thresholds.low)
     assert reported.p > at_fixed_thresholds.p
+
+
+def test_where_a_model_is_worse_goes_by_cost_and_not_by_the_count_of_mistakes(rng):
+    """Flagging every risky row makes more mistakes there, and is far cheaper. Flagging the safe ones is not."""
+    segment = rng.choice(["risky", "usual", "safe"], 9_000)
+    truth = rng.random(9_000) < np.select([segment == "risky", segment == "safe"], [0.35, 0.02], 0.1)
+    old = truth & (rng.random(9_000) < 0.3)
+    new = old | (segment == "risky") | ((segment == "safe") & (rng.random(9_000) < 0.1))
+    table = {"segment": segment, "actual": truth * 1, "old": old * 1, "new": new * 1}
+    (worse,) = evalcore.compare(table, model=["old", "new"], cost_fp=1, cost_fn=5).models.worse_slices("new").found
+    costs = [(5 * (truth & ~flags) + (~truth & flags))[segment == "safe"].mean() for flags in (new, old)]
+    assert (worse.description, [worse.lag.model, worse.lag.baseline]) == ("segment = safe", pytest.approx(costs))

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from evalcore.analysis.slices import findings
+from evalcore.analysis.slices import blind_spots, error_slices
 from evalcore.server import guard, held
 from evalcore.ui.shell import prefetch
 from evalcore.workspace.ingest import load
@@ -32,7 +32,8 @@ def test_the_next_pages_of_a_large_file_are_worked_out_ahead(monkeypatch, task):
     assert not prefetched(analysis)
     monkeypatch.setattr(prefetch, "_FEWEST_ROWS", 100)
     assert prefetched(analysis)
-    monkeypatch.setattr(findings, "Search", None)
+    monkeypatch.setattr(blind_spots, "Search", None)
+    monkeypatch.setattr(error_slices, "Search", None)
     assert analysis.weak_slices().tried
 
 

@@ -200,8 +200,8 @@ def test_a_missed_label_is_the_label_that_was_named(open_app, store):
 def test_a_slice_shows_the_rows_that_it_is_described_by(open_app, store):
     frame = simulated.binary()
     app = open_app("results/slices", e=save(store, frame))
-    misses = ((frame.region == "south") & (frame.actual == 1) & (frame.score_a < 0.5)).sum()
-    assert f"of {misses} rows." in text_of(labelled(app.toggle, "Show its rows").set_value(True).run())
+    mistakes = ((frame.region == "south") & (frame.actual != (frame.score_a >= 0.5))).sum()
+    assert f"of {mistakes} rows." in text_of(labelled(app.toggle, "Show its rows").set_value(True).run())
 
 
 def test_the_period_is_named_and_can_be_chosen(open_app, store):

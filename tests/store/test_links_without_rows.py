@@ -17,6 +17,7 @@ from evalcore.errors import WithheldError
 from evalcore.present.as_json import comparison_json
 from evalcore.present.findings import notices
 from evalcore.present.sections.comparison import model_table
+from evalcore.present.sections.slices import slice_detail
 from evalcore.present.sections.thresholds import gains_sentence, optimum_headline
 from evalcore.present.slider import slider_data
 from evalcore.present.tasks import presenter_of
@@ -260,7 +261,10 @@ def test_a_link_and_a_report_have_exactly_the_owners_numbers(shared, tmp_path, f
     ours, theirs = own.analyses["score_a"], access.analysis(own.view)
     said = [optimum_headline(ours.optimum()), gains_sentence(ours)]
     assert [optimum_headline(theirs.optimum()), gains_sentence(theirs)] == said
-    assert theirs.weak_slices().found == ours.weak_slices().found
+    their_slices, our_slices = (
+        [slice_detail(weak, side) for weak in side.weak_slices().found] for side in (theirs, ours)
+    )
+    assert their_slices == our_slices != []
     report(result, tmp_path / "report.html")
     text = html.unescape((tmp_path / "report.html").read_text())
     for expected in (*said, presenter_of(own.base).changes_sentence(own, "score_b"), *model_table(own, ["f1"])[2]):

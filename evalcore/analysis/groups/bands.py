@@ -9,7 +9,7 @@ from evalcore.tables.conditions import MISSING, Condition, text_lengths
 from evalcore.tables.dates import date_text
 from evalcore.tables.texts import has, spoken_as
 from evalcore.tasks.predictions import Predictions
-from evalcore.util.arrays import Array, Floats, Ints, blocks, distinct, largest, round_edges, spaced
+from evalcore.util.arrays import Array, Floats, Ints, blocks, distinct, largest, round_edges, roundest, spaced
 from evalcore.util.cache import cached_recently
 from evalcore.util.wording import exact
 
@@ -116,8 +116,17 @@ def ordered_bands(rows: Predictions, column: Column, bands: int, most_exact: int
         edges = edges[~np.isnan(edges)]
         if len(edges) <= most_exact:
             return _banded(rows, column, edges, list(map(exact, edges)), is_exact=True)
-    edges = np.append(-np.inf, round_edges(sample, bands))
+    edges = np.union1d([-np.inf, *_edge_above_floor(sample)], round_edges(sample, bands))
     return _banded(rows, column, edges, list(map(exact, edges)), is_exact=False)
+
+
+def _edge_above_floor(values: Floats) -> list[float]:
+    """An amount that is mostly zero has no quantile between none and some, so that cut is added."""
+    others = values[values > values.min(initial=np.inf)]
+    if not 0 < len(others) < len(values) / 2:
+        return []
+    floor, least = float(values.min()), float(others.min())
+    return [roundest(floor + (least - floor) / 10, least, least)]
 
 
 def _values(column: Column, places: Ints | slice) -> Floats:

@@ -116,7 +116,9 @@ def _measured_again(analysis: Analysis, previous: Followed, inside: Bools) -> Fo
     if fault := previous.get("fault"):
         same = (trial for trial in trials if (trial.outcome.kind, _label(trial)) == (fault["outcome"], fault["label"]))
         return next((_blind_spot_again(previous, fault, trial, inside) for trial in same), None)
-    kinds = [] if trials else rows.error_kinds(analysis.summary, analysis.prices)
+    if trials:
+        return None
+    kinds = rows.error_kinds_apart(analysis.summary) or [rows.overall_error(analysis.summary, analysis.prices)]
     return next((_errors_again(previous, rows, kind, inside) for kind in kinds if kind.name == previous["kind"]), None)
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evalcore.analysis.slices.blind_spots import MOST_SPOTS, BlindSpotSearch, Spot, falls_short
+from evalcore.analysis.slices.blind_spots import MOST_SPOTS, BlindSpotSearch, falls_short
 from evalcore.analysis.slices.correction import blind_spot
 from evalcore.analysis.slices.error_slices import MOST_SAMPLED, ErrorSearch
 from evalcore.analysis.slices.errors import Errors
@@ -12,7 +12,7 @@ from evalcore.analysis.slices.facets import facets_of
 from evalcore.analysis.slices.misfit import Misfit
 from evalcore.analysis.slices.pruning import mostly_within
 from evalcore.analysis.slices.rates import rates, slice_of, weakness
-from evalcore.analysis.slices.results import BlindSpot, Slice, Slices
+from evalcore.analysis.slices.results import BlindSpot, Slice, Slices, Weakness
 from evalcore.analysis.slices.scope import READING_SHARE, Scope, Screened, screened
 from evalcore.analysis.slices.search import Search, contains
 from evalcore.analysis.slices.trials import Trial, can_be_tested, trials_of_scores
@@ -33,6 +33,8 @@ _LARGEST_HARD = 2 / 3  # of the rows. More are the usual case, and the others ar
 _TESTS_OF_A_PICKED_SLICE = 200
 _DOUBT = critical_z(10)  # a z from which the scores cannot be said to foresee a slice's errors
 
+Conditions = tuple[Condition, ...]
+
 
 def weak_slices(
     summary: Summary, scope: Scope, prices: Prices | None = None, own: tuple[Condition, ...] = ()
@@ -46,14 +48,14 @@ def weak_slices(
 def _weak_slices(summary: Summary, scope: Scope, prices: Prices | None) -> Slices:
     columns, overall = screened([summary.rows], scope), summary.rows.overall_error(summary, prices)
     if trials_of_scores(summary.rows):
-        return _diagnosed(summary.rows, columns, overall, prices)
-    return _undiagnosed(summary, columns, overall, prices)
+        return _diagnosed(summary, columns, overall, prices)
+    return _undiagnosed(summary, columns, overall)
 
 
-def _undiagnosed(summary: Summary, columns: Screened, overall: ErrorKind, prices: Prices | None) -> Slices:
+def _undiagnosed(summary: Summary, columns: Screened, overall: ErrorKind) -> Slices:
     """More errors of one kind may come with fewer of another, so a slice must also have more in all."""
     rows = summary.rows
-    kinds = rows.error_kinds(summary, prices)
+    kinds = rows.error_kinds_apart(summary) or [overall]
     search = ErrorSearch(rows, kinds, columns.columns)
     excess = {}
     for parts in search.found:
@@ -67,10 +69,17 @@ def _undiagnosed(summary: Summary, columns: Screened, overall: ErrorKind, prices
 
 
 @dataclass(frozen=True)
+class _Found:
+    conditions: Conditions
+    p_adjusted: float
+    figures: BlindSpot
+
+
+@dataclass(frozen=True)
 class _BlindSpots:
     """They do not depend on the threshold."""
 
-    found: list[tuple[Spot, BlindSpot]]
+    found: list[_Found]
     searches: list[Search]
 
 
@@ -88,25 +97,34 @@ def _blind_spots(rows: Predictions, columns: tuple[str, ...], prices: Prices | N
         second_search = BlindSpotSearch(trials, facets, on_first_half=True)
         by_half = second_search.run(READING_SHARE + _SEARCH_SHARE, _SECOND_SEARCH_SHARE)
     picked_by_half = {(spot.trial, spot.candidate.parts) for spot in by_half}
-    found = []
+    found: list[_Found] = []
     for spot in spots:
-        parts = spot.candidate.parts
-        inside, was_picked = contains(parts, spot.trial.sample.members), (spot.trial, parts) in picked_by_half
-        figures = blind_spot(spot.trial, inside, prices, was_picked_by_half=was_picked)
-        if figures.size != "negligible":
-            found.append((spot, figures))
+        conditions = _without_earlier_parts(spot.candidate.conditions, [earlier.conditions for earlier in found])
+        inside = rows.own(matching_all(conditions, rows.table))[spot.trial.sample.members]
+        was_picked = (spot.trial, spot.candidate.parts) in picked_by_half
+        if inside.any():
+            figures = blind_spot(spot.trial, inside, prices, was_picked_by_half=was_picked)
+            found.append(_Found(conditions, spot.candidate.p_adjusted, figures))
+    found = [spot for spot in found if spot.figures.size != "negligible"]
     return _BlindSpots(found, list(search.searches.values()))
 
 
-def _diagnosed(rows: Predictions, columns: Screened, overall: ErrorKind, prices: Prices | None) -> Slices:
+def _without_earlier_parts(conditions: Conditions, earlier: list[Conditions]) -> Conditions:
+    """A slice that stands out beside a part of itself may do so the other way, so it is given as the rest."""
+    extras = [set(other) - set(conditions) for other in earlier if set(conditions) < set(other)]
+    return (*conditions, *(extra.pop().negated() for extra in extras if len(extra) == 1))
+
+
+def _diagnosed(summary: Summary, columns: Screened, overall: ErrorKind, prices: Prices | None) -> Slices:
     """Hard cases are sought among the rows outside the blind spots."""
+    rows = summary.rows
     blind_spots = _blind_spots(rows, columns.columns, prices)
     blind, is_left = [], np.ones(len(rows), bool)
-    for spot, figures in blind_spots.found:
-        inside = contains(spot.candidate.parts, slice(None))
-        errors = weakness(rows, overall, inside, spot.candidate.p_adjusted)
-        weak = slice_of(rows, spot.candidate.conditions, inside, overall, errors)
-        blind.append(replace(weak, diagnosis="blind_spot", blind_spot=figures))
+    for spot in blind_spots.found:
+        inside = rows.own(matching_all(spot.conditions, rows.table))
+        weaknesses = _errors_in_blind_spot(summary, overall, inside, spot.p_adjusted)
+        weak = slice_of(rows, spot.conditions, inside, overall, *weaknesses)
+        blind.append(replace(weak, diagnosis="blind_spot", blind_spot=spot.figures))
         is_left &= ~inside
 
     start = READING_SHARE + _SEARCH_SHARE + _SECOND_SEARCH_SHARE
@@ -129,6 +147,16 @@ def _diagnosed(rows: Predictions, columns: Screened, overall: ErrorKind, prices:
     return columns.with_found(
         [*blind[:MOST_SPOTS], *_hardest(hard)], blind_spots.searches or search.searches, overall.name
     )
+
+
+def _errors_in_blind_spot(summary: Summary, overall: ErrorKind, inside: Bools, p_adjusted: float) -> list[Weakness]:
+    """All its errors, and then any kind of which it has clearly more. Misses of a rare class hardly move the first."""
+    rows, weaknesses = summary.rows, [weakness(summary.rows, overall, inside, p_adjusted)]
+    for kind in rows.error_kinds_apart(summary):
+        here, elsewhere = rates(rows, kind, inside)
+        if here > elsewhere:
+            weaknesses.append(weakness(rows, kind, inside, p_adjusted))
+    return [weaknesses[0], *(other for other in weaknesses[1:] if other.low > other.rate_elsewhere)]
 
 
 def _hardest(slices: list[tuple[Slice, Bools]]) -> list[Slice]:

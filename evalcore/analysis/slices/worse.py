@@ -19,7 +19,7 @@ from evalcore.analysis.slices.trials import can_be_tested
 from evalcore.metrics.count_metric import CountMetric
 from evalcore.metrics.loss_metric import LossMetric
 from evalcore.metrics.metric import Metric
-from evalcore.metrics.tasks.classification import ACCURACY
+from evalcore.metrics.tasks.classification import ACCURACY, LOG_LOSS
 from evalcore.stats.sampling import sampling
 from evalcore.stats.subsample import Subsample
 from evalcore.stats.summary import Pairing, Summary
@@ -130,18 +130,24 @@ def _score_losses(summary: Summary, sample: Subsample, *, as_stated: bool) -> Fl
 
 
 def _as_slice(pairing: Pairing, metric: Metric, average: str, candidate: Candidate) -> Slice | None:
-    """None if the metric itself does not bear the slice out. Where it is undefined, accuracy speaks in its place."""
+    """None if the metric itself does not bear the slice out. Where it is undefined, accuracy speaks in its place.
+
+    Scores that are too high or too low for a whole slice harm a ranking only outside it, so log loss may show those.
+    """
     rows, inside = pairing.model.rows, contains(candidate.parts, slice(None))
     members = np.flatnonzero(inside)
     both = [
         Summary(side.rows.take(members), side.predicted[members], side.thresholds)
         for side in (pairing.model, pairing.baseline)
     ]
-    for judge in (metric, ACCURACY) if ACCURACY.applies(rows) else (metric,):
+    stand_in = LOG_LOSS if metric.needs_scores else ACCURACY
+    for judge in (metric, stand_in) if stand_in.applies(rows) else (metric,):
         model, baseline = (judge.estimate(summary, average).value for summary in both)
         if model is None or baseline is None or model == baseline:
             continue
         if judge.gain(baseline, model) > 0:
+            if judge.needs_scores:
+                continue
             return None
         broken = ErrorKind("broken", np.ones(len(rows), bool), pairing.broke)
         weak = slice_of(

@@ -112,6 +112,17 @@ FALSE_ALARM_RATE = CountMetric(
 )
 
 
+LOG_LOSS = LossMetric(
+    key="log_loss",
+    label="Log loss",
+    meaning="How surprised the model is by the truth.",
+    reading="Confident mistakes cost most; lower is better.",
+    tasks=SINGLE_LABEL,
+    loss=log_loss,
+    better="lower",
+    needs_scores=True,
+)
+
 METRICS: tuple[Metric, ...] = (
     ACCURACY,
     CountMetric(
@@ -220,16 +231,7 @@ METRICS: tuple[Metric, ...] = (
         of=ranking.average_precision,
         influence=ranking.average_precision_influence,
     ),
-    LossMetric(
-        key="log_loss",
-        label="Log loss",
-        meaning="How surprised the model is by the truth.",
-        reading="Confident mistakes cost most; lower is better.",
-        tasks=SINGLE_LABEL,
-        loss=log_loss,
-        better="lower",
-        needs_scores=True,
-    ),
+    LOG_LOSS,
     LossMetric(
         key="brier",
         label="Brier score",
