@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import partial
 
 from benchmarks import against_peers, overheads
+from benchmarks.blind_spots import blind_spots
 from benchmarks.data import standard_parquet
 from benchmarks.features import features
 from benchmarks.large_tally import forecasts, tally
@@ -33,6 +34,7 @@ PARTS: dict[str, Callable[[list[int] | None, int], str]] = {
     "intervals": Contest("All intervals together", overheads.intervals, {MEDIUM: 0.5}, is_ceiling=True),
     "compare": Contest("Comparing two models", overheads.compare, {MEDIUM: 3}, is_ceiling=True),
     "units": Contest("Rows in units, whole process", with_units, {MEDIUM: 1.5}, is_ceiling=True),
+    "blind-spots": blind_spots,
     "shapes": shapes,
     "features": features,
     "tally": tally,

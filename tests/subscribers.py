@@ -10,6 +10,7 @@ from scipy.special import expit, softmax
 from scipy.stats import norm
 
 POCKET = {"device", "region"}
+SHIFT = 1.3  # in log odds
 CLASSES = ("stays", "pauses", "leaves")
 LABELS = ("billing", "outage", "moving")
 
@@ -31,12 +32,12 @@ def columns(rng, size):
     return table, log_odds.to_numpy(), ((table.device == "tablet") & (table.region == "south")).to_numpy()
 
 
-def with_fault(rng, log_odds, pocket, fault, shift=1.3):
+def with_fault(rng, log_odds, pocket, fault):
     """The log odds that the truth follows, and those that the model gives."""
     stated = log_odds.copy()
     if fault == "noise":
         stated[pocket] = rng.permutation(stated[pocket])
-    return log_odds + shift * pocket * (fault == "shift"), stated
+    return log_odds + SHIFT * pocket * (fault == "shift"), stated
 
 
 def binary(rng, true, stated):

@@ -1,5 +1,6 @@
 """Where does the model fail?"""
 
+import secrets
 from functools import partial
 
 import streamlit as st
@@ -7,7 +8,7 @@ import streamlit as st
 from evalcore.analysis.errors.mistakes import RowFilter
 from evalcore.analysis.slices import Slice
 from evalcore.present.sections.slices import slice_rows_heading, weak_slices_section
-from evalcore.ui.components import text, widgets
+from evalcore.ui.components import browser, text, widgets
 from evalcore.ui.forms import slice_form
 from evalcore.ui.panels import by_group, row_panel, slice_list
 from evalcore.ui.shell import frame, header
@@ -35,6 +36,8 @@ if weak.open:
         slice_list.show(section, "weak", wrong_rows if analysis.shows_rows else None)
         if opened.is_owner and analysis.searched_columns:
             widgets.on_demand("Set columns aside", partial(slice_form.columns, analysis), key="set_aside")
+            if st.session_state.pop("go_to_columns", False):
+                browser.reveal("set_aside", "input", secrets.token_hex(8))
         if opened.is_owner and (slice_form.text_columns(analysis) or analysis.view.slices):
             widgets.on_demand("Define your own slices", partial(slice_form.own_slices, analysis), key="own_slices")
 else:

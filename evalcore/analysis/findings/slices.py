@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from evalcore.analysis.slices import Slice, Slices, Weakness
 
 _MOST_FAULTS = 2
+_FAR_LESS = 0.3  # of the first blind spot's gain
 # More errors are worth a finding if they are this many times, or this many points, above those elsewhere.
 _TIMES_WORSE, _POINTS_WORSE = 1.5, 0.15
 _LEAST_SHARE_OF_ERRORS = 0.02
@@ -40,15 +41,18 @@ def _notable(owners: Slices, readers: Slices, is_wanted: Callable[[Slice], bool]
     """They are chosen among the owner's, so that a reader gets the same verdict."""
     chosen: list[Slice] = []
     for weak in filter(is_wanted, owners.found):
-        if len(chosen) < most and not any(_are_nested(weak, earlier) for earlier in chosen):
+        if len(chosen) < most and all(_adds_to(weak, earlier) for earlier in chosen):
             chosen.append(weak)
     as_shown = {weak.conditions: weak for weak in readers.found}
     shown = [as_shown[weak.conditions] for weak in chosen if weak.conditions in as_shown]
     return Notable(shown, len(chosen) - len(shown))
 
 
-def _are_nested(weak: Slice, other: Slice) -> bool:
-    return set(weak.conditions) < set(other.conditions) or set(other.conditions) < set(weak.conditions)
+def _adds_to(weak: Slice, earlier: Slice) -> bool:
+    """It does not if one lies within the other, or if it has far less to gain."""
+    if set(weak.conditions) < set(earlier.conditions) or set(earlier.conditions) < set(weak.conditions):
+        return False
+    return not (weak.blind_spot and earlier.blind_spot) or weak.blind_spot.gain >= _FAR_LESS * earlier.blind_spot.gain
 
 
 def has_many_errors(weak: Slice) -> bool:

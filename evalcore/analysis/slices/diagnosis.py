@@ -1,5 +1,6 @@
 """A model's weak slices, each as a blind spot, as hard cases, or as one of the two if there are no scores."""
 
+import operator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -122,7 +123,7 @@ def _diagnosed(summary: Summary, columns: Screened, overall: ErrorKind, prices: 
     blind, is_left = [], np.ones(len(rows), bool)
     for spot in blind_spots.found:
         inside = rows.own(matching_all(spot.conditions, rows.table))
-        weaknesses = _errors_in_blind_spot(summary, overall, inside, spot.p_adjusted)
+        weaknesses = _errors_in_blind_spot(summary, overall, inside, spot)
         weak = slice_of(rows, spot.conditions, inside, overall, *weaknesses)
         blind.append(replace(weak, diagnosis="blind_spot", blind_spot=spot.figures))
         is_left &= ~inside
@@ -149,14 +150,17 @@ def _diagnosed(summary: Summary, columns: Screened, overall: ErrorKind, prices: 
     )
 
 
-def _errors_in_blind_spot(summary: Summary, overall: ErrorKind, inside: Bools, p_adjusted: float) -> list[Weakness]:
-    """All its errors, and then any kind of which it has clearly more. Misses of a rare class hardly move the first."""
-    rows, weaknesses = summary.rows, [weakness(summary.rows, overall, inside, p_adjusted)]
-    for kind in rows.error_kinds_apart(summary):
-        here, elsewhere = rates(rows, kind, inside)
-        if here > elsewhere:
-            weaknesses.append(weakness(rows, kind, inside, p_adjusted))
-    return [weaknesses[0], *(other for other in weaknesses[1:] if other.low > other.rate_elsewhere)]
+def _errors_in_blind_spot(summary: Summary, overall: ErrorKind, inside: Bools, spot: _Found) -> list[Weakness]:
+    """All its errors, and then any kind that its fault clearly adds to, such as misses of a rare class."""
+    rows, whole = summary.rows, spot.figures.whole
+    spared = "false alarms" if whole.observed > whole.expected else "misses"
+    kinds = [
+        kind for kind in rows.error_kinds_apart(summary) if kind.name != spared or spot.figures.pattern != "shifted"
+    ]
+    raised = (
+        weakness(rows, kind, inside, spot.p_adjusted) for kind in kinds if operator.gt(*rates(rows, kind, inside))
+    )
+    return [weakness(rows, overall, inside, spot.p_adjusted), *(one for one in raised if one.low > one.rate_elsewhere)]
 
 
 def _hardest(slices: list[tuple[Slice, Bools]]) -> list[Slice]:

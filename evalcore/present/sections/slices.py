@@ -5,7 +5,7 @@ from itertools import groupby
 
 from evalcore.analysis.errors.cases import typical_rows
 from evalcore.analysis.model import Analysis
-from evalcore.analysis.slices import BlindSpot, Slice, Slices, Weakness
+from evalcore.analysis.slices import Slice, Slices, Weakness
 from evalcore.present.blind_spots import gain_sentence, measure, misfit_text
 from evalcore.present.blocks import Folded, Section, Sentence, WeakSlice
 from evalcore.present.cells import Cell
@@ -13,7 +13,7 @@ from evalcore.present.figures.slices import blind_spot_figure, lag_figure, weakn
 from evalcore.present.slice_findings import CANNOT_TELL
 from evalcore.present.tasks import presenter_of
 from evalcore.tasks.decisions import ABSOLUTE, COSTLY, RELATIVE, SHARE_OF_TOTAL
-from evalcore.util.wording import listed, mid_sentence, percent, plural, quoted
+from evalcore.util.wording import amount, listed, mid_sentence, percent, plural, quoted
 
 _SHOWN_AT_FIRST = 5
 _MOST_FOR_A_CELL = 3
@@ -80,20 +80,15 @@ def slice_detail(weak: Slice, analysis: Analysis) -> str:
     weaknesses = "; ".join(presenter.weakness_text(weakness, _with_interval(weakness)) for weakness in weak.weaknesses)
     whole = _TOTALS.get(weak.weaknesses[0].kind, "errors")
     errors = f"{size}; {weaknesses}; {percent(weak.share_of_errors)} of all {whole}."
-    if weak.blind_spot is not None:
-        return f"{_blind_spot_text(analysis, weak.blind_spot)}\n{errors}"
+    if (spot := weak.blind_spot) is not None:
+        if spot.is_held_out:
+            errors += f" The figures above come from {amount(spot.whole.rows)} of them that had no part in finding it."
+        return f"Here {misfit_text(rows, spot)}. {gain_sentence(spot)}\n{errors}"
     if weak.diagnosis is None:
         return f"{errors}\nIt does not stand out."
     if not weak.foreseen:
         return f"{errors}\nThe model may also misjudge it a little."
     return errors
-
-
-def _blind_spot_text(analysis: Analysis, spot: BlindSpot) -> str:
-    text = f"Here {misfit_text(analysis.rows, spot)}. {gain_sentence(spot)}"
-    if not spot.is_held_out:
-        return text
-    return f"{text} These figures come from {analysis.rows.words.count(spot.whole.rows)} that did not pick the slice."
 
 
 def worse_slice_blocks(slices: Slices, analysis: Analysis, model: str) -> Section:

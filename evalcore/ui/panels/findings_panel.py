@@ -100,4 +100,4 @@ def _prepare(analysis: Analysis, finding: Finding) -> None:
     elif finding.evidence == "calibration":
         st.session_state.calibration = True
     elif finding.evidence == "columns":
-        st.session_state.set_aside = True
+        st.session_state.set_aside, st.session_state.go_to_columns = True, True
