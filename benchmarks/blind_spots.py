@@ -9,7 +9,7 @@ from scipy.special import expit, logit
 from sklearn.metrics import log_loss
 
 import evalcore
-from benchmarks.markdown import table as markdown_table
+from benchmarks import markdown
 from benchmarks.processes import peer, run
 from benchmarks.timing import timed_once
 from tests import subscribers
@@ -36,7 +36,7 @@ def blind_spots(sizes: list[int] | None, repeats: int) -> str:
         for size in sizes or _FILES
         for fault in (None, "shift", "noise")
     ]
-    return markdown_table("Blind spots in simulated subscribers", _HEADINGS, lines)
+    return f"### Blind spots in simulated subscribers\n\n{markdown.table(_HEADINGS, lines)}"
 
 
 def _line(size: int, fault: str | None, files: int) -> list[str]:

@@ -17,6 +17,7 @@ from evalcore.util.arrays import Bools, Floats
 
 _PAIRS_FOR_ALL = 120  # pairs of facets, shared among the outcomes
 MOST_SPOTS = 10
+_EXPLAINED, _UNEXPLAINED = 2, 3.5  # the z that is left of each of two slices without the rows of the other
 _LARGEST_SHARE = 0.8  # of the rows. A fault in more of them is a general bias, and the rest is what differs
 
 
@@ -104,25 +105,14 @@ class BlindSpotSearch:
         return Spot(spot.trial, replace(spot.candidate, z=z))
 
     def _in_its_place(self, spot: Spot, others: list[Spot]) -> Spot:
-        """A slice that explains this one better, if there is one: its worst part, or the larger other side of it."""
+        """The strongest other slice that explains this one better, if there is one."""
         misfit = self._misfits[spot.trial]
         inside = contains(spot.candidate.parts, misfit.members)
-        for other in others:
-            if other.trial is not spot.trial:
-                continue
-            members = contains(other.candidate.parts, misfit.members)
-            is_other_side = (
-                members.sum() > inside.sum() and mostly_within(members, ~inside) and mostly_within(~inside, members)
-            )
-            limit = critical_z(other.candidate.tests)
-            is_worst_part = (
-                mostly_within(members, inside)
-                and not are_alike(members, inside)
-                and _strays(misfit, members) > _strays(misfit, inside)
-                and misfit.test(members, inside, limit) > limit
-            )
-            if (is_other_side or is_worst_part) and (retested := self._retested(other)) is not None:
-                return retested
+        for other in sorted(others, key=lambda other: -other.candidate.margin):
+            if other.trial is spot.trial:
+                members, limit = contains(other.candidate.parts, misfit.members), critical_z(other.candidate.tests)
+                if _explains_better(misfit, members, inside, limit) and (retested := self._retested(other)):
+                    return retested
         return spot
 
     def _is_to_blame(self, spot: Spot) -> bool:
@@ -147,6 +137,20 @@ def falls_short(trial: Trial, inside: Bools) -> bool:
     """Whether a band holds fewer of these members than it claims to."""
     part = trial.sample.part(inside)
     return part.mean(trial.outcome.actual[part.members] - trial.outcome.stated[part.members]) < 0
+
+
+def _explains_better(misfit: Misfit, other: Bools, inside: Bools, limit: float) -> bool:
+    """Whether the other slice is this one's larger other side, its worst part, or the cause of what it shows."""
+    if mostly_within(other, ~inside):
+        return bool(other.sum() > inside.sum()) and mostly_within(~inside, other)
+    if mostly_within(inside, other):
+        return False
+    if mostly_within(other, inside):
+        is_worse = not are_alike(other, inside) and _strays(misfit, other) > _strays(misfit, inside)
+        return is_worse and misfit.test(other, inside, limit) > limit
+    here = misfit.totals(inside & ~other)
+    is_explained = misfit.evidence(here, misfit.totals(~other) - here) < _EXPLAINED
+    return bool(is_explained) and misfit.test(other, ~inside, _UNEXPLAINED) > _UNEXPLAINED
 
 
 def _strays(misfit: Misfit, inside: Bools) -> float:
