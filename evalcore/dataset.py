@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from evalcore.data.roles import NONE, Roles
 from evalcore.data.split import Split
+from evalcore.data.words import Words
 from evalcore.errors import InputError
 from evalcore.media.embedding import Embedding
 from evalcore.media.pictures import Pictures
@@ -38,6 +39,10 @@ class Dataset:
     def is_long(self) -> bool:
         """Whether a column says which model made each row."""
         return self.roles.model_by not in (None, NONE)
+
+    @property
+    def unit_words(self) -> Words:
+        return Words(Words.plural_of(self.unit_noun))
 
     @property
     def model_names(self) -> dict[str, str]:

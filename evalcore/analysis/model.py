@@ -356,7 +356,7 @@ class Analysis(Generic[Task_co]):
         for text in self.unrestricted.view.slices:
             with suppress(InputError):
                 conditions.append(Condition.parse(text, self.dataset.table))
-        return tuple(conditions)
+        return tuple(condition for condition in conditions if condition.column in self.dataset.other_columns)
 
     def check_own_slices(self) -> None:
         """Refuses a pattern or a value that cannot be read."""

@@ -168,6 +168,7 @@ def _slice_json(weak_slice: Slice, classes: tuple[str, ...]) -> JsonObject:
             "by_score": list(map(asdict, spot.thirds)),
             "as_stated": spot.is_as_stated,
             "held_out": spot.is_held_out,
+            "apart": spot.is_apart,
             "loss": spot.loss,
         }
     return result

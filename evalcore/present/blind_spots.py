@@ -16,8 +16,11 @@ _PATTERNS = {
 
 def misfit_text(rows: Predictions, spot: BlindSpot) -> str:
     """What goes wrong, as it follows “Where …,”."""
-    if spot.pattern == "shifted":
-        return _level_text(rows, spot)
+    text = _level_text(rows, spot) if spot.pattern == "shifted" else _slope_text(rows, spot)
+    return f"outside the other blind spots, {text}" if spot.is_apart else text
+
+
+def _slope_text(rows: Predictions, spot: BlindSpot) -> str:
     (lowest, at_lowest), (highest, at_highest) = (figures(spot, part) for part in (spot.thirds[0], spot.thirds[-1]))
     return (
         f"the {scores_noun(spot)} {_PATTERNS[spot.pattern]}: from the low ones to the high ones, {measure(rows, spot)} "

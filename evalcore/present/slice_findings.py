@@ -13,7 +13,7 @@ from evalcore.util.wording import plural
 if TYPE_CHECKING:
     from evalcore.present.tasks.presenter import Presenter
 
-CANNOT_TELL = "Without scores, a fault cannot be told from hard cases."
+CANNOT_TELL = "Without scores to check, a fault cannot be told from hard cases."
 
 
 def leaks_and_faults(presenter: "Presenter") -> Iterator[Finding]:

@@ -1,5 +1,7 @@
 """What a score means: the mean outcome as a smooth function of it."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from evalcore.util.arrays import Array, Floats, ranks, spaced
@@ -8,6 +10,7 @@ _CELLS = 400  # the curve is fitted to this many groups of rows with nearly the 
 _MOST_KNOTS = 14
 _EVENTS_FOR_A_BEND = 30  # the number of bends is the cube root of the events, once there are this many
 _STRAIGHTNESS = 0.3  # the penalty on each bend, which only matters where there are few events
+_CLEAR_TURN = 20  # the χ² by which a spline must miss the nearest monotone one. Chance gives about 2
 _RIDGE = 1e-3  # keeps the fit finite where the scores separate the classes
 _QUANTILE_ROWS = 10_000
 _ROUNDS, _SETTLED = 30, 1e-4  # of Newton's method, and the gain in log likelihood at which it stops
@@ -74,10 +77,22 @@ def as_log_odds(stated: Floats, *, are_probabilities: bool) -> Floats:
     return np.clip(log_odds, inner.min(initial=0) - 1, inner.max(initial=0) + 1)  # 0 and 1 go just beyond the rest
 
 
-def recalibrated(family: Family, scores: Floats, actual: Array, weights: Floats) -> Floats:
-    """Each row's linear predictor, from a penalised linear spline in its score.
+@dataclass(frozen=True)
+class Curve:
+    """From a score to the linear predictor: straight between the `knots`, and level beyond them."""
 
-    The spline may bend in any way, so that neither a general bias nor a score that is no probability is left over.
+    knots: Floats
+    heights: Floats
+
+    def __call__(self, scores: Floats) -> Floats:
+        return np.interp(scores, self.knots, self.heights)
+
+
+def recalibration(family: Family, scores: Floats, actual: Array, weights: Floats) -> Curve:
+    """A penalised linear spline, made monotone. It takes out a general bias, or reads a score that is no probability.
+
+    A spline that clearly turns back has met a group with a range of scores to itself, such as a fallback value. It
+    would take out that group's fault too, so a straight line is fitted in its place.
     """
     edges, knots = _edges_and_knots(family, scores, actual)
     cells = np.searchsorted(edges, scores)
@@ -87,10 +102,38 @@ def recalibrated(family: Family, scores: Floats, actual: Array, weights: Floats)
     cell_scores, cell_means = (
         np.bincount(cells, weights * part)[is_filled] / cell_weights for part in (scores, actual)
     )
-    design = np.column_stack([np.interp(cell_scores, knots, unit) for unit in np.identity(len(knots))])
     start = _start(family, float(cell_means @ cell_weights / cell_weights.sum()))
-    heights = fitted(family, design, np.full(len(design), start), cell_means, cell_weights, _penalty(family, knots))
-    return start + np.interp(scores, knots, heights)
+
+    def spline(knots: Floats) -> tuple[Floats, Floats]:
+        """Its heights at the knots, and about how much information there is on each."""
+        design = np.column_stack([np.interp(cell_scores, knots, unit) for unit in np.identity(len(knots))])
+        offset = np.full(len(design), start)
+        heights = start + fitted(family, design, offset, cell_means, cell_weights, _penalty(family, knots))
+        return heights, (cell_weights * family.variance(family.mean(design @ heights))) @ design**2 + _RIDGE
+
+    heights, information = spline(knots)
+    both_ways = (sign * _rising(sign * heights, information) for sign in (1, -1))
+    monotone = min(both_ways, key=lambda monotone: information @ (monotone - heights) ** 2)
+    if turn := information @ (monotone - heights) ** 2:
+        dispersion = (
+            np.average((actual - np.interp(scores, knots, heights)) ** 2, weights=weights) if family is NORMAL else 1
+        )
+        if turn > _CLEAR_TURN * dispersion:
+            return Curve(knots[[0, -1]], spline(knots[[0, -1]])[0])
+    return Curve(knots, monotone)
+
+
+def _rising(values: Floats, weights: Floats) -> Floats:
+    """Isotonic regression by its min–max formula: at i, the max over j ≤ i of the min over k ≥ i of mean(j…k)."""
+    size = len(values)
+
+    def mean(first: int, last: int) -> float:
+        return float(values[first : last + 1] @ weights[first : last + 1] / weights[first : last + 1].sum())
+
+    if (np.diff(values) >= 0).all():
+        return values
+    means = np.array([[mean(j, k) if j <= k else np.nan for k in range(size)] for j in range(size)])
+    return np.array([means[: i + 1, i:].min(axis=1).max() for i in range(size)])
 
 
 def _start(family: Family, mean: float) -> float:

@@ -153,6 +153,8 @@ def _view(options: Options, dataset: Dataset, positive: str | None) -> View:
     included = _other_columns(dataset, view.included, "--include")
     if both := [name for name in included if name in ignored]:
         raise InputError(f"{listed(both)} cannot be both left out (--ignore) and searched (--include).")
+    slices = [Condition.parse(text, dataset.table) for text in view.slices]
+    _other_columns(dataset, [condition.column for condition in slices], "--slice")
     return replace(
         view,
         positive=None if isinstance(rows, Binary) else positive,  # a binary file was read with it already
@@ -162,7 +164,7 @@ def _view(options: Options, dataset: Dataset, positive: str | None) -> View:
         by=view.by and dataset.table[view.by].name,
         ignored=ignored,
         included=included,
-        slices=tuple(str(Condition.parse(text, dataset.table)) for text in view.slices),
+        slices=tuple(map(str, slices)),
     )
 
 

@@ -8,15 +8,17 @@ import pytest
 from scipy.special import expit, logit
 from scipy.stats import chi2, norm
 from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
 import evalcore
+from evalcore.analysis.history.followed import follow
 from evalcore.analysis.privacy.audience import readers
 from evalcore.cli import main
 from evalcore.examples import FOLDER
 from evalcore.present.findings import findings
-from evalcore.stats.recalibration import BINOMIAL, fitted
+from evalcore.stats.recalibration import BINOMIAL, NORMAL, fitted, recalibration
 from evalcore.stats.tests import z_of_chi_square
 from tests import simulated
 from tests import subscribers as world
@@ -225,3 +227,62 @@ def test_the_fit_agrees_with_scikit_learn():
 def test_a_chi_square_becomes_the_z_with_its_p_value():
     squares = np.linspace(11, 400, 50)
     assert z_of_chi_square(squares) == pytest.approx(norm.isf(chi2.sf(squares, 2)), abs=0.06)
+
+
+BROKEN = {
+    "a high fallback": lambda score: 0.97,
+    "a fallback of zero": lambda score: 0.0,
+    "turned round": lambda score: 1 - score,
+}
+
+
+@pytest.mark.parametrize("how", BROKEN)
+def test_a_group_with_a_range_of_scores_to_itself_cannot_hide_in_the_recalibration(how):
+    table = subscribers(world.rare, size=20_000)
+    inside = table.region == "south"
+    broken = table.assign(score=table.score.mask(inside, BROKEN[how](table.score)))
+    first = slices_of(broken)[0]
+    assert (first["description"], first["diagnosis"]) == ("region = south", "blind_spot")
+    assert first["blind_spot"]["expected"] == pytest.approx(broken.score[inside].mean(), abs=0.01)
+    assert first["gain"] > 0.25
+
+
+@pytest.mark.parametrize("factor", [0, 3, 100])
+def test_predictions_in_another_unit_are_a_blind_spot_that_holds_the_loss(factor):
+    table = subscribers(world.regression)
+    broken = table.assign(prediction=table.prediction * np.where(table.region == "south", factor, 1))
+    first = slices_of(broken)[0]
+    assert (first["description"], first["diagnosis"]) == ("region = south", "blind_spot")
+    assert first["gain"] > 0.75
+
+
+def test_one_wild_value_hides_no_blind_spot():
+    table = subscribers(world.regression, "shift")
+    table.loc[0, "actual"] = 1e9
+    assert slices_of(table)[0]["description"] == POCKET
+
+
+def test_a_correction_that_would_raise_the_cost_gains_nothing():
+    table = subscribers(world.regression)
+    too_high = table.assign(prediction=table.prediction + 8 * in_pocket(table))
+    first = slices_of(too_high, cost_over=1, cost_under=9)[0]
+    assert (first["description"], first["gain"]) == (POCKET, 0)
+
+
+def test_history_keeps_a_blind_spot_that_turns_round_or_cannot_be_checked():
+    first, later = subscribers(fault="shift"), subscribers(seed=1)
+    followed = follow(evaluated(first).analysis, [])
+    runs = (later, later.assign(score=later.score.mask(in_pocket(later), 0.97)), later.drop(columns="device"))
+    statuses = [follow(evaluated(run).analysis, followed)[0]["status"] for run in runs]
+    assert statuses == ["cured", "still there", "too few rows to tell"]
+
+
+def test_a_recalibration_irons_out_a_slight_turn_as_isotonic_regression_does():
+    rng = np.random.default_rng(0)
+    scores = rng.normal(size=5_000)
+    actual = np.maximum(scores, 0) + rng.normal(size=5_000)
+    curve, isotonic = (
+        recalibration(NORMAL, scores, actual, np.ones(5_000)),
+        IsotonicRegression().fit_transform(scores, actual),
+    )
+    assert (np.diff(curve.heights) >= 0).all() and np.abs(curve(scores) - isotonic).mean() < 0.05

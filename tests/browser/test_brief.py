@@ -77,7 +77,7 @@ def test_a_brief_passes_axe_and_prints_on_two_pages(owner, new_page, scheme):
 
 def test_a_finding_leads_to_its_evidence(owner):
     h.press(owner, "See the slice")
-    expect(owner.get_by_text("The model loses most where region = south")).to_be_visible()
+    expect(owner.get_by_text("blind spot: where region = south")).to_be_visible()
 
 
 def test_charts_and_tables_can_be_saved(owner):

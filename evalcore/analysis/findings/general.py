@@ -10,7 +10,7 @@ from evalcore.analysis.model import Analysis
 from evalcore.analysis.privacy.shared import comparison_of
 from evalcore.analysis.savings import Saving, saving_sentence
 from evalcore.errors import InputError
-from evalcore.util.wording import mid_sentence, plural
+from evalcore.util.wording import mid_sentence
 
 FEWEST_TO_JUDGE = 20
 TOO_FEW = "too few to judge the model. Read the ranges, not the single values."
@@ -36,9 +36,7 @@ def too_good(analysis: Analysis, key: str) -> Iterator[Finding]:
 def too_few(analysis: Analysis) -> Iterator[Finding]:
     rows = analysis.rows
     if rows.unit_count < FEWEST_TO_JUDGE:
-        size = (
-            rows.words.count(rows.size) if rows.units is None else plural(rows.unit_count, analysis.dataset.unit_noun)
-        )
+        size = rows.words.count(rows.size) if rows.units is None else analysis.dataset.unit_words.count(rows.unit_count)
         yield Finding("too_few", f"The test has only {size}, {TOO_FEW}")
 
 

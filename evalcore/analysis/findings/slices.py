@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from evalcore.analysis.slices import Slice, Slices, Weakness
 
 _MOST_FAULTS = 2
-_FAR_LESS = 0.3  # of the first blind spot's gain
+_FAR_LESS, _LARGE_GAIN = 0.3, 0.02  # a second blind spot needs that share of the first one's gain, or this gain
 # More errors are worth a finding if they are this many times, or this many points, above those elsewhere.
 _TIMES_WORSE, _POINTS_WORSE = 1.5, 0.15
 _LEAST_SHARE_OF_ERRORS = 0.02
@@ -52,7 +52,9 @@ def _adds_to(weak: Slice, earlier: Slice) -> bool:
     """It does not if one lies within the other, or if it has far less to gain."""
     if set(weak.conditions) < set(earlier.conditions) or set(earlier.conditions) < set(weak.conditions):
         return False
-    return not (weak.blind_spot and earlier.blind_spot) or weak.blind_spot.gain >= _FAR_LESS * earlier.blind_spot.gain
+    return not (weak.blind_spot and earlier.blind_spot) or weak.blind_spot.gain >= min(
+        _FAR_LESS * earlier.blind_spot.gain, _LARGE_GAIN
+    )
 
 
 def has_many_errors(weak: Slice) -> bool:

@@ -1,6 +1,5 @@
 """Blind spots, followed from one run to the next. Without scores, slices with more errors are followed instead."""
 
-from contextlib import suppress
 from typing import Literal, NotRequired, TypedDict
 
 import numpy as np
@@ -55,13 +54,15 @@ class Followed(TypedDict):
 def follow(analysis: Analysis, earlier: list[Followed]) -> list[Followed]:
     """The earlier run's slices measured again, and then the new ones that do not repeat any of them."""
     rows, followed, uncured_rows = analysis.rows, [], []
-    for previous in earlier:
-        with suppress(InputError):  # its column may be gone
+    for previous in (previous for previous in earlier if previous["status"] != "cured"):
+        try:
             inside = _inside(rows, tuple(Condition.parse(text, rows.table) for text in previous["where"]))
-            if previous["status"] != "cured" and (current := _measured_again(analysis, previous, inside)):
-                followed.append(current)
-                if current["status"] != "cured":
-                    uncured_rows.append(inside)
+        except InputError:  # this run lacks its column, and a later one may have it again
+            inside = np.zeros(len(rows), bool)
+        if current := _measured_again(analysis, previous, inside):
+            followed.append(current)
+            if current["status"] != "cured":
+                uncured_rows.append(inside)
     for weak in analysis.weak_slices().found:
         # Another run has other clusters and other dates.
         is_of_this_run = any(name == CLUSTER or rows.table[name].kind == "date" for name in weak.columns)
@@ -128,12 +129,13 @@ def _blind_spot_again(previous: Followed, fault: Fault, trial: Trial, inside: Bo
     totals = misfit.totals(members)
     if not misfit.is_testable(totals, misfit.whole - totals):
         return {**previous, "status": "too few rows to tell", "rate": None, "rate_elsewhere": None}
-    current = _with_figures(previous, blind_spot(trial, members, None, was_picked_by_half=False))
+    current = _with_figures(previous, blind_spot(trial, members, ~members))
     (difference, precision), known = misfit.contrast(members), np.array(fault["difference"])
     if (information := float(known @ precision @ known)) <= 0:
         return {**current, "status": "too few rows to tell"}
     left, error = float(known @ precision @ difference) / information, information**-0.5
-    if left / error > (_STILL_WEAK if left >= 0.5 else 2 * _STILL_WEAK):
+    is_wrong_in_another_way = misfit.test(members) > 2 * _STILL_WEAK
+    if is_wrong_in_another_way or left / error > (_STILL_WEAK if left >= 0.5 else 2 * _STILL_WEAK):
         return {**current, "status": "still there", "fault": {**fault, "difference": difference.tolist()}}
     return {**current, "status": "cured" if (0.5 - left) / error > _STILL_WEAK else "too few rows to tell"}
 

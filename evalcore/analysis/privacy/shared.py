@@ -242,7 +242,7 @@ def _rounded_slice(weak: Slice) -> Slice:
     spot, lag = weak.blind_spot, weak.lag
     if spot is not None:
         whole, *thirds = map(_rounded_part, (spot.whole, *spot.thirds))
-        spot = replace(spot, whole=whole, thirds=tuple(thirds), gain=significant(spot.gain))
+        spot = replace(spot, whole=whole, thirds=tuple(thirds), gain=significant(spot.gain, 2))
     if lag is not None:
         lag = replace(lag, model=significant(lag.model), baseline=significant(lag.baseline))
     return replace(weak, weaknesses=tuple(map(_rounded, weak.weaknesses)), blind_spot=spot, lag=lag)

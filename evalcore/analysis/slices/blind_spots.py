@@ -18,6 +18,7 @@ from evalcore.util.arrays import Bools, Floats
 _PAIRS_FOR_ALL = 120  # pairs of facets, shared among the outcomes
 MOST_SPOTS = 10
 _EXPLAINED, _UNEXPLAINED = 2, 3.5  # the z that is left of each of two slices without the rows of the other
+_NEARLY_AS_CLEAR = 0.6  # of a slice's z, for another to take its place
 _LARGEST_SHARE = 0.8  # of the rows. A fault in more of them is a general bias, and the rest is what differs
 
 
@@ -109,7 +110,7 @@ class BlindSpotSearch:
         misfit = self._misfits[spot.trial]
         inside = contains(spot.candidate.parts, misfit.members)
         for other in sorted(others, key=lambda other: -other.candidate.margin):
-            if other.trial is spot.trial:
+            if other.trial is spot.trial and other.candidate.z >= _NEARLY_AS_CLEAR * spot.candidate.z:
                 members, limit = contains(other.candidate.parts, misfit.members), critical_z(other.candidate.tests)
                 if _explains_better(misfit, members, inside, limit) and (retested := self._retested(other)):
                     return retested

@@ -1,9 +1,8 @@
 """A blind spot's figures: what was expected in it, what happened, and what correcting it would gain."""
 
-from functools import partial
-
 import numpy as np
 
+from evalcore.analysis.slices.expectation import Expectation
 from evalcore.analysis.slices.population import SMALLEST_GROUP
 from evalcore.analysis.slices.results import BlindSpot, Part, Pattern, Size
 from evalcore.analysis.slices.trials import Trial
@@ -16,62 +15,90 @@ from evalcore.tasks.outcomes import Losses
 from evalcore.util.arrays import Bools, Floats
 
 _FEWEST_HELD_OUT = 100  # rows of the slice; with fewer, its figures are better taken from all its rows
-_NEARLY_AS_STATED = 0.25  # of the gap to be explained. Within it, recalibration changes too little to be mentioned
-# What is left of the scores' slope in the slice, at the ends of each pattern.
+_MOST_OVERSTATED, _MOST_UNDERSTATED = 0.25, 0.5  # of a fault, by the figures that the model states
+_MUCH_OF_IT = 0.6  # of the likelihood that a part's own correction gains
+_HARDLY_ANY = 0.01  # of the other rows
+_LEAST_OTHERS = 0.2  # of the rows. If fewer lie outside all blind spots, a slice is held against all its other rows
+# What is left of the expected rise from the low scores to the high ones, at the ends of each pattern.
 _REVERSED_BELOW, _FLAT_BELOW = -0.3, 0.3
 # A blind spot is worth listing if it holds the least of these shares of the loss. It is worth a finding if it holds the
 # large one, or the middle one and also some of the slice's own loss, as a gap of six points at 30% does.
 _LEAST_SHARE, _MIDDLE_SHARE, _LARGE_SHARE, _LARGE_WITHIN = 0.001, 0.002, 0.01, 0.012
 
 
-def blind_spot(trial: Trial, inside: Bools, prices: Prices | None, *, was_picked_by_half: bool) -> BlindSpot:
-    """`inside` marks the members of the trial's sample that lie in the slice."""
-    outcome, expectation, sample = trial.outcome, trial.expectation, trial.sample
-    second_half = 1 - trial.first_half
+def blind_spot(
+    trial: Trial, inside: Bools, sound: Bools, prices: Prices | None = None, *, was_picked_by_half: bool = False
+) -> BlindSpot:
+    """Of the members of the trial's sample, `inside` marks the slice, and `sound` those in no other blind spot."""
+    outcome, sample, second_half = trial.outcome, trial.sample, 1 - trial.first_half
+    others = _others(sample, inside, sound)
+    expectation = trial.expectation
+    as_elsewhere = expectation.corrected(others)
     is_held_out = was_picked_by_half and (sample.counts * second_half)[inside].sum() >= _FEWEST_HELD_OUT
     shown = inside * second_half if is_held_out else inside.astype(float)
 
-    as_elsewhere = expectation.corrected(expectation.correction(~inside))
-    parts = _parts(trial, shown, as_elsewhere)
-    stated = _parts(trial, shown, outcome.stated[sample.members]) if outcome.is_at_face_value else []
-    is_as_stated = bool(stated) and _gap(parts, stated) <= _NEARLY_AS_STATED * _gap(parts)
-    whole, *thirds = stated if is_as_stated else parts
+    parts, stated = (
+        _parts(trial, shown, expectation.on_own_scale(as_elsewhere)),
+        outcome.stated[sample.members].astype(float),
+    )
+    as_stated = _parts(trial, shown, stated) if outcome.is_at_face_value else []
+    is_as_stated = bool(as_stated) and _tells_the_same(as_stated, parts, is_alone=_is_alone(stated, inside, others))
+    whole, *thirds = as_stated if is_as_stated else parts
 
-    losses: Losses = outcome.row_losses
-    loss = outcome.loss
-    if prices is not None and outcome.costs is not None:
-        losses, loss = outcome.costs(prices), COSTLY
     halves = [(trial.first_half, second_half)] if is_held_out else _crossed_halves(sample, inside)
-    saved, usual = np.sum([_saving(trial, losses, inside, *half) for half in halves], axis=0)
-    if loss != COSTLY and outcome.is_at_face_value:
-        usual = max(usual, _stated_loss(trial) * sum(sample.weights @ scored for _, scored in halves))
+    costs = outcome.costs(prices) if prices is not None and outcome.costs is not None else None
+    # No slice gets the credit for a recalibration, whether that is of all the rows or only of the others.
+    starts = [stated] if is_as_stated else [expectation.on_own_scale(eta) for eta in (expectation.eta, as_elsewhere)]
     return BlindSpot(
         outcome=outcome.kind,
         code=outcome.code,
         whole=whole,
         thirds=tuple(thirds),
-        pattern="shifted" if _err_one_way(thirds) else _pattern(trial, inside),
+        pattern=_pattern(thirds),
         is_as_stated=is_as_stated,
-        gain=max(float(saved / usual), 0.0) if usual else 0.0,
-        loss=loss,
+        gain=min(_gain(trial, expectation, start, inside, halves, costs) for start in starts),
+        loss=outcome.loss if costs is None else COSTLY,
         is_held_out=bool(is_held_out),
-        size=_size(trial, inside),
+        size=_size(expectation, as_elsewhere, inside),
     )
 
 
-def _stated_loss(trial: Trial) -> float:
-    """The model's own mean loss, before any recalibration."""
-    outcome, sample = trial.outcome, trial.sample
-    if outcome.whole_loss is not None:
-        return outcome.whole_loss()
-    return sample.mean(outcome.row_losses(sample.members, outcome.stated[sample.members], np.zeros(len(sample))))
+def is_fault_of(trial: Trial, inside: Bools, part: Bools, sound: Bools) -> bool:
+    """Whether the correction of a whole slice does much of what this part of it needs."""
+    if (inside == part).all():
+        return True
+    expectation = trial.expectation
+    usual, of_whole, of_part = (
+        (expectation.family.log_likelihoods(expectation.actual, expectation.corrected(members)) * expectation.weights)[
+            part
+        ].sum()
+        for members in (_others(trial.sample, inside, sound), inside, part)
+    )
+    return bool(of_whole - usual >= _MUCH_OF_IT * (of_part - usual))
+
+
+def _others(sample: Subsample, inside: Bools, sound: Bools) -> Bools:
+    return sound & ~inside if sample.mean(sound & ~inside) >= _LEAST_OTHERS else ~inside
+
+
+def _is_alone(scores: Floats, inside: Bools, others: Bools) -> bool:
+    """Whether the slice has a range of scores almost to itself, so that no other rows can speak for those."""
+    low, high = np.quantile(scores[others], [_HARDLY_ANY, 1 - _HARDLY_ANY])
+    return bool(np.mean((scores[inside] < low) | (scores[inside] > high)) > 0.5)
+
+
+def _tells_the_same(as_stated: list[Part], as_elsewhere: list[Part], *, is_alone: bool) -> bool:
+    """Whether the model's own figures, which anyone can check, show the fault fairly. They may understate it more."""
+    gap, stated_gap = _gap(as_elsewhere), _gap(as_stated)
+    if stated_gap < gap:
+        return _gap(as_elsewhere, as_stated) <= _MOST_UNDERSTATED * gap
+    return is_alone or _gap(as_elsewhere, as_stated) <= _MOST_OVERSTATED * gap
 
 
 def _crossed_halves(sample: Subsample, inside: Bools) -> list[tuple[Floats, Floats]]:
-    """Each half is fitted for the other. Both sides are halved apart, or a stretch of time might lie in only one."""
+    """Each half of the slice is fitted for the other. Halves of all the rows might leave a stretch of time in one."""
     first = np.zeros(len(sample))
-    for side in (inside, ~inside):
-        first[side] = sample.part(side).first_half()
+    first[inside] = sample.part(inside).first_half()
     return [(first, 1 - first), (1 - first, first)]
 
 
@@ -103,47 +130,58 @@ def _gap(parts: list[Part], others: list[Part] | None = None) -> float:
     return sum(abs(part.expected - aim) for part, aim in zip(parts, aims, strict=True))
 
 
-def _row_savings(trial: Trial, losses: Losses, inside: Bools, portions: Floats | float) -> tuple[Floats, Floats]:
-    """What each member saves if both sides get a correction, fitted on these portions; and its loss without one."""
-    expectation = trial.expectation
-    usual = expectation.corrected(np.zeros(2))
-    here, there = (expectation.corrected(expectation.correction(side, portions)) for side in (inside, ~inside))
-    on_members = partial(losses, trial.sample.members, usual)
-    before = on_members(np.zeros(len(usual)))
-    return before - on_members(np.where(inside, here, there) - usual), before
+def _gain(
+    trial: Trial,
+    expectation: Expectation,
+    expected: Floats,
+    inside: Bools,
+    halves: list[tuple[Floats, Floats]],
+    costs: Losses | None,
+) -> float:
+    """The mean saving on the slice's scored portions, times its share of the rows, over the mean loss on all rows."""
+    sample, outcome = trial.sample, trial.outcome
+    losses = costs or outcome.row_losses
+    before = losses(sample.members, expected, np.zeros(len(sample)))
+    saved = scored_weight = 0.0
+    for fitted, scored in halves:
+        eta = expectation.corrected(inside, fitted)[inside]
+        after = losses(sample.members[inside], expected[inside], expectation.on_own_scale(eta) - expected[inside])
+        weights = (sample.weights * scored)[inside]
+        saved, scored_weight = saved + float((before[inside] - after) @ weights), scored_weight + weights.sum()
+    whole = sample.mean(before)
+    if costs is None and outcome.is_at_face_value:
+        whole = max(whole, _stated_loss(trial))
+    return max(float(saved / scored_weight * sample.mean(inside) / whole), 0.0) if whole else 0.0
 
 
-def _saving(trial: Trial, losses: Losses, inside: Bools, fitted: Floats, scored: Floats) -> tuple[float, float]:
-    """The loss that is saved on the `scored` portions, and the whole loss on them."""
-    saved, before = _row_savings(trial, losses, inside, fitted)
-    weights = trial.sample.weights * scored
-    return float(saved @ weights), float(before @ weights)
+def _stated_loss(trial: Trial) -> float:
+    """The model's own mean loss, before any recalibration."""
+    outcome, sample = trial.outcome, trial.sample
+    if outcome.whole_loss is not None:
+        return outcome.whole_loss()
+    return sample.mean(outcome.row_losses(sample.members, outcome.stated[sample.members], np.zeros(len(sample))))
 
 
-def _size(trial: Trial, inside: Bools) -> Size:
-    """On all the rows, since half of a small slice would make this a matter of luck."""
-    savings, losses = _row_savings(trial, trial.outcome.row_losses, inside, 1.0)
-    saved, weights = savings @ trial.sample.weights, trial.sample.weights
-    whole, within = losses @ weights, losses[inside] @ weights[inside]
+def _size(expectation: Expectation, as_elsewhere: Floats, inside: Bools) -> Size:
+    """By the likelihood, which no wild row dominates, and on all the rows, so that no half is a matter of luck."""
+    family, actual, weights = expectation.family, expectation.actual, expectation.weights
+    losses = -family.log_likelihoods(actual, as_elsewhere) * weights
+    corrected = expectation.corrected(inside)[inside]
+    whole, within = losses.sum(), losses[inside].sum()
+    saved = within + family.log_likelihoods(actual[inside], corrected) @ weights[inside]
     if saved >= min(_LARGE_SHARE * whole, max(_MIDDLE_SHARE * whole, _LARGE_WITHIN * within)):
         return "large"
     return "small" if saved >= _LEAST_SHARE * whole else "negligible"
 
 
-def _err_one_way(parts: list[Part]) -> bool:
-    return len({part.observed > part.expected for part in parts}) < 2
-
-
-def _pattern(trial: Trial, inside: Bools) -> Pattern:
-    """A slope is named only if it moves the slice's rows further than its level does."""
-    expectation = trial.expectation
-    here, there = expectation.correction(inside), expectation.correction(~inside)
-    moves = expectation.design[inside] @ (here - there)
-    weights = (expectation.weights * expectation.family.variance(expectation.mean))[inside]
-    level = np.average(moves, weights=weights)
-    if level**2 >= np.average((moves - level) ** 2, weights=weights):
+def _pattern(thirds: list[Part]) -> Pattern:
+    """A slope is named only if the outcomes are above what is expected at one end and below it at the other."""
+    if not thirds:
         return "shifted"
-    left = (1 + here[1]) / (1 + there[1])
+    low, high = thirds[0], thirds[-1]
+    if (low.observed > low.expected) == (high.observed > high.expected) or high.expected == low.expected:
+        return "shifted"
+    left = (high.observed - low.observed) / (high.expected - low.expected)
     if left < _REVERSED_BELOW:
         return "reversed"
     if left < _FLAT_BELOW:

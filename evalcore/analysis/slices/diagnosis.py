@@ -1,21 +1,21 @@
 """A model's weak slices, each as a blind spot, as hard cases, or as one of the two if there are no scores."""
 
 import operator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from evalcore.analysis.slices.blind_spots import MOST_SPOTS, BlindSpotSearch, falls_short
+from evalcore.analysis.slices.blind_spots import MOST_SPOTS, falls_short
 from evalcore.analysis.slices.correction import blind_spot
+from evalcore.analysis.slices.describing import BLIND_SPOT_SHARE, Conditions, Described, blind_spots_of
 from evalcore.analysis.slices.error_slices import MOST_SAMPLED, ErrorSearch
 from evalcore.analysis.slices.errors import Errors
-from evalcore.analysis.slices.facets import facets_of
 from evalcore.analysis.slices.misfit import Misfit
 from evalcore.analysis.slices.pruning import mostly_within
 from evalcore.analysis.slices.rates import rates, slice_of, weakness
-from evalcore.analysis.slices.results import BlindSpot, Slice, Slices, Weakness
+from evalcore.analysis.slices.results import Slice, Slices, Weakness
 from evalcore.analysis.slices.scope import READING_SHARE, Scope, Screened, screened
-from evalcore.analysis.slices.search import Search, contains
+from evalcore.analysis.slices.search import contains
 from evalcore.analysis.slices.trials import Trial, can_be_tested, trials_of_scores
 from evalcore.data.prices import Prices
 from evalcore.stats.summary import Summary
@@ -26,15 +26,13 @@ from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Bools
 from evalcore.util.cache import cached_recently
 
-_SEARCH_SHARE, _SECOND_SEARCH_SHARE = 0.3, 0.1  # of the progress bar, for blind spots
 _MOST_HARD = 5
+_LEAST_LEFT = 0.25  # of all errors. With fewer outside the blind spots, those would drown any other slice's rate
 _LARGEST_HARD = 2 / 3  # of the rows. More are the usual case, and the others are easy
 # A slice that was picked for its errors is a blind spot if it passes as one of this many tests. Those errors are partly
 # luck, which the test of the scores would take for a fault.
 _TESTS_OF_A_PICKED_SLICE = 200
 _DOUBT = critical_z(10)  # a z from which the scores cannot be said to foresee a slice's errors
-
-Conditions = tuple[Condition, ...]
 
 
 def weak_slices(
@@ -42,7 +40,10 @@ def weak_slices(
 ) -> Slices:
     """Blind spots come first, by their gain. `own` are slices to be examined whether or not they stand out."""
     slices = _weak_slices(summary, scope.with_measured_pictures(summary.rows.table), prices)
-    return replace(slices, own=_own_slices(summary, own, prices)) if own else slices
+    if not own:
+        return slices
+    blind_spots = tuple(weak.conditions for weak in slices.found if weak.blind_spot)
+    return replace(slices, own=_own_slices(summary, own, blind_spots, prices))
 
 
 @cached_recently
@@ -69,57 +70,10 @@ def _undiagnosed(summary: Summary, columns: Screened, overall: ErrorKind) -> Sli
     return columns.with_found([replace(weak, diagnosis="unknown") for weak in found], search.searches, kind)
 
 
-@dataclass(frozen=True)
-class _Found:
-    conditions: Conditions
-    p_adjusted: float
-    figures: BlindSpot
-
-
-@dataclass(frozen=True)
-class _BlindSpots:
-    """They do not depend on the threshold."""
-
-    found: list[_Found]
-    searches: list[Search]
-
-
-@cached_recently
-def _blind_spots(rows: Predictions, columns: tuple[str, ...], prices: Prices | None) -> _BlindSpots:
-    """A slice's figures come from the second half of the rows if the first half alone picks the same slice."""
-    trials = trials_of_scores(rows)
-    facets = facets_of(rows, columns, [trial.misfit for trial in trials])
-    if not facets:
-        return _BlindSpots([], [])
-    search = BlindSpotSearch(trials, facets, on_first_half=False)
-    spots = search.run(READING_SHARE, _SEARCH_SHARE)
-    by_half = spots
-    if not all(spot.trial.is_plentiful for spot in spots):
-        second_search = BlindSpotSearch(trials, facets, on_first_half=True)
-        by_half = second_search.run(READING_SHARE + _SEARCH_SHARE, _SECOND_SEARCH_SHARE)
-    picked_by_half = {(spot.trial, spot.candidate.parts) for spot in by_half}
-    found: list[_Found] = []
-    for spot in spots:
-        conditions = _without_earlier_parts(spot.candidate.conditions, [earlier.conditions for earlier in found])
-        inside = rows.own(matching_all(conditions, rows.table))[spot.trial.sample.members]
-        was_picked = (spot.trial, spot.candidate.parts) in picked_by_half
-        if inside.any():
-            figures = blind_spot(spot.trial, inside, prices, was_picked_by_half=was_picked)
-            found.append(_Found(conditions, spot.candidate.p_adjusted, figures))
-    found = [spot for spot in found if spot.figures.size != "negligible"]
-    return _BlindSpots(found, list(search.searches.values()))
-
-
-def _without_earlier_parts(conditions: Conditions, earlier: list[Conditions]) -> Conditions:
-    """A slice that stands out beside a part of itself may do so the other way, so it is given as the rest."""
-    extras = [set(other) - set(conditions) for other in earlier if set(conditions) < set(other)]
-    return (*conditions, *(extra.pop().negated() for extra in extras if len(extra) == 1))
-
-
 def _diagnosed(summary: Summary, columns: Screened, overall: ErrorKind, prices: Prices | None) -> Slices:
     """Hard cases are sought among the rows outside the blind spots."""
     rows = summary.rows
-    blind_spots = _blind_spots(rows, columns.columns, prices)
+    blind_spots = blind_spots_of(rows, columns.columns, prices)
     blind, is_left = [], np.ones(len(rows), bool)
     for spot in blind_spots.found:
         inside = rows.own(matching_all(spot.conditions, rows.table))
@@ -128,7 +82,9 @@ def _diagnosed(summary: Summary, columns: Screened, overall: ErrorKind, prices: 
         blind.append(replace(weak, diagnosis="blind_spot", blind_spot=spot.figures))
         is_left &= ~inside
 
-    start = READING_SHARE + _SEARCH_SHARE + _SECOND_SEARCH_SHARE
+    if rows.mean(overall.amounts * is_left) < rows.mean(overall.amounts) * _LEAST_LEFT:
+        return columns.with_found(_by_gain(blind), blind_spots.searches, overall.name)
+    start = READING_SHARE + BLIND_SPOT_SHARE
     search = ErrorSearch(rows, [replace(overall, among=is_left)], columns.columns, MOST_SAMPLED, start)
     misfits = _misfits(rows, is_left) if search.found else {}
     hard, described = [], {weak.conditions for weak in blind}
@@ -139,18 +95,17 @@ def _diagnosed(summary: Summary, columns: Screened, overall: ErrorKind, prices: 
             continue
         errors = weakness(rows, overall, inside, candidate.p_adjusted)
         weak = slice_of(rows, candidate.conditions, inside, overall, errors)
-        weak = _with_diagnosis(weak, inside, misfits, _TESTS_OF_A_PICKED_SLICE * len(search.found), prices)
+        weak = _with_diagnosis(weak, inside, is_left, misfits, _TESTS_OF_A_PICKED_SLICE * len(search.found), prices)
         if weak.blind_spot is not None:
             blind.append(weak)
         elif errors.low > errors.rate_elsewhere:
             hard.append((weak, search.searches[0].holds(parts)))
-    blind.sort(key=lambda weak: -(weak.blind_spot.gain if weak.blind_spot else 0))
     return columns.with_found(
-        [*blind[:MOST_SPOTS], *_hardest(hard)], blind_spots.searches or search.searches, overall.name
+        [*_by_gain(blind), *_hardest(hard)], blind_spots.searches or search.searches, overall.name
     )
 
 
-def _errors_in_blind_spot(summary: Summary, overall: ErrorKind, inside: Bools, spot: _Found) -> list[Weakness]:
+def _errors_in_blind_spot(summary: Summary, overall: ErrorKind, inside: Bools, spot: Described) -> list[Weakness]:
     """All its errors, and then any kind that its fault clearly adds to, such as misses of a rare class."""
     rows, whole = summary.rows, spot.figures.whole
     spared = "false alarms" if whole.observed > whole.expected else "misses"
@@ -161,6 +116,10 @@ def _errors_in_blind_spot(summary: Summary, overall: ErrorKind, inside: Bools, s
         weakness(rows, kind, inside, spot.p_adjusted) for kind in kinds if operator.gt(*rates(rows, kind, inside))
     )
     return [weakness(rows, overall, inside, spot.p_adjusted), *(one for one in raised if one.low > one.rate_elsewhere)]
+
+
+def _by_gain(slices: list[Slice]) -> list[Slice]:
+    return sorted(slices, key=lambda weak: -(weak.blind_spot.gain if weak.blind_spot else 0))[:MOST_SPOTS]
 
 
 def _hardest(slices: list[tuple[Slice, Bools]]) -> list[Slice]:
@@ -184,7 +143,7 @@ def _misfits(rows: Predictions, among: Bools) -> dict[Trial, Misfit]:
 
 
 def _with_diagnosis(
-    weak: Slice, inside: Bools, misfits: dict[Trial, Misfit], tests: float, prices: Prices | None
+    weak: Slice, inside: Bools, sound: Bools, misfits: dict[Trial, Misfit], tests: float, prices: Prices | None
 ) -> Slice:
     """As a blind spot if the scores fail in it, as one of so many tests, and otherwise as hard cases."""
     limit, evidence = critical_z(tests * len(misfits)), {}
@@ -195,18 +154,21 @@ def _with_diagnosis(
     if max(evidence.values(), default=0) <= limit:
         return replace(weak, diagnosis="hard", foreseen=not evidence)
     trial = max(evidence, key=evidence.__getitem__)
-    figures = blind_spot(trial, inside[trial.sample.members], prices, was_picked_by_half=False)
+    figures = blind_spot(trial, inside[trial.sample.members], sound[trial.sample.members], prices)
     if figures.size == "negligible":
         return replace(weak, diagnosis="hard", foreseen=False)
     return replace(weak, diagnosis="blind_spot", blind_spot=figures)
 
 
 @cached_recently
-def _own_slices(summary: Summary, own: tuple[Condition, ...], prices: Prices | None) -> list[Slice]:
-    """One that holds no row or every row cannot be held against the others, and gets no rate."""
-    rows, slices = summary.rows, []
-    overall, misfits = rows.overall_error(summary, prices), _misfits(rows, np.ones(len(rows), bool))
-    errors = Errors.of(rows, overall)
+def _own_slices(
+    summary: Summary, own: Conditions, blind_spots: tuple[Conditions, ...], prices: Prices | None
+) -> list[Slice]:
+    """Each is held against the rows outside the blind spots. One that holds no row, or every row, gets no rate."""
+    rows, slices, overall = summary.rows, [], summary.rows.overall_error(summary, prices)
+    errors, sound = Errors.of(rows, overall), np.ones(len(rows), bool)
+    for conditions in blind_spots:
+        sound &= ~rows.own(matching_all(conditions, rows.table))
     for condition in own:
         inside = rows.own(matching_all([condition], rows.table))
         if np.isnan(rates(rows, overall, inside)).any():
@@ -214,10 +176,9 @@ def _own_slices(summary: Summary, own: tuple[Condition, ...], prices: Prices | N
             continue
         z = errors.test(inside[errors.members])
         measured = weakness(rows, overall, inside, min(1.0, one_sided_p(z) * len(own)))
-        weak = slice_of(rows, (condition,), inside, overall, measured)
-        weak = (
-            _with_diagnosis(weak, inside, misfits, len(own), prices) if misfits else replace(weak, diagnosis="unknown")
-        )
+        weak = replace(slice_of(rows, (condition,), inside, overall, measured), diagnosis="unknown")
+        if misfits := _misfits(rows, sound | inside):
+            weak = _with_diagnosis(weak, inside, sound, misfits, len(own), prices)
         has_more_errors = z > critical_z(len(own)) and measured.rate > measured.rate_elsewhere
         slices.append(weak if weak.blind_spot or has_more_errors else replace(weak, diagnosis=None))
     return slices

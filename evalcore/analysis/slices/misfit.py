@@ -33,10 +33,10 @@ class Misfit(SummedPopulation):
 
     is_two_sided = True
 
-    def __init__(self, outcome: Outcome, expectation: Expectation, design: Floats | None = None) -> None:
+    def __init__(self, outcome: Outcome, expectation: Expectation) -> None:
         self.outcome, self.expectation = outcome, expectation
         self.rows, self.members = expectation.sample.rows, expectation.sample.members
-        self.design = expectation.design if design is None else design
+        self.design = expectation.design
         self.residuals = expectation.actual - expectation.mean
         family, weights, scores = expectation.family, expectation.weights, self.design[:, 1]
         score, information = weights * self.residuals, weights * family.variance(expectation.mean)
@@ -130,7 +130,7 @@ class Misfit(SummedPopulation):
 
     def _exact_gain(self, part: Bools) -> float:
         expectation, family = self.expectation, self.expectation.family
-        correction = expectation.correction(part, design=self.design)
+        correction = expectation.correction(part)
         actual, eta = expectation.actual[part], expectation.eta[part]
         after, before = (family.log_likelihoods(actual, at) for at in (eta + self.design[part] @ correction, eta))
         return float(2 * expectation.weights[part] @ (after - before) - family.prior @ correction**2)
@@ -159,5 +159,4 @@ class Misfit(SummedPopulation):
         actual, stated = self.outcome.actual[self.members], self.outcome.stated[self.members]
         is_above, scores = np.sign(actual - stated) / 2 + 0.5, as_log_odds(stated, are_probabilities=False)
         as_flags = Outcome("class", self.outcome.actual, self.outcome.stated, is_at_face_value=False)
-        design = np.column_stack([np.ones(len(scores)), scores])
-        return Misfit(as_flags, Expectation.of_flags(self.expectation.sample, is_above, scores), design)
+        return Misfit(as_flags, Expectation.of_flags(self.expectation.sample, is_above, scores))

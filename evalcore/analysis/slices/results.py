@@ -13,6 +13,7 @@ Diagnosis = Literal["blind_spot", "hard", "unknown"]
 # How the outcomes stray from the scores: all one way, or else in how steeply they rise with them.
 Pattern = Literal["shifted", "reversed", "flat", "weaker", "stronger"]
 Size = Literal["negligible", "small", "large"]
+_LEAST_SHARE = 1e-5  # a smaller one reads as 0%
 CELL = "cell"  # the kind of error that is one cell of the confusion matrix
 
 
@@ -67,6 +68,7 @@ class BlindSpot:
         gain: The share of the whole `loss` that a correction saves on rows that did not fit it.
         is_held_out: Whether the figures come only from rows that did not pick the slice.
         size: A large one is worth a finding, and a small one a place in the list.
+        is_apart: Whether the figures leave out its rows that lie in stronger blind spots.
     """
 
     outcome: OutcomeKind
@@ -79,9 +81,10 @@ class BlindSpot:
     loss: str
     is_held_out: bool
     size: Size
+    is_apart: bool = False
 
     def text(self, value: float) -> str:
-        return number(value) if self.outcome == "value" else percent(value)
+        return number(value) if self.outcome == "value" else percent(value if value >= _LEAST_SHARE else 0)
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ class Trial:
     @cached_property
     def expectation(self) -> Expectation:
         """With the weights that make the sample stand for all the rows."""
-        return Expectation.of(self.outcome, self.sample)
+        return Expectation.of(self.outcome, self.sample).evenly_weighted()
 
     @cached_property
     def first_half(self) -> Floats:

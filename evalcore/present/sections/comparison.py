@@ -196,7 +196,7 @@ def shared_rows_sentence(comparison: ModelComparison) -> str:
     size = rows.words.count(rows.size, PART_NAMES[base.part] if base.part else "")
     units = ""
     if base.dataset.unit and rows.units is not None:
-        units = f" of {plural(rows.unit_count, base.dataset.unit_noun)}"
+        units = f" of {base.dataset.unit_words.count(rows.unit_count)}"
     text = f"Compared on the {size}{units} that all models share{left_out}."
     if alike := comparison.footing.searched_alike:
         text += f" To be fair to {joined(alike)}, a threshold was searched there too, for the same objective."

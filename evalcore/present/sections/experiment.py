@@ -5,7 +5,7 @@ from evalcore.analysis.model import Analysis
 from evalcore.metrics.metric import Metric
 from evalcore.present.blocks import Section, Sentence, TextTable
 from evalcore.present.cards import estimate_text, metric_label
-from evalcore.util.wording import NOTHING, amount, joined, mid_sentence, plural, quoted
+from evalcore.util.wording import NOTHING, amount, joined, mid_sentence, quoted
 from evalcore.view.choices import PART_NAMES
 
 _UNIT_RULES = {"mean": "its mean score", "max": "its highest score", "vote": "a vote of its rows"}
@@ -19,7 +19,7 @@ def rows_phrase(analysis: Analysis) -> str:
         return f"{rows.words.count(rows.size, part)}, each judged by {_UNIT_RULES[analysis.view.per_unit]}"
     phrase = rows.words.count(rows.size, part)
     if dataset.unit:
-        phrase += f" of {plural(rows.unit_count, dataset.unit_noun)}"
+        phrase += f" of {dataset.unit_words.count(rows.unit_count)}"
     if rows.copies is not None and len(rows) > rows.size:
         phrase += f", averaged over {round(len(rows) / rows.size)} runs by {quoted(dataset.roles.runs[0])}"
     return phrase

@@ -41,7 +41,10 @@ def suspects_sentence(analysis: Analysis) -> str:
 def _how_many_are_wrong(low: float, high: float) -> str:
     fewest, middle, most = (amount(round(significant(count, 2))) for count in (low, (low + high) / 2, high))
     if high < 1:
-        return "There are no more surprises than the probabilities lead one to expect, so few labels if any are wrong."
+        return (
+            "There are no more surprises than the probabilities lead one to expect. That is no proof of clean labels, "
+            "since a model that learned from wrong ones expects some."
+        )
     if low >= _ABOUT_EQUAL * high:
         return f"In all, about {middle} labels are either wrong or such cases."
     extent = f"between {fewest} and {most}" if low >= 1 else f"up to {most}"

@@ -21,7 +21,10 @@ _MOST_FOR_A_CELL = 3
 _TOTALS = {ABSOLUTE: "error", RELATIVE: RELATIVE, SHARE_OF_TOTAL: "error", COSTLY: COSTLY}
 _HEADINGS = {
     "blind_spot": ("Blind spots", "Here the outcomes differ from what the model predicts, so it can be improved."),
-    "hard": ("Hard cases", "Here there are more errors, but no sign that the model misjudges them."),
+    "hard": (
+        "Hard cases",
+        "Here there are more errors, but the model judges these cases no worse than others like them.",
+    ),
 }
 _RATES_CHART = "The rate in this slice and elsewhere"
 
@@ -76,14 +79,14 @@ def slice_detail(weak: Slice, analysis: Analysis) -> str:
     rows, presenter = analysis.rows, presenter_of(analysis)
     size = rows.words.count(weak.size)
     if not weak.weaknesses:
-        return f"It holds {size}, so it cannot be compared with any others."
+        return f"It holds {size}, and cannot be compared with the others."
     weaknesses = "; ".join(presenter.weakness_text(weakness, _with_interval(weakness)) for weakness in weak.weaknesses)
     whole = _TOTALS.get(weak.weaknesses[0].kind, "errors")
     errors = f"{size}; {weaknesses}; {percent(weak.share_of_errors)} of all {whole}."
     if (spot := weak.blind_spot) is not None:
         if spot.is_held_out:
-            errors += f" The figures above come from {amount(spot.whole.rows)} of them that had no part in finding it."
-        return f"Here {misfit_text(rows, spot)}. {gain_sentence(spot)}\n{errors}"
+            errors += f" Expected and observed are from {amount(spot.whole.rows)} that had no part in finding it."
+        return f"Here, {misfit_text(rows, spot)}. {gain_sentence(spot)}\n{errors}"
     if weak.diagnosis is None:
         return f"{errors}\nIt does not stand out."
     if not weak.foreseen:
@@ -169,6 +172,8 @@ def slices_headline(slices: Slices) -> str:
         return f"No blind spot stands out{shown}. The model finds it hardest where {first.description}."
     if blind_spots == 1:
         return f"The model has one blind spot{shown}: where {first.description}."
+    if first.blind_spot is not None and not first.blind_spot.gain:
+        return f"The model has {blind_spots} blind spots{shown}, though there is little to gain in any."
     return f"The model has {blind_spots} blind spots{shown}. There is most to gain where {first.description}."
 
 
@@ -182,6 +187,8 @@ def slices_method(slices: Slices) -> list[str]:
         pairs = "in pairs" if slices.paired is None else f"the {slices.paired} most promising in pairs"
         tried = f"{plural(slices.tried, 'slice')} of {plural(len(slices.searched), 'column')}"
         lines.append(f"Tried {tried}, alone and {pairs}, and corrected for that number.")
+    if any(weak.diagnosis in _HEADINGS for weak in slices.found):
+        lines.append("A bias that all the rows share is taken out first, so it blames no slice.")
     if any(weak.blind_spot and weak.blind_spot.loss == "log loss" for weak in slices.found):
         lines.append("Log loss measures how far the probabilities are from what happened.")
     if slices.kind in (RELATIVE, SHARE_OF_TOTAL):
