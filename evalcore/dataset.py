@@ -1,5 +1,6 @@
 """One or more models' predictions for the rows of one table."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from evalcore.data.roles import NONE, Roles
@@ -20,7 +21,7 @@ class Dataset:
     """`table` holds every file's columns side by side, and `used` names those with a role.
 
     `reading` says in a line how the files were read. `unit` is the column of units, and `unit_noun` names one.
-    `files` are the tables that it was made from.
+    `files` are the tables that it was made from, and `refill` reads them again for `completed`.
     """
 
     table: Table
@@ -34,6 +35,18 @@ class Dataset:
     pictures: Pictures | None = None
     embedding: Embedding | None = None
     files: tuple[Table, ...] = ()
+    refill: Callable[[], "Dataset"] | None = None
+
+    @property
+    def completed(self) -> "Dataset":
+        """With the worst answer on each row that a model skipped, so that skipping hard rows meets no requirement."""
+        return self._refilled or self
+
+    @cached_property
+    def _refilled(self) -> "Dataset | None":
+        if self.refill is None or not any(rows.skipped for rows in self.models.values()):
+            return None
+        return self.refill()
 
     @property
     def is_long(self) -> bool:

@@ -189,7 +189,7 @@ PUSHING = (
     Option(
         "require",
         "COND",
-        "exit with 1 unless this holds: not-worse, better, recall>=0.9; can be repeated",
+        "exit with 1 unless this holds: not-worse, better, no-drop, recall>=0.9; can be repeated",
         repeats=True,
     ),
     Option("margin", "X", "the largest loss that not-worse accepts (default 0.02, or 2%% of a loss)"),

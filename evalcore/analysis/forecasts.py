@@ -17,17 +17,18 @@ from evalcore.util.cache import cached
 from evalcore.util.label_sets import combinations_of
 
 _MOST_SERIES = 1_000  # in the list to choose from
-_MOST_STEPS = 1_000  # in a plot, which shows the latest
+_MOST_STEPS = 5_000  # in a plot, which shows the latest
 
 
 @dataclass(frozen=True)
 class Series:
-    """`rows` are in the order of their `times`, which count days if they `are_dates`."""
+    """`rows` are in the order of their `times`, which count days if they `are_dates`. `steps` counts all its times."""
 
     name: str
     rows: Forecast
     times: Floats
     are_dates: bool
+    steps: int
 
 
 def series_in(analysis: Analysis) -> dict[str, Ints]:
@@ -68,9 +69,9 @@ def chosen_series(analysis: Analysis[Forecast]) -> Series | None:
     picked = all_series[name]
     if roles.cutoff is not None:
         picked = picked[np.argsort(-rows.table[roles.cutoff].instants[rows.places(picked)], kind="stable")]
-    picked = picked[np.unique(rows.steps[picked], return_index=True)[1]][-_MOST_STEPS:]
-    time = rows.table[roles.time]
-    return Series(name, rows.take(picked), time.instants[rows.places(picked)], time.kind == "date")
+    picked = picked[np.unique(rows.steps[picked], return_index=True)[1]]
+    time, shown = rows.table[roles.time], picked[-_MOST_STEPS:]
+    return Series(name, rows.take(shown), time.instants[rows.places(shown)], time.kind == "date", len(picked))
 
 
 def has_horizons(analysis: Analysis) -> bool:
@@ -79,9 +80,9 @@ def has_horizons(analysis: Analysis) -> bool:
 
 @cached
 def shares_below(rows: Forecast) -> dict[float, tuple[float, Interval]]:
-    """For each quantile, the share of true values under it. A tie counts half."""
+    """For each quantile, the share of true values under it. Ties count on whichever side is nearer its level."""
     shares = {}
     for level, values in sorted(rows.quantiles.items()):
-        share = rows.mean((rows.truth < values) + (rows.truth == values) / 2)
+        share = min(max(level, rows.mean(rows.truth < values)), rows.mean(rows.truth <= values))
         shares[level] = share, share_interval(share, sampling(rows).share_size(partial(np.less, rows.truth, values)))
     return shares

@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Generic, Self, cast
 
+from evalcore.analysis.baselines import Baseline, best_baseline
 from evalcore.analysis.errors.mistakes import RowFilter, Selection, select
 from evalcore.analysis.errors.residuals import Residuals, residual_bins
 from evalcore.analysis.groups.gaps import GroupEstimates
@@ -44,7 +45,6 @@ from evalcore.view.view import SETTINGS, View
 
 MOST_POINTS = 2_000  # in a scatter plot
 _MOST_RIVALS = 9  # other models that have a say in which labels are suspect
-_ROUNDING = 1e-12  # what rounding leaves of a value that is exactly zero
 
 
 @dataclass(frozen=True, eq=False)
@@ -223,17 +223,14 @@ class Analysis(Generic[Task_co]):
         code = None if label is None else self.rows.classes.index(find_class(label, self.rows.classes))
         return metric.estimate(self.summary, self.view.average, code)
 
+    def blind_guess(self, key: str) -> Baseline | None:
+        """The best by this metric of the answers that ignore the row, if the task has any."""
+        prices = self.prices if key == COST_PER_ROW else None
+        return best_baseline(self.rows, self.catalogue[key], self.view.average, prices)
+
     def baseline(self, key: str) -> float | None:
-        """What the task's baseline, such as always guessing the commonest class, would score."""
-        if (baseline := self.rows.baseline()) is None:
-            return None
-        guess = self.rows.baseline_on_each_row(baseline[1]) if key == COST_PER_ROW else baseline[1]
-        summary = DecisionRule().apply(guess)
-        value = self.catalogue[key].estimate(summary, self.view.average).value
-        scale = self.catalogue["mae"].estimate(summary).value if key == "bias" else 1
-        if value is None or abs(value) > _ROUNDING * (scale or 1):
-            return value
-        return 0.0
+        guess = self.blind_guess(key)
+        return None if guess is None else guess.value
 
     def disclosed_notice(self, notice: Notice) -> Notice:
         return notice

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import pairwise
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from evalcore.stats.summary import Summary
 from evalcore.tables.labels import is_numeric
 from evalcore.tasks.classification import Classification
 from evalcore.tasks.discrete import NO_ANSWER, Discrete
+from evalcore.tasks.forecast import Forecast
 from evalcore.tasks.matching import MOST_MATCHED, best_match
 from evalcore.tasks.multiclass import Multiclass
 from evalcore.tasks.predictions import Predictions
@@ -29,6 +31,8 @@ _STEPS_OF_A_SCALE = range(3, 13)
 _FEWEST_TO_TELL = 10  # rows or mistakes
 _MORE_NEAR_MISSES = 0.2  # than the share of 2 / classes that random mistakes give
 _GAIN_BY_RENAMING = 0.3  # in accuracy
+_MAKES_THE_MAE = 0.3  # the share of it that a few rows carry
+_OFTEN_CROSSED = 0.05  # of the rows
 _CLOSE_FIT = 0.7  # a correlation
 _SAME_SCALE = (0.5, 1.5)  # the truth's standard deviation over the predictions'
 
@@ -44,11 +48,17 @@ def left_out_notices(rows: Predictions) -> Iterator[Notice]:
     left_out = rows.left_out
     if len(left_out.places):
         yield Notice(f"Left out {plural(left_out.counts.sum(), 'row')} without a truth, prediction or score.")
-    if skipped := left_out.counts[left_out.has_truth].sum():
+    if skipped := left_out.skipped:
         text = (
             f"The model gave nothing to score on {rows.words.count(skipped)} that have a truth, so they are left out."
         )
         yield Notice(text, is_warning=True)
+    if left_out.biases_the_rest:
+        yield Notice(
+            f"The {rows.words.nouns} that have a truth are not a random part: the model's outputs differ on those that "
+            "lack one, as when flagged rows are labelled first. These figures may be far from those of all the rows.",
+            is_warning=True,
+        )
 
 
 def mixed_units_notice(analysis: Analysis[Discrete]) -> Notice | None:
@@ -168,10 +178,29 @@ def heavy_tail_notice(rows: Regression) -> Notice | None:
     size = rows.words.count(len(heavy.rows) if rows.counts is None else rows.counts[heavy.rows].sum())
     numbers = [f"{place + 1:,}" for place in rows.places(heavy.rows[:_MOST_NAMED_ROWS]).tolist()]
     first = " first" if len(heavy.rows) > _MOST_NAMED_ROWS else ""
+    advice = "MAE is no way out, since it favours guessing 0." if rows.is_sparse else "Go by MAE."
+    if heavy.share_of_absolute_error >= _MAKES_THE_MAE:
+        share = round(100 * heavy.share_of_absolute_error, -1)
+        advice = f"So could MAE, which owes about {share:.0f}% to the same cause. The median error is steadier."
     return Notice(
         f"About {round(100 * heavy.share, -1):.0f}% of the squared error comes from {size}, so MSE, RMSE and R² could "
-        "be far worse on new ones. Go by MAE.",
+        f"be far worse on new ones. {advice}",
         f"See {'rows' if len(numbers) > 1 else 'row'} {joined(numbers)}{first}.",
+    )
+
+
+@cached
+def crossed_quantiles_notice(rows: Forecast) -> Notice | None:
+    ordered = [rows.quantiles[level] for level in sorted(rows.quantiles)]
+    is_crossed = np.zeros(len(rows), bool)
+    for lower, higher in pairwise(ordered):
+        is_crossed |= lower > higher
+    if not is_crossed.any():
+        return None
+    return Notice(
+        f"The quantiles cross on {rows.words.count(rows.size_of(is_crossed))}: a lower one lies above a higher one. "
+        "They are scored as they stand. Sorting each row's quantiles would lower the pinball loss.",
+        is_warning=rows.mean(is_crossed) >= _OFTEN_CROSSED,
     )
 
 

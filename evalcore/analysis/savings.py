@@ -1,11 +1,15 @@
 """What other answers would save: the class of least expected cost, or all predictions shifted."""
 
+import math
 from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
+from evalcore.analysis.baselines import Baseline
 from evalcore.analysis.model import Analysis
+from evalcore.analysis.targets import total_cost
+from evalcore.analysis.thresholds.rule import DecisionRule
 from evalcore.data.prices import Prices
 from evalcore.errors import UndefinedError
 from evalcore.metrics.catalogue import cost_per_row
@@ -13,7 +17,7 @@ from evalcore.stats.sampling import sampling
 from evalcore.stats.summary import Pairing, Summary
 from evalcore.tasks.costs import row_prices
 from evalcore.tasks.multiclass import Multiclass
-from evalcore.tasks.predictions import Predictions
+from evalcore.tasks.predictions import COST_PER_ROW, Predictions
 from evalcore.tasks.regression import Regression
 from evalcore.util.arrays import Floats, rising_order, significant
 from evalcore.util.cache import cached_recently
@@ -31,6 +35,28 @@ class Saving:
     after: float
     is_clear: bool
     shift: float | None = None
+
+
+def blind_cost(analysis: Analysis) -> Baseline | None:
+    """The cheapest answer that ignores the row, with its total cost on as many rows as these."""
+    rows, view = analysis.rows, analysis.view
+    if analysis.prices is None or (guess := analysis.blind_guess(COST_PER_ROW)) is None:
+        return None
+    if view.prevalence is None:
+        return Baseline(guess.action, (guess.value or 0) * rows.total_weight)
+    totals = (
+        Baseline(action, total_cost(DecisionRule().apply(constant), view).value)
+        for action, constant in rows.blind_guesses(COST_PER_ROW, analysis.prices)
+    )
+    return min(totals, key=lambda total: total.value or 0)
+
+
+def blind_cost_sentence(analysis: Analysis) -> str:
+    cost, guess = total_cost(analysis.summary, analysis.view).value or 0, blind_cost(analysis)
+    if guess is None or guess.value is None:
+        return ""
+    is_less = guess.value < cost and not math.isclose(guess.value, cost)
+    return f"{guess.title} would cost {'less: ' if is_less else ''}{amount(guess.value)}."
 
 
 def saving_by_class(analysis: Analysis[Multiclass]) -> Saving | None:

@@ -4,11 +4,11 @@ import math
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 from typing import Any, Literal
 
-from evalcore.analysis.groups.splitting import OTHER
+from evalcore.analysis.groups.splitting import OTHER, every_value
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.thresholds.sweep import outcome
 from evalcore.errors import InputError
@@ -23,8 +23,9 @@ from evalcore.util.wording import amount, exact, mid_sentence, quoted, span
 from evalcore.view.view import View
 
 Status = Literal["met", "missed", "too close to call", "unknown"]
-_WORST_FIRST: tuple[Status, ...] = ("unknown", "missed", "too close to call", "met")
+_WORST_FIRST: tuple[Status, ...] = ("missed", "unknown", "too close to call", "met")
 COST = "cost"
+BIASED_LABELS = "the rows that have a truth are not a random part of all the rows"
 _WRITTEN = re.compile(
     r"\s*(\w+)(?:\.(value|low|high))?\s*(>=|<=|>|<)\s*([+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?)(%?)"
     r"(?:\s++(?:by|in every)\s++(.+))?\s*"
@@ -95,16 +96,33 @@ class Judgement:
 
 
 def estimates_for(analysis: Analysis, target: Target) -> dict[str, Estimate]:
-    """By group, or under an empty name for all rows."""
-    if target.by is None:
-        overall = total_cost(analysis.summary, analysis.view) if target.key == COST else analysis.metric(target.key)
-        return {"": overall}
-    by_group = analysis.by_group(analysis.dataset.table[target.by].name, target.key).estimates
-    defined = {group.title: estimate for group, estimate in by_group if estimate.value is not None}
-    if not defined:
-        _, undefined = by_group[0]  # it carries the reason
-        return {"": undefined}
-    return defined
+    """By group, or under an empty name for all rows. A row that the model skipped counts as its worst."""
+    analysis = replace(analysis, dataset=analysis.dataset.completed)
+    if target.by is not None:
+        estimates = _by_group(analysis, analysis.dataset.table[target.by].name, target.key)
+    elif target.key == COST:
+        estimates = {"": total_cost(analysis.summary, analysis.view)}
+    else:
+        estimates = {"": analysis.metric(target.key)}
+    return {"": Estimate(None, reason=BIASED_LABELS)} if analysis.rows.left_out.biases_the_rest else estimates
+
+
+def _by_group(analysis: Analysis, column: str, key: str) -> dict[str, Estimate]:
+    result = analysis.by_group(column, key)
+    if analysis.unrestricted is analysis and not all(group.conditions for group, _ in result.estimates):
+        return {  # a pool of rare values could hide one that fails
+            group.title: result.metric.estimate(analysis.rule.apply(group.rows), analysis.view.average)
+            for group in every_value(analysis.rows_to_group(column), column)
+        }
+    return {group.title: estimate for group, estimate in result.estimates}
+
+
+def skipping(analysis: Analysis) -> str:
+    """A sentence to add, if `estimates_for` counted skipped rows."""
+    rows = analysis.rows
+    if analysis.dataset.completed is analysis.dataset or not rows.skipped:
+        return ""
+    return f" The model left {rows.words.count(rows.skipped)} without an output, which counts against it."
 
 
 def check_target(analysis: Analysis, target: Target) -> None:
@@ -162,14 +180,15 @@ def _judged(analysis: Analysis, target: Target, glosses: Mapping[str, str]) -> J
     if estimate is None:
         return Judgement(target, status, f"{wanted}. The weakest group is not shown here, to protect its rows.")
     if (value := target.value_of(estimate)) is None:
-        return Judgement(target, "unknown", f"{wanted}. It is undefined: {estimate.reason or 'it has no interval'}.")
+        where, why = f" for {quoted(worst)}" if worst else "", estimate.reason or "it has no interval"
+        return Judgement(target, "unknown", f"{wanted}. It is undefined{where}: {why}.")
     sentence = f"{wanted}. It is {text(value)}"
     if worst:
         sentence += f" for {quoted(worst)}, the weakest" if status == "met" else f" for {quoted(worst)}"
     if status == "too close to call" and estimate.interval:
         is_closed = None not in (estimate.low, estimate.high)
         sentence += f", and could be {'from ' if is_closed else ''}{span(text, estimate.low, estimate.high)}"
-    return Judgement(target, status, f"{sentence}.")
+    return Judgement(target, status, f"{sentence}.{skipping(analysis.unrestricted)}")
 
 
 def _wanted(target: Target, metric: Metric | None, glosses: Mapping[str, str]) -> str:

@@ -25,6 +25,7 @@ _LARGEST_MEAN = 1e150  # a variance squares it, which must not overflow
 _LARGEST_LOG_RATIO = 50  # keeps exp() finite
 _MEAN_ROUNDING = 1e-14  # a standard error this small beside its mean is rounding alone
 _MEDIAN_ROUNDING = 1e-12  # likewise for the width of a median's interval
+_TAIL_STRETCH = 5  # found by simulation, for lognormal errors and Student's t
 _NUDGE = 1e-12  # moves a quantile's level off a tie between two rows, and off 0 and 1
 _ROUGH_MEDIAN_ROWS = 50_000  # the design effect needs only a rough median
 
@@ -35,7 +36,7 @@ class LossMetric(Metric):
 
     With `relative_to`, the mean is first divided by the mean of that second loss. `ceiling` is the largest value
     possible, where that depends on the task. Where the loss `is_wild` (has a heavy tail), the interval has no upper
-    end.
+    end. Short of that, the upper end is stretched by the `tail_excess`, since a sample may have missed the tail.
     """
 
     loss: Loss
@@ -45,6 +46,7 @@ class LossMetric(Metric):
     bounds: Interval = (0, math.inf)
     undefined: str = "the true values are too close together"
     is_wild: Callable[[Any], bool] = lambda rows: False
+    tail_excess: Callable[[Any], float] = lambda rows: 0.0
 
     @property
     def is_mean_of_losses(self) -> bool:
@@ -81,6 +83,9 @@ class LossMetric(Metric):
             ends = self._ends(rows, raw_value) or self._ends_without_variation(rows, raw_value)
             if self.is_wild(rows):
                 ends = (ends[0], math.inf)
+            elif raw_value > 0 and (excess := self.tail_excess(rows)):
+                arm = ends[1] - raw_value
+                ends = (ends[0], ends[1] + _TAIL_STRETCH * excess * arm * arm / raw_value)
             if self.better != "zero":  # only a signed loss can be negative
                 ends = (max(ends[0], 0), max(ends[1], 0))
             low, high = sorted(map(self.finish, ends))

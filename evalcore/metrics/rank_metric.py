@@ -40,11 +40,21 @@ def delong_interval(value: float, variance: float, positives: float, negatives: 
     return value - Z95 * math.sqrt(variance), value + Z95 * math.sqrt(variance)
 
 
-def share_like_interval(value: float, variance: float, positives: float, *_: float) -> Interval:
+def share_like_interval(value: float, variance: float, positives: float) -> Interval:
     """Wilson's interval at the size n = p(1 − p) / variance, at which a share p would vary as much as this value."""
     if variance < NO_VARIANCE or not 0 < value < 1:
         return share_interval(value, positives)
     return share_interval(value, value * (1 - value) / variance)
+
+
+def precision_interval(value: float, variance: float, positives: float, *_: float) -> Interval:
+    """`share_like_interval`, widened for a handful of positives, whose variance is itself a rough guess.
+
+    1 / n gains 1 / positives², and the low end starts a quarter of a positive lower, since one may be first by luck.
+    """
+    is_measured = variance >= NO_VARIANCE and 0 < value < 1
+    size = 1 / ((variance / (value * (1 - value)) if is_measured else 1 / positives) + 1 / positives**2)
+    return share_interval(max(value - 0.25 / positives, 0), size)[0], share_interval(value, size)[1]
 
 
 @dataclass(frozen=True)
@@ -85,7 +95,7 @@ class RankMetric(Metric):
 
     of: Callable[[Ranking], float]
     influence: Callable[[Ranking, float], tuple[Floats, Floats]]
-    interval: Callable[[float, float, float, float, float], Interval] = share_like_interval
+    interval: Callable[[float, float, float, float, float], Interval] = precision_interval
     per_class: bool = True
     needs_scores: bool = True
 

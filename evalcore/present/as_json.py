@@ -31,6 +31,11 @@ def metrics_json(analysis: Analysis, summary: Summary[Any]) -> JsonObject:
     return metrics
 
 
+def baselines_json(analysis: Analysis) -> dict[str, float | None]:
+    keys = [key for key, metric in analysis.catalogue.items() if metric.has_baseline]
+    return dict(zip(keys, each_of(analysis.baseline, keys, len(analysis.rows)), strict=True))
+
+
 def evaluation_json(analysis: Analysis) -> JsonObject:
     """Every task has the first keys, though some leave them empty."""
     rows, summary, view, presenter = analysis.rows, analysis.summary, analysis.view, presenter_of(analysis)
@@ -45,6 +50,7 @@ def evaluation_json(analysis: Analysis) -> JsonObject:
         "threshold": analysis.threshold,
         "notices": list(map(str, presenter.notices)),
         "metrics": metrics_json(analysis, summary),
+        "baselines": baselines_json(analysis),
         "confusion": presenter.confusion_json(summary),
         "per_class": {},
         **presenter.json(),

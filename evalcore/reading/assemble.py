@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -54,9 +55,18 @@ def line_up(tables: Sequence[Table], ids: Sequence[str], *, asks: bool = True) -
 
 
 def assemble(
-    tables: Sequence[Table], roles: Roles, hints: Hints | None = None, *, album: Album | None = None, asks: bool = True
+    tables: Sequence[Table],
+    roles: Roles,
+    hints: Hints | None = None,
+    *,
+    album: Album | None = None,
+    asks: bool = True,
+    fills_gaps: bool = False,
 ) -> Dataset:
-    """Unless it `asks`, the roles are taken as settled, as those of a saved evaluation are."""
+    """Unless it `asks`, the roles are taken as settled, as those of a saved evaluation are.
+
+    If it `fills_gaps`, a model gets the worst answer on each row that it skipped.
+    """
     hints = hints or Hints()
     if asks and tables[0].roles:
         roles, hints = _as_tallied(tables[0], roles, hints)
@@ -80,7 +90,9 @@ def assemble(
     notices = [notice for file in files for notice in (*file.table.notices, *file.notices)]
     notices += [*weight_notices, *arrays.notices]
     task = task_of(arrays)
-    shared = SharedRows(task, table, arrays, weights, counts, own_columns(base, task), tuple(dict.fromkeys(notices)))
+    shared = SharedRows(
+        task, table, arrays, weights, counts, own_columns(base, task), tuple(dict.fromkeys(notices)), fills_gaps
+    )
     outputs = list(zip(roles.models, arrays.models, strict=True))
     models = {model.name: shared.predictions(model.name, output, files[model.file], roles) for model, output in outputs}
 
@@ -108,7 +120,12 @@ def assemble(
         split = dataset.split
         for rows in dataset.models.values():
             check_answered(rows if split is None else rows.part(split.parts[split.reported]))
-    return with_media(dataset, album, asks=asks)
+    dataset = with_media(dataset, album, asks=asks)
+    if fills_gaps or roles.unanswered == "skip":
+        return dataset
+    return replace(
+        dataset, refill=partial(assemble, file_tables, dataset.roles, album=album, asks=False, fills_gaps=True)
+    )
 
 
 def _check_choice(subject: str, value: str | None, choices: Collection[str]) -> None:

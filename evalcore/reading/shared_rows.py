@@ -12,6 +12,7 @@ from evalcore.reading.arrays.outputs import Arrays, ModelArrays, finite_numbers
 from evalcore.reading.guessing.target import seeks_one_class
 from evalcore.reading.joining import Aligned
 from evalcore.reading.labels.label_sets import flags
+from evalcore.reading.late_labels import were_selected
 from evalcore.tables.column import Column
 from evalcore.tables.table import Table
 from evalcore.tasks import TASKS
@@ -43,7 +44,10 @@ def own_columns(table: Table, task: type[Predictions]) -> dict[str, Column]:
 
 @dataclass(frozen=True, eq=False)
 class SharedRows:
-    """What all the models have in common, with a value for each row of the `table`."""
+    """What all the models have in common, with a value for each row of the `table`.
+
+    If it `fills_gaps`, a model gets the worst answer on each row that it skipped.
+    """
 
     task: type[Predictions]
     table: Table
@@ -52,10 +56,15 @@ class SharedRows:
     counts: Floats | None
     own_columns: Mapping[str, Column]
     notices: tuple[Notice, ...]
+    fills_gaps: bool = False
 
     def predictions(self, name: str, outputs: ModelArrays, file: Aligned, roles: Roles) -> Predictions:
         lacks_output = outputs.gaps if file.places is None else [*outputs.gaps, file.places < 0]
-        rows = _without_gaps(self._with_gaps(name, outputs), self._lacks_truth, lacks_output, file.strays)
+        with_gaps = self._with_gaps(name, outputs)
+        rows = _without_gaps(with_gaps, self._lacks_truth, lacks_output, file.strays)
+        if self.fills_gaps:
+            with_truth = _without_gaps(with_gaps, self._lacks_truth, [], file.strays)
+            rows = rows.completed(with_truth).changed(left_out=with_truth.left_out)
         if isinstance(rows, Multiclass) and (seeks_one_class(roles.task) or rows.predicted is None):
             return rows.against_rest(rows.code_of(roles.positive or outputs.score_of or rows.classes[0]))
         return rows
@@ -97,10 +106,13 @@ def _without_gaps(rows: Predictions, lacks_truth: list[Bools], lacks_output: lis
     places = np.flatnonzero(is_unusable)
     counts = np.ones(len(places)) if rows.counts is None else np.nan_to_num(rows.counts[places], nan=1)
     has_truth = ~np.logical_or.reduce([gaps[places] for gaps in lacks_truth])
+    is_selection = not has_truth.all() and were_selected(
+        rows, reduce(np.logical_or, lacks_truth), ~reduce(np.logical_or, lacks_output, np.zeros(len(rows), bool))
+    )
     if rows.counts is not None:
         is_unusable = is_unusable | (rows.counts == 0)
     if is_unusable.all() or (rows.sample_weight is not None and not rows.sample_weight[~is_unusable].any()):
         raise InputError("No row has a truth, the model's output and a weight above zero. Check the choice of columns.")
     if is_unusable.any():
         rows = rows.subset(np.flatnonzero(~is_unusable))
-    return replace(rows, left_out=LeftOut(places, counts, has_truth, strays))
+    return replace(rows, left_out=LeftOut(places, counts, has_truth, strays, is_selection))

@@ -21,6 +21,8 @@ _WAVE_FACTOR = 0.4  # the rule of Lazarus and others: 0.4 × steps^(2/3) waves
 _FEWEST_WAVES = 6  # they are the degrees of freedom, and Student's t grows fast below this
 _MOST_OF_THE_TIME = 0.7  # a group that is in a smaller share of the steps counts as a stretch of time
 _WAVE_ALLOWANCE = 12  # a gap's design effect grows by this / waves, since few waves measure it roughly
+_UNSEEN_WALK = 2  # times the waves: a random walk's mean varies so much more than they show
+_STRONG_CORRELATION, _WALK_MEMORIES = 0.3, 17  # between steps, and the steps × (1 − that) under which a walk may lie
 _TINY = 1e-300  # stands for the weight of an empty group, so that it can divide
 
 
@@ -47,12 +49,21 @@ class TimeSampling(Sampling):
         """The long-run variance of the sum of the members' contributions.
 
         It is steps × mean(c²), where c are the first coefficients of the orthonormal cosine transform of the steps'
-        sums, without the constant one.
+        sums, without the constant one. Forecasts made together share an error that no wave shows, so the variance
+        between such batches counts if it is larger.
         """
         from scipy.fft import dct  # slow to import
 
         step_sums = np.bincount(self._step[members], contributions, self._step.max() + 1)
-        return float(np.mean(dct(step_sums, norm="ortho")[1 : self._waves + 1] ** 2) * len(step_sums))
+        variance = float(np.mean(dct(step_sums, norm="ortho")[1 : self._waves + 1] ** 2) * len(step_sums))
+        origins = None if self.rows.origins is None else self.rows.origins[members]
+        batches = 0 if origins is None else int(np.count_nonzero(np.bincount(origins)))
+        if batches == 1 or _wanders(step_sums.astype(float)):
+            variance *= _UNSEEN_WALK * self._waves
+        if origins is None or batches < 2:
+            return variance
+        between = float(np.sum(np.bincount(origins, contributions) ** 2)) * batches / (batches - 1)
+        return max(variance, between * (student(min(batches - 1, self._waves)) / student(self._waves)) ** 2)
 
     def standard_error(self, values: Floats) -> StandardError:
         """That for independent rows, stretched to the long-run standard error if that is larger."""
@@ -120,6 +131,12 @@ class TimeSampling(Sampling):
         if len(steps) < FEWEST_STEPS:
             return super().first_half(members, counts)
         return (step_of * FEWEST_STEPS // len(steps) % 2).astype(float)
+
+
+def _wanders(step_sums: Floats) -> bool:
+    """Whether the sums may be a random walk, as the errors of one long forecast are (after Dickey and Fuller, 1979)."""
+    correlation = float(step_sums[1:] @ step_sums[:-1]) / (float(step_sums @ step_sums) or 1)
+    return correlation > _STRONG_CORRELATION and len(step_sums) * (1 - correlation) < _WALK_MEMORIES
 
 
 class UnitsInTimeSampling(TimeSampling, UnitSampling):

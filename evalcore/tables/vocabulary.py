@@ -179,3 +179,21 @@ SCALES = tuple(
     )
 )
 CUTOFF_HEADERS = re.compile(r"(?i)cut[ _-]?off([ _-]?(date|time))?|(forecast[ _-]?)?origin|issued([ _-]?at)?")
+
+# What a model says when it gives no class.
+NON_ANSWERS = frozenset(
+    {
+        "unknown",
+        "unk",
+        "unsure",
+        "uncertain",
+        "undecided",
+        "unclear",
+        "abstain",
+        "refused",
+        "refusal",
+        "error",
+        "invalid",
+    }
+    | {"timeout", "no answer", "unanswered", "unparsed", "?", "未知", "不明", "不確定", "不确定", "不知道"}
+)

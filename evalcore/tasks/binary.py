@@ -12,7 +12,7 @@ from evalcore.tasks.costs import row_prices
 from evalcore.tasks.decisions import AnswerFilter, Cuts, Decisions, ErrorKind
 from evalcore.tasks.discrete import needs_scores
 from evalcore.tasks.outcomes import Losses, Outcome
-from evalcore.tasks.predictions import Correction, Predictions
+from evalcore.tasks.predictions import COST_PER_ROW, BlindGuess, Correction, Predictions
 from evalcore.tasks.row_set import Changes
 from evalcore.tasks.single_label import EPSILON, SingleLabel
 from evalcore.tasks.unit_groups import UnitGroups
@@ -53,6 +53,16 @@ class Binary(SingleLabel):
     def leading_metrics_with_costs(self) -> list[str]:
         """The opening sentence gives the cost."""
         return self.leading_metrics()
+
+    def blind_guesses(self, key: str, prices: Prices | None) -> list[BlindGuess]:
+        if key != COST_PER_ROW:
+            return [(f"always guessing {self.label(0)}", self._always(0)), ("flagging everything", self._always(1))]
+        return [("flagging nothing", self._on_each_row(0)), ("flagging everything", self._on_each_row(1))]
+
+    @cached
+    def _on_each_row(self, code: int) -> Self:
+        """`_always` with all the rows, since a cost may differ from row to row."""
+        return self.changed(predicted=np.full(len(self), code, np.int8))
 
     @cached
     def against_rest(self, code: int) -> Self:

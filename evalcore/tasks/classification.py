@@ -180,10 +180,13 @@ class Classification(Discrete):
 
     @cached
     def baseline(self) -> tuple[str, Predictions]:
-        truth, commonest = np.flatnonzero(self.class_weights), self.class_weights.argmax()
-        shares = self.class_weights / self.class_weights.sum()
-        answers = np.full(len(truth), commonest)
-        return self.label(int(commonest)), self._constant(truth, self.class_weights[truth], answers, shares)
+        commonest = int(self.class_weights.argmax())
+        return self.label(commonest), self._always(commonest)
+
+    @cached
+    def _always(self, code: int) -> Self:
+        truth, shares = np.flatnonzero(self.class_weights), self.class_weights / self.class_weights.sum()
+        return self._constant(truth, self.class_weights[truth], np.full(len(truth), code), shares)
 
     def _constant(self, truth: Any, weights: Floats, answers: Any, shares: Floats, **facts: Any) -> Self:
         """A model that always gives one answer, on a row for each distinct truth. `facts` are further row arrays."""
@@ -193,9 +196,6 @@ class Classification(Discrete):
             outputs: Changes = {"predicted": answers[np.zeros(size, np.intp)], "confidence": None, "unscored": None}
             return replace(self, **outputs, scores=scores, known_probabilities=None)
         return type(self)("", self.table, truth, answers, weights=weights, classes=self.classes, scores=scores, **facts)
-
-    def baseline_on_each_row(self, baseline: Predictions) -> Self:
-        return self.changed(predicted=np.full(len(self), baseline.decide({})[0]))
 
     # Pooling and joining.
 

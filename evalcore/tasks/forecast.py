@@ -7,17 +7,19 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
+from evalcore.data.prices import Prices
 from evalcore.tasks.decisions import Decisions
 from evalcore.tasks.outcomes import Outcome
-from evalcore.tasks.predictions import MOST_LEADING_METRICS, Predictions
+from evalcore.tasks.predictions import MOST_LEADING_METRICS, BlindGuess, Predictions
 from evalcore.tasks.regression import Regression
 from evalcore.tasks.row_set import OUTPUT, Changes
 from evalcore.tasks.unit_groups import UnitGroups
 from evalcore.util.arrays import Bools, Floats, Ints
-from evalcore.util.cache import cached
+from evalcore.util.cache import cached, cached_property
 from evalcore.view.needs import Need
 from evalcore.view.view import View
 
+_MANY_TIES = 0.02
 _PLAUSIBLE_COVERAGE = (0.05, 0.999)  # beyond these, a band would be stretched without end
 
 
@@ -46,9 +48,10 @@ class Forecast(Regression):
 
     def leading_metrics(self) -> list[str]:
         applies = {
+            "rmse": self.is_sparse,
             "mae": True,
-            "relative_mae": self.naive is not None,
-            "wape": True,
+            "relative_mae": self.naive is not None and not self.is_sparse,
+            "wape": not self.is_sparse,
             "coverage": self.has_band,
             "pinball": self.has_levels,
             "mse": True,
@@ -57,10 +60,20 @@ class Forecast(Regression):
 
     @cached
     def baseline(self) -> tuple[str, Predictions]:
-        if self.naive is None or np.isnan(self.naive).all():
+        if self.naive is None or not self.has_naive:
             return super().baseline()
         rows = self.take(np.flatnonzero(~np.isnan(self.naive)))
         return self.naive_name, rows.changed(predicted=rows.naive)
+
+    def blind_guesses(self, key: str, prices: Prices | None) -> list[BlindGuess]:
+        """A constant that fits the whole period was not known beforehand, but the naive forecast was."""
+        if self.has_naive:
+            return Predictions.blind_guesses(self, key, prices)
+        return super().blind_guesses(key, prices)
+
+    @cached_property
+    def has_naive(self) -> bool:
+        return self.naive is not None and not np.isnan(self.naive).all()
 
     def pooled(self, groups: UnitGroups) -> Changes:
         """A mean of quantiles is no quantile of the mean."""
@@ -72,7 +85,7 @@ class Forecast(Regression):
         return worst | {"quantiles": quantiles}
 
     def outcomes(self) -> list[Outcome]:
-        if not self.has_band:
+        if not self.has_band or self.has_ties:
             return super().outcomes()
         is_inside = ~self.is_outside_band()
         level = self.band_level or self.mean(is_inside)
@@ -122,3 +135,13 @@ class Forecast(Regression):
     def is_outside_band(self) -> Bools:
         low, high = self.band
         return (self.truth < low) | (self.truth > high)
+
+    @cached_property
+    def share_on_band_ends(self) -> float:
+        """Of the true values. With counts, even exact quantiles hold more than their level, if these are counted in."""
+        low, high = self.band
+        return self.mean(((self.truth == low) | (self.truth == high)) & (low <= high))
+
+    @property
+    def has_ties(self) -> bool:
+        return self.share_on_band_ends >= _MANY_TIES

@@ -15,7 +15,7 @@ from evalcore.tasks.binary import Binary
 from evalcore.tasks.decisions import Decisions
 from evalcore.tasks.many_classes import ManyClasses
 from evalcore.tasks.outcomes import Losses, Outcome, log_losses
-from evalcore.tasks.predictions import Correction, Predictions
+from evalcore.tasks.predictions import COST_PER_ROW, BlindGuess, Correction, Predictions
 from evalcore.tasks.single_label import EPSILON, SingleLabel
 from evalcore.util.arrays import Array, Bools, Floats, Ints, blocks, largest
 from evalcore.util.cache import cached, cached_property, cached_recently
@@ -48,6 +48,15 @@ class Multiclass(ManyClasses, SingleLabel):
         if view.positive is None and view.least_cost and prices is not None and self._has_class_probabilities:
             return self.at_least_cost(prices)
         return super().under(view)
+
+    def blind_guesses(self, key: str, prices: Prices | None) -> list[BlindGuess]:
+        codes = self._codes_worth_guessing()
+        if key == COST_PER_ROW and prices is not None:
+            codes = [int((self.class_weights @ prices.between(self.classes)).argmin())]
+        return [(f"always guessing {self.label(code)}", self._always(code)) for code in codes]
+
+    def _codes_worth_guessing(self) -> list[int]:
+        return [int(self.class_weights.argmax())]
 
     def _answers_against_rest(self, code: int) -> Array:
         predicted, size = self.decide({}), len(self.classes)

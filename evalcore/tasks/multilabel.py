@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from evalcore.data.prices import Prices
 from evalcore.tables.labels import find_class
 from evalcore.tasks.cells import LabelCells
 from evalcore.tasks.classification import all_but_rules_out
@@ -15,11 +16,11 @@ from evalcore.tasks.decisions import AnswerFilter, Cuts, Decisions
 from evalcore.tasks.discrete import needs_scores, with_codes
 from evalcore.tasks.many_classes import ManyClasses
 from evalcore.tasks.outcomes import Outcome, log_losses
-from evalcore.tasks.predictions import Correction, Predictions
+from evalcore.tasks.predictions import BlindGuess, Correction, Predictions
 from evalcore.tasks.row_set import Changes
 from evalcore.tasks.unit_groups import UnitGroups
 from evalcore.util.arrays import Array, Bools, Floats, Ints, bincount, ratio
-from evalcore.util.cache import cached, cached_recently
+from evalcore.util.cache import cached, cached_property, cached_recently
 from evalcore.util.label_sets import LabelSets, combinations_of
 from evalcore.util.wording import plural
 from evalcore.view.needs import Need
@@ -27,6 +28,7 @@ from evalcore.view.view import View
 
 EXTRA, MISSED = "extra label", "missed label"
 NO_LABEL = "(no label)"
+_MOST_GUESSED, _MOST_GUESSED_CELLS = 8, 2_000_000  # labels in a blind guess, and distinct truths × labels
 _MOST_OUTCOMES = 20  # labels in whose scores blind spots are sought, since each takes a search
 
 
@@ -70,18 +72,46 @@ class Multilabel(ManyClasses):
     @cached
     def baseline(self) -> tuple[str, Predictions]:
         """It gives every row the labels that most rows have."""
+        is_usual = self._label_shares > 0.5
+        return "the usual labels" if is_usual.any() else "no label", self._giving(is_usual)
+
+    def blind_guesses(self, key: str, prices: Prices | None) -> list[BlindGuess]:
+        return [*super().blind_guesses(key, prices), *self._other_guesses]
+
+    @cached_property
+    def _other_guesses(self) -> list[BlindGuess]:
+        """The commonest set of labels, the few commonest labels, and all of them."""
+        truth, weights, _ = self._distinct_truths
+        width, rank = len(self.classes), np.argsort(np.argsort(-self._label_shares, kind="stable"))
+        guesses = {"always guessing the commonest set of labels": truth[np.array([weights.argmax()])].flags()[0]}
+        for size in range(1, min(width, _MOST_GUESSED + 1)):
+            labels = f"the {size} commonest labels" if size > 1 else "the commonest label"
+            guesses[f"always guessing {labels}"] = rank < size
+        if len(truth) * width <= _MOST_GUESSED_CELLS:
+            guesses["giving every label"] = np.ones(width, bool)
+        return [(action, self._giving(labels)) for action, labels in guesses.items()]
+
+    @cached_property
+    def _distinct_truths(self) -> tuple[LabelSets, Floats, LabelSets | None]:
+        """Each with its weight and its unmeasured labels."""
         facts = [self.truth] if self.unmeasured is None else [self.truth, self.unmeasured]
         combination, examples = combinations_of(facts, 2)
-        truth, weights = self.truth[examples], bincount(combination, self.sample_weight, len(examples))
         unmeasured = None if self.unmeasured is None else self.unmeasured[examples]
+        return self.truth[examples], bincount(combination, self.sample_weight, len(examples)), unmeasured
+
+    @cached_property
+    def _label_shares(self) -> Floats:
+        truth, weights, unmeasured = self._distinct_truths
 
         def totals(sets: LabelSets | None) -> Floats | float:
             return 0.0 if sets is None else bincount(sets.labels, weights[sets.rows], sets.width)
 
-        shares = np.nan_to_num(ratio(totals(truth), weights.sum() - totals(unmeasured)))
-        usual = LabelSets.of_flags((shares > 0.5)[None])[np.zeros(len(truth), np.intp)]
-        name = "the usual labels" if (shares > 0.5).any() else "no label"
-        return name, self._constant(truth, weights, usual, shares, unmeasured=unmeasured)
+        return np.nan_to_num(ratio(totals(truth), weights.sum() - totals(unmeasured)))
+
+    def _giving(self, labels: Bools) -> Predictions:
+        truth, weights, unmeasured = self._distinct_truths
+        answers = LabelSets.of_flags(labels[None])[np.zeros(len(truth), np.intp)]
+        return self._constant(truth, weights, answers, self._label_shares, unmeasured=unmeasured)
 
     # The decisions.
 

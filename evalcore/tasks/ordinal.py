@@ -24,6 +24,12 @@ class Ordinal(Multiclass):
     def verdict_metric(self) -> str:
         return "quadratic_kappa"
 
+    def _codes_worth_guessing(self) -> list[int]:
+        """Also the median, which is the fewest steps off, and the class that has the most rows within one step."""
+        weights = self.class_weights
+        median = np.searchsorted(np.cumsum(weights), weights.sum() / 2)
+        return [*super()._codes_worth_guessing(), int(median), int(np.convolve(weights, [1, 1, 1])[1:-1].argmax())]
+
     def _wrong_answers(self, picked: Ints | slice) -> Ints:
         """The far end of the scale."""
         size = len(self.classes)

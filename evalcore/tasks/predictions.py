@@ -25,6 +25,7 @@ MOST_LEADING_METRICS = 5
 
 TruthKind = Literal["classes", "label sets", "numbers", "nothing"]
 Correction = str | float | list[str]  # a reviewer's right answer: a class, a number or some labels
+BlindGuess = tuple[str, "Predictions"]
 Other = TypeVar("Other", bound="Predictions")
 
 
@@ -101,12 +102,13 @@ class Predictions(RowSet):
         return None
 
     def baseline(self) -> tuple[str, "Predictions"] | None:
-        """What a model that ignores the row always answers, and that model."""
+        """What the usual model that ignores the row always answers, and that model."""
         return None
 
-    def baseline_on_each_row(self, baseline: "Predictions") -> "Predictions":
-        """That model with a row for each of these, since a cost may differ from row to row."""
-        return baseline
+    def blind_guesses(self, key: str, prices: Prices | None) -> list[BlindGuess]:
+        """The answers that ignore the row and may be best by this metric, each worded as in “always guessing 0”."""
+        baseline = self.baseline()
+        return [] if baseline is None else [(f"always guessing {baseline[0]}", baseline[1])]
 
     # The decisions and their costs.
 

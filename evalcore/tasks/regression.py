@@ -14,7 +14,7 @@ from evalcore.tables.labels import canonical, is_numeric
 from evalcore.tasks.costs import row_prices
 from evalcore.tasks.decisions import ABSOLUTE, COSTLY, RELATIVE, SHARE_OF_TOTAL, AnswerFilter, Decisions, ErrorKind
 from evalcore.tasks.outcomes import Losses, Outcome
-from evalcore.tasks.predictions import Correction, Predictions
+from evalcore.tasks.predictions import COST_PER_ROW, BlindGuess, Correction, Predictions
 from evalcore.tasks.row_set import Changes
 from evalcore.tasks.unit_groups import UnitGroups
 from evalcore.util.arrays import Array, Bools, Floats, Ints, largest, spaced
@@ -25,6 +25,9 @@ from evalcore.view.view import View
 
 TOO_HIGH, TOO_LOW = "too high", "too low"
 NEAR_ZERO = 1e-70  # a smaller truth counts as zero, so that any error over it stays finite
+
+_ROWS_FOR_A_CONSTANT = 200_000
+_SPARSE = 0.25  # the share of zeros
 
 # Whether errors grow with the truth is judged from the medians of the lowest and the highest third.
 _ROWS_FOR_GROWTH = 20_000  # more would not move a median
@@ -44,6 +47,7 @@ class HeavyTail:
 
     rows: Ints
     share: float
+    share_of_absolute_error: float
 
 
 class Regression(Predictions):
@@ -62,9 +66,42 @@ class Regression(Predictions):
     def leading_metrics(self) -> list[str]:
         return ["mae", "mse", "rmse", "r2"]
 
+    def verdict_metric(self) -> str:
+        return "mse" if self.is_sparse else "mae"
+
+    @cached_property
+    def is_sparse(self) -> bool:
+        """Whether so many true values are 0, and none below, that MAE rewards a forecast that runs low."""
+        sample = spaced(len(self), _ROWS_FOR_A_CONSTANT)
+        truth, counts = self.truth[sample], None if self.counts is None else self.counts[sample]
+        return bool(truth.min() == 0 and np.average(truth == 0, weights=counts) >= _SPARSE and truth.max() > 0)
+
     @cached
     def baseline(self) -> tuple[str, Predictions]:
         return "the mean", self.changed(predicted=np.full(len(self), self.mean(self.truth)))
+
+    def blind_guesses(self, key: str, prices: Prices | None) -> list[BlindGuess]:
+        if key not in ("mae", "wape", "mape", "median_ae", COST_PER_ROW):
+            return super().blind_guesses(key, prices)
+        name, value = self._best_constant(key, prices)
+        return [(f"always guessing {name}", self.changed(predicted=np.broadcast_to(value, len(self))))]
+
+    def _best_constant(self, key: str, prices: Prices | None) -> tuple[str, float]:
+        """By a metric of absolute errors. It is chosen on a sample, since the metric is flat near its best."""
+        sample = spaced(len(self), _ROWS_FOR_A_CONSTANT)
+        sample = sample[np.argsort(self.truth[sample])]
+        truth = self.truth[sample]
+        weights = np.ones(len(sample)) if self.sample_weight is None else self.sample_weight[sample]
+        if key == "median_ae":
+            return "the best single value", _middle_of_shortest_half(truth, weights)
+        name, over, under = "the median", weights, weights
+        if key == "mape":
+            name = "the best single value"
+            over = under = weights / np.maximum(np.abs(truth), NEAR_ZERO)
+        elif key == COST_PER_ROW and prices is not None:
+            name = "the cheapest single value"
+            over, under = (weights * row_prices(self, stated)[sample] for stated in (prices.over, prices.under))
+        return name, float(truth[min(np.searchsorted(np.cumsum(over + under), under.sum()), len(truth) - 1)])
 
     def pooled(self, groups: UnitGroups) -> Changes:
         if groups.how == "vote":
@@ -73,7 +110,7 @@ class Regression(Predictions):
 
     def worst_outputs(self, which: Bools, rival: Self) -> Changes:
         """As far off as either model ever is."""
-        worst = max(rival.absolute_errors().max(), self.absolute_errors()[~which].max(initial=0))
+        worst = max(np.nanmax(rival.absolute_errors()), self.absolute_errors()[~which].max(initial=0))
         return {"predicted": np.where(which, self.truth + worst, self.predicted)}
 
     # The errors and their costs.
@@ -156,7 +193,13 @@ class Regression(Predictions):
             total, repeats = losses @ self.counts, np.diff(np.minimum(np.cumsum(self.counts[top]), few), prepend=0)
         shares = np.cumsum(losses[top] * repeats) / (total or 1)
         named = int(np.searchsorted(shares, _MOST_OF_THEIRS * shares[-1])) + 1
-        return HeavyTail(top[:named], float(shares[named - 1])) if shares[-1] > 0.5 else None
+        if not shares[-1] > 0.5:
+            return None
+        top, repeats = top[:named], repeats[:named]
+        absolute = np.abs(self.residuals[top]) * (1 if self.weights is None else self.weights[top]) @ repeats
+        return HeavyTail(
+            top, float(shares[named - 1]), float(absolute / self.mean(self.absolute_errors()) / self.total_weight)
+        )
 
     def derived_values(self, decisions: Decisions) -> list[tuple[str, Array]]:
         relative = self.residuals / np.maximum(np.abs(self.truth), NEAR_ZERO)
@@ -184,3 +227,13 @@ class Regression(Predictions):
 
     def as_truth(self, correction: Correction, known: Collection[str]) -> float | None:
         return correction if isinstance(correction, int | float) else None
+
+
+def _middle_of_shortest_half(ordered: Floats, weights: Floats) -> float:
+    running = np.cumsum(weights)
+    ends = np.searchsorted(running, running - weights + running[-1] / 2, "right")
+    starts = np.flatnonzero(ends < len(ordered))
+    if not len(starts):
+        return float(ordered[0])
+    start = starts[(ordered[ends[starts]] - ordered[starts]).argmin()]
+    return float(ordered[start] + ordered[ends[start]]) / 2

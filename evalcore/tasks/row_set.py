@@ -39,22 +39,35 @@ def read_from(*headers: str, holds: Literal["flags", "numbers"]) -> dict[str, Ow
 class LeftOut:
     """The rows that lacked a value: their `places` in the table, their `counts`, and whether each `has_truth`.
 
-    `strays` counts the predictions for which the table has no row.
+    `strays` counts the predictions for which the table has no row. `were_selected` says that the model's outputs had a
+    bearing on which rows have a truth.
     """
 
     places: Ints = field(default_factory=lambda: np.empty(0, np.intp))
     counts: Floats = field(default_factory=lambda: np.empty(0))
     has_truth: Bools = field(default_factory=lambda: np.empty(0, bool))
     strays: int = 0
+    were_selected: bool = False
 
     @property
     def size(self) -> int:
         return int(self.counts.sum()) + self.strays
 
+    @property
+    def skipped(self) -> int:
+        """How many have a truth, and lack only the model's output."""
+        return round(self.counts[self.has_truth].sum())
+
+    @property
+    def biases_the_rest(self) -> bool:
+        return self.were_selected and not self.has_truth.all()
+
     def among(self, marked: Bools) -> "LeftOut":
         """Those among the marked rows of the table."""
         is_kept = marked[self.places]
-        return LeftOut(self.places[is_kept], self.counts[is_kept], self.has_truth[is_kept], self.strays)
+        return replace(
+            self, places=self.places[is_kept], counts=self.counts[is_kept], has_truth=self.has_truth[is_kept]
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +81,7 @@ class RowSet(ABC):
         units: Rows with the same code are not independent.
         copies: Rows with the same code are one row, scored under several seeds, and share its count.
         steps: Each row's time in whole steps, if the rows follow each other.
+        origins: Rows with the same code were forecast together, for one series from one cut-off.
     """
 
     name: str
@@ -81,6 +95,7 @@ class RowSet(ABC):
     units: Ints | None = None
     copies: Ints | None = None
     steps: Ints | None = None
+    origins: Ints | None = None
     left_out: LeftOut = field(default_factory=LeftOut)
     words: Words = field(default_factory=Words)
 
@@ -190,7 +205,7 @@ class RowSet(ABC):
         assert self.units is not None
         groups = UnitGroups(self.units, self.counts, how)
         weights = None if self.weights is None else groups.mean(self.weights)
-        pooled = {"weights": weights, "counts": None, "units": None, "copies": None, "steps": None}
+        pooled = {"weights": weights, "counts": None, "units": None, "copies": None, "steps": None, "origins": None}
         changes = pooled | self.pooled(groups)
         for name, values in self.row_arrays().items():
             if name not in changes and any(map(groups.varies, arrays_in(values))):
@@ -213,6 +228,11 @@ class RowSet(ABC):
         facts = (arrays & vars(self).keys() & vars(rival).keys()) - self.output_fields()
         rows = self.take(own_row).changed(**{name: getattr(rival, name) for name in facts})
         return rows.changed(**rows.worst_outputs(is_skipped, rival))
+
+    @cached_property
+    def skipped(self) -> int:
+        """How many rows have a truth, but lack an output or a part of one."""
+        return self.left_out.skipped + self.size_of(self.lacks_output(np.arange(len(self))))
 
     def lacks_output(self, indices: Ints) -> Bools:
         """Whether the model has nothing to be scored on in each of these rows, where −1 stands for none of its own."""

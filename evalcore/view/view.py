@@ -210,7 +210,7 @@ class View:
         is_in_json=False,
         unset="the usual one",
     ).field(default=None)
-    footing: str = Setting(
+    footing: str | None = Setting(
         Choice(FOOTINGS),
         "Thresholds to compare at",
         needs=(Need.SEVERAL_MODELS,),
@@ -218,7 +218,7 @@ class View:
         changed_by=Who.ALL_READERS,
         is_kept_by_project=False,
         is_in_json=False,
-    ).field(default="own")
+    ).field(default=None)
     tuned: bool = Setting(
         Switch(),
         "Thresholds were chosen on these rows",

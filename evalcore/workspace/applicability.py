@@ -66,7 +66,7 @@ def _check_threshold(each: Sequence[Analysis], label: str) -> None:
 
 
 def check_comparing(given: Collection[str], view: View) -> None:
-    if view.footing != "cost":
+    if view.footing != "cost" and not (view.footing is None and view.has_costs and not view.thresholds):
         refuse(given, _LIMITS, "in a comparison it limits the search for the least cost (--footing cost)")
     if not view.has_costs:
         refuse(given, ["prevalence"], "in a comparison it restates only the costs (--cost-fp and --cost-fn)")

@@ -2,9 +2,12 @@
 
 import sqlite3
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
+from dataclasses import astuple, fields
+
+import numpy as np
 
 from evalcore.analysis.errors.reviews import CAUSES, Review
+from evalcore.util.arrays import Ints
 
 
 def causes(db: sqlite3.Connection, id: str) -> list[str]:
@@ -38,6 +41,17 @@ def write(db: sqlite3.Connection, id: str, places: Sequence[int], changes: Mappi
         cause = changes["cause"]
         if cause and cause.casefold() not in _spellings(causes(db, id)):
             db.execute("INSERT INTO causes (evaluation, name) VALUES (?, ?)", (id, cause))
+
+
+def copy(db: sqlite3.Connection, old: str, new: str, lines_before: Ints) -> None:
+    """`lines_before` has the line in the old evaluation of each line in the new one."""
+    db.execute("INSERT INTO causes SELECT ?, name FROM causes WHERE evaluation = ? ORDER BY rowid", (new, old))
+    reviewed = read(db, old)
+    places = np.flatnonzero(np.isin(lines_before, list(reviewed))).tolist()
+    db.executemany(
+        "INSERT INTO reviews (evaluation, place, cause, note, correction) VALUES (?, ?, ?, ?, ?)",
+        [(new, place, *astuple(reviewed[int(lines_before[place])])) for place in places],
+    )
 
 
 def _forget_last_unused_causes(db: sqlite3.Connection, id: str) -> None:

@@ -6,6 +6,7 @@ import pyarrow as pa
 import streamlit as st
 
 from evalcore.analysis.comparison.models import ModelComparison
+from evalcore.analysis.history.reference import outcomes
 from evalcore.analysis.history.shift import explain
 from evalcore.present.exports import table_files
 from evalcore.present.sections.history import followed_slices, history_chart, latest_change, reasons, run_lines
@@ -107,7 +108,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     text.soft("Tick a run to see why it moved, or any two to compare them.")
 with st.container(border=True) if ticked else answer:
     draw(latest_change(history, metric, places[-1]))
-    if metric.key != run.record["key"] and run.outcome(metric.key) in ("better", "worse"):
+    if metric.key != run.record["key"] and outcomes(history, metric.key)[places[-1]] in ("better", "worse"):
         with st.spinner("Finding out why…"):
             before = the_store().open(identity.visitor(), history.runs[places[-1] - 1].id)
             after = the_store().open(identity.visitor(), run.id)

@@ -35,6 +35,11 @@ class Footing(Generic[Task_co]):
     rows: dict[str, Task_co]
     is_paired: bool
 
+    @cached_property
+    def kind(self) -> str:
+        """One of `FOOTINGS`."""
+        return self.view.footing or "own"
+
     @property
     def can_level(self) -> bool:
         """Whether the models can be put on an equal footing."""
@@ -52,7 +57,7 @@ class Footing(Generic[Task_co]):
 
     @cached_property
     def rules(self) -> dict[str, DecisionRule]:
-        if self.view.footing != "own":
+        if self.kind != "own":
             raise InputError(_CANNOT_LEVEL)
         return {name: analysis.fair_rule for name, analysis in self.analyses.items()}
 
@@ -70,6 +75,12 @@ class Footing(Generic[Task_co]):
 
 
 class BinaryFooting(Footing[Binary]):
+    @cached_property
+    def kind(self) -> str:
+        """With costs, each model gets its least cost, unless a threshold was chosen."""
+        are_free = all(rows.scores and not self.analyses[name].is_threshold_chosen for name, rows in self.rows.items())
+        return self.view.footing or ("cost" if self.view.has_costs and self.is_paired and are_free else "own")
+
     @property
     def _challengers(self) -> list[str]:
         return list(self.analyses)[1:]
@@ -87,30 +98,30 @@ class BinaryFooting(Footing[Binary]):
     @cached_property
     def searched_alike(self) -> list[str]:
         """A model at its default threshold would lose to any that was tuned, so it gets the same search."""
-        if self.view.footing != "own" or self._objective_searched is None or not self.is_paired:
+        if self.kind != "own" or self._objective_searched is None or not self.is_paired:
             return []
         return [name for name, rows in self.rows.items() if rows.scores and not self.analyses[name].is_threshold_chosen]
 
     @cached_property
     def objective(self) -> Objective:
-        if self.view.footing == "own":
+        if self.kind == "own":
             return self._objective_searched or Objective()
-        if self.view.footing == "cost":
+        if self.kind == "cost":
             if not self.view.has_costs:
                 raise InputError("Comparing at the least cost needs both costs.", cost_fp=(), cost_fn=())
             return self.view.objective
         name, baseline = next(iter(self.analyses.items()))
-        if self.view.footing == "recall":
+        if self.kind == "recall":
             decided = baseline.rule.apply(baseline.validation() or self.rows[name])
             return Objective(min_recall=RECALL.estimate(decided).value or 0)
         return Objective(max_flagged=float(baseline.rule.apply(self.rows[name]).row_counts.flagged[1]))
 
     @cached_property
     def rules(self) -> dict[str, DecisionRule]:
-        if self.view.footing == "own":
+        if self.kind == "own":
             levelled = self.searched_alike
         else:
-            levelled = list(self.analyses) if self.view.footing == "cost" else self._challengers
+            levelled = list(self.analyses) if self.kind == "cost" else self._challengers
             if not (self.can_level and all(self.rows[name].scores for name in levelled)):
                 raise InputError(_CANNOT_LEVEL)
         return {
@@ -120,7 +131,7 @@ class BinaryFooting(Footing[Binary]):
 
     def _levelled(self, name: str) -> DecisionRule:
         rows = self.rows[name]
-        if self.view.footing == "flagged":
+        if self.kind == "flagged":
             return DecisionRule(((1, threshold_flagging(rows, self.objective.max_flagged or 0)),))
         return DecisionRule().with_searched(1, optimize(rows, self.objective, None, self.analyses[name].validation()))
 
@@ -129,7 +140,7 @@ class BinaryFooting(Footing[Binary]):
 
     def search_error(self, names: tuple[str, str], metric: Metric) -> float:
         error = math.hypot(*(self._spread_of_search(name, metric) for name in names))
-        return error * math.sqrt(2) if self.view.footing == "recall" else error  # the recall to match is as uncertain
+        return error * math.sqrt(2) if self.kind == "recall" else error  # the recall to match is as uncertain
 
     def _spread_of_search(self, name: str, metric: Metric) -> float:
         """The standard deviation of the metric over the thresholds that other samples might have chosen."""

@@ -154,7 +154,7 @@ class ModelComparison(Generic[Task_co]):
     @property
     def left_at_default(self) -> list[str]:
         """The models whose threshold nobody chose, if that can decide the verdict against one whose threshold was."""
-        if self.view.footing != "own" or self.footing.searched_alike or not self.deciding_metric.uses_threshold:
+        if self.footing.kind != "own" or self.footing.searched_alike or not self.deciding_metric.uses_threshold:
             return []
         scored = [name for name in self.analyses if self.threshold(name) is not None]
         at_default = [name for name in scored if not self.analyses[name].is_threshold_chosen]

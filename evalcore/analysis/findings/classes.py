@@ -106,7 +106,10 @@ def is_accuracy_a_trap(analysis: Analysis[Classification]) -> bool:
     """Whether accuracy is not clearly above the baseline's, and removes under a tenth of its errors.
 
     Whoever sets a threshold may give up accuracy on purpose, which is no fault while the model tells the classes apart.
+    With costs, it is the cost that is held against a blind guess.
     """
+    if analysis.prices is not None:
+        return False
     if analysis.is_threshold_chosen and (analysis.metric("balanced_accuracy").low or 0) >= _CLEAR_SKILL:
         return False
     accuracy, baseline = analysis.metric("accuracy"), analysis.baseline("accuracy") or 0

@@ -8,13 +8,17 @@ from evalcore.analysis.experiment import overfitting
 from evalcore.analysis.findings.finding import Finding
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.privacy.shared import comparison_of
-from evalcore.analysis.savings import Saving, saving_sentence
+from evalcore.analysis.savings import Saving, blind_cost, saving_sentence
+from evalcore.analysis.targets import total_cost
 from evalcore.errors import InputError
-from evalcore.util.wording import mid_sentence
+from evalcore.tasks.predictions import COST_PER_ROW
+from evalcore.util.wording import amount, mid_sentence
 
 FEWEST_TO_JUDGE = 20
 TOO_FEW = "too few to judge the model. Read the ranges, not the single values."
 WORTH_A_CHANGE = 0.85  # a cheaper way is advised only if it costs under this share of today's
+BEATS_A_GUESS = 0.98  # and under this share of the cheapest blind guess's
+_ROUNDING = 1e-9
 
 _NEARLY_PERFECT, _SURELY_HIGH = 0.999, 0.95  # a metric, and the low end of its interval
 # Another model is worth a finding if it is ahead by this much in a metric from 0 to 1, or by this share of a loss.
@@ -40,6 +44,21 @@ def too_few(analysis: Analysis) -> Iterator[Finding]:
         yield Finding("too_few", f"The test has only {size}, {TOO_FEW}")
 
 
+def costlier_than_a_blind_guess(analysis: Analysis) -> Iterator[Finding]:
+    if (guess := blind_cost(analysis)) is None or guess.value is None:
+        return
+    if analysis.rows.steps is not None and analysis.rows.origins is None:  # the guess may use what was not yet known
+        return
+    cost = total_cost(analysis.summary, analysis.view).value or 0
+    if cost and cost >= guess.value * (1 - _ROUNDING):
+        yield Finding(
+            "no_skill",
+            f"The model's answers cost {amount(cost)}, and {guess.action} would cost {amount(guess.value)}. As it "
+            "stands, the model saves nothing.",
+            "costs" if analysis.threshold is None else "threshold",
+        )
+
+
 def overfitted(analysis: Analysis) -> Iterator[Finding]:
     if (gap := overfitting(analysis)) is not None and gap.is_clear and gap.is_large:
         yield Finding(
@@ -51,8 +70,11 @@ def overfitted(analysis: Analysis) -> Iterator[Finding]:
         )
 
 
-def cheaper_answers(saving: Saving | None) -> Iterator[Finding]:
-    if saving is not None and saving.is_clear and saving.after < WORTH_A_CHANGE * saving.before:
+def cheaper_answers(analysis: Analysis, saving: Saving | None) -> Iterator[Finding]:
+    if saving is None or not saving.is_clear or saving.after >= WORTH_A_CHANGE * saving.before:
+        return
+    blind = analysis.baseline(COST_PER_ROW)
+    if blind is None or saving.after < BEATS_A_GUESS * blind:
         yield Finding("cheaper_answers", saving_sentence(saving), "costs")
 
 

@@ -11,6 +11,7 @@ from evalcore.util.wording import number, percent
 
 # The true values outside a band, as a multiple of those that it allows for.
 _TOO_NARROW, _TOO_WIDE = 1.25, 0.5
+_NOT_MUCH_BETTER = 0.8  # the low end of the relative MAE
 
 
 def no_better_than_the_mean(analysis: Analysis[Regression]) -> Iterator[Finding]:
@@ -21,14 +22,15 @@ def no_better_than_the_mean(analysis: Analysis[Regression]) -> Iterator[Finding]
 
 
 def no_better_than_naive(analysis: Analysis[Forecast]) -> Iterator[Finding]:
-    """Where there is no naive forecast to beat, the mean stands in."""
-    relative = None if analysis.rows.naive is None else analysis.metric("relative_mae").value
-    if relative is None:
+    """Without a cut-off, the forecast may have been made before the naive one could be, so nothing is claimed."""
+    rows = analysis.rows
+    if rows.steps is None or rows.is_sparse:
         yield from no_better_than_the_mean(analysis)
-    elif relative >= 1:
-        guess = analysis.rows.baseline()[0]
-        sentence = f"The model is no better than guessing {guess}: its error is {number(relative)} times as large."
-        yield Finding("no_skill", sentence)
+    elif rows.origins is not None and rows.has_naive:
+        relative = analysis.metric("relative_mae")
+        if (relative.value or 0) >= 1 and (relative.low or 0) >= _NOT_MUCH_BETTER:
+            times = f"its error is {number(relative.value)} times as large"
+            yield Finding("no_skill", f"The model is no better than guessing {rows.naive_name}: {times}.")
 
 
 def wrong_band(analysis: Analysis[Forecast]) -> Iterator[Finding]:
@@ -38,7 +40,7 @@ def wrong_band(analysis: Analysis[Forecast]) -> Iterator[Finding]:
     if coverage.value is None or coverage.interval is None or coverage.interval[0] <= level <= coverage.interval[1]:
         return
     missed, allowed = 1 - coverage.value, 1 - level
-    if missed >= _TOO_NARROW * allowed or missed <= _TOO_WIDE * allowed:
+    if missed >= _TOO_NARROW * allowed or missed + analysis.rows.share_on_band_ends <= _TOO_WIDE * allowed:
         how = "too narrow" if missed > allowed else "wider than it need be"
         sentence = f"The {100 * level:g}% band is {how}: it holds {percent(coverage.value)} of the true values."
         yield Finding("wrong_band", sentence, "band")

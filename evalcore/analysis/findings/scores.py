@@ -1,5 +1,6 @@
 """The checks on a model's scores: their direction, their threshold and their calibration."""
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -8,7 +9,7 @@ import numpy as np
 
 from evalcore.analysis.calibration import calibration_fault
 from evalcore.analysis.findings.finding import Finding
-from evalcore.analysis.findings.general import WORTH_A_CHANGE
+from evalcore.analysis.findings.general import BEATS_A_GUESS, WORTH_A_CHANGE
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.slices.population import SMALLEST_GROUP
 from evalcore.analysis.targets import total_cost
@@ -26,6 +27,7 @@ from evalcore.util.cache import cached
 from evalcore.util.wording import exact, number, plural
 
 _LARGE_GAIN = 0.1  # in the F-score
+_HARDLY_ANY_SKILL = 0.6  # in ROC AUC
 _SURE = 0.95
 _MANY_SURE_MISTAKES = 0.02  # of the rows
 _LARGE_MISCALIBRATION = 0.05  # beyond what chance gives
@@ -55,11 +57,32 @@ def _better_threshold(analysis: Analysis[Binary]) -> str | None:
     if not analysis.rows.scores or (is_chosen and not objective.has_costs):
         return None
     optimum = analysis.optimum()
-    if (expected := optimum.on_new_rows) is None:
+    if (expected := optimum.on_new_rows) is None or not beats_a_blind_guess(analysis, expected):
         return None
     threshold = exact(optimum.neat(optimum.threshold))
     gain = _cut_in_cost(analysis, expected) if objective.has_costs else _gain_in_f_score(analysis, expected)
     return gain and f"A threshold of {threshold} would {gain}."
+
+
+def beats_a_blind_guess(analysis: Analysis[Binary], expected: Sweep) -> bool:
+    """Whether a threshold's outcome is better by the view's objective than flagging every row, and than none."""
+    blind = analysis.optimum().at(math.inf, -math.inf)
+    if analysis.view.objective.has_costs:
+        return bool(expected.cost[0] < BEATS_A_GUESS * blind.cost.min())
+    own, guessed = (np.nan_to_num(f_score(analysis.view.beta).of(one.counts)).max() for one in (expected, blind))
+    return bool(1 - own < BEATS_A_GUESS * (1 - guessed))
+
+
+def no_better_than_chance(analysis: Analysis[Binary]) -> Iterator[Finding]:
+    if not analysis.rows.scores:
+        return
+    auc = analysis.metric("roc_auc")
+    if auc.low is not None and auc.high is not None and auc.low <= 0.5 <= auc.high < _HARDLY_ANY_SKILL:
+        yield Finding(
+            "no_skill",
+            f"The scores rank the {analysis.rows.words.nouns} no better than chance (ROC AUC {number(auc.value)}), so "
+            "no threshold will help.",
+        )
 
 
 def _cut_in_cost(analysis: Analysis[Binary], expected: Sweep) -> str | None:

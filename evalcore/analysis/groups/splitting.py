@@ -36,6 +36,7 @@ OTHER = "(other)"
 FEWEST_ROWS = 30  # to judge a group
 FEWEST_BEHIND_A_RATE = 10  # rows or units; with fewer, one of them moves a rate by over ten points
 MOST_GROUPS = 1_000  # each is evaluated by itself; rarer values are pooled
+_MOST_CHECKED = 10_000  # groups that a target must hold in
 # The usual cut of a column gives few enough groups to read in one chart.
 _MOST_PERIODS = 36  # three years of months
 _MOST_EXACT = 30  # distinct numbers that each get their own group
@@ -111,6 +112,15 @@ def cut_column(rows: Predictions, column: Column, bins: str) -> Bands:
 @cached_recently
 def split_rows(rows: Predictions, name: str, bins: str) -> list[Group]:
     return groups_of(rows, cut_column(rows, rows.table[name], bins), bins)
+
+
+@cached_recently
+def every_value(rows: Predictions, name: str) -> list[Group]:
+    """A group for each value, with none pooled."""
+    bands = category_bands(rows, rows.table[name], _MOST_CHECKED)
+    if (bands.codes > bands.blank).any():
+        raise InputError(f"{quoted(name)} has over {_MOST_CHECKED:,} values, too many to check one by one.")
+    return groups_of(rows, bands, "values")
 
 
 def groups_of(rows: Predictions, bands: Bands, bins: str) -> list[Group]:

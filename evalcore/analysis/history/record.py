@@ -1,6 +1,6 @@
 """What is kept of each run, so that its history needs no rows."""
 
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.comparison.verdict import Contest
@@ -20,7 +20,10 @@ class Change(TypedDict):
 
 
 class Record(TypedDict):
-    """`key` is the metric that the run is judged by, and that `shift` explains. `problem` says what is lacking."""
+    """`key` is the metric that the run is judged by, and that `shift` explains. `problem` says what is lacking.
+
+    `changes` are from the run before. `is_biased` says that the rows with a truth are not a random part of all.
+    """
 
     rows: int
     units: int
@@ -31,6 +34,8 @@ class Record(TypedDict):
     shift: Shift | None
     slices: list[Followed]
     problem: str
+    left_out: NotRequired[int]
+    is_biased: NotRequired[bool]
 
 
 def blank_record(problem: str = "") -> Record:
@@ -47,6 +52,8 @@ def record_of(analysis: Analysis, known_slices: list[Followed] | None) -> Record
         **blank_record(),
         "rows": rows.size,
         "units": rows.unit_count,
+        "left_out": rows.left_out.size,
+        "is_biased": rows.left_out.biases_the_rest,
         "key": key if key in estimates else analysis.verdict_metric,
         "metrics": {name: [estimate.value, estimate.low, estimate.high] for name, estimate in estimates.items()},
         "slices": [] if known_slices is None else follow(analysis, known_slices),

@@ -131,13 +131,18 @@ def explain(comparison: ModelComparison, key: str) -> Shift | None:
             rates = before.rows.mean(before.rows.truth), after.rows.mean(after.rows.truth)
     loss_direction = 1 if runs.metric.gain(at_new_rates, remix.after) <= 0 else -1
     lead = leading_group((before, after), runs.metric, codes, loss_direction, comparison.is_paired)
+    culprit = None if lead is None else _culprit(runs, lead, groups[lead.column], codes[lead.column])
+    if culprit is not None:
+        old, new = culprit["values"]
+        if old is not None and new is not None and runs.metric.gain(old, new) * loss_direction > 0:
+            culprit = None  # the rows' losses only stand in for the metric, which moved the other way there
     return Shift(
         by_mix=remix.explained(start, end),
         by_rate=at_new_rates - remix.before,
         by_model=remix.after - at_new_rates,
         mix=remix.mix,
         rates=rates,
-        culprit=None if lead is None else _culprit(runs, lead, groups[lead.column], codes[lead.column]),
+        culprit=culprit,
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from evalcore.analysis.history.record import Figures, Outcome, Record
+from evalcore.analysis.history.record import Figures, Record
 from evalcore.analysis.history.shift import Culprit, Shift
 from evalcore.analysis.slices.population import SMALLEST_GROUP
 from evalcore.analysis.targets import Target
@@ -31,9 +31,9 @@ class Run:
     def figures(self, key: str) -> Figures:
         return self.record["metrics"].get(key, [None] * 3)
 
-    def outcome(self, key: str) -> Outcome | None:
-        change = self.record["changes"].get(key)
-        return change["outcome"] if change else None
+    @property
+    def is_biased(self) -> bool:
+        return self.record.get("is_biased", False)
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,12 @@ class Timeline:
         return replace(self, runs=runs)
 
     def to_wire(self) -> dict[str, Any]:
-        return vars(self) | {"view": self.view.to_query(), "runs": list(map(vars, self.runs))}
+        return {
+            "name": self.name,
+            "view": self.view.to_query(),
+            "runs": list(map(vars, self.runs)),
+            "group": self.group,
+        }
 
     @classmethod
     def from_wire(cls, sent: dict[str, Any]) -> "Timeline":

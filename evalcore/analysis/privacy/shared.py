@@ -205,10 +205,10 @@ class RowlessComparison(ModelComparison[Task_co]):
     @cached_property
     def shows_figures(self) -> bool:
         """A search for a reader's own objective ends on any threshold, and two such may lie one row apart."""
-        if self.view.footing == "own" and not self.footing.searched_alike:
+        if self.footing.kind == "own" and not self.footing.searched_alike:
             return True
         with suppress(InputError):  # the owner may have stated no costs
-            owners_view = replace(self.base.terms.view, footing=self.view.footing)
+            owners_view = replace(self.base.terms.view, footing=self.footing.kind)
             owners = ModelComparison(Analysis(self.dataset, owners_view))
             return (self.view.positive, self.footing.objective) == (owners.view.positive, owners.footing.objective)
         return False

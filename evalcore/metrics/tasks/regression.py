@@ -9,6 +9,7 @@ from evalcore.metrics.loss_metric import LossMetric, MedianLossMetric
 from evalcore.metrics.metric import Metric
 from evalcore.tasks.regression import NEAR_ZERO, Regression
 from evalcore.util.arrays import Floats
+from evalcore.util.cache import cached
 from evalcore.util.wording import plural
 
 REGRESSION = (Regression,)
@@ -36,6 +37,13 @@ def has_heavy_tail(rows: Regression) -> bool:
     return rows.heavy_tail is not None
 
 
+@cached
+def tail_excess(rows: Regression) -> float:
+    """By what share MSE / MAE² exceeds the π / 2 of normal errors."""
+    mae = rows.mean(rows.absolute_errors())
+    return max(rows.mean(squared_error(rows)) / mae / mae / (math.pi / 2) - 1, 0) if mae else 0.0
+
+
 METRICS: tuple[Metric, ...] = (
     LossMetric(
         key="mae",
@@ -53,6 +61,7 @@ METRICS: tuple[Metric, ...] = (
         tasks=REGRESSION,
         loss=squared_error,
         is_wild=has_heavy_tail,
+        tail_excess=tail_excess,
         better="lower",
     ),
     LossMetric(
@@ -62,6 +71,7 @@ METRICS: tuple[Metric, ...] = (
         tasks=REGRESSION,
         loss=squared_error,
         is_wild=has_heavy_tail,
+        tail_excess=tail_excess,
         finish=math.sqrt,
         better="lower",
     ),
@@ -73,6 +83,7 @@ METRICS: tuple[Metric, ...] = (
         tasks=REGRESSION,
         loss=squared_error,
         is_wild=has_heavy_tail,
+        tail_excess=tail_excess,
         relative_to=squared_distance_from_mean,
         finish=lambda unexplained: 1 - unexplained,
         bounds=(-math.inf, 1),

@@ -3,8 +3,11 @@
 import base64
 from collections.abc import Sequence
 from itertools import groupby
+from statistics import median
 
-from evalcore.analysis.history.timeline import Run, Timeline
+from evalcore.analysis.history.reference import outcomes
+from evalcore.analysis.history.timeline import Timeline
+from evalcore.analysis.history.trend import trend_of
 from evalcore.metrics.metric import Metric
 from evalcore.present.figures.style import (
     NEUTRAL,
@@ -21,6 +24,7 @@ from evalcore.present.figures.style import (
     tint,
     with_fewer_ticks,
 )
+from evalcore.util.arrays import Z95
 
 _MARKS = {"better": ("Better", RIGHT, "triangle-up"), "worse": ("Worse", WRONG, "triangle-down")}
 _CROWDED_RUNS = 60  # from here on, a marker for each run would hide the line
@@ -36,19 +40,32 @@ def history_figure(timeline: Timeline, metric: Metric) -> Figure:
         for run, value, low, high in zip(runs, values, lows, highs, strict=True)
     ]
     traces = [
+        *_reference_band(timeline, metric),
         *_band(lows, highs),
         line(
             places, values, NEUTRAL, mode="lines" if is_crowded else "lines+markers", hovertext=hover, hoverinfo="text"
         ),
         *(guide([-0.5, len(runs) - 0.5], [target.bound] * 2, "Target") for target in timeline.targets(metric.key)),
     ]
+    changes = outcomes(timeline, metric.key)
     for outcome, (name, colour, symbol) in _MARKS.items():
-        if marked := [place for place in places if runs[place].outcome(metric.key) == outcome]:
+        if marked := [place for place in places if changes[place] == outcome]:
             marker = {"size": 8 if is_crowded else 14, "symbol": symbol, "color": colour}
             heights = [values[place] for place in marked]
             traces.append(line(marked, heights, colour, name, mode="markers", marker=marker, hoverinfo="skip"))
     names = with_fewer_ticks(label_axis("", [run.name for run in runs], 14), 1 + len(runs) // _MOST_NAMES)
     return figure(traces, names, axis(metric.label, tickformat="~%" if metric.is_share else ""))
+
+
+def _reference_band(timeline: Timeline, metric: Metric) -> list[Trace]:
+    """Where a run of the usual size would lie if nothing had changed."""
+    if (trend := trend_of(timeline, metric.key)) is None:
+        return []
+    reference, end = trend.reference, len(timeline.runs) - 0.5
+    arm = Z95 * trend.scatter * median(map(reference.error_of, reference.runs))
+    low, high = metric.clipped((reference.value - arm, reference.value + arm))
+    shape = line([-0.5, end, end, -0.5], [high, high, low, low], RIGHT, "Reference", hoverinfo="skip")
+    return [shape | {"line": {"width": 0}, "fill": "toself", "fillcolor": tint(RIGHT, 0.14)}]
 
 
 def _band(low: Sequence[float | None], high: Sequence[float | None]) -> list[Trace]:
@@ -66,13 +83,13 @@ def _band(low: Sequence[float | None], high: Sequence[float | None]) -> list[Tra
     return traces
 
 
-def trend_picture(runs: Sequence[Run], key: str, height: int = 40) -> str:
-    """A line with its band, as a data URI: light enough for a list, or for a phone."""
+def trend_picture(timeline: Timeline, key: str, last: int, height: int = 40) -> str:
+    """The `last` runs as a line with its band, in a data URI: light enough for a list, or for a phone."""
     points, spans = [], []
-    for run in runs:
+    for run, outcome in zip(timeline.runs[-last:], outcomes(timeline, key)[-last:], strict=True):
         value, low, high = run.figures(key)
         if value is not None:
-            points.append((value, run.outcome(key)))
+            points.append((value, outcome))
             spans.append((value, value) if low is None or high is None else (low, high))
     if len(points) < 2:
         return ""

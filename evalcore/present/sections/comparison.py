@@ -115,7 +115,7 @@ def differences(comparison: ModelComparison) -> Section:
 
 
 def _spread_over_runs(comparison: ModelComparison) -> Section:
-    if comparison.view.footing != "own":
+    if comparison.footing.kind != "own":
         return []
     metric = comparison.deciding_metric
     tables: Section = []

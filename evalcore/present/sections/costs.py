@@ -1,7 +1,7 @@
 """Where does the money go, and what would cost less?"""
 
 from evalcore.analysis.model import Analysis
-from evalcore.analysis.savings import Saving, saving_sentence
+from evalcore.analysis.savings import Saving, blind_cost_sentence, saving_sentence
 from evalcore.analysis.targets import total_cost
 from evalcore.present.blocks import Section, Sentence
 from evalcore.util.wording import amount, number, quoted
@@ -10,6 +10,7 @@ from evalcore.util.wording import amount, number, quoted
 def costs_section(analysis: Analysis, saving: Saving | None, terms: str = "") -> Section:
     """`terms` goes on the sentence about the total, to say what each mistake costs."""
     text = f"The mistakes cost {number(total_cost(analysis.summary, analysis.view).value or 0)} in all{terms}."
+    text = f"{text} {blind_cost_sentence(analysis)}".rstrip()
     if saving is not None:
         text += f" {saving_sentence(saving)}"
     return [Sentence("Costs", "heading", "costs"), Sentence(text)]

@@ -5,9 +5,11 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
-from evalcore.analysis.history.record import Change, Figures
+from evalcore.analysis.history.record import Figures
+from evalcore.analysis.history.reference import outcomes, verdicts
 from evalcore.analysis.history.shift import Shift
 from evalcore.analysis.history.timeline import Run, Timeline
+from evalcore.analysis.history.trend import trend_of
 from evalcore.analysis.slices.results import rate_text
 from evalcore.metrics.metric import Metric
 from evalcore.present.blocks import Folded, Section, Sentence, TextRows, TextTable, Trend, chart
@@ -16,7 +18,7 @@ from evalcore.present.exports import as_markdown, markdown_text
 from evalcore.present.figures.history import history_figure, trend_picture
 from evalcore.stats.estimate import Difference, Estimate
 from evalcore.tasks.decisions import ABSOLUTE
-from evalcore.util.wording import NOTHING, amount, mid_sentence, percent, span
+from evalcore.util.wording import NOTHING, amount, mid_sentence, percent, plural, span
 
 RUNS_IN_A_BRIEF = 30
 _NAMED = 0.05  # the p-value under which a group is named, once the run is known to have changed
@@ -34,23 +36,44 @@ def figures_text(metric: Metric, figures: Figures) -> str:
 
 def change_sentence(timeline: Timeline, place: int, metric: Metric) -> str:
     run = timeline.runs[place]
-    value, change = run.figures(metric.key)[0], run.record["changes"].get(metric.key)
+    value, verdict = run.figures(metric.key)[0], verdicts(timeline, metric.key)[place]
     now = f"{metric.label} is {'undefined' if value is None else metric.text(value)}"
-    if not place or change is None:
+    if run.is_biased:
+        return (
+            f"There is no verdict on {run.name} yet: {plural(run.record.get('left_out', 0), 'row')} lack a truth, and "
+            f"the others are not a random part. On those, {mid_sentence(now)}. Push it again when more labels are in."
+        )
+    if verdict is None:
         return f"{now} in {run.name}. {run.record['problem'] or 'There is no earlier run to compare it with.'}"
-    before = timeline.runs[place - 1]
+    before = timeline.runs[place - 1].name if verdict.reference is None else verdict.reference.name
     if value is None:
-        return f"{now} in {run.name}, so it cannot be compared with {before.name}."
-    if change["figures"][0] is None:
-        return f"{now} in {run.name}. It cannot be compared with {before.name}, in which it is undefined."
-    how = "not clearly better or worse" if change["outcome"] == "unclear" else change["outcome"]
-    rows = "the same rows" if run.record["is_paired"] else "different rows"
-    size = _change_text(metric, change)
-    return f"{run.name} is {how} than {before.name}. {now}, a change of {size}, measured on {rows}."
+        return f"{now} in {run.name}, so it cannot be compared with {before}."
+    if verdict.figures[0] is None:
+        return f"{now} in {run.name}. It cannot be compared with {before}, in which it is undefined."
+    is_clear = verdict.outcome != "unclear"
+    how = verdict.outcome if is_clear else "not clearly better or worse"
+    rows = "the same rows" if run.record["is_paired"] and verdict.reference is None else "different rows"
+    size = _change_text(metric, verdict.figures)
+    sentence = f"{run.name} is {how} than {before}. {now}, a change of {size}, measured on {rows}."
+    if is_clear == verdict.excludes_zero:
+        return sentence
+    if is_clear:
+        return f"{sentence} That verdict rests on one group, since over all the rows the change could be chance."
+    return f"{sentence} Among many runs, chance gives such a change now and then."
 
 
-def _change_text(metric: Metric, change: Change) -> str:
-    value, low, high = change["figures"]
+def trend_sentence(timeline: Timeline, metric: Metric) -> str:
+    trend = trend_of(timeline, metric.key)
+    if trend is None or trend.since is None:
+        return ""
+    return (
+        f"{metric.label} has got {trend.direction} since {trend.since.name}: it was "
+        f"{metric.text(trend.reference.value)} in {trend.reference.name}, and is now about {metric.text(trend.level)}."
+    )
+
+
+def _change_text(metric: Metric, figures: Figures) -> str:
+    value, low, high = figures
     return difference_text(metric, Difference(value, low, high))
 
 
@@ -98,13 +121,19 @@ def _rate_reason(shift: Shift) -> str:
 
 
 def latest_change(timeline: Timeline, metric: Metric, place: int = -1) -> Section:
-    """A change that chance could give is not explained."""
-    run = timeline.runs[place]
-    is_explained = run.record["key"] == metric.key and run.outcome(metric.key) in ("better", "worse")
-    return [
-        Sentence(change_sentence(timeline, place % len(timeline.runs), metric), "answer"),
-        *reasons(run.record["shift"] if is_explained else None, metric),
-    ]
+    """A change that chance could give is not explained. For the last run, any trend comes first."""
+    place %= len(timeline.runs)
+    run, verdict = timeline.runs[place], verdicts(timeline, metric.key)[place]
+    trend = trend_sentence(timeline, metric) if run is timeline.runs[-1] else ""
+    headline = change_sentence(timeline, place, metric)
+    section: Section = [Sentence(trend, "answer"), Sentence(headline)] if trend else [Sentence(headline, "answer")]
+    before = timeline.runs[place - 1]
+    if verdict is None or verdict.outcome == "unclear" or run.record["key"] != metric.key or before.is_biased:
+        return section
+    if verdict.reference is not None and run.record["shift"] is not None:
+        size = _change_text(metric, run.record["changes"][metric.key]["figures"])
+        section.append(Sentence(f"From {before.name} alone, the change is {size}."))
+    return [*section, *reasons(run.record["shift"], metric)]
 
 
 def change_in_words(timeline: Timeline, metric: Metric, place: int) -> str:
@@ -118,10 +147,10 @@ def run_lines(timeline: Timeline, metric: Metric) -> TextRows:
         ["Run", *(run.name for run in runs)],
         ["Date", *(day_text(run.moment) for run in runs)],
         [metric.label, *(figures_text(metric, run.figures(metric.key)) for run in runs)],
-        ["Change", *(run.outcome(metric.key) or NOTHING for run in runs)],
+        ["Change", *(outcome or NOTHING for outcome in outcomes(timeline, metric.key)[::-1])],
     ]
     if targets:
-        estimates = (_as_estimate(run.figures(metric.key)) for run in runs)
+        estimates = (Estimate(None) if run.is_biased else _as_estimate(run.figures(metric.key)) for run in runs)
         columns.append(
             ["Target", *(", ".join(target.status(estimate) for target in targets) for estimate in estimates)]
         )
@@ -157,7 +186,9 @@ def followed_slices(run: Run) -> Section:
 
 
 def history_chart(timeline: Timeline, metric: Metric) -> Section:
-    note = "A triangle marks a run that clearly differs from the one before."
+    note = "A triangle marks a run that clearly differs from those before it."
+    if (trend := trend_of(timeline, metric.key)) is not None:
+        note += f" The blue band holds 19 in 20 runs of a model as good as in {trend.reference.name}."
     return [chart("The metric in each run", partial(history_figure, timeline, metric), note)]
 
 
@@ -180,7 +211,7 @@ def trend_section(timeline: Timeline) -> Section:
     assert isinstance(change, Sentence)
     return [
         Sentence("Over time", "heading"),
-        Trend(trend_picture(shown, metric.key, 110), (first, last)),
+        Trend(trend_picture(timeline, metric.key, len(shown), 110), (first, last)),
         Sentence(change.text),
         *why,
         Folded("history", "Each run", lambda: [TextTable("Runs", run_lines(timeline, metric)[: 1 + len(shown)])]),
@@ -198,7 +229,7 @@ def history_json(timeline: Timeline, metric: Metric) -> dict[str, Any]:
             "tags": run.tags,
             "rows": run.record["rows"],
             "metrics": {key: named(figures) for key, figures in run.record["metrics"].items()},
-            "change": run.outcome(metric.key),
+            "change": outcomes(timeline, metric.key)[place],
             "difference": named(change["figures"]) if (change := run.record["changes"].get(metric.key)) else None,
             "paired": run.record["is_paired"],
             "sentence": change_in_words(timeline, metric, place),
@@ -206,7 +237,14 @@ def history_json(timeline: Timeline, metric: Metric) -> dict[str, Any]:
         }
         for place, run in enumerate(timeline.runs)
     ]
-    return {"project": timeline.name, "metric": metric.key, "runs": runs}
+    trend = trend_of(timeline, metric.key)
+    return {
+        "project": timeline.name,
+        "metric": metric.key,
+        "trend": trend.direction if trend else None,
+        "since": trend.since.name if trend and trend.since else None,
+        "runs": runs,
+    }
 
 
 def run_markdown(
@@ -216,11 +254,9 @@ def run_markdown(
     run, catalogue = timeline.runs[place], timeline.catalogue
     lines = [["Metric", "Value", "Change", "Finding"]]
     for key in dict.fromkeys([run.record["key"], *leading]):
-        change = run.record["changes"].get(key)
-        size = _change_text(catalogue[key], change) if change else NOTHING
-        lines.append(
-            [catalogue[key].label, figures_text(catalogue[key], run.figures(key)), size, run.outcome(key) or NOTHING]
-        )
+        verdict = verdicts(timeline, key)[place]
+        change = [NOTHING] * 2 if verdict is None else [_change_text(catalogue[key], verdict.figures), verdict.outcome]
+        lines.append([catalogue[key].label, figures_text(catalogue[key], run.figures(key)), *change])
     change_blocks = latest_change(timeline, catalogue[run.record["key"]], place)
     parts = [
         f"### {markdown_text(timeline.name)}: {markdown_text(run.name)}",

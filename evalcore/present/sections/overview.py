@@ -58,7 +58,7 @@ def cards(analysis: Analysis) -> Section:
 
     legend = "The band is the 95% interval: the range that the true value is likely to lie in."
     if analysis.rows.baseline() is not None:
-        legend += " The grey tick is a blind guess."
+        legend += " The grey tick is the best blind guess."
     notes = [presenter.card_caveat(), legend, *(str(notice) for notice in presenter.notices if not notice.is_warning)]
     section: Section = [Cards(first), Sentence("\n".join(filter(None, notes)), "soft", legend=legend)]
     if len(analysis.catalogue) > len(leading):

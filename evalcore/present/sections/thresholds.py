@@ -5,10 +5,12 @@ import math
 import numpy as np
 
 from evalcore.analysis.calibration import calibration_fault, cut_at_share
+from evalcore.analysis.findings.scores import beats_a_blind_guess
 from evalcore.analysis.model import Analysis
+from evalcore.analysis.savings import blind_cost_sentence
 from evalcore.analysis.thresholds.grid import gains_threshold
 from evalcore.analysis.thresholds.objective import NEARLY_AS_CHEAP, NEARLY_AS_GOOD, Optimum, target_metric
-from evalcore.analysis.thresholds.sweep import Sweep, flagging_nothing, outcome, sweep
+from evalcore.analysis.thresholds.sweep import Sweep, outcome, sweep
 from evalcore.metrics.calibration import reliability
 from evalcore.metrics.tasks.classification import PRECISION, RECALL
 from evalcore.present.blocks import Cards, Section, Sentence, chart
@@ -81,14 +83,11 @@ def cost_sentence(analysis: Analysis[Binary]) -> str:
     """What the decisions in force cost, where the view has costs."""
     view = analysis.view
     alarm, miss = price_text(view.cost_fp or 0), price_text(view.cost_fn or 0)
-    total, unflagged = (
-        amount(float(outcome(summary, view.objective).cost[0]))
-        for summary in (analysis.summary, flagging_nothing(analysis.rows))
-    )
+    total = amount(float(outcome(analysis.summary, view.objective).cost[0]))
     rate = "" if view.prevalence is None else f" at a positive rate of {percent(view.prevalence)}"
     return (
         f"With each false alarm costing {alarm} and each miss {miss}, its mistakes cost {total}{rate}. "
-        f"Flagging nothing would cost {unflagged}."
+        f"{blind_cost_sentence(analysis)}"
     )
 
 
@@ -165,6 +164,9 @@ def optimum_headline(optimum: Optimum) -> str:
 def optimum_details(analysis: Analysis[Binary]) -> list[str]:
     optimum = analysis.optimum()
     lines = [_savings(analysis, optimum)] if optimum.objective.has_costs else []
+    expected = optimum.on_new_rows
+    if expected is not None and not optimum.objective.has_limits and not beats_a_blind_guess(analysis, expected):
+        lines.append("That is hardly better than giving every row the same answer, which needs no model.")
     low, high = (exact(optimum.neat(end)) for end in optimum.good_range)
     if low != high:
         margin = (
@@ -176,7 +178,6 @@ def optimum_details(analysis: Analysis[Binary]) -> list[str]:
     if optimum.validation is not None:
         return lines
     flatters = "A threshold flatters the rows it was tuned on"
-    expected = optimum.on_new_rows
     if expected is None:
         return [*lines, f"{flatters}, so expect somewhat worse on new ones."]
     return [*lines, f"{flatters}. On as many new ones, expect {_outcome_text(expected, optimum)}."]

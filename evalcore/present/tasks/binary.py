@@ -95,13 +95,6 @@ class BinaryPresenter(SingleLabelPresenter[Binary]):
             return f"Of {amount(float(counts.actual))} truly {self._positive}, {amount(float(counts.tp))} were found."
         return super().plain_words(metric)
 
-    def card_baseline(self, metric: Metric) -> tuple[str, float | None]:
-        if metric is not PRECISION:
-            return super().card_baseline(metric)
-        counts = self.analysis.summary.counts  # a guess that flags nothing has no precision
-        positive_rate = float(counts.actual[1] / counts.total)
-        return f"Flagging everything: {percent(positive_rate)}", positive_rate
-
     def glosses(self) -> Mapping[str, str]:
         return {
             "recall": f"the share of {self._positive} that is found",
@@ -138,6 +131,7 @@ class BinaryPresenter(SingleLabelPresenter[Binary]):
         return classes.too_few_of_one_class(self.analysis)
 
     def slow_findings(self) -> Iterator[Finding]:
+        yield from scores.no_better_than_chance(self.analysis)
         yield from super().slow_findings()
         yield from scores.better_threshold(self.analysis)
         yield from scores.suspect_labels(self.analysis)

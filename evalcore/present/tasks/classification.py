@@ -46,6 +46,7 @@ class ClassificationPresenter(DiscretePresenter[Task_co]):
     def quick_findings(self) -> Iterator[Finding]:
         yield from self.doubtful_input()
         yield from scores.reversed_scores(self.analysis)
+        yield from general.costlier_than_a_blind_guess(self.analysis)
         yield from self.too_good()
         yield from classes.never_found(self.analysis)
         yield from classes.accuracy_trap(self.analysis)

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from functools import partial
 
+from evalcore.analysis import remarks
 from evalcore.analysis.findings import quantities
 from evalcore.analysis.findings.finding import Finding
 from evalcore.analysis.forecasts import chosen_series, has_horizons, series_in, shares_below
+from evalcore.errors import Notice
 from evalcore.present.as_json import groups_json
 from evalcore.present.blocks import Folded, Section, Sentence, SeriesChart, chart
 from evalcore.present.figures.curves import model_colour
@@ -28,15 +30,24 @@ class ForecastPresenter(RegressionPresenter[Forecast]):
             sentences.append(
                 f"On the same {rows.words.nouns}, the model's error is {percent(relative)} of that guess's."
             )
+        if rows.has_naive and rows.origins is None:
+            sentences.append("The file has no cut-off, so that guess may use values that the model could not yet know.")
         if rows.has_band:
             sentences.append(self._band_sentence())
-        if rows.naive is None:  # in a series, even the naive forecast explains most of the variation
+        if rows.steps is None or rows.is_sparse:  # in a series, even the naive forecast explains most of the variation
             sentences += super().skill_sentences()
         return sentences
 
     def _band_sentence(self) -> str:
         name = "band" if self.rows.band_level is None else f"{100 * self.rows.band_level:g}% band"
-        return f"The {name} holds {percent(self.analysis.metric('coverage').value)} of the true values."
+        coverage = self.analysis.metric("coverage").value or 0
+        sentence = f"The {name} holds {percent(coverage)} of the true values"
+        if not self.rows.has_ties:
+            return f"{sentence}."
+        return f"{sentence}, or {percent(max(coverage - self.rows.share_on_band_ends, 0))} without those on its ends."
+
+    def remarks_on_answers(self) -> list[Notice | None]:
+        return [*super().remarks_on_answers(), remarks.crossed_quantiles_notice(self.rows)]
 
     def details(self) -> Section:
         plots = [*self._over_time(), *self._quantiles(), *self._horizons()]
@@ -48,6 +59,8 @@ class ForecastPresenter(RegressionPresenter[Forecast]):
         if (series := chosen_series(self.analysis)) is None:
             return []
         note, colour = f"This is the series {quoted(series.name)}." if series.name else "", model_colour(self.analysis)
+        if len(series.rows) < series.steps:
+            note = f"{note} The chart shows the last {len(series.rows):,} of {series.steps:,} times.".lstrip()
         figures = SeriesChart(
             lambda: {"Actual against forecast": series_figure(series, colour)},
             lambda: note,

@@ -138,7 +138,7 @@ class MulticlassPresenter(ManyClassesPresenter[Multiclass], SingleLabelPresenter
         yield from classes.seldom_right(self.analysis)
         yield from general.overfitted(self.analysis)
         yield from self.better_model()
-        yield from general.cheaper_answers(self._saving_to_advise())
+        yield from general.cheaper_answers(self.analysis, self._saving_to_advise())
         yield from scores.suspect_labels(self.analysis)
         yield from scores.miscalibrated(self.analysis)
 

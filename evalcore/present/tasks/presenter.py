@@ -87,10 +87,9 @@ class Presenter(Generic[Task_co]):
 
     def card_baseline(self, metric: Metric) -> tuple[str, float | None]:
         """What to hold a card's value against, in words and as a number."""
-        if (baseline := self.rows.baseline()) is None:
+        if (guess := self.analysis.blind_guess(metric.key)) is None:
             return "", None
-        value = self.analysis.baseline(metric.key)
-        return f"Always guessing {baseline[0]}: {'undefined' if value is None else metric.text(value)}", value
+        return f"{guess.title}: {'undefined' if guess.value is None else metric.text(guess.value)}", guess.value
 
     def card_caveat(self) -> str:
         return ""

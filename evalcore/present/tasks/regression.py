@@ -36,11 +36,11 @@ class RegressionPresenter(Presenter[Task_co]):
     presents: ClassVar[type] = Regression
 
     def opening(self) -> Section:
-        error, blind_error = self.analysis.metric("mae").value or 0, self.analysis.baseline("mae") or 0
-        guess = self.rows.baseline()[0]
+        error, guess = self.analysis.metric("mae").value or 0, self.analysis.blind_guess("mae")
+        assert guess is not None
+        blind_error = guess.value or 0
         sentences = [
-            f"Predictions are off by {number(error)} on average, against {number(blind_error)} for always guessing "
-            f"{guess}.",
+            f"Predictions are off by {number(error)} on average, against {number(blind_error)} for {guess.action}.",
             *self.skill_sentences(),
         ]
         bias = self.analysis.metric("bias")
@@ -53,14 +53,19 @@ class RegressionPresenter(Presenter[Task_co]):
         bars = [
             Bar("How far off the model is", [(f"{number(error)} on average", error / widest, "wrong")]),
             Bar(
-                f"How far off {guess} would be",
+                f"How far off {guess.action.removeprefix('always guessing ')} would be",
                 [(f"{number(blind_error)} on average", blind_error / widest, "neutral")],
             ),
         ]
         return [Sentence(" ".join(sentences), "answer"), Picture(bars)]
 
     def skill_sentences(self) -> list[str]:
-        r2 = self.analysis.metric("r2").value
+        r2, guess = self.analysis.metric("r2").value, self.analysis.blind_guess("rmse")
+        if self.rows.is_sparse and guess is not None:
+            return [
+                "Many true values are 0, so that average favours predictions that run low. Go by squared error: "
+                f"RMSE is {number(self.analysis.metric('rmse').value)}, against {number(guess.value)} for {guess.action}."
+            ]
         if r2 is None or r2 <= 0 or self.rows.heavy_tail is not None:
             return []
         return [f"The model explains {percent(r2)} of the variation."]
@@ -90,6 +95,7 @@ class RegressionPresenter(Presenter[Task_co]):
 
     def quick_findings(self) -> Iterator[Finding]:
         yield from self.doubtful_input()
+        yield from general.costlier_than_a_blind_guess(self.analysis)
         yield from general.too_good(self.analysis, "r2")
         yield from self.no_skill()
         yield from general.too_few(self.analysis)
@@ -99,7 +105,7 @@ class RegressionPresenter(Presenter[Task_co]):
 
     def slow_findings(self) -> Iterator[Finding]:
         yield from super().slow_findings()
-        yield from general.cheaper_answers(saving_by_shift(self.analysis))
+        yield from general.cheaper_answers(self.analysis, saving_by_shift(self.analysis))
         yield from quantities.heavy_tail(self.analysis)
 
     def json(self) -> Json:
@@ -128,5 +134,8 @@ class RegressionPresenter(Presenter[Task_co]):
         return f"{text}, {weakness.lean or 'in both directions'}"
 
     def lead_sentence(self, comparison: ModelComparison[Any], name: str) -> str:
-        ours, theirs = (number(comparison.estimate(side, "mae").value) for side in (name, comparison.baseline))
+        key = "rmse" if self.rows.is_sparse else "mae"
+        ours, theirs = (number(comparison.estimate(side, key).value) for side in (name, comparison.baseline))
+        if self.rows.is_sparse:
+            return f"Its RMSE is {ours}, against {theirs}."
         return f"It is off by {ours} on average, against {theirs}."

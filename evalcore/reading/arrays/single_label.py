@@ -34,6 +34,7 @@ from evalcore.reading.labels.label_sets import flags
 from evalcore.tables.column import Column
 from evalcore.tables.labels import find_class, in_order, opposite, usual_positive
 from evalcore.tables.profile import profile
+from evalcore.tables.vocabulary import NON_ANSWERS
 from evalcore.tasks.binary import Binary, complement
 from evalcore.tasks.classification import ROUNDING
 from evalcore.tasks.discrete import NO_ANSWER
@@ -149,6 +150,7 @@ def _classes(truth: Column, answers: list[Column | None], book: Codebook, roles:
     classes = in_order(book.true_classes)
     only_predicted = set(filter(None, book.predicted.values())) - book.true_classes
     if len(classes) == 1:  # then the answers give the other class
+        only_predicted = {label for label in only_predicted if label.casefold() not in NON_ANSWERS}
         partners = [
             label for label in only_predicted if len(only_predicted) == 1 or usual_positive([classes[0], label])
         ]

@@ -71,12 +71,12 @@ def same_rows(
 
     Rows are known by their ids, else by all their inputs, else by their order. The truth must bear that out.
     """
-    group = _codes([column.levels.codes for column in by])
+    group = joint_codes([column.levels.codes for column in by])
     group_sizes = np.bincount(group)
     inputs = [c for c in columns[:_MOST_INPUTS] if c not in (*by, *within) and c.header != INDEX]
     inputs = [c for c in inputs if len(c.levels.values) < len(c) and not profile(c).holds_flags]
     ids = [column for column in inputs if profile(column).role == "id" or unit_noun(column)]
-    answers = _codes([column.levels.codes for column in truth] or [np.zeros(len(group), np.intp)])
+    answers = joint_codes([column.levels.codes for column in truth] or [np.zeros(len(group), np.intp)])
     # One model's seeds may be numbered on from another's.
     run_ranks = [_rank_within(group, column.levels.codes) for column in within]
     if not ids and len(set(group_sizes)) != 1:
@@ -84,8 +84,8 @@ def same_rows(
     possible_copies = len(group) - group_sizes.max()
     for key in _keys_to_try(ids, inputs):
         parts = [*run_ranks, *(column.levels.codes for column in key)]
-        repeat = _occurrence(_codes([group, *parts]))
-        row, first = first_seen(_codes([repeat, *parts]))
+        repeat = occurrence(joint_codes([group, *parts]))
+        row, first = first_seen(joint_codes([repeat, *parts]))
         copies = (np.arange(len(row)) != first[row]).sum()
         are_mostly_copies = possible_copies > 0 and 2 * copies >= possible_copies
         if are_mostly_copies and (answers == answers[first][row]).all():
@@ -102,12 +102,12 @@ def _keys_to_try(ids: list[Column], inputs: list[Column]) -> list[list[Column]]:
     return [[]]
 
 
-def _codes(columns: Sequence[Ints]) -> Ints:
+def joint_codes(columns: Sequence[Ints]) -> Ints:
     """A code for each row's combination of values."""
     return combinations_of([codes.astype(np.int64) + 1 for codes in columns], _HASH_MULTIPLIER)[0]
 
 
-def _occurrence(codes: Ints) -> Ints:
+def occurrence(codes: Ints) -> Ints:
     """How many earlier rows have each row's code."""
     import pandas as pd
 

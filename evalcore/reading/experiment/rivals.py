@@ -49,7 +49,7 @@ def _as_rivals(
             others = max(old.other_answers, new.other_answers, key=len)
             old, new = old.changed(other_answers=others), new.changed(other_answers=others)
     named = {name: rows.changed(name=name) for name, rows in zip(names, (old, new), strict=True)}
-    return replace(after, models=named)
+    return replace(after, models=named, refill=None)
 
 
 def _moved(rows: Predictions, table: Table, start: int) -> Predictions:
@@ -104,4 +104,5 @@ def files_as_models(dataset: Dataset) -> Dataset:
         for code, name in enumerate(column.levels.texts)
         if (codes == code).any()
     }
-    return replace(dataset, models=models)
+    refill = dataset.refill
+    return replace(dataset, models=models, refill=refill and (lambda: files_as_models(refill())))

@@ -10,13 +10,14 @@ from evalcore.dataset import Dataset
 from evalcore.errors import InputError, Notice
 from evalcore.reading.experiment.blanks import blank_notices, check_not_blank
 from evalcore.reading.experiment.long_form import by_model, guess_model_column, guess_runs, same_rows
+from evalcore.reading.experiment.repeats import repeated_cases
 from evalcore.reading.experiment.splits import guess_split, split_by
 from evalcore.reading.experiment.units import guess_unit, has_repeats, leak_notice, unit_codes, unit_noun
 from evalcore.tables.column import Column
 from evalcore.tables.opaque import OpaqueColumn
 from evalcore.tables.profile import profile
 from evalcore.tables.table import TUNING_SPLIT
-from evalcore.tables.vocabulary import ROW_NOUNS
+from evalcore.tables.vocabulary import CUTOFF_HEADERS, ROW_NOUNS
 from evalcore.tasks.predictions import Predictions
 from evalcore.tasks.row_set import shares_of
 from evalcore.util.arrays import Bools, Ints, first_seen
@@ -122,7 +123,7 @@ def _with_notices(models: dict[str, Predictions], notices: list[Notice]) -> dict
 
 
 def _with_units(dataset: Dataset, asks: bool) -> Dataset:
-    """Marks the rows that are not independent: those of one unit, or else one row's copies under several seeds."""
+    """Marks the rows that are not independent: those of one unit, or else the copies of one row or case."""
     table, roles, split = dataset.table, dataset.roles, dataset.split
     reported = np.ones(len(table), bool) if split is None else split.parts[split.reported].matches(table)
     copies = _copies_across_runs(dataset)
@@ -141,6 +142,8 @@ def _with_units(dataset: Dataset, asks: bool) -> Dataset:
         roles = replace(roles, unit=column.name)
     elif copies is not None:
         units, noun, leaks = copies, "row", []
+    elif (cases := _repeated_cases(dataset)) is not None:
+        units, noun, leaks = cases, "case", [_repeats_notice(cases)]
     else:
         return dataset
 
@@ -162,6 +165,24 @@ def _copies_across_runs(dataset: Dataset) -> Ints | None:
         return None
     inputs = [column for column in _others(dataset) if column not in runs and column.name != roles.split]
     return same_rows(runs[:1], [], inputs, _truth(dataset))
+
+
+def _repeated_cases(dataset: Dataset) -> Ints | None:
+    roles, others = dataset.roles, _others(dataset)
+    is_forecast = any(CUTOFF_HEADERS.fullmatch(column.header) for column in others)  # its times come again by design
+    if roles.unit == NONE or roles.count not in (None, NONE) or is_forecast:
+        return None
+    outputs = [column for column in dataset.table if column.name in dataset.used and column.name not in roles.truth]
+    inputs = [column for column in others if column.name not in (*roles.runs, roles.split)]
+    return repeated_cases(_truth(dataset), outputs, inputs)
+
+
+def _repeats_notice(cases: Ints) -> Notice:
+    size = int(cases.max()) + 1
+    return Notice(
+        f"The file holds the same {plural(size, 'case')} about {round(len(cases) / size)} times, so the intervals "
+        "count each case once. If the rows are all different cases, set the unit to none."
+    )
 
 
 def _leak_notices(dataset: Dataset, column: Column, units: Ints, reported: Bools) -> list[Notice]:

@@ -245,31 +245,45 @@ def _timed(dataset: Dataset) -> Dataset:
     whole_steps = np.nan_to_num(steps).astype(np.int64)
     truth = without_missing(table[roles.truth[0]], roles.missing).numbers()
     # Series lie so far apart in the keys that going back a season never reaches another one.
-    keys = _codes([table[name] for name in roles.series], len(table)) * (2 * _MOST_STEPS + 1) + whole_steps
+    series = _codes([table[name] for name in roles.series], len(table))
+    keys = series * (2 * _MOST_STEPS + 1) + whole_steps
     truth_by_key = pd.Series(truth, keys)[has_time & ~np.isnan(truth)]
     truth_by_key = truth_by_key[~truth_by_key.index.duplicated()]
 
+    ahead = None if roles.cutoff is None else steps - clock.steps(table[roles.cutoff].instants)
+    reach = np.ones(len(steps)) if ahead is None else np.clip(np.nan_to_num(ahead, nan=1), 1, _MOST_STEPS)
+
     def naive(season: int) -> Floats:
-        """The seasonal naive forecast: ŷ(t) = y(t − season), in the same series."""
-        return np.where(has_time & (whole_steps >= season), truth_by_key.reindex(keys - season).to_numpy(), np.nan)
+        """The seasonal naive forecast: the series' value whole seasons earlier, the latest known at the cut-off."""
+        back = season * np.ceil(reach / season).astype(np.int64)
+        return np.where(has_time & (whole_steps >= back), truth_by_key.reindex(keys - back).to_numpy(), np.nan)
 
     def mean_error(season: int) -> float:
         return float(pd.Series(np.abs(naive(season) - truth)).mean(skipna=True))
 
-    # Unless it is stated, the season is the one that is harder to beat. The last step is unknown at a cut-off.
     season = roles.season
-    if not season:
+    if not season:  # it is then the one that is harder to beat
         spans_two_seasons = 2 * clock.season <= whole_steps.max() + 1
-        is_seasonal = spans_two_seasons and (roles.cutoff or mean_error(clock.season) <= mean_error(1))
-        season = clock.season if is_seasonal else 1
-    if roles.cutoff is not None and table.get(HORIZON) is None:
-        ahead = pa.chunked_array([pa.array(steps - clock.steps(table[roles.cutoff].instants), from_pandas=True)])
-        horizon = Column(HORIZON, HORIZON, ahead, Spelling())
-        table = replace(table, derived={**table.derived, HORIZON: lambda: horizon})
+        season = clock.season if spans_two_seasons and not mean_error(1) < mean_error(clock.season) else 1
+    origins = None
+    if ahead is not None:
+        origins = combinations_of([series, _codes([table[str(roles.cutoff)]], len(table))], 2**31)[0]
+        if table.get(HORIZON) is None:
+            horizon = Column(HORIZON, HORIZON, pa.chunked_array([pa.array(ahead, from_pandas=True)]), Spelling())
+            table = replace(table, derived={**table.derived, HORIZON: lambda: horizon})
     earlier, name = naive(min(season, _MOST_STEPS)), f"the value {plural(season, clock.noun)} earlier"
+    if reach.max() > season:
+        name = "the last known value" + (f" at that point of the {season}-{clock.noun} season" if season > 1 else "")
 
     def in_time(rows: Predictions) -> Predictions:
-        return rows.recast(Forecast, table=table, steps=rows.own(whole_steps), naive=rows.own(earlier), naive_name=name)
+        return rows.recast(
+            Forecast,
+            table=table,
+            steps=rows.own(whole_steps),
+            origins=None if origins is None else rows.own(origins),
+            naive=None if np.isnan(earlier).all() else rows.own(earlier),
+            naive_name=name,
+        )
 
     reading = f"{dataset.reading.removesuffix('.')}; time in {quoted(time.name)}"
     if roles.series:

@@ -16,7 +16,7 @@ from evalcore.tasks.unit_groups import UnitGroups
 from evalcore.util.arrays import Bools, Ints
 from evalcore.util.wording import listed, plural
 
-_FEWEST_PEOPLE, _FEWEST_THINGS = 10, 20  # fewer values are more likely kinds than units
+_FEWEST_PEOPLE, _FEWEST_THINGS = 10, 20  # fewer values may be kinds, unless they are named or written as ids
 _ROWS_TO_A_UNIT = 1.05  # on average; with fewer, the repeats barely change an interval
 _DENSE_RANGE = 4  # times the rows; whole numbers in so small a range serve as codes without hashing
 _VALUES_CHECKED = 50  # enough to tell codes such as S01 from words
@@ -82,17 +82,22 @@ def _may_be_unit(column: Column) -> bool:
     if unit_noun(column) is None and words != ["id"]:
         return False
     # A bare `subject` may hold Maths and History, so its values must look like codes.
-    if len(words) == 1 and words[0] in _ALSO_KINDS:
-        texts = column.sample.levels.texts[:_VALUES_CHECKED]
-        if not all(re.fullmatch(r"[\w-]*\d[\w-]*", text) for text in texts):
-            return False
+    if len(words) == 1 and words[0] in _ALSO_KINDS and not _holds_codes(column):
+        return False
     return has_repeats(column) and (column.kind == "text" or column.is_whole)
+
+
+def _holds_codes(column: Column) -> bool:
+    return all(re.fullmatch(r"[\w.-]*\d[\w.-]*", text) for text in column.sample.levels.texts[:_VALUES_CHECKED])
 
 
 def _repeats(column: Column, codes: Ints) -> bool:
     """Whether there are enough units, and they have enough rows each, to be treated as units."""
-    units = np.count_nonzero(np.bincount(codes))
-    fewest = _FEWEST_PEOPLE if unit_noun(column) in PERSON_NOUNS else _FEWEST_THINGS
+    units, noun = np.count_nonzero(np.bincount(codes)), unit_noun(column)
+    fewest = _FEWEST_PEOPLE if noun in PERSON_NOUNS else _FEWEST_THINGS
+    is_named_as_id = column.header.casefold().endswith("id") or not _NUMBERING.isdisjoint(profile(column).words)
+    if noun is not None and (is_named_as_id or (_holds_codes(column) and not profile(column).holds_flags)):
+        fewest = 2
     return bool(fewest <= units <= len(codes) / _ROWS_TO_A_UNIT)
 
 

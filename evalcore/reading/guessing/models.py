@@ -286,7 +286,12 @@ def _unnamed(columns: Sequence[Column], truth: TruthColumns) -> list[Output]:
     headers = {folded(column.header) for column in columns}
     if truth_headers == {"y"} and "ds" in headers:  # Nixtla heads each forecast with its model's name alone
         numbers = [c for c in columns if c.kind == "number" and c.header not in ("ds", "cutoff", INDEX)]
-        forecasts = [column for column in numbers if "cutoff" in headers or is_close(truth.columns[0], column)]
+        is_nixtlas = "cutoff" in headers or any(column.header == "unique_id" for column in columns)
+        forecasts = [
+            column
+            for column in numbers
+            if column.header != "unique_id" and (is_nixtlas or is_close(truth.columns[0], column))
+        ]
         return [Output((column,), is_answer=True, tag=(column.name,)) for column in forecasts]
     if headed_alike := [column for column in columns if folded(column.header) in truth_headers]:
         return [as_output(headed_alike, truth)]

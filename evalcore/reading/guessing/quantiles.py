@@ -97,7 +97,8 @@ def _family(table: Table, stem: str, columns: dict[float, Column], median: Colum
     if median is not None and min(columns) > 0:
         columns = {0.5: median} | columns
     levels = sorted(columns)
-    if not levels[0] < 0.5 < levels[-1] or not _rise([columns[level] for level in levels]):
+    is_nixtlas = bool(re.search(r"-(lo|ql|q)-?[\d.]", columns[levels[0]].header))  # such names leave no doubt
+    if not levels[0] < 0.5 < levels[-1] or not (is_nixtlas or _rise([columns[level] for level in levels])):
         return None
     quantiles = tuple((level, columns[level].name) for level in levels)
     named = [c for c in table if c.header == stem or (not stem and c.header in ("mean", "fit"))]
@@ -105,7 +106,6 @@ def _family(table: Table, stem: str, columns: dict[float, Column], median: Colum
     if point is None:
         return Family(None, quantiles, is_model=False)
     are_bare_quantiles = not stem and len(columns) > 2
-    is_nixtlas = bool(re.search(r"-(lo|ql|q)-?[\d.]", columns[levels[0]].header))
     is_model = are_bare_quantiles or profile(point).role == "prediction" or is_nixtlas
     return Family(point.name if point else None, quantiles, is_model)
 

@@ -79,7 +79,7 @@ def _under(objective: str, starting_values: dict[str, Any], view: View) -> View:
     """The view with this objective in place of any other."""
     if _objective_in(view) == objective:
         return view
-    footing = "own" if view.footing == "cost" else view.footing  # that footing needs the costs
+    footing = None if view.footing == "cost" else view.footing  # that footing needs the costs
     return replace(view, **{**_NO_OBJECTIVE, **starting_values}, footing=footing)
 
 

@@ -43,7 +43,9 @@ def controls(comparison: ModelComparison, *, is_of_runs: bool = False) -> None:
         deciding = binding.to_view("verdict_metric", comparison.deciding_metric.key)
         st.selectbox("Judge by", list(labels), format_func=labels.__getitem__, **deciding)
         if comparison.footing.can_level:
-            footing = binding.to_function("footing", "cost" if awaits_costs else view.footing, choose_footing)
+            footing = binding.to_function(
+                "footing", "cost" if awaits_costs else comparison.footing.kind, choose_footing
+            )
             st.selectbox("Thresholds", list(_FOOTINGS), format_func=_FOOTINGS.__getitem__, **footing)
     if comparison.ranking:
         others = [name for name in comparison.ranking if name != comparison.baseline]
@@ -59,7 +61,7 @@ def controls(comparison: ModelComparison, *, is_of_runs: bool = False) -> None:
     if awaits_costs:
         text.callout("Say what each mistake costs. Until then, the comparison stays as it was.")
         cost_boxes.propose(baseline, cost_boxes.OF_FLAGS, footing="cost")
-    elif view.footing == "cost":
+    elif comparison.footing.kind == "cost":
         cost_boxes.show(baseline, cost_boxes.OF_FLAGS)
 
 

@@ -5,7 +5,9 @@ from contextlib import suppress
 
 import streamlit as st
 
+from evalcore.analysis.history.reference import outcomes
 from evalcore.analysis.history.timeline import Timeline
+from evalcore.analysis.history.trend import trend_of
 from evalcore.errors import InputError
 from evalcore.present.cards import estimate_text, metric_label
 from evalcore.present.figures.history import trend_picture
@@ -30,10 +32,11 @@ def project(listed: Project, history: Timeline) -> None:
         with st.container(gap=None, key=f"wide-{listed.id}"):
             text.strong(listed.name)
             if history.runs and (key := (last := history.runs[-1]).record["key"]):
-                metric, picture = history.metric(key), trend_picture(history.runs[-_RUNS_DRAWN:], key)
-                how = {"unclear": ", no clear change", None: ""}.get(
-                    last.outcome(key), f", {last.outcome(key)} than before"
-                )
+                metric, picture = history.metric(key), trend_picture(history, key, _RUNS_DRAWN)
+                outcome, trend = outcomes(history, key)[-1], trend_of(history, key)
+                how = {"unclear": ", no clear change", None: ""}.get(outcome, f", {outcome} than before")
+                if trend is not None and trend.since is not None:
+                    how = f", {trend.direction} since {trend.since.name}"
                 text.plain(f"{metric.label} {figures_text(metric, last.figures(key))}{how}")
             latest = [f"the latest is {run.name}, of {day_text(run.moment)}" for run in history.runs[-1:]]
             text.soft(" · ".join(["Project", plural(len(history.runs), "run"), *latest]))

@@ -31,11 +31,11 @@ def analysis_of(opened: Access, view: View) -> Analysis:
 
 
 def rivals(before: Access, after: Access, view: View) -> Analysis:
-    """Two runs as two models, the earlier being the baseline."""
+    """Two runs as two models, the earlier being the baseline. Unless told otherwise, each decides as it did."""
     old, new = (analysis_of(run, view).original.name for run in (before, after))
     later_title = f"{after.title} (later)" if after.title == before.title else after.title
     both = as_rivals(after.dataset, before.dataset, (old, new), (before.title, later_title))
-    return Analysis(both, replace(view.for_any_run(new), model=None, footing=view.footing))
+    return Analysis(both, replace(view.for_any_run(new), model=None, footing=view.footing or "own"))
 
 
 def _terms(view: View) -> str:

@@ -2,18 +2,15 @@
 
 import hashlib
 import json
-import math
 import re
 import sqlite3
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
-from itertools import takewhile
 from typing import Any, TypedDict
 
-from evalcore.analysis.comparison.models import ModelComparison
+from evalcore.analysis.history.reference import outcomes
 from evalcore.analysis.model import Analysis
-from evalcore.analysis.requirements import is_relative, unmet, unmet_by_challengers
 from evalcore.data.roles import Roles
 from evalcore.errors import InputError
 from evalcore.metrics.catalogue import find_metric
@@ -22,6 +19,7 @@ from evalcore.present.findings import notices
 from evalcore.present.sections.history import change_in_words, run_markdown
 from evalcore.present.view_changes import view_changes
 from evalcore.reading.formats.source import Source
+from evalcore.reading.late_labels import lines_before
 from evalcore.util.wording import quoted
 from evalcore.view.view import SETTING_OF_OPTION, View
 from evalcore.workspace.access import Access, Link, Visitor
@@ -31,7 +29,8 @@ from evalcore.workspace.ingest import given_options
 from evalcore.workspace.projects import links
 from evalcore.workspace.projects.dates import hints_at_a_date, moment_in, moment_of
 from evalcore.workspace.projects.fit import as_misfit, check_fit
-from evalcore.workspace.projects.history import analysis_of, rivals, timeline
+from evalcore.workspace.projects.gating import Gate
+from evalcore.workspace.projects.history import analysis_of, timeline
 from evalcore.workspace.projects.registry import (
     NewRun,
     OvertakenError,
@@ -108,7 +107,7 @@ def push(
         url=url,
         link=link,
         run=history.runs[place].name,
-        change=history.runs[place].outcome(metric.key),
+        change=outcomes(history, metric.key)[place],
         sentence=change_in_words(history, metric, place),
         notices=[analysis.dataset.reading, *map(str, notices(analysis)), *remarks],
         failures=failures,
@@ -126,8 +125,11 @@ def _enter(store: Store, visitor: Visitor, draft: Draft, run: NewRun, options: M
     if "verdict_metric" in options:
         analysis = analysis.changed(verdict_metric=find_metric(options["verdict_metric"], analysis.catalogue).key)
     view = analysis.view.for_any_run(analysis.original.name)
+    if project is not None:
+        run = _superseding(store, project, analysis, run)
     # Gated before it is saved, so that a requirement that cannot be read leaves nothing behind.
-    failures, remarks = _gate(store, project, Access("", run.name or "This run", analysis.dataset), view, run, options)
+    opened = Access("", run.name or "This run", analysis.dataset)
+    failures, remarks = Gate(store, project, opened, view, run, options).check()
     as_run = partial(enter_run, visitor=visitor, name=name, view=view, run=run, fits=last)
     try:
         owner = project.keeper if project else visitor
@@ -137,6 +139,11 @@ def _enter(store: Store, visitor: Visitor, draft: Draft, run: NewRun, options: M
     except RepeatedRunError as repeated:
         id = repeated.id
         remarks.append("This run had been pushed before, so no second one was made.")
+    if run.replaces is not None:
+        remarks.append(
+            f"This is {run.name} with more labels, so it takes that run's place, with its reviews. The earlier upload "
+            "stays in the Library."
+        )
     if project is None:
         remarks.insert(0, f"The project {quoted(name)} is new, and this is its first run.")
         return _Entered(id, analysis, failures, remarks, has_new_view=False)
@@ -222,49 +229,14 @@ def _extension(source: Source) -> str:
     return source.name.rpartition(".")[2]
 
 
-def _gate(
-    store: Store, project: Project | None, opened: Access, view: View, run: NewRun, options: Mapping[str, Any]
-) -> tuple[list[str], list[str]]:
-    """The requirements that fail, and remarks."""
-    runs = Projects(store).runs(project) if project else []
-    baseline, why = _baseline(runs, run, options, pinned_id=project.baseline if project else None)
-    failures: list[str] = []
-    remarks: list[str] = []
-    for condition in options.get("require", ()):
-        if not is_relative(condition):
-            if failure := unmet(analysis_of(opened, view), condition):
-                failures.append(failure)
-        elif project is None or baseline is None:
-            remarks.append(f"There is no earlier run, so {condition} was not tested.")
-        else:
-            comparison = ModelComparison(rivals(store.open(project.keeper, baseline["id"]), opened, view))
-            failures += [
-                failure + why for failure in unmet_by_challengers(comparison, condition, options.get("margin"))
-            ]
-    return failures, remarks
-
-
-def _baseline(
-    runs: list[sqlite3.Row], new: NewRun, options: Mapping[str, Any], pinned_id: str | None
-) -> tuple[sqlite3.Row | None, str]:
-    """The run to compare with, and a sentence to add to a failure if that choice needs explaining.
-
-    It is the run that the options name, else the one that the owner pinned, else the latest earlier run that failed
-    no gate, else the latest earlier run.
-    """
-    if "baseline" in options:
-        named = [run for run in runs if run["title"] == options["baseline"]]
-        if not named:
-            raise InputError(f"The project has no run {quoted(options['baseline'])}.", baseline=())
-        return named[-1], ""
-    for run in runs:
-        if run["id"] == pinned_id and run["fingerprint"] != new.fingerprint:
-            return run, ""
-    moment = new.moment or math.inf
-    earlier = list(takewhile(lambda run: run["fingerprint"] != new.fingerprint and run["moment"] <= moment, runs))
-    if not earlier:
-        return None, ""
-    passed = [run for run in earlier if not run["failed_gate"]]
-    if not passed or passed[-1] is earlier[-1]:
-        return earlier[-1], ""
-    return passed[-1], f" The baseline is {passed[-1]['title']}, since the runs after it failed their gates."
+def _superseding(store: Store, project: Project, analysis: Analysis, run: NewRun) -> NewRun:
+    """The run, marked to take the place of any that had the same predictions and fewer labels."""
+    rows = analysis.rows
+    for earlier in reversed(timeline(store, project, reads_rows=False).runs):
+        size, lacking = earlier.record["rows"], earlier.record.get("left_out", 0)
+        has_fitting_size = size < rows.size and size + lacking == rows.size + rows.left_out.size
+        if has_fitting_size or earlier.name == run.name:
+            old = analysis_of(store.open(project.keeper, earlier.id), project.view).original
+            if (lines := lines_before(analysis.original, old)) is not None:
+                return replace(run, name=earlier.name, moment=earlier.moment, replaces=earlier.id, lines_before=lines)
+    return run

@@ -5,17 +5,20 @@ import secrets
 import sqlite3
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from evalcore.analysis.model import Analysis
 from evalcore.errors import InputError
+from evalcore.util.arrays import Ints
 from evalcore.util.wording import quoted
 from evalcore.view.view import View
+from evalcore.workspace import reviews
 from evalcore.workspace.access import LOCAL, DeniedError, Visitor
 from evalcore.workspace.projects.dates import checked_moment, moment_in
 from evalcore.workspace.projects.fit import as_misfit, check_fit
 from evalcore.workspace.store import LONGEST_TITLE, Store, oldest_kept, the_store
 
+_SUPERSEDED = " (fewer labels)"
 _PRIVATE = "This project is private, or no longer exists. Ask its owner for a share link."
 
 
@@ -37,12 +40,17 @@ class Project:
 
 @dataclass(frozen=True)
 class NewRun:
-    """Without a `name` it is numbered, and without a `moment` it is dated now."""
+    """Without a `name` it is numbered, and without a `moment` it is dated now.
+
+    If it `replaces` a run, `lines_before` has the line there of each of its own.
+    """
 
     name: str = ""
     moment: float | None = None
     tags: Mapping[str, str] = field(default_factory=dict)
     fingerprint: str | None = None
+    replaces: str | None = None
+    lines_before: Ints | None = None
 
 
 class RepeatedRunError(Exception):
@@ -122,6 +130,11 @@ def enter_run(
             raise RepeatedRunError(other["id"])
     if runs and (fits is None or fits["id"] not in [other["id"] for other in runs]):
         raise OvertakenError
+    for other in runs:
+        if other["id"] == run.replaces:
+            _take_over(db, other, id, run.lines_before)
+            run = replace(run, tags=json.loads(other["tags"]) | dict(run.tags))
+    runs = runs_in(db, project)
     title = _unused_title(checked_name(run.name or f"Run {len(runs) + 1}"), {other["title"] for other in runs})
     statement = "UPDATE evaluations SET owner = ?, title = ?, view = ? WHERE id = ?"
     db.execute(statement, (project.owner, title, json.dumps(project.view.to_query()), id))
@@ -129,6 +142,16 @@ def enter_run(
     db.execute(
         "INSERT INTO runs VALUES (?, ?, ?, ?, ?, 0)", (id, project.id, moment, json.dumps(run.tags), run.fingerprint)
     )
+
+
+def _take_over(db: sqlite3.Connection, old: sqlite3.Row, id: str, lines_before: Ints | None) -> None:
+    """The old run leaves its project, but stays as an evaluation."""
+    assert lines_before is not None
+    reviews.copy(db, old["id"], id, lines_before)
+    db.execute("UPDATE projects SET baseline = ? WHERE baseline = ?", (id, old["id"]))
+    db.execute("DELETE FROM runs WHERE evaluation = ?", (old["id"],))
+    title = f"{old['title'][: LONGEST_TITLE - len(_SUPERSEDED)]}{_SUPERSEDED}"
+    db.execute("UPDATE evaluations SET title = ? WHERE id = ?", (title, old["id"]))
 
 
 def _unused_title(wanted: str, taken: set[str]) -> str:

@@ -1,0 +1,84 @@
+"""Whether a metric has moved over all the runs, and since when."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from evalcore.analysis.history.reference import Reference, outcomes, standard_error
+from evalcore.analysis.history.timeline import Run, Timeline
+from evalcore.util.arrays import Floats
+from evalcore.util.cache import cached
+
+FEWEST_RUNS = 4
+_CLEAR = 3.65  # standard errors; a steady year of weekly looks passes it about 3 times in 100
+_MOST_RUNS = 520  # the latest
+
+
+@dataclass(frozen=True)
+class Trend:
+    """`reference` holds the runs before the change began, which was at `since`, or all of them if there was none.
+
+    `level` is where the metric stands now. `scatter` is how many times more the runs vary than their rows explain.
+    """
+
+    direction: Literal["better", "worse", "steady"]
+    reference: Reference
+    level: float
+    scatter: float
+    since: Run | None = None
+
+
+@cached
+def trend_of(timeline: Timeline, key: str) -> Trend | None:
+    """The best-fitting step or ramp, from any run on, by weighted least squares. None if there are too few runs."""
+    runs = [run for run in timeline.runs[-_MOST_RUNS:] if standard_error(run, key) is not None]
+    if len(runs) < FEWEST_RUNS or (whole := Reference.of(runs, key)) is None:
+        return None
+    values = np.array([run.figures(key)[0] for run in runs], float)
+    errors = np.array([whole.error_of(run) for run in runs])
+    if not errors.all():
+        return Trend("steady", whole, whole.value, 1)
+    scatter = _scatter(values, errors)
+    z, start, level = _best_change(values, (errors * scatter) ** -2)
+    before = Reference.of(runs[:start], key)
+    assert before is not None
+    gain = timeline.metric(key).gain(before.value, level)
+    if z < _CLEAR or not gain or _is_undone(timeline, key, runs[start:], before.value, level):
+        return Trend("steady", whole, whole.value, scatter)
+    return Trend("better" if gain > 0 else "worse", before, level, scatter, runs[start])
+
+
+def _scatter(values: Floats, errors: Floats) -> float:
+    """Judged by the steps from run to run without the largest, so that neither a drift nor one jump counts."""
+    squares = np.sort(np.diff(values) ** 2 / (errors[1:] ** 2 + errors[:-1] ** 2))[:-1]
+    is_clear = squares.mean() > 1 + 2 * math.sqrt(3 / len(squares))  # two standard errors of such a mean
+    return math.sqrt(squares.mean()) if is_clear and len(values) >= 2 * FEWEST_RUNS else 1.0
+
+
+def _best_change(values: Floats, weights: Floats) -> tuple[float, int, float]:
+    """Its z, its first run, and the level that it gives the last. It spans two runs or more."""
+    starts = np.arange(1, len(values) - 1)
+    ramps = np.maximum(np.arange(len(values)) - starts[:, None] + 1, 0)
+    shapes = np.vstack([ramps > 0, ramps]).astype(float)
+    shapes -= (shapes @ weights / weights.sum())[:, None]
+    information = shapes**2 @ weights
+    slopes = shapes @ (weights * values) / information
+    z = np.abs(slopes) * np.sqrt(information)
+    best = int(z.argmax())
+    level = values @ weights / weights.sum() + slopes[best] * shapes[best, -1]
+    return float(z[best]), int(starts[best % len(starts)]), float(np.clip(level, values.min(), values.max()))
+
+
+def _is_undone(timeline: Timeline, key: str, since: list[Run], before: float, level: float) -> bool:
+    """Whether a later clear change has taken the metric most of the way back."""
+    changed = [
+        run
+        for run, outcome in zip(timeline.runs, outcomes(timeline, key), strict=True)
+        if outcome in ("better", "worse")
+    ]
+    if not changed or changed[-1] not in since[1:]:
+        return False
+    latest = Reference.of(since[since.index(changed[-1]) :], key)
+    return latest is not None and (latest.value - before) / (level - before) < 0.5

@@ -1,0 +1,85 @@
+"""The same cases again, where no id says so: rows written twice, or a repeated cross-validation."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pyarrow.compute as pc
+
+from evalcore.reading.experiment.long_form import joint_codes, occurrence
+from evalcore.tables.column import Column
+from evalcore.util.arrays import Ints, first_seen, spaced
+
+MOST_ROWS = 200_000
+_MOST_COLUMNS = 20
+_MOST_REPEATS = 25  # more rows with one value are likelier a kind than a case
+_FEWEST_CASES = 30  # so many never all come in pairs by chance
+_REGULAR = 0.95  # the share of the cases that must come equally often
+_MANY_VALUES = 50  # more than a column of folds has
+_PROBES = 4
+
+
+def repeated_cases(truth: Sequence[Column], outputs: Sequence[Column], others: Sequence[Column]) -> Ints | None:
+    """A code for each row's case, if nearly every case comes the same number of times."""
+    if not truth or not 2 * _FEWEST_CASES <= len(truth[0]) <= MOST_ROWS or not all(map(_recurs, truth)):
+        return None
+    answers = _codes(truth)
+    for key in _keys(truth, outputs[:_MOST_COLUMNS], others[:_MOST_COLUMNS], answers):
+        if (cases := _regular(key)) is not None and (answers == answers[first_seen(cases)[1]][cases]).all():
+            return cases
+    return _in_the_same_order(answers) if _is_varied(answers) else None
+
+
+def _keys(
+    truth: Sequence[Column], outputs: Sequence[Column], others: Sequence[Column], answers: Ints
+) -> Iterator[Ints]:
+    """What may tell the cases apart. Classes of equal size are no repeats, so a key must be finer than the truth."""
+    inputs = list(filter(_recurs, others))
+    choices = [inputs, [column for column in inputs if len(column.levels.values) > _MANY_VALUES]]
+    if all(map(_recurs, outputs)):
+        choices.insert(0, [*truth, *outputs, *inputs])
+    for columns in filter(None, choices):
+        if (key := _codes(columns)).max() >= 2 * answers.max() > 0:
+            yield key
+    if truth[0].kind == "number" and not truth[0].is_whole and answers.max() > _MANY_VALUES:
+        yield answers
+
+
+def _recurs(column: Column) -> bool:
+    """Whether a few rows' values are also in other rows. It rules most columns out without hashing them."""
+    cells = column.cells
+    values = (cells[int(row)] for row in spaced(len(cells), _PROBES))
+    return all(not value.is_valid or pc.sum(pc.equal(cells, value)).as_py() != 1 for value in values)
+
+
+def _codes(columns: Sequence[Column]) -> Ints:
+    return first_seen(joint_codes([column.levels.codes for column in columns]))[0]
+
+
+def _regular(key: Ints) -> Ints | None:
+    """Two cases may share a key by chance, so a key's rows only need to be a multiple of the repeats."""
+    sizes = np.bincount(key)
+    if len(sizes) < _FEWEST_CASES or np.median(sizes) > 2 * _MOST_REPEATS:
+        return None
+    for repeats in range(_MOST_REPEATS, 1, -1):
+        if np.mean(sizes % repeats == 0) >= _REGULAR:
+            return first_seen(joint_codes([key, occurrence(key) // repeats]))[0]
+    return None
+
+
+def _in_the_same_order(answers: Ints) -> Ints | None:
+    """The truth starts again from the top, or each of its values is followed by its copies."""
+    size = len(answers)
+    for repeats in (repeats for repeats in range(_MOST_REPEATS, 1, -1) if size % repeats == 0):
+        passes, runs = answers.reshape(repeats, -1), answers.reshape(-1, repeats)
+        if (passes == passes[0]).all() and _is_varied(passes[0]):
+            return np.arange(size) % (size // repeats)
+        if (runs == runs[:, :1]).all() and _is_varied(runs[:, 0]):
+            return np.arange(size) // repeats
+    return None
+
+
+def _is_varied(answers: Ints) -> bool:
+    """Whether the order is too irregular to be the classes sorted, or taking turns."""
+    kinds = int(answers.max()) + 1
+    changes = np.flatnonzero(np.diff(answers))
+    return len(changes) >= max(_FEWEST_CASES, 2 * kinds) and len(np.unique(np.diff(changes))) > 2
