@@ -6,6 +6,8 @@ import pandas as pd
 from evalcore import evaluate
 from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.history.record import record_of, with_changes
+from evalcore.analysis.history.reference import outcomes
+from evalcore.analysis.history.timeline import Run, Timeline
 from evalcore.view.view import View
 from evalcore.workspace.access import Access
 from evalcore.workspace.projects.history import rivals
@@ -39,8 +41,12 @@ def record(before, after, **options):
     old, new = (
         Access("", name, evaluate(frame, **options).analysis.dataset) for name, frame in (("a", before), ("b", after))
     )
-    return with_changes(record_of(new.analysis(View()), None), ModelComparison(rivals(old, new, View())))
+    found = with_changes(record_of(new.analysis(View()), None), ModelComparison(rivals(old, new, View())))
+    return found | {"before": record_of(old.analysis(View()), None)}
 
 
 def outcome(found):
-    return found["changes"][found["key"]]["outcome"]
+    """History's verdict on the second of two runs, whose record this is."""
+    return outcomes(Timeline("", View(), [Run("", "", 0, {}, one) for one in (found["before"], found)]), found["key"])[
+        1
+    ]

@@ -25,7 +25,7 @@ _LARGEST_MEAN = 1e150  # a variance squares it, which must not overflow
 _LARGEST_LOG_RATIO = 50  # keeps exp() finite
 _MEAN_ROUNDING = 1e-14  # a standard error this small beside its mean is rounding alone
 _MEDIAN_ROUNDING = 1e-12  # likewise for the width of a median's interval
-_TAIL_STRETCH = 5  # found by simulation, for lognormal errors and Student's t
+_TAIL_STRETCH = 8  # found by simulation, for lognormal errors and Student's t
 _NUDGE = 1e-12  # moves a quantile's level off a tie between two rows, and off 0 and 1
 _ROUGH_MEDIAN_ROWS = 50_000  # the design effect needs only a rough median
 

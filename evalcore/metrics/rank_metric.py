@@ -23,6 +23,7 @@ _ENOUGH_FOR_DELONG = 30  # rows in each class; fewer get Student's t in place of
 # DeLong's interval holds for an AUC in this range, and for any AUC if the smaller class has so many units.
 _MIDDLE_AUC = (0.15, 0.85)
 _ENOUGH_AT_THE_ENDS = 100
+_ENOUGH_POSITIVES, _LUCKY_HIT = 40, 1 / 3  # for average precision; both were found by simulation
 
 
 def delong_interval(value: float, variance: float, positives: float, negatives: float, units: float) -> Interval:
@@ -50,11 +51,12 @@ def share_like_interval(value: float, variance: float, positives: float) -> Inte
 def precision_interval(value: float, variance: float, positives: float, *_: float) -> Interval:
     """`share_like_interval`, widened for a handful of positives, whose variance is itself a rough guess.
 
-    1 / n gains 1 / positives², and the low end starts a quarter of a positive lower, since one may be first by luck.
+    The low end also starts from a lower value, since one positive may have come first by luck.
     """
+    scarcity = max(1 / positives - 1 / _ENOUGH_POSITIVES, 0)
     is_measured = variance >= NO_VARIANCE and 0 < value < 1
-    size = 1 / ((variance / (value * (1 - value)) if is_measured else 1 / positives) + 1 / positives**2)
-    return share_interval(max(value - 0.25 / positives, 0), size)[0], share_interval(value, size)[1]
+    size = 1 / ((variance / (value * (1 - value)) if is_measured else 1 / positives) + scarcity**2)
+    return share_interval(max(value - _LUCKY_HIT * scarcity, 0), size)[0], share_interval(value, size)[1]
 
 
 @dataclass(frozen=True)

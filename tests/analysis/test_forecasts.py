@@ -104,14 +104,12 @@ def test_each_calendar_has_its_season(step, season, tmp_path):
         )
 
 
-def test_beating_only_the_mean_is_no_skill():
+def test_beating_only_the_mean_is_no_skill_if_the_naive_forecast_was_known_in_time():
     frame = DEMAND[["date", "station", "actual"]].assign(forecast=DEMAND.groupby("station").actual.transform("mean"))
-    assert (
-        evaluate(frame)
-        .findings()
-        .to_dict()["findings"][0]["sentence"]
-        .startswith("The model is no better than guessing the value 7 days earlier")
-    )
+    cutoff = (pd.to_datetime(frame.date) - pd.Timedelta(days=1)).dt.strftime("%Y-%m-%d")
+    first = evaluate(frame.assign(cutoff=cutoff)).findings().to_dict()["findings"][0]
+    assert first["sentence"].startswith("The model is no better than guessing the value 7 days earlier")
+    assert "no_skill" not in [finding["kind"] for finding in evaluate(frame).findings().to_dict()["findings"]]
 
 
 def test_dated_rows_are_no_forecast_unless_they_form_series():

@@ -28,7 +28,12 @@ def folder(tmp_path):
 
 def assert_as_recorded(today, recorded):
     for key, values in recorded.items():
-        assert today[key] == pytest.approx(values), key
+        if key == "average_precision":  # its interval has since been widened for a handful of positives
+            (value, low, high), (old_value, old_low, old_high) = today[key], values
+            assert value == pytest.approx(old_value)
+            assert old_low - 0.03 < low <= old_low + 1e-9 and old_high - 1e-9 <= high < old_high + 0.03
+        else:
+            assert today[key] == pytest.approx(values), key
 
 
 def test_evaluations_keep_their_figures_reviews_and_pictures(folder):

@@ -133,7 +133,7 @@ def test_one_link_follows_the_latest_run_with_only_the_chosen_columns():
         address = evalcore.push(week(seed, size=6_000, drop=drop), project="fraud", link=True, tag={"secret": "s3"})
         assert address.link.endswith(token)
     page = gzip.decompress(links.brief(store, STRANGER, token)).decode()
-    assert "Run 3 is worse than Run 2" in page
+    assert "Run 3 is worse than the 2 runs from Run 1 to Run 2" in page
     assert "south" not in page
     assert "secret" not in page
     opened = store.open(STRANGER, None, token)

@@ -161,7 +161,7 @@ def test_the_band_stops_at_a_run_with_no_value():
     for seed in range(5):
         evalcore.push(week(seed).assign(actual=0) if seed == 2 else week(seed), project="p")
     history = evalcore.history("p", metric="recall")
-    shapes = [trace for trace in history_figure(history.timeline, history.metric)["data"] if "fill" in trace]
+    shapes = [trace for trace in history_figure(history.timeline, history.metric)["data"] if "legendgroup" in trace]
     assert [(shape["fill"], list(shape["x"])) for shape in shapes] == [
         ("toself", [0, 1, 1, 0]),
         ("toself", [3, 4, 4, 3]),
@@ -180,7 +180,7 @@ def test_a_run_with_no_value_is_compared_with_nothing():
         evalcore.push(week(seed).assign(actual=0) if seed == 1 else week(seed), project="p", run=f"w{seed}")
     _, undefined, after = (run["sentence"] for run in evalcore.history("p").to_dict()["runs"])
     assert undefined == "Average precision is undefined in w1, so it cannot be compared with w0."
-    assert after.endswith("in w2. It cannot be compared with w1, in which it is undefined.")
+    assert after.startswith("w2 is not clearly better or worse than w0.")
 
 
 def test_a_token_without_a_server_saves_nothing(command, monkeypatch):

@@ -133,7 +133,8 @@ class BinaryFooting(Footing[Binary]):
         rows = self.rows[name]
         if self.kind == "flagged":
             return DecisionRule(((1, threshold_flagging(rows, self.objective.max_flagged or 0)),))
-        return DecisionRule().with_searched(1, optimize(rows, self.objective, None, self.analyses[name].validation()))
+        best = optimize(rows, self.objective, None, self.analyses[name].validation())
+        return DecisionRule().with_searched(1, best, best.neat(best.threshold))
 
     def threshold(self, name: str) -> float | None:
         return self.summaries[name].thresholds.get(1)

@@ -11,7 +11,7 @@ from evalcore.util.wording import number, percent
 
 # The true values outside a band, as a multiple of those that it allows for.
 _TOO_NARROW, _TOO_WIDE = 1.25, 0.5
-_NOT_MUCH_BETTER = 0.8  # the low end of the relative MAE
+_NOT_MUCH_BETTER = 0.9  # the low end of the relative MAE
 
 
 def no_better_than_the_mean(analysis: Analysis[Regression]) -> Iterator[Finding]:

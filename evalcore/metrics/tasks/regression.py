@@ -13,6 +13,7 @@ from evalcore.util.cache import cached
 from evalcore.util.wording import plural
 
 REGRESSION = (Regression,)
+_NEARLY_NORMAL = 0.05
 
 
 def squared_error(rows: Regression) -> Floats:
@@ -41,7 +42,8 @@ def has_heavy_tail(rows: Regression) -> bool:
 def tail_excess(rows: Regression) -> float:
     """By what share MSE / MAE² exceeds the π / 2 of normal errors."""
     mae = rows.mean(rows.absolute_errors())
-    return max(rows.mean(squared_error(rows)) / mae / mae / (math.pi / 2) - 1, 0) if mae else 0.0
+    excess = rows.mean(squared_error(rows)) / mae / mae / (math.pi / 2) - 1 if mae else 0.0
+    return excess if excess > _NEARLY_NORMAL else 0.0
 
 
 METRICS: tuple[Metric, ...] = (

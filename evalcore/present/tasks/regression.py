@@ -64,7 +64,8 @@ class RegressionPresenter(Presenter[Task_co]):
         if self.rows.is_sparse and guess is not None:
             return [
                 "Many true values are 0, so that average favours predictions that run low. Go by squared error: "
-                f"RMSE is {number(self.analysis.metric('rmse').value)}, against {number(guess.value)} for {guess.action}."
+                f"RMSE is {number(self.analysis.metric('rmse').value)}, against {number(guess.value)} for "
+                f"{guess.action}."
             ]
         if r2 is None or r2 <= 0 or self.rows.heavy_tail is not None:
             return []

@@ -96,7 +96,8 @@ def _repeats(column: Column, codes: Ints) -> bool:
     units, noun = np.count_nonzero(np.bincount(codes)), unit_noun(column)
     fewest = _FEWEST_PEOPLE if noun in PERSON_NOUNS else _FEWEST_THINGS
     is_named_as_id = column.header.casefold().endswith("id") or not _NUMBERING.isdisjoint(profile(column).words)
-    if noun is not None and (is_named_as_id or (_holds_codes(column) and not profile(column).holds_flags)):
+    is_written_as_id = noun not in _ALSO_KINDS and _holds_codes(column) and not profile(column).holds_flags
+    if noun is not None and (is_named_as_id or is_written_as_id):
         fewest = 2
     return bool(fewest <= units <= len(codes) / _ROWS_TO_A_UNIT)
 

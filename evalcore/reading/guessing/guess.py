@@ -96,6 +96,8 @@ def best_reading(files: Sequence[Aligned], roles: Roles, hints: Hints) -> Roles:
     """
     if roles.task == Correctness.task:
         return _as_graded(files, roles, hints)
+    if roles.task is None and roles.truth in ((), ("y",)) and _is_nixtlas(files[0].table):
+        roles = replace(roles, task=Regression.task)  # even if the truth holds a few whole counts
     if (as_forecast := _with_quantiles(files, roles, hints)) is not None:
         return as_forecast
     try:
@@ -105,6 +107,10 @@ def best_reading(files: Sequence[Aligned], roles: Roles, hints: Hints) -> Roles:
         if has_user_chosen or not all(_grades(file.table) for file in files):
             raise
     return _as_graded(files, replace(roles, task=Correctness.task), hints)
+
+
+def _is_nixtlas(table: Table) -> bool:
+    return {"unique_id", "ds", "y"} <= set(table.names) and table["y"].kind == "number"
 
 
 def _with_quantiles(files: Sequence[Aligned], roles: Roles, hints: Hints) -> Roles | None:

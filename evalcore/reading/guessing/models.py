@@ -67,7 +67,7 @@ def guess_models(columns: Sequence[Column], truth: TruthColumns, stated: ModelOu
     candidates = _candidates(columns, truth, is_stated=is_stated)
     outputs = _outputs(candidates, truth)
     if not outputs and not is_stated:
-        outputs = _unnamed(candidates, truth)
+        outputs = _nixtlas(columns, truth) or _unnamed(candidates, truth)
     guessed_scores = [output for output in outputs if not output.is_answer]
     answers = [stated.answers] if stated.answers else [output for output in outputs if output.is_answer]
     scores = [stated.scores] if stated.scores else _distinct(guessed_scores)
@@ -280,19 +280,20 @@ def _unnamed_groups(numeric: Sequence[Column], truth: TruthColumns) -> list[Outp
     ]
 
 
+def _nixtlas(columns: Sequence[Column], truth: TruthColumns) -> list[Output]:
+    """Nixtla heads each forecast with its model's name alone. Prophet's ds and y may stand beside inputs instead."""
+    headers = {folded(column.header) for column in columns}
+    if [folded(column.header) for column in truth.columns] != ["y"] or "ds" not in headers:
+        return []
+    is_sure = not headers.isdisjoint({"cutoff", folded("unique_id")})
+    numbers = [c for c in columns if c.kind == "number" and c.header not in ("ds", "cutoff", INDEX)]
+    forecasts = [c for c in numbers if not profile(c).is_bookkeeping and (is_sure or is_close(truth.columns[0], c))]
+    return [Output((column,), is_answer=True, tag=(column.name,)) for column in forecasts]
+
+
 def _unnamed(columns: Sequence[Column], truth: TruthColumns) -> list[Output]:
     """The outputs where no name tells: the column headed like the truth, or the only one that could be the output."""
     truth_headers = {folded(column.header) for column in truth.columns}
-    headers = {folded(column.header) for column in columns}
-    if truth_headers == {"y"} and "ds" in headers:  # Nixtla heads each forecast with its model's name alone
-        numbers = [c for c in columns if c.kind == "number" and c.header not in ("ds", "cutoff", INDEX)]
-        is_nixtlas = "cutoff" in headers or any(column.header == "unique_id" for column in columns)
-        forecasts = [
-            column
-            for column in numbers
-            if column.header != "unique_id" and (is_nixtlas or is_close(truth.columns[0], column))
-        ]
-        return [Output((column,), is_answer=True, tag=(column.name,)) for column in forecasts]
     if headed_alike := [column for column in columns if folded(column.header) in truth_headers]:
         return [as_output(headed_alike, truth)]
     if len(columns) == 1 and _could_be_output(columns[0], truth):
