@@ -11,6 +11,7 @@ from evalcore import compare, evaluate
 from evalcore.analysis.requirements import unmet
 from evalcore.present.cards import card
 from evalcore.present.findings import judgements
+from evalcore.present.sections.comparison import verdicts
 from evalcore.present.tasks import presenter_of
 from tests import awkward
 
@@ -209,3 +210,9 @@ def test_intervals_hold_on_awkward_samples(draw, key, true):
     rng = np.random.default_rng(0)
     intervals = [evaluate(draw(rng)).analysis.metric(key).interval for _ in range(100)]
     assert np.mean([low <= true <= high for low, high in intervals]) >= 0.9
+
+
+def test_a_comparison_says_when_a_constant_beats_every_model():
+    frame = scored().rename(columns={"score": "old"})
+    comparison = compare(frame.assign(new=frame.old**2), model=["old", "new"], cost_fp=1, cost_fn=30, threshold=0.5)
+    assert "Flagging everything would cost" in verdicts(comparison.models)[2].text

@@ -37,7 +37,7 @@ def test_a_project_from_several_files_to_its_link(server, new_page, tmp_path):
     h.settle(page)
     h.type_into(page, "textbox", "The project's name", "Churn")
     h.press(page, "Start the project")
-    expect(page.get_by_text("week10 is worse than week9")).to_be_visible()
+    expect(page.get_by_text("week10 is worse than the 2 runs from week8 to week9")).to_be_visible()
     assert "where region = south" in h.main_text(page)
     assert "ordered by name: “week8.csv”, “week9.csv” and “week10.csv”" in h.main_text(page)
     h.unfold(page, "Share the project")

@@ -10,6 +10,7 @@ from evalcore.analysis.history.record import blank_record
 from evalcore.analysis.history.reference import outcomes
 from evalcore.analysis.history.timeline import Run, Timeline
 from evalcore.analysis.history.trend import trend_of
+from evalcore.present.sections.history import run_lines
 from evalcore.view.view import View
 from evalcore.workspace.access import LOCAL
 from evalcore.workspace.projects.registry import the_projects
@@ -59,6 +60,7 @@ def test_a_trend_says_since_when_and_ends_with_a_recovery():
     values = [0.65] * 10 + [0.5] * 5
     trend = trend_of(year(values), "f1")
     assert (trend.direction, trend.since.name, trend.level) == ("worse", "w10", pytest.approx(0.5))
+    assert [line[4] for line in run_lines(year(values), year(values).metric())[5:7]] == ["worse", "in line"]
     assert trend_of(year([*values, 0.65, 0.65]), "f1").direction == "steady"
     assert trend_of(year(values[:3]), "f1") is None
 

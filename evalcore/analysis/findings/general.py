@@ -47,8 +47,6 @@ def too_few(analysis: Analysis) -> Iterator[Finding]:
 def costlier_than_a_blind_guess(analysis: Analysis) -> Iterator[Finding]:
     if (guess := blind_cost(analysis)) is None or guess.value is None:
         return
-    if analysis.rows.steps is not None and analysis.rows.origins is None:  # the guess may use what was not yet known
-        return
     cost = total_cost(analysis.summary, analysis.view).value or 0
     if cost and cost >= guess.value * (1 - _ROUNDING):
         yield Finding(

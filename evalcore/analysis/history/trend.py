@@ -8,7 +8,8 @@ import numpy as np
 
 from evalcore.analysis.history.reference import Reference, outcomes, standard_error
 from evalcore.analysis.history.timeline import Run, Timeline
-from evalcore.util.arrays import Floats
+from evalcore.metrics.metric import Metric
+from evalcore.util.arrays import Z95, Floats
 from evalcore.util.cache import cached
 
 FEWEST_RUNS = 4
@@ -28,6 +29,17 @@ class Trend:
     level: float
     scatter: float
     since: Run | None = None
+
+    def arm(self, run: Run) -> float:
+        """How far from the reference 19 in 20 runs of that size would lie, if nothing had changed."""
+        return Z95 * self.scatter * self.reference.error_of(run)
+
+    def standing(self, run: Run, metric: Metric) -> str | None:
+        if (value := run.figures(metric.key)[0]) is None or run.is_biased:
+            return None
+        if abs(value - self.reference.value) <= self.arm(run):
+            return "in line"
+        return "better" if metric.gain(self.reference.value, value) > 0 else "worse"
 
 
 @cached

@@ -24,7 +24,6 @@ from evalcore.present.figures.style import (
     tint,
     with_fewer_ticks,
 )
-from evalcore.util.arrays import Z95
 
 _MARKS = {"better": ("Better", RIGHT, "triangle-up"), "worse": ("Worse", WRONG, "triangle-down")}
 _CROWDED_RUNS = 60  # from here on, a marker for each run would hide the line
@@ -62,7 +61,7 @@ def _reference_band(timeline: Timeline, metric: Metric) -> list[Trace]:
     if (trend := trend_of(timeline, metric.key)) is None:
         return []
     reference, end = trend.reference, len(timeline.runs) - 0.5
-    arm = Z95 * trend.scatter * median(map(reference.error_of, reference.runs))
+    arm = median(map(trend.arm, reference.runs))
     low, high = metric.clipped((reference.value - arm, reference.value + arm))
     shape = line([-0.5, end, end, -0.5], [high, high, low, low], RIGHT, "Reference", hoverinfo="skip")
     return [shape | {"line": {"width": 0}, "fill": "toself", "fillcolor": tint(RIGHT, 0.14)}]

@@ -2,6 +2,7 @@
 
 from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.experiment import mean_and_spread, run_values
+from evalcore.analysis.savings import blind_cost
 from evalcore.present.blocks import Charts, Folded, Section, Sentence, TextRows, TextTable, chart
 from evalcore.present.cards import difference_text, estimate_text, metric_label, p_text
 from evalcore.present.figures.intervals import differences_figure
@@ -55,6 +56,13 @@ def verdicts(comparison: ModelComparison) -> Section:
 
 def _cautions(comparison: ModelComparison) -> list[str]:
     rows, cautions = comparison.rows, []
+    if comparison.costs and not comparison.left_out:
+        guess, least = blind_cost(comparison.analyses[comparison.baseline]), min(comparison.costs.values())
+        if guess is not None and guess.value is not None and guess.value < least:
+            cautions.append(
+                f"{guess.title} would cost {amount(guess.value)}, which is less than any of these models "
+                f"({amount(least)} at best)."
+            )
     for name in comparison.challengers:
         skipped = comparison.skipped(name)
         if skipped > _NOTABLE_SKIPPED_SHARE * rows.size:

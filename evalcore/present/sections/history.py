@@ -126,6 +126,8 @@ def latest_change(timeline: Timeline, metric: Metric, place: int = -1) -> Sectio
     run, verdict = timeline.runs[place], verdicts(timeline, metric.key)[place]
     trend = trend_sentence(timeline, metric) if run is timeline.runs[-1] else ""
     headline = change_sentence(timeline, place, metric)
+    if trend and verdict is not None and verdict.outcome == "unclear" and not run.record["is_paired"]:
+        headline = f"In {run.name} itself, it is {figures_text(metric, run.figures(metric.key))}."
     section: Section = [Sentence(trend, "answer"), Sentence(headline)] if trend else [Sentence(headline, "answer")]
     before = timeline.runs[place - 1]
     if verdict is None or verdict.outcome == "unclear" or run.record["key"] != metric.key or before.is_biased:
@@ -149,6 +151,8 @@ def run_lines(timeline: Timeline, metric: Metric) -> TextRows:
         [metric.label, *(figures_text(metric, run.figures(metric.key)) for run in runs)],
         ["Change", *(outcome or NOTHING for outcome in outcomes(timeline, metric.key)[::-1])],
     ]
+    if (trend := trend_of(timeline, metric.key)) is not None and trend.since is not None:
+        columns.append(["Against the reference", *(trend.standing(run, metric) or NOTHING for run in runs)])
     if targets:
         estimates = (Estimate(None) if run.is_biased else _as_estimate(run.figures(metric.key)) for run in runs)
         columns.append(
