@@ -60,7 +60,7 @@ def unmet_by_challengers(comparison: ModelComparison, condition: str, margin: st
     if (relative := relative_demand(condition)) is None:
         target, whole = Target.parse(condition), replace(gate, base=replace(gate.base, dataset=gate.dataset.completed))
         reasons = {name: _unmet(_estimates(whole, name, target), target, condition) for name in gate.challengers}
-        return [f"{name}: {reason}{_skipping(gate, name)}" for name, reason in reasons.items() if reason]
+        return [f"{name}: {reason}{skipped_by(gate, name)}" for name, reason in reasons.items() if reason]
     demand, key = relative
     if demand == "no-drop":
         raise InputError("no-drop watches a project's runs, so it belongs to push. To compare models, use not-worse.")
@@ -76,11 +76,11 @@ def unmet_by_challengers(comparison: ModelComparison, condition: str, margin: st
             allowed = margin_for(contest.metric, before, partial(gate.estimate, gate.baseline), margin)
             reason = inferiority(contest, before, allowed, (verdict.model, gate.baseline), gate.rows.size)
         if reason:
-            failures.append(f"{condition} fails. {reason}{_skipping(gate, verdict.model)}")
+            failures.append(f"{condition} fails. {reason}{skipped_by(gate, verdict.model)}")
     return failures
 
 
-def _skipping(gate: ModelComparison, name: str) -> str:
+def skipped_by(gate: ModelComparison, name: str) -> str:
     skipped = gate.skipped(name)
     if not skipped:
         return ""

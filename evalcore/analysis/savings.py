@@ -42,7 +42,7 @@ def blind_cost(analysis: Analysis) -> Baseline | None:
     rows, view = analysis.rows, analysis.view
     if analysis.prices is None or (guess := analysis.blind_guess(COST_PER_ROW)) is None:
         return None
-    if rows.steps is not None and rows.origins is None:  # the naive forecast may use what was not yet known
+    if not rows.was_baseline_known:
         return None
     if view.prevalence is None:
         return Baseline(guess.action, (guess.value or 0) * rows.total_weight)

@@ -34,12 +34,14 @@ from evalcore.reading.labels.codebook import without_missing
 from evalcore.reading.labels.extraction import BY_CLASS, extracted
 from evalcore.reading.labels.label_sets import flags
 from evalcore.reading.labels.order import with_order
+from evalcore.reading.late_labels import were_strays_selected
 from evalcore.reading.media import with_media
 from evalcore.reading.shared_rows import SharedRows, own_columns, task_of
 from evalcore.tables.column import Column
 from evalcore.tables.table import Table
 from evalcore.tasks import TASKS
 from evalcore.tasks.binary import Binary
+from evalcore.tasks.classification import Classification
 from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Floats
 from evalcore.util.wording import listed, quoted
@@ -95,6 +97,8 @@ def assemble(
     )
     outputs = list(zip(roles.models, arrays.models, strict=True))
     models = {model.name: shared.predictions(model.name, output, files[model.file], roles) for model, output in outputs}
+    for model in roles.models:
+        models[model.name] = _with_strays_judged(models[model.name], model, tables[model.file], files[model.file])
 
     first = next(iter(models.values()))
     roles = replace(
@@ -125,6 +129,15 @@ def assemble(
         return dataset
     return replace(
         dataset, refill=partial(assemble, file_tables, dataset.roles, album=album, asks=False, fills_gaps=True)
+    )
+
+
+def _with_strays_judged(rows: Predictions, model: Model, table: Table, file: Aligned) -> Predictions:
+    if not file.strays or file.places is None or not isinstance(rows, Classification):
+        return rows
+    outputs = [table[name] for name in (*model.scores, *model.prediction)]
+    return replace(
+        rows, left_out=replace(rows.left_out, were_strays_selected=were_strays_selected(outputs, file.places))
     )
 
 

@@ -1,15 +1,17 @@
 """Rows whose truth is yet to come: whether they differ from the others, and when a file has caught up on them."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from evalcore.errors import InputError
 from evalcore.reading.joining import align
+from evalcore.tables.column import Column
 from evalcore.tasks.classification import Classification
 from evalcore.tasks.predictions import Predictions
 from evalcore.tasks.row_set import arrays_in
-from evalcore.util.arrays import Bools, Floats, Ints, spaced
+from evalcore.util.arrays import Bools, Floats, Ints, largest, spaced
 
 _CLEAR = 4  # standard errors between the rows with a truth and those without
 _MATTERS = 0.02  # standard deviations between the rows with a truth and all rows
@@ -29,6 +31,23 @@ def were_selected(rows: Predictions, lacks_truth: Bools, has_output: Bools) -> b
         signals += [(answers == code).astype(float) for code in range(min(len(rows.answers), _MOST_SIGNALS))]
     counts = np.ones(len(sample)) if rows.counts is None else np.nan_to_num(rows.counts[sample])
     return any(_differs(signal, ~lacks_truth[sample], counts) for signal in signals)
+
+
+def were_strays_selected(outputs: Sequence[Column], places: Ints) -> bool:
+    """The same for a file of predictions, of which the truth's own file has only the lines at these `places`."""
+    has_truth = np.zeros(len(outputs[0]), bool)
+    has_truth[places[places >= 0]] = True
+    sample = spaced(len(has_truth), _MOST_ROWS)
+    signals: list[Floats] = []
+    for column in (column.pick(sample) for column in outputs[:_MOST_SIGNALS]):
+        if column.kind == "number":
+            signals.append(column.numbers())
+        else:
+            signals += [(column.levels.codes == code) * 1.0 for code in largest(column.levels.sizes, _MOST_SIGNALS)]
+    return any(
+        _differs(np.where(np.isfinite(signal), signal, 0), has_truth[sample], np.isfinite(signal) * 1.0)
+        for signal in signals
+    )
 
 
 def _differs(signal: Floats, has_truth: Bools, counts: Floats) -> bool:

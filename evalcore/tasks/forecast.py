@@ -75,6 +75,14 @@ class Forecast(Regression):
     def has_naive(self) -> bool:
         return self.naive is not None and not np.isnan(self.naive).all()
 
+    @property
+    def was_baseline_known(self) -> bool:
+        return self.steps is None or (self.origins is not None and self.has_naive)
+
+    @cached_property
+    def predicts_mean(self) -> bool:
+        return 0.5 not in self.quantiles or bool((self.quantiles[0.5] != self.predicted).any())
+
     def pooled(self, groups: UnitGroups) -> Changes:
         """A mean of quantiles is no quantile of the mean."""
         return super().pooled(groups) | {"quantiles": {}, "naive": None}

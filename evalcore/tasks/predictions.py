@@ -105,6 +105,11 @@ class Predictions(RowSet):
         """What the usual model that ignores the row always answers, and that model."""
         return None
 
+    @property
+    def was_baseline_known(self) -> bool:
+        """Whether the model could have given the blind guess when it answered. Only then is losing to it a fault."""
+        return True
+
     def blind_guesses(self, key: str, prices: Prices | None) -> list[BlindGuess]:
         """The answers that ignore the row and may be best by this metric, each worded as in “always guessing 0”."""
         baseline = self.baseline()

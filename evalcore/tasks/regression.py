@@ -70,8 +70,15 @@ class Regression(Predictions):
         return "mse" if self.is_sparse else "mae"
 
     @cached_property
+    def predicts_mean(self) -> bool:
+        """Unless the prediction is known to be a median, which squared error would judge unfairly."""
+        return True
+
+    @cached_property
     def is_sparse(self) -> bool:
-        """Whether so many true values are 0, and none below, that MAE rewards a forecast that runs low."""
+        """Whether so many true values are 0, and none below, that MAE rewards a prediction that runs low."""
+        if not self.predicts_mean:
+            return False
         sample = spaced(len(self), _ROWS_FOR_A_CONSTANT)
         truth, counts = self.truth[sample], None if self.counts is None else self.counts[sample]
         return bool(truth.min() == 0 and np.average(truth == 0, weights=counts) >= _SPARSE and truth.max() > 0)
@@ -109,9 +116,10 @@ class Regression(Predictions):
         return {"truth": groups.score(self.truth), "predicted": groups.score(self.predicted)}
 
     def worst_outputs(self, which: Bools, rival: Self) -> Changes:
-        """As far off as either model ever is."""
+        """As far off as either model ever is, or as guessing the mean is on that row."""
         worst = max(np.nanmax(rival.absolute_errors()), self.absolute_errors()[~which].max(initial=0))
-        return {"predicted": np.where(which, self.truth + worst, self.predicted)}
+        errors = np.maximum(worst, np.abs(self.truth - self.mean(self.truth)))
+        return {"predicted": np.where(which, self.truth + errors, self.predicted)}
 
     # The errors and their costs.
 

@@ -40,7 +40,7 @@ class LeftOut:
     """The rows that lacked a value: their `places` in the table, their `counts`, and whether each `has_truth`.
 
     `strays` counts the predictions for which the table has no row. `were_selected` says that the model's outputs had a
-    bearing on which rows have a truth.
+    bearing on which rows have a truth, and `were_strays_selected` on which predictions are strays.
     """
 
     places: Ints = field(default_factory=lambda: np.empty(0, np.intp))
@@ -48,6 +48,7 @@ class LeftOut:
     has_truth: Bools = field(default_factory=lambda: np.empty(0, bool))
     strays: int = 0
     were_selected: bool = False
+    were_strays_selected: bool = False
 
     @property
     def size(self) -> int:
@@ -60,7 +61,7 @@ class LeftOut:
 
     @property
     def biases_the_rest(self) -> bool:
-        return self.were_selected and not self.has_truth.all()
+        return self.were_strays_selected or (self.were_selected and not self.has_truth.all())
 
     def among(self, marked: Bools) -> "LeftOut":
         """Those among the marked rows of the table."""

@@ -104,7 +104,8 @@ def test_a_footing_matches_the_baseline(data, footing, amount):
 def test_the_cost_footing_gives_each_its_cheapest_threshold(data):
     costs = {"cost_fp": 1, "cost_fn": 5}
     for name, summary in compare(data, "old", "new", footing="cost", **costs).summaries.items():
-        assert summary.thresholds[1] == analyse(data, truth="y", score=name, **costs).optimum().threshold
+        best = analyse(data, truth="y", score=name, **costs).optimum()
+        assert summary.thresholds[1] == best.neat(best.threshold)
 
 
 @pytest.mark.parametrize("how", ["footing", "by hand", "searched", "not probabilities"])

@@ -177,6 +177,7 @@ def test_a_few_units_are_units(count):
 
 REPEATS = {
     "written twice": lambda frame: pd.concat([frame, frame]).sample(frac=1, random_state=0),
+    "partly written twice": lambda frame: pd.concat([frame, frame[:120]]),
     "labels written twice": lambda frame: pd.concat([frame.assign(score=frame.score > 0.5)] * 2),
     "scored again in order": lambda frame: pd.concat([frame.assign(score=frame.score**n) for n in (1, 1.1, 1.2)]),
     "scored again with its inputs": lambda frame: pd.concat(
@@ -216,3 +217,31 @@ def test_a_comparison_says_when_a_constant_beats_every_model():
     frame = scored().rename(columns={"score": "old"})
     comparison = compare(frame.assign(new=frame.old**2), model=["old", "new"], cost_fp=1, cost_fn=30, threshold=0.5)
     assert "Flagging everything would cost" in verdicts(comparison.models)[2].text
+
+
+def test_a_quantity_that_comes_again_in_every_repeat_marks_its_case():
+    rng = np.random.default_rng(0)
+    truth = rng.permutation(np.tile(rng.choice(10_000, 40, replace=False), 4))
+    assert evaluate({"actual": truth, "prediction": truth + rng.normal(size=160)}).to_dict()["units"] == 40
+
+
+@pytest.mark.parametrize("digits", [2, 3, 4])
+@pytest.mark.parametrize("size", [100, 1_000, 10_000])
+def test_scores_that_tie_by_rounding_are_no_repeats(size, digits):
+    for seed in range(5):
+        assert evaluate(scored(size, seed=seed).round(digits)).to_dict()["units"] is None
+
+
+def test_a_visits_number_is_no_unit():
+    assert evaluate(scored().assign(session=np.arange(2_000) % 2 + 1)).to_dict()["units"] is None
+
+
+def test_a_median_is_not_blamed_for_its_squared_error():
+    frame = awkward.counts(np.random.default_rng(0))
+    assert "no_skill" not in kinds(frame.assign(q50=poisson.ppf(0.5, frame.prediction)).drop(columns="prediction"))
+
+
+def test_the_inputs_in_a_nixtla_file_are_no_models():
+    rng, days = np.random.default_rng(0), pd.date_range("2026-01-01", periods=30)
+    frame = pd.DataFrame({"unique_id": "a", "ds": days, "y": rng.normal(100, 5, 30), "AutoETS": 100.5})
+    assert evaluate(frame.assign(price=rng.uniform(1, 5, 30))).analysis.rows.name == "AutoETS"

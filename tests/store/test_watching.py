@@ -132,3 +132,24 @@ def test_other_predictions_under_the_same_name_replace_nothing():
     evalcore.push(flagged_first(week(1)), project="p", run="w")
     evalcore.push(week(1, 2.2), project="p", run="w")
     assert len(evalcore.history("p").to_dict()["runs"]) == 2
+
+
+def test_late_labels_may_come_in_a_file_of_their_own():
+    frame = week(1)
+    for truth in (flagged_first(frame).dropna(), frame[::2], frame):
+        evalcore.push(frame[["id", "score"]], truth_file=truth[["id", "actual"]], project="p", run="w")
+        assert evalcore.history("p").timeline.runs[-1].is_biased == (len(truth) not in (1_500, 3_000))
+    assert [run["rows"] for run in evalcore.history("p").to_dict()["runs"]][-1] == 3_000
+    assert len(evalcore.history("p").timeline.runs) == 2
+
+
+def test_one_sudden_drop_dates_the_trend_from_itself():
+    trend = trend_of(year([0.78, 0.78, 0.79, 0.79, 0.49]), "f1")
+    assert (trend.since.name, trend.level) == ("w4", pytest.approx(0.49))
+
+
+def test_no_drop_counts_skipped_rows_against_a_run_on_the_same_rows():
+    frame = week(0)
+    evalcore.push(frame, project="p")
+    hard = frame[frame.actual == 1].nsmallest(40, "score").index
+    assert "skipped 40 rows" in failure(frame.assign(score=frame.score.mask(frame.index.isin(hard))), "no-drop")

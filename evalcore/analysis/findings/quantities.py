@@ -16,7 +16,7 @@ _NOT_MUCH_BETTER = 0.9  # the low end of the relative MAE
 
 def no_better_than_the_mean(analysis: Analysis[Regression]) -> Iterator[Finding]:
     r2 = analysis.metric("r2").value
-    if r2 is not None and r2 <= 0:
+    if r2 is not None and r2 <= 0 and analysis.rows.predicts_mean:
         sentence = f"By squared error, the model is no better than always guessing the mean (R² is {number(r2)})."
         yield Finding("no_skill", sentence)
 
@@ -26,7 +26,7 @@ def no_better_than_naive(analysis: Analysis[Forecast]) -> Iterator[Finding]:
     rows = analysis.rows
     if rows.steps is None or rows.is_sparse:
         yield from no_better_than_the_mean(analysis)
-    elif rows.origins is not None and rows.has_naive:
+    elif rows.was_baseline_known:
         relative = analysis.metric("relative_mae")
         if (relative.value or 0) >= 1 and (relative.low or 0) >= _NOT_MUCH_BETTER:
             times = f"its error is {number(relative.value)} times as large"

@@ -65,11 +65,15 @@ def contest_with(reference: Reference, run: Run, metric: Metric) -> Contest | No
     return Contest(metric, difference, metric.gain(reference.value, reference.value + (difference.value or 0)))
 
 
+def is_clear_drop(contest: Contest) -> bool:
+    return contest.gain < 0 and contest.difference.p is not None and contest.difference.p < _DROP_ALPHA
+
+
 def drop(earlier: Timeline, reference: Reference, run: Run, metric: Metric, *, follows_trend: bool) -> str | None:
     """Why the run is clearly worse than the reference, by itself or as part of a decline. None if it is not."""
     if (contest := contest_with(reference, run, metric)) is None:
         return f"{metric.label} has no whole interval in {run.name}, so it cannot be tested. Name another metric."
-    if contest.gain < 0 and (contest.difference.p or 0) < _DROP_ALPHA:
+    if is_clear_drop(contest):
         return f"{run.name} is worse than {reference.name}: {contest}."
     trend = trend_of(replace(earlier, runs=[*earlier.runs, run]), metric.key) if follows_trend else None
     if trend is None or trend.since is None or trend.direction != "worse":

@@ -56,8 +56,11 @@ def trend_of(timeline: Timeline, key: str) -> Trend | None:
     z, start, level = _best_change(values, (errors * scatter) ** -2)
     before = Reference.of(runs[:start], key)
     assert before is not None
+    latest = _since_last_change(timeline, key, runs[start:])
+    is_undone = latest is not None and (latest.value - before.value) / ((level - before.value) or 1) < 0.5
+    level = level if latest is None else latest.value
     gain = timeline.metric(key).gain(before.value, level)
-    if z < _CLEAR or not gain or _is_undone(timeline, key, runs[start:], before.value, level):
+    if z < _CLEAR or not gain or is_undone:
         return Trend("steady", whole, whole.value, scatter)
     return Trend("better" if gain > 0 else "worse", before, level, scatter, runs[start])
 
@@ -70,8 +73,8 @@ def _scatter(values: Floats, errors: Floats) -> float:
 
 
 def _best_change(values: Floats, weights: Floats) -> tuple[float, int, float]:
-    """Its z, its first run, and the level that it gives the last. It spans two runs or more."""
-    starts = np.arange(1, len(values) - 1)
+    """Its z, its first run, and the level that it gives the last."""
+    starts = np.arange(1, len(values))
     ramps = np.maximum(np.arange(len(values)) - starts[:, None] + 1, 0)
     shapes = np.vstack([ramps > 0, ramps]).astype(float)
     shapes -= (shapes @ weights / weights.sum())[:, None]
@@ -83,14 +86,8 @@ def _best_change(values: Floats, weights: Floats) -> tuple[float, int, float]:
     return float(z[best]), int(starts[best % len(starts)]), float(np.clip(level, values.min(), values.max()))
 
 
-def _is_undone(timeline: Timeline, key: str, since: list[Run], before: float, level: float) -> bool:
-    """Whether a later clear change has taken the metric most of the way back."""
-    changed = [
-        run
-        for run, outcome in zip(timeline.runs, outcomes(timeline, key), strict=True)
-        if outcome in ("better", "worse")
-    ]
-    if not changed or changed[-1] not in since[1:]:
-        return False
-    latest = Reference.of(since[since.index(changed[-1]) :], key)
-    return latest is not None and (latest.value - before) / (level - before) < 0.5
+def _since_last_change(timeline: Timeline, key: str, runs: list[Run]) -> Reference | None:
+    """Those of the runs from the last clear change on, unless that is the first. It may have undone the trend."""
+    called = zip(timeline.runs, outcomes(timeline, key), strict=True)
+    changed = [run for run, outcome in called if outcome in ("better", "worse")]
+    return Reference.of(runs[runs.index(changed[-1]) :], key) if changed and changed[-1] in runs[1:] else None

@@ -22,7 +22,7 @@ from evalcore.util.wording import NOTHING, amount, mid_sentence, percent, plural
 
 RUNS_IN_A_BRIEF = 30
 _NAMED = 0.05  # the p-value under which a group is named, once the run is known to have changed
-_NEGLIGIBLE = 0.01  # of the largest part of a change
+_NEGLIGIBLE = 0.01  # of the largest part of a change, or of the rows
 
 
 def day_text(moment: float) -> str:
@@ -55,21 +55,13 @@ def change_sentence(timeline: Timeline, place: int, metric: Metric) -> str:
     rows = "the same rows" if run.record["is_paired"] and verdict.reference is None else "different rows"
     size = _change_text(metric, verdict.figures)
     sentence = f"{run.name} is {how} than {before}. {now}, a change of {size}, measured on {rows}."
+    if (left_out := run.record.get("left_out", 0)) > _NEGLIGIBLE * run.record["rows"]:
+        sentence += f" That leaves out {plural(left_out, 'row')} without a truth or an output."
     if is_clear == verdict.excludes_zero:
         return sentence
     if is_clear:
         return f"{sentence} That verdict rests on one group, since over all the rows the change could be chance."
     return f"{sentence} Among many runs, chance gives such a change now and then."
-
-
-def trend_sentence(timeline: Timeline, metric: Metric) -> str:
-    trend = trend_of(timeline, metric.key)
-    if trend is None or trend.since is None:
-        return ""
-    return (
-        f"{metric.label} has got {trend.direction} since {trend.since.name}: it was "
-        f"{metric.text(trend.reference.value)} in {trend.reference.name}, and is now about {metric.text(trend.level)}."
-    )
 
 
 def _change_text(metric: Metric, figures: Figures) -> str:
@@ -121,21 +113,37 @@ def _rate_reason(shift: Shift) -> str:
 
 
 def latest_change(timeline: Timeline, metric: Metric, place: int = -1) -> Section:
-    """A change that chance could give is not explained. For the last run, any trend comes first."""
+    """For the last run, any trend leads, unless the run itself is the news."""
     place %= len(timeline.runs)
     run, verdict = timeline.runs[place], verdicts(timeline, metric.key)[place]
-    trend = trend_sentence(timeline, metric) if run is timeline.runs[-1] else ""
-    headline = change_sentence(timeline, place, metric)
-    if trend and verdict is not None and verdict.outcome == "unclear" and not run.record["is_paired"]:
+    headline, why = change_sentence(timeline, place, metric), _why(timeline, metric, place)
+    trend = trend_of(timeline, metric.key) if run is timeline.runs[-1] else None
+    if trend is None or trend.since is None:
+        return [Sentence(headline, "answer"), *why]
+    over_time = (
+        f"{metric.label} has got {trend.direction} since {trend.since.name}: it was "
+        f"{metric.text(trend.reference.value)} in {trend.reference.name}, and is now about {metric.text(trend.level)}."
+    )
+    if verdict is not None and verdict.outcome != "unclear":
+        if trend.since is run:
+            return [Sentence(headline, "answer"), *why]
+        if verdict.outcome != trend.direction:
+            return [Sentence(headline, "answer"), *why, Sentence(over_time)]
+    elif verdict is not None and not run.record["is_paired"]:
         headline = f"In {run.name} itself, it is {figures_text(metric, run.figures(metric.key))}."
-    section: Section = [Sentence(trend, "answer"), Sentence(headline)] if trend else [Sentence(headline, "answer")]
-    before = timeline.runs[place - 1]
+    return [Sentence(over_time, "answer"), Sentence(headline), *why]
+
+
+def _why(timeline: Timeline, metric: Metric, place: int) -> Section:
+    """A change that chance could give is not explained."""
+    run, before, verdict = timeline.runs[place], timeline.runs[place - 1], verdicts(timeline, metric.key)[place]
     if verdict is None or verdict.outcome == "unclear" or run.record["key"] != metric.key or before.is_biased:
-        return section
-    if verdict.reference is not None and run.record["shift"] is not None:
-        size = _change_text(metric, run.record["changes"][metric.key]["figures"])
-        section.append(Sentence(f"From {before.name} alone, the change is {size}."))
-    return [*section, *reasons(run.record["shift"], metric)]
+        return []
+    parts = reasons(run.record["shift"], metric)
+    if verdict.reference is None or not parts:
+        return parts
+    size = _change_text(metric, run.record["changes"][metric.key]["figures"])
+    return [Sentence(f"From {before.name} alone, the change is {size}."), *parts]
 
 
 def change_in_words(timeline: Timeline, metric: Metric, place: int) -> str:

@@ -32,10 +32,12 @@ class ForecastPresenter(RegressionPresenter[Forecast]):
             )
         if rows.has_naive and rows.origins is None:
             sentences.append("The file has no cut-off, so that guess may use values that the model could not yet know.")
-        if rows.has_band:
-            sentences.append(self._band_sentence())
+        if rows.steps is not None and not rows.has_naive:
+            sentences.append("That guess is made in hindsight, so even the best forecast may lose to it.")
         if rows.steps is None or rows.is_sparse:  # in a series, even the naive forecast explains most of the variation
             sentences += super().skill_sentences()
+        if rows.has_band:
+            sentences.append(self._band_sentence())
         return sentences
 
     def _band_sentence(self) -> str:

@@ -63,7 +63,7 @@ class RegressionPresenter(Presenter[Task_co]):
         r2, guess = self.analysis.metric("r2").value, self.analysis.blind_guess("rmse")
         if self.rows.is_sparse and guess is not None:
             return [
-                "Many true values are 0, so that average favours predictions that run low. Go by squared error: "
+                "Many true values are 0, so the average error favours predictions that run low. Go by squared error: "
                 f"RMSE is {number(self.analysis.metric('rmse').value)}, against {number(guess.value)} for "
                 f"{guess.action}."
             ]

@@ -1,6 +1,7 @@
 """The same cases again, where no id says so: rows written twice, or a repeated cross-validation."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 import pyarrow.compute as pc
@@ -15,15 +16,19 @@ _MOST_REPEATS = 25  # more rows with one value are likelier a kind than a case
 _FEWEST_CASES = 30  # so many never all come in pairs by chance
 _REGULAR = 0.95  # the share of the cases that must come equally often
 _MANY_VALUES = 50  # more than a column of folds has
-_PROBES = 4
+_PROBES = 6
+_FEWEST_TRIPLES = 7  # that chance would give, for their absence to tell
 
 
-def repeated_cases(truth: Sequence[Column], outputs: Sequence[Column], others: Sequence[Column]) -> Ints | None:
-    """A code for each row's case, if nearly every case comes the same number of times."""
+def repeated_cases(
+    truth: Sequence[Column], outputs: Sequence[Column], others: Sequence[Column], *, is_quantity: bool
+) -> Ints | None:
+    """A code for each row's case, if the cases repeat too regularly for chance."""
     if not truth or not 2 * _FEWEST_CASES <= len(truth[0]) <= MOST_ROWS or not all(map(_recurs, truth)):
         return None
     answers = _codes(truth)
-    for key in _keys(truth, outputs[:_MOST_COLUMNS], others[:_MOST_COLUMNS], answers):
+    keys = _keys(truth, outputs[:_MOST_COLUMNS], others[:_MOST_COLUMNS], answers)
+    for key in chain(keys, [answers] if is_quantity else []):
         if (cases := _regular(key)) is not None and (answers == answers[first_seen(cases)[1]][cases]).all():
             return cases
     return _in_the_same_order(answers) if _is_varied(answers) else None
@@ -40,15 +45,13 @@ def _keys(
     for columns in filter(None, choices):
         if (key := _codes(columns)).max() >= 2 * answers.max() > 0:
             yield key
-    if truth[0].kind == "number" and not truth[0].is_whole and answers.max() > _MANY_VALUES:
-        yield answers
 
 
 def _recurs(column: Column) -> bool:
-    """Whether a few rows' values are also in other rows. It rules most columns out without hashing them."""
+    """Whether any of a few rows' values is also in other rows. It rules most columns out without hashing them."""
     cells = column.cells
     values = (cells[int(row)] for row in spaced(len(cells), _PROBES))
-    return all(not value.is_valid or pc.sum(pc.equal(cells, value)).as_py() != 1 for value in values)
+    return any(not value.is_valid or pc.sum(pc.equal(cells, value)).as_py() != 1 for value in values)
 
 
 def _codes(columns: Sequence[Column]) -> Ints:
@@ -63,7 +66,14 @@ def _regular(key: Ints) -> Ints | None:
     for repeats in range(_MOST_REPEATS, 1, -1):
         if np.mean(sizes % repeats == 0) >= _REGULAR:
             return first_seen(joint_codes([key, occurrence(key) // repeats]))[0]
-    return None
+    return key if _is_partly_doubled(sizes) else None
+
+
+def _is_partly_doubled(sizes: Ints) -> bool:
+    """Keys that met by chance would come in threes too: 2/3 × pairs² / singles times or more, by Poisson's law."""
+    singles, pairs, more = (int(np.count_nonzero(is_so)) for is_so in (sizes == 1, sizes == 2, sizes > 2))
+    expected = min(2 / 3 * pairs**2 / max(singles, 1), pairs)
+    return pairs >= _FEWEST_CASES and expected >= max(_FEWEST_TRIPLES, 10 * more)
 
 
 def _in_the_same_order(answers: Ints) -> Ints | None:

@@ -174,13 +174,13 @@ def _repeated_cases(dataset: Dataset) -> Ints | None:
         return None
     outputs = [column for column in dataset.table if column.name in dataset.used and column.name not in roles.truth]
     inputs = [column for column in others if column.name not in (*roles.runs, roles.split)]
-    return repeated_cases(_truth(dataset), outputs, inputs)
+    return repeated_cases(_truth(dataset), outputs, inputs, is_quantity=dataset.model(None).truth_holds == "numbers")
 
 
 def _repeats_notice(cases: Ints) -> Notice:
     size = int(cases.max()) + 1
     return Notice(
-        f"The file holds the same {plural(size, 'case')} about {round(len(cases) / size)} times, so the intervals "
+        f"The file's {plural(len(cases), 'row')} hold only {plural(size, 'different case')}, so the intervals "
         "count each case once. If the rows are all different cases, set the unit to none."
     )
 

@@ -17,6 +17,7 @@ from evalcore.util.arrays import Bools, Ints
 from evalcore.util.wording import listed, plural
 
 _FEWEST_PEOPLE, _FEWEST_THINGS = 10, 20  # fewer values may be kinds, unless they are named or written as ids
+_FEWEST_NUMBERED = 6
 _ROWS_TO_A_UNIT = 1.05  # on average; with fewer, the repeats barely change an interval
 _DENSE_RANGE = 4  # times the rows; whole numbers in so small a range serve as codes without hashing
 _VALUES_CHECKED = 50  # enough to tell codes such as S01 from words
@@ -95,8 +96,9 @@ def _repeats(column: Column, codes: Ints) -> bool:
     """Whether there are enough units, and they have enough rows each, to be treated as units."""
     units, noun = np.count_nonzero(np.bincount(codes)), unit_noun(column)
     fewest = _FEWEST_PEOPLE if noun in PERSON_NOUNS else _FEWEST_THINGS
-    is_named_as_id = column.header.casefold().endswith("id") or not _NUMBERING.isdisjoint(profile(column).words)
-    is_written_as_id = noun not in _ALSO_KINDS and _holds_codes(column) and not profile(column).holds_flags
+    is_named_as_id = column.header.casefold().endswith("id")
+    may_count_visits = column.kind == "number" and units < _FEWEST_NUMBERED  # as in session 1 and session 2
+    is_written_as_id = noun not in _ALSO_KINDS and _holds_codes(column) and not may_count_visits
     if noun is not None and (is_named_as_id or is_written_as_id):
         fewest = 2
     return bool(fewest <= units <= len(codes) / _ROWS_TO_A_UNIT)

@@ -97,7 +97,7 @@ def best_reading(files: Sequence[Aligned], roles: Roles, hints: Hints) -> Roles:
     if roles.task == Correctness.task:
         return _as_graded(files, roles, hints)
     if roles.task is None and roles.truth in ((), ("y",)) and _is_nixtlas(files[0].table):
-        roles = replace(roles, task=Regression.task)  # even if the truth holds a few whole counts
+        roles = replace(roles, task=Regression.task, truth=("y",))  # even if the truth holds a few whole counts
     if (as_forecast := _with_quantiles(files, roles, hints)) is not None:
         return as_forecast
     try:

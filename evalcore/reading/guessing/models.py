@@ -24,6 +24,7 @@ from evalcore.util.arrays import correlation, rank_correlation
 from evalcore.util.wording import listed
 
 _COLUMNS_CHECKED = 5  # of a group of scores; the first few stand for all
+_FARTHEST_FORECAST = 3  # standard deviations of the truth
 _MOST_COLUMNS_TRIED = 200  # bounds the work on a wide table
 _MOST_SCORES = 200  # each is compared with every other
 _SAME_ORDER = 0.995  # a logit ranks rows as its probability does, but for ties from rounding
@@ -285,10 +286,22 @@ def _nixtlas(columns: Sequence[Column], truth: TruthColumns) -> list[Output]:
     headers = {folded(column.header) for column in columns}
     if [folded(column.header) for column in truth.columns] != ["y"] or "ds" not in headers:
         return []
-    is_sure = not headers.isdisjoint({"cutoff", folded("unique_id")})
     numbers = [c for c in columns if c.kind == "number" and c.header not in ("ds", "cutoff", INDEX)]
-    forecasts = [c for c in numbers if not profile(c).is_bookkeeping and (is_sure or is_close(truth.columns[0], c))]
+    fits = _may_forecast if folded("unique_id") in headers else is_close
+    forecasts = [
+        c for c in numbers if not profile(c).is_bookkeeping and ("cutoff" in headers or fits(truth.columns[0], c))
+    ]
     return [Output((column,), is_answer=True, tag=(column.name,)) for column in forecasts]
+
+
+def _may_forecast(truth: Column, column: Column) -> bool:
+    """A poor forecast need not follow the truth, but it is on its scale, or has a name such as AutoETS."""
+    if re.search("[A-Z].*[A-Z]", column.header):
+        return True
+    actual = truth.sample.numbers()
+    errors = np.abs(actual - column.sample.numbers())
+    is_known = np.isfinite(errors)
+    return bool(is_known.any() and np.median(errors[is_known]) <= _FARTHEST_FORECAST * actual[is_known].std())
 
 
 def _unnamed(columns: Sequence[Column], truth: TruthColumns) -> list[Output]:

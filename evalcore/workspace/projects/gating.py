@@ -8,12 +8,19 @@ from itertools import takewhile
 from typing import Any
 
 from evalcore.analysis.comparison.models import ModelComparison
-from evalcore.analysis.history.gates import anchor, contest_with, drop, reference_for
+from evalcore.analysis.history.gates import anchor, contest_with, drop, is_clear_drop, reference_for
 from evalcore.analysis.history.record import record_of
 from evalcore.analysis.history.reference import Reference
 from evalcore.analysis.history.timeline import Run, Timeline
 from evalcore.analysis.model import Analysis
-from evalcore.analysis.requirements import inferiority, margin_for, relative_demand, unmet, unmet_by_challengers
+from evalcore.analysis.requirements import (
+    inferiority,
+    margin_for,
+    relative_demand,
+    skipped_by,
+    unmet,
+    unmet_by_challengers,
+)
 from evalcore.analysis.targets import BIASED_LABELS, skipping
 from evalcore.errors import InputError
 from evalcore.metrics.catalogue import find_metric
@@ -58,8 +65,9 @@ class Gate:
             elif self._chosen is None and not self._earlier.runs:
                 remarks.append(f"There is no earlier run, so {condition} was not tested.")
             elif demand == "no-drop":
-                failures += self._dropped(condition, metric)
-                remarks += [_USE_NOT_WORSE] if self._against(self._chosen or self._earlier.runs[-1]).is_paired else []
+                comparison = self._against(self._chosen or self._baseline(metric)[0])
+                failures += self._dropped(condition, metric) or _dropped_on_same_rows(comparison, condition, metric)
+                remarks += [_USE_NOT_WORSE] if comparison.is_paired else []
             else:
                 failures += self._not_released(condition, demand, metric)
         return failures, remarks
@@ -153,3 +161,15 @@ class Gate:
         have_all_failed = all(run.id in failed for run in runs[runs.index(best) + 1 :])
         why = "the runs after it failed their gates" if have_all_failed else "no later run is clearly better"
         return best, f" The baseline is {best.name}, since {why}."
+
+
+def _dropped_on_same_rows(comparison: ModelComparison, condition: str, metric: Metric) -> list[str]:
+    """Pairing shows a loss that the runs' own intervals would hide."""
+    gate = replace(comparison, is_gate=True)
+    if not gate.is_paired or metric.key not in gate.catalogue:
+        return []
+    (name,) = gate.challengers
+    contest = gate.contest(name, metric.key)
+    if not is_clear_drop(contest):
+        return []
+    return [f"{condition} fails. {name} is worse than {gate.baseline}: {contest}.{skipped_by(gate, name)}"]
