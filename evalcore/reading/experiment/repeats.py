@@ -24,7 +24,7 @@ def repeated_cases(
     truth: Sequence[Column], outputs: Sequence[Column], others: Sequence[Column], *, is_quantity: bool
 ) -> Ints | None:
     """A code for each row's case, if the cases repeat too regularly for chance."""
-    if not truth or not 2 * _FEWEST_CASES <= len(truth[0]) <= MOST_ROWS or not all(map(_recurs, truth)):
+    if not truth or not 2 * _FEWEST_CASES <= len(truth[0]) <= MOST_ROWS or not _recur(truth):
         return None
     answers = _codes(truth)
     keys = _keys(truth, outputs[:_MOST_COLUMNS], others[:_MOST_COLUMNS], answers)
@@ -38,20 +38,26 @@ def _keys(
     truth: Sequence[Column], outputs: Sequence[Column], others: Sequence[Column], answers: Ints
 ) -> Iterator[Ints]:
     """What may tell the cases apart. Classes of equal size are no repeats, so a key must be finer than the truth."""
-    inputs = list(filter(_recurs, others))
-    choices = [inputs, [column for column in inputs if len(column.levels.values) > _MANY_VALUES]]
-    if all(map(_recurs, outputs)):
-        choices.insert(0, [*truth, *outputs, *inputs])
-    for columns in filter(None, choices):
+    inputs = [column for column in others if _recur([column])]
+    fine_inputs = [column for column in inputs if len(column.sample.levels.values) > _MANY_VALUES]
+    for columns in filter(_recur, filter(None, ([*outputs, *truth, *inputs], inputs, fine_inputs))):
         if (key := _codes(columns)).max() >= 2 * answers.max() > 0:
             yield key
 
 
-def _recurs(column: Column) -> bool:
-    """Whether any of a few rows' values is also in other rows. It rules most columns out without hashing them."""
-    cells = column.cells
-    values = (cells[int(row)] for row in spaced(len(cells), _PROBES))
-    return any(not value.is_valid or pc.sum(pc.equal(cells, value)).as_py() != 1 for value in values)
+def _recur(columns: Sequence[Column]) -> bool:
+    """Whether any of a few rows has its like in these columns. It rules most keys out without hashing them."""
+    return any(_has_like(int(row), columns) for row in spaced(len(columns[0]), _PROBES))
+
+
+def _has_like(row: int, columns: Sequence[Column]) -> bool:
+    alike = None
+    for cells in (column.cells for column in columns if column.cells[row].is_valid):
+        is_same = pc.equal(cells, cells[row])
+        alike = is_same if alike is None else pc.and_(alike, is_same)
+        if pc.sum(alike).as_py() == 1:
+            return False
+    return True
 
 
 def _codes(columns: Sequence[Column]) -> Ints:
