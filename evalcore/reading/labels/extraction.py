@@ -21,6 +21,11 @@ _NEGATION = re.compile(
     r"|(?:不|非|沒|没|未)\w{0,2}$",
     re.IGNORECASE,
 )
+_AFTER_A_CUE = r"(?:(?<=[Oo]ption )|(?<=[Cc]hoice )|(?<=[Ll]etter ))"
+_AFTER_AN_ANSWER = (
+    "it|its|this|that|these|those|they|he|she|we|you|i|there|the|a|an|is|would|not|because|since|as|and|or|but|for|to|"
+    "in|on|at|with|based|given|here|though|although|due|yes|no|thanks"
+)
 _NEGATION_REACH = 60  # characters before a label: room for a negation and a few words
 
 
@@ -58,7 +63,9 @@ def _mention_pattern(label: str) -> str:
     """Matches the label as a word of its own. Letter case counts only for a single letter."""
     pattern = re.escape(label)
     if label in ("A", "I"):  # also English words, which another word follows
-        pattern += r"(?!['’]| (?!is\b|because\b|and\b|or\b)[a-z])"
+        pattern = rf"(?:{_AFTER_A_CUE}{pattern}(?!['’])|{pattern}(?!['’]| (?!is\b|because\b|and\b|or\b)[a-z]))"
+    elif label.casefold() == "no":  # before a noun, as in “no idea”, it is no answer
+        pattern += rf"(?! (?!(?:{_AFTER_AN_ANSWER})\b)[a-z])"
     if len(label) != 1:
         pattern = f"(?i:{pattern})"
     if re.search(f"[{UNSPACED_SCRIPT}]", label):

@@ -1,0 +1,28 @@
+"""Labels that are also ordinary English words."""
+
+import pytest
+
+from evalcore.reading.labels.extraction import class_finder
+
+
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [
+        ("I have no way of knowing that.", None),
+        ("No information is given.", None),
+        ("No, it does not.", "no"),
+        ("no it does not", "no"),
+        ("The answer is no because it rained.", "no"),
+        ("Yes, there is no doubt.", "yes"),
+    ],
+)
+def test_no_before_a_noun_is_no_answer(text, label):
+    assert class_finder(["yes", "no"])(text) == label
+
+
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [("Option A fits best.", "A"), ("A good pick is B.", "B"), ("Choice A beats choice B.", None)],
+)
+def test_a_is_a_label_after_a_word_that_introduces_one(text, label):
+    assert class_finder(list("ABCD"))(text) == label
