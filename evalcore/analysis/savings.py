@@ -40,9 +40,7 @@ class Saving:
 def blind_cost(analysis: Analysis) -> Baseline | None:
     """The cheapest answer that ignores the row, with its total cost on as many rows as these."""
     rows, view = analysis.rows, analysis.view
-    if analysis.prices is None or (guess := analysis.blind_guess(COST_PER_ROW)) is None:
-        return None
-    if not rows.was_baseline_known:
+    if analysis.prices is None or not rows.was_baseline_known or (guess := analysis.blind_guess(COST_PER_ROW)) is None:
         return None
     if view.prevalence is None:
         return Baseline(guess.action, (guess.value or 0) * rows.total_weight)

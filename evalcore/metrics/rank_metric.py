@@ -41,21 +41,18 @@ def delong_interval(value: float, variance: float, positives: float, negatives: 
     return value - Z95 * math.sqrt(variance), value + Z95 * math.sqrt(variance)
 
 
-def share_like_interval(value: float, variance: float, positives: float) -> Interval:
-    """Wilson's interval at the size n = p(1 − p) / variance, at which a share p would vary as much as this value."""
-    if variance < NO_VARIANCE or not 0 < value < 1:
-        return share_interval(value, positives)
-    return share_interval(value, value * (1 - value) / variance)
+def _share_like_size(value: float, variance: float, positives: float) -> float:
+    """n = p(1 − p) / variance, the size at which a share p would vary as much as this value."""
+    return positives if variance < NO_VARIANCE or not 0 < value < 1 else value * (1 - value) / variance
 
 
 def precision_interval(value: float, variance: float, positives: float, *_: float) -> Interval:
-    """`share_like_interval`, widened for a handful of positives, whose variance is itself a rough guess.
+    """Wilson's interval, widened for a handful of positives, whose variance is itself a rough guess.
 
     The low end also starts from a lower value, since one positive may have come first by luck.
     """
     scarcity = max(1 / positives - 1 / _ENOUGH_POSITIVES, 0)
-    is_measured = variance >= NO_VARIANCE and 0 < value < 1
-    size = 1 / ((variance / (value * (1 - value)) if is_measured else 1 / positives) + scarcity**2)
+    size = 1 / (1 / _share_like_size(value, variance, positives) + scarcity**2)
     return share_interval(max(value - _LUCKY_HIT * scarcity, 0), size)[0], share_interval(value, size)[1]
 
 
@@ -116,7 +113,8 @@ class RankMetric(Metric):
         # A strong model's variance comes from a few rows, and is itself uncertain.
         variance, degrees = sampling(rows).influence_variance(sample, self._row_influence(rows, average, sample))
         centre = max(value - self._weighting_bias(rows), 0) if average == "weighted" else value
-        return self.clipped(share_like_interval(centre, variance * (student(degrees) / Z95) ** 2, size))
+        variance *= (student(degrees) / Z95) ** 2
+        return self.clipped(share_interval(centre, _share_like_size(centre, variance, size)))
 
     def _weighting_bias(self, rows: Classification) -> float:
         """The bias of a weighted average: the sum over the classes of the covariance of share and value.

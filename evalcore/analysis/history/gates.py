@@ -23,7 +23,7 @@ def anchor(earlier: Timeline, metric: Metric, failed: Collection[str]) -> Run | 
     stretch = 1 + len(list(takewhile(lambda run: run.record["is_paired"], reversed(earlier.runs))))
     best, best_value = None, 0.0
     for run in earlier.runs[-stretch:]:
-        if run.id in failed or run.is_biased or (value := run.figures(metric.key)[0]) is None:
+        if run.id in failed or (value := run.figures(metric.key)[0]) is None:
             continue
         change = run.record["changes"].get(metric.key)
         _, low, high = change["figures"] if change else [None] * 3

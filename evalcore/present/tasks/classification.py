@@ -17,6 +17,7 @@ from evalcore.metrics.tasks.classification import RECALL
 from evalcore.present.blocks import Folded, Section, Sentence, Slider, TextRows
 from evalcore.present.cards import estimate_text
 from evalcore.present.sections.classes import class_table
+from evalcore.present.slice_findings import leaks_and_faults
 from evalcore.present.slider import slider_data
 from evalcore.present.tasks.controls import CompareControls, CorrectionControl, OneClass, RowControls, ThresholdControls
 from evalcore.present.tasks.discrete import DiscretePresenter
@@ -131,6 +132,13 @@ class ManyClassesPresenter(ClassificationPresenter[Task_co]):
             estimates = (metric.estimate(summary, code=code) for summary in summaries.values())
             lines.append([name, *(estimate_text(metric, estimate) for estimate in estimates)])
         return lines
+
+    def slow_findings(self) -> Iterator[Finding]:
+        yield from leaks_and_faults(self)
+        yield from classes.seldom_found(self.analysis)
+        yield from classes.seldom_right(self.analysis)
+        yield from general.overfitted(self.analysis)
+        yield from self.better_model()
 
 
 def needs_scores(which: str) -> str:

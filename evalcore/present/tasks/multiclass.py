@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from evalcore.analysis import remarks
 from evalcore.analysis.calibration import top_k_accuracy
 from evalcore.analysis.errors.confusion import MOST_CLASSES, cell_costs, confusion, most_confused, top_confusions
-from evalcore.analysis.findings import classes, general, scores
+from evalcore.analysis.findings import general, scores
 from evalcore.analysis.findings.finding import Finding
 from evalcore.analysis.savings import Saving, saving_by_class
 from evalcore.analysis.targets import total_cost
@@ -19,7 +19,6 @@ from evalcore.present.cards import interval_text
 from evalcore.present.cells import Cell, commonest_confusions
 from evalcore.present.sections.costs import costs_section
 from evalcore.present.sections.thresholds import abstaining
-from evalcore.present.slice_findings import leaks_and_faults
 from evalcore.present.tasks.classification import ManyClassesPresenter
 from evalcore.present.tasks.controls import Abstention, ClassCosts, ThresholdControls
 from evalcore.present.tasks.discrete import split_bar
@@ -133,11 +132,7 @@ class MulticlassPresenter(ManyClassesPresenter[Multiclass], SingleLabelPresenter
         ]
 
     def slow_findings(self) -> Iterator[Finding]:
-        yield from leaks_and_faults(self)
-        yield from classes.seldom_found(self.analysis)
-        yield from classes.seldom_right(self.analysis)
-        yield from general.overfitted(self.analysis)
-        yield from self.better_model()
+        yield from super().slow_findings()
         yield from general.cheaper_answers(self.analysis, self._saving_to_advise())
         yield from scores.suspect_labels(self.analysis)
         yield from scores.miscalibrated(self.analysis)

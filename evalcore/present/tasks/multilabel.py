@@ -1,6 +1,5 @@
 """Any number of labels for each row."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -10,14 +9,11 @@ from evalcore.analysis import remarks
 from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.errors.confusion import label_confusion
 from evalcore.analysis.errors.mistakes import RowFilter
-from evalcore.analysis.findings import classes, general
-from evalcore.analysis.findings.finding import Finding
 from evalcore.errors import Notice
 from evalcore.metrics.metric import Metric
 from evalcore.metrics.tasks.classification import ACCURACY
 from evalcore.present.blocks import Matrix, Picture, Section, Sentence, TextTable
 from evalcore.present.sections.classes import matrix_change
-from evalcore.present.slice_findings import leaks_and_faults
 from evalcore.present.tasks.classification import ManyClassesPresenter, distance_text, plain_count
 from evalcore.present.tasks.controls import CompareControls, RowControls, SomeLabels, ThresholdControls
 from evalcore.present.tasks.discrete import split_bar
@@ -69,13 +65,6 @@ class MultilabelPresenter(ManyClassesPresenter[Multilabel]):
     def remarks_on_answers(self) -> list[Notice | None]:
         summary, average = self.analysis.summary, self.analysis.view.average
         return [remarks.never_true_notice(summary, average), remarks.never_predicted_notice(summary, average)]
-
-    def slow_findings(self) -> Iterator[Finding]:
-        yield from leaks_and_faults(self)
-        yield from classes.seldom_found(self.analysis)
-        yield from classes.seldom_right(self.analysis)
-        yield from general.overfitted(self.analysis)
-        yield from self.better_model()
 
     def json(self) -> Json:
         """A label that is only ever predicted is no class."""
