@@ -9,7 +9,7 @@ from functools import partial
 from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.comparison.verdict import Contest
 from evalcore.analysis.model import Analysis
-from evalcore.analysis.targets import COST, Target, estimates_for, skipping, total_cost
+from evalcore.analysis.targets import BIASED_LABELS, COST, Target, estimates_for, skipping, total_cost
 from evalcore.errors import InputError
 from evalcore.metrics.metric import Metric
 from evalcore.stats.estimate import Estimate
@@ -64,6 +64,8 @@ def unmet_by_challengers(comparison: ModelComparison, condition: str, margin: st
     demand, key = relative
     if demand == "no-drop":
         raise InputError("no-drop watches a project's runs, so it belongs to push. To compare models, use not-worse.")
+    if any(analysis.rows.left_out.biases_the_rest for analysis in gate.analyses.values()):
+        return [f"{condition} cannot be tested: {BIASED_LABELS}."]
     if key is not None:
         gate = gate.changed(verdict_metric=key)
     failures = []

@@ -10,6 +10,7 @@ from evalcore.analysis.history.record import blank_record
 from evalcore.analysis.history.reference import outcomes
 from evalcore.analysis.history.timeline import Run, Timeline
 from evalcore.analysis.history.trend import trend_of
+from evalcore.analysis.requirements import unmet_by_challengers
 from evalcore.present.sections.history import run_lines
 from evalcore.view.view import View
 from evalcore.workspace.access import LOCAL
@@ -153,3 +154,9 @@ def test_no_drop_counts_skipped_rows_against_a_run_on_the_same_rows():
     evalcore.push(frame, project="p")
     hard = frame[frame.actual == 1].nsmallest(40, "score").index
     assert "skipped 40 rows" in failure(frame.assign(score=frame.score.mask(frame.index.isin(hard))), "no-drop")
+
+
+def test_no_gate_between_two_models_holds_on_biased_labels():
+    frame = flagged_first(week(1)).rename(columns={"score": "old"})
+    comparison = evalcore.compare(frame.assign(new=frame.old), model=["old", "new"]).models
+    assert "cannot be tested" in unmet_by_challengers(comparison, "not-worse")[0]
