@@ -81,7 +81,9 @@ COLUMNS = (
     Option("correct", "COL", "the file only says whether each row was right; can be repeated", repeats=True),
     Option("truth_file", "FILE", "the answers lie in a file of their own", "File with the right answers"),
     Option("id", "COL", "the column to join files on, COL=COL, or none; can be repeated", "Join the files on", True),
-    Option("task", "TASK", "binary, multiclass, ordinal, multilabel, regression, forecast or correctness", "Task"),
+    Option(
+        "task", "TASK", "binary, multiclass, ordinal, multilabel, tagging, regression, forecast or correctness", "Task"
+    ),
     Option(
         "positive",
         "LABEL",

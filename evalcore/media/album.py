@@ -15,6 +15,7 @@ from typing import IO
 from evalcore import settings
 from evalcore.errors import InputError, ServerError
 from evalcore.tables.column import Column
+from evalcore.util.encodings import detected
 from evalcore.util.wording import file_size, quoted
 
 EXTENSIONS = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff")
@@ -22,12 +23,22 @@ PICTURE_SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG", b"RIFF", b"GIF8", b"BM", b"II
 LARGEST_PICTURE = 64 * settings.MB
 ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, NotImplementedError, ValueError)
 _OUTSIDE_PATH = re.compile(r"^[/\\]|^\w:|(^|[/\\])\.\.[/\\]")  # from the root, from a drive or through ..
-_ENCRYPTED_FLAG = 1
+_ENCRYPTED_FLAG, _UTF8_FLAG = 1, 0x800
 _MEMBER_HEADER = struct.Struct("<26xHH")  # it ends with the lengths of the two fields that lie before the content
 
 
 def is_picture(name: str) -> bool:
     return name.lower().endswith(EXTENSIONS) and not re.search(r"(^|/)(\.[^./]|__MACOSX)", name)
+
+
+def opened_zip(file: IO[bytes]) -> zipfile.ZipFile:
+    """Unless a flag says UTF-8, the names are in the encoding of whichever computer made the archive."""
+    archive = zipfile.ZipFile(file)
+    names = [e.filename for e in archive.infolist() if not e.flag_bits & _UTF8_FLAG and not e.filename.isascii()]
+    if names:
+        with suppress(UnicodeError):
+            return zipfile.ZipFile(file, metadata_encoding=detected("\n".join(names).encode("cp437")))
+    return archive
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +52,7 @@ class Album:
     def of_zip(cls, open_file: Callable[[], IO[bytes]]) -> "Album":
         """The archive is open only while it is read, so that deleting it frees its room at once."""
         try:
-            with open_file() as file, zipfile.ZipFile(file) as archive:
+            with open_file() as file, opened_zip(file) as archive:
                 entries = [entry for entry in archive.infolist() if is_picture(entry.filename)]
         except ZIP_FAULTS as error:
             raise InputError("The pictures are not in a zip archive, or it is damaged. Zip them again.") from error

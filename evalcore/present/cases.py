@@ -38,7 +38,7 @@ def cases(
     baseline: Summary | None = None,
 ) -> list[Case]:
     """The words that the filter looks for are marked in the texts."""
-    analysis.row_columns  # noqa: B018 (it refuses a link without rows)
+    passages = summary.rows.passages(picked, analysis.row_columns)  # a link without rows is refused here
     rows, table, pictures = summary.rows, analysis.dataset.table, analysis.dataset.pictures
     places, columns = rows.places(picked), rows.answer_columns(summary, picked)
     if baseline is not None:
@@ -54,7 +54,7 @@ def cases(
             row_filter.search.strip(),
             *(word for wanted in row_filter.where if wanted.operator == "~" for word in words_in(wanted.value)),
         ]
-    texts = text_columns(analysis)
+    texts = [] if passages else text_columns(analysis)
     thumbnails = pictures.thumbnails(places) if pictures else [None] * len(places)
     return [
         {
@@ -62,9 +62,14 @@ def cases(
             "picture": thumbnail,
             "isWrong": bool(summary.is_wrong[row]),
             "facts": [(name, rows.words.name(cell)) for name, cell in zip(header, line, strict=True) if cell],
-            "texts": [(name, _marked(shortened(table[name].text(place), _LONGEST_TEXT), words)) for name in texts],
+            "texts": [
+                *((heading, pieces[number]) for heading, pieces in passages.items()),
+                *((name, _marked(shortened(table[name].text(place), _LONGEST_TEXT), words)) for name in texts),
+            ],
         }
-        for row, place, line, thumbnail in zip(picked.tolist(), places.tolist(), lines, thumbnails, strict=True)
+        for number, (row, place, line, thumbnail) in enumerate(
+            zip(picked.tolist(), places.tolist(), lines, thumbnails, strict=True)
+        )
     ]
 
 

@@ -22,6 +22,7 @@ from evalcore.reading.arrays.outputs import (
     regression_arrays,
 )
 from evalcore.reading.arrays.single_label import single_label_arrays
+from evalcore.reading.arrays.tags import tag_arrays, with_entities
 from evalcore.reading.describe import describe
 from evalcore.reading.doubts import check_answered, check_truth, check_weights, check_wordings, counts_in
 from evalcore.reading.experiment.setup import with_setup
@@ -29,7 +30,7 @@ from evalcore.reading.experiment.stacking import arranged
 from evalcore.reading.experiment.time_series import with_time
 from evalcore.reading.guessing.guess import Hints, best_reading
 from evalcore.reading.guessing.target import TruthColumns
-from evalcore.reading.joining import Aligned, align, side_by_side
+from evalcore.reading.joining import Aligned, align, side_by_side, without_numbered_headers
 from evalcore.reading.labels.codebook import without_missing
 from evalcore.reading.labels.extraction import BY_CLASS, extracted
 from evalcore.reading.labels.label_sets import flags
@@ -53,6 +54,7 @@ _SMALLEST_WEIGHT_RATIO = 1e-30
 
 
 def line_up(tables: Sequence[Table], ids: Sequence[str], *, asks: bool = True) -> list[Aligned]:
+    tables = without_numbered_headers(tables)
     return [Aligned(tables[0]), *(align(tables[0], other, ids, asks=asks) for other in tables[1:])]
 
 
@@ -77,7 +79,8 @@ def assemble(
     if roles.task is not None and TASKS[roles.task].variant_of is not None:
         return _as_variant(TASKS[roles.task], tables, roles, hints, album)
     file_tables, tables = tuple(tables), arranged(tables, roles)
-    files, base = line_up(tables, roles.id, asks=asks), tables[0]
+    files = line_up(tables, roles.id, asks=asks)
+    base = files[0].table
     roles = best_reading(files, roles, hints)
     truth = [base[name] for name in roles.truth]
     columns = [_columns(model, files[model.file].table, truth) for model in roles.models]
@@ -119,7 +122,7 @@ def assemble(
 
     reading = describe(replace(roles, weight=weight, count=count), first, files)
     dataset = with_setup(Dataset(table, models, roles, frozenset(used), reading, files=file_tables), asks=asks)
-    dataset = with_order(with_time(dataset, asks=asks), asks=asks)
+    dataset = with_entities(with_order(with_time(dataset, asks=asks), asks=asks))
     if asks and roles.unanswered is None:
         split = dataset.split
         for rows in dataset.models.values():
@@ -211,8 +214,10 @@ def _with_labels_extracted(models: list[ModelColumns], truth: list[Column], role
             "Taking a label out of each answer needs a prediction column, and one true class a row.", extract=()
         )
     classes = target.classes if rule == BY_CLASS else []
+    corrections = dict(roles.label_map)
     return [
-        replace(model, prediction=[extracted(column, rule, classes) for column in model.prediction]) for model in models
+        replace(model, prediction=[extracted(column, rule, classes, corrections) for column in model.prediction])
+        for model in models
     ]
 
 
@@ -266,6 +271,8 @@ def _arrays(truth: list[Column], models: list[ModelColumns], roles: Roles, count
     holds = "classes" if task is None else TASKS[task].truth_holds
     if holds == "classes":
         return single_label_arrays(truth, models, roles, counts)
+    if holds == "tags":
+        return tag_arrays(str(task), truth, models, roles)
     if holds == "nothing":
         return correctness_arrays(str(task), len(first.prediction[0]), models, roles)
     if holds == "numbers":

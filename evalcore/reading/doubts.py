@@ -78,7 +78,8 @@ def _is_named(column: Column, pattern: re.Pattern[str]) -> bool:
 def _could_count(column: Column) -> bool:
     """A blank or a stray word must not turn a table of counts into that many single rows."""
     column_profile = profile(column)
-    if column_profile.role == "id" or column_profile.holds_flags or not column.looks_numeric:
+    is_flag = column_profile.holds_flags and not _is_named(column, _COUNT_NAME)
+    if column_profile.role == "id" or is_flag or not column.looks_numeric:
         return False
     if column.kind != "number":
         texts = column.sample.levels.texts

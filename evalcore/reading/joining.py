@@ -52,6 +52,21 @@ def stem(table: Table) -> str:
     return PurePath(table.name.removesuffix(".gz")).stem or table.name
 
 
+def without_numbered_headers(tables: Sequence[Table]) -> list[Table]:
+    """pandas heads a bare array's columns 0, 1…, which only another file that is one row shorter tells from a row."""
+    shortest = min(map(len, tables))
+
+    def trimmed(table: Table) -> Table:
+        is_headed = all((c.header, c.text(0)) == (f"column {n + 1}", str(n)) for n, c in enumerate(table))
+        if len(table) != shortest + 1 or not is_headed:
+            return table
+        notice = Notice(f"The first line of {table.name} numbers its columns, and was read as its header.")
+        columns = tuple(replace(column, cells=column.cells[1:]) for column in table)
+        return replace(table, columns=columns, notices=(*table.notices, notice))
+
+    return list(map(trimmed, tables)) if len(tables) > 1 else list(tables)
+
+
 def align(base: Table, other: Table, ids: Sequence[str], *, asks: bool = True) -> Aligned:
     """`other` in the row order of `base`: joined on `ids`, or on a key that is guessed, or else paired by position."""
     is_position_stated = tuple(ids) == (NONE,) and base.get(NONE) is None
@@ -149,6 +164,7 @@ def _guess_keys(base: Table, other: Table) -> list[_KeyPair]:
     if ids:
         return ids
     inputs = [pair for pair in shared if profile(pair[0]).role is None and _may_be_key(pair[0])][:_MOST_TRIED]
+    inputs = [pair for pair in inputs if _share_values(pair)]
     # A key cannot take all of a file's columns: one of them is the answer.
     spare = min(sum(not profile(column).is_bookkeeping for column in table) for table in (base, other)) - 1
     singly = [[pair] for pair in inputs]
@@ -157,6 +173,12 @@ def _guess_keys(base: Table, other: Table) -> list[_KeyPair]:
         if len(key) <= spare and _identifies(key) and _overlap(key):
             return key
     return _keys_of_different_names(base, other)
+
+
+def _share_values(pair: _KeyPair) -> bool:
+    """A column that says “plan” in one file and “measured” in the other is no part of a key."""
+    left, right = (column.sample.levels.texts for column in pair)
+    return min(len(left), len(right)) > _FEWEST_KEY_VALUES or not set(left).isdisjoint(right) or pair[0].looks_numeric
 
 
 def _shared_columns(base: Table, other: Table) -> list[_KeyPair]:

@@ -13,7 +13,7 @@ WORDS = {
         答案 實際 实际 真實 真实 真值 正解 実測 実績 정답 실제 ist istwert wahr wahrheit tatsächlich tatsaechlich réel
         réelle reel vrai vraie observé vérité verdadero verdadera verdadeiro observado observada reale vero vera
         osservato werkelijk rzeczywista gerçek факт истина истинный фактический""",
-    "label": """label labels class classes y outcome category response tags
+    "label": """label labels class classes y outcome category response tag tags
         標籤 标签 類別 类别 ラベル 레이블 라벨
         klasse classe clase étiquette etiqueta etichetta rótulo метка класс""",
     "prediction": """pred preds predict predicted prediction predictions yhat hat ypred assigned scored estimate
@@ -51,17 +51,19 @@ SPLIT_WORDS = frozenset({"split", "set", "subset", "partition", "dataset", "samp
 _PEOPLE = """patient user subject participant customer client person member respondent student employee speaker author
     applicant borrower player animal household family account driver writer worker kunde benutzer paciente usuario
     cliente utilisateur 病人 患者 用戶 用户 客戶 客户"""
-_THINGS = "device question query prompt problem session conversation dialogue document doc video recording slide study"
+_THINGS = """device question query prompt problem session conversation dialogue document doc video recording slide study
+    sentence"""
 PERSON_NOUNS, THING_NOUNS = frozenset(_PEOPLE.split()), frozenset(_THINGS.split())
 _ROWS = """payment transaction visit image photo picture order ticket message review claim loan application call trip
-    case scan product article post tweet comment sentence booking invoice shipment"""
+    case scan product article post tweet comment booking invoice shipment"""
 ROW_NOUNS = PERSON_NOUNS | THING_NOUNS | frozenset(_ROWS.split())
 SHORT_UNIT_NAMES = {"pid": "patient", "mrn": "patient", "subj": "subject", "usubjid": "subject", "qid": "question",
-                    "email": "person", "username": "user", "uid": "user"}  # fmt: skip
+                    "email": "person", "username": "user", "uid": "user", "sent": "sentence"}  # fmt: skip
 MODEL_HEADERS = re.compile(
     r"(model|algorithm|algo|classifier|estimator|learner|method|system|llm|checkpoint|wflow|modell|modèle|modelo|模型)"
     r"( ?(name|id|version|type))?"
 )
+WORD_HEADERS = re.compile(r"(?i)words?|tokens?|form|詞|词|字")
 EMBEDDING_HEADERS = re.compile(r"(?i)embed|(^|[\W_])(emb|vector|vec)([\W_\d]|$)")
 SEED_HEADERS = re.compile(
     r"(random |rng )?seed|random state|run|run (id|no|number)|rep|repeat|repetition|replicate|trial"
@@ -99,6 +101,10 @@ OPPOSITES = (*YES_AND_NO, ("incorrect", "correct"), ("wrong", "right"), ("fail",
 
 TOTAL_WORDS = re.compile(
     r"(grand |sub)?totals?|sum|summe|gesamt|mean|average|avg|count|合計|合计|總計|总计|小計|小计|平均", re.IGNORECASE
+)
+METRIC_WORDS = re.compile(
+    r"(?i)(?<![a-z])(acc|accuracy|precision|recall|sensitivity|specificity|support|error|f1|auc|mae|mape|r?mse|r2|loss)"
+    r"(?![a-z])|準確率|准确率"
 )
 REMARK = re.compile(r"\s*(#\s|//|\(\d+ rows?.*\)\s*$|(source|notes?|exported|generated|end of)\b)", re.IGNORECASE)
 ANSWER_FILE_WORDS = frozenset({"solution", "truth", "gold", "answer", "answers", "labels", "actual", "actuals"})

@@ -23,8 +23,9 @@ if TYPE_CHECKING:
 COST_PER_ROW = "cost_per_row"
 MOST_LEADING_METRICS = 5
 
-TruthKind = Literal["classes", "label sets", "numbers", "nothing"]
+TruthKind = Literal["classes", "label sets", "numbers", "tags", "nothing"]
 Correction = str | float | list[str]  # a reviewer's right answer: a class, a number or some labels
+Passages = dict[str, list[list[str]]]  # by heading, each row's text in pieces, of which every second is marked
 BlindGuess = tuple[str, "Predictions"]
 Other = TypeVar("Other", bound="Predictions")
 
@@ -180,6 +181,10 @@ class Predictions(RowSet):
     def answer_columns(self, decisions: Decisions, picked: Ints) -> dict[str, pa.Array]:
         """The truth, the prediction and the error of some rows."""
         return {"Truth": pa.array(self.truth[picked]), "Predicted": pa.array(decisions.predicted[picked])}
+
+    def passages(self, picked: Ints, shown: Collection[str]) -> Passages:
+        """Text round these rows that the task puts together from the `shown` columns."""
+        return {}
 
     def matching(self, decisions: Decisions, wanted: AnswerFilter) -> Bools:
         return np.ones(len(self), bool)

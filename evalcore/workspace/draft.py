@@ -13,7 +13,7 @@ from evalcore.errors import AmbiguousError, InputError, Question, ServerError
 from evalcore.media.album import Album, is_picture
 from evalcore.reading.assemble import assemble, line_up
 from evalcore.reading.experiment.stacking import arranged
-from evalcore.reading.formats.archives import holds_pictures, is_part
+from evalcore.reading.formats.archives import holds_pictures, is_part, is_table_log
 from evalcore.reading.formats.source import FileOptions, Source
 from evalcore.reading.guessing.guess import Hints, best_reading, truth_of
 from evalcore.util import progress
@@ -235,7 +235,7 @@ def _without_pictures(sources: list[Source], has_table: bool) -> tuple[list[Sour
 
 def _with_parts_bundled(sources: list[Source]) -> list[Source]:
     """The part files that Spark writes for one table become one source."""
-    parts = [source for source in sources if is_part(source.name)]
+    parts = [source for source in sources if is_part(source.name) or is_table_log(source.name)]
     if len(parts) <= 1:
         return sources
     others = [source for source in sources if source not in parts and source.name != "_SUCCESS"]

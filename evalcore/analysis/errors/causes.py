@@ -36,7 +36,7 @@ class CauseEstimate:
 
 def headline_key(rows: Predictions) -> str | None:
     """The first leading metric for which the effect of curing some mistakes can be worked out."""
-    return next((key for key in rows.leading_metrics() if key in ("accuracy", "f1", "mae")), None)
+    return next((key for key in rows.leading_metrics() if key in ("accuracy", "f1", "entity_f1", "mae")), None)
 
 
 def cause_estimates(analysis: Analysis, reviews: Reviews) -> list[CauseEstimate]:
@@ -94,7 +94,8 @@ def _cured(
     """
     rows, summary = analysis.rows, analysis.summary
     if isinstance(metric, LossMetric):  # a mean loss falls by the share that is cured
-        return (metric.estimate(summary).value or 0) * (1 - share * factor)
+        perfect = metric.finish(0)
+        return perfect + ((metric.estimate(summary).value or 0) - perfect) * (1 - share * factor)
     predicted, order = summary.predicted, wrong.page(0, len(wrong))
     kinds, _ = rows.strata()
     for kind in np.unique(kinds[order]):

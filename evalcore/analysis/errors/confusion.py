@@ -19,7 +19,7 @@ class Confusion:
     """Truth on the rows. `members` holds the codes behind each label: one, or many for “other”.
 
     The last few labels, `others` of them, are answers that are never true. They have a column but no row.
-    `costs` holds what each cell costs in all.
+    `costs` holds what each cell costs in all. `nouns` says what is counted, if that is not the rows.
     """
 
     labels: list[str]
@@ -27,6 +27,7 @@ class Confusion:
     counts: Floats
     others: int = 0
     costs: Floats | None = None
+    nouns: str | None = None
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -43,8 +43,14 @@ def row_table(
         column = table[name]
         return column.pick(places).texts if as_written and not column.is_typed_number else column.typed(places)
 
+    for heading, texts in summary.rows.passages(picked, columns).items():
+        leading = leading | {heading: pa.array(map(_bracketed, texts), pa.string())}
     file_columns = dict(zip(columns, each_of(cells, columns, len(places) * len(columns)), strict=True))
     return pa.table({added_name(name, file_columns): values for name, values in leading.items()} | file_columns)
+
+
+def _bracketed(pieces: list[str]) -> str:
+    return "".join(f"[{piece}]" if place % 2 else piece for place, piece in enumerate(pieces))
 
 
 def added_name(name: str, columns: Collection[str]) -> str:

@@ -54,7 +54,7 @@ def confusion_heatmap(
         is_blank = is_hidden[truth, predicted] or (size > MOST_CLASSES_WITH_ZEROS and not count)
         label = "" if is_blank else text(value)
         hover = f"True {literal(confusion.labels[truth])}, predicted {literal(confusion.labels[predicted])}"
-        hover += f"<br>{amount(count)} rows"
+        hover += f"<br>{amount(count)} {confusion.nouns or 'rows'}"
         if shown is not confusion.counts:
             hover += f" ({text(value)})"
         if is_binary and label and predicted < 2:

@@ -25,6 +25,11 @@ _MOST_CHOICES = 5  # columns that are compared, and offered in a question
 _FLAG_WORDS = frozenset({"is", "in", "flag", "row", "used", "for", *SPLIT_WORDS})
 _OTHER_SUBJECTS = frozenset({"env", "environment", "department", "team", "server", "branch"})  # they have dev and test
 
+_NUMBERED_PARTS = {  # as SAS writes them
+    "_partind_": {"1": TRAIN, "0": VALIDATION, "2": TEST},
+    "_role_": {"1": TRAIN, "2": VALIDATION, "3": TEST},
+}
+
 
 def part_named(text: str) -> str | None:
     """The part that a value such as “Train”, “val_set” or “hold-out” names."""
@@ -46,6 +51,8 @@ def parts_of(column: Column) -> dict[str, str]:
     """The part for each of a column's values that names one."""
     if len(column.sample.levels.values) > _MOST_SPELLINGS:
         return {}
+    if numbered := _NUMBERED_PARTS.get(column.header.casefold()):
+        return {text: numbered[canonical(text)] for text in column.levels.texts if canonical(text) in numbered}
     if profile(column).holds_flags:
         marked = PART_OF_WORD.get("".join(word for word in profile(column).words if word not in _FLAG_WORDS))
         if not marked:
@@ -106,6 +113,8 @@ def _part_codes(column: Column) -> Ints:
 
 def _is_split(column: Column) -> bool:
     header_words = profile(column).words
+    if column.header.casefold() in _NUMBERED_PARTS:
+        return len(set(parts_of(column).values())) > 1
     if column.is_typed_number and PART_OF_WORD.keys().isdisjoint(header_words):
         return False  # before any look at the values, so that the column can stay unread
     holds_flags = profile(column).holds_flags

@@ -14,10 +14,12 @@ import numpy as np
 import pyarrow as pa
 
 from evalcore.errors import InputError
-from evalcore.media.album import ZIP_FAULTS, is_picture
-from evalcore.reading.formats.frames import from_arrow, from_frame
+from evalcore.media.album import ZIP_FAULTS, is_picture, opened_zip
+from evalcore.reading.formats.cells import Cells
+from evalcore.reading.formats.frames import from_arrow
+from evalcore.reading.formats.named_arrays import from_arrays
 from evalcore.reading.formats.source import Source, check_unpacked
-from evalcore.reading.formats.tidy import Cells
+from evalcore.tables.table import TUNING_SPLIT
 from evalcore.util.arrays import Array
 
 _PART = re.compile(r"part[-_.]?\d|\d+_\d+|.*-\d+-of-\d+\.", re.IGNORECASE)
@@ -26,6 +28,11 @@ _PART = re.compile(r"part[-_.]?\d|\d+_\d+|.*-\d+-of-\d+\.", re.IGNORECASE)
 def is_part(name: str) -> bool:
     """Whether a file is named as one part of a table, as Spark names them."""
     return bool(_PART.match(PurePath(name).name))
+
+
+def is_table_log(name: str) -> bool:
+    """Whether a file belongs to the log that says which of a table's parts are in force."""
+    return bool(re.search(r"(^|/)(_delta_log/|\.hoodie/|\d{20}\.json$)|\.metadata\.json$", name))
 
 
 def holds_pictures(source: Source) -> bool:
@@ -46,10 +53,15 @@ def _is_data(entry: zipfile.ZipInfo) -> bool:
 def members(source: Source) -> list[Source] | None:
     """The files in a zip archive, without pictures and hidden ones such as _SUCCESS. None for a workbook."""
     try:
-        with source.open() as file, zipfile.ZipFile(file) as archive:
+        with source.open() as file, opened_zip(file) as archive:
             entries = archive.infolist()
             if any(entry.filename.startswith("xl/") or entry.filename == "mimetype" for entry in entries):
                 return None
+            if any(is_table_log(entry.filename) for entry in entries):
+                raise InputError(
+                    "This is a Delta, Iceberg or Hudi table, whose files still hold deleted and replaced rows. Read it "
+                    "with its own library, and save the result as Parquet."
+                )
             check_unpacked(sum(entry.file_size for entry in entries))
             entries = sorted(filter(_is_data, entries), key=lambda entry: entry.filename)
             return [Source.from_bytes(entry.filename, archive.read(entry)) for entry in entries]
@@ -77,8 +89,7 @@ def read_arrays(sources: Sequence[Source]) -> Cells:
             columns |= {name: array[name] for name in array.dtype.names}
         else:
             columns[PurePath(source.name).stem] = array
-    rows = max(map(len, columns.values()), default=0)
-    return from_frame({name: values for name, values in columns.items() if len(values) == rows})
+    return from_arrays(columns)
 
 
 def read_feather(source: Source) -> Cells:
@@ -96,16 +107,10 @@ def read_feather(source: Source) -> Cells:
         raise InputError("The Feather file is cut short or damaged. Copy or export it again.") from error
 
 
-def with_partitions(cells: Cells, name: str) -> Cells:
-    """A folder such as region=north is a column that its files leave out."""
-    pairs = [part.split("=", 1) for part in PurePath(name).parts[:-1] if "=" in part]
+def with_partitions(cells: Cells, name: str, part: str | None) -> Cells:
+    """A folder such as region=north is a column that its files leave out, and so is the `part` of a split."""
+    pairs = [folder.split("=", 1) for folder in PurePath(name).parts[:-1] if "=" in folder]
+    if part is not None and TUNING_SPLIT not in (*cells.headers, *(key for key, _ in pairs)):
+        pairs.append([TUNING_SPLIT, part])
     added = [pa.chunked_array([pa.repeat(unquote(value), len(cells.columns[0]))]) for _, value in pairs]
     return replace(cells, headers=[*cells.headers, *(key for key, _ in pairs)], columns=[*cells.columns, *added])
-
-
-def concatenated(parts: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:
-    if all(pa.types.is_dictionary(part.type) for part in parts):  # together, they may need wider codes
-        parts = [part.cast(pa.dictionary(pa.int32(), pa.string())) for part in parts]
-    if len({part.type for part in parts}) > 1:
-        parts = [part.cast(pa.large_string()) for part in parts]
-    return pa.chunked_array([chunk for part in parts for chunk in part.chunks], parts[0].type)

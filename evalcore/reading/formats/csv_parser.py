@@ -16,7 +16,7 @@ from evalcore.errors import InputError, Notice
 from evalcore.reading.formats.layout import Layout
 from evalcore.reading.formats.source import BLOCK_BYTES, LONGEST_LINE
 from evalcore.reading.formats.text import Text
-from evalcore.tables.vocabulary import REMARK, TOTAL_WORDS, meaning
+from evalcore.tables.vocabulary import METRIC_WORDS, REMARK, TOTAL_WORDS, meaning
 from evalcore.util.threads import each_of
 from evalcore.util.wording import plural, quoted
 
@@ -25,6 +25,7 @@ _PLAIN_SEPARATORS = "\t;,|"
 _SMALLEST_BLOCK = 4 * BLOCK_BYTES  # each block becomes a chunk, for which a search compiles its pattern anew
 _BLOCK_BYTES_A_COLUMN = 8_000  # Arrow makes an array for each column of each block, so a wide table needs large blocks
 _ENOUGH_SEPARATORS = 20  # in one cell, to look like a swallowed row however wide the table is
+_LONGEST_METRIC_NAME = 3  # words
 
 _Dialect = dict[str, str | bool]  # keywords of Arrow's ParseOptions
 
@@ -169,7 +170,8 @@ class Parser:
 
     def _is_remark(self, line: str) -> bool:
         first = re.split(rf"[{re.escape(self.separator)},:]", line.lstrip('"'))[0].strip('" ')
-        return bool(line.startswith("#") or REMARK.match(line.lstrip('"')) or TOTAL_WORDS.fullmatch(first))
+        is_result = METRIC_WORDS.search(first) and len(first.split()) <= _LONGEST_METRIC_NAME and re.search(r"\d", line)
+        return bool(line.startswith("#") or REMARK.match(line.lstrip('"')) or TOTAL_WORDS.fullmatch(first) or is_result)
 
     def _is_skipped(self, line: str) -> bool:
         return self._is_filler(line) or (self._is_remark(line) and "\n" not in line)

@@ -8,11 +8,12 @@ from itertools import islice
 import pyarrow as pa
 
 from evalcore.errors import Notice
+from evalcore.reading.formats.cells import Cells
 from evalcore.reading.formats.csv_parser import CODED, Parser, typed_columns
 from evalcore.reading.formats.layout import Lines, find_layout, usual_width
 from evalcore.reading.formats.source import BLOCK_BYTES, LONGEST_LINE, FileOptions, check_width
 from evalcore.reading.formats.text import Text
-from evalcore.reading.formats.tidy import Cells, title_notice
+from evalcore.reading.formats.tidy import title_notice
 from evalcore.tables.numbers import decimal_mark, mark_beside_hundreds
 
 _SEPARATORS = "\t;,|，； "

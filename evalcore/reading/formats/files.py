@@ -8,14 +8,18 @@ from pathlib import Path
 import pyarrow as pa
 
 from evalcore.errors import InputError
-from evalcore.reading.formats.archives import concatenated, is_part, members, read_arrays, read_feather, with_partitions
+from evalcore.reading.experiment.splits import part_in_name
+from evalcore.reading.formats.archives import is_part, members, read_arrays, read_feather, with_partitions
+from evalcore.reading.formats.cells import Cells, concatenated
 from evalcore.reading.formats.delimited import read_delimited
 from evalcore.reading.formats.frames import from_frame
 from evalcore.reading.formats.matrix import as_counted_lines
+from evalcore.reading.formats.printed import read_printed_matrix
 from evalcore.reading.formats.records import looks_like_json, read_json
 from evalcore.reading.formats.source import LONGEST_LINE, FileOptions, Source
+from evalcore.reading.formats.tagged_words import read_conll
 from evalcore.reading.formats.text import Text
-from evalcore.reading.formats.tidy import Cells, tidy
+from evalcore.reading.formats.tidy import tidy
 from evalcore.tables.column import compacted
 from evalcore.tables.table import Table
 from evalcore.util.threads import each_of
@@ -50,7 +54,7 @@ def read_cells(data: object) -> Cells:
 
 
 def _table(name: str, cells: Cells, options: FileOptions) -> Table:
-    counted = as_counted_lines(cells, options.matrix)
+    counted = as_counted_lines(cells, options)
     if counted is None and options.matrix is not None:
         raise InputError("The table is no confusion matrix, which has the same classes down and across.", matrix=())
     return tidy(name, counted or cells, options)
@@ -60,19 +64,30 @@ def _parts(parts: list[Source], options: FileOptions) -> Cells:
     if parts and all(part.head(6) == _NUMPY for part in parts):
         return read_arrays(parts)
     tables = [part for part in parts if not re.search(r"(?i)(^|/)(readme|licen[sc]e)|\.(md|crc|pdf|png)$", part.name)]
-    if len(tables) != 1 and not (tables and all(is_part(part.name) for part in tables)):
+    splits = [part_in_name(part.name) for part in tables]
+    is_split = len(set(splits) - {None}) > 1
+    if is_split and None in splits:
+        raise InputError(
+            f"{quoted(tables[splits.index(None)].name)} lies among training and test files, and its name does not say "
+            "which it is. Rename it, or leave it out."
+        )
+    if len(tables) != 1 and not is_split and not (tables and all(is_part(part.name) for part in tables)):
         contents = listed(part.name for part in parts) or "nothing"
         raise InputError(f"The archive or folder holds {contents}, which is not one table. Give the table itself.")
     if any(part.head(2) == b"PK" and members(part) is not None for part in tables):
         raise InputError("The archive holds another archive. Unpack it.")
-    read = [with_partitions(_cells(part, options), part.name) for part in tables]
+    read = [
+        with_partitions(_cells(part, options), part.name, split if is_split else None)
+        for part, split in zip(tables, splits, strict=True)
+    ]
     for part, cells in zip(tables, read, strict=True):
         if cells.headers != read[0].headers:
             raise InputError(
                 f"{quoted(part.name)} has other columns than {quoted(tables[0].name)}. Export the parts together."
             )
     parts_by_column = zip(*(cells.columns for cells in read), strict=True)
-    return replace(read[0], columns=list(map(concatenated, parts_by_column)))
+    notices = list(dict.fromkeys(notice for cells in read for notice in cells.notices))
+    return replace(read[0], columns=list(map(concatenated, parts_by_column)), notices=notices)
 
 
 def is_workbook(source: Source) -> bool:
@@ -100,7 +115,11 @@ def _cells(source: Source, options: FileOptions) -> Cells:
         return read_parquet(source)
     text = Text.of(source, options.encoding)
     try:
-        return read_json(text) if looks_like_json(text.head()) else read_delimited(text, options)
+        if printed := read_printed_matrix(text):
+            return printed
+        if looks_like_json(text.head()):
+            return read_json(text)
+        return read_conll(text, options.header) or read_delimited(text, options)
     except (UnicodeError, pa.ArrowInvalid) as error:
         raise InputError(f"The file is not all {text.encoding} text. Name its encoding.", encoding=()) from error
     except csv.Error as error:

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from evalcore.errors import AmbiguousError, InputError
+from evalcore.reading.formats.cells import Cells
 from evalcore.reading.formats.nested import ARROW_ERRORS, as_texts, flattened
 from evalcore.reading.formats.source import check_nested, check_width
-from evalcore.reading.formats.tidy import Cells
 from evalcore.tables.table import INDEX, ROLES_ATTRIBUTE
 from evalcore.tables.unread import Unread
 from evalcore.util.wording import plural, quoted

@@ -110,8 +110,10 @@ def _is_data(row: Sequence[str], body: Lines) -> bool:
     if any(len(other) != len(row) for other in body[:1]):
         return False
     # pandas numbers the columns of a bare array 0, 1, 2…
-    if cells == list(map(str, range(len(cells)))) and (len(cells) > 2 or not row[0].strip()):
-        return False
+    if cells == list(map(str, range(len(cells)))):
+        has_other_values = any(not cell.strip().isdecimal() for other in body[:_COMPARED_ROWS] for cell in other[:1])
+        if len(cells) > 2 or not row[0].strip() or (len(cells) == 2 and has_other_values):
+            return False
     if _reads_as_data(row, body):
         names_only_roles = bool(cells) and all(map(_names_role, cells))
         return not names_only_roles or any(cells[0] in other for other in body)

@@ -1,19 +1,23 @@
 """A saved confusion matrix, as a table with a line and a count for each of its cells."""
 
 import re
+from collections.abc import Sequence
+from itertools import product
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from evalcore.errors import AmbiguousError, InputError, Notice
 from evalcore.options import MATRIX
+from evalcore.reading.formats.cells import Cells
 from evalcore.reading.formats.layout import is_number
-from evalcore.reading.formats.tidy import Cells
+from evalcore.reading.formats.source import FileOptions
 from evalcore.reading.labels.class_columns import Pattern
 from evalcore.tables.column import Column, Spelling
 from evalcore.tables.labels import canonical
+from evalcore.tables.numbers import NotNumbersError, parse_numbers
 from evalcore.tables.unread import Unread
-from evalcore.tables.vocabulary import TOTAL_WORDS, meaning, words
+from evalcore.tables.vocabulary import METRIC_WORDS, TOTAL_WORDS, meaning, words
+from evalcore.util.wording import quoted
 
 _BINARY_CELLS = {
     "tp": ("positive", "positive"),
@@ -25,17 +29,20 @@ _MOST_CLASSES = 1_000
 _MARGIN = re.compile(rf"all|{TOTAL_WORDS.pattern}", re.IGNORECASE)
 _SIDES = {"truth": "rows", "label": "rows", "prediction": "columns"}  # where the truth is, given what the rows are
 
-
+_FACING = {"truth": "prediction", "prediction": "truth"}
 _MOST_MARGINS = 3  # rows or columns of labels and totals, by which a matrix may differ from a square
 _LONGEST_LIST = 6  # of TP, FN, FP and TN with a line or two besides
 _SMALL_HEIGHT = 30  # a taller table is first checked for whole numbers, which spares turning it all into text
+
+_ROLES = ("truth", "prediction", "count")
 
 _Grid = list[list[str]]
 _Line = tuple[str, str, str]  # the truth, the prediction and their count
 
 
-def as_counted_lines(cells: Cells, truth_on: str | None) -> Cells | None:
+def as_counted_lines(cells: Cells, options: FileOptions) -> Cells | None:
     """None if the cells are no matrix."""
+    truth_on = options.matrix
     if not _has_matrix_shape(cells, truth_on):
         return None
     columns = [column.read() if isinstance(column, Unread) else column for column in cells.columns]
@@ -46,19 +53,39 @@ def as_counted_lines(cells: Cells, truth_on: str | None) -> Cells | None:
     has_header = cells.headers[0] != "column 1"
     if has_header:
         grid.insert(0, [header.strip() for header in cells.headers])
-    lines = _four_counts(grid) or _labelled(grid, truth_on)
-    if not lines and not has_header:
-        lines = _bare(grid, truth_on)
+    lines = _four_counts(grid) or _labelled(grid, truth_on) or _unlabelled(grid, truth_on, has_header=has_header)
     if lines is None:
         return None
-    if any(re.fullmatch(r"0[.,]\d*[1-9]\d*|.*%", count) for _, _, count in lines):
-        raise InputError("The matrix holds shares, which do not say how many rows there were. Export the counts.")
-    columns = [pa.chunked_array([pa.array(part, pa.string())]) for part in zip(*lines, strict=True)]
-    columns[2] = pc.replace_substring_regex(columns[2], r"[,.' ](\d{3})", r"\1")
+    truth, predicted, counts = zip(*lines, strict=True)
+    parts = (truth, predicted, _whole_counts(counts, options.decimal))
     notice = Notice("The file is a confusion matrix, so it has no scores and no single rows.")
     return Cells(
-        ["truth", "prediction", "count"], columns, [notice], ".", is_typed=True, options=(*cells.options, "matrix")
+        list(_ROLES),
+        [pa.chunked_array([pa.array(part, pa.string())]) for part in parts],
+        [notice],
+        ".",
+        is_typed=True,
+        options=(*cells.options, "matrix"),
+        roles={role: role for role in _ROLES},
     )
+
+
+def _whole_counts(counts: Sequence[str], decimal: str | None) -> list[str]:
+    """50.000 is fifty if every count has such decimals, and fifty thousand beside one that has none."""
+    are_decimals = all(re.fullmatch(r"\d+[.,]0+", count) or count == "0" for count in counts)
+    if decimal is None:
+        marks = {mark for count in counts for mark in re.findall(r"[.,]", count)}
+        are_grouped = all(re.fullmatch(r"\d+|[1-9]\d{0,2}([.,' ]\d{3})+", count) for count in counts)
+        decimal = "," if (marks == {"."}) == (are_grouped and not are_decimals) and len(marks) == 1 else "."
+    try:
+        values = parse_numbers(pa.array(counts, pa.string()), decimal)
+    except NotNumbersError as fault:
+        raise InputError(f"The matrix has {quoted(counts[fault.position])}, where a count is needed.") from None
+    if (values % 1 != 0).any() or any(count.endswith("%") for count in counts):
+        raise InputError(
+            "The matrix holds shares or weighted sums, which do not say how many rows there were. Export the counts."
+        )
+    return [f"{value:.0f}" for value in values]
 
 
 def _has_matrix_shape(cells: Cells, truth_on: str | None) -> bool:
@@ -94,39 +121,74 @@ def _short(name: str) -> str:
 
 
 def _labelled(grid: _Grid, truth_on: str | None) -> list[_Line] | None:
-    if len(grid) > 3 and _MARGIN.fullmatch(grid[-1][0]):
-        grid = grid[:-1]
-    if len(grid[0]) > 3 and _MARGIN.fullmatch(grid[0][-1]):
-        grid = [row[:-1] for row in grid]
+    """A last row or column that names no class holds totals or rates."""
+    for margin_rows, margin_columns in product(range(_MOST_MARGINS), repeat=2):
+        trimmed = [row[: len(row) - margin_columns] for row in grid[: len(grid) - margin_rows]]
+        if len(trimmed) < 3 or len(trimmed[0]) < 3:
+            continue
+        dropped = [*(row[0] for row in grid[len(trimmed) :]), *grid[0][len(trimmed[0]) :]]
+        is_margin_left = _MARGIN.fullmatch(trimmed[-1][0]) or _MARGIN.fullmatch(trimmed[0][-1])
+        if is_margin_left or not all(_MARGIN.fullmatch(name) or METRIC_WORDS.search(name) for name in dropped):
+            continue
+        if (lines := _with_labels(trimmed, truth_on)) is not None:
+            return lines
+    return None
+
+
+def _with_labels(grid: _Grid, truth_on: str | None) -> list[_Line] | None:
     (corner, *top), body = grid[0], grid[1:]
-    if len(body) < 2 or len(top) < 2 or not all(is_number(cell) or not cell for row in body for cell in row[1:]):
+    if not all(is_number(cell) or not cell for row in body for cell in row[1:]):
         return None
     row_role, rows = _without_role([row[0] for row in body])
     column_role, columns = _without_role(top)
     fewer, more = sorted((set(rows), set(columns)), key=len)
-    if len(set(rows)) < len(rows) or len(set(columns)) < len(columns) or not fewer <= more:
+    if len(set(rows)) < len(rows) or len(set(columns)) < len(columns):
         return None
-    corner_role = meaning(re.split(r"[\\/|]| vs\b| by ", corner)[0]).role
-    facing = {"truth": "prediction", "prediction": "truth"}.get(column_role or "")
-    side = truth_on or _SIDES.get(row_role or facing or corner_role or "")
+    if rows == _numbered(len(columns)) and not row_role and (column_role or truth_on or not corner):  # pandas' index
+        rows = columns if fewer.isdisjoint(more) and not _name_roles(top) else rows
+    if not min(set(rows), set(columns), key=len) <= max(set(columns), set(rows), key=len):
+        return None
+    if any(METRIC_WORDS.search(name) for name in set(rows) ^ set(columns)):
+        return None
+    row_axis, _, column_axis = re.sub(r"[/|]| vs\b| by ", r"\\", corner).partition("\\")
+    facing = _FACING.get(column_role or meaning(column_axis).role or "")
+    side = truth_on or _SIDES.get(row_role or facing or meaning(row_axis).role or "")
     return _lines(rows, columns, [row[1:] for row in body], side)
 
 
 def _without_role(labels: list[str]) -> tuple[str | None, list[str]]:
     """“Actual cat” and “Actual dog” are the truth's cat and dog."""
-    pattern = Pattern.shared_by(labels)
-    if pattern.meaning.role not in ("truth", "prediction"):
-        return None, list(map(canonical, labels))
-    return pattern.meaning.role, [canonical(pattern.middle(label) or label) for label in labels]
+    shared = Pattern.shared_by(labels)
+    role_words = [re.match(r"[^\W_]*[\W_]*", shared.before), re.search(r"[\W_]*[^\W_]*$", shared.after)]
+    first, last = (match[0] if match else "" for match in role_words)
+    for pattern in (Pattern(shared.before, ""), Pattern(first, ""), Pattern("", last), shared):
+        if pattern.meaning.role in _FACING and not pattern.meaning.rest:
+            return pattern.meaning.role, [
+                canonical((pattern.middle(label) or label).strip(" :_-=")) for label in labels
+            ]
+    return None, list(map(canonical, labels))
 
 
-def _bare(grid: _Grid, truth_on: str | None) -> list[_Line] | None:
-    if len(grid) != len(grid[0]) or len(grid) < 2 or not all(is_number(cell) for row in grid for cell in row):
+def _numbered(size: int) -> list[str]:
+    return list(map(str, range(size)))
+
+
+def _name_roles(headers: list[str]) -> bool:
+    """Whether these are headers such as y_true and y_pred, over a few rows of predictions."""
+    return len({meaning(header).role for header in headers}) > 1
+
+
+def _unlabelled(grid: _Grid, truth_on: str | None, *, has_header: bool) -> list[_Line] | None:
+    """A square of counts, of which at most the columns have names."""
+    counts = grid[1:] if has_header else grid
+    if len(counts) != len(grid[0]) or len(counts) < 2 or not all(is_number(cell) for row in counts for cell in row):
         return None
-    if truth_on is None and not all(canonical(cell).isdecimal() for row in grid for cell in row):
+    if truth_on is None and not all(canonical(cell).isdecimal() for row in counts for cell in row):
         return None
-    labels = list(map(str, range(len(grid))))
-    return _lines(labels, labels, grid, truth_on)
+    role, labels = _without_role(grid[0]) if has_header else (None, _numbered(len(counts)))
+    if has_header and role is None and truth_on is None and _name_roles(grid[0]):
+        return None
+    return _lines(labels, labels, counts, truth_on or _SIDES.get(_FACING.get(role or "", "")))
 
 
 def _lines(rows: list[str], columns: list[str], counts: _Grid, side: str | None) -> list[_Line]:

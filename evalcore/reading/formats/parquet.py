@@ -12,9 +12,9 @@ import pyarrow.parquet
 from pyarrow.parquet import FileMetaData
 
 from evalcore.errors import InputError
+from evalcore.reading.formats.cells import Cells
 from evalcore.reading.formats.frames import from_arrow
 from evalcore.reading.formats.source import Source, check_unpacked, check_width
-from evalcore.reading.formats.tidy import Cells
 from evalcore.tables.unread import Unread
 from evalcore.tables.vocabulary import meaning
 

@@ -11,12 +11,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.json
 
-from evalcore.errors import InputError
+from evalcore.errors import InputError, Notice
+from evalcore.reading.formats.cells import Cells
 from evalcore.reading.formats.frames import column_of, from_arrow
+from evalcore.reading.formats.named_arrays import from_arrays, stacked
 from evalcore.reading.formats.nested import ARROW_ERRORS
 from evalcore.reading.formats.source import BLOCK_BYTES, LONGEST_LINE, Source, check_nested, check_unpacked, check_width
 from evalcore.reading.formats.text import Text
-from evalcore.reading.formats.tidy import Cells
+from evalcore.tables.vocabulary import meaning
+from evalcore.util.wording import listed
+
+_PART = "part"  # the column that says which of a file's tables a row came from
+_MOST_TABLES = 19  # more objects than this are rows, under their ids
+_FEWEST_IN_A_COLUMN = 10  # a shorter list is more likely one row's value
 
 
 def looks_like_json(head: str) -> bool:
@@ -25,16 +32,16 @@ def looks_like_json(head: str) -> bool:
 
 
 def read_json(text: Text) -> Cells:
-    return replace(from_arrow(_table(text)), options=("encoding",))
+    return replace(_cells(text), options=("encoding",))
 
 
-def _table(text: Text) -> pa.Table:
+def _cells(text: Text) -> Cells:
     first, _, rest = text.head().lstrip().replace("\r", "\n").partition("\n")
     is_lines = first.rstrip().endswith("}") and rest.lstrip().startswith("{")
     if is_lines and text.encoding == "utf-8":
         # On mixed types in a column, or a fault, Python's parser reads on or says where it is.
         with suppress(*ARROW_ERRORS, json.JSONDecodeError):
-            return _read_lines(text.source)
+            return from_arrow(_read_lines(text.source))
     with text.open() as file:
         content = file.read().lstrip("\ufeff")
     documents = []
@@ -49,8 +56,7 @@ def _table(text: Text) -> pa.Table:
             ) from error
         except ValueError as error:
             raise InputError("The file holds a number with thousands of digits. Put quotes round it.") from error
-    columns = _columns(documents if is_lines else documents[0])
-    return pa.table({name: column_of(values) for name, values in columns.items()})
+    return _from_document(documents if is_lines else documents[0])
 
 
 def _read_lines(source: Source) -> pa.Table:
@@ -100,42 +106,61 @@ def _width(fields: Iterable[pa.Field]) -> int:
     return sum(_width(map(field.type.field, range(field.type.num_fields))) or 1 for field in fields)
 
 
-def _columns(document: Any) -> dict[str, list[object]]:
+def _from_document(document: Any) -> Cells:
     if isinstance(document, list):
         return _from_rows(document)
     parts = list(document.values())
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
         return _from_rows([document["columns"], *document["data"]])
-    tables = list(_tables_in(document))
-    if len(tables) == 1:
-        return _from_rows(tables[0])
+    is_row_by_key = len(parts) > _MOST_TABLES and all(isinstance(part, dict) for part in parts)
+    every_table = {} if is_row_by_key else dict(_tables_in(document))
+    if tables := _tables_with_outputs(every_table):
+        read = {name: _from_document(table) for name, table in tables.items()}
+        cells = stacked(read, _PART) if len(read) > 1 else next(iter(read.values()))
+        others = [name for name in every_table if name not in tables]
+        notices = [Notice(f"Left out the other lists, {listed(others)}.")] if others else []
+        return replace(cells, notices=[*cells.notices, *notices])
     if parts and all(isinstance(part, dict) for part in parts):
         if all(key.isdecimal() for key in document) or len(parts) > len(parts[0]):
             return _from_rows([{"(index)": key, **row} for key, row in document.items()])
         keys = list(dict.fromkeys(key for part in parts for key in part))
         check_width(len(parts))
         check_unpacked(8 * len(keys) * len(parts))
-        return {"(index)": keys} | {name: [part.get(key) for key in keys] for name, part in document.items()}
+        return _from_columns({"(index)": keys} | {name: list(map(part.get, keys)) for name, part in document.items()})
     lists = {name: part for name, part in document.items() if isinstance(part, list)}
-    if len(lists) > 1:
-        if len({len(part) for part in lists.values()}) > 1:
-            raise InputError("The lists in the JSON file differ in length. Give each one a value for every row.")
-        return lists
-    return lists if len(lists) == len(parts) else _from_rows([document])
+    return from_arrays(lists) if len(lists) > 1 or len(lists) == len(parts) else _from_rows([document])
 
 
-def _tables_in(document: dict[str, object]) -> Iterator[list[object]]:
-    """The lists of objects that lie nearest the top."""
-    tables = [part for part in document.values() if isinstance(part, list) and part and isinstance(part[0], dict)]
-    if tables:
-        yield from tables
-        return
-    for part in document.values():
-        if isinstance(part, dict):
-            yield from _tables_in(part)
+def _tables_in(document: dict[str, Any], path: str = "") -> Iterator[tuple[str, Any]]:
+    """The lists of objects, or objects of lists, that lie nearest the top. Each comes with the keys that lead to it."""
+    for name, part in document.items():
+        are_rows = isinstance(part, list) and part and isinstance(part[0], dict)
+        if are_rows or (isinstance(part, dict) and _are_columns(part)):
+            yield f"{path}{name}", part
+        elif isinstance(part, dict):
+            yield from _tables_in(part, f"{path}{name}.")
 
 
-def _from_rows(rows: list[Any]) -> dict[str, list[object]]:
+def _are_columns(part: dict[str, Any]) -> bool:
+    lists = [name for name, values in part.items() if isinstance(values, list) and len(values) >= _FEWEST_IN_A_COLUMN]
+    return len({meaning(name).role for name in lists} - {None, "id"}) > 1
+
+
+def _tables_with_outputs(tables: dict[str, Any]) -> dict[str, Any]:
+    """Beside the predictions, a log may list settings, classes or results."""
+    if len(tables) < 2:
+        return tables
+    fields = {name: set(table[0] if isinstance(table, list) else table) for name, table in tables.items()}
+    roles = {name: len({meaning(field).role for field in fields[name]} - {None, "id"}) for name in tables}
+    best = max(tables, key=lambda name: (min(roles[name], 2), len(tables[name])))
+    return {name: table for name, table in tables.items() if fields[name] == fields[best]}
+
+
+def _from_columns(columns: dict[str, list[Any]]) -> Cells:
+    return from_arrow(pa.table({name: column_of(values) for name, values in columns.items()}))
+
+
+def _from_rows(rows: list[Any]) -> Cells:
     if rows and all(isinstance(row, list) and len(row) == len(rows[0]) for row in rows):
         rows = [dict(zip(map(str, rows[0]), row, strict=True)) for row in rows[1:]]
     if not all(isinstance(row, dict) for row in rows):
@@ -145,4 +170,4 @@ def _from_rows(rows: list[Any]) -> dict[str, list[object]]:
     names = dict.fromkeys(name for row in rows for name in row)
     check_width(len(names))
     check_unpacked(8 * len(names) * len(rows))
-    return {name: [row.get(name) for row in rows] for name in names}
+    return _from_columns({name: [row.get(name) for row in rows] for name in names})

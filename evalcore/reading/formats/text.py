@@ -8,9 +8,9 @@ from typing import IO
 
 from evalcore.errors import InputError
 from evalcore.reading.formats.source import BLOCK_BYTES, LONGEST_LINE, Source
+from evalcore.util.encodings import detected
 from evalcore.util.wording import quoted
 
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "big5hkscs", "gb18030"]
 _CELL_ENDS = re.compile(rb'[,;\t\r\n"]+')
 
 
@@ -67,14 +67,12 @@ def _detected(block: bytes) -> str:
     """The sample is the distinct cells that are not ASCII. Among many plain rows, they would get lost."""
     if block.isascii() and b"\0" not in block:
         return "utf-8"
-    import chardet  # slow to import
-
     cells = dict.fromkeys(cell for cell in _CELL_ENDS.split(block) if not cell.isascii())
     sample = block if b"\0" in block else b"\n".join(cells)
-    encoding = chardet.detect(sample, compat_names=False, include_encodings=ENCODINGS)["encoding"]
+    encoding = detected(sample)
     if encoding is None:
         raise _unreadable()
-    return str(encoding).replace("big5hkscs", "cp950")  # the Big5 that Windows writes
+    return encoding
 
 
 def _unreadable() -> InputError:

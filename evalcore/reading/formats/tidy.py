@@ -2,18 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from evalcore.errors import InputError, Notice
+from evalcore.reading.formats.cells import Cells
 from evalcore.reading.formats.layout import EMPTY, Layout, is_number
 from evalcore.reading.formats.nested import unpacked
 from evalcore.reading.formats.source import FileOptions, check_width
+from evalcore.reading.formats.tagged_words import word_by_word
 from evalcore.reading.formats.units import with_serial_dates, without_unit
 from evalcore.reading.labels.label_sets import may_hold_lists
 from evalcore.tables.column import Column, Spelling
@@ -22,7 +23,7 @@ from evalcore.tables.opaque import new_column
 from evalcore.tables.profile import profile
 from evalcore.tables.table import INDEX, Table, folded
 from evalcore.tables.unread import Unread, UnreadColumn
-from evalcore.tables.vocabulary import REMARK, TOTAL_WORDS
+from evalcore.tables.vocabulary import METRIC_WORDS, REMARK, TOTAL_WORDS
 from evalcore.util.arrays import Ints
 from evalcore.util.wording import plural
 
@@ -35,22 +36,6 @@ _FEWEST_SUMMED_ROWS = 4  # among fewer, one row is too often the sum of the othe
 _TOTAL_OVER_LARGEST = 1.5  # only a last value that stands out this much is checked against the column's sum
 _TOTAL_TOLERANCE = 2e-3  # the cells above a total may have been rounded
 _UNIT = re.compile(r"[(\[].*[)\]]|[-%–]+|units?", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Cells:
-    """What a format's reader found. Typed data comes from a program, so it has no rows to tidy away.
-
-    `options` names the file options that this format has, besides those for numbers and dates.
-    """
-
-    headers: list[str]
-    columns: list[pa.ChunkedArray | Unread]
-    notices: list[Notice]
-    decimal: str | None
-    is_typed: bool = False
-    options: tuple[str, ...] = ()
-    roles: Mapping[str, str] = field(default_factory=dict)
 
 
 def title_notice(layout: Layout) -> list[Notice]:
@@ -69,7 +54,7 @@ def tidy(name: str, cells: Cells, options: FileOptions) -> Table:
     if not columns or not len(columns[0]):
         raise InputError("The file has a header but no rows. Export it again with the predictions in it.")
     columns = [column for column in columns if column.header or len(column.levels.values)]
-    columns = [part for column in _with_headers(columns) for part in unpacked(column)]
+    columns = [part for column in word_by_word(list(_with_headers(columns)), notices) for part in unpacked(column)]
     if not columns:
         raise InputError(EMPTY)
     if not cells.is_typed:
@@ -238,9 +223,12 @@ def _is_footer(columns: list[Column], row: int) -> bool:
     if _sums_the_rest(columns, row):
         return True
     worded = [(column, text) for column, text in cells if text and not is_number(text)]
-    if len(worded) != 1 or not TOTAL_WORDS.fullmatch(worded[0][1].rstrip(": ")):
+    if len(worded) != 1:
         return False
     column, word = worded[0]
+    is_result = METRIC_WORDS.search(word) and (column.looks_numeric or not all(text for _, text in cells))
+    if not is_result and not TOTAL_WORDS.fullmatch(word.rstrip(": ")):
+        return False
     # “average” may well be a class. Then it stands among words, in a row as full as any other.
     may_be_class = folded(word) in ("average", "mean", "count") and all(text for _, text in cells)
     if may_be_class and not column.looks_numeric and profile(column).role != "id":

@@ -11,9 +11,10 @@ from python_calamine import CalamineError, CalamineWorkbook, PasswordError, Shee
 
 from evalcore import settings
 from evalcore.errors import AmbiguousError, InputError, Notice
+from evalcore.reading.formats.cells import Cells
 from evalcore.reading.formats.layout import find_layout
 from evalcore.reading.formats.source import BLOCK_BYTES, FileOptions, Source, check_unpacked, check_width
-from evalcore.reading.formats.tidy import Cells, title_notice
+from evalcore.reading.formats.tidy import title_notice
 from evalcore.tables.table import folded
 from evalcore.tables.vocabulary import meaning
 from evalcore.util.wording import exact, file_size, listed, quoted

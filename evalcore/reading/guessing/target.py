@@ -17,9 +17,11 @@ from evalcore.tables.column import Column
 from evalcore.tables.labels import canonical, in_order, is_numeric, rough_classes, usual_positive
 from evalcore.tables.numbers import are_versions
 from evalcore.tables.profile import profile
+from evalcore.tables.tags import are_tags, is_tag
 from evalcore.tasks import TASKS
 from evalcore.tasks.binary import Binary
 from evalcore.tasks.many_classes import ManyClasses
+from evalcore.tasks.tagging import Tagging
 from evalcore.util.arrays import Floats, correlation
 from evalcore.util.cache import cached_property
 from evalcore.util.wording import quoted
@@ -62,7 +64,16 @@ class TruthColumns:
 
     @property
     def has_plain_classes(self) -> bool:
-        return not self.is_quantity and not self.is_multilabel and len(self.columns) == 1
+        return not self.is_quantity and not self.is_multilabel and len(self.columns) == 1 and not self.holds_tags
+
+    @cached_property
+    def holds_tags(self) -> bool:
+        column = self.columns[0]
+        if self.task is not None:
+            return TASKS[self.task].truth_holds == "tags"
+        return (
+            not column.looks_numeric and all(map(is_tag, column.sample.levels.texts)) and are_tags(column.levels.texts)
+        )
 
     @cached_property
     def is_multilabel(self) -> bool:
@@ -140,7 +151,7 @@ class TruthColumns:
         return self.may_be_quantity and not profile(column).is_fraction
 
     def settle(self, prediction: Column | None, has_scores: bool, counts: Floats | None) -> str | None:
-        """Regression or multilabel where the data says so. None leaves it to the number of classes."""
+        """Regression, multilabel or tagging where the data says so. None leaves it to the number of classes."""
         if self.task is not None:
             return self.task
         if self.is_multilabel:
@@ -148,6 +159,8 @@ class TruthColumns:
         if self.is_quantity:
             _check_no_id(self.columns[0])
             return "regression"
+        if self.holds_tags and prediction is not None and any(map(is_tag, prediction.sample.levels.texts)):
+            return Tagging.task
         if not self.may_be_quantity or prediction is None or has_scores or not prediction.looks_numeric:
             return None
         if counts is not None and len(counts) == len(self.classes) ** 2:  # a confusion matrix

@@ -19,6 +19,7 @@ from evalcore.util.arrays import Ints, bincount
 from evalcore.util.wording import joined, listed, percent, quoted
 
 NUMBERED = "LABEL_{}"  # as Hugging Face names a class that has no name
+_FASTTEXT = "__label__"
 _DECORATION = " \t\r\n.!。！*_`\"'“”‘’()[]{}<>:"
 _WEKA_MISSING = re.compile(r"\d{1,9}:\?")
 _SPELLINGS_OF_A_CLASS = 3  # the limit on classes applies only after spellings such as yes, Yes and YES are merged
@@ -165,6 +166,8 @@ def _without_decoration(
     by_spelling = {fold(NUMBERED.format(label)): label for label in classes if label.isdecimal()}
     if (positive := usual_positive(classes)) is not None:
         by_spelling |= {fold(NUMBERED.format(1 if label == positive else 0)): label for label in classes}
+    by_spelling |= {fold(label.removeprefix(_FASTTEXT)): label for label in classes if label.startswith(_FASTTEXT)}
+    by_spelling |= {fold(_FASTTEXT + label): label for label in classes}
     by_spelling |= {fold(label): label for label in classes if alike[fold(label)] == 1}
 
     def class_of(label: str | None) -> str | None:

@@ -1,7 +1,7 @@
 """The label inside an answer that is a sentence."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import pyarrow as pa
@@ -29,13 +29,19 @@ _AFTER_AN_ANSWER = (
 _NEGATION_REACH = 60  # characters before a label: room for a negation and a few words
 
 
-def extracted(answers: Column, rule: str, classes: Sequence[str]) -> Column:
-    """`rule` is BY_CLASS or a pattern. An answer with no label in it becomes blank."""
+def extracted(answers: Column, rule: str, classes: Sequence[str], corrections: Mapping[str, str]) -> Column:
+    """`rule` is BY_CLASS or a pattern. An answer with no label in it becomes blank.
+
+    `corrections` give the label, or NO_ANSWER, for any wording that the rule gets wrong.
+    """
     levels = answers.levels
     if rule == BY_CLASS:
         labels = pa.array(list(map(class_finder(classes), levels.texts)), pa.string())
     else:
         labels = _first_group(levels.values, rule)
+    if corrections:
+        corrected = (corrections.get(text, label) for text, label in zip(levels.texts, labels.to_pylist(), strict=True))
+        labels = pa.array([None if label == NO_ANSWER else label for label in corrected], pa.string())
     return replace(answers, cells=pa.chunked_array([labels.take(pa.array(levels.codes, mask=levels.codes < 0))]))
 
 
@@ -92,7 +98,7 @@ def wordings(answers: Column, rule: str, classes: Sequence[str], most: int) -> l
     levels = answers.levels
     common = largest(levels.sizes, most)
     examples = replace(answers, cells=pa.chunked_array([levels.values.take(common)]))
-    labels = extracted(examples, rule, classes).cells.to_pylist()
+    labels = extracted(examples, rule, classes, {}).cells.to_pylist()
     return [
         (examples.text(line), labels[line] or NO_ANSWER, int(levels.sizes[code])) for line, code in enumerate(common)
     ]

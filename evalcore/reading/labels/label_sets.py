@@ -92,7 +92,7 @@ def label_lists(column: Column) -> list[list[str] | None]:
     separator = next((mark for mark in _SEPARATORS if any(mark in text for text in sample)), None)
     if separator is None and not _splits_on_spaces(sample):
         separator = _SEPARATORS[0]
-    return [None if text.casefold() in MISSING_WORDS else _split(text, separator) for text in texts]
+    return [None if text.casefold() in MISSING_WORDS else split_cell(text, separator) for text in texts]
 
 
 def _splits_on_spaces(texts: list[str]) -> bool:
@@ -102,7 +102,7 @@ def _splits_on_spaces(texts: list[str]) -> bool:
     return len(set(words)) < len(words)
 
 
-def _split(text: str, separator: str | None) -> list[str]:
+def split_cell(text: str, separator: str | None) -> list[str]:
     if bracketed := _BRACKETED.fullmatch(text):
         text = bracketed[1].strip()
         if text.startswith(("'", '"')):

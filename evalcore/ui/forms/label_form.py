@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import pandas as pd
 import streamlit as st
 
 from evalcore.data.roles import NONE, Roles
@@ -11,10 +12,11 @@ from evalcore.reading.labels.extraction import BY_CLASS, wordings
 from evalcore.tables.column import Column
 from evalcore.tables.numbers import MISSING_NUMBERS
 from evalcore.tables.table import Table
-from evalcore.ui.components import text, widgets
-from evalcore.util.wording import amount
+from evalcore.tasks.discrete import NO_ANSWER
+from evalcore.ui.components import text
 
 _MOST_MAPPED = 30  # each takes a line of the form
+_MOST_WORDINGS = 5_000
 _PATTERN = "by pattern"
 _EXTRACTIONS = {NONE: "No", BY_CLASS: "The one class that it names", _PATTERN: "The first group of a pattern"}
 _SAME = "(itself)"
@@ -86,13 +88,31 @@ def _answer_rules(roles: Roles, answers: list[Column], classes: list[str], key: 
         rule = st.text_input("Pattern", pattern, placeholder=r"Answer: (\w+)", key=f"{key}.pattern") or None
     if rule is not None and rule != NONE:
         try:
-            lines = [
-                [wording, label, amount(size)] for wording, label, size in wordings(answers[0], rule, classes, 200)
-            ]
-            widgets.table([["Answer", "Becomes", "Rows"], *lines], "What each wording becomes")
+            corrections = _corrected_wordings(answers[0], rule, classes, dict(roles.label_map), key)
+            roles = replace(roles, label_map=tuple(corrections.items()))
         except InputError as error:
             text.problem(error)
     return replace(roles, unanswered=unanswered, extract=rule)
+
+
+def _corrected_wordings(
+    answers: Column, rule: str, classes: list[str], label_map: dict[str, str], key: str
+) -> dict[str, str]:
+    """The `label_map`, with each wording whose label the user has changed."""
+    texts, labels, sizes = zip(*wordings(answers, rule, classes, _MOST_WORDINGS), strict=True)
+    shown = [label_map.get(wording, label) for wording, label in zip(texts, labels, strict=True)]
+    options = list(dict.fromkeys([*classes, NO_ANSWER, *shown]))
+    text.soft("To correct a line, click what it becomes.")
+    edited = st.data_editor(
+        pd.DataFrame({"Answer": texts, "Becomes": shown, "Rows": sizes}),
+        hide_index=True,
+        disabled=["Answer", "Rows"],
+        column_config={"Becomes": st.column_config.SelectboxColumn(options=options, required=True)},
+        key=f"{key}.wordings.{answers.name}.{rule}",
+        alt="What each wording becomes",
+    )
+    changed = {wording: new for wording, old, new in zip(texts, labels, edited["Becomes"], strict=True) if new != old}
+    return {wording: label for wording, label in label_map.items() if wording not in texts} | changed
 
 
 def _mapped(name: str, current: str | None, classes: list[str], key: str) -> str:

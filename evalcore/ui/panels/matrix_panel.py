@@ -82,9 +82,11 @@ def _options(size: int, has_costs: bool) -> HeatmapOptions:
 
 def _caption(analysis: Analysis, confusion: Confusion) -> str:
     caption = "Blue is right and orange is wrong, each on its own scale."
-    last = confusion.shape[0] - 1
-    if len(confusion.members[last]) > 1:
-        caption += f" These are the {last} most confused classes, and one more row and column holds the rest."
+    is_pooled = [len(codes) > 1 for codes in confusion.members[: confusion.shape[0]]]
+    if any(is_pooled):
+        caption += (
+            f" These are the {is_pooled.index(True)} most confused classes, and one more row and column holds the rest."
+        )
     if analysis.shows_rows:
         caption += " Click a cell, or use the arrow keys and Enter, to see its rows and what they share."
     return caption
@@ -96,8 +98,9 @@ def _cell_rows(
     truth, predicted = cell
     with st.container(border=True, key="cell_rows"):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            nouns = confusion.nouns or analysis.rows.words.nouns
             text.strong(
-                f"{analysis.rows.words.nouns.capitalize()} that are truly {quoted(confusion.labels[truth])} and "
+                f"{nouns.capitalize()} that are truly {quoted(confusion.labels[truth])} and "
                 f"predicted {quoted(confusion.labels[predicted])}"
             )
             st.button(

@@ -163,7 +163,8 @@ def _digest(content: object) -> int:
 
 
 def _shows_cases(analysis: Analysis, key: str) -> bool:
-    if analysis.dataset.pictures is None and not text_columns(analysis):
+    has_passages = analysis.rows.passages(np.empty(0, np.intp), analysis.row_columns)
+    if analysis.dataset.pictures is None and not has_passages and not text_columns(analysis):
         return False
     ways = ["Gallery" if analysis.dataset.pictures else "Cards", "Table"]
     tied = binding.to_choice(f"{key}.as", ways[0], ways)

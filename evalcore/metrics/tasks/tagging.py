@@ -1,0 +1,75 @@
+"""The metrics of tagged words, which count whole entities as conlleval does."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from evalcore.metrics.loss_metric import ShareMetric
+from evalcore.metrics.metric import Metric
+from evalcore.stats.estimate import Interval
+from evalcore.stats.intervals import share_interval, student
+from evalcore.stats.sampling import sampling
+from evalcore.tasks.predictions import Predictions
+from evalcore.tasks.tagging import Tagging
+from evalcore.util.arrays import Z95, Floats
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class EntityMetric(ShareMetric):
+    """1 − wrong entities / all entities, where both are counted on each entity's first word."""
+
+    def _ends(self, rows: Predictions, raw_value: float) -> Interval:
+        """Wilson's interval, at the size that gives the variance between sentences (Korn and Graubard, 1998)."""
+        assert self.relative_to is not None
+        entities = self.relative_to(rows)
+        size = float(entities.sum() if rows.counts is None else entities @ rows.counts)
+        if error := sampling(rows).standard_error(self._linearised(rows)).error:
+            size = min(size, raw_value * (1 - raw_value) / error**2)
+        return share_interval(raw_value, size * (Z95 / student(sampling(rows).degrees)) ** 2)
+
+
+@lru_cache(maxsize=1024)
+def entity_metrics(code: int | None = None) -> tuple[EntityMetric, EntityMetric, EntityMetric]:
+    """Precision, recall and F1, for one type of entity or for all."""
+
+    def true(rows: Tagging) -> Floats:
+        return rows.is_true(code).astype(float)
+
+    def predicted(rows: Tagging) -> Floats:
+        return rows.is_predicted(code).astype(float)
+
+    def mean_of_both(rows: Tagging) -> Floats:
+        return (true(rows) + predicted(rows)) / 2
+
+    return (
+        EntityMetric(
+            key="entity_precision",
+            label="Entity precision",
+            meaning="Of the entities that the model marks, the share with the right words and the right type.",
+            tasks=(Tagging,),
+            loss=lambda rows: predicted(rows) - rows.is_found(code),
+            relative_to=predicted,
+            undefined="the model marks no entity",
+        ),
+        EntityMetric(
+            key="entity_recall",
+            label="Entity recall",
+            meaning="Of the true entities, the share that the model finds, with the right words and the right type.",
+            tasks=(Tagging,),
+            loss=lambda rows: true(rows) - rows.is_found(code),
+            relative_to=true,
+            undefined="there is no true entity",
+        ),
+        EntityMetric(
+            key="entity_f1",
+            label="Entity F1",
+            meaning="Entity precision and recall in one number.",
+            reading="It is high only when both are.",
+            tasks=(Tagging,),
+            loss=lambda rows: mean_of_both(rows) - rows.is_found(code),
+            relative_to=mean_of_both,
+            undefined="there is no true or predicted entity",
+        ),
+    )
+
+
+METRICS: tuple[Metric, ...] = entity_metrics()

@@ -1,0 +1,68 @@
+"""A confusion matrix as NumPy, pandas or R print it, among any other lines."""
+
+import re
+
+import pyarrow as pa
+
+from evalcore.reading.formats.cells import Cells
+from evalcore.reading.formats.text import Text
+
+_LARGEST_TEXT = 100_000  # bytes
+_TITLE_LINES = 40
+_NESTED_LISTS = re.compile(r"\[\s*+(?:\[[\d\s.,e+-]++\][\s,]*+){2,}+\]")
+_COUNTS = re.compile(r"(?:(?: +|\t)\d+)+")
+
+
+def read_printed_matrix(text: Text) -> Cells | None:
+    """None unless the text holds just one."""
+    if text.source.size > _LARGEST_TEXT:
+        return None
+    content = text.head()
+    grid = _bracketed(content) or _crosstab([line.rstrip() for line in content.splitlines() if line.strip()])
+    if grid is None:
+        return None
+    columns = [pa.chunked_array([pa.array(cells, pa.string())]) for cells in zip(*grid[1:], strict=True)]
+    return Cells(grid[0], columns, [], None, options=("encoding",))
+
+
+def _bracketed(content: str) -> list[list[str]] | None:
+    """In a table or in JSON, such lists are more likely scores, so there they must be all that the file holds."""
+    matches = list(_NESTED_LISTS.finditer(content))
+    if len(matches) != 1 or re.search(r"[{\"]|,.*,", content[: matches[0].start()]):
+        return None
+    rows = [row.replace(",", " ").split() for row in re.findall(r"\[([^][]*)\]", matches[0][0])]
+    if any(len(row) != len(rows) for row in rows):
+        return None
+    return [[f"column {place + 1}" for place in range(len(rows))], *rows]
+
+
+def _crosstab(lines: list[str]) -> list[list[str]] | None:
+    """pandas names the columns' axis beside the header and the rows' below it; R names them above it and beside it."""
+    for top, header in enumerate(lines[:-2][:_TITLE_LINES]):
+        for has_line_below in (True, False):
+            body = _counted_rows(lines[top + 1 + has_line_below :], header)
+            if body is None or (has_line_below and _COUNTS.search(lines[top + 1])):
+                continue
+            labels = [row[0] for row in body]
+            beside = " ".join(header.split()).removesuffix(" ".join(labels)).strip()
+            above = lines[top - 1].strip() if top else ""
+            axes = (lines[top + 1].strip(), beside) if has_line_below else (beside, above)
+            return [[" \\ ".join(axes), *labels], *body]
+    return None
+
+
+def _counted_rows(lines: list[str], header: str) -> list[list[str]] | None:
+    """The first lines, if each is a label with a count for every label, and the header ends in those labels."""
+    if "\t" in header or "," in header:
+        return None
+    for size in range(2, min(len(header.split()), len(lines)) + 1):
+        rows = []
+        for line in lines[:size]:
+            label, *counts = line.rsplit(None, size)
+            if len(counts) != size or not all(map(str.isdecimal, counts)):
+                break
+            rows.append([" ".join(label.split()), *counts])
+        labels = " ".join(row[0] for row in rows)
+        if len(rows) == size and f" {' '.join(header.split())}".endswith(f" {labels}"):
+            return rows
+    return None
