@@ -11,7 +11,7 @@ from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.privacy.audience import readers
 from evalcore.errors import AmbiguousError
-from evalcore.reading.guessing.guess import columns_named
+from evalcore.reading.guessing.proposals import columns_named
 from evalcore.results import Bins, Comparison, Evaluation
 from evalcore.util.keywords import suggests_keywords
 from evalcore.util.wording import listed

@@ -9,6 +9,7 @@ TALLY = (
     "To evaluate any number of rows, count them where they are with evalcore.tally(…) in Python, and bring that "
     "small table instead."
 )
+_AND_THEN = " With the first of these, there is one more doubt. "
 
 
 def flag_of(option: str) -> str:
@@ -20,13 +21,25 @@ class Question:
     """What stopped the work. `evidence` gives the cause and the cure in words that suit a form as well as a terminal.
 
     `options` names those that would settle it, each with the values to choose from, or an example. The
-    values of `map` go together.
+    values of `map` go together. `further` holds what else is in doubt once the first choice is taken.
     """
 
     evidence: str
     options: Mapping[str, Sequence[str]]
+    further: tuple["Question", ...] = ()
+
+    @property
+    def whole_evidence(self) -> str:
+        return _AND_THEN.join(question.evidence for question in (self, *self.further))
+
+    def choices(self, option: str) -> Sequence[str] | None:
+        """None if no part of the question is about this option."""
+        return next((one.options[option] for one in (self, *self.further) if option in one.options), None)
 
     def for_command_line(self) -> str:
+        return _AND_THEN.join(question._with_flags() for question in (self, *self.further))
+
+    def _with_flags(self) -> str:
         alternatives = []
         for name, values in self.options.items():
             flag = flag_of(name)
@@ -51,7 +64,12 @@ class InputError(ValueError):
 
     def bare(self) -> Self:
         """A copy to keep. The traceback and the cause would hold on to the files that were being read."""
-        return type(self)(self.question.evidence, **self.question.options)
+        return self.asking(self.question)
+
+    def asking(self, question: Question) -> Self:
+        error = type(self)(question.evidence, **question.options)
+        error.question, error.args = question, (question.for_command_line(),)
+        return error
 
 
 class TooLargeError(InputError):

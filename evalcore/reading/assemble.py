@@ -28,7 +28,8 @@ from evalcore.reading.doubts import check_answered, check_truth, check_weights, 
 from evalcore.reading.experiment.setup import with_setup
 from evalcore.reading.experiment.stacking import arranged
 from evalcore.reading.experiment.time_series import with_time
-from evalcore.reading.guessing.guess import Hints, best_reading
+from evalcore.reading.guessing.guess import best_reading
+from evalcore.reading.guessing.proposals import Hints
 from evalcore.reading.guessing.target import TruthColumns
 from evalcore.reading.joining import Aligned, align, side_by_side, without_numbered_headers
 from evalcore.reading.labels.codebook import without_missing
@@ -38,6 +39,7 @@ from evalcore.reading.labels.order import with_order
 from evalcore.reading.late_labels import were_strays_selected
 from evalcore.reading.media import with_media
 from evalcore.reading.shared_rows import SharedRows, own_columns, task_of
+from evalcore.reading.unused import unused_notices
 from evalcore.tables.column import Column
 from evalcore.tables.table import Table
 from evalcore.tasks import TASKS
@@ -93,7 +95,7 @@ def assemble(
     arrays = _arrays(truth, _with_labels_extracted(columns, truth, roles), roles, counts)
     table, renamed = side_by_side(files, roles.models)
     notices = [notice for file in files for notice in (*file.table.notices, *file.notices)]
-    notices += [*weight_notices, *arrays.notices]
+    notices += [*weight_notices, *arrays.notices, *_unused(base, truth, columns, roles)]
     task = task_of(arrays)
     shared = SharedRows(
         task, table, arrays, weights, counts, own_columns(base, task), tuple(dict.fromkeys(notices)), fills_gaps
@@ -133,6 +135,12 @@ def assemble(
     return replace(
         dataset, refill=partial(assemble, file_tables, dataset.roles, album=album, asks=False, fills_gaps=True)
     )
+
+
+def _unused(table: Table, truth: list[Column], models: list[ModelColumns], roles: Roles) -> list[Notice]:
+    answers = [column for model in models for column in model.prediction]
+    used = {column.name for column in (*truth, *answers, *(score for model in models for score in model.scores))}
+    return unused_notices(table, used, TruthColumns(truth, roles.task, roles.missing), answers) if truth else []
 
 
 def _with_strays_judged(rows: Predictions, model: Model, table: Table, file: Aligned) -> Predictions:
@@ -274,7 +282,7 @@ def _arrays(truth: list[Column], models: list[ModelColumns], roles: Roles, count
     if holds == "tags":
         return tag_arrays(str(task), truth, models, roles)
     if holds == "nothing":
-        return correctness_arrays(str(task), len(first.prediction[0]), models, roles)
+        return correctness_arrays(str(task), truth, models, roles)
     if holds == "numbers":
         return regression_arrays(str(task), truth, models, roles.missing)
     if roles.task is None and len(truth) > 1 and _look_one_hot(target.columns):

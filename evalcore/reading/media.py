@@ -18,7 +18,7 @@ from evalcore.errors import InputError, Notice
 from evalcore.media.album import EXTENSIONS, Album
 from evalcore.media.embedding import Embedding
 from evalcore.media.pictures import Pictures
-from evalcore.reading.guessing.guess import columns_named
+from evalcore.reading.guessing.proposals import columns_named
 from evalcore.tables.column import Column
 from evalcore.tables.opaque import FEWEST_DIMENSIONS, OpaqueColumn
 from evalcore.tables.profile import profile

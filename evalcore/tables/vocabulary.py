@@ -9,15 +9,17 @@ from evalcore.tables.table import INDEX
 
 WORDS = {
     "truth": """true truth actual actuals obs observed observation target targets groundtruth ground gt gold
-        reference expected answer answers real solution ytrue ytest truelabel
-        答案 實際 实际 真實 真实 真值 正解 実測 実績 정답 실제 ist istwert wahr wahrheit tatsächlich tatsaechlich réel
+        reference expected answer answers real solution ytrue ytest truelabel measured
+        答案 標註 标注 實際 实际 真實 真实 真值 正解 実測 実績 정답 실제
+        ist istwert wahr wahrheit tatsächlich tatsaechlich réel
         réelle reel vrai vraie observé vérité verdadero verdadera verdadeiro observado observada reale vero vera
         osservato werkelijk rzeczywista gerçek факт истина истинный фактический""",
     "label": """label labels class classes y outcome category response tag tags
         標籤 标签 類別 类别 ラベル 레이블 라벨
         klasse classe clase étiquette etiqueta etichetta rótulo метка класс""",
     "prediction": """pred preds predict predicted prediction predictions yhat hat ypred assigned scored estimate
-        estimated forecast fitted guess output 預測 预测 予測 예측 vorhersage vorhergesagt prognose prédiction prédit
+        estimated forecast forecasted fitted guess output oof generated
+        預測 预测 予測 예측 vorhersage vorhergesagt prognose prédiction prédit
         prédite predit prévision predicción prediccion predicho predicha previsto prevista previsão predição predito
         predetto previsione voorspelling voorspeld predykcja tahmin прогноз предсказание""",
     "score": """score scores prob probs proba probas probability probabilities p confidence conf logit logits
@@ -25,17 +27,21 @@ WORDS = {
         wahrscheinlichkeit konfidenz probabilité probabilidad probabilidade probabilità puntuación вероятность""",
     "rank": "top rank best first second third 1st 2nd 3rd",
     "id": "id ids key index idx uid uuid guid row rownames instance inst filename file path 編號 编号 序號 序号",
-    "filler": """is of for the value values test val valid validation raw 値 值 結果 结果 값 wert valeur valor valore
-        значение""",
+    "filler": """is of for the value values test val valid validation raw 名稱 名称 値 值 結果 结果 값
+        wert valeur valor valore значение""",
 }
 ROLE_OF_WORD = {word: role for role, words in WORDS.items() for word in words.split()}
 OUTPUT_ROLES = ("prediction", "score")
+VAGUE_OUTPUT_WORDS = frozenset({"output", "estimate", "estimated", "assigned", "scored"})
+_SIDE_OF_ANSWER = {"correct": "truth", "model": "prediction", "llm": "prediction"}
 _PLACES = {"first": 1, "1st": 1, "second": 2, "2nd": 2, "third": 3, "3rd": 3}
 
 # With one of these words, a column tells about the model's output and is not that output: yhat_lower, score_rank.
-_ABOUT_EITHER = "id ids date timestamp ms latency version threshold cutoff rank decile percentile std sd se variance"
+_ABOUT_EITHER = """id ids date timestamp ms latency version threshold cutoff rank decile percentile std sd se variance
+    fold uncertainty entropy"""
 ABOUT_WORDS = {
-    "prediction": f"{_ABOUT_EITHER} lower upper lo hi ci interval error err residual correct time reason".split(),
+    "prediction": f"""{_ABOUT_EITHER} lower upper lo hi low high min max ci interval error err residual diff
+        difference correct time reason 正確 正确""".split(),
     "score": f"{_ABOUT_EITHER} lower upper ci band bucket bin".split(),
 }
 _PART_WORDS = {
@@ -66,7 +72,7 @@ MODEL_HEADERS = re.compile(
 WORD_HEADERS = re.compile(r"(?i)words?|tokens?|form|詞|词|字")
 EMBEDDING_HEADERS = re.compile(r"(?i)embed|(^|[\W_])(emb|vector|vec)([\W_\d]|$)")
 SEED_HEADERS = re.compile(
-    r"(random |rng )?seed|random state|run|run (id|no|number)|rep|repeat|repetition|replicate|trial"
+    r"(random |rng )?seed|random state|run|run (id|no|number)|rep|repeat|repetition|replicate|trial|attempt"
 )
 FOLD_HEADERS = re.compile(r"(cv |k ?|outer )?fold( (id|no|number|index))?|resample")
 BOOKKEEPING = frozenset({"usage", "split", "fold", "resample", "config"})
@@ -92,8 +98,64 @@ CALENDAR_PLACES = [
     for languages in (_MONTHS, _WEEKDAYS)
 ]
 CORRECT_WORDS = frozenset(
-    {"correct", "iscorrect", "match", "em", "acc", "passed", "pass", "success", "richtig", "正確", "正确"}
+    [
+        "correct",
+        "iscorrect",
+        "correctness",
+        "match",
+        "matches",
+        "matched",
+        "em",
+        "acc",
+        "passed",
+        "pass",
+        "success",
+        "solved",
+        "richtig",
+        "korrekt",
+        "correcto",
+        "correto",
+        "正確",
+        "正确",
+        "정답여부",
+    ]
 )
+ERROR_WORDS = frozenset(
+    [
+        "error",
+        "errors",
+        "err",
+        "residual",
+        "residuals",
+        "resid",
+        "diff",
+        "difference",
+        "delta",
+        "deviation",
+        "ae",
+        "se",
+        "ape",
+        "mae",
+        "mse",
+        "rmse",
+        "mape",
+        "loss",
+        "fehler",
+        "erreur",
+        "erro",
+        "誤差",
+        "误差",
+    ]
+)
+# With one of these, a column is a sideline to the truth: for other rows, for another time or on another scale.
+SIDE_WORDS = frozenset({"train", "training", "lag", "prev", "previous", "prior", "last", "log", "scaled", "normalized"})
+MODEL_WORDS = re.compile(
+    r"(\w+ ){0,3}(xgb\w*|l(ight)? ?gbm?|cat ?boost|ada ?boost|gbm|gbdt|gradient boosting|random ?forest|rf|svm|svr|svc|"
+    r"decision ?tree|knn|mlp|ols|lasso|elastic ?net|logreg|(linear|logistic|ridge) ?regression|naive ?bayes|(bi)?lstm|"
+    r"gru|cnn|rnn|transformer|\w*berta?|(res|eff|efficient|dense|mobile) ?net\d*|s?arimax?|prophet|ensemble|stacking|"
+    r"gpt\w*|llm)( \w+){0,2}|ridge|naive|baseline|persistence|model \w"
+)
+VERSION_WORDS = re.compile(r"model|[a-z]|[vm]?\d+|new|old|calibrated|cal|champion|challenger|base|tuned|final")
 # (negative, positive)
 YES_AND_NO = (("0", "1"), ("-1", "1"), ("false", "true"), ("no", "yes"), ("negative", "positive"), ("neg", "pos"),
               ("n", "y"), ("f", "t"), ("否", "是"), ("nein", "ja"), ("non", "oui"))  # fmt: skip
@@ -106,12 +168,20 @@ METRIC_WORDS = re.compile(
     r"(?i)(?<![a-z])(acc|accuracy|precision|recall|sensitivity|specificity|support|error|f1|auc|mae|mape|r?mse|r2|loss)"
     r"(?![a-z])|準確率|准确率"
 )
-REMARK = re.compile(r"\s*(#\s|//|\(\d+ rows?.*\)\s*$|(source|notes?|exported|generated|end of)\b)", re.IGNORECASE)
+REMARK = re.compile(
+    r"\s*(#\s|//|\(\d+ rows?.*\)\s*$|(source|notes?|results?|summary|overall|exported|generated|end of)\b)",
+    re.IGNORECASE,
+)
 ANSWER_FILE_WORDS = frozenset({"solution", "truth", "gold", "answer", "answers", "labels", "actual", "actuals"})
 
 _CHINESE = "|".join(
-    sorted((word for word in ROLE_OF_WORD if re.match("[\u3040-\u9fff\uac00-\ud7af]", word)), key=len, reverse=True)
+    sorted(
+        (word for word in (*ROLE_OF_WORD, *CORRECT_WORDS) if re.match("[\u3040-\u9fff\uac00-\ud7af]", word)),
+        key=len,
+        reverse=True,
+    )
 )
+_GLUED = re.compile(r"([a-z]{3})(predictions?|predicted|probabilit(?:y|ies))(?![a-z])")
 _WORD = re.compile(rf"{_CHINESE}|(?:(?!{_CHINESE})[^\W_])+")
 
 
@@ -127,7 +197,7 @@ class Meaning:
 def words(header: str) -> list[str]:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", header))
     parts: list[str] = []
-    for word in _WORD.findall(spaced.casefold()):
+    for word in _WORD.findall(_GLUED.sub(r"\1 \2", spaced.casefold())):
         numbered = re.fullmatch(r"(\D+)(\d+)", word)
         if numbered and numbered[1] in ROLE_OF_WORD:  # such as pred2
             parts.extend(numbered.groups())
@@ -142,6 +212,12 @@ def meaning(header: str) -> Meaning:
         return Meaning("id", frozenset({"id"}), ())
     parts = words(header)
     roles = [ROLE_OF_WORD.get(word) for word in parts]
+    if (
+        len(parts) > 1
+        and parts[0] in _SIDE_OF_ANSWER
+        and parts[1] in ("answer", "response", "label", "class", "option")
+    ):
+        roles[:2] = _SIDE_OF_ANSWER[parts[0]], "label"
     # In prob_true and pred_target the later word names a class or the target, and is no role.
     lead = next((role for role in roles if role in ("truth", "prediction", "score")), None)
     if lead in OUTPUT_ROLES:

@@ -4,18 +4,21 @@ import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from evalcore.analysis.model import Analysis
 from evalcore.data.roles import NONE, Roles
 from evalcore.dataset import Dataset
-from evalcore.errors import AmbiguousError, InputError, Question, ServerError
+from evalcore.errors import AmbiguousError, InputError, ServerError
 from evalcore.media.album import Album, is_picture
 from evalcore.reading.assemble import assemble, line_up
 from evalcore.reading.experiment.stacking import arranged
 from evalcore.reading.formats.archives import holds_pictures, is_part, is_table_log
 from evalcore.reading.formats.source import FileOptions, Source
-from evalcore.reading.guessing.guess import Hints, best_reading, truth_of
+from evalcore.reading.guessing.guess import best_reading
+from evalcore.reading.guessing.proposals import Hints
+from evalcore.reading.questions import with_every_doubt
 from evalcore.util import progress
 from evalcore.view.view import View
 from evalcore.workspace import incoming, isolated, memory
@@ -23,8 +26,6 @@ from evalcore.workspace.access import Visitor
 from evalcore.workspace.ingest import file_options_in, in_order_of_roles, load
 from evalcore.workspace.store import Store
 from evalcore.workspace.upload import Upload
-
-_SUGGESTED = ("weight", "count", "extract", "unanswered", "split", "unit", "model_by")
 
 
 @dataclass
@@ -119,10 +120,10 @@ class Draft:
         return isinstance(self.problem, AmbiguousError)
 
     def choices(self, option: str) -> Sequence[str]:
-        return self.problem.question.options.get(option, ()) if self.problem else ()
+        return (self.problem and self.problem.question.choices(option)) or ()
 
     def asks(self, *options: str) -> bool:
-        return self.problem is not None and not self.problem.question.options.keys().isdisjoint(options)
+        return self.problem is not None and any(self.problem.question.choices(name) is not None for name in options)
 
     def save_unasked(self, store: Store, visitor: Visitor) -> str | None:
         """Saves the files if nothing is in doubt. Otherwise keeps the question, and the best guess so far.
@@ -154,7 +155,8 @@ class Draft:
             if len(uploads) < len(self.sources):
                 self.unreadable = len(uploads)
             else:
-                self.roles = _with_suggestions(best_guess(uploads, self.roles), error.question)
+                self.problem, roles = with_every_doubt(error, self.roles, partial(self._assembled, uploads))
+                self.roles = best_guess(uploads, roles)
             return None
 
     def save(self, store: Store, visitor: Visitor, uploads: list[Upload], roles: Roles) -> str:
@@ -242,25 +244,13 @@ def _with_parts_bundled(sources: list[Source]) -> list[Source]:
     return [*others, incoming.bundle(f"{len(parts)} parts", parts)]
 
 
-def _with_suggestions(roles: Roles, question: Question) -> Roles:
-    """The roles with the question's first choices filled in, for the form to start on."""
-    suggested: dict[str, Any] = {
-        name: values[0] for name, values in question.options.items() if values and name in _SUGGESTED
-    }
-    label_map = list(roles.label_map)
-    if "score_of" not in question.options:  # beside that option, the mapping is only an example
-        for pair in question.options.get("map", ()):
-            old, _, new = pair.rpartition("=")
-            label_map.append((old, new))
-    return replace(roles, **suggested, label_map=tuple(label_map))
-
-
 def best_guess(uploads: list[Upload], roles: Roles) -> Roles:
     """As much of a reading as can be guessed. If the truth is in doubt, its best candidate is taken."""
     with suppress(InputError):
         files = line_up(arranged([upload.table for upload in uploads], roles), roles.id)
-        with suppress(InputError):
+        try:
             return best_reading(files, roles, Hints())
-        roles = replace(roles, truth=tuple(column.name for column in next(truth_of(files, roles, Hints())).columns))
+        except AmbiguousError as error:
+            roles = replace(roles, truth=tuple(error.question.options.get("truth", roles.truth)[:1]))
         roles = best_reading(files, roles, Hints())
     return roles

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from evalcore.analysis.targets import Target, check_target
 from evalcore.data.prices import Prices
 from evalcore.data.roles import NONE, Roles
 from evalcore.dataset import Dataset
-from evalcore.errors import InputError
+from evalcore.errors import AmbiguousError, InputError
 from evalcore.media.album import Album
 from evalcore.reading.assemble import assemble
 from evalcore.reading.cost_matrix import read_costs
@@ -19,8 +20,10 @@ from evalcore.reading.experiment.rivals import files_as_models
 from evalcore.reading.experiment.stacking import hold_different_rows
 from evalcore.reading.formats.files import read_table
 from evalcore.reading.formats.source import FileOptions, Source
-from evalcore.reading.guessing.guess import Hints, answers_file, columns_named, is_graded
+from evalcore.reading.guessing.guess import answers_file, is_graded
+from evalcore.reading.guessing.proposals import Hints, columns_named
 from evalcore.reading.guessing.quantiles import PROPHETS, PROPHETS_LEVEL, UNKNOWN_LEVEL, Quantiles, band_ends
+from evalcore.reading.questions import with_every_doubt
 from evalcore.tables.conditions import Condition
 from evalcore.tables.labels import find_class
 from evalcore.tables.profile import profile
@@ -80,7 +83,12 @@ def load(data: Sequence[Any], *, known: Roles | None = None, compares: bool = Fa
     hints = Hints(prediction, scores, score_of, () if roles.only else models, *_quantiles(options))
     if known is not None:
         roles = _overridden(known, roles, hints)
-    dataset = assemble(*in_order_of_roles(tables, roles, hints), hints, album=_album(options.get("images")))
+    tables, roles = in_order_of_roles(tables, roles, hints)
+    read = partial(assemble, tables, hints=hints, album=_album(options.get("images")))
+    try:
+        dataset = read(roles)
+    except AmbiguousError as error:
+        raise with_every_doubt(error, roles, read)[0] from None
     if compares:
         dataset = files_as_models(dataset)
     options = _with_costs(options, dataset)

@@ -20,6 +20,7 @@ WORLDS = {
     "ordinal": worlds.ordinal,
     "forecast": worlds.forecast(),
 }
+TAGS, SENTENCE = ("B-a", "I-a", "B-b", "I-b", "O"), 10
 MATRIX = np.array([[0, 1, 5, 2], [2, 0, 4, 3], [3, 4, 0, 2], [2, 5, 1, 0.0]])  # the same with the classes reversed
 COSTS = {
     "multiclass": Prices(matrix=tuple(zip("0123", map(tuple, MATRIX), strict=True))),
@@ -42,6 +43,8 @@ def scores_of(rows):
 
 
 def with_scores(rows, scores, **changes):
+    if rows.task == "tagging":
+        return replace(rows, **changes).in_sentences(np.arange(len(rows)) % SENTENCE == 0, None)
     return replace(rows, **changes, scores=scores) if scores else replace(rows, **changes)
 
 
@@ -52,6 +55,11 @@ def sample(task, seed=0, size=150, weighted=False):
         return TASKS[task](
             "", worlds.NO_TABLE, 0 * wrong, wrong, weights=weights, classes=("right",), other_answers=("wrong",)
         )
+    if task == "tagging":
+        truth = rng.choice(len(TAGS), size, p=[0.2, 0.1, 0.15, 0.05, 0.5])
+        predicted = np.where(rng.random(size) < 0.8, truth, rng.integers(0, len(TAGS), size))
+        weights = rng.lognormal(0, 0.7, size) if weighted else None
+        return with_scores(TASKS[task]("", worlds.NO_TABLE, truth, predicted, weights=weights, classes=TAGS), {})
     rows = WORLDS[task](rng, size, 1)[0]
     if task == "regression":
         rows = replace(rows, truth=rows.truth.round(), predicted=rows.predicted.round(1))

@@ -55,6 +55,7 @@ def test_relabelling_or_reflecting_keeps_the_value(metric, task, average):
             naive=-rows.naive,
             quantiles={round(1 - q, 9): -x for q, x in rows.quantiles.items()},
         ),
+        "tagging": lambda: with_scores(rows, {}, classes=("B-b", "I-b", "B-a", "I-a", "O")),
         "correctness": lambda: replace(rows, classes=("pass",)),
         "regression": lambda: replace(rows, truth=-rows.truth, predicted=-rows.predicted),
     }[task]()

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from metric_samples import CASE_NAMES, CASES, MATRIX, estimate, sample, summary_of
+from metric_samples import CASE_NAMES, CASES, MATRIX, SENTENCE, estimate, sample, summary_of
+from seqeval.metrics.sequence_labeling import get_entities
 from sklearn import metrics as sk
 
 import evalcore
@@ -23,7 +24,25 @@ def ece(stated, came_true, weights):
     return sum(abs(weights[bins == n] @ (came_true - stated)[bins == n]) for n in range(10)) / weights.sum()
 
 
+def by_entity(key, rows):
+    """seqeval finds the entities, and each has the weight of its first word."""
+
+    def weight(entities):
+        return sum(1 if rows.weights is None else rows.weights[start] for _, start, _ in entities)
+
+    def entities(codes):
+        tags = [rows.classes[code] for code in codes]
+        starts = range(0, len(tags), SENTENCE)
+        return {(kind, at + a, at + b) for at in starts for kind, a, b in get_entities(tags[at : at + SENTENCE])}
+
+    true, predicted = entities(rows.truth), entities(rows.predicted)
+    precision, recall = (weight(true & predicted) / weight(side) for side in (predicted, true))
+    return {"precision": precision, "recall": recall, "f1": 2 / (1 / precision + 1 / recall)}[key]
+
+
 def reference(key, rows, average):
+    if key.startswith("entity_"):
+        return by_entity(key.removeprefix("entity_"), rows)
     y, said, w = rows.truth, summary_of(rows).predicted, rows.weights
     y, said = (y.flags(), said.flags()) if y.ndim == 2 else (y, said)
     is_binary = rows.task == "binary"

@@ -314,9 +314,6 @@ def test_numbered_labels_also_tell_what_a_confidence_means():
         ({"label": GUESS, "score": P}, "--truth"),
         ({"a": Y, "b": GUESS, "c": 1 - Y}, "--truth"),
         ({"actual": Y, "target": GUESS ^ (IDS % 3 == 0), "score": P}, "--truth"),
-        ({"class": K + 1, "survived": Y, "prediction": GUESS}, "--truth"),
-        ({"class": IDS % 2, "survived": Y, "prediction": P}, "--truth"),
-        ({"class": FRAUD, "price": AMOUNT, "prediction": ESTIMATE}, "--truth"),
         ({"actual": 2 * Y + 2, "prediction": LOGIT}, "--task binary"),
         ({"actual": Y, "predicted": GUESS, "confidence": np.abs(P - Q)}, "--score-of"),
         ({"actual": Y, "predicted": GUESS, "prob_1": TOP}, "--score-of"),
@@ -333,6 +330,13 @@ def test_numbered_labels_also_tell_what_a_confidence_means():
 def test_two_readings_lead_to_a_question(columns, option):
     with pytest.raises(AmbiguousError, match=option):
         read(columns)
+
+
+def test_a_column_called_class_loses_to_one_that_the_model_answers():
+    assert_binary(read({"class": K + 1, "survived": Y, "prediction": GUESS}), scored=False)
+    assert_amounts(read({"class": FRAUD, "price": AMOUNT, "prediction": ESTIMATE}))
+    with pytest.raises(AmbiguousError, match="--truth survived"):
+        read({"class": IDS % 2, "survived": Y, "prediction": P})
 
 
 def test_a_label_that_restates_the_score_is_the_prediction():
@@ -408,6 +412,6 @@ def test_one_class_against_the_rest():
 
 
 def test_the_question_about_the_truth_names_the_likeliest_column():
-    columns = {"rooms": K + 2, "Sale price": AMOUNT, "Predicted price": ESTIMATE}
-    with pytest.raises(AmbiguousError, match="It may be “Sale price”"):
+    columns = {"asked": AMOUNT, "rooms": K + 2, "prediction": ESTIMATE}
+    with pytest.raises(AmbiguousError, match="It may be “asked”"):
         read(columns)

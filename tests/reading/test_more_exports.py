@@ -129,7 +129,6 @@ ANSWERS = {
     "CatBoost": {"score": "RawFormulaVal"},
     "SPSS Modeler": {"truth": "churn", "prediction": "$R-churn"},
     "Stata": {"truth": "died"},
-    "broom": {"truth": "price", "prediction": ".fitted"},
 }
 
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from evalcore.metrics.loss_metric import ShareMetric
 from evalcore.metrics.metric import Metric
 from evalcore.stats.estimate import Interval
-from evalcore.stats.intervals import share_interval, student
+from evalcore.stats.intervals import effective_size, share_interval, student
 from evalcore.stats.sampling import sampling
 from evalcore.tasks.predictions import Predictions
 from evalcore.tasks.tagging import Tagging
@@ -21,7 +21,10 @@ class EntityMetric(ShareMetric):
         """Wilson's interval, at the size that gives the variance between sentences (Korn and Graubard, 1998)."""
         assert self.relative_to is not None
         entities = self.relative_to(rows)
-        size = float(entities.sum() if rows.counts is None else entities @ rows.counts)
+        weights, squares = rows.sample_weight, rows.squared_weight
+        size = float(entities.sum())
+        if weights is not None and squares is not None:
+            size = effective_size(float(entities @ weights), float(entities @ squares))
         if error := sampling(rows).standard_error(self._linearised(rows)).error:
             size = min(size, raw_value * (1 - raw_value) / error**2)
         return share_interval(raw_value, size * (Z95 / student(sampling(rows).degrees)) ** 2)

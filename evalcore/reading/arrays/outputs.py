@@ -11,6 +11,7 @@ from evalcore.data.roles import Roles
 from evalcore.errors import InputError, Notice
 from evalcore.reading.labels.codebook import without_missing
 from evalcore.reading.labels.label_sets import flags
+from evalcore.reading.labels.matching_answers import are_equal
 from evalcore.tables.column import Column
 from evalcore.tables.profile import profile
 from evalcore.tasks.discrete import NO_ANSWER
@@ -115,11 +116,21 @@ def regression_arrays(
     return Arrays(task, [], actual, np.isnan(actual), outputs)
 
 
-def correctness_arrays(task: str, size: int, models: Sequence[ModelColumns], roles: Roles) -> Arrays:
-    """Every row's truth is the one class, “right”, and the answer is that, “wrong” or none."""
+def correctness_arrays(task: str, truth: Sequence[Column], models: Sequence[ModelColumns], roles: Roles) -> Arrays:
+    """Every row's truth is the one class, “right”, and the answer is that, “wrong” or none.
+
+    With a `truth`, an answer is right if it equals it. Otherwise each model's column says which rows are.
+    """
+    columns = [without_missing(only(model.prediction, "right-or-wrong", task), roles.missing) for model in models]
+    gaps, notices = np.zeros(len(columns[0]), bool), []
+    if truth:
+        expected = without_missing(only(truth, "truth", task), roles.missing)
+        verdicts, gaps = [are_equal(expected, column) for column in columns], expected.levels.codes < 0
+        notices.append(Notice("An answer counts as right only if it equals the truth, apart from letter case."))
+    else:
+        verdicts = list(map(flags, columns))
     outputs = []
-    for model in models:
-        is_right = flags(without_missing(only(model.prediction, "right-or-wrong", task), roles.missing))
+    for is_right in verdicts:
         codes = np.nan_to_num(1 - is_right, nan=_UNANSWERED_CODE).astype(np.int8)
         outputs.append(ModelArrays(codes, gaps=[np.isnan(is_right)] if roles.unanswered == "skip" else []))
-    return Arrays(task, ["right"], np.zeros(size, np.int8), np.zeros(size, bool), outputs, [], ("wrong", NO_ANSWER))
+    return Arrays(task, ["right"], np.zeros(len(gaps), np.int8), gaps, outputs, notices, ("wrong", NO_ANSWER))

@@ -9,12 +9,23 @@ import pyarrow as pa
 
 from evalcore.data.roles import NONE, Roles
 from evalcore.errors import AmbiguousError, InputError
+from evalcore.reading.experiment.splits import parts_of
 from evalcore.reading.experiment.units import unit_noun
-from evalcore.reading.guessing.guess import MOST_MODELS
+from evalcore.reading.guessing.proposals import MOST_MODELS
+from evalcore.reading.joining import is_counter
 from evalcore.tables.column import Column
 from evalcore.tables.profile import profile
-from evalcore.tables.table import INDEX, Table
-from evalcore.tables.vocabulary import FOLD_HEADERS, MODEL_HEADERS, SEED_HEADERS
+from evalcore.tables.table import FILE, INDEX, Table
+from evalcore.tables.vocabulary import (
+    CORRECT_WORDS,
+    CUTOFF_HEADERS,
+    ERROR_WORDS,
+    FOLD_HEADERS,
+    MODEL_HEADERS,
+    OUTPUT_ROLES,
+    PERSON_NOUNS,
+    SEED_HEADERS,
+)
 from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Ints, first_seen
 from evalcore.util.label_sets import combinations_of
@@ -24,6 +35,9 @@ _MOST_RUNS = 200  # a column with more values is unlikely to number seeds or fol
 _MOST_SIDE_BY_SIDE = 10  # models; with more, a column for each would swamp the table
 _FEWEST_ROWS_TO_A_VALUE = 5  # on average; with fewer, the column is more like an id
 _NEARLY_EQUAL = 0.95  # the smallest model's rows, as a share of the largest's; a model may lack a few
+_FEWEST_CASES, _FEWEST_CHANGES = 20, 15  # so many never come again in the same order by chance
+_MOST_SEARCHED_ROWS = 2_000_000
+_ROUNDING = 1e-5  # relative, which allows for float32
 _MOST_INPUTS = 50  # bounds the work on a wide table
 _HASH_MULTIPLIER = 0x9E3779B97F4A7C15  # 2⁶⁴ divided by the golden ratio, as in Fibonacci hashing
 
@@ -61,7 +75,62 @@ def guess_model_column(columns: Sequence[Column], truth: Sequence[Column], runs:
                 "Confirm it, or say that it only describes the cases.",
                 model_by=(column.name, NONE),
             )
+    return _column_of_settings(columns, truth, seeds)
+
+
+def _column_of_settings(columns: Sequence[Column], truth: Sequence[Column], runs: Sequence[Column]) -> str | None:
+    """Whatever it is called: one under each of whose values the same cases come again, as under tuning values.
+
+    A patient's visits, or several draws for one question, are no models. They are left to be read as units.
+    """
+    if not truth or not _may_repeat(truth[0]):
+        return None
+    units = set(filter(None, map(unit_noun, columns)))
+    if not units.isdisjoint(PERSON_NOUNS):
+        return None
+    for column in columns[:_MOST_INPUTS]:
+        if column in runs or profile(column).role == "id" or unit_noun(column) or not _splits_evenly(column):
+            continue
+        is_draw = bool(units) and column.kind == "number" and column.is_whole
+        is_time = column.kind == "date" or CUTOFF_HEADERS.fullmatch(column.header) or column.header == FILE
+        may_be_setting = not (is_draw or is_time or parts_of(column)) and _has_varied_truth(column, truth[0])
+        row = same_rows([column], runs, columns, truth) if may_be_setting else None
+        if row is not None and _are_copies(row, [other for other in columns[:_MOST_INPUTS] if other is not column]):
+            return column.name
     return None
+
+
+def _are_copies(row: Ints, columns: Sequence[Column]) -> bool:
+    """In a designed experiment, other cases have the same truths in the same order. Their inputs and ids differ."""
+    originals = first_seen(row)[1][row]
+    inputs = [
+        column
+        for column in columns
+        if profile(column).role not in OUTPUT_ROLES
+        and (ERROR_WORDS | CORRECT_WORDS).isdisjoint(profile(column).words)
+        and not (column.kind == "number" and is_counter(column))
+    ]
+    differing = [column for column in inputs if not _agrees(column, originals)]
+    return 2 * len(differing) <= len(inputs) and not any(profile(column).is_id for column in differing)
+
+
+def _may_repeat(truth: Column) -> bool:
+    """Whether the table is small enough to search, and the first row's truth comes again."""
+    if not _FEWEST_CASES * 2 <= len(truth) <= _MOST_SEARCHED_ROWS:
+        return False
+    return not truth.is_typed_number or np.isclose(truth.numbers(), truth.numbers()[0], _ROUNDING, 0, True).sum() > 1
+
+
+def _splits_evenly(column: Column) -> bool:
+    if not 1 < len(column.sample.levels.values) <= MOST_MODELS:
+        return False
+    sizes = column.levels.sizes
+    return bool(sizes.min() == sizes.max() >= _FEWEST_CASES and sizes.sum() == len(column))
+
+
+def _has_varied_truth(column: Column, truth: Column) -> bool:
+    """Sorted or alternating classes would come in the same order under any even split."""
+    return is_varied(truth.levels.codes[column.levels.codes == 0])
 
 
 def same_rows(
@@ -76,30 +145,45 @@ def same_rows(
     inputs = [c for c in columns[:_MOST_INPUTS] if c not in (*by, *within) and c.header != INDEX]
     inputs = [c for c in inputs if len(c.levels.values) < len(c) and not profile(c).holds_flags]
     ids = [column for column in inputs if profile(column).role == "id" or unit_noun(column)]
-    answers = joint_codes([column.levels.codes for column in truth] or [np.zeros(len(group), np.intp)])
     # One model's seeds may be numbered on from another's.
     run_ranks = [_rank_within(group, column.levels.codes) for column in within]
-    if not ids and len(set(group_sizes)) != 1:
-        return None  # only ids can show which rows a group lacks
+    is_even = len(set(group_sizes)) == 1
+    if not ids and not is_even and not any(column.kind == "date" for column in inputs):
+        return None  # only ids or dates can show which rows a group lacks
     possible_copies = len(group) - group_sizes.max()
-    for key in _keys_to_try(ids, inputs):
+    for key in (key for key in _keys_to_try(ids, inputs) if key or is_even):
         parts = [*run_ranks, *(column.levels.codes for column in key)]
         repeat = occurrence(joint_codes([group, *parts]))
         row, first = first_seen(joint_codes([repeat, *parts]))
         copies = (np.arange(len(row)) != first[row]).sum()
         are_mostly_copies = possible_copies > 0 and 2 * copies >= possible_copies
-        if are_mostly_copies and (answers == answers[first][row]).all():
+        if are_mostly_copies and all(_agrees(column, first[row]) for column in truth):
             return row
     return None
+
+
+def _agrees(column: Column, originals: Ints) -> bool:
+    """Whether each row has its original's value. One model may have saved a number with other last digits."""
+    if column.kind == "number" and not column.is_whole:
+        return bool(np.isclose(column.numbers(), column.numbers()[originals], _ROUNDING, 0, equal_nan=True).all())
+    return bool((column.levels.codes == column.levels.codes[originals]).all())
 
 
 def _keys_to_try(ids: list[Column], inputs: list[Column]) -> list[list[Column]]:
     """The sets of columns that may identify a row, the surest first. The empty set leaves it to the rows' order."""
     if ids:
         return [ids, inputs]
-    if inputs:
-        return [inputs, []]
+    if inputs:  # an output's error, or its run time, differs between the models
+        return [inputs, [column for column in inputs if column.kind != "number" or column.is_whole], []]
     return [[]]
+
+
+def is_varied(answers: Ints) -> bool:
+    """Whether the order is too irregular to be the classes sorted, or taking turns."""
+    kinds, changes = len(np.unique(answers)), np.flatnonzero(np.diff(answers))
+    if kinds > _FEWEST_CASES and 2 * kinds > len(answers):  # a quantity
+        return True
+    return len(changes) >= max(_FEWEST_CHANGES, 2 * kinds) and len(np.unique(np.diff(changes))) > 2
 
 
 def joint_codes(columns: Sequence[Ints]) -> Ints:
@@ -137,7 +221,7 @@ def by_model(rows: Predictions, column: Column, row: Ints, roles: Roles) -> tupl
     outputs = {
         name for model in roles.models for name in (*model.prediction, *model.scores, *dict(model.quantiles).values())
     }
-    table, renamed = _one_line_a_row(rows.table, column, row, lines, outputs, roles.runs)
+    table, renamed = _one_line_a_row(rows.table, column, row, lines, outputs, (*roles.runs, *roles.truth))
     places, models = rows.places(np.arange(len(rows))), {}
     for name, code in code_of.items():
         model_rows = np.flatnonzero(codes[places] == code)
@@ -156,11 +240,11 @@ def by_model(rows: Predictions, column: Column, row: Ints, roles: Roles) -> tupl
 
 
 def _one_line_a_row(
-    long: Table, by: Column, row: Ints, lines: Mapping[str, Ints], outputs: set[str], runs: Sequence[str]
+    long: Table, by: Column, row: Ints, lines: Mapping[str, Ints], outputs: set[str], kept: Sequence[str]
 ) -> tuple[Table, set[str]]:
     """The table in wide form, and the new names of the outputs.
 
-    A column that differs between the models becomes one for each, if they are few.
+    A column that differs between the models becomes one for each, if they are few and it is not to be `kept` as one.
     """
     first = first_seen(row)[1]
     columns, renamed = [], set()
@@ -168,7 +252,7 @@ def _one_line_a_row(
         if column is by:
             continue
         is_shared = column.name not in outputs and column.cells.equals(column.cells.take(first[row]))
-        if is_shared or column.name in runs or len(first) == len(row):
+        if is_shared or column.name in kept or len(first) == len(row):
             columns.append(column.take(first))
         elif column.header != INDEX and len(lines) <= _MOST_SIDE_BY_SIDE:
             for model, model_lines in lines.items():

@@ -6,7 +6,7 @@ from itertools import chain
 import numpy as np
 import pyarrow.compute as pc
 
-from evalcore.reading.experiment.long_form import joint_codes, occurrence
+from evalcore.reading.experiment.long_form import is_varied, joint_codes, occurrence
 from evalcore.tables.column import Column
 from evalcore.util.arrays import Ints, first_seen, spaced
 
@@ -31,7 +31,7 @@ def repeated_cases(
     for key in chain(keys, [answers] if is_quantity else []):
         if (cases := _regular(key)) is not None and (answers == answers[first_seen(cases)[1]][cases]).all():
             return cases
-    return _in_the_same_order(answers) if _is_varied(answers) else None
+    return _in_the_same_order(answers) if is_varied(answers) else None
 
 
 def _keys(
@@ -87,15 +87,8 @@ def _in_the_same_order(answers: Ints) -> Ints | None:
     size = len(answers)
     for repeats in (repeats for repeats in range(_MOST_REPEATS, 1, -1) if size % repeats == 0):
         passes, runs = answers.reshape(repeats, -1), answers.reshape(-1, repeats)
-        if (passes == passes[0]).all() and _is_varied(passes[0]):
+        if (passes == passes[0]).all() and is_varied(passes[0]):
             return np.arange(size) % (size // repeats)
-        if (runs == runs[:, :1]).all() and _is_varied(runs[:, 0]):
+        if (runs == runs[:, :1]).all() and is_varied(runs[:, 0]):
             return np.arange(size) // repeats
     return None
-
-
-def _is_varied(answers: Ints) -> bool:
-    """Whether the order is too irregular to be the classes sorted, or taking turns."""
-    kinds = int(answers.max()) + 1
-    changes = np.flatnonzero(np.diff(answers))
-    return len(changes) >= max(_FEWEST_CASES, 2 * kinds) and len(np.unique(np.diff(changes))) > 2

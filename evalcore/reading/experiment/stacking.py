@@ -12,7 +12,8 @@ from evalcore.errors import InputError
 from evalcore.reading.agreement import disagree
 from evalcore.reading.experiment.splits import guess_split, part_in_name, parts_of
 from evalcore.reading.formats.cells import concatenated
-from evalcore.reading.guessing.guess import Hints, best_reading
+from evalcore.reading.guessing.guess import best_reading
+from evalcore.reading.guessing.proposals import Hints
 from evalcore.reading.joining import Aligned, DifferentRowsError, align, is_counter
 from evalcore.tables.column import Column, Spelling
 from evalcore.tables.profile import profile

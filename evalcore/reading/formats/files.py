@@ -13,6 +13,7 @@ from evalcore.reading.formats.archives import is_part, members, read_arrays, rea
 from evalcore.reading.formats.cells import Cells, concatenated
 from evalcore.reading.formats.delimited import read_delimited
 from evalcore.reading.formats.frames import from_frame
+from evalcore.reading.formats.labelled_lines import read_labelled_lines
 from evalcore.reading.formats.matrix import as_counted_lines
 from evalcore.reading.formats.printed import read_printed_matrix
 from evalcore.reading.formats.records import looks_like_json, read_json
@@ -119,7 +120,7 @@ def _cells(source: Source, options: FileOptions) -> Cells:
             return printed
         if looks_like_json(text.head()):
             return read_json(text)
-        return read_conll(text, options.header) or read_delimited(text, options)
+        return read_labelled_lines(text) or read_conll(text, options.header) or read_delimited(text, options)
     except (UnicodeError, pa.ArrowInvalid) as error:
         raise InputError(f"The file is not all {text.encoding} text. Name its encoding.", encoding=()) from error
     except csv.Error as error:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from itertools import product
 
 import pyarrow as pa
 
@@ -34,6 +33,7 @@ _MOST_MARGINS = 3  # rows or columns of labels and totals, by which a matrix may
 _LONGEST_LIST = 6  # of TP, FN, FP and TN with a line or two besides
 _SMALL_HEIGHT = 30  # a taller table is first checked for whole numbers, which spares turning it all into text
 
+_FEWEST_LINES = 3  # the labels and two classes
 _ROLES = ("truth", "prediction", "count")
 
 _Grid = list[list[str]]
@@ -121,18 +121,24 @@ def _short(name: str) -> str:
 
 
 def _labelled(grid: _Grid, truth_on: str | None) -> list[_Line] | None:
-    """A last row or column that names no class holds totals or rates."""
-    for margin_rows, margin_columns in product(range(_MOST_MARGINS), repeat=2):
-        trimmed = [row[: len(row) - margin_columns] for row in grid[: len(grid) - margin_rows]]
-        if len(trimmed) < 3 or len(trimmed[0]) < 3:
-            continue
-        dropped = [*(row[0] for row in grid[len(trimmed) :]), *grid[0][len(trimmed[0]) :]]
-        is_margin_left = _MARGIN.fullmatch(trimmed[-1][0]) or _MARGIN.fullmatch(trimmed[0][-1])
-        if is_margin_left or not all(_MARGIN.fullmatch(name) or METRIC_WORDS.search(name) for name in dropped):
-            continue
-        if (lines := _with_labels(trimmed, truth_on)) is not None:
-            return lines
-    return None
+    """The last rows and columns may hold totals or rates."""
+    for _ in range(2):
+        while len(grid) > _FEWEST_LINES and _is_margin(grid):
+            grid = grid[:-1]
+        grid = [list(line) for line in zip(*grid, strict=True)]
+    return _with_labels(grid, truth_on) if min(len(grid), len(grid[0])) >= _FEWEST_LINES else None
+
+
+def _is_margin(grid: _Grid) -> bool:
+    """Of the last row. A class may be called “error” or “mean” too, but then it has a column, and is no sum."""
+    (name, *cells), above = grid[-1], grid[1:-1]
+    if not _MARGIN.fullmatch(name) and not METRIC_WORDS.search(name):
+        return False
+    if name not in grid[0][1:]:
+        return True
+    counts = [[re.sub(r"\D", "", cell) or "0" for cell in line[1:3]] for line in (*above, [name, *cells])]
+    is_summed = all(sum(map(int, line[:-1])) == int(line[-1]) for line in zip(*counts, strict=True))
+    return is_summed or not all(cell.isdecimal() for cell in cells)
 
 
 def _with_labels(grid: _Grid, truth_on: str | None) -> list[_Line] | None:
@@ -141,14 +147,11 @@ def _with_labels(grid: _Grid, truth_on: str | None) -> list[_Line] | None:
         return None
     row_role, rows = _without_role([row[0] for row in body])
     column_role, columns = _without_role(top)
+    is_index = rows == _numbered(len(columns)) and not row_role and not corner  # as pandas numbers the rows
+    if is_index and set(rows).isdisjoint(columns) and not _name_roles(top):
+        rows = columns
     fewer, more = sorted((set(rows), set(columns)), key=len)
-    if len(set(rows)) < len(rows) or len(set(columns)) < len(columns):
-        return None
-    if rows == _numbered(len(columns)) and not row_role and (column_role or truth_on or not corner):  # pandas' index
-        rows = columns if fewer.isdisjoint(more) and not _name_roles(top) else rows
-    if not min(set(rows), set(columns), key=len) <= max(set(columns), set(rows), key=len):
-        return None
-    if any(METRIC_WORDS.search(name) for name in set(rows) ^ set(columns)):
+    if len(set(rows)) < len(rows) or len(set(columns)) < len(columns) or not fewer <= more:
         return None
     row_axis, _, column_axis = re.sub(r"[/|]| vs\b| by ", r"\\", corner).partition("\\")
     facing = _FACING.get(column_role or meaning(column_axis).role or "")

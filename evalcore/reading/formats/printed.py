@@ -6,6 +6,7 @@ import pyarrow as pa
 
 from evalcore.reading.formats.cells import Cells
 from evalcore.reading.formats.text import Text
+from evalcore.tables.vocabulary import meaning
 
 _LARGEST_TEXT = 100_000  # bytes
 _TITLE_LINES = 40
@@ -18,7 +19,8 @@ def read_printed_matrix(text: Text) -> Cells | None:
     if text.source.size > _LARGEST_TEXT:
         return None
     content = text.head()
-    grid = _bracketed(content) or _crosstab([line.rstrip() for line in content.splitlines() if line.strip()])
+    lines = [line.replace("|", " ").rstrip() for line in content.splitlines() if line.strip(" \t-=+|:")]
+    grid = _bracketed(content) or _crosstab(lines)
     if grid is None:
         return None
     columns = [pa.chunked_array([pa.array(cells, pa.string())]) for cells in zip(*grid[1:], strict=True)]
@@ -43,7 +45,7 @@ def _crosstab(lines: list[str]) -> list[list[str]] | None:
             body = _counted_rows(lines[top + 1 + has_line_below :], header)
             if body is None or (has_line_below and _COUNTS.search(lines[top + 1])):
                 continue
-            labels = [row[0] for row in body]
+            labels = [_label(row[0]) for row in body]
             beside = " ".join(header.split()).removesuffix(" ".join(labels)).strip()
             above = lines[top - 1].strip() if top else ""
             axes = (lines[top + 1].strip(), beside) if has_line_below else (beside, above)
@@ -53,7 +55,7 @@ def _crosstab(lines: list[str]) -> list[list[str]] | None:
 
 def _counted_rows(lines: list[str], header: str) -> list[list[str]] | None:
     """The first lines, if each is a label with a count for every label, and the header ends in those labels."""
-    if "\t" in header or "," in header:
+    if "," in header:
         return None
     for size in range(2, min(len(header.split()), len(lines)) + 1):
         rows = []
@@ -62,7 +64,13 @@ def _counted_rows(lines: list[str], header: str) -> list[list[str]] | None:
             if len(counts) != size or not all(map(str.isdecimal, counts)):
                 break
             rows.append([" ".join(label.split()), *counts])
-        labels = " ".join(row[0] for row in rows)
+        labels = " ".join(_label(row[0]) for row in rows)
         if len(rows) == size and f" {' '.join(header.split())}".endswith(f" {labels}"):
             return rows
     return None
+
+
+def _label(text: str) -> str:
+    """Without a leading word such as “Actual”."""
+    first, _, rest = text.partition(" ")
+    return rest if rest and meaning(first).role in ("truth", "prediction") else text

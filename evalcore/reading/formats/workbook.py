@@ -20,6 +20,8 @@ from evalcore.tables.vocabulary import meaning
 from evalcore.util.wording import exact, file_size, listed, quoted
 
 _CELL_BYTES = 40  # a sheet is loaded as a full rectangle, however few of its cells are filled
+_TALL_ROWS = 20
+_LONGEST_HEADER = 40  # characters; a longer cell describes a column
 _SAMPLE_ROWS = 300
 _SHARED_TEXT = re.compile(rb"""t=["']s["'][^<>]{0,100}><(?:\w{1,9}:)?v>(\d{1,9})<""")
 
@@ -120,9 +122,10 @@ def _pick_sheet(book: CalamineWorkbook, wanted: str | None) -> str:
     if len(sheets) == 1:
         return sheets[0].name
     visible = (sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible)
-    tops = {name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(nrows=10) for name in visible}
+    tops = {name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(nrows=_TALL_ROWS) for name in visible}
     filled = [name for name, rows in tops.items() if len(rows) > 1 and len(rows[0]) > 1]
-    likely = [name for name in filled if any(map(_names_two_roles, tops[name]))] or filled
+    likely = [name for name in filled if any(map(_names_two_roles, tops[name][:10]))] or filled
+    likely = [name for name in likely if len(tops[name]) == _TALL_ROWS] or likely  # the rest explain it, or sum it up
     if not likely:
         raise InputError("The workbook is empty. It needs a header and one row for each prediction.")
     if len(likely) > 1:
@@ -131,7 +134,8 @@ def _pick_sheet(book: CalamineWorkbook, wanted: str | None) -> str:
 
 
 def _names_two_roles(row: Sequence[object]) -> bool:
-    return len({meaning(cell[:200]).role for cell in row if isinstance(cell, str)} - {None, "id"}) > 1
+    headers = [cell for cell in row if isinstance(cell, str) and len(cell) < _LONGEST_HEADER]
+    return len({meaning(header).role for header in headers} - {None, "id"}) > 1
 
 
 def _text(cell: object) -> str:

@@ -10,22 +10,31 @@ import numpy as np
 
 from evalcore.data.roles import PREDICTED
 from evalcore.errors import AmbiguousError
+from evalcore.reading.guessing.fit import Level, answer_fit, score_fit
 from evalcore.reading.guessing.lone_score import cut_reproduces, is_upper_half
 from evalcore.reading.guessing.ranked import ranked_guesses
-from evalcore.reading.guessing.target import TruthColumns, is_close
-from evalcore.reading.guessing.truth import restates_scores
+from evalcore.reading.guessing.relations import are_one_thing, restates_scores
+from evalcore.reading.guessing.target import TruthColumns
+from evalcore.reading.guessing.truth import subject_of
+from evalcore.reading.guessing.unnamed import named_as_models, nixtlas, outputs_by_values
 from evalcore.reading.labels.class_columns import Pattern, is_ranked, sample_matrix, sums_to_one
-from evalcore.reading.labels.label_sets import holds_lists
 from evalcore.tables.column import Column
 from evalcore.tables.profile import profile
-from evalcore.tables.table import INDEX, folded
-from evalcore.tables.vocabulary import ABOUT_WORDS, OUTPUT_ROLES
+from evalcore.tables.vocabulary import (
+    ABOUT_WORDS,
+    MODEL_WORDS,
+    OUTPUT_ROLES,
+    ROLE_OF_WORD,
+    SIDE_WORDS,
+    VAGUE_OUTPUT_WORDS,
+    VERSION_WORDS,
+    meaning,
+    words,
+)
 from evalcore.util.arrays import correlation, rank_correlation
 from evalcore.util.wording import listed
 
 _COLUMNS_CHECKED = 5  # of a group of scores; the first few stand for all
-_FARTHEST_FORECAST = 3  # standard deviations of the truth
-_MOST_COLUMNS_TRIED = 200  # bounds the work on a wide table
 _MOST_SCORES = 200  # each is compared with every other
 _SAME_ORDER = 0.995  # a logit ranks rows as its probability does, but for ties from rounding
 _PARTNER_CORRELATION = 0.5  # a score with a name of its own must clearly follow the answers
@@ -67,8 +76,11 @@ def guess_models(columns: Sequence[Column], truth: TruthColumns, stated: ModelOu
     is_stated = bool(stated.answers or stated.scores)
     candidates = _candidates(columns, truth, is_stated=is_stated)
     outputs = _outputs(candidates, truth)
-    if not outputs and not is_stated:
-        outputs = _nixtlas(columns, truth) or _unnamed(candidates, truth)
+    if not is_stated and not outputs and (forecasts := nixtlas(columns, truth)):
+        return [ModelOutputs(Output((column,), is_answer=True), None) for column in forecasts]
+    if not is_stated:
+        outputs = _with_unnamed(outputs, candidates, truth)
+    outputs = _best_fitting(outputs, truth)
     guessed_scores = [output for output in outputs if not output.is_answer]
     answers = [stated.answers] if stated.answers else [output for output in outputs if output.is_answer]
     scores = [stated.scores] if stated.scores else _distinct(guessed_scores)
@@ -86,19 +98,79 @@ def guess_models(columns: Sequence[Column], truth: TruthColumns, stated: ModelOu
     likely = [score for score in unpaired if score.is_probability or not score.tag]
     if models or likely:
         unpaired = likely
+    if models or not all(map(_may_be_input, unpaired)):
+        unpaired = [score for score in unpaired if not _may_be_input(score)]
+    if models:  # among several classes, a lone score is no model by itself
+        unpaired = [score for score in unpaired if score_fit(truth, score.columns).level > Level.UNRELATED]
     return models + [ModelOutputs(None, score) for score in unpaired]
+
+
+def _may_be_input(score: Output) -> bool:
+    """Such as a satisfaction_score. A probability, or the score of a model or version, is none."""
+    header_words = profile(score.columns[0]).words
+    is_vague = {word for word in header_words if ROLE_OF_WORD.get(word) in OUTPUT_ROLES} in ({"score"}, {"confidence"})
+    is_version = all(VERSION_WORDS.fullmatch(word) for word in score.tag)
+    return len(score.columns) == 1 and is_vague and not is_version and not _names_model(score)
+
+
+def _with_unnamed(outputs: list[Output], candidates: Sequence[Column], truth: TruthColumns) -> list[Output]:
+    """Adds the columns that bear a model's name. If no named output suits the truth, values alone may show one."""
+    taken = {column for output in outputs for column in output.columns}
+    spare = [column for column in candidates if column not in taken]
+    named = named_as_models(spare, truth)
+    has_output = any(not output.is_answer or _level(output, truth) >= Level.WORDY for output in outputs)
+    if has_output or (len(named) == 1 < len(spare)):
+        return outputs + [as_output([column], truth, (column.name,)) for column in named]
+    found = outputs_by_values(spare, truth, may_ask=not outputs and not named)
+    if named and not len(named) <= len(found) < 2 * len(named):  # among many named models, the rest are models too
+        found = named
+    if truth.is_multilabel and len(found) > 1:
+        return [as_output(found, truth)]
+    return [as_output([column], truth, (column.name,)) for column in found] or outputs
+
+
+def _level(answers: Output, truth: TruthColumns) -> Level:
+    return answer_fit(truth, answers.columns[0]).level if len(answers.columns) == 1 else Level.FITS
+
+
+def _best_fitting(outputs: list[Output], truth: TruthColumns) -> list[Output]:
+    """Beside answers in the truth's own labels or on its scale, those in others are not this truth's.
+
+    Beside a `predicted_x` for the truth `x`, another column must also agree with the truth, or name a model.
+    """
+    levels = {output: _level(output, truth) for output in outputs if output.is_answer}
+    needed = min(max(levels.values(), default=Level.UNRELATED), Level.ALIKE)
+    kept = [output for output in levels if levels[output] >= needed or levels[output] is Level.CONTRARY]
+    subject = set(profile(truth.columns[0]).rest) if len(truth.columns) == 1 else set()
+    if subject and any(subject <= set(output.tag) for output in kept):
+        kept = [o for o in kept if subject <= set(o.tag) or levels[o] is Level.FITS or _names_model(o) or not o.tag]
+    kept = [output for output in kept if not _is_vaguely_named(output)] or kept
+    sidelines = SIDE_WORDS - subject - {"last", "previous", "prev", "lag"}  # those also name a naive model
+    kept = [output for output in kept if sidelines.isdisjoint(output.tag)] or kept
+    return [output for output in outputs if output in kept or not output.is_answer]
+
+
+def _names_model(output: Output) -> bool:
+    return bool(MODEL_WORDS.fullmatch(" ".join(words(" ".join(output.tag)))))
+
+
+def _is_vaguely_named(output: Output) -> bool:
+    """Such as wind_output or estimated_salary, which are as often inputs."""
+    said = {word for word in profile(output.columns[0]).words if ROLE_OF_WORD.get(word) == "prediction"}
+    return bool(said) and said <= VAGUE_OUTPUT_WORDS and bool(output.tag) and not _names_model(output)
 
 
 def _candidates(columns: Sequence[Column], truth: TruthColumns, *, is_stated: bool) -> list[Column]:
     """Leaves out bookkeeping, and predictions of something else, such as calls_pred beside calls."""
-    other_subjects = {profile(column).rest for column in columns if profile(column).role not in OUTPUT_ROLES}
-    other_subjects -= {(), *(profile(column).rest for column in truth.columns)}
-    subject = profile(truth.columns[0]).rest
-    is_subject_named = bool(subject) and any(profile(column).rest == subject for column in columns)
+    subject = subject_of(truth.columns[0])
+    others = {subject_of(column) for column in columns if profile(column).role not in OUTPUT_ROLES}
+    others = {other for other in others if other and not other <= subject and not meaning(" ".join(other)).role}
+    others -= {subject_of(column) for column in truth.columns}
     candidates = [column for column in columns if not profile(column).is_bookkeeping]
-    if not is_subject_named and not is_stated:
+    is_subject_named = bool(subject) and any(subject_of(column) >= subject for column in columns)
+    if truth.is_multilabel or not (is_subject_named or is_stated):
         return candidates
-    return [c for c in candidates if not (profile(c).role == "prediction" and profile(c).rest in other_subjects)]
+    return [c for c in candidates if not (profile(c).role == "prediction" and subject_of(c) in others)]
 
 
 def _partner(answer: Output, scores: list[Output], is_alone: bool, is_stated: bool) -> Output | None:
@@ -171,24 +243,19 @@ def _is_unnamed_answer(
     """
     column_profile = profile(column)
     is_label = column_profile.role == "label" and not column_profile.rest
-    if is_label and (_has_same_labels(column, truth) or restates_scores(column, columns)):
+    least = Level.FITS if scores else Level.ALIKE  # beside a score, it may be an input
+    agrees = is_label and _has_same_labels(column, truth) and answer_fit(truth, column).level >= least
+    if agrees or (is_label and restates_scores(column, columns)):
         return True
     if len(scores) != 1 or not profile(scores[0]).is_fraction or not is_upper_half(scores[0].sample.numbers()):
         return False
     if is_label:  # its classes may be spelled another way, such as LABEL_0
-        return len(column.sample.levels.values) <= len(truth.classes) and not _copies_truth(column, truth)
+        return len(column.sample.levels.values) <= len(truth.classes) and not are_one_thing(column, truth.columns[0])
     return not column.looks_numeric and _has_same_labels(column, truth)
 
 
 def _has_same_labels(column: Column, truth: TruthColumns) -> bool:
-    return truth.has_labels_of(column) and not _copies_truth(column, truth)
-
-
-def _copies_truth(column: Column, truth: TruthColumns) -> bool:
-    """Whether each of the column's values goes with one class, and each class with one value."""
-    levels, true_levels = column.levels, truth.columns[0].levels
-    pairs = np.unique(levels.codes.astype(np.int64) * (len(true_levels.values) + 1) + true_levels.codes)
-    return len(pairs) == len(np.unique(levels.codes)) == len(np.unique(true_levels.codes))
+    return truth.has_labels_of(column) and not are_one_thing(column, truth.columns[0])
 
 
 def _without_false_answers(lone: list[Output], truth: TruthColumns, *, has_groups: bool) -> list[Output]:
@@ -281,53 +348,17 @@ def _unnamed_groups(numeric: Sequence[Column], truth: TruthColumns) -> list[Outp
     ]
 
 
-def _nixtlas(columns: Sequence[Column], truth: TruthColumns) -> list[Output]:
-    """Nixtla heads each forecast with its model's name alone. Prophet's ds and y may stand beside inputs instead."""
-    headers = {folded(column.header) for column in columns}
-    if [folded(column.header) for column in truth.columns] != ["y"] or "ds" not in headers:
-        return []
-    numbers = [c for c in columns if c.kind == "number" and c.header not in ("ds", "cutoff", INDEX)]
-    fits = _may_forecast if folded("unique_id") in headers else is_close
-    forecasts = [
-        c for c in numbers if not profile(c).is_bookkeeping and ("cutoff" in headers or fits(truth.columns[0], c))
-    ]
-    return [Output((column,), is_answer=True, tag=(column.name,)) for column in forecasts]
-
-
-def _may_forecast(truth: Column, column: Column) -> bool:
-    """A poor forecast need not follow the truth, but it is on its scale, or has a name such as AutoETS."""
-    if re.search("[A-Z].*[A-Z]", column.header):
-        return True
-    actual = truth.sample.numbers()
-    errors = np.abs(actual - column.sample.numbers())
-    is_known = np.isfinite(errors)
-    return bool(is_known.any() and np.median(errors[is_known]) <= _FARTHEST_FORECAST * actual[is_known].std())
-
-
-def _unnamed(columns: Sequence[Column], truth: TruthColumns) -> list[Output]:
-    """The outputs where no name tells: the column headed like the truth, or the only one that could be the output."""
-    truth_headers = {folded(column.header) for column in truth.columns}
-    if headed_alike := [column for column in columns if folded(column.header) in truth_headers]:
-        return [as_output(headed_alike, truth)]
-    if len(columns) == 1 and _could_be_output(columns[0], truth):
-        return [as_output(columns, truth)]
-    # This works in any language: the one column that holds the truth's own labels.
-    answering = [c for c in columns[:_MOST_COLUMNS_TRIED] if truth.is_answered_by(c) and not _copies_truth(c, truth)]
-    if len(answering) == 1 and not answering[0].looks_numeric:
-        return [as_output(answering, truth)]
-    return []
-
-
-def _could_be_output(column: Column, truth: TruthColumns) -> bool:
-    if truth.is_multilabel:
-        return holds_lists(column)
-    if truth.is_quantity or (truth.may_be_quantity and column.kind == "number"):
-        return column.kind == "number" and is_close(truth.columns[0], column)
-    return truth.has_labels_of(column) or (len(truth.classes) <= 2 and profile(column).is_fraction)
-
-
 def _distinct(scores: list[Output]) -> list[Output]:
-    """Drops a logit that lies beside its own probability."""
+    """Drops a logit, or a confidence, that lies beside its own probability."""
+
+    def is_confidence_of(score: Output, other: Output) -> bool:
+        if len(score.columns) > 1 or len(other.columns) > 1 or not other.is_probability or score is other:
+            return False
+        if score.columns[0].sample.kind != "number":
+            return False
+        values, probabilities = score.columns[0].sample.numbers(), other.columns[0].sample.numbers()
+        is_two_sided = (probabilities < 0.5).any() and (probabilities > 0.5).any()
+        return bool(is_two_sided and rank_correlation(values, np.abs(probabilities - 0.5)) > _SAME_ORDER)
 
     def is_logit_of(score: Output, other: Output) -> bool:
         if score.is_probability or not other.is_probability or len(score.columns) != len(other.columns):
@@ -342,7 +373,7 @@ def _distinct(scores: list[Output]) -> list[Output]:
         raise AmbiguousError(
             f"Many columns could be scores: {listed(s.names[0] for s in scores)}. Name them.", score=()
         )
-    return [score for score in scores if not any(is_logit_of(score, other) for other in scores)]
+    return [s for s in scores if not any(is_logit_of(s, other) or is_confidence_of(s, other) for other in scores)]
 
 
 def _belong_together(answer: Output, score: Output, is_alone: bool) -> bool:

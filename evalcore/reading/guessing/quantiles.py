@@ -101,7 +101,7 @@ def _family(table: Table, stem: str, columns: dict[float, Column], median: Colum
     if not levels[0] < 0.5 < levels[-1] or not (is_nixtlas or _rise([columns[level] for level in levels])):
         return None
     quantiles = tuple((level, columns[level].name) for level in levels)
-    named = [c for c in table if c.header == stem or (not stem and c.header in ("mean", "fit"))]
+    named = [c for c in table if c.header == stem or (not stem and c.header in ("mean", "fit", "point"))]
     point = next(iter(named), None) or columns.get(0.5) or median
     if point is None:
         return Family(None, quantiles, is_model=False)

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from evalcore import settings
-from evalcore.data.roles import Roles
 from evalcore.errors import AmbiguousError
 from evalcore.reading.arrays.outputs import LARGEST
 from evalcore.reading.labels.class_columns import ClassNames, column_labels
-from evalcore.reading.labels.codebook import Codebook, distinct_labels, looks_like_id, without_missing
+from evalcore.reading.labels.codebook import distinct_labels, looks_like_id, without_missing
 from evalcore.reading.labels.label_sets import holds_lists, label_lists
+from evalcore.reading.labels.matching_answers import are_equal
 from evalcore.tables.column import Column
 from evalcore.tables.labels import canonical, in_order, is_numeric, rough_classes, usual_positive
 from evalcore.tables.numbers import are_versions
@@ -20,6 +20,7 @@ from evalcore.tables.profile import profile
 from evalcore.tables.tags import are_tags, is_tag
 from evalcore.tasks import TASKS
 from evalcore.tasks.binary import Binary
+from evalcore.tasks.correctness import Correctness
 from evalcore.tasks.many_classes import ManyClasses
 from evalcore.tasks.tagging import Tagging
 from evalcore.util.arrays import Floats, correlation
@@ -32,8 +33,6 @@ _SECTION = re.compile(r"\d+\.\d\d?\.\d")
 _FEW_VALUES = 50  # up to this many, numbers are looked at one by one, as possible labels
 _MOSTLY = 0.7  # of a column's rows must hold the truth's classes; the rest may be stray answers
 _SPELLINGS_OF_A_CLASS = 3  # such as yes, Yes and YES
-_WORDINGS_OF_A_CLASS = 10  # answers in free text vary more than that
-_STRAY_ANSWERS = 30  # different answers that are no class, such as refusals
 _MOST_LABELS_BESIDE_TWO = 4  # both classes, and a code or two for no answer
 _CLOSE_CORRELATION = 0.3  # low, so that a weak model still follows its truth
 
@@ -45,6 +44,13 @@ _FEWEST_DISTINCT, _NEARLY_ALL_DISTINCT = 10, 0.9  # values, and their share of t
 _MOSTLY_WRONG, _MOSTLY_RIGHT = 0.8, 0.3  # error rates
 _FEWEST_ERRORS = 20  # the correlation among fewer is mostly noise
 _NEAR_MISS_CORRELATION = 0.5  # above it, wrong answers lie near the truth
+
+# Telling the results of sums from quantities.
+_WIDE_RANGE = 5  # times the distinct values; classes are numbered more densely
+_ROWS_TO_AN_ANSWER = 10  # on average; classes repeat more
+SOME_HITS = 0.01  # of free-text answers equal the truth; by chance, next to none do
+_MANY_HITS = 0.2  # of the rows
+_FAR_MISS = 0.2  # of the truth
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +70,12 @@ class TruthColumns:
 
     @property
     def has_plain_classes(self) -> bool:
-        return not self.is_quantity and not self.is_multilabel and len(self.columns) == 1 and not self.holds_tags
+        return (
+            not self.is_quantity
+            and not self.is_multilabel
+            and len(self.columns) == 1
+            and not (self.holds_tags or self.is_open_ended)
+        )
 
     @cached_property
     def holds_tags(self) -> bool:
@@ -98,7 +109,7 @@ class TruthColumns:
 
     @cached_property
     def classes(self) -> list[str]:
-        if self.is_quantity:
+        if self.is_quantity or self.is_open_ended:
             return []
         if len(self.columns) > 1:
             return column_labels(self.columns)
@@ -125,20 +136,40 @@ class TruthColumns:
         is_class = np.array([self.names.find(text) is not None for text in levels.texts], bool)
         return bool(levels.sizes[is_class].sum() > _MOSTLY * levels.sizes.sum())
 
-    def is_answered_by(self, column: Column) -> bool:
-        """`has_labels_of`, allowing for answers such as Yes. and ["B"], and for some that are no class."""
+    @cached_property
+    def is_open_ended(self) -> bool:
+        """Whether the truth is free text, which hardly repeats."""
+        column = self.columns[0]
+        if self.task is not None:
+            return TASKS[self.task].truth_holds == "nothing"
+        if self.is_multilabel or column.looks_numeric:
+            return False
         levels = column.sample.levels
-        if self.is_quantity or self.is_multilabel:
+        is_prose = profile(column).is_free_text and 2 * len(levels.values) > levels.sizes.sum()
+        return is_prose or len(levels.values) > max(_FEW_VALUES, _NEARLY_ALL_DISTINCT * levels.sizes.sum())
+
+    def is_right_or_wrong(self, answers: Column) -> bool:
+        """Free text, or the results of sums: many exact hits on a wide-ranging truth, and misses that land anywhere."""
+        column = self.columns[0].sample
+        if self.is_open_ended:
+            return True
+        if self.task is not None or column.kind != "number" or not answers.looks_numeric:
             return False
-        if len(levels.values) > _STRAY_ANSWERS + _WORDINGS_OF_A_CLASS * len(self.classes):
+        values, levels = column.numbers(), column.levels
+        is_wide = np.fmax.reduce(values) - np.fmin.reduce(values) > _WIDE_RANGE * len(levels.values)
+        if len(levels.values) <= _MANY_CLASSES or not is_wide or len(column) > _ROWS_TO_AN_ANSWER * len(levels.values):
             return False
-        book = Codebook.of(self.classes, levels.texts, Roles(keep=(*self.classes, *levels.texts)))
-        is_class = np.array([book.predicted[text] in book.true_classes for text in levels.texts], bool)
-        return bool(levels.sizes[is_class].sum() > _MOSTLY * levels.sizes.sum())
+        is_hit, is_usual = are_equal(column, answers.sample) == 1, levels.codes == levels.sizes.argmax()
+        if is_hit[~is_usual].mean() < _MANY_HITS:  # a model of sparse sales hits many zeros
+            return False
+        if answers.sample.kind != "number" or is_hit.all():
+            return True
+        misses = np.abs(answers.sample.numbers() - values)[~is_hit] / np.maximum(np.abs(values[~is_hit]), 1)
+        return bool(np.median(np.nan_to_num(misses, nan=1)) > _FAR_MISS)
 
     def is_answer(self, column: Column) -> bool:
         """Whether a model's column holds its answers, and not its scores."""
-        if self.is_quantity or not column.looks_numeric:
+        if self.is_quantity or self.is_open_ended or not column.looks_numeric:
             return True
         if len(column.sample.levels.values) <= _FEW_VALUES or column.is_whole:
             labels, classes = profile(column).labels, set(self.classes)
@@ -151,11 +182,20 @@ class TruthColumns:
         return self.may_be_quantity and not profile(column).is_fraction
 
     def settle(self, prediction: Column | None, has_scores: bool, counts: Floats | None) -> str | None:
-        """Regression, multilabel or tagging where the data says so. None leaves it to the number of classes."""
+        """The task, where the data says so. None leaves it to the number of classes."""
         if self.task is not None:
             return self.task
         if self.is_multilabel:
             return "multilabel"
+        if prediction is not None and self.is_right_or_wrong(prediction):
+            if np.mean(are_equal(self.columns[0].sample, prediction.sample) == 1) < SOME_HITS:
+                raise AmbiguousError(
+                    f"{quoted(self.columns[0].name)} hardly repeats, and next to no answer equals it. If it is an id, "
+                    "choose another column. If it is free text, an exact match can count as right.",
+                    truth=(),
+                    task=[Correctness.task],
+                )
+            return Correctness.task
         if self.is_quantity:
             _check_no_id(self.columns[0])
             return "regression"

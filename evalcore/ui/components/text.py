@@ -63,7 +63,7 @@ def callout(text: str, kind: str = "info") -> None:
 
 
 def problem(error: InputError, kind: str = "error") -> None:
-    callout(error.question.evidence, kind)
+    callout(error.question.whole_evidence, kind)
 
 
 def fields(values: dict[str, str]) -> None:

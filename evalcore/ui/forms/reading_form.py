@@ -13,12 +13,13 @@ from evalcore.data.roles import NONE, PREDICTED, Model, Roles
 from evalcore.errors import AmbiguousError, InputError, TooLargeError
 from evalcore.options import OPTIONS
 from evalcore.reading.experiment.stacking import arranged
-from evalcore.reading.guessing.guess import MOST_MODELS, is_graded
+from evalcore.reading.guessing.guess import is_graded
+from evalcore.reading.guessing.proposals import MOST_MODELS
 from evalcore.reading.guessing.target import TruthColumns, averages_classes, seeks_one_class
 from evalcore.tables.table import Table
 from evalcore.tasks import TASKS
 from evalcore.ui.components import browser, text
-from evalcore.ui.forms import forecast_form
+from evalcore.ui.forms import forecast_form, reading_preview
 from evalcore.ui.forms.file_form import file_options
 from evalcore.ui.forms.label_form import label_rules
 from evalcore.ui.shell import frame
@@ -48,7 +49,9 @@ def show(draft: Draft) -> None:
             uploads.append(_file(draft, number))
     if all(uploads):
         with left:
-            _form(draft, [upload for upload in uploads if upload])
+            chosen, roles = _form(draft, [upload for upload in uploads if upload])
+        with right:
+            reading_preview.show([upload.table for upload in chosen], roles)
     with message, st.container(key="problem", gap=None):
         if draft.problem is not None:
             text.problem(draft.problem, "warning" if draft.has_question else "error")
@@ -77,7 +80,8 @@ def _file(draft: Draft, number: int) -> Upload | None:
     return upload
 
 
-def _form(draft: Draft, uploads: list[Upload]) -> None:
+def _form(draft: Draft, uploads: list[Upload]) -> tuple[list[Upload], Roles]:
+    """Returns the files in their order, and the reading that the boxes now say."""
     uploads, roles, key = _file_layout(draft, uploads)
     tables = arranged([upload.table for upload in uploads], roles)
     key += str(hash(tuple(name for table in tables for name in table.names)))
@@ -124,8 +128,10 @@ def _form(draft: Draft, uploads: list[Upload]) -> None:
         text.callout(
             "These are other rows, so they are saved as a new evaluation. Reviews and links stay with the old."
         )
+    roles = replace(roles, weight=weight, count=count)
     if st.button("Show the results", type="primary"):
-        _save(draft, uploads, replace(roles, weight=weight, count=count))
+        _save(draft, uploads, roles)
+    return uploads, roles
 
 
 def _setup(roles: Roles, tables: list[Table], key: str, is_asked: bool) -> Roles:

@@ -1,0 +1,226 @@
+"""Whole readings of a table compete. Each is a truth with its models, and earns points by its values and names.
+
+The values say whether a pair can be a truth and an answer at all. Among the pairs that can, closeness counts for
+little, since two models agree with each other more than with the truth. There the names decide.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from evalcore.data.roles import Roles
+from evalcore.errors import AmbiguousError, InputError
+from evalcore.reading.guessing.fit import Fit, Level
+from evalcore.reading.guessing.lone_score import is_upper_half
+from evalcore.reading.guessing.relations import are_one_thing, is_top_class, is_witnessed, restates_scores
+from evalcore.reading.guessing.target import TruthColumns
+from evalcore.reading.guessing.truth import PLAIN_LABEL, PLAIN_TRUTH, SHARED_WORD, Candidate
+from evalcore.reading.guessing.unnamed import names_a_model
+from evalcore.tables.column import Column
+from evalcore.tables.profile import profile
+from evalcore.tables.vocabulary import OUTPUT_ROLES, SIDE_WORDS
+from evalcore.util.wording import listed, quoted
+
+_POINTS_OF_LEVEL = {
+    Level.UNRELATED: -2,
+    Level.CONTRARY: 0,
+    Level.RENAMED: 0,
+    Level.WORDY: 2,
+    Level.ALIKE: 2,
+    Level.FITS: 4,
+}
+_WITNESS = 4.0  # an error or a right-or-wrong column that bears the pair out
+_SAME_WORDS = 2.0  # classes in words, which an input is unlikely to share with the answers
+_CONVENTION = 2.0  # where no name tells, the truth comes first, or has fewer decimals
+_NEIGHBOUR = 1.0  # the truth mostly stands beside the answers
+_CLOSENESS = 2.0  # for perfect agreement
+_LOOKS_PREDICTED = 3.0  # taken off
+_CLEAR_LEAD = 1.25
+_STRONG_SKILL = 0.35
+_MOST_NAMED = 5  # in a question
+_MOST_CANDIDATES = 200  # bounds the work on a wide table
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """The models that go with one truth, how well the best of them fits, and its columns. Or else the `problem`."""
+
+    roles: Roles
+    truth: TruthColumns
+    fit: Fit
+    answers: Sequence[Column] = ()
+    scores: Sequence[Column] = ()
+    problem: InputError | None = None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Unless it `is_sure`, the user must confirm it even if it has no rival. `doubt` says what speaks against it."""
+
+    candidate: Candidate
+    proposal: Proposal
+    points: float
+    is_sure: bool
+    doubt: str = ""
+
+    @property
+    def column(self) -> Column:
+        return self.candidate.columns[0]
+
+
+def ranked_readings(
+    candidates: Sequence[Candidate], columns: Sequence[Column], propose: Callable[[Candidate], Proposal]
+) -> list[Reading]:
+    """The best first. Columns that no name suggests are read only if the named ones leave a doubt."""
+    proposals = {candidate: propose(candidate) for candidate in candidates[:_MOST_CANDIDATES] if candidate.points}
+    readings = [_scored(candidate, proposal, columns) for candidate, proposal in proposals.items()]
+    if not any(map(_is_decisive, readings)):
+        has_named_truth = any(candidate.points > SHARED_WORD for candidate in proposals)
+        unnamed = [candidate for candidate in candidates if not candidate.points]
+        for candidate in _nearest_outputs(unnamed, columns)[:_MOST_CANDIDATES]:
+            proposal = propose(candidate)
+            if not proposal.problem and (_has_named_output(proposal) or not has_named_truth):
+                readings.append(_scored(candidate, proposal, columns))
+        readings = [_by_values(reading, columns) for reading in readings]
+    return sorted(_with_twins_merged(readings), key=lambda reading: -reading.points)
+
+
+def _has_named_output(proposal: Proposal) -> bool:
+    outputs = (*proposal.answers, *proposal.scores)
+    return any(profile(column).role in OUTPUT_ROLES or names_a_model(column) for column in outputs)
+
+
+def _nearest_outputs(candidates: list[Candidate], columns: Sequence[Column]) -> list[Candidate]:
+    place = {column: number for number, column in enumerate(columns)}
+    output = next((place[column] for column in columns if profile(column).role in OUTPUT_ROLES), 0)
+    return sorted(candidates, key=lambda candidate: abs(place.get(candidate.columns[0], 0) - output))
+
+
+def _is_decisive(reading: Reading) -> bool:
+    """A plain name with the truth's labels or scale, however poor the model; or a vaguer one that also agrees."""
+    level, name_points = reading.proposal.fit.level, reading.candidate.points
+    is_named_enough = name_points >= PLAIN_TRUTH or (name_points >= PLAIN_LABEL and level is Level.FITS)
+    return level >= Level.WORDY and is_named_enough and reading.points >= _POINTS_OF_LEVEL[level] + name_points
+
+
+def _scored(candidate: Candidate, proposal: Proposal, columns: Sequence[Column]) -> Reading:
+    column = candidate.columns[0]
+    points, is_sure = candidate.points + _POINTS_OF_LEVEL[proposal.fit.level], candidate.points > SHARED_WORD
+    if proposal.problem or len(candidate.columns) > 1:
+        return Reading(candidate, proposal, points, is_sure)
+    if candidate.points < PLAIN_TRUTH and not any(profile(one).role == "prediction" for one in proposal.answers):
+        if restates_scores(column, columns) or (len(proposal.scores) > 1 and is_top_class(column, proposal.scores)):
+            doubt = f"{quoted(column.name)} follows the scores on every row, so it looks like the prediction."
+            return Reading(candidate, proposal, points - _LOOKS_PREDICTED, is_sure=False, doubt=doubt)
+        if len(proposal.scores) == 1 and _is_confidence_of(column, proposal.scores[0], columns):
+            points -= _LOOKS_PREDICTED
+    if proposal.answers and is_witnessed(column, proposal.answers[0], columns):  # which says nothing of the direction
+        points, is_sure = points + _WITNESS, is_sure or _has_named_output(proposal)
+    return Reading(candidate, proposal, points, is_sure)
+
+
+def _is_confidence_of(label: Column, score: Column, columns: Sequence[Column]) -> bool:
+    """A pipeline puts out a `label`, and right after it the `score` of that label."""
+    if label not in columns or list(columns[list(columns).index(label) + 1 :][:1]) != [score]:
+        return False
+    is_high = score.sample.kind == "number" and is_upper_half(score.sample.numbers())
+    return profile(label).role == "label" and (is_high or len(profile(label).labels) > 2)
+
+
+def _by_values(reading: Reading, columns: Sequence[Column]) -> Reading:
+    """With further points for a column whose name says little.
+
+    The file may have no truth at all, and then an input that the model leans on must not pass for it.
+    """
+    column, proposal, fit = reading.column, reading.proposal, reading.proposal.fit
+    is_judged = reading.candidate.points >= PLAIN_LABEL or len(reading.candidate.columns) > 1 or reading.doubt
+    if is_judged or proposal.problem or not SIDE_WORDS.isdisjoint(profile(column).words):
+        return reading
+    outputs = [*proposal.answers, *proposal.scores]
+    rivals = (other for other in columns if other is not column and other not in outputs)
+    is_alone = all(profile(other).is_bookkeeping or profile(other).role in OUTPUT_ROLES for other in rivals)
+    if fit.level < Level.WORDY:
+        return replace(
+            reading,
+            is_sure=reading.is_sure or (fit.level is Level.RENAMED and is_alone and _has_named_output(proposal)),
+        )
+    points = reading.points + _CLOSENESS * max(fit.skill, 0)
+    if proposal.answers and not _has_named_output(proposal) and not reading.candidate.points:  # either could be true
+        is_usual = fit.level >= Level.ALIKE and _is_truth_by_convention(column, proposal, columns)
+        return replace(reading, points=points + _CONVENTION * is_usual, is_sure=is_usual)
+    place = list(columns).index(column)
+    is_beside = any(other in outputs for other in columns[max(place - 1, 0) : place + 2])
+    has_words = _has_own_words(column, proposal)
+    is_strong = fit.level is Level.FITS and (
+        reading.candidate.points > 0 or (is_beside and fit.skill >= _STRONG_SKILL and bool(proposal.answers))
+    )
+    return replace(
+        reading,
+        points=points + _NEIGHBOUR * is_beside + _SAME_WORDS * has_words,
+        is_sure=reading.is_sure or has_words or is_alone or is_strong,
+    )
+
+
+def _has_own_words(column: Column, proposal: Proposal) -> bool:
+    """Whether its classes are words that the answers have, or the scores' headers. Any flag says yes or no."""
+    if column.looks_numeric:
+        return False
+    if not profile(column).holds_flags:
+        return bool(proposal.answers) or len(proposal.scores) > 1
+    header_words = {word for score in proposal.scores for word in profile(score).words}
+    return {label.casefold() for label in profile(column).labels} <= header_words
+
+
+def _is_truth_by_convention(column: Column, proposal: Proposal, columns: Sequence[Column]) -> bool:
+    """conlleval wants the true tags before the predicted ones, and measurements are rounded where estimates are not."""
+    answers = proposal.answers[0]
+    if proposal.truth.holds_tags:
+        return list(columns).index(answers) == list(columns).index(column) + 1 and len(proposal.roles.models) == 1
+    if column.sample.kind != "number" or answers.sample.kind != "number" or answers.sample.is_whole:
+        return False
+    true_digits, digits = (max(map(len, one.sample.levels.texts[:100])) for one in (column, answers))
+    return 2 * true_digits <= digits and len(proposal.roles.models) == 1
+
+
+def _with_twins_merged(readings: list[Reading]) -> list[Reading]:
+    """Two columns that are one-to-one are one truth. It has the better name of the two, and the better fit."""
+    merged: list[Reading] = []
+    for reading in sorted(readings, key=lambda one: (-one.proposal.fit.level, -one.points)):
+        for place, kept in enumerate(merged[:5]):
+            is_single = len(reading.candidate.columns) == len(kept.candidate.columns) == 1
+            if is_single and are_one_thing(reading.column, kept.column):
+                gain = max(reading.candidate.points - kept.candidate.points, 0)
+                is_sure = kept.is_sure or (reading.is_sure and not kept.doubt)
+                candidate = replace(kept.candidate, points=kept.candidate.points + gain)
+                merged[place] = replace(kept, candidate=candidate, points=kept.points + gain, is_sure=is_sure)
+                break
+        else:
+            merged.append(reading)
+    return merged
+
+
+def _is_member(reading: Reading, family: Reading) -> bool:
+    return reading.column in family.candidate.columns and family.candidate.points != PLAIN_TRUTH
+
+
+def winner(readings: Sequence[Reading], columns: Sequence[Column]) -> Reading:
+    """The best reading, if it is sure and clearly ahead. Otherwise it asks, with the likeliest truth first."""
+    best = readings[0] if readings else None
+    close = [
+        reading
+        for reading in readings[1:]
+        if best and reading.points > best.points - _CLEAR_LEAD and not _is_member(reading, best)
+    ]
+    if best is not None and best.is_sure and not close:
+        return best
+    likely = [one for one in (best, *close) if one and len(one.candidate.columns) == 1 and not one.doubt]
+    names = [one.column.name for one in likely if one.is_sure or one.proposal.fit.level >= Level.RENAMED][:_MOST_NAMED]
+    if best is not None and best.doubt:
+        evidence = best.doubt
+    elif len(names) > 1 and best is not None and (best.is_sure or best.proposal.fit.level is Level.FITS):
+        evidence = f"The truth could be {listed(names, last='or')}."
+    elif names and any(one and len(one.candidate.columns) > 1 for one in (best, *close)):
+        evidence = f"The truth could be {quoted(names[0])} alone, or several labels."
+    else:
+        evidence = f"No column is clearly the truth among {listed(column.name for column in columns)}."
+        evidence += f" It may be {quoted(names[0])}." if names else ""
+    raise AmbiguousError(f"{evidence} Choose the column with the right answers.", truth=names)

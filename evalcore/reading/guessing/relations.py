@@ -1,0 +1,91 @@
+"""Exact relations between columns, which say more than any name or any degree of agreement."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from evalcore.reading.labels.class_columns import ClassNames, sample_matrix
+from evalcore.reading.labels.label_sets import flags
+from evalcore.reading.labels.matching_answers import are_equal
+from evalcore.tables.column import Column
+from evalcore.tables.labels import canonical, rough_classes
+from evalcore.tables.profile import profile
+from evalcore.tables.vocabulary import CORRECT_WORDS, ERROR_WORDS
+from evalcore.util.arrays import rank_correlation
+
+_MOST_CLASSES = 1_000
+_FEWEST_ROWS = 10  # on fewer, a relation may hold by chance
+_ROUNDING = 0.02  # of the mean error, by which a rounded error may be off
+_SAME_ORDER = 0.9999
+
+
+def are_one_thing(first: Column, second: Column) -> bool:
+    """Whether each tells the other on every row: a class as a word and as a number, or a price and its logarithm."""
+    first, second = first.sample, second.sample
+    sizes = [len(column.levels.values) for column in (first, second)]
+    if first.texts.equals(second.texts):
+        return True
+    if 2 * max(sizes) <= len(first):
+        pairs = first.levels.codes.astype(np.int64) * (sizes[1] + 1) + second.levels.codes
+        return len(np.unique(pairs)) == len(np.unique(first.levels.codes)) == len(np.unique(second.levels.codes))
+    if first.kind != "number" or second.kind != "number" or len(first) < _FEWEST_ROWS:
+        return False
+    return rank_correlation(first.numbers(), second.numbers()) > _SAME_ORDER
+
+
+def is_witnessed(truth: Column, answers: Column, columns: Sequence[Column]) -> bool:
+    """Whether another column holds this very pair's error, or says on which rows it agrees."""
+    if len(truth) < _FEWEST_ROWS:
+        return False
+    others = [column for column in columns if column not in (truth, answers)]
+    if graded := [c for c in others if not CORRECT_WORDS.isdisjoint(profile(c).words) and profile(c).holds_flags]:
+        is_equal = np.nan_to_num(are_equal(truth.sample, answers.sample))
+        if 0 < is_equal.mean() < 1 and any((np.nan_to_num(flags(c.sample)) == is_equal).all() for c in graded):
+            return True
+    errors = [c for c in others if not ERROR_WORDS.isdisjoint(profile(c).words) and c.sample.kind == "number"]
+    if not errors or truth.sample.kind != "number" or answers.sample.kind != "number":
+        return False
+    with np.errstate(all="ignore"):
+        gap = np.abs(truth.sample.numbers() - answers.sample.numbers())
+        relative = gap / np.abs(truth.sample.numbers())
+        for size in (np.abs(column.sample.numbers()) for column in errors):
+            for expected in (gap, gap**2, relative, 100 * relative):
+                known = np.isfinite(size) & np.isfinite(expected)
+                if known.any() and np.abs(size - expected)[known].mean() < _ROUNDING * expected[known].mean():
+                    return True
+    return False
+
+
+def restates_scores(column: Column, columns: Sequence[Column]) -> bool:
+    """Whether a column is `score ≥ 0.5`, or the class with the highest score, on every row."""
+    if len(column.sample.levels.values) > _MOST_CLASSES:
+        return False
+    classes = rough_classes(column.sample.levels.texts)
+    scores = [
+        other
+        for other in columns
+        if other is not column and profile(other).role == "score" and profile(other).is_fraction
+    ]
+    if len(classes) == 2:
+        codes = column.levels.codes
+        for score in (other.numbers() for other in scores if other.kind == "number"):
+            decided = (codes >= 0) & ~np.isnan(score) & (score != 0.5)
+            agree = (codes[decided] == codes[decided][:1]) == (score[decided] > 0.5)
+            if agree.all() or not agree.any():
+                return True
+    return is_top_class(column, scores)
+
+
+def is_top_class(column: Column, scores: Sequence[Column]) -> bool:
+    """Whether the column names the class with the highest score, on every row of the sample."""
+    levels = column.sample.levels
+    classes = rough_classes(levels.texts)
+    score_by_class = ClassNames(classes).largest_group(scores)
+    if len(score_by_class) < max(len(classes), 2):
+        return False
+    values = sample_matrix(list(score_by_class.values()))
+    if len(values) != len(column.sample):
+        return False
+    labels = np.array([*map(canonical, levels.texts), ""])[levels.codes]
+    top_classes = np.array(list(score_by_class))[values.argmax(axis=1)]
+    return bool((top_classes == labels).all())

@@ -1,0 +1,113 @@
+"""A model's output in columns whose names do not say so."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from evalcore.errors import AmbiguousError
+from evalcore.reading.guessing.fit import Fit, Level, answer_fit, score_fit
+from evalcore.reading.guessing.relations import are_one_thing
+from evalcore.reading.guessing.target import TruthColumns, is_close
+from evalcore.tables.column import Column
+from evalcore.tables.profile import profile
+from evalcore.tables.table import INDEX, folded
+from evalcore.tables.vocabulary import CORRECT_WORDS, ERROR_WORDS, MODEL_WORDS, SIDE_WORDS
+from evalcore.util.wording import listed
+
+_FARTHEST_FORECAST = 3  # standard deviations of the truth
+_MOST_COLUMNS_TRIED = 200  # bounds the work on a wide table
+
+
+class NoModelError(AmbiguousError):
+    """No column is clearly a model's output for this truth."""
+
+
+def names_a_model(column: Column) -> bool:
+    """Whether it is headed with a kind of model, such as “Random forest”."""
+    words = profile(column).words
+    return bool(MODEL_WORDS.fullmatch(" ".join(words))) and (ERROR_WORDS | CORRECT_WORDS).isdisjoint(words)
+
+
+def named_as_models(columns: Sequence[Column], truth: TruthColumns) -> list[Column]:
+    """Those with a model's name, and the truth's labels or scale."""
+    named = [column for column in columns if not profile(column).role and names_a_model(column)]
+    return [] if truth.is_multilabel else [column for column in named if _fit(column, truth).level >= Level.ALIKE]
+
+
+def _fit(column: Column, truth: TruthColumns) -> Fit:
+    if truth.is_multilabel or truth.is_answer(column):
+        return answer_fit(truth, column)
+    return score_fit(truth, [column]) if profile(column).is_fraction else Fit(Level.UNRELATED)
+
+
+def outputs_by_values(spare: Sequence[Column], truth: TruthColumns, *, may_ask: bool) -> list[Column]:
+    """The `spare` columns that are headed like the truth, or that agree with it.
+
+    Inputs agree with a truth too. So numbers and flags pass unasked only if the table has no others.
+    """
+    truth_headers = {folded(column.header) for column in truth.columns}
+    if found := [column for column in spare if folded(column.header) in truth_headers]:
+        return found
+    tried = [
+        column
+        for column in spare[:_MOST_COLUMNS_TRIED]
+        if (ERROR_WORDS | CORRECT_WORDS | SIDE_WORDS).isdisjoint(profile(column).words)
+        and (len(spare) == 1 or not are_one_thing(column, truth.columns[0]))
+    ]
+    fits = {column: _fit(column, truth) for column in tried}
+    least = Level.WORDY if len(spare) == 1 or truth.holds_tags else Level.FITS
+    fitting = [column for column in tried if fits[column].level >= least or fits[column].level is Level.WORDY]
+    if worded := [column for column in fitting if not column.looks_numeric]:
+        best = max(fits[column].level for column in worded)
+        worded = [column for column in worded if fits[column].level == best]
+        if len(worded) == 1 or not profile(worded[0]).holds_flags:
+            return worded
+    numbers = [column for column in tried if column.looks_numeric and not profile(column).is_id]
+    if any(not column.sample.is_whole for column in fitting if column in numbers):  # the rest count or number things
+        numbers = [column for column in numbers if column in fitting or not column.sample.is_whole]
+    if fitting and all(column in fitting or _is_poor_forecast(truth, column, fits[column]) for column in numbers):
+        return numbers or fitting
+    estimates = [column for column in tried if fits[column].level >= Level.ALIKE and column in numbers]
+    estimates = [column for column in estimates if not column.sample.is_whole]
+    if len(estimates) == 1 and estimates[0].header.startswith("column "):  # beside ids, in a file without a header
+        return estimates
+    if fitting and may_ask:
+        names = [column.name for column in sorted(fitting, key=fits.__getitem__, reverse=True)[:5]]
+        raise NoModelError(
+            f"No column is named as the model's output, though {listed(names)} could be. Choose its answers, its "
+            "scores or both.",
+            prediction=names,
+            score=(),
+        )
+    return []
+
+
+def _is_poor_forecast(truth: TruthColumns, column: Column, fit: Fit) -> bool:
+    is_number = column.sample.kind == truth.columns[0].sample.kind == "number" and truth.is_answer(column)
+    return (
+        fit.level is Level.ALIKE
+        and is_number
+        and not column.sample.is_whole
+        and _may_forecast(truth.columns[0], column)
+    )
+
+
+def nixtlas(columns: Sequence[Column], truth: TruthColumns) -> list[Column]:
+    """Nixtla heads each forecast with its model's name alone. Prophet's ds and y may stand beside inputs instead."""
+    headers = {folded(column.header) for column in columns}
+    if [folded(column.header) for column in truth.columns] != ["y"] or "ds" not in headers:
+        return []
+    numbers = [c for c in columns if c.kind == "number" and c.header not in ("ds", "cutoff", INDEX)]
+    fits = _may_forecast if folded("unique_id") in headers else is_close
+    return [c for c in numbers if not profile(c).is_bookkeeping and ("cutoff" in headers or fits(truth.columns[0], c))]
+
+
+def _may_forecast(truth: Column, column: Column) -> bool:
+    """A poor forecast need not follow the truth, but it is on its scale, or has a name such as AutoETS."""
+    if re.search("[A-Z].*[A-Z]", column.header):
+        return True
+    actual = truth.sample.numbers()
+    errors = np.abs(actual - column.sample.numbers())
+    is_known = np.isfinite(errors)
+    return bool(is_known.any() and np.median(errors[is_known]) <= _FARTHEST_FORECAST * actual[is_known].std())

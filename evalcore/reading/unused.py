@@ -1,0 +1,40 @@
+"""Columns that are named like a truth or a model's output, and that the reading leaves aside."""
+
+from collections.abc import Collection, Sequence
+
+from evalcore.errors import Notice
+from evalcore.reading.guessing.fit import Level, answer_fit
+from evalcore.reading.guessing.relations import are_one_thing
+from evalcore.reading.guessing.target import TruthColumns
+from evalcore.reading.labels.class_columns import Pattern
+from evalcore.tables.column import Column
+from evalcore.tables.profile import profile
+from evalcore.tables.table import Table
+from evalcore.tables.vocabulary import ABOUT_WORDS
+from evalcore.util.wording import listed
+
+_MOST_CHECKED = 20
+
+
+def unused_notices(table: Table, used: Collection[str], truth: TruthColumns, answers: Sequence[Column]) -> list[Notice]:
+    spare = [column for column in table if column.name not in used]
+    if len(truth.columns) > 1:
+        template = Pattern.shared_by([column.header for column in truth.columns])
+        members = [column.name for column in spare if template.meaning.role and template.middle(column.header)]
+        return [Notice(f"Not scored, though named like the labels: {listed(members)}.")] if members else []
+    named = [
+        column
+        for column in spare
+        if any(word.startswith("pred") for word in profile(column).words)
+        and profile(column).role == "prediction"
+        and profile(column).place is None
+        and set(profile(column).words).isdisjoint(ABOUT_WORDS["prediction"])
+    ]
+    foreign = [
+        column.name
+        for column in named[:_MOST_CHECKED]
+        if truth.is_answer(column)
+        and answer_fit(truth, column).level < Level.ALIKE
+        and not any(are_one_thing(column, answer) for answer in answers[:_MOST_CHECKED])
+    ]
+    return [Notice(f"Not scored, for lack of the truth's labels or scale: {listed(foreign)}.")] if foreign else []

@@ -1,0 +1,208 @@
+"""The values choose the reading, and the names break ties."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from reader_kit import source
+
+from evalcore import AmbiguousError
+from evalcore.workspace.ingest import load
+
+random = np.random.default_rng(28)
+N = 300
+Y = (random.random(N) < 0.35).astype(int)
+P = np.round(1 / (1 + np.exp(-random.normal(2.4 * Y - 1.3, 1.2))), 4)
+G = (P >= 0.5).astype(int)
+FLAG, SHARE, AGE = random.integers(0, 2, N), random.random(N).round(3), random.integers(18, 80, N)
+TREES = np.array(["ash", "elm", "yew"])
+K = random.integers(0, 3, N)
+PICK = np.where(random.random(N) < 0.8, K, random.integers(0, 3, N))
+OTHER = np.where(random.random(N) < 0.6, K, random.integers(0, 3, N))
+SIZES = np.array(["small", "large"])
+PRICE = np.exp(random.normal(5, 0.5, N)).round(2)
+FIT, WORSE = (PRICE * np.exp(random.normal(0, spread, N)) for spread in (0.1, 0.2))
+NOISE = random.normal(160, 10, N)
+DAYS = pd.date_range("2026-01-01", periods=N).strftime("%Y-%m-%d")
+SUMS = np.exp(random.uniform(1, 9, N)).astype(int)
+SOLVED = np.where(random.random(N) < 0.6, SUMS, random.permutation(SUMS))
+PHRASES = np.array([f"the answer to question {n}" for n in range(N)])
+TRIED = np.where(Y == 1, PHRASES, "no idea at all")
+IS_TRAIN = np.arange(N) < 200
+
+
+def reading(columns, **options):
+    """The task, the truth, and each model's columns."""
+    roles = load([source(columns)], **options).dataset.roles
+    models = [",".join((*model.prediction, *model.scores)) for model in roles.models]
+    return f"{roles.task}: {','.join(roles.truth)} < {' | '.join(models)}"
+
+
+def each(template, values):
+    return {template.format(name): column for name, column in values.items()}
+
+
+LABELS = {"kras": Y, "p53": FLAG, "category": (K == 0).astype(int)}
+CASES = [
+    # A pair that needs no mapping wins.
+    ({"class": TREES[K], "pred": TREES[PICK], "overall_pred": SIZES[FLAG]}, "multiclass: class < pred"),
+    ({"Label": SIZES[Y], "label_numeric": Y, "prediction": G}, "binary: label_numeric < prediction"),
+    ({"true": TREES[K], "pred_cluster": PICK, "pred_tree": TREES[PICK]}, "multiclass: true < pred_tree"),
+    (
+        {"actual": K, "predicted": PICK, "actual_name": TREES[K], "predicted_name": TREES[PICK]},
+        "multiclass: actual < predicted",
+    ),
+    ({"target": DAYS, "y_true": PRICE, "y_pred": FIT}, "regression: y_true < y_pred"),
+    # Scales.
+    (
+        {"true_log": np.log(PRICE), "pred_log": np.log(FIT), "true": PRICE, "pred": FIT},
+        "regression: true < pred",
+    ),
+    ({"actual": PRICE, "pred_scaled": FIT / 900, "pred": FIT}, "regression: actual < pred"),
+    (
+        {"actual_days": AGE, "predicted_days": AGE + NOISE / 9 - 18, "predicted_late": G, "late_prob": P},
+        "regression: actual_days < predicted_days",
+    ),
+    ({"actual": PRICE, "predicted": NOISE, "list_price": FIT}, "regression: actual < predicted"),
+    (
+        {"Wind_Output": WORSE, "Total_Output": PRICE, "Predicted_Total_Output": FIT},
+        "regression: Total_Output < Predicted_Total_Output",
+    ),
+    (
+        {"Close": PRICE}
+        | {"Train pred": np.where(IS_TRAIN, FIT, np.nan), "Test pred": np.where(IS_TRAIN, np.nan, FIT)},
+        "regression: Close < Test pred",
+    ),
+    # Exact relations.
+    ({"a": PRICE, "b": WORSE, "c": FLAG, "prediction": FIT, "error": abs(PRICE - FIT)}, "regression: a < prediction"),
+    ({"a": Y, "b": FLAG, "c": AGE, "prediction": G, "correct": Y == G}, "binary: a < prediction"),
+    ({"sentiment": SIZES[Y], "label": SIZES[G], "score": np.maximum(P, 1 - P)}, "binary: sentiment < label,score"),
+    (
+        {"actual": Y, "pred": G, "probability": P, "confidence": np.maximum(P, 1 - P)},
+        "binary: actual < pred,probability",
+    ),
+    # Inputs that are named like outputs.
+    ({"satisfaction_score": SHARE, "actual": Y, "pred": G, "proba": P}, "binary: actual < pred,proba"),
+    ({"satisfaction_score": SHARE, "actual": Y, "proba": P}, "binary: actual < proba"),
+    ({"satisfaction_score": SHARE, "actual": Y, "pred": G}, "binary: actual < pred"),
+    (
+        {"label": TREES[K], "pred": TREES[PICK], "confidence": SHARE, "score": AGE},
+        "multiclass: label < pred,confidence",
+    ),
+    ({"y": PRICE, "pred": FIT, "pred_min": FIT - 9, "pred_max": FIT + 9}, "regression: y < pred"),
+    # No name for the truth.
+    ({"age": AGE, "smoker": FLAG, "Churn": Y, "Prediction": G}, "binary: Churn < Prediction"),
+    ({"species": TREES[K], "age": AGE, "smoker": FLAG, "prediction": TREES[PICK]}, "multiclass: species < prediction"),
+    ({"rooms": K, "Sale price": PRICE, "age": AGE, "Predicted price": FIT}, "regression: Sale price < Predicted price"),
+    ({"BAD": Y, "LOAN": AGE, "P_BAD1": P, "P_BAD0": (1 - P).round(4)}, "binary: BAD < P_BAD1,P_BAD0"),
+    # No name for the models.
+    ({"y_true": PRICE, "first": FIT, "other": WORSE}, "regression: y_true < first | other"),
+    ({"age": AGE, "actual": PRICE, "LSTM": FIT, "ARIMA": WORSE}, "regression: actual < LSTM | ARIMA"),
+    ({"label": PRICE, "small_cnn": FIT, "green": WORSE, "dead": WORSE / 1.1}, "regression: label < small_cnn"),
+    ({"gold": TREES[K], "base": TREES[OTHER], "tuned": TREES[PICK]}, "multiclass: gold < base | tuned"),
+    ({"target": Y, "oof_lgb": P, "oof_xgb": np.sqrt(P), "fold": K}, "binary: target < oof_lgb | oof_xgb"),
+    ({"target": Y, "xgboost": P, "random_forest": np.sqrt(P)}, "binary: target < xgboost | random_forest"),
+    ({"expected": TREES[K], "actual": TREES[PICK]}, "multiclass: expected < actual"),
+    ({"correct_answer": TREES[K], "model_answer": TREES[PICK]}, "multiclass: correct_answer < model_answer"),
+    ({"Close": PRICE, "LSTM": FIT}, "regression: Close < LSTM"),
+    # Families.
+    (
+        each("{}_true", LABELS) | each("{}_pred", dict.fromkeys(LABELS, G)),
+        "multilabel: kras_true,p53_true,category_true < kras_pred,p53_pred,category_pred",
+    ),
+    # Answers that are right or wrong.
+    ({"answer": SUMS, "pred": SOLVED}, "correctness: answer < pred"),
+    ({"reference": PHRASES, "prediction": TRIED}, "correctness: reference < prediction"),
+    ({"reference": PHRASES, "prediction": TRIED, "exact_match": FLAG}, "correctness:  < exact_match"),
+    ({"sales": np.where(FLAG, 0, SUMS), "pred": np.where(FLAG, 0, SUMS * 1.3)}, "regression: sales < pred"),
+    (
+        {"label": TREES[K], "top1": TREES[PICK], "top2": TREES[(PICK + 1) % 3], "top2_correct": K != (PICK + 2) % 3},
+        "multiclass: label < top1",
+    ),
+]
+
+
+@pytest.mark.parametrize(("columns", "expected"), CASES, ids=[",".join(columns) for columns, _ in CASES])
+def test_a_clear_winner_is_read_at_once(columns, expected):
+    assert reading(columns) == expected
+
+
+@pytest.mark.parametrize(
+    ("columns", "choice"),
+    [
+        ({"true_a": PRICE, "pred_a": FIT, "true_b": AGE, "pred_b": AGE + SHARE}, "--truth true_a or --truth true_b"),
+        ({"last_price": PRICE, "prediction": FIT}, "--truth"),
+        ({"male": 1 - FLAG, "leaned_on": Y, "age": AGE, "prediction": G}, "--truth leaned_on"),
+        ({"one": TREES[K], "two": TREES[PICK]}, "--truth one or --truth two"),
+        ({"actual": PRICE, "guide": FIT, "age": AGE + SHARE, "share": SHARE}, "--prediction guide"),
+        ({"id": np.arange(N), "formula": np.log(P / (1 - P)), "Label": Y}, "--score"),
+        ({"reference": PHRASES, "prediction": PHRASES[::-1]}, "--task correctness"),
+    ],
+    ids=lambda value: ",".join(value) if isinstance(value, dict) else "",
+)
+def test_close_readings_are_a_question_with_the_best_one_first(columns, choice):
+    with pytest.raises(AmbiguousError, match=choice):
+        reading(columns)
+
+
+def test_a_named_truth_gets_its_own_prediction_and_the_other_is_named():
+    columns = {"true_tree": TREES[K], "true_size": SIZES[Y], "pred_tree": TREES[PICK], "pred_size": SIZES[G]}
+    analysis = load([source(columns)], truth="true_tree")
+    assert [model.prediction for model in analysis.dataset.roles.models] == [("pred_tree",)]
+    assert "“pred_size”" in " ".join(map(str, analysis.rows.notices))
+
+
+def test_a_member_of_a_family_without_a_prediction_is_named():
+    analysis = load([source(each("{}_true", LABELS) | {"kras_pred": G, "p53_pred": G})])
+    assert analysis.rows.classes == ("kras", "p53")
+    assert "“category_true”" in " ".join(map(str, analysis.rows.notices))
+
+
+def test_every_doubt_comes_in_one_question():
+    sentences = [f"I would say {tree}, I think" for tree in TREES[PICK]]
+    columns = {"gold": TREES[K], "response": sentences, "sample_weight": SHARE}
+    with pytest.raises(AmbiguousError, match=r"--weight sample_weight.*--extract class"):
+        reading(columns)
+
+
+def test_sums_are_scored_by_exact_match():
+    analysis = load([source({"answer": SUMS, "pred": SOLVED * 1.0})])
+    assert analysis.metric("accuracy").value == pytest.approx(np.mean(SUMS == SOLVED))
+
+
+def long_form(column, values, truths, answers, **others):
+    parts = (
+        pd.DataFrame({**others, "obs": truth, "pred": answer, column: value})
+        for value, truth, answer in zip(values, truths, answers, strict=True)
+    )
+    return load([source(pd.concat(parts))]).dataset
+
+
+def test_the_same_cases_under_any_column_are_models():
+    dataset = long_form("cp", [0.01, 0.1], [TREES[K]] * 2, [TREES[PICK], TREES[OTHER]], rowIndex=np.arange(N))
+    assert {name: len(rows) for name, rows in dataset.models.items()} == {"0.01": N, "0.1": N}
+
+
+def test_a_truth_that_one_model_saved_as_float32_is_the_same():
+    truths = [PRICE, PRICE.astype(np.float32).astype(float)]
+    assert list(long_form("Model", ["ridge", "net"], truths, [FIT, WORSE], id=np.arange(N)).models) == ["ridge", "net"]
+
+
+def test_visits_and_the_arms_of_a_designed_experiment_are_no_models():
+    visits = long_form("eye", ["left", "right"], [TREES[K]] * 2, [TREES[PICK], TREES[OTHER]], patient_id=np.arange(N))
+    assert (len(visits.models), visits.unit) == (1, "patient_id")
+    arms = {"photo": [f"p{n}.jpg" for n in range(2 * N)], "arm": np.repeat(["a", "b"], N)}
+    columns = arms | {"obs": np.tile(TREES[K], 2), "pred": TREES[np.concatenate([PICK, OTHER])]}
+    assert len(load([source(columns)]).dataset.models) == 1
+
+
+def test_sas_marks_its_partitions_by_number():
+    analysis = load([source({"BAD": Y, "P_BAD1": P, "_PartInd_": IS_TRAIN.astype(int)})])
+    assert analysis.rows.size == np.sum(~IS_TRAIN)
+
+
+def test_a_wording_can_be_corrected():
+    answers = np.where(K == 0, "Hard to say, ash perhaps", [f"It is {tree}." for tree in TREES[K]])
+    content = source({"gold": TREES[K], "response": answers})
+    corrected = load([content], extract="class", map={"Hard to say, ash perhaps": "(no answer)"})
+    assert load([content], extract="class").metric("accuracy").value == 1
+    assert corrected.metric("accuracy").value == pytest.approx(np.mean(K != 0))
