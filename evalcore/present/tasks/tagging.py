@@ -20,18 +20,12 @@ from evalcore.present.tasks.controls import RowControls, ThresholdControls
 from evalcore.present.tasks.discrete import DiscretePresenter, split_bar
 from evalcore.present.tasks.presenter import Json, lead_in_metric
 from evalcore.stats.summary import Summary
-from evalcore.tasks.entities import INVENTED, MISSED, MISTAKES, WRONG_BOUNDARY, WRONG_TYPE
+from evalcore.tasks.entities import MISTAKES
 from evalcore.tasks.tagging import NO_ENTITY, Tagging
 from evalcore.util.arrays import Floats, bincount, largest
 from evalcore.util.wording import amount, joined, listed, percent, plural
 
 _FEWEST_OF_A_TYPE = 5  # entities; a sound model may well find none of fewer
-_MEANINGS = {
-    MISSED: "No word of a true entity is marked",
-    INVENTED: "An entity is marked where there is none",
-    WRONG_TYPE: "The right words, as another type",
-    WRONG_BOUNDARY: "It begins or ends on another word",
-}
 
 
 def _entities(size: float) -> str:
@@ -76,13 +70,16 @@ class TaggingPresenter(DiscretePresenter[Tagging]):
         members = [*((code,) for code in shown), *([rest] if rest else []), (len(errors),)]
         labels = [names[codes[0]] if len(codes) == 1 else f"({len(codes):,} other)" for codes in members]
         merged = np.array([[counts[np.ix_(true, predicted)].sum() for predicted in members] for true in members])
-        lines = [[kind.capitalize(), amount(size), _MEANINGS[kind]] for kind, size in self._mistakes().items()]
-        note = "An entity with a wrong boundary counts twice here: the true one as missed, and the model's as invented."
+        lines = [[kind.capitalize(), amount(size)] for kind, size in self._mistakes().items()]
+        note = (
+            "An entity with a wrong boundary begins or ends on another word. The matrix counts it twice: the true one "
+            "as missed, and the model's as invented."
+        )
         return [
             Matrix(
                 Confusion(labels, members, merged, nouns="entities"),
                 is_two_sided=False,
-                beside=TextTable("Kinds of mistake", [["Mistake", "Entities", "Meaning"], *lines]),
+                beside=TextTable("Kinds of mistake", [["Mistake", "Entities"], *lines]),
             ),
             Sentence(note, "soft"),
         ]
