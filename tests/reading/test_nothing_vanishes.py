@@ -98,6 +98,10 @@ MATRICES = {
     "no row names": (pd.DataFrame(COUNTS, columns=["pred_0", "pred_1", "pred_2"]).to_csv(index=False), {}),
     "a column of rates": (frame_of(COUNTS).assign(**{"class.error": 0.17}).to_csv(), {}),
     "three decimals": (frame_of(COUNTS * 1.0).to_csv(float_format="%.3f"), {}),
+    "capitals and a last separator": (
+        frame_of(COUNTS, columns=[n.upper() for n in NAMES]).to_csv().replace("\n", ",\n"),
+        {},
+    ),
     "one decimal": (frame_of(COUNTS * 1.0).to_csv(), {}),
     "names that end alike": (
         frame_of(COUNTS, *([f"{side} {name} risk" for name in "abc"] for side in ("Actual", "Predicted"))).to_csv(),

@@ -53,6 +53,10 @@ def as_counted_lines(cells: Cells, options: FileOptions) -> Cells | None:
     has_header = cells.headers[0] != "column 1"
     if has_header:
         grid.insert(0, [header.strip() for header in cells.headers])
+    if not grid:
+        return None
+    while len(grid[0]) > 1 and not any(row[-1] for row in grid):  # a separator at the end of each line
+        grid = [row[:-1] for row in grid]
     lines = _four_counts(grid) or _labelled(grid, truth_on) or _unlabelled(grid, truth_on, has_header=has_header)
     if lines is None:
         return None
@@ -147,6 +151,8 @@ def _with_labels(grid: _Grid, truth_on: str | None) -> list[_Line] | None:
         return None
     row_role, rows = _without_role([row[0] for row in body])
     column_role, columns = _without_role(top)
+    if set(rows).isdisjoint(columns):  # a header in capitals
+        columns = [next((row for row in rows if row.casefold() == name.casefold()), name) for name in columns]
     is_index = rows == _numbered(len(columns)) and not row_role and not corner  # as pandas numbers the rows
     if is_index and set(rows).isdisjoint(columns) and not _name_roles(top):
         rows = columns
