@@ -9,7 +9,7 @@ from evalcore.tables.table import INDEX
 
 WORDS = {
     "truth": """true truth actual actuals obs observed observation target targets groundtruth ground gt gold
-        reference expected answer answers real solution ytrue ytest truelabel measured
+        reference expected answer answers real solution ytrue ytest truelabel measured human aktual rzeczywiste
         答案 標註 标注 實際 实际 真實 真实 真值 正解 実測 実績 정답 실제
         ist istwert wahr wahrheit tatsächlich tatsaechlich réel
         réelle reel vrai vraie observé vérité verdadero verdadera verdadeiro observado observada reale vero vera
@@ -21,7 +21,8 @@ WORDS = {
         estimated forecast forecasted fitted guess output oof generated
         預測 预测 予測 예측 vorhersage vorhergesagt prognose prédiction prédit
         prédite predit prévision predicción prediccion predicho predicha previsto prevista previsão predição predito
-        predetto previsione voorspelling voorspeld predykcja tahmin прогноз предсказание""",
+        predetto previsione voorspelling voorspeld predykcja przewidywane prediksi
+        tahmin прогноз предсказание""",
     "score": """score scores prob probs proba probas probability probabilities p confidence conf logit logits
         likelihood propensity distribution yprob yscore phat 機率 概率 分數 分数 信心 置信度 確率 スコア 확률 점수
         wahrscheinlichkeit konfidenz probabilité probabilidad probabilidade probabilità puntuación вероятность""",
@@ -33,6 +34,38 @@ WORDS = {
 ROLE_OF_WORD = {word: role for role, words in WORDS.items() for word in words.split()}
 OUTPUT_ROLES = ("prediction", "score")
 VAGUE_OUTPUT_WORDS = frozenset({"output", "estimate", "estimated", "assigned", "scored"})
+WEAK_TRUTH_WORDS = frozenset({"target", "targets", "expected"})
+OUTCOME_WORDS = frozenset(
+    [
+        "churn",
+        "churned",
+        "exited",
+        "attrition",
+        "survived",
+        "died",
+        "default",
+        "defaulted",
+        "fraud",
+        "diagnosis",
+        "disease",
+        "stroke",
+        "diabetes",
+        "spam",
+        "purchased",
+        "clicked",
+        "converted",
+        "approved",
+        "readmitted",
+        "price",
+        "saleprice",
+        "sales",
+        "demand",
+        "close",
+        "quality",
+        "rating",
+    ]
+)
+LATER_WORDS = frozenset({"next", "future", "tomorrow", "ahead"})
 _SIDE_OF_ANSWER = {"correct": "truth", "model": "prediction", "llm": "prediction"}
 _PLACES = {"first": 1, "1st": 1, "second": 2, "2nd": 2, "third": 3, "3rd": 3}
 
@@ -148,12 +181,14 @@ ERROR_WORDS = frozenset(
     ]
 )
 # With one of these, a column is a sideline to the truth: for other rows, for another time or on another scale.
-SIDE_WORDS = frozenset({"train", "training", "lag", "prev", "previous", "prior", "last", "log", "scaled", "normalized"})
+SIDE_WORDS = frozenset(
+    {"train", "training", "lag", "prev", "previous", "prior", "last", "current", "log", "scaled", "norm", "normalized"}
+)
 MODEL_WORDS = re.compile(
     r"(\w+ ){0,3}(xgb\w*|l(ight)? ?gbm?|cat ?boost|ada ?boost|gbm|gbdt|gradient boosting|random ?forest|rf|svm|svr|svc|"
     r"decision ?tree|knn|mlp|ols|lasso|elastic ?net|logreg|(linear|logistic|ridge) ?regression|naive ?bayes|(bi)?lstm|"
     r"gru|cnn|rnn|transformer|\w*berta?|(res|eff|efficient|dense|mobile) ?net\d*|s?arimax?|prophet|ensemble|stacking|"
-    r"gpt\w*|llm)( \w+){0,2}|ridge|naive|baseline|persistence|model \w"
+    r"gpt\w*|claude|gemini|llama\w*|llm)( \w+){0,2}|ridge|naive|baseline|persistence|model \w"
 )
 VERSION_WORDS = re.compile(r"model|[a-z]|[vm]?\d+|new|old|calibrated|cal|champion|challenger|base|tuned|final")
 # (negative, positive)

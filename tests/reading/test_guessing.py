@@ -313,7 +313,7 @@ def test_numbered_labels_also_tell_what_a_confidence_means():
     [
         ({"label": GUESS, "score": P}, "--truth"),
         ({"a": Y, "b": GUESS, "c": 1 - Y}, "--truth"),
-        ({"actual": Y, "target": GUESS ^ (IDS % 3 == 0), "score": P}, "--truth"),
+        ({"actual": Y, "observed": GUESS ^ (IDS % 3 == 0), "score": P}, "--truth"),
         ({"actual": 2 * Y + 2, "prediction": LOGIT}, "--task binary"),
         ({"actual": Y, "predicted": GUESS, "confidence": np.abs(P - Q)}, "--score-of"),
         ({"actual": Y, "predicted": GUESS, "prob_1": TOP}, "--score-of"),
@@ -335,8 +335,7 @@ def test_two_readings_lead_to_a_question(columns, option):
 def test_a_column_called_class_loses_to_one_that_the_model_answers():
     assert_binary(read({"class": K + 1, "survived": Y, "prediction": GUESS}), scored=False)
     assert_amounts(read({"class": FRAUD, "price": AMOUNT, "prediction": ESTIMATE}))
-    with pytest.raises(AmbiguousError, match="--truth survived"):
-        read({"class": IDS % 2, "survived": Y, "prediction": P})
+    assert_binary(read({"class": IDS % 2, "survived": Y, "prediction": P}), predicted=False)
 
 
 def test_a_label_that_restates_the_score_is_the_prediction():

@@ -128,7 +128,6 @@ EXPORTS = {
 ANSWERS = {
     "CatBoost": {"score": "RawFormulaVal"},
     "SPSS Modeler": {"truth": "churn", "prediction": "$R-churn"},
-    "Stata": {"truth": "died"},
 }
 
 

@@ -56,6 +56,14 @@ WRITERS = {
     "two lists in json": lambda frame: json.dumps(
         {name: part.to_dict("records") for name, part in zip("ab", halves(frame), strict=True)}
     ),
+    "a list for each fold": lambda frame: json.dumps(
+        [{"y_true": list(part.actual), "y_pred": list(part.predicted)} for part in halves(frame)]
+    ),
+    "a log": lambda frame: "\n".join("10:00:01,123 - INFO - True: " + frame.actual + " Predicted: " + frame.predicted),
+    "a log of two splits": lambda frame: "\n".join(
+        f"{name} results:\n" + "\n".join("Actual: " + part.actual + " -> Predicted: " + part.predicted + " (58%)")
+        for name, part in zip(("Train", "Test"), halves(frame), strict=True)
+    ),
     "arrays of two splits": split_arrays,
     "shards": lambda frame: zipped({f"part-{n}.csv": part.to_csv(index=False) for n, part in enumerate(halves(frame))}),
     "folders of two splits": lambda frame: zipped(
@@ -95,6 +103,11 @@ MATRICES = {
     "pandas' print": (str(frame_of(COUNTS)), {}),
     "R's print": ("          Reference\nPrediction  a  b  c\n a 50 4 9\n b 3 61 2\n c 7 5 59\n", {}),
     "a drawn table": ("Predicted | 0 | 1 | 2\n---\nActual 0 | 50 3 7\nActual 1 | 4 61 5\nActual 2 | 9 2 59", {}),
+    "Weka": (" a b c <-- classified as\n 50 3 7 | a = x\n 4 61 5 | b = y\n 9 2 59 | c = z\n", {}),
+    "printed with sides": (
+        str(pd.DataFrame(COUNTS, *([f"{s} {n}" for n in "abc"] for s in ("Actual", "Predicted")))),
+        {},
+    ),
     "no row names": (pd.DataFrame(COUNTS, columns=["pred_0", "pred_1", "pred_2"]).to_csv(index=False), {}),
     "a column of rates": (frame_of(COUNTS).assign(**{"class.error": 0.17}).to_csv(), {}),
     "three decimals": (frame_of(COUNTS * 1.0).to_csv(float_format="%.3f"), {}),
@@ -121,6 +134,7 @@ def test_a_matrix_keeps_its_counts_and_its_sides(form):
     ("content", "rows"),
     [
         ("TP,FN,FP,TN\n1,0,0,1\n", 2),
+        ("TN=85, FP=10, FN=5, TP=50", 150),
         ("actual;a;b\na;50.000;312\nb;7;1.204\n", 51_523),
         ("actual,predicted,count\na,a,1\na,b,0\nb,a,0\nb,b,1\n", 2),
     ],

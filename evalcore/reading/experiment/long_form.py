@@ -85,11 +85,12 @@ def _column_of_settings(columns: Sequence[Column], truth: Sequence[Column], runs
     """
     if not truth or not _may_repeat(truth[0]):
         return None
-    units = set(filter(None, map(unit_noun, columns)))
+    units = {unit_noun(c) for c in columns if unit_noun(c) and len(c.sample.levels.values) >= _FEWEST_CASES}
     if not units.isdisjoint(PERSON_NOUNS):
         return None
     for column in columns[:_MOST_INPUTS]:
-        if column in runs or profile(column).role == "id" or unit_noun(column) or not _splits_evenly(column):
+        is_unit = unit_noun(column) in {*units, *PERSON_NOUNS}
+        if column in runs or profile(column).role == "id" or is_unit or not _splits_evenly(column):
             continue
         is_draw = bool(units) and column.kind == "number" and column.is_whole
         is_time = column.kind == "date" or CUTOFF_HEADERS.fullmatch(column.header) or column.header == FILE
@@ -181,8 +182,8 @@ def _keys_to_try(ids: list[Column], inputs: list[Column]) -> list[list[Column]]:
 def is_varied(answers: Ints) -> bool:
     """Whether the order is too irregular to be the classes sorted, or taking turns."""
     kinds, changes = len(np.unique(answers)), np.flatnonzero(np.diff(answers))
-    if kinds > _FEWEST_CASES and 2 * kinds > len(answers):  # a quantity
-        return True
+    if kinds > _FEWEST_CASES:  # such as a quantity
+        return 2 * kinds > len(answers) or len(np.unique(np.diff(answers))) > _FEWEST_CASES
     return len(changes) >= max(_FEWEST_CHANGES, 2 * kinds) and len(np.unique(np.diff(changes))) > 2
 
 

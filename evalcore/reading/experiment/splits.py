@@ -23,7 +23,9 @@ _MOST_VALUES = 100
 _MOST_COLUMNS = 500
 _MOST_CHOICES = 5  # columns that are compared, and offered in a question
 _FLAG_WORDS = frozenset({"is", "in", "flag", "row", "used", "for", *SPLIT_WORDS})
-_OTHER_SUBJECTS = frozenset({"env", "environment", "department", "team", "server", "branch"})  # they have dev and test
+_OTHER_SUBJECTS = frozenset(
+    {"env", "environment", "department", "dept", "team", "server", "branch"}
+)  # they have dev and test
 
 _NUMBERED_PARTS = {  # as SAS writes them
     "_partind_": {"1": TRAIN, "0": VALIDATION, "2": TEST},
@@ -76,7 +78,7 @@ def parts_of(column: Column) -> dict[str, str]:
 def _is_named(column: Column) -> bool:
     """Whether the header suggests a split, or the column says which file each row came from."""
     header_words = profile(column).words
-    return column.header == FILE or (bool(header_words) and SPLIT_WORDS.issuperset(header_words))
+    return column.header in (FILE, "section") or (bool(header_words) and SPLIT_WORDS.issuperset(header_words))
 
 
 def guess_split(columns: Sequence[Column]) -> str | None:
@@ -130,7 +132,7 @@ def _is_split(column: Column) -> bool:
     if is_named:
         return TRAIN in parts or len(parts) > 1
     holds_only_parts = len(parts) > 1 and len(part_of_value) == len(column.levels.values)
-    return holds_only_parts and (TRAIN in parts or _OTHER_SUBJECTS.isdisjoint(header_words))
+    return holds_only_parts and _OTHER_SUBJECTS.isdisjoint(header_words)
 
 
 def split_by(column: Column, usable: Bools) -> Split:

@@ -12,7 +12,12 @@ from evalcore.reading.formats.text import Text
 from evalcore.tables.vocabulary import CORRECT_WORDS, meaning, words
 from evalcore.util.wording import plural, quoted
 
-_FIELD = re.compile(r"(?:^|[,;|\t] *+|(?<! )  ++)([^\W\d][\w -]{0,29}?) ?[:=：](?!//) *+")
+# A name stands after a separator, or begins with a word that only a name would.
+_FIELD = re.compile(
+    r"(?:^|[,;|\t>(] *+|(?<! )  ++|(?<! ) - |(?<! ) (?=(?i:true|actual|real|gold|pred|expected)))"
+    r"(?!\w+ (?i:true|actual|real|gold|pred|expected))([^\W\d][\w -]{0,29}?) ?[:=：](?!//) *+"
+)
+_AFTER_A_VALUE = re.compile(r" (?:[|✓✗✔❌✅]|-+>?$|\([\d.]+%?\)$)|(?<=\d)\)$")
 _FIRST_LINES, _LINES_TRIED = 40, 500
 _FEWEST_RECORDS = 5
 
@@ -30,7 +35,8 @@ def read_labelled_lines(text: Text) -> Cells | None:
         return None
     check_width(len(names))
     records: list[dict[str, str]] = [{}]
-    skipped = []
+    skipped: list[str] = []
+    headings = []
     with text.open() as file:
         for line in (line.strip().lstrip("\ufeff") for line in file):
             fields = [match for match in _FIELD.finditer(line) if match[1] in names]
@@ -38,13 +44,20 @@ def read_labelled_lines(text: Text) -> Cells | None:
                 skipped.append(line)
             if any(field[1] in records[-1] for field in fields):
                 records.append({})
-            ends = [*(field.start() for field in fields[1:]), len(line)]
-            records[-1] |= {field[1]: line[field.end() : end] for field, end in zip(fields, ends, strict=False)}
-    columns = [pa.chunked_array([pa.array([record.get(name) for record in records], pa.string())]) for name in names]
+            if fields and not records[-1]:
+                headings.append(skipped[-1].strip("=-#*: ") if skipped else "")
+            for field in fields:
+                following = _FIELD.search(line, field.end()) if len(fields) > 1 else None
+                value = line[field.end() : following.start() if following else None]
+                records[-1][field[1]] = _AFTER_A_VALUE.split(value)[0] if meaning(field[1]).role else value
+    cells = {name: [record.get(name) for record in records] for name in names}
+    if 1 < len(set(headings)) <= len(records) / _FEWEST_RECORDS:  # they may name models, or parts of a split
+        cells["model" if "model" in words(headings[-1]) else "section"] = list(headings)
+    columns = [pa.chunked_array([pa.array(values, pa.string())]) for values in cells.values()]
     notices = []
     if skipped:
         notices.append(Notice(f"Skipped {plural(len(skipped), 'other line')}.", f"One reads {quoted(skipped[0])}."))
-    return Cells(names, columns, notices, None, is_typed=True, options=("encoding",))
+    return Cells(list(cells), columns, notices, None, is_typed=True, options=("encoding",))
 
 
 def _is_header(line: str) -> bool:

@@ -112,7 +112,7 @@ def _is_data(row: Sequence[str], body: Lines) -> bool:
     # pandas numbers the columns of a bare array 0, 1, 2…
     if cells == list(map(str, range(len(cells)))):
         has_other_values = any(not cell.strip().isdecimal() for other in body[:_COMPARED_ROWS] for cell in other[:1])
-        if len(cells) > 2 or not row[0].strip() or (len(cells) == 2 and has_other_values):
+        if len(cells) > 2 or not row[0].strip() or (len(cells) == 2 and (has_other_values or len(body) == 2)):
             return False
     if _reads_as_data(row, body):
         names_only_roles = bool(cells) and all(map(_names_role, cells))

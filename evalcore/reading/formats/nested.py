@@ -5,6 +5,7 @@ import json
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -25,6 +26,7 @@ ARROW_ERRORS = (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError,
 _LITERAL_ERRORS = (SyntaxError, ValueError, TypeError, RecursionError, MemoryError)
 _NUMBER = r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?"
 _VECTOR = re.compile(r"(?:DenseVector\(|array\(|tensor\()?\[([-+\w.,\s]*)\]\)?")
+_WRAPPED = re.compile(rf"(?:tensor|np\.[a-z]+\d*)\(({_NUMBER})(?:, [^()]*)?\)")  # as PyTorch and NumPy print a number
 _SCORED_LABELS = re.compile(r"\[?\s*\{(?>.*?:\s*[-\d]).*\}\s*\]?", re.DOTALL)
 _SAMPLE_ROWS = 200
 _USUAL_SHARE = 0.9  # of cells with a score for each class, beyond which the others are reported as faults
@@ -185,6 +187,8 @@ def unpacked(column: Column) -> list[Column]:
     if column.is_typed_number or role in (None, "id") or isinstance(column, OpaqueColumn):
         return [column]
     texts = column.sample.levels.texts[:_SAMPLE_ROWS]
+    if texts and all(map(_WRAPPED.fullmatch, texts)):
+        return [replace(column, cells=pc.replace_substring_regex(column.texts, f"^{_WRAPPED.pattern}$", r"\1"))]
     vectors = [_vector(text) for text in texts]
     if all(vectors) and _is_vector(column.header, vectors):
         parts = _vector_places(column, len(vectors[0]))

@@ -11,6 +11,7 @@ from evalcore.tables.vocabulary import meaning
 _LARGEST_TEXT = 100_000  # bytes
 _TITLE_LINES = 40
 _NESTED_LISTS = re.compile(r"\[\s*+(?:\[[\d\s.,e+-]++\][\s,]*+){2,}+\]")
+_NAMED_COUNT = re.compile(r"(?i)\b([tf][pn]|(?:true|false) (?:positive|negative)s?) ?[:=] ?(\d+)\b(?!\.\d)")
 _COUNTS = re.compile(r"(?:(?: +|\t)\d+)+")
 
 
@@ -20,7 +21,7 @@ def read_printed_matrix(text: Text) -> Cells | None:
         return None
     content = text.head()
     lines = [line.replace("|", " ").rstrip() for line in content.splitlines() if line.strip(" \t-=+|:")]
-    grid = _bracketed(content) or _crosstab(lines)
+    grid = _bracketed(content) or _wekas(content) or _crosstab(lines) or _four_counts(content)
     if grid is None:
         return None
     columns = [pa.chunked_array([pa.array(cells, pa.string())]) for cells in zip(*grid[1:], strict=True)]
@@ -38,6 +39,18 @@ def _bracketed(content: str) -> list[list[str]] | None:
     return [[f"column {place + 1}" for place in range(len(rows))], *rows]
 
 
+def _four_counts(content: str) -> list[list[str]] | None:
+    counts = _NAMED_COUNT.findall(content)
+    return [list(line) for line in zip(*counts, strict=True)] if len(counts) == 4 else None
+
+
+def _wekas(content: str) -> list[list[str]] | None:
+    lines = re.findall(r"(?m)^([\d ]++)\| +[a-z]+ = (.*\S)", content) if content.count("<-- classified as") == 1 else []
+    rows = [[label, *counts.split()] for counts, label in lines]
+    is_square = bool(rows) and all(len(row) == len(rows) + 1 for row in rows)
+    return [["actual", *(label for _, label in lines)], *rows] if is_square else None
+
+
 def _crosstab(lines: list[str]) -> list[list[str]] | None:
     """pandas names the columns' axis beside the header and the rows' below it; R names them above it and beside it."""
     for top, header in enumerate(lines[:-2][:_TITLE_LINES]):
@@ -46,6 +59,8 @@ def _crosstab(lines: list[str]) -> list[list[str]] | None:
             if body is None or (has_line_below and _COUNTS.search(lines[top + 1])):
                 continue
             labels = [_label(row[0]) for row in body]
+            if all(_label(row[0]) != row[0] for row in body):  # the labels name their side
+                return [["", *labels], *body]
             beside = " ".join(header.split()).removesuffix(" ".join(labels)).strip()
             above = lines[top - 1].strip() if top else ""
             axes = (lines[top + 1].strip(), beside) if has_line_below else (beside, above)
@@ -65,7 +80,10 @@ def _counted_rows(lines: list[str], header: str) -> list[list[str]] | None:
                 break
             rows.append([" ".join(label.split()), *counts])
         labels = " ".join(_label(row[0]) for row in rows)
-        if len(rows) == size and f" {' '.join(header.split())}".endswith(f" {labels}"):
+        bare_header = [word for word in header.split() if meaning(word).role not in ("truth", "prediction")]
+        if len(rows) == size and any(
+            f" {' '.join(top)}".endswith(f" {labels}") for top in (header.split(), bare_header)
+        ):
             return rows
     return None
 

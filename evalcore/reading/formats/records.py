@@ -23,6 +23,7 @@ from evalcore.util.wording import listed
 
 _PART = "part"  # the column that says which of a file's tables a row came from
 _MOST_TABLES = 19  # more objects than this are rows, under their ids
+_FEWEST_IN_A_BATCH = 20
 _FEWEST_IN_A_COLUMN = 10  # a shorter list is more likely one row's value
 
 
@@ -128,6 +129,9 @@ def _from_document(document: Any) -> Cells:
         check_unpacked(8 * len(keys) * len(parts))
         return _from_columns({"(index)": keys} | {name: list(map(part.get, keys)) for name, part in document.items()})
     lists = {name: part for name, part in document.items() if isinstance(part, list)}
+    for name, part in document.items():  # such as the predictions of each model
+        if isinstance(part, dict) and meaning(name).role:
+            lists |= {f"{name}.{key}": values for key, values in part.items() if isinstance(values, list)}
     return from_arrays(lists) if len(lists) > 1 or len(lists) == len(parts) else _from_rows([document])
 
 
@@ -141,9 +145,20 @@ def _tables_in(document: dict[str, Any], path: str = "") -> Iterator[tuple[str, 
             yield from _tables_in(part, f"{path}{name}.")
 
 
-def _are_columns(part: dict[str, Any]) -> bool:
-    lists = [name for name, values in part.items() if isinstance(values, list) and len(values) >= _FEWEST_IN_A_COLUMN]
+def _are_columns(part: dict[str, Any], fewest: int = _FEWEST_IN_A_COLUMN) -> bool:
+    lists = [name for name, values in part.items() if isinstance(values, list) and len(values) >= fewest]
     return len({meaning(name).role for name in lists} - {None, "id"}) > 1
+
+
+def _lines_of(record: dict[str, Any]) -> list[dict[str, Any]]:
+    """A model's or a fold's record, whose lists hold a value for each row."""
+    size = max(
+        (len(value) for name, value in record.items() if isinstance(value, list) and meaning(name).role), default=1
+    )
+    check_unpacked(8 * size * len(record))
+    lists = {name: value for name, value in record.items() if isinstance(value, list) and len(value) == size}
+    shared = {name: value for name, value in record.items() if not isinstance(value, list | dict)}
+    return [shared | {name: values[line] for name, values in lists.items()} for line in range(size)]
 
 
 def _tables_with_outputs(tables: dict[str, Any]) -> dict[str, Any]:
@@ -167,6 +182,8 @@ def _from_rows(rows: list[Any]) -> Cells:
         raise InputError(
             'The JSON file holds no table. Write a list of objects, such as [{"actual": 1, "score": 0.9}].'
         )
+    if rows and all(_are_columns(row, max(2 * len(rows), _FEWEST_IN_A_BATCH)) for row in rows):
+        rows = [line for row in rows for line in _lines_of(row)]
     names = dict.fromkeys(name for row in rows for name in row)
     check_width(len(names))
     check_unpacked(8 * len(names) * len(rows))

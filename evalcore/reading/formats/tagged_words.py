@@ -97,7 +97,7 @@ def _conll_cells(text: Text, separator: str | None, width: int, tagged: list[int
 
 def word_by_word(columns: list[Column], notices: list[Notice]) -> list[Column]:
     """If cells hold a list of tags for a sentence: a row for each word. Other lists of that length come along."""
-    tagged = [column for column in columns if _holds_tag_lists(column)]
+    tagged = [column for column in columns if _holds_tag_lists(column)] or _paired_sequences(columns)
     if not tagged:
         return columns
     lists = {column: _lists(column) for column in tagged}
@@ -141,6 +141,21 @@ def _holds_tag_lists(column: Column) -> bool:
     labels = {label for tags in lists for label in tags}
     has_role = meaning(column.header).role is not None
     return max(map(len, lists)) > 1 and (are_tags(labels) or (labels == {"O"} and has_role))
+
+
+def _paired_sequences(columns: list[Column]) -> list[Column]:
+    """A truth and answers whose lists are equally long and repeat their labels, as plain tags or a batch's rows do.
+
+    Lists of 0 and 1 that are all equally long are a flag for each label instead.
+    """
+    roles = ("truth", "label", "prediction")
+    named = [c for c in columns if meaning(c.header).role in roles and not c.is_typed_number and c.text(0)[:1] == "["]
+    lists = [[_split(column.text(row)) for row in range(min(len(column), _CELLS_TRIED))] for column in named[:2]]
+    if len(named) < 2 or list(map(len, lists[0])) != list(map(len, lists[1])):
+        return []
+    repeats = sum(len(set(labels)) < len(labels) for labels in lists[0])
+    are_flags = len(set(map(len, lists[0]))) == 1 and len({label for labels in lists[0] for label in labels}) <= 2
+    return named if 2 * repeats > len(lists[0]) and not are_flags else []
 
 
 def _split(text: str) -> list[str]:

@@ -62,6 +62,8 @@ def answer_fit(truth: TruthColumns, answers: Column) -> Fit:
     column = truth.columns[0]
     if column.sample.kind == "date" or answers.sample.kind == "date":
         return Fit(Level.UNRELATED)
+    if profile(column).role == "label" and len(column.sample.levels.values) == 1:  # nothing can agree or disagree
+        return Fit(Level.ALIKE)
     if truth.is_quantity:
         return _quantity_fit(column, answers)
     if truth.holds_tags and all(map(is_tag, answers.sample.levels.texts)):

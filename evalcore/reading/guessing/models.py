@@ -16,7 +16,7 @@ from evalcore.reading.guessing.ranked import ranked_guesses
 from evalcore.reading.guessing.relations import are_one_thing, restates_scores
 from evalcore.reading.guessing.target import TruthColumns
 from evalcore.reading.guessing.truth import subject_of
-from evalcore.reading.guessing.unnamed import named_as_models, nixtlas, outputs_by_values
+from evalcore.reading.guessing.unnamed import errs_like, named_as_models, nixtlas, outputs_by_values
 from evalcore.reading.labels.class_columns import Pattern, is_ranked, sample_matrix, sums_to_one
 from evalcore.tables.column import Column
 from evalcore.tables.profile import profile
@@ -79,7 +79,7 @@ def guess_models(columns: Sequence[Column], truth: TruthColumns, stated: ModelOu
     if not is_stated and not outputs and (forecasts := nixtlas(columns, truth)):
         return [ModelOutputs(Output((column,), is_answer=True), None) for column in forecasts]
     if not is_stated:
-        outputs = _with_unnamed(outputs, candidates, truth)
+        outputs = _with_unnamed(outputs, candidates, columns, truth)
     outputs = _best_fitting(outputs, truth)
     guessed_scores = [output for output in outputs if not output.is_answer]
     answers = [stated.answers] if stated.answers else [output for output in outputs if output.is_answer]
@@ -100,9 +100,17 @@ def guess_models(columns: Sequence[Column], truth: TruthColumns, stated: ModelOu
         unpaired = likely
     if models or not all(map(_may_be_input, unpaired)):
         unpaired = [score for score in unpaired if not _may_be_input(score)]
-    if models:  # among several classes, a lone score is no model by itself
-        unpaired = [score for score in unpaired if score_fit(truth, score.columns).level > Level.UNRELATED]
+    unpaired = [score for score in unpaired if _stands_alone(score, truth, is_rival=bool(models))]
     return models + [ModelOutputs(None, score) for score in unpaired]
+
+
+def _stands_alone(score: Output, truth: TruthColumns, *, is_rival: bool) -> bool:
+    """Whether a score without answers is a model. One that is named after something else must follow the truth."""
+    level = score_fit(truth, score.columns).level
+    is_own = _names_model(score) or all(map(VERSION_WORDS.fullmatch, score.tag)) or len(score.columns) > 1
+    if is_own or (score.is_probability and not is_rival):
+        return level > Level.UNRELATED or not is_rival
+    return level is Level.FITS or (not is_rival and not set(score.tag).isdisjoint(profile(truth.columns[0]).words))
 
 
 def _may_be_input(score: Output) -> bool:
@@ -113,17 +121,21 @@ def _may_be_input(score: Output) -> bool:
     return len(score.columns) == 1 and is_vague and not is_version and not _names_model(score)
 
 
-def _with_unnamed(outputs: list[Output], candidates: Sequence[Column], truth: TruthColumns) -> list[Output]:
+def _with_unnamed(
+    outputs: list[Output], candidates: Sequence[Column], columns: Sequence[Column], truth: TruthColumns
+) -> list[Output]:
     """Adds the columns that bear a model's name. If no named output suits the truth, values alone may show one."""
     taken = {column for output in outputs for column in output.columns}
     spare = [column for column in candidates if column not in taken]
-    named = named_as_models(spare, truth)
-    has_output = any(not output.is_answer or _level(output, truth) >= Level.WORDY for output in outputs)
-    if has_output or (len(named) == 1 < len(spare)):
+    if any(not output.is_answer or _level(output, truth) >= Level.WORDY for output in outputs):
+        named = named_as_models(spare, truth, Level.FITS)
         return outputs + [as_output([column], truth, (column.name,)) for column in named]
+    named = named_as_models(spare, truth, Level.ALIKE)
+    predicted = {subject_of(column) for column in columns if profile(column).role == "prediction"} - {frozenset()}
+    spare = [column for column in spare if subject_of(column) not in predicted]  # those are other truths
     found = outputs_by_values(spare, truth, may_ask=not outputs and not named)
-    if named and not len(named) <= len(found) < 2 * len(named):  # among many named models, the rest are models too
-        found = named
+    if named:
+        found = [c for c in spare if c in named or (c in found and errs_like(c, named[0], truth))]
     if truth.is_multilabel and len(found) > 1:
         return [as_output(found, truth)]
     return [as_output([column], truth, (column.name,)) for column in found] or outputs
@@ -145,7 +157,7 @@ def _best_fitting(outputs: list[Output], truth: TruthColumns) -> list[Output]:
     if subject and any(subject <= set(output.tag) for output in kept):
         kept = [o for o in kept if subject <= set(o.tag) or levels[o] is Level.FITS or _names_model(o) or not o.tag]
     kept = [output for output in kept if not _is_vaguely_named(output)] or kept
-    sidelines = SIDE_WORDS - subject - {"last", "previous", "prev", "lag"}  # those also name a naive model
+    sidelines = SIDE_WORDS - subject - {"last", "previous", "prev", "lag", "current"}  # those also name a naive model
     kept = [output for output in kept if sidelines.isdisjoint(output.tag)] or kept
     return [output for output in outputs if output in kept or not output.is_answer]
 
@@ -198,7 +210,7 @@ def _outputs(columns: Sequence[Column], truth: TruthColumns) -> list[Output]:
     if not any(output.is_answer for output in lone) and not (truth.is_quantity or truth.is_multilabel):
         scores = [output.columns[0] for output in lone]
         answers = [c for c in rest if c not in scores and _is_unnamed_answer(c, truth, scores, columns)]
-        lone += [Output((column,), is_answer=True) for column in answers]
+        lone += [Output((c,), is_answer=True, tag=profile(c).rest if profile(c).role else ()) for c in answers]
     # Beside a score for each class, a lone one is their maximum.
     return [*grouped, *(output for output in lone if output.is_answer or not grouped)]
 
@@ -242,7 +254,8 @@ def _is_unnamed_answer(
     A `label` beside `actual` is the prediction, and so is any column of classes beside a confidence.
     """
     column_profile = profile(column)
-    is_label = column_profile.role == "label" and not column_profile.rest
+    tags = [(), *(profile(score).rest for score in scores)]  # bert_label beside bert_score
+    is_label = column_profile.role == "label" and column_profile.rest in tags
     least = Level.FITS if scores else Level.ALIKE  # beside a score, it may be an input
     agrees = is_label and _has_same_labels(column, truth) and answer_fit(truth, column).level >= least
     if agrees or (is_label and restates_scores(column, columns)):

@@ -7,17 +7,34 @@ little, since two models agree with each other more than with the truth. There t
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from evalcore.data.roles import Roles
 from evalcore.errors import AmbiguousError, InputError
 from evalcore.reading.guessing.fit import Fit, Level
 from evalcore.reading.guessing.lone_score import is_upper_half
-from evalcore.reading.guessing.relations import are_one_thing, is_top_class, is_witnessed, restates_scores
+from evalcore.reading.guessing.relations import (
+    FEWEST_FOR_A_CUT,
+    are_one_thing,
+    is_blend,
+    is_cut_of,
+    is_top_class,
+    is_witnessed,
+    restates_scores,
+)
 from evalcore.reading.guessing.target import TruthColumns
-from evalcore.reading.guessing.truth import PLAIN_LABEL, PLAIN_TRUTH, SHARED_WORD, Candidate
-from evalcore.reading.guessing.unnamed import names_a_model
+from evalcore.reading.guessing.truth import (
+    NAMED_BY_OUTPUT,
+    PLAIN_LABEL,
+    PLAIN_TRUTH,
+    SHARED_WORD,
+    WEAK_TRUTH,
+    Candidate,
+)
+from evalcore.reading.guessing.unnamed import is_sideline, names_a_model
 from evalcore.tables.column import Column
 from evalcore.tables.profile import profile
-from evalcore.tables.vocabulary import OUTPUT_ROLES, SIDE_WORDS
+from evalcore.tables.vocabulary import LATER_WORDS, MODEL_WORDS, OUTPUT_ROLES, VERSION_WORDS
 from evalcore.util.wording import listed, quoted
 
 _POINTS_OF_LEVEL = {
@@ -31,11 +48,10 @@ _POINTS_OF_LEVEL = {
 _WITNESS = 4.0  # an error or a right-or-wrong column that bears the pair out
 _SAME_WORDS = 2.0  # classes in words, which an input is unlikely to share with the answers
 _CONVENTION = 2.0  # where no name tells, the truth comes first, or has fewer decimals
-_NEIGHBOUR = 1.0  # the truth mostly stands beside the answers
-_CLOSENESS = 2.0  # for perfect agreement
+_NEIGHBOUR = 0.5  # the truth mostly stands beside the answers
+_CLOSENESS = 1.0  # for perfect agreement
 _LOOKS_PREDICTED = 3.0  # taken off
 _CLEAR_LEAD = 1.25
-_STRONG_SKILL = 0.35
 _MOST_NAMED = 5  # in a question
 _MOST_CANDIDATES = 200  # bounds the work on a wide table
 
@@ -50,6 +66,10 @@ class Proposal:
     answers: Sequence[Column] = ()
     scores: Sequence[Column] = ()
     problem: InputError | None = None
+
+    @property
+    def answers_of_each(self) -> list[tuple[str, ...]]:
+        return [model.prediction for model in self.roles.models]
 
 
 @dataclass(frozen=True)
@@ -78,10 +98,15 @@ def ranked_readings(
         unnamed = [candidate for candidate in candidates if not candidate.points]
         for candidate in _nearest_outputs(unnamed, columns)[:_MOST_CANDIDATES]:
             proposal = propose(candidate)
-            if not proposal.problem and (_has_named_output(proposal) or not has_named_truth):
+            is_worth_a_look = _has_named_output(proposal) or not has_named_truth
+            if is_worth_a_look and not proposal.problem and not _numbers_rows(candidate.columns[0]):
                 readings.append(_scored(candidate, proposal, columns))
         readings = [_by_values(reading, columns) for reading in readings]
     return sorted(_with_twins_merged(readings), key=lambda reading: -reading.points)
+
+
+def _numbers_rows(column: Column) -> bool:
+    return column.kind == "number" and column.is_whole and bool((np.diff(column.sample.numbers()) > 0).all())
 
 
 def _has_named_output(proposal: Proposal) -> bool:
@@ -98,7 +123,7 @@ def _nearest_outputs(candidates: list[Candidate], columns: Sequence[Column]) -> 
 def _is_decisive(reading: Reading) -> bool:
     """A plain name with the truth's labels or scale, however poor the model; or a vaguer one that also agrees."""
     level, name_points = reading.proposal.fit.level, reading.candidate.points
-    is_named_enough = name_points >= PLAIN_TRUTH or (name_points >= PLAIN_LABEL and level is Level.FITS)
+    is_named_enough = name_points >= WEAK_TRUTH or (name_points >= PLAIN_LABEL and level is Level.FITS)
     return level >= Level.WORDY and is_named_enough and reading.points >= _POINTS_OF_LEVEL[level] + name_points
 
 
@@ -107,15 +132,43 @@ def _scored(candidate: Candidate, proposal: Proposal, columns: Sequence[Column])
     points, is_sure = candidate.points + _POINTS_OF_LEVEL[proposal.fit.level], candidate.points > SHARED_WORD
     if proposal.problem or len(candidate.columns) > 1:
         return Reading(candidate, proposal, points, is_sure)
-    if candidate.points < PLAIN_TRUTH and not any(profile(one).role == "prediction" for one in proposal.answers):
-        if restates_scores(column, columns) or (len(proposal.scores) > 1 and is_top_class(column, proposal.scores)):
-            doubt = f"{quoted(column.name)} follows the scores on every row, so it looks like the prediction."
-            return Reading(candidate, proposal, points - _LOOKS_PREDICTED, is_sure=False, doubt=doubt)
-        if len(proposal.scores) == 1 and _is_confidence_of(column, proposal.scores[0], columns):
-            points -= _LOOKS_PREDICTED
+    if candidate.points < WEAK_TRUTH:
+        is_place = column.header == "y" and any(other.header == "x" for other in columns)
+        least = Level.FITS if is_place else Level.CONTRARY
+        is_sure = is_sure and proposal.fit.level >= least and not _is_about_something_else(column, proposal)
+    if candidate.points < PLAIN_TRUTH and _follows_from(column, proposal, columns):
+        doubt = f"{quoted(column.name)} follows from the model's output on every row, so it looks like the prediction."
+        return Reading(candidate, proposal, points - _LOOKS_PREDICTED, is_sure=False, doubt=doubt)
+    has_prediction = any(profile(one).role == "prediction" for one in proposal.answers)
+    if not has_prediction and len(proposal.scores) == 1 and _is_confidence_of(column, proposal.scores[0], columns):
+        points -= _LOOKS_PREDICTED
     if proposal.answers and is_witnessed(column, proposal.answers[0], columns):  # which says nothing of the direction
         points, is_sure = points + _WITNESS, is_sure or _has_named_output(proposal)
     return Reading(candidate, proposal, points, is_sure)
+
+
+def _follows_from(column: Column, proposal: Proposal, columns: Sequence[Column]) -> bool:
+    """Whether it is a cut through the scores, or the answers blended or rounded. A perfect answer is none of these."""
+    if any(profile(one).role == "prediction" for one in proposal.answers):
+        return is_blend(column, [one for one in columns if (one.name,) in proposal.answers_of_each])
+    if profile(column).role == "truth" and len(column) < FEWEST_FOR_A_CUT:
+        return False
+    if len(proposal.scores) > 1 and profile(column).role != "truth":
+        return is_top_class(column, proposal.scores)
+    if profile(column).role == "truth":
+        return len(proposal.scores) == 1 and restates_scores(column, proposal.scores)
+    return restates_scores(column, columns) or any(is_cut_of(column, score) for score in proposal.scores)
+
+
+def _is_about_something_else(column: Column, proposal: Proposal) -> bool:
+    """Whether the output's name says that it predicts another thing, or this thing at a later time."""
+    output, own = (*proposal.answers, *proposal.scores)[0], set(profile(column).words)
+    subject = {word for word in profile(output).rest if not VERSION_WORDS.fullmatch(word)} - own
+    if not subject.isdisjoint(LATER_WORDS):
+        return True
+    is_named = profile(output).role == "prediction" and not MODEL_WORDS.fullmatch(" ".join(profile(output).rest))
+    is_foreign = is_named and bool(subject) and own.isdisjoint(profile(output).rest)
+    return is_foreign and (not profile(column).role or proposal.fit.level is not Level.FITS) and own != {"label"}
 
 
 def _is_confidence_of(label: Column, score: Column, columns: Sequence[Column]) -> bool:
@@ -129,11 +182,12 @@ def _is_confidence_of(label: Column, score: Column, columns: Sequence[Column]) -
 def _by_values(reading: Reading, columns: Sequence[Column]) -> Reading:
     """With further points for a column whose name says little.
 
-    The file may have no truth at all, and then an input that the model leans on must not pass for it.
+    An input that the model leans on agrees with it as well as the truth does, and the file may have no truth at all.
+    So agreement alone puts a flag or a number first in the question, and never spares it.
     """
     column, proposal, fit = reading.column, reading.proposal, reading.proposal.fit
     is_judged = reading.candidate.points >= PLAIN_LABEL or len(reading.candidate.columns) > 1 or reading.doubt
-    if is_judged or proposal.problem or not SIDE_WORDS.isdisjoint(profile(column).words):
+    if is_judged or proposal.problem or is_sideline(column):
         return reading
     outputs = [*proposal.answers, *proposal.scores]
     rivals = (other for other in columns if other is not column and other not in outputs)
@@ -150,13 +204,14 @@ def _by_values(reading: Reading, columns: Sequence[Column]) -> Reading:
     place = list(columns).index(column)
     is_beside = any(other in outputs for other in columns[max(place - 1, 0) : place + 2])
     has_words = _has_own_words(column, proposal)
-    is_strong = fit.level is Level.FITS and (
-        reading.candidate.points > 0 or (is_beside and fit.skill >= _STRONG_SKILL and bool(proposal.answers))
+    is_suggested = fit.level is Level.FITS and (
+        reading.candidate.points >= SHARED_WORD or profile(column).role == "label"
     )
+    is_likely = (is_alone or is_suggested) and not _is_about_something_else(column, proposal)
     return replace(
         reading,
         points=points + _NEIGHBOUR * is_beside + _SAME_WORDS * has_words,
-        is_sure=reading.is_sure or has_words or is_alone or is_strong,
+        is_sure=reading.is_sure or has_words or is_likely,
     )
 
 
@@ -210,13 +265,16 @@ def winner(readings: Sequence[Reading], columns: Sequence[Column]) -> Reading:
         for reading in readings[1:]
         if best and reading.points > best.points - _CLEAR_LEAD and not _is_member(reading, best)
     ]
+    if best is not None and best.candidate.points < PLAIN_LABEL:  # values alone never overrule an output's own name
+        close += [one for one in readings[1:] if one.candidate.points == NAMED_BY_OUTPUT and one not in close]
     if best is not None and best.is_sure and not close:
         return best
-    likely = [one for one in (best, *close) if one and len(one.candidate.columns) == 1 and not one.doubt]
+    offered = (best, *close) if best is not None and best.is_sure else readings
+    likely = [one for one in offered if one and len(one.candidate.columns) == 1 and not one.doubt]
     names = [one.column.name for one in likely if one.is_sure or one.proposal.fit.level >= Level.RENAMED][:_MOST_NAMED]
     if best is not None and best.doubt:
         evidence = best.doubt
-    elif len(names) > 1 and best is not None and (best.is_sure or best.proposal.fit.level is Level.FITS):
+    elif len(names) > 1 and close and best is not None and (best.is_sure or best.proposal.fit.level is Level.FITS):
         evidence = f"The truth could be {listed(names, last='or')}."
     elif names and any(one and len(one.candidate.columns) > 1 for one in (best, *close)):
         evidence = f"The truth could be {quoted(names[0])} alone, or several labels."

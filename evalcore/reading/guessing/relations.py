@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from evalcore.reading.guessing.lone_score import cut_reproduces
 from evalcore.reading.labels.class_columns import ClassNames, sample_matrix
 from evalcore.reading.labels.label_sets import flags
 from evalcore.reading.labels.matching_answers import are_equal
@@ -14,6 +15,7 @@ from evalcore.tables.vocabulary import CORRECT_WORDS, ERROR_WORDS
 from evalcore.util.arrays import rank_correlation
 
 _MOST_CLASSES = 1_000
+FEWEST_FOR_A_CUT = 200  # rows; on fewer, a good model may well be perfect
 _FEWEST_ROWS = 10  # on fewer, a relation may hold by chance
 _ROUNDING = 0.02  # of the mean error, by which a rounded error may be off
 _SAME_ORDER = 0.9999
@@ -54,6 +56,25 @@ def is_witnessed(truth: Column, answers: Column, columns: Sequence[Column]) -> b
                 if known.any() and np.abs(size - expected)[known].mean() < _ROUNDING * expected[known].mean():
                     return True
     return False
+
+
+def is_blend(column: Column, answers: Sequence[Column]) -> bool:
+    """Whether a column of many numbers is the mean of the answers, or the only one rounded."""
+    if not answers or any(one.sample.kind != "number" for one in (column, *answers)):
+        return False
+    if len(column.sample.levels.values) <= _FEWEST_ROWS or (len(answers) == 1 and answers[0].sample.is_whole):
+        return False
+    values, blend = column.sample.numbers(), np.mean([one.sample.numbers() for one in answers], axis=0)
+    return bool(np.allclose(values, blend, rtol=1e-3) and len(answers) > 1) or bool((values == blend.round()).all())
+
+
+def is_cut_of(column: Column, score: Column) -> bool:
+    """Whether some threshold on the score gives both of the column's values, on too many rows for a real model."""
+    levels = column.levels
+    if len(levels.values) != 2 or len(column) < FEWEST_FOR_A_CUT or score.kind != "number":
+        return False
+    is_known = (levels.codes >= 0) & ~np.isnan(score.numbers())
+    return cut_reproduces(score.numbers()[is_known], levels.codes[is_known] == 0)
 
 
 def restates_scores(column: Column, columns: Sequence[Column]) -> bool:

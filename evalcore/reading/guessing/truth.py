@@ -5,24 +5,33 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from evalcore.reading.guessing.unnamed import names_a_model
+from evalcore.reading.guessing.unnamed import is_sideline, names_a_model
 from evalcore.reading.labels.class_columns import ClassNames
 from evalcore.reading.labels.codebook import without_missing
 from evalcore.tables.column import Column
 from evalcore.tables.labels import canonical
 from evalcore.tables.profile import profile
 from evalcore.tables.table import folded
-from evalcore.tables.vocabulary import CORRECT_WORDS, ERROR_WORDS, OUTPUT_ROLES, ROLE_OF_WORD, SIDE_WORDS, meaning
+from evalcore.tables.vocabulary import (
+    CORRECT_WORDS,
+    ERROR_WORDS,
+    OUTCOME_WORDS,
+    OUTPUT_ROLES,
+    ROLE_OF_WORD,
+    WEAK_TRUTH_WORDS,
+    meaning,
+)
 
 # What a name is worth, in the points of readings.py.
 FAMILY = 7.0  # kras_true and p53_true, beside kras_pred and p53_pred
 PLAIN_TRUTH = 5.0  # actual, or actual_sales beside predicted_sales
+WEAK_TRUTH = 3.75  # target or expected, which may also be a plan
 NAMED_BY_OUTPUT = 3.5  # sales beside sales_pred
 PLAIN_LABEL = 3.0  # label
 VAGUE_TRUTH = 2.5  # actual_amount
 VAGUE_LABEL = 1.0  # ticket_class
-SHARED_WORD = 2.0  # is_fraud beside fraud_score
-_SIDE_WORD = 2.0  # taken off for train, previous or scaled
+SHARED_WORD = 2.0  # is_fraud beside fraud_score, or a usual outcome such as churn
+_SIDE_WORD = 3.0  # taken off for train, previous or scaled
 
 _TEMPLATES = (  # the text before a name, the name, and the text after it
     re.compile(r"([^\W_]+(?:[\W_](?:true|test|label))?[\W_]+)(.+?)(\]?)"),
@@ -43,8 +52,11 @@ def truth_candidates(columns: Sequence[Column], outputs: Sequence[Column], missi
     """The likeliest names first. `outputs` are the columns that the user, or another file, gives as a model's."""
     named_outputs = [*outputs, *(column for column in columns if profile(column).role in OUTPUT_ROLES)]
     families = list(_families(columns, named_outputs, missing))
-    headers = {folded(column.header) for column in columns}
-    single = [Candidate((column,), _name_points(column, named_outputs[:_MOST_OUTPUTS], headers)) for column in columns]
+    named = [c for c in columns if profile(c).role == "truth" or (profile(c).role == "label" and not profile(c).rest)]
+    single = [
+        Candidate((column,), _name_points(column, named_outputs[:_MOST_OUTPUTS], named[:_MOST_OUTPUTS]))
+        for column in columns
+    ]
     kept = [one for one in single if one.points >= NAMED_BY_OUTPUT or not _has_another_role(one.columns[0])]
     return sorted([*families, *kept], key=lambda candidate: -candidate.points)
 
@@ -61,26 +73,44 @@ def subject_of(column: Column) -> frozenset[str]:
     return frozenset(word for word in profile(column).words if ROLE_OF_WORD.get(word) not in sides)
 
 
-def _name_points(column: Column, outputs: Sequence[Column], headers: Collection[str]) -> float:
-    own = profile(column)
-    others = [output for output in outputs if output is not column]
-    words, subject = set(own.words), subject_of(column)
-    is_side = not SIDE_WORDS.isdisjoint(words)
-    if own.role == "truth":
-        is_paired = any(subject and subject <= subject_of(output) for output in others)
-        points = PLAIN_TRUTH if is_paired or not (own.rest or "score" in own.roles) else VAGUE_TRUTH
-        # Beside `expected`, and with no prediction, `actual` is what came out, as in a unit test.
-        is_outcome = "actual" in words and not others and folded(column.header).replace("actual", "expected") in headers
-        return points - _SIDE_WORD * (is_side or is_outcome)
+def _name_points(column: Column, outputs: Sequence[Column], named: Sequence[Column]) -> float:
+    """`named` are the columns that are named as a truth, or plainly as a label."""
+    own, words = profile(column), set(profile(column).words)
+    outputs, named = ([other for other in others if other is not column] for others in (outputs, named))
     if own.role in ("id", *OUTPUT_ROLES):  # Total_Output beside Predicted_Total_Output
-        is_named = any(_adds_prediction(words, set(profile(output).words)) for output in others if own.role != "id")
+        is_named = any(_adds_prediction(words, set(profile(output).words)) for output in outputs if own.role != "id")
         return NAMED_BY_OUTPUT if is_named else 0
-    points = (VAGUE_LABEL if own.rest else PLAIN_LABEL) if own.role == "label" else 0
-    if own.rest and any(_names(output, column) for output in others):
+    if own.role == "label" and named:  # beside a `label`, bert_label and bert_score are one model's
+        outputs = [output for output in outputs if profile(output).role == "prediction"]
+    is_weak = own.role == "truth" and {word for word in words if ROLE_OF_WORD.get(word) == "truth"} <= WEAK_TRUTH_WORDS
+    if own.role == "truth" and not own.rest and "score" not in own.roles:
+        points = WEAK_TRUTH if is_weak else PLAIN_TRUTH
+    elif own.role == "truth" and not is_weak:
+        is_paired = any(subject_of(column) and subject_of(column) <= subject_of(output) for output in outputs)
+        points = PLAIN_TRUTH if is_paired else VAGUE_TRUTH
+    elif own.role == "label" and not own.rest:
+        points = PLAIN_LABEL
+    elif is_weak:  # sales_target and expected_goals are as often a plan or another forecast
+        points = SHARED_WORD if any(_names(output, column) for output in outputs) else VAGUE_LABEL
+    elif any(_names(output, column) for output in outputs):
         points = NAMED_BY_OUTPUT
-    elif any(not set(own.rest).isdisjoint(w for w in profile(output).rest if len(w) > 2) for output in others):
-        points += SHARED_WORD if points < PLAIN_LABEL else 0
-    return max(points - _SIDE_WORD * is_side, 0)
+    else:
+        is_shared = any(not set(own.rest).isdisjoint(w for w in profile(one).rest if len(w) > 2) for one in outputs)
+        points = VAGUE_LABEL * bool(own.role) + SHARED_WORD * (is_shared or not OUTCOME_WORDS.isdisjoint(words))
+        points = min(points, SHARED_WORD)
+    is_outcome = not outputs and _may_be_outcome(column, named)
+    return max(points - _SIDE_WORD * (is_sideline(column) or is_outcome), 0)
+
+
+def _may_be_outcome(column: Column, named: Sequence[Column]) -> bool:
+    """Where nothing is named as an output, one of two names for a truth must be it.
+
+    An `expected` number is a forecast, while beside an `expected` class, `actual` is what came out, as in a unit test.
+    """
+    words, others = set(profile(column).words), {word for other in named for word in profile(other).words}
+    if "expected" in words | others and not {"actual", "observed"}.isdisjoint(words | others):
+        return ("expected" in words) == (column.sample.kind == "number" and len(profile(column).labels) > 2)
+    return bool(named) and not words.isdisjoint({"answer", "response"})
 
 
 def _adds_prediction(words: set[str], output_words: set[str]) -> bool:
@@ -93,7 +123,7 @@ def _names(output: Column, column: Column) -> bool:
     """The x of `Prediction (x)`, `x_pred`, `prob_x` or SAS's `P_x1`. A credit_score names no credit."""
     subject, own = subject_of(output), subject_of(column)
     numbered = {re.sub(r"(?<=\D)\d$", "", word) for word in subject}
-    if own not in (subject, numbered):
+    if not own or own not in (subject, numbered):
         return False
     return profile(output).role == "prediction" or profile(output).words[0] == "p" or profile(column).holds_flags
 

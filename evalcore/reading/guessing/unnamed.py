@@ -13,9 +13,11 @@ from evalcore.tables.column import Column
 from evalcore.tables.profile import profile
 from evalcore.tables.table import INDEX, folded
 from evalcore.tables.vocabulary import CORRECT_WORDS, ERROR_WORDS, MODEL_WORDS, SIDE_WORDS
+from evalcore.util.arrays import correlation
 from evalcore.util.wording import listed
 
 _FARTHEST_FORECAST = 3  # standard deviations of the truth
+_SHARED_ERRORS = 0.6  # a correlation
 _MOST_COLUMNS_TRIED = 200  # bounds the work on a wide table
 
 
@@ -29,10 +31,25 @@ def names_a_model(column: Column) -> bool:
     return bool(MODEL_WORDS.fullmatch(" ".join(words))) and (ERROR_WORDS | CORRECT_WORDS).isdisjoint(words)
 
 
-def named_as_models(columns: Sequence[Column], truth: TruthColumns) -> list[Column]:
-    """Those with a model's name, and the truth's labels or scale."""
+def is_sideline(column: Column) -> bool:
+    """Whether its name says that it is for other rows, for an earlier time or on another scale."""
+    return any(word.rstrip("0123456789") in SIDE_WORDS for word in profile(column).words)
+
+
+def errs_like(column: Column, model: Column, truth: TruthColumns) -> bool:
+    """Whether a column goes wrong where a model does. Two models do, while an input that follows the truth need not."""
+    if any(one.sample.kind != "number" or profile(one).holds_flags for one in (column, model, truth.columns[0])):
+        return True
+    actual = truth.columns[0].sample.numbers()
+    errors = column.sample.numbers() - actual
+    is_two_sided = (errors > 0).any() and (errors < 0).any()  # unlike a part of the truth
+    return bool(is_two_sided) and correlation(errors, model.sample.numbers() - actual) > _SHARED_ERRORS
+
+
+def named_as_models(columns: Sequence[Column], truth: TruthColumns, least: Level) -> list[Column]:
+    """Those with a model's name that suit the truth at least so well."""
     named = [column for column in columns if not profile(column).role and names_a_model(column)]
-    return [] if truth.is_multilabel else [column for column in named if _fit(column, truth).level >= Level.ALIKE]
+    return [] if truth.is_multilabel else [column for column in named if _fit(column, truth).level >= least]
 
 
 def _fit(column: Column, truth: TruthColumns) -> Fit:
@@ -52,7 +69,8 @@ def outputs_by_values(spare: Sequence[Column], truth: TruthColumns, *, may_ask: 
     tried = [
         column
         for column in spare[:_MOST_COLUMNS_TRIED]
-        if (ERROR_WORDS | CORRECT_WORDS | SIDE_WORDS).isdisjoint(profile(column).words)
+        if (ERROR_WORDS | CORRECT_WORDS).isdisjoint(profile(column).words)
+        and not is_sideline(column)
         and (len(spare) == 1 or not are_one_thing(column, truth.columns[0]))
     ]
     fits = {column: _fit(column, truth) for column in tried}

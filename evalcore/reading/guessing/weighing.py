@@ -26,6 +26,8 @@ from evalcore.tables.table import Table
 from evalcore.tables.vocabulary import CORRECT_WORDS
 from evalcore.tasks.correctness import Correctness
 
+_MANY_CLASSES, _ROWS_TO_A_CLASS = 20, 2  # beyond both, the “classes” are open answers
+
 
 def weighed(files: Sequence[Aligned], roles: Roles, hints: Hints) -> Roles:
     """`roles` with the truth and every file's models filled in."""
@@ -55,7 +57,9 @@ def _has_classes(reading: Reading) -> bool:
     proposal = reading.proposal
     if proposal.problem or proposal.fit.level < Level.ALIKE or not reading.is_sure:
         return False
-    return not (proposal.answers and proposal.truth.is_right_or_wrong(proposal.answers[0]))
+    truth = proposal.truth
+    is_open = not truth.is_quantity and len(truth.classes) > max(_MANY_CLASSES, len(reading.column) / _ROWS_TO_A_CLASS)
+    return not is_open and not (proposal.answers and truth.is_right_or_wrong(proposal.answers[0]))
 
 
 def grades(table: Table) -> list[Column]:
