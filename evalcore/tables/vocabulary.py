@@ -9,7 +9,8 @@ from evalcore.tables.table import INDEX
 
 WORDS = {
     "truth": """true truth actual actuals obs observed observation target targets groundtruth ground gt gold
-        reference expected answer answers real solution ytrue ytest truelabel measured human aktual rzeczywiste
+        reference expected answer answers real solution ytrue ytest truelabel measured human manual annotated
+        aktual rzeczywiste
         答案 標註 标注 實際 实际 真實 真实 真值 正解 実測 実績 정답 실제
         ist istwert wahr wahrheit tatsächlich tatsaechlich réel
         réelle reel vrai vraie observé vérité verdadero verdadera verdadeiro observado observada reale vero vera
@@ -188,7 +189,7 @@ MODEL_WORDS = re.compile(
     r"(\w+ ){0,3}(xgb\w*|l(ight)? ?gbm?|cat ?boost|ada ?boost|gbm|gbdt|gradient boosting|random ?forest|rf|svm|svr|svc|"
     r"decision ?tree|knn|mlp|ols|lasso|elastic ?net|logreg|(linear|logistic|ridge) ?regression|naive ?bayes|(bi)?lstm|"
     r"gru|cnn|rnn|transformer|\w*berta?|(res|eff|efficient|dense|mobile) ?net\d*|s?arimax?|prophet|ensemble|stacking|"
-    r"gpt\w*|claude|gemini|llama\w*|llm)( \w+){0,2}|ridge|naive|baseline|persistence|model \w"
+    r"gpt\w*|claude|gemini|llama\w*|llm)( \w+){0,3}|ridge|naive|baseline|persistence|model \w"
 )
 VERSION_WORDS = re.compile(r"model|[a-z]|[vm]?\d+|new|old|calibrated|cal|champion|challenger|base|tuned|final")
 # (negative, positive)
@@ -257,6 +258,8 @@ def meaning(header: str) -> Meaning:
     lead = next((role for role in roles if role in ("truth", "prediction", "score")), None)
     if lead in OUTPUT_ROLES:
         roles = [None if role == "truth" else role for role in roles]
+    if lead == "truth":  # true_output is no prediction
+        roles = ["filler" if word == "output" else role for word, role in zip(parts, roles, strict=True)]
     order = ("score", "prediction") if "prediction" in roles else ("truth", "score", "label", "id")
     role = next((role for role in order if role in roles), None)
     if role == "label" and "id" in roles and parts[0] in WORDS["id"].split():

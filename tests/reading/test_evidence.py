@@ -96,6 +96,10 @@ CASES = [
     ({"Survived": Y, "age": AGE, "female": G ^ (AGE > 75), "Predicted": G}, "binary: Survived < Predicted"),
     ({"label": TREES[K], "bert_label": TREES[PICK], "bert_score": SHARE}, "multiclass: label < bert_label,bert_score"),
     ({"expected_goals": WORSE, "goals": PRICE, "pred_goals": FIT}, "regression: goals < pred_goals"),
+    ({"year": AGE, "Share": PRICE, "pred": PRICE + SHARE}, "regression: Share < pred"),
+    ({"truth": AGE % 9, "pred": K * 4, "error": K * 4 - AGE % 9}, "regression: truth < pred"),
+    ({"text": PHRASES, "label": K, "pred_stars": SIZES[FLAG], "pred_label": AGE % 3}, "multiclass: label < pred_label"),
+    ({"expected_output": TREES[K], "output": TREES[PICK]}, "multiclass: expected_output < output"),
     ({"Actual": PRICE, "Expected": FIT}, "regression: Actual < Expected"),
     ({"actual_price": WORSE, "net_price": PRICE, "pred_net_price": FIT}, "regression: net_price < pred_net_price"),
     ({"BAD": Y, "LOAN": AGE, "P_BAD1": P, "P_BAD0": (1 - P).round(4)}, "binary: BAD < P_BAD1,P_BAD0"),
@@ -219,3 +223,15 @@ def test_a_wording_can_be_corrected():
     corrected = load([content], extract="class", map={"Hard to say, ash perhaps": "(no answer)"})
     assert load([content], extract="class").metric("accuracy").value == 1
     assert corrected.metric("accuracy").value == pytest.approx(np.mean(K != 0))
+
+
+def test_each_record_in_a_list_is_one_label():
+    def records(sizes, kinds):
+        return [
+            [{"tree": TREES[kind], "size": SIZES[size]}] * (1 + 4 * size)
+            for size, kind in zip(sizes, kinds, strict=True)
+        ]
+
+    frame = pd.DataFrame({"gold": records(Y, K), "pred": records(G, PICK)})
+    analysis = load([source(frame.to_json(orient="records", lines=True))])
+    assert len(analysis.rows.classes) == 6

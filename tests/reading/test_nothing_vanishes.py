@@ -178,3 +178,8 @@ def test_names_in_a_zip_archive_without_the_utf8_flag(encoding, names):
         content = content.replace(stand_in.encode(), name.encode(encoding))
     album = Album.of_zip(lambda: io.BytesIO(content))
     assert (album.names, album.read(1)) == (names, picture.getvalue())
+
+
+@pytest.mark.parametrize("content", ["40,10\n20,30\n", "40,20\n10,30\n", "[[40 10]\n [25 30]]"])
+def test_equal_classes_or_numpys_brackets_tell_the_side_of_the_truth(content):
+    assert evalcore.evaluate(source(content)).to_dict()["confusion"]["0"] == {"0": 40, "1": 10}

@@ -23,6 +23,7 @@ class Cells:
     is_typed: bool = False
     options: tuple[str, ...] = ()
     roles: Mapping[str, str] = field(default_factory=dict)
+    is_from_numpy: bool = False  # a matrix as NumPy prints it
 
 
 def concatenated(parts: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:

@@ -33,6 +33,7 @@ _MOST_MARGINS = 3  # rows or columns of labels and totals, by which a matrix may
 _LONGEST_LIST = 6  # of TP, FN, FP and TN with a line or two besides
 _SMALL_HEIGHT = 30  # a taller table is first checked for whole numbers, which spares turning it all into text
 
+_FEWEST_TO_TELL = 50  # rows; among fewer, totals may be equal by chance
 _FEWEST_LINES = 3  # the labels and two classes
 _ROLES = ("truth", "prediction", "count")
 
@@ -57,16 +58,19 @@ def as_counted_lines(cells: Cells, options: FileOptions) -> Cells | None:
         return None
     while len(grid[0]) > 1 and not any(row[-1] for row in grid):  # a separator at the end of each line
         grid = [row[:-1] for row in grid]
+    notices = [Notice("The file is a confusion matrix, so it has no scores and no single rows.")]
+    if cells.is_from_numpy and truth_on is None:
+        truth_on = "rows"
+        notices.append(Notice("Its rows were read as the truth, since scikit-learn prints them so."))
     lines = _four_counts(grid) or _labelled(grid, truth_on) or _unlabelled(grid, truth_on, has_header=has_header)
     if lines is None:
         return None
     truth, predicted, counts = zip(*lines, strict=True)
     parts = (truth, predicted, _whole_counts(counts, options.decimal))
-    notice = Notice("The file is a confusion matrix, so it has no scores and no single rows.")
     return Cells(
         list(_ROLES),
         [pa.chunked_array([pa.array(part, pa.string())]) for part in parts],
-        [notice],
+        notices,
         ".",
         is_typed=True,
         options=(*cells.options, "matrix"),
@@ -201,9 +205,21 @@ def _unlabelled(grid: _Grid, truth_on: str | None, *, has_header: bool) -> list[
 
 
 def _lines(rows: list[str], columns: list[str], counts: _Grid, side: str | None) -> list[_Line]:
+    side = side or _side_by_totals(counts)
     if side is None:
         raise AmbiguousError(
             "This looks like a confusion matrix. Say whether the truth is on its rows or its columns.", matrix=MATRIX
         )
     cells = [(rows[i], columns[j], count or "0") for i, line in enumerate(counts) for j, count in enumerate(line)]
     return cells if side == "rows" else [(truth, predicted, count) for predicted, truth, count in cells]
+
+
+def _side_by_totals(counts: _Grid) -> str | None:
+    """A test set may have equally many of each class, which a model's answers hardly will. It lacks no class."""
+    if not all(cell.isdecimal() for line in counts for cell in line) or len(counts) != len(counts[0]):
+        return None
+    totals = [[sum(map(int, line)) for line in lines] for lines in (counts, zip(*counts, strict=True))]
+    for are_true in ([len(set(sums)) == 1 for sums in totals], [min(sums) > 0 for sums in totals]):
+        if are_true[0] != are_true[1] and sum(totals[0]) >= _FEWEST_TO_TELL:
+            return MATRIX[are_true.index(True)]
+    return None

@@ -52,6 +52,7 @@ def _as_text(value: object) -> str | None:
         return None
     if isinstance(value, list | tuple | set | frozenset | np.ndarray):
         items = [item.item() if isinstance(item, np.generic) else item for item in value]
+        items = [str(item) if isinstance(item, dict) else item for item in items]  # each record may be one label
         value = json.dumps(items, default=str, ensure_ascii=False)
     return str(value).encode(errors="replace").decode()  # JSON can spell half of a surrogate pair
 

@@ -21,11 +21,12 @@ def read_printed_matrix(text: Text) -> Cells | None:
         return None
     content = text.head()
     lines = [line.replace("|", " ").rstrip() for line in content.splitlines() if line.strip(" \t-=+|:")]
-    grid = _bracketed(content) or _wekas(content) or _crosstab(lines) or _four_counts(content)
+    bracketed = _bracketed(content)
+    grid = bracketed or _wekas(content) or _crosstab(lines) or _four_counts(content)
     if grid is None:
         return None
     columns = [pa.chunked_array([pa.array(cells, pa.string())]) for cells in zip(*grid[1:], strict=True)]
-    return Cells(grid[0], columns, [], None, options=("encoding",))
+    return Cells(grid[0], columns, [], None, options=("encoding",), is_from_numpy=bool(bracketed))
 
 
 def _bracketed(content: str) -> list[list[str]] | None:

@@ -11,6 +11,7 @@ from evalcore.reading.guessing.fit import Fit, Level, answer_fit, score_fit
 from evalcore.reading.guessing.models import ModelOutputs, Output, as_output, guess_models
 from evalcore.reading.guessing.quantiles import Quantiles
 from evalcore.reading.guessing.readings import Proposal
+from evalcore.reading.guessing.relations import has_error_column
 from evalcore.reading.guessing.target import TruthColumns
 from evalcore.reading.guessing.truth import Candidate
 from evalcore.reading.guessing.unnamed import NoModelError
@@ -20,6 +21,7 @@ from evalcore.tables.column import Column
 from evalcore.tables.opaque import OpaqueColumn
 from evalcore.tables.profile import profile
 from evalcore.tables.table import Table
+from evalcore.tasks.regression import Regression
 from evalcore.util.wording import listed, quoted
 
 MOST_MODELS = 200
@@ -27,6 +29,7 @@ _IGNORED = "-100"  # PyTorch's default ignore_index
 # The ignore label is looked for only among class numbers, which are few and short.
 _MOST_CLASS_NUMBERS = 200
 _MOST_CLASS_DIGITS = 3
+_FEW_CLASSES = 5  # as in a rating, whose ordered classes also give the distance
 
 
 @dataclass(frozen=True)
@@ -109,7 +112,19 @@ def with_models(files: Sequence[Aligned], roles: Roles, hints: Hints, truth: Tru
         raise AmbiguousError(
             f"There are {len(models)} models, and at most {MOST_MODELS} fit. Name those to use.", model=()
         )
+    if _measures_distance(truth, models, files):
+        roles = replace(roles, task=Regression.task)
     return replace(roles, models=uniquely_named(models, files))
+
+
+def _measures_distance(truth: TruthColumns, models: Sequence[Model], files: Sequence[Aligned]) -> bool:
+    """Whole numbers are quantities if the file itself says how far off each answer is."""
+    if not models or len(models[0].prediction) != 1 or models[0].scores or not truth.may_be_quantity:
+        return False
+    table = files[models[0].file].table
+    answers = table[models[0].prediction[0]]
+    is_measured = len(truth.classes) > _FEW_CLASSES and has_error_column(truth.columns[0], answers, table.columns)
+    return is_measured and not truth.is_right_or_wrong(answers)
 
 
 def _has_ignore_label(truth: Sequence[Column], roles: Roles) -> bool:

@@ -31,7 +31,7 @@ from evalcore.reading.guessing.truth import (
     WEAK_TRUTH,
     Candidate,
 )
-from evalcore.reading.guessing.unnamed import is_sideline, names_a_model
+from evalcore.reading.guessing.unnamed import digits_of, is_sideline, names_a_model
 from evalcore.tables.column import Column
 from evalcore.tables.profile import profile
 from evalcore.tables.vocabulary import LATER_WORDS, MODEL_WORDS, OUTPUT_ROLES, VERSION_WORDS
@@ -51,6 +51,7 @@ _CONVENTION = 2.0  # where no name tells, the truth comes first, or has fewer de
 _NEIGHBOUR = 0.5  # the truth mostly stands beside the answers
 _CLOSENESS = 1.0  # for perfect agreement
 _LOOKS_PREDICTED = 3.0  # taken off
+_NEARLY_EXACT = 0.8  # a skill that no input has, if no other column follows the answers
 _CLEAR_LEAD = 1.25
 _MOST_NAMED = 5  # in a question
 _MOST_CANDIDATES = 200  # bounds the work on a wide table
@@ -95,13 +96,16 @@ def ranked_readings(
     readings = [_scored(candidate, proposal, columns) for candidate, proposal in proposals.items()]
     if not any(map(_is_decisive, readings)):
         has_named_truth = any(candidate.points > SHARED_WORD for candidate in proposals)
+        has_pair = any(one.is_sure and one.proposal.fit.level >= Level.ALIKE for one in readings)
+        least = Level.FITS if has_pair else Level.UNRELATED
         unnamed = [candidate for candidate in candidates if not candidate.points]
         for candidate in _nearest_outputs(unnamed, columns)[:_MOST_CANDIDATES]:
             proposal = propose(candidate)
-            is_worth_a_look = _has_named_output(proposal) or not has_named_truth
-            if is_worth_a_look and not proposal.problem and not _numbers_rows(candidate.columns[0]):
+            is_worth_a_look = not proposal.problem and (_has_named_output(proposal) or not has_named_truth)
+            if is_worth_a_look and proposal.fit.level >= least and not _numbers_rows(candidate.columns[0]):
                 readings.append(_scored(candidate, proposal, columns))
-        readings = [_by_values(reading, columns) for reading in readings]
+        is_only_fit = sum(one.proposal.fit.level is Level.FITS for one in readings) == 1
+        readings = [_by_values(reading, columns, is_only_fit=is_only_fit) for reading in readings]
     return sorted(_with_twins_merged(readings), key=lambda reading: -reading.points)
 
 
@@ -179,7 +183,7 @@ def _is_confidence_of(label: Column, score: Column, columns: Sequence[Column]) -
     return profile(label).role == "label" and (is_high or len(profile(label).labels) > 2)
 
 
-def _by_values(reading: Reading, columns: Sequence[Column]) -> Reading:
+def _by_values(reading: Reading, columns: Sequence[Column], *, is_only_fit: bool) -> Reading:
     """With further points for a column whose name says little.
 
     An input that the model leans on agrees with it as well as the truth does, and the file may have no truth at all.
@@ -207,7 +211,8 @@ def _by_values(reading: Reading, columns: Sequence[Column]) -> Reading:
     is_suggested = fit.level is Level.FITS and (
         reading.candidate.points >= SHARED_WORD or profile(column).role == "label"
     )
-    is_likely = (is_alone or is_suggested) and not _is_about_something_else(column, proposal)
+    is_nearly_exact = is_only_fit and proposal.truth.is_quantity and fit.skill >= _NEARLY_EXACT
+    is_likely = (is_alone or is_suggested or is_nearly_exact) and not _is_about_something_else(column, proposal)
     return replace(
         reading,
         points=points + _NEIGHBOUR * is_beside + _SAME_WORDS * has_words,
@@ -217,7 +222,7 @@ def _by_values(reading: Reading, columns: Sequence[Column]) -> Reading:
 
 def _has_own_words(column: Column, proposal: Proposal) -> bool:
     """Whether its classes are words that the answers have, or the scores' headers. Any flag says yes or no."""
-    if column.looks_numeric:
+    if column.looks_numeric or (proposal.truth.is_open_ended and proposal.fit.level < Level.FITS):
         return False
     if not profile(column).holds_flags:
         return bool(proposal.answers) or len(proposal.scores) > 1
@@ -232,8 +237,7 @@ def _is_truth_by_convention(column: Column, proposal: Proposal, columns: Sequenc
         return list(columns).index(answers) == list(columns).index(column) + 1 and len(proposal.roles.models) == 1
     if column.sample.kind != "number" or answers.sample.kind != "number" or answers.sample.is_whole:
         return False
-    true_digits, digits = (max(map(len, one.sample.levels.texts[:100])) for one in (column, answers))
-    return 2 * true_digits <= digits and len(proposal.roles.models) == 1
+    return 2 * digits_of(column) <= digits_of(answers) and len(proposal.roles.models) == 1
 
 
 def _with_twins_merged(readings: list[Reading]) -> list[Reading]:

@@ -37,15 +37,19 @@ def are_one_thing(first: Column, second: Column) -> bool:
 
 def is_witnessed(truth: Column, answers: Column, columns: Sequence[Column]) -> bool:
     """Whether another column holds this very pair's error, or says on which rows it agrees."""
-    if len(truth) < _FEWEST_ROWS:
-        return False
-    others = [column for column in columns if column not in (truth, answers)]
-    if graded := [c for c in others if not CORRECT_WORDS.isdisjoint(profile(c).words) and profile(c).holds_flags]:
+    named = [c for c in columns if c not in (truth, answers) and not CORRECT_WORDS.isdisjoint(profile(c).words)]
+    if len(truth) >= _FEWEST_ROWS and (graded := [column for column in named if profile(column).holds_flags]):
         is_equal = np.nan_to_num(are_equal(truth.sample, answers.sample))
         if 0 < is_equal.mean() < 1 and any((np.nan_to_num(flags(c.sample)) == is_equal).all() for c in graded):
             return True
-    errors = [c for c in others if not ERROR_WORDS.isdisjoint(profile(c).words) and c.sample.kind == "number"]
-    if not errors or truth.sample.kind != "number" or answers.sample.kind != "number":
+    return has_error_column(truth, answers, columns)
+
+
+def has_error_column(truth: Column, answers: Column, columns: Sequence[Column]) -> bool:
+    """Whether another column holds how far apart these two are."""
+    named = [c for c in columns if c not in (truth, answers) and not ERROR_WORDS.isdisjoint(profile(c).words)]
+    errors = [column for column in named if column.sample.kind == "number" and not profile(column).holds_flags]
+    if not errors or len(truth) < _FEWEST_ROWS or truth.sample.kind != "number" or answers.sample.kind != "number":
         return False
     with np.errstate(all="ignore"):
         gap = np.abs(truth.sample.numbers() - answers.sample.numbers())

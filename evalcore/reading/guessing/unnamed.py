@@ -18,6 +18,7 @@ from evalcore.util.wording import listed
 
 _FARTHEST_FORECAST = 3  # standard deviations of the truth
 _SHARED_ERRORS = 0.6  # a correlation
+_UNROUNDED = 8  # characters, as a float32 takes
 _MOST_COLUMNS_TRIED = 200  # bounds the work on a wide table
 
 
@@ -36,14 +37,19 @@ def is_sideline(column: Column) -> bool:
     return any(word.rstrip("0123456789") in SIDE_WORDS for word in profile(column).words)
 
 
+def digits_of(column: Column) -> int:
+    """How long its numbers are written. Measurements are mostly rounded, and a model's estimates are not."""
+    return int(np.median([len(text) for text in column.sample.levels.texts[:100]] or [0]))
+
+
 def errs_like(column: Column, model: Column, truth: TruthColumns) -> bool:
     """Whether a column goes wrong where a model does. Two models do, while an input that follows the truth need not."""
     if any(one.sample.kind != "number" or profile(one).holds_flags for one in (column, model, truth.columns[0])):
         return True
     actual = truth.columns[0].sample.numbers()
     errors = column.sample.numbers() - actual
-    is_two_sided = (errors > 0).any() and (errors < 0).any()  # unlike a part of the truth
-    return bool(is_two_sided) and correlation(errors, model.sample.numbers() - actual) > _SHARED_ERRORS
+    is_rounded_alike = digits_of(column) >= min(digits_of(model) - 1, _UNROUNDED)
+    return is_rounded_alike and correlation(errors, model.sample.numbers() - actual) > _SHARED_ERRORS
 
 
 def named_as_models(columns: Sequence[Column], truth: TruthColumns, least: Level) -> list[Column]:
