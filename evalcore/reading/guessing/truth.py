@@ -29,6 +29,7 @@ WEAK_TRUTH = 3.75  # target or expected, which may also be a plan
 NAMED_BY_OUTPUT = 3.5  # sales beside sales_pred
 PLAIN_LABEL = 3.0  # label
 VAGUE_TRUTH = 2.5  # actual_amount
+WEAK_SUBJECT = 2.25  # target_churn beside churn_proba
 VAGUE_LABEL = 1.0  # ticket_class
 SHARED_WORD = 2.0  # is_fraud beside fraud_score, or a usual outcome such as churn
 _SIDE_WORD = 3.0  # taken off for train, previous or scaled
@@ -91,7 +92,7 @@ def _name_points(column: Column, outputs: Sequence[Column], named: Sequence[Colu
     elif own.role == "label" and not own.rest:
         points = PLAIN_LABEL
     elif is_weak:  # sales_target and expected_goals are as often a plan or another forecast
-        points = SHARED_WORD if any(_names(output, column) for output in outputs) else VAGUE_LABEL
+        points = WEAK_SUBJECT if any(_names(output, column) for output in outputs) else VAGUE_LABEL
     elif any(_names(output, column) for output in outputs):
         points = NAMED_BY_OUTPUT
     else:

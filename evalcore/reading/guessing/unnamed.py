@@ -44,7 +44,7 @@ def digits_of(column: Column) -> int:
 
 def errs_like(column: Column, model: Column, truth: TruthColumns) -> bool:
     """Whether a column goes wrong where a model does. Two models do, while an input that follows the truth need not."""
-    if any(one.sample.kind != "number" or profile(one).holds_flags for one in (column, model, truth.columns[0])):
+    if any(one.sample.kind != "number" for one in (column, model, truth.columns[0])) or model.sample.is_whole:
         return True
     actual = truth.columns[0].sample.numbers()
     errors = column.sample.numbers() - actual
