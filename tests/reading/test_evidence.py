@@ -100,7 +100,7 @@ CASES = [
     ({"truth": AGE % 9, "pred": K * 4, "error": K * 4 - AGE % 9}, "regression: truth < pred"),
     ({"text": PHRASES, "label": K, "pred_stars": SIZES[FLAG], "pred_label": AGE % 3}, "multiclass: label < pred_label"),
     ({"expected_output": TREES[K], "output": TREES[PICK]}, "multiclass: expected_output < output"),
-    ({"age": AGE, "target_quit": FLAG, "male": Y, "quit_proba": P}, "binary: target_quit < quit_proba"),
+    ({"age": AGE, "target_quit": Y, "male": FLAG, "quit_proba": P}, "binary: target_quit < quit_proba"),
     ({"Actual": PRICE, "Expected": FIT}, "regression: Actual < Expected"),
     ({"actual_price": WORSE, "net_price": PRICE, "pred_net_price": FIT}, "regression: net_price < pred_net_price"),
     ({"BAD": Y, "LOAN": AGE, "P_BAD1": P, "P_BAD0": (1 - P).round(4)}, "binary: BAD < P_BAD1,P_BAD0"),
