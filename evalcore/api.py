@@ -7,17 +7,19 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from numpy.typing import ArrayLike
 
+from evalcore.analysis.applicability import check_comparing, refuse
 from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.privacy.audience import readers
 from evalcore.errors import AmbiguousError
+from evalcore.reading.calls import Estimator, positional
 from evalcore.reading.guessing.proposals import columns_named
-from evalcore.results import Bins, Comparison, Evaluation
+from evalcore.results import Bins, Comparison, Evaluation, FittedRule
 from evalcore.util.keywords import suggests_keywords
 from evalcore.util.wording import listed
 from evalcore.view.kinds import several
-from evalcore.workspace.applicability import check_comparing, refuse
 from evalcore.workspace.ingest import given_options, load
+from evalcore.workspace.side_by_side import side_by_side
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,8 +38,8 @@ Label = str | int | float
 
 @suggests_keywords
 def evaluate(
-    data: Data | Sequence[Data] | None = None,
-    *,
+    data: Data | Sequence[Data] | ArrayLike | Estimator | None = None,
+    *arrays: Data | ArrayLike,
     truth: Names | ArrayLike | None = None,
     prediction: Names | ArrayLike | None = None,
     score: Names | ArrayLike | None = None,
@@ -78,6 +80,7 @@ def evaluate(
     dates: Literal["day-first", "month-first"] | None = None,
     matrix: Literal["rows", "columns"] | None = None,
     threshold: float | Mapping[Any, float] | None = None,
+    rule: "str | Path | FittedRule | Mapping[str, Any] | None" = None,
     average: Literal["macro", "weighted", "micro"] | None = None,
     beta: float | None = None,
     where: Names | None = None,
@@ -90,6 +93,7 @@ def evaluate(
     prevalence: float | None = None,
     min_recall: float | None = None,
     min_precision: float | None = None,
+    confidence: float | None = None,
     max_flagged: int | None = None,
     target: Names | None = None,
     noun: str | None = None,
@@ -97,19 +101,21 @@ def evaluate(
     ignore: Names | None = None,
     include: Names | None = None,
     slice: Names | None = None,
-    by: str | None = None,
+    by: str | ArrayLike | None = None,
     bins: Bins | None = None,
 ) -> Evaluation:
     """How good one model is. Each keyword is the command line's option of that name; what is left out is guessed.
 
     Args:
-        data: A path, a pandas, Polars or Arrow table, or a mapping of arrays; or a list of them, to stack. Without it,
-            pass `truth`, `prediction`, `score`, `weight`, `count` and `unit` as arrays.
+        data: A path, a pandas, Polars or Arrow table, or a mapping of arrays; or a list of them, to stack. Beside it or
+            without it, `truth`, `prediction`, `score`, `weight`, `count`, `unit` and `by` can be arrays.
+        arrays: As in scikit-learn: `evaluate(y, proba)`, or `evaluate(model, X, y)` for a fitted estimator.
         split, tune_on: The column that marks training, validation and test rows; validation rows of their own.
         unit, per_unit: Rows that share this column's value are not independent; how to make one decision of them.
         truth, prediction, score: The columns with the right answer, the model's answer and its scores.
         positive: The class that is sought. Among several classes, it is set against the rest.
         threshold: A score at or above it is positive. A mapping gives one for each label.
+        rule: A decision rule to score the model under: its JSON file, or what `Evaluation.rule` returns.
         where: Conditions that rows must meet, such as "age>=40".
         cost_fp, cost_fn: What a false alarm and a miss cost: a number, or a column.
         costs, least_cost: What each answer costs for each true class; whether to choose the class that costs least.
@@ -133,11 +139,8 @@ def evaluate(
         0.75
     """
     options = dict(locals())
-    del options["data"]
-    if data is None:
-        analysis = load([], **options)
-    else:
-        analysis = load(data if isinstance(data, list | tuple) else [data], **options)
+    sources, options = positional(options.pop("data"), options.pop("arrays"), options)
+    analysis = load(sources, **options)
     models = analysis.dataset.models
     if len(models) > 1:
         raise AmbiguousError(
@@ -151,10 +154,10 @@ def evaluate(
 
 @suggests_keywords
 def compare(
-    *data: Data,
+    *data: Data | Evaluation,
     truth: Names | ArrayLike | None = None,
-    prediction: Names | ArrayLike | None = None,
-    score: Names | ArrayLike | None = None,
+    prediction: Names | ArrayLike | Mapping[str, ArrayLike] | None = None,
+    score: Names | ArrayLike | Mapping[str, ArrayLike] | None = None,
     score_of: Label | None = None,
     model: Names | None = None,
     correct: Names | None = None,
@@ -192,6 +195,7 @@ def compare(
     dates: Literal["day-first", "month-first"] | None = None,
     matrix: Literal["rows", "columns"] | None = None,
     threshold: float | Mapping[Any, float] | None = None,
+    rule: "str | Path | FittedRule | Mapping[str, Any] | None" = None,
     average: Literal["macro", "weighted", "micro"] | None = None,
     beta: float | None = None,
     where: Names | None = None,
@@ -204,6 +208,7 @@ def compare(
     prevalence: float | None = None,
     min_recall: float | None = None,
     min_precision: float | None = None,
+    confidence: float | None = None,
     max_flagged: int | None = None,
     target: Names | None = None,
     noun: str | None = None,
@@ -219,7 +224,8 @@ def compare(
     """Two or more models. The keywords are those of `evaluate`, and a few more.
 
     Args:
-        data: One table with a column for each model, or a table for each.
+        data: One table with a column for each model, or a table for each, or two or more results of `evaluate`.
+        prediction, score: Can map each model's name to its array.
         model: Each model's column, or "NAME=COL,COL". The first is the baseline, unless `baseline` names another.
         threshold: One for all, or a mapping from a model's name.
         verdict_metric: The key of the metric that decides.
@@ -232,7 +238,10 @@ def compare(
         'better'
     """
     options = dict(locals())
-    analysis = load(options.pop("data"), compares=True, **options)
+    tables = options.pop("data")
+    if any(isinstance(one, Evaluation) for one in tables):
+        tables, options = side_by_side(tables, options)
+    analysis = load(tables, compares=True, **options)
     check_comparing(given_options(options), analysis.view)
     return Comparison(ModelComparison(analysis), _show)
 

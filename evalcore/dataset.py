@@ -1,7 +1,8 @@
 """One or more models' predictions for the rows of one table."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import PurePath
 
 from evalcore.data.roles import NONE, Roles
 from evalcore.data.split import Split
@@ -9,6 +10,7 @@ from evalcore.data.words import Words
 from evalcore.errors import InputError
 from evalcore.media.embedding import Embedding
 from evalcore.media.pictures import Pictures
+from evalcore.tables.column import Column
 from evalcore.tables.opaque import OpaqueColumn
 from evalcore.tables.table import Table
 from evalcore.tasks.predictions import Predictions
@@ -82,6 +84,16 @@ class Dataset:
         if self.roles.extract not in (None, NONE):  # the raw answer says more than the label taken from it
             lone -= {column for model in models for column in model.prediction}
         return lone | {f"{column} ({name})" for column in lone}
+
+    def output_column(self, model: str, name: str) -> Column:
+        """One of a model's own columns, which `table` may have renamed to tell it from another model's."""
+        column = self.table.get(f"{name} ({model})") if len(self.models) > 1 or len(self.files) > 1 else None
+        if column is None:
+            file = next((one.file for one in self.roles.models if one.name == model), 0)
+            stem = PurePath(self.files[file + max(self.roles.stacked - 1, 0)].name.removesuffix(".gz")).stem
+            renamed = (self.table.get(f"{name} ({other})") for other in (stem, f"file {file + 1}") if file)
+            column = next(filter(None, renamed), None) or self.table[name]
+        return replace(column, name=name)
 
     def model(self, name: str | None) -> Predictions:
         if name is None:

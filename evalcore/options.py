@@ -182,6 +182,7 @@ COMPARING = _of_settings("comparing")
 WORDING = _of_settings("wording")
 GROUPING = _of_settings("grouping")
 SLICING = _of_settings("slicing")
+RULING = _of_settings("ruling")
 PUSHING = (
     Option("project", "NAME", "the project, which is made if it is new"),
     Option("run", "NAME", "the run's name (default the file's)"),
@@ -200,7 +201,8 @@ PUSHING = (
 )
 _READING = (*COLUMNS, *SETUP, *FORECAST, *MEDIA, *LABELS, *FILE)
 OPTIONS = {
-    option.name: option for option in (*_READING, *VIEW, *COSTS, *LIMITS, *COMPARING, *WORDING, *GROUPING, *SLICING)
+    option.name: option
+    for option in (*_READING, *VIEW, *COSTS, *LIMITS, *COMPARING, *WORDING, *GROUPING, *SLICING, *RULING)
 }
-FILE_OPTIONS = ("truth_file", "tune_on", "images", "costs")  # their values are files
+FILE_OPTIONS = ("truth_file", "tune_on", "images", "costs", "rule")  # their values are files
 PUSH_OPTIONS = {option.name: option for option in (*_READING, *VIEW, *COSTS, *WORDING, *SLICING, *PUSHING)}

@@ -13,9 +13,10 @@ from evalcore.options import PUSH_OPTIONS
 from evalcore.present.blocks import Section
 from evalcore.present.sections.history import history_json, history_section
 from evalcore.present.terminal import printable
+from evalcore.reading.given_arrays import with_arrays
 from evalcore.results import Result
 from evalcore.view.kinds import several
-from evalcore.workspace.ingest import arrays_as_table, given_options
+from evalcore.workspace.ingest import given_options
 from evalcore.workspace.projects.client import fetch, send
 from evalcore.workspace.projects.pushing import Pushed
 
@@ -67,7 +68,7 @@ def push(
         GateError: The run was saved, and a requirement fails.
     """
     options = {name: value for name, value in locals().items() if name in PUSH_OPTIONS} | given_options(reading)
-    tables = [arrays_as_table(options)] if data is None else data if isinstance(data, list | tuple) else [data]
+    tables = with_arrays([] if data is None else data if isinstance(data, list | tuple) else [data], options)
     pushed = send(tables, options)
     for notice in pushed["notices"]:  # a mistyped project would otherwise pass its gate without a word
         logging.getLogger("evalcore").warning("%s", printable(notice))

@@ -3,8 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from evalcore.analysis.applicability import check_options
 from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.errors.mistakes import RowFilter
 from evalcore.analysis.errors.row_table import as_frame, mistake_table
@@ -24,9 +26,11 @@ from evalcore.present.blocks import Cards, Charts, Folded, Matrix, Section, Sent
 from evalcore.present.cells import Cell
 from evalcore.present.figures.heatmap import HeatmapOptions, confusion_heatmap
 from evalcore.present.figures.style import Figure
+from evalcore.present.rule_export import rule_json, rule_text
 from evalcore.present.sections.comparison import changes, differences, verdicts
 from evalcore.present.sections.groups import groups_section
 from evalcore.present.sections.overview import findings_block, overview, scope, summary_section, targets
+from evalcore.present.sections.rule import rule_section, under_fitted_rule
 from evalcore.present.sections.slices import cell_section, weak_slices_section
 from evalcore.present.sections.thresholds import best_threshold
 from evalcore.present.tasks import presenter_of
@@ -147,6 +151,33 @@ class BestThreshold(Result, dict[str, Any]):
 
 
 @dataclass(frozen=True, repr=False)
+class FittedRule(Result):
+    """A calibration, any corrections and a decision, with what each gains on held-out rows."""
+
+    analysis: Analysis
+    opener: Opener | None = None
+
+    def save(self, path: str | Path) -> None:
+        """As JSON, as a Python function or as SQL, by the ending of the name."""
+        Path(path).write_text(rule_text(self.analysis, str(path)), "utf-8")
+
+    def apply(self) -> "Evaluation":
+        """The model under this rule."""
+        return Evaluation(under_fitted_rule(self.analysis), self.opener)
+
+    def to_dict(self) -> JsonObject:
+        return rule_json(self.analysis)
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(self.to_dict()["gains"])
+
+    def section(self) -> Section:
+        return rule_section(self.analysis)
+
+
+@dataclass(frozen=True, repr=False)
 class WeakSlices(Result):
     """The groups of rows on which the model does worse, most important first; or those that explain one `cell`."""
 
@@ -238,6 +269,7 @@ class Evaluation(Result):
         prevalence: float | None = None,
         min_recall: float | None = None,
         min_precision: float | None = None,
+        confidence: float | None = None,
         max_flagged: int | None = None,
         beta: float | None = None,
         positive: str | int | None = None,
@@ -247,6 +279,27 @@ class Evaluation(Result):
         if positive is not None:
             stated["positive"] = str(positive)
         return BestThreshold(self.analysis.changed(**stated))
+
+    @suggests_keywords
+    def rule(
+        self,
+        *,
+        correct_slices: bool = False,
+        cost_fp: float | str | None = None,
+        cost_fn: float | str | None = None,
+        prevalence: float | None = None,
+        min_recall: float | None = None,
+        min_precision: float | None = None,
+        confidence: float | None = None,
+        max_flagged: int | None = None,
+        beta: float | None = None,
+    ) -> FittedRule:
+        """A rule for the objective that `best_threshold` takes. With `correct_slices`, it corrects the blind spots."""
+        stated = {name: value for name, value in locals().items() if value is not None and name != "self"}
+        analysis = self.analysis.changed(**stated)
+        check_options(stated, [analysis])
+        analysis.rule_fit.rule  # noqa: B018 (it says now if there can be none)
+        return FittedRule(analysis, self.opener)
 
     def findings(self) -> KeyFindings:
         return KeyFindings(self.analysis)

@@ -17,6 +17,7 @@ from evalcore import api
 from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.cli import main
 from evalcore.options import OPTIONS
+from evalcore.results import Evaluation
 from tests import simulated
 
 random = np.random.default_rng(3)
@@ -148,7 +149,7 @@ def test_column_names_may_come_from_a_frame():
         ({"truth": Y, "score": np.ones((ROWS, 2, 2))}, "one value for each row"),
         ({"score": P}, "arrays for truth"),
         ({"data": FRAME, "truth": "nothing"}, "no column “nothing”"),
-        ({"data": FRAME, "truth": "y", "score": P}, "no column"),
+        ({"data": FRAME, "truth": "y", "score": P[1:]}, "The table has 200 rows, and score has 199"),
         ({"data": FRAME, "task": "ranking"}, "task must be"),
         ({"data": FRAME, "dates": "sideways"}, "day-first"),
         ({"data": FRAME, "positive": "maybe"}, "no class “maybe”"),
@@ -180,8 +181,9 @@ def test_the_command_line_gives_the_same_object(tmp_path, capsys):
 
 def test_the_keywords_are_the_options_and_each_is_typed():
     parameters = inspect.signature(evalcore.evaluate).parameters | inspect.signature(evalcore.compare).parameters
-    assert parameters.keys() - {"data"} == OPTIONS.keys()
-    assert all(one.annotation is not one.empty for one in parameters.values())
+    parameters |= inspect.signature(Evaluation.rule).parameters
+    assert parameters.keys() - {"data", "arrays", "self"} == OPTIONS.keys()
+    assert all(one.annotation is not one.empty for one in parameters.values() if one.name != "self")
 
 
 def test_a_mistyped_keyword_gets_the_nearest_one():

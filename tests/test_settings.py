@@ -7,29 +7,30 @@ from dataclasses import replace
 import pytest
 
 import evalcore
+from evalcore.analysis.applicability import check_options
 from evalcore.analysis.privacy.audience import readers
 from evalcore.cli.arguments import COMMANDS, parser
 from evalcore.errors import InputError
 from evalcore.options import FILE_OPTIONS, OPTIONS
 from evalcore.present.as_json import evaluation_json
 from evalcore.present.view_changes import view_changes
+from evalcore.results import Evaluation
 from evalcore.view import kinds
 from evalcore.view.setting import Setting, Who
 from evalcore.view.view import SETTING_OF_OPTION, SETTINGS, View
-from evalcore.workspace.applicability import check_options
 from tests import simulated
 from tests.analyses import analyse
 
 # Opening a setting to readers is a decision on privacy, so it has to be repeated here.
 OPEN_TO_ALL = {"model", "positive", "thresholds", "average", "beta", "cost_fp", "cost_fn", "prevalence", "by", "label"}
 OPEN_TO_ALL |= {"min_recall", "min_precision", "max_flagged", "baseline", "compared", "verdict_metric", "footing"}
-OPEN_TO_ALL |= {"tuned"}
+OPEN_TO_ALL |= {"tuned", "confidence"}
 OPEN_WITH_ROWS = OPEN_TO_ALL | {"where", "per_unit", "searched", "bins"}
 
 # By kind: some values, each with the flag's text for it.
 EXAMPLES = {
     kinds.Count: [(7, "7")],
-    kinds.Number: [(0.25, "0.25"), (3.0, "3")],
+    kinds.Number: [(0.25, "0.25"), (3.0, "3"), (0.75, "0.75")],
     kinds.Switch: [(True, None)],
     kinds.Texts: [(("region=north",), "region=north")],
     kinds.ClassNames: [((("1", "fraud"),), "1=fraud")],
@@ -84,6 +85,7 @@ def test_its_flag_and_its_keyword_give_the_same_value(option):
     parsed = vars(parser().parse_args([command, "file.csv", *required, flag, *filter(None, [text])]))
     assert View.from_options({option: parsed[option]}) == with_example(name)
     keywords = inspect.signature(evalcore.evaluate).parameters | inspect.signature(evalcore.compare).parameters
+    keywords |= inspect.signature(Evaluation.rule).parameters
     assert keywords[option].annotation is not inspect.Parameter.empty
 
 

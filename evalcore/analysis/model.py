@@ -4,12 +4,17 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Generic, Self, cast
 
+import numpy as np
+
 from evalcore.analysis.baselines import Baseline, best_baseline
 from evalcore.analysis.errors.mistakes import RowFilter, Selection, select
 from evalcore.analysis.errors.residuals import Residuals, residual_bins
 from evalcore.analysis.groups.gaps import GroupEstimates
 from evalcore.analysis.groups.keywords import cluster_keywords, is_prose
 from evalcore.analysis.groups.splitting import Group, split_rows, usual_bins
+from evalcore.analysis.rules.fitters import fitter_of
+from evalcore.analysis.rules.fitting import RuleFit, fingerprint
+from evalcore.analysis.rules.sources import Sources
 from evalcore.analysis.slices import Scope, Slice, Slices, cell_slices, weak_slices
 from evalcore.analysis.thresholds.grid import GRID_SIZE, fine_grid
 from evalcore.analysis.thresholds.objective import Optimum, optimize
@@ -22,6 +27,7 @@ from evalcore.metrics.calibration import Reliability, reliability
 from evalcore.metrics.catalogue import find_metric, metrics_for
 from evalcore.metrics.metric import Metric
 from evalcore.metrics.tasks.classification import BINARY
+from evalcore.rules.rule import Rule
 from evalcore.stats.estimate import Estimate
 from evalcore.stats.summary import Summary
 from evalcore.tables.conditions import Condition
@@ -36,9 +42,9 @@ from evalcore.tasks.regression import Regression
 from evalcore.tasks.single_label import SingleLabel
 from evalcore.tasks.unit_groups import UnitGroups
 from evalcore.util.arrays import Floats
-from evalcore.util.cache import cached, cached_property
+from evalcore.util.cache import cached, cached_property, cached_recently
 from evalcore.util.threads import each_of
-from evalcore.util.wording import quoted
+from evalcore.util.wording import listed, quoted
 from evalcore.view.choices import ALL, TEST, VALIDATION
 from evalcore.view.needs import Need
 from evalcore.view.view import SETTINGS, View
@@ -72,7 +78,43 @@ class Analysis(Generic[Task_co]):
     def whole(self) -> Task_co:
         """The unfiltered rows, with the view's words and positive class."""
         nouns = Words.plural_of(self.view.nouns) if self.view.nouns else self.original.words.nouns
-        return cast("Task_co", self.original.worded(Words(nouns, self.view.names)).under(self.view))
+        rows = self.original
+        if self.view.rule is not None and self.applied_rule is not None:
+            rows = _under_rule(self.dataset, rows.name, self.view.rule)
+        return cast("Task_co", rows.worded(Words(nouns, self.view.names)).under(self.view))
+
+    @cached_property
+    def applied_rule(self) -> Rule | None:
+        """The view's rule, if it is this model's. The only model takes it under any name, as each week's run must."""
+        if self.view.rule is None:
+            return None
+        rule, models = Rule.from_text(self.view.rule), self.dataset.models
+        name = self.dataset.model_names.get(rule.model)
+        if name is None and len(models) > 1:
+            raise InputError(f"The rule is for {quoted(rule.model)}, and the models are {listed(models)}.", rule=())
+        return rule if name in (None, self.original.name) else None
+
+    @property
+    def rule_fit(self) -> RuleFit:
+        """The rule that this view's objective asks for, fitted afresh."""
+        return _rule_fit(self.dataset, self.original.name, self.view.for_fitting(self.original.name))
+
+    @cached_property
+    def as_rule_was_fitted(self) -> "Analysis | None":
+        """The analysis whose `rule_fit` gives the applied rule. None if that came from other rows."""
+        if self.applied_rule is None:
+            return None
+        view = replace(
+            View.from_text(self.applied_rule.settings),
+            model=self.original.name,
+            nouns=self.view.nouns,
+            names=self.view.names,
+        )
+        with suppress(InputError):
+            fitting = Analysis[Predictions](self.dataset, view)
+            if fitting.rule_fit.rule == self.applied_rule:
+                return fitting
+        return None
 
     def against_rest(self, label: str) -> "Analysis[Binary]":
         return cast("Analysis[Binary]", self.changed(positive=label))
@@ -91,6 +133,7 @@ class Analysis(Generic[Task_co]):
             Need.BOTH_UNIT_COSTS: None not in (view.cost_over, view.cost_under),
             Need.SEVERAL_MODELS: len(self.dataset.models) > 1,
             Need.GIVEN_THRESHOLD: bool(view.thresholds),
+            Need.MINIMUM: view.objective.has_minimum,
             Need.GROUPS: view.by is not None,
         }
         return self.whole.offers(view) | {need for need in is_met if is_met[need]}
@@ -192,9 +235,11 @@ class Analysis(Generic[Task_co]):
 
     @property
     def is_threshold_chosen(self) -> bool:
-        """Whether a binary model's threshold was set, and is not the default."""
+        """Whether a binary model's threshold was set, by hand or by a rule, and is not the default."""
         rows = self.whole
-        return isinstance(rows, Binary) and self.view.threshold(rows.name, rows.classes[1]) is not None
+        return isinstance(rows, Binary) and (
+            self.view.threshold(rows.name, rows.classes[1]) is not None or self.applied_rule is not None
+        )
 
     @property
     def threshold(self) -> float | None:
@@ -374,6 +419,44 @@ class Analysis(Generic[Task_co]):
     def _with_keywords(self, weak: Slice) -> Slice:
         cluster = next((condition.value for condition in weak.conditions if condition.column == CLUSTER), None)
         return weak if cluster is None else replace(weak, keywords=self._cluster_keywords.get(cluster, ()))
+
+
+@cached_recently
+def _rule_fit(dataset: Dataset, model: str, view: View) -> RuleFit:
+    analysis = Analysis(dataset, replace(view, model=model))
+    if view.per_unit is not None:
+        raise InputError("A rule decides each row, so it cannot be fitted on one decision for each unit.", per_unit=())
+    if not analysis.original.is_same_task(analysis.whole) and len(analysis.original.classes) > 2:
+        raise InputError(
+            "A rule is for all the classes. For one against the rest, choose the task binary.", task=["binary"]
+        )
+    return RuleFit(analysis.rows, analysis.validation(), view, Sources(dataset, model), analysis.scope)
+
+
+@cached_recently
+def _under_rule(dataset: Dataset, model: str, text: str) -> Predictions:
+    """Any rows that fitted the rule are decided by rules that were fitted without them."""
+    rule, rows = Rule.from_text(text), dataset.model(model)
+    if lacking := [name for name in rule.inputs if dataset.table.get(name) is None]:
+        raise InputError(f"The rule needs the column {listed(lacking)}, which the file lacks.", rule=())
+    fitter = fitter_of(rows, View())
+    outputs, fit = fitter.outputs(rule, rows), None
+    with suppress(InputError):  # another file need not have that filter's column
+        fit = _rule_fit(dataset, model, View.from_text(rule.settings))
+    if fit is not None and fingerprint(fit.fitting_rows) == rule.fitted_on:
+        if replace(fit.rule, model=rule.model, truth=rule.truth) == rule:
+            places = fit.fitting_rows.places(np.arange(len(fit.fitting_rows)))
+            members = np.searchsorted(rows.places(np.arange(len(rows))), places)
+            for name, values in fit.cross_fitted("whole").items():
+                outputs[name][members] = values
+            if fit.validation is None:
+                text = "These rows fitted the rule, so each is decided by a like rule that was fitted without it."
+                rows = rows.changed(notices=(*rows.notices, Notice(text)))
+        else:
+            text = "The rule was fitted on some of these rows and then changed, so the figures may flatter it."
+            rows = rows.changed(notices=(*rows.notices, Notice(text, is_warning=True)))
+    ruled: Predictions = fitter.with_outputs(rule, rows, outputs)
+    return ruled
 
 
 @cached

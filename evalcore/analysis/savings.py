@@ -8,10 +8,11 @@ import numpy as np
 
 from evalcore.analysis.baselines import Baseline
 from evalcore.analysis.model import Analysis
+from evalcore.analysis.rules.calibrations import cheapest_shift
 from evalcore.analysis.targets import total_cost
 from evalcore.analysis.thresholds.rule import DecisionRule
 from evalcore.data.prices import Prices
-from evalcore.errors import UndefinedError
+from evalcore.errors import InputError, UndefinedError
 from evalcore.metrics.catalogue import cost_per_row
 from evalcore.stats.sampling import sampling
 from evalcore.stats.summary import Pairing, Summary
@@ -19,7 +20,7 @@ from evalcore.tasks.costs import row_prices
 from evalcore.tasks.multiclass import Multiclass
 from evalcore.tasks.predictions import COST_PER_ROW, Predictions
 from evalcore.tasks.regression import Regression
-from evalcore.util.arrays import Floats, rising_order, significant
+from evalcore.util.arrays import Floats, significant
 from evalcore.util.cache import cached_recently
 from evalcore.util.wording import amount, number
 
@@ -59,6 +60,31 @@ def blind_cost_sentence(analysis: Analysis) -> str:
     return f"{guess.title} would cost {'less: ' if is_less else ''}{amount(guess.value)}."
 
 
+def saving_row_by_row(analysis: Analysis) -> Saving | None:
+    """Of flagging each row by its own costs, against the best single threshold. None unless it is clearly cheaper."""
+    owners, objective = analysis.unrestricted, analysis.view.objective
+    if not any(objective.cost_columns) or objective.has_limits or objective.prevalence or owners.applied_rule:
+        return None
+    with suppress(InputError):  # there may be no rule for these rows
+        fit = owners.changed(correct_slices=False).rule_fit
+        if owners.prices is not None and any(price.column for price in fit.rule.heads[0].prices):
+            single = DecisionRule().with_searched(1, owners.optimum()).apply(owners.rows)
+            saving = _tested(owners.rows.changed(predicted=single.predicted), fit.held_out(), owners.prices)
+            return saving if saving.is_clear else None
+    return None
+
+
+def row_by_row_sentence(analysis: Analysis) -> str:
+    if (saving := saving_row_by_row(analysis)) is None:
+        return ""
+    rows = analysis.rows
+    cost, least = (number(significant(per_row * rows.total_weight)) for per_row in (saving.after, saving.before))
+    return (
+        f"A rule that weighs each {rows.words.noun}'s own costs is clearly cheaper than any one threshold: about "
+        f"{cost}, against {least}."
+    )
+
+
 def saving_by_class(analysis: Analysis[Multiclass]) -> Saving | None:
     if analysis.prices is None:
         return None
@@ -91,19 +117,10 @@ def _by_shift(rows: Regression, prices: Prices, validation: Regression | None) -
 
 
 def _best_shifts(rows: Regression, prices: Prices, portions: list[Floats]) -> list[float]:
-    """For each portion of the rows, the under / (over + under) quantile of truth − prediction: the newsvendor's rule.
-
-    There the rows that would be too high weigh as much, by their cost, as those still too low.
-    """
-    shortfalls = -rows.residuals
-    order = rising_order(shortfalls)
+    """One for each portion of the rows."""
     over, under = row_prices(rows, prices.over), row_prices(rows, prices.under)
-    shifts = []
-    for portion in portions:
-        weights = portion if rows.sample_weight is None else portion * rows.sample_weight
-        place = np.searchsorted(np.cumsum((weights * (over + under))[order]), (weights * under).sum())
-        shifts.append(significant(float(shortfalls[order[min(place, len(rows) - 1)]]), 2))
-    return shifts
+    weights = 1 if rows.sample_weight is None else rows.sample_weight
+    return [significant(cheapest_shift(-rows.residuals, over, under, portion * weights), 2) for portion in portions]
 
 
 def _tested(before: Predictions, after: Predictions, prices: Prices, shift: float | None = None) -> Saving:

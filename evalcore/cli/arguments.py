@@ -18,6 +18,7 @@ from evalcore.options import (
     MEDIA,
     OPTIONS,
     PUSHING,
+    RULING,
     SETUP,
     SLICING,
     VIEW,
@@ -60,6 +61,18 @@ COMMANDS: dict[str, tuple[str, str, tuple[Option, ...]]] = {
     ),
     "findings": ("What matters most about the model, in a few sentences", "+", (_JSON, *COSTS, *WORDING, *SLICING)),
     "threshold": ("The best threshold for an objective (for F1 if none is given)", "+", (_JSON, *COSTS, *LIMITS)),
+    "rule": (
+        "Calibrate the model, choose its decisions, and write that rule as JSON, Python or SQL",
+        "+",
+        (
+            _JSON,
+            *COSTS,
+            *LIMITS,
+            *RULING,
+            OPTIONS["ignore"],
+            Option("output", "OUT", "a .json, .py or .sql file to write"),
+        ),
+    ),
     "mistakes": (
         "Wrong rows with all their columns, worst first, as CSV",
         "+",

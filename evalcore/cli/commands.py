@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from evalcore import api
+from evalcore.analysis.applicability import refuse
 from evalcore.analysis.errors.mistakes import RowFilter
 from evalcore.analysis.errors.row_table import as_csv, as_frame, mistake_table
 from evalcore.analysis.model import Analysis
@@ -14,12 +15,12 @@ from evalcore.analysis.remarks import left_out_notices
 from evalcore.analysis.requirements import unmet, unmet_by_challengers
 from evalcore.errors import InputError, Notice
 from evalcore.present.as_json import JsonObject
+from evalcore.present.rule_export import check_ending
 from evalcore.present.sections.experiment import setup_sentence
 from evalcore.present.sections.mistakes import suspects_sentence
 from evalcore.present.terminal import printable
 from evalcore.results import Evaluation, Result
 from evalcore.util.wording import exact, plural
-from evalcore.workspace.applicability import refuse
 from evalcore.workspace.ingest import given_options, load
 
 
@@ -89,7 +90,26 @@ def threshold(files: list[str], as_json: bool, **options: Any) -> int:
     _say_reading(result.analysis)
     best = result.best_threshold()
     which, value = "it" if best.met else "the nearest anyway", result.analysis.optimum().neat(best.threshold)
-    _show(best, as_json, f"To use {which}: --threshold={exact(value)}")
+    by_row = "To decide row by row: evalcore rule. " if "cost_row_by_row" in best else ""
+    which += " beside --rule" if options["rule"] else ""
+    _show(best, as_json, f"{by_row}To use {'the threshold' if by_row else which}: --threshold={exact(value)}")
+    return 0
+
+
+def rule(files: list[str], as_json: bool, correct_slices: bool, output: str | None, **options: Any) -> int:
+    refuse(given_options(options), ["rule"], "this command fits a new one to the model's own scores")
+    if not correct_slices:
+        refuse(given_options(options), ["ignore"], "it keeps a column out of the corrections (--correct-slices)")
+    path = None if output is None else _check_output(output, [*files, options["truth_file"], options["tune_on"]])
+    if output is not None:
+        check_ending(output)
+    result = api.evaluate(files, **options)
+    _say_reading(result.analysis)
+    fitted = result.rule(correct_slices=correct_slices)
+    if path is not None:
+        fitted.save(path)
+        say(f"Wrote the rule to {path}.")
+    _show(fitted, as_json, "" if path else "To use it: -o rule.json, rule.py or rule.sql")
     return 0
 
 

@@ -6,8 +6,10 @@ from typing import Any
 from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.experiment import mean_and_spread, overfitting, run_values
 from evalcore.analysis.model import Analysis
+from evalcore.analysis.savings import saving_row_by_row
 from evalcore.analysis.slices import Slice, Slices
 from evalcore.analysis.targets import total_cost
+from evalcore.analysis.thresholds.promises import USUAL_CONFIDENCE
 from evalcore.analysis.thresholds.rule import DecisionRule
 from evalcore.analysis.thresholds.sweep import outcome
 from evalcore.metrics.calibration import reliability
@@ -133,6 +135,16 @@ def threshold_json(analysis: Analysis) -> JsonObject:
             "cost": float(optimum.outcome.cost[0]),
             "cost_in_force": float(outcome(analysis.for_threshold().summary, objective).cost[0]),
         }
+    if objective.has_minimum:
+        sure = optimum.with_confidence(objective.confidence or USUAL_CONFIDENCE)
+        result["promise"] = {
+            "chance": optimum.chance,
+            "confidence": sure.objective.confidence,
+            "threshold": sure.threshold if sure.is_met else None,
+            "rows_needed": None if sure.is_met else sure.rows_needed,
+        }
+    if saving := saving_row_by_row(analysis.for_threshold()):
+        result["cost_row_by_row"] = saving.after * analysis.rows.total_weight
     if objective.prevalence is not None:
         result["at_prevalence"] = optimum.outcome.to_dict(objective)
     return result

@@ -50,7 +50,10 @@ def slider_data(analysis: Analysis[Binary], most: int = GRID_SIZE) -> SliderData
     at = table["grid"]["value"][start] if threshold is None else threshold
     now = _fields(rows, outcome(analysis.summary, objective), np.array([at]), objective, table["ceiling"], None)
     if threshold is None:
-        now |= {"lead": ["With the file's own predictions"], "threshold": [""]}
+        now |= {
+            "lead": ["Under the decision rule" if analysis.applied_rule else "With the file's own predictions"],
+            "threshold": [""],
+        }
     elif analysis.rule.cross_fits:
         now["lead"] = [f"At a threshold near {number(threshold)}, chosen on other rows"]
     if view.prevalence is None:  # the same intervals as on every other page

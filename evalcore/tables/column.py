@@ -1,7 +1,7 @@
 """One column, read on demand as distinct texts, numbers or dates."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -27,10 +27,11 @@ _NUMBER_SHAPE = r"^[-+−–－＋(*$€£¥.,．\pZ]{0,3}\pN[\pN\pZ.,．，'’
 
 @dataclass(frozen=True)
 class Spelling:
-    """What settles 1,234 and 01/02/2024 in a file."""
+    """What settles 1,234 and 01/02/2024 in a file. `unit` was taken off each of the column's cells."""
 
     decimal: str | None = None
     dates: str | None = None
+    unit: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True, eq=False)

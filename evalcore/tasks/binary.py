@@ -253,9 +253,15 @@ class Binary(SingleLabel):
         return self.classes[1] in labels if set(labels) <= set(known) else None
 
 
+def is_known_beforehand(prices: Floats, can_incur: Bools) -> bool:
+    """If only the rows that can incur a price have one, it gives their class away."""
+    others = prices[~can_incur]
+    return bool(np.isfinite(others).all() and others.any())
+
+
 def _known_beforehand(prices: Floats, can_incur: Bools) -> Floats | float:
-    """Each row's price, or their mean if only the rows that can incur it have one, which gives their class away."""
-    if np.isfinite(prices).all() and prices[~can_incur].any():
+    """Each row's price, or else their mean."""
+    if is_known_beforehand(prices, can_incur):
         return prices
     return float(prices[can_incur].mean()) if can_incur.any() else 0.0
 

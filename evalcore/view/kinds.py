@@ -1,8 +1,10 @@
 """The kinds of value that a setting can hold. Each knows its checks, its text in an address and its words."""
 
+import base64
 import json
 import math
 import re
+import zlib
 from argparse import ArgumentTypeError
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -255,3 +257,25 @@ class CostMatrix(_Json):
 
     def in_words(self, value: CostRows) -> str:
         return joined([f"{quoted(label)} ({', '.join(map(exact, costs))})" for label, costs in value])
+
+
+class RuleText(Text):
+    """A decision rule as JSON. An address holds it compressed."""
+
+    LONGEST = 1_000_000
+
+    def check(self, name: str, value: str) -> None:
+        if len(value) > self.LONGEST:
+            raise InputError("The rule is too long. Export it again with evalcore rule.")
+
+    def to_address(self, value: str) -> str:
+        return base64.urlsafe_b64encode(zlib.compress(value.encode())).decode()
+
+    def from_address(self, text: str) -> str:
+        try:
+            return zlib.decompressobj().decompress(base64.urlsafe_b64decode(text), self.LONGEST + 1).decode()
+        except zlib.error as error:
+            raise ValueError(text) from error
+
+    def in_words(self, value: str) -> str:
+        return f"rule {zlib.crc32(value.encode()):08x}"

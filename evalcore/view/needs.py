@@ -23,6 +23,7 @@ class Need(Enum):
     BOTH_UNIT_COSTS = "both costs are needed, of too high (--cost-over) and of too low (--cost-under)"
     SEVERAL_MODELS = "it is for comparing models, and there is only one"
     GIVEN_THRESHOLD = "no threshold is given (--threshold)"
+    MINIMUM = "it is for a lowest recall (--min-recall) or precision (--min-precision)"
     GROUPS = "it cuts the column to group by (--by), and none is named"
 
 

@@ -8,6 +8,7 @@ class Objective:
     """The least cost if there are costs, or else the best metric within the limits, or else the best F-score.
 
     A cost is a number or the name of a column. With a `prevalence`, outcomes are restated for that positive rate.
+    With a `confidence`, the lowest recall and precision must hold on new rows with that probability.
     """
 
     beta: float = 1.0
@@ -15,12 +16,17 @@ class Objective:
     cost_fn: float | str | None = None
     min_recall: float | None = None
     min_precision: float | None = None
+    confidence: float | None = None
     max_flagged: float | None = None
     prevalence: float | None = None
 
     @property
     def has_costs(self) -> bool:
         return self.cost_fp is not None and self.cost_fn is not None
+
+    @property
+    def has_minimum(self) -> bool:
+        return (self.min_recall, self.min_precision) != (None, None)
 
     @property
     def has_limits(self) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from evalcore.view.kinds import Text
 from evalcore.view.needs import Need
 
-Group = Literal["set-up", "view", "costs", "limits", "comparing", "wording", "grouping", "slicing"]
+Group = Literal["set-up", "view", "costs", "limits", "comparing", "wording", "grouping", "slicing", "ruling"]
 
 
 class Who(IntEnum):

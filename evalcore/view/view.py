@@ -18,6 +18,7 @@ from evalcore.view.kinds import (
     Count,
     Cuts,
     Number,
+    RuleText,
     Searches,
     Share,
     Switch,
@@ -166,6 +167,14 @@ class View:
         changed_by=Who.ALL_READERS,
         is_in_json=False,
     ).field(default=None)
+    confidence: float | None = Setting(
+        Share("The confidence", "from 0.5 to 0.999", lambda share: 0.5 <= share <= 0.999),
+        "Confidence that the minimum holds",
+        needs=(Need.POSITIVE_CLASS, Need.SCORES, Need.MINIMUM),
+        flag=Flag("limits", "P", "how likely the lowest recall or precision must be to hold on new rows"),
+        changed_by=Who.ALL_READERS,
+        is_in_json=False,
+    ).field(default=None)
     max_flagged: float | None = Setting(
         Count("The most rows to flag"),
         "Most rows to flag",
@@ -184,6 +193,21 @@ class View:
         is_in_json=False,
         unset="the file's own",
     ).field(default=None)
+    rule: str | None = Setting(
+        RuleText(),
+        "Decision rule",
+        needs=EVERY_TASK,
+        flag=Flag("view", "RULE.json", "score the model under this rule, from evalcore rule"),
+        is_in_json=False,
+    ).field(default=None)
+    correct_slices: bool = Setting(
+        Switch(),
+        "A rule corrects the blind spots",
+        needs=EVERY_TASK,
+        flag=Flag("ruling", None, "add a correction for each blind spot"),
+        is_kept_by_project=False,
+        is_in_json=False,
+    ).field(default=False)
     baseline: str | None = Setting(
         Text(),
         "Baseline",
@@ -364,6 +388,26 @@ class View:
         by_class = {label: value for whose, label, value in sorted(self.thresholds) if whose in (ANY, model)}
         return replace(View(**kept), thresholds=tuple((ANY, *entry) for entry in sorted(by_class.items())))
 
+    @classmethod
+    def from_text(cls, query: str) -> "View":
+        return cls.from_query(dict(parse_qsl(query)))
+
+    def for_fitting(self, model: str) -> "View":
+        """The settings that have a bearing on this model's rule."""
+        names = (*OBJECTIVE_SETTINGS, "positive", "where", "part", "per_unit", "ignored", "correct_slices")
+        return View(
+            **{name: getattr(self, name) for name in names},
+            thresholds=tuple(entry for entry in self.thresholds if entry[0] in (ANY, model)),
+            searched=tuple(entry for entry in self.searched if entry[0] == model),
+        )
+
+    def with_rule(self, rule: str | None, model: str) -> "View":
+        """A rule takes the place of its model's thresholds."""
+        thresholds, searched = (
+            tuple(e for e in old if e[0] not in (ANY, model)) for old in (self.thresholds, self.searched)
+        )
+        return replace(self, rule=rule, thresholds=thresholds, searched=searched, least_cost=False)  # type: ignore[arg-type]
+
     def as_changed_by(self, who: Who, wanted: "View") -> "View":
         """This view, with those of the wanted settings that such a person may change."""
         allowed = (name for name, setting in SETTINGS.items() if who <= setting.changed_by)
@@ -392,3 +436,4 @@ class View:
 
 SETTINGS: dict[str, Setting] = {field.name: field.metadata["setting"] for field in fields(View)}
 SETTING_OF_OPTION = {setting.flag.name or name: name for name, setting in SETTINGS.items() if setting.flag}
+OBJECTIVE_SETTINGS = (*(field.name for field in fields(Objective)), "costs", "cost_over", "cost_under")

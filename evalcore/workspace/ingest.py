@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from evalcore.analysis.applicability import check_file_options, check_options, refuse
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.targets import Target, check_target
 from evalcore.data.prices import Prices
@@ -20,10 +21,13 @@ from evalcore.reading.experiment.rivals import files_as_models
 from evalcore.reading.experiment.stacking import hold_different_rows
 from evalcore.reading.formats.files import read_table
 from evalcore.reading.formats.source import FileOptions, Source
+from evalcore.reading.given_arrays import with_arrays
 from evalcore.reading.guessing.guess import answers_file, is_graded
 from evalcore.reading.guessing.proposals import Hints, columns_named
 from evalcore.reading.guessing.quantiles import PROPHETS, PROPHETS_LEVEL, UNKNOWN_LEVEL, Quantiles, band_ends
 from evalcore.reading.questions import with_every_doubt
+from evalcore.reading.rule_file import with_rule_read
+from evalcore.rules.rule import Rule
 from evalcore.tables.conditions import Condition
 from evalcore.tables.labels import find_class
 from evalcore.tables.profile import profile
@@ -34,8 +38,7 @@ from evalcore.tasks.correctness import Correctness
 from evalcore.tasks.multiclass import Multiclass
 from evalcore.util.wording import listed
 from evalcore.view.kinds import ANY, several
-from evalcore.view.view import View
-from evalcore.workspace.applicability import check_file_options, check_options, refuse
+from evalcore.view.view import OBJECTIVE_SETTINGS, View
 
 Options = Mapping[str, Any]  # by their names in `evalcore.options`
 
@@ -73,6 +76,8 @@ def load(data: Sequence[Any], *, known: Roles | None = None, compares: bool = Fa
     options = given_options(options)
     tables = _tables(data, options)
     check_file_options(options, tables)
+    if "rule" in options:
+        options = with_rule_read(options, tables, compares)
     if "correct" in options:
         refuse(options, ["truth", "prediction", "score", "model", "task"], "--correct stands for them all")
         options["task"] = Correctness.task
@@ -92,7 +97,7 @@ def load(data: Sequence[Any], *, known: Roles | None = None, compares: bool = Fa
     if compares:
         dataset = files_as_models(dataset)
     options = _with_costs(options, dataset)
-    analysis = Analysis(dataset, _view(options, dataset, roles.positive))
+    analysis = Analysis(dataset, _with_objective_of_rule(_view(options, dataset, roles.positive)))
     check_options(options, [analysis.changed(model=name) for name in dataset.models])
     analysis.check_own_slices()
     for text in analysis.view.targets:
@@ -100,9 +105,17 @@ def load(data: Sequence[Any], *, known: Roles | None = None, compares: bool = Fa
     return analysis
 
 
+def _with_objective_of_rule(view: View) -> View:
+    """A rule brings its costs and limits, unless others are stated."""
+    if view.rule is None or not view.chosen().keys().isdisjoint(OBJECTIVE_SETTINGS):
+        return view
+    fitted_under = View.from_text(Rule.from_text(view.rule).settings)
+    return replace(view, **{name: getattr(fitted_under, name) for name in OBJECTIVE_SETTINGS})
+
+
 def _tables(data: Sequence[Any], options: dict[str, Any]) -> list[Table]:
     """The file of answers, the data and the validation rows, in that order."""
-    sources = list(data or [arrays_as_table(options)])
+    sources = with_arrays(data, options)
     if "truth_file" in options:
         sources.insert(0, options["truth_file"])
     if "tune_on" in options:
@@ -252,14 +265,3 @@ def in_order_of_roles(tables: list[Table], roles: Roles, hints: Hints) -> tuple[
     if place is None:
         return tables, roles
     return [tables[place], *tables[:place], *tables[place + 1 :]], replace(roles, truth_apart=True)
-
-
-def arrays_as_table(options: dict[str, Any]) -> dict[str, Any]:
-    """Turns arrays passed for the roles into columns of the same names, and changes the `options` to name those."""
-    roles = ("truth", "prediction", "score", "weight", "count", "unit", "embedding")
-    arrays = {role: options[role] for role in roles if role in options}
-    if "truth" not in arrays or any(isinstance(values, str) for values in arrays.values()):
-        raise InputError("Pass a path or a table, or else arrays for truth and for prediction or score.")
-    # A matrix spreads into score[0], score[1] and so on.
-    options |= {role: role if role in ("weight", "count", "unit", "embedding") else f"{role}*" for role in arrays}
-    return arrays

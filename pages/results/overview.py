@@ -13,7 +13,7 @@ from evalcore.present.tasks import presenter_of
 from evalcore.server import identity
 from evalcore.ui.components import text, widgets
 from evalcore.ui.forms import cost_form, objective_form
-from evalcore.ui.panels import findings_panel, matrix_panel
+from evalcore.ui.panels import findings_panel, matrix_panel, rule_panel
 from evalcore.ui.panels.drawing import draw
 from evalcore.ui.shell import frame, header
 from evalcore.ui.state import binding, uploads
@@ -89,6 +89,9 @@ with findings_panel.drawn_last(opened, analysis) as findings:
     )
     if opened.is_owner and (control := presenter.cost_control()) is not None:
         widgets.on_demand("What each mistake costs", partial(cost_form.show, analysis, control), key="cost_form")
+    if opened.is_owner and presenter.has_rule_on_overview:
+        panel = rule_panel.offer if analysis.applied_rule is None else rule_panel.in_force
+        widgets.on_demand("Decision rule: recalibrate it and export it", partial(panel, analysis), key=rule_panel.KEY)
 for place in below_matrix:
     if confusions := confusions_section(analysis):
         with place:

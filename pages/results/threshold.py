@@ -11,7 +11,7 @@ from evalcore.present.tasks.controls import Abstention
 from evalcore.tasks.binary import Binary
 from evalcore.ui.components import browser, text, widgets
 from evalcore.ui.forms import objective_form
-from evalcore.ui.panels import slider_panel
+from evalcore.ui.panels import rule_panel, slider_panel
 from evalcore.ui.panels.drawing import draw, fold
 from evalcore.ui.shell import frame, header
 from evalcore.ui.state import binding, session
@@ -45,6 +45,18 @@ def chosen_class() -> Analysis[Binary]:
     return analysis.against_rest(st.selectbox(controls.question, labels, width=300, **tied))
 
 
+def decision_rule(binary: Analysis[Binary]) -> None:
+    """A rule is for all the classes, so one class's objective has no say in it."""
+    whole = all_classes if controls.labels else analysis
+    if whole.applied_rule is not None:
+        rule_panel.in_force(whole)
+    elif controls.shows_against_rest:
+        rule_panel.offer(whole)
+    else:
+        rule_panel.offer(whole, objective_form.stated(binary))
+    draw(presenter_of(all_classes if controls.shows_against_rest else binary).calibration_fold())
+
+
 def set_the_threshold(binary: Analysis[Binary]) -> None:
     with st.spinner("Working…"):
         slider_panel.show(binary, controls)
@@ -57,9 +69,11 @@ def set_the_threshold(binary: Analysis[Binary]) -> None:
             text.soft("This threshold now holds on every page.")
     elif binary.rule.is_at_best_f1:
         text.soft("The scores are not probabilities, so the threshold starts where F1 is best.")
-    st.header("Find the best threshold for your costs or objective", anchor=False)
-    with st.spinner("Searching…"):
-        objective_form.show(binary, controls)
+    is_stated_above = opened.is_owner and st.session_state.get(rule_panel.KEY) and binary.applied_rule is None
+    if controls.shows_against_rest or not is_stated_above:
+        st.header("Find the best threshold for your costs or objective", anchor=False)
+        with st.spinner("Searching…"):
+            objective_form.show(binary, controls)
     fold("Gains: how much the top scores catch", lambda: gains(binary), "gains")
 
 
@@ -75,6 +89,9 @@ if controls.problem:
     explain_why_there_is_no_threshold()
 else:
     shown = binary = chosen_class()
+    if opened.is_owner:
+        title = "Decision rule: calibrate the model, state your objective and export it"
+        widgets.on_demand(title, partial(decision_rule, binary), key=rule_panel.KEY)
     set_the_threshold(binary)
 
 presenter = presenter_of(all_classes if controls.shows_against_rest else shown)
@@ -82,7 +99,7 @@ abstention = presenter.abstention()
 if abstention is not None:
     title = "Top-k accuracy, and answering only when confident"
     widgets.on_demand(title, partial(confidence, abstention), key="confidence")
-if calibration := presenter.calibration_fold():
+if not opened.is_owner and (calibration := presenter.calibration_fold()):
     draw(calibration)
     if st.session_state.get("calibration"):
         browser.reveal("calibration", ".js-plotly-plot", "opened")

@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 
+import evalcore
 from evalcore import evaluate
 from evalcore.data.roles import Model, Roles
 from evalcore.reading.assemble import assemble
@@ -8,7 +9,7 @@ from evalcore.util.wording import percent
 from evalcore.view.view import View
 from evalcore.workspace.access import Link
 from evalcore.workspace.store import Store
-from tests import simulated
+from tests import simulated, subscribers
 from tests.app.screen import cards_of, labelled, text_of, upload
 from tests.saving import OWNER, as_upload, save
 
@@ -20,6 +21,7 @@ SECTIONS = (
     "gains",
     "confidence",
     "calibration",
+    "rule",
     "all_differences",
     "confusion_change",
 )
@@ -257,3 +259,38 @@ def test_a_removed_models_scores_are_not_shared(open_app, store):
     labelled(app.button, "Save the models").click().run()
     assert "boosted" in store.open(OWNER, id).dataset.other_columns
     assert store.share(OWNER, id, Link("T", View())).columns == ("region", "amount", "day")
+
+
+def test_one_click_applies_the_rule_to_every_page_and_one_removes_it(open_app, store):
+    id = save(store, subscribers.subscribers(subscribers.overconfident, size=2_000))
+    before = cards_of(open_app("results/overview", e=id))
+    app = open_app("results/threshold", state={"rule": True}, e=id)
+    assert "It calibrates the probabilities by logistic regression." in text_of(app)
+    app.session_state["rule"] = True
+    labelled(app.button, "Apply the rule").click().run()
+    ruled = {name: value for name, value in app.query_params.items() if name != "e"}
+    overview = open_app("results/overview", e=id, **ruled)
+    assert "under a decision rule" in text_of(overview)
+    assert cards_of(overview)["Precision"] != before["Precision"]
+
+    app = open_app("results/threshold", state={"rule": True}, e=id, **ruled)
+    app.session_state["rule"] = True
+    labelled(app.button, "Remove the rule").click().run()
+    assert "under a decision rule" not in text_of(app)
+
+
+@pytest.mark.parametrize("with_rows", [False, True])
+@pytest.mark.parametrize("task", [subscribers.overconfident, subscribers.multiclass, subscribers.quantiles])
+def test_a_link_shows_the_owners_figures_under_a_rule(open_app, store, task, with_rows):
+    table = subscribers.subscribers(task, "shift")
+    view = evalcore.evaluate(table).rule(correct_slices=True).apply().analysis.view
+    id = save(store, table)
+    link = store.share(OWNER, id, Link("Test", view, columns=("months",), with_rows=with_rows))
+    owners = cards_of(open_app("results/overview", e=id, **view.to_query()))
+    assert cards_of(open_app("results/overview", link=link.token)) == owners
+    assert owners != cards_of(open_app("results/overview", e=save(store, table)))
+    for page in PAGES:
+        app = open_app(page, state=UNFOLDED, link=link.token)
+        assert errors_of(app) == []
+        assert "tablet" not in text_of(app)
+        assert errors_of(open_app(page, state=UNFOLDED, e=id, **view.to_query())) == []

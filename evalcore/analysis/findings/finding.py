@@ -14,6 +14,7 @@ Evidence = Literal[
     "columns",
     "threshold",
     "calibration",
+    "rule",
     "compare",
     "costs",
     "band",

@@ -11,6 +11,7 @@ from evalcore.analysis.calibration import calibration_fault
 from evalcore.analysis.findings.finding import Finding
 from evalcore.analysis.findings.general import BEATS_A_GUESS, WORTH_A_CHANGE
 from evalcore.analysis.model import Analysis
+from evalcore.analysis.savings import row_by_row_sentence
 from evalcore.analysis.slices.population import SMALLEST_GROUP
 from evalcore.analysis.targets import total_cost
 from evalcore.analysis.thresholds.sweep import Sweep, outcome
@@ -43,7 +44,10 @@ def reversed_scores(analysis: Analysis[Classification]) -> Iterator[Finding]:
 
 
 def better_threshold(analysis: Analysis[Binary]) -> Iterator[Finding]:
-    if (sentence := _better_threshold(analysis.unrestricted)) is None:
+    if sentence := row_by_row_sentence(analysis):
+        yield Finding("better_threshold", sentence, "rule")
+        return
+    if not (sentence := _better_threshold(analysis.unrestricted)):
         return
     finding = Finding("better_threshold", sentence, "threshold")
     if analysis.optimum().allowed:  # the exact one is not for this reader
@@ -51,17 +55,17 @@ def better_threshold(analysis: Analysis[Binary]) -> Iterator[Finding]:
     yield finding
 
 
-def _better_threshold(analysis: Analysis[Binary]) -> str | None:
+def _better_threshold(analysis: Analysis[Binary]) -> str:
     objective = analysis.view.objective
     is_chosen = objective.has_limits or analysis.is_threshold_chosen
     if not analysis.rows.scores or (is_chosen and not objective.has_costs):
-        return None
+        return ""
     optimum = analysis.optimum()
     if (expected := optimum.on_new_rows) is None or not beats_a_blind_guess(analysis, expected):
-        return None
+        return ""
     threshold = exact(optimum.neat(optimum.threshold))
     gain = _cut_in_cost(analysis, expected) if objective.has_costs else _gain_in_f_score(analysis, expected)
-    return gain and f"A threshold of {threshold} would {gain}."
+    return f"A threshold of {threshold} would {gain}." if gain else ""
 
 
 def beats_a_blind_guess(analysis: Analysis[Binary], expected: Sweep) -> bool:

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from evalcore.analysis.thresholds.promises import chances, lack_of_confidence, times_as_many, worth_of_a_row
 from evalcore.analysis.thresholds.sweep import (
     ROW_ROUNDING,
     Sweep,
@@ -19,7 +20,7 @@ from evalcore.metrics.tasks.classification import PRECISION, RECALL, f_score
 from evalcore.stats.ranking import sides
 from evalcore.stats.sampling import sampling
 from evalcore.tasks.binary import Binary
-from evalcore.util.arrays import Floats, Ints, spaced
+from evalcore.util.arrays import Floats, Ints, significant, spaced
 from evalcore.util.cache import cached_property, cached_recently
 from evalcore.util.threads import each_of
 from evalcore.view.objective import Objective
@@ -62,12 +63,13 @@ def _shortfall(outcomes: Sweep, objective: Objective) -> Floats:
     return np.where(outcomes.flagged_rows <= objective.max_flagged + ROW_ROUNDING, shortfall, np.inf)
 
 
-def _best(outcomes: Sweep, objective: Objective) -> int:
+def _best(outcomes: Sweep, objective: Objective, lack: Floats | float = 0) -> int:
     """The place of the best threshold, among those nearest to the floors.
 
-    Among equals it is the highest, unless a lower one finds more positives at the same precision.
+    `lack` is how far each is from the confidence that is asked for. Among equals it is the highest,
+    unless a lower one finds more positives at the same precision.
     """
-    shortfall = _shortfall(outcomes, objective)
+    shortfall = _shortfall(outcomes, objective) + lack
     merit = np.where(shortfall <= shortfall.min(), _merit(outcomes, objective), -np.inf)
     best = np.flatnonzero(merit >= merit.max() - _TIE * abs(merit.max()))
     if target_metric(objective) is PRECISION:
@@ -116,7 +118,46 @@ class Optimum:
     @cached_property
     def place(self) -> int:
         """The place of the best threshold among the `options`."""
-        return _best(self.options, self.objective)
+        return _best(self.options, self.objective, self._lack)
+
+    @property
+    def _choosing_rows(self) -> Binary:
+        return self.validation or self.rows
+
+    @cached_property
+    def _worth(self) -> float:
+        plain = self.options.thresholds[_best(self.options, self.objective)]
+        return worth_of_a_row(self._choosing_rows, float(plain))
+
+    def _lack_on(self, outcomes: Sweep) -> Floats | float:
+        """`outcomes` are the rows' own, before any other positive rate."""
+        if self.objective.confidence is None or not self.objective.has_minimum:
+            return 0
+        return lack_of_confidence(outcomes, self.objective, self._worth)
+
+    @cached_property
+    def _lack(self) -> Floats | float:
+        return self._lack_on(_swept(self._choosing_rows, self.allowed, (None, None)))
+
+    @cached_property
+    def chance(self) -> float | None:
+        """That the lowest recall and precision hold on new rows in the long run, by all the rows at hand."""
+        if not self.objective.has_minimum:
+            return None
+        at, parts = np.array([self.neat(self.threshold)]), list(filter(None, (self.rows, self.validation)))
+        positives = sum(rows.size_of(rows.truth == 1) for rows in parts)
+        return float(
+            chances(_picked([(sweep(rows, at), 0) for rows in parts]), self.objective, positives, self._worth)[0]
+        )
+
+    def with_confidence(self, confidence: float | None) -> "Optimum":
+        return optimize(self.rows, replace(self.objective, confidence=confidence), self.allowed, self.validation)
+
+    @cached_property
+    def rows_needed(self) -> int | None:
+        """About how many rows like those that chose the threshold would give the confidence. None if none would."""
+        factor = times_as_many(_swept(self._choosing_rows, self.allowed, (None, None)), self.objective, self._worth)
+        return None if factor is None else round(significant(factor * self._choosing_rows.size, 2))
 
     @property
     def threshold(self) -> float:
@@ -135,7 +176,7 @@ class Optimum:
     @cached_property
     def is_met(self) -> bool:
         """On the rows that chose the threshold."""
-        return bool(_shortfall(self.options, self.objective)[self.place] == 0)
+        return bool((_shortfall(self.options, self.objective) + self._lack)[self.place] == 0)
 
     @property
     def holds(self) -> bool:
@@ -145,7 +186,7 @@ class Optimum:
     @cached_property
     def good_range(self) -> tuple[float, float]:
         """The unbroken run of thresholds round the best that meet the objective nearly as well."""
-        merit, shortfall = _merit(self.options, self.objective), _shortfall(self.options, self.objective)
+        merit, shortfall = _merit(self.options, self.objective), _shortfall(self.options, self.objective) + self._lack
         slack = NEARLY_AS_CHEAP * -merit[self.place] if self.objective.has_costs else NEARLY_AS_GOOD
         worse = np.flatnonzero((merit < merit[self.place] - slack) | (shortfall > shortfall[self.place]))
         first = worse[worse < self.place].max(initial=-1) + 1
@@ -161,7 +202,12 @@ class Optimum:
         cap = self.objective.max_flagged
         objective = replace(self.objective, max_flagged=None if cap is None else cap * (FOLDS - 1) / FOLDS)
         folds = _folds(self.rows, self.objective.cost_columns)
-        return list(each_of(lambda fold: (fold, _best(self._restated(whole - fold), objective)), folds, len(self.rows)))
+
+        def with_choice(fold: Sweep) -> tuple[Sweep, int]:
+            others = whole - fold
+            return fold, _best(self._restated(others), objective, self._lack_on(others))
+
+        return list(each_of(with_choice, folds, len(self.rows)))
 
     @cached_property
     def on_new_rows(self) -> Sweep | None:

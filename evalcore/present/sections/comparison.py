@@ -2,7 +2,7 @@
 
 from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.experiment import mean_and_spread, run_values
-from evalcore.analysis.savings import blind_cost
+from evalcore.analysis.savings import blind_cost, row_by_row_sentence
 from evalcore.present.blocks import Charts, Folded, Section, Sentence, TextRows, TextTable, chart
 from evalcore.present.cards import difference_text, estimate_text, metric_label, p_text
 from evalcore.present.figures.intervals import differences_figure
@@ -63,11 +63,16 @@ def _cautions(comparison: ModelComparison) -> list[str]:
                 f"{guess.title} would cost {amount(guess.value)}, which is less than any of these models "
                 f"({amount(least)} at best)."
             )
+        cheapest = min(comparison.costs, key=comparison.costs.__getitem__)
+        if sentence := row_by_row_sentence(comparison.analyses[cheapest]):
+            cautions.insert(0, f"For {cheapest}: {sentence}")
     for name in comparison.challengers:
         skipped = comparison.skipped(name)
         if skipped > _NOTABLE_SKIPPED_SHARE * rows.size:
             size = rows.words.count(skipped)
             cautions.append(f"{name} skipped {size} that {comparison.baseline} scored. They may be the hard ones.")
+    if ruled := [name for name, analysis in comparison.analyses.items() if analysis.applied_rule is not None]:
+        cautions.insert(0, f"Only {ruled[0]} is under a decision rule, which may decide this verdict.")
     if at_default := comparison.left_at_default:
         verb = "is" if len(at_default) == 1 else "are"
         cautions.append(
@@ -75,6 +80,12 @@ def _cautions(comparison: ModelComparison) -> list[str]:
             "this verdict. To judge the models alone, compare them at the same recall or at the least cost."
         )
     return cautions
+
+
+def _threshold_text(comparison: ModelComparison, name: str) -> str:
+    if (threshold := comparison.threshold(name)) is not None:
+        return exact(threshold)
+    return "as in the file" if comparison.analyses[name].applied_rule is None else "by the rule"
 
 
 def ranked_table(comparison: ModelComparison) -> Section:
@@ -170,9 +181,7 @@ def model_table(comparison: ModelComparison, keys: list[str]) -> TextRows:
     baseline, summaries = comparison.analyses[comparison.baseline], comparison.summaries
     columns = {"Model": [f"{name} (baseline)" if name == comparison.baseline else name for name in summaries]}
     if any(comparison.threshold(name) is not None for name in summaries):
-        columns["Threshold"] = [
-            "as in the file" if value is None else exact(value) for value in map(comparison.threshold, summaries)
-        ]
+        columns["Threshold"] = [_threshold_text(comparison, name) for name in summaries]
     if comparison.costs:
         columns["Total cost"] = list(map(amount, comparison.costs.values()))
     for key in keys:

@@ -33,6 +33,8 @@ def scope(analysis: Analysis) -> str:
     if rows.weights is not None:
         phrases.append("weighted")
     phrases += presenter_of(analysis).scope_parts()
+    if analysis.applied_rule is not None:
+        phrases.append("under a decision rule")
     if analysis.threshold is not None:
         phrases.append(f"threshold {exact(analysis.threshold)}")
     elif analysis.rule.thresholds:

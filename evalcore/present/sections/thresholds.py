@@ -7,9 +7,10 @@ import numpy as np
 from evalcore.analysis.calibration import calibration_fault, cut_at_share
 from evalcore.analysis.findings.scores import beats_a_blind_guess
 from evalcore.analysis.model import Analysis
-from evalcore.analysis.savings import blind_cost_sentence
+from evalcore.analysis.savings import blind_cost_sentence, row_by_row_sentence
 from evalcore.analysis.thresholds.grid import gains_threshold
 from evalcore.analysis.thresholds.objective import NEARLY_AS_CHEAP, NEARLY_AS_GOOD, Optimum, target_metric
+from evalcore.analysis.thresholds.promises import USUAL_CONFIDENCE
 from evalcore.analysis.thresholds.sweep import Sweep, outcome, sweep
 from evalcore.metrics.calibration import reliability
 from evalcore.metrics.tasks.classification import PRECISION, RECALL
@@ -35,7 +36,48 @@ _FAULTS = {
 def best_threshold(analysis: Analysis[Binary]) -> Section:
     optimum = analysis.optimum()
     headline = Sentence(optimum_headline(optimum), "note" if optimum.is_met and optimum.holds else "warning")
-    return [headline, Sentence("\n".join(optimum_details(analysis)))]
+    sentence = row_by_row_sentence(analysis) if analysis.applied_rule is None else _under_a_rule(analysis)
+    first = [Sentence(sentence, "note")] if sentence else []
+    return [*first, headline, Sentence("\n".join(optimum_details(analysis)))]
+
+
+def _under_a_rule(analysis: Analysis[Binary]) -> str:
+    sentence = "These thresholds cut the rule's own probabilities, in place of its last step."
+    if not analysis.view.has_costs:
+        return sentence
+    cost = float(outcome(analysis.changed(thresholds=(), searched=()).summary, analysis.view.objective).cost[0])
+    is_less = cost < analysis.optimum().outcome.cost[0]
+    return f"The rule costs {amount(cost)}, which is less than any one threshold. {sentence}" if is_less else sentence
+
+
+def promise_sentences(optimum: Optimum, *, is_for_rule: bool = False) -> list[str]:
+    """How likely the minimum is to hold, and what it takes to be sure of it."""
+    objective, chance = optimum.objective, optimum.chance
+    if chance is None or not optimum.with_confidence(None).is_met:
+        return []
+    odds = "over 99%" if chance > 0.99 else "under 1%" if chance < 0.01 else f"{chance:.0%}"
+    lines = [f"On new {optimum.rows.words.nouns}, the chance that this minimum holds is {odds}."]
+    if (objective.confidence is not None and optimum.is_met) or (
+        objective.confidence is None and chance >= USUAL_CONFIDENCE
+    ):
+        return lines
+    sure = optimum.with_confidence(objective.confidence or USUAL_CONFIDENCE)
+    confidence = _confidence_text(sure.objective)
+    if sure.is_met and is_for_rule:  # its threshold is on the rule's own scale, and of no use to copy
+        outcome_text = _outcome_text(sure.on_new_rows or sure.outcome, sure)
+        shortfall = "" if sure.holds else ", which still falls short on the test rows"
+        return [*lines, f"Asking for {confidence} confidence gives {outcome_text}{shortfall}."]
+    if sure.is_met:
+        outcome_text = _outcome_text(sure.outcome, sure)
+        return [*lines, f"For {confidence} confidence, use {exact(sure.neat(sure.threshold))}: {outcome_text}."]
+    if sure.rows_needed is None:
+        return [*lines, f"No threshold clears it by enough for {confidence} confidence."]
+    needed = optimum.rows.words.count(sure.rows_needed, "validation" if optimum.validation else "")
+    return [*lines, f"To have {confidence} confidence at any threshold would take about {needed}."]
+
+
+def _confidence_text(objective: Objective) -> str:
+    return f"{100 * (objective.confidence or 0):g}%"
 
 
 def gains(analysis: Analysis[Binary]) -> Section:
@@ -91,20 +133,22 @@ def cost_sentence(analysis: Analysis[Binary]) -> str:
     )
 
 
-def _limits(objective: Objective) -> list[str]:
+def limits_text(objective: Objective) -> str:
     limits = []
     if objective.min_recall is not None:
         limits.append(f"recall at least {percent(objective.min_recall)}")
     if objective.min_precision is not None:
         limits.append(f"precision at least {percent(objective.min_precision)}")
+    if limits and objective.confidence is not None:
+        limits[-1] += f" (with {_confidence_text(objective)} confidence)"
     if objective.max_flagged is not None:
         limits.append(f"at most {plural(objective.max_flagged, 'row')} flagged")
-    return limits
+    return joined(limits)
 
 
 def _objective_text(optimum: Optimum) -> str:
     """What a threshold gives, or else the limits that none can keep."""
-    metric, limits = target_metric(optimum.objective), joined(_limits(optimum.objective))
+    metric, limits = target_metric(optimum.objective), limits_text(optimum.objective)
     best = "the least cost" if metric is None else f"the best {mid_sentence(metric.label)}"
     if not limits:
         return best
@@ -163,7 +207,7 @@ def optimum_headline(optimum: Optimum) -> str:
 
 def optimum_details(analysis: Analysis[Binary]) -> list[str]:
     optimum = analysis.optimum()
-    lines = [_savings(analysis, optimum)] if optimum.objective.has_costs else []
+    lines = [*promise_sentences(optimum), *([_savings(analysis, optimum)] if optimum.objective.has_costs else [])]
     expected = optimum.on_new_rows
     if expected is not None and not optimum.objective.has_limits and not beats_a_blind_guess(analysis, expected):
         lines.append("That is hardly better than giving every row the same answer, which needs no model.")
@@ -186,7 +230,9 @@ def optimum_details(analysis: Analysis[Binary]) -> list[str]:
 def _savings(analysis: Analysis[Binary], optimum: Optimum) -> str:
     least, costs = float(optimum.outcome.cost[0]), optimum.at(math.inf, -math.inf).cost
     alternatives = {
-        "the threshold in force": float(outcome(analysis.summary, optimum.objective).cost[0]),
+        "the rule" if analysis.applied_rule and analysis.threshold is None else "the threshold in force": float(
+            outcome(analysis.summary, optimum.objective).cost[0]
+        ),
         "flagging nothing": float(costs[0]),
         "flagging everything": float(costs[-1]),
     }

@@ -118,7 +118,7 @@ class Presenter(Generic[Task_co]):
         notices = (
             remarks.training_rows_notice(analysis),
             *self.remarks_on_settings(),
-            *analysis.original.notices,
+            *analysis.whole.notices,
             *remarks.left_out_notices(self.rows),
             *self.remarks_on_answers(),
         )
@@ -163,6 +163,8 @@ class Presenter(Generic[Task_co]):
     def threshold_controls(self) -> ThresholdControls:
         problem = "These predictions have no classes, so they have no threshold. See their errors on the Overview."
         return ThresholdControls(problem, may_have_scores=False)
+
+    has_rule_on_overview = False  # predicted numbers can have a rule, though they have no Threshold page
 
     def offers_threshold_page(self) -> bool:
         return False

@@ -81,6 +81,8 @@ class RegressionPresenter(Presenter[Task_co]):
         terms = f", at {over} for each unit too high and {under} for each unit too low"
         return costs_section(self.analysis, saving_by_shift(self.analysis), terms)
 
+    has_rule_on_overview = True
+
     def cost_control(self) -> UnitCosts:
         return UnitCosts()
 

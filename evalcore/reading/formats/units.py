@@ -35,7 +35,7 @@ def without_unit(column: Column, notices: list[Notice]) -> Column:
     if unit is None:
         return column
     notices.append(Notice(f"{quoted(column.name)} is in {unit}."))
-    spelling = column.spelling
+    spelling = replace(column.spelling, unit=unit)
     if _GROUPED_BY_COMMAS.fullmatch(unit) and spelling.decimal in (None, "?"):
         spelling = replace(spelling, decimal=".")
     cells = pc.utf8_trim_whitespace(pc.replace_substring(column.texts, unit, "", max_replacements=1))

@@ -23,7 +23,7 @@ from evalcore.view.view import View
 BEST_F, LEAST_COST = "Best F-score", "Least cost"
 _LIMITS = {"Reach a recall": "min_recall", "Keep a precision": "min_precision", "Flag at most N rows": "max_flagged"}
 _OBJECTIVES = [BEST_F, LEAST_COST, *_LIMITS]
-_NO_OBJECTIVE: dict[str, Any] = dict.fromkeys(("cost_fp", "cost_fn", *_LIMITS.values()))
+_NO_OBJECTIVE: dict[str, Any] = dict.fromkeys(("cost_fp", "cost_fn", "confidence", *_LIMITS.values()))
 _EXAMPLE_FLOOR = 0.9
 _CHOICE = "threshold.objective"
 
@@ -31,8 +31,11 @@ Edit = Callable[[View], View]
 _LARGEST_CAP = 2**52  # the browser's numbers hold it exactly
 
 
-def show(analysis: Analysis[Binary], controls: ThresholdControls) -> None:
-    """Looking at an objective changes nothing. It takes effect once a value is typed, or its threshold is used."""
+def stated(analysis: Analysis[Binary]) -> Edit:
+    """Draws the objective's controls, and gives the edit that adopts it.
+
+    Looking at an objective changes nothing. It takes effect once a value is typed, or its threshold or rule is used.
+    """
     in_force = _objective_in(analysis.view)
     objective = st.pills("Objective", _OBJECTIVES, required=True, **binding.to_choice(_CHOICE, in_force, _OBJECTIVES))
     adopt = partial(_under, objective, _starting_values(analysis, objective))
@@ -43,6 +46,12 @@ def show(analysis: Analysis[Binary], controls: ThresholdControls) -> None:
     _limits(preview.view, objective, adopt)
     percentages.ask()
     _say_where_it_holds(objective, in_force)
+    return adopt
+
+
+def show(analysis: Analysis[Binary], controls: ThresholdControls) -> None:
+    adopt = stated(analysis)
+    preview = replace(analysis, view=adopt(analysis.view))
     optimum = preview.optimum()
     draw(best_threshold(preview))
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -91,7 +100,7 @@ def _say_where_it_holds(objective: str, in_force: str) -> None:
     elif in_force == LEAST_COST:
         text.soft("This is only a preview. If you use it, it takes the place of your costs on every page.")
     elif objective not in (in_force, BEST_F):
-        text.soft("This is only a preview. It takes effect once you type your own values, or use its threshold.")
+        text.soft("This is only a preview. It takes effect once you type your own values, or use its result.")
 
 
 def _remove_costs() -> None:
@@ -101,7 +110,11 @@ def _remove_costs() -> None:
 
 def _limits(view: View, objective: str, adopt: Edit) -> None:
     def set_limit(name: str, value: float | None) -> None:
-        session.update(lambda view: replace(adopt(view), **{name: value}))  # type: ignore[arg-type]
+        def edit(view: View) -> View:
+            view = replace(adopt(view), **{name: value})  # type: ignore[arg-type]
+            return view if view.objective.has_minimum else replace(view, confidence=None)
+
+        session.update(edit)
 
     with st.grid(4, min_column_width=150, vertical_alignment="bottom"):
         if objective == BEST_F:
@@ -109,6 +122,15 @@ def _limits(view: View, objective: str, adopt: Edit) -> None:
         for name, label in (("min_recall", "Recall at least"), ("min_precision", "Precision at least")):
             if view.has_costs or getattr(view, name) is not None:
                 percentages.box(label, getattr(view, name), partial(set_limit, name), placeholder="No floor")
+        if view.objective.has_minimum:
+            percentages.box(
+                "Holds with confidence",
+                view.confidence,
+                partial(set_limit, "confidence"),
+                placeholder="On these rows only",
+                meaning="How likely the minimum must be to hold on new rows. 90 is usual.",
+                may_be_all=False,
+            )
         if view.has_costs or view.max_flagged is not None:
             cap = None if view.max_flagged is None else int(min(view.max_flagged, _LARGEST_CAP))
             tied = binding.to_function("max_flagged", cap, partial(set_limit, "max_flagged"))

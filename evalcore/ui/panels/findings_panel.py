@@ -13,6 +13,7 @@ from evalcore.present.tasks import presenter_of
 from evalcore.tasks.discrete import NO_ANSWER
 from evalcore.ui.components import text, widgets
 from evalcore.ui.forms.mistake_filters import SUSPECTS
+from evalcore.ui.panels import rule_panel
 from evalcore.ui.shell import frame, prefetch
 from evalcore.ui.state import session
 from evalcore.workspace.access import Access
@@ -26,6 +27,7 @@ _PLACES = {
     "time": (frame.SLICES, "See it over time"),
     "threshold": (frame.THRESHOLD, "Move the threshold"),
     "calibration": (frame.THRESHOLD, "See the calibration"),
+    "rule": (frame.THRESHOLD, "See the rule"),
     "compare": (frame.COMPARE, "Compare them"),
 }
 _SLOW_ROWS = 50_000  # from here on, the quick findings stand in while the slices are searched
@@ -68,7 +70,8 @@ def _way_to(opened: Access, analysis: Analysis, finding: Finding, place: int) ->
     if finding.evidence is None or finding.evidence not in _PLACES:
         return
     page, label = _PLACES[finding.evidence]
-    if (page == frame.COLUMNS and not opened.is_owner) or (page == frame.MISTAKES and not analysis.shows_rows):
+    is_owners = finding.evidence in ("reading", "rule")
+    if (is_owners and not opened.is_owner) or (page == frame.MISTAKES and not analysis.shows_rows):
         return
     if st.button(label, f"finding{place}", type="tertiary", icon=":material/arrow_forward:", icon_position="right"):
         _prepare(analysis, finding)
@@ -98,6 +101,8 @@ def _prepare(analysis: Analysis, finding: Finding) -> None:
     elif finding.evidence == "threshold" and finding.subject and presenter_of(analysis).threshold_controls().labels:
         session.change(label=finding.subject)
     elif finding.evidence == "calibration":
-        st.session_state.calibration = True
+        st.session_state.calibration = st.session_state[rule_panel.KEY] = True
+    elif finding.evidence == "rule":
+        st.session_state[rule_panel.KEY] = True
     elif finding.evidence == "columns":
         st.session_state.set_aside, st.session_state.go_to_columns = True, True

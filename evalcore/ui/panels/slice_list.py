@@ -8,6 +8,7 @@ import streamlit as st
 from evalcore.analysis.slices import Slice
 from evalcore.present.blocks import Folded, Section, WeakSlice
 from evalcore.ui.components import text, widgets
+from evalcore.ui.panels import rule_panel
 from evalcore.ui.panels.drawing import draw
 from evalcore.ui.state import binding, session
 
@@ -45,6 +46,8 @@ def _slice(block: WeakSlice, key: str, place: int, show_rows: Callable[[Slice, i
                 st.button(
                     "Narrow the dashboard to it", f"{key}.narrow{place}", icon=":material/filter_alt:", on_click=narrow
                 )
+                if rule_panel.may_correct(weak_slice) and st.button("Correct it", f"{key}.correct{place}"):
+                    rule_panel.open_with_corrections()
                 is_open = st.toggle("Show its rows", key=f"{key}.rows{place}.{hash(conditions)}")
         if is_open:
             show_rows(weak_slice, place)

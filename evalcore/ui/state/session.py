@@ -40,7 +40,7 @@ class Place:
         if self.token is not None:
             query = {"link": self.token}
             if self.view:  # a viewer's own view may be the default one, with no parameter to tell it from the owner's
-                query |= {"own": "1"} | self.view.to_query()
+                query |= {"own": "1"} | replace(self.view, rule=None).to_query()  # a rule may name unshared columns
         elif self.id is not None:
             query = {"e": self.id}
             if self.view:

@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any, TypedDict
 
+from evalcore.analysis.applicability import refuse
 from evalcore.analysis.history.reference import outcomes
 from evalcore.analysis.model import Analysis
 from evalcore.data.roles import Roles
@@ -21,9 +22,8 @@ from evalcore.present.view_changes import view_changes
 from evalcore.reading.formats.source import Source
 from evalcore.reading.late_labels import lines_before
 from evalcore.util.wording import quoted
-from evalcore.view.view import SETTING_OF_OPTION, View
+from evalcore.view.view import OBJECTIVE_SETTINGS, SETTING_OF_OPTION, View
 from evalcore.workspace.access import Access, Link, Visitor
-from evalcore.workspace.applicability import refuse
 from evalcore.workspace.draft import Draft
 from evalcore.workspace.ingest import given_options
 from evalcore.workspace.projects import links
@@ -219,6 +219,8 @@ def _read(
             stated.add("positive")
         if "costs" in options:  # a binary task's matrix comes to these
             stated |= {"cost_fp", "cost_fn"}
+        if "rule" in options:  # it brings its objective, and takes the place of a threshold
+            stated |= {*OBJECTIVE_SETTINGS, "thresholds"}
         view = replace(project.view, **{name: getattr(analysis.view, name) for name in stated})
         analysis = analysis_of(Access("", "", analysis.dataset), view)
         check_fit(analysis, Projects(store).analysis(project, last) if last else None)

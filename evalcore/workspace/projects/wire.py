@@ -16,6 +16,7 @@ from evalcore.options import FILE_OPTIONS, PUSH_OPTIONS
 from evalcore.reading.cost_matrix import read_costs
 from evalcore.reading.formats.files import read_table
 from evalcore.reading.formats.source import FileOptions, Source
+from evalcore.reading.rule_file import rule_document
 from evalcore.tables.table import ROLES_ATTRIBUTE, Table
 from evalcore.util.wording import listed, quoted
 from evalcore.view.kinds import CostRows, several
@@ -45,6 +46,8 @@ def as_form(data: Sequence[Any], options: Mapping[str, Any]) -> tuple[Fields, Fi
     for name, value in given_options(options).items():
         if name == "costs":
             files.append((name, _cost_file(read_costs(value))))
+        elif name == "rule":
+            files.append((name, Source.from_bytes("rule.json", json.dumps(rule_document(value)).encode())))
         elif name == "order" and not isinstance(value, str):
             classes = several(value)
             has_comma = any("," in label for label in classes)
@@ -114,7 +117,8 @@ def from_form(fields: Fields, files: Files) -> tuple[list[Source], dict[str, Any
         else:
             options[name] = value
     options |= {name: isolated.run(read_costs, source) for name, source in files if name == "costs"}
-    files = [(name, source) for name, source in files if name != "costs"]
+    options |= {name: isolated.run(rule_document, source) for name, source in files if name == "rule"}
+    files = [(name, source) for name, source in files if name not in ("costs", "rule")]
     order = ("truth_file", "file", "tune_on", "images")
     if unknown := [name for name, _ in files if name not in order]:
         raise InputError(f"A push takes no file for {quoted(unknown[0])}. It takes {listed(order)}.")
