@@ -92,7 +92,8 @@ def test_the_tests_do_not_import_the_benchmarks():
 def test_a_new_task_works_everywhere_through_its_own_modules_alone(tmp_path):
     for folder in ("evalcore", "pages", ".streamlit", "tests/app"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
-    for file in ("app.py", "pyproject.toml", "tests/__init__.py", "tests/saving.py", "tests/simulated.py"):
+    helpers = (f"tests/{name}.py" for name in ("__init__", "saving", "simulated", "subscribers"))
+    for file in ("app.py", "pyproject.toml", *helpers):
         shutil.copy(ROOT / file, tmp_path / file)
     for module, package in {"task": "tasks", "metrics": "metrics/tasks", "presenter": "present/tasks"}.items():
         shutil.copy(ROOT / f"tests/survival/{module}.py", tmp_path / f"evalcore/{package}/survival.py")
