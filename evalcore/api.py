@@ -12,12 +12,14 @@ from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.privacy.audience import readers
 from evalcore.errors import AmbiguousError
+from evalcore.options import OPTIONS, SIGN_OFF
 from evalcore.reading.calls import Estimator, positional
 from evalcore.reading.guessing.proposals import columns_named
 from evalcore.results import Bins, Comparison, Evaluation, FittedRule
 from evalcore.util.keywords import suggests_keywords
 from evalcore.util.wording import listed
 from evalcore.view.kinds import several
+from evalcore.view.view import View
 from evalcore.workspace.ingest import given_options, load
 from evalcore.workspace.side_by_side import side_by_side
 
@@ -98,6 +100,11 @@ def evaluate(
     target: Names | None = None,
     noun: str | None = None,
     name: Mapping[Any, str] | None = None,
+    label: Mapping[str, str] | None = None,
+    currency: str | None = None,
+    protected: Names | None = None,
+    reference: Mapping[str, Label] | None = None,
+    favourable: Label | None = None,
     ignore: Names | None = None,
     include: Names | None = None,
     slice: Names | None = None,
@@ -213,6 +220,11 @@ def compare(
     target: Names | None = None,
     noun: str | None = None,
     name: Mapping[Any, str] | None = None,
+    label: Mapping[str, str] | None = None,
+    currency: str | None = None,
+    protected: Names | None = None,
+    reference: Mapping[str, Label] | None = None,
+    favourable: Label | None = None,
     ignore: Names | None = None,
     include: Names | None = None,
     slice: Names | None = None,
@@ -262,21 +274,33 @@ def report(
     columns: Names | None = None,
     by: str | None = None,
     bins: Bins | None = None,
+    table: Names | None = None,
+    hide: Names | None = None,
+    purpose: str | None = None,
+    limits: str | None = None,
+    model_version: str | None = None,
+    signer: Names | None = None,
 ) -> None:
-    """Writes one HTML file that needs no network.
+    """Writes one HTML file that needs no network, or a Markdown model card if the name ends in .md.
 
     Args:
         with_rows: Adds the worst rows. Without it, the file tells about no single row.
         columns: The other columns that it may show. By default, those that cannot identify a person.
-        by, bins: Adds the metrics for each value of a column.
+        by, bins, table: Adds the metrics for each value of a column, or of several.
+        hide: The sections to leave out.
+        purpose, limits, model_version, signer: The owner's words for a sign-off, and lines for signatures.
 
     Example:
         >>> report(evaluate(truth=[1, 0] * 10, score=[0.8, 0.3] * 10), "report.html", title="Churn")
     """
+    stated = given_options({name: value for name, value in locals().items() if OPTIONS.get(name) in SIGN_OFF})
     from evalcore.present.html import page_html  # Jinja is slow to import
+    from evalcore.present.markdown import model_card
     from evalcore.present.sections.report import report_section
 
-    dataset, view = subject.analysis.dataset, subject.analysis.view
+    dataset = subject.analysis.dataset
+    view = replace(subject.analysis.view, **View.from_options(stated).chosen())
+    view = replace(view, tables=tuple(dataset.table[name].name for name in view.tables))
     if by is not None:
         view = replace(view, by=dataset.table[by].name, bins=None)
     if bins is not None:
@@ -288,6 +312,9 @@ def report(
         patterns = list(filter(None, several(columns or ())))
         column_names = [column.name for column in columns_named(dataset.table, patterns)]
     audience = readers(dataset, view, with_rows=with_rows, columns=column_names)
-    if view.by is not None:
-        audience.analysis(view).groups(view.by)  # refuses a column that the report may not show
-    Path(output).write_text(page_html(title or "Model evaluation", report_section(audience)), "utf-8")
+    if view.tables and view.by:
+        refuse(["by"], ["by"], "the tables are chosen already (--table)")
+    for name in view.group_tables:
+        audience.analysis(view).groups(name)  # refuses a column that the report may not show
+    write = model_card if str(output).lower().endswith(".md") else page_html
+    Path(output).write_text(write(title or "Model evaluation", report_section(audience)), "utf-8")

@@ -179,7 +179,9 @@ VIEW = _of_settings("view")
 COSTS = _of_settings("costs")
 LIMITS = _of_settings("limits")
 COMPARING = _of_settings("comparing")
-WORDING = _of_settings("wording")
+PEOPLE = _of_settings("people")
+WORDING = (*_of_settings("wording"), *PEOPLE)
+SIGN_OFF = _of_settings("sign-off")
 GROUPING = _of_settings("grouping")
 SLICING = _of_settings("slicing")
 RULING = _of_settings("ruling")
@@ -202,7 +204,7 @@ PUSHING = (
 _READING = (*COLUMNS, *SETUP, *FORECAST, *MEDIA, *LABELS, *FILE)
 OPTIONS = {
     option.name: option
-    for option in (*_READING, *VIEW, *COSTS, *LIMITS, *COMPARING, *WORDING, *GROUPING, *SLICING, *RULING)
+    for option in (*_READING, *VIEW, *COSTS, *LIMITS, *COMPARING, *WORDING, *GROUPING, *SLICING, *RULING, *SIGN_OFF)
 }
 FILE_OPTIONS = ("truth_file", "tune_on", "images", "costs", "rule")  # their values are files
 PUSH_OPTIONS = {option.name: option for option in (*_READING, *VIEW, *COSTS, *WORDING, *SLICING, *PUSHING)}

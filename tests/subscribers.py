@@ -115,3 +115,13 @@ def in_households(fault=None, size=16_000, seed=0):
     true, stated = with_fault(rng, log_odds, pocket, fault)
     outputs = binary(rng, (true + rng.normal(0, 1.2, len(true)))[household], stated[household])
     return table.iloc[household].assign(household_id=household, **outputs)
+
+
+def with_people(task=binary, lift=0.0, size=4_000, seed=0):
+    """With columns of people that have no bearing on anything, except that the model adds `lift` for the race b."""
+    rng = np.random.default_rng(seed)
+    table, log_odds, _ = columns(rng, size)
+    table["sex"] = rng.choice(["female", "male"], size)
+    table["age"] = rng.integers(18, 80, size)
+    table["race"] = rng.choice(list("abcde"), size, p=[0.55, 0.3, 0.12, 0.027, 0.003])
+    return table.assign(**task(rng, log_odds, log_odds + lift * (table.race == "b").to_numpy()))

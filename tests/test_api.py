@@ -181,8 +181,11 @@ def test_the_command_line_gives_the_same_object(tmp_path, capsys):
 
 def test_the_keywords_are_the_options_and_each_is_typed():
     parameters = inspect.signature(evalcore.evaluate).parameters | inspect.signature(evalcore.compare).parameters
-    parameters |= inspect.signature(Evaluation.rule).parameters
-    assert parameters.keys() - {"data", "arrays", "self"} == OPTIONS.keys()
+    parameters |= inspect.signature(Evaluation.rule).parameters | inspect.signature(evalcore.report).parameters
+    assert (
+        parameters.keys() - {"data", "arrays", "self", "subject", "output", "with_rows", "title", "columns"}
+        == OPTIONS.keys()
+    )
     assert all(one.annotation is not one.empty for one in parameters.values() if one.name != "self")
 
 

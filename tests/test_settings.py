@@ -32,6 +32,7 @@ EXAMPLES = {
     kinds.Count: [(7, "7")],
     kinds.Number: [(0.25, "0.25"), (3.0, "3"), (0.75, "0.75")],
     kinds.Switch: [(True, None)],
+    kinds.Choices: [(("slices",), "slices")],
     kinds.Texts: [(("region=north",), "region=north")],
     kinds.ClassNames: [((("1", "fraud"),), "1=fraud")],
     kinds.Thresholds: [((("", "1", 0.3),), "1=0.3")],
@@ -69,7 +70,7 @@ def test_it_comes_back_from_the_address(name):
 
 @each_setting
 def test_damaged_text_is_refused_unless_any_text_will_do(name):
-    if type(SETTINGS[name].kind) in (kinds.Text, kinds.Cost):
+    if type(SETTINGS[name].kind) in (kinds.Text, kinds.Cost, kinds.Prose):
         assert getattr(View.from_query({name: "{x"}), name) == "{x"
     else:
         with pytest.raises(InputError):
@@ -85,7 +86,7 @@ def test_its_flag_and_its_keyword_give_the_same_value(option):
     parsed = vars(parser().parse_args([command, "file.csv", *required, flag, *filter(None, [text])]))
     assert View.from_options({option: parsed[option]}) == with_example(name)
     keywords = inspect.signature(evalcore.evaluate).parameters | inspect.signature(evalcore.compare).parameters
-    keywords |= inspect.signature(Evaluation.rule).parameters
+    keywords |= inspect.signature(Evaluation.rule).parameters | inspect.signature(evalcore.report).parameters
     assert keywords[option].annotation is not inspect.Parameter.empty
 
 

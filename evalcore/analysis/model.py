@@ -77,11 +77,12 @@ class Analysis(Generic[Task_co]):
     @cached_property
     def whole(self) -> Task_co:
         """The unfiltered rows, with the view's words and positive class."""
-        nouns = Words.plural_of(self.view.nouns) if self.view.nouns else self.original.words.nouns
-        rows = self.original
+        rows, view = self.original, self.view
+        words = Words.of(view.nouns) if view.nouns else rows.words
+        words = replace(words, names=view.names, labels=view.labels, currency=view.currency or "")
         if self.view.rule is not None and self.applied_rule is not None:
             rows = _under_rule(self.dataset, rows.name, self.view.rule)
-        return cast("Task_co", rows.worded(Words(nouns, self.view.names)).under(self.view))
+        return cast("Task_co", rows.worded(words).under(self.view))
 
     @cached_property
     def applied_rule(self) -> Rule | None:
@@ -109,6 +110,8 @@ class Analysis(Generic[Task_co]):
             model=self.original.name,
             nouns=self.view.nouns,
             names=self.view.names,
+            labels=self.view.labels,
+            currency=self.view.currency,
         )
         with suppress(InputError):
             fitting = Analysis[Predictions](self.dataset, view)
@@ -324,7 +327,7 @@ class Analysis(Generic[Task_co]):
     def groups(self, column: str) -> list[tuple[Group, Summary]]:
         if column in self._varying_columns:
             raise InputError(f"{quoted(column)} differs between the rows of a unit, so it cannot group units.", by=())
-        groups = self._split(column)
+        groups = self.split(column, self.bins(column))
         if column == CLUSTER:
             groups = [replace(group, title=self._cluster_title(group.label)) for group in groups]
         return [(group, self.rule.apply(group.rows)) for group in groups]
@@ -372,8 +375,8 @@ class Analysis(Generic[Task_co]):
             skipped.add(self.dataset.split.column)
         return tuple(name for name in self.dataset.other_columns if name not in skipped)
 
-    def _split(self, column: str) -> list[Group]:
-        return split_rows(self.rows_to_group(column), column, self.bins(column))
+    def split(self, column: str, bins: str) -> list[Group]:
+        return split_rows(self.rows_to_group(column), column, bins)
 
     def by_group(self, column: str, key: str) -> GroupEstimates:
         metric = find_metric(key, self.catalogue)
@@ -414,11 +417,12 @@ class Analysis(Generic[Task_co]):
 
     def disclosed(self, slices: Slices) -> Slices:
         """The slices as this reader may see them. The owner sees all."""
-        return replace(slices, found=list(map(self._with_keywords, slices.found)))
+        return replace(slices, found=list(map(self._worded, slices.found)), own=list(map(self._worded, slices.own)))
 
-    def _with_keywords(self, weak: Slice) -> Slice:
+    def _worded(self, weak: Slice) -> Slice:
         cluster = next((condition.value for condition in weak.conditions if condition.column == CLUSTER), None)
-        return weak if cluster is None else replace(weak, keywords=self._cluster_keywords.get(cluster, ()))
+        keywords = () if cluster is None else self._cluster_keywords.get(cluster, ())
+        return replace(weak, keywords=keywords, words=Words(labels=self.view.labels))
 
 
 @cached_recently

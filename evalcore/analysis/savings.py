@@ -57,7 +57,7 @@ def blind_cost_sentence(analysis: Analysis) -> str:
     if guess is None or guess.value is None:
         return ""
     is_less = guess.value < cost and not math.isclose(guess.value, cost)
-    return f"{guess.title} would cost {'less: ' if is_less else ''}{amount(guess.value)}."
+    return f"{guess.title} would cost {'less: ' if is_less else ''}{analysis.rows.words.money(amount(guess.value))}."
 
 
 def saving_row_by_row(analysis: Analysis) -> Saving | None:
@@ -78,7 +78,9 @@ def row_by_row_sentence(analysis: Analysis) -> str:
     if (saving := saving_row_by_row(analysis)) is None:
         return ""
     rows = analysis.rows
-    cost, least = (number(significant(per_row * rows.total_weight)) for per_row in (saving.after, saving.before))
+    cost, least = (
+        rows.words.money(number(significant(per_row * rows.total_weight))) for per_row in (saving.after, saving.before)
+    )
     return (
         f"A rule that weighs each {rows.words.noun}'s own costs is clearly cheaper than any one threshold: about "
         f"{cost}, against {least}."

@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from evalcore.analysis.groups.splitting import OTHER, every_value
 from evalcore.analysis.model import Analysis
+from evalcore.analysis.people import bounds
 from evalcore.analysis.thresholds.sweep import outcome
 from evalcore.errors import InputError
 from evalcore.metrics.catalogue import cost_per_row, find_metric
@@ -98,7 +99,9 @@ class Judgement:
 def estimates_for(analysis: Analysis, target: Target) -> dict[str, Estimate]:
     """By group, or under an empty name for all rows. A row that the model skipped counts as its worst."""
     analysis = replace(analysis, dataset=analysis.dataset.completed)
-    if target.by is not None:
+    if bounds.is_bound(target.key):
+        estimates = bounds.by_group(analysis, target.key, target.by, ">" in target.sign)
+    elif target.by is not None:
         estimates = _by_group(analysis, analysis.dataset.table[target.by].name, target.key)
     elif target.key == COST:
         estimates = {"": total_cost(analysis.summary, analysis.view)}
@@ -131,12 +134,23 @@ def check_target(analysis: Analysis, target: Target) -> None:
     if target.key == COST:
         label, (lowest, highest), text = "The cost", (0.0, math.inf), amount
     else:
-        metric = find_metric(target.key, analysis.catalogue)
+        metric = metric_of(analysis, target.key) or find_metric(target.key, analysis.catalogue)
         label, (lowest, highest), text = metric.label, metric.bounds, metric.text
     if target.bound < lowest:
         raise InputError(f"{label} cannot be below {text(lowest)}, so {text(target.bound)} is no target.")
     if target.bound > highest:
         raise InputError(f"{label} cannot be above {text(highest)}, so {text(target.bound)} is no target.")
+
+
+def metric_of(analysis: Analysis, key: str) -> Metric | None:
+    """For a gap or a ratio between groups, one that only gives it its name, range and form."""
+    if not bounds.is_bound(key) or key not in bounds.bounded(analysis):
+        return analysis.catalogue.get(key)
+    measure, way = bounds.bounded(analysis)[key]
+    metric = replace(measure.metric, key=key, label=bounds.subject_of(analysis, key), better="lower")
+    if way == bounds.GAP:
+        return replace(metric, bounds=(0, metric.bounds[1]))
+    return replace(metric, bounds=(0, math.inf), is_share=False, better="higher")
 
 
 def total_cost(summary: Summary[Any], view: View) -> Estimate:
@@ -164,9 +178,9 @@ def judge_targets(analysis: Analysis, glosses: Mapping[str, str]) -> list[Judgem
 
 
 def _judged(analysis: Analysis, target: Target, glosses: Mapping[str, str]) -> Judgement:
-    metric = analysis.catalogue.get(target.key)
-    text: Callable[[float], str] = metric.text if metric else amount
-    wanted = _wanted(target, metric, glosses)
+    metric, words = metric_of(analysis, target.key), analysis.rows.words
+    text: Callable[[float], str] = metric.text if metric else lambda cost: words.money(amount(cost))
+    wanted = _wanted(analysis, target, metric, glosses)
     try:
         estimates = estimates_for(analysis.unrestricted, target)
     except InputError as error:
@@ -191,15 +205,20 @@ def _judged(analysis: Analysis, target: Target, glosses: Mapping[str, str]) -> J
     return Judgement(target, status, f"{sentence}.{skipping(analysis.unrestricted)}")
 
 
-def _wanted(target: Target, metric: Metric | None, glosses: Mapping[str, str]) -> str:
+def _wanted(analysis: Analysis, target: Target, metric: Metric | None, glosses: Mapping[str, str]) -> str:
     """The target in words, such as “Recall at least 90% in every region”."""
+    words = analysis.rows.words
     subject = metric.label if metric else target.key.capitalize()
     if target.key in glosses:
         subject += f" ({glosses[target.key]})"
     if target.end:
         subject = f"The {target.end} end of {mid_sentence(subject)}"
     bound = f"{100 * target.bound:g}%" if metric and metric.is_share else f"{target.bound:,g}"
-    scope = f" in every {target.by}" if target.by else ""
+    scope = f" in every {words.column(target.by)}" if target.by else ""
+    if target.by and bounds.is_bound(target.key):
+        scope += f", against {bounds.against(analysis, target.by, '>' in target.sign)}"
+    if target.key == COST:
+        bound = words.money(amount(target.bound))
     return f"{subject} {_BOUNDS[target.sign]} {bound}{scope}"
 
 

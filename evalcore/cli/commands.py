@@ -99,7 +99,11 @@ def threshold(files: list[str], as_json: bool, **options: Any) -> int:
 def rule(files: list[str], as_json: bool, correct_slices: bool, output: str | None, **options: Any) -> int:
     refuse(given_options(options), ["rule"], "this command fits a new one to the model's own scores")
     if not correct_slices:
-        refuse(given_options(options), ["ignore"], "it keeps a column out of the corrections (--correct-slices)")
+        refuse(
+            given_options(options),
+            ["ignore", "protected"],
+            "it keeps a column out of the corrections (--correct-slices)",
+        )
     path = None if output is None else _check_output(output, [*files, options["truth_file"], options["tune_on"]])
     if output is not None:
         check_ending(output)

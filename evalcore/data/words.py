@@ -1,19 +1,32 @@
 """What the owner calls the rows and the classes."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from evalcore.tables.conditions import Condition, spoken
 from evalcore.util.wording import plural
 
 _IRREGULAR = {"people": "person", "children": "child", "men": "man", "women": "woman", "analyses": "analysis"}
+_ENDING_IN_IE = ("movies", "cookies", "selfies", "calories", "rookies", "zombies", "smoothies", "hoodies", "goalies")
 
 
 @dataclass(frozen=True)
 class Words:
-    """`nouns` names several rows. `names` pairs a class, as the file spells it, with what to call it."""
+    """`nouns` names several rows. `names` pairs a class, as the file spells it, with what to call it.
+
+    `labels` does the same for columns. `singular` is set if the owner gave that form.
+    """
 
     nouns: str = "rows"
     names: tuple[tuple[str, str], ...] = ()
+    labels: tuple[tuple[str, str], ...] = ()
+    currency: str = ""
+    singular: str = ""
+
+    @classmethod
+    def of(cls, noun: str) -> "Words":
+        nouns = cls.plural_of(noun)
+        return cls(nouns, singular="" if nouns == noun else noun)
 
     @classmethod
     def plural_of(cls, noun: str) -> str:
@@ -30,9 +43,9 @@ class Words:
     @property
     def noun(self) -> str:
         """The singular, as in query, batch and payment."""
-        if self.nouns in _IRREGULAR:
-            return _IRREGULAR[self.nouns]
-        noun = re.sub("ies$", "y", self.nouns)
+        if self.singular or self.nouns in _IRREGULAR:
+            return self.singular or _IRREGULAR[self.nouns]
+        noun = self.nouns if self.nouns.endswith(_ENDING_IN_IE) else re.sub("ies$", "y", self.nouns)
         return re.sub("(?:(?<=ss|[cs]h)|(?<=x))es$|s$", "", noun)
 
     def count(self, size: float, adjective: str = "") -> str:
@@ -45,3 +58,15 @@ class Words:
             return names[label]
         negated = label.removeprefix("not ")  # the rest, when one class is set against it
         return f"not {names[negated]}" if negated in names else label
+
+    def column(self, name: str) -> str:
+        return dict(self.labels).get(name, name)
+
+    def conditions(self, conditions: tuple[Condition, ...]) -> str:
+        return spoken(tuple(replace(one, column=self.column(one.column)) for one in conditions))
+
+    def money(self, figure: str) -> str:
+        """A sign such as $ goes before the figure, and a code such as EUR after it."""
+        if self.currency[-1:].isalpha():
+            return f"{figure}\N{NO-BREAK SPACE}{self.currency}"
+        return f"{self.currency}{figure}"

@@ -14,6 +14,7 @@ from evalcore.analysis.thresholds.rule import DecisionRule
 from evalcore.analysis.thresholds.sweep import outcome
 from evalcore.metrics.calibration import reliability
 from evalcore.present.findings import findings, judgements
+from evalcore.present.sections.people import fairness_json, widenings_json
 from evalcore.present.tasks import presenter_of
 from evalcore.stats.summary import Summary
 from evalcore.util.threads import each_of
@@ -57,6 +58,7 @@ def evaluation_json(analysis: Analysis) -> JsonObject:
         "per_class": {},
         **presenter.json(),
         **view.to_json(),
+        **fairness_json(analysis),
     }
     if analysis.dataset.split is not None:
         result["split"] = split_json(analysis, analysis.dataset.split.column)
@@ -208,6 +210,7 @@ def comparison_json(comparison: ModelComparison) -> JsonObject:
         "verdict": comparison.verdict,
         "verdict_metric": deciding_key,
         "pairs": [_pair_json(comparison, name) for name in comparison.challengers],
+        **widenings_json(comparison),
     }
 
 

@@ -83,12 +83,13 @@ def leak_sentence(rows: Predictions, leaks: list[Leak]) -> str:
         "right": "where the model is wrong",
     }
     sentence = (
-        f"{quoted(first.column)} seems to know {known.get(first.outcome, 'the true value')}, beyond what the model "
-        "does, so it was set aside. If it is filled in afterwards, it is a leak: never train on it. If it is known in "
+        f"{quoted(rows.words.column(first.column))} seems to know {known.get(first.outcome, 'the true value')}, "
+        "beyond what the model does, so it was set aside. "
+        "If it is filled in afterwards, it is a leak: never train on it. If it is known in "
         "time, the model should use it."
     )
     if others:
-        sentence += f" The same goes for {listed([leak.column for leak in others], 4)}."
+        sentence += f" The same goes for {listed([rows.words.column(leak.column) for leak in others], 4)}."
     return sentence
 
 

@@ -148,6 +148,19 @@ class Picture:
 
 
 @dataclass(frozen=True)
+class Facts:
+    """Each has a name and a text."""
+
+    facts: list[tuple[str, str]]
+    is_small: bool = False
+
+
+@dataclass(frozen=True)
+class Signatures:
+    signers: Sequence[str]
+
+
+@dataclass(frozen=True)
 class Folded:
     """Detail that is worked out only when it is opened. A file or a terminal cannot wait, and skips it if slow."""
 
@@ -170,6 +183,8 @@ Block = (
     | Targets
     | Findings
     | Picture
+    | Facts
+    | Signatures
     | Folded
 )
 Section = list[Block]

@@ -6,6 +6,7 @@ from evalcore.analysis.findings.finding import Finding
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.targets import Judgement, judge_targets
 from evalcore.errors import Notice
+from evalcore.present.sections.people import unequal_groups
 from evalcore.present.slice_findings import descriptions
 from evalcore.present.tasks import presenter_of
 
@@ -14,7 +15,9 @@ MOST_FINDINGS = 5
 
 def findings(analysis: Analysis) -> list[Finding]:
     presenter = presenter_of(analysis)
-    in_order = chain(presenter.quick_findings(), presenter.slow_findings(), descriptions(presenter))
+    in_order = chain(
+        presenter.quick_findings(), unequal_groups(analysis), presenter.slow_findings(), descriptions(presenter)
+    )
     return list(islice(in_order, MOST_FINDINGS))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from html import escape
 from importlib.resources import files
+from itertools import compress, repeat, zip_longest
 from typing import Any
 
 import numpy as np
@@ -110,10 +111,11 @@ def _cell_colour(shade: float) -> str:
 
 
 def _fitting(lines: TextRows) -> TextRows:
-    """The first lines of a table, with long cells cut."""
+    """The first lines of a table, with long cells cut and without empty columns."""
+    is_filled = [not place or any(cells) for place, cells in enumerate(zip_longest(*lines[1:]))] or repeat(True)
     first_lines, room = [], _TABLE_BYTES
     for line in lines:
-        cells = [shortened(cell, 200) for cell in line]
+        cells = [shortened(cell, 200) for cell in compress(line, is_filled)]
         first_lines.append(cells)
         room -= len(escape("".join(cells)).encode()) + _TAG_BYTES * len(cells)
         if room < 0:

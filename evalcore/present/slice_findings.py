@@ -81,11 +81,11 @@ def _since(presenter: "Presenter", weak: Slice) -> Condition | None:
 
 def _rise(presenter: "Presenter", weak: Slice, since: Condition) -> str:
     weakness = main_weakness(weak)
-    before = weakness.text(weakness.rate_elsewhere)
+    before = presenter.rate_text(weakness, weakness.rate_elsewhere)
     return f"since {since.value} it {presenter.fault_text(weakness)}, against {before} before"
 
 
 def _more_errors(presenter: "Presenter", weak: Slice) -> str:
     weakness = main_weakness(weak)
-    elsewhere = weakness.text(weakness.rate_elsewhere)
+    elsewhere = presenter.rate_text(weakness, weakness.rate_elsewhere)
     return f"Where {weak.description}, the model {presenter.fault_text(weakness)}, against {elsewhere} elsewhere."

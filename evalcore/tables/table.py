@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, fields
 
 from evalcore.errors import AmbiguousError, InputError, Notice
 from evalcore.tables.column import Column
+from evalcore.tables.origin import Origin
 from evalcore.util.cache import cached_property
 from evalcore.util.wording import listed, quoted
 
@@ -44,6 +45,7 @@ class Table:
     derived: Mapping[str, Callable[[], Column]] = field(default_factory=dict)
     roles: Mapping[str, str] = field(default_factory=dict)
     aliases: Mapping[str, str] = field(default_factory=dict)
+    origin: Origin | None = None
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0

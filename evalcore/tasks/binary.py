@@ -36,6 +36,9 @@ class Binary(SingleLabel):
     truth: Ints
     predicted: Ints | None
 
+    def error_metrics(self) -> list[str]:
+        return ["fpr", "fnr"]
+
     def describe(self) -> str:
         return f"binary, with {quoted(self.classes[1])} as positive"
 

@@ -36,6 +36,9 @@ class Multiclass(ManyClasses, SingleLabel):
     def describe(self) -> str:
         return plural(len(self.classes), "class", "classes")
 
+    def error_metrics(self) -> list[str]:
+        return ["accuracy"]
+
     def offers(self, view: View) -> set[Need]:
         offered = super().offers(view) | {Need.COST_MATRIX}
         if view.costs and self._has_class_probabilities:

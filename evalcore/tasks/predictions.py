@@ -91,6 +91,10 @@ class Predictions(RowSet):
     def leading_metrics(self) -> list[str]:
         """The keys of the metrics on the first cards."""
 
+    def error_metrics(self) -> list[str]:
+        """The keys of those whose gaps between groups of people count."""
+        return self.leading_metrics()[:1]
+
     def leading_metrics_with_costs(self) -> list[str]:
         return [COST_PER_ROW, *self.leading_metrics()][:MOST_LEADING_METRICS]
 

@@ -66,6 +66,9 @@ class Regression(Predictions):
     def leading_metrics(self) -> list[str]:
         return ["mae", "mse", "rmse", "r2"]
 
+    def error_metrics(self) -> list[str]:
+        return ["bias", "mae"]
+
     def verdict_metric(self) -> str:
         return "mse" if self.is_sparse else "mae"
 

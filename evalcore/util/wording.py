@@ -58,6 +58,15 @@ def exact(value: float) -> str:
     return repr(float(value)).removesuffix(".0")
 
 
+def rounded(threshold: float) -> str:
+    """As it was typed, or to four digits if it is longer than anyone would type."""
+    return (
+        exact(threshold)
+        if float(f"{threshold:.7g}") == threshold
+        else exact(float(f"{threshold:.{4 + _decimals_short_of_one(threshold)}g}"))
+    )
+
+
 def plural(count: float, noun: str, nouns: str = "") -> str:
     word = noun if count == 1 else (nouns or f"{noun}s")
     return f"{amount(count)} {word}"

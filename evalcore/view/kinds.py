@@ -202,7 +202,7 @@ class ClassNames(_Json):
         return pair(text)
 
     def from_keyword(self, value: Any) -> tuple[tuple[str, str], ...]:
-        return tuple((str(label), name) for label, name in dict(value).items())
+        return tuple((str(label), str(name)) for label, name in dict(value).items())
 
     def from_address(self, text: str) -> tuple[tuple[str, str], ...]:
         return tuple((str(label), str(name)) for label, name in json.loads(text))
@@ -279,3 +279,22 @@ class RuleText(Text):
 
     def in_words(self, value: str) -> str:
         return f"rule {zlib.crc32(value.encode()):08x}"
+
+
+class Prose(Text):
+    """Short enough for a sign-off to fit its two pages."""
+
+    LONGEST = 600
+
+    def check(self, name: str, value: str) -> None:
+        if len(value) > self.LONGEST:
+            raise InputError(f"The {name.replace('_', ' ')} can have at most {self.LONGEST} characters.")
+
+
+@dataclass(frozen=True)
+class Choices(Texts):
+    values: tuple[str, ...]
+
+    def check(self, name: str, value: tuple[str, ...]) -> None:
+        if unknown := [one for one in value if one not in self.values]:
+            raise InputError(f"There is no {quoted(unknown[0])}. Choose among {listed(self.values, 20)}.")

@@ -8,7 +8,9 @@ from typing import Any, Literal
 from evalcore.view.kinds import Text
 from evalcore.view.needs import Need
 
-Group = Literal["set-up", "view", "costs", "limits", "comparing", "wording", "grouping", "slicing", "ruling"]
+Group = Literal[
+    "set-up", "view", "costs", "limits", "comparing", "wording", "grouping", "slicing", "ruling", "people", "sign-off"
+]
 
 
 class Who(IntEnum):

@@ -6,11 +6,12 @@ from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
 from evalcore.errors import InputError
-from evalcore.view.choices import ALL, AVERAGES, BINS, FOOTINGS, PART_NAMES, PARTS, PER_UNIT
+from evalcore.view.choices import ALL, AVERAGES, BINS, FOOTINGS, PART_NAMES, PARTS, PER_UNIT, SECTIONS
 from evalcore.view.kinds import (
     ANY,
     LARGEST_UNIT_COST,
     Choice,
+    Choices,
     ClassNames,
     Cost,
     CostMatrix,
@@ -18,6 +19,7 @@ from evalcore.view.kinds import (
     Count,
     Cuts,
     Number,
+    Prose,
     RuleText,
     Searches,
     Share,
@@ -280,6 +282,86 @@ class View:
         is_in_json=False,
         unset="the file's own",
     ).field(default=())
+    labels: tuple[tuple[str, str], ...] = Setting(
+        ClassNames(),
+        "Names of the columns",
+        needs=EVERY_TASK,
+        flag=Flag("wording", "COL=WORDS", "what to call a column; can be repeated", "label"),
+        is_in_json=False,
+    ).field(default=())
+    currency: str | None = Setting(
+        Text(),
+        "Currency",
+        needs=EVERY_TASK,
+        flag=Flag("wording", "SIGN", "the currency of the costs, such as $ or EUR"),
+        is_in_json=False,
+    ).field(default=None)
+    protected: tuple[str, ...] = Setting(
+        Texts(),
+        "Columns that describe people",
+        needs=EVERY_TASK,
+        flag=Flag("people", "COL|none", "a column such as sex or age; can be repeated"),
+        unset="those that are recognised",
+        is_in_json=False,
+    ).field(default=())
+    reference: tuple[tuple[str, str], ...] = Setting(
+        ClassNames(),
+        "Reference groups",
+        needs=EVERY_TASK,
+        flag=Flag("people", "COL=GROUP", "the group to hold the others against; can be repeated"),
+        unset="the largest",
+        is_in_json=False,
+    ).field(default=())
+    favourable: str | None = Setting(
+        Text(),
+        "Favourable outcome",
+        needs=(Need.POSITIVE_CLASS,),
+        flag=Flag("people", "CLASS", "the answer that a person would want to get"),
+        is_in_json=False,
+    ).field(default=None)
+    purpose: str | None = Setting(
+        Prose(),
+        "Purpose",
+        needs=EVERY_TASK,
+        flag=Flag("sign-off", "TEXT", "what the model is for"),
+        is_in_json=False,
+    ).field(default=None)
+    limits: str | None = Setting(
+        Prose(),
+        "Limits",
+        needs=EVERY_TASK,
+        flag=Flag("sign-off", "TEXT", "where the model should not be trusted"),
+        is_in_json=False,
+    ).field(default=None)
+    model_version: str | None = Setting(
+        Prose(),
+        "Version of the model",
+        needs=EVERY_TASK,
+        flag=Flag("sign-off", "TEXT", "the model's version"),
+        is_kept_by_project=False,
+        is_in_json=False,
+    ).field(default=None)
+    signers: tuple[str, ...] = Setting(
+        Texts(),
+        "Lines for signatures",
+        needs=EVERY_TASK,
+        flag=Flag("sign-off", "ROLE", "adds a line for a signature; can be repeated", "signer"),
+        is_in_json=False,
+    ).field(default=())
+    hidden: tuple[str, ...] = Setting(
+        Choices(tuple(SECTIONS)),
+        "Sections left out",
+        needs=EVERY_TASK,
+        flag=Flag("sign-off", "SECTION", "leaves a section out; can be repeated", "hide"),
+        is_in_json=False,
+    ).field(default=())
+    tables: tuple[str, ...] = Setting(
+        Texts(),
+        "Tables of groups",
+        needs=EVERY_TASK,
+        flag=Flag("sign-off", "COL", "adds a table of a column's groups; can be repeated", "table"),
+        is_in_json=False,
+    ).field(default=())
     ignored: tuple[str, ...] = Setting(
         Texts(),
         "Columns set aside",
@@ -345,6 +427,11 @@ class View:
         """Whether both a false alarm and a miss have one."""
         return self.objective.has_costs
 
+    @property
+    def group_tables(self) -> tuple[str, ...]:
+        """The columns whose groups a brief shows. Until the owner chooses, it is the one that they last grouped by."""
+        return self.tables or (() if self.by is None else (self.by,))
+
     def bins_of(self, column: str) -> str | None:
         return self.bins if column == self.by else None
 
@@ -394,7 +481,7 @@ class View:
 
     def for_fitting(self, model: str) -> "View":
         """The settings that have a bearing on this model's rule."""
-        names = (*OBJECTIVE_SETTINGS, "positive", "where", "part", "per_unit", "ignored", "correct_slices")
+        names = (*OBJECTIVE_SETTINGS, "positive", "where", "part", "per_unit", "ignored", "protected", "correct_slices")
         return View(
             **{name: getattr(self, name) for name in names},
             thresholds=tuple(entry for entry in self.thresholds if entry[0] in (ANY, model)),

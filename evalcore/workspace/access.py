@@ -5,6 +5,7 @@ import json
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 from evalcore import settings
 from evalcore.analysis.model import Analysis
@@ -157,4 +158,5 @@ def brief_html(dataset: Dataset, link: Link, trend: Section | None = None) -> st
     from evalcore.present.html import page_html  # Jinja is slow to import
 
     audience = readers(dataset, link.view, with_rows=link.with_rows, columns=link.columns)
-    return page_html(link.title, brief_section(audience, link.note, trend), is_served=True)
+    day = datetime.fromtimestamp(link.created, UTC).date() if link.created and trend is None else None
+    return page_html(link.title, brief_section(audience, link.note, trend, day), is_served=True)

@@ -17,6 +17,7 @@ from evalcore.media.album import Album
 from evalcore.reading.formats.source import FileOptions, Source
 from evalcore.tables.column import Spelling
 from evalcore.tables.opaque import new_column
+from evalcore.tables.origin import Origin
 from evalcore.tables.table import Table
 from evalcore.workspace import incoming, memory
 from evalcore.workspace.database import StorageError
@@ -110,10 +111,15 @@ class Files:
             ]
         except (pa.ArrowException, OSError, ValueError) as error:
             raise _damaged() from error
-        table = Table(metadata["table"], tuple(columns), tuple(Notice(**notice) for notice in metadata["notices"]))
+        notices = tuple(Notice(**notice) for notice in metadata["notices"])
+        table = Table(metadata["table"], tuple(columns), notices, origin=self.origin(file_id, details))
         claim.size = memory.needed_by(table)
         claim.pass_to(table)
         return table
+
+    def origin(self, file_id: str, details: str) -> Origin | None:
+        metadata = json.loads(details)
+        return Origin.of(metadata["name"], self.folder / f"{file_id}.original", metadata["options"])
 
     def album(self, file_id: str) -> Album:
         return Album.of_zip(self._original(file_id, "pictures").open)

@@ -9,6 +9,7 @@ from typing import Any
 
 from evalcore.analysis.applicability import check_file_options, check_options, refuse
 from evalcore.analysis.model import Analysis
+from evalcore.analysis.people.tables import people_of
 from evalcore.analysis.targets import Target, check_target
 from evalcore.data.prices import Prices
 from evalcore.data.roles import NONE, Roles
@@ -36,7 +37,7 @@ from evalcore.tables.vocabulary import MODEL_HEADERS
 from evalcore.tasks.binary import Binary
 from evalcore.tasks.correctness import Correctness
 from evalcore.tasks.multiclass import Multiclass
-from evalcore.util.wording import listed
+from evalcore.util.wording import listed, quoted
 from evalcore.view.kinds import ANY, several
 from evalcore.view.view import OBJECTIVE_SETTINGS, View
 
@@ -100,6 +101,7 @@ def load(data: Sequence[Any], *, known: Roles | None = None, compares: bool = Fa
     analysis = Analysis(dataset, _with_objective_of_rule(_view(options, dataset, roles.positive)))
     check_options(options, [analysis.changed(model=name) for name in dataset.models])
     analysis.check_own_slices()
+    people_of(analysis).check()
     for text in analysis.view.targets:
         check_target(analysis, Target.parse(text))
     return analysis
@@ -183,16 +185,28 @@ def _view(options: Options, dataset: Dataset, positive: str | None) -> View:
         targets=tuple(str(Target.parse(text)) for text in view.targets),
         names=tuple((find_class(label, rows.classes), name) for label, name in view.names),
         by=view.by and dataset.table[view.by].name,
+        labels=tuple((_labelled(dataset, name), words) for name, words in view.labels),
+        protected=view.protected
+        if view.protected == (NONE,)
+        else _other_columns(dataset, view.protected, "--protected"),
+        reference=tuple((dataset.table[name].name, group) for name, group in view.reference),
+        favourable=None if view.favourable is None else find_class(str(view.favourable), rows.classes),
         ignored=ignored,
         included=included,
         slices=tuple(map(str, slices)),
     )
 
 
+def _labelled(dataset: Dataset, name: str) -> str:
+    if name in dataset.models and len(dataset.models) > 1:
+        raise InputError(f"{quoted(name)} is a model. Give it a name with --model 'NAME={name}'.")
+    return dataset.table[name].name
+
+
 def _other_columns(dataset: Dataset, names: Sequence[str], flag: str) -> tuple[str, ...]:
     columns = tuple(column.name for column in columns_named(dataset.table, names))
     if with_roles := [name for name in columns if name not in dataset.other_columns]:
-        raise InputError(f"{flag} cannot be used for {listed(with_roles)}: only columns without a role are searched.")
+        raise InputError(f"{flag} cannot be used for {listed(with_roles)}: only columns without a role can be named.")
     return columns
 
 

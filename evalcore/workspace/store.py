@@ -246,6 +246,11 @@ class Store:
         )
         if dataset.pictures is not None:
             self._keep_pictures(db, visitor, file_ids[-1], dataset.pictures, uploads[-1])
+        origins = (
+            self._files.origin(file_id, upload.details) for file_id, upload in zip(file_ids, uploads, strict=True)
+        )
+        files = tuple(replace(table, origin=origin) for table, origin in zip(dataset.files, origins, strict=False))
+        dataset = replace(dataset, files=files)
         self._cache.get((id, file_ids, roles), lambda: Loaded([upload.table for upload in uploads], dataset))
 
     def _keep_pictures(

@@ -12,7 +12,7 @@ from evalcore.present.sections.slices import confusions_section
 from evalcore.present.tasks import presenter_of
 from evalcore.server import identity
 from evalcore.ui.components import text, widgets
-from evalcore.ui.forms import cost_form, objective_form
+from evalcore.ui.forms import cost_form, objective_form, people_form
 from evalcore.ui.panels import findings_panel, matrix_panel, rule_panel
 from evalcore.ui.panels.drawing import draw
 from evalcore.ui.shell import frame, header
@@ -46,6 +46,12 @@ def with_settings(folded: Folded) -> None:
 
     if folded.key == "more_metrics" and analysis.obeys("beta"):
         widgets.on_demand("More metrics and settings", content, key=folded.key)
+    elif folded.key == "people_gaps" and opened.is_owner:
+        people_form.favourable(analysis)
+        widgets.on_demand(
+            "Choose the columns and reference groups", partial(people_form.references, analysis), key="people_form"
+        )
+        draw([folded])
     else:
         draw([folded])
 

@@ -1,13 +1,18 @@
 """Sending the result on: a link, or a file."""
 
+from collections.abc import Callable
+from functools import partial
+
 import streamlit as st
 
 from evalcore.analysis.privacy.audience import readers
+from evalcore.present.blocks import Section
 from evalcore.present.html import page_html
+from evalcore.present.markdown import model_card
 from evalcore.present.sections.report import report_section
 from evalcore.server import identity
 from evalcore.ui.components import text, widgets
-from evalcore.ui.forms import sharing
+from evalcore.ui.forms import brief_form, sharing
 from evalcore.ui.shell import frame, header
 from evalcore.ui.state import binding, session
 from evalcore.workspace.store import the_store
@@ -44,19 +49,24 @@ with left:
     note = note.strip()
     columns = sharing.columns_to_share(analysis, links)
     view = analysis.view
+    widgets.on_demand("Sections and tables", partial(brief_form.contents, analysis, columns), key="brief_contents")
+    widgets.on_demand("Readable names and a currency", partial(brief_form.names, analysis, columns), key="brief_names")
+    widgets.on_demand("Purpose, limits and signatures", partial(brief_form.sign_off, view), key="brief_sign_off")
     with st.container(border=True):
         st.header("A link", anchor=False)
         link = sharing.new_link(opened, view, title, note, columns)
     sharing.links(the_store().links(identity.visitor(), opened.id), the_store().revoke, opened.id)
     with st.container(border=True):
         st.header("A report", anchor=False)
-        st.write("One HTML file with the summary and the charts. It opens with no server or network.")
+        st.write("One HTML file with the summary and the charts. It needs no network, and prints on two pages.")
         with_rows = st.toggle("Include the worst rows", **binding.to_choice("share.worst_rows", False, bool))
 
-        def report() -> str:
+        def report(write: Callable[[str, Section], str]) -> str:
             audience = readers(opened.dataset, view, with_rows=with_rows, columns=columns)
-            return page_html(title, report_section(audience, note))
+            return write(title, report_section(audience, note))
 
-        widgets.download("Download the report", report, "report.html", key="report")
+        with st.container(horizontal=True):
+            widgets.download("Download the report", partial(report, page_html), "report.html", key="report")
+            widgets.download("Model card (Markdown)", partial(report, model_card), "model-card.md", key="model_card")
 with right:
     sharing.preview(opened, link)

@@ -65,7 +65,7 @@ def test_a_model_that_costs_more_than_a_constant_hears_that_first():
     first = findings(scored(), cost_fp=1, cost_fn=30)[0]
     assert first["kind"] == "no_skill"
     assert "flagging everything would cost" in first["sentence"]
-    assert "Flagging everything would cost less" in opening(scored(), cost_fp=1, cost_fn=30)
+    assert str(evaluate(scored(), cost_fp=1, cost_fn=30)).lower().count("flagging everything would") == 1
 
 
 def test_a_cost_matrix_is_held_against_the_cheapest_class():

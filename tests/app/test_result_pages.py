@@ -22,6 +22,9 @@ SECTIONS = (
     "confidence",
     "calibration",
     "rule",
+    "brief_contents",
+    "brief_names",
+    "brief_sign_off",
     "all_differences",
     "confusion_change",
 )
@@ -294,3 +297,14 @@ def test_a_link_shows_the_owners_figures_under_a_rule(open_app, store, task, wit
         assert errors_of(app) == []
         assert "tablet" not in text_of(app)
         assert errors_of(open_app(page, state=UNFOLDED, e=id, **view.to_query())) == []
+
+
+@pytest.mark.parametrize("task", [subscribers.binary, subscribers.multiclass, subscribers.regression])
+def test_the_overview_shows_groups_of_people_only_where_there_are_some(open_app, store, task):
+    state = dict.fromkeys(("people_form", "people_gaps", "people_pairs", "people_chart"), True)
+    app = open_app("results/overview", state=state, e=save(store, subscribers.with_people(task)))
+    assert errors_of(app) == []
+    assert "cannot show that a model is fair" in text_of(app)
+    assert labelled(app.multiselect, "Columns that describe people").value == ["sex", "age", "race"]
+    plain = open_app("results/overview", state=state, e=save(store, subscribers.subscribers(task, size=500)))
+    assert "fair" not in text_of(plain)

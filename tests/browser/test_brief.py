@@ -47,9 +47,10 @@ def test_a_brief_is_light_says_what_the_owner_sees_and_ends_with_its_link(owner,
     assert owner.frame_locator("iframe").locator("main").text_content() == phone.locator("main").text_content()
     assert simulated.MARKER not in response.text() and "987654" not in response.text()
 
-    before = phone.locator("[data-field=recall]").inner_text()
+    phone.get_by_text("Try another threshold").tap()
+    before = phone.locator("[data-slider]").inner_text()
     phone.get_by_role("slider").tap(position={"x": 40, "y": 15})
-    assert phone.locator("[data-field=recall]").inner_text() != before
+    assert phone.locator("[data-slider]").inner_text() != before
     phone.get_by_text("See why").first.tap()
     expect(phone.locator("#slices .main-svg").first).to_be_visible()
     assert phone.evaluate("document.documentElement.scrollWidth") <= 390

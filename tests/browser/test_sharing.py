@@ -13,7 +13,7 @@ import evalcore
 from evalcore.view.view import View
 from evalcore.workspace.access import Link, Visitor
 from evalcore.workspace.store import Store
-from tests import simulated
+from tests import simulated, subscribers
 from tests.browser import harness as h
 
 PAGES = ("", "library", "columns", "overview", "threshold", "mistakes", "slices", "compare", "share")
@@ -104,6 +104,11 @@ def test_no_traffic_of_a_link_without_rows_holds_a_row(server, owner, new_page):
     assert simulated.MARKER.encode() in received
 
 
+def unfold_report(page):
+    page.evaluate("document.querySelectorAll('details').forEach((details) => (details.open = true))")
+    expect(page.locator(".js-plotly-plot")).to_have_count(page.locator("[data-figure]").count())
+
+
 def test_text_that_looks_like_markup_stays_text(server, new_page, tmp_path):
     bait = f"{server.url}/bait"
     image, tag, anchor = f"![x]({bait})", f'<img src="{bait}">', f'<a href="{bait}">$x$</a>'
@@ -133,7 +138,7 @@ def test_text_that_looks_like_markup_stays_text(server, new_page, tmp_path):
     assert f"{image} {tag} =1+1" in h.main_text(page)
     assert "![x](bait) <b>bold.csv" in h.main_text(page)
     page.goto((tmp_path / "report.html").as_uri())
-    expect(page.locator(".main-svg").first).to_be_visible()
+    unfold_report(page)
     assert page.locator("a:not([href^='#']), img").count() == 0
     page.goto(link.replace("overview", "brief"))
     assert f"{image} {tag} =1+1" in page.inner_text("main")
@@ -158,10 +163,11 @@ def test_the_report_works_offline(new_page, tmp_path):
     addresses, _ = h.record_traffic(page)
     page.on("pageerror", lambda error: errors.append(error))
     page.goto((tmp_path / "report.html").as_uri())
+    unfold_report(page)
     assert page.locator(".js-plotly-plot").count() == page.locator("[data-figure]").count() > 5
-    before = page.locator("[data-field=recall]").inner_text()
+    before = page.locator("[data-slider]").inner_text()
     h.hold_slider(page, 0.2)
-    assert page.locator("[data-field=recall]").inner_text() != before
+    assert page.locator("[data-slider]").inner_text() != before
     assert (addresses, errors) == ([page.url], [])
     assert [
         one["id"] for one in Axe().run(page).response["violations"] if one["impact"] in ("serious", "critical")
@@ -196,3 +202,13 @@ def test_the_server_answers_only_to_its_own_name_and_hides_its_metrics(server):
         with pytest.raises(urllib.error.HTTPError, match="403") as refusal:
             urllib.request.urlopen(urllib.request.Request(server.url + path, headers=headers))
         refusal.value.close()
+
+
+@pytest.mark.parametrize("task", [subscribers.overconfident, subscribers.multiclass, subscribers.quantiles])
+def test_a_sign_off_prints_on_two_pages(task, new_page, tmp_path):
+    result = evalcore.evaluate(simulated.written(subscribers.with_people(task, 1.2), tmp_path))
+    words = "It decides who is offered a discount. " * 8
+    evalcore.report(result, tmp_path / "report.html", purpose=words, limits=words, signer=["Owner", "Head of risk"])
+    page = new_page()
+    page.goto((tmp_path / "report.html").as_uri())
+    assert 1 <= page.pdf(prefer_css_page_size=True).count(b"/Type /Page\n") <= 2

@@ -49,7 +49,7 @@ def test_a_target_names_a_group_that_readers_get():
 
 
 def test_a_gap_that_pooling_hides_keeps_its_verdict():
-    frame = regions(north=(400, 360, 400), south=(40, 8, 20), east=(400, 350, 400), island=(2, 2, 1))
+    frame = regions(north=(400, 360, 400), south=(40, 8, 20), east=(400, 350, 400), island=(4, 4, 5))
     analysis = evaluate(frame).analysis
     assert "unlikely to be chance" in largest_gap(analysis.by_group("region", "recall"))
     said = largest_gap(as_reader(analysis).by_group("region", "recall"))

@@ -15,6 +15,7 @@ Evidence = Literal[
     "threshold",
     "calibration",
     "rule",
+    "people",
     "compare",
     "costs",
     "band",

@@ -49,9 +49,10 @@ def costlier_than_a_blind_guess(analysis: Analysis) -> Iterator[Finding]:
         return
     cost = total_cost(analysis.summary, analysis.view).value or 0
     if cost and cost >= guess.value * (1 - _ROUNDING):
+        own, guessed = (analysis.rows.words.money(amount(value)) for value in (cost, guess.value))
         yield Finding(
             "no_skill",
-            f"The model's answers cost {amount(cost)}, and {guess.action} would cost {amount(guess.value)}. As it "
+            f"The model's answers cost {own}, and {guess.action} would cost {guessed}. As it "
             "stands, the model saves nothing.",
             "costs" if analysis.threshold is None else "threshold",
         )

@@ -93,7 +93,8 @@ def _cut_in_cost(analysis: Analysis[Binary], expected: Sweep) -> str | None:
     cost, least = total_cost(analysis.summary, analysis.view), float(expected.cost[0])
     if least >= min(WORTH_A_CHANGE * (cost.value or 0), cost.low or 0):
         return None
-    return f"cut the cost from {number(cost.value)} to about {number(least)}"
+    money = analysis.rows.words.money
+    return f"cut the cost from {money(number(cost.value))} to about {money(number(least))}"
 
 
 def _gain_in_f_score(analysis: Analysis[Binary], expected: Sweep) -> str | None:

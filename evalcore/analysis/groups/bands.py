@@ -14,6 +14,7 @@ from evalcore.util.cache import cached_recently
 from evalcore.util.wording import exact
 
 PERIOD_DAYS = {"day": 1, "week": 7, "month": 30.4, "quarter": 91.3, "year": 365.3}
+_AGE_EDGES = (-np.inf, 25, 45, 65)
 _SAMPLE_ROWS = 20_000  # round edges need only rough quantiles
 _LONGEST_GAP = 366  # days; a longer one leads to a stray date
 _DAYS_TO_THURSDAY = 3  # from Monday; day 0, 1 January 1970, was a Thursday
@@ -118,6 +119,10 @@ def ordered_bands(rows: Predictions, column: Column, bands: int, most_exact: int
             return _banded(rows, column, edges, list(map(exact, edges)), is_exact=True)
     edges = np.union1d([-np.inf, *_edge_above_floor(sample)], round_edges(sample, bands))
     return _banded(rows, column, edges, list(map(exact, edges)), is_exact=False)
+
+
+def age_bands(rows: Predictions, column: Column) -> Bands:
+    return _banded(rows, column, np.array(_AGE_EDGES), list(map(exact, _AGE_EDGES)), is_exact=False)
 
 
 def _edge_above_floor(values: Floats) -> list[float]:

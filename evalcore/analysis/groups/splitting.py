@@ -10,6 +10,7 @@ import numpy as np
 from evalcore.analysis.groups.bands import (
     PERIOD_DAYS,
     Bands,
+    age_bands,
     category_bands,
     distinct_days,
     fitting_period,
@@ -33,6 +34,8 @@ from evalcore.util.wording import quoted
 from evalcore.view.choices import TEXT_BINS
 
 OTHER = "(other)"
+WITH_OTHERS = " (and a few others)"
+AGES = "ages"  # the bins by which people are compared
 FEWEST_ROWS = 30  # to judge a group
 FEWEST_BEHIND_A_RATE = 10  # rows or units; with fewer, one of them moves a rate by over ten points
 MOST_GROUPS = 1_000  # each is evaluated by itself; rarer values are pooled
@@ -49,13 +52,15 @@ _CALENDAR_NAME = re.compile(r"(?P<year_before>\d{4})?\W?(?P<name>[^\W\d]+)\W{0,2
 class Group:
     """`conditions` select the group, and are empty for the pooled rest.
 
-    A period's `label` is its first day, and its `title` names it, as in Mar 2024.
+    A period's `label` is its first day, and its `title` names it, as in Mar 2024. A reader's group `has_others`
+    if a few rows from other groups are hidden in it.
     """
 
     label: str
     title: str
     conditions: tuple[Condition, ...]
     rows: Predictions
+    has_others: bool = False
 
     def is_too_small(self, estimate: Estimate) -> bool:
         is_few = self.rows.size < FEWEST_ROWS or self.rows.unit_count < FEWEST_BEHIND_A_RATE
@@ -93,6 +98,8 @@ def usual_bins(rows: Predictions, column: Column) -> str:
 def cut_column(rows: Predictions, column: Column, bins: str) -> Bands:
     if bins.startswith("~"):
         return text_bands(rows, column, bins[1:])
+    if bins == AGES:
+        return age_bands(rows, column)
     choices = bin_choices(rows, column)
     if bins not in choices:
         raise InputError(f"{quoted(column.name)} cannot be cut into groups by {bins}.", bins=choices)
@@ -149,7 +156,7 @@ def _label(bands: Bands, code: int, bins: str) -> str:
         return MISSING if code == bands.blank else OTHER
     return (
         spoken(bands.conditions(code, code))
-        if bins in ("ranges", "length") and not bands.is_exact
+        if bins in ("ranges", "length", AGES) and not bands.is_exact
         else bands.values[code]
     )
 

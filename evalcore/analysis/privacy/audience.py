@@ -9,6 +9,7 @@ from evalcore.analysis.model import Analysis
 from evalcore.analysis.privacy.personal import is_personal
 from evalcore.analysis.privacy.shared import RowlessAnalysis, SharedAnalysis, Terms
 from evalcore.analysis.slices.population import SMALLEST_GROUP
+from evalcore.data.roles import NONE
 from evalcore.dataset import Dataset
 from evalcore.errors import InputError, WithheldError
 from evalcore.tables.conditions import MISSING, ORDERINGS, Condition
@@ -99,12 +100,23 @@ class Readers(Audience):
             view,
             ignored=tuple(name for name in view.ignored if name in self.terms.columns),
             included=tuple(name for name in view.included if name in self.terms.columns),
+            protected=tuple(name for name in view.protected if name in (*self.terms.columns, NONE)),
+            reference=tuple(pair for pair in view.reference if pair[0] in self.terms.columns),
+            labels=tuple(pair for pair in view.labels if pair[0] in self._named_columns),
+            tables=tuple(name for name in view.tables if name in self.terms.columns),
             slices=tuple(text for text in view.slices if self._column_of(text) in self.terms.columns),
         )
         priced = zip(view.objective.cost_columns, owners.objective.cost_columns, strict=True)
         if any(column not in (None, owners_column, *self._cost_columns) for column, owners_column in priced):
             view = replace(view, cost_fp=owners.cost_fp, cost_fn=owners.cost_fn)
         return view if view.by in self.terms.columns else replace(view, by=None, bins=None)
+
+    @property
+    def _named_columns(self) -> set[object]:
+        """Those that a reader meets by name."""
+        owners = self.start
+        costs = (owners.cost_fp, owners.cost_fn, owners.cost_over, owners.cost_under)
+        return {*self.terms.columns, *self.dataset.roles.truth, *costs}
 
     @property
     def _cost_columns(self) -> tuple[str, ...]:

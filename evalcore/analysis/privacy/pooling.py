@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from evalcore.analysis.groups.bands import Bands
-from evalcore.analysis.groups.splitting import Group, cut_column, groups_of, usual_bins
+from evalcore.analysis.groups.splitting import WITH_OTHERS, Group, cut_column, groups_of, usual_bins
 from evalcore.analysis.slices.population import SMALLEST_GROUP
 from evalcore.errors import AmbiguousError
 from evalcore.tasks.predictions import Predictions
@@ -15,6 +15,7 @@ from evalcore.util.arrays import Floats, Ints, bincount
 from evalcore.util.cache import cached_recently
 
 _USUAL_SHARE = 0.9  # a truth that so many of all rows have reveals nothing about one of them
+_NEARLY_ALL = 0.9
 _DECIMALS = 6  # the rows of a unit add up to 1 only roughly
 
 
@@ -34,7 +35,15 @@ def pooled_groups(
     def shares_a_truth(codes: list[int]) -> bool:
         return gives_truth_away(all_classes, np.concatenate([members[code] for code in codes]))
 
-    return groups_of(rows, _pooled(rows, bands, _crossings(rows, bands, others), shares_a_truth), bins)
+    pooled, host = _pooled(rows, bands, _crossings(rows, bands, others), shares_a_truth)
+    if host is None:
+        return groups_of(rows, pooled, bins)
+    hosted = replace(pooled, codes=np.where(pooled.codes == bands.size - 1, host, pooled.codes))
+    conditions = bands.conditions(host, host)
+    return [
+        replace(group, title=group.title + WITH_OTHERS, has_others=True) if group.conditions == conditions else group
+        for group in groups_of(rows, hosted, bins)
+    ]
 
 
 def gives_truth_away(rows: Predictions, members: Ints) -> bool:
@@ -49,7 +58,7 @@ def _crossings(rows: Predictions, bands: Bands, others: Iterable[tuple[str, str 
     for name, bins in others:
         with suppress(AmbiguousError):  # nobody can group by dates that read both ways
             column = rows.table[name]
-            other_bands = _pooled(rows, cut_column(rows, column, bins or usual_bins(rows, column)), [])
+            other_bands, _ = _pooled(rows, cut_column(rows, column, bins or usual_bins(rows, column)), [])
             cells = bands.codes.astype(np.int32) * other_bands.size + other_bands.codes
             tables.append(bincount(cells, rows.unit_shares, bands.size * other_bands.size).reshape(bands.size, -1))
     return tables
@@ -60,8 +69,11 @@ def _pooled(
     bands: Bands,
     crossings: list[Floats],
     shares_a_truth: Callable[[list[int]], bool] = lambda codes: False,
-) -> Bands:
-    """Sends to the last band each one that is small or all alike, or that subtraction would narrow to a few rows."""
+) -> tuple[Bands, int | None]:
+    """Sends to the last band each one that is small or all alike, or that subtraction would narrow to a few rows.
+
+    Also gives any band that went there only to hide the others, and that makes up nearly all of the pool.
+    """
     sizes = bincount(bands.codes, rows.unit_shares, bands.size)
     tables = [(table, table.sum(axis=0)) for table in (sizes[:, None], *crossings)]
 
@@ -74,10 +86,12 @@ def _pooled(
     rest = bands.size - 1
     smallest_first = np.argsort(sizes[:rest], kind="stable").tolist()
     pool = [rest, *(code for code in smallest_first if is_exposed([code]))]
+    exposed = len(pool)
     for code in [code for code in smallest_first if code not in pool]:
         if not is_exposed(pool):
             break
         pool.append(code)
     band = np.arange(bands.size, dtype=bands.codes.dtype)
     band[pool] = rest
-    return replace(bands, codes=band[bands.codes])
+    is_host = len(pool) > exposed and sizes[pool[-1]] >= _NEARLY_ALL * sizes[pool].sum()
+    return replace(bands, codes=band[bands.codes]), pool[-1] if is_host else None

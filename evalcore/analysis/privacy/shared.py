@@ -9,8 +9,9 @@ import numpy as np
 from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.errors.residuals import Residuals, residual_bins, trend
 from evalcore.analysis.groups.gaps import Gap, GroupEstimates, SharedEstimates, WithheldGap
-from evalcore.analysis.groups.splitting import OTHER, Group
+from evalcore.analysis.groups.splitting import AGES, OTHER, Group
 from evalcore.analysis.model import Analysis
+from evalcore.analysis.people.columns import bins_for_people, protected_columns
 from evalcore.analysis.privacy.coarse_grid import coarse_grid, in_units, nearest
 from evalcore.analysis.privacy.pooling import gives_truth_away, pooled_groups
 from evalcore.analysis.slices import Part, Slice, Slices, Weakness
@@ -35,6 +36,7 @@ from evalcore.util.wording import quoted
 from evalcore.view.choices import FOOTINGS
 from evalcore.view.view import View
 
+NAMING_COLUMNS = ("ignored", "included", "slices", "protected", "reference")  # a reader's view has only a part of these
 _FEWEST_FOR_DENSITY = 20_000  # fewer rows would leave a few coarse cells
 
 
@@ -55,7 +57,7 @@ class SharedAnalysis(Analysis[Task_co]):
     @cached_property
     def unrestricted(self) -> Analysis[Task_co]:
         owners = self.terms.view
-        view = replace(self.view, ignored=owners.ignored, included=owners.included, slices=owners.slices)
+        view = replace(self.view, **{name: getattr(owners, name) for name in NAMING_COLUMNS})
         if view.by == owners.by:
             return Analysis(self.dataset, view)
         return Analysis(self.dataset, replace(view, by=owners.by, bins=owners.bins))  # it cuts a target's groups
@@ -153,16 +155,17 @@ class RowlessAnalysis(SharedAnalysis[Task_co]):
             residual_bins(self.rows, SMALLEST_GROUP), trend=trend(self.rows, SMALLEST_GROUP) if is_small else None
         )
 
-    def _split(self, column: str) -> list[Group]:
-        others = tuple((name, self.terms.view.bins_of(name)) for name in self.other_columns if name != column)
+    def split(self, column: str, bins: str) -> list[Group]:
+        """Groups are pooled against every other way in which this reader can cut the rows."""
+        cuts = [(name, self.terms.view.bins_of(name)) for name in self.other_columns]
+        cuts += [(name, AGES) for name in protected_columns(self) if bins_for_people(self, name) == AGES]
+        others = tuple(cut for cut in cuts if cut[0] != column or (cut[1] == AGES) != (bins == AGES))
         rows, all_classes = self.rows_to_group(column), self.changed(positive=None).rows_to_group(column)
-        return pooled_groups(
-            rows, column, self.bins(column), others, all_classes if len(all_classes) == len(rows) else rows
-        )
+        return pooled_groups(rows, column, bins, others, all_classes if len(all_classes) == len(rows) else rows)
 
     def by_group(self, column: str, key: str) -> GroupEstimates:
         exact = super().by_group(column, key)
-        is_pooled = exact.estimates[-1][0].label == OTHER
+        is_pooled = any(group.label == OTHER or group.has_others for group, _ in exact.estimates)
         unpooled = Analysis(self.dataset, self.view).by_group(column, key) if is_pooled else exact
         gap = unpooled.widest_gap()
         estimates = exact.estimates
@@ -171,6 +174,8 @@ class RowlessAnalysis(SharedAnalysis[Task_co]):
         if isinstance(gap, Gap):
             shown = {group.label: (group, estimate) for group, estimate in estimates if group.label != OTHER}
             low, high = (shown.get(group.label) for group, _ in (gap.low, gap.high))
+            if low and high and (low[0].has_others or high[0].has_others):  # the owner's gap would give those away
+                gap = replace(gap, size=abs((high[1].value or 0) - (low[1].value or 0)))
             gap = replace(gap, low=low, high=high) if low and high else WithheldGap(gap.among, gap.is_clear)
         smallest = SMALLEST_GROUP if is_pooled else None
         return SharedEstimates(column, exact.bins, exact.metric, exact.overall, estimates, smallest, gap)

@@ -109,7 +109,7 @@ class RuleFit:
     def _columns(self) -> tuple[str, ...]:
         """Never one that describes a group of people, nor a likely leak, even if the user has that searched."""
         table = self.rows.table
-        names = [name for name in self.scope.columns if may_be_used(table, name)]
+        names = [name for name in self.scope.columns if may_be_used(table, name) and name not in self.view.protected]
         return screened([self.fitting_rows], replace(self.scope, columns=tuple(names), included=())).columns
 
     @cached_property

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from evalcore.data.words import Words
 from evalcore.metrics.metric import Metric
-from evalcore.tables.conditions import Condition, spoken
+from evalcore.tables.conditions import Condition
 from evalcore.tasks.decisions import ABSOLUTE, COSTLY
 from evalcore.tasks.outcomes import OutcomeKind
 from evalcore.util.wording import listed, number, percent
@@ -113,12 +114,13 @@ class Slice:
     foreseen: bool = True
     lag: Lag | None = None
     keywords: tuple[str, ...] = ()
+    words: Words = field(default_factory=Words)
 
     @property
     def description(self) -> str:
         if not self.keywords:
-            return spoken(self.conditions)
-        return f"the texts are about {listed(self.keywords)} ({spoken(self.conditions)})"
+            return self.words.conditions(self.conditions)
+        return f"the texts are about {listed(self.keywords)} ({self.words.conditions(self.conditions)})"
 
     @property
     def columns(self) -> list[str]:

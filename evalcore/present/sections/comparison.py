@@ -6,9 +6,10 @@ from evalcore.analysis.savings import blind_cost, row_by_row_sentence
 from evalcore.present.blocks import Charts, Folded, Section, Sentence, TextRows, TextTable, chart
 from evalcore.present.cards import difference_text, estimate_text, metric_label, p_text
 from evalcore.present.figures.intervals import differences_figure
+from evalcore.present.sections.people import widening_sentences
 from evalcore.present.sections.slices import slice_notices, worse_slice_blocks
 from evalcore.present.tasks import presenter_of_baseline
-from evalcore.util.wording import NOTHING, amount, exact, joined, mid_sentence, plural
+from evalcore.util.wording import NOTHING, amount, joined, mid_sentence, plural, rounded
 from evalcore.view.choices import PART_NAMES
 
 _OUTCOMES = {
@@ -49,6 +50,7 @@ def verdicts(comparison: ModelComparison) -> Section:
     return [
         *section,
         Sentence("\n".join(_cautions(comparison)), "warning"),
+        *widening_sentences(comparison),
         Sentence(shared_rows_sentence(comparison), "soft"),
         *ranked_table(comparison),
     ]
@@ -84,7 +86,7 @@ def _cautions(comparison: ModelComparison) -> list[str]:
 
 def _threshold_text(comparison: ModelComparison, name: str) -> str:
     if (threshold := comparison.threshold(name)) is not None:
-        return exact(threshold)
+        return rounded(threshold)
     return "as in the file" if comparison.analyses[name].applied_rule is None else "by the rule"
 
 

@@ -19,7 +19,12 @@ def groups_section(analysis: Analysis, column: str, keys: list[str]) -> Section:
     partners = _PARTNERS.get(keys[0], [])
     by_metric = [analysis.by_group(column, key) for key in dict.fromkeys([keys[0], *partners, *keys])]
     lines = [
-        [column, analysis.rows.words.nouns.capitalize(), *(by_group.metric.label for by_group in by_metric), "Note"]
+        [
+            analysis.rows.words.column(column),
+            analysis.rows.words.nouns.capitalize(),
+            *(by_group.metric.label for by_group in by_metric),
+            "Note",
+        ]
     ]
     for place, (group, _) in enumerate(by_metric[0].estimates):
         estimates = [by_group.estimates[place][1] for by_group in by_metric]
@@ -69,5 +74,7 @@ def _groups_note(by_group: GroupEstimates) -> str:
     elif len(by_group.estimates) > MOST_GROUPS_DRAWN:
         parts.append(f"The chart shows the {MOST_GROUPS_DRAWN} weakest of {len(by_group.estimates):,} groups.")
     if by_group.smallest:
-        parts.append(f"{OTHER} pools the groups whose numbers could give single rows away.")
+        is_hosted = any(group.has_others for group, _ in by_group.estimates)
+        pool = "The group with a few others" if is_hosted else OTHER
+        parts.append(f"{pool} pools the groups whose numbers could give single rows away.")
     return " ".join(parts)

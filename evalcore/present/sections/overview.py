@@ -7,14 +7,15 @@ from evalcore.present.blocks import Cards, Findings, Folded, Section, Sentence, 
 from evalcore.present.cards import card
 from evalcore.present.findings import findings, judgements, quick_findings
 from evalcore.present.sections.experiment import parts, rows_phrase, runs
+from evalcore.present.sections.people import people_section
 from evalcore.present.tasks import presenter_of
-from evalcore.tables.conditions import spoken
 from evalcore.util.threads import each_of
-from evalcore.util.wording import amount, exact
+from evalcore.util.wording import amount, rounded
 
 
 def overview(analysis: Analysis) -> Section:
-    return [*summary_section(analysis), *presenter_of(analysis).class_table(), *parts(analysis), *runs(analysis)]
+    classes = presenter_of(analysis).class_table()
+    return [*summary_section(analysis), *people_section(analysis), *classes, *parts(analysis), *runs(analysis)]
 
 
 def summary_section(analysis: Analysis) -> Section:
@@ -27,7 +28,7 @@ def scope(analysis: Analysis) -> str:
     """Which rows and which threshold the numbers are for."""
     rows, phrases = analysis.rows, [rows_phrase(analysis)]
     if analysis.conditions:
-        phrases[0] += f" where {spoken(analysis.conditions)}"
+        phrases[0] += f" where {rows.words.conditions(analysis.conditions)}"
     if rows.left_out.size:
         phrases.append(f"{amount(rows.left_out.size)} left out")
     if rows.weights is not None:
@@ -36,7 +37,7 @@ def scope(analysis: Analysis) -> str:
     if analysis.applied_rule is not None:
         phrases.append("under a decision rule")
     if analysis.threshold is not None:
-        phrases.append(f"threshold {exact(analysis.threshold)}")
+        phrases.append(f"threshold {rounded(analysis.threshold)}")
     elif analysis.rule.thresholds:
         phrases.append("a threshold for each label")
     return " · ".join(phrases)
@@ -58,7 +59,7 @@ def cards(analysis: Analysis) -> Section:
         rest = [card(analysis, key) for key in analysis.catalogue if key not in leading]
         return [Cards([*rest, *presenter.more_cards()])]
 
-    legend = "The band is the 95% interval: the range that the true value is likely to lie in."
+    legend = "The shaded range is the 95% interval: the range that the true value is likely to lie in."
     if analysis.rows.baseline() is not None:
         legend += " The grey tick is the best blind guess."
     notes = [presenter.card_caveat(), legend, *(str(notice) for notice in presenter.notices if not notice.is_warning)]

@@ -1,24 +1,39 @@
 """Everything that a report says, and the brief that a link opens."""
 
 from dataclasses import replace
+from datetime import UTC, date, datetime
 from functools import partial
 
 from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.errors.mistakes import RowFilter
 from evalcore.analysis.errors.row_table import mistake_table
+from evalcore.analysis.findings.finding import Finding
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.privacy.audience import Readers
 from evalcore.analysis.privacy.shared import comparison_of
 from evalcore.analysis.slices.population import SMALLEST_GROUP
 from evalcore.errors import InputError
-from evalcore.present.blocks import Block, Cards, Findings, Folded, Gallery, Section, Sentence, TextTable, WeakSlice
+from evalcore.present.blocks import (
+    Block,
+    Cards,
+    Charts,
+    Findings,
+    Folded,
+    Gallery,
+    Section,
+    Sentence,
+    TextTable,
+    WeakSlice,
+)
 from evalcore.present.cases import cases
 from evalcore.present.exports import text_lines
 from evalcore.present.findings import findings
+from evalcore.present.sections import sign_off
 from evalcore.present.sections.comparison import changes, differences, verdicts, worse_slices_section
 from evalcore.present.sections.experiment import parts, runs
 from evalcore.present.sections.groups import groups_section
-from evalcore.present.sections.overview import scope, summary_section
+from evalcore.present.sections.overview import cards, scope, targets
+from evalcore.present.sections.people import people_section
 from evalcore.present.sections.slices import weak_slices_section
 from evalcore.present.tasks import presenter_of, presenter_of_baseline
 from evalcore.util.wording import plural
@@ -27,21 +42,22 @@ from evalcore.util.wording import plural
 _MOST_ROWS = 500
 _MOST_COLUMNS = 40
 _MOST_PICTURES = 24
-_METHOD = (
-    "Ranges are 95% intervals. They allow for the luck of which rows were drawn, and not for a test set that "
-    "differs from real use. A score at or above the threshold counts as positive."
-)
 
 
-def brief_section(audience: Readers, note: str = "", trend: Section | None = None) -> Section:
-    """What matters first, with the rest folded away."""
+def brief_section(audience: Readers, note: str = "", trend: Section | None = None, day: date | None = None) -> Section:
+    """The sign-off, which prints on two pages, with the rest folded away. `day` is when it was made."""
     analysis, first, rest = _parts(audience, note)
-    if analysis.dataset.pictures:  # they would make the page heavy, and Explore has them
+    if analysis.dataset.pictures and "slices" in rest:  # they would make the page heavy, and Explore has them
         title, blocks = rest["slices"]
         rest["slices"] = (title, _without_pictures(blocks))
+    first_cards = next((number for number, block in enumerate(first) if isinstance(block, Cards)), len(first))
+    return [*first[:first_cards], *(trend or ()), *first[first_cards:], *_ending(analysis, rest, day)]
+
+
+def _ending(analysis: Analysis, rest: dict[str, tuple[str, Section]], day: date | None) -> Section:
     folded = (Folded(key, title, partial(list, blocks)) for key, (title, blocks) in rest.items() if blocks)
-    first_cards = next((number for number, block in enumerate(first) if isinstance(block, Cards)), 0)
-    return [*first[:first_cards], *(trend or ()), *first[first_cards:], *presenter_of(analysis).live_slider(), *folded]
+    source = [] if "reading" in analysis.view.hidden else sign_off.source(analysis, day or datetime.now(UTC).date())
+    return [*sign_off.purpose(analysis), *folded, *source, *sign_off.signatures(analysis)]
 
 
 def _without_pictures(section: Section) -> Section:
@@ -55,10 +71,7 @@ def _without_pictures(section: Section) -> Section:
 
 def report_section(audience: Readers, note: str = "") -> Section:
     analysis, first, rest = _parts(audience, note)
-    section = [*first, *presenter_of(analysis).live_slider()]
-    for key, (title, blocks) in rest.items():
-        if blocks:
-            section += [Sentence(title, "heading", key), *blocks]
+    section = [*first, *_ending(analysis, rest, None)]
     if audience.shows_rows:
         return section + _worst_rows(analysis)
     note_on_rows = f"This report holds no single row. Its curves move in steps of at least {SMALLEST_GROUP} rows."
@@ -70,35 +83,68 @@ def _parts(audience: Readers, note: str) -> tuple[Analysis, Section, dict[str, t
     audience.check()
     analysis = audience.analysis(audience.start)
     view = analysis.view
-    rows, has_models = analysis.rows, len(audience.dataset.models) > 1
-    whose = f"These numbers are for {rows.name}: " if has_models else ""
-    first: Section = [Sentence(whose + scope(analysis), "soft"), Sentence(note, "note")]
+    has_models, presenter = len(audience.dataset.models) > 1, presenter_of(analysis)
     rivals: Section = []
     compared: Section = []
     try:
-        if has_models:
+        if has_models and "compare" not in view.hidden:
             rivals, compared = _against_the_others(analysis), _compared(comparison_of(analysis))
     except InputError as error:
         compared = [Sentence(error.question.evidence, "note")]
-    for block in summary_section(analysis):
-        first.append(block)
-        if isinstance(block, Findings):
-            first += rivals
-    presenter = presenter_of(analysis)
+    shown = {"cards": cards, "details": _details, "people": people_section}
+    first = _first_screen(analysis, note, f"These numbers are for {analysis.rows.name}: " if has_models else "")
+    first += [*rivals, *(block for key, part in shown.items() if key not in view.hidden for block in part(analysis))]
     group_metrics = [presenter.group_metric(), *analysis.leading_metrics[:3]]
     slices = weak_slices_section(analysis)  # first, since it frees its memory again, and the thresholds do not
+    groups = {
+        "groups" + (str(place + 1) if place else ""): (
+            f"By {analysis.rows.words.column(name)}",
+            groups_section(analysis, name, group_metrics),
+        )
+        for place, name in enumerate(view.group_tables)
+    }
     rest: dict[str, tuple[str, Section]] = {
+        "slider": ("Try another threshold", [] if "threshold" in view.hidden else presenter.live_slider()),
         "threshold": presenter.threshold_report(),
         "slices": ("Where it fails", slices),
-        "groups": (f"By {view.by}", groups_section(analysis, view.by, group_metrics) if view.by else []),
+        **groups,
         "compare": ("Which model is better?", compared),
         "classes": _under_its_heading(presenter.class_table()),
         "parts": ("Training against test", parts(analysis)[1:]),
         "runs": ("Each run", runs(analysis)[1:]),
         "calibration": ("Can the probabilities be believed?", presenter.calibration_report()),
-        "reading": ("Data and method", [Sentence(f"{audience.dataset.reading}\n{_METHOD}", "soft")]),
     }
-    return analysis, first, rest
+    return analysis, first, {key: part for key, part in rest.items() if key not in view.hidden}
+
+
+def _first_screen(analysis: Analysis, note: str, whose: str) -> Section:
+    """A phone shows the answer, the targets and the main finding at once, however long the note is."""
+    answer, *more = presenter_of(analysis).opening()
+    found = findings(analysis)
+    return [
+        Sentence(whose + scope(analysis), "soft"),
+        answer,
+        *targets(analysis),
+        _listed(found[:1]),
+        Sentence(note, "note"),
+        *more,
+        *([_listed(found[1:])] if found[1:] else []),
+    ]
+
+
+def _listed(found: list[Finding]) -> Findings:
+    return Findings(found.copy, found.copy)
+
+
+def _details(analysis: Analysis) -> Section:
+    """With the charts folded away."""
+
+    def folded(block: Block) -> Block:
+        if isinstance(block, Charts):
+            return Folded("", " · ".join(block.figures()), lambda: [block])
+        return block
+
+    return list(map(folded, presenter_of(analysis).details()))
 
 
 def _under_its_heading(section: Section) -> tuple[str, Section]:

@@ -1,12 +1,14 @@
 """What does a decision rule do, and what does each of its steps gain?"""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Sequence
 
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.rules.gains import Gain, at_prevalence, decision_gain, loss_gains
 from evalcore.analysis.thresholds.objective import optimize
+from evalcore.data.words import Words
 from evalcore.present.blocks import Section, Sentence, TextTable
 from evalcore.present.sections.costs import price_text
 from evalcore.present.sections.thresholds import limits_text, promise_sentences
@@ -17,6 +19,7 @@ from evalcore.util.wording import exact, joined, mid_sentence, number, percent, 
 
 _STEPS = {"calibration": "Calibration", "corrections": "Corrections", "decision": "Decision"}
 _NOT_TAKEN = {"calibration": "None gains on held-out rows", "corrections": "No blind spot to correct"}
+_PLAIN = Words()
 _MOST_LISTED = 12  # corrections
 
 
@@ -53,7 +56,7 @@ def rule_section(analysis: Analysis) -> Section:
         source += f" Its decisions are scored at a positive rate of {percent(analysis.view.prevalence)}."
     return [
         Sentence(_headline(all_gains, fit.rows.total_weight), "answer"),
-        Sentence("\n".join(steps(fit.rule))),
+        Sentence("\n".join(steps(fit.rule, words))),
         Sentence("\n".join(cautions(analysis)), "note"),
         TextTable("What each step gains", lines),
         Sentence(source, "soft"),
@@ -113,15 +116,22 @@ def _signed(value: float) -> str:
     return f"+{number(value)}" if value > 0 else number(value)
 
 
-def steps(rule: Rule) -> list[str]:
+def steps(rule: Rule, words: Words = _PLAIN) -> list[str]:
     """What it does, a sentence for each step."""
     lines = [_calibration_sentence(rule)]
     for label, head in zip(rule.classes if len(rule.heads) > 1 else [None], rule.heads, strict=True):
         whose = "" if label is None else f" for {quoted(label)}"
-        lines += [f"Where {one.description}, {_correction_text(rule, one)}{whose}." for one in head.corrections]
+        lines += [f"Where {_place_text(one, words)}, {_correction_text(rule, one)}{whose}." for one in head.corrections]
     if len(lines) > _MOST_LISTED + 1:
         lines[_MOST_LISTED + 1 :] = [f"It has {plural(len(lines) - _MOST_LISTED - 1, 'more correction')}."]
-    return [*lines, *filter(None, [_decision_sentence(rule)])]
+    return [*lines, *filter(None, [_decision_sentence(rule, words)])]
+
+
+def _place_text(correction: Correction, words: Words) -> str:
+    """Its description, with the owner's names for the columns that it tests."""
+    names = sorted({test.column for test in correction.tests}, key=len, reverse=True)
+    subject = rf"(?:^|(?<= and )|(?<= ≤ ))({'|'.join(map(re.escape, names))})(?= )"
+    return re.sub(subject, lambda match: words.column(match[1]), correction.description)
 
 
 def _calibration_sentence(rule: Rule) -> str:
@@ -171,23 +181,23 @@ def _correction_text(rule: Rule, correction: Correction) -> str:
     return f"it {_line_text(Calibration('shift', shift, slope), 'the log odds')}"
 
 
-def _decision_sentence(rule: Rule) -> str:
+def _decision_sentence(rule: Rule, words: Words) -> str:
     if not rule.classes:
         return f"It moves each end of the band out by {number(rule.widening)}." if rule.widening else ""
     if len(rule.heads[0].scores) > 1:
         return f"It then chooses the {'class of least expected cost' if rule.costs else 'likeliest class'}."
     if len(rule.heads) > 1:
         return "It then gives each label at a threshold of its own."
-    return f"It then answers {quoted(rule.classes[1])} {_flag_condition(rule.heads[0])}."
+    return f"It then answers {quoted(words.name(rule.classes[1]))} {_flag_condition(rule.heads[0], words)}."
 
 
-def _flag_condition(head: Head) -> str:
+def _flag_condition(head: Head, words: Words) -> str:
     if head.threshold is not None:
         return f"from a probability of {exact(head.threshold)}"
     alarm, miss = head.prices
     if alarm.column is None and miss.column is None and alarm.usual + miss.usual:
         return f"above a probability of {number(alarm.usual / (alarm.usual + head.odds * miss.usual))}"
-    alarm_text, miss_text = (price_text(price.column or price.usual) for price in head.prices)
+    alarm_text, miss_text = (price_text(price.column or price.usual, words) for price in head.prices)
     return f"where the probability × {miss_text} is more than (1 − probability) × {alarm_text}"
 
 

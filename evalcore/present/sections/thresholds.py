@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from evalcore.analysis.calibration import calibration_fault, cut_at_share
+from evalcore.analysis.findings.general import costlier_than_a_blind_guess
 from evalcore.analysis.findings.scores import beats_a_blind_guess
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.savings import blind_cost_sentence, row_by_row_sentence
@@ -47,7 +48,8 @@ def _under_a_rule(analysis: Analysis[Binary]) -> str:
         return sentence
     cost = float(outcome(analysis.changed(thresholds=(), searched=()).summary, analysis.view.objective).cost[0])
     is_less = cost < analysis.optimum().outcome.cost[0]
-    return f"The rule costs {amount(cost)}, which is less than any one threshold. {sentence}" if is_less else sentence
+    total = analysis.rows.words.money(amount(cost))
+    return f"The rule costs {total}, which is less than any one threshold. {sentence}" if is_less else sentence
 
 
 def promise_sentences(optimum: Optimum, *, is_for_rule: bool = False) -> list[str]:
@@ -124,8 +126,11 @@ def abstaining(analysis: Analysis, rows: Binary, share: float) -> Section:
 def cost_sentence(analysis: Analysis[Binary]) -> str:
     """What the decisions in force cost, where the view has costs."""
     view = analysis.view
-    alarm, miss = price_text(view.cost_fp or 0), price_text(view.cost_fn or 0)
-    total = amount(float(outcome(analysis.summary, view.objective).cost[0]))
+    words = analysis.rows.words
+    alarm, miss = (price_text(price or 0, words) for price in (view.cost_fp, view.cost_fn))
+    total = words.money(amount(float(outcome(analysis.summary, view.objective).cost[0])))
+    if any(costlier_than_a_blind_guess(analysis)):  # that finding gives the totals
+        return f"Each false alarm costs {alarm}, and each miss {miss}."
     rate = "" if view.prevalence is None else f" at a positive rate of {percent(view.prevalence)}"
     return (
         f"With each false alarm costing {alarm} and each miss {miss}, its mistakes cost {total}{rate}. "
@@ -161,7 +166,7 @@ def _outcome_text(at_threshold: Sweep, optimum: Optimum) -> str:
     parts = [f"precision {precision}", f"recall {recall}"] if at_threshold.flagged_rows[0] else []
     metric = target_metric(objective)
     if metric is None:
-        parts.append(f"cost {amount(float(at_threshold.cost[0]))}")
+        parts.append(f"cost {optimum.rows.words.money(amount(float(at_threshold.cost[0])))}")
     elif metric not in (PRECISION, RECALL):
         parts.append(f"{metric.label} {percent(float(metric.of(at_threshold.counts)[0]))}")
     return joined([*parts, f"{optimum.rows.words.count(round(float(at_threshold.flagged_rows[0])))} flagged"])
@@ -229,6 +234,7 @@ def optimum_details(analysis: Analysis[Binary]) -> list[str]:
 
 def _savings(analysis: Analysis[Binary], optimum: Optimum) -> str:
     least, costs = float(optimum.outcome.cost[0]), optimum.at(math.inf, -math.inf).cost
+    money = optimum.rows.words.money
     alternatives = {
         "the rule" if analysis.applied_rule and analysis.threshold is None else "the threshold in force": float(
             outcome(analysis.summary, optimum.objective).cost[0]
@@ -237,7 +243,7 @@ def _savings(analysis: Analysis[Binary], optimum: Optimum) -> str:
         "flagging everything": float(costs[-1]),
     }
     parts = [
-        f"{'saves' if cost > least else 'adds'} {amount(abs(cost - least))} against {alternative}"
+        f"{'saves' if cost > least else 'adds'} {money(amount(abs(cost - least)))} against {alternative}"
         for alternative, cost in alternatives.items()
         if not math.isclose(cost, least)
     ]

@@ -14,7 +14,6 @@ from evalcore.analysis.findings.finding import Finding
 from evalcore.analysis.slices import Weakness
 from evalcore.errors import Notice
 from evalcore.metrics.metric import Metric
-from evalcore.metrics.tasks.classification import PRECISION, RECALL
 from evalcore.present.blocks import Matrix, Picture, Section, Sentence, Slider
 from evalcore.present.figures.comparison import curve_figures
 from evalcore.present.figures.curves import gains_figure, pr_figure, roc_figure, swept
@@ -30,7 +29,7 @@ from evalcore.stats.ranking import sides
 from evalcore.stats.summary import Summary
 from evalcore.tables.labels import in_order
 from evalcore.tasks.binary import FALSE_ALARM, MISS, Binary
-from evalcore.util.wording import amount, joined, number, percent, plural
+from evalcore.util.wording import amount, joined, number, percent, plural, rounded
 
 _STEPS_OF_A_REPORTS_SLIDER = 400
 
@@ -55,11 +54,10 @@ class BinaryPresenter(SingleLabelPresenter[Binary]):
         sentences = [self._main_sentence(caught, actual, flagged)]
         if self.rows.weights is not None:
             sentences.append(f"Each {words.noun} counts as much as its weight.")
-        if self.analysis.view.has_costs:
-            sentences.append(cost_sentence(self.analysis))
+        costs: Section = [Sentence(cost_sentence(self.analysis))] if self.analysis.view.has_costs else []
         bars = split_bar(f"The {words.nouns} that truly are {self._positive}", caught, actual, "found", "missed")
         bars += split_bar(f"The {words.nouns} that it flags", caught, flagged, "rightly", "wrongly")
-        return [Sentence(" ".join(sentences), "answer"), Picture(bars)]
+        return [Sentence(" ".join(sentences), "answer"), *costs, Picture(bars)]
 
     def _main_sentence(self, caught: float, actual: float, flagged: float) -> str:
         label, words = self._positive, self.rows.words
@@ -70,7 +68,8 @@ class BinaryPresenter(SingleLabelPresenter[Binary]):
         recall, precision = (percent(self.analysis.metric(key).value) for key in ("recall", "precision"))
         return (
             f"The model finds {amount(caught)} of the {words.count(actual)} of class {label} ({recall}). It flags "
-            f"{words.count(flagged)} to do so, and {precision} of those flags are right."
+            f"{words.count(flagged)} to do so, or {percent(flagged / self.rows.total_weight)} of all, and "
+            f"{precision} of those flags are right."
         )
 
     def details(self) -> Section:
@@ -86,14 +85,14 @@ class BinaryPresenter(SingleLabelPresenter[Binary]):
         return () if self._is_against_rest else self.rows.classes
 
     def plain_words(self, metric: Metric) -> str:
-        counts = self.analysis.summary.counts.of_class(1)
-        if metric is PRECISION:
-            return (
-                f"Of {amount(float(counts.flagged))} flagged, {amount(float(counts.tp))} truly were {self._positive}."
-            )
-        if metric is RECALL:
-            return f"Of {amount(float(counts.actual))} truly {self._positive}, {amount(float(counts.tp))} were found."
-        return super().plain_words(metric)
+        """The opening has given the counts."""
+        gloss = self.glosses().get(metric.key)
+        return f"{gloss[0].upper()}{gloss[1:]}." if gloss else super().plain_words(metric)
+
+    def decision_sentence(self) -> str:
+        if (threshold := self.analysis.threshold) is None:
+            return "The decisions are those in the file."
+        return f"It answers {self._positive} if the score is {rounded(threshold)} or more."
 
     def glosses(self) -> Mapping[str, str]:
         return {
@@ -150,8 +149,10 @@ class BinaryPresenter(SingleLabelPresenter[Binary]):
     def live_slider(self) -> Section:
         if not self.rows.scores:
             return []
-        slider = Slider(slider_data(self.analysis, _STEPS_OF_A_REPORTS_SLIDER))
-        return [Sentence("Try another threshold", "heading", "slider"), slider]
+        data = slider_data(self.analysis, _STEPS_OF_A_REPORTS_SLIDER)
+        # The page has the cards and the matrix already. The slider's sentence gives all but the cost.
+        cards = [card for card in data["cards"] if card[1] == "cost"]
+        return [Slider(data | {"cards": cards, "classes": None})]
 
     def threshold_report(self) -> tuple[str, Section]:
         return "The best threshold", [*best_threshold(self.analysis), *gains(self.analysis)] if self.rows.scores else []

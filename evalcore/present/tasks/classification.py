@@ -26,7 +26,7 @@ from evalcore.stats.summary import Summary
 from evalcore.tasks.classification import Classification
 from evalcore.tasks.many_classes import ManyClasses
 from evalcore.util.arrays import largest
-from evalcore.util.wording import exact, number
+from evalcore.util.wording import number, rounded
 
 Task_co = TypeVar("Task_co", bound=Classification, covariant=True)
 
@@ -147,7 +147,7 @@ def needs_scores(which: str) -> str:
 
 def distance_text(score: float, threshold: float) -> str:
     gap = f"{number(abs(score - threshold))} {'above' if score >= threshold else 'below'}"
-    return f"{number(score)}, {gap} the threshold of {exact(threshold)}"
+    return f"{number(score)}, {gap} the threshold of {rounded(threshold)}"
 
 
 def plain_count(count: float) -> float:

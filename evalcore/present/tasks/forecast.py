@@ -36,7 +36,7 @@ class ForecastPresenter(RegressionPresenter[Forecast]):
             sentences.append("That guess is made in hindsight, so even the best forecast may lose to it.")
         if rows.steps is None or rows.is_sparse:  # in a series, even the naive forecast explains most of the variation
             sentences += super().skill_sentences()
-        if rows.has_band:
+        if rows.has_band and (rows.has_ties or not any(quantities.wrong_band(self.analysis))):  # or a finding says it
             sentences.append(self._band_sentence())
         return sentences
 
@@ -73,8 +73,8 @@ class ForecastPresenter(RegressionPresenter[Forecast]):
     def _quantiles(self) -> Section:
         section: Section = []
         if self.rows.has_band:
-            width = f"It is {number(self.analysis.metric('band_width').value)} wide on average."
-            section += [Sentence("The band", "heading", "band"), Sentence(f"{self._band_sentence()} {width}")]
+            width = f"The band is {number(self.analysis.metric('band_width').value)} wide on average."
+            section += [Sentence("The band", "heading", "band"), Sentence(width)]
         if self.rows.has_levels:
             figure = partial(quantile_figure, self.rows, model_colour(self.analysis))
             note = "A quantile that can be believed lies on the dotted line."

@@ -20,7 +20,7 @@ from evalcore.present.tasks.discrete import split_bar
 from evalcore.present.tasks.presenter import Json
 from evalcore.stats.summary import Summary
 from evalcore.tasks.multilabel import EXTRA, MISSED, Multilabel, labels_given
-from evalcore.util.wording import amount, exact, percent, plural
+from evalcore.util.wording import amount, percent, plural, rounded
 
 _MOST_CALLS = 3  # to describe on one row
 
@@ -55,7 +55,7 @@ class MultilabelPresenter(ManyClassesPresenter[Multilabel]):
         if thresholds:
             lines[0].append("Threshold")
             for code, line in enumerate(lines[1:]):
-                line.append(exact(thresholds[code]) if code in thresholds else "as in the file")
+                line.append(rounded(thresholds[code]) if code in thresholds else "as in the file")
         shown = labels.index(self.analysis.view.label) if self.analysis.view.label in labels else 0
         return [Matrix(label_confusion(summary, shown), True, TextTable("Each label's counts", lines), shown)]
 

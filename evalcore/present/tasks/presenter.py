@@ -29,7 +29,7 @@ from evalcore.tasks.decisions import COSTLY, RELATIVE, SHARE_OF_TOTAL, Task_co
 from evalcore.tasks.predictions import COST_PER_ROW, Predictions
 from evalcore.util.arrays import Ints
 from evalcore.util.cache import cached_property
-from evalcore.util.wording import amount, exact, mid_sentence, number
+from evalcore.util.wording import amount, mid_sentence, number, rounded
 
 Json = dict[str, Any]
 
@@ -60,6 +60,10 @@ class Presenter(Generic[Task_co]):
     def cost_control(self) -> CostControl | None:
         """Where the Overview takes the costs of mistakes, if it does."""
         return None
+
+    def decision_sentence(self) -> str:
+        """How an output becomes a decision, if there is anything to say."""
+        return ""
 
     def class_table(self) -> Section:
         """It starts with its heading."""
@@ -218,20 +222,23 @@ class Presenter(Generic[Task_co]):
         """The one to compare groups by, unless another is chosen."""
         return self.analysis.leading_metrics[0]
 
+    def rate_text(self, weakness: Weakness, rate: float) -> str:
+        return self.rows.words.money(weakness.text(rate)) if weakness.kind == COSTLY else weakness.text(rate)
+
     def fault_text(self, weakness: Weakness) -> str:
         """For a finding, after “the model”."""
         rate = weakness.text(weakness.rate)
         if weakness.kind == COSTLY:
-            return f"costs {rate} per row"
+            return f"costs {self.rows.words.money(rate)} per {self.rows.words.noun}"
         if weakness.bias is None:
             return f"is wrong on {rate} of the {self.rows.words.nouns}"
         return f"is {_off_by(weakness, rate)}, {weakness.lean}" if weakness.lean else f"is {_off_by(weakness, rate)}"
 
     def weakness_text(self, weakness: Weakness, rate: str) -> str:
         """For the list of slices. `rate` has its interval."""
-        elsewhere = f"against {weakness.text(weakness.rate_elsewhere)} elsewhere"
+        elsewhere = f"against {self.rate_text(weakness, weakness.rate_elsewhere)} elsewhere"
         if weakness.kind == COSTLY:
-            return f"costs {rate} per row {elsewhere}"
+            return f"costs {self.rows.words.money(rate)} per {self.rows.words.noun} {elsewhere}"
         if weakness.bias is None:
             return f"{self.errors_text(weakness, rate)}, {elsewhere}"
         return f"{_off_by(weakness, rate)} {elsewhere}"
@@ -259,7 +266,7 @@ class Presenter(Generic[Task_co]):
         if not comparison.shows_figures:
             return "The figures are not shown for these settings."
         if comparison.deciding_metric.key == COST_PER_ROW:
-            return lead_in_metric(comparison, name)
+            return _lead_in_cost(comparison, name)
         return self.lead_sentence(comparison, name)
 
     def lead_sentence(self, comparison: ModelComparison[Any], name: str) -> str:
@@ -301,8 +308,16 @@ def lead_in_metric(comparison: ModelComparison, name: str) -> str:
     return f"Its {mid_sentence(metric.label)} is {ours}{at_own_threshold(comparison, name)}, against {theirs}."
 
 
+def _lead_in_cost(comparison: ModelComparison, name: str) -> str:
+    words = comparison.base.rows.words
+    ours, theirs = (words.money(number(comparison.costs[side])) for side in (name, comparison.baseline))
+    if comparison.footing.kind == "cost":
+        return f"With each at its cheapest threshold, it costs {ours}, against {theirs}."
+    return f"It costs {ours}{at_own_threshold(comparison, name)}, against {theirs}."
+
+
 def at_own_threshold(comparison: ModelComparison, name: str) -> str:
     threshold = comparison.threshold(name)
     if threshold is None or threshold == comparison.threshold(comparison.baseline):
         return ""
-    return f" (at a threshold of {exact(threshold)})"
+    return f" (at a threshold of {rounded(threshold)})"

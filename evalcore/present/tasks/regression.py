@@ -22,12 +22,32 @@ from evalcore.present.sections.costs import costs_section, price_text
 from evalcore.present.tasks.controls import NumberBox, RowControls, UnitCosts
 from evalcore.present.tasks.presenter import Json, Presenter
 from evalcore.stats.summary import Summary
+from evalcore.tables.profile import profile
 from evalcore.tasks.decisions import COSTLY
 from evalcore.tasks.regression import TOO_HIGH, TOO_LOW, Regression
-from evalcore.util.wording import amount, number, percent
+from evalcore.util.wording import amount, number, percent, quoted
 
 Task_co = TypeVar("Task_co", bound=Regression, covariant=True)
 
+_GENERIC = frozenset(
+    [
+        "y",
+        "actual",
+        "actuals",
+        "true",
+        "truth",
+        "target",
+        "label",
+        "gold",
+        "ground",
+        "gt",
+        "observed",
+        "test",
+        "value",
+        "values",
+        "real",
+    ]
+)
 _LARGE_BIAS = 0.1  # of the mean error
 _FEWEST_FOR_A_TENTH = 100  # rows or units, so that the largest tenth hides each one
 
@@ -40,7 +60,8 @@ class RegressionPresenter(Presenter[Task_co]):
         assert guess is not None
         blind_error = guess.value or 0
         sentences = [
-            f"Predictions are off by {number(error)} on average, against {number(blind_error)} for {guess.action}.",
+            f"Predictions{self._of_what} are off by {number(error)} on average, against {number(blind_error)} for "
+            f"{guess.action}.",
             *self.skill_sentences(),
         ]
         bias = self.analysis.metric("bias")
@@ -58,6 +79,14 @@ class RegressionPresenter(Presenter[Task_co]):
             ),
         ]
         return [Sentence(" ".join(sentences), "answer"), Picture(bars)]
+
+    @property
+    def _of_what(self) -> str:
+        """A name such as “actual” or “y” says nothing of what is predicted."""
+        dataset = self.analysis.dataset
+        name = self.rows.words.column(truth := dataset.roles.truth[0])
+        is_generic = name == truth and set(profile(dataset.table[truth]).words) <= _GENERIC
+        return "" if is_generic else f" of {quoted(name) if name == truth else name}"
 
     def skill_sentences(self) -> list[str]:
         r2, guess = self.analysis.metric("r2").value, self.analysis.blind_guess("rmse")
@@ -77,7 +106,7 @@ class RegressionPresenter(Presenter[Task_co]):
     def costs(self) -> Section:
         if (prices := self.analysis.prices) is None:
             return []
-        over, under = price_text(prices.over), price_text(prices.under)
+        over, under = (price_text(price, self.rows.words) for price in (prices.over, prices.under))
         terms = f", at {over} for each unit too high and {under} for each unit too low"
         return costs_section(self.analysis, saving_by_shift(self.analysis), terms)
 

@@ -22,6 +22,7 @@ from evalcore.reading.formats.tagged_words import read_conll
 from evalcore.reading.formats.text import Text
 from evalcore.reading.formats.tidy import tidy
 from evalcore.tables.column import compacted
+from evalcore.tables.origin import Origin
 from evalcore.tables.table import Table
 from evalcore.util.threads import each_of
 from evalcore.util.wording import file_size, listed, quoted
@@ -42,7 +43,7 @@ def read_table(data: object, options: FileOptions, name: str = "data") -> Table:
         if data.wanted is None and cells.columns:  # a short command ends before compacting would pay
             cells = replace(cells, columns=list(each_of(compacted, cells.columns, len(cells.columns[0]))))
         pa.default_memory_pool().release_unused()  # the parser's buffers
-        return _table(data.name, cells, options)
+        return replace(_table(data.name, cells, options), origin=Origin.of(data.name, data.path, vars(options)))
     except InputError as error:
         raise type(error)(f"{data.name}: {error.question.evidence}", **error.question.options) from error
 

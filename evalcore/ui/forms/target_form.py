@@ -6,11 +6,13 @@ from functools import partial
 import streamlit as st
 
 from evalcore.analysis.model import Analysis
-from evalcore.analysis.targets import COST, Target, check_target
+from evalcore.analysis.people.bounds import bounded
+from evalcore.analysis.people.tables import people_of
+from evalcore.analysis.targets import COST, Target, check_target, metric_of
 from evalcore.metrics.metric import Metric
 from evalcore.present.tasks import presenter_of
 from evalcore.ui.components import text
-from evalcore.ui.forms import percentages
+from evalcore.ui.forms import people_form, percentages
 from evalcore.ui.forms.filters import columns_besides_ids
 from evalcore.ui.state import binding, session
 from evalcore.util.wording import quoted
@@ -30,6 +32,8 @@ def show(analysis: Analysis) -> None:
         _new_target(analysis)
     percentages.ask()
     session.show_flash()
+    if not people_of(analysis).tables:  # otherwise this is beside the groups
+        people_form.columns(analysis)
     text.strong("What should the sentences call things?")
     view, classes = analysis.view, presenter_of(analysis.changed(positive=None)).row_controls().true
     with st.grid(2, min_column_width=150):
@@ -60,6 +64,8 @@ def _target_label(metric: Metric) -> str:
 def _new_target(analysis: Analysis) -> None:
     keys = dict.fromkeys([*analysis.leading_metrics, *analysis.catalogue])
     metrics = {key: analysis.catalogue[key] for key in keys if analysis.catalogue[key].better != "zero"}
+    if people_of(analysis).tables:
+        metrics |= {key: metric for key in bounded(analysis) if (metric := metric_of(analysis, key))}
     labels = {key: _target_label(metric) for key, metric in metrics.items()}
     if analysis.prices:
         labels[COST] = "Total cost at most"

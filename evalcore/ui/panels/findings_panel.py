@@ -63,7 +63,7 @@ def drawn_last(opened: Access, analysis: Analysis) -> Iterator[Callable[[Finding
 
 def _way_to(opened: Access, analysis: Analysis, finding: Finding, place: int) -> None:
     """A link to the evidence on this page, or a button that opens the page that has it."""
-    if finding.evidence in ("matrix", "parts", "costs", "band"):
+    if finding.evidence in ("matrix", "parts", "costs", "band", "people"):
         noun = "matrix" if finding.evidence == "matrix" else "figures"
         st.markdown(f"[See the {noun}](#{finding.evidence})", width="content")
         return

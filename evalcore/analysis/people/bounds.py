@@ -1,0 +1,77 @@
+"""Targets on a gap or a ratio, such as `selection_ratio>=0.8 by sex`."""
+
+from dataclasses import replace
+
+from evalcore.analysis.model import Analysis
+from evalcore.analysis.people.tables import people_of
+from evalcore.errors import InputError
+from evalcore.metrics.people import Measure
+from evalcore.stats.estimate import Difference, Estimate
+from evalcore.util.wording import listed, mid_sentence, quoted
+
+GAP, RATIO = "gap", "ratio"
+TOO_FEW = "fewer than two groups are large enough to judge"
+
+
+def is_bound(key: str) -> bool:
+    return key.endswith((f"_{GAP}", f"_{RATIO}"))
+
+
+def bounded(analysis: Analysis) -> dict[str, tuple[Measure, str]]:
+    """By a target's key, the measure and the way in which it is compared."""
+    people = people_of(analysis)
+    measures = {name: measure for name, measure in people.measures.items() if measure.can_be_bounded}
+    if people.outcome is not None:
+        measures["selection"] = people.outcome
+    return {
+        f"{name}_{way}": (measure, way)
+        for name, measure in measures.items()
+        for way in (RATIO, GAP)
+        if way == GAP or measure.metric.bounds[0] >= 0
+    }
+
+
+def subject_of(analysis: Analysis, key: str) -> str:
+    measure, way = bounded(analysis)[key]
+    is_favourable = key.startswith("selection") and analysis.view.favourable
+    label = "share with the favourable outcome" if is_favourable else mid_sentence(measure.metric.label)
+    return f"{'Gap in' if way == GAP else 'Ratio of'} the {label}"
+
+
+def against(analysis: Analysis, column: str, is_floor: bool) -> str:
+    """The group that the others are held against, in words."""
+    named = dict(analysis.view.reference).get(column)
+    return quoted(named) if named else f"the {'highest' if is_floor else 'lowest'}"
+
+
+def by_group(analysis: Analysis, key: str, column: str | None, is_floor: bool) -> dict[str, Estimate]:
+    """For each group that is large enough to judge, against the highest for a floor, or else against the lowest.
+
+    The largest group may be the one that fares worst, so it is the reference only if the owner says so.
+    """
+    keys = bounded(analysis)
+    if key not in keys:
+        raise InputError(f"There is no {quoted(key)} here. Choose {listed(keys, 12, 'or')}.")
+    if column is None:
+        raise InputError(f"Say which groups to compare, as in “{key}… by sex”.")
+    if key == f"selection_{RATIO}" and analysis.view.favourable is None:
+        raise InputError("This ratio depends on which outcome is the favourable one.", favourable=analysis.rows.classes)
+    if (name := analysis.dataset.table[column].name) not in analysis.other_columns:
+        raise InputError(f"{quoted(name)} cannot be used to group the rows here.")
+    (measure, way), table = keys[key], people_of(analysis).table(name)
+    judged = [one for one in table.members if one.is_named and one.can_be_judged(measure.metric)]
+    if judged and name not in dict(analysis.view.reference):
+        extreme = (max if is_floor else min)(judged, key=lambda one: one.estimate(measure.metric).value or 0)
+        table = replace(table, reference=extreme)
+    estimates = {
+        one.group.title: table.ratio(one, measure.metric) if way == RATIO else _size(table.gap(one, measure.metric))
+        for one in table.judged(measure.metric)
+    }
+    return estimates or {"": Estimate(None, reason=TOO_FEW)}
+
+
+def _size(gap: Difference) -> Estimate:
+    if gap.value is None or gap.low is None or gap.high is None:
+        return Estimate(gap.value and abs(gap.value), reason=gap.reason)
+    ends = max(gap.low, -gap.high, 0), max(-gap.low, gap.high)
+    return Estimate(abs(gap.value), lambda: ends)

@@ -1,0 +1,35 @@
+"""Which columns put people into groups, and how each is cut."""
+
+import numpy as np
+
+from evalcore.analysis.groups.splitting import AGES, usual_bins
+from evalcore.analysis.model import Analysis
+from evalcore.data.roles import NONE
+from evalcore.tables.column import Column
+from evalcore.tables.people import is_age, is_protected
+
+_MOST_VALUES = 60  # a column with more holds names or free text
+_ADULT, _OLDEST = 30, 125
+
+
+def protected_columns(analysis: Analysis) -> list[str]:
+    """Those that the owner names, or else those that are recognised. A reader gets only the shared ones."""
+    named, table = analysis.unrestricted.view.protected, analysis.dataset.table
+    offered = [name for name in analysis.searched_columns if name in analysis.other_columns]
+    if named:
+        return [name for name in named if name in offered and named != (NONE,)]
+    return [name for name in offered if name in table.names and is_protected(table[name]) and _has_groups(table[name])]
+
+
+def _has_groups(column: Column) -> bool:
+    values = len(column.sample.levels.values)
+    return values > 1 and (column.kind == "number" or (column.kind == "text" and values <= _MOST_VALUES))
+
+
+def bins_for_people(analysis: Analysis, name: str) -> str:
+    column = analysis.dataset.table[name]
+    if column.kind == "number" and is_age(column):
+        years = column.sample.numbers()
+        if np.nanmin(years) >= 0 and _ADULT <= np.nanmax(years) <= _OLDEST:
+            return AGES
+    return usual_bins(analysis.rows, column)

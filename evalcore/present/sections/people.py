@@ -1,0 +1,283 @@
+"""How does the model treat each group of people? These words describe gaps, and never judge them."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from evalcore.analysis.comparison.models import ModelComparison
+from evalcore.analysis.findings.finding import Finding
+from evalcore.analysis.groups.splitting import OTHER, WITH_OTHERS
+from evalcore.analysis.model import Analysis
+from evalcore.analysis.people.gaps import (
+    Disparity,
+    clear,
+    disparities,
+    true_rates,
+    unequal_errors,
+    unequal_outcomes,
+    widenings,
+)
+from evalcore.analysis.people.tables import GroupTable, Members, People, people_of
+from evalcore.metrics.people import Measure
+from evalcore.present.blocks import Charts, Folded, Section, Sentence, TextRows, TextTable
+from evalcore.present.figures.people import gaps_figures
+from evalcore.present.tasks import presenter_of
+from evalcore.stats.estimate import Estimate
+from evalcore.util.wording import NOTHING, amount, joined, mid_sentence, number, quoted, span
+
+TOO_FEW = "too few to judge"
+_MOST_GROUPS = 6  # of one column, in the table that is always open
+_NO_VERDICT = "These figures describe gaps. They cannot show that a model is fair or lawful."
+
+
+def _who(people: People, one: Members) -> str:
+    """Such as “sex = female”."""
+    name = people.analysis.rows.words.conditions(one.group.conditions) or one.group.title
+    return name + WITH_OTHERS * one.group.has_others
+
+
+def _positive(people: People) -> str:
+    rows = people.analysis.rows
+    return quoted(rows.words.name(rows.classes[1]))
+
+
+def _as_shown(people: People, found: list[Disparity]) -> list[Disparity]:
+    """Of the owner's gaps, those between groups that this reader gets."""
+    pairs = ((people.shown(one.table, one.members), one.measure) for one in found)
+    by_key = {measure.key: measure for measure in people.measures.values()}
+    return [Disparity(*shown, by_key[measure.key]) for shown, measure in pairs if shown]
+
+
+def _contrast(people: People, one: Disparity, what: str) -> str:
+    """`what` has a place for the group's value."""
+    own, usual = map(one.measure.metric.text, one.values)
+    group, reference = (_who(people, side) for side in (one.members, one.table.reference))
+    return f"Where {group}, {what.replace('{}', own, 1)}, against {usual} where {reference}."
+
+
+def _error_text(people: People, measure: Measure) -> str:
+    rows = people.analysis.rows
+    if measure.metric.key in ("fpr", "fnr"):
+        whom = f"the {rows.words.nouns} that are {'not ' * (measure.metric.key == 'fpr')}{_positive(people)}"
+        return f"the model {'wrongly flags' if measure.metric.key == 'fpr' else 'misses'} {{}} of {whom}"
+    name = {"mae": "average error", "bias": "bias (prediction − truth)"}.get(measure.metric.key)
+    return f"the model's {name or mid_sentence(measure.metric.label)} is {{}}"
+
+
+def _worse_first(one: Disparity) -> Disparity:
+    """A sentence starts with the group that fares worse, even if that is the reference."""
+    if one.measure.metric.gain(*one.values) >= 0:
+        return one
+    return Disparity(replace(one.table, reference=one.members), one.table.reference, one.measure)
+
+
+def unequal_groups(analysis: Analysis) -> Iterator[Finding]:
+    people = people_of(analysis)
+    if not people.tables or not (found := unequal_errors(people_of(analysis.unrestricted))):
+        return
+    if not (shown := _as_shown(people, found)):
+        yield Finding("unequal_groups", "Error rates clearly differ between groups that only the owner can see.")
+        return
+    first, words = _worse_first(shown[0]), analysis.rows.words
+    sentence = _contrast(people, first, _error_text(people, first.measure))
+    if rates := true_rates(people, first):
+        sentence += " The true rates differ too ({} against {}).".format(*map(rates.measure.metric.text, rates.values))
+    others = dict.fromkeys(name for one in shown for name in one.table.columns if name not in first.table.columns)
+    if others:
+        sentence += f" Errors also differ by {joined(list(map(words.column, others)))}."
+    yield Finding("unequal_groups", sentence, "people", first.table.name)
+
+
+def _outcome_sentence(people: People) -> str:
+    rows, outcome = people.analysis.rows, people.outcome
+    if outcome is None:
+        return ""
+    if not (found := unequal_outcomes(people_of(people.analysis.unrestricted))):
+        return "No group that is large enough to judge is clearly flagged more or less often than its reference group."
+    if not (shown := _as_shown(people, found)):
+        return ""
+    first, wanted = shown[0], people.favourable
+    what = f"the model flags {{}} of the {rows.words.nouns}"
+    if wanted is not None:
+        what = (
+            f"the model gives {{}} of the {rows.words.nouns} the favourable answer, {quoted(rows.words.name(wanted))}"
+        )
+    ratio = first.table.ratio(first.members, first.measure.metric)
+    ends = f" ({span(number, ratio.low, ratio.high)})" if ratio.interval else ""
+    return _contrast(people, first, what) + (f" That is a ratio of {number(ratio.value)}{ends}." if ratio.value else "")
+
+
+def people_section(analysis: Analysis) -> Section:
+    people = people_of(analysis)
+    if not people.tables:
+        return []
+    section: Section = [
+        Sentence("Groups of people", "heading", "people"),
+        Sentence(_outcome_sentence(people)),
+        TextTable("Groups of people", _lines(people, people.tables)),
+        Sentence(" ".join(_notes(people)), "soft"),
+        Folded("people_gaps", "Every gap, with its interval", partial(_gaps, people, people.tables)),
+    ]
+    if len(people.tables) > 1 and analysis.shows_rows:
+        section.append(Folded("people_pairs", "Pairs of these columns", partial(_pairs, people), is_slow=True))
+    if people.outcome is not None and not presenter_of(analysis).threshold_controls().problem:
+        note = "Each line is the widest gap between a group and its reference, among those large enough to judge."
+        chart = Charts(partial(gaps_figures, people), lambda: note)
+        section.append(Folded("people_chart", "How the gaps move with the threshold", lambda: [chart]))
+    return section
+
+
+def _notes(people: People) -> Iterator[str]:
+    if people.outcome is not None:
+        yield f"The ratio is of the {mid_sentence(people.outcome.metric.label)}, to the reference group's (*)."
+        if "expected" in people.measures:
+            yield f"Expected and observed are shares of {_positive(people)}."
+    else:
+        yield "* marks the reference group."
+    if any(one.group.label == OTHER for table in people.tables for one in table.members):
+        yield f"{OTHER} pools groups that are rare, or whose numbers could give single rows away."
+    if any(len(table.members) > _MOST_GROUPS for table in people.tables):
+        yield f"The table has each column's {_MOST_GROUPS} largest groups."
+    observed = people.measures.get("observed")
+    differing = [
+        people.analysis.rows.words.column(table.name)
+        for table in people.tables
+        if observed and clear(disparities([table], [observed]))
+    ]
+    if differing:
+        yield (
+            f"The true rates differ by {joined(differing)}, so no imperfect model can have both equal error rates and "
+            "equal calibration there."
+        )
+    yield _NO_VERDICT
+
+
+def _shown_measures(people: People) -> list[Measure]:
+    hidden = {people.measures.get(name) for name in ("selection", "not_flagged")} - {people.outcome}
+    return [measure for measure in people.measures.values() if measure not in hidden]
+
+
+def _title(people: People, table: GroupTable, one: Members) -> str:
+    name = _who(people, one) if one.group.conditions else f"{people.analysis.rows.words.column(table.name)}: {OTHER}"
+    return f"{name} *" if one is table.reference else name
+
+
+def _lines(people: People, tables: list[GroupTable], most: int = _MOST_GROUPS) -> TextRows:
+    measures, outcome = _shown_measures(people), people.outcome
+    labels = [measure.metric.label for measure in measures]
+    lines = [
+        ["Group", people.analysis.rows.words.nouns.capitalize(), labels[0], *["Ratio"] * bool(outcome), *labels[1:]]
+    ]
+    for table in tables:
+        largest = [table.reference, *sorted(table.others, key=lambda one: -one.group.rows.size)[: most - 1]]
+        for one in filter(largest.__contains__, table.members):
+            cells = [_cell(one, measure) for measure in measures]
+            if outcome is not None:
+                is_judged = one.can_be_judged(outcome.metric) and table.reference.can_be_judged(outcome.metric)
+                cells.insert(1, number(table.ratio(one, outcome.metric).value) if is_judged else NOTHING)
+            if one.group.is_too_small(Estimate(None)):
+                cells = [TOO_FEW, *[""] * (len(cells) - 1)]
+            lines.append([_title(people, table, one), amount(one.group.rows.size), *cells])
+    return lines
+
+
+def _cell(one: Members, measure: Measure) -> str:
+    return measure.metric.text(one.estimate(measure.metric).value) if one.can_be_judged(measure.metric) else "too few"
+
+
+def _gaps(people: People, tables: list[GroupTable]) -> Section:
+    measures, outcome = [one for one in _shown_measures(people) if one.key != "expected_rate"], people.outcome
+    lines = [["Group", *["Ratio"] * bool(outcome), *(measure.metric.label for measure in measures)]]
+    for table in tables:
+        for one in filter(lambda one: one.is_named, table.others):
+            ratio = [_ratio_text(table, one, outcome)] if outcome else []
+            lines.append([_title(people, table, one), *ratio, *(_gap_text(table, one, each) for each in measures)])
+    unit = ", in points" if measures[0].metric.is_share else ""
+    note = f"Each gap is the group's figure minus its reference group's{unit}, with a 95% interval."
+    return [TextTable("Gaps between groups of people", lines), Sentence(note, "soft")]
+
+
+def _ratio_text(table: GroupTable, one: Members, measure: Measure) -> str:
+    if one not in table.judged(measure.metric):
+        return TOO_FEW
+    ratio = table.ratio(one, measure.metric)
+    return f"{number(ratio.value)} ({span(number, ratio.low, ratio.high)})" if ratio.interval else NOTHING
+
+
+def _gap_text(table: GroupTable, one: Members, measure: Measure) -> str:
+    if one not in table.judged(measure.metric):
+        return TOO_FEW
+    gap = table.gap(one, measure.metric)
+    value, *ends = (measure.metric.change_text(x, unit=False) for x in (gap.value, gap.low, gap.high) if x is not None)
+    return f"{value} ({' to '.join(ends)})" if ends else value
+
+
+def _pairs(people: People) -> Section:
+    if not people.pairs:
+        return [Sentence("No pair of these columns has enough rows in its groups.", "soft")]
+    lines = _lines(people, people.pairs, most=max(len(table.members) for table in people.pairs))
+    return [TextTable("Pairs of columns of people", lines), *_gaps(people, people.pairs)]
+
+
+def widening_sentences(comparison: ModelComparison) -> Section:
+    people = people_of(comparison.analyses[comparison.baseline])
+    if not people.tables or not comparison.is_paired:
+        return []
+    if not (found := widenings(comparison)):
+        columns = joined([people.analysis.rows.words.column(table.name) for table in people.tables], "or")
+        return [Sentence(f"No gap by {columns} is clearly wider than under {comparison.baseline}.", "soft")]
+    lines = {}
+    for one in reversed(found):  # the surest for each model stays
+        line = f"{one.model} widens a gap between groups that only the owner can see."
+        for shown in _as_shown(people, [one.disparity]):
+            metric, sides = shown.measure.metric, (shown.members, shown.table.reference)
+            groups = joined([quoted(_who(people, side)) for side in sides])
+            line = f"{one.model} widens the gap in the {mid_sentence(metric.label)} between {groups}"
+            sizes = (metric.change_text(size).lstrip("+") for size in (one.before, one.after))
+            line += ", from {} to {}.".format(*sizes) if people.analysis.shows_rows else "."
+        lines[one.model] = line
+    return [Sentence("\n".join(lines.values()), "warning")]
+
+
+def widenings_json(comparison: ModelComparison) -> dict[str, Any]:
+    if not people_of(comparison.analyses[comparison.baseline]).tables:
+        return {}
+    records = [
+        {
+            "model": one.model,
+            "column": one.disparity.table.name,
+            "group": one.disparity.members.group.label,
+            "measure": one.disparity.measure.key,
+            "before": one.before,
+            "after": one.after,
+        }
+        for one in widenings(comparison)
+    ]
+    return {"wider_gaps": records}
+
+
+def fairness_json(analysis: Analysis) -> dict[str, Any]:
+    """Its keys are `fairness` and `fairness_pairs`, if there are such groups."""
+    people = people_of(analysis)
+    if not people.tables:
+        return {}
+    parts = {"fairness": people.tables, "fairness_pairs": people.pairs}
+    return {key: {table.name: _table_json(people, table) for table in tables} for key, tables in parts.items()}
+
+
+def _table_json(people: People, table: GroupTable) -> dict[str, Any]:
+    measures, groups = people.measures.values(), {}
+    for one in table.members:
+        own: dict[str, Any] = {"rows": one.group.rows.size, "too_few": one.group.is_too_small(Estimate(None))}
+        own |= {measure.key: one.estimate(measure.metric).to_dict() for measure in measures}
+        if one is not table.reference:
+            gaps = {measure.key: table.gap(one, measure.metric) for measure in measures}
+            own["gaps"] = {key: {"value": gap.value, "low": gap.low, "high": gap.high} for key, gap in gaps.items()}
+            own |= {"ratio": table.ratio(one, people.outcome.metric).to_dict()} if people.outcome else {}
+        groups[one.group.label] = own
+    return {
+        "reference": table.reference.group.label,
+        "ratio_of": people.outcome and people.outcome.key,
+        "groups": groups,
+    }

@@ -1,0 +1,62 @@
+"""What the brief holds, what it calls things, and the words for its sign-off."""
+
+from dataclasses import replace
+from functools import partial
+
+import streamlit as st
+
+from evalcore.analysis.model import Analysis
+from evalcore.ui.components import text
+from evalcore.ui.state import binding
+from evalcore.view.choices import SECTIONS
+from evalcore.view.kinds import Prose
+from evalcore.view.view import View
+
+_MOST_NAMED = 30
+
+
+def contents(analysis: Analysis, columns: tuple[str, ...]) -> None:
+    view = analysis.view
+    shown = [key for key in SECTIONS if key not in view.hidden]
+    tied = binding.to_view("hidden", shown, lambda keys: {"hidden": tuple(key for key in SECTIONS if key not in keys)})
+    st.multiselect("Sections", list(SECTIONS), format_func=SECTIONS.__getitem__, wrap=True, **tied)
+    tables = [name for name in view.group_tables if name in columns]
+    tied = binding.to_view("tables", tables, lambda names: {"tables": tuple(names), "by": None, "bins": None})
+    st.multiselect("A table of the groups in", columns, placeholder="No column", wrap=True, **tied)
+
+
+def names(analysis: Analysis, columns: tuple[str, ...]) -> None:
+    view = analysis.view
+    if analysis.prices is not None:
+        st.text_input("Currency", max_chars=8, placeholder="Such as $ or EUR", width=200, **_to_text("currency", view))
+    models = analysis.dataset.models
+    named = dict.fromkeys([*analysis.dataset.roles.truth[:1], *columns[:_MOST_NAMED]])
+    with st.grid(2, min_column_width=150):
+        for place, name in enumerate(named):
+            with st.container(gap=None):
+                text.soft(name)
+                tied = binding.to_edit(f"label{place}", dict(view.labels).get(name, ""), partial(_labelled, name))
+                st.text_input(f"Name of column {place + 1}", max_chars=60, label_visibility="collapsed", **tied)
+    if len(models) > 1:
+        text.soft("To rename a model, use the foot of the Compare page.")
+
+
+def sign_off(view: View) -> None:
+    st.text_area("What is the model for?", max_chars=Prose.LONGEST, height=68, **_to_text("purpose", view))
+    st.text_area("What are its limits?", max_chars=Prose.LONGEST, height=68, **_to_text("limits", view))
+    st.text_input("The model's version", max_chars=60, **_to_text("model_version", view))
+    tied = binding.to_view("signers", ", ".join(view.signers), lambda typed: {"signers": _parts(typed)})
+    st.text_input("Lines for signatures", max_chars=200, placeholder="Model owner, Head of risk", **tied)
+
+
+def _parts(typed: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, typed.split(","))))
+
+
+def _to_text(setting: str, view: View) -> binding.WidgetArguments:
+    return binding.to_view(setting, getattr(view, setting) or "", lambda typed: {setting: typed.strip() or None})
+
+
+def _labelled(column: str, name: str, view: View) -> View:
+    labels = dict(view.labels) | {column: name.strip()}
+    return replace(view, labels=tuple((column, name) for column, name in labels.items() if name))

@@ -1,0 +1,55 @@
+"""Which columns describe people, which group is the reference, and which outcome is the favourable one."""
+
+from dataclasses import replace
+from functools import partial
+
+import streamlit as st
+
+from evalcore.analysis.model import Analysis
+from evalcore.analysis.people.columns import protected_columns
+from evalcore.analysis.people.tables import people_of
+from evalcore.data.roles import NONE
+from evalcore.ui.components import text
+from evalcore.ui.forms.filters import columns_besides_ids
+from evalcore.ui.state import binding
+from evalcore.view.view import View
+
+
+def columns(analysis: Analysis) -> None:
+    chosen = protected_columns(analysis)
+    offered = [name for name in columns_besides_ids(analysis) if name in analysis.searched_columns]
+    if offered or chosen:
+        tied = binding.to_view("protected", chosen, lambda names: {"protected": tuple(names) or (NONE,)})
+        meaning = "Such as sex or age. The Overview and the brief compare their groups."
+        choices = list(dict.fromkeys([*chosen, *offered]))
+        st.multiselect("Columns that describe people", choices, placeholder="None", help=meaning, **tied)
+
+
+def favourable(analysis: Analysis) -> None:
+    if people_of(analysis).outcome is not None:
+        rows = analysis.rows
+        chosen = people_of(analysis).favourable
+        st.selectbox(
+            "Which answer is the favourable one for a person?",
+            rows.classes[:2],
+            None,
+            format_func=rows.words.name,
+            placeholder="Not stated",
+            width=380,
+            **binding.to_view("favourable", chosen),
+        )
+
+
+def references(analysis: Analysis) -> None:
+    columns(analysis)
+    with st.grid(3, min_column_width=180):
+        for place, table in enumerate(people_of(analysis).tables):
+            labels = [one.group.label for one in table.members if one.is_named or one is table.reference]
+            tied = binding.to_edit(f"reference{place}", table.reference.group.label, partial(_with, table.name))
+            with st.container(gap=None):
+                text.soft(f"The reference for {table.name}")
+                st.selectbox(f"Reference group {place + 1}", labels, label_visibility="collapsed", **tied)
+
+
+def _with(column: str, label: str, view: View) -> View:
+    return replace(view, reference=tuple((dict(view.reference) | {column: label}).items()))

@@ -1,0 +1,123 @@
+"""What a brief says to a committee."""
+
+import hashlib
+import json
+import re
+import shlex
+
+import pytest
+
+import evalcore
+from evalcore.cli import main
+from evalcore.data.words import Words
+from evalcore.present.command import command
+from evalcore.workspace.access import Link, brief_html
+from evalcore.workspace.ingest import load
+from tests import subscribers
+from tests.subscribers import with_people
+
+
+def text_of(html):
+    return " ".join(re.sub(r"<(script|style).*?</\1>|<[^>]*>", " ", html, flags=re.DOTALL).split())
+
+
+@pytest.fixture
+def file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with_people(lift=1.2).to_csv("march.csv", index=False)
+    return tmp_path / "march.csv"
+
+
+@pytest.mark.parametrize("name", ["card.md", "report.html"])
+def test_the_sign_off_says_what_it_is_for_and_where_it_came_from(file, name):
+    words = ["--purpose", "Offers <b>a discount</b>", "--limits", "One month only", "--model-version", "7"]
+    assert main(["report", "march.csv", "-o", name, *words, "--signer", "Head of risk", "--threshold", "0.3"]) == 0
+    written = file.with_name(name).read_text()
+    text = text_of(written) if name.endswith("html") else written.replace("\\", "")
+    assert "<b>a discount" not in written
+    for part in (
+        "One month only",
+        "if the score is 0.3 or more",
+        "score, version 7",
+        "4,000 rows used, and none left out",
+        hashlib.sha256(file.read_bytes()).hexdigest(),
+        f"evalcore {evalcore.__version__}",
+        "evalcore evaluate march.csv",
+        "Head of risk",
+        "Groups of people",
+    ):
+        assert part in text
+
+
+def test_a_file_that_has_changed_since_it_was_read_gets_no_checksum(file):
+    result = evalcore.evaluate(file)
+    with_people(seed=1).to_csv(file, index=False)
+    evalcore.report(result, "card.md")
+    assert "SHA-256" not in file.with_name("card.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("task", "options"),
+    [
+        *((task, {}) for task in subscribers.TASKS if task is not subscribers.weighted),
+        (subscribers.weighted, {"weight": "sample_weight", "threshold": 0.3, "where": "region=north"}),
+        (subscribers.binary, {"positive": 0, "cost_fp": 2, "cost_fn": "bill", "threshold": 0.123456789012}),
+        (subscribers.multiclass, {"positive": "leaves", "threshold": 0.2}),
+        (subscribers.multilabel, {"threshold": {"billing": 0.2}, "average": "micro"}),
+    ],
+)
+def test_the_command_gives_the_same_figures(task, options, file, capsys):
+    with_people(task, size=600).to_csv("it's march.csv", index=False)
+    result = evalcore.evaluate("it's march.csv", **options)
+    assert main([*shlex.split(command(result.analysis))[1:], "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["metrics"] == result.to_dict()["metrics"]
+
+
+def brief(file, **options):
+    analysis = load([file], **options)
+    return brief_html(analysis.dataset, Link("Title", analysis.view))
+
+
+def test_the_brief_speaks_in_the_owners_words(file):
+    labels = {"race": "background", "bill": "monthly bill"}
+    html = brief(file, label=labels, currency="€", cost_fp=10, cost_fn="bill", noun="movie", threshold=0.25041404140274)
+    before_the_source = text_of(html).partition("Where it came from")[0]
+    assert "Where background = b" in before_the_source
+    assert re.search(r"€10\b.* its monthly bill", before_the_source)
+    assert "threshold 0.2504 " in before_the_source
+    assert not re.search(r"\brace\b|“bill”|movy|0\.25041", before_the_source)
+    assert "data-export" not in html
+
+
+def test_the_owner_chooses_the_sections_and_tables(file):
+    text = text_of(brief(file, hide=["people", "slices", "reading"], table=["region", "device"]))
+    assert "By region" in text
+    assert "By device" in text
+    assert not re.search("Groups of people|Where it fails|SHA-256", text)
+
+
+@pytest.mark.parametrize(
+    ("typed", "one", "many"),
+    [
+        ("movie", "movie", "movies"),
+        ("movies", "movie", "movies"),
+        ("queries", "query", "queries"),
+        ("cache", "cache", "caches"),
+    ],
+)
+def test_a_noun_has_both_its_forms(typed, one, many):
+    assert (Words.of(typed).noun, Words.of(typed).nouns) == (one, many)
+
+
+def test_a_regression_says_what_it_predicts():
+    table = subscribers.subscribers(subscribers.regression, size=200)
+    assert "Predictions are off" in str(evalcore.evaluate(table))
+    assert "Predictions of “price” are off" in str(
+        evalcore.evaluate(table.rename(columns={"actual": "price"}), truth="price")
+    )
+    assert "Predictions of the rent are off" in str(evalcore.evaluate(table, label={"actual": "the rent"}))
+
+
+def test_a_forecast_states_its_coverage_in_one_sentence_and_one_card():
+    result = evalcore.evaluate(subscribers.subscribers(subscribers.quantiles).eval("p10 = p10 + 3\np90 = p90 - 3"))
+    assert str(result).count(f"{result.metric('coverage').value:.1%}") == 2
