@@ -40,6 +40,7 @@ def test_the_app_works_under_a_path_prefix(tmp_path, new_page):
             assert link.startswith(f"{public}/overview?")
             assert h.cards(viewer) == numbers
             viewer.goto(link.replace("overview", "brief"))
+            viewer.get_by_text("Try another threshold").click()
             viewer.get_by_role("slider").wait_for()
             assert h.brief_cards(viewer) == numbers
         finally:

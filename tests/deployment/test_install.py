@@ -39,6 +39,7 @@ def assert_app_is_whole(page, url):
     page.get_by_role("slider").wait_for()
     assert page.locator(".stApp").evaluate("app => getComputedStyle(app).color") == "rgb(29, 35, 43)"
     page.goto(h.create_link(page, "brief"))
+    page.get_by_text("Try another threshold").click()
     page.get_by_role("slider").wait_for()
 
 

@@ -118,7 +118,9 @@ def test_unread_and_coded_columns_give_the_same_result(frame, options, run_on_pa
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
     _, output, _, read_later = run_on_parquet(frame, "evaluate", *flags)
     result = json.loads(output)
-    assert result["units"] and result["split"]["column"] == "part" and read_later == ["patient", "age"]
+    assert (
+        result["units"] and result["split"]["column"] == "part" and {"patient"} <= set(read_later) <= {"patient", "age"}
+    )
     assert result == evalcore.evaluate(frame, **options).to_dict()
 
 

@@ -210,7 +210,7 @@ function createSlider(parent) {
     drawChart();
     movers = [
       ...data.cards.map((card) => drawCard(cards, card)),
-      ...(data.classes ? [drawMatrix(panels, data)] : []),
+      ...(data.lacksMatrix ? [] : [drawMatrix(panels, data)]),
       ...data.plots.map((plot) => drawPlot(panels, plot, data)),
     ];
     range.max = data.grid.value.length - 1;

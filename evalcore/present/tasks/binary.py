@@ -152,7 +152,7 @@ class BinaryPresenter(SingleLabelPresenter[Binary]):
         data = slider_data(self.analysis, _STEPS_OF_A_REPORTS_SLIDER)
         # The page has the cards and the matrix already. The slider's sentence gives all but the cost.
         cards = [card for card in data["cards"] if card[1] == "cost"]
-        return [Slider(data | {"cards": cards, "classes": None})]
+        return [Slider(data | {"cards": cards, "lacksMatrix": True})]
 
     def threshold_report(self) -> tuple[str, Section]:
         return "The best threshold", [*best_threshold(self.analysis), *gains(self.analysis)] if self.rows.scores else []
