@@ -9,6 +9,10 @@ TALLY = (
     "To evaluate any number of rows, count them where they are with evalcore.tally(…) in Python, and bring that "
     "small table instead."
 )
+ONLY_METRICS = (
+    "The file seems to hold finished metrics, and no predictions. Export a row for each case, with its right answer "
+    "and the model's, or a confusion matrix."
+)
 _AND_THEN = " With the first of these, there is one more doubt. "
 
 

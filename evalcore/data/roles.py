@@ -5,6 +5,7 @@ from typing import Any
 
 NONE = "none"
 PREDICTED = "predicted"
+MOST_MODELS = 200
 
 
 @dataclass(frozen=True)

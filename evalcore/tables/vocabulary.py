@@ -103,6 +103,7 @@ MODEL_HEADERS = re.compile(
     r"(model|algorithm|algo|classifier|estimator|learner|method|system|llm|checkpoint|wflow|modell|modèle|modelo|模型)"
     r"( ?(name|id|version|type))?"
 )
+TARGET_HEADERS = re.compile(r"(target|variable|property|quantity|output|analyte|trait)( (name|variable|col|column))?")
 WORD_HEADERS = re.compile(r"(?i)words?|tokens?|form|詞|词|字")
 EMBEDDING_HEADERS = re.compile(r"(?i)embed|(^|[\W_])(emb|vector|vec)([\W_\d]|$)")
 SEED_HEADERS = re.compile(

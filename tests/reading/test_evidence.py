@@ -1,11 +1,14 @@
 """The values choose the reading, and the names break ties."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
 from reader_kit import source
+from sklearn.metrics import classification_report
 
-from evalcore import AmbiguousError
+from evalcore import AmbiguousError, InputError
 from evalcore.workspace.ingest import load
 
 random = np.random.default_rng(28)
@@ -18,6 +21,9 @@ TREES = np.array(["ash", "elm", "yew"])
 K = random.integers(0, 3, N)
 PICK = np.where(random.random(N) < 0.8, K, random.integers(0, 3, N))
 OTHER = np.where(random.random(N) < 0.6, K, random.integers(0, 3, N))
+THIRD = np.where(np.arange(N) % 3 > 0, K, K[::-1])
+VOTERS = {"a": TREES[PICK], "b": TREES[OTHER], "c": TREES[THIRD]}
+VOTE = TREES[np.where(OTHER == THIRD, OTHER, PICK)]
 SIZES = np.array(["small", "large"])
 PRICE = np.exp(random.normal(5, 0.5, N)).round(2)
 FIT, WORSE = (PRICE * np.exp(random.normal(0, spread, N)) for spread in (0.1, 0.2))
@@ -52,6 +58,11 @@ CASES = [
         "multiclass: actual < predicted",
     ),
     ({"target": DAYS, "y_true": PRICE, "y_pred": FIT}, "regression: y_true < y_pred"),
+    ({"instruction": PHRASES, "output": TREES[K], "prediction": TREES[PICK]}, "multiclass: output < prediction"),
+    # Pixels are no scores.
+    ({"label": K, "p0": AGE, "p1": SHARE, "p2": SHARE[::-1], "pred": PICK}, "multiclass: label < pred"),
+    # A test of false alarms has no positives.
+    ({"actual": 0 * Y, "predicted": G}, "binary: actual < predicted"),
     # Scales.
     (
         {"true_log": np.log(PRICE), "pred_log": np.log(FIT), "true": PRICE, "pred": FIT},
@@ -149,6 +160,16 @@ def test_a_clear_winner_is_read_at_once(columns, expected):
         ({"x": SHARE, "y": SHARE[::-1], "predicted_yield": FIT}, "--truth"),
         ({"churn_probability": P, "high_churn": (P > 0.3) * 1}, "looks like the prediction"),
         ({"pred_a": FIT, "pred_b": WORSE, "SalePrice": (FIT + WORSE) / 2}, "looks like the prediction"),
+        ({"xgb": P, "lgbm": SHARE, "target": 0.3 * P + 0.7 * SHARE}, "looks like the prediction"),
+        (each("pred_{}", VOTERS) | {"final_label": VOTE}, "looks like the prediction"),
+        ({"id": np.arange(N), "target": 0 * Y, "prediction": P}, "is 0 on every row"),
+        ({"y_true": 0 * Y, "y_pred": FIT}, "is 0 on every row"),
+        ({"output": TREES[K], "response": TREES[PICK]}, "--truth output or --truth response"),
+        ({"patient_id": np.arange(N), "baseline": WORSE, "outcome": PRICE}, "--prediction baseline"),
+        (
+            {"target": ["share"] * N + ["price"] * N, "actual": [*SHARE, *PRICE], "predicted": [*P, *FIT]},
+            "--model-by target or --model-by none",
+        ),
         ({"male": 1 - FLAG, "leaned_on": Y, "age": AGE, "prediction": G}, "--truth leaned_on"),
         ({"one": TREES[K], "two": TREES[PICK]}, "--truth one or --truth two"),
         ({"actual": PRICE, "guide": FIT, "age": AGE + SHARE, "share": SHARE}, "--prediction guide"),
@@ -198,6 +219,68 @@ def long_form(column, values, truths, answers, **others):
 def test_the_same_cases_under_any_column_are_models():
     dataset = long_form("cp", [0.01, 0.1], [TREES[K]] * 2, [TREES[PICK], TREES[OTHER]], rowIndex=np.arange(N))
     assert {name: len(rows) for name, rows in dataset.models.items()} == {"0.01": N, "0.1": N}
+
+
+@pytest.mark.parametrize(("truth", "answers"), [("a", "b"), ("b", "a"), ("verdict", "label")])
+def test_the_truth_is_the_column_that_stays_the_same_for_every_model(truth, answers):
+    columns = {"model": ["rf"] * N + ["svm"] * N, "id": [*range(N)] * 2}
+    columns |= dict(sorted({truth: TREES[[*K, *K]], answers: TREES[[*PICK, *OTHER]]}.items()))
+    assert reading(columns) == f"multiclass: {truth} < {answers}"
+
+
+def test_a_true_label_beside_several_models_is_no_vote():
+    assert reading(each("pred_{}", VOTERS) | {"final_label": TREES[K]}).startswith("multiclass: final_label <")
+
+
+def test_targets_on_one_scale_are_pooled():
+    assert reading({"target": TREES[K], "actual": PRICE, "predicted": FIT}) == "regression: actual < predicted"
+
+
+def test_two_layers_of_true_tags_are_no_tagger():
+    outer, inner = np.where(Y == 1, "B-ORG", "O"), np.where(Y & FLAG, np.where(K == 0, "B-ORG", "B-LOC"), "O")
+    inner[: N // 2] = "O"
+    with pytest.raises(AmbiguousError, match="--truth"):
+        reading("".join(f"w{n} {outer[n]} {inner[n]}\n" + "\n" * (n % 9 == 0) for n in range(N)))
+
+
+@pytest.mark.parametrize("index", [None, "unnamed", "id"])
+def test_a_header_of_two_lines(index):
+    frame = pd.DataFrame({("actual", ""): PRICE, ("pred", "rf"): FIT, ("pred", "xgb"): WORSE})
+    content = frame.rename_axis("id" if index == "id" else None).to_csv(index=bool(index))
+    assert reading(content) == "regression: actual < pred rf | pred xgb"
+
+
+def test_a_heading_over_several_columns():
+    rows = pd.DataFrame([Y, G, P, 1 * (P >= 0.3), P + 0.2 * (1 - P)]).T.to_csv(header=False, index=False)
+    content = f",rf,,svm,\nactual,pred,score,pred,score\n{rows}"
+    assert reading(content) == "binary: actual < rf pred,rf score | svm pred,svm score"
+
+
+def test_the_header_is_the_line_under_which_the_columns_fit():
+    rows = pd.DataFrame([np.arange(N), AGE, PRICE, FIT]).T.to_csv(header=False, index=False)
+    content = f"Report,Actual,Forecast,Q3\nid,age,price,price_pred\n{rows}"
+    assert reading(content) == "regression: price < price_pred"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        classification_report(K, PICK),
+        pd.DataFrame(classification_report(K, PICK, output_dict=True)).T.to_csv(),
+        json.dumps(classification_report(K, PICK, output_dict=True)),
+        {"epoch": range(N), "loss": SHARE, "accuracy": P, "val_loss": SHARE[::-1], "val_accuracy": P[::-1]},
+    ],
+    ids=["printed", "csv", "json", "log"],
+)
+def test_finished_metrics_are_called_so(content):
+    with pytest.raises(InputError, match="finished metrics"):
+        reading(content)
+
+
+def test_indented_json_objects_one_after_another():
+    records = ({"y_true": int(truth), "y_pred": int(answer)} for truth, answer in zip(Y, G, strict=True))
+    analysis = load([source("\n".join(json.dumps(record, indent=2) for record in records))])
+    assert analysis.metric("accuracy").value == pytest.approx(np.mean(Y == G))
 
 
 def test_a_truth_that_one_model_saved_as_float32_is_the_same():

@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from evalcore.data.roles import NONE, Roles
+from evalcore.data.roles import MOST_MODELS, NONE, Roles
 from evalcore.errors import AmbiguousError, InputError
+from evalcore.reading.arrays.outputs import LARGEST
 from evalcore.reading.experiment.splits import parts_of
 from evalcore.reading.experiment.units import unit_noun
-from evalcore.reading.guessing.proposals import MOST_MODELS
 from evalcore.reading.joining import is_counter
 from evalcore.tables.column import Column
 from evalcore.tables.profile import profile
@@ -25,9 +25,10 @@ from evalcore.tables.vocabulary import (
     OUTPUT_ROLES,
     PERSON_NOUNS,
     SEED_HEADERS,
+    TARGET_HEADERS,
 )
 from evalcore.tasks.predictions import Predictions
-from evalcore.util.arrays import Ints, first_seen
+from evalcore.util.arrays import Ints, correlation, first_seen
 from evalcore.util.label_sets import combinations_of
 from evalcore.util.wording import listed, quoted
 
@@ -36,6 +37,7 @@ _MOST_SIDE_BY_SIDE = 10  # models; with more, a column for each would swamp the 
 _FEWEST_ROWS_TO_A_VALUE = 5  # on average; with fewer, the column is more like an id
 _NEARLY_EQUAL = 0.95  # the smallest model's rows, as a share of the largest's; a model may lack a few
 _FEWEST_CASES, _FEWEST_CHANGES = 20, 15  # so many never come again in the same order by chance
+_OTHER_SCALES = 0.3  # of the variance lies between quantities that have different units
 _MOST_SEARCHED_ROWS = 2_000_000
 _ROUNDING = 1e-5  # relative, which allows for float32
 _MOST_INPUTS = 50  # bounds the work on a wide table
@@ -75,7 +77,38 @@ def guess_model_column(columns: Sequence[Column], truth: Sequence[Column], runs:
                 "Confirm it, or say that it only describes the cases.",
                 model_by=(column.name, NONE),
             )
+    _check_one_target(columns, truth)
     return _column_of_settings(columns, truth, seeds)
+
+
+def stays_the_same(truth: Column, answers: Column, columns: Sequence[Column]) -> bool:
+    """Whether several models or seeds have the same cases with the same `truth`, while their `answers` differ."""
+    for by in (*_headed(columns, MODEL_HEADERS, MOST_MODELS), *_headed(columns, SEED_HEADERS, _MOST_RUNS)):
+        row = same_rows([by], [], [column for column in columns if column not in (truth, answers)], [truth])
+        if row is not None and not _agrees(answers, first_seen(row)[1][row]):
+            return is_varied(truth.levels.codes[by.levels.codes == 0])
+    return False
+
+
+def _check_one_target(columns: Sequence[Column], truth: Sequence[Column]) -> None:
+    """Errors in degrees and in dollars have no mean."""
+    if len(truth) != 1 or truth[0].sample.kind != "number" or truth[0].sample.is_whole:
+        return
+    for column in _headed(columns, TARGET_HEADERS, MOST_MODELS):
+        if column.kind == "text" and _share_explained(truth[0].sample, column.sample) > _OTHER_SCALES:
+            raise AmbiguousError(
+                f"{quoted(column.name)} seems to name several quantities ({listed(column.levels.texts, 3)}), whose "
+                "errors cannot be added up. Score each as a model of its own, or say that they are one quantity.",
+                model_by=(column.name, NONE),
+            )
+
+
+def _share_explained(numbers: Column, groups: Column) -> float:
+    """The share of the numbers' variance that lies between the groups' means."""
+    is_known = np.abs(numbers.numbers()) < LARGEST
+    values, codes = numbers.numbers()[is_known], groups.levels.codes[is_known].astype(np.intp) + 1
+    means = np.bincount(codes, values) / np.maximum(np.bincount(codes), 1)
+    return correlation(values, means[codes]) ** 2
 
 
 def _column_of_settings(columns: Sequence[Column], truth: Sequence[Column], runs: Sequence[Column]) -> str | None:

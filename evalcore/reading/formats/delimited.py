@@ -10,10 +10,11 @@ import pyarrow as pa
 from evalcore.errors import Notice
 from evalcore.reading.formats.cells import Cells
 from evalcore.reading.formats.csv_parser import CODED, Parser, typed_columns
-from evalcore.reading.formats.layout import Lines, find_layout, usual_width
+from evalcore.reading.formats.layout import Lines, usual_width
 from evalcore.reading.formats.source import BLOCK_BYTES, LONGEST_LINE, FileOptions, check_width
 from evalcore.reading.formats.text import Text
 from evalcore.reading.formats.tidy import title_notice
+from evalcore.reading.guessing.layouts import best_layout
 from evalcore.tables.numbers import decimal_mark, mark_beside_hundreds
 
 _SEPARATORS = "\t;,|，； "
@@ -32,7 +33,7 @@ def read_delimited(text: Text, options: FileOptions) -> Cells:
     separator = _separator(head)
     rows = _rows(head, separator, _SAMPLE_ROWS)
     check_width(usual_width(rows))
-    layout = find_layout(rows, options.header)
+    layout = best_layout(rows, options.header)
     body = [row for row in rows[layout.start :] if len(row) == len(layout.headers)]
     decimal = options.decimal or _decimal(body, separator)
     parser = Parser(text, separator, layout, _lines_above(head, separator, layout.start))

@@ -1,23 +1,30 @@
-"""Where the table starts among a file's first rows, and what its columns are called."""
+"""The ways in which a file's first rows could be a title, a header and data, and what their cells say for each."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from statistics import median_high
 
 from evalcore.errors import InputError
 from evalcore.tables.numbers import MISSING_NUMBERS
 from evalcore.tables.table import folded
-from evalcore.tables.vocabulary import meaning
 
 Lines = Sequence[Sequence[str]]
 EMPTY = "The file is empty. It needs a header and one row for each prediction."
 _TITLE_ROWS = 40  # the header is sought among these
-_LONGEST_HEADER = 200  # characters; a longer cell is prose
 _COMPARED_ROWS = 300  # below a row, in which its values are sought again
 _LONE_CELL_WEIGHT = 0.2  # lines of one cell are often titles or remarks, so they count for less
 _NUMBER = re.compile(r"[+−*$€(-]*([\d.,]*+[' ])*[.,]*+\d[\d.,]*+(e[+-]?\d+)? ?[%€)]?", re.IGNORECASE)
+_MEASUREMENT = re.compile(r"-?\d*[.,]\d{2,}")
+
+# In the points of guessing/readings.py.
+_STANDS_OUT = 3.0  # for a header's word above a column of numbers; taken off for a measurement there
+_OWN_NAMES = 4.0  # for a header that gives every column a name of its own
+_RECURS = 12.0  # taken off if every name comes again in its column, as a value does
+_FULL_TITLE = 1.0  # taken off for each line above the header that is as full as the data
+_SECOND_LINE = 0.5  # taken off for a header of two lines
 
 
 @dataclass(frozen=True)
@@ -27,6 +34,7 @@ class Layout:
     headers: list[str]
     start: int
     title: int
+    points: float = 0.0
 
 
 def is_number(cell: str) -> bool:
@@ -40,85 +48,130 @@ def usual_width(rows: Lines) -> int:
     return max(widths, key=lambda width: (widths[width] * (1 if width > 1 else _LONE_CELL_WEIGHT), width))
 
 
-def find_layout(rows: Lines, header: int | None) -> Layout:
-    width = usual_width(rows)
-    if header:
-        if not 0 < header <= len(rows):
-            raise InputError(f"The header cannot be on line {header}. Give a line near the top of the file.")
-        top = header - 1
-    else:
-        top = _first_row(rows, width)
-    title = sum(any(cell.strip() for cell in row) for row in rows[:top])
-    body = [row for row in rows[top + 1 :] if any(map(str.strip, row))]
-    if header == 0 or (header is None and _is_data(rows[top], body)):
-        return Layout([f"column {place + 1}" for place in range(width)], top, title)
-    width = usual_width(body) if body else width
-    return Layout(_fitted(list(rows[top]), body, width), top + 1, title)
+def possible_layouts(rows: Lines, header: int | None) -> list[Layout]:
+    """`header` is the header's line or 0 for none, if the user has said so."""
+    top = _Top(rows)
+    if header is None:
+        return list(top.layouts())
+    if not 0 <= header <= len(rows):
+        raise InputError(f"The header cannot be on line {header}. Give a line near the top of the file.")
+    return [top.headed(header - 1, header, rows[header - 1]) if header else top.bare(top.first_full)]
 
 
-def _first_row(rows: Lines, width: int) -> int:
-    """The row above the data that names most roles, else the first that is about as full as the data."""
-    filled = [len(row) - list(map(str.strip, row)).count("") for row in rows]
-    usual = median_high(filter(None, filled))
-    enough = min(usual, max(2, (usual + 1) // 2))
-    candidates = [
-        place
-        for place, row in enumerate(rows[:_TITLE_ROWS])
-        if filled[place] and len(row) >= min(width, 2) and not (row[0].startswith("#") and len(row) != width)
-    ]
-    full = [place for place in candidates if filled[place] >= enough and len(rows[place]) >= width - 1]
-    roles_named: dict[int, int] = {}
-    for place in candidates:
-        # A line of a confusion matrix, such as “Predicted no,940,10”, names a role and is no header.
-        is_matrix_line = roles_named and len(rows[place]) > 2 and all(map(is_number, rows[place][1:]))
-        if not is_matrix_line and not _reads_as_data(rows[place], rows[place + 1 :]):
-            roles = {meaning(cell).role for cell in rows[place] if _names_role(cell)}
-            # Below a full row, a single word such as “True” or “real” is a value.
-            is_value = len(roles) == 1 and any(above < place and filled[above] >= usual for above in full)
-            roles_named[place] = 0 if is_value else len(roles)
-        elif filled[place] >= enough and (roles_named or any(map(is_number, rows[place]))):
-            break
-    if any(roles_named.values()):
-        return max(roles_named, key=lambda place: (roles_named[place], len(rows[place]) == width, filled[place]))
-    if full:
-        return full[0]
-    if candidates:
-        return candidates[0]
-    return next(place for place, count in enumerate(filled) if count)
+class _Top:
+    """A file's first rows. `lines` are the places of those that are wide enough for a header, and are no comment."""
+
+    def __init__(self, rows: Lines) -> None:
+        self.rows, self.width = rows, usual_width(rows)
+        self.filled = [len(row) - list(map(str.strip, row)).count("") for row in rows]
+        self.usual = median_high(filter(None, self.filled))
+        self.enough = min(self.usual, max(2, (self.usual + 1) // 2))
+        self.lines = [
+            place
+            for place, row in enumerate(rows[:_TITLE_ROWS])
+            if self.filled[place]
+            and len(row) >= min(self.width, 2)
+            and not (row[0].startswith("#") and len(row) != self.width)
+        ] or [next(place for place, count in enumerate(self.filled) if count)]
+        self.first_full = next(filter(self._is_full, self.lines), self.lines[0])
+
+    def _is_full(self, place: int) -> bool:
+        return self.filled[place] >= self.enough and len(self.rows[place]) >= self.width - 1
+
+    def _below(self, start: int) -> Lines:
+        return [row for place, row in enumerate(self.rows) if place >= start and self.filled[place]]
+
+    def _title(self, top: int) -> int:
+        return sum(map(bool, self.filled[:top]))
+
+    def layouts(self) -> Iterator[Layout]:
+        """Any line above the first that is plainly data may be the header, alone or with the line before it."""
+        first, body = self.rows[self.first_full], self._below(self.first_full + 1)
+        for place in self.lines:
+            row, below = self.rows[place], self._below(place + 1)
+            if _is_numbering(row, below) and place == self.first_full:
+                yield self.headed(place, place + 1, row)
+                return
+            is_last = not below and place > self.lines[0]
+            if self._is_full(place) and (is_last or _reads_as_data(row, below)):
+                break
+            is_matrix_line = place > self.first_full and len(row) > 2 and all(map(is_number, row[1:]))
+            if is_matrix_line and _standing_out(self.rows[place - 1], below) > 0:
+                break
+            yield self.headed(place, place + 1, row)
+            if place - 1 in self.lines:
+                joined = _joined(self.rows[place - 1], row)
+                if len(_names_in(joined)) > max(len(_names_in(self.rows[place - 1])), len(_names_in(row))):
+                    yield self.headed(place - 1, place + 1, joined)
+            if place > self.first_full and _standing_out(row, below) < 0:
+                break
+        standing_out = _standing_out(first, body)
+        has_a_value = standing_out < 0 or (standing_out == 0 and any(_recurring(first, body)))
+        if _reads_as_data(first, body) or (has_a_value and all(len(other) == len(first) for other in body[:1])):
+            yield self.bare(self.first_full)
+
+    def bare(self, start: int) -> Layout:
+        headers = [f"column {place + 1}" for place in range(self.width)]
+        return Layout(headers, start, self._title(start), _OWN_NAMES - _SECOND_LINE)
+
+    def headed(self, top: int, start: int, cells: Sequence[str]) -> Layout:
+        body = self._below(start)
+        headers = _fitted(list(cells), body, usual_width(body) if body else self.width)
+        has_index = not headers[0].strip()
+        own_share = min((len(_names_in(headers)) + has_index) / self.usual, 1)
+        points = _OWN_NAMES * own_share + _STANDS_OUT * _standing_out(self.rows[start - 1], body)
+        points -= _RECURS * sum(_recurring(self.rows[start - 1], body)) / len(headers)
+        points -= _FULL_TITLE * sum(count >= self.usual for count in self.filled[:top])
+        return Layout(headers, start, self._title(top), points - _SECOND_LINE * (start - top - 1))
 
 
-def _names_role(cell: str) -> bool:
-    return len(cell) < _LONGEST_HEADER and meaning(cell).role is not None and len(meaning(cell).rest) <= 1
+def _names_in(cells: Sequence[str]) -> set[str]:
+    return set(map(folded, cells)) - {""}
+
+
+def _joined(upper: Sequence[str], lower: Sequence[str]) -> list[str]:
+    """A heading over several columns is written only above the first of them."""
+    names, heading = [], ""
+    for above, name in zip_longest(upper, lower, fillvalue=""):
+        heading = above.strip() or heading
+        names.append(name if heading == name else f"{heading} {name}".strip())
+    return names
+
+
+def _standing_out(row: Sequence[str], below: Lines) -> int:
+    """1 if the row has a word above a column of numbers. Otherwise −1 if it has a measurement, and else 0."""
+    columns = zip(*(other for other in below[:_TITLE_ROWS] if len(other) >= len(row)), strict=False)
+    for cell, column in zip(row, columns, strict=False):
+        if not _is_number_or_gap(cell) and 2 * sum(map(is_number, column)) > len(column):
+            return 1
+    return -any(_MEASUREMENT.fullmatch(cell.strip()) for cell in row)
+
+
+def _is_number_or_gap(cell: str) -> bool:
+    return is_number(cell) or folded(cell) in MISSING_NUMBERS
+
+
+def _recurring(row: Sequence[str], below: Lines) -> list[bool]:
+    """Whether each cell's column holds that value again, and not in a repeated header."""
+    others = [other for other in below[:_COMPARED_ROWS] if len(other) == len(row) and (other != row or len(row) == 1)]
+    return [cell != "" and any(other[place] == cell for other in others) for place, cell in enumerate(row)]
 
 
 def _reads_as_data(row: Sequence[str], below: Lines) -> bool:
-    """Whether every cell is a number, a gap or a value that its column holds again, and not as a repeated header."""
-    others = [other for other in below[:_COMPARED_ROWS] if len(other) == len(row) and (other != row or len(row) == 1)]
+    """Whether every cell is a number, a gap or a value that comes again."""
+    recurs = _recurring(row, below)
     is_uniform = len({folded(cell) for cell in row}) == 1 and len(row) > 1
-    recurring = sum(any(other[place] == cell != "" for other in others) for place, cell in enumerate(row))
-    is_token = recurring >= max(2, len(row) - 1) and not all(map(is_number, row[1:]))  # a word beside its tags
-    if is_uniform or is_token:
-        return True
-    return all(
-        is_number(cell) or folded(cell) in MISSING_NUMBERS or any(other[place] == cell for other in others)
-        for place, cell in enumerate(row)
-    )
+    is_token = sum(recurs) >= max(2, len(row) - 1) and not all(map(is_number, row[1:]))  # a word beside its tags
+    return is_uniform or is_token or all(again or _is_number_or_gap(row[place]) for place, again in enumerate(recurs))
 
 
-def _is_data(row: Sequence[str], body: Lines) -> bool:
+def _is_numbering(row: Sequence[str], body: Lines) -> bool:
+    """pandas numbers the columns of a bare array 0, 1, 2…"""
     cells = [cell.strip() for cell in row if cell.strip()]
-    if any(len(other) != len(row) for other in body[:1]):
+    if cells != list(map(str, range(len(cells)))):
         return False
-    # pandas numbers the columns of a bare array 0, 1, 2…
-    if cells == list(map(str, range(len(cells)))):
-        has_other_values = any(not cell.strip().isdecimal() for other in body[:_COMPARED_ROWS] for cell in other[:1])
-        if len(cells) > 2 or not row[0].strip() or (len(cells) == 2 and (has_other_values or len(body) == 2)):
-            return False
-    if _reads_as_data(row, body):
-        names_only_roles = bool(cells) and all(map(_names_role, cells))
-        return not names_only_roles or any(cells[0] in other for other in body)
-    # Beside an id or a free text, a decimal fraction gives a data row away.
-    return not any(map(_names_role, cells)) and any(re.fullmatch(r"-?\d*[.,]\d{2,}", cell) for cell in cells)
+    has_other_values = any(not other[0].strip().isdecimal() for other in body[:_COMPARED_ROWS])
+    return len(cells) > 2 or not row[0].strip() or (len(cells) == 2 and (has_other_values or len(body) == 2))
 
 
 def _fitted(headers: list[str], body: Lines, width: int) -> list[str]:

@@ -4,6 +4,7 @@ import re
 
 import pyarrow as pa
 
+from evalcore.errors import ONLY_METRICS, InputError
 from evalcore.reading.formats.cells import Cells
 from evalcore.reading.formats.text import Text
 from evalcore.tables.vocabulary import meaning
@@ -12,6 +13,7 @@ _LARGEST_TEXT = 100_000  # bytes
 _TITLE_LINES = 40
 _NESTED_LISTS = re.compile(r"\[\s*+(?:\[[\d\s.,e+-]++\][\s,]*+){2,}+\]")
 _NAMED_COUNT = re.compile(r"(?i)\b([tf][pn]|(?:true|false) (?:positive|negative)s?) ?[:=] ?(\d+)\b(?!\.\d)")
+_CLASSIFICATION_REPORT = re.compile(r"(?:.*\n){0,10}? +precision +recall +f1-score +support")
 _COUNTS = re.compile(r"(?:(?: +|\t)\d+)+")
 
 
@@ -23,6 +25,8 @@ def read_printed_matrix(text: Text) -> Cells | None:
     lines = [line.replace("|", " ").rstrip() for line in content.splitlines() if line.strip(" \t-=+|:")]
     bracketed = _bracketed(content)
     grid = bracketed or _wekas(content) or _crosstab(lines) or _four_counts(content)
+    if grid is None and _CLASSIFICATION_REPORT.match(content):
+        raise InputError(ONLY_METRICS)
     if grid is None:
         return None
     columns = [pa.chunked_array([pa.array(cells, pa.string())]) for cells in zip(*grid[1:], strict=True)]

@@ -21,6 +21,7 @@ from evalcore.reading.formats.text import Text
 from evalcore.tables.vocabulary import meaning
 from evalcore.util.wording import listed
 
+_VISIBLE = re.compile(r"\S")
 _PART = "part"  # the column that says which of a file's tables a row came from
 _MOST_TABLES = 19  # more objects than this are rows, under their ids
 _FEWEST_IN_A_BATCH = 20
@@ -45,19 +46,22 @@ def _cells(text: Text) -> Cells:
             return from_arrow(_read_lines(text.source))
     with text.open() as file:
         content = file.read().lstrip("\ufeff")
-    documents = []
-    for offset, document in enumerate(re.split(r"\r\n?|\n", content) if is_lines else [content]):
-        try:
-            if document.strip():
-                documents.append(json.loads(document))
-        except json.JSONDecodeError as error:
-            cut = " The file looks cut short." if content.rstrip()[-1] not in "]}" else ""
-            raise InputError(
-                f"Line {offset + error.lineno:,} is not valid JSON: {error.msg}.{cut} Export it again."
-            ) from error
-        except ValueError as error:
-            raise InputError("The file holds a number with thousands of digits. Put quotes round it.") from error
-    return _from_document(documents if is_lines else documents[0])
+    try:
+        documents = list(_documents(content))
+    except json.JSONDecodeError as error:
+        cut = " The file looks cut short." if content.rstrip()[-1] not in "]}" else ""
+        raise InputError(f"Line {error.lineno:,} is not valid JSON: {error.msg}.{cut} Export it again.") from error
+    except ValueError as error:
+        raise InputError("The file holds a number with thousands of digits. Put quotes round it.") from error
+    return _from_document(documents if len(documents) > 1 else documents[0])
+
+
+def _documents(content: str) -> Iterator[Any]:
+    """One after another, whether each takes one line or many."""
+    decoder, end = json.JSONDecoder(), 0
+    while start := _VISIBLE.search(content, end):
+        document, end = decoder.raw_decode(content, start.start())
+        yield document
 
 
 def _read_lines(source: Source) -> pa.Table:

@@ -12,9 +12,9 @@ from python_calamine import CalamineError, CalamineWorkbook, PasswordError, Shee
 from evalcore import settings
 from evalcore.errors import AmbiguousError, InputError, Notice
 from evalcore.reading.formats.cells import Cells
-from evalcore.reading.formats.layout import find_layout
 from evalcore.reading.formats.source import BLOCK_BYTES, FileOptions, Source, check_unpacked, check_width
 from evalcore.reading.formats.tidy import title_notice
+from evalcore.reading.guessing.layouts import best_layout
 from evalcore.tables.table import folded
 from evalcore.tables.vocabulary import meaning
 from evalcore.util.wording import exact, file_size, listed, quoted
@@ -41,7 +41,7 @@ def read_workbook(source: Source, options: FileOptions) -> Cells:
         except CalamineError as error:
             raise _explained(error) from error
         notices = [Notice(f"Read the sheet {quoted(name)}.")] if len(book.sheet_names) > 1 else []
-    layout = find_layout([list(map(_text, row)) for row in rows[:_SAMPLE_ROWS]], options.header)
+    layout = best_layout([list(map(_text, row)) for row in rows[:_SAMPLE_ROWS]], options.header)
     merges = sheet.merged_cell_ranges if has_merges else None
     for (top, left), (bottom, right) in merges or ():
         if top >= layout.start and left < len(rows[0]):  # each cell of a merged range gets its value

@@ -16,7 +16,7 @@ from evalcore.reading.guessing.ranked import ranked_guesses
 from evalcore.reading.guessing.relations import are_one_thing, restates_scores
 from evalcore.reading.guessing.target import TruthColumns
 from evalcore.reading.guessing.truth import subject_of
-from evalcore.reading.guessing.unnamed import errs_like, named_as_models, nixtlas, outputs_by_values
+from evalcore.reading.guessing.unnamed import could_be_outputs, errs_like, named_as_models, nixtlas, outputs_by_values
 from evalcore.reading.labels.class_columns import Pattern, is_ranked, sample_matrix, sums_to_one
 from evalcore.tables.column import Column
 from evalcore.tables.profile import profile
@@ -106,6 +106,8 @@ def guess_models(columns: Sequence[Column], truth: TruthColumns, stated: ModelOu
 
 def _stands_alone(score: Output, truth: TruthColumns, *, is_rival: bool) -> bool:
     """Whether a score without answers is a model. One that is named after something else must follow the truth."""
+    if is_rival and len(score.columns) == 1 and len(truth.classes) > 2:
+        return False
     level = score_fit(truth, score.columns).level
     is_own = _names_model(score) or all(map(VERSION_WORDS.fullmatch, score.tag)) or len(score.columns) > 1
     if is_own or (score.is_probability and not is_rival):
@@ -131,6 +133,8 @@ def _with_unnamed(
         named = named_as_models(spare, truth, Level.FITS)
         return outputs + [as_output([column], truth, (column.name,)) for column in named]
     named = named_as_models(spare, truth, Level.ALIKE)
+    if [profile(column).words for column in named] == [["baseline"]]:  # alone, it is as often a first measurement
+        raise could_be_outputs(named)
     predicted = {subject_of(column) for column in columns if profile(column).role == "prediction"} - {frozenset()}
     spare = [column for column in spare if subject_of(column) not in predicted]  # those are other truths
     found = outputs_by_values(spare, truth, may_ask=not outputs and not named)
@@ -334,6 +338,8 @@ def _is_one_for_each_class(pattern: Pattern, members: list[Column], truth: Truth
     if sums_to_one(members):
         return is_named or not all(profile(c).holds_flags for c in members)
     if not is_named or len(members) < len(truth.classes) or all(profile(c).holds_flags for c in members):
+        return False
+    if words(pattern.before) == ["p"] and score_fit(truth, members).level is not Level.FITS:  # such as pixels
         return False
     # score_0 and score_1 that rise together are two versions of a model.
     return len(members) > 2 or correlation(*sample_matrix(members).T) < 0

@@ -5,12 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from evalcore.data.roles import NONE, Model, Roles
+from evalcore.data.roles import MOST_MODELS, NONE, Model, Roles
 from evalcore.errors import AmbiguousError, InputError
 from evalcore.reading.guessing.fit import Fit, Level, answer_fit, score_fit
 from evalcore.reading.guessing.models import ModelOutputs, Output, as_output, guess_models
 from evalcore.reading.guessing.quantiles import Quantiles
-from evalcore.reading.guessing.readings import Proposal
 from evalcore.reading.guessing.relations import has_error_column
 from evalcore.reading.guessing.target import TruthColumns
 from evalcore.reading.guessing.truth import Candidate
@@ -24,7 +23,6 @@ from evalcore.tables.table import Table
 from evalcore.tasks.regression import Regression
 from evalcore.util.wording import listed, quoted
 
-MOST_MODELS = 200
 _IGNORED = "-100"  # PyTorch's default ignore_index
 # The ignore label is looked for only among class numbers, which are few and short.
 _MOST_CLASS_NUMBERS = 200
@@ -42,6 +40,22 @@ class Hints:
     models: tuple[str, ...] = ()
     quantiles: Quantiles = ()
     level: float | None = None
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """The models that go with one truth, how well the best of them fits, and its columns. Or else the `problem`."""
+
+    roles: Roles
+    truth: TruthColumns
+    fit: Fit
+    answers: Sequence[Column] = ()
+    scores: Sequence[Column] = ()
+    problem: InputError | None = None
+
+    @property
+    def answers_of_each(self) -> list[tuple[str, ...]]:
+        return [model.prediction for model in self.roles.models]
 
 
 def columns_named(table: Table, names: Sequence[str]) -> list[Column]:

@@ -9,20 +9,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evalcore.data.roles import Roles
-from evalcore.errors import AmbiguousError, InputError
-from evalcore.reading.guessing.fit import Fit, Level
+from evalcore.errors import ONLY_METRICS, AmbiguousError
+from evalcore.reading.experiment.long_form import stays_the_same
+from evalcore.reading.guessing.fit import Level
 from evalcore.reading.guessing.lone_score import is_upper_half
-from evalcore.reading.guessing.relations import (
-    FEWEST_FOR_A_CUT,
-    are_one_thing,
-    is_blend,
-    is_cut_of,
-    is_top_class,
-    is_witnessed,
-    restates_scores,
-)
-from evalcore.reading.guessing.target import TruthColumns
+from evalcore.reading.guessing.objections import objection
+from evalcore.reading.guessing.proposals import Proposal
+from evalcore.reading.guessing.relations import are_one_thing, is_witnessed
 from evalcore.reading.guessing.truth import (
     NAMED_BY_OUTPUT,
     PLAIN_LABEL,
@@ -34,7 +27,7 @@ from evalcore.reading.guessing.truth import (
 from evalcore.reading.guessing.unnamed import digits_of, is_sideline, names_a_model
 from evalcore.tables.column import Column
 from evalcore.tables.profile import profile
-from evalcore.tables.vocabulary import LATER_WORDS, MODEL_WORDS, OUTPUT_ROLES, VERSION_WORDS
+from evalcore.tables.vocabulary import LATER_WORDS, METRIC_WORDS, MODEL_WORDS, OUTPUT_ROLES, VERSION_WORDS
 from evalcore.util.wording import listed, quoted
 
 _POINTS_OF_LEVEL = {
@@ -45,32 +38,17 @@ _POINTS_OF_LEVEL = {
     Level.ALIKE: 2,
     Level.FITS: 4,
 }
-_WITNESS = 4.0  # an error or a right-or-wrong column that bears the pair out
+_WITNESS = 4.0  # an error column, a right-or-wrong column or the set-up bears the pair out
 _SAME_WORDS = 2.0  # classes in words, which an input is unlikely to share with the answers
 _CONVENTION = 2.0  # where no name tells, the truth comes first, or has fewer decimals
 _NEIGHBOUR = 0.5  # the truth mostly stands beside the answers
 _CLOSENESS = 1.0  # for perfect agreement
 _LOOKS_PREDICTED = 3.0  # taken off
 _NEARLY_EXACT = 0.8  # a skill that no input has, if no other column follows the answers
+_LEAST_TAGGER_SKILL = 0.3
 _CLEAR_LEAD = 1.25
 _MOST_NAMED = 5  # in a question
 _MOST_CANDIDATES = 200  # bounds the work on a wide table
-
-
-@dataclass(frozen=True)
-class Proposal:
-    """The models that go with one truth, how well the best of them fits, and its columns. Or else the `problem`."""
-
-    roles: Roles
-    truth: TruthColumns
-    fit: Fit
-    answers: Sequence[Column] = ()
-    scores: Sequence[Column] = ()
-    problem: InputError | None = None
-
-    @property
-    def answers_of_each(self) -> list[tuple[str, ...]]:
-        return [model.prediction for model in self.roles.models]
 
 
 @dataclass(frozen=True)
@@ -95,7 +73,7 @@ def ranked_readings(
     proposals = {candidate: propose(candidate) for candidate in candidates[:_MOST_CANDIDATES] if candidate.points}
     readings = [_scored(candidate, proposal, columns) for candidate, proposal in proposals.items()]
     if not any(map(_is_decisive, readings)):
-        has_named_truth = any(candidate.points > SHARED_WORD for candidate in proposals)
+        has_named_truth = any(one.candidate.points > SHARED_WORD and not one.doubt for one in readings)
         has_pair = any(one.is_sure and one.proposal.fit.level >= Level.ALIKE for one in readings)
         least = Level.FITS if has_pair else Level.UNRELATED
         unnamed = [candidate for candidate in candidates if not candidate.points]
@@ -140,28 +118,16 @@ def _scored(candidate: Candidate, proposal: Proposal, columns: Sequence[Column])
         is_place = column.header == "y" and any(other.header == "x" for other in columns)
         least = Level.FITS if is_place else Level.CONTRARY
         is_sure = is_sure and proposal.fit.level >= least and not _is_about_something_else(column, proposal)
-    if candidate.points < PLAIN_TRUTH and _follows_from(column, proposal, columns):
-        doubt = f"{quoted(column.name)} follows from the model's output on every row, so it looks like the prediction."
+    if doubt := objection(candidate, proposal, columns):
         return Reading(candidate, proposal, points - _LOOKS_PREDICTED, is_sure=False, doubt=doubt)
+    if candidate.points < PLAIN_TRUTH and proposal.answers and stays_the_same(column, proposal.answers[0], columns):
+        points, is_sure = points + _WITNESS, True
     has_prediction = any(profile(one).role == "prediction" for one in proposal.answers)
     if not has_prediction and len(proposal.scores) == 1 and _is_confidence_of(column, proposal.scores[0], columns):
         points -= _LOOKS_PREDICTED
     if proposal.answers and is_witnessed(column, proposal.answers[0], columns):  # which says nothing of the direction
         points, is_sure = points + _WITNESS, is_sure or _has_named_output(proposal)
     return Reading(candidate, proposal, points, is_sure)
-
-
-def _follows_from(column: Column, proposal: Proposal, columns: Sequence[Column]) -> bool:
-    """Whether it is a cut through the scores, or the answers blended or rounded. A perfect answer is none of these."""
-    if any(profile(one).role == "prediction" for one in proposal.answers):
-        return is_blend(column, [one for one in columns if (one.name,) in proposal.answers_of_each])
-    if profile(column).role == "truth" and len(column) < FEWEST_FOR_A_CUT:
-        return False
-    if len(proposal.scores) > 1 and profile(column).role != "truth":
-        return is_top_class(column, proposal.scores)
-    if profile(column).role == "truth":
-        return len(proposal.scores) == 1 and restates_scores(column, proposal.scores)
-    return restates_scores(column, columns) or any(is_cut_of(column, score) for score in proposal.scores)
 
 
 def _is_about_something_else(column: Column, proposal: Proposal) -> bool:
@@ -204,7 +170,7 @@ def _by_values(reading: Reading, columns: Sequence[Column], *, is_only_fit: bool
     points = reading.points + _CLOSENESS * max(fit.skill, 0)
     if proposal.answers and not _has_named_output(proposal) and not reading.candidate.points:  # either could be true
         is_usual = fit.level >= Level.ALIKE and _is_truth_by_convention(column, proposal, columns)
-        return replace(reading, points=points + _CONVENTION * is_usual, is_sure=is_usual)
+        return replace(reading, points=points + _CONVENTION * is_usual, is_sure=reading.is_sure or is_usual)
     place = list(columns).index(column)
     is_beside = any(other in outputs for other in columns[max(place - 1, 0) : place + 2])
     has_words = _has_own_words(column, proposal)
@@ -234,7 +200,10 @@ def _is_truth_by_convention(column: Column, proposal: Proposal, columns: Sequenc
     """conlleval wants the true tags before the predicted ones, and measurements are rounded where estimates are not."""
     answers = proposal.answers[0]
     if proposal.truth.holds_tags:
-        return list(columns).index(answers) == list(columns).index(column) + 1 and len(proposal.roles.models) == 1
+        is_next = list(columns).index(answers) == list(columns).index(column) + 1
+        # A second layer of true tags, for nested entities, has entities of its own and hardly agrees.
+        is_tagger = proposal.fit.skill >= _LEAST_TAGGER_SKILL or len(answers.sample.levels.values) == 1
+        return is_next and is_tagger and len(proposal.roles.models) == 1
     if column.sample.kind != "number" or answers.sample.kind != "number" or answers.sample.is_whole:
         return False
     return 2 * digits_of(column) <= digits_of(answers) and len(proposal.roles.models) == 1
@@ -261,6 +230,12 @@ def _is_member(reading: Reading, family: Reading) -> bool:
     return reading.column in family.candidate.columns and family.candidate.points != PLAIN_TRUTH
 
 
+def _hold_metrics(columns: Sequence[Column]) -> bool:
+    """As a classification report, a table of results or a log of training does."""
+    named = [column for column in columns if METRIC_WORDS.search(column.header)]
+    return len(named) > 1 and 2 * len(named) >= len(columns)
+
+
 def winner(readings: Sequence[Reading], columns: Sequence[Column]) -> Reading:
     """The best reading, if it is sure and clearly ahead. Otherwise it asks, with the likeliest truth first."""
     best = readings[0] if readings else None
@@ -273,6 +248,8 @@ def winner(readings: Sequence[Reading], columns: Sequence[Column]) -> Reading:
         close += [one for one in readings[1:] if one.candidate.points == NAMED_BY_OUTPUT and one not in close]
     if best is not None and best.is_sure and not close:
         return best
+    if _hold_metrics(columns) and not (best and best.is_sure):
+        raise AmbiguousError(f"{ONLY_METRICS} If one of its columns does hold the right answers, choose it.", truth=())
     offered = (best, *close) if best is not None and best.is_sure else readings
     likely = [one for one in offered if one and len(one.candidate.columns) == 1 and not one.doubt]
     names = [one.column.name for one in likely if one.is_sure or one.proposal.fit.level >= Level.RENAMED][:_MOST_NAMED]

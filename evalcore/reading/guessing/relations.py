@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from evalcore.reading.arrays.outputs import LARGEST
 from evalcore.reading.guessing.lone_score import cut_reproduces
 from evalcore.reading.labels.class_columns import ClassNames, sample_matrix
 from evalcore.reading.labels.label_sets import flags
@@ -19,6 +20,7 @@ FEWEST_FOR_A_CUT = 200  # rows; on fewer, a good model may well be perfect
 _FEWEST_ROWS = 10  # on fewer, a relation may hold by chance
 _ROUNDING = 0.02  # of the mean error, by which a rounded error may be off
 _SAME_ORDER = 0.9999
+_FEWEST_VOTERS, _MOST_VOTERS = 3, 10
 
 
 def are_one_thing(first: Column, second: Column) -> bool:
@@ -63,13 +65,30 @@ def has_error_column(truth: Column, answers: Column, columns: Sequence[Column]) 
 
 
 def is_blend(column: Column, answers: Sequence[Column]) -> bool:
-    """Whether a column of many numbers is the mean of the answers, or the only one rounded."""
+    """Whether a column of many numbers is a weighted mean of the answers, or their mean rounded."""
     if not answers or any(one.sample.kind != "number" for one in (column, *answers)):
         return False
     if len(column.sample.levels.values) <= _FEWEST_ROWS or (len(answers) == 1 and answers[0].sample.is_whole):
         return False
-    values, blend = column.sample.numbers(), np.mean([one.sample.numbers() for one in answers], axis=0)
-    return bool(np.allclose(values, blend, rtol=1e-3) and len(answers) > 1) or bool((values == blend.round()).all())
+    values, parts = column.sample.numbers(), np.column_stack([one.sample.numbers() for one in answers])
+    if (values == parts.mean(axis=1).round()).all():
+        return True
+    if not 1 < len(answers) < len(values) / 2 or not (np.abs(np.column_stack([values, parts])) < LARGEST).all():
+        return False
+    weights = np.linalg.lstsq(parts, values)[0]
+    errors = np.abs(parts - values[:, None]).mean(axis=0)
+    return bool(np.abs(parts @ weights - values).mean() < _ROUNDING * errors.min())
+
+
+def is_vote(column: Column, answers: Sequence[Column]) -> bool:
+    """Whether a column always sides with most of the answers, though each of them is often outvoted."""
+    if not _FEWEST_VOTERS <= len(answers) <= _MOST_VOTERS or len(column) < FEWEST_FOR_A_CUT:
+        return False
+    agrees = np.array([are_equal(column.sample, one.sample) == 1 for one in answers])
+    allies = [np.sum([are_equal(a.sample, b.sample) == 1 for b in answers], axis=0) for a in answers]
+    has_majority = 2 * np.max(allies, axis=0) > len(answers)
+    is_never_outvoted = (2 * agrees.sum(axis=0) > len(answers))[has_majority].all()
+    return bool(is_never_outvoted and (~agrees[:, has_majority]).sum(axis=1).min() >= _FEWEST_ROWS)
 
 
 def is_cut_of(column: Column, score: Column) -> bool:

@@ -80,7 +80,7 @@ def _name_points(column: Column, outputs: Sequence[Column], named: Sequence[Colu
     outputs, named = ([other for other in others if other is not column] for others in (outputs, named))
     if own.role in ("id", *OUTPUT_ROLES):  # Total_Output beside Predicted_Total_Output
         is_named = any(_adds_prediction(words, set(profile(output).words)) for output in outputs if own.role != "id")
-        return NAMED_BY_OUTPUT if is_named else 0
+        return NAMED_BY_OUTPUT if is_named or _may_be_wanted_output(column, outputs, named) else 0
     if own.role == "label" and named:  # beside a `label`, bert_label and bert_score are one model's
         outputs = [output for output in outputs if profile(output).role == "prediction"]
     is_weak = own.role == "truth" and {word for word in words if ROLE_OF_WORD.get(word) == "truth"} <= WEAK_TRUTH_WORDS
@@ -112,6 +112,13 @@ def _may_be_outcome(column: Column, named: Sequence[Column]) -> bool:
     if "expected" in words | others and not {"actual", "observed"}.isdisjoint(words | others):
         return ("expected" in words) == (column.sample.kind == "number" and len(profile(column).labels) > 2)
     return bool(named) and not words.isdisjoint({"answer", "response"})
+
+
+def _may_be_wanted_output(column: Column, outputs: Sequence[Column], named: Sequence[Column]) -> bool:
+    """In data for tuning a language model, `output` is the wanted answer, beside a `response` or `prediction`."""
+    are_responses = [profile(other).words == ["response"] for other in named]
+    is_answered = any(are_responses) or any(profile(other).role == "prediction" for other in outputs)
+    return profile(column).words == ["output"] and all(are_responses) and is_answered
 
 
 def _adds_prediction(words: set[str], output_words: set[str]) -> bool:

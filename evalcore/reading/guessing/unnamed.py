@@ -97,14 +97,18 @@ def outputs_by_values(spare: Sequence[Column], truth: TruthColumns, *, may_ask: 
     if len(estimates) == 1 and estimates[0].header.startswith("column "):  # beside ids, in a file without a header
         return estimates
     if fitting and may_ask:
-        names = [column.name for column in sorted(fitting, key=fits.__getitem__, reverse=True)[:5]]
-        raise NoModelError(
-            f"No column is named as the model's output, though {listed(names)} could be. Choose its answers, its "
-            "scores or both.",
-            prediction=names,
-            score=(),
-        )
+        raise could_be_outputs(sorted(fitting, key=fits.__getitem__, reverse=True)[:5])
     return []
+
+
+def could_be_outputs(columns: Sequence[Column]) -> NoModelError:
+    names = [column.name for column in columns]
+    return NoModelError(
+        f"No column is named as the model's output, though {listed(names)} could be. Choose its answers, its scores "
+        "or both.",
+        prediction=names,
+        score=(),
+    )
 
 
 def _is_poor_forecast(truth: TruthColumns, column: Column, fit: Fit) -> bool:

@@ -35,21 +35,26 @@ def weighed(files: Sequence[Aligned], roles: Roles, hints: Hints) -> Roles:
     if roles.truth:
         roles, truth = with_truth(roles, columns_named(table, roles.truth))
         return with_models(files, roles, hints, truth)
-    hinted = [] if roles.truth_apart else hinted_columns(table, hints)
+    readings = readings_of(files, roles, hints)
+    has_user_chosen = roles.task or roles.models or hints != Hints()
+    if not has_user_chosen and all(grades(file.table) for file in files) and not any(map(_has_classes, readings)):
+        return as_graded(files, replace(roles, task=Correctness.task), hints)
+    proposal = winner(readings, free_columns(files, 0, roles)).proposal
+    if proposal.problem is not None:
+        raise proposal.problem
+    return proposal.roles
+
+
+def readings_of(files: Sequence[Aligned], roles: Roles, hints: Hints) -> list[Reading]:
+    """One for each column that could be the truth, the best first."""
+    hinted = [] if roles.truth_apart else hinted_columns(files[0].table, hints)
     columns = free_columns(files, 0, roles)
     free = [column for column in columns if column not in hinted]
     if roles.truth_apart:
         candidates = beside_submission(free, free_columns(files, 1, roles), roles.missing)
     else:
         candidates = truth_candidates(free, hinted, roles.missing)
-    readings = ranked_readings(candidates, columns, partial(propose, files, roles, hints))
-    has_user_chosen = roles.task or roles.models or hints != Hints()
-    if not has_user_chosen and all(grades(file.table) for file in files) and not any(map(_has_classes, readings)):
-        return as_graded(files, replace(roles, task=Correctness.task), hints)
-    proposal = winner(readings, columns).proposal
-    if proposal.problem is not None:
-        raise proposal.problem
-    return proposal.roles
+    return ranked_readings(candidates, columns, partial(propose, files, roles, hints))
 
 
 def _has_classes(reading: Reading) -> bool:

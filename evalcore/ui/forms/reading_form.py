@@ -9,12 +9,11 @@ import numpy as np
 import pyarrow as pa
 import streamlit as st
 
-from evalcore.data.roles import NONE, PREDICTED, Model, Roles
+from evalcore.data.roles import MOST_MODELS, NONE, PREDICTED, Model, Roles
 from evalcore.errors import AmbiguousError, InputError, TooLargeError
 from evalcore.options import OPTIONS
 from evalcore.reading.experiment.stacking import arranged
 from evalcore.reading.guessing.guess import is_graded
-from evalcore.reading.guessing.proposals import MOST_MODELS
 from evalcore.reading.guessing.target import TruthColumns, averages_classes, seeks_one_class
 from evalcore.tables.table import Table
 from evalcore.tasks import TASKS

@@ -1,0 +1,55 @@
+"""What the values say against a column as the truth, whatever it is called."""
+
+from collections.abc import Sequence
+
+from evalcore.reading.experiment.long_form import stays_the_same
+from evalcore.reading.guessing.proposals import Proposal
+from evalcore.reading.guessing.relations import (
+    FEWEST_FOR_A_CUT,
+    is_blend,
+    is_cut_of,
+    is_top_class,
+    is_vote,
+    restates_scores,
+)
+from evalcore.reading.guessing.truth import PLAIN_TRUTH, Candidate
+from evalcore.tables.column import Column
+from evalcore.tables.profile import profile
+from evalcore.util.wording import quoted
+
+_FEWEST_PLACEHOLDERS = 20  # rows; fewer may all be of one class by chance
+
+
+def objection(candidate: Candidate, proposal: Proposal, columns: Sequence[Column]) -> str:
+    """A sentence, or nothing. A plain name such as `actual` outweighs all but a placeholder."""
+    column, is_plain = candidate.columns[0], candidate.points >= PLAIN_TRUTH
+    if _is_placeholder(column, proposal, is_plain=is_plain):
+        return f"{quoted(column.name)} is 0 on every row, so it may only stand in for answers that are withheld."
+    if is_plain:
+        return ""
+    if _follows_from(column, proposal, columns):
+        return f"{quoted(column.name)} follows from the model's output on every row, so it looks like the prediction."
+    if proposal.answers and stays_the_same(proposal.answers[0], column, columns):
+        return f"{quoted(column.name)} changes from one model to the next, so it looks like the prediction."
+    return ""
+
+
+def _is_placeholder(column: Column, proposal: Proposal, *, is_plain: bool) -> bool:
+    """A test of false alarms has no positives either, but its outputs are flags or probabilities."""
+    if profile(column).labels != {"0"} or len(column) < _FEWEST_PLACEHOLDERS or len(column.levels.values) > 1:
+        return False
+    return not is_plain or not all(profile(output).is_fraction for output in (*proposal.answers, *proposal.scores))
+
+
+def _follows_from(column: Column, proposal: Proposal, columns: Sequence[Column]) -> bool:
+    """Whether it is a cut through the scores, or the answers blended, rounded or put to a vote."""
+    answers = [one for one in columns if (one.name,) in proposal.answers_of_each]
+    if len(answers) > 1 or any(profile(one).role == "prediction" for one in answers):
+        return is_blend(column, answers) or is_vote(column, answers)
+    if profile(column).role == "truth" and len(column) < FEWEST_FOR_A_CUT:
+        return False
+    if len(proposal.scores) > 1 and profile(column).role != "truth":
+        return is_top_class(column, proposal.scores)
+    if profile(column).role == "truth":
+        return len(proposal.scores) == 1 and restates_scores(column, proposal.scores)
+    return restates_scores(column, columns) or any(is_cut_of(column, score) for score in proposal.scores)
