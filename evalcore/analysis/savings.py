@@ -12,6 +12,7 @@ from evalcore.analysis.rules.calibrations import cheapest_shift
 from evalcore.analysis.targets import total_cost
 from evalcore.analysis.thresholds.rule import DecisionRule
 from evalcore.data.prices import Prices
+from evalcore.data.words import Words
 from evalcore.errors import InputError, UndefinedError
 from evalcore.metrics.catalogue import cost_per_row
 from evalcore.stats.sampling import sampling
@@ -57,7 +58,7 @@ def blind_cost_sentence(analysis: Analysis) -> str:
     if guess is None or guess.value is None:
         return ""
     is_less = guess.value < cost and not math.isclose(guess.value, cost)
-    return f"{guess.title} would cost {'less: ' if is_less else ''}{analysis.rows.words.money(amount(guess.value))}."
+    return f"{guess.title} would cost {'less: ' if is_less else ''}{analysis.rows.words.cost(guess.value)}."
 
 
 def saving_row_by_row(analysis: Analysis) -> Saving | None:
@@ -131,8 +132,9 @@ def _tested(before: Predictions, after: Predictions, prices: Prices, shift: floa
     return Saving(old, new, new < old and (metric.difference(Pairing(*sides), "macro").p or 0) < 0.05, shift)
 
 
-def saving_sentence(saving: Saving) -> str:
-    change = f"would take the cost per row from {number(saving.before)} to {number(saving.after)}"
+def saving_sentence(saving: Saving, words: Words) -> str:
+    before, after = (words.money(number(cost)) for cost in (saving.before, saving.after))
+    change = f"would take the cost per row from {before} to {after}"
     if saving.shift is None:
         ending = "." if saving.is_clear else ", which is no clear saving."
         return f"Choosing the class of least expected cost for each row {change}{ending}"

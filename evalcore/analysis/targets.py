@@ -20,7 +20,7 @@ from evalcore.stats.summary import Summary
 from evalcore.tables.conditions import ORDERINGS
 from evalcore.tasks.binary import Binary
 from evalcore.util.arrays import Z95
-from evalcore.util.wording import amount, exact, mid_sentence, quoted, span
+from evalcore.util.wording import amount, exact, mid_sentence, number, quoted, span
 from evalcore.view.view import View
 
 Status = Literal["met", "missed", "too close to call", "unknown"]
@@ -179,8 +179,10 @@ def judge_targets(analysis: Analysis, glosses: Mapping[str, str]) -> list[Judgem
 
 def _judged(analysis: Analysis, target: Target, glosses: Mapping[str, str]) -> Judgement:
     metric, words = metric_of(analysis, target.key), analysis.rows.words
-    text: Callable[[float], str] = metric.text if metric else lambda cost: words.money(amount(cost))
+    text: Callable[[float], str] = metric.text if metric else lambda cost: words.cost(cost)
     wanted = _wanted(analysis, target, metric, glosses)
+    if metric and metric.is_share and bounds.is_bound(target.key):
+        text = _points
     try:
         estimates = estimates_for(analysis.unrestricted, target)
     except InputError as error:
@@ -205,6 +207,10 @@ def _judged(analysis: Analysis, target: Target, glosses: Mapping[str, str]) -> J
     return Judgement(target, status, f"{sentence}.{skipping(analysis.unrestricted)}")
 
 
+def _points(gap: float) -> str:
+    return f"{number(100 * gap)} points"
+
+
 def _wanted(analysis: Analysis, target: Target, metric: Metric | None, glosses: Mapping[str, str]) -> str:
     """The target in words, such as “Recall at least 90% in every region”."""
     words = analysis.rows.words
@@ -215,10 +221,15 @@ def _wanted(analysis: Analysis, target: Target, metric: Metric | None, glosses: 
         subject = f"The {target.end} end of {mid_sentence(subject)}"
     bound = f"{100 * target.bound:g}%" if metric and metric.is_share else f"{target.bound:,g}"
     scope = f" in every {words.column(target.by)}" if target.by else ""
-    if target.by and bounds.is_bound(target.key):
-        scope += f", against {bounds.against(analysis, target.by, '>' in target.sign)}"
+    if metric and target.by and bounds.is_bound(target.key):
+        whose = f"{bounds.measure_label(analysis, target.key)} by {words.column(target.by)}"
+        whose += f", at the {target.end} end of its interval" if target.end else ""
+        size = f"{100 * target.bound:g} points" if metric.is_share else bound
+        relation = "from" if target.key.endswith(bounds.GAP) else "times"
+        other = bounds.against(analysis, target.by, ">" in target.sign)
+        return f"{whose}: every group {_BOUNDS[target.sign]} {size} {relation} {other}"
     if target.key == COST:
-        bound = words.money(amount(target.bound))
+        bound = words.cost(target.bound)
     return f"{subject} {_BOUNDS[target.sign]} {bound}{scope}"
 
 

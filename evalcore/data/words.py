@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from evalcore.tables.conditions import Condition, spoken
-from evalcore.util.wording import plural
+from evalcore.util.wording import amount, plural
 
 _IRREGULAR = {"people": "person", "children": "child", "men": "man", "women": "woman", "analyses": "analysis"}
 _ENDING_IN_IE = ("movies", "cookies", "selfies", "calories", "rookies", "zombies", "smoothies", "hoodies", "goalies")
@@ -64,6 +64,9 @@ class Words:
 
     def conditions(self, conditions: tuple[Condition, ...]) -> str:
         return spoken(tuple(replace(one, column=self.column(one.column)) for one in conditions))
+
+    def cost(self, value: float) -> str:
+        return self.money(amount(value))
 
     def money(self, figure: str) -> str:
         """A sign such as $ goes before the figure, and a code such as EUR after it."""

@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 from evalcore.data.prices import Prices
+from evalcore.data.words import Words
 from evalcore.errors import InputError
 from evalcore.metrics import tasks
 from evalcore.metrics.loss_metric import CostMetric
@@ -33,7 +34,7 @@ def _costs(rows: Predictions, prices: Prices) -> Floats:
 
 
 @lru_cache(maxsize=64)
-def cost_per_row(prices: Prices) -> CostMetric:
+def cost_per_row(prices: Prices, currency: str = "") -> CostMetric:
     return CostMetric(
         key=COST_PER_ROW,
         label="Cost per row",
@@ -41,13 +42,14 @@ def cost_per_row(prices: Prices) -> CostMetric:
         tasks=(Predictions,),
         loss=lambda rows: _costs(rows, prices),
         better="lower",
+        words=Words(currency=currency),
     )
 
 
 def metrics_for(rows: Predictions, beta: float = 1, prices: Prices | None = None) -> dict[str, Metric]:
     metrics = [*CATALOGUE, f_score(beta)]
     if prices is not None:
-        metrics.append(cost_per_row(prices))
+        metrics.append(cost_per_row(prices, rows.words.currency))
     return {metric.key: metric.for_rows(rows) for metric in metrics if metric.applies(rows)}
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from evalcore.data.words import Words
 from evalcore.errors import UndefinedError
 from evalcore.metrics.metric import Metric
 from evalcore.stats.estimate import Difference, Estimate, Interval
@@ -175,11 +176,21 @@ class ShareMetric(LossMetric):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class CostMetric(LossMetric):
-    """Its `loss` reads the decisions in force, which a threshold may have made."""
+    """Its `loss` reads the decisions in force, which a threshold may have made. `words` hold the currency."""
+
+    words: Words
 
     @property
     def uses_threshold(self) -> bool:
         return True
+
+    def text(self, value: float | None) -> str:
+        return super().text(value) if value is None else self.words.money(super().text(value))
+
+    def change_text(self, change: float, *, unit: bool = True) -> str:
+        text = super().change_text(change, unit=unit)
+        size = text.lstrip("+−")
+        return text.removesuffix(size) + self.words.money(size) if unit else text
 
     def row_losses(self, summary: Summary) -> Floats:
         return self.loss(_decided(summary).rows)

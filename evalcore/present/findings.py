@@ -14,11 +14,11 @@ MOST_FINDINGS = 5
 
 
 def findings(analysis: Analysis) -> list[Finding]:
-    presenter = presenter_of(analysis)
-    in_order = chain(
-        presenter.quick_findings(), unequal_groups(analysis), presenter.slow_findings(), descriptions(presenter)
-    )
-    return list(islice(in_order, MOST_FINDINGS))
+    """A gap between groups of people that no model may be able to avoid comes after the faults, but is never cut."""
+    presenter, gaps = presenter_of(analysis), list(unequal_groups(analysis))
+    calm, grave = [gap for gap in gaps if gap.is_calm], [gap for gap in gaps if not gap.is_calm]
+    faults = islice(chain(presenter.quick_findings(), grave, presenter.slow_findings()), MOST_FINDINGS - len(calm))
+    return list(islice(chain(faults, calm, descriptions(presenter)), MOST_FINDINGS))
 
 
 def quick_findings(analysis: Analysis) -> list[Finding]:

@@ -31,7 +31,8 @@ def leaks_and_faults(presenter: "Presenter") -> Iterator[Finding]:
 def descriptions(presenter: "Presenter") -> Iterator[Finding]:
     """At most one finding that names no fault: the hardest cases, or else what a common confusion's rows share."""
     analysis = presenter.analysis
-    hard, at_fault = hardest(analysis.unrestricted.weak_slices(), analysis.weak_slices()), _faults(presenter)
+    hard = hardest(analysis.unrestricted.weak_slices(), analysis.weak_slices(), analysis.unrestricted.prices)
+    at_fault = _faults(presenter)
     for weak in hard.shown:
         excuse = presenter.hard_cases_sentence(weak)
         if since := _since(presenter, weak):

@@ -180,10 +180,10 @@ def _fields(
     }
     if objective.has_costs:
         fields |= {
-            "cost": shown(amount, swept.cost),
+            "cost": shown(rows.words.cost, swept.cost),
             "cost_at": drawn(np.where(swept.cost > ceiling, np.nan, swept.cost / ceiling)),
         }
-        fields["cost_note"] = [f"{text} from misses" for text in shown(amount, swept.miss_cost)]
+        fields["cost_note"] = [f"{text} from misses" for text in shown(rows.words.cost, swept.miss_cost)]
     return fields
 
 

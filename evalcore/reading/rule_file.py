@@ -13,8 +13,8 @@ from evalcore.util.wording import listed, quoted
 from evalcore.view.kinds import RuleText
 
 
-def rule_document(given: Any) -> dict[str, Any]:
-    """The part of its JSON that says what it does. It is given as a path, as that JSON, or as the API's result."""
+def read_rule(given: Any) -> Rule:
+    """It is given as a path, as the JSON of its file, or as the API's result."""
     if isinstance(given, str | Path):
         given = Source.from_path(Path(given).expanduser())
     if isinstance(given, Source):
@@ -28,11 +28,12 @@ def rule_document(given: Any) -> dict[str, Any]:
         raise InputError("That is no rule. Give the .json file that evalcore rule writes.", rule=())
     if given.get("format") != FORMAT:
         raise InputError("The rule was written by a later version of evalcore. Upgrade this one.", rule=())
-    return {"format": FORMAT, "rule": Rule.from_text(json.dumps(given["rule"], default=str)).to_dict()}
+    return Rule.from_text(json.dumps(given["rule"], default=str))
 
 
-def read_rule(given: Any) -> Rule:
-    return Rule.from_text(json.dumps(rule_document(given)["rule"]))
+def rule_document(given: Any) -> dict[str, Any]:
+    """The part of its JSON that says what it does."""
+    return {"format": FORMAT, "rule": read_rule(given).to_dict()}
 
 
 def with_rule_read(options: dict[str, Any], tables: Sequence[Table], compares: bool) -> dict[str, Any]:

@@ -454,7 +454,7 @@ class View:
         """The objective that this threshold was found for."""
         for whose, which, query in self.searched:
             if (whose, which) == (model, label):
-                return View.from_query(dict(parse_qsl(query))).objective
+                return View.from_text(query).objective
         return None
 
     def with_models(self, names: Mapping[str, str]) -> "View":

@@ -1,6 +1,7 @@
 """Groups of people: their figures, their gaps and what is said of them."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ from evalcore.present.figures.people import widest_gaps
 from evalcore.present.findings import findings
 from evalcore.present.sections.people import people_section
 from evalcore.present.terminal import as_text
-from tests.subscribers import binary, regression, weighted, with_people
+from tests.subscribers import binary, multiclass, ranking, regression, weighted, with_people
 
 LIFTED = with_people(lift=1.2)
 
@@ -118,6 +119,34 @@ def test_differing_true_rates_are_named():
     assert "The true rates differ too" in finding(analysis)
     assert "true rates differ by race" in words(people_section(analysis))
     assert "true rates" not in words(people_section(evalcore.evaluate(LIFTED).analysis))
+
+
+@pytest.mark.parametrize("task", [binary, ranking, multiclass, regression])
+def test_a_gap_of_the_best_possible_model_is_no_fault(task):
+    table = with_people(task, size=12_000)
+    top = table.filter(like="prob").max(axis=1)
+    table["race"] = np.where(top < top.median() if task is multiclass else table.tickets > 1, "b", "a")
+    (gap,) = (one for one in findings(evalcore.evaluate(table).analysis) if one.kind == "unequal_groups")
+    assert gap.is_calm
+    assert "even the best possible one" in gap.sentence
+
+
+def test_a_gap_that_the_model_makes_is_a_fault_and_comes_first():
+    first = findings(evalcore.evaluate(LIFTED).analysis)[0]
+    assert (first.kind, first.is_calm) == ("unequal_groups", False)
+    assert "best possible" not in first.sentence
+
+
+def test_without_scores_a_gap_is_not_explained():
+    table = LIFTED.assign(prediction=1 * (LIFTED.score >= 0.5)).drop(columns="score")
+    assert "Without scores" in finding(evalcore.evaluate(table).analysis)
+
+
+def test_a_bound_reads_in_the_owners_words():
+    targets = ["selection_ratio>=0.8 by age", "fpr_gap<=0.05 by race"]
+    text = " ".join(str(evalcore.evaluate(LIFTED, target=targets, favourable=0, label={"age": "years"})).split())
+    assert re.search(r"outcome by years: every group at least 0.8 times the highest\. It is \S+ for “[^”]*years", text)
+    assert re.search(r"rate by race: every group at most 5 points from the lowest\. It is \S+ points for “b”", text)
 
 
 def test_a_small_group_never_makes_the_headline():

@@ -5,6 +5,7 @@ import json
 import re
 import shlex
 
+import pandas as pd
 import pytest
 
 import evalcore
@@ -71,6 +72,35 @@ def test_the_command_gives_the_same_figures(task, options, file, capsys):
     result = evalcore.evaluate("it's march.csv", **options)
     assert main([*shlex.split(command(result.analysis))[1:], "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["metrics"] == result.to_dict()["metrics"]
+
+
+@pytest.mark.parametrize("layout", ["answers apart", "a file for each model", "long", "stacked", "tuned"])
+def test_the_command_gives_the_same_figures_for_several_files(layout, file, capsys):
+    table = with_people(size=900).assign(id=range(900))
+    other = table.assign(score=table.score**2)
+    parts, files, options = {
+        "answers apart": ([table[["id", "score"]][::-1], table[["id", "actual"]]], ["0.csv"], {"truth_file": "1.csv"}),
+        "a file for each model": ([table, other], ["0.csv", "1.csv"], {}),
+        "long": ([pd.concat([table.assign(model="old"), other.assign(model="new")])], ["0.csv"], {}),
+        "stacked": ([table[:400], table[400:]], ["0.csv", "1.csv"], {}),
+        "tuned": ([table[:400], table[400:]], ["0.csv"], {"tune_on": "1.csv"}),
+    }[layout]
+    for number, part in enumerate(parts):
+        part.to_csv(f"{number}.csv", index=False)
+    first = load(files, **options)
+    for analysis in (first.changed(model=name) for name in first.dataset.models):
+        assert main([*shlex.split(command(analysis))[1:], "--json"]) == 0
+        printed = json.loads(capsys.readouterr().out)
+        assert printed["rows"] == analysis.rows.size
+        assert printed["metrics"]["log_loss"]["value"] == pytest.approx(analysis.metric("log_loss").value)
+
+
+def test_every_cost_has_the_currency(file):
+    with_people().eval("old = score * 0.7").to_csv(file, index=False)
+    text = text_of(brief(file, model=["score", "old"], currency="€", cost_fp=10, cost_fn="bill"))
+    assert re.search(r"Cost per row €\d", text)
+    assert re.search(r"\(baseline\) \S+ €[\d,]+ €\d", text)
+    assert not re.search(r"costs? (per row )?(is |from )?[+−]?\d", text.partition("Where it came from")[0])
 
 
 def brief(file, **options):

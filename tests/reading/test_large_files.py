@@ -118,9 +118,8 @@ def test_unread_and_coded_columns_give_the_same_result(frame, options, run_on_pa
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
     _, output, _, read_later = run_on_parquet(frame, "evaluate", *flags)
     result = json.loads(output)
-    assert (
-        result["units"] and result["split"]["column"] == "part" and {"patient"} <= set(read_later) <= {"patient", "age"}
-    )
+    assert result["units"] and result["split"]["column"] == "part"
+    assert read_later == (["patient"] if options.get("by") == "age" else ["patient", "age"])  # a column of people
     assert result == evalcore.evaluate(frame, **options).to_dict()
 
 

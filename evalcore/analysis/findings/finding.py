@@ -30,8 +30,9 @@ class Finding:
     sentence: str
     evidence: Evidence | None = None
     subject: str | None = None
+    is_unavoidable: bool = False  # as far as the rows can show
 
     @property
     def is_calm(self) -> bool:
         """Whether it only describes the model, and names no fault."""
-        return self.kind in ("hard_slice", "confusion")
+        return self.is_unavoidable or self.kind in ("hard_slice", "confusion")

@@ -12,7 +12,7 @@ from evalcore.analysis.savings import Saving, blind_cost, saving_sentence
 from evalcore.analysis.targets import total_cost
 from evalcore.errors import InputError
 from evalcore.tasks.predictions import COST_PER_ROW
-from evalcore.util.wording import amount, mid_sentence
+from evalcore.util.wording import mid_sentence
 
 FEWEST_TO_JUDGE = 20
 TOO_FEW = "too few to judge the model. Read the ranges, not the single values."
@@ -49,7 +49,7 @@ def costlier_than_a_blind_guess(analysis: Analysis) -> Iterator[Finding]:
         return
     cost = total_cost(analysis.summary, analysis.view).value or 0
     if cost and cost >= guess.value * (1 - _ROUNDING):
-        own, guessed = (analysis.rows.words.money(amount(value)) for value in (cost, guess.value))
+        own, guessed = (analysis.rows.words.cost(value) for value in (cost, guess.value))
         yield Finding(
             "no_skill",
             f"The model's answers cost {own}, and {guess.action} would cost {guessed}. As it "
@@ -74,7 +74,7 @@ def cheaper_answers(analysis: Analysis, saving: Saving | None) -> Iterator[Findi
         return
     blind = analysis.baseline(COST_PER_ROW)
     if blind is None or saving.after < BEATS_A_GUESS * blind:
-        yield Finding("cheaper_answers", saving_sentence(saving), "costs")
+        yield Finding("cheaper_answers", saving_sentence(saving, analysis.rows.words), "costs")
 
 
 def better_model(analysis: Analysis) -> tuple[ModelComparison, str] | None:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from evalcore.analysis.slices import Slice, Slices, Weakness
+from evalcore.data.prices import Prices
 
 _MOST_FAULTS = 2
 _FAR_LESS, _LARGE_GAIN = 0.3, 0.02  # a second blind spot needs that share of the first one's gain, or this gain
@@ -31,10 +32,15 @@ def faults(owners: Slices, readers: Slices) -> Notable:
     return _notable(owners, readers, is_fault, _MOST_FAULTS)
 
 
-def hardest(owners: Slices, readers: Slices) -> Notable:
-    return _notable(
-        owners, readers, lambda weak: weak.diagnosis == "hard" and weak.foreseen and has_many_errors(weak), 1
-    )
+def hardest(owners: Slices, readers: Slices, prices: Prices | None) -> Notable:
+    """That mistakes cost most where the price of one is highest is no news."""
+    priced = {prices.over, prices.under} if prices else set()
+
+    def is_news(weak: Slice) -> bool:
+        is_hard = weak.diagnosis == "hard" and weak.foreseen and has_many_errors(weak)
+        return bool(is_hard) and not priced.issuperset(weak.columns)
+
+    return _notable(owners, readers, is_news, 1)
 
 
 def _notable(owners: Slices, readers: Slices, is_wanted: Callable[[Slice], bool], most: int) -> Notable:

@@ -52,8 +52,8 @@ _CALENDAR_NAME = re.compile(r"(?P<year_before>\d{4})?\W?(?P<name>[^\W\d]+)\W{0,2
 class Group:
     """`conditions` select the group, and are empty for the pooled rest.
 
-    A period's `label` is its first day, and its `title` names it, as in Mar 2024. A reader's group `has_others`
-    if a few rows from other groups are hidden in it.
+    A period's `label` is its first day, and its `title` names it, as in Mar 2024. A range's title has the owner's
+    words. A reader's group `has_others` if a few rows from other groups are hidden in it.
     """
 
     label: str
@@ -138,9 +138,13 @@ def groups_of(rows: Predictions, bands: Bands, bins: str) -> list[Group]:
     groups = []
     for code, part in zip(shown_codes, _parts(rows, codes, shown_codes), strict=True):
         if len(part) and (part.sample_weight is None or part.sample_weight.any()):
-            label = _label(bands, code, bins)
-            title = _period_name(label, bins) if bins in PERIOD_DAYS and code < bands.blank else label
-            groups.append(Group(label, title, () if code == rest else bands.conditions(code, code), part))
+            label = title = _label(bands, code, bins)
+            conditions = () if code == rest else bands.conditions(code, code)
+            if bins in PERIOD_DAYS and code < bands.blank:
+                title = _period_name(label, bins)
+            elif conditions and label == spoken(conditions):
+                title = rows.words.conditions(conditions)
+            groups.append(Group(label, title, conditions, part))
     return groups
 
 

@@ -31,17 +31,20 @@ def bounded(analysis: Analysis) -> dict[str, tuple[Measure, str]]:
     }
 
 
-def subject_of(analysis: Analysis, key: str) -> str:
-    measure, way = bounded(analysis)[key]
+def measure_label(analysis: Analysis, key: str) -> str:
     is_favourable = key.startswith("selection") and analysis.view.favourable
-    label = "share with the favourable outcome" if is_favourable else mid_sentence(measure.metric.label)
-    return f"{'Gap in' if way == GAP else 'Ratio of'} the {label}"
+    return "Share with the favourable outcome" if is_favourable else bounded(analysis)[key][0].metric.label
+
+
+def subject_of(analysis: Analysis, key: str) -> str:
+    label = mid_sentence(measure_label(analysis, key))
+    return f"Gap in the {label}" if key.endswith(GAP) else f"Ratio of the {label}"
 
 
 def against(analysis: Analysis, column: str, is_floor: bool) -> str:
     """The group that the others are held against, in words."""
     named = dict(analysis.view.reference).get(column)
-    return quoted(named) if named else f"the {'highest' if is_floor else 'lowest'}"
+    return f"that of {quoted(named)}" if named else f"the {'highest' if is_floor else 'lowest'}"
 
 
 def by_group(analysis: Analysis, key: str, column: str | None, is_floor: bool) -> dict[str, Estimate]:

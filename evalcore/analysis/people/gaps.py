@@ -7,13 +7,18 @@ import numpy as np
 
 from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.people.tables import GroupTable, Members, People, people_of
+from evalcore.analysis.slices.diagnosis import scores_fail_in
+from evalcore.analysis.slices.trials import trials_of_scores
 from evalcore.metrics.people import Measure
 from evalcore.stats.estimate import SIGNIFICANCE, Difference, Estimate
 from evalcore.stats.summary import Pairing, Summary
 from evalcore.stats.tests import unpaired_test
+from evalcore.tasks.predictions import Predictions
+from evalcore.util.arrays import Bools
 
 _RISK_OF_PAIRS = 0.2  # of the whole risk of a false finding; the single columns have the rest
 _LARGE_POINTS, _FEWEST_POINTS, _LARGE_FACTOR = 0.05, 0.01, 2  # a rare error can double in under five points
+_MOST_TRIED = 8  # groups, whose scores are tested
 _LARGE_SHARE_OF_ERROR = 0.25  # for a figure in the truth's units
 
 
@@ -64,6 +69,25 @@ def unequal_errors(people: People) -> list[Disparity]:
     return found(people.tables, 1 - _RISK_OF_PAIRS) or found(people.pairs, _RISK_OF_PAIRS)
 
 
+def avoidable(people: People, found: list[Disparity]) -> list[Disparity] | None:
+    """The gaps that the best possible model would not have as they are. None if there are no scores to tell by.
+
+    Where one group's cases are riskier or harder, even perfect probabilities give other error rates there.
+    """
+    rows = people.analysis.rows
+    if not trials_of_scores(rows):
+        return None
+    groups = list(dict.fromkeys(side for one in found for side in (one.members, one.table.reference)))[:_MOST_TRIED]
+    failing = {one for one in groups if scores_fail_in(rows, _among(rows, one), len(groups))}
+    return [one for one in found if one.measure.key == "bias" or failing & {one.members, one.table.reference}]
+
+
+def _among(rows: Predictions, members: Members) -> Bools:
+    is_member = np.zeros(len(members.group.rows.table), bool)
+    is_member[members.group.rows.places(np.arange(len(members.group.rows)))] = True
+    return rows.own(is_member)
+
+
 def unequal_outcomes(people: People) -> list[Disparity]:
     """The clear gaps in the share that gets the outcome, with the ratio furthest from 1 first."""
     sure = clear(disparities(people.tables, [people.outcome])) if people.outcome else []
@@ -112,9 +136,7 @@ def widenings(comparison: ModelComparison) -> list[Widening]:
 
 def _part(pairing: Pairing, members: Members) -> Pairing | None:
     """The shared rows that lie in a group."""
-    is_member = np.zeros(len(members.group.rows.table), bool)
-    is_member[members.group.rows.places(np.arange(len(members.group.rows)))] = True
-    if not len(inside := np.flatnonzero(pairing.baseline.rows.own(is_member))):
+    if not len(inside := np.flatnonzero(_among(pairing.baseline.rows, members))):
         return None
     sides = (pairing.baseline, pairing.model)
     return Pairing(*(Summary(side.rows.take(inside), side.predicted[inside], side.thresholds) for side in sides))

@@ -13,7 +13,7 @@ from evalcore.analysis.slices.errors import Errors
 from evalcore.analysis.slices.misfit import Misfit
 from evalcore.analysis.slices.pruning import mostly_within
 from evalcore.analysis.slices.rates import rates, slice_of, weakness
-from evalcore.analysis.slices.results import Slice, Slices, Weakness
+from evalcore.analysis.slices.results import BlindSpot, Slice, Slices, Weakness
 from evalcore.analysis.slices.scope import READING_SHARE, Scope, Screened, screened
 from evalcore.analysis.slices.search import contains
 from evalcore.analysis.slices.trials import Trial, can_be_tested, trials_of_scores
@@ -32,6 +32,7 @@ _LARGEST_HARD = 2 / 3  # of the rows. More are the usual case, and the others ar
 # A slice that was picked for its errors is a blind spot if it passes as one of this many tests. Those errors are partly
 # luck, which the test of the scores would take for a fault.
 _TESTS_OF_A_PICKED_SLICE = 200
+_TESTS_OF_A_PICKED_GROUP = 5
 _DOUBT = critical_z(10)  # a z from which the scores cannot be said to foresee a slice's errors
 
 
@@ -146,18 +147,32 @@ def _with_diagnosis(
     weak: Slice, inside: Bools, sound: Bools, misfits: dict[Trial, Misfit], tests: float, prices: Prices | None
 ) -> Slice:
     """As a blind spot if the scores fail in it, as one of so many tests, and otherwise as hard cases."""
+    figures, foreseen = _fault(inside, sound, misfits, tests, prices)
+    if figures is None:
+        return replace(weak, diagnosis="hard", foreseen=foreseen)
+    return replace(weak, diagnosis="blind_spot", blind_spot=figures)
+
+
+def _fault(
+    inside: Bools, sound: Bools, misfits: dict[Trial, Misfit], tests: float, prices: Prices | None
+) -> tuple[BlindSpot | None, bool]:
+    """The blind spot, if there is one that matters, and whether the scores foresee the errors beyond doubt."""
     limit, evidence = critical_z(tests * len(misfits)), {}
     for trial, misfit in misfits.items():
         z = misfit.test(inside[misfit.members], enough=_DOUBT)
         if z > _DOUBT and (trial.outcome.kind != "band" or falls_short(trial, inside[trial.sample.members])):
             evidence[trial] = z if z <= limit else misfit.test(inside[misfit.members], enough=limit)
     if max(evidence.values(), default=0) <= limit:
-        return replace(weak, diagnosis="hard", foreseen=not evidence)
+        return None, not evidence
     trial = max(evidence, key=evidence.__getitem__)
     figures = blind_spot(trial, inside[trial.sample.members], sound[trial.sample.members], prices)
-    if figures.size == "negligible":
-        return replace(weak, diagnosis="hard", foreseen=False)
-    return replace(weak, diagnosis="blind_spot", blind_spot=figures)
+    return None if figures.size == "negligible" else figures, False
+
+
+def scores_fail_in(rows: Predictions, inside: Bools, groups: int) -> bool:
+    """Whether these rows are a blind spot, as one of so many groups that were picked for their errors."""
+    every = np.ones(len(rows), bool)
+    return _fault(inside, every, _misfits(rows, every), _TESTS_OF_A_PICKED_GROUP * groups, None)[0] is not None
 
 
 @cached_recently

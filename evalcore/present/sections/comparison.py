@@ -62,8 +62,8 @@ def _cautions(comparison: ModelComparison) -> list[str]:
         guess, least = blind_cost(comparison.analyses[comparison.baseline]), min(comparison.costs.values())
         if guess is not None and guess.value is not None and guess.value < least:
             cautions.append(
-                f"{guess.title} would cost {amount(guess.value)}, which is less than any of these models "
-                f"({amount(least)} at best)."
+                f"{guess.title} would cost {rows.words.cost(guess.value)}, which is less than any of these models "
+                f"({rows.words.cost(least)} at best)."
             )
         cheapest = min(comparison.costs, key=comparison.costs.__getitem__)
         if sentence := row_by_row_sentence(comparison.analyses[cheapest]):
@@ -185,7 +185,7 @@ def model_table(comparison: ModelComparison, keys: list[str]) -> TextRows:
     if any(comparison.threshold(name) is not None for name in summaries):
         columns["Threshold"] = [_threshold_text(comparison, name) for name in summaries]
     if comparison.costs:
-        columns["Total cost"] = list(map(amount, comparison.costs.values()))
+        columns["Total cost"] = list(map(baseline.rows.words.cost, comparison.costs.values()))
     for key in keys:
         metric = comparison.catalogue[key]
         columns[metric_label(baseline, metric)] = [

@@ -5,7 +5,7 @@ from evalcore.analysis.savings import Saving, blind_cost_sentence, saving_senten
 from evalcore.analysis.targets import total_cost
 from evalcore.data.words import Words
 from evalcore.present.blocks import Section, Sentence
-from evalcore.util.wording import amount, number, quoted
+from evalcore.util.wording import number, quoted
 
 
 def costs_section(analysis: Analysis, saving: Saving | None, terms: str = "") -> Section:
@@ -14,11 +14,11 @@ def costs_section(analysis: Analysis, saving: Saving | None, terms: str = "") ->
     text = f"The mistakes cost {total} in all{terms}."
     text = f"{text} {blind_cost_sentence(analysis)}".rstrip()
     if saving is not None:
-        text += f" {saving_sentence(saving)}"
+        text += f" {saving_sentence(saving, analysis.rows.words)}"
     return [Sentence("Costs", "heading", "costs"), Sentence(text)]
 
 
 def price_text(price: float | str, words: Words) -> str:
     if not isinstance(price, str):
-        return words.money(amount(price))
-    return f"its {quoted(price) if words.column(price) == price else words.column(price)}"
+        return words.cost(price)
+    return f"its {quoted(price)}" if words.column(price) == price else f"its {words.column(price).removeprefix('the ')}"

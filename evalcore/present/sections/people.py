@@ -11,6 +11,7 @@ from evalcore.analysis.groups.splitting import OTHER, WITH_OTHERS
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.people.gaps import (
     Disparity,
+    avoidable,
     clear,
     disparities,
     true_rates,
@@ -28,6 +29,7 @@ from evalcore.util.wording import NOTHING, amount, joined, mid_sentence, number,
 
 TOO_FEW = "too few to judge"
 _MOST_GROUPS = 6  # of one column, in the table that is always open
+_UNAVOIDABLE = "The model has no clear blind spot in either group, and even the best possible one can have such a gap."
 _NO_VERDICT = "These figures describe gaps. They cannot show that a model is fair or lawful."
 
 
@@ -73,20 +75,27 @@ def _worse_first(one: Disparity) -> Disparity:
 
 
 def unequal_groups(analysis: Analysis) -> Iterator[Finding]:
-    people = people_of(analysis)
-    if not people.tables or not (found := unequal_errors(people_of(analysis.unrestricted))):
+    people, owners = people_of(analysis), people_of(analysis.unrestricted)
+    if not people.tables or not (found := unequal_errors(owners)):
         return
+    faults = avoidable(owners, found)
+    found = [*(faults or ()), *found]
     if not (shown := _as_shown(people, found)):
-        yield Finding("unequal_groups", "Error rates clearly differ between groups that only the owner can see.")
+        sentence = "Error rates clearly differ between groups that only the owner can see."
+        yield Finding("unequal_groups", sentence, is_unavoidable=faults == [])
         return
     first, words = _worse_first(shown[0]), analysis.rows.words
     sentence = _contrast(people, first, _error_text(people, first.measure))
     if rates := true_rates(people, first):
         sentence += " The true rates differ too ({} against {}).".format(*map(rates.measure.metric.text, rates.values))
+    if faults is None:
+        sentence += " Without scores, nothing shows whether a better model could avoid this gap."
+    elif not faults:
+        sentence += f" {_UNAVOIDABLE}"
     others = dict.fromkeys(name for one in shown for name in one.table.columns if name not in first.table.columns)
     if others:
         sentence += f" Errors also differ by {joined(list(map(words.column, others)))}."
-    yield Finding("unequal_groups", sentence, "people", first.table.name)
+    yield Finding("unequal_groups", sentence, "people", first.table.name, is_unavoidable=faults == [])
 
 
 def _outcome_sentence(people: People) -> str:

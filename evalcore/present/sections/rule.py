@@ -91,7 +91,8 @@ def _headline(all_gains: Sequence[Gain], size: float) -> str:
 
 def _change(gain: Gain, size: float) -> str:
     if gain.metric is not None and gain.metric.key == COST_PER_ROW:
-        return f"the cost from {number((gain.before or 0) * size)} to {number((gain.after or 0) * size)}"
+        before, after = (gain.metric.text((per_row or 0) * size) for per_row in (gain.before, gain.after))
+        return f"the cost from {before} to {after}"
     return f"{mid_sentence(gain.measure)} from {_value(gain, gain.before)} to {_value(gain, gain.after)}"
 
 

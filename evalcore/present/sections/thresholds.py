@@ -48,7 +48,7 @@ def _under_a_rule(analysis: Analysis[Binary]) -> str:
         return sentence
     cost = float(outcome(analysis.changed(thresholds=(), searched=()).summary, analysis.view.objective).cost[0])
     is_less = cost < analysis.optimum().outcome.cost[0]
-    total = analysis.rows.words.money(amount(cost))
+    total = analysis.rows.words.cost(cost)
     return f"The rule costs {total}, which is less than any one threshold. {sentence}" if is_less else sentence
 
 
@@ -128,7 +128,7 @@ def cost_sentence(analysis: Analysis[Binary]) -> str:
     view = analysis.view
     words = analysis.rows.words
     alarm, miss = (price_text(price or 0, words) for price in (view.cost_fp, view.cost_fn))
-    total = words.money(amount(float(outcome(analysis.summary, view.objective).cost[0])))
+    total = words.cost(float(outcome(analysis.summary, view.objective).cost[0]))
     if any(costlier_than_a_blind_guess(analysis)):  # that finding gives the totals
         return f"Each false alarm costs {alarm}, and each miss {miss}."
     rate = "" if view.prevalence is None else f" at a positive rate of {percent(view.prevalence)}"
@@ -166,7 +166,7 @@ def _outcome_text(at_threshold: Sweep, optimum: Optimum) -> str:
     parts = [f"precision {precision}", f"recall {recall}"] if at_threshold.flagged_rows[0] else []
     metric = target_metric(objective)
     if metric is None:
-        parts.append(f"cost {optimum.rows.words.money(amount(float(at_threshold.cost[0])))}")
+        parts.append(f"cost {optimum.rows.words.cost(float(at_threshold.cost[0]))}")
     elif metric not in (PRECISION, RECALL):
         parts.append(f"{metric.label} {percent(float(metric.of(at_threshold.counts)[0]))}")
     return joined([*parts, f"{optimum.rows.words.count(round(float(at_threshold.flagged_rows[0])))} flagged"])

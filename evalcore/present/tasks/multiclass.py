@@ -81,7 +81,7 @@ class MulticlassPresenter(ManyClassesPresenter[Multiclass], SingleLabelPresenter
                 names[truth[cell]],
                 names[predicted[cell]],
                 amount(sizes[cell]),
-                number(costs[cell]),
+                self.rows.words.money(number(costs[cell])),
                 percent(costs[cell] / total),
             ]
             for cell in largest(costs, _MOST_COSTLY_CONFUSIONS)

@@ -1,6 +1,5 @@
 """The decision rule: what it would gain, one click to apply or remove it, and its files."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -14,13 +13,13 @@ from evalcore.present.rule_export import rule_text
 from evalcore.present.sections.rule import odd_inputs, rule_section, steps, under_fitted_rule
 from evalcore.present.tasks import presenter_of
 from evalcore.ui.components import text, widgets
+from evalcore.ui.forms.objective_form import Edit
 from evalcore.ui.panels.drawing import draw
 from evalcore.ui.shell import frame
 from evalcore.ui.state import binding, session
 from evalcore.view.view import View
 
 KEY = "rule"  # of the fold
-Edit = Callable[[View], View]
 _FORMS = {"JSON": "rule.json", "Python": "rule.py", "SQL": "rule.sql"}
 
 
