@@ -99,7 +99,12 @@ SETUP = (
     Option("tune_on", "FILE", "validation rows in a file of their own"),
     Option("unit", "COL", "rows that share this value are not independent, or none", "Patient, user or other unit"),
     *_of_settings("set-up"),
-    Option("model_by", "COL", "says which model made each row, or none", "Which model made the row"),
+    Option(
+        "model_by",
+        "COL",
+        "says which model made each row; also COL,COL or none",
+        "Which model made the row",
+    ),
 )
 FORECAST = (
     Option("order", "A,B,C", "the classes are ordered, from low to high; or none", "The classes, from low to high"),

@@ -300,6 +300,7 @@ SCALES = tuple(
     )
 )
 CUTOFF_HEADERS = re.compile(r"(?i)cut[ _-]?off([ _-]?(date|time))?|(forecast[ _-]?)?origin|issued([ _-]?at)?")
+HORIZON_HEADERS = re.compile(r"(?i)h$|(forecast[ _-]?)?(horizon|step|lead)")
 
 # What a model says when it gives no class.
 NON_ANSWERS = frozenset(

@@ -59,6 +59,8 @@ CASES = [
     ),
     ({"target": DAYS, "y_true": PRICE, "y_pred": FIT}, "regression: y_true < y_pred"),
     ({"instruction": PHRASES, "output": TREES[K], "prediction": TREES[PICK]}, "multiclass: output < prediction"),
+    ({"abroad": G, "target_dropout": Y, "dropout_proba": P}, "binary: target_dropout < dropout_proba"),
+    ({"label": Y, "pred": G, "confidence": 0 * P + 100}, "binary: label < pred,confidence"),
     # Pixels are no scores.
     ({"label": K, "p0": AGE, "p1": SHARE, "p2": SHARE[::-1], "pred": PICK}, "multiclass: label < pred"),
     # A test of false alarms has no positives.
@@ -226,6 +228,35 @@ def test_the_truth_is_the_column_that_stays_the_same_for_every_model(truth, answ
     columns = {"model": ["rf"] * N + ["svm"] * N, "id": [*range(N)] * 2}
     columns |= dict(sorted({truth: TREES[[*K, *K]], answers: TREES[[*PICK, *OTHER]]}.items()))
     assert reading(columns) == f"multiclass: {truth} < {answers}"
+
+
+def grid(short=0):
+    parts = [
+        pd.DataFrame({"day": DAYS, "actual": PRICE, "pred": fit * depth**0.01, "model": model, "depth": depth})
+        for model, fit in (("forest", FIT), ("boost", WORSE))
+        for depth in (3, 6)
+    ]
+    return source(pd.concat(part[short * (part.depth[0] == 6) :] for part in parts))
+
+
+def test_several_columns_name_a_model_together():
+    analysis = load([grid()])
+    assert list(analysis.dataset.models) == [f"{model}, depth={n}" for model in ("forest", "boost") for n in (3, 6)]
+    mae = analysis.changed(model="boost, depth=6").metric("mae").value
+    assert mae == pytest.approx(np.abs(PRICE - WORSE * 6**0.01).mean())
+    assert analysis.dataset.other_columns == ["day"]
+
+
+def test_a_grid_with_gaps_is_a_question():
+    with pytest.raises(AmbiguousError, match="--model-by model,depth or --model-by model"):
+        load([grid(short=40)])
+    sizes = [len(rows) for rows in load([grid(short=40)], model_by="model,depth").dataset.models.values()]
+    assert sizes == [N, N - 40] * 2
+
+
+def test_a_matrix_among_the_other_arrays_of_a_log():
+    log = "Loading, please wait, thanks\n[[0. 1.]\n [1. 1.]\n [0. 0.]]\n[[22  3]\n [ 5 20]]\nDone\n"
+    assert load([source(log)]).metric("accuracy").value == pytest.approx(42 / 50)
 
 
 def test_a_true_label_beside_several_models_is_no_vote():

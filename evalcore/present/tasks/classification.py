@@ -26,7 +26,7 @@ from evalcore.stats.summary import Summary
 from evalcore.tasks.classification import Classification
 from evalcore.tasks.many_classes import ManyClasses
 from evalcore.util.arrays import largest
-from evalcore.util.wording import number, rounded
+from evalcore.util.wording import number, percent, rounded
 
 Task_co = TypeVar("Task_co", bound=Classification, covariant=True)
 
@@ -94,6 +94,15 @@ class ManyClassesPresenter(ClassificationPresenter[Task_co]):
     def weakest_class(self) -> int:
         counts = self.analysis.summary.counts
         return int(np.where(counts.actual > 0, RECALL.of(counts), np.inf).argmin())
+
+    def weakest_sentence(self) -> str:
+        """Nothing, if a finding says it."""
+        counts, weakest = self.analysis.summary.counts, self.weakest_class()
+        named = {one.subject for check in (classes.never_found, classes.seldom_found) for one in check(self.analysis)}
+        if self.rows.classes[weakest] in named:
+            return ""
+        recall = percent(counts.tp[weakest] / counts.actual[weakest])
+        return f" It is weakest on {self.rows.label(weakest)}, of which it finds {recall}."
 
     def threshold_controls(self) -> ThresholdControls:
         rows = self.analysis.whole

@@ -51,10 +51,7 @@ class MulticlassPresenter(ManyClassesPresenter[Multiclass], SingleLabelPresenter
                 mistake = f"take {rows.label(truth)} for {rows.label(predicted)}"
             weakest = self.weakest_class()
             caught, actual = counts.tp[weakest], counts.actual[weakest]
-            text += (
-                f" It is weakest on {rows.label(weakest)}, of which it finds {percent(caught / actual)}. Its commonest "
-                f"mistake is to {mistake} ({rows.words.count(count)})."
-            )
+            text += f"{self.weakest_sentence()} Its commonest mistake is to {mistake} ({rows.words.count(count)})."
             bars += split_bar(f"The weakest class, {rows.label(weakest)}", caught, actual, "found", "missed")
         return [Sentence(text, "answer"), Picture(bars)]
 

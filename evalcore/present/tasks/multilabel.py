@@ -38,9 +38,7 @@ class MultilabelPresenter(ManyClassesPresenter[Multilabel]):
             f"{percent(self.analysis.metric('accuracy').value)} of {rows.words.count(rows.size)}."
         )
         if caught < actual:
-            weakest = self.weakest_class()
-            recall = percent(counts.tp[weakest] / counts.actual[weakest])
-            text += f" It is weakest on {rows.label(weakest)}, of which it finds {recall}."
+            text += self.weakest_sentence()
         bars = split_bar("The true labels", caught, actual, "found", "missed")
         bars += split_bar("The labels that it gives", caught, flagged, "right", "wrong")
         return [Sentence(text, "answer"), Picture(bars)]

@@ -9,7 +9,8 @@ from evalcore.data.words import Words
 from evalcore.dataset import Dataset
 from evalcore.errors import InputError, Notice
 from evalcore.reading.experiment.blanks import blank_notices, check_not_blank
-from evalcore.reading.experiment.long_form import by_model, guess_model_column, guess_runs, same_rows
+from evalcore.reading.experiment.long_form import by_model, same_rows
+from evalcore.reading.experiment.model_columns import guess_model_column, guess_runs
 from evalcore.reading.experiment.repeats import repeated_cases
 from evalcore.reading.experiment.splits import guess_split, split_by
 from evalcore.reading.experiment.units import guess_unit, has_repeats, leak_notice, unit_codes, unit_noun
@@ -21,7 +22,7 @@ from evalcore.tables.vocabulary import CUTOFF_HEADERS, ROW_NOUNS
 from evalcore.tasks.predictions import Predictions
 from evalcore.tasks.row_set import shares_of
 from evalcore.util.arrays import Bools, Ints, first_seen
-from evalcore.util.wording import plural, quoted
+from evalcore.util.wording import listed, plural, quoted
 from evalcore.view.choices import TRAIN
 
 _COLUMNS_TRIED_FOR_A_NOUN = 20  # ids come early, and each try reads a sample
@@ -73,8 +74,10 @@ def _with_models(dataset: Dataset, asks: bool) -> Dataset:
     is_one_model = len(roles.models) == 1 and roles.models[0].file == 0
     if asks and roles.model_by is None and is_one_model:
         roles = replace(roles, model_by=guess_model_column(others, _truth(dataset), roles.runs))
-    column = _column(dataset, roles.model_by, "model_by")
-    if column is None:
+    is_one = roles.model_by is None or dataset.table.get(roles.model_by) is not None
+    names = [roles.model_by] if is_one else list(map(str.strip, str(roles.model_by).split(",")))
+    by = [column for name in names if (column := _column(dataset, name, "model_by")) is not None]
+    if not by:
         if roles.only:
             dataset.table[roles.only[0]]  # raises the error for a column that does not exist
         return dataset
@@ -82,17 +85,19 @@ def _with_models(dataset: Dataset, asks: bool) -> Dataset:
         raise InputError(
             "A column that names the models needs one file, with the truth and one set of outputs.", model_by=[NONE]
         )
-    check_not_blank(column, "model_by")
-    notices = blank_notices(column, "no model")
-    row = same_rows([column], [dataset.table[name] for name in roles.runs], others, _truth(dataset))
-    models, outputs = by_model(dataset.model(None), column, np.arange(len(column)) if row is None else row, roles)
+    for column in by:
+        check_not_blank(column, "model_by")
+    notices = blank_notices(by[0], "no model") if len(by) == 1 else []
+    row = same_rows(by, [dataset.table[name] for name in roles.runs], others, _truth(dataset))
+    models, outputs = by_model(dataset.model(None), by, np.arange(len(by[0])) if row is None else row, roles)
+    named_in = f"{plural(len(models), 'model')} named in {listed(column.name for column in by)}"
     return replace(
         dataset,
         table=next(iter(models.values())).table,
         models=_with_notices(models, notices),
-        roles=replace(roles, model_by=column.name),
+        roles=replace(roles, model_by=",".join(column.name for column in by)),
         used=dataset.used | outputs,
-        reading=f"{dataset.reading.removesuffix('.')}; {plural(len(models), 'model')} named in {quoted(column.name)}.",
+        reading=f"{dataset.reading.removesuffix('.')}; {named_in}.",
     )
 
 

@@ -34,14 +34,23 @@ def read_printed_matrix(text: Text) -> Cells | None:
 
 
 def _bracketed(content: str) -> list[list[str]] | None:
-    """In a table or in JSON, such lists are more likely scores, so there they must be all that the file holds."""
-    matches = list(_NESTED_LISTS.finditer(content))
-    if len(matches) != 1 or re.search(r"[{\"]|,.*,", content[: matches[0].start()]):
+    """In a table or in JSON, such lists are more likely scores. So there they must be all that the file holds.
+
+    NumPy prints them without commas, on lines of their own.
+    """
+    squares = [(match, rows) for match in _NESTED_LISTS.finditer(content) if (rows := _square(match[0]))]
+    if len(squares) != 1:
         return None
-    rows = [row.replace(",", " ").split() for row in re.findall(r"\[([^][]*)\]", matches[0][0])]
-    if any(len(row) != len(rows) for row in rows):
+    ((match, rows),) = squares
+    is_numpys = "," not in match[0] and content[: match.start()].endswith("\n")
+    if not is_numpys and re.search(r"[{\"]|,.*,", content[: match.start()]):
         return None
     return [[f"column {place + 1}" for place in range(len(rows))], *rows]
+
+
+def _square(lists: str) -> list[list[str]]:
+    rows = [row.replace(",", " ").split() for row in re.findall(r"\[([^][]*)\]", lists)]
+    return rows if all(len(row) == len(rows) for row in rows) else []
 
 
 def _four_counts(content: str) -> list[list[str]] | None:

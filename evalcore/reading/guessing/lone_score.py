@@ -69,7 +69,7 @@ def _one_of_two_classes(
         fit = np.sign(score[predicts_second].mean() - score[~predicts_second].mean())
     else:
         fit = correlation(score, predicts_second)
-    if is_upper_half(score) and not is_cut:
+    if is_upper_half(score) and (not is_cut or not fit):
         return PREDICTED
     if says_confidence and (is_upper_half(score) or abs(fit) < _STRONG_FIT):
         raise _two_readings(column, classes[1])

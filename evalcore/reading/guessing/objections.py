@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from evalcore.reading.experiment.long_form import stays_the_same
+from evalcore.reading.experiment.model_columns import stays_the_same
 from evalcore.reading.guessing.proposals import Proposal
 from evalcore.reading.guessing.relations import (
     FEWEST_FOR_A_CUT,
@@ -12,7 +12,7 @@ from evalcore.reading.guessing.relations import (
     is_vote,
     restates_scores,
 )
-from evalcore.reading.guessing.truth import PLAIN_TRUTH, Candidate
+from evalcore.reading.guessing.truth import PLAIN_TRUTH, Candidate, is_result
 from evalcore.tables.column import Column
 from evalcore.tables.profile import profile
 from evalcore.util.wording import quoted
@@ -23,7 +23,7 @@ _FEWEST_PLACEHOLDERS = 20  # rows; fewer may all be of one class by chance
 def objection(candidate: Candidate, proposal: Proposal, columns: Sequence[Column]) -> str:
     """A sentence, or nothing. A plain name such as `actual` outweighs all but a placeholder."""
     column, is_plain = candidate.columns[0], candidate.points >= PLAIN_TRUTH
-    if _is_placeholder(column, proposal, is_plain=is_plain):
+    if _is_placeholder(column, proposal, is_meant=is_plain or any(map(is_result, columns))):
         return f"{quoted(column.name)} is 0 on every row, so it may only stand in for answers that are withheld."
     if is_plain:
         return ""
@@ -34,11 +34,14 @@ def objection(candidate: Candidate, proposal: Proposal, columns: Sequence[Column
     return ""
 
 
-def _is_placeholder(column: Column, proposal: Proposal, *, is_plain: bool) -> bool:
-    """A test of false alarms has no positives either, but its outputs are flags or probabilities."""
+def _is_placeholder(column: Column, proposal: Proposal, *, is_meant: bool) -> bool:
+    """A test of false alarms has no positives either, but its outputs are flags or probabilities.
+
+    The column `is_meant` as the truth if its name is plain, or if the file has errors worked out from it.
+    """
     if profile(column).labels != {"0"} or len(column) < _FEWEST_PLACEHOLDERS or len(column.levels.values) > 1:
         return False
-    return not is_plain or not all(profile(output).is_fraction for output in (*proposal.answers, *proposal.scores))
+    return not is_meant or not all(profile(output).is_fraction for output in (*proposal.answers, *proposal.scores))
 
 
 def _follows_from(column: Column, proposal: Proposal, columns: Sequence[Column]) -> bool:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from evalcore.errors import ONLY_METRICS, AmbiguousError
-from evalcore.reading.experiment.long_form import stays_the_same
+from evalcore.reading.experiment.model_columns import stays_the_same
 from evalcore.reading.guessing.fit import Level
 from evalcore.reading.guessing.lone_score import is_upper_half
 from evalcore.reading.guessing.objections import objection

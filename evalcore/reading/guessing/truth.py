@@ -29,7 +29,7 @@ WEAK_TRUTH = 3.75  # target or expected, which may also be a plan
 NAMED_BY_OUTPUT = 3.5  # sales beside sales_pred
 PLAIN_LABEL = 3.0  # label
 VAGUE_TRUTH = 2.5  # actual_amount
-WEAK_SUBJECT = 2.25  # target_churn beside churn_proba
+WEAK_SUBJECT = 2.25  # target_sales beside sales_pred
 VAGUE_LABEL = 1.0  # ticket_class
 SHARED_WORD = 2.0  # is_fraud beside fraud_score, or a usual outcome such as churn
 _SIDE_WORD = 3.0  # taken off for train, previous or scaled
@@ -64,8 +64,13 @@ def truth_candidates(columns: Sequence[Column], outputs: Sequence[Column], missi
 
 def _has_another_role(column: Column) -> bool:
     own = profile(column)
-    is_result = not own.role and not (ERROR_WORDS | CORRECT_WORDS).isdisjoint(own.words)
-    return own.role in OUTPUT_ROLES or own.is_bookkeeping or is_result or (not own.role and names_a_model(column))
+    is_output = own.role in OUTPUT_ROLES or (not own.role and names_a_model(column))
+    return is_output or own.is_bookkeeping or is_result(column)
+
+
+def is_result(column: Column) -> bool:
+    """Whether it is named as an error, or as saying which rows were right."""
+    return not profile(column).role and not (ERROR_WORDS | CORRECT_WORDS).isdisjoint(profile(column).words)
 
 
 def subject_of(column: Column) -> frozenset[str]:
@@ -92,7 +97,8 @@ def _name_points(column: Column, outputs: Sequence[Column], named: Sequence[Colu
     elif own.role == "label" and not own.rest:
         points = PLAIN_LABEL
     elif is_weak:  # sales_target and expected_goals are as often a plan or another forecast
-        points = WEAK_SUBJECT if any(_names(output, column) for output in outputs) else VAGUE_LABEL
+        named_points = WEAK_TRUTH if own.holds_flags else WEAK_SUBJECT
+        points = named_points if any(_names(output, column) for output in outputs) else VAGUE_LABEL
     elif any(_names(output, column) for output in outputs):
         points = NAMED_BY_OUTPUT
     else:

@@ -135,7 +135,7 @@ def _form(draft: Draft, uploads: list[Upload]) -> tuple[list[Upload], Roles]:
 
 def _setup(roles: Roles, tables: list[Table], key: str, is_asked: bool) -> Roles:
     columns = (name for table in tables for name in table.names)
-    names = list(dict.fromkeys([NONE, *columns, *filter(None, [roles.embedding])]))
+    names = list(dict.fromkeys([NONE, *columns, *filter(None, [roles.embedding, roles.model_by])]))
     current = {name: getattr(roles, name) for name in ("split", "unit", "model_by", "embedding")}
     with st.expander("How the test was set up", expanded=is_asked or any(current.values())):
         chosen: dict[str, Any] = {
