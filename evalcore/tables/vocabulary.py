@@ -187,7 +187,8 @@ SIDE_WORDS = frozenset(
     {"train", "training", "lag", "prev", "previous", "prior", "last", "current", "log", "scaled", "norm", "normalized"}
 )
 MODEL_WORDS = re.compile(
-    r"(\w+ ){0,3}(xgb\w*|l(ight)? ?gbm?|cat ?boost|ada ?boost|gbm|gbdt|gradient boosting|random ?forest|rf|svm|svr|svc|"
+    r"(\w+ ){0,3}(xgb\w*|l(ight)? ?gbm?|cat ?boost|ada ?boost|gb(m|c|r|dt|cf)|gradient boosting|"
+    r"(random ?|r)forest|rf|svm|svr|svc|"
     r"decision ?tree|knn|mlp|ols|lasso|elastic ?net|logreg|(linear|logistic|ridge) ?regression|naive ?bayes|(bi)?lstm|"
     r"gru|cnn|rnn|transformer|\w*berta?|(res|eff|efficient|dense|mobile) ?net\d*|s?arimax?|prophet|ensemble|stacking|"
     r"gpt\w*|claude|gemini|llama\w*|llm)( \w+){0,3}|ridge|naive|baseline|persistence|model \w"

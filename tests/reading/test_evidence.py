@@ -24,6 +24,7 @@ OTHER = np.where(random.random(N) < 0.6, K, random.integers(0, 3, N))
 THIRD = np.where(np.arange(N) % 3 > 0, K, K[::-1])
 VOTERS = {"a": TREES[PICK], "b": TREES[OTHER], "c": TREES[THIRD]}
 VOTE = TREES[np.where(OTHER == THIRD, OTHER, PICK)]
+WORDS = np.array(list("vwxyz"))
 SIZES = np.array(["small", "large"])
 PRICE = np.exp(random.normal(5, 0.5, N)).round(2)
 FIT, WORSE = (PRICE * np.exp(random.normal(0, spread, N)) for spread in (0.1, 0.2))
@@ -61,6 +62,10 @@ CASES = [
     ({"instruction": PHRASES, "output": TREES[K], "prediction": TREES[PICK]}, "multiclass: output < prediction"),
     ({"abroad": G, "target_dropout": Y, "dropout_proba": P}, "binary: target_dropout < dropout_proba"),
     ({"label": Y, "pred": G, "confidence": 0 * P + 100}, "binary: label < pred,confidence"),
+    ({"human": FLAG, "cuteness": PRICE, "pred": FIT, "error": FIT - PRICE}, "regression: cuteness < pred"),
+    ({"k_actual": AGE // 8, "k_pred": AGE / 8 - SHARE, "prob_over": P}, "regression: k_actual < k_pred"),
+    ({"correct_id": WORDS[AGE % 5], "prediction": WORDS[(AGE + FLAG * Y) % 5]}, "multiclass: correct_id < prediction"),
+    ({"age": AGE, "SepsisLabel": Y, "RForest": G, "logReg": G | FLAG}, "binary: SepsisLabel < RForest | logReg"),
     # Pixels are no scores.
     ({"label": K, "p0": AGE, "p1": SHARE, "p2": SHARE[::-1], "pred": PICK}, "multiclass: label < pred"),
     # A test of false alarms has no positives.
@@ -172,6 +177,7 @@ def test_a_clear_winner_is_read_at_once(columns, expected):
             {"target": ["share"] * N + ["price"] * N, "actual": [*SHARE, *PRICE], "predicted": [*P, *FIT]},
             "--model-by target or --model-by none",
         ),
+        ({"human": FLAG, "age": AGE, "prediction": FIT}, "predict something else"),
         ({"male": 1 - FLAG, "leaned_on": Y, "age": AGE, "prediction": G}, "--truth leaned_on"),
         ({"one": TREES[K], "two": TREES[PICK]}, "--truth one or --truth two"),
         ({"actual": PRICE, "guide": FIT, "age": AGE + SHARE, "share": SHARE}, "--prediction guide"),
@@ -257,6 +263,11 @@ def test_a_grid_with_gaps_is_a_question():
 def test_a_matrix_among_the_other_arrays_of_a_log():
     log = "Loading, please wait, thanks\n[[0. 1.]\n [1. 1.]\n [0. 0.]]\n[[22  3]\n [ 5 20]]\nDone\n"
     assert load([source(log)]).metric("accuracy").value == pytest.approx(42 / 50)
+
+
+def test_a_matrix_above_its_results():
+    content = "Matrix:\nPredicted 1, Predicted 2\n40, 10\n5, 45\n\nAccuracy: 85%\nClass 1:\n  Recall: 80%\n"
+    assert load([source(content)]).metric("recall", "1").value == pytest.approx(0.8)
 
 
 def test_a_true_label_beside_several_models_is_no_vote():

@@ -24,7 +24,7 @@ def read_printed_matrix(text: Text) -> Cells | None:
     content = text.head()
     lines = [line.replace("|", " ").rstrip() for line in content.splitlines() if line.strip(" \t-=+|:")]
     bracketed = _bracketed(content)
-    grid = bracketed or _wekas(content) or _crosstab(lines) or _four_counts(content)
+    grid = bracketed or _wekas(content) or _crosstab(lines) or _four_counts(content) or _block(content)
     if grid is None and _CLASSIFICATION_REPORT.match(content):
         raise InputError(ONLY_METRICS)
     if grid is None:
@@ -56,6 +56,20 @@ def _square(lists: str) -> list[list[str]]:
 def _four_counts(content: str) -> list[list[str]] | None:
     counts = _NAMED_COUNT.findall(content)
     return [list(line) for line in zip(*counts, strict=True)] if len(counts) == 4 else None
+
+
+def _block(content: str) -> list[list[str]] | None:
+    """A square of counts with commas, and lines of other results below it."""
+    lines = [line.strip() for line in content.splitlines()]
+    places = [place for place, line in enumerate(lines) if re.fullmatch(r"\d+(?:, *\d+)+", line)]
+    rows = [lines[place].replace(",", " ").split() for place in places]
+    if not rows or places[-1] - places[0] != len(rows) - 1 or any(len(row) != len(rows) for row in rows):
+        return None
+    below = [line for line in lines[places[-1] + 1 :] if line]
+    if not below or any(line.count(",") == len(rows) - 1 for line in below):
+        return None
+    above = [name.strip() for name in lines[places[0] - 1].split(",")] if places[0] else []
+    return [above if len(above) == len(rows) else [f"column {place + 1}" for place in range(len(rows))], *rows]
 
 
 def _wekas(content: str) -> list[list[str]] | None:

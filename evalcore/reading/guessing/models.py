@@ -83,6 +83,8 @@ def guess_models(columns: Sequence[Column], truth: TruthColumns, stated: ModelOu
     outputs = _best_fitting(outputs, truth)
     guessed_scores = [output for output in outputs if not output.is_answer]
     answers = [stated.answers] if stated.answers else [output for output in outputs if output.is_answer]
+    if any(_estimates_a_quantity(answer, truth) for answer in answers):
+        guessed_scores = []
     scores = [stated.scores] if stated.scores else _distinct(guessed_scores)
     score_count = len(guessed_scores) + (1 if stated.scores else 0)
     is_alone = len(answers) == 1 and score_count <= 1
@@ -102,6 +104,13 @@ def guess_models(columns: Sequence[Column], truth: TruthColumns, stated: ModelOu
         unpaired = [score for score in unpaired if not _may_be_input(score)]
     unpaired = [score for score in unpaired if _stands_alone(score, truth, is_rival=bool(models))]
     return models + [ModelOutputs(None, score) for score in unpaired]
+
+
+def _estimates_a_quantity(answers: Output, truth: TruthColumns) -> bool:
+    """Then a probability beside it is that of some other event."""
+    column = answers.columns[0].sample
+    is_estimate = truth.may_be_quantity and column.kind == "number" and not column.is_whole
+    return is_estimate and len(truth.classes) > 2 and _level(answers, truth) >= Level.ALIKE
 
 
 def _stands_alone(score: Output, truth: TruthColumns, *, is_rival: bool) -> bool:

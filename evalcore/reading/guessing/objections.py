@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 
 from evalcore.reading.experiment.model_columns import stays_the_same
+from evalcore.reading.guessing.fit import Level
 from evalcore.reading.guessing.proposals import Proposal
 from evalcore.reading.guessing.relations import (
     FEWEST_FOR_A_CUT,
+    are_one_thing,
+    has_error_column,
     is_blend,
     is_cut_of,
     is_top_class,
@@ -17,14 +20,18 @@ from evalcore.tables.column import Column
 from evalcore.tables.profile import profile
 from evalcore.util.wording import quoted
 
+_MOST_COLUMNS = 100  # bounds the work on a wide table
 _FEWEST_PLACEHOLDERS = 20  # rows; fewer may all be of one class by chance
 
 
 def objection(candidate: Candidate, proposal: Proposal, columns: Sequence[Column]) -> str:
-    """A sentence, or nothing. A plain name such as `actual` outweighs all but a placeholder."""
+    """A sentence, or nothing. A plain name such as `actual` outweighs the relations that a true column can have too."""
     column, is_plain = candidate.columns[0], candidate.points >= PLAIN_TRUTH
     if _is_placeholder(column, proposal, is_meant=is_plain or any(map(is_result, columns))):
         return f"{quoted(column.name)} is 0 on every row, so it may only stand in for answers that are withheld."
+    if candidate.points and proposal.fit.level < Level.FITS and _predicts_another_thing(column, proposal, columns):
+        output = (*proposal.answers, *proposal.scores)[0]
+        return f"{quoted(output.name)} does not follow {quoted(column.name)}, and seems to predict something else."
     if is_plain:
         return ""
     if _follows_from(column, proposal, columns):
@@ -42,6 +49,18 @@ def _is_placeholder(column: Column, proposal: Proposal, *, is_meant: bool) -> bo
     if profile(column).labels != {"0"} or len(column) < _FEWEST_PLACEHOLDERS or len(column.levels.values) > 1:
         return False
     return not is_meant or not all(profile(output).is_fraction for output in (*proposal.answers, *proposal.scores))
+
+
+def _predicts_another_thing(column: Column, proposal: Proposal, columns: Sequence[Column]) -> bool:
+    """Whether the output is a quantity where classes are wanted, or the file has its errors from another column."""
+    output = (*proposal.answers, *proposal.scores)[0]
+    if not proposal.answers and profile(output).role == "prediction" and not profile(output).is_fraction:
+        may_be_logit = output.sample.kind != "number" or (output.sample.numbers() < 0).any()
+        return len(proposal.scores) == 1 and not may_be_logit
+    if not any(map(is_result, columns)) or has_error_column(column, output, columns):
+        return False
+    others = (other for other in columns[:_MOST_COLUMNS] if other not in (column, output) and not is_result(other))
+    return any(has_error_column(other, output, columns) and not are_one_thing(other, column) for other in others)
 
 
 def _follows_from(column: Column, proposal: Proposal, columns: Sequence[Column]) -> bool:

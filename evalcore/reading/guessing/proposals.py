@@ -81,7 +81,8 @@ def propose(files: Sequence[Aligned], roles: Roles, hints: Hints, candidate: Can
         proposals = [_proposal(roles, truth, model, files[model.file].table) for model in roles.models]
         return max(proposals, key=lambda proposal: proposal.fit)
     except NoModelError as error:
-        return Proposal(roles, truth, Fit(Level.UNRELATED), problem=error)
+        level = Level.RENAMED if error.question.choices("prediction") else Level.UNRELATED
+        return Proposal(roles, truth, Fit(level), problem=error)
     except AmbiguousError as error:
         return Proposal(roles, truth, Fit(Level.ALIKE), problem=error)
 

@@ -236,14 +236,15 @@ def _hold_metrics(columns: Sequence[Column]) -> bool:
     return len(named) > 1 and 2 * len(named) >= len(columns)
 
 
+def leading(readings: Sequence[Reading]) -> list[Reading]:
+    """The best, and those that come close to it."""
+    return [reading for reading in readings if reading.points > readings[0].points - _CLEAR_LEAD]
+
+
 def winner(readings: Sequence[Reading], columns: Sequence[Column]) -> Reading:
     """The best reading, if it is sure and clearly ahead. Otherwise it asks, with the likeliest truth first."""
     best = readings[0] if readings else None
-    close = [
-        reading
-        for reading in readings[1:]
-        if best and reading.points > best.points - _CLEAR_LEAD and not _is_member(reading, best)
-    ]
+    close = [reading for reading in leading(readings)[1:] if not _is_member(reading, readings[0])]
     if best is not None and best.candidate.points < PLAIN_LABEL:  # values alone never overrule an output's own name
         close += [one for one in readings[1:] if one.candidate.points == NAMED_BY_OUTPUT and one not in close]
     if best is not None and best.is_sure and not close:

@@ -38,6 +38,7 @@ _TEMPLATES = (  # the text before a name, the name, and the text after it
     re.compile(r"([^\W_]+(?:[\W_](?:true|test|label))?[\W_]+)(.+?)(\]?)"),
     re.compile(r"()(.+?)([\W_]+[^\W_]+)"),
 )
+_MOST_VERDICTS = 3  # such as right, wrong and partly right
 _MOST_OUTPUTS = 50  # bounds the work on a wide table
 
 
@@ -83,6 +84,8 @@ def _name_points(column: Column, outputs: Sequence[Column], named: Sequence[Colu
     """`named` are the columns that are named as a truth, or plainly as a label."""
     own, words = profile(column), set(profile(column).words)
     outputs, named = ([other for other in others if other is not column] for others in (outputs, named))
+    if _is_the_correct_answer(column):
+        return WEAK_TRUTH
     if own.role in ("id", *OUTPUT_ROLES):  # Total_Output beside Predicted_Total_Output
         is_named = any(_adds_prediction(words, set(profile(output).words)) for output in outputs if own.role != "id")
         return NAMED_BY_OUTPUT if is_named or _may_be_wanted_output(column, outputs, named) else 0
@@ -107,6 +110,13 @@ def _name_points(column: Column, outputs: Sequence[Column], named: Sequence[Colu
         points = min(points, SHARED_WORD)
     is_outcome = not outputs and _may_be_outcome(column, named)
     return max(points - _SIDE_WORD * (is_sideline(column) or is_outcome), 0)
+
+
+def _is_the_correct_answer(column: Column) -> bool:
+    """A `correct` column of words says what was right, and not whether."""
+    own = profile(column)
+    is_named = own.words[:1] == ["correct"] and own.role in (None, "id")
+    return is_named and not column.looks_numeric and len(own.labels) > _MOST_VERDICTS
 
 
 def _may_be_outcome(column: Column, named: Sequence[Column]) -> bool:

@@ -29,7 +29,8 @@ class NoModelError(AmbiguousError):
 def names_a_model(column: Column) -> bool:
     """Whether it is headed with a kind of model, such as “Random forest”."""
     words = profile(column).words
-    return bool(MODEL_WORDS.fullmatch(" ".join(words))) and (ERROR_WORDS | CORRECT_WORDS).isdisjoint(words)
+    is_named = any(MODEL_WORDS.fullmatch(gap.join(words)) for gap in (" ", ""))
+    return is_named and (ERROR_WORDS | CORRECT_WORDS).isdisjoint(words)
 
 
 def is_sideline(column: Column) -> bool:

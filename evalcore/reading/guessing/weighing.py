@@ -17,7 +17,7 @@ from evalcore.reading.guessing.proposals import (
     with_models,
     with_truth,
 )
-from evalcore.reading.guessing.readings import Reading, ranked_readings, winner
+from evalcore.reading.guessing.readings import Reading, leading, ranked_readings, winner
 from evalcore.reading.guessing.truth import beside_submission, truth_candidates
 from evalcore.reading.joining import Aligned
 from evalcore.tables.column import Column
@@ -37,7 +37,8 @@ def weighed(files: Sequence[Aligned], roles: Roles, hints: Hints) -> Roles:
         return with_models(files, roles, hints, truth)
     readings = readings_of(files, roles, hints)
     has_user_chosen = roles.task or roles.models or hints != Hints()
-    if not has_user_chosen and all(grades(file.table) for file in files) and not any(map(_has_classes, readings)):
+    may_be_graded = not has_user_chosen and all(grades(file.table) for file in files)
+    if may_be_graded and not any(map(_has_classes, leading(readings))):
         return as_graded(files, replace(roles, task=Correctness.task), hints)
     proposal = winner(readings, free_columns(files, 0, roles)).proposal
     if proposal.problem is not None:
@@ -64,7 +65,8 @@ def _has_classes(reading: Reading) -> bool:
         return False
     truth = proposal.truth
     is_open = not truth.is_quantity and len(truth.classes) > max(_MANY_CLASSES, len(reading.column) / _ROWS_TO_A_CLASS)
-    return not is_open and not (proposal.answers and truth.is_right_or_wrong(proposal.answers[0]))
+    is_prose = truth.is_multilabel and profile(reading.column).is_free_text  # whose commas passed for a list's
+    return not is_open and not is_prose and not (proposal.answers and truth.is_right_or_wrong(proposal.answers[0]))
 
 
 def grades(table: Table) -> list[Column]:
