@@ -66,6 +66,12 @@ CASES = [
     ({"k_actual": AGE // 8, "k_pred": AGE / 8 - SHARE, "prob_over": P}, "regression: k_actual < k_pred"),
     ({"correct_id": WORDS[AGE % 5], "prediction": WORDS[(AGE + FLAG * Y) % 5]}, "multiclass: correct_id < prediction"),
     ({"age": AGE, "SepsisLabel": Y, "RForest": G, "logReg": G | FLAG}, "binary: SepsisLabel < RForest | logReg"),
+    # An input with a vague name is no model.
+    ({"Output": NOISE, "actual": PRICE, "pred": FIT}, "regression: actual < pred"),
+    ({"score": SHARE, "actual": Y, "predicted": G}, "binary: actual < predicted"),
+    ({"estimate": NOISE, "actual": Y, "proba": P}, "binary: actual < proba"),
+    ({"correct": FLAG, "actual": PRICE.round(), "pred": FIT}, "regression: actual < pred"),
+    ({"actual": PRICE.round(), "forecast": FIT.round(), "confidence": P}, "regression: actual < forecast"),
     # Pixels are no scores.
     ({"label": K, "p0": AGE, "p1": SHARE, "p2": SHARE[::-1], "pred": PICK}, "multiclass: label < pred"),
     # A test of false alarms has no positives.
@@ -178,6 +184,7 @@ def test_a_clear_winner_is_read_at_once(columns, expected):
             "--model-by target or --model-by none",
         ),
         ({"human": FLAG, "age": AGE, "prediction": FIT}, "predict something else"),
+        ({"real": FLAG, "label_num": Y, "predicted_label": G}, "--truth real or --truth label_num"),
         ({"male": 1 - FLAG, "leaned_on": Y, "age": AGE, "prediction": G}, "--truth leaned_on"),
         ({"one": TREES[K], "two": TREES[PICK]}, "--truth one or --truth two"),
         ({"actual": PRICE, "guide": FIT, "age": AGE + SHARE, "share": SHARE}, "--prediction guide"),

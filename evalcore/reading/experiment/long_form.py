@@ -48,7 +48,8 @@ def same_rows(
         row, first = first_seen(joint_codes([repeat, *parts]))
         copies = (np.arange(len(row)) != first[row]).sum()
         are_mostly_copies = possible_copies > 0 and 2 * copies >= possible_copies
-        if are_mostly_copies and all(agrees(column, first[row]) for column in truth):
+        is_key = is_even or 2 * np.count_nonzero(repeat) <= len(repeat)  # or else rows may match by chance
+        if are_mostly_copies and is_key and all(agrees(column, first[row]) for column in truth):
             return row
     return None
 

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -80,10 +81,11 @@ def guess_models(columns: Sequence[Column], truth: TruthColumns, stated: ModelOu
         return [ModelOutputs(Output((column,), is_answer=True), None) for column in forecasts]
     if not is_stated:
         outputs = _with_unnamed(outputs, candidates, columns, truth)
-    outputs = _best_fitting(outputs, truth)
+    outputs = _best_fitting(_without_likely_inputs(outputs, truth), truth)
     guessed_scores = [output for output in outputs if not output.is_answer]
     answers = [stated.answers] if stated.answers else [output for output in outputs if output.is_answer]
-    if any(_estimates_a_quantity(answer, truth) for answer in answers):
+    has_lone_scores = bool(guessed_scores) and all(len(score.columns) == 1 for score in guessed_scores)
+    if has_lone_scores and any(_estimates_a_quantity(answer, truth) for answer in answers):
         guessed_scores = []
     scores = [stated.scores] if stated.scores else _distinct(guessed_scores)
     score_count = len(guessed_scores) + (1 if stated.scores else 0)
@@ -108,9 +110,12 @@ def guess_models(columns: Sequence[Column], truth: TruthColumns, stated: ModelOu
 
 def _estimates_a_quantity(answers: Output, truth: TruthColumns) -> bool:
     """Then a probability beside it is that of some other event."""
-    column = answers.columns[0].sample
-    is_estimate = truth.may_be_quantity and column.kind == "number" and not column.is_whole
-    return is_estimate and len(truth.classes) > 2 and _level(answers, truth) >= Level.ALIKE
+    column = answers.columns[0]
+    if not truth.may_be_quantity or len(truth.classes) <= 2 or column.sample.kind != "number":
+        return False
+    with suppress(AmbiguousError):  # in doubt, the score speaks for classes
+        return _level(answers, truth) >= Level.ALIKE and truth.estimates_a_quantity(column)
+    return False
 
 
 def _stands_alone(score: Output, truth: TruthColumns, *, is_rival: bool) -> bool:
@@ -156,6 +161,32 @@ def _with_unnamed(
 
 def _level(answers: Output, truth: TruthColumns) -> Level:
     return answer_fit(truth, answers.columns[0]).level if len(answers.columns) == 1 else Level.FITS
+
+
+def _without_likely_inputs(outputs: list[Output], truth: TruthColumns) -> list[Output]:
+    """An `output`, `estimate` or `score` that does not follow the truth is no model, beside one that does."""
+    has_other_scores = sum(not output.is_answer for output in outputs) > 1
+    vague_words = {*VAGUE_OUTPUT_WORDS, "score", *(["confidence"] if has_other_scores else [])}
+
+    def fits(output: Output) -> bool:
+        return (_level(output, truth) if output.is_answer else score_fit(truth, output.columns).level) is Level.FITS
+
+    def is_doubtful(output: Output) -> bool:
+        said = {word for word in profile(output.columns[0]).words if ROLE_OF_WORD.get(word) in OUTPUT_ROLES}
+        is_vague = bool(said) and said <= vague_words and not output.tag
+        return is_vague and len(output.columns) == 1 and not fits(output) and not _may_be_confidence(output, truth)
+
+    doubtful = list(filter(is_doubtful, outputs))
+    others = [output for output in outputs if output not in doubtful]
+    return others if doubtful and any(map(fits, others)) else outputs
+
+
+def _may_be_confidence(score: Output, truth: TruthColumns) -> bool:
+    """The confidence in a chosen label need not follow the truth. Of two labels, the chosen one has half or more."""
+    column = score.columns[0].sample
+    if score.is_answer or column.kind != "number":
+        return not score.is_answer
+    return is_upper_half(column.numbers()) if len(truth.classes) == 2 else not truth.is_quantity
 
 
 def _best_fitting(outputs: list[Output], truth: TruthColumns) -> list[Output]:

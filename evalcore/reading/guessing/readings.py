@@ -236,6 +236,11 @@ def _hold_metrics(columns: Sequence[Column]) -> bool:
     return len(named) > 1 and 2 * len(named) >= len(columns)
 
 
+def _is_named_and_fits(reading: Reading) -> bool:
+    """Beside such a reading, one whose model is no better than chance does not win by its name."""
+    return reading.candidate.points > 0 and reading.proposal.fit.level is Level.FITS and not reading.doubt
+
+
 def leading(readings: Sequence[Reading]) -> list[Reading]:
     """The best, and those that come close to it."""
     return [reading for reading in readings if reading.points > readings[0].points - _CLEAR_LEAD]
@@ -247,6 +252,8 @@ def winner(readings: Sequence[Reading], columns: Sequence[Column]) -> Reading:
     close = [reading for reading in leading(readings)[1:] if not _is_member(reading, readings[0])]
     if best is not None and best.candidate.points < PLAIN_LABEL:  # values alone never overrule an output's own name
         close += [one for one in readings[1:] if one.candidate.points == NAMED_BY_OUTPUT and one not in close]
+    if best is not None and not best.proposal.problem and best.proposal.fit.level < Level.FITS:
+        close += [one for one in readings[1:] if _is_named_and_fits(one) and one not in close]
     if best is not None and best.is_sure and not close:
         return best
     if _hold_metrics(columns) and not (best and best.is_sure):

@@ -205,9 +205,9 @@ class TruthColumns:
             return None
         if counts is not None and len(counts) == len(self.classes) ** 2:  # a confusion matrix
             return None
-        return "regression" if not _holds_codes(prediction) and self._estimates_a_quantity(prediction) else None
+        return "regression" if not _holds_codes(prediction) and self.estimates_a_quantity(prediction) else None
 
-    def _estimates_a_quantity(self, prediction: Column) -> bool:
+    def estimates_a_quantity(self, prediction: Column) -> bool:
         """Whether a prediction of whole-number truths is a regression's, whose errors lie near the truth."""
         column, class_count = self.columns[0], len(self.classes)
         truth, predicted = column.sample.numbers(), prediction.sample.numbers()
