@@ -20,7 +20,7 @@ from evalcore.stats.summary import Summary
 from evalcore.tables.conditions import ORDERINGS
 from evalcore.tasks.binary import Binary
 from evalcore.util.arrays import Z95
-from evalcore.util.wording import amount, exact, mid_sentence, number, quoted, span
+from evalcore.util.wording import amount, exact, mid_sentence, number, plural, quoted, span
 from evalcore.view.view import View
 
 Status = Literal["met", "missed", "too close to call", "unknown"]
@@ -194,7 +194,8 @@ def _judged(analysis: Analysis, target: Target, glosses: Mapping[str, str]) -> J
     worst = weakest_of(with_that_status, key=lambda name: target.value_of(estimates[name]) or 0)
     estimate = _as_shown(analysis, target, worst) if worst else estimates[worst]
     if estimate is None:
-        return Judgement(target, status, f"{wanted}. The weakest group is not shown here, to protect its rows.")
+        sentence = f"{wanted}. The weakest group is not shown here, to protect its rows.{_unjudged(analysis, target)}"
+        return Judgement(target, status, sentence)
     if (value := target.value_of(estimate)) is None:
         where, why = f" for {quoted(worst)}" if worst else "", estimate.reason or "it has no interval"
         return Judgement(target, "unknown", f"{wanted}. It is undefined{where}: {why}.")
@@ -204,7 +205,14 @@ def _judged(analysis: Analysis, target: Target, glosses: Mapping[str, str]) -> J
     if status == "too close to call" and estimate.interval:
         is_closed = None not in (estimate.low, estimate.high)
         sentence += f", and could be {'from ' if is_closed else ''}{span(text, estimate.low, estimate.high)}"
-    return Judgement(target, status, f"{sentence}.{skipping(analysis.unrestricted)}")
+    return Judgement(target, status, f"{sentence}.{_unjudged(analysis, target)}{skipping(analysis.unrestricted)}")
+
+
+def _unjudged(analysis: Analysis, target: Target) -> str:
+    """A sentence to add, if a bound on a gap or a ratio left groups out."""
+    is_bound = target.by and bounds.is_bound(target.key)
+    count = bounds.unjudged(analysis.unrestricted, target.key, str(target.by)) if is_bound else 0
+    return f" That leaves out {plural(count, 'group')} with too few rows to judge." if count else ""
 
 
 def _points(gap: float) -> str:

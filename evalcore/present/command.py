@@ -99,6 +99,8 @@ def _settings(analysis: Analysis) -> Iterator[Flag]:
         if (value := view.threshold(rows.name, rows.classes[code])) is not None:
             yield "threshold", value if rows.decisions_per_row == 1 else f"{rows.classes[code]}={exact(value)}"
     yield from (("protected", name) for name in view.protected)
+    yield from (("reference", f"{name}={group}") for name, group in view.reference)
+    yield from (("target", text) for text in view.targets)
     if view.costs:
         yield "costs", "costs.csv"
     if analysis.applied_rule is not None:

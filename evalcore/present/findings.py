@@ -14,11 +14,11 @@ MOST_FINDINGS = 5
 
 
 def findings(analysis: Analysis) -> list[Finding]:
-    """A gap between groups of people that no model may be able to avoid comes after the faults, but is never cut."""
+    """A gap between groups of people comes early. If no model may be able to avoid it, one fault goes before it."""
     presenter, gaps = presenter_of(analysis), list(unequal_groups(analysis))
-    calm, grave = [gap for gap in gaps if gap.is_calm], [gap for gap in gaps if not gap.is_calm]
-    faults = islice(chain(presenter.quick_findings(), grave, presenter.slow_findings()), MOST_FINDINGS - len(calm))
-    return list(islice(chain(faults, calm, descriptions(presenter)), MOST_FINDINGS))
+    quick, slow = quick_findings(analysis), presenter.slow_findings()
+    before = quick or list(islice(slow, 1 if any(gap.is_calm for gap in gaps) else 0))
+    return list(islice(chain(before, gaps, slow, descriptions(presenter)), MOST_FINDINGS))
 
 
 def quick_findings(analysis: Analysis) -> list[Finding]:

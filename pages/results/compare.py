@@ -36,7 +36,7 @@ comparison, is_of_runs = comparison_of(analysis), analysis.dataset is not opened
 
 
 def edit_models() -> None:
-    model_list.edit(opened)
+    model_list.edit(opened, frame.COMPARE)
     model_list.add(opened)
 
 

@@ -12,7 +12,7 @@ from evalcore.present.markdown import model_card
 from evalcore.present.sections.report import report_section
 from evalcore.server import identity
 from evalcore.ui.components import text, widgets
-from evalcore.ui.forms import brief_form, sharing
+from evalcore.ui.forms import brief_form, model_list, sharing
 from evalcore.ui.shell import frame, header
 from evalcore.ui.state import binding, session
 from evalcore.workspace.store import the_store
@@ -35,22 +35,16 @@ if session.project() is not None:
 links = the_store().links(identity.visitor(), opened.id)
 left, right = st.columns([3, 2], gap="medium")
 with left:
-    title = st.text_input("Title", opened.title, max_chars=200, key=f"title.{opened.id}.share", persist_state="session")
+    title = st.text_input("Title", max_chars=200, **binding.to_choice("share.title", opened.title, str))
     title = title.strip() or opened.title
+    tied = binding.to_choice("share.note", "", str)
     hint = "What should they take from it?"
-    note = st.text_area(
-        "Note for the reader",
-        max_chars=2_000,
-        height=68,
-        placeholder=hint,
-        key=f"note.{opened.id}",
-        persist_state="session",
-    )
-    note = note.strip()
+    note = st.text_area("Note for the reader", max_chars=2_000, height=68, placeholder=hint, **tied).strip()
     columns = sharing.columns_to_share(analysis, links)
     view = analysis.view
     widgets.on_demand("Sections and tables", partial(brief_form.contents, analysis, columns), key="brief_contents")
     widgets.on_demand("Readable names and a currency", partial(brief_form.names, analysis, columns), key="brief_names")
+    widgets.on_demand("The models' names", partial(model_list.edit, opened, frame.SHARE), key="brief_models")
     widgets.on_demand("Purpose, limits and signatures", partial(brief_form.sign_off, view), key="brief_sign_off")
     with st.container(border=True):
         st.header("A link", anchor=False)

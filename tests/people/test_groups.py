@@ -11,11 +11,12 @@ from sklearn.metrics import mean_absolute_error, precision_score
 
 import evalcore
 from evalcore import InputError
+from evalcore.analysis.history.footprint import columns_that_expose, footprint
 from evalcore.analysis.people.tables import people_of
 from evalcore.analysis.privacy.audience import readers
 from evalcore.analysis.requirements import unmet
 from evalcore.present.figures.people import widest_gaps
-from evalcore.present.findings import findings
+from evalcore.present.findings import findings, judgements
 from evalcore.present.sections.people import people_section
 from evalcore.present.terminal import as_text
 from tests.subscribers import binary, multiclass, ranking, regression, weighted, with_people
@@ -128,7 +129,37 @@ def test_a_gap_of_the_best_possible_model_is_no_fault(task):
     table["race"] = np.where(top < top.median() if task is multiclass else table.tickets > 1, "b", "a")
     (gap,) = (one for one in findings(evalcore.evaluate(table).analysis) if one.kind == "unequal_groups")
     assert gap.is_calm
-    assert "even the best possible one" in gap.sentence
+    assert re.search("even the best possible model|beyond any model", gap.sentence)
+
+
+def test_scores_that_are_useless_in_one_group_are_not_excused():
+    table = with_people(size=8_000)
+    is_female = table.sex == "female"
+    table.loc[is_female, "score"] = table.score.mean() + (table.age[is_female] - 49) / 5_000
+    (gap,) = (one for one in findings(evalcore.evaluate(table).analysis) if one.kind == "unequal_groups")
+    assert not gap.is_calm
+    assert "unequally well (ROC AUC 0." in gap.sentence
+
+
+def test_a_tiny_group_is_no_reference_and_is_named_as_left_out_of_a_bound():
+    with pytest.raises(InputError, match="too few rows"):
+        evalcore.evaluate(LIFTED, reference={"race": "e"})
+    text = " ".join(str(evalcore.evaluate(LIFTED, target="selection_gap<=0.9 by race")).split())
+    assert "That leaves out 1 group with too few rows" in text
+
+
+def test_a_group_with_a_clear_gap_is_in_the_table_among_many():
+    table = with_people(size=12_000)
+    table["race"] = np.resize([*(f"n{number}" for number in range(70)), *list("abcdefg") * 9, *"z" * 5], len(table))
+    table["score"] = np.clip(table.score + 0.4 * (table.race == "z"), 0, 1)
+    analysis = evalcore.evaluate(table).analysis
+    assert finding(analysis).startswith("Where race = z,")
+    assert people_section(analysis)[2].lines[-1][0] == "race = z"
+
+
+def test_bands_of_age_are_not_shown_beside_the_age():
+    table = LIFTED.assign(age_group=np.where(LIFTED.age < 40, "young", "old"))
+    assert list(fairness(table)) == ["sex", "age", "race"]
 
 
 def test_a_gap_that_the_model_makes_is_a_fault_and_comes_first():
@@ -214,6 +245,37 @@ def test_a_reader_learns_of_a_gap_but_not_of_a_column_that_is_left_out():
     reader = shared(LIFTED, columns=["sex"])
     assert "only the owner can see" in finding(reader)
     assert "race" not in words(people_section(reader)) + finding(reader)
+
+
+def test_a_reader_without_any_column_of_people_learns_of_the_gap():
+    assert "only the owner can see" in finding(shared(LIFTED, columns=["region"]))
+
+
+def test_a_reader_is_not_told_that_a_named_reference_is_the_highest():
+    owner = evalcore.evaluate(LIFTED, reference={"race": "b"}, favourable=0, target="selection_ratio>=0.8 by race")
+    reader = readers(owner.analysis.dataset, owner.analysis.view, with_rows=False, columns=["region"])
+    (judged,) = judgements(reader.analysis(owner.analysis.view))
+    assert "times that of a group which the owner chose" in judged.sentence
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_two_cuts_of_age_leave_no_few_rows_between_their_edges(seed):
+    table, rng = with_people(size=1_500, seed=seed), np.random.default_rng(seed)
+    edge, side = rng.choice([25, 45, 65]), rng.choice([-5, 0])
+    table["age"] = rng.choice([age for age in range(12, 80) if not 0 <= age - edge - side < 5], len(table))
+    table.loc[0, "age"] = edge + side + 2
+    reader = shared(table)
+    bands = [one.group for one in people_of(reader).table("age").members]
+    places = [set(group.rows.positions) for group in bands]
+    for group, _ in reader.groups("age"):
+        assert not any(0 < len(band.intersection(group.rows.positions)) < 10 for band in places)
+
+
+def test_a_later_run_with_one_more_person_in_a_band_of_age_exposes_it():
+    before = with_people().assign(id=range(4_000))
+    more = with_people(size=41, seed=1).assign(id=range(4_000, 4_041), age=[*[41, 43] * 20, 47])
+    old, new = (footprint(shared(table), ["age"]) for table in (before, pd.concat([before, more], ignore_index=True)))
+    assert columns_that_expose(old, new, ["age"]) == {"age"}
 
 
 def test_a_tiny_group_is_hidden_in_a_large_one_that_keeps_its_name():

@@ -50,6 +50,15 @@ def test_the_sign_off_says_what_it_is_for_and_where_it_came_from(file, name):
         assert part in text
 
 
+def test_the_card_has_the_owners_tables_and_repeats_their_terms(file):
+    terms = ["--reference", "race=b", "--target", "fpr_gap<=0.1 by race"]
+    assert main(["report", "march.csv", "-o", "card.md", "--table", "device", "--where", "region=north", *terms]) == 0
+    card = file.with_name("card.md").read_text().replace("\\", "")
+    assert "## By device" in card
+    assert "rows where region = north used" in card
+    assert shlex.join(terms) in card
+
+
 def test_a_file_that_has_changed_since_it_was_read_gets_no_checksum(file):
     result = evalcore.evaluate(file)
     with_people(seed=1).to_csv(file, index=False)

@@ -12,9 +12,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalcore.analysis.groups.splitting import OTHER
+from evalcore.analysis.groups.splitting import AGES, OTHER
 from evalcore.analysis.history.row_marks import Marks, Reach, Way, hashed, order_marks, ways_to_match
 from evalcore.analysis.model import Analysis
+from evalcore.analysis.people.columns import bins_for_people
 from evalcore.analysis.slices.population import SMALLEST_GROUP
 from evalcore.errors import InputError
 from evalcore.tasks.predictions import Predictions
@@ -26,6 +27,7 @@ _HASH_BITS = 16  # of each sum; a changed bucket goes unseen once in 65,536 time
 
 _COUNT, _HASH = range(2)  # the two sums of a bucket
 _FOR_ALL_ROWS, _FOR_GROUPS = range(2)  # the columns of `Footprint.reach`
+_BY_AGE = "\0ages"  # after a column's name, for the second way in which ages are cut
 _ALL_ROWS = ""  # stands where a column's name would, for the run as a whole and the parts of its split
 
 
@@ -70,9 +72,12 @@ def footprint(analysis: Analysis, columns: Sequence[str]) -> Footprint:
         if split is not None and column == split.column:  # its groups are the parts
             continue
         with suppress(InputError):  # then readers cannot group by it either
-            for group, _ in analysis.groups(column):
-                sets.append((column, group.label, group.rows.unit_count))
-                sums.append(_sums(rows, ways, group.rows.own(index_of)))
+            cuts = {column: [group for group, _ in analysis.groups(column)]}
+            if bins_for_people(analysis, column) == AGES:
+                cuts[column + _BY_AGE] = analysis.split(column, AGES)
+            for name, groups in cuts.items():
+                sets += [(name, group.label, group.rows.unit_count) for group in groups]
+                sums += [_sums(rows, ways, group.rows.own(index_of)) for group in groups]
     names, labels, sizes = zip(*sets, strict=True)
     reach = np.array([(way.for_all_rows, way.for_groups) for way in ways])
     return Footprint(hashed(names), hashed(labels), np.array(sizes), np.array(sums), reach, order_marks(rows))
@@ -105,7 +110,7 @@ def differs_in_a_few_rows(old: Footprint, new: Footprint) -> bool:
 def columns_that_expose(old: Footprint, new: Footprint, columns: Iterable[str]) -> set[str]:
     """The columns that have a group which differs in only a few rows."""
     ways = _ways_that_hold(old, new)[:, _FOR_GROUPS]
-    return {column for column in columns if _exposes(old, new, column)[ways].any()}
+    return {column for column in columns for cut in (column, column + _BY_AGE) if _exposes(old, new, cut)[ways].any()}
 
 
 def _exposes(old: Footprint, new: Footprint, column: str) -> Bools:

@@ -43,8 +43,17 @@ def subject_of(analysis: Analysis, key: str) -> str:
 
 def against(analysis: Analysis, column: str, is_floor: bool) -> str:
     """The group that the others are held against, in words."""
-    named = dict(analysis.view.reference).get(column)
-    return f"that of {quoted(named)}" if named else f"the {'highest' if is_floor else 'lowest'}"
+    name = analysis.dataset.table[column].name
+    if (label := people_of(analysis).named_reference(name)) is None:
+        return "the highest" if is_floor else "the lowest"
+    is_shown = name in analysis.other_columns and people_of(analysis).table(name).reference.group.label == label
+    return f"that of {quoted(label)}" if is_shown else "that of a group which the owner chose"
+
+
+def unjudged(analysis: Analysis, key: str, column: str) -> int:
+    """How many groups are too small to count."""
+    table, (measure, _) = people_of(analysis).table(analysis.dataset.table[column].name), bounded(analysis)[key]
+    return sum(one.is_named and not one.can_be_judged(measure.metric) for one in table.members)
 
 
 def by_group(analysis: Analysis, key: str, column: str | None, is_floor: bool) -> dict[str, Estimate]:
@@ -63,7 +72,7 @@ def by_group(analysis: Analysis, key: str, column: str | None, is_floor: bool) -
         raise InputError(f"{quoted(name)} cannot be used to group the rows here.")
     (measure, way), table = keys[key], people_of(analysis).table(name)
     judged = [one for one in table.members if one.is_named and one.can_be_judged(measure.metric)]
-    if judged and name not in dict(analysis.view.reference):
+    if judged and people_of(analysis).named_reference(name) is None:
         extreme = (max if is_floor else min)(judged, key=lambda one: one.estimate(measure.metric).value or 0)
         table = replace(table, reference=extreme)
     estimates = {

@@ -15,9 +15,12 @@ from evalcore.stats.summary import Pairing, Summary
 from evalcore.stats.tests import unpaired_test
 from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Bools
+from evalcore.util.cache import cached
 
 _RISK_OF_PAIRS = 0.2  # of the whole risk of a false finding; the single columns have the rest
 _LARGE_POINTS, _FEWEST_POINTS, _LARGE_FACTOR = 0.05, 0.01, 2  # a rare error can double in under five points
+_LARGE_AUC_GAP = 0.1
+_FOUR_FIFTHS = 0.8
 _MOST_TRIED = 8  # groups, whose scores are tested
 _LARGE_SHARE_OF_ERROR = 0.25  # for a figure in the truth's units
 
@@ -58,6 +61,7 @@ def _is_large(people: People, measure: Measure, own: float, usual: float) -> boo
     return high - low >= _LARGE_POINTS or (high - low >= _FEWEST_POINTS and high >= _LARGE_FACTOR * low)
 
 
+@cached
 def unequal_errors(people: People) -> list[Disparity]:
     """Pairs of columns are searched only if no single column has such a gap."""
     errors = [measure for measure in people.measures.values() if measure.is_error]
@@ -82,6 +86,14 @@ def avoidable(people: People, found: list[Disparity]) -> list[Disparity] | None:
     return [one for one in found if one.measure.key == "bias" or failing & {one.members, one.table.reference}]
 
 
+def weaker_ranking(people: People, disparity: Disparity) -> Disparity | None:
+    """The same two groups by ROC AUC, if the scores tell the classes apart clearly and far less well in one."""
+    if "observed" not in people.measures or (auc := people.analysis.catalogue.get("roc_auc")) is None:
+        return None
+    ranking = clear([Disparity(disparity.table, disparity.members, Measure(auc, auc.key))])
+    return next((one for one in ranking if abs(one.gap.value or 0) >= _LARGE_AUC_GAP), None)
+
+
 def _among(rows: Predictions, members: Members) -> Bools:
     is_member = np.zeros(len(members.group.rows.table), bool)
     is_member[members.group.rows.places(np.arange(len(members.group.rows)))] = True
@@ -89,9 +101,9 @@ def _among(rows: Predictions, members: Members) -> Bools:
 
 
 def unequal_outcomes(people: People) -> list[Disparity]:
-    """The clear gaps in the share that gets the outcome, with the ratio furthest from 1 first."""
+    """The clear gaps in the share that gets the outcome: the surest beyond four fifths first, and then the widest."""
     sure = clear(disparities(people.tables, [people.outcome])) if people.outcome else []
-    return sorted(sure, key=lambda one: min(one.values) / max(one.values))
+    return sorted(sure, key=lambda one: max(min(one.values) / max(one.values), _FOUR_FIFTHS))
 
 
 def true_rates(people: People, disparity: Disparity) -> Disparity | None:

@@ -44,6 +44,10 @@ class Members:
         return estimate.value is not None and not self.group.is_too_small(estimate)
 
     @property
+    def is_too_small(self) -> bool:
+        return self.group.is_too_small(Estimate(None))
+
+    @property
     def is_named(self) -> bool:
         """Blanks and pooled values describe no one group of people."""
         return self.group.label not in (OTHER, MISSING)
@@ -116,7 +120,7 @@ class People:
         analysis = self.analysis
         members = self._members(analysis.split(name, bins_for_people(analysis, name)))
         wanted = dict(analysis.unrestricted.view.reference).get(name)
-        chosen = next((one for one in members if one.group.label == wanted), None)
+        chosen = next((one for one in members if one.group.label == wanted and not one.is_too_small), None)
         return GroupTable((name,), members, chosen or _largest(members))
 
     @cached_property
@@ -177,13 +181,21 @@ class People:
                 return replace(own, reference=by_label[table.reference.group.label]), by_label[one.group.label]
         return None
 
+    def named_reference(self, name: str) -> str | None:
+        """The owner's choice, unless a filter has left it too small to serve."""
+        label = dict(self.analysis.unrestricted.view.reference).get(name)
+        owners = people_of(self.analysis.unrestricted)
+        return label if label and owners.table(name).reference.group.label == label else None
+
     def check(self) -> None:
-        """Refuses a reference group that is not there."""
+        """Refuses a reference group that is not there, or is too small."""
         for name, label in self.analysis.view.reference:
             if name not in protected_columns(self.analysis):
                 raise InputError(f"{quoted(name)} is no column of people. Name it first.", protected=[name])
             if label not in (labels := [one.group.label for one in self.table(name).members]):
                 raise InputError(f"{quoted(name)} has no group {quoted(label)}. Its groups are {listed(labels, 12)}.")
+            if self.named_reference(name) is None:
+                raise InputError(f"{quoted(label)} has too few rows to hold other groups against. Name a larger group.")
 
 
 def _largest(members: list[Members]) -> Members:

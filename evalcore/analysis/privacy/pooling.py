@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from evalcore.analysis.groups.bands import Bands
-from evalcore.analysis.groups.splitting import WITH_OTHERS, Group, cut_column, groups_of, usual_bins
+from evalcore.analysis.groups.splitting import AGES, WITH_OTHERS, Group, cut_column, groups_of, usual_bins
 from evalcore.analysis.slices.population import SMALLEST_GROUP
 from evalcore.errors import AmbiguousError
 from evalcore.tasks.predictions import Predictions
-from evalcore.util.arrays import Floats, Ints, bincount
+from evalcore.util.arrays import Bools, Floats, Ints, bincount
 from evalcore.util.cache import cached_recently
 
 _USUAL_SHARE = 0.9  # a truth that so many of all rows have reveals nothing about one of them
@@ -35,7 +35,8 @@ def pooled_groups(
     def shares_a_truth(codes: list[int]) -> bool:
         return gives_truth_away(all_classes, np.concatenate([members[code] for code in codes]))
 
-    pooled, host = _pooled(rows, bands, _crossings(rows, bands, others), shares_a_truth)
+    overlaps = _crossings(rows, bands, [cut for cut in others if cut == (name, AGES)])
+    pooled, host = _pooled(rows, bands, _crossings(rows, bands, others), shares_a_truth, *overlaps)
     if host is None:
         return groups_of(rows, pooled, bins)
     hosted = replace(pooled, codes=np.where(pooled.codes == bands.size - 1, host, pooled.codes))
@@ -69,28 +70,35 @@ def _pooled(
     bands: Bands,
     crossings: list[Floats],
     shares_a_truth: Callable[[list[int]], bool] = lambda codes: False,
+    overlaps: Floats | None = None,
 ) -> tuple[Bands, int | None]:
     """Sends to the last band each one that is small or all alike, or that subtraction would narrow to a few rows.
 
     Also gives any band that went there only to hide the others, and that makes up nearly all of the pool.
+    `overlaps` is the crossing with a second cut of the same column. Running totals give each of its cells away.
     """
     sizes = bincount(bands.codes, rows.unit_shares, bands.size)
     tables = [(table, table.sum(axis=0)) for table in (sizes[:, None], *crossings)]
+
+    def slivers(codes: list[int]) -> Bools:
+        cells = np.zeros(0) if overlaps is None else overlaps[codes].sum(axis=0).round(_DECIMALS)
+        return (cells > 0) & (cells < SMALLEST_GROUP)
 
     def is_exposed(codes: list[int]) -> bool:
         """Whether these bands together differ by a few rows from some set of another column's groups."""
         inside = ((table[codes].sum(axis=0), totals) for table, totals in tables)
         gaps = (np.minimum(shared, totals - shared).sum().round(_DECIMALS) for shared, totals in inside)
-        return any(0 < gap < SMALLEST_GROUP for gap in gaps) or shares_a_truth(codes)
+        return any(0 < gap < SMALLEST_GROUP for gap in gaps) or any(slivers(codes)) or shares_a_truth(codes)
 
     rest = bands.size - 1
     smallest_first = np.argsort(sizes[:rest], kind="stable").tolist()
     pool = [rest, *(code for code in smallest_first if is_exposed([code]))]
     exposed = len(pool)
-    for code in [code for code in smallest_first if code not in pool]:
-        if not is_exposed(pool):
-            break
-        pool.append(code)
+    left = [code for code in smallest_first if code not in pool]
+    while left and is_exposed(pool):
+        covering = (code for code in left if overlaps is not None and overlaps[code, slivers(pool)].any())
+        pool.append(next(covering, left[0]))
+        left.remove(pool[-1])
     band = np.arange(bands.size, dtype=bands.codes.dtype)
     band[pool] = rest
     is_host = len(pool) > exposed and sizes[pool[-1]] >= _NEARLY_ALL * sizes[pool].sum()

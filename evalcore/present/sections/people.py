@@ -17,6 +17,7 @@ from evalcore.analysis.people.gaps import (
     true_rates,
     unequal_errors,
     unequal_outcomes,
+    weaker_ranking,
     widenings,
 )
 from evalcore.analysis.people.tables import GroupTable, Members, People, people_of
@@ -24,12 +25,10 @@ from evalcore.metrics.people import Measure
 from evalcore.present.blocks import Charts, Folded, Section, Sentence, TextRows, TextTable
 from evalcore.present.figures.people import gaps_figures
 from evalcore.present.tasks import presenter_of
-from evalcore.stats.estimate import Estimate
 from evalcore.util.wording import NOTHING, amount, joined, mid_sentence, number, quoted, span
 
 TOO_FEW = "too few to judge"
 _MOST_GROUPS = 6  # of one column, in the table that is always open
-_UNAVOIDABLE = "The model has no clear blind spot in either group, and even the best possible one can have such a gap."
 _NO_VERDICT = "These figures describe gaps. They cannot show that a model is fair or lawful."
 
 
@@ -76,26 +75,36 @@ def _worse_first(one: Disparity) -> Disparity:
 
 def unequal_groups(analysis: Analysis) -> Iterator[Finding]:
     people, owners = people_of(analysis), people_of(analysis.unrestricted)
-    if not people.tables or not (found := unequal_errors(owners)):
+    if not (found := unequal_errors(owners)):
         return
     faults = avoidable(owners, found)
     found = [*(faults or ()), *found]
+    is_calm = faults == [] and not weaker_ranking(owners, found[0])
     if not (shown := _as_shown(people, found)):
         sentence = "Error rates clearly differ between groups that only the owner can see."
-        yield Finding("unequal_groups", sentence, is_unavoidable=faults == [])
+        yield Finding("unequal_groups", sentence, is_unavoidable=is_calm)
         return
     first, words = _worse_first(shown[0]), analysis.rows.words
-    sentence = _contrast(people, first, _error_text(people, first.measure))
-    if rates := true_rates(people, first):
-        sentence += " The true rates differ too ({} against {}).".format(*map(rates.measure.metric.text, rates.values))
-    if faults is None:
-        sentence += " Without scores, nothing shows whether a better model could avoid this gap."
-    elif not faults:
-        sentence += f" {_UNAVOIDABLE}"
+    sentences = [_contrast(people, first, _error_text(people, first.measure)), *_causes(people, first, faults)]
     others = dict.fromkeys(name for one in shown for name in one.table.columns if name not in first.table.columns)
     if others:
-        sentence += f" Errors also differ by {joined(list(map(words.column, others)))}."
-    yield Finding("unequal_groups", sentence, "people", first.table.name, is_unavoidable=faults == [])
+        sentences.append(f"Errors also differ by {joined(list(map(words.column, others)))}.")
+    yield Finding("unequal_groups", " ".join(sentences), "people", first.table.name, is_unavoidable=is_calm)
+
+
+def _causes(people: People, gap: Disparity, faults: list[Disparity] | None) -> Iterator[str]:
+    """`faults` are the gaps in which the scores fail, and None if there are no scores."""
+    if rates := true_rates(people, gap):
+        yield "The true rates differ too ({} against {}).".format(*map(rates.measure.metric.text, rates.values))
+    if faults is None:
+        yield "Without scores, nothing shows whether a better model could avoid this gap."
+    elif ranking := weaker_ranking(people, gap):
+        sizes = map(ranking.measure.metric.text, ranking.values)
+        yield "The scores also tell the classes apart unequally well (ROC AUC {} against {}).".format(*sizes)
+    elif not faults and rates:
+        yield "Then even the best possible model can have such a gap, which does not make it harmless."
+    elif not faults:
+        yield "No clear fault in the scores causes this, so it may take better inputs, or lie beyond any model."
 
 
 def _outcome_sentence(people: People) -> str:
@@ -147,7 +156,7 @@ def _notes(people: People) -> Iterator[str]:
     if any(one.group.label == OTHER for table in people.tables for one in table.members):
         yield f"{OTHER} pools groups that are rare, or whose numbers could give single rows away."
     if any(len(table.members) > _MOST_GROUPS for table in people.tables):
-        yield f"The table has each column's {_MOST_GROUPS} largest groups."
+        yield f"The table has each column's {_MOST_GROUPS} largest groups, and those with a clear gap in errors."
     observed = people.measures.get("observed")
     differing = [
         people.analysis.rows.words.column(table.name)
@@ -178,14 +187,16 @@ def _lines(people: People, tables: list[GroupTable], most: int = _MOST_GROUPS) -
     lines = [
         ["Group", people.analysis.rows.words.nouns.capitalize(), labels[0], *["Ratio"] * bool(outcome), *labels[1:]]
     ]
+    unequal = [one.members for one in _as_shown(people, unequal_errors(people_of(people.analysis.unrestricted)))]
     for table in tables:
         largest = [table.reference, *sorted(table.others, key=lambda one: -one.group.rows.size)[: most - 1]]
+        largest += [one for one in dict.fromkeys(unequal) if one in table.members][:most]
         for one in filter(largest.__contains__, table.members):
             cells = [_cell(one, measure) for measure in measures]
             if outcome is not None:
                 is_judged = one.can_be_judged(outcome.metric) and table.reference.can_be_judged(outcome.metric)
                 cells.insert(1, number(table.ratio(one, outcome.metric).value) if is_judged else NOTHING)
-            if one.group.is_too_small(Estimate(None)):
+            if one.is_too_small:
                 cells = [TOO_FEW, *[""] * (len(cells) - 1)]
             lines.append([_title(people, table, one), amount(one.group.rows.size), *cells])
     return lines
@@ -278,7 +289,7 @@ def fairness_json(analysis: Analysis) -> dict[str, Any]:
 def _table_json(people: People, table: GroupTable) -> dict[str, Any]:
     measures, groups = people.measures.values(), {}
     for one in table.members:
-        own: dict[str, Any] = {"rows": one.group.rows.size, "too_few": one.group.is_too_small(Estimate(None))}
+        own: dict[str, Any] = {"rows": one.group.rows.size, "too_few": one.is_too_small}
         own |= {measure.key: one.estimate(measure.metric).to_dict() for measure in measures}
         if one is not table.reference:
             gaps = {measure.key: table.gap(one, measure.metric) for measure in measures}

@@ -97,17 +97,17 @@ def _parts(audience: Readers, note: str) -> tuple[Analysis, Section, dict[str, t
     group_metrics = [presenter.group_metric(), *analysis.leading_metrics[:3]]
     slices = weak_slices_section(analysis)  # first, since it frees its memory again, and the thresholds do not
     groups = {
-        "groups" + (str(place + 1) if place else ""): (
-            f"By {analysis.rows.words.column(name)}",
-            groups_section(analysis, name, group_metrics),
-        )
-        for place, name in enumerate(view.group_tables)
+        name: (f"By {analysis.rows.words.column(name)}", groups_section(analysis, name, group_metrics))
+        for name in view.group_tables
     }
+    for name in view.tables:  # these were asked for, so they are printed
+        title, blocks = groups.pop(name)
+        first += [Sentence(title, "heading"), *_as_plain_table(blocks)]
     rest: dict[str, tuple[str, Section]] = {
         "slider": ("Try another threshold", [] if "threshold" in view.hidden else presenter.live_slider()),
         "threshold": presenter.threshold_report(),
         "slices": ("Where it fails", slices),
-        **groups,
+        "groups": next(iter(groups.values()), ("", [])),
         "compare": ("Which model is better?", compared),
         "classes": _under_its_heading(presenter.class_table()),
         "parts": ("Training against test", parts(analysis)[1:]),
@@ -130,6 +130,11 @@ def _first_screen(analysis: Analysis, note: str, whose: str) -> Section:
         *more,
         *([_listed(found[1:])] if found[1:] else []),
     ]
+
+
+def _as_plain_table(section: Section) -> Section:
+    sentences = [replace(one, style="plain") for one in section if isinstance(one, Sentence) and one.style != "soft"]
+    return [*sentences, *(block for block in section if isinstance(block, TextTable))]
 
 
 def _listed(found: list[Finding]) -> Findings:

@@ -45,10 +45,11 @@ def _decision(analysis: Analysis) -> str:
 def source(analysis: Analysis, day: datetime.date) -> Section:
     rows, version = analysis.rows, analysis.view.model_version
     left_out = amount(rows.left_out.size) if rows.left_out.size else "none"
+    chosen = f" where {rows.words.conditions(analysis.conditions)}" if analysis.conditions else ""
     facts = [
         ("Date", day.isoformat()),
         ("Model", f"{rows.name}, version {version}" if version else rows.name),
-        ("Rows", f"{rows_phrase(analysis)} used, and {left_out} left out"),
+        ("Rows", f"{rows_phrase(analysis)}{chosen} used, and {left_out} {'of those ' if chosen else ''}left out"),
     ]
     for table in analysis.dataset.files:
         digest = table.origin and table.origin.sha256

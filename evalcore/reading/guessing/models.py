@@ -1,24 +1,23 @@
 """Which columns hold a model's answers and scores, and which of them belong together."""
 
-import re
-from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from evalcore.data.roles import PREDICTED
 from evalcore.errors import AmbiguousError
+from evalcore.reading.guessing.class_groups import class_groups
 from evalcore.reading.guessing.fit import Level, answer_fit, score_fit
 from evalcore.reading.guessing.lone_score import cut_reproduces, is_upper_half
+from evalcore.reading.guessing.output import Output, as_output
 from evalcore.reading.guessing.ranked import ranked_guesses
 from evalcore.reading.guessing.relations import are_one_thing, restates_scores
 from evalcore.reading.guessing.target import TruthColumns
 from evalcore.reading.guessing.truth import subject_of
 from evalcore.reading.guessing.unnamed import could_be_outputs, errs_like, named_as_models, nixtlas, outputs_by_values
-from evalcore.reading.labels.class_columns import Pattern, is_ranked, sample_matrix, sums_to_one
 from evalcore.tables.column import Column
 from evalcore.tables.profile import profile
 from evalcore.tables.vocabulary import (
@@ -35,28 +34,9 @@ from evalcore.tables.vocabulary import (
 from evalcore.util.arrays import correlation, rank_correlation
 from evalcore.util.wording import listed
 
-_COLUMNS_CHECKED = 5  # of a group of scores; the first few stand for all
 _MOST_SCORES = 200  # each is compared with every other
 _SAME_ORDER = 0.995  # a logit ranks rows as its probability does, but for ties from rounding
 _PARTNER_CORRELATION = 0.5  # a score with a name of its own must clearly follow the answers
-
-
-@dataclass(frozen=True, eq=False)
-class Output:
-    """One column, or one for each class. `tag` holds the words that tell it from another model's."""
-
-    columns: tuple[Column, ...]
-    is_answer: bool
-    tag: tuple[str, ...] = ()
-    score_of: str | None = None
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        return tuple(column.name for column in self.columns)
-
-    @property
-    def is_probability(self) -> bool:
-        return all(profile(c).is_fraction for c in self.columns[:_COLUMNS_CHECKED])
 
 
 class ModelOutputs(NamedTuple):
@@ -64,12 +44,6 @@ class ModelOutputs(NamedTuple):
 
     answers: Output | None
     scores: Output | None
-
-
-def as_output(columns: Sequence[Column], truth: TruthColumns, tag: tuple[str, ...] = ()) -> Output:
-    if len(columns) > 1:
-        return Output(tuple(columns), truth.is_multilabel and all(profile(c).holds_flags for c in columns), tag)
-    return Output(tuple(columns), truth.is_multilabel or truth.is_answer(columns[0]), tag)
 
 
 def guess_models(columns: Sequence[Column], truth: TruthColumns, stated: ModelOutputs) -> list[ModelOutputs]:
@@ -243,7 +217,7 @@ def _partner(answer: Output, scores: list[Output], is_alone: bool, is_stated: bo
 def _outputs(columns: Sequence[Column], truth: TruthColumns) -> list[Output]:
     ranked = ranked_guesses(columns, truth)
     rest = [column for column in columns if column not in ranked.columns]
-    grouped = [] if truth.is_quantity else _groups(rest, truth)
+    grouped = [] if truth.is_quantity else class_groups(rest, truth)
     taken = {column for output in grouped for column in output.columns}
     rest = [column for column in rest if column not in taken]
     lone = _named_outputs(rest, truth, has_groups=bool(grouped))
@@ -328,83 +302,6 @@ def _without_false_answers(lone: list[Output], truth: TruthColumns, *, has_group
         elif not truth.is_quantity and not (score_may_answer and output.tag):
             outputs.append(Output(output.columns, is_answer=False, tag=output.tag))
     return outputs
-
-
-def _groups(columns: Sequence[Column], truth: TruthColumns) -> list[Output]:
-    """The outputs that have one column for each class."""
-    numeric = [c for c in columns if (truth.is_multilabel and profile(c).holds_flags) or _has_numbers(c)]
-    groups: list[Output] = []
-    taken: set[Column] = set()
-    for pattern, named in truth.names.groups(numeric).items():
-        if len(named) < 2 or taken & set(named.values()) or pattern.meaning.role in ("truth", "id"):
-            continue
-        members = _with_unseen_classes(pattern, list(named.values()), numeric)
-        numbered = [column for column in numeric if (pattern.middle(column.header) or "").isdecimal()]
-        are_versions = len(members) == 2 < len(numbered) and not sums_to_one(members)  # score_0 up to score_9
-        if not are_versions and _is_one_for_each_class(pattern, members, truth):
-            groups.append(as_output(members, truth, pattern.meaning.rest))
-            taken |= set(members)
-    if not truth.is_multilabel:
-        groups += _unnamed_groups([column for column in numeric if column not in taken], truth)
-    return groups
-
-
-def _has_numbers(column: Column) -> bool:
-    return column.is_typed_number or (column.looks_numeric and column.sample.kind == "number")
-
-
-def _with_unseen_classes(pattern: Pattern, named: list[Column], numeric: Sequence[Column]) -> list[Column]:
-    """A class that no row has can still have a score, which the others need to sum to one."""
-    members = set(named)
-    fitting = [c for c in numeric if c in members or (pattern.middle(c.header) and _holds_probabilities(c))]
-    if len(fitting) > len(named) and not sums_to_one(named) and sums_to_one(fitting):
-        return fitting
-    return [column for column in numeric if column in members]
-
-
-def _holds_probabilities(column: Column) -> bool:
-    return profile(column).is_fraction and not column.is_whole
-
-
-def _is_one_for_each_class(pattern: Pattern, members: list[Column], truth: TruthColumns) -> bool:
-    is_bare = not pattern.before and not pattern.after
-    is_named = pattern.meaning.role in OUTPUT_ROLES or is_bare
-    if truth.is_multilabel:
-        return is_named or len(members) == len(truth.classes)
-    if "rank" in pattern.meaning.roles or is_ranked(members):
-        return False
-    if pattern.meaning.role == "prediction" and all(c.is_whole and truth.has_labels_of(c) for c in members):
-        return sums_to_one(members)  # else the answers of numbered models
-    if sums_to_one(members):
-        return is_named or not all(profile(c).holds_flags for c in members)
-    if not is_named or len(members) < len(truth.classes) or all(profile(c).holds_flags for c in members):
-        return False
-    if words(pattern.before) == ["p"] and score_fit(truth, members).level is not Level.FITS:  # such as pixels
-        return False
-    # score_0 and score_1 that rise together are two versions of a model.
-    return len(members) > 2 or correlation(*sample_matrix(members).T) < 0
-
-
-def _unnamed_groups(numeric: Sequence[Column], truth: TruthColumns) -> list[Output]:
-    """Scores that sum to one but are not named after the truth's classes."""
-    # A family's headers have the same roles and, digits aside, start with the same two letters.
-    by_family: dict[object, list[Column]] = defaultdict(list)
-    family: object = None
-    for column in numeric:
-        if profile(column).role in OUTPUT_ROLES and not column.is_whole:
-            family = (profile(column).roles, re.sub(r"\d", "", column.header)[:2])
-        elif not (column.header.startswith("column ") and profile(column).is_fraction):  # Weka heads only the first
-            family = None
-        if family is not None:
-            by_family[family].append(column)
-    families = list(by_family.values())
-    if not families:
-        families = [[column for column in numeric if not profile(column).role and _holds_probabilities(column)]]
-    return [
-        Output(tuple(members), is_answer=False)
-        for members in families
-        if len(members) >= max(2, len(truth.classes)) and sums_to_one(members) and not is_ranked(members)
-    ]
 
 
 def _distinct(scores: list[Output]) -> list[Output]:

@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from evalcore.data.roles import MOST_MODELS, NONE, Model, Roles
 from evalcore.errors import AmbiguousError, InputError
 from evalcore.reading.guessing.fit import Fit, Level, answer_fit, score_fit
-from evalcore.reading.guessing.models import ModelOutputs, Output, as_output, guess_models
+from evalcore.reading.guessing.models import ModelOutputs, guess_models
+from evalcore.reading.guessing.output import Output, as_output
 from evalcore.reading.guessing.quantiles import Quantiles
 from evalcore.reading.guessing.relations import has_error_column
 from evalcore.reading.guessing.target import TruthColumns

@@ -6,13 +6,16 @@ from functools import partial
 import streamlit as st
 
 from evalcore.analysis.model import Analysis
+from evalcore.present.tasks import presenter_of
 from evalcore.ui.components import text
 from evalcore.ui.state import binding
+from evalcore.util.wording import quoted
 from evalcore.view.choices import SECTIONS
 from evalcore.view.kinds import Prose
 from evalcore.view.view import View
 
 _MOST_NAMED = 30
+_MOST_CLASSES = 12
 
 
 def contents(analysis: Analysis, columns: tuple[str, ...]) -> None:
@@ -29,16 +32,32 @@ def names(analysis: Analysis, columns: tuple[str, ...]) -> None:
     view = analysis.view
     if analysis.prices is not None:
         st.text_input("Currency", max_chars=8, placeholder="Such as $ or EUR", width=200, **_to_text("currency", view))
-    models = analysis.dataset.models
+    rows_and_classes(analysis, "share")
     named = dict.fromkeys([*analysis.dataset.roles.truth[:1], *columns[:_MOST_NAMED]])
     with st.grid(2, min_column_width=150):
         for place, name in enumerate(named):
             with st.container(gap=None):
-                text.soft(name)
+                text.soft(f"The column {quoted(name)} is")
                 tied = binding.to_edit(f"label{place}", dict(view.labels).get(name, ""), partial(_labelled, name))
                 st.text_input(f"Name of column {place + 1}", max_chars=60, label_visibility="collapsed", **tied)
-    if len(models) > 1:
-        text.soft("To rename a model, use the foot of the Compare page.")
+
+
+def rows_and_classes(analysis: Analysis, place: str) -> None:
+    """One page can have these boxes in more than one `place`."""
+    view, classes = analysis.view, presenter_of(analysis.changed(positive=None)).row_controls().true
+    with st.grid(2, min_column_width=150):
+        tied = binding.to_view(f"{place}.nouns", view.nouns or "", lambda nouns: {"nouns": nouns.strip() or None})
+        st.text_input("The rows are", max_chars=40, placeholder=analysis.original.words.nouns, **tied)
+        for code, label in enumerate(classes if len(classes) <= _MOST_CLASSES else ()):
+            with st.container(gap=None):
+                text.soft(f"The class {quoted(label)} is")
+                tied = binding.to_edit(f"{place}.name{code}", dict(view.names).get(label, ""), partial(_named, label))
+                st.text_input(f"Name of class {code + 1}", max_chars=60, label_visibility="collapsed", **tied)
+
+
+def _named(label: str, name: str, view: View) -> View:
+    names = dict(view.names) | {label: name.strip()}
+    return replace(view, names=tuple((label, name) for label, name in names.items() if name))
 
 
 def sign_off(view: View) -> None:

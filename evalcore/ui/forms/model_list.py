@@ -48,7 +48,7 @@ def _named_after_files(roles: Roles, saved: Sequence[Upload]) -> Roles:
     return replace(roles, models=(first.renamed(stem(saved[first.file].table)),))
 
 
-def edit(opened: Access) -> None:
+def edit(opened: Access, page: str) -> None:
     models = opened.dataset.roles.models
     with st.form("model_names", border=False):
         remaining = {}
@@ -65,7 +65,7 @@ def edit(opened: Access) -> None:
     except InputError as error:
         text.problem(error)
     else:
-        frame.open_page(frame.COMPARE, place)
+        frame.open_page(page, place)
 
 
 def _save(opened: Access, remaining: dict[str, Model]) -> session.Place:

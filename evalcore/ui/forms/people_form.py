@@ -7,7 +7,7 @@ import streamlit as st
 
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.people.columns import protected_columns
-from evalcore.analysis.people.tables import people_of
+from evalcore.analysis.people.tables import Members, people_of
 from evalcore.data.roles import NONE
 from evalcore.ui.components import text
 from evalcore.ui.forms.filters import columns_besides_ids
@@ -44,11 +44,15 @@ def references(analysis: Analysis) -> None:
     columns(analysis)
     with st.grid(3, min_column_width=180):
         for place, table in enumerate(people_of(analysis).tables):
-            labels = [one.group.label for one in table.members if one.is_named or one is table.reference]
+            labels = [one.group.label for one in table.members if _may_be_reference(one) or one is table.reference]
             tied = binding.to_edit(f"reference{place}", table.reference.group.label, partial(_with, table.name))
             with st.container(gap=None):
                 text.soft(f"The reference for {table.name}")
                 st.selectbox(f"Reference group {place + 1}", labels, label_visibility="collapsed", **tied)
+
+
+def _may_be_reference(one: Members) -> bool:
+    return one.is_named and not one.is_too_small
 
 
 def _with(column: str, label: str, view: View) -> View:

@@ -10,15 +10,12 @@ from evalcore.analysis.people.bounds import bounded
 from evalcore.analysis.people.tables import people_of
 from evalcore.analysis.targets import COST, Target, check_target, metric_of
 from evalcore.metrics.metric import Metric
-from evalcore.present.tasks import presenter_of
 from evalcore.ui.components import text
-from evalcore.ui.forms import people_form, percentages
+from evalcore.ui.forms import brief_form, people_form, percentages
 from evalcore.ui.forms.filters import columns_besides_ids
 from evalcore.ui.state import binding, session
-from evalcore.util.wording import quoted
 from evalcore.view.view import View
 
-_MOST_NAMED = 12
 _MOST_TARGETS = 8
 
 
@@ -35,20 +32,7 @@ def show(analysis: Analysis) -> None:
     if not people_of(analysis).tables:  # otherwise this is beside the groups
         people_form.columns(analysis)
     text.strong("What should the sentences call things?")
-    view, classes = analysis.view, presenter_of(analysis.changed(positive=None)).row_controls().true
-    with st.grid(2, min_column_width=150):
-        tied = binding.to_view("nouns", view.nouns or "", lambda nouns: {"nouns": nouns.strip() or None})
-        st.text_input("The rows are", max_chars=40, placeholder=analysis.original.words.nouns, **tied)
-        for code, label in enumerate(classes if len(classes) <= _MOST_NAMED else ()):
-            with st.container(gap=None):
-                text.soft(f"The class {quoted(label)} is")
-                tied = binding.to_edit(f"name{code}", dict(view.names).get(label, ""), partial(_named, label))
-                st.text_input(f"Name of class {code + 1}", max_chars=60, label_visibility="collapsed", **tied)
-
-
-def _named(label: str, name: str, view: View) -> View:
-    names = dict(view.names) | {label: name.strip()}
-    return replace(view, names=tuple((label, name) for label, name in names.items() if name))
+    brief_form.rows_and_classes(analysis, "targets")
 
 
 def _remove(written: str) -> None:
