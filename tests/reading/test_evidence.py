@@ -277,6 +277,24 @@ def test_a_matrix_above_its_results():
     assert load([source(content)]).metric("recall", "1").value == pytest.approx(0.8)
 
 
+def test_a_matrix_with_a_table_beside_it():
+    lines = ["truth,a,b,c,,name,Label,recall", "a,8,1,1,,ash,a,80%", "b,2,6,2,,elm,b,60%", "c,0,3,7,,yew,c,70%"]
+    analysis = load([source("\n".join(lines))])
+    assert (analysis.rows.size, analysis.metric("accuracy").value) == (30, pytest.approx(0.7))
+
+
+def test_values_that_name_models_are_not_pooled_unasked():
+    kinds = np.where(np.arange(N) < 100, "RandomForest", "XGBoost")
+    with pytest.raises(AmbiguousError, match="--model-by family"):
+        reading({"family": kinds, "actual": Y, "predicted": G})
+
+
+def test_the_same_cases_with_gaps_are_not_pooled_unasked():
+    whole = pd.DataFrame({"day": DAYS, "actual": PRICE, "pred": FIT, "inputs": "all"})
+    with pytest.raises(AmbiguousError, match="--model-by inputs"):
+        reading(pd.concat([whole, whole[30:].assign(pred=WORSE[30:], inputs="few")]))
+
+
 def test_a_true_label_beside_several_models_is_no_vote():
     assert reading(each("pred_{}", VOTERS) | {"final_label": TREES[K]}).startswith("multiclass: final_label <")
 

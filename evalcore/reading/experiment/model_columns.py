@@ -30,10 +30,12 @@ from evalcore.tables.vocabulary import (
     FOLD_HEADERS,
     HORIZON_HEADERS,
     MODEL_HEADERS,
+    MODEL_WORDS,
     OUTPUT_ROLES,
     PERSON_NOUNS,
     SEED_HEADERS,
     TARGET_HEADERS,
+    words,
 )
 from evalcore.util.arrays import Ints, correlation, first_seen
 from evalcore.util.wording import listed, quoted
@@ -43,7 +45,7 @@ _FEWEST_ROWS_TO_A_VALUE = 5  # on average; with fewer, the column is more like a
 _NEARLY_EQUAL = 0.95  # the smallest model's rows, as a share of the largest's; a model may lack a few
 _OTHER_SCALES = 0.3  # of the variance lies between quantities that have different units
 _MOST_DISTINCT = 0.75  # of one model's rows, if its cases come twice but for some gaps
-_MOST_SEARCHED_ROWS = 2_000_000
+_MOST_SEARCHED_ROWS, _MOST_ROWS_WITH_GAPS = 2_000_000, 100_000  # the second search tries more columns
 
 
 def _headed(columns: Iterable[Column], pattern: re.Pattern[str], most: int) -> list[Column]:
@@ -66,22 +68,36 @@ def guess_runs(columns: Sequence[Column]) -> tuple[str, ...]:
 def guess_model_column(columns: Sequence[Column], truth: Sequence[Column], runs: Sequence[str]) -> str | None:
     """The column that says which model made each row. Its values have the same rows, unlike a column of car models."""
     seeds = [column for column in columns if column.name in runs]
-    for column in _headed(columns, MODEL_HEADERS, MOST_MODELS):
+    listing = list(filter(_lists_models, columns[:MOST_INPUTS]))
+    for column in dict.fromkeys([*_headed(columns, MODEL_HEADERS, MOST_MODELS), *listing]):
         if same_rows([column], seeds, columns, truth) is not None:
             return _with_settings(column, columns, truth, seeds)
-        sizes = column.levels.sizes
-        if (
-            profile(column).words[0] in ("model", "algorithm", "classifier")
-            and sizes.min() >= _NEARLY_EQUAL * sizes.max()
-        ):
-            raise AmbiguousError(
-                f"{quoted(column.name)} may say which model made each row, but its values do not have the same rows. "
-                "Confirm it, or say that it only describes the cases.",
-                model_by=(column.name, NONE),
-            )
+        sizes, is_named = column.levels.sizes, profile(column).words[:1] in (["model"], ["algorithm"], ["classifier"])
+        if column in listing or (is_named and sizes.min() >= _NEARLY_EQUAL * sizes.max()):
+            raise _may_name_models(column)
     _check_one_target(columns, truth)
-    first = next(_settings(columns, truth, seeds, _splits_evenly), None)
-    return None if first is None else _with_settings(first, columns, truth, seeds)
+    if (first := next(_settings(columns, truth, seeds, _splits_evenly), None)) is not None:
+        return _with_settings(first, columns, truth, seeds)
+    if truth and len(truth[0]) <= _MOST_ROWS_WITH_GAPS and _has_repeats_within([], columns, truth):
+        for column in _settings(columns, truth, seeds, _has_few_values):
+            raise _may_name_models(column)
+    return None
+
+
+def _lists_models(column: Column) -> bool:
+    """Whether most of its values are kinds of model, such as XGBoost."""
+    if column.is_typed_number or not _has_few_values(column):
+        return False
+    named = [bool(MODEL_WORDS.fullmatch(" ".join(words(text)))) for text in column.sample.levels.texts]
+    return sum(named) > 1 and 2 * sum(named) > len(named) and len(column) >= _FEWEST_ROWS_TO_A_VALUE * len(named)
+
+
+def _may_name_models(column: Column) -> AmbiguousError:
+    return AmbiguousError(
+        f"{quoted(column.name)} may say which model made each row, but its values do not have the same rows. "
+        "Confirm it, or say that it only describes the cases.",
+        model_by=(column.name, NONE),
+    )
 
 
 def _with_settings(first: Column, columns: Sequence[Column], truth: Sequence[Column], runs: Sequence[Column]) -> str:
@@ -103,7 +119,7 @@ def _has_repeats_within(within: Sequence[Column], columns: Sequence[Column], tru
     """A quick test that most long files fail. A forecast's times come again by design."""
     if not truth or any(CUTOFF_HEADERS.fullmatch(one.header) or HORIZON_HEADERS.match(one.header) for one in columns):
         return False
-    own = np.flatnonzero(within[0].levels.codes == 0)
+    own = np.flatnonzero(within[0].levels.codes == 0) if within else np.arange(len(truth[0]))
     keys = [one for one in columns[:MOST_INPUTS] if profile(one).role == "id" and one.header != INDEX]
     cases = joint_codes([column.levels.codes[own] for column in (*within, *truth, *keys)])
     return int(cases.max()) + 1 <= _MOST_DISTINCT * len(own)

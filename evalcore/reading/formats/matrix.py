@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pyarrow as pa
 
@@ -16,7 +17,7 @@ from evalcore.tables.labels import canonical
 from evalcore.tables.numbers import NotNumbersError, parse_numbers
 from evalcore.tables.unread import Unread
 from evalcore.tables.vocabulary import METRIC_WORDS, TOTAL_WORDS, meaning, words
-from evalcore.util.wording import quoted
+from evalcore.util.wording import plural, quoted
 
 _BINARY_CELLS = {
     "tp": ("positive", "positive"),
@@ -43,7 +44,7 @@ _Line = tuple[str, str, str]  # the truth, the prediction and their count
 
 def as_counted_lines(cells: Cells, options: FileOptions) -> Cells | None:
     """None if the cells are no matrix."""
-    truth_on = options.matrix
+    truth_on, (cells, beside) = options.matrix, _without_side_table(cells)
     if not _has_matrix_shape(cells, truth_on):
         return None
     columns = [column.read() if isinstance(column, Unread) else column for column in cells.columns]
@@ -59,6 +60,8 @@ def as_counted_lines(cells: Cells, options: FileOptions) -> Cells | None:
     while len(grid[0]) > 1 and not any(row[-1] for row in grid):  # a separator at the end of each line
         grid = [row[:-1] for row in grid]
     notices = [Notice("The file is a confusion matrix, so it has no scores and no single rows.")]
+    if beside:
+        notices.append(Notice(f"Left out {plural(beside, 'column')} beside the matrix."))
     if cells.is_from_numpy and truth_on is None:
         truth_on = "rows"
         notices.append(Notice("Its rows were read as the truth, since scikit-learn prints them so."))
@@ -76,6 +79,19 @@ def as_counted_lines(cells: Cells, options: FileOptions) -> Cells | None:
         options=(*cells.options, "matrix"),
         roles={role: role for role in _ROLES},
     )
+
+
+def _without_side_table(cells: Cells) -> tuple[Cells, int]:
+    """If the first column lists the next columns' headers, just those, and the number of columns beyond them."""
+    size = len(cells.columns[0]) if cells.columns else 0
+    beside = len(cells.headers) - size - 1
+    if size < _FEWEST_LINES or beside < _MOST_MARGINS or isinstance(cells.columns[0], Unread):
+        return cells, 0
+    if cells.columns[0].type != pa.string() and not pa.types.is_dictionary(cells.columns[0].type):
+        return cells, 0
+    if _stripped_texts(cells.columns[0]) != [header.strip() for header in cells.headers[1 : size + 1]]:
+        return cells, 0
+    return replace(cells, headers=cells.headers[: size + 1], columns=cells.columns[: size + 1]), beside
 
 
 def _whole_counts(counts: Sequence[str], decimal: str | None) -> list[str]:
