@@ -5,15 +5,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-TALLY = (
+from evalcore.util.messages import message
+from evalcore.util.wording import sentences
+
+TALLY = message(
     "To evaluate any number of rows, count them where they are with evalcore.tally(…) in Python, and bring that "
     "small table instead."
 )
-ONLY_METRICS = (
+ONLY_METRICS = message(
     "The file seems to hold finished metrics, and no predictions. Export a row for each case, with its right answer "
     "and the model's, or a confusion matrix."
 )
-_AND_THEN = " With the first of these, there is one more doubt. "
+_AND_THEN = message("With the first of these, there is one more doubt.")
 
 
 def flag_of(option: str) -> str:
@@ -34,14 +37,14 @@ class Question:
 
     @property
     def whole_evidence(self) -> str:
-        return _AND_THEN.join(question.evidence for question in (self, *self.further))
+        return sentences(self.evidence, *(sentences(_AND_THEN, question.evidence) for question in self.further))
 
     def choices(self, option: str) -> Sequence[str] | None:
         """None if no part of the question is about this option."""
         return next((one.options[option] for one in (self, *self.further) if option in one.options), None)
 
     def for_command_line(self) -> str:
-        return _AND_THEN.join(question._with_flags() for question in (self, *self.further))
+        return f" {_AND_THEN} ".join(question._with_flags() for question in (self, *self.further))
 
     def _with_flags(self) -> str:
         alternatives = []
@@ -80,7 +83,7 @@ class TooLargeError(InputError):
     """The data would take more memory or time than it may."""
 
     def __init__(self, evidence: str, /, **options: Sequence[str]) -> None:
-        super().__init__(evidence if TALLY in evidence else f"{evidence} {TALLY}", **options)
+        super().__init__(evidence if TALLY in evidence else sentences(evidence, TALLY), **options)
 
 
 class ServerError(InputError):
@@ -118,5 +121,9 @@ class Notice:
     examples: str = ""
     is_warning: bool = False
 
+    @property
+    def whole(self) -> str:
+        return sentences(self.text, self.examples)
+
     def __str__(self) -> str:
-        return f"{self.text} {self.examples}".strip()
+        return self.whole

@@ -4,8 +4,10 @@ import re
 from dataclasses import dataclass, replace
 
 from evalcore.tables.conditions import Condition, spoken
-from evalcore.util.wording import amount, plural
+from evalcore.util.messages import message
+from evalcore.util.wording import amount, counted, separated
 
+ROWS = message("rows")
 _IRREGULAR = {"people": "person", "children": "child", "men": "man", "women": "woman", "analyses": "analysis"}
 _ENDING_IN_IE = ("movies", "cookies", "selfies", "calories", "rookies", "zombies", "smoothies", "hoodies", "goalies")
 
@@ -17,7 +19,7 @@ class Words:
     `labels` does the same for columns. `singular` is set if the owner gave that form.
     """
 
-    nouns: str = "rows"
+    nouns: str = ROWS
     names: tuple[tuple[str, str], ...] = ()
     labels: tuple[tuple[str, str], ...] = ()
     currency: str = ""
@@ -43,6 +45,8 @@ class Words:
     @property
     def noun(self) -> str:
         """The singular, as in query, batch and payment."""
+        if self.nouns == ROWS:
+            return message("row")
         if self.singular or self.nouns in _IRREGULAR:
             return self.singular or _IRREGULAR[self.nouns]
         noun = self.nouns if self.nouns.endswith(_ENDING_IN_IE) else re.sub("ies$", "y", self.nouns)
@@ -50,14 +54,21 @@ class Words:
 
     def count(self, size: float, adjective: str = "") -> str:
         """Such as “1,200 test payments”."""
-        return plural(size, f"{adjective} {self.noun}".lstrip(), f"{adjective} {self.nouns}".lstrip())
+        if self.nouns == ROWS and adjective:
+            return counted("{count} {part} row", "{count} {part} rows", size, part=adjective)
+        if self.nouns == ROWS:
+            return counted("{count} row", "{count} rows", size)
+        name = self.noun if size == 1 else self.nouns
+        if adjective:
+            return message("{count} {part} {nouns}", count=amount(size), part=adjective, nouns=name)
+        return message("{count} {nouns}", count=amount(size), nouns=name)
 
     def name(self, label: str) -> str:
         names = dict(self.names)
         if label in names:
             return names[label]
         negated = label.removeprefix("not ")  # the rest, when one class is set against it
-        return f"not {names[negated]}" if negated in names else label
+        return message("not {name}", name=names[negated]) if negated in names else label
 
     def column(self, name: str) -> str:
         return dict(self.labels).get(name, name)
@@ -71,5 +82,5 @@ class Words:
     def money(self, figure: str) -> str:
         """A sign such as $ goes before the figure, and a code such as EUR after it."""
         if self.currency[-1:].isalpha():
-            return f"{figure}\N{NO-BREAK SPACE}{self.currency}"
-        return f"{self.currency}{figure}"
+            return separated("\N{NO-BREAK SPACE}", [figure, self.currency])
+        return separated("", [self.currency, figure]) if self.currency else figure

@@ -5,8 +5,29 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from datetime import date
+from functools import cache
+from typing import Literal
+
+from evalcore.util.languages import ENGLISH, current, locale_of
+from evalcore.util.messages import Message, derived, message, plural_message
 
 NOTHING = "–"
+
+
+class _Figure(Message):
+    """Digits with English separators."""
+
+    def translated(self) -> str:
+        return self.translate(_separators(current.get()))
+
+
+@cache
+def _separators(language: str) -> dict[int, str]:
+    from babel import numbers
+
+    locale = locale_of(language)
+    return {ord(","): numbers.get_group_symbol(locale), ord("."): numbers.get_decimal_symbol(locale)}
 
 
 def number(value: float | None) -> str:
@@ -17,16 +38,16 @@ def number(value: float | None) -> str:
     if size == 0:
         return "0"
     if not 1e-4 <= size < 1e15:
-        return f"{value:.2e}"
+        return _Figure(f"{value:.2e}")
     size = float(f"{size:.3g}")
-    return f"{value:,.{max(0, 2 - math.floor(math.log10(size)))}f}"
+    return _Figure(f"{value:,.{max(0, 2 - math.floor(math.log10(size)))}f}")
 
 
 def amount(value: float) -> str:
     """A count, which weights may have made fractional."""
     rounding_error = 1e-9 * max(1, abs(value))
     is_whole = abs(value - round(value)) < rounding_error
-    return f"{round(value):,}" if is_whole and rounding_error < 1e6 else number(value)
+    return _Figure(f"{round(value):,}") if is_whole and rounding_error < 1e6 else number(value)
 
 
 def compact(value: float) -> str:
@@ -40,13 +61,13 @@ def percent(share: float | None) -> str:
     if share is None or not math.isfinite(share):
         return NOTHING
     decimals = _decimals_short_of_one(share)
-    return f"{100 * share:.{decimals - 2}f}%" if decimals else f"{number(100 * share)}%"
+    return _Figure(f"{100 * share:.{decimals - 2}f}%" if decimals else f"{number(100 * share)}%")
 
 
 def near_one(value: float | None) -> str:
     """`number`, with more digits where three would pass a value off as a perfect 1."""
     decimals = 0 if value is None else _decimals_short_of_one(value)
-    return f"{value:.{decimals}f}" if decimals else number(value)
+    return _Figure(f"{value:.{decimals}f}") if decimals else number(value)
 
 
 def _decimals_short_of_one(value: float) -> int:
@@ -72,7 +93,53 @@ def plural(count: float, noun: str, nouns: str = "") -> str:
     return f"{amount(count)} {word}"
 
 
+def counted(one: str, many: str, count: float, /, **values: object) -> str:
+    """A message whose form depends on a number, which goes where it says {count}."""
+    size = int(count) if count % 1 == 0 else 2
+    return plural_message(one, many, size, {"count": amount(count), **values})
+
+
+def sentences(*parts: str) -> str:
+    """Whole sentences, one after another. Empty ones are left out."""
+    first, *others = [part for part in parts if part] or [""]
+    for other in others:
+        first = message("{sentence} {next_sentence}", sentence=first, next_sentence=other)
+    return first
+
+
+def separated(separator: str, parts: Iterable[str]) -> str:
+    """Parts that no grammar links, such as lines, or facts between dots. The separator may be a message."""
+    return derived(_separated, separator, list(parts))
+
+
+def _separated(separator: str, parts: list[str]) -> str:
+    return separator.join(parts)
+
+
+def capitalized(text: str) -> str:
+    return derived(_capitalized, text)
+
+
+def _capitalized(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def month_name(day: date) -> str:
+    """Such as Mar 2024."""
+    return derived(_month_name, day)
+
+
+def _month_name(day: date) -> str:
+    from babel.dates import format_skeleton
+
+    return format_skeleton("yMMM", day, locale=locale_of(current.get()))
+
+
 def shortened(text: str, most: int = 60) -> str:
+    return derived(_shortened, text, most) if isinstance(text, Message) else _shortened(text, most)
+
+
+def _shortened(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
@@ -95,20 +162,28 @@ def told_apart(texts: Sequence[str], most: int) -> list[str]:
 
 
 def quoted(text: str) -> str:
-    return f"“{shortened(text)}”"
+    return message("“{text}”", text=shortened(text))
 
 
-def listed(texts: Iterable[str], most: int = 6, last: str = "and") -> str:
+def listed(texts: Iterable[str], most: int = 6, last: Literal["and", "or"] = "and") -> str:
     """Quoted names, such as “a”, “b” and 3 more."""
     everything = list(texts)
     parts = [quoted(text) for text in everything[:most]]
     if len(everything) > most:
-        parts.append(f"{len(everything) - most:,} more")
+        parts.append(message("{count} more", count=amount(len(everything) - most)))
     return joined(parts, last)
 
 
-def joined(parts: list[str], last: str = "and") -> str:
-    return f"{', '.join(parts[:-1])} {last} {parts[-1]}" if len(parts) > 1 else "".join(parts)
+def joined(parts: list[str], last: Literal["and", "or"] = "and") -> str:
+    return derived(_joined, list(parts), last)
+
+
+def _joined(parts: list[str], last: Literal["and", "or"]) -> str:
+    if current.get() == ENGLISH:  # without the comma that Babel puts before the last part
+        return f"{', '.join(parts[:-1])} {last} {parts[-1]}" if len(parts) > 1 else "".join(parts)
+    from babel.lists import format_list
+
+    return format_list(parts, "standard" if last == "and" else "or", locale_of(current.get()))
 
 
 def file_size(size: float) -> str:
@@ -123,6 +198,10 @@ def file_size(size: float) -> str:
 
 def mid_sentence(label: str) -> str:
     """A label as it reads inside a sentence: “precision”, but “ROC AUC” and “Brier score”."""
+    return derived(_mid_sentence, label)
+
+
+def _mid_sentence(label: str) -> str:
     is_name = (
         label[1:2].isupper() or not label[1:2].isalpha() or label.startswith(("Brier", "Cohen", "Hamming", "Matthews"))
     )
@@ -132,7 +211,7 @@ def mid_sentence(label: str) -> str:
 def span(text: Callable[[float], str], low: float | None, high: float | None) -> str:
     """An interval, of which an end may be open."""
     if low is None:
-        return "" if high is None else f"{text(high)} or less"
+        return "" if high is None else message("{value} or less", value=text(high))
     if high is None:
-        return f"{text(low)} or more"
-    return f"{text(low)} to {text(high)}"
+        return message("{value} or more", value=text(low))
+    return message("{low} to {high}", low=text(low), high=text(high))

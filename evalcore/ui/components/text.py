@@ -10,6 +10,7 @@ from evalcore.errors import InputError
 from evalcore.present.blocks import Card
 from evalcore.present.cards import gauge_html
 from evalcore.present.figures.style import NEUTRAL, RIGHT, WRONG, tint
+from evalcore.util.messages import _, worded, worded_throughout
 
 _WRAP = "overflow-wrap:anywhere;margin:0"
 _CALLOUTS = {"info": RIGHT, "warning": WRONG, "error": "#d1504f"}
@@ -17,7 +18,7 @@ _LONG_VALUE = 8  # characters; a card with more is marked, so that its style can
 
 
 def _show(tag: str, style: str, *lines: str, role: str = "") -> None:
-    body = "<br>".join(escape(line).replace("\n", "<br>") for line in lines if line)
+    body = "<br>".join(escape(worded(line)).replace("\n", "<br>") for line in lines if line)
     if body:
         role_attribute = f" role={role}" if role else ""
         st.html(f'<{tag} style="{_WRAP};{style}"{role_attribute}>{body}</{tag}>')
@@ -45,7 +46,7 @@ def soft(*lines: str) -> None:
 
 def card_lines(card: Card) -> None:
     lines = [card.interval, card.baseline] if card.interval else [card.plain, card.baseline]
-    body = "".join(f"<div>{escape(line)}</div>" for line in lines if line)
+    body = "".join(f"<div>{escape(worded(line))}</div>" for line in lines if line)
     css_class = "long-value" if len(card.value) > _LONG_VALUE else ""
     style = f"{_WRAP};font-size:0.8rem;line-height:1.4;opacity:0.78"
     st.html(f'{gauge_html(card)}<div class="{css_class}" style="{style}">{body}</div>')
@@ -69,7 +70,7 @@ def problem(error: InputError, kind: str = "error") -> None:
 def fields(values: dict[str, str]) -> None:
     pairs = "".join(
         f'<dt style="opacity:0.78">{escape(name)}</dt><dd style="margin:0;white-space:pre-wrap">{escape(value)}</dd>'
-        for name, value in values.items()
+        for name, value in worded_throughout(values).items()
     )
     st.html(
         f'<dl style="{_WRAP};display:grid;grid-template-columns:fit-content(40%) 1fr;gap:0.15rem 1rem">{pairs}</dl>'
@@ -86,9 +87,11 @@ def pictures(addresses: Sequence[str]) -> None:
 def _thumbnail(address: str) -> str:
     rendering = "pixelated" if address.startswith("data:image/png") else "auto"
     style = f"width:100%;aspect-ratio:1;object-fit:contain;image-rendering:{rendering}"
-    return f'<img src="{address}" alt="A typical mistake" style="{style}">'
+    description = escape(_("A typical mistake"))
+    return f'<img src="{address}" alt="{description}" style="{style}">'
 
 
 def trend(picture: str) -> None:
     if picture:
-        st.html(f'<img src="{picture}" alt="The trend" width="160" height="40">', width=160)
+        description = escape(_("The trend"))
+        st.html(f'<img src="{picture}" alt="{description}" width="160" height="40">', width=160)

@@ -1,0 +1,92 @@
+"""Sentences that are worded when they are shown, so that one result serves readers in every language."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+from evalcore.util.languages import ENGLISH, LANGUAGES, current, speaking, translations
+
+
+class Message(str):
+    """Its own text is the English, which the terminal, the API and JSON use.
+
+    Joining or changing it as a string loses the other languages. Put it into another message instead.
+    """
+
+    translated: Callable[[], str]  # in the current language
+
+
+def _message(english: str, translated: Callable[[], str]) -> str:
+    made = Message(english)
+    made.translated = translated
+    return made
+
+
+def message(template: str, /, **values: object) -> str:
+    """`template` is a literal with named places, as for `str.format`. The values may be messages themselves."""
+    return _message(template.format_map(values), partial(_filled, "gettext", (template,), values))
+
+
+def message_in(context: str, template: str, /, **values: object) -> str:
+    """For English words that mean different things in different places."""
+    return _message(template.format_map(values), partial(_filled, "pgettext", (context, template), values))
+
+
+def plural_message(one: str, many: str, size: int, values: Mapping[str, object]) -> str:
+    english = (one if size == 1 else many).format_map(values)
+    return _message(english, partial(_filled, "ngettext", (one, many, size), values))
+
+
+def _filled(look_up: str, key: tuple[object, ...], values: Mapping[str, object]) -> str:
+    template: str = getattr(translations(current.get()), look_up)(*key)
+    return template.format_map(worded_throughout(values))
+
+
+def derived(function: Callable[..., str], *arguments: object) -> str:
+    """What a function makes of some messages, in whichever language. It must be one that can be pickled."""
+    with speaking(ENGLISH):
+        return _message(function(*arguments), partial(_applied, function, arguments))
+
+
+def _applied(function: Callable[..., str], arguments: tuple[object, ...]) -> str:
+    return function(*worded_throughout(arguments))
+
+
+def worded(text: str) -> str:
+    """In the current language. Users' own text stays as it is."""
+    return text.translated() if isinstance(text, Message) and current.get() != ENGLISH else text
+
+
+def worded_throughout(data: Any) -> Any:
+    """Dictionaries, lists and tuples, with each message in them worded."""
+    if current.get() == ENGLISH:
+        return data
+    if isinstance(data, dict):
+        return {worded(key): worded_throughout(value) for key, value in data.items()}
+    if isinstance(data, list | tuple):
+        return list(map(worded_throughout, data))
+    return worded(data)
+
+
+def _(template: str, /, **values: object) -> str:
+    """Worded at once, for what is shown now and never kept."""
+    return worded(message(template, **values))
+
+
+def to_stored(text: str) -> str | dict[str, str]:
+    """For JSON, in every language."""
+    if not isinstance(text, Message):
+        return text
+    texts = {}
+    for language in LANGUAGES:
+        with speaking(language):
+            texts[language] = worded(text)
+    return texts
+
+
+def from_stored(stored: str | Mapping[str, str]) -> str:
+    return stored if isinstance(stored, str) else _message(stored[ENGLISH], partial(_looked_up, stored))
+
+
+def _looked_up(texts: Mapping[str, str]) -> str:
+    return texts.get(current.get(), texts[ENGLISH])
