@@ -8,14 +8,16 @@ import streamlit as st
 
 from evalcore.analysis.model import Analysis
 from evalcore.ui.forms.filters import columns_besides_ids
+from evalcore.ui.forms.option_labels import labelled
 from evalcore.ui.state import binding, session
+from evalcore.util.messages import _, message, message_in, worded
 from evalcore.view.view import View
 
 # The view's fields, with their labels.
-OF_FLAGS = {"cost_fp": "A false alarm costs", "cost_fn": "A miss costs"}
-OF_ERRORS = {"cost_over": "Each unit too high costs", "cost_under": "Each unit too low costs"}
+OF_FLAGS = {"cost_fp": message("A false alarm costs"), "cost_fn": message("A miss costs")}
+OF_ERRORS = {"cost_over": message("Each unit too high costs"), "cost_under": message("Each unit too low costs")}
 _EXAMPLES = {"cost_fp": 1.0, "cost_fn": 5.0, "cost_over": 1.0, "cost_under": 1.0}
-_FIXED = "A fixed amount"
+_FIXED = message("A fixed amount")
 
 
 def starting_costs(analysis: Analysis, labels: Mapping[str, str]) -> dict[str, Any]:
@@ -44,7 +46,7 @@ def propose(analysis: Analysis, labels: Mapping[str, str], **settings: Any) -> N
         return replace(view, **lacking, **settings)
 
     show(analysis.changed(**costs), labels, adopt)
-    st.button("Use these costs", on_click=binding.action(session.update, adopt))
+    st.button(_("Use these costs"), on_click=binding.action(session.update, adopt))
 
 
 def show(analysis: Analysis, labels: Mapping[str, str], adopt: Callable[[View], View] = lambda view: view) -> None:
@@ -65,11 +67,18 @@ def _cost(name: str, label: str, cost: float | str, columns: list[str], adopt: C
         return with_cost(_EXAMPLES[name] if option == _FIXED else option, view)
 
     columns_in_use = [source for source in (cost, getattr(_owners_view(), name)) if isinstance(source, str)]
+    sources = {column: message("The row's {column}", column=column) for column in (*columns, *columns_in_use)}
     st.selectbox(
-        label,
-        list(dict.fromkeys([_FIXED, *columns, *columns_in_use])),
-        format_func=lambda option: option if option == _FIXED else f"The row's {option}",
+        worded(label),
+        list(dict.fromkeys([_FIXED, *sources])),
+        format_func=labelled(sources | {_FIXED: _FIXED}),
         **binding.to_edit(f"{name}.source", cost if isinstance(cost, str) else _FIXED, with_source),
     )
     if not isinstance(cost, str):
-        st.number_input("Amount", 0.0, step=1.0, format="%g", **binding.to_edit(name, float(cost), with_cost))
+        st.number_input(
+            worded(message_in("cost", "Amount")),
+            0.0,
+            step=1.0,
+            format="%g",
+            **binding.to_edit(name, float(cost), with_cost),
+        )

@@ -13,6 +13,7 @@ from evalcore.ui.components import text
 from evalcore.ui.forms import cost_boxes
 from evalcore.ui.state import binding, session, uploads
 from evalcore.util.arrays import Floats
+from evalcore.util.messages import _
 from evalcore.view.kinds import CostRows
 from evalcore.workspace import isolated
 
@@ -25,16 +26,21 @@ def show(analysis: Analysis, control: CostControl) -> None:
         case UnitCosts():
             _unit_costs(analysis)
         case ClassCosts(classes) if len(classes) > _MOST_CLASSES:
-            st.write(f"This page takes costs for up to {_MOST_CLASSES} classes. The command line takes any number.")
+            st.write(
+                _(
+                    "This page takes costs for up to {most} classes. The command line takes any number.",
+                    most=_MOST_CLASSES,
+                )
+            )
         case ClassCosts():
             _matrix(analysis, control)
     if analysis.prices is not None:
-        st.button("Remove the costs", type="tertiary", on_click=binding.action(session.change, **_NO_COSTS))
+        st.button(_("Remove the costs"), type="tertiary", on_click=binding.action(session.change, **_NO_COSTS))
 
 
 def _unit_costs(analysis: Analysis) -> None:
     if analysis.prices is None:
-        st.write("Say what each unit too high and too low costs. Verdicts, slices and mistakes then go by cost.")
+        st.write(_("Say what each unit too high and too low costs. Verdicts, slices and mistakes then go by cost."))
         cost_boxes.propose(analysis, cost_boxes.OF_ERRORS)
     else:
         cost_boxes.show(analysis, cost_boxes.OF_ERRORS)
@@ -43,18 +49,20 @@ def _unit_costs(analysis: Analysis) -> None:
 def _matrix(analysis: Analysis, control: ClassCosts) -> None:
     classes = control.classes
     current = 1 - np.identity(len(classes)) if analysis.prices is None else analysis.prices.between(classes)
-    st.write("Each line is a true class, and each column an answer. Verdicts, slices and mistakes then go by cost.")
+    st.write(_("Each line is a true class, and each column an answer. Verdicts, slices and mistakes then go by cost."))
     with st.form(f"costs.{hash((classes, analysis.view.costs))}", border=False):
         columns = {
-            str(n): st.column_config.NumberColumn(f"Says {name}", min_value=0, required=True, format="plain")
+            str(n): st.column_config.NumberColumn(
+                _("Says {label}", label=name), min_value=0, required=True, format="plain"
+            )
             for n, name in enumerate(classes)
         }
-        frame = pd.DataFrame(current, pd.Index(classes, name="Truly"), list(columns))
+        frame = pd.DataFrame(current, pd.Index(classes, name=_("Truly")), list(columns))
         typed = st.data_editor(
-            frame, column_config=columns, disabled=["_index"], alt="The cost of each answer for each true class"
+            frame, column_config=columns, disabled=["_index"], alt=_("The cost of each answer for each true class")
         )
-        file = st.file_uploader("Or upload the same table", max_upload_size=5)
-        is_stated = st.form_submit_button("Use these costs", type="primary")
+        file = st.file_uploader(_("Or upload the same table"), max_upload_size=5)
+        is_stated = st.form_submit_button(_("Use these costs"), type="primary")
     if is_stated:
         try:
             if file:
@@ -68,7 +76,8 @@ def _matrix(analysis: Analysis, control: ClassCosts) -> None:
             st.rerun()
     if control.has_least_cost:
         st.toggle(
-            "Give each row the class of least expected cost", **binding.to_view("least_cost", analysis.view.least_cost)
+            _("Give each row the class of least expected cost"),
+            **binding.to_view("least_cost", analysis.view.least_cost),
         )
 
 

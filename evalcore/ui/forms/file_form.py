@@ -9,21 +9,26 @@ from evalcore.options import DATE_ORDERS, MATRIX, OPTIONS
 from evalcore.reading.formats.files import is_workbook
 from evalcore.reading.formats.source import FileOptions, Source
 from evalcore.reading.formats.workbook import sheet_names
+from evalcore.ui.forms.option_labels import labelled
 from evalcore.util.cache import cached
+from evalcore.util.messages import _, message, worded
 from evalcore.workspace import isolated
 from evalcore.workspace.draft import Draft
 
 _ENCODINGS = {
-    "utf-8": "Unicode",
-    "utf-16": "Unicode",
-    "cp1252": "Western European",
-    "cp950": "Traditional Chinese, Big5",
-    "gb18030": "Simplified Chinese",
-    "cp932": "Japanese, Shift JIS",
-    "cp949": "Korean",
-    "cp1251": "Cyrillic",
+    "utf-8": message("Unicode"),
+    "utf-16": message("Unicode"),
+    "cp1252": message("Western European"),
+    "cp950": message("Traditional Chinese, Big5"),
+    "gb18030": message("Simplified Chinese"),
+    "cp932": message("Japanese, Shift JIS"),
+    "cp949": message("Korean"),
+    "cp1251": message("Cyrillic"),
 }
-_DECIMAL_MARKS = {".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
+_ENCODING_LABELS = {
+    name: message("{encoding} ({script})", encoding=name, script=script) for name, script in _ENCODINGS.items()
+}
+_DECIMAL_MARKS = {".": message("Point: 1,234.5"), ",": message("Comma: 1.234,5")}
 
 
 @cached
@@ -43,39 +48,55 @@ def file_options(draft: Draft, number: int) -> FileOptions:
         st.session_state.setdefault(f"{key}.{name}", value)
     is_asked = draft.asks(*vars(saved))
     with (
-        st.expander("Sheet, encoding, header, number format and matrix", expanded=is_asked, key=f"{key}.more"),
+        st.expander(_("Sheet, encoding, header, number format and matrix"), expanded=is_asked, key=f"{key}.more"),
         st.grid(2),
     ):
         encoding = sheet = None
         if is_workbook(source):
             if sheets := _sheets(source):
                 sheet = st.selectbox(
-                    OPTIONS["sheet"].label,
+                    worded(OPTIONS["sheet"].label),
                     sheets,
                     None,
-                    placeholder="Choose one" if draft.asks("sheet") else "Detected",
+                    placeholder=_("Choose one") if draft.asks("sheet") else _("Detected"),
                     key=f"{key}.sheet",
                 )
         else:
             options = list(dict.fromkeys([*_ENCODINGS, *filter(None, [saved.encoding])]))
             encoding = st.selectbox(
-                OPTIONS["encoding"].label,
+                worded(OPTIONS["encoding"].label),
                 options,
                 None,
-                placeholder="Detected",
+                placeholder=_("Detected"),
                 accept_new_options=True,
-                format_func=lambda name: f"{name} ({_ENCODINGS[name]})" if name in _ENCODINGS else name,
+                format_func=labelled(_ENCODING_LABELS),
                 key=f"{key}.encoding",
             )
-        header = st.number_input(OPTIONS["header"].label, 0, 1_000, None, placeholder="Detected", key=f"{key}.header")
+        header = st.number_input(
+            worded(OPTIONS["header"].label), 0, 1_000, None, placeholder=_("Detected"), key=f"{key}.header"
+        )
         decimal = st.selectbox(
-            OPTIONS["decimal"].label,
+            worded(OPTIONS["decimal"].label),
             list(_DECIMAL_MARKS),
             None,
-            format_func=_DECIMAL_MARKS.__getitem__,
-            placeholder="Detected",
+            format_func=labelled(_DECIMAL_MARKS),
+            placeholder=_("Detected"),
             key=f"{key}.decimal",
         )
-        dates = st.selectbox(OPTIONS["dates"].label, DATE_ORDERS, None, placeholder="Detected", key=f"{key}.dates")
-        matrix = st.selectbox(OPTIONS["matrix"].label, MATRIX, None, placeholder="Detected", key=f"{key}.matrix")
+        dates = st.selectbox(
+            worded(OPTIONS["dates"].label),
+            DATE_ORDERS,
+            None,
+            format_func=labelled(DATE_ORDERS),
+            placeholder=_("Detected"),
+            key=f"{key}.dates",
+        )
+        matrix = st.selectbox(
+            worded(OPTIONS["matrix"].label),
+            MATRIX,
+            None,
+            format_func=labelled(MATRIX),
+            placeholder=_("Detected"),
+            key=f"{key}.matrix",
+        )
     return replace(saved, encoding=encoding, sheet=sheet, header=header, decimal=decimal, dates=dates, matrix=matrix)

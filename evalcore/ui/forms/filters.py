@@ -11,21 +11,29 @@ from evalcore.analysis.model import Analysis
 from evalcore.errors import InputError
 from evalcore.tables.conditions import MISSING, Condition
 from evalcore.tables.profile import profile
+from evalcore.ui.forms.option_labels import labelled
 from evalcore.ui.state import binding, session
+from evalcore.util.messages import _, message, message_in, worded
 from evalcore.util.wording import exact
 from evalcore.workspace.access import DeniedError
 
 _MOST_OPTIONS = 300  # rarer values can still be typed
 _ANY_DAY = {"min_value": datetime.date(1900, 1, 1), "max_value": datetime.date(2200, 1, 1), "format": "YYYY-MM-DD"}
-_TESTS = {"is": "=", "is not": "!=", "has the word": "~"}
+_TESTS = {
+    message_in("filter", "is"): "=",
+    message_in("filter", "is not"): "!=",
+    message_in("filter", "has the word"): "~",
+}
 _ENDS = {"from": ">=", "to": "<="}
+_END_LABELS = {"from": message_in("range", "From"), "to": message_in("range", "To")}
 _PARTS = ("test", "word", "values", *_ENDS)
 _LONGEST_OPTION = 200  # characters; a longer value is free text, not a category
 
 
 def builder(analysis: Analysis, key: str) -> None:
     columns, parts = analysis.other_columns, [f"{key}.{part}" for part in _PARTS]
-    name = st.selectbox("Column", columns, None, **binding.to_choice(f"{key}.column", None, columns, parts))
+    tied = binding.to_choice(f"{key}.column", None, columns, parts)
+    name = st.selectbox(_("Column"), columns, None, labelled(columns), placeholder=_("Choose an option"), **tied)
     if name is None:
         return
     kind = analysis.dataset.table[name].kind
@@ -33,24 +41,42 @@ def builder(analysis: Analysis, key: str) -> None:
         _text_controls(analysis, name, key)
         return
     with st.container(horizontal=True):
-        for end in _ENDS:
+        for end, label in _END_LABELS.items():
             if kind == "date":
-                st.date_input(end.title(), None, **_ANY_DAY, **binding.to_day(f"{key}.{end}"))  # type: ignore[call-overload]
+                tied = binding.to_day(f"{key}.{end}")
+                st.date_input(worded(label), None, **_ANY_DAY, **tied)  # type: ignore[call-overload]
             else:
-                st.number_input(end.title(), value=None, format="%g", **binding.to_choice(f"{key}.{end}", None, float))
+                st.number_input(
+                    worded(label), value=None, format="%g", **binding.to_choice(f"{key}.{end}", None, float)
+                )
 
 
 def _text_controls(analysis: Analysis, column: str, key: str) -> None:
     tied = binding.to_choice(f"{key}.test", "is", _TESTS)
-    test = st.segmented_control("Test", list(_TESTS), required=True, label_visibility="collapsed", **tied)
+    test = st.segmented_control(
+        worded(message_in("filter", "Test")),
+        list(_TESTS),
+        format_func=labelled(_TESTS),
+        required=True,
+        label_visibility="collapsed",
+        **tied,
+    )
     if test == "has the word":
-        st.text_input("Word", **binding.to_choice(f"{key}.word", "", str))
+        st.text_input(worded(message_in("filter", "Word")), **binding.to_choice(f"{key}.word", "", str))
         return
     common = category_bands(analysis.rows, analysis.dataset.table[column], _MOST_OPTIONS).values
     offered = in_reading_order(value for value in common if len(value) <= _LONGEST_OPTION)
     options = list(dict.fromkeys([*offered, MISSING, *_values(key)]))
     tied = binding.to_choice(f"{key}.values", [], options)
-    st.multiselect("Values", options, accept_new_options=True, select_all=False, **tied)
+    st.multiselect(
+        worded(message_in("filter", "Values")),
+        options,
+        format_func=labelled([MISSING]),
+        placeholder=_("Choose or add options"),
+        accept_new_options=True,
+        select_all=False,
+        **tied,
+    )
 
 
 def _values(key: str) -> list[str]:
@@ -84,7 +110,7 @@ def narrow(key: str) -> None:
         opened = session.access()
         stated = conditions(opened.analysis(session.view_of(opened)), key)
         if not stated:
-            session.flash("Choose a column and a value to narrow the dashboard by.", "warning")
+            session.flash(message("Choose a column and a value to narrow the dashboard by."), "warning")
             return
         session.narrow(tuple(map(str, stated)))
         session.choose({f"{key}.{part}": None for part in ("column", *_PARTS)})

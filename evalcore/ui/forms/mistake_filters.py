@@ -12,10 +12,16 @@ from evalcore.present.tasks.controls import RowControls
 from evalcore.tables.conditions import spoken
 from evalcore.ui.components import text
 from evalcore.ui.forms import filters
+from evalcore.ui.forms.option_labels import labelled
 from evalcore.ui.state import binding
+from evalcore.util.messages import _, message
 from evalcore.util.wording import quoted
 
-WRONG, SAMPLE, SUSPECTS, ALL, REVIEWED = "Wrong rows", "Random sample", "Suspect labels", "All rows", "Reviewed"
+WRONG = message("Wrong rows")
+SAMPLE = message("Random sample")
+SUSPECTS = message("Suspect labels")
+ALL = message("All rows")
+REVIEWED = message("Reviewed")
 KEY = "mistakes"
 
 
@@ -24,65 +30,79 @@ def show(analysis: Analysis, reviews: Reviews) -> tuple[str, RowFilter]:
     is_offered = {WRONG: True, SAMPLE: True, SUSPECTS: controls.has_suspects, ALL: True, REVIEWED: bool(reviews)}
     lists = [name for name in is_offered if is_offered[name]]
     tied = binding.to_choice(f"{KEY}.show", WRONG, lists)
-    listing = st.segmented_control("Show", lists, required=True, label_visibility="collapsed", **tied) or WRONG
+    chosen = st.segmented_control(
+        _("Show"), lists, format_func=labelled(lists), required=True, label_visibility="collapsed", **tied
+    )
+    listing = chosen or WRONG
     row_filter = RowFilter(
         wrong_only=listing in (WRONG, SAMPLE), suspects=listing == SUSPECTS, is_random=listing == SAMPLE
     )
-    cause_names = [cause for cause, _ in causes(reviews)]
+    cause_names = [cause for cause, _count in causes(reviews)]
     with st.grid(6 if cause_names else 5, min_column_width=140, vertical_alignment="bottom", gap="xsmall"):
         if controls.true:
-            row_filter = replace(
-                row_filter, true=_codes("true", controls.true), predicted=_codes("predicted", controls.predicted)
-            )
+            true = _codes(_("True class"), "true", controls.true)
+            predicted = _codes(_("Predicted class"), "predicted", controls.predicted)
+            row_filter = replace(row_filter, true=true, predicted=predicted)
         if kinds := controls.directions:
             tied = binding.to_choice(f"{KEY}.kind", None, kinds)
-            row_filter = replace(row_filter, kind=st.selectbox("Kind of error", kinds, None, placeholder="Any", **tied))
+            kind = st.selectbox(_("Kind of error"), kinds, None, labelled(kinds), placeholder=_("Any"), **tied)
+            row_filter = replace(row_filter, kind=kind)
         if cause_names:
             tied = binding.to_choice(f"{KEY}.cause", None, cause_names)
-            if cause := st.selectbox("Cause given", cause_names, None, placeholder="Any", **tied):
+            if cause := st.selectbox(_("Cause given"), cause_names, None, placeholder=_("Any"), **tied):
                 places = tuple(place for place, review in reviews.items() if review.cause == cause)
                 row_filter = replace(row_filter, places=places)
         tied = binding.to_choice(f"{KEY}.search", "", str)
-        search = st.text_input("Search", placeholder="Any text", icon=":material/search:", **tied) or ""
+        search = st.text_input(_("Search"), placeholder=_("Any text"), icon=":material/search:", **tied) or ""
         row_filter = replace(row_filter, search=search, also_found=mentioning(reviews, search))
-        with st.popover("More filters and order", width="stretch"):
+        with st.popover(_("More filters and order"), width="stretch"):
             row_filter = _more(analysis, controls, row_filter)
     _say_hidden_filters(controls, row_filter)
     return listing, row_filter
 
 
-def _codes(side: str, classes: tuple[str, ...]) -> tuple[int, ...]:
+def _codes(heading: str, side: str, classes: tuple[str, ...]) -> tuple[int, ...]:
     tied = binding.to_choice(f"{KEY}.{side}", [], classes)
-    labels = st.multiselect(f"{side.title()} class", classes, placeholder="Any", select_all=False, **tied)
+    labels = st.multiselect(
+        heading, classes, format_func=labelled(classes), placeholder=_("Any"), select_all=False, **tied
+    )
     return tuple(map(classes.index, labels))
 
 
 def _say_hidden_filters(controls: RowControls, row_filter: RowFilter) -> None:
-    ends = (("from", row_filter.lowest), ("up to", row_filter.highest))
-    if ranges := [f"{word} {value:g}" for word, value in ends if value is not None]:
-        text.soft(f"{controls.score_noun} in this table: {' '.join(ranges)}.")
+    score = controls.score_noun
+    low, high = ("" if value is None else f"{value:g}" for value in (row_filter.lowest, row_filter.highest))
+    if low and high:
+        text.soft(_("{score} in this table: from {low} up to {high}.", score=score, low=low, high=high))
+    elif low:
+        text.soft(_("{score} in this table: from {low}.", score=score, low=low))
+    elif high:
+        text.soft(_("{score} in this table: up to {high}.", score=score, high=high))
     if row_filter.label is not None:
-        text.soft(f"This table is about the label {quoted(controls.labels[row_filter.label])} alone.")
+        text.soft(_("This table is about the label {label} alone.", label=quoted(controls.labels[row_filter.label])))
     if row_filter.where:
         with st.container(horizontal=True, vertical_alignment="center"):
-            text.soft(f"This table shows rows where {spoken(row_filter.where)}.")
+            text.soft(_("This table shows rows where {conditions}.", conditions=spoken(row_filter.where)))
             narrow = binding.action(filters.narrow, KEY)
-            st.button("Narrow the whole dashboard", type="tertiary", icon=":material/filter_alt:", on_click=narrow)
+            st.button(_("Narrow the whole dashboard"), type="tertiary", icon=":material/filter_alt:", on_click=narrow)
 
 
 def _more(analysis: Analysis, controls: RowControls, row_filter: RowFilter) -> RowFilter:
     if controls.labels:
         names_classes = bool(row_filter.true or row_filter.predicted)
         tied = binding.to_choice(f"{KEY}.label", None, controls.labels)
-        label = st.selectbox("Only the label", controls.labels, None, placeholder="Any", disabled=names_classes, **tied)
+        label = st.selectbox(
+            _("Only the label"), controls.labels, None, placeholder=_("Any"), disabled=names_classes, **tied
+        )
         if label is not None and not names_classes:
             row_filter = replace(row_filter, label=controls.labels.index(label))
     if analysis.rows.shown_score(row_filter.label) is not None:
-        noun = controls.score_noun
+        score = controls.score_noun
+        ends = {f"{KEY}.lowest": _("{score} from", score=score), f"{KEY}.highest": _("{score} up to", score=score)}
         with st.container(horizontal=True):
             lowest, highest = (
-                st.number_input(f"{noun} {end}", value=None, format="%g", **binding.to_choice(name, None, float))
-                for end, name in (("from", f"{KEY}.lowest"), ("up to", f"{KEY}.highest"))
+                st.number_input(heading, value=None, format="%g", **binding.to_choice(name, None, float))
+                for name, heading in ends.items()
             )
         row_filter = replace(row_filter, lowest=lowest, highest=highest)
     if analysis.other_columns:
@@ -93,6 +113,9 @@ def _more(analysis: Analysis, controls: RowControls, row_filter: RowFilter) -> R
     if sort and sort not in columns:  # a click on a header can sort by a column that evalcore adds
         columns.append(sort)
     tied = binding.to_choice(f"{KEY}.sort", None, columns, [f"{KEY}.ascending"])
-    if st.selectbox("Sort all the rows by", columns, None, placeholder="Worst first", **tied) is not None:
-        st.toggle("Smallest first", **binding.to_choice(f"{KEY}.ascending", False, bool))
+    if (
+        st.selectbox(_("Sort all the rows by"), columns, None, labelled(columns), placeholder=_("Worst first"), **tied)
+        is not None
+    ):
+        st.toggle(_("Smallest first"), **binding.to_choice(f"{KEY}.ascending", False, bool))
     return row_filter

@@ -13,6 +13,7 @@ from evalcore.tables.vocabulary import meaning
 from evalcore.ui.components import text
 from evalcore.ui.shell import frame
 from evalcore.ui.state import session, uploads
+from evalcore.util.messages import _, message
 from evalcore.workspace.access import Access
 from evalcore.workspace.draft import Draft
 from evalcore.workspace.store import the_store
@@ -20,7 +21,7 @@ from evalcore.workspace.upload import Upload
 
 
 def add(opened: Access) -> None:
-    name, sources = uploads.uploader("Add another model's predictions for the same rows")
+    name, sources = uploads.uploader(_("Add another model's predictions for the same rows"))
     if not sources:
         return
     draft = uploads.current()
@@ -55,10 +56,10 @@ def edit(opened: Access, page: str) -> None:
         for number, model in enumerate(models):
             with st.container(horizontal=True, vertical_alignment="bottom"):
                 key = f"model.{hash((opened.id, number, *opened.dataset.models))}"
-                name = st.text_input(f"Model {number + 1}", model.name, 60, key, width=240).strip()
-                if not st.checkbox("Remove", key=f"{key}.remove"):
+                name = st.text_input(_("Model {number}", number=number + 1), model.name, 60, key, width=240).strip()
+                if not st.checkbox(_("Remove"), key=f"{key}.remove"):
                     remaining[model.name] = model.renamed(name)
-        if not st.form_submit_button("Save the models"):
+        if not st.form_submit_button(_("Save the models")):
             return
     try:
         place = _save(opened, remaining)
@@ -73,9 +74,9 @@ def _save(opened: Access, remaining: dict[str, Model]) -> session.Place:
     models = list(remaining.values())
     names = {model.name for model in models}
     if not models:
-        raise InputError("Keep at least one model. To remove them all, delete the evaluation in the Library.")
+        raise InputError(message("Keep at least one model. To remove them all, delete the evaluation in the Library."))
     if "" in names or len(names) < len(models):
-        raise InputError("Give each model a name of its own.")
+        raise InputError(message("Give each model a name of its own."))
     saved = the_store().uploads(identity.visitor(), opened.id)
     draft = Draft("", [], opened.dataset.roles, opened.id, saved)
     return uploads.save(

@@ -15,13 +15,17 @@ from evalcore.tasks.binary import Binary
 from evalcore.tasks.multilabel import Multilabel
 from evalcore.ui.components import text
 from evalcore.ui.forms import cost_boxes, percentages
+from evalcore.ui.forms.option_labels import labelled
 from evalcore.ui.panels import slider_panel
 from evalcore.ui.panels.drawing import draw
 from evalcore.ui.state import binding, session
+from evalcore.util.messages import _, message
 from evalcore.view.view import View
 
-BEST_F, LEAST_COST = "Best F-score", "Least cost"
-_LIMITS = {"Reach a recall": "min_recall", "Keep a precision": "min_precision", "Flag at most N rows": "max_flagged"}
+BEST_F, LEAST_COST = message("Best F-score"), message("Least cost")
+_RECALL, _PRECISION, _CAP = message("Reach a recall"), message("Keep a precision"), message("Flag at most N rows")
+_LIMITS = {_RECALL: "min_recall", _PRECISION: "min_precision", _CAP: "max_flagged"}
+_FLOORS = {"min_recall": message("Recall at least"), "min_precision": message("Precision at least")}
 _OBJECTIVES = [BEST_F, LEAST_COST, *_LIMITS]
 _NO_OBJECTIVE: dict[str, Any] = dict.fromkeys(("cost_fp", "cost_fn", "confidence", *_LIMITS.values()))
 _EXAMPLE_FLOOR = 0.9
@@ -37,7 +41,8 @@ def stated(analysis: Analysis[Binary]) -> Edit:
     Looking at an objective changes nothing. It takes effect once a value is typed, or its threshold or rule is used.
     """
     in_force = _objective_in(analysis.view)
-    objective = st.pills("Objective", _OBJECTIVES, required=True, **binding.to_choice(_CHOICE, in_force, _OBJECTIVES))
+    tied = binding.to_choice(_CHOICE, in_force, _OBJECTIVES)
+    objective = st.pills(_("Objective"), _OBJECTIVES, format_func=labelled(_OBJECTIVES), required=True, **tied)
     adopt = partial(_under, objective, _starting_values(analysis, objective))
     preview = replace(analysis, view=adopt(analysis.view))
 
@@ -57,12 +62,12 @@ def show(analysis: Analysis[Binary], controls: ThresholdControls) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         # Never disabled: a value typed just before the click may have moved the best threshold.
         with_best = partial(_with_best, *slider_panel.target_of(analysis, controls))
-        st.button("Use this threshold", type="primary", on_click=binding.action(_use, adopt, with_best))
+        st.button(_("Use this threshold"), type="primary", on_click=binding.action(_use, adopt, with_best))
         if controls.is_for_each_label:
             use = binding.action(_use, adopt, _with_best_for_each_label)
-            st.button("Meet this objective for every label", on_click=use)
+            st.button(_("Meet this objective for every label"), on_click=use)
         if analysis.threshold in (optimum.neat(optimum.threshold), optimum.threshold):
-            text.soft("This threshold is in use.")
+            text.soft(_("This threshold is in use."))
     if "every_label" in st.session_state:
         text.callout(*st.session_state.pop("every_label"))
 
@@ -77,9 +82,9 @@ def _starting_values(analysis: Analysis, objective: str) -> dict[str, Any]:
     values = {
         BEST_F: {},
         LEAST_COST: cost_boxes.starting_costs(analysis, cost_boxes.OF_FLAGS),
-        "Reach a recall": {"min_recall": _EXAMPLE_FLOOR},
-        "Keep a precision": {"min_precision": _EXAMPLE_FLOOR},
-        "Flag at most N rows": {"max_flagged": float(max(1, analysis.rows.size // 20))},
+        _RECALL: {"min_recall": _EXAMPLE_FLOOR},
+        _PRECISION: {"min_precision": _EXAMPLE_FLOOR},
+        _CAP: {"max_flagged": float(max(1, analysis.rows.size // 20))},
     }
     return values[objective]
 
@@ -95,12 +100,12 @@ def _under(objective: str, starting_values: dict[str, Any], view: View) -> View:
 def _say_where_it_holds(objective: str, in_force: str) -> None:
     if objective == in_force == LEAST_COST:
         with st.container(horizontal=True, vertical_alignment="center"):
-            text.soft("These costs hold on every page.")
-            st.button("Remove the costs", type="tertiary", on_click=binding.action(_remove_costs))
+            text.soft(_("These costs hold on every page."))
+            st.button(_("Remove the costs"), type="tertiary", on_click=binding.action(_remove_costs))
     elif in_force == LEAST_COST:
-        text.soft("This is only a preview. If you use it, it takes the place of your costs on every page.")
+        text.soft(_("This is only a preview. If you use it, it takes the place of your costs on every page."))
     elif objective not in (in_force, BEST_F):
-        text.soft("This is only a preview. It takes effect once you type your own values, or use its result.")
+        text.soft(_("This is only a preview. It takes effect once you type your own values, or use its result."))
 
 
 def _remove_costs() -> None:
@@ -119,28 +124,28 @@ def _limits(view: View, objective: str, adopt: Edit) -> None:
     with st.grid(4, min_column_width=150, vertical_alignment="bottom"):
         if objective == BEST_F:
             beta(view)
-        for name, label in (("min_recall", "Recall at least"), ("min_precision", "Precision at least")):
+        for name, label in _FLOORS.items():
             if view.has_costs or getattr(view, name) is not None:
-                percentages.box(label, getattr(view, name), partial(set_limit, name), placeholder="No floor")
+                percentages.box(label, getattr(view, name), partial(set_limit, name), placeholder=_("No floor"))
         if view.objective.has_minimum:
             percentages.box(
-                "Holds with confidence",
+                message("Holds with confidence"),
                 view.confidence,
                 partial(set_limit, "confidence"),
-                placeholder="On these rows only",
-                meaning="How likely the minimum must be to hold on new rows. 90 is usual.",
+                placeholder=_("On these rows only"),
+                meaning=_("How likely the minimum must be to hold on new rows. 90 is usual."),
                 may_be_all=False,
             )
         if view.has_costs or view.max_flagged is not None:
             cap = None if view.max_flagged is None else int(min(view.max_flagged, _LARGEST_CAP))
             tied = binding.to_function("max_flagged", cap, partial(set_limit, "max_flagged"))
-            st.number_input("Rows flagged at most", 0, value=None, placeholder="No cap", **tied)
+            st.number_input(_("Rows flagged at most"), 0, value=None, placeholder=_("No cap"), **tied)
         percentages.box(
-            "Positives in real use",
+            message("Positives in real use"),
             view.prevalence,
             lambda share: session.change(prevalence=share),
-            placeholder="As in this file",
-            meaning="Test sets are often balanced when life is not. This restates precision and cost on this page.",
+            placeholder=_("As in this file"),
+            meaning=_("Test sets are often balanced when life is not. This restates precision and cost on this page."),
             may_be_all=False,
         )
 
@@ -173,9 +178,9 @@ def _with_best_for_each_label(view: View) -> View:
 
 
 def beta(view: View) -> None:
-    meaning = "How many times as much recall matters as precision. 1 gives F1."
+    meaning = _("How many times as much recall matters as precision. 1 gives F1.")
     st.number_input(
-        "F-score beta",
+        _("F-score beta"),
         0.01,
         1000.0,
         step=0.5,

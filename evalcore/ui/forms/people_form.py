@@ -11,7 +11,9 @@ from evalcore.analysis.people.tables import Members, people_of
 from evalcore.data.roles import NONE
 from evalcore.ui.components import text
 from evalcore.ui.forms.filters import columns_besides_ids
+from evalcore.ui.forms.option_labels import labelled
 from evalcore.ui.state import binding
+from evalcore.util.messages import _, message_in, worded
 from evalcore.view.view import View
 
 
@@ -20,9 +22,15 @@ def columns(analysis: Analysis) -> None:
     offered = [name for name in columns_besides_ids(analysis) if name in analysis.searched_columns]
     if offered or chosen:
         tied = binding.to_view("protected", chosen, lambda names: {"protected": tuple(names) or (NONE,)})
-        meaning = "Such as sex or age. The Overview and the brief compare their groups."
+        meaning = _("Such as sex or age. The Overview and the brief compare their groups.")
         choices = list(dict.fromkeys([*chosen, *offered]))
-        st.multiselect("Columns that describe people", choices, placeholder="None", help=meaning, **tied)
+        st.multiselect(
+            _("Columns that describe people"),
+            choices,
+            placeholder=worded(message_in("nothing chosen", "None")),
+            help=meaning,
+            **tied,
+        )
 
 
 def favourable(analysis: Analysis) -> None:
@@ -30,11 +38,11 @@ def favourable(analysis: Analysis) -> None:
         rows = analysis.rows
         chosen = people_of(analysis).favourable
         st.selectbox(
-            "Which answer is the favourable one for a person?",
+            _("Which answer is the favourable one for a person?"),
             rows.classes[:2],
             None,
-            format_func=rows.words.name,
-            placeholder="Not stated",
+            format_func=labelled({label: rows.words.name(label) for label in rows.classes[:2]}),
+            placeholder=_("Not stated"),
             width=380,
             **binding.to_view("favourable", chosen),
         )
@@ -47,8 +55,9 @@ def references(analysis: Analysis) -> None:
             labels = [one.group.label for one in table.members if _may_be_reference(one) or one is table.reference]
             tied = binding.to_edit(f"reference{place}", table.reference.group.label, partial(_with, table.name))
             with st.container(gap=None):
-                text.soft(f"The reference for {table.name}")
-                st.selectbox(f"Reference group {place + 1}", labels, label_visibility="collapsed", **tied)
+                text.soft(_("The reference for {column}", column=table.name))
+                heading = _("Reference group {number}", number=place + 1)
+                st.selectbox(heading, labels, format_func=labelled(labels), label_visibility="collapsed", **tied)
 
 
 def _may_be_reference(one: Members) -> bool:

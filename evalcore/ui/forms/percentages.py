@@ -7,6 +7,7 @@ import streamlit as st
 
 from evalcore.ui.components import text
 from evalcore.ui.state import binding
+from evalcore.util.messages import _
 
 _KEY = "percentage_in_doubt"
 
@@ -28,7 +29,10 @@ def box(
     meaning: str | None = None,
     may_be_all: bool = True,
 ) -> None:
-    """`apply` gets the share from 0 to 1, or None once the box is emptied."""
+    """`apply` gets the share from 0 to 1, or None once the box is emptied.
+
+    `label` is a message not yet worded, since its English is the box's key.
+    """
 
     def edit(typed: float | None) -> None:
         if typed is None:
@@ -37,9 +41,8 @@ def box(
             take(label, typed, apply, may_be_all=may_be_all)
 
     tied = binding.to_function(label, None if share is None else round(100 * share, 10), edit)
-    st.number_input(
-        f"{label} (%)", 0.0, 100.0, None, step=1.0, format="%g", placeholder=placeholder, help=meaning, **tied
-    )
+    heading = _("{label} (%)", label=label)
+    st.number_input(heading, 0.0, 100.0, None, step=1.0, format="%g", placeholder=placeholder, help=meaning, **tied)
 
 
 def take(label: str, typed: float, apply: Callable[[float], None], *, may_be_all: bool) -> None:
@@ -60,10 +63,13 @@ def ask() -> None:
     if not is_asking():
         return
     doubt: _Doubt = st.session_state[_KEY]
-    readings = {f"{100 * doubt.typed:g}%": doubt.typed, f"{doubt.typed:g}%": _share(doubt.typed)}
+    typed, large, small = f"{doubt.typed:g}", f"{100 * doubt.typed:g}%", f"{doubt.typed:g}%"
+    question = _(
+        "{label}: does {typed} mean {large} or {small}?", label=doubt.label, typed=typed, large=large, small=small
+    )
     with st.container(horizontal=True, vertical_alignment="center"):
-        text.callout(f"{doubt.label}: does {doubt.typed:g} mean {' or '.join(readings)}?", "warning")
-        for written, share in readings.items():
+        text.callout(question, "warning")
+        for written, share in ((large, doubt.typed), (small, _share(doubt.typed))):
             st.button(written, on_click=binding.action(_answer, doubt, share))
 
 

@@ -10,7 +10,8 @@ from evalcore.media.album import is_picture
 from evalcore.server import identity
 from evalcore.ui.shell import frame
 from evalcore.ui.state import uploads
-from evalcore.util.wording import plural
+from evalcore.util.messages import _, message, worded
+from evalcore.util.wording import counted
 from evalcore.workspace.access import Access
 from evalcore.workspace.draft import Draft
 from evalcore.workspace.store import the_store
@@ -24,14 +25,15 @@ def names_pictures(analysis: Analysis) -> bool:
 
 
 def show(opened: Access) -> None:
-    is_folder = st.toggle("They lie in a folder, and not in a zip archive")
-    name, sources = uploads.uploader("The pictures", is_folder=is_folder)
+    is_folder = st.toggle(_("They lie in a folder, and not in a zip archive"))
+    name, sources = uploads.uploader(_("The pictures"), is_folder=is_folder)
     sources = [source for source in sources if not is_folder or is_picture(source.name)]
-    if not sources or not st.button(f"Add {plural(len(sources), 'file')}", type="primary"):
+    label = counted("Add {count} file", "Add {count} files", len(sources))
+    if not sources or not st.button(worded(label), type="primary"):
         return
     saved = the_store().uploads(identity.visitor(), opened.id)
     roles = replace(opened.dataset.roles, picture=None)
     draft = Draft(name, [*(upload.source for upload in saved), *sources], roles, opened.id, saved)
     if len(draft.sources) > len(draft.saved):
-        raise InputError("That is no picture, and no zip archive of pictures.")
+        raise InputError(message("That is no picture, and no zip archive of pictures."))
     frame.open_page(frame.MISTAKES, uploads.save(draft, list(draft.saved), roles, lambda view: view))

@@ -21,25 +21,37 @@ from evalcore.ui.components import browser, text
 from evalcore.ui.forms import forecast_form, reading_preview
 from evalcore.ui.forms.file_form import file_options
 from evalcore.ui.forms.label_form import label_rules
+from evalcore.ui.forms.option_labels import NO_COLUMN, labelled
 from evalcore.ui.shell import frame
 from evalcore.ui.state import binding
 from evalcore.ui.state.uploads import let_go, reading, save
-from evalcore.util.wording import plural
+from evalcore.util.messages import _, message, message_in, worded
+from evalcore.util.wording import counted, separated
 from evalcore.workers.pool import CrashError
 from evalcore.workspace.draft import Draft, best_guess
 from evalcore.workspace.upload import Upload
 
-_GUESS = "Work it out"
+_GUESS = message("Work it out")
+_NOTHING = message_in("nothing chosen", "None")
+_ONE_EACH = message_in("rows that a row stands for", "One")
+_TASK_LABELS = {
+    "binary": message_in("task", "binary"),
+    "multiclass": message_in("task", "multiclass"),
+    "multilabel": message_in("task", "multilabel"),
+    "tagging": message_in("task", "tagging"),
+    "regression": message_in("task", "regression"),
+    "correctness": message_in("task", "correctness"),
+}
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 12, 60
 _MOST_ORDERED_CLASSES = 100  # they are put in order by hand
 _MOST_LISTED_CLASSES = 1_000
 
 
 def show(draft: Draft) -> None:
-    message = st.container()
+    problem_area = st.container()
     if isinstance(draft.problem, TooLargeError | CrashError) and draft.id is None:  # no choice in the form would help
         text.problem(draft.problem)
-        st.button("Choose another file", on_click=let_go)
+        st.button(_("Choose another file"), on_click=let_go)
         return
     left, right = st.columns([2, 3], gap="medium") if draft.unreadable is None else (st.container(), st.container())
     uploads = []
@@ -51,11 +63,11 @@ def show(draft: Draft) -> None:
             chosen, roles = _form(draft, [upload for upload in uploads if upload])
         with right:
             reading_preview.show([upload.table for upload in chosen], roles)
-    with message, st.container(key="problem", gap=None):
+    with problem_area, st.container(key="problem", gap=None):
         if draft.problem is not None:
             text.problem(draft.problem, "warning" if draft.has_question else "error")
             if draft.unreadable is not None and draft.id is None and len(draft.sources) > 1:
-                text.soft("To go on without that file, remove it from the list above.")
+                text.soft(_("To go on without that file, remove it from the list above."))
             # On a phone the control that caused it is a screen or two further down.
             browser.reveal("problem", "p", f"{draft.name} {st.session_state.get('form_tries')} {draft.problem}")
 
@@ -72,10 +84,12 @@ def _file(draft: Draft, number: int) -> Upload | None:
     if draft.unreadable == number:  # now put right
         draft.problem = draft.unreadable = None
     with preview:
-        text.strong(f"{upload.source.name} · {plural(len(upload.table), 'row')}")
+        text.strong(separated(" · ", [upload.source.name, counted("{count} row", "{count} rows", len(upload.table))]))
         rows = np.arange(min(len(upload.table), _PREVIEW_ROWS))
         cells = {column.name: column.pick(rows).texts for column in upload.table.columns[:_PREVIEW_COLUMNS]}
-        st.dataframe(pa.table(cells), hide_index=True, height=250 if len(rows) > 6 else "content", alt="The first rows")
+        st.dataframe(
+            pa.table(cells), hide_index=True, height=250 if len(rows) > 6 else "content", alt=_("The first rows")
+        )
     return upload
 
 
@@ -87,13 +101,16 @@ def _form(draft: Draft, uploads: list[Upload]) -> tuple[list[Upload], Roles]:
     if (not roles.truth and not roles.task) or not set(roles.truth) <= set(tables[0].names):
         roles = best_guess(uploads, replace(roles, truth=(), models=()))
     truth = st.multiselect(
-        OPTIONS["truth"].label,
+        worded(OPTIONS["truth"].label),
         tables[0].names,
         _among(roles.truth, tables[0].names),
         select_all=False,
         key=f"{key}.truth",
-        help="One column, or one for each label. If the file only says whether each row was right, leave "
-        "this empty, choose that column as the prediction, and correctness as the task.",
+        placeholder=_("Choose options"),
+        help=_(
+            "One column, or one for each label. If the file only says whether each row was right, leave "
+            "this empty, choose that column as the prediction, and correctness as the task."
+        ),
     )
     models_area, task_area = st.container(), st.container(horizontal=True)
     # Every role stays, unless it is now the truth. The task starts again if the truth is of another kind.
@@ -104,12 +121,17 @@ def _form(draft: Draft, uploads: list[Upload]) -> tuple[list[Upload], Roles]:
         roles = _with_truth(uploads, replace(roles, task=roles.task if is_same_kind else None), tuple(truth))
     truth_key = f"{key}.{bool(truth)}.{hash(tuple(truth_classes))}"
     tasks = [name for name, task in TASKS.items() if task.variant_of is None]  # the rest have their own controls
-    task = task_area.selectbox(OPTIONS["task"].label, tasks, **_choice(tasks, roles.task, f"{truth_key}.task"))
+    task = task_area.selectbox(
+        worded(OPTIONS["task"].label),
+        tasks,
+        format_func=labelled(_TASK_LABELS),
+        **_choice(tasks, roles.task, f"{truth_key}.task"),
+    )
     classes = _classes(tables[0], truth, task)
     positive = None
     if len(classes) == 2 or seeks_one_class(task):
         positive = task_area.selectbox(
-            OPTIONS["positive"].label, classes, **_choice(classes, roles.positive, f"{key}.positive")
+            worded(OPTIONS["positive"].label), classes, **_choice(classes, roles.positive, f"{key}.positive")
         )
     with models_area:
         models = _models(tables, roles, classes, models_key if draft.roles.models else key + str(truth))
@@ -125,10 +147,10 @@ def _form(draft: Draft, uploads: list[Upload]) -> tuple[list[Upload], Roles]:
     roles = _setup(roles, tables, key, draft.asks("split", "unit", "model_by"))
     if draft.moves_rows(uploads, roles):
         text.callout(
-            "These are other rows, so they are saved as a new evaluation. Reviews and links stay with the old."
+            _("These are other rows, so they are saved as a new evaluation. Reviews and links stay with the old.")
         )
     roles = replace(roles, weight=weight, count=count)
-    if st.button("Show the results", type="primary"):
+    if st.button(_("Show the results"), type="primary"):
         _save(draft, uploads, roles)
     return uploads, roles
 
@@ -137,9 +159,14 @@ def _setup(roles: Roles, tables: list[Table], key: str, is_asked: bool) -> Roles
     columns = (name for table in tables for name in table.names)
     names = list(dict.fromkeys([NONE, *columns, *filter(None, [roles.embedding, roles.model_by])]))
     current = {name: getattr(roles, name) for name in ("split", "unit", "model_by", "embedding")}
-    with st.expander("How the test was set up", expanded=is_asked or any(current.values())):
+    with st.expander(_("How the test was set up"), expanded=is_asked or any(current.values())):
         chosen: dict[str, Any] = {
-            name: st.selectbox(OPTIONS[name].label, names, **_choice(names, value, f"{key}.{name}"))
+            name: st.selectbox(
+                worded(OPTIONS[name].label),
+                names,
+                format_func=labelled(NO_COLUMN),
+                **_choice(names, value, f"{key}.{name}"),
+            )
             for name, value in current.items()
         }
     return replace(roles, **chosen, only=roles.only if chosen["model_by"] == roles.model_by else ())
@@ -148,7 +175,7 @@ def _setup(roles: Roles, tables: list[Table], key: str, is_asked: bool) -> Roles
 def _save(draft: Draft, uploads: list[Upload], roles: Roles) -> None:
     try:
         if not roles.truth and not is_graded([upload.table for upload in uploads], roles):
-            raise AmbiguousError("Choose the column with the right answers.")
+            raise AmbiguousError(message("Choose the column with the right answers."))
         # The form has the last word on the positive class.
         keeps_positive = averages_classes(roles.task)
         place = save(draft, uploads, roles, lambda view: view if keeps_positive else replace(view, positive=None))
@@ -168,7 +195,7 @@ def _file_layout(draft: Draft, uploads: list[Upload]) -> tuple[list[Upload], Rol
     if len(uploads) < 2:
         return uploads, roles, key
     if not roles.tune_on:
-        label = "The files hold different rows: stack them"
+        label = _("The files hold different rows: stack them")
         is_stacked = st.toggle(label, bool(roles.stacked), key=f"{key}.stacked")
         if is_stacked != bool(roles.stacked):
             roles, key = Roles(stacked=len(uploads) if is_stacked else 0), f"{key}.{is_stacked}"
@@ -177,30 +204,41 @@ def _file_layout(draft: Draft, uploads: list[Upload]) -> tuple[list[Upload], Rol
 
     names = [upload.source.name for upload in uploads]
     first = st.selectbox(
-        OPTIONS["truth_file"].label, range(len(names)), format_func=names.__getitem__, key=f"{key}.first"
+        worded(OPTIONS["truth_file"].label), range(len(names)), format_func=names.__getitem__, key=f"{key}.first"
     )
     if first:
         uploads = [uploads[first], *uploads[:first], *uploads[first + 1 :]]
         roles = Roles(truth_apart=True)
     ids = st.multiselect(
-        OPTIONS["id"].label,
+        worded(OPTIONS["id"].label),
         list(dict.fromkeys([*uploads[0].table.names, *roles.id, *draft.choices("id"), NONE])),
         roles.id,
-        placeholder=_GUESS,
+        format_func=labelled(NO_COLUMN),
+        placeholder=worded(_GUESS),
         accept_new_options=True,
         select_all=False,
         key=f"{key}.{first}.id",
-        help="The id column. If the files name it differently, type both: id=key. With none, rows pair by position.",
+        help=_("The id column. If the files name it differently, type both: id=key. With none, rows pair by position."),
     )
     return uploads, replace(roles, id=tuple(ids)), f"{key}.{first}"
 
 
 def _weights(roles: Roles, table: Table, key: str) -> tuple[str | None, str | None]:
     """The columns of weights and of counts."""
-    with st.expander("Weights and counts", expanded=bool(roles.weight or roles.count)):
+    with st.expander(_("Weights and counts"), expanded=bool(roles.weight or roles.count)):
         names = list(dict.fromkeys([NONE, *table.names]))
-        weight = st.selectbox(OPTIONS["weight"].label, names, **_choice(names, roles.weight, f"{key}.weight", "None"))
-        count = st.selectbox(OPTIONS["count"].label, names, **_choice(names, roles.count, f"{key}.count", "One"))
+        weight = st.selectbox(
+            worded(OPTIONS["weight"].label),
+            names,
+            format_func=labelled(NO_COLUMN),
+            **_choice(names, roles.weight, f"{key}.weight", _NOTHING),
+        )
+        count = st.selectbox(
+            worded(OPTIONS["count"].label),
+            names,
+            format_func=labelled(NO_COLUMN),
+            **_choice(names, roles.count, f"{key}.count", _ONE_EACH),
+        )
     return weight, count
 
 
@@ -230,7 +268,7 @@ def _choice(options: Sequence[str], value: str | None, key: str, placeholder: st
     """Arguments for a select box that starts on `value` and can still be cleared."""
     if key not in st.session_state or st.session_state[key] not in (None, *options):
         st.session_state[key] = value if value in options else None
-    return {"index": None, "key": key, "placeholder": placeholder, "persist_state": "session"}
+    return {"index": None, "key": key, "placeholder": worded(placeholder), "persist_state": "session"}
 
 
 def _classes(table: Table, truth: list[str], task: str | None) -> list[str]:
@@ -247,7 +285,7 @@ def _models(tables: list[Table], roles: Roles, classes: list[str], key: str) -> 
     area = st.container()
     count = st.session_state.setdefault(f"{key}.models", min(len(models), MOST_MODELS))
     with st.container(horizontal=True):
-        for label, icon, new in (("Add a model", "add", count + 1), ("Remove the last", "remove", count - 1)):
+        for label, icon, new in ((_("Add a model"), "add", count + 1), (_("Remove the last"), "remove", count - 1)):
             if 1 <= new <= MOST_MODELS:
                 resize = binding.action(st.session_state.update, {f"{key}.models": new})
                 st.button(label, type="tertiary", icon=f":material/{icon}:", on_click=resize)
@@ -260,38 +298,40 @@ def _models(tables: list[Table], roles: Roles, classes: list[str], key: str) -> 
 def _model(model: Model, tables: list[Table], classes: list[str], key: str, is_named: bool) -> Model:
     with st.container(border=is_named or len(tables) > 1):
         with st.container(horizontal=True):
-            name = st.text_input("Model name", model.name, max_chars=60, key=f"{key}.name").strip() if is_named else ""
+            name = ""
+            if is_named:
+                name = st.text_input(_("Model name"), model.name, max_chars=60, key=f"{key}.name").strip()
             file = model.file
             if len(tables) > 1:
                 file = st.selectbox(
-                    "In the file", range(len(tables)), file, format_func=lambda n: tables[n].name, key=f"{key}.file"
+                    _("In the file"), range(len(tables)), file, format_func=lambda n: tables[n].name, key=f"{key}.file"
                 )
         names, key = tables[file].names, f"{key}.{file}"
         prediction = st.multiselect(
-            OPTIONS["prediction"].label,
+            worded(OPTIONS["prediction"].label),
             names,
             _among(model.prediction, names),
-            placeholder="None",
+            placeholder=worded(_NOTHING),
             select_all=False,
             key=f"{key}.prediction",
         )
         scores = st.multiselect(
-            OPTIONS["score"].label,
+            worded(OPTIONS["score"].label),
             names,
             _among(model.scores, names),
-            placeholder="None",
+            placeholder=worded(_NOTHING),
             key=f"{key}.scores",
         )
         score_of = None
         if len(scores) == 1 and classes:
             options = [*classes[:_MOST_LISTED_CLASSES], PREDICTED]
+            labels = {option: message("class {label}", label=option) for option in options}
+            labels[PREDICTED] = message("whichever label was predicted")
             current = model.score_of if tuple(scores) == model.scores else None
             score_of = st.selectbox(
-                OPTIONS["score_of"].label,
+                worded(OPTIONS["score_of"].label),
                 options,
-                format_func=lambda option: (
-                    "whichever label was predicted" if option == PREDICTED else f"class {option}"
-                ),
+                format_func=labelled(labels),
                 **_choice(options, current, f"{key}.{scores}.of"),
             )
         quantiles = () if classes else forecast_form.quantiles(model, names, key)

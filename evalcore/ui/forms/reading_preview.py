@@ -14,6 +14,7 @@ from evalcore.present.exports import text_lines
 from evalcore.reading.assemble import assemble
 from evalcore.tables.table import Table
 from evalcore.ui.components import text, widgets
+from evalcore.util.messages import _, message
 from evalcore.view.view import View
 
 _SHOWN_ROWS = 5
@@ -28,9 +29,9 @@ def show(tables: Sequence[Table], roles: Roles) -> None:
         summary = Analysis(dataset, View()).summary
     except InputError:  # the button says what is wrong
         return
-    text.strong("As they would be read")
+    text.strong(_("As they would be read"))
     columns = verdict_columns(summary, np.arange(min(len(summary.rows), _SHOWN_ROWS)))
-    widgets.table(text_lines(pa.table(columns)), "The first rows, as they would be read")
+    widgets.table(text_lines(pa.table(columns)), message("The first rows, as they would be read"))
     if len(tables[0]) <= _MOST_ROWS:
         text.soft(dataset.reading)
 

@@ -16,9 +16,11 @@ from evalcore.present.tasks.controls import NumberBox, OneClass, SomeLabels
 from evalcore.server import identity
 from evalcore.tasks.multilabel import NO_LABEL
 from evalcore.ui.components import text, widgets
+from evalcore.ui.forms.option_labels import labelled
 from evalcore.ui.panels.drawing import draw
 from evalcore.ui.state import binding, session
-from evalcore.util.wording import amount, percent, plural
+from evalcore.util.messages import _, message, message_in
+from evalcore.util.wording import amount, counted, percent
 from evalcore.workspace.access import Access
 from evalcore.workspace.store import the_store
 
@@ -55,28 +57,33 @@ def show(opened: Access, analysis: Analysis, places: list[int], reviews: Reviews
     _start_on(typed.note, f"{key}.note")
     # No `st.form`, which would keep what is typed in the browser, and lose it on the way to another page.
     with st.container(border=True, key=f"review_form.{key}"):
-        text.strong(f"Review {plural(len(places), 'row')}")
+        text.strong(counted("Review {count} row", "Review {count} rows", len(places)))
         if len(places) > 1 and (reviewed := sum(place in reviews for place in places)):
-            text.soft(f"{reviewed:,} of them already had a review. What you fill in here replaces that part of it.")
+            text.soft(
+                _(
+                    "{count} of them already had a review. What you fill in here replaces that part of it.",
+                    count=amount(reviewed),
+                )
+            )
         with st.grid(3):
             known_causes = the_store().causes(identity.visitor(), opened.id)
 
             st.selectbox(
-                "Cause",
+                _("Cause"),
                 list(dict.fromkeys(filter(None, [*known_causes, start.cause, typed.cause]))),
                 None,
-                placeholder="Choose, or type your own",
+                placeholder=_("Choose, or type your own"),
                 accept_new_options=True,
                 key=f"{key}.cause",
                 on_change=keep,
             )
             _correction(analysis, json.loads(typed.correction or "null"), f"{key}.correction", keep)
-            st.text_input("Note", max_chars=2_000, key=f"{key}.note", on_change=keep)
+            st.text_input(_("Note"), max_chars=2_000, key=f"{key}.note", on_change=keep)
         # On the right, where the open list of causes does not cover it.
         with st.container(horizontal=True, horizontal_alignment="right"):
-            st.button("Save the review", type="primary", on_click=binding.action(save))
+            st.button(_("Save the review"), type="primary", on_click=binding.action(save))
             if any(place in reviews for place in places):
-                st.button("Clear it", on_click=binding.action(write, vars(Review())))
+                st.button(_("Clear it"), on_click=binding.action(write, vars(Review())))
 
 
 def _start_on(value: object, key: str) -> None:
@@ -95,17 +102,26 @@ def _correction(analysis: Analysis, answer: Any, key: str, keep: Callable[[], No
     match presenter_of(analysis.changed(positive=None)).correction_control():
         case NumberBox():
             _start_on(answer if isinstance(answer, float) else None, key)
-            st.number_input("Corrected value", value=None, format="%g", key=key, on_change=keep)
+            st.number_input(_("Corrected value"), value=None, format="%g", key=key, on_change=keep)
         case OneClass(classes):
             _start_on(answer if answer in classes else None, key)
-            st.selectbox("Corrected label", classes, None, placeholder="Unchanged", key=key, on_change=keep)
+            st.selectbox(
+                _("Corrected label"),
+                classes,
+                None,
+                labelled(classes),
+                placeholder=_("Unchanged"),
+                key=key,
+                on_change=keep,
+            )
         case SomeLabels(labels):
             if isinstance(answer, list):
                 _start_on([label for label in answer if label in labels] or [NO_LABEL], key)
             st.multiselect(
-                "Corrected labels",
+                _("Corrected labels"),
                 [*labels, NO_LABEL],
-                placeholder="Unchanged",
+                format_func=labelled([NO_LABEL]),
+                placeholder=_("Unchanged"),
                 select_all=False,
                 key=key,
                 on_change=keep,
@@ -115,33 +131,35 @@ def _correction(analysis: Analysis, answer: Any, key: str, keep: Callable[[], No
 
 
 def totals(analysis: Analysis, reviews: Reviews) -> None:
-    st.header("Your reviews", anchor=False)
+    st.header(_("Your reviews"), anchor=False)
     draw(estimated := causes_section(analysis, reviews))
     if not estimated:
-        text.soft("Give a cause to ten cases or more of the random sample, to estimate what each cause explains.")
+        text.soft(_("Give a cause to ten cases or more of the random sample, to estimate what each cause explains."))
     left, right = st.columns([2, 3], gap="medium")
     with left:
         given = causes(reviews)
-        total = sum(count for _, count in given)
+        total = sum(count for _cause, count in given)
         if given and not estimated:
-            widgets.table(
-                [["Cause", "Rows", "Share"], *([cause, amount(n), percent(n / total)] for cause, n in given)], "Causes"
-            )
-        label = f"Export {plural(len(reviews), 'reviewed row')}"
+            header = [message("Cause"), message_in("how many", "Rows"), message_in("proportion", "Share")]
+            widgets.table([header, *([cause, amount(n), percent(n / total)] for cause, n in given)], message("Causes"))
+        label = counted("Export {count} reviewed row", "Export {count} reviewed rows", len(reviews))
         widgets.download(
             label, lambda: as_csv(reviewed_table(analysis.changed(where=()), reviews)), "reviewed.csv", key="reviews"
         )
     summary, count = corrected(analysis, reviews)
     with right:
         if not count:
-            text.soft("Give a row a corrected label to see the metrics with your corrections beside the originals.")
+            text.soft(_("Give a row a corrected label to see the metrics with your corrections beside the originals."))
             return
-        rows = [["Metric", "As labelled", f"With {plural(count, 'correction')}"]]
+        with_corrections = counted("With {count} correction", "With {count} corrections", count)
+        rows = [[message("Metric"), message("As labelled"), with_corrections]]
         for metric in map(analysis.catalogue.__getitem__, analysis.leading_metrics):
             both = (metric.estimate(side, analysis.view.average) for side in (analysis.summary, summary))
             rows.append([metric_label(analysis, metric), *(estimate_text(metric, estimate) for estimate in both)])
-        widgets.table(rows, "Metrics with corrections")
+        widgets.table(rows, message("Metrics with corrections"))
         text.soft(
-            "Correcting only the rows that the model got wrong flatters it: wrong labels that it agrees with stay "
-            "unnoticed. Every other page keeps the original labels."
+            _(
+                "Correcting only the rows that the model got wrong flatters it: wrong labels that it agrees with stay "
+                "unnoticed. Every other page keeps the original labels."
+            )
         )

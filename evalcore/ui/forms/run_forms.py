@@ -10,8 +10,10 @@ from evalcore.errors import InputError
 from evalcore.reading.formats.source import Source
 from evalcore.server import identity
 from evalcore.ui.components import text
+from evalcore.ui.forms.option_labels import labelled
 from evalcore.ui.state import binding, session, uploads
-from evalcore.util.wording import quoted
+from evalcore.util.messages import _, message, message_in, worded
+from evalcore.util.wording import quoted, sentences, separated
 from evalcore.workspace.access import Access
 from evalcore.workspace.projects.dates import in_run_order
 from evalcore.workspace.projects.history import rivals
@@ -19,7 +21,7 @@ from evalcore.workspace.projects.pushing import push, tags_of
 from evalcore.workspace.projects.registry import NewRun, Project, checked_name, the_projects
 from evalcore.workspace.store import the_store
 
-_OWN_MODELS = "(this run's own models)"
+_OWN_MODELS = message("(this run's own models)")
 
 
 def add_runs(name: str, sources: list[Source]) -> None:
@@ -30,27 +32,35 @@ def add_runs(name: str, sources: list[Source]) -> None:
     except InputError as error:  # no project can have this name
         session.flash(error)
         return
-    order, _ = in_run_order([source.name for source in sources])
+    order = in_run_order([source.name for source in sources])[0]
     for number, source in enumerate(sources[place] for place in order):
         with line:
-            text.soft(f"Adding run {number + 1} of {len(order)}. If you cancel, those already added stay.")
+            text.soft(
+                _(
+                    "Adding run {number} of {total}. If you cancel, those already added stay.",
+                    number=number + 1,
+                    total=len(order),
+                )
+            )
         try:
             with uploads.reading(str(number)):
                 push(the_store(), identity.visitor(), [source], {"project": name}, "")
             added.append(source.name)
         except InputError as error:
-            problems.append(f"{source.name} was not added. {error.question.evidence}")
+            problems.append(sentences(message("{file} was not added.", file=source.name), error.question.evidence))
     if problems:
-        problems.append("To say how a file is read, drop it on Upload, and then add it to the project in the Library.")
+        problems.append(
+            message("To say how a file is read, drop it on Upload, and then add it to the project in the Library.")
+        )
     remarks = []
     if existing is not None and existing.name.casefold() != checked_name(name).casefold():
-        remarks.append(f"The project {quoted(name)} is now called {quoted(existing.name)}.")
+        remarks.append(message("The project {old} is now called {new}.", old=quoted(name), new=quoted(existing.name)))
     if existing is not None or len(added) > 1:
-        _, how_ordered = in_run_order(added)
+        how_ordered = in_run_order(added)[1]
         if how_ordered:
-            remarks.append(f"{how_ordered} To change a run's date, tick it in History.")
+            remarks.append(sentences(how_ordered, message("To change a run's date, tick it in History.")))
     if problems or remarks:
-        session.flash("\n".join([*problems, *remarks]), "error" if problems else "info")
+        session.flash(separated("\n", [*problems, *remarks]), "error" if problems else "info")
     uploads.let_go()
 
 
@@ -58,18 +68,18 @@ def edit_run(project: Project, run: Run) -> None:
     before = datetime.fromtimestamp(run.moment, UTC)
     with st.form(f"run.{run.id}", border=False):
         with st.grid(3, min_column_width=180):
-            name = st.text_input("Name", run.name, 200)
-            day = st.date_input("Date", before, datetime(1, 1, 1), datetime(9999, 1, 1))
+            name = st.text_input(_("Name"), run.name, 200)
+            day = st.date_input(_("Date"), before, datetime(1, 1, 1), datetime(9999, 1, 1))
             tags = st.text_input(
-                "Tags",
+                worded(message_in("of a run", "Tags")),
                 ", ".join(f"{tag}={value}" if value else tag for tag, value in run.tags.items()),
                 placeholder="commit=4f2a, nightly",
             )
-        is_baseline = st.checkbox("Gates compare every new run with this one", project.baseline == run.id)
-        is_saved = st.form_submit_button("Save the run")
-    with st.popover("Delete the run", key=f"delete.{run.id}"):
-        st.write("This removes its data, reviews and share links for good.")
-        st.button("Delete for good", on_click=binding.action(_delete, project, run.id))
+        is_baseline = st.checkbox(_("Gates compare every new run with this one"), project.baseline == run.id)
+        is_saved = st.form_submit_button(_("Save the run"))
+    with st.popover(_("Delete the run"), key=f"delete.{run.id}"):
+        st.write(_("This removes its data, reviews and share links for good."))
+        st.button(_("Delete for good"), on_click=binding.action(_delete, project, run.id))
     if is_saved:
         try:
             moment = datetime.combine(day, before.timetz()).timestamp()
@@ -105,7 +115,8 @@ def rival_runs(opened: Access, analysis: Analysis) -> Analysis | None:
         position = order.index(opened.id)
         usual = order[position - 1] if position else order[1]
     tied = binding.to_choice("compare.run", usual, options)
-    id = st.selectbox("Compare with", options, format_func=lambda id: names.get(id, id), width=260, **tied)
+    labels = names | {_OWN_MODELS: _OWN_MODELS}
+    id = st.selectbox(_("Compare with"), options, format_func=labelled(labels), width=260, **tied)
     if id not in names:
         return None
     return rivals(the_store().open(identity.visitor(), id), opened, analysis.view)

@@ -17,14 +17,22 @@ from evalcore.errors import InputError
 from evalcore.server import identity
 from evalcore.ui.components import text, widgets
 from evalcore.ui.components.copy_box import copy_box
+from evalcore.ui.forms.option_labels import labelled
 from evalcore.ui.state import binding, session
+from evalcore.util.messages import _, message, message_in, worded
 from evalcore.util.wording import exact, listed, shortened
 from evalcore.view.view import View
 from evalcore.workspace.access import Access, Link, Visitor, brief_html
 from evalcore.workspace.store import the_store
 
 _COLUMNS = "share.columns"
-_LIFETIMES = {"In a day": 1, "In 7 days": 7, "In 30 days": 30, "In a year": 365, "Never": None}
+_LIFETIMES = {
+    message("In a day"): 1,
+    message("In 7 days"): 7,
+    message("In 30 days"): 30,
+    message("In a year"): 365,
+    message_in("expiry", "Never"): None,
+}
 
 
 def base_url() -> str:
@@ -57,26 +65,37 @@ def columns_to_share(analysis: Analysis, earlier: Sequence[Link] = ()) -> tuple[
 
     tied = binding.to_function(_COLUMNS, before, choose)
     chosen = st.multiselect(
-        "Columns that readers get",
+        _("Columns that readers get"),
         analysis.other_columns,
-        placeholder="None",
+        placeholder=worded(message_in("nothing chosen", "None")),
         wrap=True,
-        help="Readers see groups and weak slices of these columns, and their cells if you include rows.",
+        help=_("Readers see groups and weak slices of these columns, and their cells if you include rows."),
         **tied,
     )
     personal = [name for name in analysis.other_columns if is_personal(dataset.table, name)]
     if left_out := [name for name in personal if name not in chosen]:
-        text.soft(f"Left out, since they look like ids, contact details, names or free text: {listed(left_out, 20)}.")
+        text.soft(
+            _(
+                "Left out, since they look like ids, contact details, names or free text: {columns}.",
+                columns=listed(left_out, 20),
+            )
+        )
     if answers := [name for name in columns if name not in (*chosen, *personal) and is_answer(dataset, name)]:
-        text.soft(f"Left out, since they hold answers or another model's output: {listed(answers, 20)}.")
+        text.soft(
+            _("Left out, since they hold answers or another model's output: {columns}.", columns=listed(answers, 20))
+        )
     if risky := [name for name in personal if name in chosen]:
-        text.callout(f"Through {listed(risky)}, readers may learn about single people.", "warning")
+        warning = _("Through {columns}, readers may learn about single people.", columns=listed(risky))
+        text.callout(warning, "warning")
     return tuple(chosen)
 
 
 def expiry() -> float | None:
     tied = binding.to_choice("share.expires", "Never", _LIFETIMES)
-    days = _LIFETIMES[st.selectbox("The link expires", list(_LIFETIMES), width=260, **tied)]
+    lifetime = st.selectbox(
+        _("The link expires"), list(_LIFETIMES), format_func=labelled(_LIFETIMES.keys()), width=260, **tied
+    )
+    days = _LIFETIMES[lifetime]
     return None if days is None else time.time() + 86_400 * days
 
 
@@ -84,23 +103,26 @@ def needs_sign_in() -> bool:
     if not identity.uses_sign_in():
         return False
     tied = binding.to_choice("share.sign_in", False, bool)
-    return st.toggle("Only for people who sign in with an allowed address", **tied)
+    return st.toggle(_("Only for people who sign in with an allowed address"), **tied)
 
 
 def new_link(opened: Access, view: View, title: str, note: str, columns: tuple[str, ...]) -> Link:
     """Returns the link that the controls describe."""
     expires = expiry()
-    with_rows = st.toggle("Include single rows", **binding.to_choice("share.rows", False, bool))
+    with_rows = st.toggle(_("Include single rows"), **binding.to_choice("share.rows", False, bool))
     if with_rows:
-        text.soft("Viewers can read and download every row's truth, prediction and scores, and the columns above.")
+        text.soft(_("Viewers can read and download every row's truth, prediction and scores, and the columns above."))
         if opened.dataset.pictures:
-            text.soft("They also see each row's picture.")
+            text.soft(_("They also see each row's picture."))
     else:
         text.soft(
-            f"Viewers see no row, and no group of under {SMALLEST_GROUP} rows. They do see the names of larger groups."
+            _(
+                "Viewers see no row, and no group of under {fewest} rows. They do see the names of larger groups.",
+                fewest=SMALLEST_GROUP,
+            )
         )
     link = Link(title, view, note, columns, expires, needs_sign_in(), with_rows)
-    if st.button("Create a link", type="primary", icon=":material/link:"):
+    if st.button(_("Create a link"), type="primary", icon=":material/link:"):
         _create(opened, link)
     return link
 
@@ -112,10 +134,10 @@ def _create(opened: Access, link: Link) -> None:
     last_request, token = st.session_state.get("link_made", (None, None))
     live = [other.token for other in the_store().links(identity.visitor(), opened.id) if not other.is_revoked]
     if last_request == request and token in live:
-        text.soft("This link has been made already. It is the first one below.")
+        text.soft(_("This link has been made already. It is the first one below."))
         return
     try:
-        with st.spinner("Writing the brief…"):
+        with st.spinner(_("Writing the brief…")):
             made = the_store().share(identity.visitor(), opened.id, link)
             st.session_state.link_made = request, made.token
     except InputError as error:
@@ -123,15 +145,15 @@ def _create(opened: Access, link: Link) -> None:
 
 
 def preview(opened: Access, link: Link) -> None:
-    text.strong("What the reader gets, on a phone")
+    text.strong(_("What the reader gets, on a phone"))
     try:
-        with st.spinner("Writing the brief…"), widgets.progress_bar():
+        with st.spinner(_("Writing the brief…")), widgets.progress_bar():
             page = brief_html(opened.dataset, link)
     except InputError as error:
         text.problem(error, "warning")
     else:
         with st.container(border=True, width=420):
-            st.iframe(page, height=720, alt="The brief that the link opens")
+            st.iframe(page, height=720, alt=_("The brief that the link opens"))
 
 
 def links(existing: list[Link], revoke: Callable[[Visitor, str, str], None], id: str) -> None:
@@ -142,10 +164,10 @@ def links(existing: list[Link], revoke: Callable[[Visitor, str, str], None], id:
                     text.strong(link.title)
                     text.soft(shortened(link.note), _view_text(link.view), _terms(link))
                 if link.is_revoked or link.is_expired:
-                    st.badge("Revoked" if link.is_revoked else "Expired", color="gray")
+                    st.badge(_("Revoked") if link.is_revoked else _("Expired"), color="gray")
                     continue
                 st.button(
-                    "Revoke",
+                    _("Revoke"),
                     key=f"revoke.{link.token}",
                     on_click=binding.action(session.attempt, revoke, id, link.token),
                 )
@@ -153,26 +175,36 @@ def links(existing: list[Link], revoke: Callable[[Visitor, str, str], None], id:
 
 
 def _view_text(view: View) -> str:
-    parts = [view.model or "", *(f"threshold {exact(value)}" for _, _, value in view.thresholds[:3]), *view.where]
+    thresholds = [_("threshold {value}", value=exact(value)) for _model, _label, value in view.thresholds[:3]]
+    parts = [view.model or "", *thresholds, *view.where]
     if view.has_costs:
-        parts.append("with costs")
+        parts.append(_("with costs"))
     return " · ".join(filter(None, parts))
 
 
 def _terms(link: Link) -> str:
-    columns = "the usual columns" if link.columns is None else listed(link.columns, 4) or "no other column"
     parts = [
-        f"Made {moment_text(link.created)}",
-        f"{'rows' if link.with_rows else 'no rows'}, with {columns}",
-        "never expires" if link.expires is None else f"expires {moment_text(link.expires)}",
+        _("Made {moment}", moment=moment_text(link.created)),
+        _contents(link),
+        _("never expires") if link.expires is None else _("expires {moment}", moment=moment_text(link.expires)),
     ]
     if link.needs_sign_in:
-        parts.append("needs sign-in")
+        parts.append(_("needs sign-in"))
     return " · ".join(parts)
+
+
+def _contents(link: Link) -> str:
+    if link.columns is None:
+        return _("rows, with the usual columns") if link.with_rows else _("no rows, with the usual columns")
+    if not link.columns:
+        return _("rows, with no other column") if link.with_rows else _("no rows, with no other column")
+    if link.with_rows:
+        return _("rows, with {columns}", columns=listed(link.columns, 4))
+    return _("no rows, with {columns}", columns=listed(link.columns, 4))
 
 
 def pass_on() -> None:
     """For a viewer: the address of the view that they have reached."""
-    with st.popover("Share this view", icon=":material/link:", wrap=True):
+    with st.popover(_("Share this view"), icon=":material/link:", wrap=True):
         page = (st.context.url or "").rpartition("/")[2]
         copy_box(f"{base_url()}/{page}?{urlencode(session.place().to_query())}", "pass_on")

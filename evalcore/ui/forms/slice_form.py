@@ -10,7 +10,9 @@ from evalcore.analysis.model import Analysis
 from evalcore.tables.conditions import Condition
 from evalcore.tables.profile import profile
 from evalcore.ui.components import text
+from evalcore.ui.forms.option_labels import labelled
 from evalcore.ui.state import binding, session
+from evalcore.util.messages import _, message, message_in, worded
 from evalcore.view.view import View
 
 _WORDS, _COLUMN = "slices.words", "slices.column"
@@ -19,8 +21,16 @@ _WORDS, _COLUMN = "slices.words", "slices.column"
 def columns(analysis: Analysis) -> None:
     left_out = analysis.weak_slices().left_out
     tied = binding.to_edit("ignored", list(left_out), partial(_with_set_aside, left_out=list(left_out)))
-    st.multiselect("Columns that are set aside", analysis.searched_columns, select_all=False, **tied)
-    text.soft("Add a column to leave it out of the search. Remove one to bring it back.")
+    offered = analysis.searched_columns
+    st.multiselect(
+        _("Columns that are set aside"),
+        offered,
+        format_func=labelled(offered),
+        placeholder=_("Choose options"),
+        select_all=False,
+        **tied,
+    )
+    text.soft(_("Add a column to leave it out of the search. Remove one to bring it back."))
 
 
 def _with_set_aside(chosen: list[str], view: View, left_out: list[str]) -> View:
@@ -45,22 +55,29 @@ def own_slices(analysis: Analysis) -> None:
     if names := text_columns(analysis):
         with st.container(horizontal=True, vertical_alignment="bottom"):
             if len(names) > 1:
-                st.selectbox("Text", names, width=220, **binding.to_choice(_COLUMN, names[0], names))
+                st.selectbox(
+                    worded(message_in("which column", "Text")),
+                    names,
+                    width=220,
+                    **binding.to_choice(_COLUMN, names[0], names),
+                )
             tied = binding.to_choice(_WORDS, "", str)
-            st.text_input("Words, or a pattern", placeholder="refund, money back", width=320, **tied)
-            st.button("Keep this slice", on_click=binding.action(_keep, names))
-        text.soft("A text needs any one of the words. Write a regular expression between slashes, as in /order \\d+/.")
+            st.text_input(_("Words, or a pattern"), placeholder=_("refund, money back"), width=320, **tied)
+            st.button(_("Keep this slice"), on_click=binding.action(_keep, names))
+        text.soft(
+            _("A text needs any one of the words. Write a regular expression between slashes, as in /order \\d+/.")
+        )
     for place, kept in enumerate(analysis.view.slices):
         with st.container(horizontal=True, vertical_alignment="center"):
             text.plain(kept)
             remove = binding.action(session.update, partial(_without, kept))
-            st.button("Remove", f"slices.remove{place}", type="tertiary", icon=":material/close:", on_click=remove)
+            st.button(_("Remove"), f"slices.remove{place}", type="tertiary", icon=":material/close:", on_click=remove)
 
 
 def _keep(names: list[str]) -> None:
     typed = binding.chosen(_WORDS, "", str).strip()
     if not typed:
-        session.flash("Type the words or the pattern that the slice's texts have.", "warning")
+        session.flash(message("Type the words or the pattern that the slice's texts have."), "warning")
         return
     wanted = (
         typed

@@ -13,25 +13,27 @@ from evalcore.metrics.metric import Metric
 from evalcore.ui.components import text
 from evalcore.ui.forms import brief_form, people_form, percentages
 from evalcore.ui.forms.filters import columns_besides_ids
+from evalcore.ui.forms.option_labels import labelled
 from evalcore.ui.state import binding, session
+from evalcore.util.messages import _, message, message_in, worded
 from evalcore.view.view import View
 
 _MOST_TARGETS = 8
 
 
 def show(analysis: Analysis) -> None:
-    text.strong("What is good enough?")
+    text.strong(_("What is good enough?"))
     for place, written in enumerate(analysis.view.targets):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             text.plain(written)
-            st.button("Remove", f"untarget{place}", type="tertiary", on_click=binding.action(_remove, written))
+            st.button(_("Remove"), f"untarget{place}", type="tertiary", on_click=binding.action(_remove, written))
     if len(analysis.view.targets) < _MOST_TARGETS:
         _new_target(analysis)
     percentages.ask()
     session.show_flash()
     if not people_of(analysis).tables:  # otherwise this is beside the groups
         people_form.columns(analysis)
-    text.strong("What should the sentences call things?")
+    text.strong(_("What should the sentences call things?"))
     brief_form.rows_and_classes(analysis, "targets")
 
 
@@ -40,9 +42,11 @@ def _remove(written: str) -> None:
 
 
 def _target_label(metric: Metric) -> str:
-    bound = "at least" if metric.better == "higher" else "at most"
-    unit = " (%)" if metric.is_share else ""
-    return f"{metric.label} {bound}{unit}"
+    if metric.better == "higher":
+        label = message("{metric} at least", metric=metric.label)
+    else:
+        label = message("{metric} at most", metric=metric.label)
+    return message("{label} (%)", label=label) if metric.is_share else label
 
 
 def _new_target(analysis: Analysis) -> None:
@@ -52,13 +56,13 @@ def _new_target(analysis: Analysis) -> None:
         metrics |= {key: metric for key in bounded(analysis) if (metric := metric_of(analysis, key))}
     labels = {key: _target_label(metric) for key, metric in metrics.items()}
     if analysis.prices:
-        labels[COST] = "Total cost at most"
+        labels[COST] = message("Total cost at most")
 
     def add() -> None:
         key, typed, by = (st.session_state.get(f"target.{name}") for name in ("key", "bound", "by"))
         metric = metrics.get(str(key))
         if typed is None:
-            session.flash("Give the target a value.", "warning")
+            session.flash(message("Give the target a value."), "warning")
             return
         sign = ">=" if metric and metric.better == "higher" else "<="
 
@@ -71,11 +75,18 @@ def _new_target(analysis: Analysis) -> None:
             add_with(typed)
 
     with st.form("target", border=False), st.grid(2, min_column_width=150, vertical_alignment="bottom"):
-        st.selectbox("Target", list(labels), format_func=labels.__getitem__, key="target.key")
-        st.number_input("Value", value=None, format="%g", key="target.bound")
+        st.selectbox(_("Target"), list(labels), format_func=labelled(labels), key="target.key")
+        st.number_input(worded(message_in("of a target", "Value")), value=None, format="%g", key="target.bound")
         if columns := columns_besides_ids(analysis):
-            st.selectbox("In every", columns, None, placeholder="Overall", key="target.by")
-        st.form_submit_button("Add the target", on_click=binding.action(add))
+            st.selectbox(
+                _("In every"),
+                columns,
+                None,
+                labelled(columns),
+                placeholder=worded(message_in("of a target", "Overall")),
+                key="target.by",
+            )
+        st.form_submit_button(_("Add the target"), on_click=binding.action(add))
 
 
 def _with_target(target: Target, view: View) -> View:
