@@ -15,6 +15,7 @@ from evalcore.tasks.binary import Binary
 from evalcore.tasks.single_label import SingleLabel
 from evalcore.util.arrays import Floats, Ints
 from evalcore.util.cache import cached_recently
+from evalcore.util.messages import message
 
 TENTHS = tuple(edge / 10 for edge in range(1, 10))
 _WEIGHT = 1  # its place among the totals of a bin
@@ -96,4 +97,4 @@ class CalibrationMetric(Metric):
         return Estimate(reliability(summary.rows).ece)
 
     def _difference(self, pairing: Pairing[SingleLabel], average: str, value: float) -> Difference:
-        return Difference(value, reason="it is biased upward, so it is not tested")
+        return Difference(value, reason=message("it is biased upward, so it is not tested"))

@@ -13,6 +13,7 @@ from evalcore.tasks.predictions import COST_PER_ROW, Predictions
 from evalcore.util.arrays import Floats
 from evalcore.util.cache import cached_recently
 from evalcore.util.discovery import modules_of
+from evalcore.util.messages import message
 from evalcore.util.wording import listed, quoted
 
 
@@ -37,8 +38,8 @@ def _costs(rows: Predictions, prices: Prices) -> Floats:
 def cost_per_row(prices: Prices, currency: str = "") -> CostMetric:
     return CostMetric(
         key=COST_PER_ROW,
-        label="Cost per row",
-        meaning="What the mistakes cost, spread over all the rows.",
+        label=message("Cost per row"),
+        meaning=message("What the mistakes cost, spread over all the rows."),
         tasks=(Predictions,),
         loss=lambda rows: _costs(rows, prices),
         better="lower",
@@ -55,5 +56,11 @@ def metrics_for(rows: Predictions, beta: float = 1, prices: Prices | None = None
 
 def find_metric(key: str, available: dict[str, Metric]) -> Metric:
     if key not in available:
-        raise InputError(f"These predictions have no metric {quoted(key)}. They have {listed(available, 30)}.")
+        raise InputError(
+            message(
+                "These predictions have no metric {name}. They have {metrics}.",
+                name=quoted(key),
+                metrics=listed(available, 30),
+            )
+        )
     return available[key]

@@ -17,6 +17,7 @@ from evalcore.stats.tests import t_test
 from evalcore.tasks.counts import Counts
 from evalcore.tasks.discrete import Discrete
 from evalcore.util.arrays import Z95, Floats, ratio
+from evalcore.util.messages import message
 
 _INTERVAL_QUANTILES = (0.025, 0.975)  # the middle 95% of the draws
 _STEP = 1e-7  # of the rows, by which a count is moved to find a gradient
@@ -25,7 +26,7 @@ _MOST_PRICED_CLASSES = 300  # the gradient takes their square; among more, all m
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class CountMetric(Metric):
-    """The value is `top / bottom`, and `undefined` says why when the bottom is zero.
+    """The value is `top / bottom`, and `undefined` says why when the bottom is zero, given the class's name.
 
     A proportion of rows gets Wilson's interval. `among` names the true classes, in a binary task, whose rows it is a
     share of; two models are then compared by McNemar's test. `over_true_classes` ignores classes that no row is in.
@@ -34,7 +35,7 @@ class CountMetric(Metric):
 
     top: Callable[[Counts], Floats]
     bottom: Callable[[Counts], Floats]
-    undefined: str = "there are no rows"
+    undefined: Callable[[str], str] = lambda name: message("there are no rows")
     is_proportion: bool = False
     among: tuple[int, ...] = ()
     over_true_classes: bool = False
@@ -115,8 +116,8 @@ class CountMetric(Metric):
 
         value = float(value_of(summary.counts))
         if np.isnan(value):
-            whose = "a class that occurs" if code is None else summary.rows.label(code)
-            raise UndefinedError(self.undefined.replace("{class}", whose))
+            whose = message("a class that occurs") if code is None else summary.rows.label(code)
+            raise UndefinedError(self.undefined(whose))
         value = float(np.clip(value, *self.bounds))
         size = None
         if self.is_proportion and (code is not None or not self.per_class):

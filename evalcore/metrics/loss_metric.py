@@ -19,6 +19,7 @@ from evalcore.tasks.discrete import Discrete
 from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Z95, Bools, Floats, rising_order, spaced
 from evalcore.util.cache import cached, cached_recently
+from evalcore.util.messages import message
 
 Loss = Callable[[Any], Floats]  # of the rows of the metric's task
 
@@ -45,7 +46,7 @@ class LossMetric(Metric):
     finish: Callable[[float], float] = float
     ceiling: Callable[[Any], float] = lambda rows: math.inf
     bounds: Interval = (0, math.inf)
-    undefined: str = "the true values are too close together"
+    undefined: str = message("the true values are too close together")
     is_wild: Callable[[Any], bool] = lambda rows: False
     tail_excess: Callable[[Any], float] = lambda rows: 0.0
 
@@ -78,7 +79,7 @@ class LossMetric(Metric):
         rows = summary.rows
         raw_value = self._raw_value(rows)
         if not abs(raw_value) < _LARGEST_MEAN:
-            raise UndefinedError("it is too large to compute")
+            raise UndefinedError(message("it is too large to compute"))
 
         def interval() -> Interval:
             ends = self._ends(rows, raw_value) or self._ends_without_variation(rows, raw_value)
@@ -187,10 +188,9 @@ class CostMetric(LossMetric):
     def text(self, value: float | None) -> str:
         return super().text(value) if value is None else self.words.money(super().text(value))
 
-    def change_text(self, change: float, *, unit: bool = True) -> str:
-        text = super().change_text(change, unit=unit)
-        size = text.lstrip("+−")
-        return text.removesuffix(size) + self.words.money(size) if unit else text
+    def size_text(self, change: float, *, unit: bool = True) -> str:
+        size = super().size_text(change, unit=unit)
+        return self.words.money(size) if unit else size
 
     def row_losses(self, summary: Summary) -> Floats:
         return self.loss(_decided(summary).rows)

@@ -11,6 +11,7 @@ from evalcore.stats.summary import Pairing, Summary
 from evalcore.tasks.predictions import Predictions
 from evalcore.util import wording
 from evalcore.util.cache import cached
+from evalcore.util.messages import message
 
 Better = Literal["higher", "lower", "zero"]
 
@@ -45,7 +46,7 @@ class Metric(ABC):
 
     @property
     def help(self) -> str:
-        return f"{self.meaning} {self.reading}".strip()
+        return wording.sentences(self.meaning, self.reading)
 
     def applies(self, rows: Any) -> bool:
         is_my_task = isinstance(rows, self.tasks)
@@ -75,7 +76,7 @@ class Metric(ABC):
             try:
                 pairing = pairing.scored
             except UndefinedError as undefined:
-                return Difference(None, reason=str(undefined))
+                return Difference(None, reason=undefined.args[0])
         before, after = (self.estimate(side, average) for side in (pairing.baseline, pairing.model))
         if before.value is None or after.value is None:
             return Difference(None, reason=before.reason or after.reason)
@@ -93,13 +94,16 @@ class Metric(ABC):
             return wording.percent(value)
         return wording.near_one(value) if self.bounds[1] == 1 else wording.number(value)
 
-    def change_text(self, change: float, *, unit: bool = True) -> str:
+    def size_text(self, change: float, *, unit: bool = True) -> str:
+        """How large a change is, without its sign."""
         size = wording.number(abs(change) * (100 if self.is_share else 1))
-        if self.is_share and unit:
-            size += " points"
+        return message("{size} points", size=size) if self.is_share and unit else size
+
+    def change_text(self, change: float, *, unit: bool = True) -> str:
+        size = self.size_text(change, unit=unit)
         if change < 0:
-            return f"−{size}"
-        return f"+{size}" if change > 0 else size
+            return wording.separated("", ["−", size])
+        return wording.separated("", ["+", size]) if change > 0 else size
 
     def gain(self, before: float, after: float) -> float:
         """How much better the second value is."""
@@ -120,4 +124,4 @@ def _estimate(owner: object, metric: Metric, average: str, code: int | None, *, 
     try:
         return metric._estimate(summary.scored if metric.needs_scores else summary, average, code)
     except UndefinedError as undefined:
-        return Estimate(None, reason=str(undefined))
+        return Estimate(None, reason=undefined.args[0])

@@ -12,6 +12,7 @@ from evalcore.stats.sampling import sampling
 from evalcore.stats.summary import Pairing, Summary
 from evalcore.tasks.binary import Binary
 from evalcore.tasks.predictions import Predictions
+from evalcore.util.messages import message, message_in
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,15 +47,15 @@ class _MeanProbability(Metric):
         return Estimate(mean, lambda: self.clipped(sampling(rows).standard_error(rows.score).around(mean)))
 
     def _difference(self, pairing: Pairing[Binary], average: str, value: float) -> Difference:
-        return Difference(value, reason="it is no measure of quality")
+        return Difference(value, reason=message("it is no measure of quality"))
 
 
-_FLAGGED = _share("selection_rate", "Share flagged", lambda counts: counts.tp + counts.fp)
-_NOT_FLAGGED = _share("not_flagged_rate", "Share not flagged", lambda counts: counts.tn + counts.fn)
-_OBSERVED = _share("observed_rate", "Observed", lambda counts: counts.tp + counts.fn)
+_FLAGGED = _share("selection_rate", message("Share flagged"), lambda counts: counts.tp + counts.fp)
+_NOT_FLAGGED = _share("not_flagged_rate", message("Share not flagged"), lambda counts: counts.tn + counts.fn)
+_OBSERVED = _share("observed_rate", message_in("rate", "Observed"), lambda counts: counts.tp + counts.fn)
 _EXPECTED = _MeanProbability(
     key="expected_rate",
-    label="Expected",
+    label=message_in("rate", "Expected"),
     meaning="",
     tasks=BINARY,
     is_share=True,

@@ -18,6 +18,7 @@ from evalcore.stats.tests import t_test
 from evalcore.tasks.classification import Classification
 from evalcore.util.arrays import Z95, Floats, blocks
 from evalcore.util.cache import cached_recently
+from evalcore.util.messages import message
 
 _ENOUGH_FOR_DELONG = 30  # rows in each class; fewer get Student's t in place of the normal
 # DeLong's interval holds for an AUC in this range, and for any AUC if the smaller class has so many units.
@@ -76,7 +77,7 @@ def _parts(rows: Classification, of: Callable[[Ranking], float], average: str) -
         rankings = [([code], ranking(rows, code)) for code in codes]
     rankings = [(codes, ranked) for codes, ranked in rankings if all(ranked.sizes)]
     if not rankings:
-        raise UndefinedError("no class has both rows that are in it and rows that are not")
+        raise UndefinedError(message("no class has both rows that are in it and rows that are not"))
     sizes = np.array([ranked.positive_above[0] if average == "weighted" else 1.0 for _, ranked in rankings])
     shares = (sizes / sizes.sum()).tolist()
     return [_Part(codes, ranked, of(ranked), share) for (codes, ranked), share in zip(rankings, shares, strict=True)]
@@ -101,7 +102,7 @@ class RankMetric(Metric):
     def _estimate(self, summary: Summary[Classification], average: str, code: int | None) -> Estimate:
         rows = summary.rows
         if not rows.has_all_scores:
-            raise UndefinedError("it needs a score for each class")
+            raise UndefinedError(message("it needs a score for each class"))
         if code is not None:
             return self._for_class(rows, code)
         value = min(1.0, sum(part.share * part.value for part in _parts(rows, self.of, average)))
@@ -131,10 +132,12 @@ class RankMetric(Metric):
 
     def _for_class(self, rows: Classification, code: int) -> Estimate:
         if code not in rows.ranked_classes:
-            raise UndefinedError(f"{rows.label(code)} has no score column")
+            raise UndefinedError(message("{name} has no score column", name=rows.label(code)))
         ranked = ranking(rows, code)
         if not all(ranked.sizes):
-            raise UndefinedError(f"{'every' if ranked.sizes[0] else 'no'} row is truly {rows.label(code)}")
+            if ranked.sizes[0]:
+                raise UndefinedError(message("every row is truly {name}", name=rows.label(code)))
+            raise UndefinedError(message("no row is truly {name}", name=rows.label(code)))
         value = min(1.0, self.of(ranked))
 
         def interval() -> Interval:
@@ -172,7 +175,7 @@ class RankMetric(Metric):
         """A t test on each row's influence on the difference. For a binary AUC, this is DeLong's test."""
         before, after = pairing.baseline.rows, pairing.model.rows
         if set(before.ranked_classes) != set(after.ranked_classes):
-            return Difference(value, reason="the models score different classes")
+            return Difference(value, reason=message("the models score different classes"))
         sample, size = sampling(after).influence_sample(before), _fewest_units(after, _parts(after, self.of, average))
         change = self._row_influence(after, average, sample)
         change -= self._row_influence(before, average, sample)

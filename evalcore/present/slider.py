@@ -21,6 +21,7 @@ from evalcore.stats.sampling import sampling
 from evalcore.tasks.binary import Binary
 from evalcore.util.arrays import Floats, ratio, roundest, spaced
 from evalcore.util.cache import cached_recently
+from evalcore.util.messages import message_in
 from evalcore.util.wording import amount, compact, exact, number, percent, plural, told_apart
 from evalcore.view.objective import Objective
 
@@ -163,7 +164,7 @@ def _fields(
             intervals = [
                 f"{low} to {high}" for low, high in zip(shown(percent, lows), shown(percent, highs), strict=True)
             ]
-        reason = metric.undefined.replace("{class}", "positive")
+        reason = metric.undefined(message_in("class", "positive"))
         notes = [reason if np.isnan(share) else interval for share, interval in zip(shares, intervals, strict=True)]
         fields |= {name: shown(percent, shares), f"{name}_note": notes, f"{name}_at": drawn(shares)}
     decimals = 9 if objective.prevalence is None else 0  # restated rows are imaginary, so fractions of them say nothing

@@ -10,19 +10,21 @@ import pyarrow as pa
 from evalcore.data.prices import Prices
 from evalcore.tasks.costs import row_prices
 from evalcore.tasks.decisions import AnswerFilter, Cuts, Decisions, ErrorKind
-from evalcore.tasks.discrete import needs_scores
+from evalcore.tasks.discrete import RIGHT, needs_scores
 from evalcore.tasks.outcomes import Losses, Outcome
-from evalcore.tasks.predictions import COST_PER_ROW, BlindGuess, Correction, Predictions
+from evalcore.tasks.predictions import COST_PER_ROW, OUTCOME, BlindGuess, Correction, Predictions, always_guessing
 from evalcore.tasks.row_set import Changes
 from evalcore.tasks.single_label import EPSILON, SingleLabel
 from evalcore.tasks.unit_groups import UnitGroups
 from evalcore.util.arrays import Array, Bools, Floats, Ints
 from evalcore.util.cache import cached, cached_property
+from evalcore.util.messages import message
 from evalcore.util.wording import quoted
 from evalcore.view.needs import Need
 from evalcore.view.view import View
 
-FALSE_ALARM, MISS = "false alarm", "miss"
+FALSE_ALARM, MISS = message("false alarm"), message("miss")
+FALSE_ALARMS, MISSES, NO_CLASS = message("false alarms"), message("misses"), message("no class")
 _NEARLY_ONE = 1 - 1e-9  # no lower score can leave the other class less than EPSILON
 
 
@@ -40,7 +42,7 @@ class Binary(SingleLabel):
         return ["fpr", "fnr"]
 
     def describe(self) -> str:
-        return f"binary, with {quoted(self.classes[1])} as positive"
+        return message("binary, with {name} as positive", name=quoted(self.classes[1]))
 
     def is_same_task(self, other: Predictions) -> bool:
         return super().is_same_task(other) and self.classes[1] == other.classes[1]
@@ -50,7 +52,7 @@ class Binary(SingleLabel):
 
     def why_not(self, need: Need) -> str:
         if need is Need.AVERAGE:
-            return "a binary task reports on its positive class. To average both, add --task multiclass"
+            return message("a binary task reports on its positive class. To average both, add --task multiclass")
         return super().why_not(need)
 
     def leading_metrics_with_costs(self) -> list[str]:
@@ -59,8 +61,14 @@ class Binary(SingleLabel):
 
     def blind_guesses(self, key: str, prices: Prices | None) -> list[BlindGuess]:
         if key != COST_PER_ROW:
-            return [(f"always guessing {self.label(0)}", self._always(0)), ("flagging everything", self._always(1))]
-        return [("flagging nothing", self._on_each_row(0)), ("flagging everything", self._on_each_row(1))]
+            return [
+                (always_guessing(self.label(0)), self._always(0)),
+                (message("flagging everything"), self._always(1)),
+            ]
+        return [
+            (message("flagging nothing"), self._on_each_row(0)),
+            (message("flagging everything"), self._on_each_row(1)),
+        ]
 
     @cached
     def _on_each_row(self, code: int) -> Self:
@@ -176,11 +184,11 @@ class Binary(SingleLabel):
     def error_kinds_apart(self, decisions: Decisions) -> list[ErrorKind]:
         """Misses and false alarms are sought apart, so that having more positives is no fault."""
         kinds = [
-            ErrorKind("misses", self.truth == 1, decisions.is_wrong),
-            ErrorKind("false alarms", self.truth == 0, decisions.predicted == 1),
+            ErrorKind(MISSES, self.truth == 1, decisions.is_wrong),
+            ErrorKind(FALSE_ALARMS, self.truth == 0, decisions.predicted == 1),
         ]
         if self.other_answers:
-            kinds.append(ErrorKind("no class", np.ones(len(self), bool), decisions.predicted > 1))
+            kinds.append(ErrorKind(NO_CLASS, np.ones(len(self), bool), decisions.predicted > 1))
         return kinds
 
     def outcomes(self) -> list[Outcome]:
@@ -211,9 +219,9 @@ class Binary(SingleLabel):
         derived = super().derived_values(decisions)
         if self.scores:
             centred = self.score - (0.5 if self.are_probabilities else 0)
-            derived.append(("the score", self.score))
-            derived.append(("the score", np.abs(centred)))
-            derived.append(("the error", centred * (1 - 2 * self.truth)))
+            derived.append((message("the score"), self.score))
+            derived.append((message("the score"), np.abs(centred)))
+            derived.append((message("the error"), centred * (1 - 2 * self.truth)))
         return derived
 
     # The table of rows.
@@ -246,7 +254,7 @@ class Binary(SingleLabel):
         truth, predicted = self.truth[picked], decisions.predicted[picked]
         outcomes = np.select([truth == predicted, truth == 1, predicted == 1], [0, 1, 2], default=3)
         columns = super().answer_columns(decisions, picked)
-        columns["Outcome"] = pa.array(["right", MISS, FALSE_ALARM, "no class"]).take(outcomes)
+        columns[OUTCOME] = pa.array([RIGHT, MISS, FALSE_ALARM, NO_CLASS]).take(outcomes)
         if self.scores:
             columns |= self._score_column(self.score, picked)
         return columns

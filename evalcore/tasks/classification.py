@@ -17,6 +17,7 @@ from evalcore.tasks.row_set import OUTPUT, Changes, RowSet
 from evalcore.tasks.unit_groups import UnitGroups
 from evalcore.util.arrays import Array, Bools, Floats, Ints, bincount
 from evalcore.util.cache import cached, cached_property
+from evalcore.util.messages import message, message_in
 from evalcore.util.wording import listed
 from evalcore.view.needs import Need
 from evalcore.view.view import View
@@ -87,14 +88,20 @@ class Classification(Discrete):
         if not (self.is_same_task(project) and isinstance(project, Classification)):
             return super().misfit(project, view)
         if set(self.classes).isdisjoint(project.classes):
-            return f"Its classes are {listed(self.classes)}, and the project's are {listed(project.classes)}."
+            return message(
+                "Its classes are {classes}, and the project's are {project_classes}.",
+                classes=listed(self.classes),
+                project_classes=listed(project.classes),
+            )
         if self.has_scores and project.has_scores and self._scale != project._scale:
-            return (
-                f"Its scores are on another scale: they are {self._scale}, and the project's are {project._scale}. "
-                "Rescale them, or start another project."
+            return message(
+                "Its scores are on another scale: they are {scale}, and the project's are {project_scale}. "
+                "Rescale them, or start another project.",
+                scale=self._scale,
+                project_scale=project._scale,
             )
         if view.thresholds and project.has_scores and not self.has_scores:
-            return "It has no scores, so the project's threshold means nothing."
+            return message("It has no scores, so the project's threshold means nothing.")
         return None
 
     # The scores.
@@ -120,8 +127,8 @@ class Classification(Discrete):
     @property
     def _scale(self) -> str:
         if self.are_probabilities:
-            return "between 0 and 1"
-        return "logits" if self.are_logits else "not all between 0 and 1"
+            return message_in("scale", "between 0 and 1")
+        return message_in("scale", "logits") if self.are_logits else message_in("scale", "not all between 0 and 1")
 
     @cached_property
     def scored(self) -> Self:
@@ -129,7 +136,7 @@ class Classification(Discrete):
         if self.unscored is None or not self.unscored.any():
             return self
         if self.unscored.all():
-            raise UndefinedError("no row has a score")
+            raise UndefinedError(message("no row has a score"))
         return self.take(np.flatnonzero(~self.unscored))
 
     @property
@@ -227,7 +234,11 @@ class Classification(Discrete):
     # The table of rows.
 
     def _score_column(self, score: Floats, picked: Ints) -> dict[str, pa.Array]:
-        return {"Score": pa.array(score[picked], mask=None if self.unscored is None else self.unscored[picked])}
+        return {
+            message_in("column", "Score"): pa.array(
+                score[picked], mask=None if self.unscored is None else self.unscored[picked]
+            )
+        }
 
     def read_correction(self, typed: str) -> Correction:
         return find_class(typed, self.classes)

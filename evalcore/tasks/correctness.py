@@ -4,7 +4,9 @@ import pyarrow as pa
 
 from evalcore.tasks.decisions import Decisions
 from evalcore.tasks.discrete import Discrete
+from evalcore.tasks.predictions import OUTCOME
 from evalcore.util.arrays import Ints
+from evalcore.util.messages import message
 
 
 class Correctness(Discrete):
@@ -17,10 +19,10 @@ class Correctness(Discrete):
     predicted: Ints
 
     def describe(self) -> str:
-        return "right or wrong"
+        return message("right or wrong")
 
     def leading_metrics(self) -> list[str]:
         return ["accuracy"]
 
     def answer_columns(self, decisions: Decisions, picked: Ints) -> dict[str, pa.Array]:
-        return {"Outcome": self._texts(decisions.predicted[picked])}
+        return {OUTCOME: self._texts(decisions.predicted[picked])}

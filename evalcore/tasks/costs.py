@@ -6,7 +6,8 @@ from evalcore.errors import InputError
 from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Floats
 from evalcore.util.cache import cached_recently
-from evalcore.util.wording import quoted
+from evalcore.util.messages import message
+from evalcore.util.wording import amount, quoted, sentences
 from evalcore.view.view import LARGEST_COST
 
 
@@ -21,9 +22,12 @@ def row_prices(rows: Predictions, stated: float | str, code: int | None = None) 
         is_invalid &= rows.truth == code
     if is_invalid.any():
         row = int(rows.places(np.flatnonzero(is_invalid)[:1])[0]) + 1
-        where = "" if code is None else f" on every {quoted(rows.classes[code])} row"
-        raise InputError(
-            f"The cost column {quoted(stated)} is blank or negative in row {row:,}. It needs a cost of 0 or "
-            f"more{where}."
+        fault = message(
+            "The cost column {column} is blank or negative in row {row}.", column=quoted(stated), row=amount(row)
         )
+        if code is None:
+            cure = message("It needs a cost of 0 or more.")
+        else:
+            cure = message("It needs a cost of 0 or more on every {name} row.", name=quoted(rows.classes[code]))
+        raise InputError(sentences(fault, cure))
     return prices

@@ -9,6 +9,7 @@ from typing_extensions import TypeVar
 
 from evalcore.util.arrays import Array, Bools, Floats
 from evalcore.util.cache import cached_property
+from evalcore.util.messages import message
 
 if TYPE_CHECKING:
     from evalcore.tasks.predictions import Predictions
@@ -17,7 +18,8 @@ Task_co = TypeVar("Task_co", bound="Predictions", covariant=True, default="Predi
 Cuts = Mapping[int, float | Floats]  # for each class, a threshold, or one for each row
 
 # The kinds of error that have a size.
-ABSOLUTE, RELATIVE, SHARE_OF_TOTAL, COSTLY = "absolute error", "relative error", "share of the total", "cost"
+ABSOLUTE, RELATIVE = message("absolute error"), message("relative error")
+SHARE_OF_TOTAL, COSTLY = message("share of the total"), message("cost")
 CAPPED_ABOVE = 0.99  # the quantile beyond which sizes of error count as wild
 
 
@@ -77,7 +79,7 @@ class ErrorKind:
         return next(amounts for amounts in (self.shown, self.sizes, self.is_error) if amounts is not None)
 
     @classmethod
-    def of_sizes(cls, name: str, sizes: Floats, signed: Floats | None = None) -> "ErrorKind":
+    def of_sizes(cls, name: str, sizes: Floats, signed: Floats | None = None) -> message("ErrorKind"):
         """The largest quarter count as errors, and the largest hundredth are capped."""
         large, cap = np.quantile(sizes, [0.75, CAPPED_ABOVE])
         return cls(name, np.ones(len(sizes), bool), sizes > large, sizes, cap or np.inf, signed)

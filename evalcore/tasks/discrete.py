@@ -12,17 +12,20 @@ from evalcore.errors import InputError
 from evalcore.tasks.cells import Cells
 from evalcore.tasks.decisions import CAPPED_ABOVE, COSTLY, AnswerFilter, Decisions, ErrorKind
 from evalcore.tasks.outcomes import Outcome
-from evalcore.tasks.predictions import Predictions, TruthKind
+from evalcore.tasks.predictions import PREDICTED, TRUTH, Predictions, TruthKind
 from evalcore.tasks.row_set import Changes
 from evalcore.tasks.unit_groups import UnitGroups
 from evalcore.util.arrays import Array, Bools, Floats, Ints
 from evalcore.util.cache import cached_property
 from evalcore.util.label_sets import with_rows
+from evalcore.util.messages import message, message_in
 from evalcore.util.wording import quoted
 from evalcore.view.needs import Need
 from evalcore.view.view import View
 
-NO_ANSWER = "(no answer)"
+NO_ANSWER = message("(no answer)")
+RIGHT, WRONG = message_in("outcome", "right"), message_in("outcome", "wrong")
+ERRORS = message_in("kind of error", "errors")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -67,7 +70,9 @@ class Discrete(Predictions):
 
     def pooled(self, groups: UnitGroups) -> Changes:
         if groups.varies(self.truth):
-            raise InputError("Some unit has rows of several true classes, so it has no one right answer.", per_unit=())
+            raise InputError(
+                message("Some unit has rows of several true classes, so it has no one right answer."), per_unit=()
+            )
         return self._pooled_outputs(groups)
 
     def _pooled_outputs(self, groups: UnitGroups) -> Changes:
@@ -89,7 +94,7 @@ class Discrete(Predictions):
 
     def overall_error(self, decisions: Decisions, prices: Prices | None) -> ErrorKind:
         if prices is None:
-            return ErrorKind("errors", np.ones(len(self), bool), decisions.is_wrong)
+            return ErrorKind(ERRORS, np.ones(len(self), bool), decisions.is_wrong)
         by_cost = ErrorKind.of_sizes(COSTLY, self.row_costs(decisions.predicted, prices))
         if prices.matrix or prices.are_plain_numbers:  # only a column can hold a wild cost
             return replace(by_cost, cap=np.inf)
@@ -104,17 +109,17 @@ class Discrete(Predictions):
     def derived_values(self, decisions: Decisions) -> list[tuple[str, Array]]:
         truth, predicted = self._as_categories(self.truth), self._as_categories(decisions.predicted)
         return [
-            ("the truth", truth),
-            ("the prediction", predicted),
-            ("the error", decisions.is_wrong),
-            ("the outcome", truth * (predicted.max() + 1) + predicted),
+            (message("the truth"), truth),
+            (message("the prediction"), predicted),
+            (message("the error"), decisions.is_wrong),
+            (message("the outcome"), truth * (predicted.max() + 1) + predicted),
         ]
 
     def _as_categories(self, answers: Any) -> Ints:
         return np.unique(answers, return_inverse=True)[1]
 
     def answer_columns(self, decisions: Decisions, picked: Ints) -> dict[str, pa.Array]:
-        return {"Truth": self._texts(self.truth[picked]), "Predicted": self._texts(decisions.predicted[picked])}
+        return {TRUTH: self._texts(self.truth[picked]), PREDICTED: self._texts(decisions.predicted[picked])}
 
     def _texts(self, answers: Any) -> pa.Array:
         return pa.array(self.answers).take(answers)
@@ -138,5 +143,8 @@ def with_codes(truth: Array, predicted: Array, wanted: AnswerFilter) -> Bools:
 
 
 def needs_scores(groups: UnitGroups) -> InputError:
-    what = "mean" if groups.how == "mean" else "highest"
-    return InputError(f"The {what} score of a unit needs a score for each class. Let its rows vote.", per_unit=["vote"])
+    if groups.how == "mean":
+        evidence = message("The mean score of a unit needs a score for each class. Let its rows vote.")
+    else:
+        evidence = message("The highest score of a unit needs a score for each class. Let its rows vote.")
+    return InputError(evidence, per_unit=["vote"])

@@ -8,8 +8,14 @@ import numpy as np
 
 from evalcore.tables.tags import prefix_and_type
 from evalcore.util.arrays import Bools, Ints
+from evalcore.util.messages import message, message_in
 
-MISSED, INVENTED, WRONG_TYPE, WRONG_BOUNDARY = MISTAKES = ("missed", "invented", "wrong type", "wrong boundary")
+MISSED, INVENTED, WRONG_TYPE, WRONG_BOUNDARY = MISTAKES = (
+    message_in("entity", "missed"),
+    message_in("entity", "invented"),
+    message_in("entity", "wrong type"),
+    message_in("entity", "wrong boundary"),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +48,7 @@ class Entities:
         """The first entity that shares a word with each range, and the one after the last."""
         return np.searchsorted(self.stops, start, "right"), np.searchsorted(self.starts, stop)
 
-    def touch(self, other: "Entities") -> Bools:
+    def touch(self, other: message("Entities")) -> Bools:
         first, after = other.overlapping(self.starts, self.stops)
         return after > first
 

@@ -16,6 +16,7 @@ from evalcore.tasks.row_set import OUTPUT, Changes
 from evalcore.tasks.unit_groups import UnitGroups
 from evalcore.util.arrays import Bools, Floats, Ints
 from evalcore.util.cache import cached, cached_property
+from evalcore.util.messages import message
 from evalcore.view.needs import Need
 from evalcore.view.view import View
 
@@ -29,14 +30,14 @@ class Forecast(Regression):
 
     task = "forecast"
     variant_of = Regression.task
-    variant_needs = "a time (--time), or quantiles (--quantile)"
+    variant_needs = message("a time (--time), or quantiles (--quantile)")
 
     quantiles: dict[float, Floats] = field(default_factory=dict, metadata=OUTPUT)
     naive: Floats | None = None
     naive_name: str = ""
 
     def describe(self) -> str:
-        return "a forecast" if self.steps is not None else "regression with quantiles"
+        return message("a forecast") if self.steps is not None else message("regression with quantiles")
 
     def offers(self, view: View) -> set[Need]:
         offered = super().offers(view)
@@ -71,6 +72,10 @@ class Forecast(Regression):
             return Predictions.blind_guesses(self, key, prices)
         return super().blind_guesses(key, prices)
 
+    @property
+    def guess_for_mae(self) -> str:
+        return self.naive_name if self.has_naive else super().guess_for_mae
+
     @cached_property
     def has_naive(self) -> bool:
         return self.naive is not None and not np.isnan(self.naive).all()
@@ -99,7 +104,9 @@ class Forecast(Regression):
         level = self.band_level or self.mean(is_inside)
         losses = partial(self._interval_scores, level)
         stated = np.broadcast_to(level, len(self))
-        band = Outcome("band", is_inside, stated, self.band_level is not None, loss="interval score", losses=losses)
+        band = Outcome(
+            "band", is_inside, stated, self.band_level is not None, loss=message("interval score"), losses=losses
+        )
         return [*super().outcomes(), band]
 
     def _interval_scores(self, level: float, picked: Ints, expected: Floats, correction: Floats) -> Floats:
@@ -118,7 +125,7 @@ class Forecast(Regression):
     def answer_columns(self, decisions: Decisions, picked: Ints) -> dict[str, pa.Array]:
         columns = super().answer_columns(decisions, picked)
         if self.has_band:
-            columns["In the band"] = pa.array(~self.is_outside_band()[picked])
+            columns[message("In the band")] = pa.array(~self.is_outside_band()[picked])
         return columns
 
     @property

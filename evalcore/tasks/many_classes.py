@@ -9,6 +9,7 @@ from evalcore.tasks.binary import Binary
 from evalcore.tasks.classification import Classification
 from evalcore.util.arrays import Array
 from evalcore.util.cache import cached_recently
+from evalcore.util.messages import message
 from evalcore.view.needs import Need
 from evalcore.view.view import View
 
@@ -19,19 +20,19 @@ class ManyClasses(Classification):
 
     def why_not(self, need: Need) -> str:
         if need is Need.POSITIVE_CLASS:
-            return f"{need.value}. Name it, as in --positive {self.classes[0]}"
+            return message("{reason}. Name it, as in --positive {name}", reason=need.value, name=self.classes[0])
         return super().why_not(need)
 
     def for_threshold(self) -> Binary:
         if not self.scores:
             return super().for_threshold()
-        raise InputError("A threshold is for one class against the rest. Name it.", positive=self.classes[:1])
+        raise InputError(message("A threshold is for one class against the rest. Name it."), positive=self.classes[:1])
 
     @cached_recently
     def against_rest(self, code: int) -> Binary:
         binary = self.recast(
             Binary,
-            classes=(f"not {self.classes[code]}", self.classes[code]),
+            classes=(message("not {name}", name=self.classes[code]), self.classes[code]),
             truth=self.is_true(code).view(np.int8),
             predicted=None if self.predicted is None else self._answers_against_rest(code),
             scores={1: self.scores[code]} if code in self.scores else {},

@@ -13,13 +13,15 @@ from evalcore.data.prices import Prices
 from evalcore.errors import UndefinedError
 from evalcore.tasks.binary import Binary
 from evalcore.tasks.decisions import Decisions
+from evalcore.tasks.discrete import RIGHT, WRONG
 from evalcore.tasks.many_classes import ManyClasses
 from evalcore.tasks.outcomes import Losses, Outcome, log_losses
-from evalcore.tasks.predictions import COST_PER_ROW, BlindGuess, Correction, Predictions
+from evalcore.tasks.predictions import COST_PER_ROW, BlindGuess, Correction, Predictions, always_guessing
 from evalcore.tasks.single_label import EPSILON, SingleLabel
 from evalcore.util.arrays import Array, Bools, Floats, Ints, blocks, largest
 from evalcore.util.cache import cached, cached_property, cached_recently
-from evalcore.util.wording import plural
+from evalcore.util.messages import message
+from evalcore.util.wording import counted
 from evalcore.view.needs import Need
 from evalcore.view.view import View
 
@@ -34,7 +36,7 @@ class Multiclass(ManyClasses, SingleLabel):
     predicted: Ints | None
 
     def describe(self) -> str:
-        return plural(len(self.classes), "class", "classes")
+        return counted("{count} class", "{count} classes", len(self.classes))
 
     def error_metrics(self) -> list[str]:
         return ["accuracy"]
@@ -56,7 +58,7 @@ class Multiclass(ManyClasses, SingleLabel):
         codes = self._codes_worth_guessing()
         if key == COST_PER_ROW and prices is not None:
             codes = [int((self.class_weights @ prices.between(self.classes)).argmin())]
-        return [(f"always guessing {self.label(code)}", self._always(code)) for code in codes]
+        return [(always_guessing(self.label(code)), self._always(code)) for code in codes]
 
     def _codes_worth_guessing(self) -> list[int]:
         return [int(self.class_weights.argmax())]
@@ -90,7 +92,7 @@ class Multiclass(ManyClasses, SingleLabel):
         assert self.predicted_score is not None
         return self.recast(
             Binary,
-            classes=("wrong", "right"),
+            classes=(WRONG, RIGHT),
             truth=(self.truth == self.predicted).view(np.int8),
             predicted=None,
             scores={1: self.predicted_score},
@@ -115,7 +117,9 @@ class Multiclass(ManyClasses, SingleLabel):
         self._require_probabilities()
         if self._sum_to_one:
             return np.nan_to_num(self.true_score)
-        raise UndefinedError("the scores do not sum to 1" if self.has_all_scores else "it needs a score for each class")
+        raise UndefinedError(
+            message("the scores do not sum to 1") if self.has_all_scores else message("it needs a score for each class")
+        )
 
     @property
     def _has_class_probabilities(self) -> bool:
@@ -133,7 +137,7 @@ class Multiclass(ManyClasses, SingleLabel):
     def calibration_pairs(self) -> tuple[Floats, Array]:
         self._require_probabilities()
         if self.predicted_score is None:
-            raise UndefinedError("it needs a score for the predicted class")
+            raise UndefinedError(message("it needs a score for the predicted class"))
         return self.predicted_score, self.truth == self.predicted
 
     def leanings(self, stated: Floats) -> Floats:
@@ -156,7 +160,7 @@ class Multiclass(ManyClasses, SingleLabel):
     def at_least_cost(self, prices: Prices) -> Self:
         """With the answer of least expected cost on each row."""
         if not self._has_class_probabilities:
-            raise UndefinedError("it needs a probability for each class")
+            raise UndefinedError(message("it needs a probability for each class"))
         given = self.decide({})
         costs, cheapest = prices.between(self.classes)[list(self.scores)], given.copy()
         for part in blocks(len(self)):
@@ -210,9 +214,9 @@ class Multiclass(ManyClasses, SingleLabel):
     def derived_values(self, decisions: Decisions) -> list[tuple[str, Array]]:
         derived = super().derived_values(decisions)
         if self.predicted_score is not None:
-            derived.append(("the score", self.predicted_score))
+            derived.append((message("the score"), self.predicted_score))
         if self.has_all_scores:
-            derived.append(("the error", np.nan_to_num(self.true_score)))
+            derived.append((message("the error"), np.nan_to_num(self.true_score)))
         return derived
 
     # The table of rows.

@@ -22,12 +22,13 @@ from evalcore.tasks.unit_groups import UnitGroups
 from evalcore.util.arrays import Array, Bools, Floats, Ints, bincount, ratio
 from evalcore.util.cache import cached, cached_property, cached_recently
 from evalcore.util.label_sets import LabelSets, combinations_of
-from evalcore.util.wording import plural
+from evalcore.util.messages import message, message_in
+from evalcore.util.wording import counted
 from evalcore.view.needs import Need
 from evalcore.view.view import View
 
-EXTRA, MISSED = "extra label", "missed label"
-NO_LABEL = "(no label)"
+EXTRA, MISSED = message("extra label"), message("missed label")
+NO_LABEL = message("(no label)")
 _MOST_GUESSED, _MOST_GUESSED_CELLS = 8, 2_000_000  # labels in a blind guess, and distinct truths × labels
 _MOST_OUTCOMES = 20  # labels in whose scores blind spots are sought, since each takes a search
 
@@ -47,7 +48,7 @@ class Multilabel(ManyClasses):
         predicted: LabelSets | None = None  # type: ignore[assignment]
 
     def describe(self) -> str:
-        return f"multilabel, with {plural(len(self.classes), 'label')}"
+        return counted("multilabel, with {count} label", "multilabel, with {count} labels", len(self.classes))
 
     def offers(self, view: View) -> set[Need]:
         return super().offers(view) - {Need.PREDICTED_CLASS}
@@ -73,7 +74,9 @@ class Multilabel(ManyClasses):
     def baseline(self) -> tuple[str, Predictions]:
         """It gives every row the labels that most rows have."""
         is_usual = self._label_shares > 0.5
-        return "the usual labels" if is_usual.any() else "no label", self._giving(is_usual)
+        return message("the usual labels") if is_usual.any() else message_in("guess", "no label"), self._giving(
+            is_usual
+        )
 
     def blind_guesses(self, key: str, prices: Prices | None) -> list[BlindGuess]:
         return [*super().blind_guesses(key, prices), *self._other_guesses]
@@ -83,12 +86,16 @@ class Multilabel(ManyClasses):
         """The commonest set of labels, the few commonest labels, and all of them."""
         truth, weights, _ = self._distinct_truths
         width, rank = len(self.classes), np.argsort(np.argsort(-self._label_shares, kind="stable"))
-        guesses = {"always guessing the commonest set of labels": truth[np.array([weights.argmax()])].flags()[0]}
+        guesses = {
+            message("always guessing the commonest set of labels"): truth[np.array([weights.argmax()])].flags()[0]
+        }
         for size in range(1, min(width, _MOST_GUESSED + 1)):
-            labels = f"the {size} commonest labels" if size > 1 else "the commonest label"
-            guesses[f"always guessing {labels}"] = rank < size
+            action = counted(
+                "always guessing the commonest label", "always guessing the {count} commonest labels", size
+            )
+            guesses[action] = rank < size
         if len(truth) * width <= _MOST_GUESSED_CELLS:
-            guesses["giving every label"] = np.ones(width, bool)
+            guesses[message("giving every label")] = np.ones(width, bool)
         return [(action, self._giving(labels)) for action, labels in guesses.items()]
 
     @cached_property
@@ -224,7 +231,10 @@ class Multilabel(ManyClasses):
 
     def answer_columns(self, decisions: Decisions, picked: Ints) -> dict[str, pa.Array]:
         truth, predicted = self.truth[picked], labels_given(decisions)[picked]
-        errors = {"Missed": self._texts(truth - predicted), "Extra": self._texts(predicted - truth)}
+        errors = {
+            message_in("column", "Missed"): self._texts(truth - predicted),
+            message_in("column", "Extra"): self._texts(predicted - truth),
+        }
         return super().answer_columns(decisions, picked) | errors
 
     def _texts(self, answers: LabelSets) -> pa.Array:

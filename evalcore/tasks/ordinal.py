@@ -7,16 +7,22 @@ from evalcore.tasks.decisions import Decisions
 from evalcore.tasks.multiclass import Multiclass
 from evalcore.util.arrays import Floats, Ints
 from evalcore.util.cache import cached_property
+from evalcore.util.messages import message
 from evalcore.util.wording import quoted
 
 
 class Ordinal(Multiclass):
     task = "ordinal"
     variant_of = Multiclass.task
-    variant_needs = "its classes from low to high (--order)"
+    variant_needs = message("its classes from low to high (--order)")
 
     def describe(self) -> str:
-        return f"{len(self.classes)} ordered classes, from {quoted(self.classes[0])} up to {quoted(self.classes[-1])}"
+        return message(
+            "{count} ordered classes, from {lowest} up to {highest}",
+            count=len(self.classes),
+            lowest=quoted(self.classes[0]),
+            highest=quoted(self.classes[-1]),
+        )
 
     def leading_metrics(self) -> list[str]:
         return ["quadratic_kappa", "within_one", "steps_off", "accuracy", "f1"]
@@ -49,4 +55,6 @@ class Ordinal(Multiclass):
         return self.steps_off()[picked] + np.tanh(super().severity(decisions, picked)) / 3
 
     def answer_columns(self, decisions: Decisions, picked: Ints) -> dict[str, pa.Array]:
-        return super().answer_columns(decisions, picked) | {"Steps off": pa.array(self.steps_off()[picked].astype(int))}
+        return super().answer_columns(decisions, picked) | {
+            message("Steps off"): pa.array(self.steps_off()[picked].astype(int))
+        }

@@ -8,6 +8,7 @@ import numpy as np
 
 from evalcore.data.prices import Prices
 from evalcore.util.arrays import Array, Bools, Floats, Ints
+from evalcore.util.messages import message
 
 OutcomeKind = Literal["class", "right", "value", "band"]
 # From some rows, what is expected of each, and a correction to that, to the loss on each.
@@ -37,7 +38,7 @@ class Outcome:
     is_at_face_value: bool
     code: int | None = None
     known: Bools | None = None
-    loss: str = "log loss"
+    loss: str = message("log loss")
     losses: Losses | None = None
     whole_loss: Callable[[], float] | None = None
     costs: Callable[[Prices], Losses] | None = None

@@ -14,6 +14,7 @@ from evalcore.tasks.decisions import ABSOLUTE, AnswerFilter, Cuts, Decisions, Er
 from evalcore.tasks.outcomes import Outcome
 from evalcore.tasks.row_set import RowSet
 from evalcore.util.arrays import Array, Bools, Floats, Ints
+from evalcore.util.messages import message, message_in
 from evalcore.view.needs import Need
 from evalcore.view.view import View
 
@@ -28,6 +29,10 @@ Correction = str | float | list[str]  # a reviewer's right answer: a class, a nu
 Passages = dict[str, list[list[str]]]  # by heading, each row's text in pieces, of which every second is marked
 BlindGuess = tuple[str, "Predictions"]
 Other = TypeVar("Other", bound="Predictions")
+
+# Headings in the table of rows.
+TRUTH, PREDICTED = message_in("column", "Truth"), message_in("column", "Predicted")
+OUTCOME = message_in("column", "Outcome")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -66,7 +71,11 @@ class Predictions(RowSet):
     def misfit(self, project: "Predictions", view: View) -> str | None:
         """Why these rows cannot be a run of the project whose last run and view are given."""
         if not self.is_same_task(project):
-            return f"It reads as {self.describe()}, and the project as {project.describe()}."
+            return message(
+                "It reads as {task}, and the project as {project_task}.",
+                task=self.describe(),
+                project_task=project.describe(),
+            )
         return None
 
     # The options that apply.
@@ -78,7 +87,7 @@ class Predictions(RowSet):
     def why_not(self, need: Need) -> str:
         """The reason to give for a need that it does not meet."""
         if need in (Need.CLASSES, Need.AVERAGE, Need.POSITIVE_CLASS):
-            return f"{self.reported_task()} has no classes, false alarms or misses"
+            return message("{task} has no classes, false alarms or misses", task=self.reported_task())
         return need.value
 
     def under(self, view: View) -> "Predictions":
@@ -118,7 +127,7 @@ class Predictions(RowSet):
     def blind_guesses(self, key: str, prices: Prices | None) -> list[BlindGuess]:
         """The answers that ignore the row and may be best by this metric, each worded as in “always guessing 0”."""
         baseline = self.baseline()
-        return [] if baseline is None else [(f"always guessing {baseline[0]}", baseline[1])]
+        return [] if baseline is None else [(always_guessing(baseline[0]), baseline[1])]
 
     # The decisions and their costs.
 
@@ -132,7 +141,7 @@ class Predictions(RowSet):
 
     def for_threshold(self) -> "Binary":
         """These rows as the binary task whose score a threshold cuts. An error says what is lacking."""
-        raise InputError("A threshold needs a score for the positive class. Add a score column.", score=())
+        raise InputError(message("A threshold needs a score for the positive class. Add a score column."), score=())
 
     def prices(self, view: View) -> Prices | None:
         """The view's costs that are for this task, if it has them all."""
@@ -173,7 +182,11 @@ class Predictions(RowSet):
 
         Floats are taken as quantities, and other arrays as categories.
         """
-        return [("the truth", self.truth), ("the prediction", decisions.predicted), ("the error", decisions.errors)]
+        return [
+            (message("the truth"), self.truth),
+            (message("the prediction"), decisions.predicted),
+            (message("the error"), decisions.errors),
+        ]
 
     def rarest_common_truth(self, members: Ints) -> float | None:
         """If these rows share a true answer: the share of all rows that have it."""
@@ -184,7 +197,7 @@ class Predictions(RowSet):
 
     def answer_columns(self, decisions: Decisions, picked: Ints) -> dict[str, pa.Array]:
         """The truth, the prediction and the error of some rows."""
-        return {"Truth": pa.array(self.truth[picked]), "Predicted": pa.array(decisions.predicted[picked])}
+        return {TRUTH: pa.array(self.truth[picked]), PREDICTED: pa.array(decisions.predicted[picked])}
 
     def passages(self, picked: Ints, shown: Collection[str]) -> Passages:
         """Text round these rows that the task puts together from the `shown` columns."""
@@ -204,7 +217,7 @@ class Predictions(RowSet):
     def suspicion(self, decisions: Decisions) -> Floats:
         """The best other label's score minus the given label's. Above zero, the model prefers another label."""
         raise InputError(
-            "Ranking suspect labels needs a score for each class. Add score columns to the file.", score=()
+            message("Ranking suspect labels needs a score for each class. Add score columns to the file."), score=()
         )
 
     def is_surprising(self) -> Bools | None:
@@ -216,8 +229,12 @@ class Predictions(RowSet):
         return None
 
     def read_correction(self, typed: str) -> Correction:
-        raise InputError("These rows have no truth that can be corrected.")
+        raise InputError(message("These rows have no truth that can be corrected."))
 
     def as_truth(self, correction: Correction, known: Collection[str]) -> Any:
         """A correction as a value of `truth`; None if it is none. `known` holds the file's own classes."""
         return None
+
+
+def always_guessing(answer: str) -> str:
+    return message("always guessing {answer}", answer=answer)

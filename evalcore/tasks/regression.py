@@ -14,16 +14,18 @@ from evalcore.tables.labels import canonical, is_numeric
 from evalcore.tasks.costs import row_prices
 from evalcore.tasks.decisions import ABSOLUTE, COSTLY, RELATIVE, SHARE_OF_TOTAL, AnswerFilter, Decisions, ErrorKind
 from evalcore.tasks.outcomes import Losses, Outcome
-from evalcore.tasks.predictions import COST_PER_ROW, BlindGuess, Correction, Predictions
+from evalcore.tasks.predictions import COST_PER_ROW, BlindGuess, Correction, Predictions, always_guessing
 from evalcore.tasks.row_set import Changes
 from evalcore.tasks.unit_groups import UnitGroups
 from evalcore.util.arrays import Array, Bools, Floats, Ints, largest, spaced
 from evalcore.util.cache import cached, cached_property
+from evalcore.util.messages import message, message_in
 from evalcore.util.wording import quoted
 from evalcore.view.needs import Need
 from evalcore.view.view import View
 
-TOO_HIGH, TOO_LOW = "too high", "too low"
+TOO_HIGH, TOO_LOW = message("too high"), message("too low")
+_MEDIAN = message("the median")
 NEAR_ZERO = 1e-70  # a smaller truth counts as zero, so that any error over it stays finite
 
 _ROWS_FOR_A_CONSTANT = 200_000
@@ -58,7 +60,7 @@ class Regression(Predictions):
     predicted: Floats
 
     def describe(self) -> str:
-        return "regression"
+        return message("regression")
 
     def offers(self, view: View) -> set[Need]:
         return super().offers(view) | {Need.SIZED_ERRORS}
@@ -88,13 +90,18 @@ class Regression(Predictions):
 
     @cached
     def baseline(self) -> tuple[str, Predictions]:
-        return "the mean", self.changed(predicted=np.full(len(self), self.mean(self.truth)))
+        return message("the mean"), self.changed(predicted=np.full(len(self), self.mean(self.truth)))
 
     def blind_guesses(self, key: str, prices: Prices | None) -> list[BlindGuess]:
         if key not in ("mae", "wape", "mape", "median_ae", COST_PER_ROW):
             return super().blind_guesses(key, prices)
         name, value = self._best_constant(key, prices)
-        return [(f"always guessing {name}", self.changed(predicted=np.broadcast_to(value, len(self))))]
+        return [(always_guessing(name), self.changed(predicted=np.broadcast_to(value, len(self))))]
+
+    @property
+    def guess_for_mae(self) -> str:
+        """What the blind guess by MAE answers."""
+        return _MEDIAN
 
     def _best_constant(self, key: str, prices: Prices | None) -> tuple[str, float]:
         """By a metric of absolute errors. It is chosen on a sample, since the metric is flat near its best."""
@@ -103,19 +110,21 @@ class Regression(Predictions):
         truth = self.truth[sample]
         weights = np.ones(len(sample)) if self.sample_weight is None else self.sample_weight[sample]
         if key == "median_ae":
-            return "the best single value", _middle_of_shortest_half(truth, weights)
-        name, over, under = "the median", weights, weights
+            return message("the best single value"), _middle_of_shortest_half(truth, weights)
+        name, over, under = _MEDIAN, weights, weights
         if key == "mape":
-            name = "the best single value"
+            name = message("the best single value")
             over = under = weights / np.maximum(np.abs(truth), NEAR_ZERO)
         elif key == COST_PER_ROW and prices is not None:
-            name = "the cheapest single value"
+            name = message("the cheapest single value")
             over, under = (weights * row_prices(self, stated)[sample] for stated in (prices.over, prices.under))
         return name, float(truth[min(np.searchsorted(np.cumsum(over + under), under.sum()), len(truth) - 1)])
 
     def pooled(self, groups: UnitGroups) -> Changes:
         if groups.how == "vote":
-            raise InputError("Numbers cannot vote. Take each unit's mean, or its highest.", per_unit=["mean", "max"])
+            raise InputError(
+                message("Numbers cannot vote. Take each unit's mean, or its highest."), per_unit=["mean", "max"]
+            )
         return {"truth": groups.score(self.truth), "predicted": groups.score(self.predicted)}
 
     def worst_outputs(self, which: Bools, rival: Self) -> Changes:
@@ -157,7 +166,7 @@ class Regression(Predictions):
 
     def outcomes(self) -> list[Outcome]:
         # A few wild rows would leave no correction any share of the squared error.
-        loss, power = ("squared error", 2) if self.heavy_tail is None else ("absolute error", 1)
+        loss, power = (message("squared error"), 2) if self.heavy_tail is None else (message("absolute error"), 1)
 
         def losses(picked: Ints, expected: Floats, correction: Floats) -> Floats:
             return np.abs(expected + correction - self.truth[picked]) ** power
@@ -215,12 +224,18 @@ class Regression(Predictions):
     def derived_values(self, decisions: Decisions) -> list[tuple[str, Array]]:
         relative = self.residuals / np.maximum(np.abs(self.truth), NEAR_ZERO)
         errors = (self.residuals, self.absolute_errors(), relative, np.abs(relative))
-        return [("the truth", self.truth), ("the prediction", self.predicted), *(("the error", e) for e in errors)]
+        return [
+            (message("the truth"), self.truth),
+            (message("the prediction"), self.predicted),
+            *((message("the error"), e) for e in errors),
+        ]
 
     # The table of rows.
 
     def answer_columns(self, decisions: Decisions, picked: Ints) -> dict[str, pa.Array]:
-        return super().answer_columns(decisions, picked) | {"Error": pa.array(self.residuals[picked])}
+        return super().answer_columns(decisions, picked) | {
+            message_in("column", "Error"): pa.array(self.residuals[picked])
+        }
 
     def matching(self, decisions: Decisions, wanted: AnswerFilter) -> Bools:
         if wanted.kind is None:
@@ -233,7 +248,7 @@ class Regression(Predictions):
     def read_correction(self, typed: str) -> Correction:
         number = canonical(typed)
         if not (is_numeric(number) and math.isfinite(float(number))):
-            raise InputError(f"{quoted(typed)} is no number.")
+            raise InputError(message("{text} is no number.", text=quoted(typed)))
         return float(number)
 
     def as_truth(self, correction: Correction, known: Collection[str]) -> float | None:

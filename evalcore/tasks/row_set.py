@@ -14,6 +14,7 @@ from evalcore.tasks.unit_groups import UnitGroups
 from evalcore.util.arrays import Array, Bools, Floats, Ints
 from evalcore.util.cache import cached, cached_property, cached_recently
 from evalcore.util.label_sets import LabelSets
+from evalcore.util.messages import message
 from evalcore.util.wording import quoted
 
 RowArray = Array | LabelSets | dict[Any, Array]  # a value for each row, or several such arrays by key
@@ -63,7 +64,7 @@ class LeftOut:
     def biases_the_rest(self) -> bool:
         return self.were_strays_selected or (self.were_selected and not self.has_truth.all())
 
-    def among(self, marked: Bools) -> "LeftOut":
+    def among(self, marked: Bools) -> message("LeftOut"):
         """Those among the marked rows of the table."""
         is_kept = marked[self.places]
         return replace(
@@ -197,7 +198,11 @@ class RowSet(ABC):
         matches = matching_all(conditions, self.table)
         subset = self.take(np.flatnonzero(self.own(matches)))
         if not len(subset) or (subset.sample_weight is not None and not subset.sample_weight.any()):
-            raise InputError(f"No usable row matches {quoted(spoken(conditions))}. Loosen or remove the filter.")
+            raise InputError(
+                message(
+                    "No usable row matches {filter}. Loosen or remove the filter.", filter=quoted(spoken(conditions))
+                )
+            )
         return subset.changed(left_out=replace(self.left_out.among(matches), strays=0))
 
     @cached
@@ -210,7 +215,14 @@ class RowSet(ABC):
         changes = pooled | self.pooled(groups)
         for name, values in self.row_arrays().items():
             if name not in changes and any(map(groups.varies, arrays_in(values))):
-                raise InputError(f"The rows of a {noun} differ in {quoted(name)}, so they cannot be one.", per_unit=())
+                raise InputError(
+                    message(
+                        "The rows of a {unit} differ in {column}, so they cannot be one.",
+                        unit=noun,
+                        column=quoted(name),
+                    ),
+                    per_unit=(),
+                )
         return self.take(groups.first).changed(**changes, words=replace(self.words, nouns=Words.plural_of(noun)))
 
     @abstractmethod

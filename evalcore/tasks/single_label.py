@@ -9,6 +9,7 @@ from evalcore.errors import UndefinedError
 from evalcore.tasks.classification import Classification, all_but_rules_out
 from evalcore.util.arrays import Array, Bools, Floats, blocks
 from evalcore.util.cache import cached, cached_property
+from evalcore.util.messages import message
 
 if TYPE_CHECKING:
     from evalcore.tasks.binary import Binary
@@ -38,7 +39,7 @@ class SingleLabel(Classification):
 
     def _require_probabilities(self) -> None:
         if not self.are_probabilities:
-            raise UndefinedError("the scores are not probabilities")
+            raise UndefinedError(message("the scores are not probabilities"))
 
     @abstractmethod
     def true_probability(self) -> Floats:

@@ -10,16 +10,17 @@ import pyarrow as pa
 from evalcore.data.prices import Prices
 from evalcore.tables.tags import OUTSIDE, prefix_and_type
 from evalcore.tasks.decisions import AnswerFilter, Decisions, ErrorKind
-from evalcore.tasks.discrete import Discrete, with_codes
+from evalcore.tasks.discrete import ERRORS, Discrete, with_codes
 from evalcore.tasks.entities import MISSED, MISTAKES, Entities, mistakes, same_words
 from evalcore.tasks.outcomes import Outcome
-from evalcore.tasks.predictions import Passages, Predictions
+from evalcore.tasks.predictions import PREDICTED, TRUTH, Passages, Predictions
 from evalcore.tasks.row_set import OUTPUT, Changes
 from evalcore.util.arrays import Array, Bools, Ints
 from evalcore.util.cache import cached, cached_property
-from evalcore.util.wording import plural
+from evalcore.util.messages import message, message_in
+from evalcore.util.wording import counted, quoted
 
-NO_ENTITY = "none"
+NO_ENTITY = message_in("entity", "none")
 _UNSET: Any = None  # until the reader knows the sentences
 _WORDS_AROUND = 12  # to each side of an entity
 
@@ -99,7 +100,9 @@ class Tagging(Discrete):
         ]
 
     def describe(self) -> str:
-        return f"tagged words with {plural(len(self.types), 'type')} of entity"
+        return counted(
+            "tagged words with {count} type of entity", "tagged words with {count} types of entity", len(self.types)
+        )
 
     def leading_metrics(self) -> list[str]:
         return ["entity_f1", "entity_precision", "entity_recall", "accuracy"]
@@ -107,7 +110,7 @@ class Tagging(Discrete):
     @cached
     def baseline(self) -> tuple[str, Predictions]:
         outside = np.full(len(self), self.classes.index(OUTSIDE))
-        return f"“{OUTSIDE}”", self.changed(**self._finding_nothing(np.ones(len(self), bool)), predicted=outside)
+        return quoted(OUTSIDE), self.changed(**self._finding_nothing(np.ones(len(self), bool)), predicted=outside)
 
     def worst_outputs(self, which: Bools, rival: Self) -> Changes:
         return super().worst_outputs(which, rival) | self._finding_nothing(which)
@@ -126,7 +129,7 @@ class Tagging(Discrete):
 
     def overall_error(self, decisions: Decisions, prices: Prices | None) -> ErrorKind:
         """Among the true entities. Among all words, any slice that is rich in names would look weak."""
-        return ErrorKind("errors", self.is_true(), self.is_true() & decisions.is_wrong)
+        return ErrorKind(ERRORS, self.is_true(), self.is_true() & decisions.is_wrong)
 
     def outcomes_of_answers(self) -> list[Outcome]:
         return []
@@ -135,7 +138,7 @@ class Tagging(Discrete):
         return self.is_true().view(np.int8), 2
 
     def derived_values(self, decisions: Decisions) -> list[tuple[str, Array]]:
-        return [*super().derived_values(decisions), ("the error", self.truth != self.predicted)]
+        return [*super().derived_values(decisions), (message("the error"), self.truth != self.predicted)]
 
     # The table of rows.
 
@@ -156,9 +159,9 @@ class Tagging(Discrete):
                 texts.append(", ".join(self.types[entities.types[number]] for number in numbers) or NO_ENTITY)
         kinds = rows.mistake[picked]
         return {
-            "Mistake": pa.array(MISTAKES).take(pa.array(kinds, mask=kinds < 0)),
-            "Truth": pa.array(true_types, pa.string()),
-            "Predicted": pa.array(predicted_types, pa.string()),
+            message_in("column", "Mistake"): pa.array(MISTAKES).take(pa.array(kinds, mask=kinds < 0)),
+            TRUTH: pa.array(true_types, pa.string()),
+            PREDICTED: pa.array(predicted_types, pa.string()),
         }
 
     def _around(self, place: int) -> tuple[tuple[Entities, Entities], tuple[range, range]]:
@@ -182,7 +185,10 @@ class Tagging(Discrete):
         sentences = self.sentences
         if sentences is None or sentences.column is None or sentences.column not in shown:
             return {}
-        column, passages = self.table[sentences.column], Passages({"True in its sentence": [], "As predicted": []})
+        column, passages = (
+            self.table[sentences.column],
+            Passages({message("True in its sentence"): [], "As predicted": []}),
+        )
         bounds = np.append(sentences.starts, len(sentences.places))
         for place in self.places(picked).tolist():
             word = self._word_at(place)

@@ -17,6 +17,7 @@ from evalcore.tasks.discrete import Discrete
 from evalcore.tasks.multilabel import Multilabel
 from evalcore.tasks.single_label import EPSILON, SingleLabel
 from evalcore.util.arrays import Floats, ratio
+from evalcore.util.messages import message
 from evalcore.util.wording import exact
 
 BINARY = (Binary,)
@@ -44,16 +45,21 @@ def _disagreement(rows: Floats, columns: Floats) -> Floats:
 @lru_cache(maxsize=64)
 def f_score(beta: float) -> CountMetric:
     """F = (1 + β²) tp / ((1 + β²) tp + β² fn + fp)."""
-    emphasis = "equally" if beta == 1 else f"with recall mattering {exact(beta)} times as much"
+    if beta == 1:
+        meaning = message("Precision and recall in one number, equally.")
+    else:
+        meaning = message(
+            "Precision and recall in one number, with recall mattering {beta} times as much.", beta=exact(beta)
+        )
     return CountMetric(
         key="f1" if beta == 1 else "f_beta",
-        label=f"F{exact(beta)}",
-        meaning=f"Precision and recall in one number, {emphasis}.",
-        reading="It is high only when both are.",
+        label=message("F{beta}", beta=exact(beta)),
+        meaning=meaning,
+        reading=message("It is high only when both are."),
         tasks=CLASSIFICATION,
         top=lambda c: (1 + beta**2) * c.tp,
         bottom=lambda c: (1 + beta**2) * c.tp + beta**2 * c.fn + c.fp,
-        undefined="no row is truly or predicted {class}",
+        undefined=lambda name: message("no row is truly or predicted {name}", name=name),
         per_class=True,
         is_share=True,
     )
@@ -61,9 +67,9 @@ def f_score(beta: float) -> CountMetric:
 
 ACCURACY = CountMetric(
     key="accuracy",
-    label="Accuracy",
-    meaning="The share of rows that are wholly right.",
-    reading="It flatters a model when one class is much commoner.",
+    label=message("Accuracy"),
+    meaning=message("The share of rows that are wholly right."),
+    reading=message("It flatters a model when one class is much commoner."),
     tasks=(Discrete,),
     top=lambda c: c.exact,
     bottom=lambda c: c.total,
@@ -73,24 +79,24 @@ ACCURACY = CountMetric(
 )
 PRECISION = CountMetric(
     key="precision",
-    label="Precision",
-    meaning="Of the rows predicted to be in a class, the share that truly are.",
+    label=message("Precision"),
+    meaning=message("Of the rows predicted to be in a class, the share that truly are."),
     tasks=CLASSIFICATION,
     top=lambda c: c.tp,
     bottom=lambda c: c.flagged,
-    undefined="no row was predicted {class}",
+    undefined=lambda name: message("no row was predicted {name}", name=name),
     is_proportion=True,
     per_class=True,
     is_share=True,
 )
 RECALL = CountMetric(
     key="recall",
-    label="Recall",
-    meaning="Of the rows truly in a class, the share that the model finds.",
+    label=message("Recall"),
+    meaning=message("Of the rows truly in a class, the share that the model finds."),
     tasks=CLASSIFICATION,
     top=lambda c: c.tp,
     bottom=lambda c: c.actual,
-    undefined="no row is truly {class}",
+    undefined=lambda name: message("no row is truly {name}", name=name),
     is_proportion=True,
     among=(1,),
     per_class=True,
@@ -98,12 +104,12 @@ RECALL = CountMetric(
 )
 FALSE_ALARM_RATE = CountMetric(
     key="fpr",
-    label="False-alarm rate",
-    meaning="Of the negative rows, the share that is wrongly flagged.",
+    label=message("False-alarm rate"),
+    meaning=message("Of the negative rows, the share that is wrongly flagged."),
     tasks=BINARY,
     top=lambda c: c.fp,
     bottom=lambda c: c.fp + c.tn,
-    undefined="every row is truly {class}",
+    undefined=lambda name: message("every row is truly {name}", name=name),
     better="lower",
     is_proportion=True,
     among=(0,),
@@ -114,9 +120,9 @@ FALSE_ALARM_RATE = CountMetric(
 
 LOG_LOSS = LossMetric(
     key="log_loss",
-    label="Log loss",
-    meaning="How surprised the model is by the truth.",
-    reading="Confident mistakes cost most; lower is better.",
+    label=message("Log loss"),
+    meaning=message("How surprised the model is by the truth."),
+    reading=message("Confident mistakes cost most; lower is better."),
     tasks=SINGLE_LABEL,
     loss=log_loss,
     better="lower",
@@ -127,8 +133,8 @@ METRICS: tuple[Metric, ...] = (
     ACCURACY,
     CountMetric(
         key="balanced_accuracy",
-        label="Balanced accuracy",
-        meaning="Recall averaged over the true classes, so that a rare class counts as much as a common one.",
+        label=message("Balanced accuracy"),
+        meaning=message("Recall averaged over the true classes, so that a rare class counts as much as a common one."),
         tasks=SINGLE_LABEL,
         top=lambda c: np.nansum(ratio(c.tp, c.actual), axis=-1),
         bottom=lambda c: (c.actual > 0).sum(-1).astype(float),
@@ -140,35 +146,35 @@ METRICS: tuple[Metric, ...] = (
     f_score(1),
     CountMetric(
         key="mcc",
-        label="Matthews correlation",
-        meaning="The correlation between truth and prediction.",
-        reading="1 is perfect, 0 is chance.",
+        label=message("Matthews correlation"),
+        meaning=message("The correlation between truth and prediction."),
+        reading=message("1 is perfect, 0 is chance."),
         tasks=SINGLE_LABEL,
         top=_beyond_chance,
         bottom=lambda c: np.sqrt(_disagreement(c.actual, c.actual)) * np.sqrt(_disagreement(c.flagged, c.flagged)),
-        undefined="the truth or the prediction has only one class",
+        undefined=lambda name: message("the truth or the prediction has only one class"),
         bounds=(-1, 1),
     ),
     CountMetric(
         key="kappa",
-        label="Cohen's kappa",
-        meaning="Agreement with the truth beyond what chance would give.",
-        reading="1 is perfect, 0 is chance.",
+        label=message("Cohen's kappa"),
+        meaning=message("Agreement with the truth beyond what chance would give."),
+        reading=message("1 is perfect, 0 is chance."),
         tasks=SINGLE_LABEL,
         top=_beyond_chance,
         bottom=lambda c: _disagreement(c.actual, c.flagged),
-        undefined="truth and prediction are all one class",
+        undefined=lambda name: message("truth and prediction are all one class"),
         bounds=(-1, 1),
     ),
     CountMetric(
         key="specificity",
-        label="Specificity",
-        meaning="Of the negative rows, the share that is rightly left alone.",
+        label=message("Specificity"),
+        meaning=message("Of the negative rows, the share that is rightly left alone."),
         tasks=BINARY,
         of_other_class=True,
         top=lambda c: c.tp,
         bottom=lambda c: c.actual,
-        undefined="every row is truly {class}",
+        undefined=lambda name: message("every row is truly {name}", name=name),
         is_proportion=True,
         among=(0,),
         per_class=True,
@@ -176,13 +182,13 @@ METRICS: tuple[Metric, ...] = (
     ),
     CountMetric(
         key="npv",
-        label="Negative predictive value",
-        meaning="Of the rows left unflagged, the share that is truly negative.",
+        label=message("Negative predictive value"),
+        meaning=message("Of the rows left unflagged, the share that is truly negative."),
         tasks=BINARY,
         of_other_class=True,
         top=lambda c: c.tp,
         bottom=lambda c: c.flagged,
-        undefined="every row was predicted {class}",
+        undefined=lambda name: message("every row was predicted {name}", name=name),
         is_proportion=True,
         per_class=True,
         is_share=True,
@@ -190,12 +196,12 @@ METRICS: tuple[Metric, ...] = (
     FALSE_ALARM_RATE,
     CountMetric(
         key="fnr",
-        label="Miss rate",
-        meaning="Of the positive rows, the share that is missed.",
+        label=message("Miss rate"),
+        meaning=message("Of the positive rows, the share that is missed."),
         tasks=BINARY,
         top=lambda c: c.fn,
         bottom=lambda c: c.actual,
-        undefined="no row is truly {class}",
+        undefined=lambda name: message("no row is truly {name}", name=name),
         better="lower",
         is_proportion=True,
         among=(1,),
@@ -204,8 +210,8 @@ METRICS: tuple[Metric, ...] = (
     ),
     CountMetric(
         key="hamming_loss",
-        label="Hamming loss",
-        meaning="The share of all yes-or-no decisions, one for each row and label, that are wrong.",
+        label=message("Hamming loss"),
+        meaning=message("The share of all yes-or-no decisions, one for each row and label, that are wrong."),
         tasks=(Multilabel,),
         top=lambda c: (c.fp + c.fn).sum(-1),
         bottom=lambda c: (c.tp + c.fp + c.fn + c.tn).sum(-1),
@@ -214,9 +220,9 @@ METRICS: tuple[Metric, ...] = (
     ),
     RankMetric(
         key="roc_auc",
-        label="ROC AUC",
-        meaning="How often a row in a class outscores a row that is not.",
-        reading="1 is perfect, 0.5 is chance.",
+        label=message("ROC AUC"),
+        meaning=message("How often a row in a class outscores a row that is not."),
+        reading=message("1 is perfect, 0.5 is chance."),
         tasks=CLASSIFICATION,
         of=ranking.roc_auc,
         influence=ranking.roc_auc_influence,
@@ -224,9 +230,9 @@ METRICS: tuple[Metric, ...] = (
     ),
     RankMetric(
         key="average_precision",
-        label="Average precision",
-        meaning="Precision averaged over every level of recall.",
-        reading="Chance scores the class's share of the rows.",
+        label=message("Average precision"),
+        meaning=message("Precision averaged over every level of recall."),
+        reading=message("Chance scores the class's share of the rows."),
         tasks=CLASSIFICATION,
         of=ranking.average_precision,
         influence=ranking.average_precision_influence,
@@ -234,9 +240,9 @@ METRICS: tuple[Metric, ...] = (
     LOG_LOSS,
     LossMetric(
         key="brier",
-        label="Brier score",
-        meaning="The mean squared gap between the probabilities and what happened.",
-        reading="Lower is better.",
+        label=message("Brier score"),
+        meaning=message("The mean squared gap between the probabilities and what happened."),
+        reading=message("Lower is better."),
         tasks=SINGLE_LABEL,
         loss=lambda rows: rows.brier_scores(),
         ceiling=lambda rows: rows.largest_brier_score,
@@ -245,9 +251,9 @@ METRICS: tuple[Metric, ...] = (
     ),
     CalibrationMetric(
         key="ece",
-        label="Calibration error",
-        meaning="The mean gap between a stated probability and how often it comes true (ECE).",
-        reading="Lower is better.",
+        label=message("Calibration error"),
+        meaning=message("The mean gap between a stated probability and how often it comes true (ECE)."),
+        reading=message("Lower is better."),
         tasks=SINGLE_LABEL,
         better="lower",
         is_share=True,

@@ -9,6 +9,7 @@ from evalcore.metrics.loss_metric import LossMetric, ShareMetric
 from evalcore.metrics.metric import Metric
 from evalcore.tasks.forecast import Forecast
 from evalcore.util.arrays import Floats
+from evalcore.util.messages import message
 
 
 class CoverageMetric(ShareMetric):
@@ -52,21 +53,21 @@ def naive_error(rows: Forecast) -> Floats:
 METRICS: tuple[Metric, ...] = (
     LossMetric(
         key="relative_mae",
-        label="Relative MAE",
-        meaning="MAE over that of the naive forecast, on the rows that have one.",
-        reading="Under 1, the model beats it.",
+        label=message("Relative MAE"),
+        meaning=message("MAE over that of the naive forecast, on the rows that have one."),
+        reading=message("Under 1, the model beats it."),
         tasks=(Forecast,),
         needs=lambda rows: rows.naive is not None,
         loss=error_beside_naive,
         relative_to=naive_error,
-        undefined="no row has a naive forecast that errs",
+        undefined=message("no row has a naive forecast that errs"),
         better="lower",
     ),
     CoverageMetric(
         key="coverage",
-        label="Coverage",
-        meaning="The share of true values that lie within the widest band.",
-        reading="It should match the band's level.",
+        label=message("Coverage"),
+        meaning=message("The share of true values that lie within the widest band."),
+        reading=message("It should match the band's level."),
         tasks=(Forecast,),
         needs=lambda rows: rows.has_band,
         loss=lambda rows: rows.is_outside_band().astype(float),
@@ -74,9 +75,9 @@ METRICS: tuple[Metric, ...] = (
     ),
     LossMetric(
         key="band_width",
-        label="Band width",
-        meaning="How wide the widest band is on average.",
-        reading="Narrower is better only at the same coverage.",
+        label=message("Band width"),
+        meaning=message("How wide the widest band is on average."),
+        reading=message("Narrower is better only at the same coverage."),
         tasks=(Forecast,),
         needs=lambda rows: rows.has_band,
         loss=band_width,
@@ -85,9 +86,9 @@ METRICS: tuple[Metric, ...] = (
     ),
     LossMetric(
         key="pinball",
-        label="Pinball loss",
-        meaning="How far off the quantiles are, each weighed by its level.",
-        reading="Lower is better.",
+        label=message("Pinball loss"),
+        meaning=message("How far off the quantiles are, each weighed by its level."),
+        reading=message("Lower is better."),
         tasks=(Forecast,),
         needs=lambda rows: rows.has_levels,
         loss=pinball_loss,

@@ -4,6 +4,7 @@ from evalcore.metrics.loss_metric import LossMetric, ShareMetric
 from evalcore.metrics.metric import Metric
 from evalcore.tasks.ordinal import Ordinal
 from evalcore.util.arrays import Floats
+from evalcore.util.messages import message
 
 
 def squared_steps_by_chance(rows: Ordinal) -> Floats:
@@ -20,27 +21,27 @@ def squared_steps_by_chance(rows: Ordinal) -> Floats:
 METRICS: tuple[Metric, ...] = (
     LossMetric(
         key="quadratic_kappa",
-        label="Quadratic kappa",
-        meaning="Agreement beyond chance, in which a miss counts by its distance squared.",
-        reading="1 is perfect, 0 is chance.",
+        label=message("Quadratic kappa"),
+        meaning=message("Agreement beyond chance, in which a miss counts by its distance squared."),
+        reading=message("1 is perfect, 0 is chance."),
         tasks=(Ordinal,),
         loss=lambda rows: rows.steps_off() ** 2,
         relative_to=squared_steps_by_chance,
         finish=lambda disagreement: 1 - disagreement,
-        undefined="truth and prediction are all one class",
+        undefined=message("truth and prediction are all one class"),
         bounds=(-1, 1),
     ),
     ShareMetric(
         key="within_one",
-        label="Within one step",
-        meaning="The share of rows that are right, or only one step off.",
+        label=message("Within one step"),
+        meaning=message("The share of rows that are right, or only one step off."),
         tasks=(Ordinal,),
         loss=lambda rows: (rows.steps_off() > 1).astype(float),
     ),
     LossMetric(
         key="steps_off",
-        label="Steps off",
-        meaning="How many steps lie between the answer and the truth, on average.",
+        label=message("Steps off"),
+        meaning=message("How many steps lie between the answer and the truth, on average."),
         tasks=(Ordinal,),
         loss=Ordinal.steps_off,
         better="lower",

@@ -10,7 +10,8 @@ from evalcore.metrics.metric import Metric
 from evalcore.tasks.regression import NEAR_ZERO, Regression
 from evalcore.util.arrays import Floats
 from evalcore.util.cache import cached
-from evalcore.util.wording import plural
+from evalcore.util.messages import message
+from evalcore.util.wording import counted
 
 REGRESSION = (Regression,)
 _NEARLY_NORMAL = 0.05
@@ -23,14 +24,14 @@ def squared_error(rows: Regression) -> Floats:
 def relative_error(rows: Regression) -> Floats:
     """|prediction − truth| / |truth|."""
     if zeros := rows.size_of(np.abs(rows.truth) < NEAR_ZERO):
-        raise UndefinedError(f"the truth is zero in {plural(zeros, 'row')}")
+        raise UndefinedError(counted("the truth is zero in {count} row", "the truth is zero in {count} rows", zeros))
     return np.abs(rows.residuals / rows.truth)
 
 
 def squared_distance_from_mean(rows: Regression) -> Floats:
     """(truth − mean truth)². Its mean is the denominator of R²."""
     if np.ptp(rows.truth if rows.sample_weight is None else rows.truth[rows.sample_weight > 0]) == 0:
-        raise UndefinedError("the truth is the same in every row")
+        raise UndefinedError(message("the truth is the same in every row"))
     return np.square(rows.truth - rows.mean(rows.truth))
 
 
@@ -49,17 +50,17 @@ def tail_excess(rows: Regression) -> float:
 METRICS: tuple[Metric, ...] = (
     LossMetric(
         key="mae",
-        label="MAE",
-        meaning="Mean absolute error: how far off a prediction is on average, in the target's own units.",
+        label=message("MAE"),
+        meaning=message("Mean absolute error: how far off a prediction is on average, in the target's own units."),
         tasks=REGRESSION,
         loss=Regression.absolute_errors,
         better="lower",
     ),
     LossMetric(
         key="mse",
-        label="MSE",
-        meaning="Mean squared error.",
-        reading="Squaring makes a few large errors count for a lot.",
+        label=message("MSE"),
+        meaning=message("Mean squared error."),
+        reading=message("Squaring makes a few large errors count for a lot."),
         tasks=REGRESSION,
         loss=squared_error,
         is_wild=has_heavy_tail,
@@ -68,8 +69,8 @@ METRICS: tuple[Metric, ...] = (
     ),
     LossMetric(
         key="rmse",
-        label="RMSE",
-        meaning="The square root of the mean squared error, back in the target's own units.",
+        label=message("RMSE"),
+        meaning=message("The square root of the mean squared error, back in the target's own units."),
         tasks=REGRESSION,
         loss=squared_error,
         is_wild=has_heavy_tail,
@@ -79,9 +80,9 @@ METRICS: tuple[Metric, ...] = (
     ),
     LossMetric(
         key="r2",
-        label="R²",
-        meaning="The share of the variation that the model explains.",
-        reading="1 is perfect, 0 is always guessing the mean.",
+        label=message("R²"),
+        meaning=message("The share of the variation that the model explains."),
+        reading=message("1 is perfect, 0 is always guessing the mean."),
         tasks=REGRESSION,
         loss=squared_error,
         is_wild=has_heavy_tail,
@@ -92,8 +93,8 @@ METRICS: tuple[Metric, ...] = (
     ),
     LossMetric(
         key="mape",
-        label="MAPE",
-        meaning="Mean absolute percentage error: each error as a share of the true value.",
+        label=message("MAPE"),
+        meaning=message("Mean absolute percentage error: each error as a share of the true value."),
         tasks=REGRESSION,
         loss=relative_error,
         better="lower",
@@ -101,18 +102,18 @@ METRICS: tuple[Metric, ...] = (
     ),
     MedianLossMetric(
         key="median_ae",
-        label="Median error",
-        meaning="Half of the predictions are closer than this.",
-        reading="Outliers do not move it.",
+        label=message("Median error"),
+        meaning=message("Half of the predictions are closer than this."),
+        reading=message("Outliers do not move it."),
         tasks=REGRESSION,
         loss=Regression.absolute_errors,
         better="lower",
     ),
     LossMetric(
         key="bias",
-        label="Bias",
-        meaning="The mean of prediction minus truth.",
-        reading="Above zero, the model runs high.",
+        label=message("Bias"),
+        meaning=message("The mean of prediction minus truth."),
+        reading=message("Above zero, the model runs high."),
         tasks=REGRESSION,
         loss=lambda rows: rows.residuals,
         better="zero",
@@ -120,12 +121,12 @@ METRICS: tuple[Metric, ...] = (
     ),
     LossMetric(
         key="wape",
-        label="WAPE",
-        meaning="All the errors together, as a share of all the true values together.",
+        label=message("WAPE"),
+        meaning=message("All the errors together, as a share of all the true values together."),
         tasks=REGRESSION,
         loss=Regression.absolute_errors,
         relative_to=lambda rows: np.abs(rows.truth),
-        undefined="the truth is zero in every row",
+        undefined=message("the truth is zero in every row"),
         better="lower",
         is_share=True,
     ),

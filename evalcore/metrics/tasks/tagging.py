@@ -11,6 +11,7 @@ from evalcore.stats.sampling import sampling
 from evalcore.tasks.predictions import Predictions
 from evalcore.tasks.tagging import Tagging
 from evalcore.util.arrays import Z95, Floats
+from evalcore.util.messages import message
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -46,31 +47,33 @@ def entity_metrics(code: int | None = None) -> tuple[EntityMetric, EntityMetric,
     return (
         EntityMetric(
             key="entity_precision",
-            label="Entity precision",
-            meaning="Of the entities that the model marks, the share with the right words and the right type.",
+            label=message("Entity precision"),
+            meaning=message("Of the entities that the model marks, the share with the right words and the right type."),
             tasks=(Tagging,),
             loss=lambda rows: predicted(rows) - rows.is_found(code),
             relative_to=predicted,
-            undefined="the model marks no entity",
+            undefined=message("the model marks no entity"),
         ),
         EntityMetric(
             key="entity_recall",
-            label="Entity recall",
-            meaning="Of the true entities, the share that the model finds, with the right words and the right type.",
+            label=message("Entity recall"),
+            meaning=message(
+                "Of the true entities, the share that the model finds, with the right words and the right type."
+            ),
             tasks=(Tagging,),
             loss=lambda rows: true(rows) - rows.is_found(code),
             relative_to=true,
-            undefined="there is no true entity",
+            undefined=message("there is no true entity"),
         ),
         EntityMetric(
             key="entity_f1",
-            label="Entity F1",
-            meaning="Entity precision and recall in one number.",
-            reading="It is high only when both are.",
+            label=message("Entity F1"),
+            meaning=message("Entity precision and recall in one number."),
+            reading=message("It is high only when both are."),
             tasks=(Tagging,),
             loss=lambda rows: mean_of_both(rows) - rows.is_found(code),
             relative_to=mean_of_both,
-            undefined="there is no true or predicted entity",
+            undefined=message("there is no true or predicted entity"),
         ),
     )
 
