@@ -12,11 +12,13 @@ from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.privacy.audience import readers
 from evalcore.errors import AmbiguousError
-from evalcore.options import OPTIONS, SIGN_OFF
+from evalcore.options import OPTIONS, SIGN_OFF, check_language
 from evalcore.reading.calls import Estimator, positional
 from evalcore.reading.guessing.proposals import columns_named
 from evalcore.results import Bins, Comparison, Evaluation, FittedRule
 from evalcore.util.keywords import suggests_keywords
+from evalcore.util.languages import ENGLISH, speaking
+from evalcore.util.messages import message
 from evalcore.util.wording import listed
 from evalcore.view.kinds import several
 from evalcore.view.view import View
@@ -280,6 +282,7 @@ def report(
     limits: str | None = None,
     model_version: str | None = None,
     signer: Names | None = None,
+    language: str | None = None,
 ) -> None:
     """Writes one HTML file that needs no network, or a Markdown model card if the name ends in .md.
 
@@ -289,6 +292,7 @@ def report(
         by, bins, table: Adds the metrics for each value of a column, or of several.
         hide: The sections to leave out.
         purpose, limits, model_version, signer: The owner's words for a sign-off, and lines for signatures.
+        language: "en", or "zh-TW" for Traditional Chinese.
 
     Example:
         >>> report(evaluate(truth=[1, 0] * 10, score=[0.8, 0.3] * 10), "report.html", title="Churn")
@@ -317,4 +321,6 @@ def report(
     for name in view.group_tables:
         audience.analysis(view).groups(name)  # refuses a column that the report may not show
     write = model_card if str(output).lower().endswith(".md") else page_html
-    Path(output).write_text(write(title or "Model evaluation", report_section(audience)), "utf-8")
+    check_language(language)
+    with speaking(language or ENGLISH):
+        Path(output).write_text(write(title or message("Model evaluation"), report_section(audience)), "utf-8")

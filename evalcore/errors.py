@@ -3,9 +3,9 @@
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
-from evalcore.util.messages import message
+from evalcore.util.messages import from_stored, message, to_stored
 from evalcore.util.wording import sentences
 
 TALLY = message(
@@ -127,3 +127,11 @@ class Notice:
 
     def __str__(self) -> str:
         return self.whole
+
+    def to_stored(self) -> dict[str, Any]:
+        return {"text": to_stored(self.text), "examples": to_stored(self.examples), "is_warning": self.is_warning}
+
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any]) -> Self:
+        text, examples = from_stored(stored["text"]), from_stored(stored.get("examples", ""))
+        return cls(text, examples, stored.get("is_warning", False))

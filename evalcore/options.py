@@ -6,6 +6,9 @@ Those that say how to read the files are declared here. The others come from the
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from evalcore.errors import InputError
+from evalcore.util.languages import LANGUAGES
+from evalcore.util.wording import listed
 from evalcore.view.kinds import pair, whole_number
 from evalcore.view.needs import Need
 from evalcore.view.setting import Group
@@ -190,6 +193,9 @@ SIGN_OFF = _of_settings("sign-off")
 GROUPING = _of_settings("grouping")
 SLICING = _of_settings("slicing")
 RULING = _of_settings("ruling")
+LANGUAGE = Option(
+    "language", None, "the language of the pages (default the browser's), or of a report", choices=tuple(LANGUAGES)
+)
 PUSHING = (
     Option("project", "NAME", "the project, which is made if it is new"),
     Option("run", "NAME", "the run's name (default the file's)"),
@@ -205,6 +211,7 @@ PUSHING = (
     Option("margin", "X", "the largest loss that not-worse accepts (default 0.02, or 2%% of a loss)"),
     Option("baseline", "RUN", "the run to beat (default the project's)"),
     Option("verdict_metric", "KEY", "the metric that runs are judged by"),
+    LANGUAGE,
 )
 _READING = (*COLUMNS, *SETUP, *FORECAST, *MEDIA, *LABELS, *FILE)
 OPTIONS = {
@@ -213,3 +220,8 @@ OPTIONS = {
 }
 FILE_OPTIONS = ("truth_file", "tune_on", "images", "costs", "rule")  # their values are files
 PUSH_OPTIONS = {option.name: option for option in (*_READING, *VIEW, *COSTS, *WORDING, *SLICING, *PUSHING)}
+
+
+def check_language(language: str | None) -> None:
+    if language not in (None, *LANGUAGES):
+        raise InputError(f"The language must be {listed(LANGUAGES, last='or')}.")

@@ -53,6 +53,7 @@ def push(
     require: str | Sequence[str] | None = None,
     margin: float | str | None = None,
     baseline: str | None = None,
+    language: str | None = None,
     **reading: Any,
 ) -> RunAddress:
     """Adds a run to a project: on the server that EVALCORE_SERVER names, or else in the local data folder.
@@ -62,6 +63,7 @@ def push(
         project, run, date, tag: The project, which is made if it is new; the run's name, date and tags.
         link: Also gives the project's share link.
         require, margin, baseline: A gate, such as "not-worse"; the loss that it accepts; the run to beat.
+        language: The one in which the addresses open. By default, each reader gets their own.
         reading: Keywords of `evaluate`. The project remembers them, so only its first run needs them.
 
     Raises:

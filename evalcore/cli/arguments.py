@@ -14,6 +14,7 @@ from evalcore.options import (
     FORECAST,
     GROUPING,
     LABELS,
+    LANGUAGE,
     LIMITS,
     MEDIA,
     OPTIONS,
@@ -51,6 +52,7 @@ COMMANDS: dict[str, tuple[str, str, tuple[Option, ...]]] = {
             Option("port", "N", "default 8501", read=whole_number),
             Option("host", "ADDRESS", "the address to listen on (default this computer only)"),
             Option("no_browser", None, "do not open a browser"),
+            LANGUAGE,
             *COSTS,
             *WORDING,
             *SLICING,
@@ -139,6 +141,7 @@ COMMANDS: dict[str, tuple[str, str, tuple[Option, ...]]] = {
             Option("with_rows", None, "include the worst rows"),
             Option("columns", "COL", f"a column that the report may show; can be repeated ({_LEFT_OUT})", repeats=True),
             Option("title", "TEXT", "the report's title"),
+            LANGUAGE,
         ),
     ),
 }

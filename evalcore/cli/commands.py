@@ -173,12 +173,13 @@ def report(
     with_rows: bool,
     title: str | None,
     columns: list[str] | None,
+    language: str | None,
     **options: Any,
 ) -> int:
     path = _check_output(output, [*files, options["truth_file"], options["tune_on"]])
     analysis = load(files, **options)
     _say_reading(analysis)
-    api.report(Evaluation(analysis), path, with_rows=with_rows, title=title, columns=columns)
+    api.report(Evaluation(analysis), path, with_rows=with_rows, title=title, columns=columns, language=language)
     if as_json:
         _show_json({"output": str(path), "bytes": path.stat().st_size})
     else:
@@ -210,9 +211,13 @@ def history(project: str, as_json: bool, metric: str | None, where: list[str] | 
     return 0
 
 
-def app(files: list[str], port: int | None, host: str | None, no_browser: bool, **options: Any) -> int:
+def app(
+    files: list[str], port: int | None, host: str | None, no_browser: bool, language: str | None, **options: Any
+) -> int:
     from evalcore.cli.launch import launch
 
     if not files:
         refuse(given_options(options), list(options), "there is no file to read")
-    return launch(files, options, host or "127.0.0.1", 8501 if port is None else port, open_browser=not no_browser)
+    return launch(
+        files, options, host or "127.0.0.1", 8501 if port is None else port, language, open_browser=not no_browser
+    )

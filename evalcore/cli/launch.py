@@ -14,6 +14,7 @@ from urllib.parse import urlencode, urlsplit
 from evalcore import settings
 from evalcore.errors import InputError
 from evalcore.reading.formats.source import Source
+from evalcore.util.languages import address_in
 from evalcore.workspace import local_secret
 from evalcore.workspace.access import LOCAL, Visitor
 from evalcore.workspace.draft import Draft
@@ -21,7 +22,9 @@ from evalcore.workspace.opening import open_privately
 from evalcore.workspace.store import Store
 
 
-def launch(files: list[str], options: dict[str, Any], host: str, port: int, *, open_browser: bool) -> int:
+def launch(
+    files: list[str], options: dict[str, Any], host: str, port: int, language: str | None, *, open_browser: bool
+) -> int:
     _check_port(host, port)
     settings.oidc_provider()  # refuses incomplete settings before anything is saved
     store = Store(settings.data_folder())
@@ -32,7 +35,7 @@ def launch(files: list[str], options: dict[str, Any], host: str, port: int, *, o
     if files:
         is_local = host in settings.LOOPBACK and not settings.public_url()
         address += _saved(store, files, options, is_local)
-    address = local_secret.added_to(address)
+    address = local_secret.added_to(address_in(language, address))
     del store  # its cache would hold a second copy of the data while the server runs
     print(f"evalcore is at {address}", flush=True)
     if open_browser:

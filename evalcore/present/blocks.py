@@ -1,6 +1,6 @@
 """The typed parts of an answer. The pages, the report and the terminal each know how to draw every one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -11,6 +11,7 @@ from evalcore.analysis.targets import Judgement
 from evalcore.metrics.metric import Metric
 from evalcore.present.figures.style import Figure
 from evalcore.stats.estimate import Estimate
+from evalcore.util.messages import message
 
 if TYPE_CHECKING:
     from evalcore.present.cases import Case
@@ -37,6 +38,16 @@ class Sentence:
 
 
 @dataclass(frozen=True)
+class Working:
+    """Each step equals the one before. `cells` pair a truth with a prediction, and `counts` are TP, FP, FN and TN."""
+
+    steps: list[str]
+    note: str = ""
+    cells: Sequence[tuple[int, int]] = ()
+    counts: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Card:
     """`plain` puts the value in words, or gives the reason why there is none."""
 
@@ -47,6 +58,7 @@ class Card:
     plain: str = ""
     help: str = ""
     gauge: Gauge | None = None
+    working: Callable[[], Working] | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -188,7 +200,7 @@ Block = (
     | Folded
 )
 Section = list[Block]
-NO_FINDING = "Nothing stands out. No check found a clear weakness that is large enough to act on."
+NO_FINDING = message("Nothing stands out. No check found a clear weakness that is large enough to act on.")
 
 
 def chart(title: str, make: Callable[[], Figure], note: str = "") -> Charts:

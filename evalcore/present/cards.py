@@ -1,5 +1,6 @@
 """What a metric card says."""
 
+from functools import partial
 from html import escape
 
 from evalcore.analysis.model import Analysis
@@ -8,10 +9,19 @@ from evalcore.metrics.metric import Metric
 from evalcore.present.blocks import Card, Gauge
 from evalcore.present.figures.style import NEUTRAL, RIGHT, WRONG, tint
 from evalcore.present.tasks import presenter_of
+from evalcore.present.working import working
 from evalcore.stats.estimate import Difference, Estimate
+from evalcore.util.messages import message, message_in, worded
 from evalcore.util.wording import NOTHING, span
 
 _GAUGE_HEADROOM = 1.05  # an open-ended scale runs a little past its last mark
+TARGET_HEADINGS = {
+    "met": message("Target met."),
+    "missed": message("Target missed."),
+    "too close to call": message("Target too close to call."),
+    "unknown": message("Target unknown."),
+}
+AVERAGE_NAMES = {"macro": message("macro"), "weighted": message_in("average", "weighted"), "micro": message("micro")}
 _TARGET_COLOURS = {"met": RIGHT, "missed": WRONG}
 
 
@@ -21,16 +31,30 @@ def interval_text(metric: Metric, estimate: Estimate) -> str:
 
 def estimate_text(metric: Metric, estimate: Estimate) -> str:
     ends = interval_text(metric, estimate)
-    return f"{metric.text(estimate.value)} ({ends})" if ends else metric.text(estimate.value)
+    return _with_brackets(metric.text(estimate.value), ends)
+
+
+def _with_brackets(text: str, detail: str) -> str:
+    return message("{text} ({detail})", text=text, detail=detail) if detail else text
 
 
 def metric_label(analysis: Analysis, metric: Metric) -> str:
-    return f"{metric.label} ({analysis.view.average})" if metric.is_averaged(analysis.whole) else metric.label
+    return _with_brackets(
+        metric.label, AVERAGE_NAMES[analysis.view.average] if metric.is_averaged(analysis.whole) else ""
+    )
+
+
+def term_in_english(label: str) -> str:
+    """What stands beside a card's label in another language, since learners must know the English term too."""
+    return "" if worded(label) == label else str(label)
 
 
 def card(analysis: Analysis, key: str) -> Card:
     metric, estimate = analysis.catalogue[key], analysis.metric(key)
-    plain = f"Undefined: {estimate.reason}." if estimate.value is None else presenter_of(analysis).plain_words(metric)
+    if estimate.value is None:
+        plain = message("Undefined: {reason}.", reason=estimate.reason)
+    else:
+        plain = presenter_of(analysis).plain_words(metric)
     value, interval = metric.text(estimate.value), interval_text(metric, estimate)
     baseline_text, baseline = _baseline(analysis, metric)
     return Card(
@@ -41,6 +65,7 @@ def card(analysis: Analysis, key: str) -> Card:
         plain,
         metric.help,
         _gauge(metric, estimate, baseline),
+        partial(working, analysis, metric),
     )
 
 
@@ -79,7 +104,7 @@ def gauge_html(card: Card) -> str:
 
 def _baseline(analysis: Analysis, metric: Metric) -> tuple[str, float | None]:
     if metric.aim is not None:
-        return f"It should be {100 * metric.aim:g}%", metric.aim
+        return message("It should be {share}", share=f"{100 * metric.aim:g}%"), metric.aim
     return presenter_of(analysis).card_baseline(metric) if metric.has_baseline else ("", None)
 
 
@@ -87,12 +112,13 @@ def difference_text(metric: Metric, difference: Difference) -> str:
     if difference.value is None:
         return NOTHING
     ends = [metric.change_text(end, unit=False) for end in (difference.low, difference.high) if end is not None]
-    return metric.change_text(difference.value) + (f" ({' to '.join(ends)})" if ends else "")
+    interval = message("{low} to {high}", low=ends[0], high=ends[1]) if len(ends) == 2 else "".join(ends)
+    return _with_brackets(metric.change_text(difference.value), interval)
 
 
 def p_text(difference: Difference) -> str:
     if difference.p_adjusted is None:
-        return "not tested"
+        return message("not tested")
     return "p < 0.001" if difference.p_adjusted < 0.001 else f"p = {difference.p_adjusted:.2g}"
 
 
@@ -105,5 +131,5 @@ def _target_html(judgement: Judgement) -> str:
     return (
         '<p style="margin:0 0 0.35rem;padding:0.45rem 0.8rem;border-radius:0.4rem;overflow-wrap:anywhere;'
         f'border-left:4px solid {colour};background:{tint(colour, 0.14)}">'
-        f"<b>Target {judgement.status}.</b> {escape(judgement.sentence)}</p>"
+        f"<b>{escape(worded(TARGET_HEADINGS[judgement.status]))}</b> {escape(worded(judgement.sentence))}</p>"
     )

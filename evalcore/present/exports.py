@@ -8,12 +8,19 @@ import pyarrow as pa
 from evalcore.analysis.errors.confusion import Confusion
 from evalcore.analysis.errors.row_table import as_csv
 from evalcore.present.blocks import TextRows
+from evalcore.util.messages import message, worded, worded_throughout
 from evalcore.util.wording import exact, number
+
+# For export.js, which puts a name and a format in their places.
+EXPORT_WORDS = {
+    "saveAs": message("Save as"),
+    "save": message("Save {name} as {format}", name="{name}", format="{format}"),
+}
 
 
 def table_files(lines: TextRows) -> dict[str, str]:
     """The table's text, by extension."""
-    header, *body = lines
+    header, *body = worded_throughout(lines)
     table = pa.Table.from_arrays(
         [pa.array([line[n] for line in body], pa.string()) for n in range(len(header))], header
     )
@@ -27,13 +34,13 @@ def as_markdown(lines: TextRows) -> str:
 
 def markdown_text(text: str) -> str:
     """Users' text, kept from being read as markup."""
-    return re.sub(r"[\\`*_\[\]<>|~&$#@!]", r"\\\g<0>", " ".join(text.split()))
+    return re.sub(r"[\\`*_\[\]<>|~&$#@!]", r"\\\g<0>", " ".join(worded(text).split()))
 
 
 def matrix_lines(confusion: Confusion) -> TextRows:
     body = zip(confusion.labels, confusion.counts.tolist(), strict=False)
     return [
-        ["True class", *(f"Predicted {label}" for label in confusion.labels)],
+        [message("True class"), *(message("Predicted {label}", label=label) for label in confusion.labels)],
         *([label, *map(exact, row)] for label, row in body),
     ]
 

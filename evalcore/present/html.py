@@ -10,9 +10,10 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from evalcore.present.blocks import NO_FINDING, Folded, Matrix, Section, TextRows
-from evalcore.present.cards import gauge_html, targets_html
-from evalcore.present.exports import matrix_lines, table_files
+from evalcore.present.cards import gauge_html, targets_html, term_in_english
+from evalcore.present.exports import EXPORT_WORDS, matrix_lines, table_files
 from evalcore.present.figures.heatmap import (
+    MATRIX_HEADING,
     MOST_CLASSES_WITH_ZEROS,
     PLAIN_NAMES,
     HeatmapOptions,
@@ -21,13 +22,16 @@ from evalcore.present.figures.heatmap import (
 )
 from evalcore.present.figures.style import CONFIG, NEUTRAL, RIGHT, WRONG, tint
 from evalcore.present.slider import asset
+from evalcore.present.working import working_html
+from evalcore.util.languages import LANGUAGES, current
+from evalcore.util.messages import _, worded, worded_throughout
 from evalcore.util.wording import amount, shortened
 from evalcore.version import __version__
 
 _TABLE_BYTES = 150_000  # with plotly's script, a report stays under 6 MB
 
 _environment = Environment(
-    loader=PackageLoader("evalcore.present", "assets"), autoescape=True, undefined=StrictUndefined
+    loader=PackageLoader("evalcore.present", "assets"), autoescape=True, undefined=StrictUndefined, finalize=worded
 )
 _environment.policies["json.dumps_kwargs"] = {"allow_nan": False, "ensure_ascii": False, "separators": (",", ":")}
 _TAG_BYTES = 10  # around each cell
@@ -43,11 +47,17 @@ def plotly_script() -> str:
 
 def page_html(title: str, section: Section, *, is_served: bool = False, is_fragment: bool = False) -> str:
     """A served page fetches its scripts, and has a way into the dashboard. A fragment, for a notebook, has none."""
-    data: dict[str, Any] = {"figures": [], "sliders": [], "files": [], "config": CONFIG}
+    data: dict[str, Any] = {
+        "figures": [],
+        "sliders": [],
+        "files": [],
+        "config": CONFIG,
+        "words": worded_throughout(EXPORT_WORDS),
+    }
 
     def embed(kind: str, content: object) -> int:
         """Hands a figure, a slider or files to the page's script. Returns its number."""
-        data[kind].append(content)
+        data[kind].append(worded_throughout(content))
         return len(data[kind]) - 1
 
     return _environment.get_template("page.html").render(
@@ -64,6 +74,13 @@ def page_html(title: str, section: Section, *, is_served: bool = False, is_fragm
         table_files=table_files,
         gauge=gauge_html,
         no_finding=NO_FINDING,
+        working_html=working_html,
+        term_in_english=term_in_english,
+        _=_,
+        worded=worded,
+        matrix_heading=MATRIX_HEADING,
+        language=current.get(),
+        languages=LANGUAGES,
         targets_html=targets_html,
         anchors=set(_anchors(section)),
         is_served=is_served,
@@ -115,7 +132,7 @@ def _fitting(lines: TextRows) -> TextRows:
     is_filled = [not place or any(cells) for place, cells in enumerate(zip_longest(*lines[1:]))] or repeat(True)
     first_lines, room = [], _TABLE_BYTES
     for line in lines:
-        cells = [shortened(cell, 200) for cell in compress(line, is_filled)]
+        cells = [shortened(worded(cell), 200) for cell in compress(line, is_filled)]
         first_lines.append(cells)
         room -= len(escape("".join(cells)).encode()) + _TAG_BYTES * len(cells)
         if room < 0:

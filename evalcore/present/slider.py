@@ -12,22 +12,39 @@ from evalcore.analysis.model import Analysis
 from evalcore.analysis.thresholds.grid import GRID_SIZE
 from evalcore.analysis.thresholds.sweep import Sweep, outcome, sweep, with_row_costs
 from evalcore.metrics.tasks.classification import FALSE_ALARM_RATE, PRECISION, RECALL, f_score
+from evalcore.present import formulas
 from evalcore.present.blocks import SliderData
 from evalcore.present.cards import interval_text
+from evalcore.present.exports import EXPORT_WORDS
 from evalcore.present.figures.heatmap import BINARY_NAMES
 from evalcore.present.figures.style import MODEL_COLOURS, NEUTRAL, RIGHT, WRONG
+from evalcore.present.working import CELLS, MEANINGS, SHOW_THE_WORKING, filled, names_in
 from evalcore.stats.intervals import wilson
 from evalcore.stats.sampling import sampling
 from evalcore.tasks.binary import Binary
 from evalcore.util.arrays import Floats, ratio, roundest, spaced
 from evalcore.util.cache import cached_recently
 from evalcore.util.messages import message_in
-from evalcore.util.wording import amount, compact, exact, number, percent, plural, told_apart
+from evalcore.util.wording import amount, compact, counted, exact, number, percent, sentences, span, told_apart
 from evalcore.view.objective import Objective
 
 _TICKS, _BARS = 6, 40
 _TICK_LEEWAY = 0.045  # the share of the slider by which a tick may move to reach a round number
 _F_COLOUR, _RECALL_COLOUR = MODEL_COLOURS[1:3]
+_MARK = "\x1f"
+_UNDER_THE_RULE, _AS_GIVEN = message("Under the decision rule"), message("With the file's own predictions")
+_WORDS = {
+    "threshold": message("Threshold"),
+    "thresholdHeading": message_in("heading", "Threshold"),
+    "noThreshold": message_in("threshold", "none"),
+    "scores": message("Scores"),
+    "axis": message("Threshold, stretched where the outcome changes most"),
+    "chart": message("Metrics against the threshold"),
+    "chartDescription": message("The metrics and the scores at each threshold"),
+    "matrix": message("Confusion matrix"),
+    "working": SHOW_THE_WORKING,
+    "meanings": MEANINGS,
+}
 Fields = dict[str, list[Any]]  # each has a value for every threshold
 
 
@@ -52,16 +69,16 @@ def slider_data(analysis: Analysis[Binary], most: int = GRID_SIZE) -> SliderData
     now = _fields(rows, outcome(analysis.summary, objective), np.array([at]), objective, table["ceiling"], None)
     if threshold is None:
         now |= {
-            "lead": ["Under the decision rule" if analysis.applied_rule else "With the file's own predictions"],
+            "lead": [_UNDER_THE_RULE if analysis.applied_rule else _AS_GIVEN],
             "threshold": [""],
         }
     elif analysis.rule.cross_fits:
-        now["lead"] = [f"At a threshold near {number(threshold)}, chosen on other rows"]
+        now["lead"] = [message("At a threshold near {threshold}, chosen on other rows", threshold=number(threshold))]
     if view.prevalence is None:  # the same intervals as on every other page
         for field, metric in (("precision", PRECISION), ("recall", RECALL), ("f", f_score(view.beta))):
             now[f"{field}_note"] = [interval_text(metric, metric.estimate(analysis.summary))]
     for_script = {name: part for name, part in table.items() if name not in ("ceiling", "flagged")}
-    return for_script | {"now": now, "start": start}
+    return for_script | {"now": now, "start": start, "words": _WORDS | EXPORT_WORDS}
 
 
 @cached_recently
@@ -73,15 +90,16 @@ def _table(rows: Binary, grid: tuple[float, ...], objective: Objective) -> Slide
     sizes = sampling(rows).threshold_sizes(thresholds, swept.counts) if objective.prevalence is None else None
     fields = _fields(rows, swept, thresholds, objective, ceiling, sizes)
     f_label = f_score(objective.beta).label
-    cards = [("Precision", "precision"), ("Recall", "recall"), (f_label, "f"), ("Flagged", "flagged")]
+    cards = [(PRECISION.label, "precision"), (RECALL.label, "recall"), (f_label, "f"), (message("Flagged"), "flagged")]
     lines = [
-        ("Precision", "precision_at", RIGHT),
-        ("Recall", "recall_at", _RECALL_COLOUR),
+        (PRECISION.label, "precision_at", RIGHT),
+        (RECALL.label, "recall_at", _RECALL_COLOUR),
         (f_label, "f_at", _F_COLOUR),
     ]
     if objective.has_costs:
-        cards.append(("Total cost", "cost"))
-        lines.append((f"Cost (0 to {compact(ceiling)})", "cost_at", NEUTRAL))
+        cards.append((message("Total cost"), "cost"))
+        lines.append((message("Cost (0 to {top})", top=compact(ceiling)), "cost_at", NEUTRAL))
+    names = told_apart(rows.names[:2], 24)
     return {
         "grid": {name: column[::-1] for name, column in fields.items()},
         "ticks": _ticks(thresholds[::-1]),
@@ -90,7 +108,9 @@ def _table(rows: Binary, grid: tuple[float, ...], objective: Objective) -> Slide
         "bars": _bars(unpriced),
         "plots": _plots(swept),
         "sentence": _sentence(rows, swept, objective),
-        "classes": told_apart(rows.names[:2], 24),
+        "truly": [message("Truly {label}", label=name) for name in names],
+        "predicted": [message("Predicted {label}", label=name) for name in names],
+        "workings": _workings(objective),
         "cellNames": BINARY_NAMES,
         "colours": [RIGHT, WRONG],
         "ceiling": ceiling,
@@ -105,16 +125,43 @@ def _cost_ceiling(costs: Floats) -> float:
     return roundest(ceiling, ceiling, 1.3 * ceiling)
 
 
-def _sentence(rows: Binary, swept: Sweep, objective: Objective) -> list[str | list[str]]:
-    """Text, with a field's name in a list wherever its value goes."""
-    positives = amount(round(float(swept.counts.actual[0]), 9 if objective.prevalence is None else 0))
-    restated = (
-        "" if objective.prevalence is None else f" (Restated for a positive rate of {percent(objective.prevalence)}.)"
+def _field(name: str) -> str:
+    """Marks the place in a text where the script puts this field's value."""
+    return f"{_MARK}{name}{_MARK}"
+
+
+def _sentence(rows: Binary, swept: Sweep, objective: Objective) -> str:
+    text = message(
+        "{lead}, the model flags {rows} as {label}. It finds {found} of the {positives} true ones and raises {alarms}.",
+        lead=_field("lead"),
+        rows=_field("flagged_rows"),
+        label=rows.label(1),
+        found=_field("tp"),
+        positives=amount(round(float(swept.counts.actual[0]), 9 if objective.prevalence is None else 0)),
+        alarms=_field("alarms"),
     )
-    return [
-        *(["lead"], ", the model flags ", ["flagged_rows"], f" as {rows.label(1)}. "),
-        *("It finds ", ["tp"], f" of the {positives} true ones and raises ", ["alarms"], f".{restated}"),
-    ]
+    if objective.prevalence is None:
+        return text
+    return sentences(text, message("(Restated for a positive rate of {rate}.)", rate=percent(objective.prevalence)))
+
+
+def _workings(objective: Objective) -> dict[str, dict[str, list[str]]]:
+    """For each card's field, the steps of its working and the fields of the cells to light."""
+    keys = {"precision": PRECISION.key, "recall": RECALL.key, "f": f_score(objective.beta).key}
+    by_field = {field: str(formulas.of_counts(key, objective.beta)) for field, key in keys.items()}
+    by_field["flagged"] = "TP + FP"
+    if objective.has_costs and objective.cost_columns == (None, None):
+        by_field["cost"] = f"{objective.cost_fp:,g} × FP + {objective.cost_fn:,g} × FN"
+    places = {name: _field(name.lower()) for name in CELLS}
+    workings = {
+        field: {
+            "steps": [formula, filled(formula, places), _field(field)],
+            "cells": [name.lower() for name in names_in(formula)],
+        }
+        for field, formula in by_field.items()
+    }
+    by_row = [message("cost of the false alarms + cost of the misses"), _field("cost")]
+    return {"cost": {"steps": by_row, "cells": ["fp", "fn"]}} | workings
 
 
 def _ticks(rising: Floats) -> list[tuple[float, str]]:
@@ -132,8 +179,8 @@ def _plots(swept: Sweep) -> list[dict[str, Any]]:
     pr = {"curve": ["recall_at", "precision_at"], "guide": [0, chance, 1, chance]}
     roc = {"curve": ["alarms_at", "recall_at"], "guide": [0, 0, 1, 1]}
     return [
-        {"title": "Precision against recall", "x": "Recall", "y": "Precision", **pr},
-        {"title": "ROC", "x": "False-alarm rate", "y": "Recall", **roc},
+        {"title": message("Precision against recall"), "x": RECALL.label, "y": PRECISION.label, **pr},
+        {"title": "ROC", "x": FALSE_ALARM_RATE.label, "y": RECALL.label, **roc},
     ]
 
 
@@ -155,15 +202,13 @@ def _fields(
         return [None if math.isnan(value) else value for value in np.clip(values, 0, 1).round(4).tolist()]
 
     fields: Fields = {"value": thresholds.tolist(), "threshold": shown(exact, thresholds)}
-    fields["lead"] = [f"At a threshold of {text}" for text in fields["threshold"]]
+    fields["lead"] = [message("At a threshold of {threshold}", threshold=text) for text in fields["threshold"]]
     for place, (name, metric) in enumerate((("precision", PRECISION), ("recall", RECALL))):
         shares = metric.of(counts)
         intervals = [""] * len(shares)
         if sizes:
             lows, highs = wilson(np.nan_to_num(shares), sizes[place])
-            intervals = [
-                f"{low} to {high}" for low, high in zip(shown(percent, lows), shown(percent, highs), strict=True)
-            ]
+            intervals = [span(percent, low, high) for low, high in zip(lows.tolist(), highs.tolist(), strict=True)]
         reason = metric.undefined(message_in("class", "positive"))
         notes = [reason if np.isnan(share) else interval for share, interval in zip(shares, intervals, strict=True)]
         fields |= {name: shown(percent, shares), f"{name}_note": notes, f"{name}_at": drawn(shares)}
@@ -174,8 +219,11 @@ def _fields(
         "f": shown(percent, f_score(objective.beta).of(counts)),
         "flagged": shown(amount, counts.flagged.round(decimals)),
         "flagged_rows": [rows.words.count(count) for count in counts.flagged.round(decimals).tolist()],
-        "alarms": [plural(count, "false alarm") for count in counts.fp.round(decimals).tolist()],
-        "flagged_note": [f"{text} of all" for text in shown(percent, share_flagged)],
+        "alarms": [
+            counted("{count} false alarm", "{count} false alarms", count)
+            for count in counts.fp.round(decimals).tolist()
+        ],
+        "flagged_note": [message("{share} of all", share=text) for text in shown(percent, share_flagged)],
         "alarms_at": drawn(FALSE_ALARM_RATE.of(counts)),
         "f_at": drawn(f_score(objective.beta).of(counts)),
     }
@@ -184,7 +232,9 @@ def _fields(
             "cost": shown(rows.words.cost, swept.cost),
             "cost_at": drawn(np.where(swept.cost > ceiling, np.nan, swept.cost / ceiling)),
         }
-        fields["cost_note"] = [f"{text} from misses" for text in shown(rows.words.cost, swept.miss_cost)]
+        fields["cost_note"] = [
+            message("{cost} from misses", cost=text) for text in shown(rows.words.cost, swept.miss_cost)
+        ]
     return fields
 
 

@@ -17,15 +17,17 @@ from evalcore.present.html import page_script, plotly_script
 from evalcore.server import api
 from evalcore.server.compression import gzipped
 from evalcore.server.identity import visitor_of
+from evalcore.util.languages import LANGUAGES, current, preferred, speaking
+from evalcore.util.messages import worded
 from evalcore.workspace import local_secret
 from evalcore.workspace.access import DeniedError, SignInError, Visitor
 from evalcore.workspace.projects import links
 from evalcore.workspace.store import the_store
 
 _MESSAGE = (
-    '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">'
+    '<!doctype html><html lang="{language}"><meta charset="utf-8"><meta name="viewport" content="width=device-width">'
     '<meta name="color-scheme" content="light dark"><title>evalcore</title>'
-    '<main style="font:1.1rem/1.5 system-ui;max-width:36rem;margin:4rem auto;padding:1rem"><p>{}</p></main></html>'
+    '<main style="font:1.1rem/1.5 system-ui;max-width:36rem;margin:4rem auto;padding:1rem"><p>{text}</p></main></html>'
 )
 _PRIVATE = {"Cache-Control": "no-store", "Referrer-Policy": "same-origin"}
 
@@ -41,12 +43,12 @@ def routes() -> list[Route]:
     ]
 
 
-_being_fetched: dict[tuple[str, bool], asyncio.Future[bytes]] = {}
+_being_fetched: dict[tuple[str, bool, str], asyncio.Future[bytes]] = {}
 
 
 async def _fetched(visitor: Visitor, token: str) -> bytes:
     """Readers who ask at the same moment share one look into the store. Nothing is kept after it."""
-    key = token, visitor.is_signed_in and visitor.may_upload
+    key = token, visitor.is_signed_in and visitor.may_upload, current.get()
     if key not in _being_fetched:
         _being_fetched[key] = asyncio.ensure_future(run_in_threadpool(lambda: links.brief(the_store(), visitor, token)))
         _being_fetched[key].add_done_callback(lambda _: _being_fetched.pop(key))
@@ -54,15 +56,26 @@ async def _fetched(visitor: Visitor, token: str) -> bytes:
 
 
 async def brief(request: Request) -> Response:
+    chosen = request.query_params.get("lang", "")
+    with speaking(chosen if chosen in LANGUAGES else preferred(request.headers.get("Accept-Language", ""))):
+        return await _brief(request)
+
+
+async def _brief(request: Request) -> Response:
     token = request.query_params.get("link", "")
     try:
         return gzipped(request.headers, await _fetched(visitor_of(request), token), "text/html", _PRIVATE)
     except SignInError:  # the dashboard has the way to sign in
-        return RedirectResponse(f"overview?{urlencode({'link': token})}", headers=_PRIVATE)
+        query = {name: value for name, value in request.query_params.items() if name in ("link", "lang")}
+        return RedirectResponse(f"overview?{urlencode(query)}", headers=_PRIVATE)
     except DeniedError as denial:
-        return HTMLResponse(_MESSAGE.format(escape(str(denial))), 404, _PRIVATE)
+        return _refusal(denial.args[0], 404)
     except InputError as error:
-        return HTMLResponse(_MESSAGE.format(escape(error.question.evidence)), 409, _PRIVATE)
+        return _refusal(error.question.evidence, 409)
+
+
+def _refusal(text: str, status: int) -> Response:
+    return HTMLResponse(_MESSAGE.format(language=current.get(), text=escape(worded(text))), status, _PRIVATE)
 
 
 def local_proof(request: Request) -> Response:

@@ -111,7 +111,7 @@ class Files:
             ]
         except (pa.ArrowException, OSError, ValueError) as error:
             raise _damaged() from error
-        notices = tuple(Notice(**notice) for notice in metadata["notices"])
+        notices = tuple(map(Notice.from_stored, metadata["notices"]))
         table = Table(metadata["table"], tuple(columns), notices, origin=self.origin(file_id, details))
         claim.size = memory.needed_by(table)
         claim.pass_to(table)

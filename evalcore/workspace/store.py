@@ -1,6 +1,5 @@
 """Everything that reads or changes saved data. `_permit` is the one place that decides who may."""
 
-import gzip
 import json
 import secrets
 import sqlite3
@@ -21,10 +20,9 @@ from evalcore.errors import InputError, WithheldError
 from evalcore.media.pictures import Pictures, Shelf
 from evalcore.reading.assemble import assemble
 from evalcore.util.wording import file_size
-from evalcore.version import __version__
 from evalcore.view.view import View
-from evalcore.workspace import reviews
-from evalcore.workspace.access import Access, DeniedError, Link, SignInError, Visitor, brief_html
+from evalcore.workspace import briefs, reviews
+from evalcore.workspace.access import Access, DeniedError, Link, SignInError, Visitor
 from evalcore.workspace.cache import Cache, Loaded
 from evalcore.workspace.database import Database, StorageError, storage_errors
 from evalcore.workspace.disclosures import Disclosure, disclosure_of, judge_new_runs
@@ -363,7 +361,7 @@ class Store:
         audience = readers(dataset, link.view, with_rows=link.with_rows, columns=link.columns)
         audience.check()
         link = replace(link, columns=audience.terms.columns, token=secrets.token_urlsafe(24), created=time.time())
-        brief = _compressed_brief(dataset, link)
+        brief = briefs.written(dataset, link)
         with self._changing(visitor, id) as (db, permit):
             if (permit.roles, permit.file_ids) != (as_loaded.roles, as_loaded.file_ids):
                 raise InputError(
@@ -371,7 +369,7 @@ class Store:
                 )
             _check_quotas(db, visitor, len(brief))
             values = (link.token, id, permit.roles, link.terms, link.created, json.dumps(permit.file_ids))
-            db.execute("INSERT INTO links VALUES (?, ?, ?, ?, ?, 0, ?, ?, ?)", (*values, brief, __version__))
+            db.execute("INSERT INTO links VALUES (?, ?, ?, ?, ?, 0, ?, ?, ?)", (*values, brief, briefs.EDITION))
         return link
 
     def brief(self, visitor: Visitor, token: str) -> bytes:
@@ -379,15 +377,15 @@ class Store:
         with self.database.reading() as db:
             self._permit(db, visitor, None, token)
             query = "SELECT brief FROM links WHERE token = ? AND brief_version = ?"
-            if stored := db.execute(query, (token, __version__)).fetchone():
-                return bytes(stored[0])
+            if stored := db.execute(query, (token, briefs.EDITION)).fetchone():
+                return briefs.page(stored[0])
         opened = self.open(visitor, None, token)
         assert opened.link is not None
-        brief = _compressed_brief(opened.dataset, opened.link)
+        brief = briefs.written(opened.dataset, opened.link)
         with suppress(StorageError), self.database.writing(patience=_SHORT_PATIENCE_SECONDS) as db:
             query = "UPDATE links SET brief = ?, brief_version = ? WHERE token = ? AND NOT is_revoked"
-            db.execute(query, (brief, __version__, token))
-        return brief
+            db.execute(query, (brief, briefs.EDITION, token))
+        return briefs.page(brief)
 
     def links(self, visitor: Visitor, id: str) -> list[Link]:
         with self.database.reading() as db:
@@ -441,10 +439,6 @@ def _run_permit(run: sqlite3.Row, link: Link) -> _Permit:
 
 def _file_ids(row: sqlite3.Row) -> tuple[str, ...]:
     return tuple(json.loads(row["file_ids"]))
-
-
-def _compressed_brief(dataset: Dataset, link: Link) -> bytes:
-    return gzip.compress(brief_html(dataset, link).encode(), 6)
 
 
 def link_of(row: sqlite3.Row) -> Link:

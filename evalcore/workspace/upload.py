@@ -50,6 +50,6 @@ class Upload:
                 "table": self.table.name,
                 "options": asdict(self.options),
                 "columns": [(column.header, asdict(column.spelling)) for column in self.table],
-                "notices": list(map(asdict, self.table.notices)),
+                "notices": [notice.to_stored() for notice in self.table.notices],
             }
         )

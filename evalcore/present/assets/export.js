@@ -1,7 +1,8 @@
 // Small buttons that save a chart as SVG or PNG, and a table as CSV or Markdown.
 const EXPORT_SIZE = { width: 900, height: 560 };
+const PAPER_FONT = "Helvetica, Arial, 'PingFang TC', 'Microsoft JhengHei', 'Noto Sans CJK TC', sans-serif";
 const PAPER = {
-  font: { color: "#1d232b", family: "Helvetica, Arial, sans-serif", size: 16 },
+  font: { color: "#1d232b", family: PAPER_FONT, size: 16 },
   xaxis: { gridcolor: "#e3e6ea" },
   yaxis: { gridcolor: "#e3e6ea" },
 };
@@ -35,7 +36,7 @@ async function figureSvg({ data, layout }) {
 }
 
 // `svg` is a function that gives the chart, and `files` holds the table's text by extension. Either may be missing.
-function showExports(parent, name, svg, files) {
+function showExports(parent, words, name, svg, files) {
   const makers = {};
   if (svg) {
     makers.SVG = async () => saveFile(new Blob([await svg()], { type: "image/svg+xml" }), name, "svg");
@@ -47,10 +48,10 @@ function showExports(parent, name, svg, files) {
   line.className = "exports";
   line.style.cssText = "text-align: right; font-size: 0.72rem; line-height: 1; opacity: 0.72";
   line.replaceChildren(
-    "Save as",
+    words.saveAs,
     ...Object.entries(makers).map(([format, onclick]) => {
       const button = Object.assign(document.createElement("button"), { type: "button", textContent: format, onclick });
-      button.ariaLabel = `Save ${name} as ${format}`;
+      button.ariaLabel = words.save.replace("{format}", format).replace("{name}", () => name);
       button.style.cssText = "all: revert; padding: 0.42rem 0.3rem; border: 0; background: none; color: inherit; font: inherit; text-decoration: underline; cursor: pointer";
       return button;
     }),

@@ -1,5 +1,5 @@
 // Draws the figures and sliders from the data embedded beside them. A served page fetches plotly when first needed.
-const { figures, sliders, files, config } = JSON.parse(document.getElementById("report-data").textContent);
+const { figures, sliders, files, config, words } = JSON.parse(document.getElementById("report-data").textContent);
 const WATCH_MS = 4_000;
 const each = (selector, act) => document.querySelectorAll(selector).forEach(act);
 let plotlyLoading;
@@ -30,6 +30,11 @@ function follow(event) {
   place.scrollIntoView({ behavior: "smooth" });
 }
 
+function lightCells() {
+  const lit = [...document.querySelectorAll("details.working[open]")].flatMap((working) => working.dataset.lit.split(" "));
+  each("[data-cell]", (cell) => cell.classList.toggle("lit", lit.includes(cell.dataset.cell)));
+}
+
 // An open brief clears itself once its link is revoked or has expired.
 async function watch() {
   const answer = document.hidden ? null : await fetch(location.href, { method: "HEAD", redirect: "manual" }).catch(() => null);
@@ -39,13 +44,19 @@ async function watch() {
 each("[data-slider]", (node) => showSlider(node, sliders[node.dataset.slider]));
 each("[data-name]", (node) => {
   const figure = figures[node.dataset.exportFigure];
-  showExports(node, node.dataset.name, figure && (async () => (await plotly(), figureSvg(figure))), files[node.dataset.exportFiles]);
+  showExports(node, words, node.dataset.name, figure && (async () => (await plotly(), figureSvg(figure))), files[node.dataset.exportFiles]);
 });
 each("a[href^='#']", (link) => link.addEventListener("click", follow));
-each("details", (details) => details.addEventListener("toggle", drawFigures));
+each("details.working", (details) => details.addEventListener("toggle", lightCells));
+each("details:not(.working)", (details) => details.addEventListener("toggle", drawFigures));
 drawFigures();
 ["(prefers-color-scheme: dark)", "print"].forEach((query) => matchMedia(query).addEventListener("change", drawFigures));
 if (document.body.dataset.plotly && location.protocol.startsWith("http")) {
   each(".explore", (link) => (link.href = `overview${location.search}`));
+  each("[hreflang]", (link) => {
+    const query = new URLSearchParams(location.search);
+    query.set("lang", link.hreflang);
+    link.href = `?${query}`;
+  });
   setInterval(watch, WATCH_MS);
 }

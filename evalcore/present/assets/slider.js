@@ -14,6 +14,10 @@ function add(parent, tag, attributes = {}, text = "") {
   return parent.appendChild(node);
 }
 
+// In Latin letters. A Chinese character is about two.
+const widthOf = (text) => text.length + (text.match(/[\u2e80-\uffef]/g)?.length ?? 0);
+// Every second part between the marks is the name of a field.
+const filled = (text, read) => text.split("\x1f").map((part, place) => (place % 2 ? read(part) : part)).join("");
 const across = (share) => PLOT.left + share * (PLOT.width - PLOT.left - PLOT.right);
 const up = (share) => PLOT.top + (1 - share) * (PLOT.height - PLOT.top - PLOT.bottom);
 
@@ -37,7 +41,7 @@ function standalone(svg) {
   });
   svg.classList.remove("paper");
   const { width, height } = svg.viewBox.baseVal;
-  for (const [name, value] of Object.entries({ width, height, "font-family": "Helvetica, Arial, sans-serif" })) copy.setAttribute(name, value);
+  for (const [name, value] of Object.entries({ width, height, "font-family": PAPER_FONT })) copy.setAttribute(name, value);
   copy.prepend(add(copy, "rect", { width, height, fill: "white" }));
   return new XMLSerializer().serializeToString(copy);
 }
@@ -47,7 +51,7 @@ function drawTradeOff(parent, data, width) {
   const [top, floor, strip, steps] = [8, width < 500 ? 150 : 190, 30, data.grid.value.length - 1 || 1];
   const x = (share) => PLOT.left + share * (width - PLOT.left - PLOT.right);
   const y = (share) => floor - share * (floor - top);
-  const svg = add(parent, "svg", { class: "trade-off", role: "img", "aria-label": "The metrics and the scores at each threshold" });
+  const svg = add(parent, "svg", { class: "trade-off", role: "img", "aria-label": data.words.chartDescription });
   SHARES.forEach((text, place) => {
     add(svg, "line", { class: "grid", x1: x(0), x2: x(1), y1: y(place / 2), y2: y(place / 2) });
     add(svg, "text", { x: x(0) - 5, y: y(place / 2) + 4, "text-anchor": "end" }, text);
@@ -59,15 +63,15 @@ function drawTradeOff(parent, data, width) {
     const tops = heights.map((h, bin) => `${x(data.bars.edges[bin])},${level(h)} ${x(data.bars.edges[bin + 1])},${level(h)}`);
     add(svg, "polygon", { points: `${x(0)},${middle} ${tops.join(" ")} ${x(1)},${middle}`, class: side ? "positives" : "negatives" });
   });
-  add(svg, "text", { x: x(0) - 5, y: middle + 4, "text-anchor": "end" }, "Scores");
+  add(svg, "text", { x: x(0) - 5, y: middle + 4, "text-anchor": "end" }, data.words.scores);
   const bottom = middle + strip;
   for (const [share, text] of data.ticks) add(svg, "text", { x: x(share), y: bottom + 15, "text-anchor": "middle" }, text);
-  add(svg, "text", { x: width / 2, y: bottom + 31, "text-anchor": "middle" }, "Threshold, stretched where the outcome changes most");
+  add(svg, "text", { x: width / 2, y: bottom + 31, "text-anchor": "middle" }, data.words.axis);
   const keys = data.lines.map(([label, , colour]) => [label, { fill: colour }]);
-  keys.push([`Truly ${data.classes[1]}`, { class: "positives" }], [`Truly ${data.classes[0]}`, { class: "negatives" }]);
+  keys.push([data.truly[1], { class: "positives" }], [data.truly[0], { class: "negatives" }]);
   let [keyX, keyY] = [x(0), bottom + 52];
   for (const [place, [label, look]] of keys.entries()) {
-    const [room, isLine] = [34 + 6.3 * label.length, place < data.lines.length];
+    const [room, isLine] = [34 + 6.3 * widthOf(label), place < data.lines.length];
     if (keyX + room > width + 14) [keyX, keyY] = [x(0), keyY + 18];
     add(svg, "rect", { x: keyX, y: keyY - (isLine ? 5.5 : 9), width: 14, height: isLine ? 3 : 10, ...look });
     add(svg, "text", { x: keyX + 18, y: keyY }, label);
@@ -80,7 +84,7 @@ function drawTradeOff(parent, data, width) {
     add(svg, "polyline", { class: `line ${field}`, stroke: colour, points: points.join(" ") });
     return [add(svg, "circle", { r: 4.5, fill: colour }), field];
   });
-  showExports(parent, "Metrics against the threshold", () => standalone(svg));
+  showExports(parent, data.words, data.words.chart, () => standalone(svg));
   return (read, step) => {
     ["x1", "x2"].forEach((end) => cut.setAttribute(end, x(step / steps)));
     for (const [dot, field] of dots) {
@@ -115,31 +119,38 @@ function drawPlot(parent, plot, data) {
   add(panel, "figcaption", {}, plot.title);
   const svg = add(panel, "svg", { viewBox: `0 0 ${PLOT.width} ${PLOT.height}`, role: "img", "aria-label": plot.title });
   drawAxes(svg, plot);
-  showExports(panel, plot.title, () => standalone(svg));
+  showExports(panel, data.words, plot.title, () => standalone(svg));
   return drawCurve(svg, plot, data);
 }
 
-function drawCard(parent, [label, field]) {
+// `opened` holds the fields whose working is open, which stay so when the cards are drawn again.
+function drawCard(parent, [label, field], data, opened, onToggle) {
   const card = add(parent, "div", { class: "card" });
   add(card, "div", { class: "label" }, label);
   const value = add(card, "div", { class: "value", "data-field": field });
   const note = add(card, "div", { class: "range" });
+  const working = Object.assign(add(card, "details"), { open: opened.has(field) });
+  add(working, "summary", {}, data.words.working);
+  const steps = data.workings[field].steps.map((text) => [add(working, "div"), text]);
+  add(working, "div", { class: "range" }, data.words.meanings);
+  working.ontoggle = () => (working.open ? opened.add(field) : opened.delete(field), onToggle());
   return (read) => {
     value.textContent = read(field);
     note.textContent = read(`${field}_note`) || "\u00a0";
+    for (const [line, text] of steps) line.textContent = `= ${filled(text, read)}`;
   };
 }
 
 function drawMatrix(parent, data) {
   const panel = add(parent, "figure");
-  add(panel, "figcaption", {}, "Confusion matrix");
+  add(panel, "figcaption", {}, data.words.matrix);
   const table = add(panel, "table");
   const head = add(table, "tr");
   add(head, "td");
-  data.classes.forEach((label) => add(head, "th", { scope: "col" }, `Predicted ${label}`));
+  data.predicted.forEach((label) => add(head, "th", { scope: "col" }, label));
   const cells = [["tn", "fp"], ["fn", "tp"]].flatMap((fields, truth) => {
     const row = add(table, "tr");
-    add(row, "th", { scope: "row" }, `Truly ${data.classes[truth]}`);
+    add(row, "th", { scope: "row" }, data.truly[truth]);
     return fields.map((field, predicted) => {
       const cell = add(row, "td", { class: truth === predicted ? "right" : "wrong" });
       const count = add(cell, "b", { "data-field": field });
@@ -150,20 +161,27 @@ function drawMatrix(parent, data) {
   return (read) => cells.forEach(([count, field]) => (count.textContent = read(field)));
 }
 
-function createSlider(parent) {
+function createSlider(parent, words) {
   const root = add(parent, "div", { class: "evalcore-slider" });
   const top = add(root, "div", { class: "top" });
   const sentence = add(top, "p", { class: "sentence" });
-  const box = add(add(top, "label", {}, "Threshold"), "input", { type: "number", step: "any", placeholder: "none" });
-  const range = add(root, "input", { type: "range", min: 0, step: 1, "aria-label": "Threshold" });
+  const box = add(add(top, "label", {}, words.thresholdHeading), "input", { type: "number", step: "any", placeholder: words.noThreshold });
+  const range = add(root, "input", { type: "range", min: 0, step: 1, "aria-label": words.threshold });
   const chart = add(root, "div");
   const cards = add(root, "div", { class: "cards" });
   const panels = add(root, "div", { class: "panels" });
   let data, commit, movers, moveChart, shown, width, isHeld, pause;
 
+  const opened = new Set();
+
+  function lightCells() {
+    const lit = [...opened].flatMap((field) => data.workings[field].cells);
+    panels.querySelectorAll("td b").forEach((count) => count.parentNode.classList.toggle("lit", lit.includes(count.dataset.field)));
+  }
+
   function show(table, row) {
     const read = (field) => table[field]?.[row];
-    sentence.textContent = data.sentence.map((part) => (Array.isArray(part) ? read(part[0]) : part)).join("");
+    sentence.textContent = filled(data.sentence, read);
     box.value = read("threshold") === "" ? "" : read("value");
     range.setAttribute("aria-valuetext", read("threshold"));
     [...movers, moveChart].forEach((move) => move(read, range.value));
@@ -209,10 +227,11 @@ function createSlider(parent) {
     [cards, panels].forEach((part) => part.replaceChildren());
     drawChart();
     movers = [
-      ...data.cards.map((card) => drawCard(cards, card)),
+      ...data.cards.map((card) => drawCard(cards, card, data, opened, lightCells)),
       ...(data.lacksMatrix ? [] : [drawMatrix(panels, data)]),
       ...data.plots.map((plot) => drawPlot(panels, plot, data)),
     ];
+    lightCells();
     range.max = data.grid.value.length - 1;
     if (isHeld || pause) return show(data.grid, range.value);
     range.value = data.start;
@@ -222,6 +241,9 @@ function createSlider(parent) {
 
 // Draws the slider in `parent`, or updates the one that is there. `onCommit` gets the threshold on release.
 function showSlider(parent, data, onCommit) {
-  parent.updateSlider ??= createSlider(parent);
+  if (parent.sliderWord !== data.words.threshold) {
+    parent.querySelector(".evalcore-slider")?.remove();
+    [parent.updateSlider, parent.sliderWord] = [createSlider(parent, data.words), data.words.threshold];
+  }
   parent.updateSlider(data, onCommit);
 }

@@ -1,25 +1,39 @@
 """The confusion matrix, and the difference between two."""
 
 from dataclasses import dataclass
+from functools import partial
+from itertools import product
 
 import numpy as np
 
 from evalcore.analysis.errors.confusion import Confusion
+from evalcore.data.words import ROWS
 from evalcore.present.figures.style import NEUTRAL, RIGHT, WRONG, Figure, figure, label_axis, literal, tint
 from evalcore.util.arrays import Floats, ratio
+from evalcore.util.messages import _, message, message_in, worded
 from evalcore.util.wording import amount, percent, told_apart
 
-SHARES = {"Counts": None, "Share of true class": 1, "Share of predicted class": 0, "Share of all rows": (0, 1)}
-COST = "Cost"
-PLAIN_NAMES = (("rightly left alone", "false alarms"), ("missed", "found"))
-BINARY_NAMES = (("TN", "FP (type 1 error)"), ("FN (type 2 error)", "TP"))
+COUNTS, COST = message("Counts"), message("Cost")
+SHARES = {
+    COUNTS: None,
+    message("Share of true class"): 1,
+    message("Share of predicted class"): 0,
+    message("Share of all rows"): (0, 1),
+}
+PLAIN_NAMES = (
+    (message("rightly left alone"), message("false alarms")),
+    (message_in("cell", "missed"), message_in("cell", "found")),
+)
+BINARY_NAMES = (("TN", message("FP (type 1 error)")), (message("FN (type 2 error)"), "TP"))
+MATRIX_HEADING = message_in("heading", "Confusion matrix")
+LIT = "#b8860b"  # frames the cells that a formula uses
 MOST_CLASSES_WITH_ZEROS = 4  # in a larger matrix, zeros are left blank so that the errors stand out
 _ROUNDING = 1e-9  # weighted counts that differ by less are the same
 
 
 @dataclass(frozen=True)
 class HeatmapOptions:
-    share: str = "Counts"
+    share: str = COUNTS
     truth_on_columns: bool = False
     reverse: bool = False
     hide_diagonal: bool = False
@@ -28,6 +42,12 @@ class HeatmapOptions:
         """The (true, predicted) cell that is drawn at these shares of the width and the height."""
         truth, predicted = (across, down) if self.truth_on_columns else (down, across)
         return self._class_at(truth, shape[0]), self._class_at(predicted, shape[1])
+
+    def position(self, truth: int, predicted: int, shape: tuple[int, int]) -> tuple[int, int]:
+        """Where that cell is drawn, across and down."""
+        if self.reverse:
+            truth, predicted = shape[0] - 1 - truth, shape[1] - 1 - predicted
+        return (truth, predicted) if self.truth_on_columns else (predicted, truth)
 
     def _class_at(self, share: float, classes: int) -> int:
         if self.reverse:
@@ -53,12 +73,12 @@ def confusion_heatmap(
         value, count = float(shown[truth, predicted]), float(confusion.counts[truth, predicted])
         is_blank = is_hidden[truth, predicted] or (size > MOST_CLASSES_WITH_ZEROS and not count)
         label = "" if is_blank else text(value)
-        hover = f"True {literal(confusion.labels[truth])}, predicted {literal(confusion.labels[predicted])}"
-        hover += f"<br>{amount(count)} {confusion.nouns or 'rows'}"
+        size_text = _("{count} {nouns}", count=amount(count), nouns=confusion.nouns or ROWS)
+        hover = f"{_cell_name(confusion, truth, predicted)}<br>{size_text}"
         if shown is not confusion.counts:
             hover += f" ({text(value)})"
         if is_binary and label and predicted < 2:
-            label = f"<b>{label}</b><br>{BINARY_NAMES[truth][predicted]}"
+            label = f"<b>{label}</b><br>{worded(BINARY_NAMES[truth][predicted])}"
         cells.append((label, hover))
     shade = shades(np.nan_to_num(shown) * ~is_hidden * ~is_mixed, is_right)
     return _grid(confusion.labels, shade, cells, options, chosen)
@@ -72,10 +92,34 @@ def difference_heatmap(before: Confusion, after: Confusion) -> Figure:
         value, now = float(change[truth, predicted]), float(after.counts[truth, predicted])
         sign = "+" if value > 0 else "−"
         label = sign + amount(abs(value)) if abs(value) > _ROUNDING else ""
-        hover = f"True {literal(after.labels[truth])}, predicted {literal(after.labels[predicted])}"
+        hover = _cell_name(after, truth, predicted)
         cells.append((label, f"{hover}<br>{amount(now - value)} → {amount(now)}"))
     shade = np.sign(change) * np.where(is_right, 1, -1) * np.sqrt(np.abs(change) / (np.abs(change).max() or 1))
     return _grid(after.labels, shade, cells, HeatmapOptions(), None)
+
+
+def _cell_name(confusion: Confusion, truth: int, predicted: int) -> str:
+    true_label, answer = (literal(worded(confusion.labels[place])) for place in (truth, predicted))
+    return _("True {truth}, predicted {answer}", truth=true_label, answer=answer)
+
+
+def frames(confusion: Confusion, options: HeatmapOptions) -> dict[str, dict[str, object]]:
+    """The shape that lights each cell, by the codes of its truth and its prediction."""
+    single = [place for place, codes in enumerate(confusion.members) if len(codes) == 1]
+    cells = [(place, place) for place in single] if len(single) > 2 else list(product(single, repeat=2))
+    return {
+        f"{confusion.members[truth][0]}-{confusion.members[predicted][0]}": _frame(
+            options.position(truth, predicted, confusion.shape), LIT
+        )
+        for truth, predicted in cells
+        if truth < confusion.shape[0]
+    }
+
+
+def _frame(position: tuple[int, int], colour: str) -> dict[str, object]:
+    across, down = position
+    corners = {"x0": across - 0.5, "x1": across + 0.5, "y0": down - 0.5, "y1": down + 0.5}
+    return {"type": "rect", "line": {"color": colour, "width": 4}, **corners}
 
 
 def shades(sizes: Floats, is_right: np.ndarray) -> Floats:
@@ -101,9 +145,7 @@ def _grid(
     rows, columns = (list(range(count))[::step] for count in shade.shape)
     size = len(columns)
 
-    def position(truth: int, predicted: int) -> tuple[int, int]:
-        return (rows[truth], columns[predicted]) if options.truth_on_columns else (columns[predicted], rows[truth])
-
+    position = partial(options.position, shape=(len(rows), len(columns)))
     x, y = map(list, zip(*(position(*place) for place in np.ndindex(*shade.shape)), strict=True))
     arranged = shade[np.ix_(rows, columns)]
     colours = [
@@ -130,27 +172,22 @@ def _grid(
         "mode": "markers+text",
         "x": x,
         "y": y,
-        "text": [label for label, _ in cells],
+        "text": [cell[0] for cell in cells],
         "textfont": {"size": _font_size(size), "weight": 600},
-        "hovertext": [hover for _, hover in cells],
+        "hovertext": [cell[1] for cell in cells],
         "hoverinfo": "text",
         "marker": {"opacity": 0, "color": NEUTRAL},
         "showlegend": False,
     }
-    names = told_apart(labels, 20)
-    true_side = "True class", [names[place] for place in rows]
-    predicted_side = "Predicted class", [names[place] for place in columns]
+    names = told_apart(list(map(worded, labels)), 20)
+    true_side = _("True class"), [names[place] for place in rows]
+    predicted_side = _("Predicted class"), [names[place] for place in columns]
     top, left = (true_side, predicted_side) if options.truth_on_columns else (predicted_side, true_side)
-    shapes = []
-    if chosen is not None:
-        across, down = position(*chosen)
-        corners = {"x0": across - 0.5, "x1": across + 0.5, "y0": down - 0.5, "y1": down + 0.5}
-        shapes.append({"type": "rect", "line": {"color": NEUTRAL, "width": 4}} | corners)
     return figure(
         [heat, markers],
         label_axis(*top, 30, side="top"),
         label_axis(*left, 30, range=[len(left[1]) - 0.5, -0.5]),
         min(620, 250 + 26 * size),
         hoverdistance=-1,
-        shapes=shapes,
+        shapes=[] if chosen is None else [_frame(position(*chosen), NEUTRAL)],
     )

@@ -10,6 +10,7 @@ from evalcore.errors import InputError
 from evalcore.present.blocks import Card
 from evalcore.present.cards import gauge_html
 from evalcore.present.figures.style import NEUTRAL, RIGHT, WRONG, tint
+from evalcore.present.working import working_html
 from evalcore.util.messages import _, worded, worded_throughout
 
 _WRAP = "overflow-wrap:anywhere;margin:0"
@@ -49,7 +50,8 @@ def card_lines(card: Card) -> None:
     body = "".join(f"<div>{escape(worded(line))}</div>" for line in lines if line)
     css_class = "long-value" if len(card.value) > _LONG_VALUE else ""
     style = f"{_WRAP};font-size:0.8rem;line-height:1.4;opacity:0.78"
-    st.html(f'{gauge_html(card)}<div class="{css_class}" style="{style}">{body}</div>')
+    working = working_html(card.working()) if card.working else ""
+    st.html(f'{gauge_html(card)}<div class="{css_class}" style="{style}">{body}</div>{working}')
 
 
 def finding(sentence: str, tone: Literal["fault", "calm", "good"] = "fault") -> None:

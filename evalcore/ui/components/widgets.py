@@ -12,10 +12,12 @@ import streamlit as st
 
 from evalcore.errors import InputError
 from evalcore.present.blocks import Card, TextRows
+from evalcore.present.cards import term_in_english
 from evalcore.present.exports import table_files
 from evalcore.present.figures.style import CONFIG, Figure
 from evalcore.ui.components import browser, exports, text
 from evalcore.util import progress
+from evalcore.util.messages import _, worded, worded_throughout
 
 _QUIET_SECONDS = 0.4  # shorter work shows no bar, which would only flicker
 _UPDATE_SECONDS = 0.2  # each update is a message to the browser
@@ -30,17 +32,24 @@ def cards(shown: list[Card]) -> None:
     grid = st.grid(columns, min_column_width=150, gap="xsmall", border=True)
     for card in shown:
         with grid.container(gap=None):
-            st.metric(card.label, card.value, help=card.help)
+            english = term_in_english(card.label)
+            label = f"{worded(card.label)} {english}" if english else card.label
+            st.metric(label, worded(card.value), help=worded(card.help))
             text.card_lines(card)
 
 
 def chart(figure: Figure, description: str, key: str | None = None, lines: TextRows | None = None) -> None:
     """`lines` are the numbers behind it, if they are worth saving as a table."""
+    key = key or exports.key_for(description)
     with st.container(gap=None):
         st.plotly_chart(
-            figure, config=CONFIG, height=figure["layout"]["height"], alt=description, key=key or description
+            worded_throughout(figure),
+            config=CONFIG,
+            height=figure["layout"]["height"],
+            alt=worded(description),
+            key=key,
         )
-        exports.show(description, chart=key or description, files=table_files(lines) if lines else None)
+        exports.show(description, chart=key, files=table_files(lines) if lines else None)
 
 
 def charts(titled: dict[str, Figure]) -> None:
@@ -53,12 +62,12 @@ def charts(titled: dict[str, Figure]) -> None:
 
 
 def table(rows: TextRows, description: str) -> None:
-    header, *body = rows
+    header, *body = worded_throughout(rows)
     # Columns need distinct names, so a repeated one gets a space.
     names = [name if name not in header[:place] else f"{name} " for place, name in enumerate(header)]
     columns = {name: pa.array([row[place] for row in body], pa.string()) for place, name in enumerate(names)}
     with st.container(gap=None):
-        st.dataframe(pa.table(columns), hide_index=True, alt=description, height=table_height(len(body)))
+        st.dataframe(pa.table(columns), hide_index=True, alt=worded(description), height=table_height(len(body)))
         exports.show(description, files=table_files(rows))
 
 
@@ -68,9 +77,9 @@ def table_height(rows: int) -> int | Literal["content"]:
 
 def on_demand(label: str, draw: Callable[[], None], *, key: str, expanded: bool = False) -> None:
     """A folded section that costs nothing until it is opened."""
-    section = st.expander(label, expanded=expanded, key=key, on_change="rerun")
+    section = st.expander(worded(label), expanded=expanded, key=key, on_change="rerun")
     if section.open:
-        with section, st.spinner("Working…"):
+        with section, st.spinner(_("Working…")):
             draw()
 
 
@@ -78,10 +87,10 @@ def download(label: str, make: Callable[[], bytes | str], name: str, *, key: str
     """The file is made in the run that the click starts, so it holds what was typed just before."""
     key = re.sub(r"\W", "-", key, flags=re.ASCII)
     with st.container(horizontal=True, vertical_alignment="center", width="content"):
-        if not st.button(label, key=key, icon=":material/download:"):
+        if not st.button(worded(label), key=key, icon=":material/download:"):
             return
         try:
-            with st.spinner("Writing…"):
+            with st.spinner(_("Writing…")):
                 content = make()
         except InputError as error:
             text.problem(error)
@@ -91,7 +100,12 @@ def download(label: str, make: Callable[[], bytes | str], name: str, *, key: str
         unique = secrets.token_hex(8)
         file_key = f"file-{unique}"
         st.download_button(
-            "Save it again", content, f"{stem}-{unique}.{extension}", key=file_key, on_click="ignore", type="tertiary"
+            _("Save it again"),
+            content,
+            f"{stem}-{unique}.{extension}",
+            key=file_key,
+            on_click="ignore",
+            type="tertiary",
         )
         browser.press(file_key)
 
@@ -110,7 +124,7 @@ def progress_bar(below: Callable[[], object] = lambda: None) -> Iterator[None]:
                 with slot.container():
                     bar = st.empty()
                     below()
-            bar.progress(min(share, 1.0), f"{step}…")
+            bar.progress(min(share, 1.0), f"{worded(step)}…")
             next_update, shown_step = time.monotonic() + _UPDATE_SECONDS, step
 
     try:

@@ -11,24 +11,25 @@ from evalcore.analysis.model import Analysis
 from evalcore.present.blocks import Matrix
 from evalcore.present.cells import Cell
 from evalcore.present.exports import matrix_lines
-from evalcore.present.figures.heatmap import COST, SHARES, HeatmapOptions, confusion_heatmap
+from evalcore.present.figures.heatmap import COST, MATRIX_HEADING, SHARES, HeatmapOptions, confusion_heatmap, frames
 from evalcore.present.sections.slices import cell_sentences
 from evalcore.tasks.decisions import AnswerFilter
 from evalcore.ui.components import browser, text, widgets
 from evalcore.ui.panels import row_panel
 from evalcore.ui.panels.drawing import draw
 from evalcore.ui.state import binding
-from evalcore.util.wording import amount, quoted
+from evalcore.util.messages import _, message, worded
+from evalcore.util.wording import amount, capitalized, quoted, sentences
 from evalcore.workspace.access import Access
 
 
 def show(opened: Access, analysis: Analysis, matrix: Matrix) -> None:
     confusion, label, classes = matrix.confusion, matrix.label, analysis.rows.classes
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.header("Confusion matrix", anchor="matrix")
+        st.header(worded(MATRIX_HEADING), anchor="matrix")
         if label is not None:
             st.selectbox(
-                "Label", classes, width=220, label_visibility="collapsed", **binding.to_view("label", classes[label])
+                _("Label"), classes, width=220, label_visibility="collapsed", **binding.to_view("label", classes[label])
             )
         options = _options(len(confusion.labels), confusion.costs is not None)
     this_matrix = (opened.id, tuple(confusion.labels))
@@ -44,7 +45,9 @@ def show(opened: Access, analysis: Analysis, matrix: Matrix) -> None:
     left, right = st.columns([3, 2], gap="medium") if matrix.beside else (st.container(width=640), st.container())
     with left, st.container(gap=None):
         figure = confusion_heatmap(confusion, options, is_binary=matrix.is_two_sided, chosen=chosen)
-        widgets.chart(figure, "Confusion matrix", key="heatmap", lines=matrix_lines(confusion))
+        widgets.chart(figure, _("Confusion matrix"), key="heatmap", lines=matrix_lines(confusion))
+        if label is None and confusion.nouns is None:  # otherwise the cards count other things than it does
+            browser.mount("lit_cells", data={"chart": "heatmap", "frames": frames(confusion, options)})
         if analysis.shows_rows:
             data = {"chart": "heatmap", "cells": _spoken_cells(confusion, options)}
             browser.mount("cell_picker", data=data, on_cell_change=binding.action(choose))
@@ -65,31 +68,35 @@ def _spoken_cells(matrix: Confusion, options: HeatmapOptions) -> list[list[str]]
     def spoken(line: int, column: int) -> str:
         truth, predicted = options.cell_at((column + 0.5) / columns, (line + 0.5) / lines, matrix.shape)
         count = amount(matrix.counts[truth, predicted])
-        return f"Truly {matrix.labels[truth]}, predicted {matrix.labels[predicted]}: {count}"
+        names = {"truth": matrix.labels[truth], "answer": matrix.labels[predicted]}
+        return _("Confusion matrix. Truly {truth}, predicted {answer}: {count}", count=count, **names)
 
     return [[spoken(line, column) for column in range(columns)] for line in range(lines)]
 
 
 def _options(size: int, has_costs: bool) -> HeatmapOptions:
     shares = [*SHARES, COST] if has_costs else list(SHARES)
-    with st.popover("Display", icon=":material/tune:"):
-        share = st.radio("Show", shares, key="heatmap.share", persist_state="session")
-        swap = st.toggle("Truth on the columns", key="heatmap.swap", persist_state="session")
-        reverse = st.toggle("Reverse the class order", key="heatmap.reverse", persist_state="session")
-        hide = size > 2 and st.toggle("Hide the diagonal", key="heatmap.hide", persist_state="session")
+    with st.popover(_("Display"), icon=":material/tune:"):
+        share = st.radio(_("Show"), shares, format_func=worded, key="heatmap.share", persist_state="session")
+        swap = st.toggle(_("Truth on the columns"), key="heatmap.swap", persist_state="session")
+        reverse = st.toggle(_("Reverse the class order"), key="heatmap.reverse", persist_state="session")
+        hide = size > 2 and st.toggle(_("Hide the diagonal"), key="heatmap.hide", persist_state="session")
     return HeatmapOptions(share, swap, reverse, hide)
 
 
 def _caption(analysis: Analysis, confusion: Confusion) -> str:
-    caption = "Blue is right and orange is wrong, each on its own scale."
+    parts = [message("Blue is right and orange is wrong, each on its own scale.")]
     is_pooled = [len(codes) > 1 for codes in confusion.members[: confusion.shape[0]]]
     if any(is_pooled):
-        caption += (
-            f" These are the {is_pooled.index(True)} most confused classes, and one more row and column holds the rest."
+        parts.append(
+            message(
+                "These are the {count} most confused classes, and one more row and column holds the rest.",
+                count=is_pooled.index(True),
+            )
         )
     if analysis.shows_rows:
-        caption += " Click a cell, or use the arrow keys and Enter, to see its rows and what they share."
-    return caption
+        parts.append(message("Click a cell, or use the arrow keys and Enter, to see its rows and what they share."))
+    return sentences(*parts)
 
 
 def _cell_rows(
@@ -99,12 +106,17 @@ def _cell_rows(
     with st.container(border=True, key="cell_rows"):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             nouns = confusion.nouns or analysis.rows.words.nouns
+            true_label, answer = (quoted(confusion.labels[place]) for place in cell)
             text.strong(
-                f"{nouns.capitalize()} that are truly {quoted(confusion.labels[truth])} and "
-                f"predicted {quoted(confusion.labels[predicted])}"
+                _(
+                    "{nouns} that are truly {truth} and predicted {answer}",
+                    nouns=capitalized(nouns),
+                    truth=true_label,
+                    answer=answer,
+                )
             )
             st.button(
-                "Close",
+                _("Close"),
                 type="tertiary",
                 icon=":material/close:",
                 on_click=binding.action(st.session_state.pop, "cell", None),
@@ -120,5 +132,5 @@ def _cell_rows(
             clicked = Cell(
                 AnswerFilter(wrong_only=False, **codes), confusion.labels[truth], confusion.labels[predicted]
             )
-            with explanation, st.spinner("Looking for what they have in common…"):
+            with explanation, st.spinner(_("Looking for what they have in common…")):
                 draw(cell_sentences(analysis, clicked))

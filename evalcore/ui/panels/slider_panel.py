@@ -11,6 +11,7 @@ from evalcore.present.slider import asset, slider_data
 from evalcore.present.tasks.controls import ThresholdControls
 from evalcore.tasks.binary import Binary
 from evalcore.ui.state import binding, session
+from evalcore.util.messages import worded_throughout
 from evalcore.view.objective import Objective
 from evalcore.view.view import View
 
@@ -60,4 +61,4 @@ def show(analysis: Analysis[Binary], controls: ThresholdControls) -> None:
     mount = st.components.v2.component(
         "threshold_slider", css=_asset("slider.css"), js=_asset("export.js") + _asset("slider.js") + _MOUNT
     )
-    mount(key="slider", data=slider_data(analysis), on_threshold_change=binding.action(released))
+    mount(key="slider", data=worded_throughout(slider_data(analysis)), on_threshold_change=binding.action(released))

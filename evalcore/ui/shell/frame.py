@@ -14,6 +14,8 @@ from evalcore.server import identity
 from evalcore.ui.components import browser, text
 from evalcore.ui.shell import prefetch
 from evalcore.ui.state import binding, review_outbox, session, uploads
+from evalcore.util.languages import LANGUAGES, current
+from evalcore.util.messages import _, message_in, worded
 from evalcore.util.priority import answering_a_click
 from evalcore.view.view import View
 from evalcore.workspace.access import Access, DeniedError, SignInError
@@ -24,6 +26,18 @@ UPLOAD, COLUMNS, LIBRARY, HISTORY = (f"pages/data/{name}.py" for name in ("uploa
 OVERVIEW, THRESHOLD, MISTAKES, SLICES, COMPARE, SHARE = (
     f"pages/results/{name}.py" for name in ("overview", "threshold", "mistakes", "slices", "compare", "share")
 )
+_TITLES = {
+    UPLOAD: message_in("page", "Upload"),
+    LIBRARY: message_in("page", "Library"),
+    HISTORY: message_in("page", "History"),
+    COLUMNS: message_in("page", "Columns"),
+    OVERVIEW: message_in("page", "Overview"),
+    THRESHOLD: message_in("page", "Threshold"),
+    MISTAKES: message_in("page", "Mistakes"),
+    SLICES: message_in("page", "Slices"),
+    COMPARE: message_in("page", "Compare"),
+    SHARE: message_in("page", "Share"),
+}
 TARGET_MENU = "target_menu"
 _WATCH_SECONDS = 5
 
@@ -33,8 +47,16 @@ def run() -> None:
     with answering_a_click(), explained_errors():
         session.begin()
         page = st.navigation(pages(), position="top")
-        with binding.drawing(page.title):
+        with binding.drawing(page.url_path):
+            _language_switch()
             page.run()
+
+
+def _language_switch() -> None:
+    with st.container(horizontal=True, width="content", key="languages"):
+        for code, name in LANGUAGES.items():
+            if code != current.get():
+                st.button(name, f"language.{code}", type="tertiary", on_click=binding.action(session.speak, code))
 
 
 def _listed() -> list[str]:
@@ -45,7 +67,7 @@ def _listed() -> list[str]:
         if session.project() is not None:
             listed.append(HISTORY)
         if place.is_open:
-            with st.spinner("Opening…"):
+            with st.spinner(_("Opening…")):
                 opened = session.access()
             analyses = (Analysis(opened.dataset, View(model=name)) for name in opened.dataset.models)
             offered = {
@@ -67,11 +89,11 @@ def pages() -> list[st.Page]:
     return [
         st.Page(
             page,
-            title=Path(page).stem.title(),
+            title=worded(title),
             default=page == UPLOAD,
             visibility="visible" if page in listed else "hidden",
         )
-        for page in (UPLOAD, LIBRARY, HISTORY, COLUMNS, OVERVIEW, THRESHOLD, MISTAKES, SLICES, COMPARE, SHARE)
+        for page, title in _TITLES.items()
     ]
 
 
@@ -80,7 +102,7 @@ def explained_errors() -> Iterator[None]:
     try:
         yield
     except DeniedError as denial:
-        text.callout(str(denial), "warning")
+        text.callout(denial.args[0], "warning")
         if session.place().token is None:
             text.plain(identity.local_advice())
         if identity.uses_sign_in() and (isinstance(denial, SignInError) or session.place().token is None):
@@ -92,16 +114,20 @@ def explained_errors() -> Iterator[None]:
         place = session.place()
         if place.view not in (None, View()) or place.choices:
             st.button(
-                "Go back to the default view", on_click=binding.action(session.go, session.Place(place.id, place.token))
+                _("Go back to the default view"),
+                on_click=binding.action(session.go, session.Place(place.id, place.token)),
             )
 
 
 def sign_in_button() -> None:
     if not identity.visitor().is_signed_in:
-        st.button("Sign in", type="primary", on_click=st.login)
+        st.button(_("Sign in"), type="primary", on_click=st.login)
     else:
-        text.soft(f"Signed in as {identity.visitor().email or 'an address that is not verified'}.")
-        st.button("Sign out", on_click=st.logout)
+        email = identity.visitor().email
+        text.soft(
+            _("Signed in as {email}.", email=email) if email else _("Signed in as an address that is not verified.")
+        )
+        st.button(_("Sign out"), on_click=st.logout)
 
 
 def _enter(*, keeps_draft: bool = False) -> None:
@@ -110,7 +136,11 @@ def _enter(*, keeps_draft: bool = False) -> None:
     uploads.tell_of_reload()
     with st.container(gap=None):
         is_narrow = st.session_state.setdefault("is_narrow", "Mobi" in st.context.headers.get("User-Agent", ""))
-        browser.mount("habits", data=is_narrow, on_narrow_change=lambda: st.session_state.update(is_narrow=True))
+        browser.mount(
+            "habits",
+            data={"isKnownNarrow": is_narrow, "language": current.get()},
+            on_narrow_change=lambda: st.session_state.update(is_narrow=True),
+        )
         if is_narrow:
             _pages_in_a_line()
         if session.place().token is not None:
@@ -148,9 +178,9 @@ def enter_as_uploader(*, keeps_draft: bool = False) -> None:
         open_page(OVERVIEW)
     _enter(keeps_draft=keeps_draft)
     if not identity.visitor().may_upload:
-        st.title("How good is your model, really?")
+        st.title(_("How good is your model, really?"))
         is_refused = identity.visitor().is_signed_in
-        raise SignInError("This address may not upload here." if is_refused else "Sign in to upload predictions.")
+        raise SignInError(_("This address may not upload here.") if is_refused else _("Sign in to upload predictions."))
 
 
 def enter(*, as_owner: bool = False, keeps_draft: bool = False) -> Access:
@@ -159,8 +189,8 @@ def enter(*, as_owner: bool = False, keeps_draft: bool = False) -> Access:
         open_page(OVERVIEW)
     _enter(keeps_draft=keeps_draft)
     if not session.place().is_open:
-        text.callout("Nothing is open yet. Upload a prediction file, or try an example.")
-        st.page_link(UPLOAD, label="Go to Upload", icon=":material/upload:")
+        text.callout(_("Nothing is open yet. Upload a prediction file, or try an example."))
+        st.page_link(UPLOAD, label=_("Go to Upload"), icon=":material/upload:")
         st.stop()
     opened = session.access()
     if opened.is_owner:
@@ -176,11 +206,11 @@ def open_page(page: str, place: session.Place | None = None) -> NoReturn:
 def finish(current: str, opened: Access) -> None:
     """Each page ends with the way on."""
     questions = {
-        OVERVIEW: "How good is it?",
-        THRESHOLD: "Where should the threshold go?",
-        MISTAKES: "Which rows are wrong?",
-        SLICES: "Where does it fail?",
-        COMPARE: "Is another model better?",
+        OVERVIEW: _("How good is it?"),
+        THRESHOLD: _("Where should the threshold go?"),
+        MISTAKES: _("Which rows are wrong?"),
+        SLICES: _("Where does it fail?"),
+        COMPARE: _("Is another model better?"),
     }
     listed = _listed()
     with st.container(horizontal=True):

@@ -15,6 +15,7 @@ from typing import Any
 import streamlit as st
 
 from evalcore.ui.state import session
+from evalcore.util.languages import current
 from evalcore.view.view import View
 
 WidgetArguments = dict[str, Any]  # keywords to pass to a Streamlit widget
@@ -46,10 +47,10 @@ def current_page() -> str:
 @contextmanager
 def drawing(page: str) -> Iterator[None]:
     """Surrounds each run of a page, and forgets the widgets that are no longer on the screen."""
-    if current_page() != page:
+    if (current_page(), st.session_state.get("bound_language")) != (page, current.get()):
         for name in list(_bindings()):
             _forget(name)
-        st.session_state.bound_page = page
+        st.session_state.update(bound_page=page, bound_language=current.get())
     for binding in _bindings().values():
         binding.is_drawn = False
     yield
@@ -72,6 +73,7 @@ def action(function: Callable[..., object], *arguments: Any, **keywords: Any) ->
     """
 
     def run() -> None:
+        current.set(session.language())  # a callback runs before the page
         _apply_changes()
         function(*arguments, **keywords)
 

@@ -11,6 +11,9 @@ import streamlit as st
 from evalcore.errors import InputError
 from evalcore.server import identity
 from evalcore.ui.components import text
+from evalcore.util.languages import LANGUAGES, current, preferred
+from evalcore.util.messages import message
+from evalcore.util.wording import sentences
 from evalcore.view.view import View
 from evalcore.workspace.access import Access, DeniedError, Visitor
 from evalcore.workspace.projects.registry import Project, the_projects
@@ -53,8 +56,8 @@ class Place:
 
 
 def place() -> Place:
-    current: Place = st.session_state.get("place", Place())
-    return current
+    here: Place = st.session_state.get("place", Place())
+    return here
 
 
 def go(new: Place) -> None:
@@ -64,7 +67,21 @@ def go(new: Place) -> None:
 
 def onward_query() -> dict[str, str]:
     """For a link to another page. In this tab it keeps the latest view, which a typed value may yet change."""
-    return place().to_query() | {"onward": "1"}
+    return _query() | {"onward": "1"}
+
+
+def _query() -> dict[str, str]:
+    """The place, and the language if the visitor has chosen one."""
+    return place().to_query() | ({"lang": st.session_state.language} if "language" in st.session_state else {})
+
+
+def language() -> str:
+    return str(st.session_state.get("language") or preferred(st.context.headers.get("Accept-Language", "")))
+
+
+def speak(language: str) -> None:
+    st.session_state.language = language
+    go(place())
 
 
 def begin() -> None:
@@ -72,6 +89,9 @@ def begin() -> None:
     query = st.query_params.to_dict()
     if not query and "place" not in st.session_state:
         query = identity.address_before_sign_in()
+    if query.get("lang") in LANGUAGES and not st.session_state.get("has_moved"):
+        st.session_state.language = query["lang"]
+    current.set(language())
     if "claim" in query:
         st.session_state.claim = query["claim"]
     if "claim" in st.session_state and identity.visitor().may_upload:
@@ -81,8 +101,8 @@ def begin() -> None:
     if query.keys() & _KEYS and not (is_onward or st.session_state.get("has_moved")):
         _follow_address(_place_at(query))
     st.session_state.place = place()
-    if st.query_params.to_dict() != place().to_query():
-        st.query_params.from_dict(place().to_query())
+    if st.query_params.to_dict() != _query():
+        st.query_params.from_dict(_query())
     st.session_state.has_moved = False
 
 
@@ -109,7 +129,7 @@ def _place_at(query: dict[str, str]) -> Place:
         return Place(None, token, view, choices)
     if "e" not in query:
         return Place(choices=choices, project=query["project"])
-    if query.keys() == {"e"}:  # the bare address of a run shows it under its project's view
+    if query.keys() - {"lang"} == {"e"}:  # the bare address of a run shows it under its project's view
         project = the_projects().of_run(identity.visitor(), query["e"])
         if project:
             view = project.view
@@ -165,7 +185,8 @@ def as_left(id: str, edit: Callable[[View], View] = lambda view: view) -> Place:
         view = _checked(opened, edit(last))
     except InputError as error:
         view = _part_that_fits(opened, edit(last))
-        flash(f"One of your settings no longer fits, and was removed. {error.question.evidence}", "warning")
+        removed = message("One of your settings no longer fits, and was removed.")
+        flash(sentences(removed, error.question.evidence), "warning")
     the_store().remember_view(identity.visitor(), id, view)
     return Place(id, view=view, choices=choices)
 
@@ -195,9 +216,11 @@ def choose(choices: Mapping[str, Any]) -> None:
     go(replace(place(), choices={name: value for name, value in merged.items() if value is not None}))
 
 
-def flash(message: str | Exception, kind: str = "error") -> None:
+def flash(news: str | InputError | DeniedError, kind: str = "error") -> None:
     """A message to show once, on the next page drawn."""
-    st.session_state.flash = (message.question.evidence if isinstance(message, InputError) else str(message), kind)
+    if isinstance(news, Exception):
+        news = news.question.evidence if isinstance(news, InputError) else news.args[0]
+    st.session_state.flash = news, kind
 
 
 def show_flash() -> None:

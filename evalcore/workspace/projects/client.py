@@ -10,6 +10,8 @@ from evalcore import settings
 from evalcore.analysis.history.record import blank_record
 from evalcore.analysis.history.timeline import Timeline
 from evalcore.errors import InputError
+from evalcore.options import check_language
+from evalcore.util.languages import address_in
 from evalcore.util.wording import listed, quoted, shortened
 from evalcore.workspace import local_secret
 from evalcore.workspace.access import LOCAL, Visitor
@@ -30,6 +32,14 @@ _Answer = TypeVar("_Answer")
 
 
 def send(data: Sequence[object], options: Mapping[str, Any]) -> Pushed:
+    check_language(language := options.get("language"))
+    pushed = _sent(data, {name: value for name, value in options.items() if name != "language"})
+    pushed["url"] = address_in(language, pushed["url"])
+    pushed["link"] = pushed["link"] and address_in(language, pushed["link"])
+    return pushed
+
+
+def _sent(data: Sequence[object], options: Mapping[str, Any]) -> Pushed:
     fields, files = as_form(data, options)
     if _is_local():
         address = the_store().noted_address or "http://localhost:8501"

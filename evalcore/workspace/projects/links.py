@@ -1,6 +1,5 @@
 """A project's links. Each opens the latest run without its rows, with the filter and columns that it was made with."""
 
-import gzip
 import hashlib
 import secrets
 import time
@@ -10,9 +9,9 @@ from dataclasses import replace
 from evalcore.analysis.privacy.audience import readers
 from evalcore.errors import InputError
 from evalcore.present.sections.history import trend_section
-from evalcore.version import __version__
 from evalcore.view.view import View
-from evalcore.workspace.access import Access, DeniedError, Link, Visitor, brief_html
+from evalcore.workspace import briefs
+from evalcore.workspace.access import Access, DeniedError, Link, Visitor
 from evalcore.workspace.database import StorageError
 from evalcore.workspace.disclosures import PROJECT_LINKS, Disclosure, project_link_of, with_rows_of
 from evalcore.workspace.projects.history import analysis_of, timeline
@@ -106,7 +105,7 @@ def brief(store: Store, visitor: Visitor, token: str) -> bytes:
             return store.brief(visitor, token)
     stamp = _stamp(disclosure)
     if stored["brief_stamp"] == stamp:
-        return bytes(stored["brief"])
+        return briefs.page(stored["brief"])
     page = _page(store, project_of(stored), disclosure)
     now = store.disclosure(visitor, token) or disclosure
     has_a_run_changed = not set(map(tuple, disclosure.runs)) <= set(map(tuple, now.runs))
@@ -115,12 +114,12 @@ def brief(store: Store, visitor: Visitor, token: str) -> bytes:
     with suppress(StorageError), store.database.writing() as db:
         statement = "UPDATE project_links SET brief = ?, brief_stamp = ? WHERE token = ? AND NOT is_revoked"
         db.execute(statement, (page, stamp, token))
-    return page
+    return briefs.page(page)
 
 
 def _stamp(disclosure: Disclosure) -> str:
     """A hash of all that the brief rests on. A stored brief is served only while its stamp matches."""
-    parts = [__version__, disclosure.link, disclosure.columns, disclosure.reasons, *map(tuple, disclosure.runs)]
+    parts = [briefs.EDITION, disclosure.link, disclosure.columns, disclosure.reasons, *map(tuple, disclosure.runs)]
     return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
@@ -128,4 +127,4 @@ def _page(store: Store, project: Project, disclosure: Disclosure) -> bytes:
     dataset, link = store.open_disclosed(disclosure).dataset, disclosure.opened
     trend = trend_section(timeline(store, replace(project, view=link.view)).shared(disclosure.columns))
     link = replace(link, view=link.view.with_models(dataset.model_names))
-    return gzip.compress(brief_html(dataset, link, trend).encode(), 6)
+    return briefs.written(dataset, link, trend)

@@ -19,7 +19,7 @@ export default function ({ parentElement, data, setTriggerValue }) {
 
   function goTo(cell) {
     frame.cell = cell.map((place, axis) => Math.max(0, Math.min(size[axis] - 1, place)));
-    frame.ariaLabel = `Confusion matrix. ${data.cells[frame.cell[1]][frame.cell[0]]}`;
+    frame.ariaLabel = data.cells[frame.cell[1]][frame.cell[0]];
     const box = frame.matches(":focus") && area();
     if (!box) return;
     const [width, height] = [box.width / size[0], box.height / size[1]];

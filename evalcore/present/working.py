@@ -1,0 +1,156 @@
+"""The working behind a card: its formula, and then the same with this file's own numbers."""
+
+import re
+from collections.abc import Callable, Mapping
+from html import escape
+
+from evalcore.analysis import terms
+from evalcore.analysis.model import Analysis
+from evalcore.metrics.count_metric import CountMetric
+from evalcore.metrics.loss_metric import LossMetric, MedianLossMetric
+from evalcore.metrics.metric import Metric
+from evalcore.present import formulas
+from evalcore.present.blocks import Working
+from evalcore.present.figures.heatmap import LIT
+from evalcore.present.figures.style import NEUTRAL, tint
+from evalcore.util.arrays import significant
+from evalcore.util.messages import _, derived, message, worded
+from evalcore.util.wording import amount, number, sentences
+
+CELLS = {"TN": (0, 0), "FP": (0, 1), "FN": (1, 0), "TP": (1, 1)}  # the truth and the prediction
+SHOW_THE_WORKING = message("Show the working")
+MEANINGS = message("TP: found. FP: false alarms. FN: missed. TN: rightly left alone.")
+_COUNT = re.compile("|".join(CELLS))
+_TERMS_SHOWN = 4
+_MOST_LIT = 30  # classes
+# How a value follows from a fraction, and the fraction from that value.
+_FRACTION: tuple[str, Callable[[float], float]] = "{} / {}", float
+_COMPLEMENT = "1 − {} / {}", lambda value: 1 - value
+_FORMS = {"rmse": ("√({} / {})", lambda value: value**2), "r2": _COMPLEMENT, "quadratic_kappa": _COMPLEMENT}
+_ERROR_OF_A_ROW = {"mae": "|{} − {}|", "mse": "({} − {})²"}
+
+
+def working(analysis: Analysis, metric: Metric) -> Working:
+    value = analysis.metric(metric.key).value
+    if isinstance(metric, CountMetric):
+        worked = _of_counts(analysis, metric)
+    else:
+        steps = [formulas.IN_WORDS.get(metric.key, metric.meaning)]
+        worked = Working(steps if value is None else [*steps, *_of_sums(analysis, metric, value)])
+    is_weighted = analysis.rows.weights is not None
+    note = sentences(worked.note, message("Each row counts by its weight.") if is_weighted else "")
+    return Working([*worked.steps, metric.text(value)], note, worked.cells, worked.counts)
+
+
+def filled(formula: str, counts: Mapping[str, str]) -> str:
+    return derived(_filled, formula, dict(counts))
+
+
+def _filled(formula: str, counts: Mapping[str, str]) -> str:
+    return _COUNT.sub(lambda name: counts[name[0]], formula)
+
+
+def names_in(formula: str) -> list[str]:
+    return list(dict.fromkeys(_COUNT.findall(formula)))
+
+
+def _arithmetic(form: str, *figures: str) -> str:
+    return derived(str.format, form, *figures)
+
+
+def _sum_of(parts: list[str], *, has_more: bool) -> str:
+    return _arithmetic(" + ".join(["{}"] * len(parts) + ["…"] * has_more), *parts)
+
+
+def _of_counts(analysis: Analysis, metric: CountMetric) -> Working:
+    rows, counts = analysis.rows, analysis.summary.counts
+    formula = formulas.of_counts(metric.key, analysis.view.beta)
+    diagonal = [(code, code) for code in range(min(len(rows.classes), _MOST_LIT))] * (rows.decisions_per_row == 1)
+    if formula and metric.is_averaged(rows):
+        return _averaged(analysis, metric, formula, diagonal)
+    is_plain_binary = rows.positive is not None and not rows.other_answers and counts.is_ever_true.all()
+    if formula and rows.positive is not None and (is_plain_binary or metric.per_class):
+        own = counts.of_class(rows.positive)
+        four = {name: amount(float(getattr(own, name.lower()))) for name in CELLS}
+        if metric.of_other_class:  # an answer that is no class is then no true negative
+            other = counts.of_class(1 - rows.positive)
+            four |= {"TN": amount(float(other.tp)), "FP": amount(float(other.fn)), "FN": amount(float(other.fp))}
+        return Working([formula, filled(formula, four)], MEANINGS, [CELLS[name] for name in names_in(formula)], four)
+    if metric.over_true_classes:
+        counts = counts.of_classes(counts.is_ever_true)
+    steps = [formulas.IN_WORDS.get(metric.key, metric.meaning)]
+    if metric.is_share:
+        steps.append(_arithmetic("{} / {}", *(amount(float(part(counts))) for part in (metric.top, metric.bottom))))
+    return Working(steps, cells=diagonal if metric.key == "accuracy" and len(rows.classes) > 1 else [])
+
+
+def _averaged(analysis: Analysis, metric: CountMetric, formula: str, diagonal: list[tuple[int, int]]) -> Working:
+    note = message("For each class, TP are its rows that are found, FN those missed, and FP others taken for it.")
+    if analysis.view.average == "micro":
+        pooled = analysis.summary.counts.pooled()
+        four = {name: amount(float(getattr(pooled, name.lower()))) for name in CELLS}
+        first = message("{formula}, with the counts of all classes added up", formula=formula)
+        return Working([first, filled(formula, four)], note, diagonal)
+    fractions = terms.class_fractions(analysis, metric)
+    shown = fractions[:_TERMS_SHOWN]
+    parts = [_arithmetic("{} / {}", amount(one.first), amount(one.second)) if one.second else "0" for one in shown]
+    if analysis.view.average == "macro":
+        first, size = message("the mean of each class's {formula}", formula=formula), float(len(fractions))
+    else:
+        first = message("the mean of each class's {formula}, weighted by its true rows", formula=formula)
+        parts = [_arithmetic("{} × {}", amount(one.weight), part) for one, part in zip(shown, parts, strict=True)]
+        size = sum(one.weight for one in fractions)
+    total = _sum_of(parts, has_more=len(fractions) > len(shown))
+    return Working([first, _arithmetic("({}) / {}", total, amount(size))], note, diagonal)
+
+
+def _of_sums(analysis: Analysis, metric: Metric, value: float) -> list[str]:
+    """A reader without rows gets no sum more exactly than its mean."""
+    form, fraction_of = _FORMS.get(metric.key, _FRACTION)
+    if isinstance(metric, LossMetric) and not isinstance(metric, MedianLossMetric):
+        bottom = terms.denominator(analysis.rows, metric)
+    elif metric.key == "roc_auc" and not metric.is_averaged(analysis.rows):
+        negatives, positives = analysis.summary.scored.counts.actual[:2].tolist()
+        bottom = negatives * positives
+    else:
+        return []
+    top = fraction_of(value) * bottom
+    steps = [_arithmetic(form, amount(top if analysis.shows_rows else significant(top)), amount(bottom))]
+    if metric.key in _ERROR_OF_A_ROW and (first := terms.first_rows(analysis)):
+        parts = [_error_of(metric, row) for row in first]
+        total = _sum_of(parts, has_more=len(analysis.rows) > len(parts))
+        steps.insert(0, _arithmetic("({}) / {}", total, amount(bottom)))
+    return steps
+
+
+def _error_of(metric: Metric, row: terms.Term) -> str:
+    truth = amount(row.second) if row.second >= 0 else _arithmetic("({})", amount(row.second))
+    error = _arithmetic(_ERROR_OF_A_ROW[metric.key], amount(row.first), truth)
+    return error if row.weight == 1 else _arithmetic("{} × {}", number(row.weight), error)
+
+
+def working_html(worked: Working) -> str:
+    """A fold that needs no script. Its `data-lit` says which cells of a matrix on the page to light while it is open."""
+    lit = " ".join(f"{truth}-{predicted}" for truth, predicted in worked.cells)
+    steps = "".join(f'<div style="margin:0.15rem 0">= {escape(worded(step))}</div>' for step in worked.steps)
+    return (
+        f'<details class="working" data-lit="{lit}" style="font-size:0.8rem;line-height:1.35;border:0">'
+        '<summary style="cursor:pointer;padding:0.3rem 0;font-weight:400;opacity:0.78">'
+        f"{escape(worded(SHOW_THE_WORKING))}</summary>{steps}{_small_matrix(worked)}"
+        f'<div style="opacity:0.78">{escape(worded(worked.note))}</div></details>'
+    )
+
+
+def _small_matrix(worked: Working) -> str:
+    """On a phone, the page's own matrix is out of sight."""
+    if not worked.counts:
+        return ""
+
+    def cell(name: str) -> str:
+        look = f"outline:2px solid {LIT};font-weight:600" if CELLS[name] in worked.cells else "opacity:0.78"
+        style = f"padding:0.15rem;border-radius:0.2rem;background:{tint(NEUTRAL, 0.14)};{look}"
+        return f'<div style="{style}">{name}<br>{escape(worded(worked.counts[name]))}</div>'
+
+    grid = "display:grid;grid-template-columns:1fr 1fr;gap:5px;margin:0.4rem 2px;max-width:12rem;text-align:center"
+    description = escape(_("Confusion matrix"))
+    return f'<div role="group" aria-label="{description}" style="{grid}">{"".join(map(cell, CELLS))}</div>'
