@@ -24,7 +24,7 @@ from evalcore.stats.sampling import sampling
 from evalcore.tasks.binary import Binary
 from evalcore.util.arrays import Floats, ratio, roundest, spaced
 from evalcore.util.cache import cached_recently
-from evalcore.util.messages import message_in
+from evalcore.util.messages import message, message_in
 from evalcore.util.wording import amount, compact, counted, exact, number, percent, sentences, span, told_apart
 from evalcore.view.objective import Objective
 

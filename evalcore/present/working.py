@@ -130,7 +130,7 @@ def _error_of(metric: Metric, row: terms.Term) -> str:
 
 
 def working_html(worked: Working) -> str:
-    """A fold that needs no script. Its `data-lit` says which cells of a matrix on the page to light while it is open."""
+    """A fold that needs no script. Its `data-lit` names the cells of the matrix to light while it is open."""
     lit = " ".join(f"{truth}-{predicted}" for truth, predicted in worked.cells)
     steps = "".join(f'<div style="margin:0.15rem 0">= {escape(worded(step))}</div>' for step in worked.steps)
     return (

@@ -96,7 +96,7 @@ def download(label: str, make: Callable[[], bytes | str], name: str, *, key: str
             text.problem(error)
             return
         # Streamlit serves a download at a hash of its name and content, so the name must be unguessable.
-        stem, _, extension = name.partition(".")
+        stem, extension = name.split(".", 1)
         unique = secrets.token_hex(8)
         file_key = f"file-{unique}"
         st.download_button(
