@@ -25,6 +25,7 @@ from evalcore.view.view import View
 
 FALSE_ALARM, MISS = message("false alarm"), message("miss")
 FALSE_ALARMS, MISSES, NO_CLASS = message("false alarms"), message("misses"), message("no class")
+_OUTCOMES = RIGHT, MISS, FALSE_ALARM, NO_CLASS
 _NEARLY_ONE = 1 - 1e-9  # no lower score can leave the other class less than EPSILON
 
 
@@ -250,11 +251,14 @@ class Binary(SingleLabel):
     def _margins_of_other_labels(self, decisions: Decisions) -> Floats:
         return 2 * self._margin(decisions, slice(None)) * (1 - 2 * self.truth)
 
+    def own_cells(self) -> dict[str, tuple[str, ...]]:
+        return super().own_cells() | {OUTCOME: _OUTCOMES}
+
     def answer_columns(self, decisions: Decisions, picked: Ints) -> dict[str, pa.Array]:
         truth, predicted = self.truth[picked], decisions.predicted[picked]
         outcomes = np.select([truth == predicted, truth == 1, predicted == 1], [0, 1, 2], default=3)
         columns = super().answer_columns(decisions, picked)
-        columns[OUTCOME] = pa.array([RIGHT, MISS, FALSE_ALARM, NO_CLASS]).take(outcomes)
+        columns[OUTCOME] = pa.array(_OUTCOMES).take(outcomes)
         if self.scores:
             columns |= self._score_column(self.score, picked)
         return columns

@@ -79,7 +79,7 @@ class ErrorKind:
         return next(amounts for amounts in (self.shown, self.sizes, self.is_error) if amounts is not None)
 
     @classmethod
-    def of_sizes(cls, name: str, sizes: Floats, signed: Floats | None = None) -> message("ErrorKind"):
+    def of_sizes(cls, name: str, sizes: Floats, signed: Floats | None = None) -> "ErrorKind":
         """The largest quarter count as errors, and the largest hundredth are capped."""
         large, cap = np.quantile(sizes, [0.75, CAPPED_ABOVE])
         return cls(name, np.ones(len(sizes), bool), sizes > large, sizes, cap or np.inf, signed)

@@ -18,7 +18,7 @@ from evalcore.tasks.unit_groups import UnitGroups
 from evalcore.util.arrays import Array, Bools, Floats, Ints
 from evalcore.util.cache import cached_property
 from evalcore.util.label_sets import with_rows
-from evalcore.util.messages import message, message_in
+from evalcore.util.messages import Message, message, message_in
 from evalcore.util.wording import quoted
 from evalcore.view.needs import Need
 from evalcore.view.view import View
@@ -117,6 +117,10 @@ class Discrete(Predictions):
 
     def _as_categories(self, answers: Any) -> Ints:
         return np.unique(answers, return_inverse=True)[1]
+
+    def own_cells(self) -> dict[str, tuple[str, ...]]:
+        own = tuple(answer for answer in self.answers if isinstance(answer, Message))
+        return {TRUTH: own, PREDICTED: own}
 
     def answer_columns(self, decisions: Decisions, picked: Ints) -> dict[str, pa.Array]:
         return {TRUTH: self._texts(self.truth[picked]), PREDICTED: self._texts(decisions.predicted[picked])}

@@ -8,7 +8,7 @@ import numpy as np
 
 from evalcore.tables.tags import prefix_and_type
 from evalcore.util.arrays import Bools, Ints
-from evalcore.util.messages import message, message_in
+from evalcore.util.messages import message_in
 
 MISSED, INVENTED, WRONG_TYPE, WRONG_BOUNDARY = MISTAKES = (
     message_in("entity", "missed"),
@@ -48,7 +48,7 @@ class Entities:
         """The first entity that shares a word with each range, and the one after the last."""
         return np.searchsorted(self.stops, start, "right"), np.searchsorted(self.starts, stop)
 
-    def touch(self, other: message("Entities")) -> Bools:
+    def touch(self, other: "Entities") -> Bools:
         first, after = other.overlapping(self.starts, self.stops)
         return after > first
 

@@ -195,6 +195,10 @@ class Predictions(RowSet):
 
     # The table of rows.
 
+    def own_cells(self) -> dict[str, tuple[str, ...]]:
+        """By heading, the messages that `answer_columns` may hold. Its arrays keep only their English."""
+        return {}
+
     def answer_columns(self, decisions: Decisions, picked: Ints) -> dict[str, pa.Array]:
         """The truth, the prediction and the error of some rows."""
         return {TRUTH: pa.array(self.truth[picked]), PREDICTED: pa.array(decisions.predicted[picked])}

@@ -64,7 +64,7 @@ class LeftOut:
     def biases_the_rest(self) -> bool:
         return self.were_strays_selected or (self.were_selected and not self.has_truth.all())
 
-    def among(self, marked: Bools) -> message("LeftOut"):
+    def among(self, marked: Bools) -> "LeftOut":
         """Those among the marked rows of the table."""
         is_kept = marked[self.places]
         return replace(

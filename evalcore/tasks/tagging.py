@@ -20,6 +20,7 @@ from evalcore.util.cache import cached, cached_property
 from evalcore.util.messages import message, message_in
 from evalcore.util.wording import counted, quoted
 
+_MISTAKE = message_in("column", "Mistake")
 NO_ENTITY = message_in("entity", "none")
 _UNSET: Any = None  # until the reader knows the sentences
 _WORDS_AROUND = 12  # to each side of an entity
@@ -149,6 +150,9 @@ class Tagging(Discrete):
             is_kept = np.logical_or(*cells)
         return is_kept if wanted.kind is None else is_kept & (self.mistake == MISTAKES.index(wanted.kind))
 
+    def own_cells(self) -> dict[str, tuple[str, ...]]:
+        return {_MISTAKE: MISTAKES, TRUTH: (NO_ENTITY,), PREDICTED: (NO_ENTITY,)}
+
     def answer_columns(self, decisions: Decisions, picked: Ints) -> dict[str, pa.Array]:
         rows = decisions.rows
         assert isinstance(rows, Tagging)
@@ -159,7 +163,7 @@ class Tagging(Discrete):
                 texts.append(", ".join(self.types[entities.types[number]] for number in numbers) or NO_ENTITY)
         kinds = rows.mistake[picked]
         return {
-            message_in("column", "Mistake"): pa.array(MISTAKES).take(pa.array(kinds, mask=kinds < 0)),
+            _MISTAKE: pa.array(MISTAKES).take(pa.array(kinds, mask=kinds < 0)),
             TRUTH: pa.array(true_types, pa.string()),
             PREDICTED: pa.array(predicted_types, pa.string()),
         }
@@ -187,7 +191,7 @@ class Tagging(Discrete):
             return {}
         column, passages = (
             self.table[sentences.column],
-            Passages({message("True in its sentence"): [], "As predicted": []}),
+            Passages({message("True in its sentence"): [], message("As predicted"): []}),
         )
         bounds = np.append(sentences.starts, len(sentences.places))
         for place in self.places(picked).tolist():

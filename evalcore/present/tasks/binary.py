@@ -20,23 +20,24 @@ from evalcore.present.figures.curves import gains_figure, pr_figure, roc_figure,
 from evalcore.present.figures.style import Figure
 from evalcore.present.sections.thresholds import best_threshold, cost_sentence, gains
 from evalcore.present.slider import slider_data
-from evalcore.present.tasks.classification import distance_text, needs_scores
+from evalcore.present.tasks.classification import distance_figures
 from evalcore.present.tasks.controls import RowControls, ThresholdControls
-from evalcore.present.tasks.discrete import split_bar
-from evalcore.present.tasks.presenter import Json, at_own_threshold
+from evalcore.present.tasks.discrete import FOUND_OR_MISSED, split_bar
+from evalcore.present.tasks.presenter import Json, own_threshold
 from evalcore.present.tasks.single_label import SingleLabelPresenter
 from evalcore.stats.ranking import sides
 from evalcore.stats.summary import Summary
 from evalcore.tables.labels import in_order
-from evalcore.tasks.binary import FALSE_ALARM, MISS, Binary
-from evalcore.util.wording import amount, joined, number, percent, plural, rounded
+from evalcore.tasks.binary import FALSE_ALARM, FALSE_ALARMS, MISS, MISSES, NO_CLASS, Binary
+from evalcore.util.messages import message, message_in
+from evalcore.util.wording import amount, counted, number, percent, rounded, sentences
 
 _STEPS_OF_A_REPORTS_SLIDER = 400
 
 
 class BinaryPresenter(SingleLabelPresenter[Binary]):
     presents = Binary
-    stated_class = "the positive class"
+    stated_class = message("the positive class")
 
     @property
     def _positive(self) -> str:
@@ -51,53 +52,75 @@ class BinaryPresenter(SingleLabelPresenter[Binary]):
     def opening(self) -> Section:
         counts, words = self.analysis.summary.counts.of_class(1), self.rows.words
         caught, actual, flagged = float(counts.tp), float(counts.actual), float(counts.flagged)
-        sentences = [self._main_sentence(caught, actual, flagged)]
+        text = self._main_sentence(caught, actual, flagged)
         if self.rows.weights is not None:
-            sentences.append(f"Each {words.noun} counts as much as its weight.")
+            text = sentences(text, message("Each {noun} counts as much as its weight.", noun=words.noun))
         costs: Section = [Sentence(cost_sentence(self.analysis))] if self.analysis.view.has_costs else []
-        bars = split_bar(f"The {words.nouns} that truly are {self._positive}", caught, actual, "found", "missed")
-        bars += split_bar(f"The {words.nouns} that it flags", caught, flagged, "rightly", "wrongly")
-        return [Sentence(" ".join(sentences), "answer"), *costs, Picture(bars)]
+        positives = message("The {nouns} that truly are {name}", nouns=words.nouns, name=self._positive)
+        flags = message("The {nouns} that it flags", nouns=words.nouns)
+        bars = split_bar(positives, caught, actual, *FOUND_OR_MISSED)
+        bars += split_bar(flags, caught, flagged, message_in("bar", "rightly"), message_in("bar", "wrongly"))
+        return [Sentence(text, "answer"), *costs, Picture(bars)]
 
     def _main_sentence(self, caught: float, actual: float, flagged: float) -> str:
         label, words = self._positive, self.rows.words
         if not actual:
-            return f"No {words.noun} is truly {label}, and the model flags {words.count(flagged)}."
+            return message(
+                "No {noun} is truly {name}, and the model flags {rows}.",
+                noun=words.noun,
+                name=label,
+                rows=words.count(flagged),
+            )
         if not flagged:
-            return f"The model never predicts {label}, so it finds none of the {words.count(actual)} of that class."
+            return message(
+                "The model never predicts {name}, so it finds none of the {rows} of that class.",
+                name=label,
+                rows=words.count(actual),
+            )
         recall, precision = (percent(self.analysis.metric(key).value) for key in ("recall", "precision"))
-        return (
-            f"The model finds {amount(caught)} of the {words.count(actual)} of class {label} ({recall}). It flags "
-            f"{words.count(flagged)} to do so, or {percent(flagged / self.rows.total_weight)} of all, and "
-            f"{precision} of those flags are right."
+        return message(
+            "The model finds {found} of the {rows} of class {name} ({recall}). It flags {flagged} to do so, or "
+            "{share} of all, and {precision} of those flags are right.",
+            found=amount(caught),
+            rows=words.count(actual),
+            name=label,
+            recall=recall,
+            flagged=words.count(flagged),
+            share=percent(flagged / self.rows.total_weight),
+            precision=precision,
         )
 
     def details(self) -> Section:
         return [Matrix(confusion(self.analysis.summary, [0, 1]), is_two_sided=True)]
 
     def scope_parts(self) -> list[str]:
-        return [f"positive class {self._positive}"]
+        return [message("positive class {name}", name=self._positive)]
 
     def narrowing(self) -> str:
-        return f"Showing {self._positive} against the rest." if self._is_against_rest else ""
+        return message("Showing {name} against the rest.", name=self._positive) if self._is_against_rest else ""
 
     def positive_choices(self) -> tuple[str, ...]:
         return () if self._is_against_rest else self.rows.classes
 
     def plain_words(self, metric: Metric) -> str:
         """The opening has given the counts."""
-        gloss = self.glosses().get(metric.key)
-        return f"{gloss[0].upper()}{gloss[1:]}." if gloss else super().plain_words(metric)
+        if metric.key == "recall":
+            return message("The share of {name} that is found.", name=self._positive)
+        if metric.key == "precision":
+            return message("The share of flags that are right.")
+        return super().plain_words(metric)
 
     def decision_sentence(self) -> str:
         if (threshold := self.analysis.threshold) is None:
-            return "The decisions are those in the file."
-        return f"It answers {self._positive} if the score is {rounded(threshold)} or more."
+            return message("The decisions are those in the file.")
+        return message(
+            "It answers {name} if the score is {threshold} or more.", name=self._positive, threshold=rounded(threshold)
+        )
 
     def glosses(self) -> Mapping[str, str]:
         return {
-            "recall": f"the share of {self._positive} that is found",
-            "precision": "the share of flags that are right",
+            "recall": message("the share of {name} that is found", name=self._positive),
+            "precision": message("the share of flags that are right"),
         }
 
     def curves(self) -> dict[str, Figure]:
@@ -144,7 +167,11 @@ class BinaryPresenter(SingleLabelPresenter[Binary]):
     def threshold_controls(self) -> ThresholdControls:
         if self.analysis.whole.scores:
             return ThresholdControls()
-        return ThresholdControls(needs_scores("with the probability of the positive class, such as “score”"))
+        problem = message(
+            "A threshold needs the model's scores. Add a column with the probability of the positive class, such as "
+            "“score”, and upload the file again."
+        )
+        return ThresholdControls(problem)
 
     def live_slider(self) -> Section:
         if not self.rows.scores:
@@ -155,16 +182,23 @@ class BinaryPresenter(SingleLabelPresenter[Binary]):
         return [Slider(data | {"cards": cards, "lacksMatrix": True})]
 
     def threshold_report(self) -> tuple[str, Section]:
-        return "The best threshold", [*best_threshold(self.analysis), *gains(self.analysis)] if self.rows.scores else []
+        return message("The best threshold"), [
+            *best_threshold(self.analysis),
+            *gains(self.analysis),
+        ] if self.rows.scores else []
 
     # Mistakes.
 
-    def kinds_of_mistake(self) -> str:
+    def kinds_of_mistake(self) -> list[str]:
         counts = self.analysis.summary.row_counts
-        kinds = [plural(float(counts.fp[1]), FALSE_ALARM), plural(float(counts.fn[1]), MISS, "misses")]
+        kinds = [_false_alarms(float(counts.fp[1])), counted("{count} miss", "{count} misses", float(counts.fn[1]))]
         if classless := float(counts.fn[0] - counts.fp[1]):
-            kinds.append(f"{plural(classless, 'negative')} answered with no class")
-        return f": {joined(kinds)}"
+            kinds.append(
+                counted(
+                    "{count} negative answered with no class", "{count} negatives answered with no class", classless
+                )
+            )
+        return kinds
 
     def row_controls(self) -> RowControls:
         return replace(super().row_controls(), directions=(FALSE_ALARM, MISS))
@@ -175,12 +209,19 @@ class BinaryPresenter(SingleLabelPresenter[Binary]):
             return ""
         score = float(rows.score[row])
         if summary.thresholds:
-            return f"Its score is {distance_text(score, summary.thresholds[1])}."
+            figures = distance_figures(score, summary.thresholds[1])
+            if score >= summary.thresholds[1]:
+                return message("Its score is {score}, {gap} above the threshold of {threshold}.", **figures)
+            return message("Its score is {score}, {gap} below the threshold of {threshold}.", **figures)
         is_otherwise = summary.predicted != summary.predicted[row]
         if not is_otherwise.any():
-            return f"Its score is {number(score)}."
+            return message("Its score is {score}.", score=number(score))
         gap = float(np.abs(rows.score[is_otherwise] - score).min())
-        return f"Its score is {number(score)}, {number(gap)} from the nearest row predicted otherwise."
+        return message(
+            "Its score is {score}, {gap} from the nearest row predicted otherwise.",
+            score=number(score),
+            gap=number(gap),
+        )
 
     # Slices.
 
@@ -189,29 +230,53 @@ class BinaryPresenter(SingleLabelPresenter[Binary]):
 
     def fault_text(self, weakness: Weakness) -> str:
         rate, nouns = weakness.text(weakness.rate), self.rows.words.nouns
-        texts = {
-            "misses": f"misses {rate} of the {self._positive} {nouns}",
-            "false alarms": f"wrongly flags {rate} of the {self.rows.label(0)} {nouns}",
-            "no class": f"gives no proper answer on {rate} of the {nouns}",
-        }
-        return texts.get(weakness.kind) or super().fault_text(weakness)
+        if weakness.kind == MISSES:
+            return message("misses {share} of the {name} {nouns}", share=rate, name=self._positive, nouns=nouns)
+        if weakness.kind == FALSE_ALARMS:
+            return message(
+                "wrongly flags {share} of the {name} {nouns}", share=rate, name=self.rows.label(0), nouns=nouns
+            )
+        if weakness.kind == NO_CLASS:
+            return message("gives no proper answer on {share} of the {nouns}", share=rate, nouns=nouns)
+        return super().fault_text(weakness)
 
     def errors_text(self, weakness: Weakness, rate: str) -> str:
-        texts = {
-            "misses": f"misses {rate} of its {self.rows.words.count(weakness.among)} that are {self._positive}",
-            "false alarms": f"false alarms on {rate} of its {plural(weakness.among, 'negative')}",
-            "no class": f"answers with no class on {rate}",
-        }
-        return texts.get(weakness.kind) or super().errors_text(weakness, rate)
+        if weakness.kind == MISSES:
+            size = self.rows.words.count(weakness.among)
+            return message("misses {share} of its {rows} that are {name}", share=rate, rows=size, name=self._positive)
+        if weakness.kind == FALSE_ALARMS:
+            return counted(
+                "false alarms on {share} of its {count} negative",
+                "false alarms on {share} of its {count} negatives",
+                weakness.among,
+                share=rate,
+            )
+        if weakness.kind == NO_CLASS:
+            return message("answers with no class on {share}", share=rate)
+        return super().errors_text(weakness, rate)
 
     # Comparisons.
 
     def lead_sentence(self, comparison: ModelComparison[Any], name: str) -> str:
         new, old = (comparison.summaries[side].counts for side in (name, comparison.baseline))
-        return (
-            f"It finds {self.rows.words.count(new.tp[1], self._positive)} against {amount(old.tp[1])}, with "
-            f"{plural(new.fp[1], FALSE_ALARM)} against {amount(old.fp[1])}{at_own_threshold(comparison, name)}."
-        )
+        figures = {
+            "found": self.rows.words.count(new.tp[1], self._positive),
+            "baseline_found": amount(old.tp[1]),
+            "alarms": _false_alarms(new.fp[1]),
+            "baseline_alarms": amount(old.fp[1]),
+        }
+        if threshold := own_threshold(comparison, name):
+            return message(
+                "It finds {found} against {baseline_found}, with {alarms} against {baseline_alarms} (at a threshold "
+                "of {threshold}).",
+                threshold=threshold,
+                **figures,
+            )
+        return message("It finds {found} against {baseline_found}, with {alarms} against {baseline_alarms}.", **figures)
 
     def compared_curves(self, comparison: ModelComparison[Any]) -> dict[str, Figure]:
         return curve_figures(comparison)
+
+
+def _false_alarms(size: float) -> str:
+    return counted("{count} false alarm", "{count} false alarms", size)

@@ -26,6 +26,7 @@ from evalcore.stats.summary import Summary
 from evalcore.tasks.classification import Classification
 from evalcore.tasks.many_classes import ManyClasses
 from evalcore.util.arrays import largest
+from evalcore.util.messages import message
 from evalcore.util.wording import number, percent, rounded
 
 Task_co = TypeVar("Task_co", bound=Classification, covariant=True)
@@ -36,7 +37,7 @@ _STEPS_OF_A_SMALL_SLIDER = 200
 
 class ClassificationPresenter(DiscretePresenter[Task_co]):
     presents: ClassVar[type] = Classification
-    class_noun: ClassVar[str] = "Class"
+    class_noun: ClassVar[str] = message("Class")
 
     def class_table(self) -> Section:
         return class_table(self.analysis, self.class_noun)
@@ -76,7 +77,9 @@ class ClassificationPresenter(DiscretePresenter[Task_co]):
     def worst_first(self, chosen: RowFilter) -> str:
         if not self.rows.has_scores:
             return super().worst_first(chosen)
-        return f"The most confident {'mistakes' if chosen.wrong_only else 'answers'} come first."
+        if chosen.wrong_only:
+            return message("The most confident mistakes come first.")
+        return message("The most confident answers come first.")
 
     def row_controls(self) -> RowControls:
         return RowControls(self.rows.classes, self.rows.answers, has_suspects=self.rows.has_all_scores)
@@ -102,12 +105,19 @@ class ManyClassesPresenter(ClassificationPresenter[Task_co]):
         if self.rows.classes[weakest] in named:
             return ""
         recall = percent(counts.tp[weakest] / counts.actual[weakest])
-        return f" It is weakest on {self.rows.label(weakest)}, of which it finds {recall}."
+        return message(
+            "It is weakest on {name}, of which it finds {share}.", name=self.rows.label(weakest), share=recall
+        )
 
     def threshold_controls(self) -> ThresholdControls:
         rows = self.analysis.whole
         if not rows.scores:
-            return ThresholdControls(needs_scores(f"for each class, such as “prob_{rows.classes[0]}”"))
+            problem = message(
+                "A threshold needs the model's scores. Add a column for each class, such as “prob_{name}”, and upload "
+                "the file again.",
+                name=rows.classes[0],
+            )
+            return ThresholdControls(problem)
         return ThresholdControls(labels=tuple(rows.classes[code] for code in sorted(rows.scores)))
 
     def threshold_report(self) -> tuple[str, Section]:
@@ -115,12 +125,17 @@ class ManyClassesPresenter(ClassificationPresenter[Task_co]):
         rows, counts = self.rows, self.analysis.summary.counts
         codes = [code for code in np.argsort(-(counts.fp + counts.fn), kind="stable").tolist() if code in rows.scores]
         section: Section = [
-            Folded(f"class{code}", f"{rows.label(code)} against the rest", partial(self._slider, rows.classes[code]))
+            Folded(
+                f"class{code}",
+                message("{name} against the rest", name=rows.label(code)),
+                partial(self._slider, rows.classes[code]),
+            )
             for code in codes[:_MOST_SLIDERS]
         ]
         if len(codes) > _MOST_SLIDERS:
-            section.append(Sentence(f"These are the {_MOST_SLIDERS} with the most errors.", "soft"))
-        return "Thresholds", section
+            note = message("These are the {count} with the most errors.", count=_MOST_SLIDERS)
+            section.append(Sentence(note, "soft"))
+        return message("Thresholds"), section
 
     def _slider(self, label: str) -> Section:
         return [Slider(slider_data(self.analysis.against_rest(label), _STEPS_OF_A_SMALL_SLIDER))]
@@ -150,13 +165,9 @@ class ManyClassesPresenter(ClassificationPresenter[Task_co]):
         yield from self.better_model()
 
 
-def needs_scores(which: str) -> str:
-    return f"A threshold needs the model's scores. Add a column {which}, and upload the file again."
-
-
-def distance_text(score: float, threshold: float) -> str:
-    gap = f"{number(abs(score - threshold))} {'above' if score >= threshold else 'below'}"
-    return f"{number(score)}, {gap} the threshold of {rounded(threshold)}"
+def distance_figures(score: float, threshold: float) -> dict[str, str]:
+    """For a sentence on how close a call was."""
+    return {"score": number(score), "gap": number(abs(score - threshold)), "threshold": rounded(threshold)}
 
 
 def plain_count(count: float) -> float:

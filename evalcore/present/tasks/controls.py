@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from evalcore.present.blocks import Section
+from evalcore.util.messages import message, message_in
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,7 @@ class RowControls:
     predicted: tuple[str, ...] = ()
     labels: tuple[str, ...] = ()
     directions: tuple[str, ...] = ()
-    score_noun: str = "Score"
+    score_noun: str = message_in("column", "Score")
     has_suspects: bool = False
 
 
@@ -72,7 +73,7 @@ class ThresholdControls:
     problem: str = ""
     may_have_scores: bool = True
     labels: tuple[str, ...] = ()
-    question: str = "Class to set against the rest"
+    question: str = message("Class to set against the rest")
     shows_against_rest: bool = False
     is_for_each_label: bool = False
 

@@ -17,36 +17,47 @@ from evalcore.present.tasks.presenter import Json
 from evalcore.present.tasks.regression import RegressionPresenter
 from evalcore.tables.table import HORIZON
 from evalcore.tasks.forecast import Forecast
-from evalcore.util.wording import exact, number, percent, quoted
+from evalcore.util.messages import message
+from evalcore.util.wording import amount, exact, number, percent, quoted, sentences
 
 
 class ForecastPresenter(RegressionPresenter[Forecast]):
     presents = Forecast
 
     def skill_sentences(self) -> list[str]:
-        rows, sentences = self.rows, []
+        rows, parts = self.rows, []
         lacks_naive_rows = len(rows.baseline()[1]) < len(rows)
         if lacks_naive_rows and (relative := self.analysis.metric("relative_mae").value) is not None:
-            sentences.append(
-                f"On the same {rows.words.nouns}, the model's error is {percent(relative)} of that guess's."
+            parts.append(
+                message(
+                    "On the same {nouns}, the model's error is {share} of that guess's.",
+                    nouns=rows.words.nouns,
+                    share=percent(relative),
+                )
             )
         if rows.has_naive and rows.origins is None:
-            sentences.append("The file has no cut-off, so that guess may use values that the model could not yet know.")
+            parts.append(
+                message("The file has no cut-off, so that guess may use values that the model could not yet know.")
+            )
         if rows.steps is not None and not rows.has_naive:
-            sentences.append("That guess is made in hindsight, so even the best forecast may lose to it.")
+            parts.append(message("That guess is made in hindsight, so even the best forecast may lose to it."))
         if rows.steps is None or rows.is_sparse:  # in a series, even the naive forecast explains most of the variation
-            sentences += super().skill_sentences()
+            parts += super().skill_sentences()
         if rows.has_band and (rows.has_ties or not any(quantities.wrong_band(self.analysis))):  # or a finding says it
-            sentences.append(self._band_sentence())
-        return sentences
+            parts.append(self._band_sentence())
+        return parts
 
     def _band_sentence(self) -> str:
-        name = "band" if self.rows.band_level is None else f"{100 * self.rows.band_level:g}% band"
-        coverage = self.analysis.metric("coverage").value or 0
-        sentence = f"The {name} holds {percent(coverage)} of the true values"
+        level, coverage = self.rows.band_level, self.analysis.metric("coverage").value or 0
+        band = message("band") if level is None else message("{level}% band", level=f"{100 * level:g}")
         if not self.rows.has_ties:
-            return f"{sentence}."
-        return f"{sentence}, or {percent(max(coverage - self.rows.share_on_band_ends, 0))} without those on its ends."
+            return message("The {band} holds {share} of the true values.", band=band, share=percent(coverage))
+        return message(
+            "The {band} holds {share} of the true values, or {inside} without those on its ends.",
+            band=band,
+            share=percent(coverage),
+            inside=percent(max(coverage - self.rows.share_on_band_ends, 0)),
+        )
 
     def remarks_on_answers(self) -> list[Notice | None]:
         return [*super().remarks_on_answers(), remarks.crossed_quantiles_notice(self.rows)]
@@ -54,38 +65,43 @@ class ForecastPresenter(RegressionPresenter[Forecast]):
     def details(self) -> Section:
         plots = [*self._over_time(), *self._quantiles(), *self._horizons()]
         if plots:
-            plots.append(Sentence("The errors", "heading"))
+            plots.append(Sentence(message("The errors"), "heading"))
         return [*self.costs(), *plots, *self.error_plots()]
 
     def _over_time(self) -> Section:
         if (series := chosen_series(self.analysis)) is None:
             return []
-        note, colour = f"This is the series {quoted(series.name)}." if series.name else "", model_colour(self.analysis)
+        colour = model_colour(self.analysis)
+        note = message("This is the series {name}.", name=quoted(series.name)) if series.name else ""
         if len(series.rows) < series.steps:
-            note = f"{note} The chart shows the last {len(series.rows):,} of {series.steps:,} times.".lstrip()
+            shown, total = amount(len(series.rows)), amount(series.steps)
+            note = sentences(
+                note, message("The chart shows the last {shown} of {total} times.", shown=shown, total=total)
+            )
         figures = SeriesChart(
-            lambda: {"Actual against forecast": series_figure(series, colour)},
+            lambda: {message("Actual against forecast"): series_figure(series, colour)},
             lambda: note,
             names=list(series_in(self.analysis)),
         )
-        return [Sentence("Over time", "heading"), figures]
+        return [Sentence(message("Over time"), "heading"), figures]
 
     def _quantiles(self) -> Section:
         section: Section = []
         if self.rows.has_band:
-            width = f"The band is {number(self.analysis.metric('band_width').value)} wide on average."
-            section += [Sentence("The band", "heading", "band"), Sentence(width)]
+            width = number(self.analysis.metric("band_width").value)
+            section.append(Sentence(message("The band"), "heading", "band"))
+            section.append(Sentence(message("The band is {width} wide on average.", width=width)))
         if self.rows.has_levels:
             figure = partial(quantile_figure, self.rows, model_colour(self.analysis))
-            note = "A quantile that can be believed lies on the dotted line."
-            section.append(chart("Calibration of the quantiles", figure, note))
+            note = message("A quantile that can be believed lies on the dotted line.")
+            section.append(chart(message("Calibration of the quantiles"), figure, note))
         return section
 
     def _horizons(self) -> Section:
         if not has_horizons(self.analysis):
             return []
         keys = ["mae", "wape", "coverage"] if self.rows.has_band else ["mae", "wape"]
-        return [Folded("horizons", "Errors by horizon", partial(groups_section, self.analysis, HORIZON, keys))]
+        return [Folded("horizons", message("Errors by horizon"), partial(groups_section, self.analysis, HORIZON, keys))]
 
     def quick_findings(self) -> Iterator[Finding]:
         yield from super().quick_findings()

@@ -21,39 +21,49 @@ from evalcore.present.sections.costs import costs_section
 from evalcore.present.sections.thresholds import abstaining
 from evalcore.present.tasks.classification import ManyClassesPresenter
 from evalcore.present.tasks.controls import Abstention, ClassCosts, ThresholdControls
-from evalcore.present.tasks.discrete import split_bar
+from evalcore.present.tasks.discrete import FOUND_OR_MISSED, split_bar
 from evalcore.present.tasks.presenter import Json
 from evalcore.present.tasks.single_label import SingleLabelPresenter
 from evalcore.stats.summary import Summary
 from evalcore.tasks.discrete import NO_ANSWER
 from evalcore.tasks.multiclass import Multiclass
 from evalcore.util.arrays import largest
-from evalcore.util.wording import amount, number, percent, plural, quoted, told_apart
+from evalcore.util.messages import message, message_in
+from evalcore.util.wording import amount, counted, number, percent, quoted, sentences, told_apart
 
 _MOST_CONFUSIONS = 200
 _MOST_COSTLY_CONFUSIONS = 6
+_CONFUSION_HEADINGS = message("True class"), message("Taken for"), message_in("how many", "Rows")
 
 
 class MulticlassPresenter(ManyClassesPresenter[Multiclass], SingleLabelPresenter[Multiclass]):
     presents: ClassVar[type] = Multiclass
-    stated_class = "the predicted class"
+    stated_class = message("the predicted class")
 
     def opening(self) -> Section:
         rows, counts, bars = self.rows, self.analysis.summary.counts, self.all_rows_bar()
-        text = (
-            f"The model is right on {percent(self.analysis.metric('accuracy').value)} of "
-            f"{rows.words.count(rows.size)}, across {plural(len(rows.classes), 'class', 'classes')}."
+        text = counted(
+            "The model is right on {share} of {rows}, across {count} class.",
+            "The model is right on {share} of {rows}, across {count} classes.",
+            len(rows.classes),
+            share=percent(self.analysis.metric("accuracy").value),
+            rows=rows.words.count(rows.size),
         )
         for truth, predicted, count in top_confusions(self.analysis.summary, 1):
-            if rows.answers[predicted] == NO_ANSWER:
-                mistake = f"leave {rows.label(truth)} unanswered"
-            else:
-                mistake = f"take {rows.label(truth)} for {rows.label(predicted)}"
+            text = sentences(text, self.weakest_sentence(), self._commonest_mistake(truth, predicted, count))
             weakest = self.weakest_class()
-            caught, actual = counts.tp[weakest], counts.actual[weakest]
-            text += f"{self.weakest_sentence()} Its commonest mistake is to {mistake} ({rows.words.count(count)})."
-            bars += split_bar(f"The weakest class, {rows.label(weakest)}", caught, actual, "found", "missed")
+            title = message("The weakest class, {name}", name=rows.label(weakest))
+            bars += split_bar(title, counts.tp[weakest], counts.actual[weakest], *FOUND_OR_MISSED)
         return [Sentence(text, "answer"), Picture(bars)]
+
+    def _commonest_mistake(self, truth: int, predicted: int, count: float) -> str:
+        name, size = self.rows.label(truth), self.rows.words.count(count)
+        if self.rows.answers[predicted] == NO_ANSWER:
+            return message("Its commonest mistake is to leave {name} unanswered ({rows}).", name=name, rows=size)
+        answer = self.rows.label(predicted)
+        return message(
+            "Its commonest mistake is to take {name} for {answer} ({rows}).", name=name, answer=answer, rows=size
+        )
 
     def details(self) -> Section:
         summary = self.analysis.summary
@@ -62,8 +72,8 @@ class MulticlassPresenter(ManyClassesPresenter[Multiclass], SingleLabelPresenter
             [names[truth], names[predicted], amount(count), percent(count / actual[truth])]
             for truth, predicted, count in top_confusions(summary, _MOST_CONFUSIONS)
         ]
-        header = ["True class", "Taken for", "Rows", "Of the class"]
-        beside = TextTable("Commonest confusions", [header, *lines]) if lines else None
+        header = [*_CONFUSION_HEADINGS, message("Of the class")]
+        beside = TextTable(message("Commonest confusions"), [header, *lines]) if lines else None
         matrix = confusion(summary, most_confused([summary], MOST_CLASSES), self.analysis.prices)
         return [*self._costs(), Matrix(matrix, is_two_sided=False, beside=beside)]
 
@@ -86,8 +96,8 @@ class MulticlassPresenter(ManyClassesPresenter[Multiclass], SingleLabelPresenter
         ]
         section = costs_section(self.analysis, self._saving_to_advise())
         if lines:
-            header = ["True class", "Taken for", "Rows", "Cost", "Of all the cost"]
-            section.append(TextTable("The costliest confusions", [header, *lines]))
+            header = [*_CONFUSION_HEADINGS, message("Cost"), message("Of all the cost")]
+            section.append(TextTable(message("The costliest confusions"), [header, *lines]))
         return section
 
     def cost_control(self) -> ClassCosts:
@@ -103,9 +113,14 @@ class MulticlassPresenter(ManyClassesPresenter[Multiclass], SingleLabelPresenter
         return remarks.order_notice(self.analysis.summary)
 
     def more_cards(self) -> list[Card]:
-        meaning = "How often the true class is among the highest scores."
+        meaning = message("How often the true class is among the highest scores.")
         return [
-            Card(f"Top-{k} accuracy", ACCURACY.text(estimate.value), interval_text(ACCURACY, estimate), help=meaning)
+            Card(
+                message("Top-{k} accuracy", k=k),
+                ACCURACY.text(estimate.value),
+                interval_text(ACCURACY, estimate),
+                help=meaning,
+            )
             for k, estimate in top_k_accuracy(self.rows).items()
         ]
 
@@ -113,7 +128,7 @@ class MulticlassPresenter(ManyClassesPresenter[Multiclass], SingleLabelPresenter
         notices = super().remarks_on_settings()
         if self.analysis.view.least_cost and self.analysis.obeys("least_cost"):
             notices.append(
-                Notice("Each row is given the class of least expected cost, and not the model's own answer.")
+                Notice(message("Each row is given the class of least expected cost, and not the model's own answer."))
             )
         return notices
 
@@ -159,8 +174,13 @@ class MulticlassPresenter(ManyClassesPresenter[Multiclass], SingleLabelPresenter
         if len(top) < 2:
             return ""
         (first, best), (second, next_best) = top[:2]
-        lead = f"{quoted(first)} leads {quoted(second)} by {number(best - next_best)}."
+        lead = message(
+            "{first} leads {second} by {gap}.", first=quoted(first), second=quoted(second), gap=number(best - next_best)
+        )
         truth, labels = rows.names[rows.truth[row]], [label for label, _ in top]
         if truth not in labels[1:]:
             return lead
-        return f"{lead} The given label, {quoted(truth)}, is in place {labels.index(truth) + 1}."
+        place = labels.index(truth) + 1
+        return sentences(
+            lead, message("The given label, {name}, is in place {place}.", name=quoted(truth), place=place)
+        )

@@ -5,10 +5,12 @@ from typing import Any
 from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.errors.mistakes import RowFilter
 from evalcore.present.blocks import Bar, Picture, Section, Sentence
+from evalcore.present.tasks.discrete import bar_label
 from evalcore.present.tasks.multiclass import MulticlassPresenter
 from evalcore.present.tasks.presenter import lead_in_metric
 from evalcore.tasks.ordinal import Ordinal
-from evalcore.util.wording import number, percent
+from evalcore.util.messages import message, message_in
+from evalcore.util.wording import number, percent, sentences
 
 
 class OrdinalPresenter(MulticlassPresenter):
@@ -17,18 +19,23 @@ class OrdinalPresenter(MulticlassPresenter):
     def opening(self) -> Section:
         words, kappa = self.rows.words, self.analysis.metric("quadratic_kappa").value
         right, near = (self.analysis.metric(key).value or 0 for key in ("accuracy", "within_one"))
-        text = (
-            f"The model is exactly right on {percent(right)} of {words.count(self.rows.size)}, and at most one step "
-            f"off on {percent(near)}."
+        text = message(
+            "The model is exactly right on {share} of {rows}, and at most one step off on {near}.",
+            share=percent(right),
+            rows=words.count(self.rows.size),
+            near=percent(near),
         )
         if kappa is not None:
-            text += f" Its quadratic kappa is {number(kappa)}, where 0 is chance and 1 is perfect."
+            agreement = message(
+                "Its quadratic kappa is {value}, where 0 is chance and 1 is perfect.", value=number(kappa)
+            )
+            text = sentences(text, agreement)
         bar = Bar(
-            f"All the {words.nouns}",
+            message("All the {nouns}", nouns=words.nouns),
             [
-                (f"{percent(right)} right", right, "right"),
-                (f"{percent(near - right)} one off", near - right, "neutral"),
-                (f"{percent(1 - near)} further", 1 - near, "wrong"),
+                (bar_label(percent(right), message_in("bar", "right")), right, "right"),
+                (bar_label(percent(near - right), message_in("bar", "one off")), near - right, "neutral"),
+                (bar_label(percent(1 - near), message_in("bar", "further")), 1 - near, "wrong"),
             ],
         )
         return [Sentence(text, "answer"), Picture([bar])]
@@ -37,7 +44,7 @@ class OrdinalPresenter(MulticlassPresenter):
         """They are ordered already."""
 
     def worst_first(self, chosen: RowFilter) -> str:
-        return "The farthest misses come first."
+        return message("The farthest misses come first.")
 
     def lead_sentence(self, comparison: ModelComparison[Any], name: str) -> str:
         if comparison.deciding_metric.key == self.rows.verdict_metric():  # a count of mistakes ignores their distance

@@ -29,14 +29,15 @@ from evalcore.tasks.decisions import COSTLY, RELATIVE, SHARE_OF_TOTAL, Task_co
 from evalcore.tasks.predictions import COST_PER_ROW, Predictions
 from evalcore.util.arrays import Ints
 from evalcore.util.cache import cached_property
-from evalcore.util.wording import amount, mid_sentence, number, rounded
+from evalcore.util.messages import message, message_in
+from evalcore.util.wording import amount, mid_sentence, number, rounded, sentences, separated
 
 Json = dict[str, Any]
 
 
 class Presenter(Generic[Task_co]):
     presents: ClassVar[type] = Predictions
-    errors_noun: ClassVar[str] = "error"  # as in “explains 40% of the error”
+    errors_noun: ClassVar[str] = message_in("total", "error")  # as in “explains 40% of the error”
 
     def __init__(self, analysis: Analysis[Task_co]) -> None:
         self.analysis = analysis
@@ -51,7 +52,10 @@ class Presenter(Generic[Task_co]):
         """The answer to “how good is it?”, in plain words and in one picture."""
         metric = self.analysis.catalogue[self.analysis.verdict_metric]
         value = metric.text(self.analysis.metric(metric.key).value)
-        return [Sentence(f"{metric.label} is {value} on {self.rows.words.count(self.rows.size)}.", "answer")]
+        size = self.rows.words.count(self.rows.size)
+        return [
+            Sentence(message("{metric} is {value} on {rows}.", metric=metric.label, value=value, rows=size), "answer")
+        ]
 
     def details(self) -> Section:
         """What follows the cards."""
@@ -93,7 +97,8 @@ class Presenter(Generic[Task_co]):
         """What to hold a card's value against, in words and as a number."""
         if (guess := self.analysis.blind_guess(metric.key)) is None:
             return "", None
-        return f"{guess.title}: {'undefined' if guess.value is None else metric.text(guess.value)}", guess.value
+        value = message("undefined") if guess.value is None else metric.text(guess.value)
+        return message("{guess}: {value}", guess=guess.title, value=value), guess.value
 
     def card_caveat(self) -> str:
         return ""
@@ -150,8 +155,10 @@ class Presenter(Generic[Task_co]):
     def better_model(self) -> Iterator[Finding]:
         if (lead := general.better_model(self.analysis)) is not None:
             comparison, name = lead
-            sentence = f"{name} is clearly better than this model. {self.difference_in_counts(comparison, name)}"
-            yield Finding("better_model", sentence, "compare", name)
+            verdict = message("{model} is clearly better than this model.", model=name)
+            yield Finding(
+                "better_model", sentences(verdict, self.difference_in_counts(comparison, name)), "compare", name
+            )
 
     # The JSON.
 
@@ -165,7 +172,9 @@ class Presenter(Generic[Task_co]):
     # Thresholds.
 
     def threshold_controls(self) -> ThresholdControls:
-        problem = "These predictions have no classes, so they have no threshold. See their errors on the Overview."
+        problem = message(
+            "These predictions have no classes, so they have no threshold. See their errors on the Overview."
+        )
         return ThresholdControls(problem, may_have_scores=False)
 
     has_rule_on_overview = False  # predicted numbers can have a rule, though they have no Threshold page
@@ -178,7 +187,7 @@ class Presenter(Generic[Task_co]):
 
     def threshold_report(self) -> tuple[str, Section]:
         """A title, and what a report says under it."""
-        return "Thresholds", []
+        return message("Thresholds"), []
 
     def abstention(self) -> Abstention | None:
         return None
@@ -193,11 +202,15 @@ class Presenter(Generic[Task_co]):
 
     def mistakes_headline(self) -> str:
         rows, is_wrong = self.rows, self.analysis.summary.is_wrong
-        return f"The model is off on {amount(rows.size_of(is_wrong))} of {rows.words.count(rows.size)}."
+        return message(
+            "The model is off on {count} of {rows}.",
+            count=amount(rows.size_of(is_wrong)),
+            rows=rows.words.count(rows.size),
+        )
 
     def worst_first(self, chosen: RowFilter) -> str:
         """How the rows are ordered, unless the reader or the costs say otherwise."""
-        return "The largest errors come first."
+        return message("The largest errors come first.")
 
     def row_controls(self) -> RowControls:
         return RowControls()
@@ -214,7 +227,11 @@ class Presenter(Generic[Task_co]):
 
     def neighbours_sentence(self, summary: Summary[Any], neighbours: Ints) -> str:
         error = number(summary.errors[neighbours].mean())
-        return f"On its {len(neighbours)} nearest neighbours, the model is off by {error} on average."
+        return message(
+            "On its {count} nearest neighbours, the model is off by {error} on average.",
+            count=len(neighbours),
+            error=error,
+        )
 
     # Slices.
 
@@ -227,31 +244,56 @@ class Presenter(Generic[Task_co]):
 
     def fault_text(self, weakness: Weakness) -> str:
         """For a finding, after “the model”."""
-        rate = weakness.text(weakness.rate)
+        rate, words = weakness.text(weakness.rate), self.rows.words
         if weakness.kind == COSTLY:
-            return f"costs {self.rows.words.money(rate)} per {self.rows.words.noun}"
+            return message("costs {cost} per {noun}", cost=words.money(rate), noun=words.noun)
         if weakness.bias is None:
-            return f"is wrong on {rate} of the {self.rows.words.nouns}"
-        return f"is {_off_by(weakness, rate)}, {weakness.lean}" if weakness.lean else f"is {_off_by(weakness, rate)}"
+            return message("is wrong on {share} of the {nouns}", share=rate, nouns=words.nouns)
+        if weakness.kind == RELATIVE:
+            fault = message("is off by {share} of the true value on average", share=rate)
+        elif weakness.kind == SHARE_OF_TOTAL:
+            fault = message("is off by {share} of the true total", share=rate)
+        else:
+            fault = message("is off by {error} on average", error=rate)
+        return with_lean(fault, weakness.lean) if weakness.lean else fault
 
     def weakness_text(self, weakness: Weakness, rate: str) -> str:
         """For the list of slices. `rate` has its interval."""
-        elsewhere = f"against {self.rate_text(weakness, weakness.rate_elsewhere)} elsewhere"
+        elsewhere, words = self.rate_text(weakness, weakness.rate_elsewhere), self.rows.words
         if weakness.kind == COSTLY:
-            return f"costs {self.rows.words.money(rate)} per {self.rows.words.noun} {elsewhere}"
+            return message(
+                "costs {cost} per {noun} against {elsewhere} elsewhere",
+                cost=words.money(rate),
+                noun=words.noun,
+                elsewhere=elsewhere,
+            )
         if weakness.bias is None:
-            return f"{self.errors_text(weakness, rate)}, {elsewhere}"
-        return f"{_off_by(weakness, rate)} {elsewhere}"
+            return message(
+                "{errors}, against {elsewhere} elsewhere", errors=self.errors_text(weakness, rate), elsewhere=elsewhere
+            )
+        if weakness.kind == RELATIVE:
+            return message(
+                "off by {share} of the true value on average against {elsewhere} elsewhere",
+                share=rate,
+                elsewhere=elsewhere,
+            )
+        if weakness.kind == SHARE_OF_TOTAL:
+            return message(
+                "off by {share} of the true total against {elsewhere} elsewhere", share=rate, elsewhere=elsewhere
+            )
+        return message("off by {error} on average against {elsewhere} elsewhere", error=rate, elsewhere=elsewhere)
 
     def errors_text(self, weakness: Weakness, rate: str) -> str:
         """Of a kind of error that has no size."""
-        return f"wrong on {rate}"
+        return message("wrong on {share}", share=rate)
 
     def hard_cases_sentence(self, weak: Slice) -> str:
         """Why a slice with more errors is no fault."""
         if weak.weaknesses[0].lean:
-            return "It leans no further there than on other rows with such predictions, so this is no blind spot."
-        return "Its errors there are wider but not more biased, so these are hard cases and not a blind spot."
+            return message(
+                "It leans no further there than on other rows with such predictions, so this is no blind spot."
+            )
+        return message("Its errors there are wider but not more biased, so these are hard cases and not a blind spot.")
 
     def cells_to_explain(self) -> list[Cell]:
         """Those of the confusion matrix that are explained unasked."""
@@ -262,9 +304,9 @@ class Presenter(Generic[Task_co]):
     def difference_in_counts(self, comparison: ModelComparison[Any], name: str) -> str:
         """What a challenger's lead or lag comes to, as a sentence about it."""
         if not comparison.is_paired:
-            return "It was tested on other rows."
+            return message("It was tested on other rows.")
         if not comparison.shows_figures:
-            return "The figures are not shown for these settings."
+            return message("The figures are not shown for these settings.")
         if comparison.deciding_metric.key == COST_PER_ROW:
             return _lead_in_cost(comparison, name)
         return self.lead_sentence(comparison, name)
@@ -275,8 +317,13 @@ class Presenter(Generic[Task_co]):
     def changes_sentence(self, comparison: ModelComparison[Any], name: str) -> str:
         rows, pairing = comparison.rows, comparison.pairing(name)
         closer, further = amount(rows.size_of(pairing.fixed)), amount(rows.size_of(pairing.broke))
-        return (
-            f"{name} is closer than {comparison.baseline} on {closer} {rows.words.nouns}, and further off on {further}."
+        return message(
+            "{model} is closer than {baseline} on {closer} {nouns}, and further off on {further}.",
+            model=name,
+            baseline=comparison.baseline,
+            closer=closer,
+            nouns=rows.words.nouns,
+            further=further,
         )
 
     def has_units(self, metric: Metric) -> bool:
@@ -297,27 +344,44 @@ class Presenter(Generic[Task_co]):
         return []
 
 
-def _off_by(weakness: Weakness, rate: str) -> str:
-    measures = {RELATIVE: "of the true value on average", SHARE_OF_TOTAL: "of the true total"}
-    return f"off by {rate} {measures.get(weakness.kind, 'on average')}"
+def with_lean(errors: str, lean: str) -> str:
+    """The size of some errors, and then their direction."""
+    return separated(message_in("list", ", "), [errors, lean])
 
 
 def lead_in_metric(comparison: ModelComparison, name: str) -> str:
     metric = comparison.deciding_metric
     ours, theirs = (metric.text(comparison.estimate(side, metric.key).value) for side in (name, comparison.baseline))
-    return f"Its {mid_sentence(metric.label)} is {ours}{at_own_threshold(comparison, name)}, against {theirs}."
+    return message(
+        "Its {metric} is {value}, against {baseline_value}.",
+        metric=mid_sentence(metric.label),
+        value=_at_own_threshold(ours, comparison, name),
+        baseline_value=theirs,
+    )
 
 
 def _lead_in_cost(comparison: ModelComparison, name: str) -> str:
     words = comparison.base.rows.words
     ours, theirs = (words.money(number(comparison.costs[side])) for side in (name, comparison.baseline))
     if comparison.footing.kind == "cost":
-        return f"With each at its cheapest threshold, it costs {ours}, against {theirs}."
-    return f"It costs {ours}{at_own_threshold(comparison, name)}, against {theirs}."
+        return message(
+            "With each at its cheapest threshold, it costs {cost}, against {baseline_cost}.",
+            cost=ours,
+            baseline_cost=theirs,
+        )
+    return message(
+        "It costs {cost}, against {baseline_cost}.",
+        cost=_at_own_threshold(ours, comparison, name),
+        baseline_cost=theirs,
+    )
 
 
-def at_own_threshold(comparison: ModelComparison, name: str) -> str:
+def _at_own_threshold(value: str, comparison: ModelComparison, name: str) -> str:
+    threshold = own_threshold(comparison, name)
+    return message("{value} (at a threshold of {threshold})", value=value, threshold=threshold) if threshold else value
+
+
+def own_threshold(comparison: ModelComparison, name: str) -> str:
+    """A challenger's threshold, if it has one that is not the baseline's."""
     threshold = comparison.threshold(name)
-    if threshold is None or threshold == comparison.threshold(comparison.baseline):
-        return ""
-    return f" (at a threshold of {rounded(threshold)})"
+    return "" if threshold is None or threshold == comparison.threshold(comparison.baseline) else rounded(threshold)

@@ -20,12 +20,13 @@ from evalcore.present.figures.curves import model_colour
 from evalcore.present.figures.regression import density_note, regression_figures
 from evalcore.present.sections.costs import costs_section, price_text
 from evalcore.present.tasks.controls import NumberBox, RowControls, UnitCosts
-from evalcore.present.tasks.presenter import Json, Presenter
+from evalcore.present.tasks.presenter import Json, Presenter, with_lean
 from evalcore.stats.summary import Summary
 from evalcore.tables.profile import profile
 from evalcore.tasks.decisions import COSTLY
 from evalcore.tasks.regression import TOO_HIGH, TOO_LOW, Regression
-from evalcore.util.wording import amount, number, percent, quoted
+from evalcore.util.messages import message
+from evalcore.util.wording import amount, number, percent, quoted, sentences
 
 Task_co = TypeVar("Task_co", bound=Regression, covariant=True)
 
@@ -59,46 +60,55 @@ class RegressionPresenter(Presenter[Task_co]):
         error, guess = self.analysis.metric("mae").value or 0, self.analysis.blind_guess("mae")
         assert guess is not None
         blind_error = guess.value or 0
-        sentences = [
-            f"Predictions{self._of_what} are off by {number(error)} on average, against {number(blind_error)} for "
-            f"{guess.action}.",
-            *self.skill_sentences(),
-        ]
+        parts = [self._main_sentence(error, blind_error, guess.action), *self.skill_sentences()]
         bias = self.analysis.metric("bias")
         is_clear = bias.interval is not None and bias.interval[0] * bias.interval[1] > 0
         if bias.value and is_clear and abs(bias.value) > _LARGE_BIAS * error:
-            sentences.append(f"It runs {'high' if bias.value > 0 else 'low'}, by {number(abs(bias.value))} on average.")
+            if bias.value > 0:
+                parts.append(message("It runs high, by {bias} on average.", bias=number(bias.value)))
+            else:
+                parts.append(message("It runs low, by {bias} on average.", bias=number(-bias.value)))
         if self.rows.unit_count >= _FEWEST_FOR_A_TENTH and (large := large_error(self.rows)):
-            sentences.append(f"One in ten is off by more than {amount(large)}.")
+            parts.append(message("One in ten is off by more than {error}.", error=amount(large)))
         widest = max(error, blind_error) or 1
+        own, blind = (message("{error} on average", error=number(size)) for size in (error, blind_error))
         bars = [
-            Bar("How far off the model is", [(f"{number(error)} on average", error / widest, "wrong")]),
+            Bar(message("How far off the model is"), [(own, error / widest, "wrong")]),
             Bar(
-                f"How far off {guess.action.removeprefix('always guessing ')} would be",
-                [(f"{number(blind_error)} on average", blind_error / widest, "neutral")],
+                message("How far off {answer} would be", answer=self.rows.guess_for_mae),
+                [(blind, blind_error / widest, "neutral")],
             ),
         ]
-        return [Sentence(" ".join(sentences), "answer"), Picture(bars)]
+        return [Sentence(sentences(*parts), "answer"), Picture(bars)]
 
-    @property
-    def _of_what(self) -> str:
-        """A name such as “actual” or “y” says nothing of what is predicted."""
+    def _main_sentence(self, error: float, blind_error: float, guess: str) -> str:
         dataset = self.analysis.dataset
         name = self.rows.words.column(truth := dataset.roles.truth[0])
-        is_generic = name == truth and set(profile(dataset.table[truth]).words) <= _GENERIC
-        return "" if is_generic else f" of {quoted(name) if name == truth else name}"
+        figures = {"error": number(error), "blind_error": number(blind_error), "guess": guess}
+        # A name such as “actual” or “y” says nothing of what is predicted.
+        if name == truth and set(profile(dataset.table[truth]).words) <= _GENERIC:
+            return message("Predictions are off by {error} on average, against {blind_error} for {guess}.", **figures)
+        return message(
+            "Predictions of {name} are off by {error} on average, against {blind_error} for {guess}.",
+            name=quoted(name) if name == truth else name,
+            **figures,
+        )
 
     def skill_sentences(self) -> list[str]:
         r2, guess = self.analysis.metric("r2").value, self.analysis.blind_guess("rmse")
         if self.rows.is_sparse and guess is not None:
             return [
-                "Many true values are 0, so the average error favours predictions that run low. Go by squared error: "
-                f"RMSE is {number(self.analysis.metric('rmse').value)}, against {number(guess.value)} for "
-                f"{guess.action}."
+                message(
+                    "Many true values are 0, so the average error favours predictions that run low. Go by squared "
+                    "error: RMSE is {error}, against {blind_error} for {guess}.",
+                    error=number(self.analysis.metric("rmse").value),
+                    blind_error=number(guess.value),
+                    guess=guess.action,
+                )
             ]
         if r2 is None or r2 <= 0 or self.rows.heavy_tail is not None:
             return []
-        return [f"The model explains {percent(r2)} of the variation."]
+        return [message("The model explains {share} of the variation.", share=percent(r2))]
 
     def details(self) -> Section:
         return [*self.costs(), *self.error_plots()]
@@ -107,7 +117,7 @@ class RegressionPresenter(Presenter[Task_co]):
         if (prices := self.analysis.prices) is None:
             return []
         over, under = (price_text(price, self.rows.words) for price in (prices.over, prices.under))
-        terms = f", at {over} for each unit too high and {under} for each unit too low"
+        terms = message(", at {over} for each unit too high and {under} for each unit too low", over=over, under=under)
         return costs_section(self.analysis, saving_by_shift(self.analysis), terms)
 
     has_rule_on_overview = True
@@ -120,7 +130,7 @@ class RegressionPresenter(Presenter[Task_co]):
         return [Charts(lambda: regression_figures(residuals(), colour), lambda: density_note(residuals()))]
 
     def glosses(self) -> Mapping[str, str]:
-        return {"mae": "the average error"}
+        return {"mae": message("the average error")}
 
     def remarks_on_answers(self) -> list[Notice | None]:
         return [remarks.other_scale_notice(self.rows), remarks.heavy_tail_notice(self.rows)]
@@ -146,10 +156,12 @@ class RegressionPresenter(Presenter[Task_co]):
 
     def mistakes_headline(self) -> str:
         median = number(self.analysis.metric("median_ae").value)
-        return f"Half of the {self.rows.words.count(self.rows.size)} are off by more than {median}."
+        return message(
+            "Half of the {rows} are off by more than {error}.", rows=self.rows.words.count(self.rows.size), error=median
+        )
 
     def row_controls(self) -> RowControls:
-        return RowControls(directions=(TOO_HIGH, TOO_LOW), score_noun="Size of error")
+        return RowControls(directions=(TOO_HIGH, TOO_LOW), score_noun=message("Size of error"))
 
     def correction_control(self) -> NumberBox:
         return NumberBox()
@@ -157,17 +169,22 @@ class RegressionPresenter(Presenter[Task_co]):
     def row_sentence(self, summary: Summary[Any], row: int) -> str:
         errors = summary.errors
         smaller = percent(np.mean(errors < errors[row]))
-        return f"It is off by {number(errors[row])}, more than on {smaller} of {self.rows.words.nouns}."
+        return message(
+            "It is off by {error}, more than on {share} of {nouns}.",
+            error=number(errors[row]),
+            share=smaller,
+            nouns=self.rows.words.nouns,
+        )
 
     def weakness_text(self, weakness: Weakness, rate: str) -> str:
         text = super().weakness_text(weakness, rate)
         if weakness.kind == COSTLY:
             return text
-        return f"{text}, {weakness.lean or 'in both directions'}"
+        return with_lean(text, weakness.lean or message("in both directions"))
 
     def lead_sentence(self, comparison: ModelComparison[Any], name: str) -> str:
         key = "rmse" if self.rows.is_sparse else "mae"
         ours, theirs = (number(comparison.estimate(side, key).value) for side in (name, comparison.baseline))
         if self.rows.is_sparse:
-            return f"Its RMSE is {ours}, against {theirs}."
-        return f"It is off by {ours} on average, against {theirs}."
+            return message("Its RMSE is {error}, against {baseline_error}.", error=ours, baseline_error=theirs)
+        return message("It is off by {error} on average, against {baseline_error}.", error=ours, baseline_error=theirs)

@@ -18,6 +18,7 @@ from evalcore.present.tasks.classification import ClassificationPresenter, plain
 from evalcore.present.tasks.presenter import Json
 from evalcore.stats.summary import Summary
 from evalcore.tasks.single_label import SingleLabel
+from evalcore.util.messages import message
 from evalcore.util.wording import percent
 
 Task_co = TypeVar("Task_co", bound=SingleLabel, covariant=True)
@@ -34,7 +35,7 @@ class SingleLabelPresenter(ClassificationPresenter[Task_co]):
         if metric.key != "ece" or not self._has_calibration:
             return super().card_baseline(metric)
         by_chance = reliability(self.rows).ece_if_calibrated
-        return f"A calibrated model would score {percent(by_chance)}", by_chance
+        return message("A calibrated model would score {value}", value=percent(by_chance)), by_chance
 
     def card_caveat(self) -> str:
         """Beside a rare class, even a good model's accuracy must not pass for success."""
@@ -42,7 +43,12 @@ class SingleLabelPresenter(ClassificationPresenter[Task_co]):
         if baseline < _ONE_CLASS_DOMINATES or classes.is_accuracy_a_trap(self.analysis):  # then a finding says it
             return ""
         accuracy, guess = percent(self.analysis.metric("accuracy").value), self.rows.baseline()[0]
-        return f"Accuracy ({accuracy}) says little here: always guessing {guess} already scores {percent(baseline)}."
+        return message(
+            "Accuracy ({accuracy}) says little here: always guessing {answer} already scores {baseline}.",
+            accuracy=accuracy,
+            answer=guess,
+            baseline=percent(baseline),
+        )
 
     def too_good(self) -> Iterator[Finding]:
         return general.too_good(self.analysis, "balanced_accuracy")
@@ -63,7 +69,7 @@ class SingleLabelPresenter(ClassificationPresenter[Task_co]):
     def calibration_fold(self) -> Section:
         if not self.rows.has_scores:
             return []
-        title = "Calibration: can the probabilities be believed?"
+        title = message("Calibration: can the probabilities be believed?")
         return [Folded("calibration", title, lambda: calibration(self.analysis, self.stated_class))]
 
     def calibration_report(self) -> Section:

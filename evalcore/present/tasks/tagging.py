@@ -10,26 +10,25 @@ from evalcore.analysis.errors.confusion import MOST_CLASSES, Confusion
 from evalcore.analysis.findings import general
 from evalcore.analysis.findings.finding import Finding
 from evalcore.analysis.slices import Weakness
-from evalcore.metrics.metric import Metric
-from evalcore.metrics.tasks.classification import ACCURACY
 from evalcore.metrics.tasks.tagging import entity_metrics
 from evalcore.present.blocks import Matrix, Picture, Section, Sentence, TextTable
 from evalcore.present.cards import estimate_text
 from evalcore.present.tasks.classification import plain_count
 from evalcore.present.tasks.controls import RowControls, ThresholdControls
-from evalcore.present.tasks.discrete import DiscretePresenter, split_bar
+from evalcore.present.tasks.discrete import RIGHT_OR_WRONG, DiscretePresenter, split_bar
 from evalcore.present.tasks.presenter import Json, lead_in_metric
 from evalcore.stats.summary import Summary
 from evalcore.tasks.entities import MISTAKES
 from evalcore.tasks.tagging import NO_ENTITY, Tagging
 from evalcore.util.arrays import Floats, bincount, largest
-from evalcore.util.wording import amount, joined, listed, percent, plural
+from evalcore.util.messages import message, message_in
+from evalcore.util.wording import amount, capitalized, counted, joined, listed, percent, sentences
 
 _FEWEST_OF_A_TYPE = 5  # entities; a sound model may well find none of fewer
 
 
 def _entities(size: float) -> str:
-    return plural(size, "entity", "entities")
+    return counted("{count} entity", "{count} entities", size)
 
 
 class TaggingPresenter(DiscretePresenter[Tagging]):
@@ -46,18 +45,28 @@ class TaggingPresenter(DiscretePresenter[Tagging]):
     def opening(self) -> Section:
         true, predicted, found = self._sizes()
         recall, precision = (percent(self.analysis.metric(f"entity_{key}").value) for key in ("recall", "precision"))
-        finds = f"The model finds {recall} of {_entities(true)}." if true else "These words hold no entity."
-        marks = f"Of the {amount(predicted)} that it marks, {precision} are right." if predicted else "It marks none."
+        finds, marks = message("These words hold no entity."), message("It marks none.")
+        if true:
+            finds = message("The model finds {share} of {entities}.", share=recall, entities=_entities(true))
+        if predicted:
+            marks = message(
+                "Of the {count} that it marks, {share} are right.", count=amount(predicted), share=precision
+            )
         bars = [
-            *split_bar("The true entities", found, true, "found", "not found"),
-            *split_bar("The entities that it marks", found, predicted, "right", "wrong"),
+            *split_bar(
+                message("The true entities"), found, true, message_in("bar", "found"), message_in("bar", "not found")
+            ),
+            *split_bar(message("The entities that it marks"), found, predicted, *RIGHT_OR_WRONG),
         ]
-        return [Sentence(f"{finds} {marks}", "answer"), Picture(bars)]
+        return [Sentence(sentences(finds, marks), "answer"), Picture(bars)]
 
-    def plain_words(self, metric: Metric) -> str:
-        if metric is ACCURACY:
-            return f"{self.share_right()} have the right tag. Words outside any entity flatter this."
-        return metric.meaning
+    def accuracy_sentence(self, right: str, total: str, nouns: str) -> str:
+        return message(
+            "{right} of {total} {nouns} have the right tag. Words outside any entity flatter this.",
+            right=right,
+            total=total,
+            nouns=nouns,
+        )
 
     def details(self) -> Section:
         rows, counts = self.rows, _type_counts(self.rows)
@@ -68,29 +77,43 @@ class TaggingPresenter(DiscretePresenter[Tagging]):
         )
         rest = tuple(sorted(set(range(len(errors))) - set(shown)))
         members = [*((code,) for code in shown), *([rest] if rest else []), (len(errors),)]
-        labels = [names[codes[0]] if len(codes) == 1 else f"({len(codes):,} other)" for codes in members]
+        labels = [
+            names[codes[0]] if len(codes) == 1 else message("({count} other)", count=amount(len(codes)))
+            for codes in members
+        ]
         merged = np.array([[counts[np.ix_(true, predicted)].sum() for predicted in members] for true in members])
-        lines = [[kind.capitalize(), amount(size)] for kind, size in self._mistakes().items()]
-        note = (
+        lines = [[capitalized(kind), amount(size)] for kind, size in self._mistakes().items()]
+        note = message(
             "An entity with a wrong boundary begins or ends on another word. The matrix counts it twice: the true one "
             "as missed, and the model's as invented."
         )
         return [
             Matrix(
-                Confusion(labels, members, merged, nouns="entities"),
+                Confusion(labels, members, merged, nouns=message("entities")),
                 is_two_sided=False,
-                beside=TextTable("Kinds of mistake", [["Mistake", "Entities"], *lines]),
+                beside=TextTable(
+                    message("Kinds of mistake"),
+                    [[message_in("column", "Mistake"), message_in("how many", "Entities")], *lines],
+                ),
             ),
             Sentence(note, "soft"),
         ]
 
     def class_table(self) -> Section:
         rows, summary = self.rows, self.analysis.summary
-        lines = [["Type", "Entities", "Precision", "Recall", "F1"]]
+        lines = [
+            [
+                message_in("entity", "Type"),
+                message_in("how many", "Entities"),
+                message("Precision"),
+                message("Recall"),
+                message("F{beta}", beta=1),
+            ]
+        ]
         for code, name in enumerate(rows.types):
             texts = (estimate_text(metric, metric.estimate(summary)) for metric in entity_metrics(code))
             lines.append([rows.words.name(name), amount(rows.size_of(rows.is_true(code))), *texts])
-        return [Sentence("Each type of entity", "heading"), TextTable("Each type of entity", lines)]
+        return [Sentence(message("Each type of entity"), "heading"), TextTable(message("Each type of entity"), lines)]
 
     def quick_findings(self) -> Iterator[Finding]:
         rows, (true, _, found) = self.rows, self._sizes()
@@ -98,18 +121,25 @@ class TaggingPresenter(DiscretePresenter[Tagging]):
         yield from general.too_good(self.analysis, "entity_f1")
         if true and not found:
             accuracy = percent(self.analysis.metric("accuracy").value)
-            text = f"The model finds none of the {_entities(true)}, although {accuracy} of its tags are right."
+            text = message(
+                "The model finds none of the {entities}, although {share} of its tags are right.",
+                entities=_entities(true),
+                share=accuracy,
+            )
             yield Finding("no_skill", text, "matrix")
         elif never_found := [
             rows.words.name(name)
             for code, name in enumerate(rows.types)
             if rows.size_of(rows.is_true(code)) >= _FEWEST_OF_A_TYPE and not rows.is_found(code).any()
         ]:
-            yield Finding(
-                "never_found", f"The model finds no entity of type {listed(never_found, last='or')}.", "matrix"
-            )
+            text = message("The model finds no entity of type {types}.", types=listed(never_found, last="or"))
+            yield Finding("never_found", text, "matrix")
         if true < general.FEWEST_TO_JUDGE:
-            yield Finding("too_few", f"The test has only {_entities(true)}, {general.TOO_FEW}")
+            text = message(
+                "The test has only {entities}, too few to judge the model. Read the ranges, not the single values.",
+                entities=_entities(true),
+            )
+            yield Finding("too_few", text)
         else:
             yield from general.too_few(self.analysis)
 
@@ -132,24 +162,35 @@ class TaggingPresenter(DiscretePresenter[Tagging]):
         return {label: dict(zip(labels, map(plain_count, line), strict=True)) for label, line in lines}
 
     def threshold_controls(self) -> ThresholdControls:
-        return ThresholdControls("Tags have no threshold. See their errors on the Overview.", may_have_scores=False)
+        return ThresholdControls(
+            message("Tags have no threshold. See their errors on the Overview."), may_have_scores=False
+        )
 
     def mistakes_headline(self) -> str:
         sizes = self._mistakes()
         if not any(sizes.values()):
-            return f"The model finds all {_entities(self._sizes()[0])}, and invents none."
-        kinds = [f"{amount(size)} {kind}" for kind, size in sizes.items() if size]
-        return f"The model makes {plural(sum(sizes.values()), 'mistake')} on entities: {joined(kinds)}."
+            return message("The model finds all {entities}, and invents none.", entities=_entities(self._sizes()[0]))
+        kinds = [
+            message_in("entity", "{count} {kind}", count=amount(size), kind=kind)
+            for kind, size in sizes.items()
+            if size
+        ]
+        return counted(
+            "The model makes {count} mistake on entities: {kinds}.",
+            "The model makes {count} mistakes on entities: {kinds}.",
+            sum(sizes.values()),
+            kinds=joined(kinds),
+        )
 
     def row_controls(self) -> RowControls:
         types = (*self.rows.types, NO_ENTITY)
         return RowControls(types, types, directions=MISTAKES)
 
     def fault_text(self, weakness: Weakness) -> str:
-        return f"fails to find {weakness.text(weakness.rate)} of the entities"
+        return self.errors_text(weakness, weakness.text(weakness.rate))
 
     def errors_text(self, weakness: Weakness, rate: str) -> str:
-        return f"fails to find {rate} of the entities"
+        return message("fails to find {share} of the entities", share=rate)
 
     def lead_sentence(self, comparison: ModelComparison[Any], name: str) -> str:
         return lead_in_metric(comparison, name)
@@ -157,7 +198,13 @@ class TaggingPresenter(DiscretePresenter[Tagging]):
     def changes_sentence(self, comparison: ModelComparison[Any], name: str) -> str:
         rows, pairing = comparison.rows, comparison.pairing(name)
         fixed, broke = amount(rows.size_of(pairing.fixed)), amount(rows.size_of(pairing.broke))
-        return f"{name} fixes {fixed} of {comparison.baseline}'s mistakes on entities, and makes {broke} new ones."
+        return message(
+            "{model} fixes {fixed} of {baseline}'s mistakes on entities, and makes {broken} new ones.",
+            model=name,
+            fixed=fixed,
+            baseline=comparison.baseline,
+            broken=broke,
+        )
 
 
 def _type_counts(rows: Tagging) -> Floats:
