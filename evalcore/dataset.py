@@ -15,7 +15,10 @@ from evalcore.tables.opaque import OpaqueColumn
 from evalcore.tables.table import Table
 from evalcore.tasks.predictions import Predictions
 from evalcore.util.cache import cached_property
+from evalcore.util.messages import derived, message
 from evalcore.util.wording import listed, quoted
+
+_UNIT = message("unit")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +36,7 @@ class Dataset:
     reading: str
     split: Split | None = None
     unit: str | None = None
-    unit_noun: str = "unit"
+    unit_noun: str = _UNIT
     pictures: Pictures | None = None
     embedding: Embedding | None = None
     files: tuple[Table, ...] = ()
@@ -57,7 +60,7 @@ class Dataset:
 
     @property
     def unit_words(self) -> Words:
-        return Words(Words.plural_of(self.unit_noun))
+        return Words(derived(Words.plural_of, self.unit_noun), singular=self.unit_noun)
 
     @property
     def model_names(self) -> dict[str, str]:
@@ -99,5 +102,11 @@ class Dataset:
         if name is None:
             return next(iter(self.models.values()))
         if name not in self.models:
-            raise InputError(f"There is no model {quoted(name)}. The models are {listed(self.models, 10)}.")
+            raise InputError(
+                message(
+                    "There is no model {name}. The models are {models}.",
+                    name=quoted(name),
+                    models=listed(self.models, 10),
+                )
+            )
         return self.models[name]

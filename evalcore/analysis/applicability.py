@@ -6,6 +6,7 @@ from evalcore.analysis.model import Analysis
 from evalcore.errors import InputError, flag_of
 from evalcore.options import LIMITS, OPTIONS, Option
 from evalcore.tables.table import Table
+from evalcore.util.messages import message
 from evalcore.util.wording import joined, quoted
 from evalcore.view.kinds import ANY
 from evalcore.view.view import SETTING_OF_OPTION, View
@@ -15,21 +16,21 @@ _LIMITS = [option.name for option in LIMITS]
 
 def refuse(given: Collection[str], options: Sequence[str], reason: str) -> None:
     if flags := [flag_of(name) for name in options if name in given]:
-        raise InputError(f"{joined(flags)} cannot be used here: {reason}.")
+        raise InputError(message("{flags} cannot be used here: {reason}.", flags=joined(flags), reason=reason))
 
 
 def check_file_options(given: Collection[str], tables: Sequence[Table]) -> None:
     usable = {name for table in tables for name in table.options}
     reasons = {
-        "sheet": "only a workbook has sheets",
-        "encoding": "only a text file has an encoding",
-        "matrix": "only a text file or a workbook can hold one",
-        "header": "this format names its columns itself",
+        "sheet": message("only a workbook has sheets"),
+        "encoding": message("only a text file has an encoding"),
+        "matrix": message("only a text file or a workbook can hold one"),
+        "header": message("this format names its columns itself"),
     }
     for name in reasons.keys() - usable:
         refuse(given, [name], reasons[name])
     if len(tables) == 1 + ("tune_on" in given):
-        refuse(given, ["id"], "it joins several files, and there is only one")
+        refuse(given, ["id"], message("it joins several files, and there is only one"))
 
 
 def check_options(given: Collection[str], each: Sequence[Analysis]) -> None:
@@ -39,7 +40,7 @@ def check_options(given: Collection[str], each: Sequence[Analysis]) -> None:
         refuse(given, [name for name in reasons if reasons[name] == reason], reason)
     first = each[0]
     if not first.obeys("positive") and any(model.prediction and model.scores for model in first.dataset.roles.models):
-        refuse(given, ["score"], "a regression has a prediction, and no score beside it")
+        refuse(given, ["score"], message("a regression has a prediction, and no score beside it"))
     for analysis in each:
         analysis.check_prices()
     for model, label, _ in first.view.thresholds:
@@ -60,13 +61,16 @@ def _check_threshold(each: Sequence[Analysis], label: str) -> None:
     if label == ANY:
         each[0].for_threshold()  # says what a threshold needs
     raise InputError(
-        f"--threshold cannot be used for {quoted(label)}: only the positive class (--positive), or a label with a "
-        "score, has a threshold."
+        message(
+            "--threshold cannot be used for {label}: only the positive class (--positive), or a label with a score, "
+            "has a threshold.",
+            label=quoted(label),
+        )
     )
 
 
 def check_comparing(given: Collection[str], view: View) -> None:
     if view.footing != "cost" and not (view.footing is None and view.has_costs and not view.thresholds):
-        refuse(given, _LIMITS, "in a comparison it limits the search for the least cost (--footing cost)")
+        refuse(given, _LIMITS, message("in a comparison it limits the search for the least cost (--footing cost)"))
     if not view.has_costs:
-        refuse(given, ["prevalence"], "in a comparison it restates only the costs (--cost-fp and --cost-fn)")
+        refuse(given, ["prevalence"], message("in a comparison it restates only the costs (--cost-fp and --cost-fn)"))

@@ -7,6 +7,8 @@ from evalcore.data.prices import Prices
 from evalcore.metrics.metric import Metric
 from evalcore.tasks.predictions import Predictions
 from evalcore.util.cache import cached
+from evalcore.util.messages import message
+from evalcore.util.wording import capitalized
 
 _ROUNDING = 1e-12  # what rounding leaves of a value that is exactly zero
 
@@ -20,14 +22,14 @@ class Baseline:
 
     @property
     def title(self) -> str:
-        return self.action[:1].upper() + self.action[1:]
+        return capitalized(self.action)
 
 
 @cached
 def best_baseline(rows: Predictions, metric: Metric, average: str, prices: Prices | None) -> Baseline | None:
     guesses = rows.blind_guesses(metric.key, prices)
     if metric.needs_scores:  # the guesses differ only in their answers
-        guesses = [("always giving the base rate", guess) for _, guess in guesses[:1]]
+        guesses = [(message("always giving the base rate"), guess) for _, guess in guesses[:1]]
     baselines = [Baseline(action, _value(guess, metric, average)) for action, guess in guesses]
     defined = (baseline for baseline in baselines if baseline.value is not None)
     return max(defined, key=lambda baseline: metric.gain(0, baseline.value or 0), default=next(iter(baselines), None))

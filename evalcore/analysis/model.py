@@ -43,8 +43,9 @@ from evalcore.tasks.single_label import SingleLabel
 from evalcore.tasks.unit_groups import UnitGroups
 from evalcore.util.arrays import Floats
 from evalcore.util.cache import cached, cached_property, cached_recently
+from evalcore.util.messages import message, message_in
 from evalcore.util.threads import each_of
-from evalcore.util.wording import listed, quoted
+from evalcore.util.wording import listed, quoted, separated
 from evalcore.view.choices import ALL, TEST, VALIDATION
 from evalcore.view.needs import Need
 from evalcore.view.view import SETTINGS, View
@@ -92,7 +93,14 @@ class Analysis(Generic[Task_co]):
         rule, models = Rule.from_text(self.view.rule), self.dataset.models
         name = self.dataset.model_names.get(rule.model)
         if name is None and len(models) > 1:
-            raise InputError(f"The rule is for {quoted(rule.model)}, and the models are {listed(models)}.", rule=())
+            raise InputError(
+                message(
+                    "The rule is for {model}, and the models are {models}.",
+                    model=quoted(rule.model),
+                    models=listed(models),
+                ),
+                rule=(),
+            )
         return rule if name in (None, self.original.name) else None
 
     @property
@@ -326,7 +334,12 @@ class Analysis(Generic[Task_co]):
 
     def groups(self, column: str) -> list[tuple[Group, Summary]]:
         if column in self._varying_columns:
-            raise InputError(f"{quoted(column)} differs between the rows of a unit, so it cannot group units.", by=())
+            raise InputError(
+                message(
+                    "{column} differs between the rows of a unit, so it cannot group units.", column=quoted(column)
+                ),
+                by=(),
+            )
         groups = self.split(column, self.bins(column))
         if column == CLUSTER:
             groups = [replace(group, title=self._cluster_title(group.label)) for group in groups]
@@ -334,7 +347,9 @@ class Analysis(Generic[Task_co]):
 
     def _cluster_title(self, cluster: str) -> str:
         keywords = self._cluster_keywords.get(cluster)
-        return f"{cluster}: {', '.join(keywords)}" if keywords else cluster
+        if not keywords:
+            return cluster
+        return message("{cluster}: {keywords}", cluster=cluster, keywords=separated(message_in("list", ", "), keywords))
 
     @cached_property
     def _cluster_keywords(self) -> dict[str, tuple[str, ...]]:
@@ -429,10 +444,12 @@ class Analysis(Generic[Task_co]):
 def _rule_fit(dataset: Dataset, model: str, view: View) -> RuleFit:
     analysis = Analysis(dataset, replace(view, model=model))
     if view.per_unit is not None:
-        raise InputError("A rule decides each row, so it cannot be fitted on one decision for each unit.", per_unit=())
+        raise InputError(
+            message("A rule decides each row, so it cannot be fitted on one decision for each unit."), per_unit=()
+        )
     if not analysis.original.is_same_task(analysis.whole) and len(analysis.original.classes) > 2:
         raise InputError(
-            "A rule is for all the classes. For one against the rest, choose the task binary.", task=["binary"]
+            message("A rule is for all the classes. For one against the rest, choose the task binary."), task=["binary"]
         )
     return RuleFit(analysis.rows, analysis.validation(), view, Sources(dataset, model), analysis.scope)
 
@@ -442,7 +459,9 @@ def _under_rule(dataset: Dataset, model: str, text: str) -> Predictions:
     """Any rows that fitted the rule are decided by rules that were fitted without them."""
     rule, rows = Rule.from_text(text), dataset.model(model)
     if lacking := [name for name in rule.inputs if dataset.table.get(name) is None]:
-        raise InputError(f"The rule needs the column {listed(lacking)}, which the file lacks.", rule=())
+        raise InputError(
+            message("The rule needs the column {columns}, which the file lacks.", columns=listed(lacking)), rule=()
+        )
     fitter = fitter_of(rows, View())
     outputs, fit = fitter.outputs(rule, rows), None
     with suppress(InputError):  # another file need not have that filter's column
@@ -454,10 +473,12 @@ def _under_rule(dataset: Dataset, model: str, text: str) -> Predictions:
             for name, values in fit.cross_fitted("whole").items():
                 outputs[name][members] = values
             if fit.validation is None:
-                text = "These rows fitted the rule, so each is decided by a like rule that was fitted without it."
+                text = message(
+                    "These rows fitted the rule, so each is decided by a like rule that was fitted without it."
+                )
                 rows = rows.changed(notices=(*rows.notices, Notice(text)))
         else:
-            text = "The rule was fitted on some of these rows and then changed, so the figures may flatter it."
+            text = message("The rule was fitted on some of these rows and then changed, so the figures may flatter it.")
             rows = rows.changed(notices=(*rows.notices, Notice(text, is_warning=True)))
     ruled: Predictions = fitter.with_outputs(rule, rows, outputs)
     return ruled

@@ -22,7 +22,8 @@ from evalcore.tasks.single_label import SingleLabel
 from evalcore.tasks.unit_groups import UnitGroups
 from evalcore.util.arrays import bincount, correlation, ratio, significant, spaced
 from evalcore.util.cache import cached
-from evalcore.util.wording import amount, exact, joined, listed, percent, plural, quoted
+from evalcore.util.messages import message
+from evalcore.util.wording import amount, counted, exact, joined, listed, percent, quoted, sentences
 from evalcore.view.choices import TRAIN
 
 _MOST_NAMED_ROWS = 5
@@ -40,23 +41,36 @@ _SAME_SCALE = (0.5, 1.5)  # the truth's standard deviation over the predictions'
 def training_rows_notice(analysis: Analysis) -> Notice | None:
     if TRAIN not in analysis.parts_shown:
         return None
-    opening = "These are" if analysis.part else "These rows include"
-    return Notice(f"{opening} training rows, which flatter the model. Judge it on rows it never saw.", is_warning=True)
+    if analysis.part:
+        text = message("These are training rows, which flatter the model. Judge it on rows it never saw.")
+    else:
+        text = message("These rows include training rows, which flatter the model. Judge it on rows it never saw.")
+    return Notice(text, is_warning=True)
 
 
 def left_out_notices(rows: Predictions) -> Iterator[Notice]:
     left_out = rows.left_out
     if len(left_out.places):
-        yield Notice(f"Left out {plural(left_out.counts.sum(), 'row')} without a truth, prediction or score.")
+        yield Notice(
+            counted(
+                "Left out {count} row without a truth, prediction or score.",
+                "Left out {count} rows without a truth, prediction or score.",
+                left_out.counts.sum(),
+            )
+        )
     if skipped := left_out.skipped:
-        text = (
-            f"The model gave nothing to score on {rows.words.count(skipped)} that have a truth, so they are left out."
+        text = message(
+            "The model gave nothing to score on {rows} that have a truth, so they are left out.",
+            rows=rows.words.count(skipped),
         )
         yield Notice(text, is_warning=True)
     if left_out.biases_the_rest:
         yield Notice(
-            f"The {rows.words.nouns} that have a truth are not a random part: the model's outputs differ on those that "
-            "lack one, as when flagged rows are labelled first. These figures may be far from those of all the rows.",
+            message(
+                "The {nouns} that have a truth are not a random part: the model's outputs differ on those that lack "
+                "one, as when flagged rows are labelled first. These figures may be far from those of all the rows.",
+                nouns=rows.words.nouns,
+            ),
             is_warning=True,
         )
 
@@ -64,7 +78,9 @@ def left_out_notices(rows: Predictions) -> Iterator[Notice]:
 def mixed_units_notice(analysis: Analysis[Discrete]) -> Notice | None:
     if not (analysis.view.per_unit and analysis.dataset.unit and _has_mixed_truth(analysis.whole)):
         return None
-    return Notice(f"A {analysis.dataset.unit_noun} counts as being in a class if any of its rows is.")
+    return Notice(
+        message("A {unit} counts as being in a class if any of its rows is.", unit=analysis.dataset.unit_noun)
+    )
 
 
 @cached
@@ -75,14 +91,24 @@ def _has_mixed_truth(rows: Predictions) -> bool:
 def searched_threshold_notice(analysis: Analysis[Classification]) -> Notice | None:
     rule = analysis.rule
     if rule.is_at_best_f1:
-        opening = "The scores are not probabilities, so the threshold starts where F1 is best"
         if rule.cross_fits:
-            return Notice(f"{opening}. Each fifth of the rows is scored at the threshold that the other four choose.")
-        where = "these rows, which flatters them" if rule.is_tuned else "the validation rows"
-        return Notice(f"{opening} on {where}.")
+            text = message(
+                "The scores are not probabilities, so the threshold starts where F1 is best. Each fifth of the rows "
+                "is scored at the threshold that the other four choose."
+            )
+        elif rule.is_tuned:
+            text = message(
+                "The scores are not probabilities, so the threshold starts where F1 is best on these rows, which "
+                "flatters them."
+            )
+        else:
+            text = message(
+                "The scores are not probabilities, so the threshold starts where F1 is best on the validation rows."
+            )
+        return Notice(text)
     if analysis.view.searched and analysis.fair_rule.search and not analysis.fair_rule.search.validation:
         return Notice(
-            "The threshold was searched on these rows, which flatters them a little. Compare allows for that."
+            message("The threshold was searched on these rows, which flatters them a little. Compare allows for that.")
         )
     return None
 
@@ -96,8 +122,14 @@ def unanswered_notice(summary: Summary[Discrete]) -> Notice | None:
         return None
     size, without = amount(summary.row_counts.flagged[code]), percent(float(ratio(counts.exact, counts.total - weight)))
     return Notice(
-        f"The model gave no answer on {size} of {rows.words.count(rows.size)} ({percent(weight / counts.total)}), "
-        f"which count as wrong. On the others its accuracy is {without}."
+        message(
+            "The model gave no answer on {count} of {rows} ({share}), which count as wrong. On the others its "
+            "accuracy is {accuracy}.",
+            count=size,
+            rows=rows.words.count(rows.size),
+            share=percent(weight / counts.total),
+            accuracy=without,
+        )
     )
 
 
@@ -110,19 +142,32 @@ def never_true_notice(summary: Summary[Classification], average: str, first_code
     if not named:
         return None
     size = summary.row_counts.flagged[named].sum()
-    text = f"Answers that are never the truth, given {plural(size, 'time')}, count as wrong and join no average."
+    text = counted(
+        "Answers that are never the truth, given {count} time, count as wrong and join no average.",
+        "Answers that are never the truth, given {count} times, count as wrong and join no average.",
+        size,
+    )
     if average == "macro":
         f1 = np.nan_to_num(f_score(1).of(counts)).sum() / (counts.is_ever_true.sum() + len(codes))
-        text += f" By default scikit-learn takes each for a class, and would give a macro F1 of {percent(f1)}."
-    return Notice(text, f"They are {listed([rows.answers[code] for code in named])}.")
+        difference = message(
+            "By default scikit-learn takes each for a class, and would give a macro F1 of {f1}.", f1=percent(f1)
+        )
+        text = sentences(text, difference)
+    return Notice(text, message("They are {answers}.", answers=listed([rows.answers[code] for code in named])))
 
 
 def never_predicted_notice(summary: Summary[Classification], average: str) -> Notice | None:
     codes = np.flatnonzero(summary.counts.is_ever_true & np.isnan(PRECISION.of(summary.counts)))
     if average == "micro" or not len(codes):
         return None
-    names, verb = listed(summary.rows.names[code] for code in codes), "is" if len(codes) == 1 else "are"
-    return Notice(f"{names} {verb} never predicted, which counts as precision 0 in the average.")
+    return Notice(
+        counted(
+            "{classes} is never predicted, which counts as precision 0 in the average.",
+            "{classes} are never predicted, which counts as precision 0 in the average.",
+            len(codes),
+            classes=listed(summary.rows.names[code] for code in codes),
+        )
+    )
 
 
 @cached
@@ -139,13 +184,18 @@ def other_names_notice(summary: Summary[SingleLabel]) -> Notice | None:
     renamed_accuracy = sum(table[pair] for pair in match) / table.sum()
     if renamed_accuracy < accuracy + _GAIN_BY_RENAMING:
         return None
-    pairs = [f"{quoted(rows.classes[old])} meant {quoted(rows.classes[new])}" for old, new in match if old != new]
-    more = " (and so on)" if len(pairs) > _MOST_NAMED_PAIRS else ""
-    return Notice(
-        f"Check that truth and prediction name the classes alike. If the predicted {joined(pairs[:_MOST_NAMED_PAIRS])}"
-        f"{more}, accuracy would be {percent(renamed_accuracy)}.",
-        is_warning=True,
-    )
+    pairs = [
+        message("{predicted} meant {truth}", predicted=quoted(rows.classes[old]), truth=quoted(rows.classes[new]))
+        for old, new in match
+        if old != new
+    ]
+    values = {"pairs": joined(pairs[:_MOST_NAMED_PAIRS]), "accuracy": percent(renamed_accuracy)}
+    if len(pairs) > _MOST_NAMED_PAIRS:
+        effect = message("If the predicted {pairs} (and so on), accuracy would be {accuracy}.", **values)
+    else:
+        effect = message("If the predicted {pairs}, accuracy would be {accuracy}.", **values)
+    advice = message("Check that truth and prediction name the classes alike.")
+    return Notice(sentences(advice, effect), is_warning=True)
 
 
 def order_notice(summary: Summary[Multiclass]) -> Notice | None:
@@ -159,34 +209,54 @@ def order_notice(summary: Summary[Multiclass]) -> Notice | None:
     if wrong < _FEWEST_TO_TELL or near / wrong < 2 / len(classes) + _MORE_NEAR_MISSES:
         return None
     return Notice(
-        "The classes are numbers, and most mistakes are near misses. If they have an order, state it to judge by "
-        "distance."
+        message(
+            "The classes are numbers, and most mistakes are near misses. If they have an order, state it to judge by "
+            "distance."
+        )
     )
 
 
 def clipped_notice(rows: SingleLabel) -> Notice | None:
     with suppress(UndefinedError):
         if rows.scores and (clipped := rows.scored.rows_given_no_chance()):
-            size = plural(clipped, "row")
-            return Notice(f"The true class has probability 0 in {size}; log loss clips that to 2.2e-16.")
+            return Notice(
+                counted(
+                    "The true class has probability 0 in {count} row; log loss clips that to 2.2e-16.",
+                    "The true class has probability 0 in {count} rows; log loss clips that to 2.2e-16.",
+                    clipped,
+                )
+            )
     return None
+
+
+def _roughly(share: float) -> str:
+    return f"{round(100 * share, -1):.0f}%"
 
 
 def heavy_tail_notice(rows: Regression) -> Notice | None:
     if (heavy := rows.heavy_tail) is None:
         return None
     size = rows.words.count(len(heavy.rows) if rows.counts is None else rows.counts[heavy.rows].sum())
-    numbers = [f"{place + 1:,}" for place in rows.places(heavy.rows[:_MOST_NAMED_ROWS]).tolist()]
-    first = " first" if len(heavy.rows) > _MOST_NAMED_ROWS else ""
-    advice = "MAE is no way out, since it favours guessing 0." if rows.is_sparse else "Go by MAE."
-    if heavy.share_of_absolute_error >= _MAKES_THE_MAE:
-        share = round(100 * heavy.share_of_absolute_error, -1)
-        advice = f"So could MAE, which owes about {share:.0f}% to the same cause. The median error is steadier."
-    return Notice(
-        f"About {round(100 * heavy.share, -1):.0f}% of the squared error comes from {size}, so MSE, RMSE and R² could "
-        f"be far worse on new ones. {advice}",
-        f"See {'rows' if len(numbers) > 1 else 'row'} {joined(numbers)}{first}.",
+    cause = message(
+        "About {share} of the squared error comes from {rows}, so MSE, RMSE and R² could be far worse on new ones.",
+        share=_roughly(heavy.share),
+        rows=size,
     )
+    if heavy.share_of_absolute_error >= _MAKES_THE_MAE:
+        advice = message(
+            "So could MAE, which owes about {share} to the same cause. The median error is steadier.",
+            share=_roughly(heavy.share_of_absolute_error),
+        )
+    elif rows.is_sparse:
+        advice = message("MAE is no way out, since it favours guessing 0.")
+    else:
+        advice = message("Go by MAE.")
+    numbers = joined([amount(place + 1) for place in rows.places(heavy.rows[:_MOST_NAMED_ROWS]).tolist()])
+    if len(heavy.rows) > _MOST_NAMED_ROWS:
+        examples = message("See rows {numbers} first.", numbers=numbers)
+    else:
+        examples = counted("See row {numbers}.", "See rows {numbers}.", len(heavy.rows), numbers=numbers)
+    return Notice(sentences(cause, advice), examples)
 
 
 @cached
@@ -198,8 +268,11 @@ def crossed_quantiles_notice(rows: Forecast) -> Notice | None:
     if not is_crossed.any():
         return None
     return Notice(
-        f"The quantiles cross on {rows.words.count(rows.size_of(is_crossed))}: a lower one lies above a higher one. "
-        "They are scored as they stand. Sorting each row's quantiles would lower the pinball loss.",
+        message(
+            "The quantiles cross on {rows}: a lower one lies above a higher one. They are scored as they stand. "
+            "Sorting each row's quantiles would lower the pinball loss.",
+            rows=rows.words.count(rows.size_of(is_crossed)),
+        ),
         is_warning=rows.mean(is_crossed) >= _OFTEN_CROSSED,
     )
 
@@ -213,11 +286,16 @@ def other_scale_notice(rows: Regression) -> Notice | None:
         return None
     logged = np.log(np.where(truth > 0, truth, np.nan))
     if correlation(logged, predicted) > _CLOSE_FIT and np.nanmean(np.abs(logged - predicted)) < np.nanstd(logged):
-        return Notice("The predictions are close to the logarithm of the truth. Check their scale.", is_warning=True)
+        return Notice(
+            message("The predictions are close to the logarithm of the truth. Check their scale."), is_warning=True
+        )
     if correlation(truth, predicted) < _CLOSE_FIT:
         return None
     factor = significant(truth.std() / predicted.std(), 2)
     if _SAME_SCALE[0] < factor < _SAME_SCALE[1]:
         return None
-    text = f"The predictions follow the truth, but it varies about {exact(factor)} times as much. Check their units."
+    text = message(
+        "The predictions follow the truth, but it varies about {factor} times as much. Check their units.",
+        factor=exact(factor),
+    )
     return Notice(text, is_warning=True)

@@ -10,11 +10,12 @@ from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.comparison.verdict import Contest
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.targets import BIASED_LABELS, COST, Target, estimates_for, skipping, total_cost
+from evalcore.data.words import Words
 from evalcore.errors import InputError
 from evalcore.metrics.metric import Metric
 from evalcore.stats.estimate import Estimate
 from evalcore.util.arrays import significant
-from evalcore.util.wording import plural, quoted
+from evalcore.util.wording import quoted
 
 MARGIN = 0.02  # the loss that `not-worse` allows by default: in a metric up to 1, or else as a share of the baseline's
 # How much narrower than the margin an interval must be to pass four times in five: (1.96 + 0.84) / 1.96.
@@ -86,7 +87,7 @@ def skipped_by(gate: ModelComparison, name: str) -> str:
     skipped = gate.skipped(name)
     if not skipped:
         return ""
-    return f" It skipped {plural(skipped, 'row')} that {gate.baseline} scored, which count against it."
+    return f" It skipped {Words().count(skipped)} that {gate.baseline} scored, which count against it."
 
 
 def inferiority(contest: Contest, before: float, margin: float, names: tuple[str, str], size: int) -> str | None:
@@ -106,7 +107,7 @@ def inferiority(contest: Contest, before: float, margin: float, names: tuple[str
     if min(ends) > margin or (is_clearly_worse and loss > margin):
         return f"{name} is worse than {baseline} by more than the margin of {limit}: {contest}."
     sentence = (
-        f"These {plural(size, 'row')} cannot rule out that {name} is worse than {baseline} by more than "
+        f"These {Words().count(size)} cannot rule out that {name} is worse than {baseline} by more than "
         f"the margin of {limit}: {contest}."
     )
     if loss < margin:
@@ -116,7 +117,7 @@ def inferiority(contest: Contest, before: float, margin: float, names: tuple[str
     if room <= 0:
         return sentence
     needed = significant(size * (_FOUR_IN_FIVE * (max(ends) - loss) / room) ** 2, 2)
-    return f"{sentence} {assumption}, about {plural(math.ceil(needed), 'row')} would do."
+    return f"{sentence} {assumption}, about {Words().count(math.ceil(needed))} would do."
 
 
 def margin_for(metric: Metric, baseline: float, estimate: Callable[[str], Estimate], stated: str | None) -> float:

@@ -23,6 +23,7 @@ from evalcore.tasks.predictions import COST_PER_ROW, Predictions
 from evalcore.tasks.regression import Regression
 from evalcore.util.arrays import Floats, significant
 from evalcore.util.cache import cached_recently
+from evalcore.util.messages import message
 from evalcore.util.wording import amount, number
 
 _FOLDS = 5
@@ -57,8 +58,10 @@ def blind_cost_sentence(analysis: Analysis) -> str:
     cost, guess = total_cost(analysis.summary, analysis.view).value or 0, blind_cost(analysis)
     if guess is None or guess.value is None:
         return ""
-    is_less = guess.value < cost and not math.isclose(guess.value, cost)
-    return f"{guess.title} would cost {'less: ' if is_less else ''}{analysis.rows.words.cost(guess.value)}."
+    values = {"guess": guess.title, "cost": analysis.rows.words.cost(guess.value)}
+    if guess.value < cost and not math.isclose(guess.value, cost):
+        return message("{guess} would cost less: {cost}.", **values)
+    return message("{guess} would cost {cost}.", **values)
 
 
 def saving_row_by_row(analysis: Analysis) -> Saving | None:
@@ -82,9 +85,12 @@ def row_by_row_sentence(analysis: Analysis) -> str:
     cost, least = (
         rows.words.money(number(significant(per_row * rows.total_weight))) for per_row in (saving.after, saving.before)
     )
-    return (
-        f"A rule that weighs each {rows.words.noun}'s own costs is clearly cheaper than any one threshold: about "
-        f"{cost}, against {least}."
+    return message(
+        "A rule that weighs each {noun}'s own costs is clearly cheaper than any one threshold: about {cost}, against "
+        "{least}.",
+        noun=rows.words.noun,
+        cost=cost,
+        least=least,
     )
 
 
@@ -134,11 +140,32 @@ def _tested(before: Predictions, after: Predictions, prices: Prices, shift: floa
 
 def saving_sentence(saving: Saving, words: Words) -> str:
     before, after = (words.money(number(cost)) for cost in (saving.before, saving.after))
-    change = f"would take the cost per row from {before} to {after}"
+    costs = {"before": before, "after": after}
+    if saving.shift is None and saving.is_clear:
+        return message(
+            "Choosing the class of least expected cost for each row would take the cost per row from {before} to "
+            "{after}.",
+            **costs,
+        )
     if saving.shift is None:
-        ending = "." if saving.is_clear else ", which is no clear saving."
-        return f"Choosing the class of least expected cost for each row {change}{ending}"
+        return message(
+            "Choosing the class of least expected cost for each row would take the cost per row from {before} to "
+            "{after}, which is no clear saving.",
+            **costs,
+        )
     if not saving.is_clear:
-        return "No shift of the predictions would clearly cost less."
-    verb = "Raising" if saving.shift >= 0 else "Lowering"
-    return f"{verb} every prediction by {amount(abs(saving.shift))} {change}, on rows that did not choose that shift."
+        return message("No shift of the predictions would clearly cost less.")
+    shift = amount(abs(saving.shift))
+    if saving.shift >= 0:
+        return message(
+            "Raising every prediction by {shift} would take the cost per row from {before} to {after}, on rows that "
+            "did not choose that shift.",
+            shift=shift,
+            **costs,
+        )
+    return message(
+        "Lowering every prediction by {shift} would take the cost per row from {before} to {after}, on rows that did "
+        "not choose that shift.",
+        shift=shift,
+        **costs,
+    )

@@ -20,18 +20,28 @@ from evalcore.stats.summary import Summary
 from evalcore.tables.conditions import ORDERINGS
 from evalcore.tasks.binary import Binary
 from evalcore.util.arrays import Z95
-from evalcore.util.wording import amount, exact, mid_sentence, number, plural, quoted, span
+from evalcore.util.messages import message, message_in
+from evalcore.util.wording import (
+    amount,
+    capitalized,
+    counted,
+    exact,
+    mid_sentence,
+    number,
+    quoted,
+    sentences,
+    span,
+)
 from evalcore.view.view import View
 
 Status = Literal["met", "missed", "too close to call", "unknown"]
 _WORST_FIRST: tuple[Status, ...] = ("missed", "unknown", "too close to call", "met")
 COST = "cost"
-BIASED_LABELS = "the rows that have a truth are not a random part of all the rows"
+BIASED_LABELS = message("the rows that have a truth are not a random part of all the rows")
 _WRITTEN = re.compile(
     r"\s*(\w+)(?:\.(value|low|high))?\s*(>=|<=|>|<)\s*([+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?)(%?)"
     r"(?:\s++(?:by|in every)\s++(.+))?\s*"
 )
-_BOUNDS = {">=": "at least", ">": "above", "<=": "at most", "<": "under"}
 _DECIMALS = 12  # values are compared to so many, so that rounding cannot miss a bound that is met exactly
 
 
@@ -49,8 +59,11 @@ class Target:
     def parse(cls, text: str) -> "Target":
         if not (parts := _WRITTEN.fullmatch(text)):
             raise InputError(
-                f"Cannot read the requirement {quoted(text)}. Write it as recall>=0.9, recall.low>=0.9 or "
-                "recall>=0.9 by region."
+                message(
+                    "Cannot read the requirement {text}. Write it as recall>=0.9, recall.low>=0.9 or recall>=0.9 by "
+                    "region.",
+                    text=quoted(text),
+                )
             )
         key, end, sign, bound, is_percent, by = parts.groups()
         return cls(
@@ -121,25 +134,47 @@ def _by_group(analysis: Analysis, column: str, key: str) -> dict[str, Estimate]:
 
 
 def skipping(analysis: Analysis) -> str:
+    """What to add to a failed requirement, with the space before it."""
+    sentence = _skipped(analysis)
+    return sentence and f" {sentence}"
+
+
+def _skipped(analysis: Analysis) -> str:
     """A sentence to add, if `estimates_for` counted skipped rows."""
     rows = analysis.rows
     if analysis.dataset.completed is analysis.dataset or not rows.skipped:
         return ""
-    return f" The model left {rows.words.count(rows.skipped)} without an output, which counts against it."
+    return message(
+        "The model left {rows} without an output, which counts against it.", rows=rows.words.count(rows.skipped)
+    )
 
 
 def check_target(analysis: Analysis, target: Target) -> None:
     """Refuses an unknown metric or column, and a bound that the metric can never reach."""
     estimates_for(analysis, target)
     if target.key == COST:
-        label, (lowest, highest), text = "The cost", (0.0, math.inf), amount
+        label, (lowest, highest), text = message("The cost"), (0.0, math.inf), amount
     else:
         metric = metric_of(analysis, target.key) or find_metric(target.key, analysis.catalogue)
         label, (lowest, highest), text = metric.label, metric.bounds, metric.text
     if target.bound < lowest:
-        raise InputError(f"{label} cannot be below {text(lowest)}, so {text(target.bound)} is no target.")
+        raise InputError(
+            message(
+                "{metric} cannot be below {lowest}, so {bound} is no target.",
+                metric=label,
+                lowest=text(lowest),
+                bound=text(target.bound),
+            )
+        )
     if target.bound > highest:
-        raise InputError(f"{label} cannot be above {text(highest)}, so {text(target.bound)} is no target.")
+        raise InputError(
+            message(
+                "{metric} cannot be above {highest}, so {bound} is no target.",
+                metric=label,
+                highest=text(highest),
+                bound=text(target.bound),
+            )
+        )
 
 
 def metric_of(analysis: Analysis, key: str) -> Metric | None:
@@ -157,7 +192,7 @@ def total_cost(summary: Summary[Any], view: View) -> Estimate:
     """The cost of all the mistakes. Its interval is that of the cost per row, scaled to the total."""
     rows = summary.rows
     if (prices := rows.prices(view)) is None:
-        raise InputError("A target for the cost needs to know what each mistake costs. State the costs first.")
+        raise InputError(message("A target for the cost needs to know what each mistake costs. State the costs first."))
     mean = cost_per_row(prices).estimate(summary)
     if isinstance(rows, Binary):  # its total can be restated for another positive rate
         total = float(outcome(summary, view.objective).cost[0])
@@ -180,13 +215,13 @@ def judge_targets(analysis: Analysis, glosses: Mapping[str, str]) -> list[Judgem
 def _judged(analysis: Analysis, target: Target, glosses: Mapping[str, str]) -> Judgement:
     metric, words = metric_of(analysis, target.key), analysis.rows.words
     text: Callable[[float], str] = metric.text if metric else lambda cost: words.cost(cost)
-    wanted = _wanted(analysis, target, metric, glosses)
+    wanted = message("{target}.", target=_wanted(analysis, target, metric, glosses))
     if metric and metric.is_share and bounds.is_bound(target.key):
         text = _points
     try:
         estimates = estimates_for(analysis.unrestricted, target)
     except InputError as error:
-        return Judgement(target, "unknown", f"{wanted}. {error.question.evidence}")
+        return Judgement(target, "unknown", sentences(wanted, error.question.evidence))
     statuses = {name: target.status(estimate, len(estimates)) for name, estimate in estimates.items()}
     status = min(statuses.values(), key=_WORST_FIRST.index)
     with_that_status = [name for name in estimates if statuses[name] == status]
@@ -194,51 +229,104 @@ def _judged(analysis: Analysis, target: Target, glosses: Mapping[str, str]) -> J
     worst = weakest_of(with_that_status, key=lambda name: target.value_of(estimates[name]) or 0)
     estimate = _as_shown(analysis, target, worst) if worst else estimates[worst]
     if estimate is None:
-        sentence = f"{wanted}. The weakest group is not shown here, to protect its rows.{_unjudged(analysis, target)}"
-        return Judgement(target, status, sentence)
+        withheld = message("The weakest group is not shown here, to protect its rows.")
+        return Judgement(target, status, sentences(wanted, withheld, _unjudged(analysis, target)))
     if (value := target.value_of(estimate)) is None:
-        where, why = f" for {quoted(worst)}" if worst else "", estimate.reason or "it has no interval"
-        return Judgement(target, "unknown", f"{wanted}. It is undefined{where}: {why}.")
-    sentence = f"{wanted}. It is {text(value)}"
-    if worst:
-        sentence += f" for {quoted(worst)}, the weakest" if status == "met" else f" for {quoted(worst)}"
+        return Judgement(target, "unknown", sentences(wanted, _undefined(estimate, worst)))
+    result = _result(text, value, estimate, status, worst)
+    return Judgement(
+        target, status, sentences(wanted, result, _unjudged(analysis, target), _skipped(analysis.unrestricted))
+    )
+
+
+def _undefined(estimate: Estimate, group: str) -> str:
+    reason = estimate.reason or message("it has no interval")
+    if group:
+        return message("It is undefined for {group}: {reason}.", group=quoted(group), reason=reason)
+    return message("It is undefined: {reason}.", reason=reason)
+
+
+def _result(text: Callable[[float], str], value: float, estimate: Estimate, status: Status, group: str) -> str:
+    """What was measured, in the weakest `group` if the target is for each."""
+    values = {"value": text(value), "group": quoted(group)}
     if status == "too close to call" and estimate.interval:
-        is_closed = None not in (estimate.low, estimate.high)
-        sentence += f", and could be {'from ' if is_closed else ''}{span(text, estimate.low, estimate.high)}"
-    return Judgement(target, status, f"{sentence}.{_unjudged(analysis, target)}{skipping(analysis.unrestricted)}")
+        values["range"] = span(text, estimate.low, estimate.high)
+        if estimate.low is not None and estimate.high is not None:
+            values["range"] = message_in(
+                "target", "from {low} to {high}", low=text(estimate.low), high=text(estimate.high)
+            )
+        if group:
+            return message("It is {value} for {group}, and could be {range}.", **values)
+        return message("It is {value}, and could be {range}.", **values)
+    if not group:
+        return message_in("target", "It is {value}.", **values)
+    if status == "met":
+        return message("It is {value} for {group}, the weakest.", **values)
+    return message("It is {value} for {group}.", **values)
 
 
 def _unjudged(analysis: Analysis, target: Target) -> str:
     """A sentence to add, if a bound on a gap or a ratio left groups out."""
     is_bound = target.by and bounds.is_bound(target.key)
     count = bounds.unjudged(analysis.unrestricted, target.key, str(target.by)) if is_bound else 0
-    return f" That leaves out {plural(count, 'group')} with too few rows to judge." if count else ""
+    if not count:
+        return ""
+    return counted(
+        "That leaves out {count} group with too few rows to judge.",
+        "That leaves out {count} groups with too few rows to judge.",
+        count,
+    )
 
 
 def _points(gap: float) -> str:
-    return f"{number(100 * gap)} points"
+    return message("{size} points", size=number(100 * gap))
 
 
 def _wanted(analysis: Analysis, target: Target, metric: Metric | None, glosses: Mapping[str, str]) -> str:
     """The target in words, such as “Recall at least 90% in every region”."""
     words = analysis.rows.words
-    subject = metric.label if metric else target.key.capitalize()
-    if target.key in glosses:
-        subject += f" ({glosses[target.key]})"
-    if target.end:
-        subject = f"The {target.end} end of {mid_sentence(subject)}"
     bound = f"{100 * target.bound:g}%" if metric and metric.is_share else f"{target.bound:,g}"
-    scope = f" in every {words.column(target.by)}" if target.by else ""
     if metric and target.by and bounds.is_bound(target.key):
-        whose = f"{bounds.measure_label(analysis, target.key)} by {words.column(target.by)}"
-        whose += f", at the {target.end} end of its interval" if target.end else ""
-        size = f"{100 * target.bound:g} points" if metric.is_share else bound
-        relation = "from" if target.key.endswith(bounds.GAP) else "times"
-        other = bounds.against(analysis, target.by, ">" in target.sign)
-        return f"{whose}: every group {_BOUNDS[target.sign]} {size} {relation} {other}"
+        size = message("{size} points", size=f"{100 * target.bound:g}") if metric.is_share else bound
+        return _wanted_between_groups(analysis, target, target.by, size)
+    subject = metric.label if metric else capitalized(target.key)
     if target.key == COST:
-        bound = words.cost(target.bound)
-    return f"{subject} {_BOUNDS[target.sign]} {bound}{scope}"
+        subject, bound = message("Cost"), words.cost(target.bound)
+    if target.key in glosses:
+        subject = message("{metric} ({gloss})", metric=subject, gloss=glosses[target.key])
+    if target.end == "low":
+        subject = message("The low end of {metric}", metric=mid_sentence(subject))
+    elif target.end == "high":
+        subject = message("The high end of {metric}", metric=mid_sentence(subject))
+    values = {"metric": subject, "limit": _limit(target.sign, bound)}
+    if target.by:
+        return message("{metric} {limit} in every {column}", column=words.column(target.by), **values)
+    return message_in("target", "{metric} {limit}", **values)
+
+
+def _wanted_between_groups(analysis: Analysis, target: Target, column: str, size: str) -> str:
+    """Such as “Recall by sex: every group at most 5 points from the lowest”."""
+    names = {"metric": bounds.measure_label(analysis, target.key), "column": analysis.rows.words.column(column)}
+    if target.end == "low":
+        subject = message("{metric} by {column}, at the low end of its interval", **names)
+    elif target.end == "high":
+        subject = message("{metric} by {column}, at the high end of its interval", **names)
+    else:
+        subject = message_in("target", "{metric} by {column}", **names)
+    other = bounds.against(analysis, column, ">" in target.sign)
+    values = {"subject": subject, "limit": _limit(target.sign, size), "other": other}
+    if target.key.endswith(bounds.GAP):
+        return message("{subject}: every group {limit} from {other}", **values)
+    return message("{subject}: every group {limit} times {other}", **values)
+
+
+def _limit(sign: str, bound: str) -> str:
+    return {
+        ">=": message_in("target", "at least {bound}", bound=bound),
+        ">": message_in("target", "above {bound}", bound=bound),
+        "<=": message_in("target", "at most {bound}", bound=bound),
+        "<": message_in("target", "under {bound}", bound=bound),
+    }[sign]
 
 
 def _as_shown(analysis: Analysis, target: Target, group: str) -> Estimate | None:

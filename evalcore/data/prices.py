@@ -8,6 +8,7 @@ import numpy as np
 from evalcore.errors import InputError
 from evalcore.tables.labels import find_class
 from evalcore.util.arrays import Floats
+from evalcore.util.messages import message
 from evalcore.util.wording import quoted
 from evalcore.view.kinds import CostRows
 
@@ -36,5 +37,7 @@ class Prices:
             try:
                 places.append(labels[name if name in labels else find_class(name, labels)])
             except InputError as error:
-                raise InputError(f"The costs have no row for the class {quoted(name)}. Add it.", costs=()) from error
+                raise InputError(
+                    message("The costs have no row for the class {name}. Add it.", name=quoted(name)), costs=()
+                ) from error
         return np.array([costs for _, costs in self.matrix])[np.ix_(places, places)]

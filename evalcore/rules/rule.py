@@ -9,6 +9,7 @@ from types import NoneType, UnionType
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from evalcore.errors import InputError
+from evalcore.util.messages import message
 
 FORMAT = 1
 MOST_CLASSES = 100  # the SQL compares each with every other
@@ -132,7 +133,7 @@ class Rule:
             rule: Rule = _built(Rule, json.loads(text))
             _check(rule)
         except (ValueError, TypeError, KeyError, RecursionError, OverflowError) as error:
-            raise InputError("The rule is damaged. Export it again with evalcore rule.", rule=()) from error
+            raise InputError(message("The rule is damaged. Export it again with evalcore rule."), rule=()) from error
         return rule
 
 

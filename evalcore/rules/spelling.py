@@ -8,6 +8,7 @@ import numpy as np
 
 from evalcore.errors import InputError
 from evalcore.tables.column import Column
+from evalcore.util.messages import message
 from evalcore.util.wording import quoted
 
 PLAIN = "0123456789.eE+-"  # a cell with any other sign counts as missing
@@ -24,8 +25,11 @@ def replacements_for(column: Column) -> Replacements:
     for text, value in values.items():
         if not _reads_as(reduce(lambda plain, pair: plain.replace(*pair), replacements, text), value):
             raise InputError(
-                f"Exported code cannot read {quoted(text)} in {quoted(column.name)}. Save that column as plain "
-                "numbers, such as 1234.5."
+                message(
+                    "Exported code cannot read {text} in {column}. Save that column as plain numbers, such as 1234.5.",
+                    text=quoted(text),
+                    column=quoted(column.name),
+                )
             )
     unit = column.spelling.unit
     return list(dict.fromkeys([(unit, ""), (" ", ""), *replacements])) if unit else replacements

@@ -9,6 +9,7 @@ import numpy as np
 from evalcore.stats.estimate import SIGNIFICANCE, Difference, Estimate
 from evalcore.stats.intervals import NEARLY_NORMAL, student
 from evalcore.util.arrays import Z95, Array, Floats
+from evalcore.util.messages import message
 
 _NO_DIFFERENCE = 1e-12  # what rounding leaves of zero
 _TINY = 1e-150  # keeps a logarithm finite, so that 0 log 0 is 0
@@ -120,7 +121,7 @@ def unpaired_test(before: Estimate, after: Estimate) -> Difference:
         return Difference(None, reason=before.reason or after.reason)
     value = after.value - before.value
     if before.interval is None or after.interval is None or math.inf in map(abs, (*before.interval, *after.interval)):
-        return Difference(value, reason="it has no whole interval")
+        return Difference(value, reason=message("it has no whole interval"))
     down = math.hypot(after.value - after.interval[0], before.interval[1] - before.value)
     up = math.hypot(after.interval[1] - after.value, before.value - before.interval[0])
     towards_zero = down if value > 0 else up

@@ -19,11 +19,12 @@ from evalcore.tables.table import MEASURES, Table, folded
 from evalcore.tables.texts import has, spoken_as
 from evalcore.util.arrays import Bools, Floats
 from evalcore.util.cache import cached
-from evalcore.util.wording import listed, quoted
+from evalcore.util.messages import message, message_in
+from evalcore.util.wording import listed, quoted, separated
 
-MISSING = "(missing)"
+MISSING = message("(missing)")
 ORDERINGS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
-SPOKEN = {"=": "=", "!=": "≠", ">=": "≥", "<=": "≤", ">": ">", "<": "<", "~": "has", "!~": "lacks"}
+SPOKEN = {"=": "=", "!=": "≠", ">=": "≥", "<=": "≤", ">": ">", "<": "<"}
 _OPPOSITES = {"=": "!=", "!=": "=", ">=": "<", "<": ">=", "<=": ">", ">": "<=", "~": "!~", "!~": "~"}
 _MOST_SPLITS = 100
 _BOOLEANS = {"0": "false", "1": "true"}
@@ -54,8 +55,11 @@ class Condition:
             if column is not None:
                 return cls(column.name, sign, value, length=True)
         raise InputError(
-            f"The filter {quoted(text)} names no column. Write it as region=north or age>=40, "
-            f"with one of {listed(table.names, 20, 'or')}."
+            message(
+                "The filter {filter} names no column. Write it as region=north or age>=40, with one of {columns}.",
+                filter=quoted(text),
+                columns=listed(table.names, 20, "or"),
+            )
         )
 
     @classmethod
@@ -79,21 +83,26 @@ class Condition:
 
     @property
     def subject(self) -> str:
-        return f"length of {self.column}" if self.length else self.column
+        return message("length of {column}", column=self.column) if self.length else self.column
 
     @property
     def spoken(self) -> str:
-        if self.value == MISSING and self.operator in ("=", "!="):
-            return f"{self.subject} is {'blank' if self.operator == '=' else 'not blank'}"
+        if self.value == MISSING and self.operator == "=":
+            return message("{column} is blank", column=self.subject)
+        if self.value == MISSING and self.operator == "!=":
+            return message("{column} is not blank", column=self.subject)
+        if self.operator == "~":
+            return message("{column} has {wanted}", column=self.subject, wanted=spoken_as(self.value))
+        if self.operator == "!~":
+            return message("{column} lacks {wanted}", column=self.subject, wanted=spoken_as(self.value))
+        sign, value = SPOKEN[self.operator], self.value
         if self.column in MEASURES and self.operator in ORDERINGS:
-            if_low, if_high = MEASURES[self.column]
+            measure, if_low, if_high = MEASURES[self.column]
             look = if_high if ">" in self.operator else if_low
-            measure = self.column.removeprefix("picture ")
-            return f"the picture is {look} ({measure} {SPOKEN[self.operator]} {self.value})"
-        value = spoken_as(self.value) if self.operator in ("~", "!~") else self.value
-        if "\\|" in self.value and self.operator in ("=", "!="):
-            value = listed(_alternatives(self.value), last="or")
-        return f"{self.subject} {SPOKEN[self.operator]} {value}"
+            return message("{look} ({measure} {sign} {value})", look=look, measure=measure, sign=sign, value=value)
+        if "\\|" in value and self.operator in ("=", "!="):
+            value = listed(_alternatives(value), last="or")
+        return separated(" ", [self.subject, sign, value])
 
     def matches(self, table: Table) -> Bools:
         column = table[self.column]
@@ -127,8 +136,10 @@ class Condition:
         except NotNumbersError:
             parsed = None
         if parsed is None or np.isnan(parsed[0]) or (is_date and not _WHOLE_DAY.fullmatch(text)):
-            needed = "a day such as 2024-03-31" if is_date else "a number"
-            raise InputError(f"The filter {quoted(str(self))} needs {needed} after {self.operator}.")
+            values = {"filter": quoted(str(self)), "sign": self.operator}
+            if is_date:
+                raise InputError(message("The filter {filter} needs a day such as 2024-03-31 after {sign}.", **values))
+            raise InputError(message("The filter {filter} needs a number after {sign}.", **values))
         return float(parsed[0])
 
 
@@ -165,7 +176,7 @@ def spoken(conditions: tuple[Condition, ...]) -> str:
     parts: list[str] = []
     for before, this in zip((None, *conditions), conditions, strict=False):
         if before and (before.subject, before.operator, this.operator) == (this.subject, ">=", "<"):
-            parts[-1] = f"{before.value} ≤ {this.subject} < {this.value}"
+            parts[-1] = separated(" ", [before.value, "≤", this.subject, "<", this.value])
         else:
             parts.append(this.spoken)
-    return " and ".join(parts)
+    return separated(message_in("conditions", " and "), parts)

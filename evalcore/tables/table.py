@@ -8,18 +8,40 @@ from evalcore.errors import AmbiguousError, InputError, Notice
 from evalcore.tables.column import Column
 from evalcore.tables.origin import Origin
 from evalcore.util.cache import cached_property
+from evalcore.util.messages import message, message_in
 from evalcore.util.wording import listed, quoted
 
 INDEX = "(index)"
-CLUSTER, HORIZON, SHARPNESS = "embedding cluster", "horizon", "picture sharpness"
-# What is measured of each picture, with the words for one that has little of it and one that has much.
+CLUSTER, HORIZON = message("embedding cluster"), message_in("column", "horizon")
+SHARPNESS = message("picture sharpness")
+# What is measured of each picture: its short name, and the words for one that has little of it and one that has much.
 MEASURES = {
-    "picture brightness": ("dark", "bright"),
-    "picture contrast": ("low in contrast", "high in contrast"),
-    SHARPNESS: ("blurred", "sharp"),
-    "picture colourfulness": ("grey", "colourful"),
-    "picture size": ("small", "large"),
-    "picture shape": ("tall", "wide"),
+    message("picture brightness"): (
+        message_in("picture", "brightness"),
+        message("the picture is dark"),
+        message("the picture is bright"),
+    ),
+    message("picture contrast"): (
+        message_in("picture", "contrast"),
+        message("the picture is low in contrast"),
+        message("the picture is high in contrast"),
+    ),
+    SHARPNESS: (message_in("picture", "sharpness"), message("the picture is blurred"), message("the picture is sharp")),
+    message("picture colourfulness"): (
+        message_in("picture", "colourfulness"),
+        message("the picture is grey"),
+        message("the picture is colourful"),
+    ),
+    message("picture size"): (
+        message_in("picture", "size"),
+        message("the picture is small"),
+        message("the picture is large"),
+    ),
+    message("picture shape"): (
+        message_in("picture", "shape"),
+        message("the picture is tall"),
+        message("the picture is wide"),
+    ),
 }
 ROLES_ATTRIBUTE = "evalcore"  # of a data frame that says which column has which role
 FILE, TUNING_SPLIT = "file", "split"  # the columns that stacking adds
@@ -79,10 +101,16 @@ class Table:
         matches = [column for column in self.columns if wanted in (folded(column.header), folded(column.name))]
         if len(matches) > 1:
             choices = listed((column.name for column in matches), last="or")
-            raise AmbiguousError(f"{quoted(name)} could mean {choices}. Name one.")
+            raise AmbiguousError(message("{name} could mean {choices}. Name one.", name=quoted(name), choices=choices))
         return matches[0] if matches else None
 
     def __getitem__(self, name: str) -> Column:
         if (column := self.get(name)) is None:
-            raise InputError(f"There is no column {quoted(name)}. The columns are {listed(self.names, 20)}.")
+            raise InputError(
+                message(
+                    "There is no column {name}. The columns are {columns}.",
+                    name=quoted(name),
+                    columns=listed(self.names, 20),
+                )
+            )
         return column

@@ -18,10 +18,11 @@ from evalcore.stats.summary import Summary
 from evalcore.tasks.binary import Binary
 from evalcore.tasks.decisions import Task_co
 from evalcore.util.cache import cached_property
+from evalcore.util.messages import message
 from evalcore.view.objective import Objective
 from evalcore.view.view import View
 
-_CANNOT_LEVEL = (
+_CANNOT_LEVEL = message(
     "An equal footing needs a binary task, and scores from the models on the same rows. Keep their own thresholds."
 )
 
@@ -108,7 +109,7 @@ class BinaryFooting(Footing[Binary]):
             return self._objective_searched or Objective()
         if self.kind == "cost":
             if not self.view.has_costs:
-                raise InputError("Comparing at the least cost needs both costs.", cost_fp=(), cost_fn=())
+                raise InputError(message("Comparing at the least cost needs both costs."), cost_fp=(), cost_fn=())
             return self.view.objective
         name, baseline = next(iter(self.analyses.items()))
         if self.kind == "recall":

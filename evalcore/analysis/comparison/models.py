@@ -26,11 +26,13 @@ from evalcore.tasks.decisions import Task_co
 from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Z95, Bools
 from evalcore.util.cache import cached, cached_property, cached_recently
+from evalcore.util.messages import message
+from evalcore.util.wording import sentences
 from evalcore.view.view import View
 
 MOST_COMPARED = 10  # more would not fit side by side
 _DEGREES_OF_A_SEARCH = 18  # how much each of two thresholds varies is judged from ten parts of the rows
-TUNED = "a threshold was chosen on these same rows, which would make chance look like a difference"
+TUNED = message("a threshold was chosen on these same rows, which would make chance look like a difference")
 
 _Rows = TypeVar("_Rows", bound=Predictions)
 
@@ -47,7 +49,9 @@ class ModelComparison(Generic[Task_co]):
 
     def __post_init__(self) -> None:
         if len(self.dataset.models) < 2:
-            raise InputError("Comparing needs two models. Give another file, or name each model's column.", model=())
+            raise InputError(
+                message("Comparing needs two models. Give another file, or name each model's column."), model=()
+            )
 
     @property
     def dataset(self) -> Dataset:
@@ -114,7 +118,9 @@ class ModelComparison(Generic[Task_co]):
         if not self.is_paired:
             return dict(zip(self.analyses, model_rows, strict=True))
         if len({rows.classes for rows in model_rows}) > 1:
-            raise InputError("The models' scores are for different classes. Name the class to compare.", positive=())
+            raise InputError(
+                message("The models' scores are for different classes. Name the class to compare."), positive=()
+            )
         if self.is_gate:
             model_rows[1:] = [rows.completed(model_rows[0]) for rows in model_rows[1:]]
         return dict(zip(self.analyses, _on_shared_rows(model_rows[0], tuple(model_rows[1:])), strict=True))
@@ -260,7 +266,7 @@ class ModelComparison(Generic[Task_co]):
 
     @property
     def verdict(self) -> str:
-        return " ".join(verdict.sentence for verdict in self.verdicts)
+        return sentences(*(verdict.sentence for verdict in self.verdicts))
 
     @cached_property
     def costs(self) -> dict[str, float]:
@@ -317,7 +323,7 @@ def _on_shared_rows(first: _Rows, others: tuple[_Rows, ...]) -> list[_Rows]:
         return [first, *others]
     shared = reduce(np.logical_and, map(_covered, (first, *others)))
     if not shared.any():
-        raise InputError("The models have no row in common. Check that they were run on the same test set.")
+        raise InputError(message("The models have no row in common. Check that they were run on the same test set."))
     return [
         rows if rows.own(shared).all() else rows.take(np.flatnonzero(rows.own(shared))) for rows in (first, *others)
     ]

@@ -7,7 +7,8 @@ from typing import Literal
 from evalcore.metrics.count_metric import CountMetric
 from evalcore.metrics.metric import Metric
 from evalcore.stats.estimate import SIGNIFICANCE, Difference
-from evalcore.util.wording import mid_sentence
+from evalcore.util.messages import message
+from evalcore.util.wording import mid_sentence, sentences
 
 Outcome = Literal["better", "worse", "trade-off", "unclear", "untested"]
 
@@ -40,15 +41,30 @@ class Contest:
             return 0
         return 1 if self.gain > 0 else -1
 
-    def __str__(self) -> str:
+    @property
+    def _label(self) -> str:
+        name = mid_sentence(self.metric.label)
+        averaged = {
+            "macro": message("macro {metric}", metric=name),
+            "weighted": message("weighted {metric}", metric=name),
+            "micro": message("micro {metric}", metric=name),
+        }
+        return averaged.get(self.average, name)
+
+    @property
+    def text(self) -> str:
+        """Such as “recall +2.10 points (+0.500 to +3.70)”."""
         metric, difference = self.metric, self.difference
-        label = f"{self.average} {mid_sentence(metric.label)}".lstrip()
         if difference.value is None:
-            return f"{label} is undefined ({difference.reason})"
+            return message("{metric} is undefined ({reason})", metric=self._label, reason=difference.reason)
+        change = metric.change_text(difference.value)
         if difference.low is None or difference.high is None:
-            return f"{label} {metric.change_text(difference.value)}"
+            return message("{metric} {change}", metric=self._label, change=change)
         low, high = (metric.change_text(end, unit=False) for end in (difference.low, difference.high))
-        return f"{label} {metric.change_text(difference.value)} ({low} to {high})"
+        return message("{metric} {change} ({low} to {high})", metric=self._label, change=change, low=low, high=high)
+
+    def __str__(self) -> str:
+        return self.text
 
 
 @dataclass(frozen=True)
@@ -64,14 +80,26 @@ def judge(
     """`contest` gives the result on any of the metrics in `keys`. `size` words the number of rows."""
     main = contest(key)
     counterpart = contest(_COUNTERPARTS[key]) if key in _COUNTERPARTS else None
-    evidence = f"{main}, with {counterpart}" if counterpart else str(main)
+    evidence = main.text
+    if counterpart:
+        evidence = message("{result}, with {counterpart}", result=evidence, counterpart=counterpart.text)
+    values = {"model": model, "baseline": baseline, "evidence": evidence}
     if main.difference.p is None:
-        why = "" if main.difference.value is None else f", but {main.difference.reason}"
-        return Verdict(model, "untested", f"No verdict on {model} against {baseline}: {evidence}{why}.")
+        if main.difference.value is None:
+            sentence = message("No verdict on {model} against {baseline}: {evidence}.", **values)
+        else:
+            sentence = message(
+                "No verdict on {model} against {baseline}: {evidence}, but {reason}.",
+                reason=main.difference.reason,
+                **values,
+            )
+        return Verdict(model, "untested", sentence)
     if not main.sign:
-        sentence = f"No clear difference between {model} and {baseline} on these {size}: {evidence}."
+        sentence = message(
+            "No clear difference between {model} and {baseline} on these {rows}: {evidence}.", rows=size, **values
+        )
         if main.difference.p < SIGNIFICANCE and not main.difference.is_significant:
-            sentence += " With this many models, chance could give that."
+            sentence = sentences(sentence, message("With this many models, chance could give that."))
         return Verdict(model, "unclear", sentence)
     costs_its_counterpart = counterpart is not None and (
         counterpart.difference.value is None or counterpart.gain * main.sign < 0
@@ -82,11 +110,18 @@ def judge(
     if referee_key is not None and isinstance(main.metric, CountMetric):
         referee = contest(referee_key)
         if referee.sign == -main.sign:
-            return _trade_off(model, baseline, f"{evidence}, but {referee}")
-    outcome: Outcome = "better" if main.sign > 0 else "worse"
-    return Verdict(model, outcome, f"{model} is {outcome} than {baseline}: {evidence}.")
+            evidence = message("{result}, but {other_result}", result=evidence, other_result=referee.text)
+            return _trade_off(model, baseline, evidence)
+    if main.sign > 0:
+        return Verdict(model, "better", message("{model} is better than {baseline}: {evidence}.", **values))
+    return Verdict(model, "worse", message("{model} is worse than {baseline}: {evidence}.", **values))
 
 
 def _trade_off(model: str, baseline: str, evidence: str) -> Verdict:
-    sentence = f"{model} trades one kind of error for the other against {baseline}: {evidence}."
+    sentence = message(
+        "{model} trades one kind of error for the other against {baseline}: {evidence}.",
+        model=model,
+        baseline=baseline,
+        evidence=evidence,
+    )
     return Verdict(model, "trade-off", sentence)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evalcore.analysis.errors.mistakes import RowFilter, Selection, select
-from evalcore.analysis.errors.reviews import Review, Reviews
+from evalcore.analysis.errors.reviews import CAUSES, Review, Reviews
 from evalcore.analysis.model import Analysis
 from evalcore.metrics.loss_metric import LossMetric
 from evalcore.metrics.metric import Metric
@@ -16,11 +16,12 @@ from evalcore.stats.summary import Summary
 from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Array, Bools, Ints
 from evalcore.util.label_sets import with_rows
+from evalcore.util.messages import message
 
 FEWEST_SAMPLED = 10  # mistakes; fewer say next to nothing about a share
 _LEAST_REVIEWED = 0.8  # of the sample must have a cause, so that skipping hard cases cannot skew it much
 _NONE_UNSEEN = 1e-12  # keeps the size finite when every mistake was reviewed
-NO_CAUSE = "(no cause given)"
+NO_CAUSE = message("(no cause given)")
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,8 @@ def cause_estimates(analysis: Analysis, reviews: Reviews) -> list[CauseEstimate]
         cured = Estimate(cured_at(share), lambda: (low, high))
         return CauseEstimate(cause, count, Estimate(share, lambda: share_ends), metric, cured)
 
-    return [estimate(cause, count) for cause, count in Counter(causes.tolist()).most_common()]
+    messages = {cause: cause for cause in (NO_CAUSE, *CAUSES)}  # an array keeps only their English
+    return [estimate(messages.get(cause, cause), count) for cause, count in Counter(causes.tolist()).most_common()]
 
 
 def _reviewed_sample(rows: Predictions, wrong: Selection, reviews: Reviews) -> tuple[Ints, Array]:

@@ -9,6 +9,8 @@ from evalcore.data.prices import Prices
 from evalcore.stats.summary import Summary
 from evalcore.tasks.classification import Classification
 from evalcore.util.arrays import Floats, bincount, largest
+from evalcore.util.messages import message
+from evalcore.util.wording import amount
 
 MOST_CLASSES = 16  # in a matrix, whose cells must stay large enough to read
 _MOST_OTHERS = 3  # columns for answers that are no class; a model may give thousands of those
@@ -66,14 +68,21 @@ def confusion(summary: Summary[Classification], shown: list[int], prices: Prices
         square = bincount(place[truth] * size + place[predicted], amounts, size * size).reshape(size, size)
         return square[: size - len(others)]
 
-    labels = [rows.names[codes[0]] if len(codes) == 1 else f"({len(codes):,} other)" for codes in members]
+    labels = [
+        rows.names[codes[0]] if len(codes) == 1 else message("({count} other)", count=amount(len(codes)))
+        for codes in members
+    ]
     costs = table(cell_costs(summary, prices)) if prices else None
     return Confusion(labels, members, table(cells.sample_weight), len(others), costs)
 
 
 def label_confusion(summary: Summary[Classification], code: int) -> Confusion:
     label, counts = summary.rows.names[code], summary.counts.of_class(code)
-    return Confusion([f"not {label}", label], [(0,), (1,)], np.array([[counts.tn, counts.fp], [counts.fn, counts.tp]]))
+    return Confusion(
+        [message("not {name}", name=label), label],
+        [(0,), (1,)],
+        np.array([[counts.tn, counts.fp], [counts.fn, counts.tp]]),
+    )
 
 
 def top_confusions(summary: Summary[Classification], most: int) -> list[tuple[int, int, float]]:

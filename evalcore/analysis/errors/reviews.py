@@ -17,8 +17,9 @@ from evalcore.tasks.multilabel import NO_LABEL
 from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Ints
 from evalcore.util.label_sets import with_rows
+from evalcore.util.messages import message, message_in
 
-CAUSES = ("model error", "wrong label", "ambiguous")
+CAUSES = (message("model error"), message("wrong label"), message_in("cause", "ambiguous"))
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,11 @@ def corrected(analysis: Analysis, reviews: Reviews) -> tuple[Summary, int]:
 
 def review_columns(rows: Predictions, picked: Ints, reviews: Reviews) -> dict[str, pa.Array]:
     reviewed = pc.index_in(pa.array(rows.places(picked), pa.int64()), pa.array(list(reviews), pa.int64()))
-    fields = {"Cause": "cause", "Corrected": "correction_text", "Note": "note"}
+    fields = {
+        message("Cause"): "cause",
+        message_in("heading", "Corrected"): "correction_text",
+        message_in("heading", "Note"): "note",
+    }
     return {
         title: pa.array([getattr(review, name) for review in reviews.values()], pa.string()).take(reviewed)
         for title, name in fields.items()

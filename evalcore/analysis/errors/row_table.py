@@ -12,12 +12,13 @@ from evalcore.analysis.errors.suspects import suspicion
 from evalcore.analysis.model import Analysis
 from evalcore.stats.summary import Summary
 from evalcore.util.arrays import Ints, blocks
+from evalcore.util.messages import message, message_in
 from evalcore.util.threads import each_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
-ROW = "Row"
+ROW = message_in("heading", "Row")
 _FORMULA = r"^\s*[=+@＝＋＠－-]|^[\t\r]"
 _NUMBER = r"^[+-]?[\d.,]+([eE][+-]?\d+)?%?$"
 # A CSV file is written in blocks, on several threads.
@@ -29,7 +30,7 @@ def verdict_columns(summary: Summary, picked: Ints, chosen: RowFilter | None = N
     """What the evaluation says of each row, to stand before the file's own columns."""
     columns = {ROW: pa.array(summary.rows.places(picked) + 1)} | summary.rows.answer_columns(summary, picked)
     if chosen is not None and chosen.suspects:
-        columns["Suspicion"] = pa.array(suspicion(summary, chosen.rivals)[picked])
+        columns[message("Suspicion")] = pa.array(suspicion(summary, chosen.rivals)[picked])
     return columns
 
 
@@ -54,7 +55,7 @@ def _bracketed(pieces: list[str]) -> str:
 
 
 def added_name(name: str, columns: Collection[str]) -> str:
-    return f"{name} (evalcore)" if name in columns else name
+    return message("{heading} (evalcore)", heading=name) if name in columns else name
 
 
 def as_frame(table: pa.Table) -> "pd.DataFrame":

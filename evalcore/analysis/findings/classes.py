@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from evalcore.analysis.findings.finding import Finding
-from evalcore.analysis.findings.general import FEWEST_TO_JUDGE, TOO_FEW
+from evalcore.analysis.findings.general import FEWEST_TO_JUDGE, READ_THE_RANGES
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.remarks import unanswered_notice
 from evalcore.metrics.count_metric import CountMetric
@@ -15,7 +15,8 @@ from evalcore.tasks.binary import Binary
 from evalcore.tasks.classification import Classification
 from evalcore.tasks.discrete import NO_ANSWER, Discrete
 from evalcore.util.arrays import Floats, ratio
-from evalcore.util.wording import amount, listed, number, percent
+from evalcore.util.messages import message
+from evalcore.util.wording import amount, listed, number, percent, sentences
 
 _HARDLY_EVER, _SURELY_SELDOM = 0.02, 0.3  # a class's recall, and the high end of its interval
 _FEWEST_IN_A_CLASS = 10
@@ -33,12 +34,18 @@ def never_found(analysis: Analysis[Classification]) -> Iterator[Finding]:
     codes = lost[np.argsort(-counts.actual[lost], kind="stable")].tolist()
     if codes and (RECALL.estimate(summary, code=codes[0]).high or 1) < _SURELY_SELDOM:
         caught, actual = float(counts.tp[codes].sum()), float(counts.actual[codes].sum())
-        names = listed((rows.names[code] for code in codes), 3, "or")
+        values = {
+            "classes": listed((rows.names[code] for code in codes), 3, "or"),
+            "missed": amount(actual - caught),
+            "rows": rows.words.count(actual),
+        }
+        if caught:
+            sentence = message("The model hardly ever finds {classes}: it misses {missed} of those {rows}.", **values)
+        else:
+            sentence = message("The model never finds {classes}: it misses {missed} of those {rows}.", **values)
         yield Finding(
             "never_found",
-            f"The model {'hardly ever' if caught else 'never'} finds {names}: "
-            f"it misses {amount(actual - caught)} of those {rows.words.count(actual)}."
-            + _what_the_scores_know(analysis, codes[0]),
+            sentences(sentence, _what_the_scores_know(analysis, codes[0])),
             "threshold" if rows.thresholded() else "mistakes",
             rows.classes[codes[0]],
         )
@@ -51,11 +58,18 @@ def _what_the_scores_know(analysis: Analysis[Classification], code: int) -> str:
         return ""
     auc = analysis.catalogue["roc_auc"].estimate(analysis.summary, code=code)
     if (auc.low or 0) >= _CLEAR_SKILL:
-        return f" Its scores do tell {label} apart (ROC AUC {number(auc.value)}), so a lower threshold would find more."
+        return message(
+            "Its scores do tell {label} apart (ROC AUC {auc}), so a lower threshold would find more.",
+            label=label,
+            auc=number(auc.value),
+        )
     if rows.are_probabilities and code in rows.scores:
         expected, share = rows.mean(rows.scores[code]), rows.mean(rows.is_true(code))
         if abs(expected - share) <= _ABOUT_RIGHT * share:
-            return f" It expects about the right number of them, but can hardly tell which {rows.words.nouns} they are."
+            return message(
+                "It expects about the right number of them, but can hardly tell which {nouns} they are.",
+                nouns=rows.words.nouns,
+            )
     return ""
 
 
@@ -65,15 +79,21 @@ def seldom_found(analysis: Analysis[Classification]) -> Iterator[Finding]:
     if (weak := _far_below_the_others(summary, RECALL, counts.actual, _HARDLY_EVER)) is None:
         return
     code, recall, others = weak
-    sentence = (
-        f"The model finds only {percent(recall)} of the {rows.label(code)} {rows.words.nouns}, against "
-        f"{percent(others)} in the other classes."
+    sentence = message(
+        "The model finds only {recall} of the {label} {nouns}, against {others} in the other classes.",
+        recall=percent(recall),
+        label=rows.label(code),
+        nouns=rows.words.nouns,
+        others=percent(others),
     )
     if rows.decisions_per_row == 1:
         truth, answer = summary.cells.answers
         errors = np.where((truth == code) & (answer != code), summary.cells.sample_weight, 0)
-        sentence += f" Its usual wrong answer there is {rows.label(int(answer[errors.argmax()]))}."
-    yield Finding("weak_class", sentence + _what_the_scores_know(analysis, code), "mistakes", rows.classes[code])
+        usual = rows.label(int(answer[errors.argmax()]))
+        sentence = sentences(sentence, message("Its usual wrong answer there is {label}.", label=usual))
+    yield Finding(
+        "weak_class", sentences(sentence, _what_the_scores_know(analysis, code)), "mistakes", rows.classes[code]
+    )
 
 
 def seldom_right(analysis: Analysis[Classification]) -> Iterator[Finding]:
@@ -82,9 +102,13 @@ def seldom_right(analysis: Analysis[Classification]) -> Iterator[Finding]:
     if (weak := _far_below_the_others(analysis.summary, PRECISION, counts.flagged * counts.is_ever_true, -1)) is None:
         return
     code, precision, others = weak
-    sentence = (
-        f"When the model says {rows.label(code)}, it is right on only {percent(precision)} of the {rows.words.nouns}, "
-        f"against {percent(others)} when it says anything else."
+    sentence = message(
+        "When the model says {label}, it is right on only {precision} of the {nouns}, against {others} when it says "
+        "anything else.",
+        label=rows.label(code),
+        precision=percent(precision),
+        nouns=rows.words.nouns,
+        others=percent(others),
     )
     yield Finding("weak_class", sentence, "threshold" if rows.thresholded() else "matrix", rows.classes[code])
 
@@ -120,21 +144,37 @@ def accuracy_trap(analysis: Analysis[Classification]) -> Iterator[Finding]:
     if not is_accuracy_a_trap(analysis):
         return
     accuracy, baseline = analysis.metric("accuracy").value or 0, analysis.baseline("accuracy") or 0
-    verdict = "no better" if accuracy <= baseline + 1e-12 else "hardly better"
-    yield Finding(
-        "accuracy_trap",
-        f"Accuracy of {percent(accuracy)} is {verdict} than always guessing {analysis.rows.baseline()[0]}, which is "
-        f"right on {percent(baseline)}.",
-        "threshold" if analysis.rows.thresholded() else "matrix",
-    )
+    values = {"accuracy": percent(accuracy), "guess": analysis.rows.baseline()[0], "baseline": percent(baseline)}
+    if accuracy <= baseline + 1e-12:
+        sentence = message(
+            "Accuracy of {accuracy} is no better than always guessing {guess}, which is right on {baseline}.", **values
+        )
+    else:
+        sentence = message(
+            "Accuracy of {accuracy} is hardly better than always guessing {guess}, which is right on {baseline}.",
+            **values,
+        )
+    yield Finding("accuracy_trap", sentence, "threshold" if analysis.rows.thresholded() else "matrix")
 
 
 def too_few_of_one_class(analysis: Analysis[Binary]) -> Iterator[Finding]:
     """In a test that is large enough as a whole."""
     rows, sizes = analysis.rows, analysis.summary.row_counts.actual[:2]
     if sizes.min() < FEWEST_TO_JUDGE <= rows.unit_count:
-        size = f"only {rows.words.count(sizes.min())}" if sizes.min() else f"no {rows.words.nouns}"
-        yield Finding("too_few", f"The test has {size} of class {rows.label(int(sizes.argmin()))}, {TOO_FEW}", "matrix")
+        label = rows.label(int(sizes.argmin()))
+        if sizes.min():
+            sentence = message(
+                "The test has only {rows} of class {label}, too few to judge the model.",
+                rows=rows.words.count(sizes.min()),
+                label=label,
+            )
+        else:
+            sentence = message(
+                "The test has no {nouns} of class {label}, too few to judge the model.",
+                nouns=rows.words.nouns,
+                label=label,
+            )
+        yield Finding("too_few", sentences(sentence, READ_THE_RANGES), "matrix")
 
 
 def too_few_of_most_classes(analysis: Analysis[Classification]) -> Iterator[Finding]:
@@ -142,9 +182,12 @@ def too_few_of_most_classes(analysis: Analysis[Classification]) -> Iterator[Find
     rows = analysis.rows
     sizes = analysis.summary.row_counts.actual[: len(rows.classes)]
     if rows.unit_count >= FEWEST_TO_JUDGE and sizes.any() and np.median(sizes[sizes > 0]) < _FEWEST_IN_A_CLASS:
-        yield Finding(
-            "too_few", f"Most classes have under {_FEWEST_IN_A_CLASS} {rows.words.nouns}, {TOO_FEW}", "matrix"
+        sentence = message(
+            "Most classes have under {count} {nouns}, too few to judge the model.",
+            count=_FEWEST_IN_A_CLASS,
+            nouns=rows.words.nouns,
         )
+        yield Finding("too_few", sentences(sentence, READ_THE_RANGES), "matrix")
 
 
 def unanswered(analysis: Analysis[Discrete]) -> Iterator[Finding]:

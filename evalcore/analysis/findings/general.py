@@ -12,10 +12,11 @@ from evalcore.analysis.savings import Saving, blind_cost, saving_sentence
 from evalcore.analysis.targets import total_cost
 from evalcore.errors import InputError
 from evalcore.tasks.predictions import COST_PER_ROW
-from evalcore.util.wording import mid_sentence
+from evalcore.util.messages import message
+from evalcore.util.wording import mid_sentence, sentences
 
 FEWEST_TO_JUDGE = 20
-TOO_FEW = "too few to judge the model. Read the ranges, not the single values."
+READ_THE_RANGES = message("Read the ranges, not the single values.")
 WORTH_A_CHANGE = 0.85  # a cheaper way is advised only if it costs under this share of today's
 BEATS_A_GUESS = 0.98  # and under this share of the cheapest blind guess's
 _ROUNDING = 1e-9
@@ -31,8 +32,12 @@ def too_good(analysis: Analysis, key: str) -> Iterator[Finding]:
     if (estimate.value or 0) >= _NEARLY_PERFECT and (estimate.low or 0) >= _SURELY_HIGH:
         yield Finding(
             "too_good",
-            f"The results are nearly perfect ({mid_sentence(metric.label)} {metric.text(estimate.value)}), which is "
-            "rare. Check that the model saw neither these answers nor anything that gives them away.",
+            message(
+                "The results are nearly perfect ({metric} {value}), which is rare. Check that the model saw neither "
+                "these answers nor anything that gives them away.",
+                metric=mid_sentence(metric.label),
+                value=metric.text(estimate.value),
+            ),
             "reading",
         )
 
@@ -41,7 +46,8 @@ def too_few(analysis: Analysis) -> Iterator[Finding]:
     rows = analysis.rows
     if rows.unit_count < FEWEST_TO_JUDGE:
         size = rows.words.count(rows.size) if rows.units is None else analysis.dataset.unit_words.count(rows.unit_count)
-        yield Finding("too_few", f"The test has only {size}, {TOO_FEW}")
+        sentence = message("The test has only {size}, too few to judge the model.", size=size)
+        yield Finding("too_few", sentences(sentence, READ_THE_RANGES))
 
 
 def costlier_than_a_blind_guess(analysis: Analysis) -> Iterator[Finding]:
@@ -52,8 +58,13 @@ def costlier_than_a_blind_guess(analysis: Analysis) -> Iterator[Finding]:
         own, guessed = (analysis.rows.words.cost(value) for value in (cost, guess.value))
         yield Finding(
             "no_skill",
-            f"The model's answers cost {own}, and {guess.action} would cost {guessed}. As it "
-            "stands, the model saves nothing.",
+            message(
+                "The model's answers cost {cost}, and {guess} would cost {guess_cost}. As it stands, the model saves "
+                "nothing.",
+                cost=own,
+                guess=guess.action,
+                guess_cost=guessed,
+            ),
             "costs" if analysis.threshold is None else "threshold",
         )
 
@@ -62,9 +73,14 @@ def overfitted(analysis: Analysis) -> Iterator[Finding]:
     if (gap := overfitting(analysis)) is not None and gap.is_clear and gap.is_large:
         yield Finding(
             "overfitting",
-            f"The model has overfitted: it does much better on the {analysis.rows.words.nouns} that it learned from "
-            f"than on new ones ({mid_sentence(gap.metric.label)} {gap.metric.text(gap.training)} against "
-            f"{gap.metric.text(gap.held_out)}).",
+            message(
+                "The model has overfitted: it does much better on the {nouns} that it learned from than on new ones "
+                "({metric} {training} against {held_out}).",
+                nouns=analysis.rows.words.nouns,
+                metric=mid_sentence(gap.metric.label),
+                training=gap.metric.text(gap.training),
+                held_out=gap.metric.text(gap.held_out),
+            ),
             "parts",
         )
 

@@ -7,6 +7,7 @@ from evalcore.analysis.model import Analysis
 from evalcore.analysis.remarks import heavy_tail_notice
 from evalcore.tasks.forecast import Forecast
 from evalcore.tasks.regression import Regression
+from evalcore.util.messages import message
 from evalcore.util.wording import number, percent
 
 # The true values outside a band, as a multiple of those that it allows for.
@@ -17,7 +18,9 @@ _NOT_MUCH_BETTER = 0.9  # the low end of the relative MAE
 def no_better_than_the_mean(analysis: Analysis[Regression]) -> Iterator[Finding]:
     r2 = analysis.metric("r2").value
     if r2 is not None and r2 <= 0 and analysis.rows.predicts_mean:
-        sentence = f"By squared error, the model is no better than always guessing the mean (R² is {number(r2)})."
+        sentence = message(
+            "By squared error, the model is no better than always guessing the mean (R² is {r2}).", r2=number(r2)
+        )
         yield Finding("no_skill", sentence)
 
 
@@ -29,8 +32,12 @@ def no_better_than_naive(analysis: Analysis[Forecast]) -> Iterator[Finding]:
     elif rows.was_baseline_known:
         relative = analysis.metric("relative_mae")
         if (relative.value or 0) >= 1 and (relative.low or 0) >= _NOT_MUCH_BETTER:
-            times = f"its error is {number(relative.value)} times as large"
-            yield Finding("no_skill", f"The model is no better than guessing {rows.naive_name}: {times}.")
+            sentence = message(
+                "The model is no better than guessing {guess}: its error is {ratio} times as large.",
+                guess=rows.naive_name,
+                ratio=number(relative.value),
+            )
+            yield Finding("no_skill", sentence)
 
 
 def wrong_band(analysis: Analysis[Forecast]) -> Iterator[Finding]:
@@ -41,8 +48,13 @@ def wrong_band(analysis: Analysis[Forecast]) -> Iterator[Finding]:
         return
     missed, allowed = 1 - coverage.value, 1 - level
     if missed >= _TOO_NARROW * allowed or missed + analysis.rows.share_on_band_ends <= _TOO_WIDE * allowed:
-        how = "too narrow" if missed > allowed else "wider than it need be"
-        sentence = f"The {100 * level:g}% band is {how}: it holds {percent(coverage.value)} of the true values."
+        values = {"level": f"{100 * level:g}%", "coverage": percent(coverage.value)}
+        if missed > allowed:
+            sentence = message("The {level} band is too narrow: it holds {coverage} of the true values.", **values)
+        else:
+            sentence = message(
+                "The {level} band is wider than it need be: it holds {coverage} of the true values.", **values
+            )
         yield Finding("wrong_band", sentence, "band")
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from evalcore.analysis.calibration import calibration_fault
+from evalcore.analysis.calibration import Fault, calibration_fault
 from evalcore.analysis.findings.finding import Finding
 from evalcore.analysis.findings.general import BEATS_A_GUESS, WORTH_A_CHANGE
 from evalcore.analysis.model import Analysis
@@ -25,7 +25,8 @@ from evalcore.tasks.classification import Classification
 from evalcore.tasks.single_label import SingleLabel
 from evalcore.util.arrays import significant
 from evalcore.util.cache import cached
-from evalcore.util.wording import exact, number, plural
+from evalcore.util.messages import message
+from evalcore.util.wording import amount, counted, exact, number
 
 _LARGE_GAIN = 0.1  # in the F-score
 _HARDLY_ANY_SKILL = 0.6  # in ROC AUC
@@ -39,7 +40,9 @@ def reversed_scores(analysis: Analysis[Classification]) -> Iterator[Finding]:
         return
     auc = analysis.metric("roc_auc")
     if auc.value is not None and auc.value < 0.5 and (auc.high or 0) < 0.5:
-        sentence = f"ROC AUC is {number(auc.value)}, below the 0.5 of chance. Check which class the score is for."
+        sentence = message(
+            "ROC AUC is {auc}, below the 0.5 of chance. Check which class the score is for.", auc=number(auc.value)
+        )
         yield Finding("doubtful_input", sentence, "reading")
 
 
@@ -51,7 +54,7 @@ def better_threshold(analysis: Analysis[Binary]) -> Iterator[Finding]:
         return
     finding = Finding("better_threshold", sentence, "threshold")
     if analysis.optimum().allowed:  # the exact one is not for this reader
-        finding = replace(finding, sentence="Another threshold would do clearly better.")
+        finding = replace(finding, sentence=message("Another threshold would do clearly better."))
     yield finding
 
 
@@ -64,8 +67,9 @@ def _better_threshold(analysis: Analysis[Binary]) -> str:
     if (expected := optimum.on_new_rows) is None or not beats_a_blind_guess(analysis, expected):
         return ""
     threshold = exact(optimum.neat(optimum.threshold))
-    gain = _cut_in_cost(analysis, expected) if objective.has_costs else _gain_in_f_score(analysis, expected)
-    return f"A threshold of {threshold} would {gain}." if gain else ""
+    if objective.has_costs:
+        return _cut_in_cost(analysis, expected, threshold)
+    return _gain_in_f_score(analysis, expected, threshold)
 
 
 def beats_a_blind_guess(analysis: Analysis[Binary], expected: Sweep) -> bool:
@@ -84,29 +88,46 @@ def no_better_than_chance(analysis: Analysis[Binary]) -> Iterator[Finding]:
     if auc.low is not None and auc.high is not None and auc.low <= 0.5 <= auc.high < _HARDLY_ANY_SKILL:
         yield Finding(
             "no_skill",
-            f"The scores rank the {analysis.rows.words.nouns} no better than chance (ROC AUC {number(auc.value)}), so "
-            "no threshold will help.",
+            message(
+                "The scores rank the {nouns} no better than chance (ROC AUC {auc}), so no threshold will help.",
+                nouns=analysis.rows.words.nouns,
+                auc=number(auc.value),
+            ),
         )
 
 
-def _cut_in_cost(analysis: Analysis[Binary], expected: Sweep) -> str | None:
+def _cut_in_cost(analysis: Analysis[Binary], expected: Sweep, threshold: str) -> str:
     cost, least = total_cost(analysis.summary, analysis.view), float(expected.cost[0])
     if least >= min(WORTH_A_CHANGE * (cost.value or 0), cost.low or 0):
-        return None
+        return ""
     money = analysis.rows.words.money
-    return f"cut the cost from {money(number(cost.value))} to about {money(number(least))}"
+    return message(
+        "A threshold of {threshold} would cut the cost from {before} to about {after}.",
+        threshold=threshold,
+        before=money(number(cost.value)),
+        after=money(number(least)),
+    )
 
 
-def _gain_in_f_score(analysis: Analysis[Binary], expected: Sweep) -> str | None:
+def _gain_in_f_score(analysis: Analysis[Binary], expected: Sweep, threshold: str) -> str:
     rows, metric, now = analysis.rows, f_score(analysis.view.beta), outcome(analysis.summary, analysis.view.objective)
     before, after = (float(np.nan_to_num(metric.of(sweep.counts))[0]) for sweep in (now, expected))
     in_force = metric.estimate(analysis.summary)
     if after - before <= max(_LARGE_GAIN, (in_force.high or 0) - (in_force.value or 0)):
-        return None
+        return ""
     tp, fp, tp_now, fp_now = (round(float(count[0])) for count in (expected.tp, expected.fp, now.tp, now.fp))
-    return (
-        f"do much better: it finds about {tp:,} {rows.label(1)} {rows.words.nouns} in place of {tp_now:,}, with "
-        f"{plural(fp, 'false alarm')} in place of {fp_now:,}"
+    return counted(
+        "A threshold of {threshold} would do much better: it finds about {found} {label} {nouns} in place of "
+        "{found_now}, with {count} false alarm in place of {alarms_now}.",
+        "A threshold of {threshold} would do much better: it finds about {found} {label} {nouns} in place of "
+        "{found_now}, with {count} false alarms in place of {alarms_now}.",
+        fp,
+        threshold=threshold,
+        found=amount(tp),
+        label=rows.label(1),
+        nouns=rows.words.nouns,
+        found_now=amount(tp_now),
+        alarms_now=amount(fp_now),
     )
 
 
@@ -118,8 +139,12 @@ def suspect_labels(analysis: Analysis[SingleLabel]) -> Iterator[Finding]:
             size, share = mistakes
             yield Finding(
                 "suspect_labels",
-                f"The model is sure that the given answer is wrong on about {rows.words.count(significant(size, 2))} "
-                f"({100 * share:.0f}%). Either those labels are wrong, or the model is far too confident.",
+                message(
+                    "The model is sure that the given answer is wrong on about {rows} ({share}). Either those labels "
+                    "are wrong, or the model is far too confident.",
+                    rows=rows.words.count(significant(size, 2)),
+                    share=f"{100 * share:.0f}%",
+                ),
                 "suspects",
             )
 
@@ -145,7 +170,29 @@ def miscalibrated(analysis: Analysis[SingleLabel]) -> Iterator[Finding]:
         return
     bins, fault = reliability(analysis.rows), calibration_fault(analysis.rows)
     if fault is not None and bins.ece - bins.ece_if_calibrated >= _LARGE_MISCALIBRATION:
-        how = "too high in some ranges and too low in others" if fault == "mixed" else fault
-        size = f"{100 * bins.ece:.0f} points on average"
-        sentence = f"The probabilities cannot be taken at face value: they are {how}, by {size}."
-        yield Finding("miscalibration", sentence, "calibration")
+        yield Finding("miscalibration", _miscalibration(fault, f"{100 * bins.ece:.0f}"), "calibration")
+
+
+def _miscalibration(fault: Fault, size: str) -> str:
+    return {
+        "too high": message(
+            "The probabilities cannot be taken at face value: they are too high, by {size} points on average.",
+            size=size,
+        ),
+        "too low": message(
+            "The probabilities cannot be taken at face value: they are too low, by {size} points on average.", size=size
+        ),
+        "over-confident": message(
+            "The probabilities cannot be taken at face value: they are over-confident, by {size} points on average.",
+            size=size,
+        ),
+        "under-confident": message(
+            "The probabilities cannot be taken at face value: they are under-confident, by {size} points on average.",
+            size=size,
+        ),
+        "mixed": message(
+            "The probabilities cannot be taken at face value: they are too high in some ranges and too low in others, "
+            "by {size} points on average.",
+            size=size,
+        ),
+    }[fault]

@@ -11,6 +11,7 @@ from evalcore.tables.texts import has, spoken_as
 from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Array, Floats, Ints, blocks, distinct, largest, round_edges, roundest, spaced
 from evalcore.util.cache import cached_recently
+from evalcore.util.messages import message
 from evalcore.util.wording import exact
 
 PERIOD_DAYS = {"day": 1, "week": 7, "month": 30.4, "quarter": 91.3, "year": 365.3}
@@ -89,7 +90,8 @@ def category_bands(rows: Predictions, column: Column, most: int) -> Bands:
 
 def text_bands(rows: Predictions, column: Column, wanted: str) -> Bands:
     """By some words, a pattern or a trait."""
-    values = [f"{verb} {spoken_as(wanted)}" for verb in ("lacks", "has")]
+    name = spoken_as(wanted)
+    values = [message("lacks {wanted}", wanted=name), message("has {wanted}", wanted=name)]
     return Bands(column.name, rows.own(has(column, wanted)).view(np.uint8), values, is_ordered=True, wanted=wanted)
 
 

@@ -1,9 +1,9 @@
 """The rows split by one column."""
 
-import calendar
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import MAXYEAR, MINYEAR, date
 
 import numpy as np
 
@@ -29,12 +29,13 @@ from evalcore.tables.vocabulary import CALENDAR_PLACES, CODE_WORDS
 from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Ints
 from evalcore.util.cache import cached_recently
+from evalcore.util.messages import message
 from evalcore.util.threads import each_of
-from evalcore.util.wording import quoted
+from evalcore.util.wording import amount, month_name, quoted, separated
 from evalcore.view.choices import TEXT_BINS
 
-OTHER = "(other)"
-WITH_OTHERS = " (and a few others)"
+OTHER = message("(other)")
+WITH_OTHERS = message(" (and a few others)")
 AGES = "ages"  # the bins by which people are compared
 FEWEST_ROWS = 30  # to judge a group
 FEWEST_BEHIND_A_RATE = 10  # rows or units; with fewer, one of them moves a rate by over ten points
@@ -65,6 +66,11 @@ class Group:
     def is_too_small(self, estimate: Estimate) -> bool:
         is_few = self.rows.size < FEWEST_ROWS or self.rows.unit_count < FEWEST_BEHIND_A_RATE
         return is_few or (estimate.basis is not None and estimate.basis < FEWEST_BEHIND_A_RATE)
+
+
+def with_others(title: str) -> str:
+    """The title of a group that `has_others`."""
+    return separated("", [title, WITH_OTHERS])
 
 
 def bin_choices(rows: Predictions, column: Column) -> list[str]:
@@ -102,7 +108,10 @@ def cut_column(rows: Predictions, column: Column, bins: str) -> Bands:
         return age_bands(rows, column)
     choices = bin_choices(rows, column)
     if bins not in choices:
-        raise InputError(f"{quoted(column.name)} cannot be cut into groups by {bins}.", bins=choices)
+        raise InputError(
+            message("{column} cannot be cut into groups by {bins}.", column=quoted(column.name), bins=bins),
+            bins=choices,
+        )
     if column.kind == "date":
         return period_bands(rows, column, bins)
     if bins == "length":
@@ -126,7 +135,13 @@ def every_value(rows: Predictions, name: str) -> list[Group]:
     """A group for each value, with none pooled."""
     bands = category_bands(rows, rows.table[name], _MOST_CHECKED)
     if (bands.codes > bands.blank).any():
-        raise InputError(f"{quoted(name)} has over {_MOST_CHECKED:,} values, too many to check one by one.")
+        raise InputError(
+            message(
+                "{column} has over {count} values, too many to check one by one.",
+                column=quoted(name),
+                count=amount(_MOST_CHECKED),
+            )
+        )
     return groups_of(rows, bands, "values")
 
 
@@ -167,13 +182,13 @@ def _label(bands: Bands, code: int, bins: str) -> str:
 
 def _period_name(first_day: str, period: str) -> str:
     year, month, _ = first_day.rsplit("-", 2)
-    names = {
-        "week": f"Week of {first_day}",
-        "month": f"{calendar.month_abbr[int(month)]} {year}",
-        "quarter": f"Q{(int(month) + 2) // 3} {year}",
-        "year": year,
-    }
-    return names.get(period, first_day)
+    if period == "week":
+        return message("Week of {day}", day=first_day)
+    if period == "month" and MINYEAR <= int(year) <= MAXYEAR:
+        return month_name(date(int(year), int(month), 1))
+    if period == "quarter":
+        return message("Q{quarter} {year}", quarter=(int(month) + 2) // 3, year=year)
+    return year if period == "year" else first_day
 
 
 def in_reading_order(values: Iterable[str]) -> list[str]:

@@ -18,8 +18,9 @@ from evalcore.tasks.decisions import ErrorKind
 from evalcore.tasks.outcomes import OutcomeKind
 from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Bools
+from evalcore.util.messages import message
 
-BLIND_SPOT = "blind spot"
+BLIND_SPOT = message("blind spot")
 _MOST_FOLLOWED = 8  # each is stored with every run, and listed on its page
 _STILL_WEAK = 1.645  # a one-sided z at 5%; a slice that is known needs no correction for having been searched
 _COUNTLESS_ROWS = 1e9  # a group so large that its rate counts as exact

@@ -1,12 +1,15 @@
 """What is kept of each run, so that its history needs no rows."""
 
-from typing import Literal, NotRequired, TypedDict
+import json
+from collections.abc import Callable
+from typing import Any, Literal, NotRequired, TypedDict
 
 from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.comparison.verdict import Contest
 from evalcore.analysis.history.followed import Followed, follow
 from evalcore.analysis.history.shift import Shift, explain
 from evalcore.analysis.model import Analysis
+from evalcore.util.messages import from_stored, to_stored
 
 # A run is called changed by the test of all its rows, or by that of one group. Together they stay under 5%.
 ALPHA_OVERALL, ALPHA_GROUP = 0.033, 0.01
@@ -42,6 +45,32 @@ def blank_record(problem: str = "") -> Record:
     return Record(
         rows=0, units=0, key="", metrics={}, changes={}, is_paired=False, shift=None, slices=[], problem=problem
     )
+
+
+def record_to_json(record: Record) -> str:
+    """To be stored, with its texts in every language."""
+    return json.dumps(_with_texts(record, to_stored))
+
+
+def record_from_json(stored: str) -> Record:
+    """Texts that were stored in English alone stay so."""
+    record: Record = _with_texts(json.loads(stored), from_stored)
+    return record
+
+
+def _with_texts(record: Record, convert: Callable[[Any], Any]) -> Any:
+    """A copy, in which each text that people read is converted."""
+
+    def converted(part: Any, *names: str) -> Any:
+        return part and {**part, **{name: convert(part[name]) for name in names}}
+
+    shift = record["shift"]
+    return {
+        **converted(record, "problem"),
+        "shift": shift
+        and {**shift, "mix": converted(shift["mix"], "group"), "culprit": converted(shift["culprit"], "group")},
+        "slices": [converted(followed, "description", "kind") for followed in record["slices"]],
+    }
 
 
 def record_of(analysis: Analysis, known_slices: list[Followed] | None) -> Record:

@@ -12,6 +12,7 @@ from evalcore.stats.estimate import Difference
 from evalcore.stats.tests import one_sided_p
 from evalcore.util.arrays import Z95
 from evalcore.util.cache import cached
+from evalcore.util.messages import message
 
 # A run after n steady ones is tested at max(_FIRST_ALPHA / n², LEAST_ALPHA), which adds up to under 5% in 52 runs.
 _FIRST_ALPHA, LEAST_ALPHA = 0.015, 0.0005
@@ -50,7 +51,9 @@ class Reference:
     @property
     def name(self) -> str:
         first, last = self.runs[0].name, self.runs[-1].name
-        return first if len(self.runs) == 1 else f"the {len(self.runs)} runs from {first} to {last}"
+        if len(self.runs) == 1:
+            return first
+        return message("the {count} runs from {first} to {last}", count=len(self.runs), first=first, last=last)
 
     def error_of(self, run: Run) -> float:
         """The standard error of a run of that size, if nothing had changed."""

@@ -18,6 +18,7 @@ from evalcore.tables.table import CLUSTER, FILE
 from evalcore.tasks.binary import Binary
 from evalcore.tasks.single_label import SingleLabel
 from evalcore.util.arrays import Bools, Floats, ratio
+from evalcore.util.messages import message
 
 # Every group is another test to correct for, so they are few and large.
 _MOST_COLUMNS = 30
@@ -168,7 +169,10 @@ def _largest_remix(runs: _Runs, start: float, end: float, groups: dict[str, Grou
 
 def _culprit(runs: _Runs, lead: Lead, groups: Groups, codes: Codes) -> Culprit:
     values = runs.value(runs.before, codes[0] == lead.code), runs.value(runs.after, codes[1] == lead.code)
-    name = spoken(groups[lead.code]) if lead.code < len(groups) else f"{lead.column} has a rarer value"
+    if lead.code < len(groups):
+        name = spoken(groups[lead.code])
+    else:
+        name = message("{column} has a rarer value", column=lead.column)
     return Culprit(column=lead.column, group=name, values=values, p=lead.p)
 
 

@@ -13,6 +13,7 @@ from evalcore.errors import InputError
 from evalcore.metrics.catalogue import CATALOGUE, cost_per_row, find_metric
 from evalcore.metrics.metric import Metric
 from evalcore.metrics.tasks.classification import f_score
+from evalcore.util.messages import message
 from evalcore.view.view import View
 
 _SMALLEST_MIX_GROUP = 3 * SMALLEST_GROUP  # a share of the weight tells only roughly how many units a group has
@@ -58,7 +59,7 @@ class Timeline:
         """By default, the one that the runs are judged by."""
         judged_by = next((run.record["key"] for run in reversed(self.runs) if run.record["key"]), None)
         if judged_by is None:
-            raise InputError(self.runs[-1].record["problem"] if self.runs else "This project has no run yet.")
+            raise InputError(self.runs[-1].record["problem"] if self.runs else message("This project has no run yet."))
         return find_metric(key or judged_by, self.catalogue)
 
     def targets(self, key: str) -> list[Target]:
@@ -76,7 +77,7 @@ class Timeline:
             if before is not None:
                 record["shift"] = _shared_shift(record, {*columns[before.id]} & {*columns[run.id]})
             elif place:  # a change from a run that is left out would give it away
-                record.update({"changes": {}, "shift": None, "problem": "The run before it is withheld."})
+                record.update({"changes": {}, "shift": None, "problem": message("The run before it is withheld.")})
             runs.append(replace(run, id="", tags={}, record=record))
             before = run
         return replace(self, runs=runs)

@@ -7,10 +7,11 @@ from evalcore.analysis.people.tables import people_of
 from evalcore.errors import InputError
 from evalcore.metrics.people import Measure
 from evalcore.stats.estimate import Difference, Estimate
+from evalcore.util.messages import message, message_in
 from evalcore.util.wording import listed, mid_sentence, quoted
 
 GAP, RATIO = "gap", "ratio"
-TOO_FEW = "fewer than two groups are large enough to judge"
+TOO_FEW = message("fewer than two groups are large enough to judge")
 
 
 def is_bound(key: str) -> bool:
@@ -33,21 +34,29 @@ def bounded(analysis: Analysis) -> dict[str, tuple[Measure, str]]:
 
 def measure_label(analysis: Analysis, key: str) -> str:
     is_favourable = key.startswith("selection") and analysis.view.favourable
-    return "Share with the favourable outcome" if is_favourable else bounded(analysis)[key][0].metric.label
+    return message("Share with the favourable outcome") if is_favourable else bounded(analysis)[key][0].metric.label
 
 
 def subject_of(analysis: Analysis, key: str) -> str:
     label = mid_sentence(measure_label(analysis, key))
-    return f"Gap in the {label}" if key.endswith(GAP) else f"Ratio of the {label}"
+    return (
+        message("Gap in the {metric}", metric=label)
+        if key.endswith(GAP)
+        else message("Ratio of the {metric}", metric=label)
+    )
 
 
 def against(analysis: Analysis, column: str, is_floor: bool) -> str:
     """The group that the others are held against, in words."""
     name = analysis.dataset.table[column].name
     if (label := people_of(analysis).named_reference(name)) is None:
-        return "the highest" if is_floor else "the lowest"
+        return message_in("group", "the highest") if is_floor else message_in("group", "the lowest")
     is_shown = name in analysis.other_columns and people_of(analysis).table(name).reference.group.label == label
-    return f"that of {quoted(label)}" if is_shown else "that of a group which the owner chose"
+    return (
+        message("that of {group}", group=quoted(label))
+        if is_shown
+        else message("that of a group which the owner chose")
+    )
 
 
 def unjudged(analysis: Analysis, key: str, column: str) -> int:
@@ -63,13 +72,17 @@ def by_group(analysis: Analysis, key: str, column: str | None, is_floor: bool) -
     """
     keys = bounded(analysis)
     if key not in keys:
-        raise InputError(f"There is no {quoted(key)} here. Choose {listed(keys, 12, 'or')}.")
+        raise InputError(
+            message("There is no {key} here. Choose {choices}.", key=quoted(key), choices=listed(keys, 12, "or"))
+        )
     if column is None:
-        raise InputError(f"Say which groups to compare, as in “{key}… by sex”.")
+        raise InputError(message("Say which groups to compare, as in “{key}… by sex”.", key=key))
     if key == f"selection_{RATIO}" and analysis.view.favourable is None:
-        raise InputError("This ratio depends on which outcome is the favourable one.", favourable=analysis.rows.classes)
+        raise InputError(
+            message("This ratio depends on which outcome is the favourable one."), favourable=analysis.rows.classes
+        )
     if (name := analysis.dataset.table[column].name) not in analysis.other_columns:
-        raise InputError(f"{quoted(name)} cannot be used to group the rows here.")
+        raise InputError(message("{column} cannot be used to group the rows here.", column=quoted(name)))
     (measure, way), table = keys[key], people_of(analysis).table(name)
     judged = [one for one in table.members if one.is_named and one.can_be_judged(measure.metric)]
     if judged and people_of(analysis).named_reference(name) is None:

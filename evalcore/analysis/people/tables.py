@@ -18,8 +18,9 @@ from evalcore.stats.tests import unpaired_test
 from evalcore.tables.conditions import MISSING
 from evalcore.tables.people import is_age
 from evalcore.util.cache import cached, cached_property
+from evalcore.util.messages import message, message_in
 from evalcore.util.threads import each_of
-from evalcore.util.wording import listed, quoted
+from evalcore.util.wording import listed, quoted, separated
 
 _MOST_PAIRED_COLUMNS = 4
 _MOST_PAIRED_GROUPS = 40
@@ -63,7 +64,7 @@ class GroupTable:
 
     @property
     def name(self) -> str:
-        return " × ".join(self.columns)
+        return separated(" × ", self.columns)
 
     @property
     def others(self) -> list[Members]:
@@ -85,7 +86,7 @@ class GroupTable:
 def ratio_of(top: Estimate, bottom: Estimate) -> Estimate:
     """Its interval joins those of the two on the scale of logarithms (MOVER; Zou and Donner, 2008)."""
     if top.value is None or bottom.value is None or bottom.value <= 0 or top.value < 0:
-        return Estimate(None, reason=top.reason or bottom.reason or "the reference group's value is 0")
+        return Estimate(None, reason=top.reason or bottom.reason or message("the reference group's value is 0"))
     if top.interval is None or bottom.interval is None:
         return Estimate(top.value / bottom.value)
     value, (top_low, top_high), (bottom_low, bottom_high) = top.value / bottom.value, top.interval, bottom.interval
@@ -144,13 +145,13 @@ class People:
             own = one.group.rows.own(codes)
             for code, other in enumerate(second.members):
                 if other.is_named and one.group.rows.size_of(own == code) >= FEWEST_ROWS:
-                    label = f"{one.group.title} and {other.group.title}"
+                    label = _both(one, other)
                     rows = one.group.rows.take(np.flatnonzero(own == code))
                     groups.append(Group(label, label, one.group.conditions + other.group.conditions, rows))
         if len(groups) <= max(len(first.members), len(second.members)) + 1:  # one column nearly gives the other
             return None
         members = self._members(groups)
-        wanted = f"{first.reference.group.title} and {second.reference.group.title}"
+        wanted = _both(first.reference, second.reference)
         chosen = next((one for one in members if one.group.label == wanted), None)
         return GroupTable(first.columns + second.columns, members, chosen or _largest(members))
 
@@ -191,11 +192,29 @@ class People:
         """Refuses a reference group that is not there, or is too small."""
         for name, label in self.analysis.view.reference:
             if name not in protected_columns(self.analysis):
-                raise InputError(f"{quoted(name)} is no column of people. Name it first.", protected=[name])
+                raise InputError(
+                    message("{column} is no column of people. Name it first.", column=quoted(name)), protected=[name]
+                )
             if label not in (labels := [one.group.label for one in self.table(name).members]):
-                raise InputError(f"{quoted(name)} has no group {quoted(label)}. Its groups are {listed(labels, 12)}.")
+                raise InputError(
+                    message(
+                        "{column} has no group {group}. Its groups are {groups}.",
+                        column=quoted(name),
+                        group=quoted(label),
+                        groups=listed(labels, 12),
+                    )
+                )
             if self.named_reference(name) is None:
-                raise InputError(f"{quoted(label)} has too few rows to hold other groups against. Name a larger group.")
+                raise InputError(
+                    message(
+                        "{group} has too few rows to hold other groups against. Name a larger group.",
+                        group=quoted(label),
+                    )
+                )
+
+
+def _both(one: Members, other: Members) -> str:
+    return message_in("groups", "{first} and {second}", first=one.group.title, second=other.group.title)
 
 
 def _largest(members: list[Members]) -> Members:

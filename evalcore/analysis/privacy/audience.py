@@ -18,6 +18,7 @@ from evalcore.tasks.binary import Binary
 from evalcore.tasks.discrete import Discrete
 from evalcore.tasks.predictions import Predictions
 from evalcore.util.cache import cached
+from evalcore.util.messages import message
 from evalcore.util.wording import listed, quoted
 from evalcore.view.objective import Objective
 from evalcore.view.setting import Who
@@ -83,8 +84,11 @@ class Readers(Audience):
         lacking = {cost for cost in stated if isinstance(cost, str)} - set(self.terms.columns)
         if lacking:
             raise InputError(
-                f"The costs come from {listed(sorted(lacking))}, which readers could work out row by row. "
-                "Include it among the columns, or leave the rows out.",
+                message(
+                    "The costs come from {columns}, which readers could work out row by row. Include it among the "
+                    "columns, or leave the rows out.",
+                    columns=listed(sorted(lacking)),
+                ),
                 columns=(),
             )
 
@@ -145,8 +149,11 @@ class RowlessReaders(Readers):
         super().__init__(dataset, view, columns)
         if column := self._singling_out():
             raise WithheldError(
-                f"This view's filter picks out a few values of {quoted(column)}, which may identify a person, so it "
-                "cannot be shown without rows. Its owner can remove the filter, or share that column.",
+                message(
+                    "This view's filter picks out a few values of {column}, which may identify a person, so it cannot "
+                    "be shown without rows. Its owner can remove the filter, or share that column.",
+                    column=quoted(column),
+                ),
                 columns=[column],
             )
 

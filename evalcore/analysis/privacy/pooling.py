@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from evalcore.analysis.groups.bands import Bands
-from evalcore.analysis.groups.splitting import AGES, WITH_OTHERS, Group, cut_column, groups_of, usual_bins
+from evalcore.analysis.groups.splitting import AGES, Group, cut_column, groups_of, usual_bins, with_others
 from evalcore.analysis.slices.population import SMALLEST_GROUP
 from evalcore.errors import AmbiguousError
 from evalcore.tasks.predictions import Predictions
@@ -42,7 +42,7 @@ def pooled_groups(
     hosted = replace(pooled, codes=np.where(pooled.codes == bands.size - 1, host, pooled.codes))
     conditions = bands.conditions(host, host)
     return [
-        replace(group, title=group.title + WITH_OTHERS, has_others=True) if group.conditions == conditions else group
+        replace(group, title=with_others(group.title), has_others=True) if group.conditions == conditions else group
         for group in groups_of(rows, hosted, bins)
     ]
 

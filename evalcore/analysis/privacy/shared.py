@@ -32,7 +32,8 @@ from evalcore.tasks.regression import Regression
 from evalcore.tasks.single_label import SingleLabel
 from evalcore.util.arrays import Bools, Floats, significant
 from evalcore.util.cache import cached_property, cached_recently
-from evalcore.util.wording import quoted
+from evalcore.util.messages import message
+from evalcore.util.wording import quoted, sentences
 from evalcore.view.choices import FOOTINGS
 from evalcore.view.view import View
 
@@ -75,7 +76,10 @@ class SharedAnalysis(Analysis[Task_co]):
 
     def groups(self, column: str) -> list[tuple[Group, Summary]]:
         if column not in self.terms.columns:
-            raise InputError(f"The column {quoted(column)} is not shared. Its owner can share it.", columns=[column])
+            raise InputError(
+                message("The column {column} is not shared. Its owner can share it.", column=quoted(column)),
+                columns=[column],
+            )
         return super().groups(column)
 
     def disclosed(self, slices: Slices) -> Slices:
@@ -112,7 +116,7 @@ class RowlessAnalysis(SharedAnalysis[Task_co]):
 
     @property
     def row_columns(self) -> NoReturn:
-        raise WithheldError("This link does not include single rows. Ask its owner for one that does.")
+        raise WithheldError(message("This link does not include single rows. Ask its owner for one that does."))
 
     def grid(self, rows: Binary, most: int = GRID_SIZE) -> Floats:
         if rows is not self.rows:
@@ -233,14 +237,18 @@ def _levelled(dataset: Dataset, view: View) -> list[tuple[str, float]]:
 
 def _enough(rows: Task_co) -> Task_co:  # type: ignore[misc]
     """Refuses rows that are too few to hide each one."""
-    if rows.unit_count < SMALLEST_GROUP:
-        raise WithheldError(
-            f"This view has under {SMALLEST_GROUP} {'rows' if rows.units is None else 'units'}, so its numbers "
-            "would give single ones away. "
-            "Its owner can remove a filter, or include the rows.",
-            with_rows=(),
+    if rows.unit_count >= SMALLEST_GROUP:
+        return rows
+    if rows.units is None:
+        cause = message(
+            "This view has under {count} rows, so its numbers would give single ones away.", count=SMALLEST_GROUP
         )
-    return rows
+    else:
+        cause = message(
+            "This view has under {count} units, so its numbers would give single ones away.", count=SMALLEST_GROUP
+        )
+    cure = message("Its owner can remove a filter, or include the rows.")
+    raise WithheldError(sentences(cause, cure), with_rows=())
 
 
 def _rounded_slice(weak: Slice) -> Slice:

@@ -16,6 +16,7 @@ from evalcore.tables.labels import find_class
 from evalcore.tasks.multiclass import Multiclass
 from evalcore.util.arrays import Array, Floats
 from evalcore.util.cache import cached
+from evalcore.util.messages import message
 from evalcore.util.wording import listed
 
 
@@ -42,7 +43,7 @@ class _Classes(Fitter[Multiclass]):
 
     def bare(self, rows: Multiclass, sources: Sources) -> Rule:
         if len(rows.scores) < len(rows.classes):
-            raise InputError("A rule needs a score for each class.", score=())
+            raise InputError(message("A rule needs a score for each class."), score=())
         check_size(rows.classes)
         rows = _as_shares(rows)
         scores = tuple(_source(rows.scored, sources, code) for code in range(len(rows.classes)))
@@ -54,7 +55,7 @@ class _Classes(Fitter[Multiclass]):
     def scores(self, rule: Rule, rows: Multiclass) -> list[Floats]:
         rows = _as_shares(rows)
         if rule.heads[0].are_probabilities != rows.are_probabilities and rows.scores:
-            raise InputError("The rule is for scores on another scale than these.", rule=())
+            raise InputError(message("The rule is for scores on another scale than these."), rule=())
         return [rows.scores[code] for code in _codes(rule, rows)]
 
     def calibrators(self, trial: Trial[Multiclass], head: Head) -> dict[str, Callable[[Floats], Calibration]]:
@@ -105,7 +106,10 @@ def _source(rows: Multiclass, sources: Sources, code: int) -> Score:
 def _codes(rule: Rule, rows: Multiclass) -> list[int]:
     codes = [rows.classes.index(find_class(label, rows.classes)) for label in rule.classes]
     if set(codes) != set(rows.scores):
-        raise InputError(f"The rule needs a score for each of {listed(rule.classes)}, and no others.", rule=())
+        raise InputError(
+            message("The rule needs a score for each of {classes}, and no others.", classes=listed(rule.classes)),
+            rule=(),
+        )
     return codes
 
 

@@ -16,9 +16,18 @@ from evalcore.rules.rule import MOST_CLASSES, Calibration, Correction, Head, Rul
 from evalcore.tasks.decisions import Task_co
 from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Array, Floats
+from evalcore.util.messages import message, message_in
+from evalcore.util.wording import amount
 from evalcore.view.view import View
 
 _CLEAR_CORRECTION = 2.0  # standard errors; the slice was itself picked for standing out on these rows
+_TASK_NAMES = {
+    "binary": message_in("rule", "binary"),
+    "multiclass": message_in("rule", "multiclass"),
+    "multilabel": message_in("rule", "multilabel"),
+    "regression": message_in("rule", "regression"),
+}
+
 Outputs = dict[str, Array]  # what a rule gives on each row, by the names of its program
 
 
@@ -38,7 +47,7 @@ class Fitter(ABC, Generic[Task_co]):
     task: ClassVar[str]  # that of its rules
 
     def loss_name(self, rows: Any) -> str:
-        return "Log loss"
+        return message("Log loss")
 
     def heads_rows(self, rows: Task_co) -> Sequence[Any]:  # type: ignore[misc]
         """The rows that each head is fitted on."""
@@ -81,7 +90,14 @@ class Fitter(ABC, Generic[Task_co]):
 
     def outputs(self, rule: Rule, rows: Predictions) -> Outputs:
         if rule.task != self.task:
-            raise InputError(f"The rule is for a {rule.task} task, and this one is {self.task}.", rule=())
+            raise InputError(
+                message(
+                    "The rule is for a {its_task} task, and this one is {this_task}.",
+                    its_task=_TASK_NAMES[rule.task],
+                    this_task=_TASK_NAMES[self.task],
+                ),
+                rule=(),
+            )
         program = program_of(rule)
         results = program.run(self.scores(rule, rows), rows.table, rows.places(np.arange(len(rows))))
         names = (*program.probabilities, *program.decisions)
@@ -118,12 +134,18 @@ class Fitter(ABC, Generic[Task_co]):
 
 @singledispatch
 def fitter_of(rows: Predictions, view: View) -> Fitter[Any]:
-    raise InputError("A rule needs scores, or predicted numbers. These predictions have neither.", score=())
+    raise InputError(message("A rule needs scores, or predicted numbers. These predictions have neither."), score=())
 
 
 def check_size(classes: Sequence[str]) -> None:
     if len(classes) > MOST_CLASSES:
-        raise InputError(f"A rule can have at most {MOST_CLASSES} classes or labels, and there are {len(classes):,}.")
+        raise InputError(
+            message(
+                "A rule can have at most {most} classes or labels, and there are {count}.",
+                most=MOST_CLASSES,
+                count=amount(len(classes)),
+            )
+        )
 
 
 def unchanged(weights: Floats) -> Calibration:

@@ -23,6 +23,7 @@ from evalcore.tasks.predictions import Predictions
 from evalcore.util import progress
 from evalcore.util.arrays import Bools, Ints
 from evalcore.util.cache import cached, cached_property
+from evalcore.util.messages import message
 from evalcore.view.view import View
 
 _MOST_CORRECTIONS = 6  # for each score, so that the list can be read
@@ -62,7 +63,13 @@ class RuleFit:
         rows = self.fitting_rows
         bare = self.fitter.bare(rows, self.sources)
         if rows.size < FEWEST_ROWS or rows.unit_count < FOLDS:
-            raise InputError(f"A rule needs at least {FEWEST_ROWS} rows, of {FOLDS} or more units, to be fitted on.")
+            raise InputError(
+                message(
+                    "A rule needs at least {rows} rows, of {units} or more units, to be fitted on.",
+                    rows=FEWEST_ROWS,
+                    units=FOLDS,
+                )
+            )
         bare = replace(bare, settings=urlencode(self.view.to_query()), fitted_on=fingerprint(rows))
         return self._fitted(bare, rows, None)
 
@@ -119,7 +126,7 @@ class RuleFit:
         fold = folds_of(rows)
         folds: list[tuple[Ints, Stages]] = []
         for number in np.unique(fold):
-            progress.report(number / FOLDS, "Trying the rule on other rows")
+            progress.report(number / FOLDS, message("Trying the rule on other rows"))
             with progress.muted():
                 others = np.flatnonzero(may_teach(rows, fold, number))
                 stages = self._fitted(bare, rows.take(others), self.stages) if len(others) else Stages(bare, bare)

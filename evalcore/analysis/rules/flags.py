@@ -20,6 +20,7 @@ from evalcore.tasks.costs import row_prices
 from evalcore.tasks.multilabel import Multilabel
 from evalcore.util.arrays import Array, Floats, significant
 from evalcore.util.label_sets import LabelSets
+from evalcore.util.messages import message
 from evalcore.util.wording import listed, quoted
 
 
@@ -29,7 +30,9 @@ def _stated(rows: Binary, head: Head) -> Floats:
 
 def _score_for(rows: Binary, head: Head) -> Floats:
     if head.are_probabilities and not rows.for_threshold().are_probabilities:
-        raise InputError("The rule is for probabilities, and these scores are not all between 0 and 1.", rule=())
+        raise InputError(
+            message("The rule is for probabilities, and these scores are not all between 0 and 1."), rule=()
+        )
     return rows.score
 
 
@@ -119,7 +122,11 @@ def _with_positive(rule: Rule, rows: Binary) -> Binary:
     try:
         return rows.against_rest(rows.code_of(rule.classes[1]))
     except InputError:
-        text = f"The rule flags {quoted(rule.classes[1])}, and the classes here are {listed(rows.classes)}."
+        text = message(
+            "The rule flags {positive}, and the classes here are {classes}.",
+            positive=quoted(rule.classes[1]),
+            classes=listed(rows.classes),
+        )
         raise InputError(text, rule=()) from None
 
 
@@ -137,7 +144,7 @@ class _Labels(_Flags):
 
     def bare(self, rows: Multilabel, sources: Sources) -> Rule:  # type: ignore[override]
         if len(rows.scores) < len(rows.classes):
-            raise InputError("A rule needs a score for each label.", score=())
+            raise InputError(message("A rule needs a score for each label."), score=())
         check_size(rows.classes)
         heads = tuple(self._head(label, sources) for label in self.heads_rows(rows))
         return Rule("multilabel", rows.name, sources.truth, rows.classes, heads)
@@ -148,12 +155,17 @@ class _Labels(_Flags):
     def _codes(self, rule: Rule, rows: Multilabel) -> list[int]:
         codes = [rows.classes.index(find_class(label, rows.classes)) for label in rule.classes]
         if set(codes) != set(rows.scores):
-            raise InputError(f"The rule needs a score for each of {listed(rule.classes)}, and no others.", rule=())
+            raise InputError(
+                message("The rule needs a score for each of {classes}, and no others.", classes=listed(rule.classes)),
+                rule=(),
+            )
         return codes
 
     def scores(self, rule: Rule, rows: Multilabel) -> list[Floats]:  # type: ignore[override]
         if not rows.are_probabilities and any(head.are_probabilities for head in rule.heads):
-            raise InputError("The rule is for probabilities, and these scores are not all between 0 and 1.", rule=())
+            raise InputError(
+                message("The rule is for probabilities, and these scores are not all between 0 and 1."), rule=()
+            )
         return [rows.scores[code] for code in self._codes(rule, rows)]
 
     def losses_as_given(self, rows: Multilabel) -> Floats | None:  # type: ignore[override]

@@ -16,6 +16,7 @@ from evalcore.tables.people import is_protected
 from evalcore.tables.table import Table
 from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Floats, Ints, spaced
+from evalcore.util.messages import message
 from evalcore.util.wording import listed
 
 _ROWS_COMPARED = 500
@@ -37,7 +38,10 @@ class Sources:
             read = evaluated(formula_of(score), {}, self._table, rows.places(picked))
             if np.allclose(read, values[picked], rtol=1e-6, atol=1e-9):
                 return score
-        raise InputError(f"A rule cannot be written for the scores in {listed(self._table.names)}.", score=())
+        raise InputError(
+            message("A rule cannot be written for the scores in {columns}.", columns=listed(self._table.names)),
+            score=(),
+        )
 
     def logit(self, rows: Predictions, log_share: Floats) -> Score:
         """Of a logit for each class, the one whose log-softmax this is."""

@@ -19,6 +19,7 @@ from evalcore.tasks.costs import row_prices
 from evalcore.tasks.forecast import Forecast
 from evalcore.tasks.regression import Regression
 from evalcore.util.arrays import Array, Floats, significant
+from evalcore.util.messages import message
 
 
 class _Values(Fitter[Regression]):
@@ -27,7 +28,9 @@ class _Values(Fitter[Regression]):
     task = "regression"
 
     def loss_name(self, rows: Regression) -> str:
-        return "Cost per row" if rows.prices(self.view) else "MSE" if rows.is_sparse else "MAE"
+        if rows.prices(self.view):
+            return message("Cost per row")
+        return message("MSE") if rows.is_sparse else message("MAE")
 
     def bare(self, rows: Regression, sources: Sources) -> Rule:
         head = Head((sources.score(rows, rows.predicted),), are_probabilities=False)

@@ -9,6 +9,7 @@ from evalcore.tables.conditions import Condition
 from evalcore.tasks.decisions import ErrorKind
 from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Array, Bools, Floats
+from evalcore.util.messages import message
 
 _ONE_SIDED_ERRORS = 3  # errors lean one way if their mean passes a third of their mean size: two parts to one
 
@@ -63,5 +64,5 @@ def _total(rows: Predictions, amounts: Array | None, part: Bools) -> float:
 def _bias_and_lean(rows: Predictions, signed_errors: Floats) -> tuple[float, str]:
     bias = rows.mean(signed_errors)
     if abs(bias) > rows.mean(np.abs(signed_errors)) / _ONE_SIDED_ERRORS:
-        return bias, "mostly too high" if bias > 0 else "mostly too low"
+        return bias, message("mostly too high") if bias > 0 else message("mostly too low")
     return bias, ""

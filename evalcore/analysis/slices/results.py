@@ -8,6 +8,7 @@ from evalcore.metrics.metric import Metric
 from evalcore.tables.conditions import Condition
 from evalcore.tasks.decisions import ABSOLUTE, COSTLY
 from evalcore.tasks.outcomes import OutcomeKind
+from evalcore.util.messages import message
 from evalcore.util.wording import listed, number, percent
 
 Diagnosis = Literal["blind_spot", "hard", "unknown"]
@@ -120,7 +121,11 @@ class Slice:
     def description(self) -> str:
         if not self.keywords:
             return self.words.conditions(self.conditions)
-        return f"the texts are about {listed(self.keywords)} ({self.words.conditions(self.conditions)})"
+        return message(
+            "the texts are about {keywords} ({conditions})",
+            keywords=listed(self.keywords),
+            conditions=self.words.conditions(self.conditions),
+        )
 
     @property
     def columns(self) -> list[str]:

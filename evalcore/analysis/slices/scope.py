@@ -10,12 +10,16 @@ from evalcore.errors import ServerError
 from evalcore.tables.table import MEASURES, Table
 from evalcore.tasks.predictions import Predictions
 from evalcore.util import progress
+from evalcore.util.messages import message
 from evalcore.util.threads import each_of
-from evalcore.util.wording import plural
+from evalcore.util.wording import counted, sentences
 
 READING_SHARE = 0.4  # of the progress bar
-IGNORED, LEAK = "it was set aside by choice", "it seems to know the outcome"
-_ANOTHER_SCORE, _ITS_BANDING = "it looks like another model's score", "it restates another model's score"
+IGNORED, LEAK = message("it was set aside by choice"), message("it seems to know the outcome")
+_ANOTHER_SCORE, _ITS_BANDING = (
+    message("it looks like another model's score"),
+    message("it restates another model's score"),
+)
 _MOST_SCORES = 10  # that a column is tried as a banding of
 
 
@@ -41,13 +45,18 @@ class Scope:
             unmeasured = table[measures[0]].cells.null_count
         except ServerError as error:
             others = tuple(name for name in self.columns if name not in measures)
-            notice = f"The pictures could not be measured, so the search did not use them. {error}"
+            notice = sentences(
+                message("The pictures could not be measured, so the search did not use them."), error.question.evidence
+            )
             return replace(self, columns=others, notice=notice)
         if not unmeasured:
             return self
-        notice = (
-            f"The pictures of {plural(unmeasured, 'row')} could not be measured, since they are missing, damaged or "
-            "too large. The search does not know their brightness, sharpness or size."
+        notice = counted(
+            "The pictures of {count} row could not be measured, since they are missing, damaged or too large. The "
+            "search does not know their brightness, sharpness or size.",
+            "The pictures of {count} rows could not be measured, since they are missing, damaged or too large. The "
+            "search does not know their brightness, sharpness or size.",
+            unmeasured,
         )
         return replace(self, notice=notice)
 
@@ -80,7 +89,7 @@ def screened(models: list[Predictions], scope: Scope) -> Screened:
 
     left_out = {}
     for done, why in enumerate(each_of(reason, scope.columns, len(rows))):
-        progress.report(READING_SHARE * done / len(scope.columns), "Reading the columns")
+        progress.report(READING_SHARE * done / len(scope.columns), message("Reading the columns"))
         if why:
             left_out[scope.columns[done]] = why
     scores = [*(name for name, why in left_out.items() if why == _ANOTHER_SCORE), *scope.rival_scores][:_MOST_SCORES]

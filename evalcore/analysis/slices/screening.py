@@ -12,6 +12,7 @@ from evalcore.tasks.decisions import Decisions
 from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Array, Floats, Ints, correlation, ranks, spaced
 from evalcore.util.cache import cached
+from evalcore.util.messages import message
 from evalcore.view.view import View
 
 _SAMPLE_ROWS = 3_000  # a column that restates something does so on every row, so a sample shows it
@@ -29,18 +30,18 @@ def reason_to_leave_out(rows: Predictions, name: str) -> str | None:
     """Why the search must skip this column, or None if it can be searched."""
     column = rows.table[name]
     if name not in rows.table.derived and profile(column).is_id:
-        return "it is an id"
+        return message("it is an id")
     role = profile(column).role
     looks_like_prediction = role == "prediction" and len(profile(column).rest) <= 1
     looks_like_score = role == "score" and profile(column).is_fraction
     if looks_like_prediction or looks_like_score:
-        return "it looks like a model's output"
+        return message("it looks like a model's output")
     if not is_readable(column):
-        return "its dates read both day-first and month-first"
+        return message("its dates read both day-first and month-first")
     if profile(column).is_free_text:
         return None
     restated = _restated(_sample(rows), column)
-    return f"it restates {restated}" if restated else None
+    return message("it restates {quantity}", quantity=restated) if restated else None
 
 
 def is_readable(column: Column) -> bool:

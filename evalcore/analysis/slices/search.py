@@ -14,6 +14,7 @@ from evalcore.stats.tests import critical_z, one_sided_p
 from evalcore.tables.conditions import Condition
 from evalcore.util import progress
 from evalcore.util.arrays import Bools, Floats, Ints, largest, spaced
+from evalcore.util.messages import message
 from evalcore.util.threads import each_of
 
 # Limits on the time that a search takes.
@@ -96,7 +97,7 @@ class Search:
         self.paired = self._facets_to_pair()
         pairs = self._promising_pairs(evidence)
         for done, table in enumerate(each_of(self._pair_totals, pairs, len(self.population.members))):
-            progress.report(start + span * done / len(pairs), "Trying pairs of columns")
+            progress.report(start + span * done / len(pairs), message("Trying pairs of columns"))
             candidates += self._best_pairs(*pairs[done], table)
         candidates.sort(key=lambda candidate: -candidate.margin)
         if self.population.rows.units is not None:

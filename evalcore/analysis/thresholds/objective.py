@@ -22,6 +22,7 @@ from evalcore.stats.sampling import sampling
 from evalcore.tasks.binary import Binary
 from evalcore.util.arrays import Floats, Ints, significant, spaced
 from evalcore.util.cache import cached_property, cached_recently
+from evalcore.util.messages import message
 from evalcore.util.threads import each_of
 from evalcore.view.objective import Objective
 
@@ -262,7 +263,7 @@ def optimize(
     rows: Binary, objective: Objective, allowed: tuple[float, ...] | None = None, validation: Binary | None = None
 ) -> Optimum:
     if (objective.cost_fp is None) != (objective.cost_fn is None):
-        raise InputError("Give both costs: of a false alarm and of a miss.", cost_fp=(), cost_fn=())
+        raise InputError(message("Give both costs: of a false alarm and of a miss."), cost_fp=(), cost_fn=())
     has_both_classes = validation is not None and all(map(len, sides(validation)))
     return Optimum(rows, objective, allowed, validation if has_both_classes else None)
 
