@@ -9,6 +9,7 @@ from evalcore.errors import InputError
 from evalcore.tables.labels import find_class
 from evalcore.tasks.classification import Classification
 from evalcore.tasks.decisions import AnswerFilter
+from evalcore.util.messages import message
 from evalcore.util.wording import percent, quoted
 from evalcore.view.needs import Need
 
@@ -41,9 +42,14 @@ class Cell:
 
     def sentence(self, weak: Slice, nouns: str) -> str:
         (weakness,) = weak.weaknesses
-        return (
-            f"Where {weak.description}, {percent(weakness.rate)} of the {quoted(self.true)} {nouns} are called "
-            f"{quoted(self.predicted)}, against {percent(weakness.rate_elsewhere)} elsewhere."
+        return message(
+            "Where {group}, {share} of the {true} {nouns} are called {predicted}, against {elsewhere} elsewhere.",
+            group=weak.description,
+            share=percent(weakness.rate),
+            true=quoted(self.true),
+            nouns=nouns,
+            predicted=quoted(self.predicted),
+            elsewhere=percent(weakness.rate_elsewhere),
         )
 
 

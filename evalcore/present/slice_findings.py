@@ -8,12 +8,13 @@ from evalcore.analysis.findings.slices import Notable, faults, hardest, has_many
 from evalcore.analysis.slices import Slice
 from evalcore.present.blind_spots import gain_sentence, leak_sentence, misfit_text
 from evalcore.tables.conditions import Condition
-from evalcore.util.wording import plural
+from evalcore.util.messages import message
+from evalcore.util.wording import counted, sentences
 
 if TYPE_CHECKING:
     from evalcore.present.tasks.presenter import Presenter
 
-CANNOT_TELL = "Without scores to check, a fault cannot be told from hard cases."
+CANNOT_TELL = message("Without scores to check, a fault cannot be told from hard cases.")
 
 
 def leaks_and_faults(presenter: "Presenter") -> Iterator[Finding]:
@@ -24,8 +25,13 @@ def leaks_and_faults(presenter: "Presenter") -> Iterator[Finding]:
     for weak in notable.shown:
         yield _fault(presenter, weak, is_last=weak is notable.shown[-1])
     if notable.withheld:
-        where = f"{plural(notable.withheld, 'group')} of {analysis.rows.words.nouns}"
-        yield Finding("weak_slice", f"The model does clearly worse in {where}, which only the owner can see.", "slices")
+        sentence = counted(
+            "The model does clearly worse in {count} group of {nouns}, which only the owner can see.",
+            "The model does clearly worse in {count} groups of {nouns}, which only the owner can see.",
+            notable.withheld,
+            nouns=analysis.rows.words.nouns,
+        )
+        yield Finding("weak_slice", sentence, "slices")
 
 
 def descriptions(presenter: "Presenter") -> Iterator[Finding]:
@@ -36,14 +42,13 @@ def descriptions(presenter: "Presenter") -> Iterator[Finding]:
     for weak in hard.shown:
         excuse = presenter.hard_cases_sentence(weak)
         if since := _since(presenter, weak):
-            yield Finding(
-                "hard_slice",
-                f"The model errs more than it did: {_rise(presenter, weak, since)}. {excuse}",
-                "time",
-                since.column,
+            rise = message(
+                "The model errs more than it did: since {day} it {fault}, against {before} before.",
+                **_rise(presenter, weak, since),
             )
+            yield Finding("hard_slice", sentences(rise, excuse), "time", since.column)
         else:
-            yield Finding("hard_slice", f"{_more_errors(presenter, weak)} {excuse}", "slices")
+            yield Finding("hard_slice", sentences(_more_errors(presenter, weak), excuse), "slices")
     if hard.shown or hard.withheld or at_fault.shown or at_fault.withheld:
         return
     for cell in presenter.cells_to_explain():
@@ -59,16 +64,17 @@ def _faults(presenter: "Presenter") -> Notable:
 def _fault(presenter: "Presenter", weak: Slice, *, is_last: bool) -> Finding:
     spot, since = weak.blind_spot, _since(presenter, weak)
     if since is not None and has_many_errors(weak):
-        sentence = f"The model has got worse: {_rise(presenter, weak, since)}."
+        sentence = message(
+            "The model has got worse: since {day} it {fault}, against {before} before.", **_rise(presenter, weak, since)
+        )
         if spot is not None:
-            sentence += f" In that time, {misfit_text(presenter.rows, spot)}."
+            sentence = sentences(sentence, message("In that time, {misfit}.", misfit=misfit_text(presenter.rows, spot)))
         return Finding("drop_over_time", sentence, "time", since.column)
     if spot is not None:
-        sentence = f"Where {weak.description}, {misfit_text(presenter.rows, spot)}. {gain_sentence(spot)}"
-    elif is_last:
-        sentence = f"{_more_errors(presenter, weak)} {CANNOT_TELL}"
+        where = message("Where {group}, {misfit}.", group=weak.description, misfit=misfit_text(presenter.rows, spot))
+        sentence = sentences(where, gain_sentence(spot))
     else:
-        sentence = _more_errors(presenter, weak)
+        sentence = sentences(_more_errors(presenter, weak), CANNOT_TELL if is_last else "")
     return Finding("weak_slice", sentence, "slices")
 
 
@@ -80,13 +86,18 @@ def _since(presenter: "Presenter", weak: Slice) -> Condition | None:
     )
 
 
-def _rise(presenter: "Presenter", weak: Slice, since: Condition) -> str:
+def _rise(presenter: "Presenter", weak: Slice, since: Condition) -> dict[str, str]:
+    """The values for a sentence on errors that have risen."""
     weakness = main_weakness(weak)
     before = presenter.rate_text(weakness, weakness.rate_elsewhere)
-    return f"since {since.value} it {presenter.fault_text(weakness)}, against {before} before"
+    return {"day": since.value, "fault": presenter.fault_text(weakness), "before": before}
 
 
 def _more_errors(presenter: "Presenter", weak: Slice) -> str:
     weakness = main_weakness(weak)
-    elsewhere = presenter.rate_text(weakness, weakness.rate_elsewhere)
-    return f"Where {weak.description}, the model {presenter.fault_text(weakness)}, against {elsewhere} elsewhere."
+    return message(
+        "Where {group}, the model {fault}, against {elsewhere} elsewhere.",
+        group=weak.description,
+        fault=presenter.fault_text(weakness),
+        elsewhere=presenter.rate_text(weakness, weakness.rate_elsewhere),
+    )

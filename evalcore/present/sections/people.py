@@ -7,10 +7,11 @@ from typing import Any
 
 from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.findings.finding import Finding
-from evalcore.analysis.groups.splitting import OTHER, WITH_OTHERS
+from evalcore.analysis.groups.splitting import OTHER
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.people.gaps import (
     Disparity,
+    Widening,
     avoidable,
     clear,
     disparities,
@@ -25,17 +26,29 @@ from evalcore.metrics.people import Measure
 from evalcore.present.blocks import Charts, Folded, Section, Sentence, TextRows, TextTable
 from evalcore.present.figures.people import gaps_figures
 from evalcore.present.tasks import presenter_of
-from evalcore.util.wording import NOTHING, amount, joined, mid_sentence, number, quoted, span
+from evalcore.util.messages import derived, message, message_in
+from evalcore.util.wording import (
+    NOTHING,
+    amount,
+    capitalized,
+    joined,
+    mid_sentence,
+    number,
+    quoted,
+    sentences,
+    separated,
+    span,
+)
 
-TOO_FEW = "too few to judge"
+TOO_FEW = message("too few to judge")
 _MOST_GROUPS = 6  # of one column, in the table that is always open
-_NO_VERDICT = "These figures describe gaps. They cannot show that a model is fair or lawful."
+_NO_VERDICT = message("These figures describe gaps. They cannot show that a model is fair or lawful.")
 
 
 def _who(people: People, one: Members) -> str:
     """Such as “sex = female”."""
     name = people.analysis.rows.words.conditions(one.group.conditions) or one.group.title
-    return name + WITH_OTHERS * one.group.has_others
+    return message("{group} (and a few others)", group=name) if one.group.has_others else name
 
 
 def _positive(people: People) -> str:
@@ -50,20 +63,40 @@ def _as_shown(people: People, found: list[Disparity]) -> list[Disparity]:
     return [Disparity(*shown, by_key[measure.key]) for shown, measure in pairs if shown]
 
 
-def _contrast(people: People, one: Disparity, what: str) -> str:
-    """`what` has a place for the group's value."""
+def _contrast(people: People, one: Disparity) -> dict[str, str]:
+    """The values for a sentence that sets a group against its reference."""
     own, usual = map(one.measure.metric.text, one.values)
     group, reference = (_who(people, side) for side in (one.members, one.table.reference))
-    return f"Where {group}, {what.replace('{}', own, 1)}, against {usual} where {reference}."
+    return {
+        "group": group,
+        "own": own,
+        "reference": reference,
+        "usual": usual,
+        "nouns": people.analysis.rows.words.nouns,
+    }
 
 
-def _error_text(people: People, measure: Measure) -> str:
-    rows = people.analysis.rows
-    if measure.metric.key in ("fpr", "fnr"):
-        whom = f"the {rows.words.nouns} that are {'not ' * (measure.metric.key == 'fpr')}{_positive(people)}"
-        return f"the model {'wrongly flags' if measure.metric.key == 'fpr' else 'misses'} {{}} of {whom}"
-    name = {"mae": "average error", "bias": "bias (prediction − truth)"}.get(measure.metric.key)
-    return f"the model's {name or mid_sentence(measure.metric.label)} is {{}}"
+def _error_sentence(people: People, gap: Disparity) -> str:
+    metric, values = gap.measure.metric, _contrast(people, gap)
+    if metric.key == "fpr":
+        return message(
+            "Where {group}, the model wrongly flags {own} of the {nouns} that are not {label}, "
+            "against {usual} where {reference}.",
+            label=_positive(people),
+            **values,
+        )
+    if metric.key == "fnr":
+        return message(
+            "Where {group}, the model misses {own} of the {nouns} that are {label}, against {usual} where {reference}.",
+            label=_positive(people),
+            **values,
+        )
+    names = {"mae": message("average error"), "bias": message("bias (prediction − truth)")}
+    return message(
+        "Where {group}, the model's {metric} is {own}, against {usual} where {reference}.",
+        metric=names.get(metric.key) or mid_sentence(metric.label),
+        **values,
+    )
 
 
 def _worse_first(one: Disparity) -> Disparity:
@@ -81,30 +114,34 @@ def unequal_groups(analysis: Analysis) -> Iterator[Finding]:
     found = [*(faults or ()), *found]
     is_calm = faults == [] and not weaker_ranking(owners, found[0])
     if not (shown := _as_shown(people, found)):
-        sentence = "Error rates clearly differ between groups that only the owner can see."
+        sentence = message("Error rates clearly differ between groups that only the owner can see.")
         yield Finding("unequal_groups", sentence, is_unavoidable=is_calm)
         return
     first, words = _worse_first(shown[0]), analysis.rows.words
-    sentences = [_contrast(people, first, _error_text(people, first.measure)), *_causes(people, first, faults)]
+    parts = [_error_sentence(people, first), *_causes(people, first, faults)]
     others = dict.fromkeys(name for one in shown for name in one.table.columns if name not in first.table.columns)
     if others:
-        sentences.append(f"Errors also differ by {joined(list(map(words.column, others)))}.")
-    yield Finding("unequal_groups", " ".join(sentences), "people", first.table.name, is_unavoidable=is_calm)
+        parts.append(message("Errors also differ by {columns}.", columns=joined(list(map(words.column, others)))))
+    yield Finding("unequal_groups", sentences(*parts), "people", first.table.name, is_unavoidable=is_calm)
 
 
 def _causes(people: People, gap: Disparity, faults: list[Disparity] | None) -> Iterator[str]:
     """`faults` are the gaps in which the scores fail, and None if there are no scores."""
     if rates := true_rates(people, gap):
-        yield "The true rates differ too ({} against {}).".format(*map(rates.measure.metric.text, rates.values))
+        yield message("The true rates differ too ({own} against {usual}).", **_contrast(people, rates))
     if faults is None:
-        yield "Without scores, nothing shows whether a better model could avoid this gap."
+        yield message("Without scores, nothing shows whether a better model could avoid this gap.")
     elif ranking := weaker_ranking(people, gap):
-        sizes = map(ranking.measure.metric.text, ranking.values)
-        yield "The scores also tell the classes apart unequally well (ROC AUC {} against {}).".format(*sizes)
+        yield message(
+            "The scores also tell the classes apart unequally well (ROC AUC {own} against {usual}).",
+            **_contrast(people, ranking),
+        )
     elif not faults and rates:
-        yield "Then even the best possible model can have such a gap, which does not make it harmless."
+        yield message("Then even the best possible model can have such a gap, which does not make it harmless.")
     elif not faults:
-        yield "No clear fault in the scores causes this, so it may take better inputs, or lie beyond any model."
+        yield message(
+            "No clear fault in the scores causes this, so it may take better inputs, or lie beyond any model."
+        )
 
 
 def _outcome_sentence(people: People) -> str:
@@ -112,18 +149,33 @@ def _outcome_sentence(people: People) -> str:
     if outcome is None:
         return ""
     if not (found := unequal_outcomes(people_of(people.analysis.unrestricted))):
-        return "No group that is large enough to judge is clearly flagged more or less often than its reference group."
+        return message(
+            "No group that is large enough to judge is clearly flagged more or less often than its reference group."
+        )
     if not (shown := _as_shown(people, found)):
         return ""
     first, wanted = shown[0], people.favourable
-    what = f"the model flags {{}} of the {rows.words.nouns}"
-    if wanted is not None:
-        what = (
-            f"the model gives {{}} of the {rows.words.nouns} the favourable answer, {quoted(rows.words.name(wanted))}"
+    if wanted is None:
+        contrast = message(
+            "Where {group}, the model flags {own} of the {nouns}, against {usual} where {reference}.",
+            **_contrast(people, first),
+        )
+    else:
+        contrast = message(
+            "Where {group}, the model gives {own} of the {nouns} the favourable answer, {label}, "
+            "against {usual} where {reference}.",
+            label=quoted(rows.words.name(wanted)),
+            **_contrast(people, first),
         )
     ratio = first.table.ratio(first.members, first.measure.metric)
-    ends = f" ({span(number, ratio.low, ratio.high)})" if ratio.interval else ""
-    return _contrast(people, first, what) + (f" That is a ratio of {number(ratio.value)}{ends}." if ratio.value else "")
+    if not ratio.value:
+        return contrast
+    size = _with_interval(number(ratio.value), span(number, ratio.low, ratio.high) if ratio.interval else "")
+    return sentences(contrast, message("That is a ratio of {ratio}.", ratio=size))
+
+
+def _with_interval(value: str, interval: str) -> str:
+    return message("{value} ({interval})", value=value, interval=interval) if interval else value
 
 
 def people_section(analysis: Analysis) -> Section:
@@ -131,32 +183,40 @@ def people_section(analysis: Analysis) -> Section:
     if not people.tables:
         return []
     section: Section = [
-        Sentence("Groups of people", "heading", "people"),
+        Sentence(message("Groups of people"), "heading", "people"),
         Sentence(_outcome_sentence(people)),
-        TextTable("Groups of people", _lines(people, people.tables)),
-        Sentence(" ".join(_notes(people)), "soft"),
-        Folded("people_gaps", "Every gap, with its interval", partial(_gaps, people, people.tables)),
+        TextTable(message("Groups of people"), _lines(people, people.tables)),
+        Sentence(sentences(*_notes(people)), "soft"),
+        Folded("people_gaps", message("Every gap, with its interval"), partial(_gaps, people, people.tables)),
     ]
     if len(people.tables) > 1 and analysis.shows_rows:
-        section.append(Folded("people_pairs", "Pairs of these columns", partial(_pairs, people), is_slow=True))
+        section.append(Folded("people_pairs", message("Pairs of these columns"), partial(_pairs, people), is_slow=True))
     if people.outcome is not None and not presenter_of(analysis).threshold_controls().problem:
-        note = "Each line is the widest gap between a group and its reference, among those large enough to judge."
+        note = message(
+            "Each line is the widest gap between a group and its reference, among those large enough to judge."
+        )
         chart = Charts(partial(gaps_figures, people), lambda: note)
-        section.append(Folded("people_chart", "How the gaps move with the threshold", lambda: [chart]))
+        section.append(Folded("people_chart", message("How the gaps move with the threshold"), lambda: [chart]))
     return section
 
 
 def _notes(people: People) -> Iterator[str]:
     if people.outcome is not None:
-        yield f"The ratio is of the {mid_sentence(people.outcome.metric.label)}, to the reference group's (*)."
+        yield message(
+            "The ratio is of the {metric}, to the reference group's (*).",
+            metric=mid_sentence(people.outcome.metric.label),
+        )
         if "expected" in people.measures:
-            yield f"Expected and observed are shares of {_positive(people)}."
+            yield message("Expected and observed are shares of {label}.", label=_positive(people))
     else:
-        yield "* marks the reference group."
+        yield message("* marks the reference group.")
     if any(one.group.label == OTHER for table in people.tables for one in table.members):
-        yield f"{OTHER} pools groups that are rare, or whose numbers could give single rows away."
+        yield message("(other) pools groups that are rare, or whose numbers could give single rows away.")
     if any(len(table.members) > _MOST_GROUPS for table in people.tables):
-        yield f"The table has each column's {_MOST_GROUPS} largest groups, and those with a clear gap in errors."
+        yield message(
+            "The table has each column's {count} largest groups, and those with a clear gap in errors.",
+            count=_MOST_GROUPS,
+        )
     observed = people.measures.get("observed")
     differing = [
         people.analysis.rows.words.column(table.name)
@@ -164,9 +224,10 @@ def _notes(people: People) -> Iterator[str]:
         if observed and clear(disparities([table], [observed]))
     ]
     if differing:
-        yield (
-            f"The true rates differ by {joined(differing)}, so no imperfect model can have both equal error rates and "
-            "equal calibration there."
+        yield message(
+            "The true rates differ by {columns}, so no imperfect model can have both equal error rates and "
+            "equal calibration there.",
+            columns=joined(differing),
         )
     yield _NO_VERDICT
 
@@ -177,15 +238,24 @@ def _shown_measures(people: People) -> list[Measure]:
 
 
 def _title(people: People, table: GroupTable, one: Members) -> str:
-    name = _who(people, one) if one.group.conditions else f"{people.analysis.rows.words.column(table.name)}: {OTHER}"
-    return f"{name} *" if one is table.reference else name
+    if one.group.conditions:
+        name = _who(people, one)
+    else:
+        name = message("{column}: (other)", column=people.analysis.rows.words.column(table.name))
+    return separated(" ", [name, "*"]) if one is table.reference else name
 
 
 def _lines(people: People, tables: list[GroupTable], most: int = _MOST_GROUPS) -> TextRows:
     measures, outcome = _shown_measures(people), people.outcome
     labels = [measure.metric.label for measure in measures]
     lines = [
-        ["Group", people.analysis.rows.words.nouns.capitalize(), labels[0], *["Ratio"] * bool(outcome), *labels[1:]]
+        [
+            message_in("people", "Group"),
+            capitalized(people.analysis.rows.words.nouns),
+            labels[0],
+            *[message("Ratio")] * bool(outcome),
+            *labels[1:],
+        ]
     ]
     unequal = [one.members for one in _as_shown(people, unequal_errors(people_of(people.analysis.unrestricted)))]
     for table in tables:
@@ -203,41 +273,53 @@ def _lines(people: People, tables: list[GroupTable], most: int = _MOST_GROUPS) -
 
 
 def _cell(one: Members, measure: Measure) -> str:
-    return measure.metric.text(one.estimate(measure.metric).value) if one.can_be_judged(measure.metric) else "too few"
+    return (
+        measure.metric.text(one.estimate(measure.metric).value)
+        if one.can_be_judged(measure.metric)
+        else message("too few")
+    )
 
 
 def _gaps(people: People, tables: list[GroupTable]) -> Section:
     measures, outcome = [one for one in _shown_measures(people) if one.key != "expected_rate"], people.outcome
-    lines = [["Group", *["Ratio"] * bool(outcome), *(measure.metric.label for measure in measures)]]
+    lines = [
+        [
+            message_in("people", "Group"),
+            *[message("Ratio")] * bool(outcome),
+            *(measure.metric.label for measure in measures),
+        ]
+    ]
     for table in tables:
         for one in filter(lambda one: one.is_named, table.others):
             ratio = [_ratio_text(table, one, outcome)] if outcome else []
             lines.append([_title(people, table, one), *ratio, *(_gap_text(table, one, each) for each in measures)])
-    unit = ", in points" if measures[0].metric.is_share else ""
-    note = f"Each gap is the group's figure minus its reference group's{unit}, with a 95% interval."
-    return [TextTable("Gaps between groups of people", lines), Sentence(note, "soft")]
+    if measures[0].metric.is_share:
+        note = message("Each gap is the group's figure minus its reference group's, in points, with a 95% interval.")
+    else:
+        note = message("Each gap is the group's figure minus its reference group's, with a 95% interval.")
+    return [TextTable(message("Gaps between groups of people"), lines), Sentence(note, "soft")]
 
 
 def _ratio_text(table: GroupTable, one: Members, measure: Measure) -> str:
     if one not in table.judged(measure.metric):
         return TOO_FEW
     ratio = table.ratio(one, measure.metric)
-    return f"{number(ratio.value)} ({span(number, ratio.low, ratio.high)})" if ratio.interval else NOTHING
+    return _with_interval(number(ratio.value), span(number, ratio.low, ratio.high)) if ratio.interval else NOTHING
 
 
 def _gap_text(table: GroupTable, one: Members, measure: Measure) -> str:
     if one not in table.judged(measure.metric):
         return TOO_FEW
     gap = table.gap(one, measure.metric)
-    value, *ends = (measure.metric.change_text(x, unit=False) for x in (gap.value, gap.low, gap.high) if x is not None)
-    return f"{value} ({' to '.join(ends)})" if ends else value
+    text = partial(measure.metric.change_text, unit=False)
+    return NOTHING if gap.value is None else _with_interval(text(gap.value), span(text, gap.low, gap.high))
 
 
 def _pairs(people: People) -> Section:
     if not people.pairs:
-        return [Sentence("No pair of these columns has enough rows in its groups.", "soft")]
+        return [Sentence(message("No pair of these columns has enough rows in its groups."), "soft")]
     lines = _lines(people, people.pairs, most=max(len(table.members) for table in people.pairs))
-    return [TextTable("Pairs of columns of people", lines), *_gaps(people, people.pairs)]
+    return [TextTable(message("Pairs of columns of people"), lines), *_gaps(people, people.pairs)]
 
 
 def widening_sentences(comparison: ModelComparison) -> Section:
@@ -246,18 +328,29 @@ def widening_sentences(comparison: ModelComparison) -> Section:
         return []
     if not (found := widenings(comparison)):
         columns = joined([people.analysis.rows.words.column(table.name) for table in people.tables], "or")
-        return [Sentence(f"No gap by {columns} is clearly wider than under {comparison.baseline}.", "soft")]
-    lines = {}
-    for one in reversed(found):  # the surest for each model stays
-        line = f"{one.model} widens a gap between groups that only the owner can see."
-        for shown in _as_shown(people, [one.disparity]):
-            metric, sides = shown.measure.metric, (shown.members, shown.table.reference)
-            groups = joined([quoted(_who(people, side)) for side in sides])
-            line = f"{one.model} widens the gap in the {mid_sentence(metric.label)} between {groups}"
-            sizes = (metric.change_text(size).lstrip("+") for size in (one.before, one.after))
-            line += ", from {} to {}.".format(*sizes) if people.analysis.shows_rows else "."
-        lines[one.model] = line
-    return [Sentence("\n".join(lines.values()), "warning")]
+        sentence = message(
+            "No gap by {columns} is clearly wider than under {baseline}.", columns=columns, baseline=comparison.baseline
+        )
+        return [Sentence(sentence, "soft")]
+    lines = {one.model: _widening_sentence(people, one) for one in reversed(found)}  # the surest for each model stays
+    return [Sentence(separated("\n", lines.values()), "warning")]
+
+
+def _widening_sentence(people: People, one: Widening) -> str:
+    if not (shown := _as_shown(people, [one.disparity])):
+        return message("{model} widens a gap between groups that only the owner can see.", model=one.model)
+    metric, sides = shown[0].measure.metric, (shown[0].members, shown[0].table.reference)
+    groups = joined([quoted(_who(people, side)) for side in sides])
+    values = {"model": one.model, "metric": mid_sentence(metric.label), "groups": groups}
+    if not people.analysis.shows_rows:
+        return message("{model} widens the gap in the {metric} between {groups}.", **values)
+    before, after = (derived(str.lstrip, metric.change_text(size), "+") for size in (one.before, one.after))
+    return message(
+        "{model} widens the gap in the {metric} between {groups}, from {before} to {after}.",
+        before=before,
+        after=after,
+        **values,
+    )
 
 
 def widenings_json(comparison: ModelComparison) -> dict[str, Any]:

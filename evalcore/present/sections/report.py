@@ -36,7 +36,8 @@ from evalcore.present.sections.overview import cards, scope, targets
 from evalcore.present.sections.people import people_section
 from evalcore.present.sections.slices import weak_slices_section
 from evalcore.present.tasks import presenter_of, presenter_of_baseline
-from evalcore.util.wording import plural
+from evalcore.util.messages import message
+from evalcore.util.wording import counted, sentences, separated
 
 # These keep a report small enough to send by mail.
 _MOST_ROWS = 500
@@ -74,7 +75,9 @@ def report_section(audience: Readers, note: str = "") -> Section:
     section = [*first, *_ending(analysis, rest, None)]
     if audience.shows_rows:
         return section + _worst_rows(analysis)
-    note_on_rows = f"This report holds no single row. Its curves move in steps of at least {SMALLEST_GROUP} rows."
+    note_on_rows = message(
+        "This report holds no single row. Its curves move in steps of at least {count} rows.", count=SMALLEST_GROUP
+    )
     return [*section, Sentence(note_on_rows, "soft")]
 
 
@@ -92,37 +95,42 @@ def _parts(audience: Readers, note: str) -> tuple[Analysis, Section, dict[str, t
     except InputError as error:
         compared = [Sentence(error.question.evidence, "note")]
     shown = {"cards": cards, "details": _details, "people": people_section}
-    first = _first_screen(analysis, note, f"These numbers are for {analysis.rows.name}: " if has_models else "")
+    first = _first_screen(analysis, note, names_model=has_models)
     first += [*rivals, *(block for key, part in shown.items() if key not in view.hidden for block in part(analysis))]
     group_metrics = [presenter.group_metric(), *analysis.leading_metrics[:3]]
     slices = weak_slices_section(analysis)  # first, since it frees its memory again, and the thresholds do not
     groups = {
-        name: (f"By {analysis.rows.words.column(name)}", groups_section(analysis, name, group_metrics))
+        name: (
+            message("By {column}", column=analysis.rows.words.column(name)),
+            groups_section(analysis, name, group_metrics),
+        )
         for name in view.group_tables
     }
     for name in view.tables:  # these were asked for, so they are printed
         title, blocks = groups.pop(name)
         first += [Sentence(title, "heading"), *_as_plain_table(blocks)]
     rest: dict[str, tuple[str, Section]] = {
-        "slider": ("Try another threshold", [] if "threshold" in view.hidden else presenter.live_slider()),
+        "slider": (message("Try another threshold"), [] if "threshold" in view.hidden else presenter.live_slider()),
         "threshold": presenter.threshold_report(),
-        "slices": ("Where it fails", slices),
+        "slices": (message("Where it fails"), slices),
         "groups": next(iter(groups.values()), ("", [])),
-        "compare": ("Which model is better?", compared),
+        "compare": (message("Which model is better?"), compared),
         "classes": _under_its_heading(presenter.class_table()),
-        "parts": ("Training against test", parts(analysis)[1:]),
-        "runs": ("Each run", runs(analysis)[1:]),
-        "calibration": ("Can the probabilities be believed?", presenter.calibration_report()),
+        "parts": (message("Training against test"), parts(analysis)[1:]),
+        "runs": (message("Each run"), runs(analysis)[1:]),
+        "calibration": (message("Can the probabilities be believed?"), presenter.calibration_report()),
     }
     return analysis, first, {key: part for key, part in rest.items() if key not in view.hidden}
 
 
-def _first_screen(analysis: Analysis, note: str, whose: str) -> Section:
+def _first_screen(analysis: Analysis, note: str, *, names_model: bool) -> Section:
     """A phone shows the answer, the targets and the main finding at once, however long the note is."""
     answer, *more = presenter_of(analysis).opening()
-    found = findings(analysis)
+    found, about = findings(analysis), scope(analysis)
+    if names_model:
+        about = message("These numbers are for {model}: {scope}", model=analysis.rows.name, scope=about)
     return [
-        Sentence(whose + scope(analysis), "soft"),
+        Sentence(about, "soft"),
         answer,
         *targets(analysis),
         _listed(found[:1]),
@@ -146,7 +154,7 @@ def _details(analysis: Analysis) -> Section:
 
     def folded(block: Block) -> Block:
         if isinstance(block, Charts):
-            return Folded("", " · ".join(block.figures()), lambda: [block])
+            return Folded("", separated(" · ", block.figures()), lambda: [block])
         return block
 
     return list(map(folded, presenter_of(analysis).details()))
@@ -165,10 +173,13 @@ def _against_the_others(analysis: Analysis) -> Section:
         return []
     comparison = comparison_of(analysis.changed(baseline=analysis.original.name, compared=()))
     rival = comparison.verdicts[0]
-    phrases = {"better": "slightly better than", "worse": "clearly worse than"}
-    how = phrases.get(rival.outcome, "not clearly better or worse than")
-    counts = presenter_of(analysis).difference_in_counts(comparison, rival.model)
-    return [Sentence(f"{rival.model} is {how} this model. {counts}")]
+    if rival.outcome == "better":
+        verdict = message("{model} is slightly better than this model.", model=rival.model)
+    elif rival.outcome == "worse":
+        verdict = message("{model} is clearly worse than this model.", model=rival.model)
+    else:
+        verdict = message("{model} is not clearly better or worse than this model.", model=rival.model)
+    return [Sentence(sentences(verdict, presenter_of(analysis).difference_in_counts(comparison, rival.model)))]
 
 
 def _compared(comparison: ModelComparison) -> Section:
@@ -190,11 +201,14 @@ def _worst_rows(analysis: Analysis) -> Section:
     table = mistake_table(analysis, RowFilter(), _MOST_ROWS, as_written=True)
     table = table.select(range(min(table.num_columns, _MOST_COLUMNS)))
     wrong_rows = analysis.select(RowFilter())
-    section: Section = [Sentence("The worst rows", "heading")]
+    section: Section = [Sentence(message("The worst rows"), "heading")]
     if analysis.dataset.pictures:
         section.append(Gallery(cases(analysis, analysis.summary, wrong_rows.page(0, _MOST_PICTURES))))
     return [
         *section,
-        Sentence(f"There are {plural(len(wrong_rows), 'wrong row')} in all.", "soft"),
-        TextTable("The worst rows", text_lines(table, in_full=analysis.row_columns)),
+        Sentence(
+            counted("There is {count} wrong row in all.", "There are {count} wrong rows in all.", len(wrong_rows)),
+            "soft",
+        ),
+        TextTable(message("The worst rows"), text_lines(table, in_full=analysis.row_columns)),
     ]
