@@ -13,10 +13,13 @@ from evalcore.present.exports import text_lines
 from evalcore.present.tasks import presenter_of
 from evalcore.stats.summary import Summary
 from evalcore.tables.texts import words_in
+from evalcore.tasks.predictions import OUTCOME, PREDICTED
 from evalcore.util.arrays import Ints
+from evalcore.util.messages import message_in
 from evalcore.util.wording import shortened
 
 _LONGEST_TEXT = 100_000  # characters of one cell that are sent to the browser
+_BASELINE = message_in("model", "Baseline")
 
 
 class Case(TypedDict):
@@ -43,11 +46,18 @@ def cases(
     places, columns = rows.places(picked), rows.answer_columns(summary, picked)
     if baseline is not None:
         baseline_columns = rows.answer_columns(baseline, picked)
-        if "Predicted" in baseline_columns:
-            columns["Baseline"] = baseline_columns["Predicted"]
+        if PREDICTED in baseline_columns:
+            columns[_BASELINE] = baseline_columns[PREDICTED]
     if len(columns) > 1:
-        columns.pop("Outcome", None)
-    header, *lines = text_lines(pa.table(columns))
+        columns.pop(OUTCOME, None)
+    lines = text_lines(pa.table(columns))[1:]
+    own_cells = rows.own_cells()
+    own_cells = own_cells | {_BASELINE: own_cells.get(PREDICTED, ())}
+
+    def fact(heading: str, cell: str) -> tuple[str, str]:
+        """Arrow keeps only the English of evalcore's own words, so their messages are looked up again."""
+        return heading, rows.words.name(next((own for own in own_cells.get(heading, ()) if own == cell), cell))
+
     words = []
     if row_filter is not None:
         words = [
@@ -61,7 +71,7 @@ def cases(
             "place": place,
             "picture": thumbnail,
             "isWrong": bool(summary.is_wrong[row]),
-            "facts": [(name, rows.words.name(cell)) for name, cell in zip(header, line, strict=True) if cell],
+            "facts": [fact(name, cell) for name, cell in zip(columns, line, strict=True) if cell],
             "texts": [
                 *((heading, pieces[number]) for heading, pieces in passages.items()),
                 *((name, _marked(shortened(table[name].text(place), _LONGEST_TEXT), words)) for name in texts),

@@ -1,6 +1,7 @@
 """What differs between two views that a project could have, in plain words."""
 
 from evalcore.metrics.catalogue import CATALOGUE
+from evalcore.util.messages import message
 from evalcore.view.view import SETTINGS, View
 
 _METRIC_LABELS = {metric.key: metric.label for metric in CATALOGUE}
@@ -9,7 +10,9 @@ _METRIC_LABELS = {metric.key: metric.label for metric in CATALOGUE}
 def view_changes(old: View, new: View) -> list[str]:
     """A sentence for each setting, such as “Threshold: from 0.5 to 0.3.”"""
     return [
-        f"{setting.label}: from {_in_words(old, name)} to {_in_words(new, name)}."
+        message(
+            "{setting}: from {old} to {new}.", setting=setting.label, old=_in_words(old, name), new=_in_words(new, name)
+        )
         for name, setting in SETTINGS.items()
         if setting.is_kept_by_project and getattr(old, name) != getattr(new, name)
     ]

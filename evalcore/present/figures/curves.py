@@ -23,10 +23,10 @@ from evalcore.present.figures.style import (
 from evalcore.tasks.binary import Binary
 from evalcore.tasks.counts import Counts
 from evalcore.util.arrays import Floats, spaced
-from evalcore.util.wording import amount, exact
+from evalcore.util.messages import _, message_in
+from evalcore.util.wording import amount, counted, exact
 
 _MOST_POINTS = 400  # a curve with more looks no smoother
-_HOVER = "%{x:.1%}, %{y:.1%}<br>threshold %{text}<extra></extra>"
 
 
 class Swept(NamedTuple):
@@ -49,30 +49,32 @@ def swept(analysis: Analysis, rows: Binary, name: str = "") -> Swept:
 
 
 def _curve(model: Swept, x: Floats, y: Floats, **settings: object) -> Trace:
+    threshold = _("threshold {threshold}", threshold="%{text}")
+    hover = "%{x:.1%}, %{y:.1%}<br>" + threshold + "<extra></extra>"
     return line(
-        x, y, model.colour, model.name, text=list(map(exact, model.thresholds)), hovertemplate=_HOVER, **settings
+        x, y, model.colour, model.name, text=list(map(exact, model.thresholds)), hovertemplate=hover, **settings
     )
 
 
 def roc_figure(models: list[Swept]) -> Figure:
     curves = [_curve(model, FALSE_ALARM_RATE.of(model.counts), RECALL.of(model.counts)) for model in models]
-    return figure([guide([0, 1], [0, 1]), *curves], share_axis("False-alarm rate"), share_axis("Recall"))
+    return figure([guide([0, 1], [0, 1]), *curves], share_axis(_("False-alarm rate")), share_axis(_("Recall")))
 
 
 def pr_figure(models: list[Swept]) -> Figure:
     curves = [_curve(model, RECALL.of(model.counts), PRECISION.of(model.counts)) for model in models]
     chance = float(PRECISION.of(models[0].counts)[-1])
-    return figure([guide([0, 1], [chance, chance]), *curves], share_axis("Recall"), share_axis("Precision"))
+    return figure([guide([0, 1], [chance, chance]), *curves], share_axis(_("Recall")), share_axis(_("Precision")))
 
 
 def gains_figure(model: Swept) -> Figure:
     counts = model.counts
     prevalence = float(PRECISION.of(counts)[-1])
-    perfect = line([0, prevalence, 1], [0, 1, 1], NEUTRAL, "A perfect model", hoverinfo="skip")
+    perfect = line([0, prevalence, 1], [0, 1, 1], NEUTRAL, _("A perfect model"), hoverinfo="skip")
     perfect["line"]["width"] = 1
-    curve = _curve(model._replace(name="This model"), counts.flagged / counts.flagged[-1], RECALL.of(counts))
-    traces = [curve, perfect, guide([0, 1], [0, 1], "Chance")]
-    return figure(traces, share_axis("Rows checked, highest score first"), share_axis("Positives found"))
+    curve = _curve(model._replace(name=_("This model")), counts.flagged / counts.flagged[-1], RECALL.of(counts))
+    traces = [curve, perfect, guide([0, 1], [0, 1], message_in("curve", "Chance"))]
+    return figure(traces, share_axis(_("Rows checked, highest score first")), share_axis(_("Positives found")))
 
 
 def coverage_figure(model: Swept, chosen: tuple[float, float] | None) -> Figure:
@@ -86,21 +88,21 @@ def coverage_figure(model: Swept, chosen: tuple[float, float] | None) -> Figure:
     floor = max(0.0, float(np.nanmin(accuracy)) - 0.05)
     return figure(
         traces,
-        share_axis("Rows answered, most confident first"),
-        share_axis("Accuracy on them") | {"range": [floor, 1.01]},
+        share_axis(_("Rows answered, most confident first")),
+        share_axis(_("Accuracy on them")) | {"range": [floor, 1.01]},
     )
 
 
 def reliability_figure(models: list[tuple[str, str, Reliability]]) -> Figure:
     """Each model has a name and a colour. A lone one also gets the sizes of its bins, in a strip below."""
     traces = [guide([0, 1], [0, 1]), *(_reliability_curve(*model) for model in models)]
-    x, y = share_axis("Stated probability"), share_axis("How often it came true")
+    x, y = share_axis(_("Stated probability")), share_axis(_("How often it came true"))
     if len(models) > 1:
         return figure(traces, x, y)
-    _, colour, bins = models[0]
+    colour, bins = models[0][1:]
     strip = {
         "domain": [0, 0.14],
-        "title": {"text": "Rows"},
+        "title": {"text": message_in("how many", "Rows")},
         "showticklabels": False,
         "showgrid": False,
         "fixedrange": True,
@@ -111,15 +113,16 @@ def reliability_figure(models: list[tuple[str, str, Reliability]]) -> Figure:
 
 
 def _reliability_curve(name: str, colour: str, bins: Reliability) -> Trace:
+    shares = _("Stated {stated}, came true {observed}", stated="%{x:.1%}", observed="%{y:.1%}")
     return line(
         bins.stated,
         bins.observed,
         colour,
         name,
         mode="lines+markers",
-        text=[f"{amount(size)} rows" for size in bins.sizes],
+        text=[counted("{count} row", "{count} rows", size) for size in bins.sizes],
         error_y=whiskers(bins.observed, bins.low, bins.high, colour),
-        hovertemplate="Stated %{x:.1%}, came true %{y:.1%}<br>%{text}<extra></extra>",
+        hovertemplate=shares + "<br>%{text}<extra></extra>",
     )
 
 

@@ -24,8 +24,9 @@ from evalcore.present.figures.style import (
     tint,
     with_fewer_ticks,
 )
+from evalcore.util.messages import _, message, message_in
 
-_MARKS = {"better": ("Better", RIGHT, "triangle-up"), "worse": ("Worse", WRONG, "triangle-down")}
+_MARKS = {"better": (message("Better"), RIGHT, "triangle-up"), "worse": (message("Worse"), WRONG, "triangle-down")}
 _CROWDED_RUNS = 60  # from here on, a marker for each run would hide the line
 _MOST_NAMES = 13  # that fit along the axis
 
@@ -34,17 +35,22 @@ def history_figure(timeline: Timeline, metric: Metric) -> Figure:
     runs, places = timeline.runs, range(len(timeline.runs))
     is_crowded = len(runs) >= _CROWDED_RUNS
     values, lows, highs = zip(*(run.figures(metric.key) for run in runs), strict=True)
-    hover = [
-        f"{literal(run.name)}<br>{metric.text(value)} ({metric.text(low)} to {metric.text(high)})"
-        for run, value, low, high in zip(runs, values, lows, highs, strict=True)
+    texts = [
+        _(
+            "{value} ({interval})",
+            value=metric.text(value),
+            interval=message("{low} to {high}", low=metric.text(low), high=metric.text(high)),
+        )
+        for value, low, high in zip(values, lows, highs, strict=True)
     ]
+    hover = [f"{literal(run.name)}<br>{text}" for run, text in zip(runs, texts, strict=True)]
     traces = [
         *_reference_band(timeline, metric),
         *_band(lows, highs),
         line(
             places, values, NEUTRAL, mode="lines" if is_crowded else "lines+markers", hovertext=hover, hoverinfo="text"
         ),
-        *(guide([-0.5, len(runs) - 0.5], [target.bound] * 2, "Target") for target in timeline.targets(metric.key)),
+        *(guide([-0.5, len(runs) - 0.5], [target.bound] * 2, _("Target")) for target in timeline.targets(metric.key)),
     ]
     changes = outcomes(timeline, metric.key)
     for outcome, (name, colour, symbol) in _MARKS.items():
@@ -63,7 +69,9 @@ def _reference_band(timeline: Timeline, metric: Metric) -> list[Trace]:
     reference, end = trend.reference, len(timeline.runs) - 0.5
     arm = median(map(trend.arm, reference.runs))
     low, high = metric.clipped((reference.value - arm, reference.value + arm))
-    shape = line([-0.5, end, end, -0.5], [high, high, low, low], RIGHT, "Reference", hoverinfo="skip")
+    shape = line(
+        [-0.5, end, end, -0.5], [high, high, low, low], RIGHT, message_in("runs", "Reference"), hoverinfo="skip"
+    )
     return [shape | {"line": {"width": 0}, "fill": "toself", "fillcolor": tint(RIGHT, 0.14)}]
 
 
@@ -75,7 +83,7 @@ def _band(low: Sequence[float | None], high: Sequence[float | None]) -> list[Tra
             continue
         places = list(stretch)
         ends = [*(high[place] for place in places), *(low[place] for place in reversed(places))]
-        shape = line([*places, *reversed(places)], ends, NEUTRAL, "" if traces else "95% interval", hoverinfo="skip")
+        shape = line([*places, *reversed(places)], ends, NEUTRAL, "" if traces else _("95% interval"), hoverinfo="skip")
         if len(places) > 1:  # a lone run keeps its upright line
             shape |= {"line": {"width": 0}, "fill": "toself", "fillcolor": tint(NEUTRAL, 0.22)}
         traces.append(shape | {"legendgroup": "interval"})
@@ -92,20 +100,21 @@ def trend_picture(timeline: Timeline, key: str, last: int, height: int = 40) -> 
             spans.append((value, value) if low is None or high is None else (low, high))
     if len(points) < 2:
         return ""
-    bottom, top, width = min(low for low, _ in spans), max(high for _, high in spans), 4 * height
+    lows, highs = zip(*spans, strict=True)
+    bottom, top, width = min(lows), max(highs), 4 * height
 
     def at(place: int, value: float) -> tuple[str, str]:
         x, y = place / (len(points) - 1), (top - value) / ((top - bottom) or 1)
         return f"{5 + x * (width - 10):.1f}", f"{5 + y * (height - 10):.1f}"
 
-    path = " ".join(",".join(at(place, value)) for place, (value, _) in enumerate(points))
-    upper = [",".join(at(place, high)) for place, (_, high) in enumerate(spans)]
-    lower = [",".join(at(place, low)) for place, (low, _) in enumerate(spans)]
+    path = " ".join(",".join(at(place, value)) for place, (value, _outcome) in enumerate(points))
+    upper = [",".join(at(place, high)) for place, high in enumerate(highs)]
+    lower = [",".join(at(place, low)) for place, low in enumerate(lows)]
     dots = []
     for place, (value, outcome) in enumerate(points):
         if outcome in _MARKS:
             x, y = at(place, value)
-            _, colour, _ = _MARKS[outcome]
+            colour = _MARKS[outcome][1]
             dots.append(f'<circle cx="{x}" cy="{y}" r="3.5" fill="{colour}"/>')
     picture = (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}">'

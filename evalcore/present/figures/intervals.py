@@ -23,6 +23,7 @@ from evalcore.present.figures.style import (
     with_fewer_ticks,
 )
 from evalcore.stats.estimate import Difference
+from evalcore.util.messages import _, worded
 
 MOST_GROUPS_DRAWN = 40
 _MOST_DATES = 8  # that fit along the axis
@@ -35,7 +36,7 @@ def groups_figure(by_group: GroupEstimates, colour: str) -> Figure:
     if not over_time and len(estimates) > MOST_GROUPS_DRAWN:
         estimates = by_group.weakest(MOST_GROUPS_DRAWN)
     traces = []
-    for is_small, shade, name in ((False, colour, ""), (True, NEUTRAL, "Too small to judge")):
+    for is_small, shade, name in ((False, colour, ""), (True, NEUTRAL, _("Too small to judge"))):
         places, middle, lows, highs, hover = [], [], [], [], []
         for place, (group, estimate) in enumerate(estimates):
             if group.is_too_small(estimate) == is_small and estimate.value is not None:
@@ -44,7 +45,7 @@ def groups_figure(by_group: GroupEstimates, colour: str) -> Figure:
                 lows.append(estimate.low)
                 highs.append(estimate.high)
                 size = group.rows.words.count(group.rows.size)
-                hover.append(f"{literal(group.title)}<br>{estimate_text(metric, estimate)}<br>{literal(size)}")
+                hover.append(f"{literal(group.title)}<br>{worded(estimate_text(metric, estimate))}<br>{literal(size)}")
         if not places:
             continue
         bars = whiskers(middle, lows, highs, tint(shade, 0.7))
@@ -56,14 +57,14 @@ def groups_figure(by_group: GroupEstimates, colour: str) -> Figure:
         else:
             traces.append(line(middle, places, shade, name, mode="markers", error_x=bars, **style))
 
-    labels = [group.title for group, _ in estimates]
+    labels = [group.title for group, _estimate in estimates]
     value_axis = axis(metric.label, tickformat="~%" if metric.is_share else "")
     across, level = [-0.5, len(labels) - 0.5], [by_group.overall, by_group.overall]
     if over_time:
         dates = with_fewer_ticks(label_axis("", labels), 1 + len(labels) // _MOST_DATES)
-        return figure([guide(across, level, "All rows"), *traces], dates, value_axis)
+        return figure([guide(across, level, _("All rows")), *traces], dates, value_axis)
     names = label_axis("", labels, 28, range=across[::-1])
-    return figure([guide(level, across, "All rows"), *traces], value_axis, names, 120 + 28 * len(labels))
+    return figure([guide(level, across, _("All rows")), *traces], value_axis, names, 120 + 28 * len(labels))
 
 
 def _symbol(difference: Difference) -> str:
@@ -85,10 +86,10 @@ def _difference_points(
     lows = scaled([difference.low for difference in differences])
     highs = scaled([difference.high for difference in differences])
     colour = model_colour(comparison.analyses[name])
-    hover = [
-        f"{literal(name)}<br>{difference_text(comparison.catalogue[key], difference)}<br>{literal(p_text(difference))}"
-        for key, difference in zip(keys, differences, strict=True)
-    ]
+    hover = []
+    for key, difference in zip(keys, differences, strict=True):
+        size = worded(difference_text(comparison.catalogue[key], difference))
+        hover.append(f"{literal(name)}<br>{size}<br>{literal(p_text(difference))}")
     return line(
         middle,
         [place + offset for place in range(len(keys))],
@@ -118,11 +119,12 @@ def differences_figure(comparison: ModelComparison, keys: list[str], has_units: 
     for number, name in enumerate(names):
         offset = 0.7 * ((number + 0.5) / len(names) - 0.5)  # the models share 70% of a line's height
         traces.append(_difference_points(comparison, name, keys, scales, offset))
+    baseline = literal(comparison.baseline, 20)
     if all(is_relative):
-        unit, titles = "percent", [metric.label for metric in metrics]
+        title = _("Change from {baseline}, in percent", baseline=baseline)
+        titles = [metric.label for metric in metrics]
     else:
-        unit = "percentage points"
-        titles = [f"{metric.label} (%)" if has_units(metric) else metric.label for metric in metrics]
-    title = f"Change from {literal(comparison.baseline, 20)}, in {unit}"
+        title = _("Change from {baseline}, in percentage points", baseline=baseline)
+        titles = [_("{metric} (%)", metric=metric.label) if has_units(metric) else metric.label for metric in metrics]
     labels = label_axis("", titles, range=[len(keys) - 0.5, -0.5])
     return figure(traces, axis(title), labels, 110 + len(keys) * (24 + 12 * len(names)))

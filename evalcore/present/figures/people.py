@@ -10,6 +10,8 @@ from evalcore.metrics.count_metric import CountMetric
 from evalcore.present.figures.style import MODEL_COLOURS, Figure, axis, figure, guide, line
 from evalcore.tasks.binary import Binary
 from evalcore.util.arrays import Floats, spaced
+from evalcore.util.messages import _, message
+from evalcore.util.wording import mid_sentence
 
 _STEPS = 100
 _DASHES = ("solid", "dash", "dot", "dashdot")
@@ -27,13 +29,14 @@ def gaps_figures(people: People) -> dict[str, Figure]:
         for metric, dash in zip(metrics, _DASHES, strict=False):
             if table.judged(metric):
                 gaps = 100 * widest_gaps(table, metric, thresholds)
-                name = f"{words.column(table.name)}: {metric.label.lower()}"
+                name = _("{column}: {metric}", column=words.column(table.name), metric=mid_sentence(metric.label))
                 traces.append(line(thresholds, gaps, colour, name, line={"color": colour, "width": 2, "dash": dash}))
                 top = max(top, gaps.max())
     if analysis.threshold is not None:
         traces.append(guide([analysis.threshold] * 2, [0, top]))
     legend = {"orientation": "h", "x": 0, "y": -0.22, "yanchor": "top"}
-    return {"Gaps by threshold": figure(traces, axis("Threshold"), axis("Widest gap, in points"), 460, legend=legend)}
+    x, y = axis(_("Threshold")), axis(_("Widest gap, in points"))
+    return {message("Gaps by threshold"): figure(traces, x, y, 460, legend=legend)}
 
 
 def widest_gaps(table: GroupTable, metric: CountMetric, thresholds: Floats) -> Floats:

@@ -4,9 +4,10 @@ import numpy as np
 
 from evalcore.analysis.errors.residuals import Density, Residuals
 from evalcore.present.figures.style import Figure, Trace, axis, figure, guide, line, tint, values, whiskers
-from evalcore.util.wording import percent
+from evalcore.util.messages import _, message, message_in
+from evalcore.util.wording import percent, sentences
 
-_ERROR = "Error (predicted − actual)"
+_ERROR = message("Error (predicted − actual)")
 
 
 def _cloud(residuals: Residuals, colour: str, density: Density, *, of_errors: bool) -> tuple[Trace, list[float]]:
@@ -19,6 +20,7 @@ def _cloud(residuals: Residuals, colour: str, density: Density, *, of_errors: bo
         marker = {"color": tint(colour, 0.55), "size": size, "line": {"width": 0}}
         return line(x, y, colour, mode="markers", marker=marker, hoverinfo="x+y"), [x.min(), x.max()]
     counts = np.where(density.counts > 0, density.counts, np.nan)
+    hover = _("{size} rows near {x}, {y}", size="%{customdata:,}", x="%{x:.3g}", y="%{y:.3g}")
     trace = {
         "type": "heatmap",
         "x": values(density.x),
@@ -30,7 +32,7 @@ def _cloud(residuals: Residuals, colour: str, density: Density, *, of_errors: bo
         "colorscale": [[0, tint(colour, 0.12)], [1, tint(colour, 1)]],
         "showscale": False,
         "hoverongaps": False,
-        "hovertemplate": "%{customdata:,} rows near %{x:.3g}, %{y:.3g}<extra></extra>",
+        "hovertemplate": hover + "<extra></extra>",
     }
     return trace, [density.x[0], density.x[-1]]
 
@@ -38,10 +40,11 @@ def _cloud(residuals: Residuals, colour: str, density: Density, *, of_errors: bo
 def regression_figures(residuals: Residuals, colour: str) -> dict[str, Figure]:
     fit, fit_ends = _cloud(residuals, colour, residuals.against_actual, of_errors=False)
     errors, error_ends = _cloud(residuals, colour, residuals.against_predicted, of_errors=True)
-    averaged = ""
+    fit_title, errors_title = message("Predicted against actual"), message("Residuals")
     trend = residuals.trend
     if trend is not None:
-        averaged = ", in groups of rows"
+        fit_title = message("Predicted against actual, in groups of rows")
+        errors_title = message("Residuals, in groups of rows")
         gaps = trend.predicted - trend.actual
         spread = whiskers(gaps, gaps - trend.deviation, gaps + trend.deviation, tint(colour, 0.5))
         fit = line(
@@ -56,28 +59,34 @@ def regression_figures(residuals: Residuals, colour: str) -> dict[str, Figure]:
         "x": values(residuals.histogram.x),
         "y": values(residuals.histogram.counts[0]),
         "marker": {"color": tint(colour, 0.75)},
-        "hovertemplate": "%{y:,} rows near %{x:.3g}<extra></extra>",
+        "hovertemplate": _("{size} rows near {x}", size="%{y:,}", x="%{x:.3g}") + "<extra></extra>",
     }
+    actual, predicted = axis(message_in("number", "Actual")), axis(message_in("number", "Predicted"))
     return {
-        f"Predicted against actual{averaged}": figure(
-            [fit, guide(fit_ends, fit_ends)], axis("Actual"), axis("Predicted")
+        fit_title: figure([fit, guide(fit_ends, fit_ends)], actual, predicted),
+        errors_title: figure([errors, guide(error_ends, [0, 0])], predicted, axis(_ERROR)),
+        message("Spread of the errors"): figure(
+            [bars], axis(_ERROR), axis(message_in("how many", "Rows")), bargap=0.05
         ),
-        f"Residuals{averaged}": figure([errors, guide(error_ends, [0, 0])], axis("Predicted"), axis(_ERROR)),
-        "Spread of the errors": figure([bars], axis(_ERROR), axis("Rows"), bargap=0.05),
     }
 
 
 def density_note(residuals: Residuals) -> str:
     hidden, smallest = residuals.against_actual.hidden, residuals.against_actual.smallest
     if residuals.points is not None:
-        return "Each point is a row. On the dotted line, a prediction is exactly right."
+        return message("Each point is a row. On the dotted line, a prediction is exactly right.")
     if residuals.trend is not None:
-        return (
+        return message(
             "Each point averages rows with similar predictions, and a bar is one standard deviation of their errors. "
-            f"Bins of under {smallest} rows are not shown."
+            "Bins of under {size} rows are not shown.",
+            size=smallest,
         )
-    why = f"in cells of under {smallest} rows, which are not shown" if smallest else "off the axes"
-    note = "Stronger colour means more rows. On the dotted line, a prediction is exactly right."
-    if hidden > 1e-9:  # more than a rounding error
-        note += f" {percent(hidden)} of rows lie {why}."
-    return note
+    note = message("Stronger colour means more rows. On the dotted line, a prediction is exactly right.")
+    if hidden <= 1e-9:  # a rounding error
+        return note
+    if not smallest:
+        return sentences(note, message("{share} of rows lie off the axes.", share=percent(hidden)))
+    unseen = message(
+        "{share} of rows lie in cells of under {size} rows, which are not shown.", share=percent(hidden), size=smallest
+    )
+    return sentences(note, unseen)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from evalcore.analysis.slices import BlindSpot, Lag, Weakness
 from evalcore.analysis.slices.results import CELL
-from evalcore.present.blind_spots import figures, scores_noun
+from evalcore.present.blind_spots import figures
 from evalcore.present.figures.style import (
     NEUTRAL,
     WRONG,
@@ -18,14 +18,16 @@ from evalcore.present.figures.style import (
     values,
     whiskers,
 )
+from evalcore.util.messages import _, message, message_in, worded
+from evalcore.util.wording import capitalized
 
 _KINDS = {
-    "misses": "Misses",
-    "false alarms": "False alarms",
-    "errors": "Errors",
-    "no class": "No class",
-    "cost": "Cost",
-    CELL: "In this cell",
+    "misses": message("Misses here"),
+    "false alarms": message("False alarms here"),
+    "errors": message("Errors here"),
+    "no class": message("No class here"),
+    "cost": message("Cost here"),
+    CELL: message("In this cell here"),
 }
 _ROOM_FOR_TAGS = 1.35  # of the longest bar
 
@@ -33,7 +35,7 @@ _ROOM_FOR_TAGS = 1.35  # of the longest bar
 def weakness_figure(weaknesses: tuple[Weakness, ...]) -> Figure:
     labels, rates, lows, highs, texts = [], [], [], [], []
     for weakness in weaknesses:
-        labels += [f"{_KINDS.get(weakness.kind, 'Error')} here", "elsewhere"]
+        labels += [_KINDS.get(weakness.kind, _("Error here")), _("elsewhere")]
         rates += [weakness.rate, weakness.rate_elsewhere]
         lows += [weakness.low, None]
         highs += [weakness.high, None]
@@ -62,7 +64,7 @@ def _bars(
         "showlegend": False,
     }
     ends = [max(high or size, 0) for high, size in zip(highs, sizes, strict=True)]
-    shown = [f" {text}" for text in texts]
+    shown = [f" {worded(text)}" for text in texts]
     tags = line(ends, places, NEUTRAL, mode="text", text=shown, textposition="middle right", hoverinfo="skip")
     start = min(0, *sizes)
     x = axis("", visible=False, range=[start, start + _ROOM_FOR_TAGS * (max(ends) - start)])
@@ -73,33 +75,35 @@ def _bars(
 def blind_spot_figure(spot: BlindSpot, measure: str) -> Figure:
     """Expected against observed: for the slice's low, middle and high scores, or else for all its rows."""
     parts = spot.thirds or (spot.whole,)
-    names = {1: ["All"], 2: ["Low", "High"], 3: ["Low", "Middle", "High"]}[len(parts)]
+    low, middle, high = message_in("scores", "Low"), message_in("scores", "Middle"), message_in("scores", "High")
+    names = {1: [message_in("scores", "All")], 2: [low, high], 3: [low, middle, high]}[len(parts)]
     places, observed = list(range(len(parts))), [part.observed for part in parts]
     expected_texts, observed_texts = zip(*(figures(spot, part) for part in parts), strict=True)
     expected_line = line(
         places,
         [part.expected for part in parts],
         NEUTRAL,
-        "Expected",
+        _("Expected"),
         mode="lines+markers",
         line={"color": NEUTRAL, "width": 2, "dash": "dot"},
         marker={"size": 8, "symbol": "circle-open", "line": {"width": 2}},
-        hovertext=[f"Expected: {text}" for text in expected_texts],
+        hovertext=[_("Expected: {value}", value=text) for text in expected_texts],
         hoverinfo="text",
     )
     observed_line = line(
         places,
         observed,
         WRONG,
-        "Observed",
+        _("Observed"),
         mode="lines+markers",
         marker={"size": 8},
         error_y=whiskers(observed, [part.low for part in parts], [part.high for part in parts], tint(WRONG, 0.6)),
-        hovertext=[f"Observed: {text}" for text in observed_texts],
+        hovertext=[_("Observed: {value}", value=text) for text in observed_texts],
         hoverinfo="text",
     )
-    x = label_axis(f"The model's {scores_noun(spot)} here" if spot.thirds else "", names)
+    across = _("The model's predictions here") if spot.outcome == "value" else _("The model's scores here")
+    x = label_axis(across if spot.thirds else "", names)
     scale = {} if spot.outcome == "value" else {"tickformat": "~%", "rangemode": "tozero"}
-    title = measure.removeprefix("the ")
-    y = axis(literal(title[0].upper() + title[1:], 24), nticks=5, **scale)
+    title = worded(measure).removeprefix("the ")
+    y = axis(literal(capitalized(title), 24), nticks=5, **scale)
     return figure([expected_line, observed_line], x, y, 230)

@@ -4,7 +4,9 @@ import html
 import math
 from collections.abc import Iterable
 from typing import Any
+from unicodedata import east_asian_width
 
+from evalcore.util.messages import worded, worded_throughout
 from evalcore.util.wording import shortened, told_apart
 
 # Plotly's JSON, for a whole figure and for its parts.
@@ -16,15 +18,24 @@ ErrorBars = dict[str, Any]
 RIGHT, WRONG, NEUTRAL = "#2f80c9", "#e5771c", "#8a919c"
 MODEL_COLOURS = (RIGHT, "#b0529e", "#1a9e7c", "#c79a12", "#7466d4", "#d1504f", "#3aa7c4", "#8f6a4a", "#76962b", NEUTRAL)
 CONFIG = {"displayModeBar": False, "showSendToCloud": False, "responsive": True}
+# The dashboard's own font, and then the system's. None is fetched.
+FONTS = '"Source Sans", system-ui, "PingFang TC", "Microsoft JhengHei", "Noto Sans CJK TC", sans-serif'
 
 
 def tint(colour: str, alpha: float) -> str:
     return f"rgba({int(colour[1:3], 16)},{int(colour[3:5], 16)},{int(colour[5:7], 16)},{alpha})"
 
 
+def _room(text: str, most: int) -> int:
+    """How many characters of such a text fit in the width of `most` letters. A Chinese one is two wide."""
+    width = len(text) + sum(east_asian_width(character) in ("W", "F") for character in text)
+    return most if width <= most else most * len(text) // width
+
+
 def literal(text: str, most: int = 60) -> str:
-    """Users' text, kept from being read as plotly's markup or as a template."""
-    return html.escape(shortened(" ".join(text.split()), most), quote=False).replace("%{", "%&#123;")
+    """A message or users' text, kept from being read as plotly's markup or as a template."""
+    text = " ".join(worded(text).split())
+    return html.escape(shortened(text, _room(text, most)), quote=False).replace("%{", "%&#123;")
 
 
 def values(numbers: Iterable[Any]) -> list[float | None]:
@@ -47,7 +58,9 @@ def share_axis(title: str) -> Axis:
 
 def label_axis(title: str, labels: list[str], most: int = 24, **settings: object) -> Axis:
     """Labels at whole-number positions, so that “1”, “2”, “10” stay names and two long ones cannot merge."""
-    ticks = {"tickvals": list(range(len(labels))), "ticktext": list(map(literal, told_apart(labels, most)))}
+    labels = list(map(worded, labels))
+    room = min((_room(label, most) for label in labels), default=most)
+    ticks = {"tickvals": list(range(len(labels))), "ticktext": list(map(literal, told_apart(labels, room)))}
     return axis(title, showgrid=False, range=[-0.5, len(labels) - 0.5], **ticks) | settings
 
 
@@ -82,8 +95,10 @@ def whiskers(middle: Iterable[Any], low: Iterable[Any], high: Iterable[Any], col
 
 
 def figure(traces: list[Trace], x: Axis, y: Axis, height: int = 340, **layout: object) -> Figure:
+    """Each message in it is worded now, so a figure must never be cached."""
     frame = {
         "height": height,
+        "font": {"family": FONTS},
         "margin": {"l": 8, "r": 12, "t": 12, "b": 8},
         "xaxis": x,
         "yaxis": y,
@@ -93,4 +108,4 @@ def figure(traces: list[Trace], x: Axis, y: Axis, height: int = 340, **layout: o
         "hovermode": "closest",
         "dragmode": False,
     }
-    return {"data": traces, "layout": frame | layout}
+    return {"data": worded_throughout(traces), "layout": worded_throughout(frame | layout)}

@@ -5,20 +5,23 @@ from evalcore.analysis.savings import Saving, blind_cost_sentence, saving_senten
 from evalcore.analysis.targets import total_cost
 from evalcore.data.words import Words
 from evalcore.present.blocks import Section, Sentence
-from evalcore.util.wording import number, quoted
+from evalcore.util.messages import message
+from evalcore.util.wording import number, quoted, sentences
 
 
 def costs_section(analysis: Analysis, saving: Saving | None, terms: str = "") -> Section:
     """`terms` goes on the sentence about the total, to say what each mistake costs."""
     total = analysis.rows.words.money(number(total_cost(analysis.summary, analysis.view).value or 0))
-    text = f"The mistakes cost {total} in all{terms}."
-    text = f"{text} {blind_cost_sentence(analysis)}".rstrip()
-    if saving is not None:
-        text += f" {saving_sentence(saving, analysis.rows.words)}"
-    return [Sentence("Costs", "heading", "costs"), Sentence(text)]
+    text = sentences(
+        message("The mistakes cost {total} in all{terms}.", total=total, terms=terms),
+        blind_cost_sentence(analysis),
+        "" if saving is None else saving_sentence(saving, analysis.rows.words),
+    )
+    return [Sentence(message("Costs"), "heading", "costs"), Sentence(text)]
 
 
 def price_text(price: float | str, words: Words) -> str:
     if not isinstance(price, str):
         return words.cost(price)
-    return f"its {quoted(price)}" if words.column(price) == price else f"its {words.column(price).removeprefix('the ')}"
+    name = words.column(price)
+    return message("its {column}", column=quoted(price) if name == price else name.removeprefix("the "))

@@ -5,10 +5,9 @@ from evalcore.analysis.model import Analysis
 from evalcore.metrics.metric import Metric
 from evalcore.present.blocks import Section, Sentence, TextTable
 from evalcore.present.cards import estimate_text, metric_label
-from evalcore.util.wording import NOTHING, amount, joined, mid_sentence, quoted
+from evalcore.util.messages import message, message_in
+from evalcore.util.wording import NOTHING, amount, capitalized, joined, mid_sentence, quoted
 from evalcore.view.choices import PART_NAMES
-
-_UNIT_RULES = {"mean": "its mean score", "max": "its highest score", "vote": "a vote of its rows"}
 
 
 def rows_phrase(analysis: Analysis) -> str:
@@ -16,31 +15,62 @@ def rows_phrase(analysis: Analysis) -> str:
     rows, dataset = analysis.rows, analysis.dataset
     part = PART_NAMES[analysis.part] if analysis.part else ""
     if analysis.view.per_unit and analysis.whole.units is not None:
-        return f"{rows.words.count(rows.size, part)}, each judged by {_UNIT_RULES[analysis.view.per_unit]}"
+        return _judged_by_unit(rows.words.count(rows.size, part), analysis.view.per_unit)
     phrase = rows.words.count(rows.size, part)
     if dataset.unit:
-        phrase += f" of {dataset.unit_words.count(rows.unit_count)}"
+        phrase = rows_of_units(phrase, dataset.unit_words.count(rows.unit_count))
     if rows.copies is not None and len(rows) > rows.size:
-        phrase += f", averaged over {round(len(rows) / rows.size)} runs by {quoted(dataset.roles.runs[0])}"
+        copies, column = round(len(rows) / rows.size), quoted(dataset.roles.runs[0])
+        return message("{rows}, averaged over {runs} runs by {column}", rows=phrase, runs=copies, column=column)
     return phrase
 
 
+def rows_of_units(rows: str, units: str) -> str:
+    return message("{rows} of {units}", rows=rows, units=units)
+
+
+def _judged_by_unit(units: str, rule: str) -> str:
+    return {
+        "mean": message("{units}, each judged by its mean score", units=units),
+        "max": message("{units}, each judged by its highest score", units=units),
+        "vote": message("{units}, each judged by a vote of its rows", units=units),
+    }[rule]
+
+
+def spread_text(metric: Metric, spread: float | None) -> str:
+    return NOTHING if spread is None else metric.size_text(spread)
+
+
 def setup_sentence(analysis: Analysis) -> str:
+    """For the terminal."""
     is_plain = analysis.dataset.split is None and analysis.whole.units is None
     return "" if is_plain else f"Reporting on {rows_phrase(analysis)}."
 
 
 def overfitting_sentence(gap: Overfitting) -> str:
     metric = gap.metric
-    values = (
-        f"{mid_sentence(metric.label)} is {metric.text(gap.training)} on the training rows and "
-        f"{metric.text(gap.held_out)} on the {PART_NAMES[gap.part]} rows"
-    )
+    values = {
+        "metric": mid_sentence(metric.label),
+        "training": metric.text(gap.training),
+        "held_out": metric.text(gap.held_out),
+        "part": PART_NAMES[gap.part],
+    }
     if gap.is_large and gap.is_clear:
-        return f"The model has overfitted: {values}."
+        return message(
+            "The model has overfitted: {metric} is {training} on the training rows and {held_out} on the {part} rows.",
+            **values,
+        )
     if gap.is_large:
-        return f"There are too few rows to tell whether the model has overfitted: {values}."
-    return f"There is little sign of overfitting: {values}."
+        return message(
+            "There are too few rows to tell whether the model has overfitted: {metric} is {training} on the training "
+            "rows and {held_out} on the {part} rows.",
+            **values,
+        )
+    return message(
+        "There is little sign of overfitting: {metric} is {training} on the training rows and {held_out} on the "
+        "{part} rows.",
+        **values,
+    )
 
 
 def parts(analysis: Analysis) -> Section:
@@ -48,12 +78,18 @@ def parts(analysis: Analysis) -> Section:
     if len(summaries) < 2:
         return []
     metrics = _metrics(analysis)
-    lines = [["Part", "Rows", *(metric_label(analysis, metric) for metric in metrics)]]
+    lines = [
+        [
+            message_in("split", "Part"),
+            message_in("how many", "Rows"),
+            *(metric_label(analysis, metric) for metric in metrics),
+        ]
+    ]
     for part, summary in summaries.items():
         estimates = (estimate_text(metric, metric.estimate(summary, analysis.view.average)) for metric in metrics)
-        lines.append([PART_NAMES[part].title(), amount(summary.rows.size), *estimates])
+        lines.append([capitalized(PART_NAMES[part]), amount(summary.rows.size), *estimates])
     gap = overfitting(analysis)
-    title = joined([PART_NAMES[part] for part in summaries]).capitalize()
+    title = capitalized(joined([PART_NAMES[part] for part in summaries]))
     return [
         Sentence(title, "heading", "parts"),
         Sentence(overfitting_sentence(gap) if gap else ""),
@@ -68,27 +104,30 @@ def runs(analysis: Analysis) -> Section:
 def _runs(analysis: Analysis, column: str) -> Section:
     metrics = _metrics(analysis)
     by_metric = [analysis.changed(by=column, bins="values").by_group(column, metric.key) for metric in metrics]
-    lines = [[column, "Rows", *(metric_label(analysis, metric) for metric in metrics)]]
+    lines = [[column, message_in("how many", "Rows"), *(metric_label(analysis, metric) for metric in metrics)]]
     for place, (group, _) in enumerate(by_metric[0].estimates):
         values = (by_run.metric.text(by_run.estimates[place][1].value) for by_run in by_metric)
         lines.append([group.title, amount(group.rows.size), *values])
     means, spreads = zip(
         *(mean_and_spread(run_values(analysis, column, metric.key)) for metric in metrics), strict=True
     )
-    spread_texts = [
-        NOTHING if spread is None else metric.change_text(spread).lstrip("+")
-        for metric, spread in zip(metrics, spreads, strict=True)
+    spread_texts = list(map(spread_text, metrics, spreads))
+    totals = [
+        [message_in("over runs", "Mean"), "", *(metric.text(mean) for metric, mean in zip(metrics, means, strict=True))]
     ]
-    totals = [["Mean", "", *(metric.text(mean) for metric, mean in zip(metrics, means, strict=True))]]
-    totals.append(["Standard deviation", "", *spread_texts])
-    sentence = (
-        f"Across the {len(lines) - 1} values of {quoted(column)}, {mid_sentence(metrics[0].label)} averages "
-        f"{metrics[0].text(means[0])}, with a standard deviation of {spread_texts[0]}."
+    totals.append([message("Standard deviation"), "", *spread_texts])
+    sentence = message(
+        "Across the {runs} values of {column}, {metric} averages {mean}, with a standard deviation of {spread}.",
+        runs=len(lines) - 1,
+        column=quoted(column),
+        metric=mid_sentence(metrics[0].label),
+        mean=metrics[0].text(means[0]),
+        spread=spread_texts[0],
     )
     return [
-        Sentence("Each run", "heading"),
+        Sentence(message_in("experiment", "Each run"), "heading"),
         Sentence(sentence),
-        TextTable(f"Each {column}", [lines[0], *totals, *lines[1:]]),
+        TextTable(message("Each {column}", column=column), [lines[0], *totals, *lines[1:]]),
     ]
 
 

@@ -9,8 +9,9 @@ from evalcore.present.findings import findings, judgements, quick_findings
 from evalcore.present.sections.experiment import parts, rows_phrase, runs
 from evalcore.present.sections.people import people_section
 from evalcore.present.tasks import presenter_of
+from evalcore.util.messages import message, message_in
 from evalcore.util.threads import each_of
-from evalcore.util.wording import amount, rounded
+from evalcore.util.wording import amount, rounded, sentences, separated
 
 
 def overview(analysis: Analysis) -> Section:
@@ -28,19 +29,21 @@ def scope(analysis: Analysis) -> str:
     """Which rows and which threshold the numbers are for."""
     rows, phrases = analysis.rows, [rows_phrase(analysis)]
     if analysis.conditions:
-        phrases[0] += f" where {rows.words.conditions(analysis.conditions)}"
+        phrases[0] = message(
+            "{rows} where {conditions}", rows=phrases[0], conditions=rows.words.conditions(analysis.conditions)
+        )
     if rows.left_out.size:
-        phrases.append(f"{amount(rows.left_out.size)} left out")
+        phrases.append(message("{size} left out", size=amount(rows.left_out.size)))
     if rows.weights is not None:
-        phrases.append("weighted")
+        phrases.append(message_in("rows", "weighted"))
     phrases += presenter_of(analysis).scope_parts()
     if analysis.applied_rule is not None:
-        phrases.append("under a decision rule")
+        phrases.append(message("under a decision rule"))
     if analysis.threshold is not None:
-        phrases.append(f"threshold {rounded(analysis.threshold)}")
+        phrases.append(message("threshold {threshold}", threshold=rounded(analysis.threshold)))
     elif analysis.rule.thresholds:
-        phrases.append("a threshold for each label")
-    return " · ".join(phrases)
+        phrases.append(message("a threshold for each label"))
+    return separated(" · ", phrases)
 
 
 def targets(analysis: Analysis) -> Section:
@@ -59,11 +62,11 @@ def cards(analysis: Analysis) -> Section:
         rest = [card(analysis, key) for key in analysis.catalogue if key not in leading]
         return [Cards([*rest, *presenter.more_cards()])]
 
-    legend = "The shaded range is the 95% interval: the range that the true value is likely to lie in."
+    legend = message("The shaded range is the 95% interval: the range that the true value is likely to lie in.")
     if analysis.rows.baseline() is not None:
-        legend += " The grey tick is the best blind guess."
-    notes = [presenter.card_caveat(), legend, *(str(notice) for notice in presenter.notices if not notice.is_warning)]
-    section: Section = [Cards(first), Sentence("\n".join(filter(None, notes)), "soft", legend=legend)]
+        legend = sentences(legend, message("The grey tick is the best blind guess."))
+    notes = [presenter.card_caveat(), legend, *(notice.whole for notice in presenter.notices if not notice.is_warning)]
+    section: Section = [Cards(first), Sentence(separated("\n", filter(None, notes)), "soft", legend=legend)]
     if len(analysis.catalogue) > len(leading):
-        section.append(Folded("more_metrics", "More metrics", others))
+        section.append(Folded("more_metrics", message("More metrics"), others))
     return section
