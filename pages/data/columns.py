@@ -10,11 +10,12 @@ from evalcore.server import identity
 from evalcore.ui.forms import reading_form
 from evalcore.ui.shell import frame
 from evalcore.ui.state import session, uploads
+from evalcore.util.messages import _
 from evalcore.workspace.draft import Draft
 from evalcore.workspace.store import the_store
 
 opened = frame.enter(as_owner=True, keeps_draft=True)
-st.title("How to read the files", anchor=False)
+st.title(_("How to read the files"), anchor=False)
 draft = uploads.current()
 if draft is None or draft.id != opened.id or draft.result is not None:
     saved = the_store().uploads(identity.visitor(), opened.id)
@@ -25,5 +26,5 @@ if draft is None or draft.id != opened.id or draft.result is not None:
     draft = uploads.keep(Draft(secrets.token_hex(4), sources, roles, opened.id, saved))
 reading_form.show(draft)
 st.page_link(
-    frame.OVERVIEW, label="Back, with no change", icon=":material/arrow_back:", query_params=session.onward_query()
+    frame.OVERVIEW, label=_("Back, with no change"), icon=":material/arrow_back:", query_params=session.onward_query()
 )

@@ -12,7 +12,8 @@ from evalcore.ui.forms import run_forms, token_form
 from evalcore.ui.panels import library_entries
 from evalcore.ui.shell import frame
 from evalcore.ui.state import session, uploads
-from evalcore.util.wording import plural
+from evalcore.util.messages import _, message, worded
+from evalcore.util.wording import counted
 from evalcore.workspace.access import Visitor
 from evalcore.workspace.projects.history import timeline
 from evalcore.workspace.projects.registry import Project, the_projects
@@ -22,14 +23,14 @@ PAGE_ENTRIES = 20
 
 
 def new_project() -> None:
-    st.write("A project follows a model from run to run, and says whether each change is real.")
-    _, sources = uploads.uploader("A prediction file for each run")
+    st.write(_("A project follows a model from run to run, and says whether each change is real."))
+    _name, sources = uploads.uploader(_("A prediction file for each run"))
     with st.form("new_project", border=False):
-        name = st.text_input("The project's name", max_chars=200, width=320).strip()
-        if not st.form_submit_button("Start the project", type="primary"):
+        name = st.text_input(_("The project's name"), max_chars=200, width=320).strip()
+        if not st.form_submit_button(_("Start the project"), type="primary"):
             return
     if not name or not sources:
-        text.callout("Give the project a name, and at least one file.", "warning")
+        text.callout(_("Give the project a name, and at least one file."), "warning")
         return
     run_forms.add_runs(name, sources)
     project = the_projects().find(identity.visitor(), name)
@@ -40,13 +41,13 @@ def new_project() -> None:
 
 def words_of(item: Entry | Project) -> str:
     if isinstance(item, Entry):
-        return f"{item.title} {item.task}".casefold()
+        return f"{item.title} {item.task} {worded(library_entries.task_name(item))}".casefold()
     return " ".join([item.name, *(f"{run['title']} {run['tags']}" for run in the_projects().runs(item))]).casefold()
 
 
 def matching(entries: list[Entry | Project]) -> list[Entry | Project]:
     """Draws the search box, and returns the entries that have every word in it."""
-    query = st.text_input("Search", type="search", placeholder="A name, a run or a tag", width=320)
+    query = st.text_input(_("Search"), type="search", placeholder=_("A name, a run or a tag"), width=320)
     words = query.casefold().split()
     if not words:
         return entries
@@ -56,14 +57,14 @@ def matching(entries: list[Entry | Project]) -> list[Entry | Project]:
         if all(word in item_words for word in words):
             matches.append(item)
     if not matches:
-        text.callout("Nothing has those words.")
+        text.callout(_("Nothing has those words."))
     return matches
 
 
 def take_key() -> None:
     key = st.session_state.other_key.strip()
     if not identity.is_key(key):
-        session.flash("That is not a key. Copy the whole key from the Library page of the other browser.")
+        session.flash(message("That is not a key. Copy the whole key from the Library page of the other browser."))
         return
     if st.session_state.get("bring_along"):
         session.attempt(the_store().hand_over, Visitor.with_key(key))
@@ -71,16 +72,22 @@ def take_key() -> None:
 
 
 frame.enter_as_uploader(keeps_draft=True)
-st.title("Library", anchor=False)
+st.title(_("Library"), anchor=False)
 entries: list[Entry | Project] = [
     *reversed(the_projects().all(identity.visitor())),
     *the_store().library(identity.visitor()),
 ]
 if not entries:
-    text.callout("Nothing is saved yet. Whatever you upload is listed here, for you alone.")
-    st.page_link(frame.UPLOAD, label="Upload predictions", icon=":material/upload:")
+    text.callout(_("Nothing is saved yet. Whatever you upload is listed here, for you alone."))
+    st.page_link(frame.UPLOAD, label=_("Upload predictions"), icon=":material/upload:")
 elif retention := settings.RETENTION_SECONDS.value:
-    text.soft(f"This server deletes an evaluation {plural(retention // 86_400, 'day')} after its upload.")
+    text.soft(
+        counted(
+            "This server deletes an evaluation {count} day after its upload.",
+            "This server deletes an evaluation {count} days after its upload.",
+            retention // 86_400,
+        )
+    )
 shown = matching(entries) if len(entries) > 1 else entries
 listing = st.container()
 page = st.pagination(math.ceil(len(shown) / PAGE_ENTRIES)) if len(shown) > PAGE_ENTRIES else 1
@@ -94,22 +101,24 @@ with listing:
             library_entries.project(item, timeline(the_store(), item, reads_rows=False))
 
 text.soft(identity.local_advice())
-widgets.on_demand("Start a project", new_project, key="start_project")
-widgets.on_demand("Push runs from code", token_form.show, key="tokens")
+widgets.on_demand(_("Start a project"), new_project, key="start_project")
+widgets.on_demand(_("Push runs from code"), token_form.show, key="tokens")
 if identity.uses_sign_in():
     frame.sign_in_button()
 else:
-    with st.expander("Use your library in another browser"):
+    with st.expander(_("Use your library in another browser")):
         st.write(
-            "Your library belongs to a key that this browser keeps. Whoever has the key has the library, and "
-            "clearing cookies loses it, so keep a copy somewhere safe."
+            _(
+                "Your library belongs to a key that this browser keeps. Whoever has the key has the library, and "
+                "clearing cookies loses it, so keep a copy somewhere safe."
+            )
         )
-        if st.toggle("Show my key"):
+        if st.toggle(_("Show my key")):
             copy_box(identity.browser_key(), "own_key")
         with st.form("carry", border=False, clear_on_submit=True):
-            st.text_input("A key from another browser", key="other_key", type="password", autocomplete="off")
+            st.text_input(_("A key from another browser"), key="other_key", type="password", autocomplete="off")
             if entries:
-                st.checkbox("Move everything listed here to that key", True, key="bring_along")
-            st.form_submit_button("Use that key", on_click=take_key)
+                st.checkbox(_("Move everything listed here to that key"), True, key="bring_along")
+            st.form_submit_button(_("Use that key"), on_click=take_key)
 for fill in headlines:
     fill()

@@ -8,6 +8,7 @@ from evalcore.ui.forms import mistake_filters, picture_form, review_form
 from evalcore.ui.panels import row_panel
 from evalcore.ui.shell import frame, header
 from evalcore.ui.state import session
+from evalcore.util.messages import _
 
 opened = frame.enter(keeps_draft=True)
 opened.analysis(session.view_of(opened)).row_columns  # noqa: B018 (it refuses a link without rows)
@@ -16,7 +17,7 @@ reviews = row_panel.reviews_of(opened)
 
 text.answer(presenter_of(analysis).mistakes_headline())
 if opened.is_owner and picture_form.names_pictures(analysis):
-    widgets.on_demand("Add the pictures, to see them here", lambda: picture_form.show(opened), key="pictures")
+    widgets.on_demand(_("Add the pictures, to see them here"), lambda: picture_form.show(opened), key="pictures")
 listing, row_filter = mistake_filters.show(analysis, reviews)
 if listing == mistake_filters.SUSPECTS:
     text.callout(suspects_sentence(analysis))

@@ -15,6 +15,7 @@ from evalcore.ui.panels import rule_panel, slider_panel
 from evalcore.ui.panels.drawing import draw, fold
 from evalcore.ui.shell import frame, header
 from evalcore.ui.state import binding, session
+from evalcore.util.messages import _, worded
 
 opened = frame.enter()
 analysis = header.show(opened)
@@ -27,7 +28,7 @@ def explain_why_there_is_no_threshold() -> None:
     if controls.may_have_scores and opened.is_owner and opened.dataset.other_columns:
         st.page_link(
             frame.COLUMNS,
-            label="Or point out a score column that is already there",
+            label=_("Or point out a score column that is already there"),
             icon=":material/tune:",
             query_params=session.onward_query(),
         )
@@ -40,9 +41,9 @@ def chosen_class() -> Analysis[Binary]:
         return analysis.for_threshold()
     if analysis.view.positive is not None:
         tied = binding.to_view("positive", analysis.rows.classes[1])
-        return analysis.against_rest(st.selectbox("Class to set against the rest", labels, width=300, **tied))
+        return analysis.against_rest(st.selectbox(_("Class to set against the rest"), labels, width=300, **tied))
     tied = binding.to_view("label", analysis.view.label if analysis.view.label in labels else labels[0])
-    return analysis.against_rest(st.selectbox(controls.question, labels, width=300, **tied))
+    return analysis.against_rest(st.selectbox(worded(controls.question), labels, width=300, **tied))
 
 
 def decision_rule(binary: Analysis[Binary]) -> None:
@@ -58,29 +59,29 @@ def decision_rule(binary: Analysis[Binary]) -> None:
 
 
 def set_the_threshold(binary: Analysis[Binary]) -> None:
-    with st.spinner("Working…"):
+    with st.spinner(_("Working…")):
         slider_panel.show(binary, controls)
-    model, label, _ = slider_panel.target_of(binary, controls)
+    model, label, _threshold = slider_panel.target_of(binary, controls)
     start = opened.audience.start
     if any(entry[:2] == (model, label) and entry not in start.thresholds for entry in analysis.view.thresholds):
         with st.container(horizontal=True, vertical_alignment="center"):
             reset = binding.action(slider_panel.reset, model, label, start)
-            st.button("Reset the threshold", icon=":material/undo:", on_click=reset)
-            text.soft("This threshold now holds on every page.")
+            st.button(_("Reset the threshold"), icon=":material/undo:", on_click=reset)
+            text.soft(_("This threshold now holds on every page."))
     elif binary.rule.is_at_best_f1:
-        text.soft("The scores are not probabilities, so the threshold starts where F1 is best.")
+        text.soft(_("The scores are not probabilities, so the threshold starts where F1 is best."))
     is_stated_above = opened.is_owner and st.session_state.get(rule_panel.KEY) and binary.applied_rule is None
     if controls.shows_against_rest or not is_stated_above:
-        st.header("Find the best threshold for your costs or objective", anchor=False)
-        with st.spinner("Searching…"):
+        st.header(_("Find the best threshold for your costs or objective"), anchor=False)
+        with st.spinner(_("Searching…")):
             objective_form.show(binary, controls)
-    fold("Gains: how much the top scores catch", lambda: gains(binary), "gains")
+    fold(_("Gains: how much the top scores catch"), lambda: gains(binary), "gains")
 
 
 def confidence(abstention: Abstention) -> None:
     draw(abstention.opening)
     tied = binding.to_choice("threshold.answered", 80, range(1, 101))
-    share = st.slider("Answer only the most confident rows", 1, 100, format="%d%%", width=720, **tied)
+    share = st.slider(_("Answer only the most confident rows"), 1, 100, format="%d%%", width=720, **tied)
     draw(abstention.at_share(share / 100))
 
 
@@ -90,14 +91,14 @@ if controls.problem:
 else:
     shown = binary = chosen_class()
     if opened.is_owner:
-        title = "Decision rule: calibrate the model, state your objective and export it"
+        title = _("Decision rule: calibrate the model, state your objective and export it")
         widgets.on_demand(title, partial(decision_rule, binary), key=rule_panel.KEY)
     set_the_threshold(binary)
 
 presenter = presenter_of(all_classes if controls.shows_against_rest else shown)
 abstention = presenter.abstention()
 if abstention is not None:
-    title = "Top-k accuracy, and answering only when confident"
+    title = _("Top-k accuracy, and answering only when confident")
     widgets.on_demand(title, partial(confidence, abstention), key="confidence")
 if not opened.is_owner and (calibration := presenter.calibration_fold()):
     draw(calibration)

@@ -2,7 +2,9 @@
 
 import streamlit as st
 
-_HTML = '<div class="line"><input readonly aria-label="Text to copy"><button type="button">Copy</button></div>'
+from evalcore.util.messages import _
+
+_HTML = '<div class="line"><input readonly><button type="button"></button></div>'
 _CSS = """
 .line { display: flex; gap: 0.5rem; }
 input, button { padding: 0.5rem 0.8rem; font: inherit; border-radius: var(--st-base-radius); border: 0; }
@@ -13,12 +15,13 @@ _SCRIPT = """
 export default function ({ parentElement, data }) {
   const [input, button] = parentElement.querySelectorAll("input, button");
   input.value = data.text;
-  button.textContent = "Copy";
+  input.ariaLabel = data.name;
+  button.textContent = data.copy;
   button.onclick = async () => {
     input.select();
     // The clipboard API exists only on https and localhost.
     await (navigator.clipboard?.writeText(data.text) ?? document.execCommand("copy"));
-    button.textContent = "Copied";
+    button.textContent = data.copied;
   };
 }
 """
@@ -26,4 +29,5 @@ export default function ({ parentElement, data }) {
 
 def copy_box(text: str, key: str) -> None:
     mount = st.components.v2.component("copy_box", html=_HTML, css=_CSS, js=_SCRIPT)
-    mount(key=key.replace("__", "_-"), data={"text": text})
+    data = {"text": text, "name": _("Text to copy"), "copy": _("Copy"), "copied": _("Copied")}
+    mount(key=key.replace("__", "_-"), data=data)

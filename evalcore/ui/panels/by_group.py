@@ -11,10 +11,23 @@ from evalcore.ui.components import text
 from evalcore.ui.forms.filters import columns_besides_ids
 from evalcore.ui.panels.drawing import draw
 from evalcore.ui.state import binding
+from evalcore.util.messages import _, message, message_in, worded
 
+TAB = message("By group")
 _BIN_NAMES = {
-    "values": "Each value",
-    "question": "Question mark",
+    "values": message_in("bins", "Each value"),
+    "ranges": message_in("bins", "Ranges"),
+    "day": message_in("bins", "Day"),
+    "week": message_in("bins", "Week"),
+    "month": message_in("bins", "Month"),
+    "quarter": message_in("bins", "Quarter"),
+    "year": message_in("bins", "Year"),
+    "length": message_in("bins", "Length"),
+    "negation": message_in("bins", "Negation"),
+    "question": message_in("bins", "Question mark"),
+    "digits": message_in("bins", "Digits"),
+    "link": message_in("bins", "Link"),
+    "hashtag": message_in("bins", "Hashtag"),
 }
 # The page starts on a column with few enough values to take in at a glance.
 _FEW_VALUES = 12
@@ -23,15 +36,15 @@ _MOST_COLUMNS_TRIED = 50
 
 def show(analysis: Analysis) -> None:
     if not analysis.other_columns:
-        text.callout("There is no other column to group by, such as a region, a device or a date.")
+        text.callout(_("There is no other column to group by, such as a region, a device or a date."))
         return
     with st.container(horizontal=True):
         column = _column(analysis)
         analysis = analysis.changed(by=column, bins=_bins(analysis, column))
-        labels = {key: metric.label for key, metric in analysis.catalogue.items()}
+        labels = {key: worded(metric.label) for key, metric in analysis.catalogue.items()}
         tied = binding.to_choice("groups.metric", presenter_of(analysis).group_metric(), labels)
-        key = st.selectbox("Metric", list(labels), format_func=labels.__getitem__, width=260, **tied)
-    with st.spinner("Working…"):
+        key = st.selectbox(_("Metric"), list(labels), format_func=labels.__getitem__, width=260, **tied)
+    with st.spinner(_("Working…")):
         draw(groups_section(analysis, column, [key]))
 
 
@@ -43,7 +56,7 @@ def _column(analysis: Analysis) -> str:
     )
     start = analysis.view.by if analysis.view.by in columns else next(few_valued, columns[0])
     tied = binding.to_view("by", start, lambda name: {"by": name, "bins": None})
-    return st.selectbox("Group by", columns, width=260, **tied)
+    return st.selectbox(_("Group by"), columns, width=260, **tied)
 
 
 def _bins(analysis: Analysis, name: str) -> str:
@@ -54,7 +67,7 @@ def _bins(analysis: Analysis, name: str) -> str:
     if len(choices) == 1 or not analysis.shows_rows:
         return start
     return st.selectbox(
-        "Period" if column.kind == "date" else "Show",
+        worded(message_in("bins", "Period")) if column.kind == "date" else worded(message_in("bins", "Show")),
         choices,
         format_func=_bins_name,
         width=260,
@@ -63,4 +76,4 @@ def _bins(analysis: Analysis, name: str) -> str:
 
 
 def _bins_name(bins: str) -> str:
-    return f"Has {spoken_as(bins[1:])}" if bins.startswith("~") else _BIN_NAMES.get(bins, bins.title())
+    return _("Has {trait}", trait=spoken_as(bins[1:])) if bins.startswith("~") else worded(_BIN_NAMES[bins])

@@ -13,22 +13,23 @@ from evalcore.present.tasks import presenter_of
 from evalcore.tasks.discrete import NO_ANSWER
 from evalcore.ui.components import text, widgets
 from evalcore.ui.forms.mistake_filters import SUSPECTS
-from evalcore.ui.panels import rule_panel
+from evalcore.ui.panels import by_group, rule_panel
 from evalcore.ui.shell import frame, prefetch
 from evalcore.ui.state import session
+from evalcore.util.messages import _, message, worded
 from evalcore.workspace.access import Access
 
 _PLACES = {
-    "reading": (frame.COLUMNS, "Check the reading"),
-    "mistakes": (frame.MISTAKES, "See them"),
-    "suspects": (frame.MISTAKES, "Check the labels"),
-    "slices": (frame.SLICES, "See the slice"),
-    "columns": (frame.SLICES, "See the columns"),
-    "time": (frame.SLICES, "See it over time"),
-    "threshold": (frame.THRESHOLD, "Move the threshold"),
-    "calibration": (frame.THRESHOLD, "See the calibration"),
-    "rule": (frame.THRESHOLD, "See the rule"),
-    "compare": (frame.COMPARE, "Compare them"),
+    "reading": (frame.COLUMNS, message("Check the reading")),
+    "mistakes": (frame.MISTAKES, message("See them")),
+    "suspects": (frame.MISTAKES, message("Check the labels")),
+    "slices": (frame.SLICES, message("See the slice")),
+    "columns": (frame.SLICES, message("See the columns")),
+    "time": (frame.SLICES, message("See it over time")),
+    "threshold": (frame.THRESHOLD, message("Move the threshold")),
+    "calibration": (frame.THRESHOLD, message("See the calibration")),
+    "rule": (frame.THRESHOLD, message("See the rule")),
+    "compare": (frame.COMPARE, message("Compare them")),
 }
 _SLOW_ROWS = 50_000  # from here on, the quick findings stand in while the slices are searched
 
@@ -45,7 +46,7 @@ def drawn_last(opened: Access, analysis: Analysis) -> Iterator[Callable[[Finding
             with slot.container(gap="xsmall"):
                 for finding in block.quick():
                     text.finding(finding.sentence)
-                text.soft("Looking for weak spots…")
+                text.soft(_("Looking for weak spots…"))
 
     yield keep_place
     for block, slot in waiting:
@@ -64,8 +65,8 @@ def drawn_last(opened: Access, analysis: Analysis) -> Iterator[Callable[[Finding
 def _way_to(opened: Access, analysis: Analysis, finding: Finding, place: int) -> None:
     """A link to the evidence on this page, or a button that opens the page that has it."""
     if finding.evidence in ("matrix", "parts", "costs", "band", "people"):
-        noun = "matrix" if finding.evidence == "matrix" else "figures"
-        st.markdown(f"[See the {noun}](#{finding.evidence})", width="content")
+        label = _("See the matrix") if finding.evidence == "matrix" else _("See the figures")
+        st.markdown(f"[{label}](#{finding.evidence})", width="content")
         return
     if finding.evidence is None or finding.evidence not in _PLACES:
         return
@@ -73,7 +74,9 @@ def _way_to(opened: Access, analysis: Analysis, finding: Finding, place: int) ->
     is_owners = finding.evidence in ("reading", "rule")
     if (is_owners and not opened.is_owner) or (page == frame.MISTAKES and not analysis.shows_rows):
         return
-    if st.button(label, f"finding{place}", type="tertiary", icon=":material/arrow_forward:", icon_position="right"):
+    if st.button(
+        worded(label), f"finding{place}", type="tertiary", icon=":material/arrow_forward:", icon_position="right"
+    ):
         _prepare(analysis, finding)
         frame.open_page(page)
 
@@ -91,7 +94,7 @@ def _prepare(analysis: Analysis, finding: Finding) -> None:
         "suspects": {"mistakes.show": SUSPECTS},
         "slices": {"slices.tab": None},
         "columns": {"slices.tab": None},
-        "time": {"slices.tab": "By group"},
+        "time": {"slices.tab": by_group.TAB},
     }
     session.choose(choices.get(finding.evidence, {}))
     if finding.evidence == "time":

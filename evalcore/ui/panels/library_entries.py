@@ -1,5 +1,6 @@
 """An evaluation, or a project, as a line of the Library."""
 
+import json
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -17,13 +18,24 @@ from evalcore.ui.components import text
 from evalcore.ui.forms.sharing import moment_text
 from evalcore.ui.shell import frame
 from evalcore.ui.state import binding, session
-from evalcore.util.wording import file_size, plural
+from evalcore.util.messages import _, from_stored, message, message_in, to_stored
+from evalcore.util.wording import counted, file_size, separated
 from evalcore.workspace.access import DeniedError, Visitor
 from evalcore.workspace.projects.history import analysis_of
 from evalcore.workspace.projects.registry import Project, the_projects
 from evalcore.workspace.store import Entry, the_store
 
 _RUNS_DRAWN = 30
+_TASK_NAMES = {
+    "binary": message_in("task", "Binary"),
+    "multiclass": message_in("task", "Multiclass"),
+    "multilabel": message_in("task", "Multilabel"),
+    "ordinal": message_in("task", "Ordinal"),
+    "regression": message_in("task", "Regression"),
+    "forecast": message_in("task", "Forecast"),
+    "tagging": message_in("task", "Tagging"),
+    "correctness": message_in("task", "Correctness"),
+}
 
 
 def project(listed: Project, history: Timeline) -> None:
@@ -31,20 +43,41 @@ def project(listed: Project, history: Timeline) -> None:
         picture = ""
         with st.container(gap=None, key=f"wide-{listed.id}"):
             text.strong(listed.name)
-            if history.runs and (key := (last := history.runs[-1]).record["key"]):
-                metric, picture = history.metric(key), trend_picture(history, key, _RUNS_DRAWN)
-                outcome, trend = outcomes(history, key)[-1], trend_of(history, key)
-                how = {"unclear": ", no clear change", None: ""}.get(outcome, f", {outcome} than before")
-                if trend is not None and trend.since is not None:
-                    how = f", {trend.direction} since {trend.since.name}"
-                text.plain(f"{metric.label} {figures_text(metric, last.figures(key))}{how}")
-            latest = [f"the latest is {run.name}, of {day_text(run.moment)}" for run in history.runs[-1:]]
-            text.soft(" · ".join(["Project", plural(len(history.runs), "run"), *latest]))
+            if history.runs and (key := history.runs[-1].record["key"]):
+                picture = trend_picture(history, key, _RUNS_DRAWN)
+                text.plain(_standing(history, key))
+            facts = [message("Project"), counted("{count} run", "{count} runs", len(history.runs))]
+            for run in history.runs[-1:]:
+                facts.append(message("the latest is {run}, of {day}", run=run.name, day=day_text(run.moment)))
+            text.soft(separated(" · ", facts))
         text.trend(picture)
         with st.container(horizontal=True, width="content"):
-            if st.button("Open", key=f"open.{listed.id}", type="primary"):
+            if st.button(_("Open"), key=f"open.{listed.id}", type="primary"):
                 frame.open_page(frame.HISTORY, session.Place(project=listed.id))
-            _rename_and_delete(listed.id, listed.name, "all its runs", the_projects().rename, the_projects().delete)
+            warning = _("This removes all its runs, reviews and share links for good.")
+            _rename_and_delete(listed.id, listed.name, warning, the_projects().rename, the_projects().delete)
+
+
+def _standing(history: Timeline, key: str) -> str:
+    """The latest run's figure, and how it has moved."""
+    metric, trend = history.metric(key), trend_of(history, key)
+    figure = message("{metric} {value}", metric=metric.label, value=figures_text(metric, history.runs[-1].figures(key)))
+    if trend is not None and trend.since is not None:
+        if trend.direction == "better":
+            return message("{figure}, better since {run}", figure=figure, run=trend.since.name)
+        return message("{figure}, worse since {run}", figure=figure, run=trend.since.name)
+    match outcomes(history, key)[-1]:
+        case "better":
+            return message("{figure}, better than before", figure=figure)
+        case "worse":
+            return message("{figure}, worse than before", figure=figure)
+        case "unclear":
+            return message("{figure}, no clear change", figure=figure)
+    return figure
+
+
+def task_name(entry: Entry) -> str:
+    return _TASK_NAMES.get(entry.task, entry.task.title())
 
 
 def evaluation(entry: Entry) -> Callable[[], None]:
@@ -53,23 +86,32 @@ def evaluation(entry: Entry) -> Callable[[], None]:
         with st.container(gap=None, key=f"wide-{entry.id}"):
             text.strong(entry.title)
             slot = st.empty()
-            size = f"{plural(entry.size, 'row')} · {file_size(entry.bytes)}"
-            text.soft(f"{entry.task.title()} · {size} · {moment_text(entry.created)}")
+            rows = counted("{count} row", "{count} rows", entry.size)
+            text.soft(separated(" · ", [task_name(entry), rows, file_size(entry.bytes), moment_text(entry.created)]))
         with st.container(horizontal=True, width="content"):
-            if st.button("Open", key=f"open.{entry.id}", type="primary"):
+            if st.button(_("Open"), key=f"open.{entry.id}", type="primary"):
                 _open(entry.id)
-            with st.popover("Project", key=f"project.{entry.id}"), st.form(f"adopt.{entry.id}", border=False):
-                st.write("Make this a run of a project, to follow the model over time.")
-                name = st.text_input("The project's name, new or known", max_chars=200)
-                if st.form_submit_button("Add to the project", type="primary"):
+            with st.popover(_("Project"), key=f"project.{entry.id}"), st.form(f"adopt.{entry.id}", border=False):
+                st.write(_("Make this a run of a project, to follow the model over time."))
+                name = st.text_input(_("The project's name, new or known"), max_chars=200)
+                if st.form_submit_button(_("Add to the project"), type="primary"):
                     _adopt(entry.id, name)
-            _rename_and_delete(entry.id, entry.title, "its data", the_store().rename, the_store().delete)
+            warning = _("This removes its data, reviews and share links for good.")
+            _rename_and_delete(entry.id, entry.title, warning, the_store().rename, the_store().delete)
 
     def fill() -> None:
         with slot:
-            text.plain(entry.headline or _headline(entry.id))
+            text.plain(_remembered_headline(entry) or _headline(entry.id))
 
     return fill
+
+
+def _remembered_headline(entry: Entry) -> str:
+    """It is kept in every language. One that an older version kept in English alone is made anew."""
+    try:
+        return from_stored(json.loads(entry.headline or ""))
+    except json.JSONDecodeError:
+        return ""
 
 
 def _headline(id: str) -> str:
@@ -77,19 +119,20 @@ def _headline(id: str) -> str:
         store, visitor = the_store(), identity.visitor()
         analysis = analysis_of(store.open(visitor, id), store.last_view(visitor, id))
         metric = analysis.catalogue[analysis.verdict_metric]
-        headline = f"{metric_label(analysis, metric)} {estimate_text(metric, analysis.metric(metric.key))}"
+        value = estimate_text(metric, analysis.metric(metric.key))
+        headline = message("{metric} {value}", metric=metric_label(analysis, metric), value=value)
         if len(analysis.dataset.models) > 1:
-            headline += f" for {analysis.rows.name}"
+            headline = message("{figure} for {model}", figure=headline, model=analysis.rows.name)
         if analysis.view.where:
-            headline += ", filtered"
-        store.remember_headline(visitor, id, headline)
+            headline = message("{figure}, filtered", figure=headline)
+        store.remember_headline(visitor, id, json.dumps(to_stored(headline)))
         return headline
     return ""
 
 
 def _open(id: str) -> None:
     try:
-        with st.spinner("Opening…"):
+        with st.spinner(_("Opening…")):
             place = session.as_left(id)
     except InputError as error:
         session.flash(error)
@@ -109,7 +152,7 @@ def _adopt(id: str, name: str) -> None:
 def _rename_and_delete(
     id: str,
     name: str,
-    content: str,
+    warning: str,
     rename: Callable[[Visitor, str, str], None],
     delete: Callable[[Visitor, str], None],
 ) -> None:
@@ -123,8 +166,8 @@ def _rename_and_delete(
         if session.attempt(delete, id) and is_open:
             session.go(session.Place())
 
-    with st.popover("Rename", key=f"rename.{id}"):
-        st.text_input("Name", name, key=f"title.{id}", on_change=binding.action(renamed))
-    with st.popover("Delete", key=f"delete.{id}"):
-        st.write(f"This removes {content}, reviews and share links for good.")
-        st.button("Delete for good", key=f"confirm.{id}", on_click=binding.action(deleted))
+    with st.popover(_("Rename"), key=f"rename.{id}"):
+        st.text_input(_("Name"), name, key=f"title.{id}", on_change=binding.action(renamed))
+    with st.popover(_("Delete"), key=f"delete.{id}"):
+        st.write(warning)
+        st.button(_("Delete for good"), key=f"confirm.{id}", on_click=binding.action(deleted))

@@ -9,7 +9,7 @@ import streamlit as st
 
 from evalcore.analysis.errors.cases import text_columns
 from evalcore.analysis.errors.mistakes import Selection
-from evalcore.analysis.errors.reviews import Review, Reviews
+from evalcore.analysis.errors.reviews import CAUSES, Review, Reviews
 from evalcore.analysis.model import Analysis
 from evalcore.present.cases import Case, cases, neighbours_of
 from evalcore.present.tasks import presenter_of
@@ -18,7 +18,8 @@ from evalcore.stats.summary import Summary
 from evalcore.ui.components import browser
 from evalcore.ui.state import binding, review_outbox
 from evalcore.util.arrays import Ints
-from evalcore.util.wording import shortened
+from evalcore.util.messages import _, message_in, worded, worded_throughout
+from evalcore.util.wording import amount, counted, sentences, shortened
 from evalcore.workspace.access import Access
 from evalcore.workspace.store import the_store
 
@@ -69,9 +70,51 @@ def show(
         "mayReview": opened.is_owner,
         "causes": the_store().causes(identity.visitor(), opened.id) if opened.is_owner else [],
         "labels": None if correction is None else correction.choices,
+        "words": case_words() | _dialog_words(opened),
     }
     received = binding.action(_receive, sitting, opened.id)
-    browser.mount_cases("reviewer", sitting.name, data=data, on_message_change=received)
+    browser.mount_cases("reviewer", sitting.name, data=worded_throughout(data), on_message_change=received)
+
+
+def case_words() -> dict[str, object]:
+    """For the scripts that draw cases. They fill the places that are left open here."""
+    return {
+        "row": _("Row {number}", number="{number}"),
+        "noPicture": _("The picture is missing, or cannot be read"),
+        "cause": _("Cause"),
+        "causes": [(str(cause), worded(cause)) for cause in CAUSES],  # as each is saved, and as it is shown
+    }
+
+
+def _dialog_words(opened: Access) -> dict[str, str]:
+    def unsaved(size: int) -> str:
+        return counted(
+            "Not saved yet: {count} case. This browser keeps what you typed, and saves it when the server answers.",
+            "Not saved yet: {count} cases. This browser keeps what you typed, and saves it when the server answers.",
+            size,
+            count="{count}",
+        )
+
+    if opened.is_owner:
+        position = _("{number} of {total} · {done} with a cause", number="{number}", total="{total}", done="{done}")
+    else:
+        position = _("{number} of {total}", number="{number}", total="{total}")
+    return {
+        "title": _("One case at a time"),
+        "position": position,
+        "progress": _("Cases with a cause"),
+        "back": worded(message_in("case", "Back")),
+        "next": worded(message_in("case", "Next")),
+        "undo": _("Undo"),
+        "close": _("Close"),
+        "note": _("Note"),
+        "otherCause": _("Another cause"),
+        "correction": _("Corrected label"),
+        "refused": _("Not saved"),
+        "loading": _("Loading…"),
+        "oneUnsaved": worded(unsaved(1)),
+        "manyUnsaved": worded(unsaved(2)),
+    }
 
 
 def with_reviews(shown: list[Case], reviews: Reviews) -> list[Case]:
@@ -86,9 +129,10 @@ def _detail(analysis: Analysis, summary: Summary, row: int) -> dict[str, Any]:
     said, near = neighbours_of(analysis, summary, row)
     shown = {*text_columns(analysis), *dataset.columns_of(summary.rows.name), dataset.roles.embedding}
     names = [name for name in analysis.row_columns if name not in shown][:100]
+    opening = _("Row {number}.", number=amount(place + 1))
     return {
         "picture": dataset.pictures and dataset.pictures.large(place),
-        "sentences": [f"Row {place + 1:,}. {presenter_of(analysis).row_sentence(summary, row)}", said],
+        "sentences": [sentences(opening, presenter_of(analysis).row_sentence(summary, row)), said],
         "neighbours": near,
         "fields": [(name, shortened(dataset.table[name].text(place), 2_000)) for name in names],
     }

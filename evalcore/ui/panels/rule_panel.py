@@ -17,6 +17,7 @@ from evalcore.ui.forms.objective_form import Edit
 from evalcore.ui.panels.drawing import draw
 from evalcore.ui.shell import frame
 from evalcore.ui.state import binding, session
+from evalcore.util.messages import _
 from evalcore.view.view import View
 
 KEY = "rule"  # of the fold
@@ -27,9 +28,9 @@ def offer(analysis: Analysis, adopt: Edit = lambda view: view) -> None:
     """`adopt` gives a view the objective that is being looked at."""
     preview = replace(analysis, view=adopt(analysis.view))
     if preview.scope.columns:
-        meaning = "Each is kept only if it gains on held-out rows. None uses a protected column or a likely leak."
+        meaning = _("Each is kept only if it gains on held-out rows. None uses a protected column or a likely leak.")
         tied = binding.to_view("correct_slices", analysis.view.correct_slices)
-        st.toggle("Correct the blind spots too", help=meaning, **tied)
+        st.toggle(_("Correct the blind spots too"), help=meaning, **tied)
     try:
         with widgets.progress_bar():
             section = rule_section(preview)
@@ -38,7 +39,9 @@ def offer(analysis: Analysis, adopt: Edit = lambda view: view) -> None:
         return
     draw(section)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.button("Apply the rule", type="primary", on_click=binding.action(session.update, partial(_applied, adopt)))
+        st.button(
+            _("Apply the rule"), type="primary", on_click=binding.action(session.update, partial(_applied, adopt))
+        )
         _downloads(preview)
 
 
@@ -47,12 +50,12 @@ def in_force(analysis: Analysis) -> None:
     fitting = analysis.as_rule_was_fitted
     if fitting is None:
         text.plain(*steps(analysis.applied_rule))
-        text.soft("It was fitted on other rows.", odd_inputs(analysis.applied_rule))
+        text.soft(_("It was fitted on other rows."), odd_inputs(analysis.applied_rule))
     else:
         draw(rule_section(fitting))
-    text.soft("This rule holds on every page, and in the links that you make.")
+    text.soft(_("This rule holds on every page, and in the links that you make."))
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.button("Remove the rule", icon=":material/undo:", on_click=binding.action(session.update, _removed))
+        st.button(_("Remove the rule"), icon=":material/undo:", on_click=binding.action(session.update, _removed))
         if fitting is not None:
             _downloads(fitting)
 

@@ -11,6 +11,7 @@ from evalcore.ui.components import text, widgets
 from evalcore.ui.panels import rule_panel
 from evalcore.ui.panels.drawing import draw
 from evalcore.ui.state import binding, session
+from evalcore.util.messages import _, worded
 
 
 def show(section: Section, key: str, show_rows: Callable[[Slice, int], None] | None) -> None:
@@ -35,7 +36,7 @@ def _slice(block: WeakSlice, key: str, place: int, show_rows: Callable[[Slice, i
                 widgets.chart(block.figure(), block.chart_title, key=f"{key}.chart{place}")
         with words:
             text.strong(weak_slice.description)
-            lead, *details = block.detail.splitlines()
+            lead, *details = worded(block.detail).splitlines()
             text.plain(lead)
             text.soft(*details)
             text.pictures(block.pictures)
@@ -44,10 +45,13 @@ def _slice(block: WeakSlice, key: str, place: int, show_rows: Callable[[Slice, i
             with st.container(horizontal=True, vertical_alignment="center"):
                 narrow = binding.action(session.narrow, conditions)
                 st.button(
-                    "Narrow the dashboard to it", f"{key}.narrow{place}", icon=":material/filter_alt:", on_click=narrow
+                    _("Narrow the dashboard to it"),
+                    f"{key}.narrow{place}",
+                    icon=":material/filter_alt:",
+                    on_click=narrow,
                 )
-                if rule_panel.may_correct(weak_slice) and st.button("Correct it", f"{key}.correct{place}"):
+                if rule_panel.may_correct(weak_slice) and st.button(_("Correct it"), f"{key}.correct{place}"):
                     rule_panel.open_with_corrections()
-                is_open = st.toggle("Show its rows", key=f"{key}.rows{place}.{hash(conditions)}")
+                is_open = st.toggle(_("Show its rows"), key=f"{key}.rows{place}.{hash(conditions)}")
         if is_open:
             show_rows(weak_slice, place)

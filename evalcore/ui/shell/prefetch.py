@@ -12,6 +12,7 @@ from evalcore.present.sections.comparison import compared_keys
 from evalcore.present.sections.overview import overview
 from evalcore.present.tasks import presenter_of, presenter_of_baseline
 from evalcore.util import progress
+from evalcore.util.messages import message
 
 _FEWEST_ROWS = 100_000  # a smaller file's pages are quick without help
 _DRAWING_SECONDS = 0.25  # the page just made is sent and drawn first
@@ -27,7 +28,7 @@ def in_turn(analysis: Analysis) -> Iterator[None]:
         yield
         return
     while not _searching.acquire(timeout=0.1):
-        progress.report(0, "Waiting for another large file")
+        progress.report(0, message("Waiting for another large file"))
     try:
         yield
     finally:

@@ -11,7 +11,8 @@ from evalcore.errors import InputError
 from evalcore.server import identity
 from evalcore.ui.components import browser
 from evalcore.ui.state import binding, session
-from evalcore.util.wording import plural
+from evalcore.util.messages import message
+from evalcore.util.wording import amount, counted, sentences, separated
 from evalcore.workspace.access import Access, DeniedError
 from evalcore.workspace.database import StorageError
 from evalcore.workspace.store import the_store
@@ -49,8 +50,8 @@ def mount(opened: Access) -> None:
 
 def _receive(key: str, id: str) -> None:
     """Each message repeats every edit that has not been answered for."""
-    message = st.session_state.get(key, {}).get("message") or {}
-    edits = message.get("edits", ())
+    received = st.session_state.get(key, {}).get("message") or {}
+    edits = received.get("edits", ())
     outcomes = ledger(id)
     outcomes.answered = [edit["id"] for edit in edits if edit["id"] in outcomes.answered]
     saved = set()
@@ -67,7 +68,12 @@ def _receive(key: str, id: str) -> None:
     except DeniedError:
         return
     if "sitting" not in st.session_state:
-        report(id, f"The reviews that you typed for {plural(len(saved), 'row')} are now saved." if saved else "")
+        all_is_well = counted(
+            "The reviews that you typed for {count} row are now saved.",
+            "The reviews that you typed for {count} rows are now saved.",
+            len(saved),
+        )
+        report(id, all_is_well if saved else "")
 
 
 def _save(opened: Access, place: int, typed: dict[str, Any], outcomes: Ledger) -> None:
@@ -81,8 +87,8 @@ def _save(opened: Access, place: int, typed: dict[str, Any], outcomes: Ledger) -
             rows = opened.analysis(session.view_of(opened)).original
             changes["correction"] = json.dumps(rows.read_correction(label))
         except InputError as error:
-            sentence = f"The corrected label of row {place + 1:,} was not saved. {error.question.evidence}"
-            outcomes.refusals[place] = Refusal(label, sentence)
+            refused = message("The corrected label of row {number} was not saved.", number=amount(place + 1))
+            outcomes.refusals[place] = Refusal(label, sentences(refused, error.question.evidence))
             del changes["correction"]
     the_store().review(identity.visitor(), opened.id, [place], changes)
 
@@ -95,7 +101,7 @@ def problems(id: str) -> list[str]:
 def report(id: str, otherwise: str = "") -> None:
     """Says on the page what was not saved, now that no dialog does."""
     if unsaved := problems(id):
-        session.flash("\n".join(unsaved))
+        session.flash(separated("\n", unsaved))
         ledger(id).refusals.clear()
     elif otherwise:
         session.flash(otherwise, "info")

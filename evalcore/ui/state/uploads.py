@@ -17,6 +17,7 @@ from evalcore.server.held import Held, Unfinished, left_by
 from evalcore.ui.components import text
 from evalcore.ui.components.widgets import progress_bar
 from evalcore.ui.state import session
+from evalcore.util.messages import _, message, worded
 from evalcore.util.wording import listed
 from evalcore.view.view import View
 from evalcore.workspace.draft import Draft
@@ -29,7 +30,7 @@ def reading(key: str = "") -> Iterator[None]:
     """Shows the wait and the progress, with a way out. Any click stops the page's script, and the worker with it."""
 
     def offer_cancel() -> None:
-        st.button("Cancel", key=f"cancel{key}", on_click=let_go)
+        st.button(_("Cancel"), key=f"cancel{key}", on_click=let_go)
 
     with progress_bar(offer_cancel):
         yield
@@ -43,19 +44,20 @@ def try_unasked(draft: Draft) -> session.Place | None:
     except ServerError as error:
         text.problem(error)
         with st.container(horizontal=True):
-            st.button("Try again", type="primary")
-            st.button("Cancel", on_click=let_go)
+            st.button(_("Try again"), type="primary")
+            st.button(_("Cancel"), on_click=let_go)
         st.stop()
 
 
 def save(draft: Draft, uploads: list[Upload], roles: Roles, edit: Callable[[View], View]) -> session.Place:
     """`edit` adapts the open view."""
-    with reading(), st.spinner("Checking the rows…"):
+    with reading(), st.spinner(_("Checking the rows…")):
         id = draft.save(the_store(), identity.visitor(), uploads, roles)
         _held().unsaved = []
         if draft.id not in (None, id):
             session.flash(
-                "This is a new evaluation. The earlier one is in the Library, with its reviews and links.", "info"
+                message("This is a new evaluation. The earlier one is in the Library, with its reviews and links."),
+                "info",
             )
         return session.as_left(id, edit)
 
@@ -103,14 +105,15 @@ def tell_of_reload() -> None:
 
 def _tell_of_loss(unfinished: Unfinished) -> None:
     if unfinished.was_sending:
-        message = "A file was still being sent when the page was reloaded or closed. Add your files again."
+        loss = message("A file was still being sent when the page was reloaded or closed. Add your files again.")
     else:
         names = listed(source.name for source in unfinished.sources)
-        message = (
-            f"The upload of {names} was not finished when the page was reloaded or closed. "
-            "Add again whatever is missing."
+        loss = message(
+            "The upload of {names} was not finished when the page was reloaded or closed. "
+            "Add again whatever is missing.",
+            names=names,
         )
-    session.flash(message, "warning")
+    session.flash(loss, "warning")
 
 
 def current() -> Draft | None:
@@ -128,7 +131,7 @@ def draft_of(name: str, sources: list[Source]) -> Draft:
     held = _held()
     if held.draft is None or held.draft.name != name:
         held.draft = Draft(name, sources)
-    resumed_name, _ = held.resumed
+    resumed_name, _sources = held.resumed
     if resumed_name != name:  # other files have taken their place
         held.resumed = "", []
     held.unsaved = sources
@@ -145,7 +148,7 @@ def uploader(label: str, *, is_folder: bool = False) -> tuple[str, list[Source]]
     held = _held()  # it takes the files as they arrive
     most_megabytes = settings.UPLOAD_BYTES.value // settings.MB
     files = st.file_uploader(
-        label, accept_multiple_files="directory" if is_folder else True, key=key, max_upload_size=most_megabytes
+        worded(label), accept_multiple_files="directory" if is_folder else True, key=key, max_upload_size=most_megabytes
     )
     if files:
         st.session_state.upload_ids = {*st.session_state.get("upload_ids", ()), *(file.file_id for file in files)}

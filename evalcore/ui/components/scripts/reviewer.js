@@ -2,8 +2,9 @@
 const LATE_MS = 2_000; // an edit that has waited this long is said to be unsaved
 
 function createReviewer(parent, first, send) {
-  const dialog = add(parent, "dialog", { tabIndex: -1, ariaLabel: "One case at a time" });
-  const [header, progress] = [add(dialog, "header"), add(dialog, "progress", { max: first.size, ariaLabel: "Cases with a cause" })];
+  const { words } = first;
+  const dialog = add(parent, "dialog", { tabIndex: -1, ariaLabel: words.title });
+  const [header, progress] = [add(dialog, "header"), add(dialog, "progress", { max: first.size, ariaLabel: words.progress })];
   const [body, footer] = [add(dialog, "div", { className: "body" }), add(dialog, "footer")];
   const title = add(header, "b", { role: "status" });
   const warning = add(footer, "p", { className: "warning", role: "alert" });
@@ -19,8 +20,8 @@ function createReviewer(parent, first, send) {
   }
 
   // Leaving a box keeps what was typed, for the case that was open when typing began. Only Esc drops it.
-  function box(parent, placeholder, apply) {
-    const made = add(parent, "input", { placeholder, ariaLabel: placeholder.replace(/ \(.\)$/, ""), maxLength: 2000 });
+  function box(parent, key, name, apply) {
+    const made = add(parent, "input", { placeholder: `${name} (${key})`, ariaLabel: name, maxLength: 2000 });
     let [index, before] = [];
     made.onfocus = () => ([index, before] = [at, made.value]);
     made.onblur = () => {
@@ -55,7 +56,8 @@ function createReviewer(parent, first, send) {
   }
 
   function setCause(typed, index) {
-    const cause = causes.find((known) => known.toLowerCase() === typed.toLowerCase()) ?? typed;
+    const isTyped = (name) => name.toLowerCase() === typed.toLowerCase();
+    const cause = causes.find(isTyped) ?? causes.find((known) => isTyped(causeName(words, known))) ?? typed;
     if (cause && !causes.includes(cause)) causes.push(cause);
     edit(index, { cause: cause || null });
   }
@@ -81,22 +83,22 @@ function createReviewer(parent, first, send) {
   }
 
   const keys = { ArrowLeft: () => move(at - 1), ArrowRight: () => move(at + 1), Escape: close };
-  button(header, "←", "Back", keys.ArrowLeft);
-  button(header, "→", "Next", keys.ArrowRight);
+  button(header, "←", words.back, keys.ArrowLeft);
+  button(header, "→", words.next, keys.ArrowRight);
   let [choices, note, other, label] = [];
   if (first.mayReview) {
-    button(header, "Z", "Undo", undo);
+    button(header, "Z", words.undo, undo);
     choices = add(footer, "div", { className: "line" });
     const line = add(footer, "div", { className: "line" });
-    note = box(line, "Note (N)", (text, index) => edit(index, { note: text || null }));
-    other = box(line, "Another cause (C)", (text, index) => {
+    note = box(line, "N", words.note, (text, index) => edit(index, { note: text || null }));
+    other = box(line, "C", words.otherCause, (text, index) => {
       other.value = "";
       if (text) setCause(text, index);
       drawStatus();
     });
     Object.assign(keys, { z: undo, 0: () => giveCause(""), n: () => note.focus(), c: () => other.focus() });
     if (first.labels) {
-      label = box(line, "Corrected label (L)", (text, index) => edit(index, { correction: text || null }));
+      label = box(line, "L", words.correction, (text, index) => edit(index, { correction: text || null }));
       const known = add(line, "datalist", { id: "labels" });
       first.labels.forEach((value) => add(known, "option", { value }));
       label.setAttribute("list", known.id);
@@ -104,7 +106,7 @@ function createReviewer(parent, first, send) {
     }
     for (let digit = 1; digit <= 9; digit++) keys[digit] = () => causes[digit - 1] && giveCause(causes[digit - 1]);
   }
-  button(header, "Esc", "Close", close);
+  button(header, "Esc", words.close, close);
 
   function leave(box, key) {
     if (key === "Escape") box.cancel();
@@ -134,17 +136,17 @@ function createReviewer(parent, first, send) {
   });
 
   function drawStatus() {
-    title.textContent = `${(at + 1).toLocaleString()} of ${first.size.toLocaleString()}${first.mayReview ? ` · ${done} with a cause` : ""}`;
+    title.textContent = filled(words.position, { number: at + 1, total: first.size, done });
     progress.value = first.mayReview ? done : at + 1;
     const late = new Set(outbox()?.waiting().filter((edit) => Date.now() - edit.made > LATE_MS).map((edit) => edit.place)).size;
-    const unsaved = late ? [`Not saved yet: ${late} ${late === 1 ? "case" : "cases"}. This browser keeps what you typed, and saves it when the server answers.`] : [];
+    const unsaved = late ? [filled(late === 1 ? words.oneUnsaved : words.manyUnsaved, { count: late })] : [];
     const said = [...unsaved, ...data.problems].join("\n");
     if (warning.textContent !== said) warning.textContent = said;
     if (!first.mayReview || !cases.has(at)) return;
-    label?.setCustomValidity(data.refused[cases.get(at).place] === label.value ? "Not saved" : "");
+    label?.setCustomValidity(data.refused[cases.get(at).place] === label.value ? words.refused : "");
     // A button that is being pressed must stay, so they are only ever added to.
     causes.forEach((cause, place) => {
-      const choice = choices.children[place] ?? button(choices, place < 9 ? place + 1 : "", cause, () => giveCause(cause));
+      const choice = choices.children[place] ?? button(choices, place < 9 ? place + 1 : "", causeName(words, cause), () => giveCause(cause));
       choice.ariaPressed = cause === reviewOf(at).cause;
     });
   }
@@ -152,13 +154,13 @@ function createReviewer(parent, first, send) {
   function draw({ isSame = false } = {}) {
     drawStatus();
     const [one, detail, scroll] = [cases.get(at), data.at === at ? data.detail : {}, body.scrollTop];
-    body.replaceChildren(one ? "" : "Loading…");
+    body.replaceChildren(one ? "" : words.loading);
     footer.inert = !one;
     if (!one) return;
     const [left, right] = [add(body, "div"), add(body, "div")];
-    drawCase(left, { ...one, review: null }, detail.picture ?? one.picture);
+    drawCase(left, words, { ...one, review: null }, detail.picture ?? one.picture);
     for (const textContent of (detail.sentences ?? []).filter(Boolean)) add(right, "p", { textContent });
-    if (detail.neighbours?.length) drawCases(right, detail.neighbours);
+    if (detail.neighbours?.length) drawCases(right, words, detail.neighbours);
     const fields = add(right, "dl");
     for (const [name, value] of detail.fields ?? []) [["dt", name], ["dd", value]].forEach(([tag, textContent]) => add(fields, tag, { textContent }));
     body.scrollTop = isSame ? scroll : 0;
