@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: run test lint browser lock examples fuzz bench bench-browser bench-tally test-spark test-container test-proxy
+.PHONY: run test lint browser lock messages examples fuzz bench bench-browser bench-tally test-spark test-container test-proxy
 
 run: $(VENV)/.app
 	$(BIN)/evalcore app
@@ -37,6 +37,12 @@ COMPILE = $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-a
 lock:
 	$(COMPILE) pyproject.toml -o requirements.txt
 	$(COMPILE) --group dev -c requirements.txt -o tests/requirements.txt
+
+# Brings every catalogue up to date with the source.
+messages: $(VENV)/.dev
+	$(BIN)/pybabel -q extract -F pyproject.toml --add-location=file -o $(VENV)/messages.pot .
+	for catalogue in evalcore/locale/*.po; do $(BIN)/pybabel -q update -i $(VENV)/messages.pot -o $$catalogue \
+		-l $$(basename $$catalogue .po) --no-wrap --ignore-obsolete --ignore-pot-creation-date; done
 
 fuzz: $(VENV)/.dev
 	$(BIN)/python -m tests.fuzzing 600

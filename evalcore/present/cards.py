@@ -1,6 +1,5 @@
 """What a metric card says."""
 
-from functools import partial
 from html import escape
 
 from evalcore.analysis.model import Analysis
@@ -9,7 +8,7 @@ from evalcore.metrics.metric import Metric
 from evalcore.present.blocks import Card, Gauge
 from evalcore.present.figures.style import NEUTRAL, RIGHT, WRONG, tint
 from evalcore.present.tasks import presenter_of
-from evalcore.present.working import working
+from evalcore.present.working import finished
 from evalcore.stats.estimate import Difference, Estimate
 from evalcore.util.messages import message, message_in, worded
 from evalcore.util.wording import NOTHING, span
@@ -65,7 +64,7 @@ def card(analysis: Analysis, key: str) -> Card:
         plain,
         metric.help,
         _gauge(metric, estimate, baseline),
-        partial(working, analysis, metric),
+        lambda: finished(analysis, metric, presenter_of(analysis).working(metric)),
     )
 
 

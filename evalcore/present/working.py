@@ -2,17 +2,21 @@
 
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from html import escape
 
 from evalcore.analysis import terms
 from evalcore.analysis.model import Analysis
 from evalcore.metrics.count_metric import CountMetric
-from evalcore.metrics.loss_metric import LossMetric, MedianLossMetric
+from evalcore.metrics.loss_metric import LossMetric, MedianLossMetric, ShareMetric
 from evalcore.metrics.metric import Metric
 from evalcore.present import formulas
 from evalcore.present.blocks import Working
 from evalcore.present.figures.heatmap import LIT
 from evalcore.present.figures.style import NEUTRAL, tint
+from evalcore.tasks.binary import Binary
+from evalcore.tasks.counts import Counts
+from evalcore.tasks.many_classes import ManyClasses
 from evalcore.util.arrays import significant
 from evalcore.util.messages import _, derived, message, worded
 from evalcore.util.wording import amount, number, sentences
@@ -30,16 +34,42 @@ _FORMS = {"rmse": ("√({} / {})", lambda value: value**2), "r2": _COMPLEMENT, "
 _ERROR_OF_A_ROW = {"mae": "|{} − {}|", "mse": "({} − {})²"}
 
 
-def working(analysis: Analysis, metric: Metric) -> Working:
-    value = analysis.metric(metric.key).value
-    if isinstance(metric, CountMetric):
-        worked = _of_counts(analysis, metric)
-    else:
-        steps = [formulas.IN_WORDS.get(metric.key, metric.meaning)]
-        worked = Working(steps if value is None else [*steps, *_of_sums(analysis, metric, value)])
-    is_weighted = analysis.rows.weights is not None
-    note = sentences(worked.note, message("Each row counts by its weight.") if is_weighted else "")
-    return Working([*worked.steps, metric.text(value)], note, worked.cells, worked.counts)
+def finished(analysis: Analysis, metric: Metric, worked: Working) -> Working:
+    """With the card's own value as the last step."""
+    weights = "" if analysis.rows.weights is None else message("Each row counts by its weight.")
+    steps = [*worked.steps, metric.text(analysis.metric(metric.key).value)]
+    return replace(worked, steps=steps, note=sentences(worked.note, weights))
+
+
+def in_words(analysis: Analysis, metric: Metric, bottom: float | None = None) -> Working:
+    """The formula, and its numerator and denominator if it has them. A task may give the latter."""
+    value, steps = analysis.metric(metric.key).value, [formulas.IN_WORDS.get(metric.key, metric.meaning)]
+    if value is None:
+        return Working(steps)
+    if isinstance(metric, CountMetric) and metric.is_share:
+        bottom = float(metric.bottom(analysis.summary.counts))
+    elif isinstance(metric, LossMetric) and not isinstance(metric, MedianLossMetric):
+        bottom = terms.denominator(analysis.rows, metric)
+    return Working(steps if bottom is None else [*steps, *_as_fraction(analysis, metric, value, bottom)])
+
+
+def of_one_class(analysis: Analysis[Binary], metric: Metric) -> Working:
+    counts, formula = analysis.summary.counts, formulas.of_counts(metric.key, analysis.view.beta)
+    if metric.key == "roc_auc":
+        negatives, positives = analysis.summary.scored.counts.actual[:2].tolist()
+        return in_words(analysis, metric, negatives * positives)
+    is_two_by_two = not analysis.rows.other_answers and counts.is_ever_true.all()
+    if not formula or not isinstance(metric, CountMetric) or not (is_two_by_two or metric.per_class):
+        return in_words(analysis, metric)
+    four = _four(counts.of_class(1))
+    if metric.of_other_class:  # an answer that is no class is then no true negative
+        other = _four(counts.of_class(0))
+        four |= {"TN": other["TP"], "FP": other["FN"], "FN": other["FP"]}
+    return Working([formula, filled(formula, four)], MEANINGS, [CELLS[name] for name in names_in(formula)], four)
+
+
+def _four(counts: Counts) -> dict[str, str]:
+    return {name: amount(float(getattr(counts, name.lower()))) for name in CELLS}
 
 
 def filled(formula: str, counts: Mapping[str, str]) -> str:
@@ -62,33 +92,14 @@ def _sum_of(parts: list[str], *, has_more: bool) -> str:
     return _arithmetic(" + ".join(["{}"] * len(parts) + ["…"] * has_more), *parts)
 
 
-def _of_counts(analysis: Analysis, metric: CountMetric) -> Working:
-    rows, counts = analysis.rows, analysis.summary.counts
+def of_many_classes(analysis: Analysis[ManyClasses], metric: Metric) -> Working:
+    diagonal = [(code, code) for code in range(min(len(analysis.rows.classes), _MOST_LIT))]
     formula = formulas.of_counts(metric.key, analysis.view.beta)
-    diagonal = [(code, code) for code in range(min(len(rows.classes), _MOST_LIT))] * (rows.decisions_per_row == 1)
-    if formula and metric.is_averaged(rows):
-        return _averaged(analysis, metric, formula, diagonal)
-    is_plain_binary = rows.positive is not None and not rows.other_answers and counts.is_ever_true.all()
-    if formula and rows.positive is not None and (is_plain_binary or metric.per_class):
-        own = counts.of_class(rows.positive)
-        four = {name: amount(float(getattr(own, name.lower()))) for name in CELLS}
-        if metric.of_other_class:  # an answer that is no class is then no true negative
-            other = counts.of_class(1 - rows.positive)
-            four |= {"TN": amount(float(other.tp)), "FP": amount(float(other.fn)), "FN": amount(float(other.fp))}
-        return Working([formula, filled(formula, four)], MEANINGS, [CELLS[name] for name in names_in(formula)], four)
-    if metric.over_true_classes:
-        counts = counts.of_classes(counts.is_ever_true)
-    steps = [formulas.IN_WORDS.get(metric.key, metric.meaning)]
-    if metric.is_share:
-        steps.append(_arithmetic("{} / {}", *(amount(float(part(counts))) for part in (metric.top, metric.bottom))))
-    return Working(steps, cells=diagonal if metric.key == "accuracy" and len(rows.classes) > 1 else [])
-
-
-def _averaged(analysis: Analysis, metric: CountMetric, formula: str, diagonal: list[tuple[int, int]]) -> Working:
+    if not formula or not isinstance(metric, CountMetric) or not metric.per_class:
+        return replace(in_words(analysis, metric), cells=diagonal if metric.key == "accuracy" else [])
     note = message("For each class, TP are its rows that are found, FN those missed, and FP others taken for it.")
     if analysis.view.average == "micro":
-        pooled = analysis.summary.counts.pooled()
-        four = {name: amount(float(getattr(pooled, name.lower()))) for name in CELLS}
+        four = _four(analysis.summary.counts.pooled())
         first = message("{formula}, with the counts of all classes added up", formula=formula)
         return Working([first, filled(formula, four)], note, diagonal)
     fractions = terms.class_fractions(analysis, metric)
@@ -104,18 +115,12 @@ def _averaged(analysis: Analysis, metric: CountMetric, formula: str, diagonal: l
     return Working([first, _arithmetic("({}) / {}", total, amount(size))], note, diagonal)
 
 
-def _of_sums(analysis: Analysis, metric: Metric, value: float) -> list[str]:
-    """A reader without rows gets no sum more exactly than its mean."""
+def _as_fraction(analysis: Analysis, metric: Metric, value: float, bottom: float) -> list[str]:
+    """A reader without rows gets no sum of errors more exactly than its mean."""
     form, fraction_of = _FORMS.get(metric.key, _FRACTION)
-    if isinstance(metric, LossMetric) and not isinstance(metric, MedianLossMetric):
-        bottom = terms.denominator(analysis.rows, metric)
-    elif metric.key == "roc_auc" and not metric.is_averaged(analysis.rows):
-        negatives, positives = analysis.summary.scored.counts.actual[:2].tolist()
-        bottom = negatives * positives
-    else:
-        return []
     top = fraction_of(value) * bottom
-    steps = [_arithmetic(form, amount(top if analysis.shows_rows else significant(top)), amount(bottom))]
+    is_exact = analysis.shows_rows or isinstance(metric, CountMetric | ShareMetric)
+    steps = [_arithmetic(form, amount(top if is_exact else significant(top)), amount(bottom))]
     if metric.key in _ERROR_OF_A_ROW and (first := terms.first_rows(analysis)):
         parts = [_error_of(metric, row) for row in first]
         total = _sum_of(parts, has_more=len(analysis.rows) > len(parts))

@@ -1,10 +1,16 @@
 """Sentences that are worded when they are shown, so that one result serves readers in every language."""
 
+import re
 from collections.abc import Callable, Mapping
 from functools import partial
+from string import Formatter
 from typing import Any
 
 from evalcore.util.languages import ENGLISH, LANGUAGES, current, speaking, translations
+
+_HAN, _WIDE_MARKS, _LATIN = "[\u4e00-\u9fff]", "[，。、：；？！「」（）]", "[A-Za-z0-9%]"
+_NO_SPACE = re.compile(f"{_HAN}{_HAN}|{_WIDE_MARKS}[\\w「（]|\\w{_WIDE_MARKS}")
+_ONE_SPACE = re.compile(f"{_HAN}{_LATIN}|{_LATIN}{_HAN}")
 
 
 class Message(str):
@@ -39,7 +45,19 @@ def plural_message(one: str, many: str, size: int, values: Mapping[str, object])
 
 def _filled(look_up: str, key: tuple[object, ...], values: Mapping[str, object]) -> str:
     template: str = getattr(translations(current.get()), look_up)(*key)
-    return template.format_map(worded_throughout(values))
+    text = ""
+    for literal, name, *_rest in Formatter().parse(template):
+        text = _spaced(text, literal)
+        text = text if name is None else _spaced(text, str(worded_throughout(values[name])))
+    return text
+
+
+def _spaced(before: str, after: str) -> str:
+    """Chinese takes a space only beside Latin letters and digits, and a template cannot know which a value holds."""
+    seam = before.rstrip(" ")[-1:] + after.lstrip(" ")[:1]
+    if _NO_SPACE.fullmatch(seam):
+        return before.rstrip(" ") + after.lstrip(" ")
+    return f"{before.rstrip(' ')} {after.lstrip(' ')}" if _ONE_SPACE.fullmatch(seam) else before + after
 
 
 def derived(function: Callable[..., str], *arguments: object) -> str:

@@ -14,7 +14,7 @@ from evalcore.analysis.findings.finding import Finding
 from evalcore.analysis.slices import Weakness
 from evalcore.errors import Notice
 from evalcore.metrics.metric import Metric
-from evalcore.present.blocks import Matrix, Picture, Section, Sentence, Slider
+from evalcore.present.blocks import Matrix, Picture, Section, Sentence, Slider, Working
 from evalcore.present.figures.comparison import curve_figures
 from evalcore.present.figures.curves import gains_figure, pr_figure, roc_figure, swept
 from evalcore.present.figures.style import Figure
@@ -25,6 +25,7 @@ from evalcore.present.tasks.controls import RowControls, ThresholdControls
 from evalcore.present.tasks.discrete import FOUND_OR_MISSED, split_bar
 from evalcore.present.tasks.presenter import Json, own_threshold
 from evalcore.present.tasks.single_label import SingleLabelPresenter
+from evalcore.present.working import of_one_class
 from evalcore.stats.ranking import sides
 from evalcore.stats.summary import Summary
 from evalcore.tables.labels import in_order
@@ -172,6 +173,9 @@ class BinaryPresenter(SingleLabelPresenter[Binary]):
             "“score”, and upload the file again."
         )
         return ThresholdControls(problem)
+
+    def working(self, metric: Metric) -> Working:
+        return of_one_class(self.analysis, metric)
 
     def live_slider(self) -> Section:
         if not self.rows.scores:

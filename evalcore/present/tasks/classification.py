@@ -13,8 +13,9 @@ from evalcore.analysis.errors.mistakes import RowFilter
 from evalcore.analysis.findings import classes, general, scores
 from evalcore.analysis.findings.finding import Finding
 from evalcore.errors import Notice
+from evalcore.metrics.metric import Metric
 from evalcore.metrics.tasks.classification import RECALL
-from evalcore.present.blocks import Folded, Section, Sentence, Slider, TextRows
+from evalcore.present.blocks import Folded, Section, Sentence, Slider, TextRows, Working
 from evalcore.present.cards import estimate_text
 from evalcore.present.sections.classes import class_table
 from evalcore.present.slice_findings import leaks_and_faults
@@ -22,6 +23,7 @@ from evalcore.present.slider import slider_data
 from evalcore.present.tasks.controls import CompareControls, CorrectionControl, OneClass, RowControls, ThresholdControls
 from evalcore.present.tasks.discrete import DiscretePresenter
 from evalcore.present.tasks.presenter import Json
+from evalcore.present.working import of_many_classes
 from evalcore.stats.summary import Summary
 from evalcore.tasks.classification import Classification
 from evalcore.tasks.many_classes import ManyClasses
@@ -93,6 +95,9 @@ class ClassificationPresenter(DiscretePresenter[Task_co]):
 
 class ManyClassesPresenter(ClassificationPresenter[Task_co]):
     presents: ClassVar[type] = ManyClasses
+
+    def working(self, metric: Metric) -> Working:
+        return of_many_classes(self.analysis, metric)
 
     def weakest_class(self) -> int:
         counts = self.analysis.summary.counts

@@ -14,7 +14,7 @@ from evalcore.analysis.savings import Saving, saving_by_class
 from evalcore.analysis.targets import total_cost
 from evalcore.errors import Notice
 from evalcore.metrics.tasks.classification import ACCURACY
-from evalcore.present.blocks import Card, Cards, Matrix, Picture, Section, Sentence, TextTable
+from evalcore.present.blocks import Card, Cards, Matrix, Picture, Section, Sentence, TextTable, Working
 from evalcore.present.cards import interval_text
 from evalcore.present.cells import Cell, commonest_confusions
 from evalcore.present.sections.costs import costs_section
@@ -34,6 +34,7 @@ from evalcore.util.wording import amount, counted, number, percent, quoted, sent
 _MOST_CONFUSIONS = 200
 _MOST_COSTLY_CONFUSIONS = 6
 _CONFUSION_HEADINGS = message("True class"), message("Taken for"), message_in("how many", "Rows")
+_TOP_K = message("rows whose true class is among the k highest scores / rows")
 
 
 class MulticlassPresenter(ManyClassesPresenter[Multiclass], SingleLabelPresenter[Multiclass]):
@@ -120,6 +121,7 @@ class MulticlassPresenter(ManyClassesPresenter[Multiclass], SingleLabelPresenter
                 ACCURACY.text(estimate.value),
                 interval_text(ACCURACY, estimate),
                 help=meaning,
+                working=partial(Working, [_TOP_K, ACCURACY.text(estimate.value)]),
             )
             for k, estimate in top_k_accuracy(self.rows).items()
         ]

@@ -12,7 +12,7 @@ from evalcore.analysis.model import Analysis
 from evalcore.analysis.slices import Slice, Weakness
 from evalcore.errors import Notice
 from evalcore.metrics.metric import Metric
-from evalcore.present.blocks import Card, Section, Sentence, TextRows
+from evalcore.present.blocks import Card, Section, Sentence, TextRows, Working
 from evalcore.present.cells import Cell
 from evalcore.present.figures.style import Figure
 from evalcore.present.slice_findings import leaks_and_faults
@@ -24,6 +24,7 @@ from evalcore.present.tasks.controls import (
     RowControls,
     ThresholdControls,
 )
+from evalcore.present.working import in_words
 from evalcore.stats.summary import Summary
 from evalcore.tasks.decisions import COSTLY, RELATIVE, SHARE_OF_TOTAL, Task_co
 from evalcore.tasks.predictions import COST_PER_ROW, Predictions
@@ -92,6 +93,9 @@ class Presenter(Generic[Task_co]):
     def plain_words(self, metric: Metric) -> str:
         """What a card's value means."""
         return metric.meaning
+
+    def working(self, metric: Metric) -> Working:
+        return in_words(self.analysis, metric)
 
     def card_baseline(self, metric: Metric) -> tuple[str, float | None]:
         """What to hold a card's value against, in words and as a number."""

@@ -87,9 +87,13 @@ const LAYOUT = `
   [data-testid="stMetricValue"] { font-size: min(1.9rem, 12cqw); }
 }
 @media (min-width: 768px) { div:has(> .st-key-pages) { display: none; } }
+div:has(> .st-key-languages) { position: fixed; top: 0.65rem; right: 3.6rem; width: auto; z-index: 999991; }
+@media (768px <= width < 1000px) { div:has(> .st-key-languages) { top: 3.4rem; right: 1rem; } }
+@media print { .st-key-languages { display: none; } }
 div:has(> [class*="st-key-wide-"]) { min-width: min(100%, 19rem); }`;
 
-export default function ({ data: isKnownNarrow, setTriggerValue }) {
+export default function ({ data: { isKnownNarrow, language }, setTriggerValue }) {
+  document.documentElement.lang = language; // which also picks the right shapes of Chinese characters
   if (!isKnownNarrow && matchMedia("(width < 768px)").matches) setTriggerValue("narrow", true);
   window.redrawPage = () => setTriggerValue("redraw", true);
   if (window.followsHabits) return;
