@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from evalcore.errors import InputError
 from evalcore.util.languages import LANGUAGES
+from evalcore.util.messages import message, message_in
 from evalcore.util.wording import listed
 from evalcore.view.kinds import pair, whole_number
 from evalcore.view.needs import Need
@@ -58,59 +59,85 @@ def _of_settings(group: Group) -> tuple[Option, ...]:
 
 
 COLUMNS = (
-    Option("truth", "COL", "the right answer; repeat it if each label has a column", "Truth: the right answer", True),
+    Option(
+        "truth",
+        "COL",
+        "the right answer; repeat it if each label has a column",
+        message("Truth: the right answer"),
+        True,
+    ),
     Option(
         "prediction",
         "COL",
         "the model's answer; repeat it if each label has a column",
-        "Prediction: the model's answer",
+        message("Prediction: the model's answer"),
         True,
     ),
     Option(
         "score",
         "COL",
         "a score; repeat it if each class has a column",
-        "Scores: one column, or one for each class",
+        message("Scores: one column, or one for each class"),
         True,
     ),
     Option(
         "score_of",
         "LABEL|predicted",
         "the class that a single score column is for, or the predicted one",
-        "The score is for",
+        message("The score is for"),
         needs=(Need.CLASSES,),
     ),
     Option("model", "COL", "a model's column, or NAME=COL,COL; can be repeated", repeats=True),
     Option("correct", "COL", "the file only says whether each row was right; can be repeated", repeats=True),
-    Option("truth_file", "FILE", "the answers lie in a file of their own", "File with the right answers"),
-    Option("id", "COL", "the column to join files on, COL=COL, or none; can be repeated", "Join the files on", True),
+    Option("truth_file", "FILE", "the answers lie in a file of their own", message("File with the right answers")),
     Option(
-        "task", "TASK", "binary, multiclass, ordinal, multilabel, tagging, regression, forecast or correctness", "Task"
+        "id",
+        "COL",
+        "the column to join files on, COL=COL, or none; can be repeated",
+        message("Join the files on"),
+        True,
+    ),
+    Option(
+        "task",
+        "TASK",
+        "binary, multiclass, ordinal, multilabel, tagging, regression, forecast or correctness",
+        message("Task"),
     ),
     Option(
         "positive",
         "LABEL",
         "the positive class; among several, the one to set against the rest",
-        "Positive class",
+        message("Positive class"),
         needs=(Need.CLASSES,),
     ),
-    Option("weight", "COL", "sample weights, or none", "Sample weights"),
-    Option("count", "COL", "how many identical rows a row stands for, or none", "How many rows each row stands for"),
+    Option("weight", "COL", "sample weights, or none", message("Sample weights")),
+    Option(
+        "count",
+        "COL",
+        "how many identical rows a row stands for, or none",
+        message("How many rows each row stands for"),
+    ),
 )
 SETUP = (
-    Option("split", "COL", "marks training, validation and test rows, or none", "Training, validation or test"),
+    Option(
+        "split", "COL", "marks training, validation and test rows, or none", message("Training, validation or test")
+    ),
     Option("tune_on", "FILE", "validation rows in a file of their own"),
-    Option("unit", "COL", "rows that share this value are not independent, or none", "Patient, user or other unit"),
+    Option(
+        "unit", "COL", "rows that share this value are not independent, or none", message("Patient, user or other unit")
+    ),
     *_of_settings("set-up"),
     Option(
         "model_by",
         "COL",
         "says which model made each row; also COL,COL or none",
-        "Which model made the row",
+        message("Which model made the row"),
     ),
 )
 FORECAST = (
-    Option("order", "A,B,C", "the classes are ordered, from low to high; or none", "The classes, from low to high"),
+    Option(
+        "order", "A,B,C", "the classes are ordered, from low to high; or none", message("The classes, from low to high")
+    ),
     Option(
         "quantile",
         "Q=COL",
@@ -122,31 +149,41 @@ FORECAST = (
     Option("lower", "COL", "the lower end of a band", needs=(Need.BAND,)),
     Option("upper", "COL", "the upper end of a band", needs=(Need.BAND,)),
     Option("level", "P", "the share of true values that the band should hold", read=float, needs=(Need.BAND,)),
-    Option("time", "COL", "a forecast's time, or none", "Time"),
-    Option("series", "COL", "tells a forecast's series apart; can be repeated", "Series", True, needs=(Need.TIME,)),
+    Option("time", "COL", "a forecast's time, or none", message("Time")),
+    Option(
+        "series", "COL", "tells a forecast's series apart; can be repeated", message("Series"), True, needs=(Need.TIME,)
+    ),
     Option(
         "season",
         "N",
         "the naive forecast is the truth N steps earlier",
-        "Steps back to the naive forecast",
+        message("Steps back to the naive forecast"),
         read=whole_number,
         needs=(Need.TIME,),
     ),
 )
 MEDIA = (
     Option("images", "FOLDER|ZIP", "the pictures that a column names"),
-    Option("embedding", "COL", "a vector for each row, or none", "Embedding"),
+    Option("embedding", "COL", "a vector for each row, or none", message("Embedding")),
 )
 LABELS = (
     Option(
-        "map", "OLD=NEW", "a predicted label or score column, and its class", "Means", True, pair, needs=(Need.CLASSES,)
+        "map",
+        "OLD=NEW",
+        "a predicted label or score column, and its class",
+        message_in("verb", "Means"),
+        True,
+        pair,
+        needs=(Need.CLASSES,),
     ),
-    Option("missing", "WORD", "a label that means no value; can be repeated", "Labels that mean “no value”", True),
+    Option(
+        "missing", "WORD", "a label that means no value; can be repeated", message("Labels that mean “no value”"), True
+    ),
     Option(
         "keep",
         "WORD",
         "a word such as NA that is a class; can be repeated",
-        "Words such as NA that are real classes",
+        message("Words such as NA that are real classes"),
         True,
         needs=(Need.CLASSES,),
     ),
@@ -154,34 +191,45 @@ LABELS = (
         "unanswered",
         None,
         "rows with no predicted label (default wrong)",
-        "Rows without an answer",
+        message("Rows without an answer"),
         choices=UNANSWERED,
         needs=(Need.PREDICTED_CLASS,),
     ),
     Option(
-        "extract", "class|REGEX|none", "takes the label out of a longer answer", "Take the label out of each answer"
+        "extract",
+        "class|REGEX|none",
+        "takes the label out of a longer answer",
+        message("Take the label out of each answer"),
     ),
     Option(
         "match_case",
         None,
         "Spam and spam are different classes",
-        "Spam and spam are different classes",
+        message("Spam and spam are different classes"),
         needs=(Need.CLASSES,),
     ),
 )
 FILE = (
-    Option("encoding", "NAME", "overrides the detected encoding", "Encoding"),
-    Option("sheet", "NAME", "the sheet of a workbook", "Sheet"),
-    Option("header", "LINE", "the header's line, or 0 for none", "Header line (0 for none)", read=whole_number),
-    Option("decimal", "MARK", "the decimal mark, . or , where 1,234 is in doubt", "Decimal mark", choices=(".", ",")),
+    Option("encoding", "NAME", "overrides the detected encoding", message("Encoding")),
+    Option("sheet", "NAME", "the sheet of a workbook", message("Sheet")),
+    Option(
+        "header", "LINE", "the header's line, or 0 for none", message("Header line (0 for none)"), read=whole_number
+    ),
+    Option(
+        "decimal",
+        "MARK",
+        "the decimal mark, . or , where 1,234 is in doubt",
+        message("Decimal mark"),
+        choices=(".", ","),
+    ),
     Option(
         "matrix",
         None,
         "the file is a confusion matrix, with the truth on these",
-        "A confusion matrix, with the truth on its",
+        message("A confusion matrix, with the truth on its"),
         choices=MATRIX,
     ),
-    Option("dates", None, "how to read 01/02/2024", "Dates such as 01/02/2024", choices=DATE_ORDERS),
+    Option("dates", None, "how to read 01/02/2024", message("Dates such as 01/02/2024"), choices=DATE_ORDERS),
 )
 VIEW = _of_settings("view")
 COSTS = _of_settings("costs")

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from platformdirs import user_data_path
 
 from evalcore.errors import InputError
+from evalcore.util.messages import message
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,9 @@ class Limit:
         if not text:
             text = str(self.default() if callable(self.default) else self.default)
         if not text.isdecimal():
-            raise InputError(f"{self.variable} must be a whole number, not {text!r}.")
+            raise InputError(
+                message("{variable} must be a whole number, not {value}.", variable=self.variable, value=repr(text))
+            )
         return int(text) * self.unit
 
 
@@ -87,7 +90,7 @@ def oidc_provider() -> dict[str, str]:
     if not any(map(os.environ.get, variables.values())):
         return {}
     if unset := [name for name in (*variables.values(), "EVALCORE_PUBLIC_URL") if not os.environ.get(name)]:
-        raise InputError(f"Sign-in is only partly set up. Also set {', '.join(unset)}.")
+        raise InputError(message("Sign-in is only partly set up. Also set {variables}.", variables=", ".join(unset)))
     return {key: os.environ[name] for key, name in variables.items()}
 
 

@@ -13,6 +13,7 @@ from evalcore.analysis.errors.row_table import as_csv, as_frame, mistake_table
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.remarks import left_out_notices
 from evalcore.analysis.requirements import unmet, unmet_by_challengers
+from evalcore.data.words import Words
 from evalcore.errors import InputError, Notice
 from evalcore.present.as_json import JsonObject
 from evalcore.present.rule_export import check_ending
@@ -20,7 +21,7 @@ from evalcore.present.sections.experiment import setup_sentence
 from evalcore.present.sections.mistakes import suspects_sentence
 from evalcore.present.terminal import printable
 from evalcore.results import Evaluation, Result
-from evalcore.util.wording import exact, plural
+from evalcore.util.wording import exact
 from evalcore.workspace.ingest import given_options, load
 
 
@@ -129,7 +130,7 @@ def mistakes(
         say(suspects_sentence(analysis))
     if path is not None:
         path.write_bytes(as_csv(table))
-        say(f"Wrote {plural(len(table), 'row')} to {path}.")
+        say(f"Wrote {Words().count(len(table))} to {path}.")
     if as_json:
         records = json.loads(as_frame(table).to_json(orient="records", date_format="iso", double_precision=15))
         result = {"rows": len(analysis.select(row_filter)), "mistakes": records}

@@ -3,8 +3,10 @@
 import numpy as np
 import pandas as pd
 
-TITLE = "Simulated weekly runs"
-ABOUT = "A project that follows a fraud model for nine weeks. Most changes are chance, and one is a real drop."
+from evalcore.util.messages import message
+
+TITLE = message("Simulated weekly runs")
+ABOUT = message("A project that follows a fraud model for nine weeks. Most changes are chance, and one is a real drop.")
 SETTINGS = {"noun": "payments", "target": ["average_precision>=0.7"]}
 
 

@@ -21,6 +21,8 @@ from starlette.websockets import WebSocketClose
 from evalcore import settings
 from evalcore.errors import InputError
 from evalcore.server import held
+from evalcore.util.languages import preferred, speaking
+from evalcore.util.messages import _
 from evalcore.workspace import incoming, isolated
 from evalcore.workspace.store import the_store
 
@@ -58,7 +60,8 @@ class RequestGuard:
         if scope["type"] == "lifespan" or _is_welcome(scope):
             await self.app(scope, receive, send_with_headers)
         else:
-            refusal = PlainTextResponse("evalcore does not serve this address. See EVALCORE_PUBLIC_URL.", 403)
+            with speaking(preferred(Headers(scope=scope).get("accept-language", ""))):
+                refusal = PlainTextResponse(_("evalcore does not serve this address. See EVALCORE_PUBLIC_URL."), 403)
             await (refusal if scope["type"] == "http" else WebSocketClose())(scope, receive, send)
 
 

@@ -11,6 +11,7 @@ from streamlit.web.server.starlette import starlette_websocket
 from streamlit.web.server.starlette.starlette_server_config import USER_COOKIE_NAME
 
 from evalcore import settings
+from evalcore.util.messages import message
 from evalcore.workspace import local_secret
 from evalcore.workspace.access import Visitor
 
@@ -73,7 +74,7 @@ def local_advice() -> str:
     """For a browser that lacks only the secret to see what the command line saved. Empty for any other."""
     if uses_sign_in() or not _is_at_this_computer() or _has_local_cookie():
         return ""
-    return (
+    return message(
         "To see what you saved on this computer with evalcore app, push or .show(), open the whole address that one of "
         "them printed, with the secret at its end. This browser then remembers it."
     )

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from evalcore.errors import InputError
+from evalcore.util.messages import message, message_in
 from evalcore.util.wording import exact, joined, listed, quoted
 
 ANY = ""  # in a threshold: any model, or any class
@@ -88,7 +89,14 @@ class Choice(Text):
 
     def check(self, name: str, value: str) -> None:
         if value not in self.values:
-            raise InputError(f"The {name} must be {listed(self.values, last='or')}, not {quoted(value)}.")
+            raise InputError(
+                message(
+                    "The {setting} must be {choices}, not {value}.",
+                    setting=name,
+                    choices=listed(self.values, last="or"),
+                    value=quoted(value),
+                )
+            )
 
     def in_words(self, value: str) -> str:
         return self.words.get(value, value)
@@ -104,7 +112,14 @@ class Number(Text):
 
     def check(self, name: str, value: float | str) -> None:
         if isinstance(value, str) or not self.is_valid(value):
-            raise InputError(f"{self.subject} must be a number {self.rule}, not {value}.")
+            raise InputError(
+                message(
+                    "{subject} must be a number {condition}, not {value}.",
+                    subject=self.subject,
+                    condition=self.rule,
+                    value=value,
+                )
+            )
 
     def from_flag(self, text: str) -> float | str:
         return float(text)
@@ -121,7 +136,7 @@ class Number(Text):
 
 @dataclass(frozen=True)
 class Share(Number):
-    rule: str = "between 0 and 1"
+    rule: str = message_in("allowed numbers", "between 0 and 1")
     is_valid: Callable[[float], bool] = lambda share: 0 <= share <= 1
 
     def in_words(self, value: float) -> str:
@@ -130,7 +145,7 @@ class Share(Number):
 
 @dataclass(frozen=True)
 class Count(Number):
-    rule: str = "0 or more"
+    rule: str = message_in("allowed numbers", "0 or more")
     is_valid: Callable[[float], bool] = lambda count: 0 <= count < math.inf
 
     def from_flag(self, text: str) -> int:
@@ -141,7 +156,7 @@ class Cost(Number):
     """An amount, or the name of the column that holds one for each row."""
 
     def __init__(self, subject: str, below: float) -> None:
-        super().__init__(subject, "0 or more", lambda cost: 0 <= cost < below)
+        super().__init__(subject, message_in("allowed numbers", "0 or more"), lambda cost: 0 <= cost < below)
 
     def check(self, name: str, value: float | str) -> None:
         if not isinstance(value, str):
@@ -151,7 +166,7 @@ class Cost(Number):
         return number_or_column(text)
 
     def in_words(self, value: float | str) -> str:
-        return f"the column {quoted(value)}" if isinstance(value, str) else exact(value)
+        return message("the column {column}", column=quoted(value)) if isinstance(value, str) else exact(value)
 
 
 class _Json(Text):
@@ -163,7 +178,7 @@ class _Json(Text):
 
 @dataclass(frozen=True)
 class Switch(_Json):
-    words: str = "yes"
+    words: str = message_in("setting", "yes")
 
     def from_address(self, text: str) -> bool:
         return json.loads(text) is True
@@ -190,7 +205,7 @@ class Texts(_Json):
         return tuple(map(str, json.loads(text)))
 
     def in_words(self, value: tuple[str, ...]) -> str:
-        return joined([f"“{text}”" for text in value])  # never cut short, since a change may lie at the end
+        return joined([message("“{text}”", text=text) for text in value])  # whole, since a change may lie at the end
 
 
 class ClassNames(_Json):
@@ -208,7 +223,12 @@ class ClassNames(_Json):
         return tuple((str(label), str(name)) for label, name in json.loads(text))
 
     def in_words(self, value: tuple[tuple[str, str], ...]) -> str:
-        return joined([f"{quoted(name)} for {quoted(label)}" for label, name in value])
+        return joined(
+            [
+                message_in("naming", "{name} for {label}", name=quoted(name), label=quoted(label))
+                for label, name in value
+            ]
+        )
 
 
 class Thresholds(_Json):
@@ -218,7 +238,7 @@ class Thresholds(_Json):
 
     def check(self, name: str, value: tuple[tuple[str, str, float], ...]) -> None:
         if not all(math.isfinite(threshold) for _, _, threshold in value):
-            raise InputError("A threshold must be a finite number.")
+            raise InputError(message("A threshold must be a finite number."))
 
     def from_flag(self, text: str) -> tuple[str, float]:
         name, _, threshold = text.rpartition("=")
@@ -236,7 +256,12 @@ class Thresholds(_Json):
         return tuple((str(model), str(label), float(threshold)) for model, label, threshold in json.loads(text))
 
     def in_words(self, value: tuple[tuple[str, str, float], ...]) -> str:
-        return joined([f"{exact(cut)} for {quoted(label)}" if label else exact(cut) for _, label, cut in value])
+        return joined(
+            [
+                message("{threshold} for {label}", threshold=exact(cut), label=quoted(label)) if label else exact(cut)
+                for _, label, cut in value
+            ]
+        )
 
 
 class Searches(_Json):
@@ -250,13 +275,18 @@ class CostMatrix(_Json):
     def check(self, name: str, value: CostRows) -> None:
         for _, costs in value:
             if len(costs) != len(value) or not all(0 <= cost < LARGEST_UNIT_COST for cost in costs):
-                raise InputError("The costs need a number of 0 or more for each pair of classes.")
+                raise InputError(message("The costs need a number of 0 or more for each pair of classes."))
 
     def from_address(self, text: str) -> CostRows:
         return tuple((str(label), tuple(map(float, costs))) for label, costs in json.loads(text))
 
     def in_words(self, value: CostRows) -> str:
-        return joined([f"{quoted(label)} ({', '.join(map(exact, costs))})" for label, costs in value])
+        return joined(
+            [
+                message("{label} ({costs})", label=quoted(label), costs=", ".join(map(exact, costs)))
+                for label, costs in value
+            ]
+        )
 
 
 class RuleText(Text):
@@ -266,7 +296,7 @@ class RuleText(Text):
 
     def check(self, name: str, value: str) -> None:
         if len(value) > self.LONGEST:
-            raise InputError("The rule is too long. Export it again with evalcore rule.")
+            raise InputError(message("The rule is too long. Export it again with evalcore rule."))
 
     def to_address(self, value: str) -> str:
         return base64.urlsafe_b64encode(zlib.compress(value.encode())).decode()
@@ -278,17 +308,22 @@ class RuleText(Text):
             raise ValueError(text) from error
 
     def in_words(self, value: str) -> str:
-        return f"rule {zlib.crc32(value.encode()):08x}"
+        return message("rule {checksum}", checksum=f"{zlib.crc32(value.encode()):08x}")
 
 
+@dataclass(frozen=True)
 class Prose(Text):
-    """Short enough for a sign-off to fit its two pages."""
+    """Short enough for a sign-off to fit its two pages. An error calls it the `subject`."""
+
+    subject: str
 
     LONGEST = 600
 
     def check(self, name: str, value: str) -> None:
         if len(value) > self.LONGEST:
-            raise InputError(f"The {name.replace('_', ' ')} can have at most {self.LONGEST} characters.")
+            raise InputError(
+                message("{subject} can have at most {most} characters.", subject=self.subject, most=self.LONGEST)
+            )
 
 
 @dataclass(frozen=True)
@@ -297,4 +332,10 @@ class Choices(Texts):
 
     def check(self, name: str, value: tuple[str, ...]) -> None:
         if unknown := [one for one in value if one not in self.values]:
-            raise InputError(f"There is no {quoted(unknown[0])}. Choose among {listed(self.values, 20)}.")
+            raise InputError(
+                message(
+                    "There is no {value}. Choose among {choices}.",
+                    value=quoted(unknown[0]),
+                    choices=listed(self.values, 20),
+                )
+            )

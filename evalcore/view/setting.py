@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, Literal
 
+from evalcore.util.messages import message_in
 from evalcore.view.kinds import Text
 from evalcore.view.needs import Need
 
@@ -55,7 +56,7 @@ class Setting:
     changed_by: Who = Who.OWNER
     is_kept_by_project: bool = True
     is_in_json: bool = True
-    unset: str = "none"
+    unset: str = message_in("setting", "none")
 
     def field(self, *, default: Any) -> Any:
         """Declares the setting as a field of the view."""

@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
 from evalcore.errors import InputError
+from evalcore.util.messages import message, message_in
 from evalcore.view.choices import ALL, AVERAGES, BINS, FOOTINGS, PART_NAMES, PARTS, PER_UNIT, SECTIONS
 from evalcore.view.kinds import (
     ANY,
@@ -33,6 +34,14 @@ from evalcore.view.objective import Objective
 from evalcore.view.setting import Flag, Setting, Who
 
 LARGEST_COST = 1e100  # of a false alarm or a miss. Its square must stay finite when it is summed over the rows
+_ROWS_OF_PART = {part: message("{part} rows", part=name) for part, name in PART_NAMES.items()} | {
+    ALL: message("all rows")
+}
+_AVERAGE_NAMES = {
+    "macro": message_in("average", "macro"),
+    "weighted": message_in("average", "weighted"),
+    "micro": message_in("average", "micro"),
+}
 
 
 @dataclass(frozen=True)
@@ -43,65 +52,85 @@ class View:
     """
 
     model: str | None = Setting(
-        Text(), "Model", needs=EVERY_TASK, changed_by=Who.ALL_READERS, is_in_json=False, unset="each run's first"
+        Text(),
+        message("Model"),
+        needs=EVERY_TASK,
+        changed_by=Who.ALL_READERS,
+        is_in_json=False,
+        unset=message_in("setting", "each run's first"),
     ).field(default=None)
     positive: str | None = Setting(
-        Text(), "Class set against the rest", needs=(Need.CLASSES,), changed_by=Who.ALL_READERS, is_in_json=False
+        Text(),
+        message("Class set against the rest"),
+        needs=(Need.CLASSES,),
+        changed_by=Who.ALL_READERS,
+        is_in_json=False,
     ).field(default=None)
     where: tuple[str, ...] = Setting(
         Texts(),
-        "Filter",
+        message_in("setting", "Filter"),
         needs=EVERY_TASK,
         flag=Flag("view", "COND", "keeps matching rows: region=north, age>=40; can be repeated"),
         changed_by=Who.READERS_WITH_ROWS,
         is_in_json=False,
     ).field(default=())
     part: str | None = Setting(
-        Choice((*PARTS, ALL), {part: f"{PART_NAMES.get(part, part)} rows" for part in (*PARTS, ALL)}),
-        "Part of the split",
+        Choice((*PARTS, ALL), _ROWS_OF_PART),
+        message("Part of the split"),
         needs=EVERY_TASK,
         is_in_json=False,
-        unset="the usual one",
+        unset=message_in("setting", "the usual one"),
     ).field(default=None)
     per_unit: str | None = Setting(
-        Choice(PER_UNIT, {"mean": "by the mean", "max": "by the highest", "vote": "by a vote"}),
-        "One decision for each unit",
+        Choice(
+            PER_UNIT,
+            {
+                "mean": message_in("setting", "by the mean"),
+                "max": message_in("setting", "by the highest"),
+                "vote": message_in("setting", "by a vote"),
+            },
+        ),
+        message("One decision for each unit"),
         needs=(Need.UNITS,),
         flag=Flag("set-up", None, "score one decision for each unit"),
         changed_by=Who.READERS_WITH_ROWS,
         is_in_json=False,
-        unset="no",
+        unset=message_in("setting", "no"),
     ).field(default=None)
     # Which classes can have a threshold depends on the model, so `check_options` tests each one.
     thresholds: tuple[tuple[str, str, float], ...] = Setting(
         Thresholds(),
-        "Threshold",
+        message("Threshold"),
         needs=EVERY_TASK,
         flag=Flag("view", "X", "a score ≥ X is positive; also LABEL=X, MODEL=X", "threshold"),
         changed_by=Who.ALL_READERS,
         is_in_json=False,
-        unset="the default",
+        unset=message_in("setting", "the default"),
     ).field(default=())
     searched: tuple[tuple[str, str, str], ...] = Setting(
         Searches(),
-        "Thresholds that a search found",
+        message("Thresholds that a search found"),
         needs=(Need.SCORES,),
         changed_by=Who.READERS_WITH_ROWS,
         is_kept_by_project=False,
         is_in_json=False,
     ).field(default=())
     average: str = Setting(
-        Choice(AVERAGES),
-        "Average over classes",
+        Choice(AVERAGES, _AVERAGE_NAMES),
+        message("Average over classes"),
         needs=(Need.AVERAGE,),
         flag=Flag("view", None, "how classes are averaged (default macro)"),
         changed_by=Who.ALL_READERS,
         is_in_json=False,
-        unset="macro",
+        unset=_AVERAGE_NAMES["macro"],
     ).field(default="macro")
     beta: float = Setting(
-        Number("Beta", "above 0 and at most 1,000", lambda beta: 0 < beta <= 1000),
-        "Beta",
+        Number(
+            message_in("setting", "Beta"),
+            message_in("allowed numbers", "above 0 and at most 1,000"),
+            lambda beta: 0 < beta <= 1000,
+        ),
+        message_in("setting", "Beta"),
         needs=(Need.CLASSES,),
         flag=Flag("view", "B", "also report F-beta, in which recall matters B times as much"),
         changed_by=Who.ALL_READERS,
@@ -109,16 +138,16 @@ class View:
         unset="1",
     ).field(default=1.0)
     cost_fp: float | str | None = Setting(
-        Cost("The cost of a false alarm", below=LARGEST_COST),
-        "Cost of a false alarm",
+        Cost(message("The cost of a false alarm"), below=LARGEST_COST),
+        message("Cost of a false alarm"),
         needs=(Need.POSITIVE_CLASS, Need.BOTH_FLAG_COSTS),
         flag=Flag("costs", "X", "the cost of a false alarm: a number or a column"),
         changed_by=Who.ALL_READERS,
         is_in_json=False,
     ).field(default=None)
     cost_fn: float | str | None = Setting(
-        Cost("The cost of a miss", below=LARGEST_COST),
-        "Cost of a miss",
+        Cost(message("The cost of a miss"), below=LARGEST_COST),
+        message("Cost of a miss"),
         needs=(Need.POSITIVE_CLASS, Need.BOTH_FLAG_COSTS),
         flag=Flag("costs", "Y", "the cost of a miss: a number or a column"),
         changed_by=Who.ALL_READERS,
@@ -126,85 +155,93 @@ class View:
     ).field(default=None)
     costs: CostRows = Setting(
         CostMatrix(),
-        "Costs for each true class",
+        message("Costs for each true class"),
         needs=(Need.COST_MATRIX,),
         flag=Flag("costs", "FILE", "a cost for each pair of classes, with the truth on the rows"),
         is_in_json=False,
     ).field(default=())
     least_cost: bool = Setting(
-        Switch("the class of least cost"),
-        "Answer on each row",
+        Switch(message("the class of least cost")),
+        message("Answer on each row"),
         needs=(Need.EXPECTED_COSTS,),
         flag=Flag("costs", None, "give each row the class of least expected cost"),
         is_in_json=False,
-        unset="the model's own",
+        unset=message_in("setting", "the model's own"),
     ).field(default=False)
     cost_over: float | str | None = Setting(
-        Cost("The cost of each unit too high", below=LARGEST_UNIT_COST),
-        "Cost of each unit too high",
+        Cost(message("The cost of each unit too high"), below=LARGEST_UNIT_COST),
+        message("Cost of each unit too high"),
         needs=(Need.SIZED_ERRORS, Need.BOTH_UNIT_COSTS),
         flag=Flag("costs", "X", "the cost of each unit too high: a number or a column"),
         is_in_json=False,
     ).field(default=None)
     cost_under: float | str | None = Setting(
-        Cost("The cost of each unit too low", below=LARGEST_UNIT_COST),
-        "Cost of each unit too low",
+        Cost(message("The cost of each unit too low"), below=LARGEST_UNIT_COST),
+        message("Cost of each unit too low"),
         needs=(Need.SIZED_ERRORS, Need.BOTH_UNIT_COSTS),
         flag=Flag("costs", "Y", "the cost of each unit too low: a number or a column"),
         is_in_json=False,
     ).field(default=None)
     min_recall: float | None = Setting(
-        Share("The lowest recall"),
-        "Lowest recall",
+        Share(message("The lowest recall")),
+        message("Lowest recall"),
         needs=(Need.POSITIVE_CLASS, Need.SCORES),
         flag=Flag("limits", "R", "the lowest recall to accept"),
         changed_by=Who.ALL_READERS,
         is_in_json=False,
     ).field(default=None)
     min_precision: float | None = Setting(
-        Share("The lowest precision"),
-        "Lowest precision",
+        Share(message("The lowest precision")),
+        message("Lowest precision"),
         needs=(Need.POSITIVE_CLASS, Need.SCORES),
         flag=Flag("limits", "P", "the lowest precision to accept"),
         changed_by=Who.ALL_READERS,
         is_in_json=False,
     ).field(default=None)
     confidence: float | None = Setting(
-        Share("The confidence", "from 0.5 to 0.999", lambda share: 0.5 <= share <= 0.999),
-        "Confidence that the minimum holds",
+        Share(
+            message("The confidence"),
+            message_in("allowed numbers", "from 0.5 to 0.999"),
+            lambda share: 0.5 <= share <= 0.999,
+        ),
+        message("Confidence that the minimum holds"),
         needs=(Need.POSITIVE_CLASS, Need.SCORES, Need.MINIMUM),
         flag=Flag("limits", "P", "how likely the lowest recall or precision must be to hold on new rows"),
         changed_by=Who.ALL_READERS,
         is_in_json=False,
     ).field(default=None)
     max_flagged: float | None = Setting(
-        Count("The most rows to flag"),
-        "Most rows to flag",
+        Count(message("The most rows to flag")),
+        message("Most rows to flag"),
         needs=(Need.POSITIVE_CLASS, Need.SCORES),
         flag=Flag("limits", "N", "the most rows to flag"),
         changed_by=Who.ALL_READERS,
         is_in_json=False,
-        unset="no limit",
+        unset=message_in("setting", "no limit"),
     ).field(default=None)
     prevalence: float | None = Setting(
-        Share("The expected positive rate", "above 0 and below 1", lambda rate: 0 < rate < 1),
-        "Expected positive rate",
+        Share(
+            message("The expected positive rate"),
+            message_in("allowed numbers", "above 0 and below 1"),
+            lambda rate: 0 < rate < 1,
+        ),
+        message("Expected positive rate"),
         needs=(Need.POSITIVE_CLASS, Need.SCORES_OR_COSTS),
         flag=Flag("costs", "P", "the positive rate expected in production"),
         changed_by=Who.ALL_READERS,
         is_in_json=False,
-        unset="the file's own",
+        unset=message_in("setting", "the file's own"),
     ).field(default=None)
     rule: str | None = Setting(
         RuleText(),
-        "Decision rule",
+        message("Decision rule"),
         needs=EVERY_TASK,
         flag=Flag("view", "RULE.json", "score the model under this rule, from evalcore rule"),
         is_in_json=False,
     ).field(default=None)
     correct_slices: bool = Setting(
         Switch(),
-        "A rule corrects the blind spots",
+        message("A rule corrects the blind spots"),
         needs=EVERY_TASK,
         flag=Flag("ruling", None, "add a correction for each blind spot"),
         is_kept_by_project=False,
@@ -212,7 +249,7 @@ class View:
     ).field(default=False)
     baseline: str | None = Setting(
         Text(),
-        "Baseline",
+        message_in("setting", "Baseline"),
         needs=(Need.SEVERAL_MODELS,),
         flag=Flag("comparing", "MODEL", "the model to beat (default the first)"),
         changed_by=Who.ALL_READERS,
@@ -221,7 +258,7 @@ class View:
     ).field(default=None)
     compared: tuple[str, ...] = Setting(
         Texts(),
-        "Models to compare",
+        message("Models to compare"),
         needs=(Need.SEVERAL_MODELS,),
         changed_by=Who.ALL_READERS,
         is_kept_by_project=False,
@@ -229,16 +266,16 @@ class View:
     ).field(default=())
     verdict_metric: str | None = Setting(
         Text(),
-        "Metric that runs are judged by",
+        message("Metric that runs are judged by"),
         needs=(Need.SEVERAL_MODELS,),
         flag=Flag("comparing", "KEY", "the metric that the verdict rests on"),
         changed_by=Who.ALL_READERS,
         is_in_json=False,
-        unset="the usual one",
+        unset=message_in("setting", "the usual one"),
     ).field(default=None)
     footing: str | None = Setting(
         Choice(FOOTINGS),
-        "Thresholds to compare at",
+        message("Thresholds to compare at"),
         needs=(Need.SEVERAL_MODELS,),
         flag=Flag("comparing", None, "each model's own threshold, or the same recall, flags or least cost"),
         changed_by=Who.ALL_READERS,
@@ -247,7 +284,7 @@ class View:
     ).field(default=None)
     tuned: bool = Setting(
         Switch(),
-        "Thresholds were chosen on these rows",
+        message("Thresholds were chosen on these rows"),
         needs=(Need.SEVERAL_MODELS, Need.GIVEN_THRESHOLD),
         flag=Flag("comparing", None, "the thresholds given were chosen on these rows, so are not to be tested"),
         changed_by=Who.ALL_READERS,
@@ -256,7 +293,7 @@ class View:
     ).field(default=False)
     targets: tuple[str, ...] = Setting(
         Texts(),
-        "Targets",
+        message("Targets"),
         needs=EVERY_TASK,
         flag=Flag(
             "wording",
@@ -268,74 +305,74 @@ class View:
     ).field(default=())
     nouns: str | None = Setting(
         Text(),
-        "Word for the rows",
+        message("Word for the rows"),
         needs=EVERY_TASK,
         flag=Flag("wording", "WORD", "what to call the rows, such as payments", "noun"),
         is_in_json=False,
-        unset="the usual one",
+        unset=message_in("setting", "the usual one"),
     ).field(default=None)
     names: tuple[tuple[str, str], ...] = Setting(
         ClassNames(),
-        "Names of the classes",
+        message("Names of the classes"),
         needs=EVERY_TASK,
         flag=Flag("wording", "CLASS=WORDS", "what to call a class; can be repeated", "name"),
         is_in_json=False,
-        unset="the file's own",
+        unset=message_in("setting", "the file's own"),
     ).field(default=())
     labels: tuple[tuple[str, str], ...] = Setting(
         ClassNames(),
-        "Names of the columns",
+        message("Names of the columns"),
         needs=EVERY_TASK,
         flag=Flag("wording", "COL=WORDS", "what to call a column; can be repeated", "label"),
         is_in_json=False,
     ).field(default=())
     currency: str | None = Setting(
         Text(),
-        "Currency",
+        message("Currency"),
         needs=EVERY_TASK,
         flag=Flag("wording", "SIGN", "the currency of the costs, such as $ or EUR"),
         is_in_json=False,
     ).field(default=None)
     protected: tuple[str, ...] = Setting(
         Texts(),
-        "Columns that describe people",
+        message("Columns that describe people"),
         needs=EVERY_TASK,
         flag=Flag("people", "COL|none", "a column such as sex or age; can be repeated"),
-        unset="those that are recognised",
+        unset=message_in("setting", "those that are recognised"),
         is_in_json=False,
     ).field(default=())
     reference: tuple[tuple[str, str], ...] = Setting(
         ClassNames(),
-        "Reference groups",
+        message("Reference groups"),
         needs=EVERY_TASK,
         flag=Flag("people", "COL=GROUP", "the group to hold the others against; can be repeated"),
-        unset="the largest",
+        unset=message_in("setting", "the largest"),
         is_in_json=False,
     ).field(default=())
     favourable: str | None = Setting(
         Text(),
-        "Favourable outcome",
+        message("Favourable outcome"),
         needs=(Need.POSITIVE_CLASS,),
         flag=Flag("people", "CLASS", "the answer that a person would want to get"),
         is_in_json=False,
     ).field(default=None)
     purpose: str | None = Setting(
-        Prose(),
-        "Purpose",
+        Prose(message_in("sign-off", "The purpose")),
+        message_in("setting", "Purpose"),
         needs=EVERY_TASK,
         flag=Flag("sign-off", "TEXT", "what the model is for"),
         is_in_json=False,
     ).field(default=None)
     limits: str | None = Setting(
-        Prose(),
-        "Limits",
+        Prose(message_in("sign-off", "The limits")),
+        message_in("setting", "Limits"),
         needs=EVERY_TASK,
         flag=Flag("sign-off", "TEXT", "where the model should not be trusted"),
         is_in_json=False,
     ).field(default=None)
     model_version: str | None = Setting(
-        Prose(),
-        "Version of the model",
+        Prose(message_in("sign-off", "The model version")),
+        message("Version of the model"),
         needs=EVERY_TASK,
         flag=Flag("sign-off", "TEXT", "the model's version"),
         is_kept_by_project=False,
@@ -343,49 +380,49 @@ class View:
     ).field(default=None)
     signers: tuple[str, ...] = Setting(
         Texts(),
-        "Lines for signatures",
+        message("Lines for signatures"),
         needs=EVERY_TASK,
         flag=Flag("sign-off", "ROLE", "adds a line for a signature; can be repeated", "signer"),
         is_in_json=False,
     ).field(default=())
     hidden: tuple[str, ...] = Setting(
         Choices(tuple(SECTIONS)),
-        "Sections left out",
+        message("Sections left out"),
         needs=EVERY_TASK,
         flag=Flag("sign-off", "SECTION", "leaves a section out; can be repeated", "hide"),
         is_in_json=False,
     ).field(default=())
     tables: tuple[str, ...] = Setting(
         Texts(),
-        "Tables of groups",
+        message("Tables of groups"),
         needs=EVERY_TASK,
         flag=Flag("sign-off", "COL", "adds a table of a column's groups; can be repeated", "table"),
         is_in_json=False,
     ).field(default=())
     ignored: tuple[str, ...] = Setting(
         Texts(),
-        "Columns set aside",
+        message("Columns set aside"),
         needs=EVERY_TASK,
         flag=Flag("slicing", "COL", "leaves a column out of the search for slices; can be repeated", "ignore"),
         is_in_json=False,
     ).field(default=())
     included: tuple[str, ...] = Setting(
         Texts(),
-        "Columns brought back",
+        message("Columns brought back"),
         needs=EVERY_TASK,
         flag=Flag("slicing", "COL", "searches a column that looks like a leak or an id; can be repeated", "include"),
         is_in_json=False,
     ).field(default=())
     slices: tuple[str, ...] = Setting(
         Texts(),
-        "Your own slices",
+        message("Your own slices"),
         needs=EVERY_TASK,
         flag=Flag("slicing", "COND", "a slice to examine, as in 'text~refund|return'; can be repeated", "slice"),
         is_in_json=False,
     ).field(default=())
     by: str | None = Setting(
         Text(),
-        "Column to group by",
+        message("Column to group by"),
         needs=EVERY_TASK,
         flag=Flag("grouping", "COL", "also give the metrics for each value of a column"),
         changed_by=Who.ALL_READERS,
@@ -394,7 +431,7 @@ class View:
     ).field(default=None)
     bins: str | None = Setting(
         Cuts(BINS),
-        "How to cut that column",
+        message("How to cut that column"),
         needs=(Need.GROUPS,),
         flag=Flag("grouping", None, "how to cut that column's numbers, dates or texts into groups"),
         changed_by=Who.READERS_WITH_ROWS,
@@ -403,7 +440,7 @@ class View:
     ).field(default=None)
     label: str | None = Setting(
         Text(),
-        "Class, label or series that a chart of only one shows",
+        message("Class, label or series that a chart of only one shows"),
         needs=EVERY_TASK,
         changed_by=Who.ALL_READERS,
         is_kept_by_project=False,
@@ -511,7 +548,9 @@ class View:
         try:
             values = {name: SETTINGS[name].kind.from_address(query[name]) for name in SETTINGS if name in query}
         except (ValueError, TypeError, OverflowError, RecursionError) as error:
-            raise InputError("The settings in this address are damaged. Check that it was copied whole.") from error
+            raise InputError(
+                message("The settings in this address are damaged. Check that it was copied whole.")
+            ) from error
         return cls(**values)
 
     @classmethod

@@ -18,19 +18,21 @@ import psutil
 from evalcore import settings
 from evalcore.errors import InputError, ServerError, TooLargeError
 from evalcore.util import priority, progress
-from evalcore.util.wording import file_size, plural
+from evalcore.util.messages import message
+from evalcore.util.wording import counted, file_size
 from evalcore.workers.child import NO_MEMORY, PANIC, PART, PROGRESS, REFUSAL, RESULT
 
 T = TypeVar("T")
 
 LONGEST_WAIT_SECONDS = 300  # for memory, once a file has been read
+READING = message("Reading the file")
 _POLL_SECONDS = 0.005  # a parser can take much memory between two looks
 _SHORT_SECONDS = 0.3  # a job that may be part of a click is never paused
 _KEPT_BYTES = 300 * settings.MB  # a larger worker is ended after its job, which frees its memory for certain
 _CRASH_SIGNALS = ("SIGSEGV", "SIGBUS", "SIGABRT", "SIGILL", "SIGFPE", "SIGTRAP")
 _CRASH_STATUSES = {-getattr(signal, name) for name in _CRASH_SIGNALS if hasattr(signal, name)}
 _FIRST_WINDOWS_CRASH = 0xC0000000
-_DAMAGED = "The reader stopped on this file, which is probably damaged. Export it again."
+_DAMAGED = message("The reader stopped on this file, which is probably damaged. Export it again.")
 
 
 class CrashError(InputError):
@@ -52,7 +54,9 @@ class _Worker:
                 pipesize=2**20,
             )
         except OSError as error:
-            raise ServerError(f"The server could not start a reader ({error.strerror}). Try again later.") from error
+            raise ServerError(
+                message("The server could not start a reader ({cause}). Try again later.", cause=error.strerror)
+            ) from error
         self._pipes = ThreadPoolExecutor(1)
 
     @property
@@ -80,22 +84,22 @@ class _Worker:
     def run(self, work: Callable[..., T], arguments: tuple[object, ...], take: Callable[[Any], object]) -> T:
         variables = {name: value for name, value in os.environ.items() if name.startswith("EVALCORE_")}
         seconds = settings.WORKER_SECONDS.value
-        share, step = 0.0, "Reading the file"
+        share, step = 0.0, READING
         start = time.monotonic()
         deadline = start + seconds
         lifetime = 2 * seconds + LONGEST_WAIT_SECONDS  # before and after a part, and the wait between
         self._pipes.submit(self._send, (variables, lifetime, work, arguments))
         while True:
-            message = self._pipes.submit(pickle.load, self._process.stdout)
-            while not wait([message], _POLL_SECONDS).done:
+            reply = self._pipes.submit(pickle.load, self._process.stdout)
+            while not wait([reply], _POLL_SECONDS).done:
                 self._check(deadline)
                 is_long = time.monotonic() > start + _SHORT_SECONDS
                 if self._pauses_for_clicks and is_long and priority.is_click_waiting():
                     self._pause()
                 progress.report(share, step)  # a page can be stopped only while it is told something
-            if isinstance(message.exception(), EOFError | pickle.UnpicklingError):
+            if isinstance(reply.exception(), EOFError | pickle.UnpicklingError):
                 raise self._cause_of_death()
-            kind, *content = message.result()
+            kind, *content = reply.result()
             if kind == RESULT:
                 result: T = content[0]
                 return result
@@ -117,8 +121,10 @@ class _Worker:
         if status in _CRASH_STATUSES or status >= _FIRST_WINDOWS_CRASH:
             return CrashError(_DAMAGED)
         return ServerError(
-            "The server's reader was stopped before it had finished, perhaps because the machine ran out of memory. "
-            "Try again, and tell whoever runs the server if it happens again."
+            message(
+                "The server's reader was stopped before it had finished, perhaps because the machine ran out of "
+                "memory. Try again, and tell whoever runs the server if it happens again."
+            )
         )
 
     def _pause(self) -> None:
@@ -133,8 +139,14 @@ class _Worker:
         if time.monotonic() > deadline:
             limit = settings.WORKER_SECONDS
             raise TooLargeError(
-                f"Reading the file took over {plural(limit.value, 'second')}, which is this server's limit "
-                f"({limit.variable}). Parquet and CSV are read fastest."
+                counted(
+                    "Reading the file took over {count} second, which is this server's limit ({variable}). "
+                    "Parquet and CSV are read fastest.",
+                    "Reading the file took over {count} seconds, which is this server's limit ({variable}). "
+                    "Parquet and CSV are read fastest.",
+                    limit.value,
+                    variable=limit.variable,
+                )
             )
 
 
@@ -148,16 +160,23 @@ def _failure(kind: str, content: list[Any]) -> InputError:
     if kind == PANIC:
         return CrashError(_DAMAGED)
     return ServerError(
-        f"The reading failed because of a bug in evalcore ({content[0]}). Tell whoever runs the server, whose log has "
-        "the details."
+        message(
+            "The reading failed because of a bug in evalcore ({error}). Tell whoever runs the server, whose log has "
+            "the details.",
+            error=content[0],
+        )
     )
 
 
 def _too_much_memory() -> TooLargeError:
     limit = settings.WORKER_BYTES
     return TooLargeError(
-        f"Reading the file takes over {file_size(limit.value)} of memory, which is this server's limit "
-        f"({limit.variable}). Keep fewer rows or columns."
+        message(
+            "Reading the file takes over {size} of memory, which is this server's limit ({variable}). "
+            "Keep fewer rows or columns.",
+            size=file_size(limit.value),
+            variable=limit.variable,
+        )
     )
 
 
@@ -208,7 +227,10 @@ class WorkerPool:
             self._line.append(ticket)
         try:
             while (ahead := self._line.index(ticket)) >= max(settings.WORKERS.value, 1):
-                progress.report(0, f"Waiting for {plural(ahead, 'other file')} to be read")
+                step = counted(
+                    "Waiting for {count} other file to be read", "Waiting for {count} other files to be read", ahead
+                )
+                progress.report(0, step)
                 with self._changed:
                     self._changed.wait(0.1)
             yield

@@ -1,5 +1,6 @@
 """The SQLite file that says what is saved. A data file exists only once a row here names it."""
 
+import json
 import logging
 import os
 import sqlite3
@@ -9,6 +10,9 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from evalcore.errors import ServerError
+from evalcore.util.languages import ENGLISH
+from evalcore.util.messages import from_stored, message, to_stored
+from evalcore.util.wording import sentences
 from evalcore.workspace.migrations import MIGRATIONS
 
 _PATIENCE_SECONDS = 120  # for another writer
@@ -18,7 +22,7 @@ _OLDEST_SQLITE = (3, 26)
 _DAYS_A_COPY_IS_KEPT = 30  # time to notice a bad upgrade and go back
 _SECONDS_A_DAY = 86_400
 
-_DAMAGED = "The data folder's evalcore.sqlite is damaged. No upload was deleted. Restore it from a backup."
+_DAMAGED = message("The data folder's evalcore.sqlite is damaged. No upload was deleted. Restore it from a backup.")
 
 
 class StorageError(ServerError):
@@ -31,9 +35,10 @@ def storage_errors() -> Iterator[None]:
         yield
     except (OSError, sqlite3.OperationalError) as error:
         cause = getattr(error, "strerror", None) or str(error)
-        raise StorageError(
-            f"The data folder could not be used ({cause}). Nothing already saved was changed. {_advice(error)}"
-        ) from error
+        problem = message(
+            "The data folder could not be used ({cause}). Nothing already saved was changed.", cause=cause
+        )
+        raise StorageError(sentences(problem, _advice(error))) from error
     except sqlite3.DatabaseError as error:
         raise StorageError(_DAMAGED) from error
 
@@ -41,10 +46,27 @@ def storage_errors() -> Iterator[None]:
 def _advice(error: Exception) -> str:
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # the higher bits only give detail
     if code == sqlite3.SQLITE_ERROR:
-        return f"SQLite {sqlite3.sqlite_version} refused a statement. Please report this, with that version."
+        return message(
+            "SQLite {version} refused a statement. Please report this, with that version.",
+            version=sqlite3.sqlite_version,
+        )
     if code == sqlite3.SQLITE_BUSY:
-        return "Another program is writing to it. Try again when that has finished."
-    return "Free some disk space, or check the folder's permissions."
+        return message("Another program is writing to it. Try again when that has finished.")
+    return message("Free some disk space, or check the folder's permissions.")
+
+
+def to_field(text: str) -> str:
+    """For a field of text. A message goes in as JSON, in every language."""
+    stored = to_stored(text)
+    return stored if isinstance(stored, str) else json.dumps(stored)
+
+
+def from_field(field: str) -> str:
+    """Plain text, such as earlier versions stored, stays as it is."""
+    with suppress(ValueError):
+        if isinstance(texts := json.loads(field), dict) and ENGLISH in texts:
+            return from_stored(texts)
+    return field
 
 
 def _check_sqlite() -> None:
@@ -53,8 +75,12 @@ def _check_sqlite() -> None:
         if sqlite3.sqlite_version_info >= _OLDEST_SQLITE:
             return
     raise StorageError(
-        f"evalcore needs SQLite {'.'.join(map(str, _OLDEST_SQLITE))} or later with its JSON functions, which this "
-        f"Python's SQLite {sqlite3.sqlite_version} is not. Use a Python with a newer one, such as conda-forge's."
+        message(
+            "evalcore needs SQLite {oldest} or later with its JSON functions, which this Python's SQLite {version} "
+            "is not. Use a Python with a newer one, such as conda-forge's.",
+            oldest=".".join(map(str, _OLDEST_SQLITE)),
+            version=sqlite3.sqlite_version,
+        )
     )
 
 
@@ -79,7 +105,7 @@ class Database:
         with self.writing(may_use_reserve=True) as db:
             version = _version(db)
             if version > len(MIGRATIONS):
-                raise StorageError("The data folder was written by a newer evalcore. Upgrade to open it.")
+                raise StorageError(message("The data folder was written by a newer evalcore. Upgrade to open it."))
             if db.execute("PRAGMA quick_check").fetchone()[0] != "ok":
                 raise StorageError(_DAMAGED)
             if 0 < version < len(MIGRATIONS):

@@ -19,19 +19,22 @@ from evalcore.analysis.slices.population import SMALLEST_GROUP
 from evalcore.dataset import Dataset
 from evalcore.errors import InputError, WithheldError
 from evalcore.present.sections.history import RUNS_IN_A_BRIEF, day_text
-from evalcore.util.wording import listed
+from evalcore.util.messages import message
+from evalcore.util.wording import listed, sentences
 from evalcore.view.view import View
 from evalcore.workspace.access import Link
-from evalcore.workspace.database import Database
+from evalcore.workspace.database import Database, from_field, to_field
 
 PROJECT_LINKS = """SELECT token, project, name, view, terms, project_links.created, is_revoked
     FROM project_links JOIN projects ON projects.id = project"""
 _RUNS = """SELECT id, title, moment, roles, file_ids FROM runs JOIN evaluations ON id = evaluation
     WHERE project = ? AND created > ? ORDER BY moment, runs.rowid"""
 
-_TOO_ALIKE = f"fewer than {SMALLEST_GROUP} rows or units set it apart from a run that was shown before"
-_TOO_SMALL = f"it has fewer than {SMALLEST_GROUP} of the rows or units that this link is for"
-_UNFIT = "the rows that this link is for cannot be found in it"
+_TOO_ALIKE = message(
+    "fewer than {fewest} rows or units set it apart from a run that was shown before", fewest=SMALLEST_GROUP
+)
+_TOO_SMALL = message("it has fewer than {fewest} of the rows or units that this link is for", fewest=SMALLEST_GROUP)
+_UNFIT = message("the rows that this link is for cannot be found in it")
 _link_locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)  # so that no footprint is worked out twice
 
 
@@ -64,7 +67,8 @@ class Disclosure:
         for run in reversed(self.runs):
             if run["id"] in self.columns:
                 return run
-        raise WithheldError(" ".join([*self.withheld, "This link has no run to show. Ask its owner for a new one."]))
+        advice = message("This link has no run to show. Ask its owner for a new one.")
+        raise WithheldError(sentences(*self.withheld, advice))
 
     @property
     def withheld(self) -> list[str]:
@@ -73,12 +77,17 @@ class Disclosure:
             return []
         id, title = self.runs[-1]["id"], self.runs[-1]["title"]
         if id not in self.columns:
-            reason = self.reasons.get(id, "it is not read yet")
-            return [f"The link withholds the latest run, {title}, since {reason}."]
+            reason = self.reasons.get(id, message("it is not read yet"))
+            return [message("The link withholds the latest run, {run}, since {reason}.", run=title, reason=reason)]
         if lacking := [name for name in self.link.columns or () if name not in self.columns[id]]:
             return [
-                f"The link withholds the groups of {listed(lacking)} for {title}, since one of them differs from an "
-                f"earlier run in fewer than {SMALLEST_GROUP} rows or units."
+                message(
+                    "The link withholds the groups of {columns} for {run}, since one of them differs from an "
+                    "earlier run in fewer than {fewest} rows or units.",
+                    columns=listed(lacking),
+                    run=title,
+                    fewest=SMALLEST_GROUP,
+                )
             ]
         return []
 
@@ -86,9 +95,12 @@ class Disclosure:
     def opened(self) -> Link:
         """The link as it applies to the run that it opens."""
         run = self.shown
-        which = "The latest run is" if run is self.runs[-1] else "This is the run"
-        note = [self.link.note, f"{which} {run['title']}, of {day_text(run['moment'])}.", *self.withheld]
-        return replace(self.link, note=" ".join(note).strip(), columns=self.columns[run["id"]])
+        if run is self.runs[-1]:
+            which = message("The latest run is {run}, of {day}.", run=run["title"], day=day_text(run["moment"]))
+        else:
+            which = message("This is the run {run}, of {day}.", run=run["title"], day=day_text(run["moment"]))
+        note = sentences(self.link.note.lstrip(), which, *self.withheld)
+        return replace(self.link, note=note, columns=self.columns[run["id"]])
 
 
 def disclosure_of(db: sqlite3.Connection, token: str, oldest_kept: float) -> Disclosure | None:
@@ -104,7 +116,7 @@ def disclosure_of(db: sqlite3.Connection, token: str, oldest_kept: float) -> Dis
         if reading not in run_ids:  # the run was deleted, or is now read another way
             continue
         if shown_columns is None:
-            reasons[run_ids[reading]] = reason
+            reasons[run_ids[reading]] = from_field(reason)
         else:
             columns[run_ids[reading]] = tuple(json.loads(shown_columns))
     return Disclosure(project_link_of(row), runs, columns, reasons)
@@ -134,7 +146,7 @@ def _judge(database: Database, link: Link, run: sqlite3.Row, load: Callable[[sql
         columns = None if new is None else _safe_columns(db, link, new)
         if new is None or columns is None:
             # The outcome fills the fields columns, reason and footprint.
-            outcome: tuple[object, ...] = None, reason or _TOO_ALIKE, None
+            outcome: tuple[object, ...] = None, to_field(reason or _TOO_ALIKE), None
         else:
             outcome = json.dumps(columns), "", new.to_bytes()
         statement = """INSERT OR IGNORE INTO disclosures SELECT token, ?2, ?3, ?4, ?5 FROM project_links

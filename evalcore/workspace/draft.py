@@ -20,6 +20,7 @@ from evalcore.reading.guessing.guess import best_reading
 from evalcore.reading.guessing.proposals import Hints
 from evalcore.reading.questions import with_every_doubt
 from evalcore.util import progress
+from evalcore.util.messages import message
 from evalcore.view.view import View
 from evalcore.workspace import incoming, isolated, memory
 from evalcore.workspace.access import Visitor
@@ -138,7 +139,7 @@ class Draft:
             return self.result
         uploads: list[Upload] = []
         if not self.sources:
-            raise InputError("Add the table of predictions too, with a column that names each row's picture.")
+            raise InputError(message("Add the table of predictions too, with a column that names each row's picture."))
         try:
             for number in range(len(self.sources)):
                 uploads.append(self.upload(number))
@@ -146,7 +147,7 @@ class Draft:
                 tables, self.roles = in_order_of_roles([upload.table for upload in uploads], self.roles, Hints())
                 uploads.sort(key=lambda upload: tables.index(upload.table))
                 self.sources, self._read = [upload.source for upload in uploads], dict(enumerate(uploads))
-            progress.report(0.9, "Checking the rows")
+            progress.report(0.9, message("Checking the rows"))
             return self._store(store, visitor, uploads, self._assembled(uploads, self.roles))
         except ServerError:
             raise
@@ -224,7 +225,9 @@ def _without_pictures(sources: list[Source], has_table: bool) -> tuple[list[Sour
     others = [source for source in sources if not is_picture(source.name)]
     archives = list(filter(holds_pictures, others))
     if len(archives) > 1 or (archives and loose):
-        raise InputError("The pictures lie in several places. Put them all in one zip archive, or in one folder.")
+        raise InputError(
+            message("The pictures lie in several places. Put them all in one zip archive, or in one folder.")
+        )
     tables = [source for source in others if source not in archives]
     if archives:
         if not tables and not has_table:

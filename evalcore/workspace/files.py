@@ -19,6 +19,7 @@ from evalcore.tables.column import Spelling
 from evalcore.tables.opaque import new_column
 from evalcore.tables.origin import Origin
 from evalcore.tables.table import Table
+from evalcore.util.messages import message
 from evalcore.workspace import incoming, memory
 from evalcore.workspace.database import StorageError
 from evalcore.workspace.upload import Upload
@@ -147,8 +148,10 @@ def write_cells(table: Table, file: IO[bytes]) -> None:
 
 def _damaged() -> StorageError:
     return StorageError(
-        "A saved file of this evaluation is damaged or missing. Restore the data folder from a backup, "
-        "or delete the evaluation in the Library and upload the file again."
+        message(
+            "A saved file of this evaluation is damaged or missing. Restore the data folder from a backup, "
+            "or delete the evaluation in the Library and upload the file again."
+        )
     )
 
 

@@ -15,8 +15,9 @@ from evalcore.reading.formats.files import read_table
 from evalcore.reading.formats.source import FileOptions, Source
 from evalcore.tables.table import Table
 from evalcore.util import progress
+from evalcore.util.messages import message
 from evalcore.workers import child
-from evalcore.workers.pool import CrashError, WorkerPool
+from evalcore.workers.pool import READING, CrashError, WorkerPool
 from evalcore.workspace import incoming, memory
 from evalcore.workspace.database import storage_errors
 from evalcore.workspace.files import write_cells
@@ -39,7 +40,10 @@ def read_upload(source: Source, options: FileOptions | None = None, beside: int 
     try:
         readers.run(_read, source.path, source.name, options, cells, take=take)
     except (TooLargeError, CrashError) as error:
-        raise type(error)(f"{source.name}: {error.question.evidence.removeprefix(f'{source.name}: ')}") from None
+        problem = error.question.evidence
+        if not problem.startswith(f"{source.name}: "):
+            problem = message("{file}: {problem}", file=source.name, problem=problem)
+        raise type(error)(problem) from None
     else:
         claim, table = parts
         claim.pass_to(table)
@@ -85,7 +89,7 @@ def _read(path: Path, name: str, options: FileOptions, cells: Path) -> None:
     with ThreadPoolExecutor(2) as beside, storage_errors():
         synced = beside.submit(_sync, path)
         table = read_table(_watched(Source.from_path(path, name)), options)
-        progress.report(0.8, "Storing the rows")
+        progress.report(0.8, message("Storing the rows"))
         child.tell(child.PART, memory.needed_by(table))
         stored = beside.submit(store, table)
         child.tell(child.PART, table)
@@ -109,7 +113,7 @@ def _watched(source: Source) -> Source:
             nonlocal done
             content = super().read(size)
             if (done := done + len(content)) >> 23 != (done - len(content)) >> 23:
-                child.tell(child.PROGRESS, 0.8 * min(done / 2 / source.size, 1), "Reading the file")
+                child.tell(child.PROGRESS, 0.8 * min(done / 2 / source.size, 1), READING)
             return content
 
     return replace(source, open=lambda: File(io.FileIO(str(source.path))))

@@ -14,6 +14,7 @@ from evalcore import settings
 from evalcore.errors import ServerError, TooLargeError
 from evalcore.tables.table import Table
 from evalcore.util import progress
+from evalcore.util.messages import message
 from evalcore.util.wording import file_size
 from evalcore.workers.pool import LONGEST_WAIT_SECONDS
 
@@ -76,7 +77,7 @@ class Ledger:
             self._make_room(size)
             if (claim := self._grant(size)) is not None or time.monotonic() >= deadline:
                 break
-            progress.report(0, "Waiting for memory that other files are using")
+            progress.report(0, message("Waiting for memory that other files are using"))
             time.sleep(0.2)
         return claim
 
@@ -139,13 +140,23 @@ def claim_for_new(size: int, beside: int = 0) -> Claim:
     """`beside` is what the same evaluation's other files hold, and will not give up for this one."""
     limit = settings.CACHE_BYTES
     if size + beside > limit.value:
-        others = f" beside the {file_size(beside)} of this evaluation's other files" if beside else ""
-        raise TooLargeError(
-            f"The file would take about {file_size(size)} of memory{others}, and this server has "
-            f"{file_size(limit.value)} for all its files ({limit.variable}). Keep fewer rows or columns."
-        )
+        values = {"size": file_size(size), "limit": file_size(limit.value), "variable": limit.variable}
+        if beside:
+            problem = message(
+                "The file would take about {size} of memory beside the {others} of this evaluation's other files, "
+                "and this server has {limit} for all its files ({variable}). Keep fewer rows or columns.",
+                others=file_size(beside),
+                **values,
+            )
+        else:
+            problem = message(
+                "The file would take about {size} of memory, and this server has {limit} for all its files "
+                "({variable}). Keep fewer rows or columns.",
+                **values,
+            )
+        raise TooLargeError(problem)
     if (claim := ledger.claim(size, LONGEST_WAIT_SECONDS)) is None:
-        raise ServerError("Other large files are taking up this server's memory. Try again in a few minutes.")
+        raise ServerError(message("Other large files are taking up this server's memory. Try again in a few minutes."))
     return claim
 
 

@@ -19,12 +19,13 @@ from evalcore.dataset import Dataset
 from evalcore.errors import InputError, WithheldError
 from evalcore.media.pictures import Pictures, Shelf
 from evalcore.reading.assemble import assemble
+from evalcore.util.messages import message
 from evalcore.util.wording import file_size
 from evalcore.view.view import View
 from evalcore.workspace import briefs, reviews
 from evalcore.workspace.access import Access, DeniedError, Link, SignInError, Visitor
 from evalcore.workspace.cache import Cache, Loaded
-from evalcore.workspace.database import Database, StorageError, storage_errors
+from evalcore.workspace.database import Database, StorageError, from_field, storage_errors, to_field
 from evalcore.workspace.disclosures import Disclosure, disclosure_of, judge_new_runs
 from evalcore.workspace.files import Files
 from evalcore.workspace.upload import ALBUM, Upload
@@ -33,9 +34,9 @@ LONGEST_TITLE = 200
 _THUMBNAIL_BYTES = 10_000  # the room that is counted for each picture's thumbnail
 _SHORT_PATIENCE_SECONDS = 0.05  # for a write that is only a convenience, and so must not hold up a page
 _MOST_ROWS_LISTED = 2**62  # counts may add up to more than SQLite's 64-bit integers hold
-PRIVATE = "This evaluation is private, or no longer exists. Ask its owner for a share link."
-_CHANGED_MEANWHILE = "This evaluation's files were changed in another tab. Reload the page, and try again."
-_DEAD_LINK = "This link has expired, was revoked or is incomplete. Ask its owner for a new one."
+PRIVATE = message("This evaluation is private, or no longer exists. Ask its owner for a share link.")
+_CHANGED_MEANWHILE = message("This evaluation's files were changed in another tab. Reload the page, and try again.")
+_DEAD_LINK = message("This link has expired, was revoked or is incomplete. Ask its owner for a new one.")
 
 
 _LINK_FIELDS = "token, evaluation, links.roles, terms, links.created, is_revoked, links.file_ids"
@@ -76,15 +77,21 @@ class Store:
         self.database, self._files, self._cache = Database(folder), Files(folder / "files"), Cache()
         if self.database.is_new and self._files.ids():
             raise StorageError(
-                f"The data folder {folder} holds saved uploads, but its evalcore.sqlite is missing or empty. Nothing "
-                "was deleted. Restore that file from a backup, or set EVALCORE_DATA to another folder."
+                message(
+                    "The data folder {folder} holds saved uploads, but its evalcore.sqlite is missing or empty. "
+                    "Nothing was deleted. Restore that file from a backup, or set EVALCORE_DATA to another folder.",
+                    folder=folder,
+                )
             )
         self.database.migrate()
         with self.database.reading() as db:
             if db.execute("SELECT 1 FROM files").fetchone() and not self._files.ids():
                 raise StorageError(
-                    f"The data folder {folder} lists saved uploads, but its files folder holds none of them. Restore "
-                    "that folder from a backup, or set EVALCORE_DATA to another folder."
+                    message(
+                        "The data folder {folder} lists saved uploads, but its files folder holds none of them. "
+                        "Restore that folder from a backup, or set EVALCORE_DATA to another folder.",
+                        folder=folder,
+                    )
                 )
         self.sweep()
         self._judge_older_links()
@@ -212,7 +219,7 @@ class Store:
     ) -> str:
         """A new evaluation. Returns its id, with which `also` is called in the same transaction."""
         if not visitor.may_upload:
-            raise SignInError("Sign in with an allowed address to upload.")
+            raise SignInError(message("Sign in with an allowed address to upload."))
         id = secrets.token_urlsafe(16)
         with self._swept_after(), self.database.writing() as db:
             db.execute(
@@ -319,7 +326,7 @@ class Store:
                 GROUP BY evaluations.id ORDER BY created DESC""",
                 (*visitor.owners, oldest_kept()),
             )
-            return [Entry(*row) for row in rows] if visitor.may_upload else []
+            return list(map(_entry_of, rows)) if visitor.may_upload else []
 
     def remember_view(self, visitor: Visitor, id: str, view: View) -> None:
         """A convenience, so it neither waits for someone's upload to be written nor fails on a full disk."""
@@ -331,7 +338,7 @@ class Store:
     def remember_headline(self, visitor: Visitor, id: str, headline: str) -> None:
         with suppress(StorageError), self.database.writing(patience=_SHORT_PATIENCE_SECONDS) as db:
             self._permit(db, visitor, id)
-            db.execute("UPDATE evaluations SET headline = ? WHERE id = ?", (headline, id))
+            db.execute("UPDATE evaluations SET headline = ? WHERE id = ?", (to_field(headline), id))
 
     def last_view(self, visitor: Visitor, id: str) -> View:
         with self.database.reading() as db:
@@ -365,7 +372,7 @@ class Store:
         with self._changing(visitor, id) as (db, permit):
             if (permit.roles, permit.file_ids) != (as_loaded.roles, as_loaded.file_ids):
                 raise InputError(
-                    "This evaluation was changed while its link was being made. Look it over, and try again."
+                    message("This evaluation was changed while its link was being made. Look it over, and try again.")
                 )
             _check_quotas(db, visitor, len(brief))
             values = (link.token, id, permit.roles, link.terms, link.created, json.dumps(permit.file_ids))
@@ -422,7 +429,7 @@ def _check_link(link: Link, visitor: Visitor) -> None:
     if link.is_revoked or link.is_expired:
         raise DeniedError(_DEAD_LINK)
     if link.needs_sign_in and not (visitor.is_signed_in and visitor.may_upload):
-        raise SignInError("This link is only for people who sign in with an allowed address.")
+        raise SignInError(message("This link is only for people who sign in with an allowed address."))
 
 
 def _disclosure(db: sqlite3.Connection, visitor: Visitor, token: str) -> Disclosure:
@@ -435,6 +442,11 @@ def _disclosure(db: sqlite3.Connection, visitor: Visitor, token: str) -> Disclos
 
 def _run_permit(run: sqlite3.Row, link: Link) -> _Permit:
     return _Permit(run["id"], link.title, run["roles"], _file_ids(run), link)
+
+
+def _entry_of(row: sqlite3.Row) -> Entry:
+    entry = Entry(*row)
+    return replace(entry, headline=entry.headline and from_field(entry.headline))
 
 
 def _file_ids(row: sqlite3.Row) -> tuple[str, ...]:
@@ -459,10 +471,15 @@ def _check_quotas(db: sqlite3.Connection, visitor: Visitor, size: int) -> None:
     quota = settings.OWNER_QUOTA_BYTES.value
     if 0 < quota < visitors_bytes + size:
         raise InputError(
-            f"This would take you over your {file_size(quota)} of storage. Delete something in the Library."
+            message(
+                "This would take you over your {quota} of storage. Delete something in the Library.",
+                quota=file_size(quota),
+            )
         )
     if 0 < settings.TOTAL_QUOTA_BYTES.value < total_bytes + size:
-        raise InputError("The server's storage is full. Delete something in the Library, or tell whoever runs it.")
+        raise InputError(
+            message("The server's storage is full. Delete something in the Library, or tell whoever runs it.")
+        )
 
 
 _store_at = cache(Store)

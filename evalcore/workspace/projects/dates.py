@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime, time
 
 from evalcore.errors import InputError
 from evalcore.tables.vocabulary import CALENDAR_PLACES
+from evalcore.util.messages import message
 from evalcore.util.wording import listed, quoted
 
 _LATEST = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
@@ -47,7 +48,7 @@ def moment_of(text: str) -> float:
 
 def checked_moment(moment: float) -> float:
     if moment > _LATEST:
-        raise InputError("A run cannot be dated after 9999-01-01.")
+        raise InputError(message("A run cannot be dated after 9999-01-01."))
     return moment
 
 
@@ -96,17 +97,29 @@ def in_run_order(names: Sequence[str]) -> tuple[list[int], str]:
     undated = [place for place in by_name if place not in dated]
     months_named = {place: _month_in(names[place]) for place in undated}
     months = {place: month for place, month in months_named.items() if month is not None}
-    how = "by name"
-    if len(months) > 1:
+    is_by_month = len(months) > 1
+    if is_by_month:
         undated.sort(key=lambda place: months.get(place, len(_MONTHS)))
-        how = "by the calendar, as months of one year"
     order = [*sorted(dated, key=dated.__getitem__), *undated]
     if not undated:
         return order, ""
     which = listed((names[place] for place in undated), 12)
     if len(undated) == 1:
-        return order, f"No certain date is in the name {which}, so its run is dated today, after all earlier runs."
-    return order, f"No certain date is in these names, so their runs are dated today and ordered {how}: {which}."
+        remark = message(
+            "No certain date is in the name {name}, so its run is dated today, after all earlier runs.", name=which
+        )
+    elif is_by_month:
+        remark = message(
+            "No certain date is in these names, so their runs are dated today and ordered by the calendar, "
+            "as months of one year: {names}.",
+            names=which,
+        )
+    else:
+        remark = message(
+            "No certain date is in these names, so their runs are dated today and ordered by name: {names}.",
+            names=which,
+        )
+    return order, remark
 
 
 def _natural(name: str) -> str:

@@ -5,7 +5,8 @@ from contextlib import contextmanager
 
 from evalcore.analysis.model import Analysis
 from evalcore.errors import InputError, ServerError, TooLargeError
-from evalcore.util.wording import quoted
+from evalcore.util.messages import message
+from evalcore.util.wording import quoted, sentences
 from evalcore.workers.pool import CrashError
 
 
@@ -17,8 +18,8 @@ def as_misfit(project: str) -> Iterator[None]:
     except (ServerError, TooLargeError, CrashError):  # these would be the same in any project
         raise
     except InputError as error:
-        message = f"This file does not fit the project {quoted(project)}. {error.question.evidence}"
-        raise type(error)(message, **error.question.options) from error
+        misfit = message("This file does not fit the project {project}.", project=quoted(project))
+        raise type(error)(sentences(misfit, error.question.evidence), **error.question.options) from error
 
 
 def check_fit(new: Analysis, last: Analysis | None) -> None:

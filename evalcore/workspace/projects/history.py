@@ -10,12 +10,21 @@ from dataclasses import replace
 from itertools import pairwise
 
 from evalcore.analysis.comparison.models import ModelComparison
-from evalcore.analysis.history.record import Record, blank_record, record_of, with_changes
+from evalcore.analysis.history.record import (
+    Record,
+    blank_record,
+    record_from_json,
+    record_of,
+    record_to_json,
+    with_changes,
+)
 from evalcore.analysis.history.timeline import Run, Timeline
 from evalcore.analysis.model import Analysis
 from evalcore.errors import InputError, ServerError
 from evalcore.reading.experiment.rivals import as_rivals
 from evalcore.util import progress
+from evalcore.util.messages import message
+from evalcore.util.wording import amount
 from evalcore.view.view import View
 from evalcore.workspace.access import Access, DeniedError
 from evalcore.workspace.database import StorageError
@@ -33,7 +42,7 @@ def analysis_of(opened: Access, view: View) -> Analysis:
 def rivals(before: Access, after: Access, view: View) -> Analysis:
     """Two runs as two models, the earlier being the baseline. Unless told otherwise, each decides as it did."""
     old, new = (analysis_of(run, view).original.name for run in (before, after))
-    later_title = f"{after.title} (later)" if after.title == before.title else after.title
+    later_title = message("{run} (later)", run=after.title) if after.title == before.title else after.title
     both = as_rivals(after.dataset, before.dataset, (old, new), (before.title, later_title))
     return Analysis(both, replace(view.for_any_run(new), model=None, footing=view.footing or "own"))
 
@@ -54,7 +63,7 @@ def _stored(store: Store, project: Project, view: View) -> tuple[list[sqlite3.Ro
         runs = runs_in(db, project)
         query = "SELECT stamp, content FROM records JOIN runs USING (evaluation) WHERE project = ? AND view = ?"
         by_stamp = dict(db.execute(query, (project.id, _terms(view))).fetchall())
-    return runs, [json.loads(by_stamp.get(stamp, "null")) for stamp in _stamps(runs)]
+    return runs, [record_from_json(by_stamp[stamp]) if stamp in by_stamp else None for stamp in _stamps(runs)]
 
 
 def timeline(store: Store, project: Project, group: tuple[str, ...] = (), *, reads_rows: bool = True) -> Timeline:
@@ -79,7 +88,8 @@ def _completed(
     stamps = _stamps(runs)
     lacking = [place for place, record in enumerate(records) if record is None]
     for done, place in enumerate(lacking):
-        progress.report(done / len(lacking), f"Reading run {done + 1:,} of {len(lacking):,}")
+        step = message("Reading run {number} of {total}", number=amount(done + 1), total=amount(len(lacking)))
+        progress.report(done / len(lacking), step)
         earlier = None
         if follows_slices:
             previous = records[place - 1] if place > 0 else None
@@ -102,15 +112,17 @@ def _record(store: Store, project: Project, view: View, ids: list[str], earlier:
             record = with_changes(record, ModelComparison(rivals(store.open(project.keeper, ids[0]), after, view)))
     except ServerError:  # it may pass, so it is no part of the record
         raise
-    except (InputError, DeniedError) as error:
-        record["problem"] = error.question.evidence if isinstance(error, InputError) else "A run was just deleted."
+    except InputError as error:
+        record["problem"] = error.question.evidence
+    except DeniedError:
+        record["problem"] = message("A run was just deleted.")
     return record
 
 
 def _keep(store: Store, id: str, view: View, stamp: str, record: Record) -> None:
     with suppress(StorageError), store.database.writing() as db:
         statement = "INSERT OR REPLACE INTO records SELECT evaluation, ?, ?, ? FROM runs WHERE evaluation = ?"
-        db.execute(statement, (_terms(view), stamp, json.dumps(record), id))
+        db.execute(statement, (_terms(view), stamp, record_to_json(record), id))
         # The records of filtered views go first, and then the oldest.
         oldest = (
             "SELECT rowid FROM records WHERE evaluation = ? ORDER BY view LIKE '%\"where\":%', rowid DESC LIMIT -1 "

@@ -9,6 +9,7 @@ from dataclasses import replace
 from evalcore.analysis.privacy.audience import readers
 from evalcore.errors import InputError
 from evalcore.present.sections.history import trend_section
+from evalcore.util.messages import message
 from evalcore.view.view import View
 from evalcore.workspace import briefs
 from evalcore.workspace.access import Access, DeniedError, Link, Visitor
@@ -22,7 +23,7 @@ from evalcore.workspace.store import Store
 def latest(store: Store, project: Project) -> Access:
     runs = Projects(store).runs(project)
     if not runs:
-        raise InputError("This project has no run yet.")
+        raise InputError(message("This project has no run yet."))
     return store.open(project.keeper, runs[-1]["id"])
 
 
@@ -58,7 +59,7 @@ def remarks_on_rows(store: Store, project: Project, view: View) -> list[str]:
     """Tells an owner who gives the project this view if a live link will keep other rows."""
     if all(has_rows_of(link, view) for link in live_links(store, project)):
         return []
-    return ["A link to the project keeps the rows that it was made for. To share these rows, make a new link."]
+    return [message("A link to the project keeps the rows that it was made for. To share these rows, make a new link.")]
 
 
 def withheld(store: Store, project: Project) -> list[str]:

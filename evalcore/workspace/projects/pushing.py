@@ -21,6 +21,7 @@ from evalcore.present.sections.history import change_in_words, run_markdown
 from evalcore.present.view_changes import view_changes
 from evalcore.reading.formats.source import Source
 from evalcore.reading.late_labels import lines_before
+from evalcore.util.messages import message
 from evalcore.util.wording import quoted
 from evalcore.view.view import OBJECTIVE_SETTINGS, SETTING_OF_OPTION, View
 from evalcore.workspace.access import Access, Link, Visitor
@@ -89,7 +90,7 @@ def push(
     id, analysis, failures = entered.id, entered.analysis, entered.failures
     project = projects.of_run(visitor, id)
     if project is None:
-        raise InputError("The run was deleted while it was being added. Push it again.")
+        raise InputError(message("The run was deleted while it was being added. Push it again."))
     remarks = [*entered.remarks, *_date_remarks(run, _stem(sources, options))]
     if "require" in options:
         with store.database.writing() as db:
@@ -173,7 +174,7 @@ def _date_remarks(run: NewRun, stem: str) -> list[str]:
 
 def tags_of(texts: Sequence[str]) -> dict[str, str]:
     if len(texts) > _MOST_TAGS:
-        raise InputError(f"A run can have {_MOST_TAGS} tags.")
+        raise InputError(message("A run can have {most} tags.", most=_MOST_TAGS))
     return {name: value for name, _, value in (checked_name(text).partition("=") for text in texts)}
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from evalcore.analysis.model import Analysis
 from evalcore.errors import InputError
 from evalcore.util.arrays import Ints
+from evalcore.util.messages import message
 from evalcore.util.wording import quoted
 from evalcore.view.view import View
 from evalcore.workspace import reviews
@@ -19,7 +20,7 @@ from evalcore.workspace.projects.fit import as_misfit, check_fit
 from evalcore.workspace.store import LONGEST_TITLE, Store, oldest_kept, the_store
 
 _SUPERSEDED = " (fewer labels)"
-_PRIVATE = "This project is private, or no longer exists. Ask its owner for a share link."
+_PRIVATE = message("This project is private, or no longer exists. Ask its owner for a share link.")
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def project_of(row: sqlite3.Row) -> Project:
 def checked_name(name: str) -> str:
     name = " ".join(name.split())
     if not name or len(name) > LONGEST_TITLE or not name.isprintable():
-        raise InputError(f"A name needs 1 to {LONGEST_TITLE} printable characters.")
+        raise InputError(message("A name needs 1 to {most} printable characters.", most=LONGEST_TITLE))
     return name
 
 
@@ -231,7 +232,7 @@ class Projects:
             project, name = owned(db, visitor, id), checked_name(name)
             other = named(db, visitor, name)
             if other is not None and other.id != id and other.name.casefold() == name.casefold():
-                raise InputError(f"There is already a project {quoted(other.name)}.")
+                raise InputError(message("There is already a project {name}.", name=quoted(other.name)))
             db.execute("INSERT OR REPLACE INTO former_names VALUES (?, ?)", (id, project.name.casefold()))
             db.execute("UPDATE projects SET name = ? WHERE id = ?", (name, id))
 
@@ -249,7 +250,7 @@ class Projects:
                 raise DeniedError(_PRIVATE)
             name = checked_name(edited.name)
             if name in others.values():
-                raise InputError(f"There is already a run {quoted(name)}.")
+                raise InputError(message("There is already a run {name}.", name=quoted(name)))
             db.execute("UPDATE evaluations SET title = ? WHERE id = ?", (name, run))
             statement = "UPDATE runs SET moment = ?, tags = ? WHERE evaluation = ?"
             db.execute(statement, (edited.moment and checked_moment(edited.moment), json.dumps(edited.tags), run))

@@ -5,6 +5,7 @@ import secrets
 import time
 from dataclasses import dataclass
 
+from evalcore.util.messages import message
 from evalcore.workspace.access import DeniedError, Visitor, is_allowed
 from evalcore.workspace.projects.registry import checked_name
 from evalcore.workspace.store import Store
@@ -25,7 +26,7 @@ def _hashed(token: str) -> str:
 
 def create(store: Store, visitor: Visitor, name: str) -> str:
     if not visitor.may_upload:
-        raise DeniedError("Sign in with an allowed address to create a token.")
+        raise DeniedError(message("Sign in with an allowed address to create a token."))
     token = f"evalcore_{secrets.token_urlsafe(32)}"
     with store.database.writing() as db:
         values = (_hashed(token), visitor.owner, visitor.email, visitor.is_local, checked_name(name), time.time())
