@@ -16,6 +16,7 @@ from evalcore import settings
 from evalcore.errors import InputError, ServerError
 from evalcore.tables.column import Column
 from evalcore.util.encodings import detected
+from evalcore.util.messages import message
 from evalcore.util.wording import file_size, quoted
 
 EXTENSIONS = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff")
@@ -55,24 +56,34 @@ class Album:
             with open_file() as file, opened_zip(file) as archive:
                 entries = [entry for entry in archive.infolist() if is_picture(entry.filename)]
         except ZIP_FAULTS as error:
-            raise InputError("The pictures are not in a zip archive, or it is damaged. Zip them again.") from error
+            raise InputError(
+                message("The pictures are not in a zip archive, or it is damaged. Zip them again.")
+            ) from error
         for entry in entries:
             if _OUTSIDE_PATH.search(entry.filename):
                 raise InputError(
-                    f"The archive names {quoted(entry.filename)}, which lies outside it. "
-                    "Zip the pictures' folder again."
+                    message(
+                        "The archive names {name}, which lies outside it. Zip the pictures' folder again.",
+                        name=quoted(entry.filename),
+                    )
                 )
         limit = settings.UNPACKED_BYTES.value
         if sum(entry.file_size for entry in entries) > limit:
-            raise InputError(f"Unpacked, the pictures are over the limit of {file_size(limit)}. Scale them down.")
+            raise InputError(
+                message(
+                    "Unpacked, the pictures are over the limit of {limit}. Scale them down.", limit=file_size(limit)
+                )
+            )
         if any(entry.flag_bits & _ENCRYPTED_FLAG for entry in entries):
-            raise InputError("The archive of pictures has a password. Zip them without one.")
+            raise InputError(message("The archive of pictures has a password. Zip them without one."))
 
         def read(number: int) -> bytes:
             try:
                 file = open_file()
             except OSError as error:
-                raise ServerError(f"The archive of pictures could not be opened ({error.strerror}).") from error
+                raise ServerError(
+                    message("The archive of pictures could not be opened ({reason}).", reason=error.strerror)
+                ) from error
             with file:
                 return _member(file, entries[number])
 

@@ -11,6 +11,7 @@ from evalcore.tables.table import CLUSTER
 from evalcore.util import progress
 from evalcore.util.arrays import Array, Ints, largest, spaced
 from evalcore.util.cache import cached, cached_property
+from evalcore.util.messages import message
 
 _DIMENSIONS = 48  # longer vectors are projected, which keeps distances cheap
 _SAMPLE_ROWS = 10_000  # on which the components and the centres are fitted
@@ -51,7 +52,7 @@ class Embedding:
         """Each row's k-means cluster or −1, and its Euclidean distance from that cluster's centre."""
         from scipy.cluster.vq import kmeans2, vq  # slow to import
 
-        progress.report(0, "Clustering the embedding")
+        progress.report(0, message("Clustering the embedding"))
         sample, has_vector = np.unique(self._sample(self.points), axis=0), ~np.isnan(self.points[:, 0])
         cluster, distance = np.full(len(has_vector), -1), np.full(len(has_vector), np.inf)
         if len(sample):

@@ -12,6 +12,7 @@ from PIL import Image, ImageOps, ImageStat
 from evalcore.errors import ServerError, TooLargeError
 from evalcore.tables.table import MEASURES
 from evalcore.util import progress
+from evalcore.util.messages import message
 from evalcore.workers.pool import CrashError, WorkerPool
 
 T = TypeVar("T")
@@ -94,7 +95,9 @@ def _opened(content: bytes, side: int, levels: Levels) -> tuple[Image.Image, tup
         image = image.convert("RGB")
         image.thumbnail((side, side))
     except MemoryError as error:
-        raise ServerError("There was no memory left to read the pictures. Try again in a few minutes.") from error
+        raise ServerError(
+            message("There was no memory left to read the pictures. Try again in a few minutes.")
+        ) from error
     except Exception:  # Pillow's decoders raise errors of a dozen kinds
         return None
     return image, size

@@ -21,7 +21,7 @@ from evalcore.tables.table import MEASURES
 from evalcore.util import progress
 from evalcore.util.arrays import Floats, Ints, blocks, spaced
 from evalcore.util.cache import cached, cached_property
-from evalcore.util.wording import plural
+from evalcore.util.wording import counted
 
 THUMBNAIL, LARGE = 224, 1_100  # pixels
 _BATCH = 256  # pictures whose measures are stored together
@@ -142,7 +142,9 @@ class Pictures:
         measures = np.full((len(self.album.names) + 1, len(MEASURES)), np.nan)
         used = np.unique(self.numbers[self.numbers >= 0])
         for part in blocks(len(used), _BATCH):
-            progress.report(part.start / len(used), f"Measuring {plural(len(used), 'picture')}")
+            progress.report(
+                part.start / len(used), counted("Measuring {count} picture", "Measuring {count} pictures", len(used))
+            )
             key = f"{self._prefix}/measures {zlib.crc32(used[part].tobytes())} {part.start}"
             (values,) = self.shelf.get_or_make([key], partial(self._measure, used[part]))
             measures[used[part]] = np.frombuffer(values).reshape(-1, len(MEASURES))

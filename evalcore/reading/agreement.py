@@ -13,7 +13,8 @@ from evalcore.tables.column import Column
 from evalcore.tables.profile import profile
 from evalcore.tables.table import INDEX, folded
 from evalcore.util.arrays import Bools
-from evalcore.util.wording import joined, plural, quoted
+from evalcore.util.messages import message
+from evalcore.util.wording import amount, counted, joined, quoted
 
 _EXAMPLES = 5  # in a message
 _ROUNDING = 1e-6  # relative; one file may have kept its numbers as float32
@@ -36,15 +37,26 @@ def check_same_truth(files: Sequence[Aligned], number: int, roles: Roles) -> lis
             ids = base.get(file.keys[0][0]) if file.keys and file.keys[0][0] != INDEX else None
             examples = [_example(row, ids, truth, copy) for row in rows[:_EXAMPLES].tolist()]
             raise InputError(
-                f"{base.name} and {file.table.name} disagree on {quoted(truth.name)} in {plural(len(rows), 'row')}, "
-                f"such as {joined(examples)}. Export both from the same test set, with an id column."
+                counted(
+                    "{file} and {other_file} disagree on {column} in {count} row, such as {examples}. Export both from "
+                    "the same test set, with an id column.",
+                    "{file} and {other_file} disagree on {column} in {count} rows, such as {examples}. Export both "
+                    "from the same test set, with an id column.",
+                    len(rows),
+                    file=base.name,
+                    other_file=file.table.name,
+                    column=quoted(truth.name),
+                    examples=joined(examples),
+                )
             )
     return [copy.name for _, copy in pairs]
 
 
 def _example(row: int, ids: Column | None, truth: Column, copy: Column) -> str:
-    where = f"row {row + 1:,}" if ids is None else f"id {ids.text(row)}"
-    return f"{where} ({quoted(truth.text(row))} against {quoted(copy.text(row))})"
+    first, second = quoted(truth.text(row)), quoted(copy.text(row))
+    if ids is None:
+        return message("row {row} ({first} against {second})", row=amount(row + 1), first=first, second=second)
+    return message("id {id} ({first} against {second})", id=ids.text(row), first=first, second=second)
 
 
 def disagree(first: Column, second: Column) -> Bools:

@@ -25,7 +25,7 @@ from evalcore.reading.arrays.single_label import single_label_arrays
 from evalcore.reading.arrays.tags import tag_arrays, with_entities
 from evalcore.reading.describe import describe
 from evalcore.reading.doubts import check_answered, check_truth, check_weights, check_wordings, counts_in
-from evalcore.reading.experiment.setup import with_setup
+from evalcore.reading.experiment.setup import naming_columns, with_setup
 from evalcore.reading.experiment.stacking import arranged
 from evalcore.reading.experiment.time_series import with_time
 from evalcore.reading.guessing.guess import best_reading
@@ -47,7 +47,8 @@ from evalcore.tasks.binary import Binary
 from evalcore.tasks.classification import Classification
 from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Floats
-from evalcore.util.wording import listed, quoted
+from evalcore.util.messages import message
+from evalcore.util.wording import amount, listed, quoted, sentences
 
 _LARGEST_AMOUNT = 1e15  # whole numbers are still exact in a float
 # Intervals need powers of the weights, which must not round to zero.
@@ -122,9 +123,10 @@ def assemble(
         }
         used |= {renamed[model.file].get(name, "") for _, name in model.quantiles}
 
-    reading = describe(replace(roles, weight=weight, count=count), first, files)
-    dataset = with_setup(Dataset(table, models, roles, frozenset(used), reading, files=file_tables), asks=asks)
-    dataset = with_entities(with_order(with_time(dataset, asks=asks), asks=asks))
+    bare = Dataset(table, models, roles, frozenset(used), reading="", files=file_tables)
+    dataset = with_entities(with_order(with_time(with_setup(bare, asks=asks), asks=asks), asks=asks))
+    model_by = naming_columns(bare, dataset.roles.model_by)
+    dataset = replace(dataset, reading=describe(replace(roles, weight=weight, count=count), files, dataset, model_by))
     if asks and roles.unanswered is None:
         split = dataset.split
         for rows in dataset.models.values():
@@ -168,7 +170,7 @@ def _as_variant(
     """It is read as its parent, which becomes the variant once it has what that needs."""
     dataset = assemble(tables, replace(roles, task=task.variant_of), hints, album=album)
     if not isinstance(dataset.model(None), task):
-        raise InputError(f"The task “{task.task}” needs {task.variant_needs}.")
+        raise InputError(message("The task “{task}” needs {needs}.", task=task.task, needs=task.variant_needs))
     return dataset
 
 
@@ -219,7 +221,8 @@ def _with_labels_extracted(models: list[ModelColumns], truth: list[Column], role
         or (rule == BY_CLASS and not target.has_plain_classes)
     ):
         raise InputError(
-            "Taking a label out of each answer needs a prediction column, and one true class a row.", extract=()
+            message("Taking a label out of each answer needs a prediction column, and one true class a row."),
+            extract=(),
         )
     classes = target.classes if rule == BY_CLASS else []
     corrections = dict(roles.label_map)
@@ -232,9 +235,13 @@ def _with_labels_extracted(models: list[ModelColumns], truth: list[Column], role
 def _columns(model: Model, table: Table, truth: list[Column]) -> ModelColumns:
     prediction, scores = ([table[name] for name in names] for names in (model.prediction, model.scores))
     if not prediction and not scores:
-        raise AmbiguousError("A model needs its answers, its scores or both.", prediction=(), score=())
+        raise AmbiguousError(message("A model needs its answers, its scores or both."), prediction=(), score=())
     if twice := [column.name for column in (*prediction, *scores) if column in truth]:
-        raise AmbiguousError(f"{quoted(twice[0])} cannot be both the truth and the model's output. Choose another.")
+        raise AmbiguousError(
+            message(
+                "{column} cannot be both the truth and the model's output. Choose another.", column=quoted(twice[0])
+            )
+        )
     return ModelColumns(prediction, scores, model.score_of, [(level, table[name]) for level, name in model.quantiles])
 
 
@@ -248,10 +255,15 @@ def _amounts(table: Table, name: str | None, *, whole: bool) -> Floats | None:
         is_bad |= values % 1 > 0
     if is_bad.any():
         row = int(is_bad.argmax())
-        needed = "A count is a whole number" if whole else "A weight is a number"
-        raise InputError(
-            f"Column {quoted(name)} has {quoted(table[name].text(row))} in row {row + 1:,}. {needed} from 0 to 1e15."
+        fault = message(
+            "Column {column} has {value} in row {row}.",
+            column=quoted(name),
+            value=quoted(table[name].text(row)),
+            row=amount(row + 1),
         )
+        if whole:
+            raise InputError(sentences(fault, message("A count is a whole number from 0 to 1e15.")))
+        raise InputError(sentences(fault, message("A weight is a number from 0 to 1e15.")))
     return values
 
 
@@ -263,11 +275,13 @@ def _in_range(weights: Floats | None) -> tuple[Floats | None, list[Notice]]:
     notices = []
     if 0 < heaviest < _SMALLEST_TOP_WEIGHT:
         weights, heaviest = weights / heaviest, 1
-        notices.append(Notice("The weights are tiny, so each was divided by the largest. That changes no metric."))
+        notices.append(
+            Notice(message("The weights are tiny, so each was divided by the largest. That changes no metric."))
+        )
     is_tiny = (weights > 0) & (weights < _SMALLEST_WEIGHT_RATIO * heaviest)
     if is_tiny.any():
         weights = np.where(is_tiny, 0, weights)
-        notices.append(Notice("Weights under 1e-30 of the largest count as 0."))
+        notices.append(Notice(message("Weights under 1e-30 of the largest count as 0.")))
     return weights, notices
 
 
@@ -287,7 +301,7 @@ def _arrays(truth: list[Column], models: list[ModelColumns], roles: Roles, count
         return regression_arrays(str(task), truth, models, roles.missing)
     if roles.task is None and len(truth) > 1 and _look_one_hot(target.columns):
         raise AmbiguousError(
-            "Every row has exactly one true label, so these could be classes or labels. Choose the task.",
+            message("Every row has exactly one true label, so these could be classes or labels. Choose the task."),
             task=("multiclass", "multilabel"),
         )
     return multilabel_arrays(str(task), truth, models, roles)

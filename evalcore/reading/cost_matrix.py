@@ -9,10 +9,11 @@ from evalcore.reading.formats.files import read_cells
 from evalcore.reading.formats.source import FileOptions
 from evalcore.reading.formats.tidy import tidy
 from evalcore.tables.labels import canonical, find_class
-from evalcore.util.wording import listed
+from evalcore.util.messages import message
+from evalcore.util.wording import listed, sentences
 from evalcore.view.kinds import CostRows
 
-_LAYOUT = "The costs need the true classes down the first column, and the same classes across the top."
+_LAYOUT = message("The costs need the true classes down the first column, and the same classes across the top.")
 
 
 def read_costs(data: object) -> CostRows:
@@ -30,11 +31,12 @@ def read_costs(data: object) -> CostRows:
     try:
         across = {find_class(column.header, down): column for column in others}
     except InputError as error:
-        raise InputError(f"{_LAYOUT} {error.question.evidence}", costs=()) from error
+        raise InputError(sentences(_LAYOUT, error.question.evidence), costs=()) from error
     if not len(down) == len(set(down)) == len(across) == len(others):
-        raise InputError(
-            f"{_LAYOUT} Down it has {listed(down)}, and across {listed(c.header for c in others)}.", costs=()
+        found = message(
+            "Down it has {down}, and across {across}.", down=listed(down), across=listed(c.header for c in others)
         )
+        raise InputError(sentences(_LAYOUT, found), costs=())
     costs = np.column_stack([across[label].numbers() for label in down])
     np.fill_diagonal(costs, np.nan_to_num(costs.diagonal()))  # a right answer may be left blank
     return tuple(zip(down, map(tuple, costs.tolist()), strict=True))

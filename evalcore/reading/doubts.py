@@ -16,7 +16,8 @@ from evalcore.tables.table import INDEX, Table
 from evalcore.tasks.classification import Classification
 from evalcore.tasks.predictions import Predictions
 from evalcore.util.label_sets import combinations_of
-from evalcore.util.wording import listed, percent, plural, quoted
+from evalcore.util.messages import message, message_in
+from evalcore.util.wording import amount, counted, listed, percent, quoted, separated
 
 _WEIGHT_NAME = re.compile(r"(sample|sampling|case|instance|survey|row|example) ?(weights?|wt)|樣本權重|样本权重")
 _COUNT_NAME = re.compile(r"counts?|cnt|n|freq|frequency|n rows|num rows|rows|anzahl|人數|人数|次數|次数|筆數|數量|数量")
@@ -33,8 +34,12 @@ def check_truth(truth: Sequence[Column], roles: Roles) -> None:
     labels = profile(truth[0]).labels if len(truth) == 1 else set()
     if len(labels) == 1 and labels <= set(_WITHHELD) - set(roles.keep) and len(truth[0].levels.values) == 1:
         raise InputError(
-            f"{quoted(truth[0].name)} is {min(labels)} on every row, as in a test set whose answers are withheld. Use "
-            "rows that have answers, or keep it as a real class.",
+            message(
+                "{column} is {value} on every row, as in a test set whose answers are withheld. Use rows that have "
+                "answers, or keep it as a real class.",
+                column=quoted(truth[0].name),
+                value=min(labels),
+            ),
             keep=sorted(labels),
         )
 
@@ -55,8 +60,11 @@ def counts_in(table: Table, used: Collection[str], roles: Roles) -> str | None:
     has_id = any(profile(column).role == "id" or profile(column).is_id for column in inputs)
     if not has_id and _differ([*keys, *inputs]):
         raise AmbiguousError(
-            f"No two lines are alike, so {quoted(named[0].name)} may say how many rows each stands for. Confirm it, or "
-            "say that there is no such column.",
+            message(
+                "No two lines are alike, so {column} may say how many rows each stands for. Confirm it, or say that "
+                "there is no such column.",
+                column=quoted(named[0].name),
+            ),
             count=(named[0].name, NONE),
         )
     return None
@@ -103,8 +111,11 @@ def check_weights(table: Table, used: Collection[str]) -> None:
             and len(column.levels.values) > 1
         ):
             raise AmbiguousError(
-                f"{quoted(column.name)} may weigh the rows, or may only have served in training. Confirm it, or say "
-                "that there are no weights.",
+                message(
+                    "{column} may weigh the rows, or may only have served in training. Confirm it, or say that there "
+                    "are no weights.",
+                    column=quoted(column.name),
+                ),
                 weight=(column.name, NONE),
             )
 
@@ -122,14 +133,27 @@ def check_wordings(answers: Column, truth: Column) -> None:
     )
     share = levels.sizes[is_wordy].sum() / len(answers.sample)
     if share >= _WORDY_SHARE:
-        lines = [
-            f"{quoted(text)} → {label} ({plural(size, 'row')})"
-            for text, label, size in wordings(answers, BY_CLASS, classes, _WORDINGS_TRIED)
-            if text not in classes
+        common = [
+            wording for wording in wordings(answers, BY_CLASS, classes, _WORDINGS_TRIED) if wording[0] not in classes
+        ]
+        examples = [
+            counted(
+                "{answer} → {label} ({count} row)",
+                "{answer} → {label} ({count} rows)",
+                size,
+                answer=quoted(text),
+                label=label,
+            )
+            for text, label, size in common[:_WORDINGS_SHOWN]
         ]
         raise AmbiguousError(
-            f"About {percent(share)} of the answers in {quoted(answers.name)} are sentences that name a class. Taking "
-            f"the class out of each gives {'; '.join(lines[:_WORDINGS_SHOWN])}. Say whether to do that.",
+            message(
+                "About {share} of the answers in {column} are sentences that name a class. Taking the class out of "
+                "each gives {examples}. Say whether to do that.",
+                share=percent(share),
+                column=quoted(answers.name),
+                examples=separated(message_in("list", "; "), examples),
+            ),
             extract=(BY_CLASS, NONE),
         )
 
@@ -140,8 +164,14 @@ def check_answered(rows: Predictions) -> None:
     size = rows.size_of(rows.predicted >= len(rows.classes))
     if 2 * size > rows.size:
         raise AmbiguousError(
-            f"{size:,} of {plural(rows.size, 'row')} have no class as their answer, but "
-            f"{listed(rows.other_answers, 3, 'or')}. Check the columns and the labels, or say whether rows without an "
-            "answer are wrong or are skipped.",
+            counted(
+                "{unanswered} of {count} row have no class as their answer, but {answers}. Check the columns and the "
+                "labels, or say whether rows without an answer are wrong or are skipped.",
+                "{unanswered} of {count} rows have no class as their answer, but {answers}. Check the columns and the "
+                "labels, or say whether rows without an answer are wrong or are skipped.",
+                rows.size,
+                unanswered=amount(size),
+                answers=listed(rows.other_answers, 3, "or"),
+            ),
             unanswered=UNANSWERED,
         )

@@ -8,7 +8,7 @@ from evalcore.errors import InputError
 from evalcore.reading.formats.files import read_table
 from evalcore.reading.formats.source import FileOptions
 from evalcore.tables.table import Table
-from evalcore.util.wording import plural
+from evalcore.util.wording import counted
 
 _GIVEN = "given "  # before an array's name, if the table has a column like it
 _OUTPUTS = ("prediction", "score")
@@ -84,7 +84,7 @@ def _joined(table: Table, inputs: Any, arrays: dict[str, Any]) -> Table:
     """A Series is paired with a data frame by its index, as pandas would pair them."""
     for name, values in arrays.items():
         if len(values) != len(table):
-            size = plural(len(table), "row")
+            size = counted("{count} row", "{count} rows", len(table))
             raise InputError(f"The table has {size}, and {name.removeprefix(_GIVEN)} has {len(values):,}.")
     first = {"the table": inputs.iloc[:, 0]} if hasattr(inputs, "iloc") and inputs.ndim == 2 else {}
     added = read_table(first | arrays, FileOptions())

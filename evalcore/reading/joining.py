@@ -16,7 +16,8 @@ from evalcore.tables.profile import profile
 from evalcore.tables.table import INDEX, Table, folded
 from evalcore.tables.vocabulary import OUTPUT_ROLES
 from evalcore.util.arrays import Ints
-from evalcore.util.wording import listed, plural, quoted
+from evalcore.util.messages import message
+from evalcore.util.wording import amount, counted, joined, quoted, sentences
 
 _KeyPair = tuple[Column, Column]
 _MOST_TRIED = 20  # columns; bounds the search for a key in a wide table
@@ -60,7 +61,9 @@ def without_numbered_headers(tables: Sequence[Table]) -> list[Table]:
         is_headed = all((c.header, c.text(0)) == (f"column {n + 1}", str(n)) for n, c in enumerate(table))
         if len(table) != shortest + 1 or not is_headed:
             return table
-        notice = Notice(f"The first line of {table.name} numbers its columns, and was read as its header.")
+        notice = Notice(
+            message("The first line of {file} numbers its columns, and was read as its header.", file=table.name)
+        )
         columns = tuple(replace(column, cells=column.cells[1:]) for column in table)
         return replace(table, columns=columns, notices=(*table.notices, notice))
 
@@ -80,13 +83,21 @@ def align(base: Table, other: Table, ids: Sequence[str], *, asks: bool = True) -
         return _joined(base, other, pairs, is_guessed=not ids)
     if len(base) != len(other):
         raise DifferentRowsError(
-            f"{base.name} has {plural(len(base), 'row')} and {other.name} has {len(other):,}, and they share no "
-            "id column. Name the column to join on, or give both files the same rows.",
+            counted(
+                "{file} has {count} row and {other_file} has {other_count}, and they share no id column. Name the "
+                "column to join on, or give both files the same rows.",
+                "{file} has {count} rows and {other_file} has {other_count}, and they share no id column. Name the "
+                "column to join on, or give both files the same rows.",
+                len(base),
+                file=base.name,
+                other_file=other.name,
+                other_count=amount(len(other)),
+            ),
             id=(),
         )
     if not is_position_stated:
         _check_unshuffled(base, other)
-    return Aligned(other, notices=(Notice("The files share no id, so their rows were paired by position."),))
+    return Aligned(other, notices=(Notice(message("The files share no id, so their rows were paired by position.")),))
 
 
 def _joined(base: Table, other: Table, pairs: list[_KeyPair], *, is_guessed: bool) -> Aligned:
@@ -103,26 +114,43 @@ def _joined(base: Table, other: Table, pairs: list[_KeyPair], *, is_guessed: boo
     matches = _places(left, right)
     if matches.null_count == len(matches):
         raise DifferentRowsError(
-            f"No {quoted(left_name)} in {base.name} is in {other.name}: one has {_examples(left)} and the other "
-            f"{_examples(right)}. Name the column to join on.",
+            message(
+                "No {column} in {file} is in {other_file}: one has {examples} and the other {other_examples}. Name the "
+                "column to join on.",
+                column=quoted(left_name),
+                file=base.name,
+                other_file=other.name,
+                examples=_examples(left),
+                other_examples=_examples(right),
+            ),
             id=(),
         )
     places = matches.fill_null(-1).to_numpy()
     is_stray = np.ones(len(other), bool)
     is_stray[places[places >= 0]] = False
-    notices = (
-        *_left_out_notices(left.filter(places < 0), "had an answer but no prediction"),
-        *_left_out_notices(right.filter(is_stray), "had a prediction but no answer"),
-    )
+    notices = _left_out_notices(left.filter(places < 0), right.filter(is_stray))
     columns = tuple(column.take(matches) for column in other)
     return Aligned(replace(other, columns=columns), keys, int(is_stray.sum()), notices, places)
 
 
-def _left_out_notices(ids: pa.Array, reason: str) -> list[Notice]:
-    if not len(ids):
-        return []
-    verb = "was" if len(ids) == 1 else "were"
-    return [Notice(f"{plural(len(ids), 'id')} {reason}, and {verb} left out.", f"({_examples(ids)})")]
+def _left_out_notices(unpredicted: pa.Array, strays: pa.Array) -> tuple[Notice, ...]:
+    """For the ids that only the first file has, and those that only the other has."""
+    notices = []
+    if len(unpredicted):
+        text = counted(
+            "{count} id had an answer but no prediction, and was left out.",
+            "{count} ids had an answer but no prediction, and were left out.",
+            len(unpredicted),
+        )
+        notices.append(Notice(text, message("({examples})", examples=_examples(unpredicted))))
+    if len(strays):
+        text = counted(
+            "{count} id had a prediction but no answer, and was left out.",
+            "{count} ids had a prediction but no answer, and were left out.",
+            len(strays),
+        )
+        notices.append(Notice(text, message("({examples})", examples=_examples(strays))))
+    return tuple(notices)
 
 
 def _places(left: pa.Array, right: pa.Array) -> pa.Array:
@@ -148,9 +176,13 @@ def _named_key(base: Table, other: Table, name: str) -> _KeyPair:
             return _index_of(base), _index_of(other)
         return base[left], other[right if other.get(right) is not None else left]
     except InputError as error:
-        raise AmbiguousError(
-            f"Cannot join {base.name} and {other.name} on {quoted(name)}. {error.question.evidence}", id=()
-        ) from error
+        failed = message(
+            "Cannot join {file} and {other_file} on {column}.",
+            file=base.name,
+            other_file=other.name,
+            column=quoted(name),
+        )
+        raise AmbiguousError(sentences(failed, error.question.evidence), id=()) from error
 
 
 def _guess_keys(base: Table, other: Table) -> list[_KeyPair]:
@@ -199,7 +231,12 @@ def _keys_of_different_names(base: Table, other: Table) -> list[_KeyPair]:
     telling = [pair for pair in product(*sides) if not (len(base) == len(other) and all(map(is_counter, pair)))]
     overlapping = [(left, right) for left, right in telling if _overlap([(left, right)])]
     if len(overlapping) > 1:
-        raise AmbiguousError(f"Several columns could join {base.name} and {other.name}. Name one.", id=())
+        raise AmbiguousError(
+            message(
+                "Several columns could join {file} and {other_file}. Name one.", file=base.name, other_file=other.name
+            ),
+            id=(),
+        )
     return overlapping
 
 
@@ -242,8 +279,11 @@ def _check_index_unshuffled(table: Table) -> None:
         return
     if np.array_equal(np.sort(index.numbers()), np.arange(len(table))):
         raise AmbiguousError(
-            f"The index of {table.name} is shuffled, and the other file has none. Say whether that index numbers "
-            "the other file's rows, or the rows pair by position.",
+            message(
+                "The index of {file} is shuffled, and the other file has none. Say whether that index numbers the "
+                "other file's rows, or the rows pair by position.",
+                file=table.name,
+            ),
             id=(INDEX, NONE),
         )
 
@@ -266,8 +306,12 @@ def _check_unshuffled(base: Table, other: Table) -> None:
         left, right = _keys([pair])
         if not left.equals(right) and left.sort().equals(right.sort()):
             raise AmbiguousError(
-                f"{base.name} and {other.name} hold {quoted(pair[0].name)} in different orders. Name the column or "
-                "columns to join on.",
+                message(
+                    "{file} and {other_file} hold {column} in different orders. Name the column or columns to join on.",
+                    file=base.name,
+                    other_file=other.name,
+                    column=quoted(pair[0].name),
+                ),
                 id=(),
             )
 
@@ -337,17 +381,25 @@ def _check_unique(table: Table, name: str, keys: pa.Array) -> None:
     repeated = frequencies.field("values").filter(pc.greater(frequencies.field("counts"), 1))
     if len(repeated):
         raise AmbiguousError(
-            f"Column {quoted(name)} of {table.name} repeats {plural(len(repeated), 'id')}: {_examples(repeated)}. "
-            "Remove the repeats, or name the columns that together identify a row.",
+            counted(
+                "Column {column} of {file} repeats {count} id: {examples}. Remove the repeats, or name the columns "
+                "that together identify a row.",
+                "Column {column} of {file} repeats {count} ids: {examples}. Remove the repeats, or name the columns "
+                "that together identify a row.",
+                len(repeated),
+                column=quoted(name),
+                file=table.name,
+                examples=_examples(repeated),
+            ),
             id=(),
         )
 
 
 def _examples(keys: pa.Array) -> str:
-    shown = listed("0" if key == 0 else str(key or "") for key in keys[:_EXAMPLES].to_pylist())
-    if len(keys) <= _EXAMPLES:
-        return shown
-    return shown.replace("” and “", "”, “") + f" and {len(keys) - _EXAMPLES:,} more"
+    shown = [quoted("0" if key == 0 else str(key or "")) for key in keys[:_EXAMPLES].to_pylist()]
+    if len(keys) > _EXAMPLES:
+        shown.append(message("{count} more", count=amount(len(keys) - _EXAMPLES)))
+    return joined(shown)
 
 
 def side_by_side(files: Sequence[Aligned], models: Sequence[Model]) -> tuple[Table, list[dict[str, str]]]:

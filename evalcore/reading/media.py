@@ -25,7 +25,8 @@ from evalcore.tables.profile import profile
 from evalcore.tables.table import CLUSTER, MEASURES, Table, folded
 from evalcore.tables.vocabulary import EMBEDDING_HEADERS
 from evalcore.util.arrays import Array
-from evalcore.util.wording import listed, plural, quoted
+from evalcore.util.messages import message
+from evalcore.util.wording import counted, listed, quoted
 
 # These bound the work of matching names to pictures.
 _MOST_TRIED = 60  # columns
@@ -45,8 +46,15 @@ def with_media(dataset: Dataset, album: Album | None, *, asks: bool) -> Dataset:
         derived |= {name: partial(pictures.measure, name) for name in MEASURES}
         lacking = np.flatnonzero(pictures.numbers < 0)
         if len(lacking):
-            example = f"One is {quoted(picture.text(int(lacking[0])))}." if album else ""
-            notices.append(Notice(f"No picture was found for {plural(len(lacking), 'row')}.", example))
+            example = message("One is {name}.", name=quoted(picture.text(int(lacking[0])))) if album else ""
+            notices.append(
+                Notice(
+                    counted(
+                        "No picture was found for {count} row.", "No picture was found for {count} rows.", len(lacking)
+                    ),
+                    example,
+                )
+            )
         dataset = replace(dataset, pictures=pictures, roles=replace(dataset.roles, picture=picture.name))
     embedding_name = _guess_embedding(free) if roles.embedding is None and asks else roles.embedding
     if embedding_name is not None and embedding_name != NONE:
@@ -76,7 +84,11 @@ def _picture_column(table: Table, free: list[Column], name: str | None, album: A
         return embedded[0] if embedded else None
     if not album.names:
         raise InputError(
-            f"There is no picture among those files. Pictures end in {listed(EXTENSIONS, 8, 'or')}.", images=()
+            message(
+                "There is no picture among those files. Pictures end in {extensions}.",
+                extensions=listed(EXTENSIONS, 8, "or"),
+            ),
+            images=(),
         )
     # Any column of small numbers would match 1.png and 2.png, so only an id may.
     tried = [
@@ -88,8 +100,10 @@ def _picture_column(table: Table, free: list[Column], name: str | None, album: A
     matches = [len(set(index.match(column.sample.levels.texts)) - {-1}) for column in tried]
     if not any(matches):
         raise InputError(
-            f"No column names these pictures, such as {listed(album.names[:2])}. Add a column with each row's "
-            f"file name.",
+            message(
+                "No column names these pictures, such as {names}. Add a column with each row's file name.",
+                names=listed(album.names[:2]),
+            ),
             images=(),
         )
     return tried[int(np.argmax(matches))]
@@ -173,7 +187,8 @@ def _vectors(columns: Sequence[Column]) -> Array:
         sizes = []
     if len(sizes) != 1 or sizes[0] < 2:
         raise InputError(
-            f"{quoted(columns[0].name)} does not hold a list of as many numbers in each row.", embedding=()
+            message("{column} does not hold a list of as many numbers in each row.", column=quoted(columns[0].name)),
+            embedding=(),
         )
     vectors = np.full((len(lists), sizes[0]), np.nan, np.float32)
     vectors[lists.is_valid().to_numpy()] = values.reshape(-1, sizes[0])

@@ -9,6 +9,7 @@ from evalcore.errors import InputError
 from evalcore.reading.formats.source import Source
 from evalcore.rules.rule import FORMAT, Rule
 from evalcore.tables.table import Table
+from evalcore.util.messages import message
 from evalcore.util.wording import listed, quoted
 from evalcore.view.kinds import RuleText
 
@@ -25,9 +26,9 @@ def read_rule(given: Any) -> Rule:
     elif hasattr(given, "to_dict"):
         given = given.to_dict()
     if not isinstance(given, Mapping) or "rule" not in given:
-        raise InputError("That is no rule. Give the .json file that evalcore rule writes.", rule=())
+        raise InputError(message("That is no rule. Give the .json file that evalcore rule writes."), rule=())
     if given.get("format") != FORMAT:
-        raise InputError("The rule was written by a later version of evalcore. Upgrade this one.", rule=())
+        raise InputError(message("The rule was written by a later version of evalcore. Upgrade this one."), rule=())
     return Rule.from_text(json.dumps(given["rule"], default=str))
 
 
@@ -45,10 +46,15 @@ def with_rule_read(options: dict[str, Any], tables: Sequence[Table], compares: b
     is_plain = all(len(one) == 1 and one[0] in names for one in columns) and not rule.band and len(tables) == 1
     is_named = not options.keys().isdisjoint({"prediction", "score", "model"})
     if not is_named and (lacking := [name for one in columns for name in one if name not in names]):
-        text = f"The rule is for {listed(lacking)}, which the file lacks. If that model has another name now, give it."
+        text = message(
+            "The rule is for {columns}, which the file lacks. If that model has another name now, give it.",
+            columns=listed(lacking),
+        )
         raise InputError(text, model=())
     if rule.task == "binary" and str(options.get("positive", rule.classes[1])).casefold() != rule.classes[1].casefold():
-        raise InputError(f"The rule flags {quoted(rule.classes[1])}, so no other class can be the positive one.")
+        raise InputError(
+            message("The rule flags {name}, so no other class can be the positive one.", name=quoted(rule.classes[1]))
+        )
     if is_plain and not compares and not is_named:
         usual["prediction" if rule.task == "regression" else "score"] = [one[0] for one in columns]
     truths = [table[rule.truth[0]] for table in tables if rule.truth and rule.truth[0] in table.names]

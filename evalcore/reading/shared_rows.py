@@ -23,6 +23,7 @@ from evalcore.tasks.regression import Regression
 from evalcore.tasks.row_set import LeftOut
 from evalcore.util.arrays import Bools, Floats
 from evalcore.util.cache import cached_property
+from evalcore.util.messages import message
 from evalcore.util.wording import listed
 
 
@@ -37,7 +38,13 @@ def own_columns(table: Table, task: type[Predictions]) -> dict[str, Column]:
     for field, wanted in task.own_columns().items():
         column = next((column for column in table if column.header.casefold() in wanted.headers), None)
         if column is None:
-            raise InputError(f"The task “{task.task}” needs a column named {listed(wanted.headers, last='or')}.")
+            raise InputError(
+                message(
+                    "The task “{task}” needs a column named {columns}.",
+                    task=task.task,
+                    columns=listed(wanted.headers, last="or"),
+                )
+            )
         columns[field] = column
     return columns
 
@@ -112,7 +119,9 @@ def _without_gaps(rows: Predictions, lacks_truth: list[Bools], lacks_output: lis
     if rows.counts is not None:
         is_unusable = is_unusable | (rows.counts == 0)
     if is_unusable.all() or (rows.sample_weight is not None and not rows.sample_weight[~is_unusable].any()):
-        raise InputError("No row has a truth, the model's output and a weight above zero. Check the choice of columns.")
+        raise InputError(
+            message("No row has a truth, the model's output and a weight above zero. Check the choice of columns.")
+        )
     if is_unusable.any():
         rows = rows.subset(np.flatnonzero(~is_unusable))
     return replace(rows, left_out=LeftOut(places, counts, has_truth, strays, is_selection))

@@ -11,6 +11,7 @@ from evalcore.tables.column import Column
 from evalcore.tables.profile import profile
 from evalcore.tables.table import Table
 from evalcore.tables.vocabulary import ABOUT_WORDS
+from evalcore.util.messages import message
 from evalcore.util.wording import listed
 
 _MOST_CHECKED = 20
@@ -21,7 +22,9 @@ def unused_notices(table: Table, used: Collection[str], truth: TruthColumns, ans
     if len(truth.columns) > 1:
         template = Pattern.shared_by([column.header for column in truth.columns])
         members = [column.name for column in spare if template.meaning.role and template.middle(column.header)]
-        return [Notice(f"Not scored, though named like the labels: {listed(members)}.")] if members else []
+        if not members:
+            return []
+        return [Notice(message("Not scored, though named like the labels: {columns}.", columns=listed(members)))]
     named = [
         column
         for column in spare
@@ -37,4 +40,6 @@ def unused_notices(table: Table, used: Collection[str], truth: TruthColumns, ans
         and answer_fit(truth, column).level < Level.ALIKE
         and not any(are_one_thing(column, answer) for answer in answers[:_MOST_CHECKED])
     ]
-    return [Notice(f"Not scored, for lack of the truth's labels or scale: {listed(foreign)}.")] if foreign else []
+    if not foreign:
+        return []
+    return [Notice(message("Not scored, for lack of the truth's labels or scale: {columns}.", columns=listed(foreign)))]

@@ -14,7 +14,8 @@ from evalcore.tables.dates import DateOrderError, parse_dates, parse_hours, pars
 from evalcore.tables.numbers import NotNumbersError, are_versions, parse_numbers
 from evalcore.util.arrays import Bools, Floats, Ints, bincount, spaced
 from evalcore.util.cache import cached_property
-from evalcore.util.wording import quoted
+from evalcore.util.messages import message
+from evalcore.util.wording import amount, quoted
 
 Kind = Literal["number", "date", "text"]
 _SAMPLE_ROWS = 2_000
@@ -183,10 +184,23 @@ class Column:
         if not isinstance(outcome, NotNumbersError):
             return outcome
         row = outcome.position
-        where = f"Column {quoted(self.name)} has {quoted(self.text(row))} in row {row + 1:,}"
+        cell = {"column": quoted(self.name), "value": quoted(self.text(row)), "row": amount(row + 1)}
         if outcome.ambiguous:
-            raise AmbiguousError(f"{where}, which could be thousands or decimals. Name the decimal mark.", decimal=())
-        raise InputError(f"{where}, where a number is needed. Correct that cell, or leave it blank.")
+            raise AmbiguousError(
+                message(
+                    "Column {column} has {value} in row {row}, which could be thousands or decimals. Name the decimal "
+                    "mark.",
+                    **cell,
+                ),
+                decimal=(),
+            )
+        raise InputError(
+            message(
+                "Column {column} has {value} in row {row}, where a number is needed. Correct that cell, or leave it "
+                "blank.",
+                **cell,
+            )
+        )
 
     @cached_property
     def looks_numeric(self) -> bool:
@@ -254,7 +268,10 @@ class Column:
     def _checked_days(self) -> Floats:
         if not isinstance(self._days, np.ndarray):
             raise AmbiguousError(
-                f"The dates in {quoted(self.name)} read both day-first and month-first. Say which.", dates=DATE_ORDERS
+                message(
+                    "The dates in {column} read both day-first and month-first. Say which.", column=quoted(self.name)
+                ),
+                dates=DATE_ORDERS,
             )
         return self._days
 

@@ -8,6 +8,7 @@ from decimal import Decimal
 from evalcore.errors import InputError
 from evalcore.tables.numbers import MISSING_NUMBERS, MISSING_WORDS, are_versions
 from evalcore.tables.vocabulary import OPPOSITES
+from evalcore.util.messages import message
 from evalcore.util.wording import listed, quoted
 
 _PLAIN_NUMBER = re.compile(r"[+-]?(0|[1-9]\d{0,29})(\.\d{0,30}(e[+-]?\d\d?)?|e[+-]\d\d?|,0{1,2})?", re.IGNORECASE)
@@ -69,7 +70,7 @@ def opposite(label: str) -> str:
             if label.isupper():
                 return other.upper()
             return other.title() if label.istitle() else other
-    return f"not {label}"
+    return message("not {name}", name=label)
 
 
 def find_class(text: str, classes: Iterable[str]) -> str:
@@ -83,5 +84,9 @@ def find_class(text: str, classes: Iterable[str]) -> str:
 
     matches = [label for label in labels if loosely(label) == loosely(wanted)]
     if len(matches) != 1:
-        raise InputError(f"There is no class {quoted(text)}. The classes are {listed(labels, 12)}.")
+        raise InputError(
+            message(
+                "There is no class {name}. The classes are {classes}.", name=quoted(text), classes=listed(labels, 12)
+            )
+        )
     return matches[0]

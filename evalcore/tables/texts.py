@@ -10,6 +10,7 @@ from evalcore.errors import InputError
 from evalcore.tables.column import Column
 from evalcore.util.arrays import Bools
 from evalcore.util.cache import cached, cached_recently
+from evalcore.util.messages import message, message_in
 from evalcore.util.wording import listed, quoted
 
 UNSPACED_SCRIPT = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese put no spaces between words
@@ -28,11 +29,12 @@ class Trait:
 
 
 TRAITS = {
-    "(negation)": Trait("a negation", rf"\b({_NEGATIONS})\b|n['’]t\b|[不沒没無无]"),
-    "(question)": Trait("a question mark", r"\?($|[^\w])|[？¿]"),  # the one in a link comes before a letter
-    "(digits)": Trait("digits", r"\p{Nd}"),
-    "(link)": Trait("a link", r"https?://|www\.\w"),
-    "(hashtag)": Trait("a hashtag", r"(^|\s)#\pL"),
+    "(negation)": Trait(message("a negation"), rf"\b({_NEGATIONS})\b|n['’]t\b|[不沒没無无]"),
+    # The question mark in a link comes before a letter.
+    "(question)": Trait(message("a question mark"), r"\?($|[^\w])|[？¿]"),
+    "(digits)": Trait(message_in("trait", "digits"), r"\p{Nd}"),
+    "(link)": Trait(message_in("trait", "a link"), r"https?://|www\.\w"),
+    "(hashtag)": Trait(message("a hashtag"), r"(^|\s)#\pL"),
 }
 
 
@@ -53,8 +55,8 @@ def spoken_as(wanted: str) -> str:
     if wanted in TRAITS:
         return TRAITS[wanted].words
     if _is_pattern(wanted):
-        return f"the pattern {quoted(wanted[1:-1])}"
-    return f"the word {listed(words_in(wanted), last='or')}"
+        return message("the pattern {pattern}", pattern=quoted(wanted[1:-1]))
+    return message("the word {words}", words=listed(words_in(wanted), last="or"))
 
 
 def _is_pattern(wanted: str) -> bool:
@@ -73,7 +75,11 @@ def _has_words_or_pattern(column: Column, wanted: str) -> Bools:
         return _matches(column, pattern)
     except pa.ArrowInvalid as error:
         reason = str(error).removeprefix("Invalid regular expression: ")
-        raise InputError(f"The pattern {quoted(pattern)} cannot be read ({reason}). Correct it.") from error
+        raise InputError(
+            message(
+                "The pattern {pattern} cannot be read ({reason}). Correct it.", pattern=quoted(pattern), reason=reason
+            )
+        ) from error
 
 
 def _whole_word(word: str) -> str:

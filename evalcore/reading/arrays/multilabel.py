@@ -15,7 +15,8 @@ from evalcore.reading.labels.label_sets import flags, label_lists
 from evalcore.tables.column import Column
 from evalcore.tables.labels import canonical, in_order
 from evalcore.util.label_sets import LabelSets
-from evalcore.util.wording import listed, plural
+from evalcore.util.messages import message
+from evalcore.util.wording import counted, listed
 
 
 def multilabel_arrays(task: str, truth: Sequence[Column], models: Sequence[ModelColumns], roles: Roles) -> Arrays:
@@ -33,7 +34,9 @@ def multilabel_arrays(task: str, truth: Sequence[Column], models: Sequence[Model
             group_labels[tuple(model.scores)] = _labels_of(model.scores, classes, roles)
     classes += in_order({label for labels in group_labels.values() for label in labels} - set(classes))
     if not classes:
-        raise AmbiguousError("The truth holds no label at all. Choose the column with the right answers.", truth=())
+        raise AmbiguousError(
+            message("The truth holds no label at all. Choose the column with the right answers."), truth=()
+        )
     code = {label: place for place, label in enumerate(classes)}
 
     outputs = []
@@ -53,7 +56,11 @@ def multilabel_arrays(task: str, truth: Sequence[Column], models: Sequence[Model
     if len(truth) == 1 or not len(blanks.keys):
         return arrays
     notice = Notice(
-        f"The truth is missing for {plural(len(blanks.keys), 'label')} of a row. The row's other labels count."
+        counted(
+            "The truth is missing for {count} label of a row. The row's other labels count.",
+            "The truth is missing for {count} labels of a row. The row's other labels count.",
+            len(blanks.keys),
+        )
     )
     return replace(arrays, notices=[*book.notices, notice], unmeasured=blanks)
 
@@ -63,8 +70,12 @@ def _classes(truth: Sequence[Column], true_labels: list[str], book: Codebook) ->
     predicted = set(filter(None, book.predicted.values()))
     if book.true_classes and predicted and not book.true_classes & predicted:
         raise AmbiguousError(
-            f"The truth has the labels {listed(in_order(book.true_classes))}, but the prediction has "
-            f"{listed(in_order(predicted))}. Say which predicted label means which true one.",
+            message(
+                "The truth has the labels {labels}, but the prediction has {predicted}. Say which predicted label "
+                "means which true one.",
+                labels=listed(in_order(book.true_classes)),
+                predicted=listed(in_order(predicted)),
+            ),
             map=(),
         )
     classes = in_order(book.true_classes) if len(truth) == 1 else [str(book.truth[label]) for label in true_labels]
@@ -96,8 +107,12 @@ def _labels_of(columns: Sequence[Column], classes: list[str], roles: Roles) -> l
     labels = by_name(columns, classes, dict(roles.label_map))
     if lacking := [label for label in classes if label not in labels]:
         raise AmbiguousError(
-            f"None of the columns {listed(column.name for column in columns)} is named after {listed(lacking)}. "
-            "Give each label a column, or say which label a column is for.",
+            message(
+                "None of the columns {columns} is named after {labels}. Give each label a column, or say which label a "
+                "column is for.",
+                columns=listed(column.name for column in columns),
+                labels=listed(lacking),
+            ),
             map=[f"{columns[0].name}={lacking[0]}"],
         )
     shared = Pattern.shared_by([column.header for column in columns])

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -17,12 +17,18 @@ from evalcore.tables.profile import profile
 from evalcore.tasks.discrete import NO_ANSWER
 from evalcore.util.arrays import Bools, Floats
 from evalcore.util.label_sets import LabelSets
-from evalcore.util.wording import quoted
+from evalcore.util.messages import message
+from evalcore.util.wording import amount, quoted
 
 LARGEST = 1e70  # fourth powers, which the intervals need, must stay finite
 _NEGATIVE_SHARE_OF_LOGITS = 0.1  # a few negative scores may be mere strays
 _MOST_COLUMNS_SAMPLED = 20
 _UNANSWERED_CODE = 2  # in a correctness task, after 0 for right and 1 for wrong
+_COLUMN_OF_ROLE = {
+    "truth": message("truth column"),
+    "prediction": message("prediction column"),
+    "right-or-wrong": message("right-or-wrong column"),
+}
 
 
 @dataclass(frozen=True)
@@ -69,8 +75,13 @@ def finite_numbers(column: Column) -> Floats:
     if max(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0)) > LARGEST:
         row = int(np.argmax(np.abs(values) > LARGEST))
         raise InputError(
-            f"Column {quoted(column.name)} has {quoted(column.text(row))} in row {row + 1:,}, which is too large to "
-            "compute with. Correct that cell, or leave it blank."
+            message(
+                "Column {column} has {value} in row {row}, which is too large to compute with. Correct that cell, or "
+                "leave it blank.",
+                column=quoted(column.name),
+                value=quoted(column.text(row)),
+                row=amount(row + 1),
+            )
         )
     return values
 
@@ -92,9 +103,16 @@ def gaps_in(scores: Iterable[Floats]) -> list[Bools]:
     return [gaps for gaps in map(np.isnan, scores) if gaps.any()]
 
 
-def only(columns: Sequence[Column], role: str, task: str) -> Column:
+def only(columns: Sequence[Column], role: Literal["truth", "prediction", "right-or-wrong"], task: str) -> Column:
     if len(columns) != 1:
-        raise InputError(f"A {task} task takes one {role} column, not {len(columns)}. Check the task and the columns.")
+        raise InputError(
+            message(
+                "A {task} task takes one {column}, not {count}. Check the task and the columns.",
+                task=task,
+                column=_COLUMN_OF_ROLE[role],
+                count=len(columns),
+            )
+        )
     return columns[0]
 
 
@@ -110,7 +128,7 @@ def regression_arrays(
     for model, predicted in zip(models, predictions, strict=True):
         quantiles = {level: numbers(column) for level, column in model.quantiles}
         if len(quantiles) > 1 and (quantiles[min(quantiles)] > quantiles[max(quantiles)]).mean() > 0.5:
-            raise InputError("The band's lower end mostly lies above its upper end. Swap the columns.")
+            raise InputError(message("The band's lower end mostly lies above its upper end. Swap the columns."))
         gaps = [np.isnan(values) for values in (predicted, *quantiles.values())]
         outputs.append(ModelArrays(predicted, gaps=gaps, quantiles=quantiles))
     return Arrays(task, [], actual, np.isnan(actual), outputs)
@@ -126,7 +144,9 @@ def correctness_arrays(task: str, truth: Sequence[Column], models: Sequence[Mode
     if truth:
         expected = without_missing(only(truth, "truth", task), roles.missing)
         verdicts, gaps = [are_equal(expected, column) for column in columns], expected.levels.codes < 0
-        notices.append(Notice("An answer counts as right only if it equals the truth, apart from letter case."))
+        notices.append(
+            Notice(message("An answer counts as right only if it equals the truth, apart from letter case."))
+        )
     else:
         verdicts = list(map(flags, columns))
     outputs = []

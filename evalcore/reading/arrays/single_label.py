@@ -40,18 +40,20 @@ from evalcore.tasks.classification import ROUNDING
 from evalcore.tasks.discrete import NO_ANSWER
 from evalcore.tasks.multiclass import Multiclass
 from evalcore.util.arrays import Bools, Floats, Ints
-from evalcore.util.wording import listed, plural, quoted
+from evalcore.util.messages import message
+from evalcore.util.wording import amount, counted, listed, quoted
 
 _MOST_OTHER_ANSWERS = 20  # each is a column of the confusion matrix
 _MOST_ROWS_ALL_DIFFERENT = 50  # in a longer file, a truth that never repeats is more likely an id
 _LARGEST_PROBABILITY = 1.001  # allowing for rounding; a larger confidence is a percentage
+_SINGLE_LABEL = message("single-label")
 
 
 def single_label_arrays(
     truth_columns: Sequence[Column], models: Sequence[ModelColumns], roles: Roles, counts: Floats | None
 ) -> Arrays:
     truth = truth_columns[0] if len(truth_columns) == 1 else _from_one_hot(truth_columns)
-    answers = [only(model.prediction, "prediction", "single-label") if model.prediction else None for model in models]
+    answers = [only(model.prediction, "prediction", _SINGLE_LABEL) if model.prediction else None for model in models]
     true_labels = distinct_labels(truth)
     book = Codebook.of(true_labels, [text for column in filter(None, answers) for text in column.levels.texts], roles)
     seen = _classes(truth, answers, book, roles)
@@ -88,8 +90,12 @@ def single_label_arrays(
         classes = [*(label for label in classes if label != positive), positive]
     elif seeks_one_class(roles.task) and positive is None:
         raise AmbiguousError(
-            f"A binary task has two classes, and this file has {len(classes)}: {listed(classes)}. "
-            "Choose multiclass, or name the class to set against the rest.",
+            message(
+                "A binary task has two classes, and this file has {count}: {classes}. Choose multiclass, or name the "
+                "class to set against the rest.",
+                count=len(classes),
+                classes=listed(classes),
+            ),
             positive=(),
         )
     if classes != seen:
@@ -121,7 +127,7 @@ def _other_answers(answers: list[Column], book: Codebook, classes: list[str], tr
             sizes[book.predicted[text] or NO_ANSWER] += size
     others = [label for label, _ in sizes.most_common() if label not in (*classes, NO_ANSWER)]
     if len(others) > _MOST_OTHER_ANSWERS:
-        others = [*others[: _MOST_OTHER_ANSWERS - 1], "(other answers)"]
+        others = [*others[: _MOST_OTHER_ANSWERS - 1], message("(other answers)")]
     if roles.unanswered != "skip" and any((_is_blank(column, book) & (truth >= 0)).any() for column in answers):
         others.insert(0, NO_ANSWER)
     return others
@@ -142,7 +148,11 @@ def _answer_codes(column: Column, book: Codebook, answers: list[str]) -> Ints:
 
 def _classes(truth: Column, answers: list[Column | None], book: Codebook, roles: Roles) -> list[str]:
     if not book.true_classes:
-        raise InputError(f"Column {quoted(truth.name)} has no values. Choose the column with the right answers.")
+        raise InputError(
+            message(
+                "Column {column} has no values. Choose the column with the right answers.", column=quoted(truth.name)
+            )
+        )
     if len(book.true_classes) == len(truth) > _MOST_ROWS_ALL_DIFFERENT and roles.task is None:
         raise looks_like_id(truth.name, "multiclass")
     for column in filter(None, answers):
@@ -166,7 +176,14 @@ def _from_one_hot(columns: Sequence[Column]) -> Column:
     bad_rows = np.flatnonzero((totals != 1) & ~np.isnan(totals))
     if len(bad_rows):
         row = bad_rows[0]
-        raise InputError(f"Row {row + 1:,} has {plural(totals[row], 'true class', 'true classes')}. Choose multilabel.")
+        raise InputError(
+            counted(
+                "Row {row} has {count} true class. Choose multilabel.",
+                "Row {row} has {count} true classes. Choose multilabel.",
+                totals[row],
+                row=amount(row + 1),
+            )
+        )
     labels = pa.array(column_labels(columns)).take(pa.array(marks.argmax(axis=1), mask=np.isnan(totals)))
     return Column(columns[0].name, columns[0].header, pa.chunked_array([labels]), columns[0].spelling)
 
@@ -225,8 +242,12 @@ def _model_arrays(
     arrays.score_of = labels[0] if len(labels) == 1 else None
     if labels == [None] or (labels == [PREDICTED] and predicted is None):
         raise AmbiguousError(
-            f"The one score, {quoted(model.scores[0].name)}, does not say which of {listed(classes)} the model chose. "
-            "Choose the prediction column, a score for each class, or the class that the score is for.",
+            message(
+                "The one score, {column}, does not say which of {classes} the model chose. Choose the prediction "
+                "column, a score for each class, or the class that the score is for.",
+                column=quoted(model.scores[0].name),
+                classes=listed(classes),
+            ),
             prediction=(),
             score=(),
             score_of=(),
@@ -253,7 +274,9 @@ def _positive_probability(column: Column, values: Floats, predicted: Ints | None
     """From the confidence c in the predicted label: c where that is the positive class, and 1 − c elsewhere."""
     confidence = _as_share(values)
     if np.fmax.reduce(values, initial=0) > 100 or np.fmin.reduce(confidence, initial=0) < 0:
-        raise InputError(f"{quoted(column.name)} is no probability, so it cannot be a label's confidence.")
+        raise InputError(
+            message("{column} is no probability, so it cannot be a label's confidence.", column=quoted(column.name))
+        )
     return np.where(predicted == 1, confidence, complement(confidence))
 
 

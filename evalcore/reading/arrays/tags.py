@@ -21,7 +21,10 @@ from evalcore.tables.vocabulary import WORD_HEADERS
 from evalcore.tasks.discrete import NO_ANSWER
 from evalcore.tasks.tagging import Tagging
 from evalcore.util.arrays import Bools, Ints
+from evalcore.util.messages import message, message_in
 from evalcore.util.wording import listed, quoted
+
+_WORDS = Words(message_in("rows", "words"), singular=message_in("rows", "word"))
 
 
 def tag_arrays(task: str, truth_columns: Sequence[Column], models: Sequence[ModelColumns], roles: Roles) -> Arrays:
@@ -30,7 +33,12 @@ def tag_arrays(task: str, truth_columns: Sequence[Column], models: Sequence[Mode
     answers = [without_missing(only(model.prediction, "prediction", task), roles.missing) for model in models]
     if others := [label for label in distinct_labels(truth) if not is_tag(label)]:
         raise InputError(
-            f"{quoted(truth.name)} has {listed(others)}, where tags such as B-PER, I-PER and O are needed.", task=()
+            message(
+                "{column} has {values}, where tags such as B-PER, I-PER and O are needed.",
+                column=quoted(truth.name),
+                values=listed(others),
+            ),
+            task=(),
         )
     renamed = dict(roles.label_map)
     books: list[dict[str, str | None]] = [
@@ -45,11 +53,19 @@ def tag_arrays(task: str, truth_columns: Sequence[Column], models: Sequence[Mode
     for column, book in zip(answers, books, strict=True):
         codes = label_codes(column, book, [*tags, NO_ANSWER])
         if not (codes >= 0).any():
-            raise InputError(f"{quoted(column.name)} holds no tags such as B-PER, I-PER and O.", prediction=(), map=())
+            raise InputError(
+                message("{column} holds no tags such as B-PER, I-PER and O.", column=quoted(column.name)),
+                prediction=(),
+                map=(),
+            )
         gaps = [codes < 0] if roles.unanswered == "skip" else []
         outputs.append(ModelArrays(np.where(codes < 0, len(tags), codes), gaps=gaps))
     padding = sorted(PADDING.intersection(truth.levels.texts))
-    notices = [Notice(f"Rows tagged {listed(padding, last='or')} are no words, and were left out.")] if padding else []
+    notices = (
+        [Notice(message("Rows tagged {tags} are no words, and were left out.", tags=listed(padding, last="or")))]
+        if padding
+        else []
+    )
     return Arrays(task, tags, actual, actual < 0, outputs, notices, (NO_ANSWER,))
 
 
@@ -66,11 +82,11 @@ def with_entities(dataset: Dataset) -> Dataset:
         marks = [rows.own(column.levels.codes) for column in sentences]
         starts = _changes([*marks, *([] if rows.units is None else [rows.units])], len(rows))
         notices = (
-            [] if starts[1:].any() else [Notice("Nothing marks the sentences, so the words are read as one text.")]
+            []
+            if starts[1:].any()
+            else [Notice(message("Nothing marks the sentences, so the words are read as one text."))]
         )
-        models[name] = replace(
-            rows.in_sentences(starts, word_column), words=Words("words"), notices=(*rows.notices, *notices)
-        )
+        models[name] = replace(rows.in_sentences(starts, word_column), words=_WORDS, notices=(*rows.notices, *notices))
     return replace(dataset, models=models)
 
 

@@ -15,7 +15,8 @@ from evalcore.tables.table import INDEX, Table
 from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Ints, first_seen
 from evalcore.util.label_sets import combinations_of
-from evalcore.util.wording import listed, quoted
+from evalcore.util.messages import message
+from evalcore.util.wording import amount, listed, quoted
 
 _MOST_SIDE_BY_SIDE = 10  # models; with more, a column for each would swamp the table
 FEWEST_CASES, _FEWEST_CHANGES = 20, 15  # so many never come again in the same order by chance
@@ -103,7 +104,14 @@ def _model_names(by: Sequence[Column]) -> Column:
         return by[0]
     codes, firsts = first_seen(joint_codes([column.levels.codes for column in by]))
     if len(firsts) > MOST_MODELS:
-        raise InputError(f"These columns name {len(firsts):,} models, and at most {MOST_MODELS} fit.", model_by=())
+        raise InputError(
+            message(
+                "These columns name {count} models, and at most {most} fit.",
+                count=amount(len(firsts)),
+                most=MOST_MODELS,
+            ),
+            model_by=(),
+        )
     starts = {column: f"{column.name}=" if column.looks_numeric else "" for column in by}
     names = pa.array([", ".join(starts[one] + one.text(row) for one in by) for row in firsts.tolist()], pa.string())
     name = ",".join(column.name for column in by)
@@ -120,10 +128,24 @@ def by_model(
     column = _model_names(by)
     codes, all_names = column.levels.codes, column.levels.texts
     if unknown := [name for name in roles.only if name not in all_names]:
-        raise InputError(f"There is no model {quoted(unknown[0])}. The models are {listed(all_names, 10)}.", model=())
+        raise InputError(
+            message(
+                "There is no model {name}. The models are {models}.",
+                name=quoted(unknown[0]),
+                models=listed(all_names, 10),
+            ),
+            model=(),
+        )
     names = roles.only or all_names
     if len(names) > MOST_MODELS:
-        raise InputError(f"There are {len(names):,} models, and at most {MOST_MODELS} fit. Name some.", model=())
+        raise InputError(
+            message(
+                "There are {count} models, and at most {most} fit. Name some.",
+                count=amount(len(names)),
+                most=MOST_MODELS,
+            ),
+            model=(),
+        )
     code_of = {name: all_names.index(name) for name in names}
     lines = {name: np.flatnonzero(codes == code) for name, code in code_of.items()}
     outputs = {
@@ -134,7 +156,9 @@ def by_model(
     for name, code in code_of.items():
         model_rows = np.flatnonzero(codes[places] == code)
         if not len(model_rows):
-            raise InputError(f"The model {quoted(name)} has no row with both a truth and an output.", model=())
+            raise InputError(
+                message("The model {name} has no row with both a truth and an output.", name=quoted(name)), model=()
+            )
         model_rows = model_rows[np.argsort(row[places[model_rows]], kind="stable")]
         left_out = rows.left_out.among(codes == code)
         models[name] = replace(

@@ -38,6 +38,7 @@ from evalcore.tables.vocabulary import (
     words,
 )
 from evalcore.util.arrays import Ints, correlation, first_seen
+from evalcore.util.messages import message
 from evalcore.util.wording import listed, quoted
 
 _MOST_RUNS = 200  # a column with more values is unlikely to number seeds or folds
@@ -94,8 +95,11 @@ def _lists_models(column: Column) -> bool:
 
 def _may_name_models(column: Column) -> AmbiguousError:
     return AmbiguousError(
-        f"{quoted(column.name)} may say which model made each row, but its values do not have the same rows. "
-        "Confirm it, or say that it only describes the cases.",
+        message(
+            "{column} may say which model made each row, but its values do not have the same rows. Confirm it, or say "
+            "that it only describes the cases.",
+            column=quoted(column.name),
+        ),
         model_by=(column.name, NONE),
     )
 
@@ -108,8 +112,11 @@ def _with_settings(first: Column, columns: Sequence[Column], truth: Sequence[Col
     together = ",".join(column.name for column in (first, *further))
     if not all(map(_splits_evenly, further)):
         raise AmbiguousError(
-            f"For each {quoted(first.name)}, many cases come again under {listed(one.name for one in further)}. Say "
-            "which columns together name a model.",
+            message(
+                "For each {column}, many cases come again under {others}. Say which columns together name a model.",
+                column=quoted(first.name),
+                others=listed(one.name for one in further),
+            ),
             model_by=(together, first.name),
         )
     return together
@@ -141,8 +148,12 @@ def _check_one_target(columns: Sequence[Column], truth: Sequence[Column]) -> Non
     for column in _headed(columns, TARGET_HEADERS, MOST_MODELS):
         if column.kind == "text" and _share_explained(truth[0].sample, column.sample) > _OTHER_SCALES:
             raise AmbiguousError(
-                f"{quoted(column.name)} seems to name several quantities ({listed(column.levels.texts, 3)}), whose "
-                "errors cannot be added up. Score each as a model of its own, or say that they are one quantity.",
+                message(
+                    "{column} seems to name several quantities ({names}), whose errors cannot be added up. Score each "
+                    "as a model of its own, or say that they are one quantity.",
+                    column=quoted(column.name),
+                    names=listed(column.levels.texts, 3),
+                ),
                 model_by=(column.name, NONE),
             )
 

@@ -15,6 +15,7 @@ from evalcore.tasks.predictions import Predictions
 from evalcore.tasks.row_set import LeftOut
 from evalcore.util.arrays import Ints
 from evalcore.util.cache import cached, cached_recently
+from evalcore.util.messages import message
 
 _MOSTLY_SHARED = 0.8  # of the larger run's rows; a paired comparison on fewer would leave out too many
 _CORRECTED_LABELS = 0.05  # of the disagreement that chance gives; a few labels may have been put right
@@ -36,7 +37,11 @@ def _as_rivals(
     assert before is not None
     old, new = before.model(models[0]), after.model(models[1])
     if not old.is_same_task(new):
-        raise InputError(f"One run is read as {old.describe()} and the other as {new.describe()}.")
+        raise InputError(
+            message(
+                "One run is read as {earlier} and the other as {later}.", earlier=old.describe(), later=new.describe()
+            )
+        )
     pairs = _pairs(old, new)
     if pairs is None:
         table = stacked((after.table, before.table))

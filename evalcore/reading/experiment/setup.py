@@ -22,7 +22,8 @@ from evalcore.tables.vocabulary import CUTOFF_HEADERS, ROW_NOUNS
 from evalcore.tasks.predictions import Predictions
 from evalcore.tasks.row_set import shares_of
 from evalcore.util.arrays import Bools, Ints, first_seen
-from evalcore.util.wording import listed, plural, quoted
+from evalcore.util.messages import message, message_in
+from evalcore.util.wording import amount, counted, quoted
 from evalcore.view.choices import TRAIN
 
 _COLUMNS_TRIED_FOR_A_NOUN = 20  # ids come early, and each try reads a sample
@@ -65,8 +66,17 @@ def _column(dataset: Dataset, name: str | None, option: str) -> Column | None:
         return None
     column = dataset.table[name]
     if column.name in dataset.used:
-        raise InputError(f"{quoted(name)} already has another role. Choose another column.", **{option: ()})
+        raise InputError(
+            message("{column} already has another role. Choose another column.", column=quoted(name)), **{option: ()}
+        )
     return column
+
+
+def naming_columns(dataset: Dataset, model_by: str | None) -> list[Column]:
+    """Those that name each line's model. `model_by` is one column's name, or several with commas between."""
+    is_one = model_by is None or dataset.table.get(model_by) is not None
+    names = [model_by] if is_one else list(map(str.strip, str(model_by).split(",")))
+    return [column for name in names if (column := _column(dataset, name, "model_by")) is not None]
 
 
 def _with_models(dataset: Dataset, asks: bool) -> Dataset:
@@ -74,30 +84,27 @@ def _with_models(dataset: Dataset, asks: bool) -> Dataset:
     is_one_model = len(roles.models) == 1 and roles.models[0].file == 0
     if asks and roles.model_by is None and is_one_model:
         roles = replace(roles, model_by=guess_model_column(others, _truth(dataset), roles.runs))
-    is_one = roles.model_by is None or dataset.table.get(roles.model_by) is not None
-    names = [roles.model_by] if is_one else list(map(str.strip, str(roles.model_by).split(",")))
-    by = [column for name in names if (column := _column(dataset, name, "model_by")) is not None]
+    by = naming_columns(dataset, roles.model_by)
     if not by:
         if roles.only:
             dataset.table[roles.only[0]]  # raises the error for a column that does not exist
         return dataset
     if not is_one_model:
         raise InputError(
-            "A column that names the models needs one file, with the truth and one set of outputs.", model_by=[NONE]
+            message("A column that names the models needs one file, with the truth and one set of outputs."),
+            model_by=[NONE],
         )
     for column in by:
         check_not_blank(column, "model_by")
-    notices = blank_notices(by[0], "no model") if len(by) == 1 else []
+    notices = blank_notices(by[0], message("Such a row belongs to no model.")) if len(by) == 1 else []
     row = same_rows(by, [dataset.table[name] for name in roles.runs], others, _truth(dataset))
     models, outputs = by_model(dataset.model(None), by, np.arange(len(by[0])) if row is None else row, roles)
-    named_in = f"{plural(len(models), 'model')} named in {listed(column.name for column in by)}"
     return replace(
         dataset,
         table=next(iter(models.values())).table,
         models=_with_notices(models, notices),
         roles=replace(roles, model_by=",".join(column.name for column in by)),
         used=dataset.used | outputs,
-        reading=f"{dataset.reading.removesuffix('.')}; {named_in}.",
     )
 
 
@@ -113,9 +120,10 @@ def _with_split(dataset: Dataset, asks: bool) -> Dataset:
     usable = np.zeros(len(column), bool)
     usable[dataset.model(None).places(np.arange(len(dataset.model(None))))] = True
     runs = tuple(name for name in dataset.roles.runs if name != column.name)  # a split may be headed “fold”
+    notices = blank_notices(column, message("Such a row belongs to no part of the split."))
     return replace(
         dataset,
-        models=_with_notices(dataset.models, blank_notices(column, "no part of the split")),
+        models=_with_notices(dataset.models, notices),
         roles=replace(dataset.roles, split=column.name, runs=runs),
         split=split_by(column, usable),
     )
@@ -133,11 +141,11 @@ def _with_units(dataset: Dataset, asks: bool) -> Dataset:
     reported = np.ones(len(table), bool) if split is None else split.parts[split.reported].matches(table)
     copies = _copies_across_runs(dataset)
     if asks and roles.unit is None:
-        counted = reported
+        among = reported
         if copies is not None:
             is_first_copy = np.arange(len(table)) == first_seen(copies)[1][copies]
-            counted = reported & is_first_copy
-        roles = replace(roles, unit=guess_unit(_others(dataset), counted))
+            among = reported & is_first_copy
+        roles = replace(roles, unit=guess_unit(_others(dataset), among))
     column = _column(dataset, roles.unit, "unit")
     if column is not None:
         if asks:  # one that was saved must still open
@@ -146,9 +154,9 @@ def _with_units(dataset: Dataset, asks: bool) -> Dataset:
         leaks = _leak_notices(dataset, column, units, reported)
         roles = replace(roles, unit=column.name)
     elif copies is not None:
-        units, noun, leaks = copies, "row", []
+        units, noun, leaks = copies, message("row"), []
     elif (cases := _repeated_cases(dataset)) is not None:
-        units, noun, leaks = cases, "case", [_repeats_notice(cases)]
+        units, noun, leaks = cases, message_in("unit", "case"), [_repeats_notice(cases)]
     else:
         return dataset
 
@@ -185,8 +193,14 @@ def _repeated_cases(dataset: Dataset) -> Ints | None:
 def _repeats_notice(cases: Ints) -> Notice:
     size = int(cases.max()) + 1
     return Notice(
-        f"The file's {plural(len(cases), 'row')} hold only {plural(size, 'different case')}, so the intervals "
-        "count each case once. If the rows are all different cases, set the unit to none."
+        counted(
+            "The file's {rows} rows hold only {count} different case, so the intervals count each case once. If the "
+            "rows are all different cases, set the unit to none.",
+            "The file's {rows} rows hold only {count} different cases, so the intervals count each case once. If the "
+            "rows are all different cases, set the unit to none.",
+            size,
+            rows=amount(len(cases)),
+        )
     )
 
 
@@ -200,4 +214,4 @@ def _leak_notices(dataset: Dataset, column: Column, units: Ints, reported: Bools
 
 def _noun(column: Column) -> str:
     noun = unit_noun(column)
-    return noun if noun and noun.isascii() else f"{quoted(column.name)} value"
+    return noun if noun and noun.isascii() else message("{column} value", column=quoted(column.name))

@@ -14,6 +14,7 @@ from evalcore.tables.profile import FLAGS, profile
 from evalcore.tables.table import FILE, Table
 from evalcore.tables.vocabulary import PART_OF_WORD, SPLIT_WORDS, words
 from evalcore.util.arrays import Bools, Ints
+from evalcore.util.messages import message
 from evalcore.util.wording import listed, quoted
 from evalcore.view.choices import PARTS, TEST, TRAIN, VALIDATION
 
@@ -90,8 +91,10 @@ def guess_split(columns: Sequence[Column]) -> str | None:
     choices = worded[:_MOST_CHOICES]
     if len(worded) > 1 and len({tuple(_part_codes(column)) for column in choices}) > 1:
         raise AmbiguousError(
-            f"{listed(c.name for c in worded)} could each say which rows are for training and which for the test. "
-            "Choose one.",
+            message(
+                "{columns} could each say which rows are for training and which for the test. Choose one.",
+                columns=listed(c.name for c in worded),
+            ),
             split=(*(column.name for column in choices), NONE),
         )
     if worded:
@@ -99,8 +102,11 @@ def guess_split(columns: Sequence[Column]) -> str | None:
     flag = max(candidates, key=lambda column: "test" in profile(column).words)
     if profile(flag).words in (["test"], ["training"], ["valid"], ["validation"]):
         raise AmbiguousError(
-            f"{quoted(flag.name)} may say which rows the model was trained on, or may describe the cases. Confirm it, "
-            "or say that there is no split.",
+            message(
+                "{column} may say which rows the model was trained on, or may describe the cases. Confirm it, or say "
+                "that there is no split.",
+                column=quoted(flag.name),
+            ),
             split=(flag.name, NONE),
         )
     return flag.name
@@ -145,8 +151,11 @@ def split_by(column: Column, usable: Bools) -> Split:
                 conditions[part] = condition
     if not conditions:
         raise InputError(
-            f"{quoted(column.name)} does not say which rows are for training, validation and test. Use those words, or "
-            "a 0/1 column with a name such as is_test.",
+            message(
+                "{column} does not say which rows are for training, validation and test. Use those words, or a 0/1 "
+                "column with a name such as is_test.",
+                column=quoted(column.name),
+            ),
             split=(),
         )
     return Split(column.name, conditions)

@@ -24,16 +24,18 @@ from evalcore.tasks.predictions import Predictions
 from evalcore.tasks.regression import Regression
 from evalcore.util.arrays import Floats, Ints, distinct
 from evalcore.util.label_sets import combinations_of
-from evalcore.util.wording import listed, plural, quoted
+from evalcore.util.messages import message, message_in
+from evalcore.util.wording import counted, quoted, sentences
 
+_STEP, _DAY = message_in("time step", "step"), message_in("time step", "day")
 # A step in days, with its name and its usual season.
 _STEPS = {
-    1 / 24: ("hour", 24),
-    1: ("day", 7),
-    7: ("week", 52),
-    30.437: ("month", 12),
-    91.31: ("quarter", 4),
-    365.25: ("year", 1),
+    1 / 24: (message_in("time step", "hour"), 24),
+    1: (_DAY, 7),
+    7: (message_in("time step", "week"), 52),
+    30.437: (message_in("time step", "month"), 12),
+    91.31: (message_in("time step", "quarter"), 4),
+    365.25: (message_in("time step", "year"), 1),
 }
 _MOST_STEPS = 50_000_000
 _STEP_QUANTILE = 0.3  # of the gaps between times; a low one, since missing times lengthen some gaps
@@ -70,13 +72,13 @@ class _Clock:
         length = float(np.quantile(gaps, _STEP_QUANTILE, method="lower"))
         regular_share = np.mean(np.abs(gaps / length - 1) < _GAP_TOLERANCE)
         is_regular = bool(len(times) >= FEWEST_STEPS and regular_share >= _REGULAR_SHARE)
-        noun, season = "step", 1
+        noun, season = _STEP, 1
         if column.kind == "date":
             length, noun, season = _calendar_step(length)
-        if noun == "day" and len(times) > _MOST_DAYS_WITHOUT_WEEKEND_BY_CHANCE:
+        if noun == _DAY and len(times) > _MOST_DAYS_WITHOUT_WEEKEND_BY_CHANCE:
             weekdays = (times + _DAYS_FROM_MONDAY) % 7
             if (weekdays < 5).all():
-                return cls(times[0], 1, "working day", 5, is_regular, skips_weekends=True)
+                return cls(times[0], 1, message_in("time step", "working day"), 5, is_regular, skips_weekends=True)
         return cls(times[0] if len(times) else 0, length, noun, season, is_regular)
 
     def steps(self, times: Floats) -> Floats:
@@ -90,7 +92,7 @@ def _calendar_step(days: float) -> tuple[float, str, int]:
     for length, (noun, season) in _STEPS.items():
         if abs(days / length - 1) < _CALENDAR_TOLERANCE:
             return length, noun, season
-    return days, "step", round(1 / days) if days < _LONGEST_DAILY_CYCLE_STEP else 1
+    return days, _STEP, round(1 / days) if days < _LONGEST_DAILY_CYCLE_STEP else 1
 
 
 def _working_days(times: Floats) -> Floats:
@@ -105,7 +107,7 @@ def with_time(dataset: Dataset, *, asks: bool) -> Dataset:
     if not isinstance(first, Regression):
         if roles.time not in (None, NONE):
             raise InputError(
-                "Only a forecast of numbers has a time. Group the rows by that column instead.", time=[NONE]
+                message("Only a forecast of numbers has a time. Group the rows by that column instead."), time=[NONE]
             )
         return dataset
     if asks and roles.time != NONE:
@@ -115,11 +117,12 @@ def with_time(dataset: Dataset, *, asks: bool) -> Dataset:
     forecast = dataset.model(None)
     if not isinstance(forecast, Forecast):
         return dataset
-    dataset = replace(dataset, reading=dataset.reading.replace(first.describe(), forecast.describe(), 1))
     is_prophets = any(name == f"{PROPHETS}_lower" for model in roles.models for _, name in model.quantiles)
     if not is_prophets or forecast.band_level != PROPHETS_LEVEL:
         return dataset
-    assumed = Notice("The band is taken to be for 80%, as Prophet's is by default. If it is not, state its level.")
+    assumed = Notice(
+        message("The band is taken to be for 80%, as Prophet's is by default. If it is not, state its level.")
+    )
     models = {name: rows.changed(notices=(*rows.notices, assumed)) for name, rows in dataset.models.items()}
     return replace(dataset, models=models)
 
@@ -143,9 +146,8 @@ def _completed(dataset: Dataset, roles: Roles) -> Roles:
             clock = _Clock.of(time)
         except InputError as error:
             if roles.time:
-                raise InputError(
-                    f"{quoted(time.name)} must hold dates or numbers. {error.question.evidence}", time=()
-                ) from error
+                needed = message("{column} must hold dates or numbers.", column=quoted(time.name))
+                raise InputError(sentences(needed, error.question.evidence), time=()) from error
             continue
         if not is_asked and not clock.is_regular:
             continue
@@ -162,12 +164,14 @@ def _completed(dataset: Dataset, roles: Roles) -> Roles:
             return replace(roles, time=time.name, series=names, cutoff=made_at.name if made_at else None)
         if is_asked:
             raise AmbiguousError(
-                f"Several rows have the same {quoted(time.name)}. Name the column or columns that tell the "
-                "series apart.",
+                message(
+                    "Several rows have the same {column}. Name the column or columns that tell the series apart.",
+                    column=quoted(time.name),
+                ),
                 series=(),
             )
     if is_asked:
-        raise AmbiguousError("A series or a season needs a time. Name its column.", time=())
+        raise AmbiguousError(message("A series or a season needs a time. Name its column."), time=())
     return roles
 
 
@@ -241,7 +245,9 @@ def _timed(dataset: Dataset) -> Dataset:
     steps = clock.steps(time.instants)
     has_time = ~np.isnan(steps)
     if not has_time.any() or np.nanmax(steps) > _MOST_STEPS:
-        raise InputError(f"The times in {quoted(time.name)} are blank, or come at no even steps.", time=[NONE])
+        raise InputError(
+            message("The times in {column} are blank, or come at no even steps.", column=quoted(time.name)), time=[NONE]
+        )
     whole_steps = np.nan_to_num(steps).astype(np.int64)
     truth = without_missing(table[roles.truth[0]], roles.missing).numbers()
     # Series lie so far apart in the keys that going back a season never reaches another one.
@@ -271,9 +277,8 @@ def _timed(dataset: Dataset) -> Dataset:
         if table.get(HORIZON) is None:
             horizon = Column(HORIZON, HORIZON, pa.chunked_array([pa.array(ahead, from_pandas=True)]), Spelling())
             table = replace(table, derived={**table.derived, HORIZON: lambda: horizon})
-    earlier, name = naive(min(season, _MOST_STEPS)), f"the value {plural(season, clock.noun)} earlier"
-    if reach.max() > season:
-        name = "the last known value" + (f" at that point of the {season}-{clock.noun} season" if season > 1 else "")
+    earlier = naive(min(season, _MOST_STEPS))
+    name = _naive_name(season, clock.noun, looks_past_a_season=bool(reach.max() > season))
 
     def in_time(rows: Predictions) -> Predictions:
         return rows.recast(
@@ -285,14 +290,13 @@ def _timed(dataset: Dataset) -> Dataset:
             naive_name=name,
         )
 
-    reading = f"{dataset.reading.removesuffix('.')}; time in {quoted(time.name)}"
-    if roles.series:
-        reading += f"; series in {listed(roles.series)}"
     models = {name: in_time(rows) for name, rows in dataset.models.items()}
-    return replace(
-        dataset,
-        table=table,
-        models=models,
-        roles=replace(roles, season=season),
-        reading=f"{reading}.",
-    )
+    return replace(dataset, table=table, models=models, roles=replace(roles, season=season))
+
+
+def _naive_name(season: int, step: str, *, looks_past_a_season: bool) -> str:
+    if not looks_past_a_season:
+        return counted("the value {count} {step} earlier", "the value {count} {step}s earlier", season, step=step)
+    if season > 1:
+        return message("the last known value at that point of the {count}-{step} season", count=season, step=step)
+    return message("the last known value")

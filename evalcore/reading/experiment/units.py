@@ -8,13 +8,15 @@ import numpy as np
 import pyarrow as pa
 
 from evalcore.data.roles import NONE
+from evalcore.data.words import Words
 from evalcore.errors import AmbiguousError, Notice
 from evalcore.tables.column import Column
 from evalcore.tables.profile import profile
 from evalcore.tables.vocabulary import PERSON_NOUNS, SHORT_UNIT_NAMES, THING_NOUNS, WORDS
 from evalcore.tasks.unit_groups import UnitGroups
 from evalcore.util.arrays import Bools, Ints
-from evalcore.util.wording import listed, plural
+from evalcore.util.messages import derived, message
+from evalcore.util.wording import amount, counted, listed
 
 _FEWEST_PEOPLE, _FEWEST_THINGS = 10, 20  # fewer values may be kinds, unless they are named or written as ids
 _FEWEST_NUMBERED = 6
@@ -60,8 +62,11 @@ def guess_unit(columns: Sequence[Column], among: Bools) -> str | None:
             return name
     if candidates:
         raise AmbiguousError(
-            f"Rows repeat both {listed(candidates)}, and rows that share one are not independent. Choose the one that "
-            "new cases will differ in.",
+            message(
+                "Rows repeat both {columns}, and rows that share one are not independent. Choose the one that new "
+                "cases will differ in.",
+                columns=listed(candidates),
+            ),
             unit=(*candidates, NONE),
         )
     return None
@@ -110,7 +115,13 @@ def leak_notice(units: Ints, training: Bools, reported: Bools, noun: str) -> Not
     if not both:
         return None
     return Notice(
-        f"{both:,} of the {plural(int(held_out.sum()), noun)} held out also have training rows. The model may do worse "
-        "on new ones.",
+        counted(
+            "{both} of the {count} {unit} held out also have training rows. The model may do worse on new ones.",
+            "{both} of the {count} {units} held out also have training rows. The model may do worse on new ones.",
+            int(held_out.sum()),
+            both=amount(both),
+            unit=noun,
+            units=derived(Words.plural_of, noun),
+        ),
         is_warning=True,
     )

@@ -21,6 +21,7 @@ from evalcore.reading.formats.named_arrays import from_arrays
 from evalcore.reading.formats.source import Source, check_unpacked
 from evalcore.tables.table import TUNING_SPLIT
 from evalcore.util.arrays import Array
+from evalcore.util.messages import message
 
 _PART = re.compile(r"part[-_.]?\d|\d+_\d+|.*-\d+-of-\d+\.", re.IGNORECASE)
 
@@ -59,8 +60,10 @@ def members(source: Source) -> list[Source] | None:
                 return None
             if any(is_table_log(entry.filename) for entry in entries):
                 raise InputError(
-                    "This is a Delta, Iceberg or Hudi table, whose files still hold deleted and replaced rows. Read it "
-                    "with its own library, and save the result as Parquet."
+                    message(
+                        "This is a Delta, Iceberg or Hudi table, whose files still hold deleted and replaced rows. "
+                        "Read it with its own library, and save the result as Parquet."
+                    )
                 )
             check_unpacked(sum(entry.file_size for entry in entries))
             entries = sorted(filter(_is_data, entries), key=lambda entry: entry.filename)
@@ -68,7 +71,9 @@ def members(source: Source) -> list[Source] | None:
     except InputError:
         raise
     except ZIP_FAULTS as error:
-        raise InputError("The file is a damaged workbook or zip archive, or has a password. Save it again.") from error
+        raise InputError(
+            message("The file is a damaged workbook or zip archive, or has a password. Save it again.")
+        ) from error
 
 
 def read_arrays(sources: Sequence[Source]) -> Cells:
@@ -80,7 +85,7 @@ def read_arrays(sources: Sequence[Source]) -> Cells:
                 array = np.lib.format.read_array(io.BytesIO(file.read()), allow_pickle=False)
         except (ValueError, MemoryError, SyntaxError, TokenError) as error:
             raise InputError(
-                "The NumPy file is damaged, or holds Python objects. Save numbers or text in it."
+                message("The NumPy file is damaged, or holds Python objects. Save numbers or text in it.")
             ) from error
         array = array.astype(array.dtype.newbyteorder("="))
         if not array.ndim:  # a lone number
@@ -104,7 +109,7 @@ def read_feather(source: Source) -> Cells:
                 batches.append(batch)
             return from_arrow(pa.Table.from_batches(batches, reader.schema))
     except (pa.ArrowException, OSError) as error:
-        raise InputError("The Feather file is cut short or damaged. Copy or export it again.") from error
+        raise InputError(message("The Feather file is cut short or damaged. Copy or export it again.")) from error
 
 
 def with_partitions(cells: Cells, name: str, part: str | None) -> Cells:

@@ -17,8 +17,9 @@ from evalcore.reading.formats.layout import Layout
 from evalcore.reading.formats.source import BLOCK_BYTES, LONGEST_LINE
 from evalcore.reading.formats.text import Text
 from evalcore.tables.vocabulary import METRIC_WORDS, REMARK, TOTAL_WORDS, meaning
+from evalcore.util.messages import message
 from evalcore.util.threads import each_of
-from evalcore.util.wording import plural, quoted
+from evalcore.util.wording import amount, counted, quoted
 
 CODED = pa.dictionary(pa.int32(), pa.string())
 _PLAIN_SEPARATORS = "\t;,|"
@@ -66,10 +67,22 @@ class Parser:
     def notices(self) -> list[Notice]:
         notices = []
         if self.remarks:
-            skipped = f"Skipped {plural(len(self.remarks), 'line')} of remarks or totals."
-            notices.append(Notice(skipped, f"One reads {quoted(min(self.remarks))}."))
+            skipped = counted(
+                "Skipped {count} line of remarks or totals.",
+                "Skipped {count} lines of remarks or totals.",
+                len(self.remarks),
+            )
+            notices.append(Notice(skipped, message("One reads {line}.", line=quoted(min(self.remarks)))))
         if self.padded:
-            notices.append(Notice(f"{plural(self.padded, 'line')} end early, and their last cells were read as blank."))
+            notices.append(
+                Notice(
+                    counted(
+                        "{count} line ends early, and its last cells were read as blank.",
+                        "{count} lines end early, and their last cells were read as blank.",
+                        self.padded,
+                    )
+                )
+            )
         return notices
 
     def read(self, types: list[pa.DataType]) -> pa.Table:
@@ -204,13 +217,37 @@ class Parser:
                     continue
                 if line - start > 1:
                     break
-                fault = f"Line {start:,} has {plural(len(row), 'cell')} where the header has {self.width}"
+                fault = {
+                    "line": amount(start),
+                    "cells": counted("{count} cell", "{count} cells", len(row)),
+                    "width": self.width,
+                }
                 if len(row) > self.width:
-                    return InputError(f"{fault}. Put quotes round any value that contains the separator.")
+                    return InputError(
+                        message(
+                            "Line {line} has {cells} where the header has {width}. Put quotes round any value that "
+                            "contains the separator.",
+                            **fault,
+                        )
+                    )
                 if next(reader, None) is None:
-                    return InputError(f"{fault}, and is the last: the file looks cut short. Copy or export it again.")
-                return InputError(f"{fault}. Add the missing cells, or remove the line.")
-        return InputError(f"A quote that opens on line {start:,} is never closed. Close it, or remove it.")
+                    return InputError(
+                        message(
+                            "Line {line} has {cells} where the header has {width}, and is the last: the file looks cut "
+                            "short. Copy or export it again.",
+                            **fault,
+                        )
+                    )
+                return InputError(
+                    message(
+                        "Line {line} has {cells} where the header has {width}. Add the missing cells, or remove the "
+                        "line.",
+                        **fault,
+                    )
+                )
+        return InputError(
+            message("A quote that opens on line {line} is never closed. Close it, or remove it.", line=amount(start))
+        )
 
 
 def typed_columns(parser: Parser, types: Sequence[pa.DataType]) -> list[pa.ChunkedArray]:

@@ -16,6 +16,7 @@ from evalcore.reading.formats.text import Text
 from evalcore.reading.formats.tidy import title_notice
 from evalcore.reading.guessing.layouts import best_layout
 from evalcore.tables.numbers import decimal_mark, mark_beside_hundreds
+from evalcore.util.messages import message
 
 _SEPARATORS = "\t;,|，； "
 _SAMPLE_ROWS = 2_000
@@ -43,7 +44,7 @@ def read_delimited(text: Text, options: FileOptions) -> Cells:
         columns = typed_columns(parser, _types(body, text.source.are_wanted(layout.headers), decimal))
     notices = [*title_notice(layout), *parser.notices]
     if text.encoding != "utf-8":
-        notices.append(Notice(f"The text was decoded as {text.encoding}."))
+        notices.append(Notice(message("The text was decoded as {encoding}.", encoding=text.encoding)))
     return Cells(layout.headers, columns, notices, decimal, options=("encoding", "header"))
 
 

@@ -24,6 +24,7 @@ from evalcore.reading.formats.tidy import tidy
 from evalcore.tables.column import compacted
 from evalcore.tables.origin import Origin
 from evalcore.tables.table import Table
+from evalcore.util.messages import message
 from evalcore.util.threads import each_of
 from evalcore.util.wording import file_size, listed, quoted
 
@@ -45,7 +46,8 @@ def read_table(data: object, options: FileOptions, name: str = "data") -> Table:
         pa.default_memory_pool().release_unused()  # the parser's buffers
         return replace(_table(data.name, cells, options), origin=Origin.of(data.name, data.path, vars(options)))
     except InputError as error:
-        raise type(error)(f"{data.name}: {error.question.evidence}", **error.question.options) from error
+        evidence = message("{file}: {problem}", file=data.name, problem=error.question.evidence)
+        raise type(error)(evidence, **error.question.options) from error
 
 
 def read_cells(data: object) -> Cells:
@@ -58,7 +60,9 @@ def read_cells(data: object) -> Cells:
 def _table(name: str, cells: Cells, options: FileOptions) -> Table:
     counted = as_counted_lines(cells, options)
     if counted is None and options.matrix is not None:
-        raise InputError("The table is no confusion matrix, which has the same classes down and across.", matrix=())
+        raise InputError(
+            message("The table is no confusion matrix, which has the same classes down and across."), matrix=()
+        )
     return tidy(name, counted or cells, options)
 
 
@@ -70,14 +74,25 @@ def _parts(parts: list[Source], options: FileOptions) -> Cells:
     is_split = len(set(splits) - {None}) > 1
     if is_split and None in splits:
         raise InputError(
-            f"{quoted(tables[splits.index(None)].name)} lies among training and test files, and its name does not say "
-            "which it is. Rename it, or leave it out."
+            message(
+                "{file} lies among training and test files, and its name does not say which it is. Rename it, or leave "
+                "it out.",
+                file=quoted(tables[splits.index(None)].name),
+            )
         )
     if len(tables) != 1 and not is_split and not (tables and all(is_part(part.name) for part in tables)):
-        contents = listed(part.name for part in parts) or "nothing"
-        raise InputError(f"The archive or folder holds {contents}, which is not one table. Give the table itself.")
+        contents = listed(part.name for part in parts)
+        if not contents:
+            raise InputError(
+                message("The archive or folder holds nothing, which is not one table. Give the table itself.")
+            )
+        raise InputError(
+            message(
+                "The archive or folder holds {files}, which is not one table. Give the table itself.", files=contents
+            )
+        )
     if any(part.head(2) == b"PK" and members(part) is not None for part in tables):
-        raise InputError("The archive holds another archive. Unpack it.")
+        raise InputError(message("The archive holds another archive. Unpack it."))
     read = [
         with_partitions(_cells(part, options), part.name, split if is_split else None)
         for part, split in zip(tables, splits, strict=True)
@@ -85,7 +100,11 @@ def _parts(parts: list[Source], options: FileOptions) -> Cells:
     for part, cells in zip(tables, read, strict=True):
         if cells.headers != read[0].headers:
             raise InputError(
-                f"{quoted(part.name)} has other columns than {quoted(tables[0].name)}. Export the parts together."
+                message(
+                    "{file} has other columns than {other_file}. Export the parts together.",
+                    file=quoted(part.name),
+                    other_file=quoted(tables[0].name),
+                )
             )
     parts_by_column = zip(*(cells.columns for cells in read), strict=True)
     notices = list(dict.fromkeys(notice for cells in read for notice in cells.notices))
@@ -123,10 +142,15 @@ def _cells(source: Source, options: FileOptions) -> Cells:
             return read_json(text)
         return read_labelled_lines(text) or read_conll(text, options.header) or read_delimited(text, options)
     except (UnicodeError, pa.ArrowInvalid) as error:
-        raise InputError(f"The file is not all {text.encoding} text. Name its encoding.", encoding=()) from error
+        raise InputError(
+            message("The file is not all {encoding} text. Name its encoding.", encoding=text.encoding), encoding=()
+        ) from error
     except csv.Error as error:
         raise InputError(
-            f"A cell is over the limit of {file_size(LONGEST_LINE)}, or a quote is never closed. Shorten or close it."
+            message(
+                "A cell is over the limit of {limit}, or a quote is never closed. Shorten or close it.",
+                limit=file_size(LONGEST_LINE),
+            )
         ) from error
     except RecursionError as error:
-        raise InputError("A value is too deeply nested for a table. Flatten it.") from error
+        raise InputError(message("A value is too deeply nested for a table. Flatten it.")) from error

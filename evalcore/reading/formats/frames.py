@@ -13,7 +13,8 @@ from evalcore.reading.formats.nested import ARROW_ERRORS, as_texts, flattened
 from evalcore.reading.formats.source import check_nested, check_width
 from evalcore.tables.table import INDEX, ROLES_ATTRIBUTE
 from evalcore.tables.unread import Unread
-from evalcore.util.wording import plural, quoted
+from evalcore.util.messages import message
+from evalcore.util.wording import amount, counted, quoted
 
 
 def from_frame(frame: Any) -> Cells:
@@ -39,8 +40,14 @@ def from_frame(frame: Any) -> Cells:
     for (name, _), column in zip(items, columns, strict=True):
         if len(column) != len(columns[0]):
             raise InputError(
-                f"{quoted(str(name))} has {plural(len(column), 'value')} and {quoted(str(items[0][0]))} has "
-                f"{len(columns[0]):,}. Give them one value a row."
+                counted(
+                    "{column} has {count} value and {other_column} has {other_count}. Give them one value a row.",
+                    "{column} has {count} values and {other_column} has {other_count}. Give them one value a row.",
+                    len(column),
+                    column=quoted(str(name)),
+                    other_column=quoted(str(items[0][0])),
+                    other_count=amount(len(columns[0])),
+                )
             )
     cells = from_arrow(pa.Table.from_arrays(columns, [str(name) for name, _ in items]))
     return replace(cells, roles=_roles_in(getattr(frame, "attrs", None)))
@@ -112,7 +119,7 @@ def from_arrow(table: pa.Table, unread: Mapping[str, Unread] | None = None) -> C
         metadata = table.schema.pandas_metadata or {}
         table, roles = _with_index(table, metadata.get("index_columns", ())), _roles_in(metadata.get("attributes"))
     except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
-        raise InputError("What pandas noted about this table is damaged. Export it again.") from error
+        raise InputError(message("What pandas noted about this table is damaged. Export it again.")) from error
     flat: list[tuple[str, pa.ChunkedArray | Unread]] = []
     for name, cells in zip(table.column_names, table.columns, strict=True):
         if name in unread:

@@ -10,7 +10,8 @@ from evalcore.reading.formats.cells import Cells
 from evalcore.reading.formats.source import check_width
 from evalcore.reading.formats.text import Text
 from evalcore.tables.vocabulary import CORRECT_WORDS, meaning, words
-from evalcore.util.wording import plural, quoted
+from evalcore.util.messages import message
+from evalcore.util.wording import counted, quoted
 
 # A name stands after a separator, or begins with a word that only a name would.
 _FIELD = re.compile(
@@ -56,7 +57,8 @@ def read_labelled_lines(text: Text) -> Cells | None:
     columns = [pa.chunked_array([pa.array(values, pa.string())]) for values in cells.values()]
     notices = []
     if skipped:
-        notices.append(Notice(f"Skipped {plural(len(skipped), 'other line')}.", f"One reads {quoted(skipped[0])}."))
+        text = counted("Skipped {count} other line.", "Skipped {count} other lines.", len(skipped))
+        notices.append(Notice(text, message("One reads {line}.", line=quoted(skipped[0]))))
     return Cells(list(cells), columns, notices, None, is_typed=True, options=("encoding",))
 
 

@@ -10,9 +10,10 @@ from statistics import median_high
 from evalcore.errors import InputError
 from evalcore.tables.numbers import MISSING_NUMBERS
 from evalcore.tables.table import folded
+from evalcore.util.messages import message
 
 Lines = Sequence[Sequence[str]]
-EMPTY = "The file is empty. It needs a header and one row for each prediction."
+EMPTY = message("The file is empty. It needs a header and one row for each prediction.")
 _TITLE_ROWS = 40  # the header is sought among these
 _COMPARED_ROWS = 300  # below a row, in which its values are sought again
 _LONE_CELL_WEIGHT = 0.2  # lines of one cell are often titles or remarks, so they count for less
@@ -54,7 +55,9 @@ def possible_layouts(rows: Lines, header: int | None) -> list[Layout]:
     if header is None:
         return list(top.layouts())
     if not 0 <= header <= len(rows):
-        raise InputError(f"The header cannot be on line {header}. Give a line near the top of the file.")
+        raise InputError(
+            message("The header cannot be on line {line}. Give a line near the top of the file.", line=header)
+        )
     return [top.headed(header - 1, header, rows[header - 1]) if header else top.bare(top.first_full)]
 
 

@@ -17,7 +17,8 @@ from evalcore.tables.labels import canonical
 from evalcore.tables.numbers import NotNumbersError, parse_numbers
 from evalcore.tables.unread import Unread
 from evalcore.tables.vocabulary import METRIC_WORDS, TOTAL_WORDS, meaning, words
-from evalcore.util.wording import plural, quoted
+from evalcore.util.messages import message
+from evalcore.util.wording import counted, quoted
 
 _BINARY_CELLS = {
     "tp": ("positive", "positive"),
@@ -59,12 +60,18 @@ def as_counted_lines(cells: Cells, options: FileOptions) -> Cells | None:
         return None
     while len(grid[0]) > 1 and not any(row[-1] for row in grid):  # a separator at the end of each line
         grid = [row[:-1] for row in grid]
-    notices = [Notice("The file is a confusion matrix, so it has no scores and no single rows.")]
+    notices = [Notice(message("The file is a confusion matrix, so it has no scores and no single rows."))]
     if beside:
-        notices.append(Notice(f"Left out {plural(beside, 'column')} beside the matrix."))
+        notices.append(
+            Notice(
+                counted(
+                    "Left out {count} column beside the matrix.", "Left out {count} columns beside the matrix.", beside
+                )
+            )
+        )
     if cells.is_from_numpy and truth_on is None:
         truth_on = "rows"
-        notices.append(Notice("Its rows were read as the truth, since scikit-learn prints them so."))
+        notices.append(Notice(message("Its rows were read as the truth, since scikit-learn prints them so.")))
     lines = _four_counts(grid) or _labelled(grid, truth_on) or _unlabelled(grid, truth_on, has_header=has_header)
     if lines is None:
         return None
@@ -104,10 +111,15 @@ def _whole_counts(counts: Sequence[str], decimal: str | None) -> list[str]:
     try:
         values = parse_numbers(pa.array(counts, pa.string()), decimal)
     except NotNumbersError as fault:
-        raise InputError(f"The matrix has {quoted(counts[fault.position])}, where a count is needed.") from None
+        raise InputError(
+            message("The matrix has {value}, where a count is needed.", value=quoted(counts[fault.position]))
+        ) from None
     if (values % 1 != 0).any() or any(count.endswith("%") for count in counts):
         raise InputError(
-            "The matrix holds shares or weighted sums, which do not say how many rows there were. Export the counts."
+            message(
+                "The matrix holds shares or weighted sums, which do not say how many rows there were. Export the "
+                "counts."
+            )
         )
     return [f"{value:.0f}" for value in values]
 
@@ -224,7 +236,8 @@ def _lines(rows: list[str], columns: list[str], counts: _Grid, side: str | None)
     side = side or _side_by_totals(counts)
     if side is None:
         raise AmbiguousError(
-            "This looks like a confusion matrix. Say whether the truth is on its rows or its columns.", matrix=MATRIX
+            message("This looks like a confusion matrix. Say whether the truth is on its rows or its columns."),
+            matrix=MATRIX,
         )
     cells = [(rows[i], columns[j], count or "0") for i, line in enumerate(counts) for j, count in enumerate(line)]
     return cells if side == "rows" else [(truth, predicted, count) for predicted, truth, count in cells]

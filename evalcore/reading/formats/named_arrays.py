@@ -12,6 +12,7 @@ from evalcore.reading.formats.cells import Cells, concatenated
 from evalcore.reading.formats.frames import from_frame
 from evalcore.tables.table import TUNING_SPLIT
 from evalcore.tables.vocabulary import PART_OF_WORD, meaning, words
+from evalcore.util.messages import message
 from evalcore.util.wording import listed
 
 
@@ -38,12 +39,18 @@ def _equally_long(arrays: Mapping[str, Sized]) -> Cells:
     size = max(sizes, key=lambda size: (sizes[size], size), default=0)
     kept = {name: values for name, values in arrays.items() if len(values) == size}
     if len(kept) == 1 < len(arrays):
-        raise InputError(f"{listed(arrays)} differ in length. Give each one a value for every row.")
+        raise InputError(
+            message("{names} differ in length. Give each one a value for every row.", names=listed(arrays))
+        )
     return replace(from_frame(kept), notices=_unused([name for name in arrays if name not in kept]))
 
 
 def _unused(names: list[str]) -> list[Notice]:
-    return [Notice(f"Left out {listed(names)}, whose length is not that of the rows.")] if names else []
+    return (
+        [Notice(message("Left out {names}, whose length is not that of the rows.", names=listed(names)))]
+        if names
+        else []
+    )
 
 
 def stacked(parts: Mapping[str, Cells], header: str) -> Cells:

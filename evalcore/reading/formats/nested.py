@@ -20,7 +20,8 @@ from evalcore.tables.opaque import FEWEST_DIMENSIONS, OpaqueColumn
 from evalcore.tables.profile import profile
 from evalcore.tables.vocabulary import EMBEDDING_HEADERS, OUTPUT_ROLES, meaning
 from evalcore.util.arrays import distinct
-from evalcore.util.wording import quoted
+from evalcore.util.messages import message
+from evalcore.util.wording import amount, quoted
 
 ARROW_ERRORS = (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError)
 _LITERAL_ERRORS = (SyntaxError, ValueError, TypeError, RecursionError, MemoryError)
@@ -216,8 +217,13 @@ def _vector_places(column: Column, size: int) -> _Named:
     odd_row = pc.index(pc.not_equal(pc.list_value_length(parts), size), True).as_py()
     if odd_row >= 0:
         raise InputError(
-            f"Column {quoted(column.name)} holds lists of {size} numbers, but not in row {odd_row + 1:,}. "
-            "Give every row a number for each class."
+            message(
+                "Column {column} holds lists of {count} numbers, but not in row {row}. Give every row a number for "
+                "each class.",
+                column=quoted(column.name),
+                count=size,
+                row=amount(odd_row + 1),
+            )
         )
     for place, name in enumerate(_place_names(column.header, size)):
         yield name, pc.list_element(parts, place)
@@ -248,8 +254,13 @@ def _check_literals(column: Column) -> None:
             is_sound = False
         if not is_sound:
             raise InputError(
-                f"Column {quoted(column.name)} holds a score for each class, but has {quoted(text)} in row "
-                f"{np.argmax(column.levels.codes == code) + 1:,}. Correct that cell, or leave it blank."
+                message(
+                    "Column {column} holds a score for each class, but has {value} in row {row}. Correct that cell, or "
+                    "leave it blank.",
+                    column=quoted(column.name),
+                    value=quoted(text),
+                    row=amount(np.argmax(column.levels.codes == code) + 1),
+                )
             )
 
 

@@ -17,6 +17,7 @@ from evalcore.reading.formats.frames import from_arrow
 from evalcore.reading.formats.source import Source, check_unpacked, check_width
 from evalcore.tables.unread import Unread
 from evalcore.tables.vocabulary import meaning
+from evalcore.util.messages import message
 
 _TEXTS = (pa.string(), pa.large_string(), pa.string_view())
 _FLOATS = (pa.float32(), pa.float64())
@@ -56,7 +57,7 @@ def _opened(source: Source) -> Iterator[IO[bytes]]:
         with source.open() as stream:
             yield stream
     except (pa.ArrowException, OSError, UnicodeError) as error:
-        raise InputError("The Parquet file is cut short or damaged. Copy or export it again.") from error
+        raise InputError(message("The Parquet file is cut short or damaged. Copy or export it again.")) from error
 
 
 def _unwanted_numbers(source: Source, fields: list[pa.Field]) -> list[int]:

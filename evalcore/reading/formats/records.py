@@ -19,7 +19,8 @@ from evalcore.reading.formats.nested import ARROW_ERRORS
 from evalcore.reading.formats.source import BLOCK_BYTES, LONGEST_LINE, Source, check_nested, check_unpacked, check_width
 from evalcore.reading.formats.text import Text
 from evalcore.tables.vocabulary import meaning
-from evalcore.util.wording import listed
+from evalcore.util.messages import message
+from evalcore.util.wording import amount, listed, sentences
 
 _VISIBLE = re.compile(r"\S")
 _PART = "part"  # the column that says which of a file's tables a row came from
@@ -49,10 +50,11 @@ def _cells(text: Text) -> Cells:
     try:
         documents = list(_documents(content))
     except json.JSONDecodeError as error:
-        cut = " The file looks cut short." if content.rstrip()[-1] not in "]}" else ""
-        raise InputError(f"Line {error.lineno:,} is not valid JSON: {error.msg}.{cut} Export it again.") from error
+        fault = message("Line {line} is not valid JSON: {reason}.", line=amount(error.lineno), reason=error.msg)
+        cut = message("The file looks cut short.") if content.rstrip()[-1] not in "]}" else ""
+        raise InputError(sentences(fault, cut, message("Export it again."))) from error
     except ValueError as error:
-        raise InputError("The file holds a number with thousands of digits. Put quotes round it.") from error
+        raise InputError(message("The file holds a number with thousands of digits. Put quotes round it.")) from error
     return _from_document(documents if len(documents) > 1 else documents[0])
 
 
@@ -123,7 +125,7 @@ def _from_document(document: Any) -> Cells:
         read = {name: _from_document(table) for name, table in tables.items()}
         cells = stacked(read, _PART) if len(read) > 1 else next(iter(read.values()))
         others = [name for name in every_table if name not in tables]
-        notices = [Notice(f"Left out the other lists, {listed(others)}.")] if others else []
+        notices = [Notice(message("Left out the other lists, {names}.", names=listed(others)))] if others else []
         return replace(cells, notices=[*cells.notices, *notices])
     if parts and all(isinstance(part, dict) for part in parts):
         if all(key.isdecimal() for key in document) or len(parts) > len(parts[0]):
@@ -184,7 +186,10 @@ def _from_rows(rows: list[Any]) -> Cells:
         rows = [dict(zip(map(str, rows[0]), row, strict=True)) for row in rows[1:]]
     if not all(isinstance(row, dict) for row in rows):
         raise InputError(
-            'The JSON file holds no table. Write a list of objects, such as [{"actual": 1, "score": 0.9}].'
+            message(
+                "The JSON file holds no table. Write a list of objects, such as {example}.",
+                example='[{"actual": 1, "score": 0.9}]',
+            )
         )
     if rows and all(_are_columns(row, max(2 * len(rows), _FEWEST_IN_A_BATCH)) for row in rows):
         rows = [line for row in rows for line in _lines_of(row)]

@@ -15,7 +15,8 @@ from evalcore import settings
 from evalcore.errors import InputError, TooLargeError
 from evalcore.options import DATE_ORDERS, MATRIX
 from evalcore.tables.vocabulary import meaning
-from evalcore.util.wording import file_size, listed, quoted
+from evalcore.util.messages import message
+from evalcore.util.wording import amount, file_size, listed, quoted
 
 BLOCK_BYTES = 2**20
 LONGEST_LINE = 64 * 2**20
@@ -68,7 +69,9 @@ class Source:
                     return cls.from_bytes(path.name, file.read(settings.UPLOAD_BYTES.value + 1))
             return cls(name or path.name, lambda: path.open("rb"), path.stat().st_size, path=path)
         except OSError as error:
-            raise InputError(f"Cannot open {quoted(str(path))}: {error.strerror}. Check the path.") from error
+            raise InputError(
+                message("Cannot open {path}: {reason}. Check the path.", path=quoted(str(path)), reason=error.strerror)
+            ) from error
 
     @classmethod
     def from_bytes(cls, name: str, content: bytes) -> "Source":
@@ -106,8 +109,12 @@ class Source:
         limit = settings.UPLOAD_BYTES.value
         if self.size > limit:
             raise TooLargeError(
-                f"The file is over the limit of {file_size(limit)}. Drop the columns you do not need, "
-                f"save it as Parquet or raise {settings.UPLOAD_BYTES.variable}."
+                message(
+                    "The file is over the limit of {limit}. Drop the columns you do not need, save it as Parquet or "
+                    "raise {setting}.",
+                    limit=file_size(limit),
+                    setting=settings.UPLOAD_BYTES.variable,
+                )
             )
 
     def unzipped(self) -> "Source":
@@ -124,10 +131,13 @@ class Source:
                 check_unpacked(size)
                 if unbroken > LONGEST_LINE:
                     raise InputError(
-                        f"Unpacked, the file has a line of over {file_size(LONGEST_LINE)}: it is no table."
+                        message(
+                            "Unpacked, the file has a line of over {limit}: it is no table.",
+                            limit=file_size(LONGEST_LINE),
+                        )
                     )
         except (OSError, pa.ArrowException) as error:
-            raise InputError("The gzip file is cut short or damaged. Copy or download it again.") from error
+            raise InputError(message("The gzip file is cut short or damaged. Copy or download it again.")) from error
         return Source(self.name.removesuffix(".gz"), open_inside, size, self.wanted)
 
 
@@ -135,8 +145,11 @@ def check_unpacked(size: float) -> None:
     limit = settings.UNPACKED_BYTES.value
     if size > limit:
         raise TooLargeError(
-            f"Unpacked, the data is over the limit of {file_size(limit)}. Keep fewer rows or columns, "
-            f"or raise {settings.UNPACKED_BYTES.variable}."
+            message(
+                "Unpacked, the data is over the limit of {limit}. Keep fewer rows or columns, or raise {setting}.",
+                limit=file_size(limit),
+                setting=settings.UNPACKED_BYTES.variable,
+            )
         )
 
 
@@ -144,8 +157,13 @@ def check_width(columns: int) -> None:
     limit = settings.COLUMNS.value
     if columns > limit:
         raise InputError(
-            f"The table has {columns:,} columns, over the limit of {limit:,}. Drop those you do not need, "
-            f"or raise {settings.COLUMNS.variable}."
+            message(
+                "The table has {count} columns, over the limit of {limit}. Drop those you do not need, or raise "
+                "{setting}.",
+                count=amount(columns),
+                limit=amount(limit),
+                setting=settings.COLUMNS.variable,
+            )
         )
 
 
@@ -157,7 +175,11 @@ def check_nested(values: Collection[object], depth: int = 0) -> int:
     if not has_lists and not has_objects:
         return 1
     if depth > DEEPEST_NESTING:
-        raise InputError(f"A value is nested over {DEEPEST_NESTING} levels deep, too deeply for a table. Flatten it.")
+        raise InputError(
+            message(
+                "A value is nested over {depth} levels deep, too deeply for a table. Flatten it.", depth=DEEPEST_NESTING
+            )
+        )
     fields: dict[object, list[object]] = defaultdict(list)
     if has_objects:
         for value in values:

@@ -17,7 +17,8 @@ from evalcore.tables.column import Column, Spelling
 from evalcore.tables.opaque import OpaqueColumn
 from evalcore.tables.tags import are_tags, is_tag
 from evalcore.tables.vocabulary import meaning
-from evalcore.util.wording import plural, quoted
+from evalcore.util.messages import message
+from evalcore.util.wording import amount, counted, quoted
 
 SENTENCE = "sentence"
 _LINES_TRIED, _CELLS_TRIED = 2_000, 50
@@ -79,7 +80,14 @@ def _conll_cells(text: Text, separator: str | None, width: int, tagged: list[int
                 )
                 sentences.append(sentence)
             elif len(fields) > 1 and any(map(is_tag, fields[1:])) and not line.startswith("#"):
-                raise InputError(f"Line {number:,} lacks a tag. Give every word {plural(width, 'cell')}.")
+                raise InputError(
+                    counted(
+                        "Line {line} lacks a tag. Give every word {count} cell.",
+                        "Line {line} lacks a tag. Give every word {count} cells.",
+                        width,
+                        line=amount(number),
+                    )
+                )
             else:
                 skipped.append(line.strip())
     columns = [
@@ -87,9 +95,8 @@ def _conll_cells(text: Text, separator: str | None, width: int, tagged: list[int
     ]
     notices = []
     if skipped:
-        notices.append(
-            Notice(f"Skipped {plural(len(skipped), 'line')} without tags.", f"One reads {quoted(skipped[0])}.")
-        )
+        remark = counted("Skipped {count} line without tags.", "Skipped {count} lines without tags.", len(skipped))
+        notices.append(Notice(remark, message("One reads {line}.", line=quoted(skipped[0]))))
     if sentence > 1 and SENTENCE not in headers:
         headers, columns = [*headers, SENTENCE], [*columns, pa.chunked_array([sentences])]
     return Cells(headers, columns, notices, ".", is_typed=True, options=("encoding", "header"))
@@ -105,10 +112,20 @@ def word_by_word(columns: list[Column], notices: list[Notice]) -> list[Column]:
     sizes = lengths.max(axis=0)
     check_unpacked(8 * int(sizes.sum()) * len(columns))
     if uneven := int((lengths != sizes).any(axis=0).sum()):
-        text = f"In {plural(uneven, 'sentence')} the lists of tags differ in length, and were matched from the start."
+        text = counted(
+            "In {count} sentence the lists of tags differ in length, and were matched from the start.",
+            "In {count} sentences the lists of tags differ in length, and were matched from the start.",
+            uneven,
+        )
         notices.append(Notice(text, is_warning=True))
     if empty := int((sizes == 0).sum()):
-        notices.append(Notice(f"Skipped {plural(empty, 'sentence')} without any tag."))
+        notices.append(
+            Notice(
+                counted(
+                    "Skipped {count} sentence without any tag.", "Skipped {count} sentences without any tag.", empty
+                )
+            )
+        )
     for column in columns:
         if column not in lists and not column.is_typed_number and not isinstance(column, OpaqueColumn):
             cells = _lists(column)

@@ -9,6 +9,7 @@ from typing import IO
 from evalcore.errors import InputError
 from evalcore.reading.formats.source import BLOCK_BYTES, LONGEST_LINE, Source
 from evalcore.util.encodings import detected
+from evalcore.util.messages import message
 from evalcore.util.wording import quoted
 
 _CELL_ENDS = re.compile(rb'[,;\t\r\n"]+')
@@ -29,7 +30,9 @@ class Text:
         try:
             "".encode(encoding)
         except (LookupError, ValueError) as error:
-            raise InputError(f"{quoted(encoding)} is no encoding. Try utf-8, cp1252, big5 or gb18030.") from error
+            raise InputError(
+                message("{name} is no encoding. Try utf-8, cp1252, big5 or gb18030.", name=quoted(encoding))
+            ) from error
         usual_name = codecs.lookup(encoding).name.replace("ascii", "utf-8").replace("utf-8-sig", "utf-8")
         return cls(source, usual_name, has_quotes, is_ascii)
 
@@ -77,7 +80,9 @@ def _detected(block: bytes) -> str:
 
 def _unreadable() -> InputError:
     return InputError(
-        "The file is binary, or text in an unknown encoding. Save the table as CSV, Excel, Parquet or JSON, "
-        "or name the encoding.",
+        message(
+            "The file is binary, or text in an unknown encoding. Save the table as CSV, Excel, Parquet or JSON, or "
+            "name the encoding."
+        ),
         encoding=(),
     )

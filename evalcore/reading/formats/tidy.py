@@ -25,7 +25,8 @@ from evalcore.tables.table import INDEX, Table, folded
 from evalcore.tables.unread import Unread, UnreadColumn
 from evalcore.tables.vocabulary import METRIC_WORDS, REMARK, TOTAL_WORDS
 from evalcore.util.arrays import Ints
-from evalcore.util.wording import plural
+from evalcore.util.messages import message
+from evalcore.util.wording import counted
 
 _UNNAMED = re.compile(r"|unnamed: \d+|__index_level_0__|\.\.\.1", re.IGNORECASE)
 _MOST_FOOTERS = 20
@@ -39,7 +40,11 @@ _UNIT = re.compile(r"[(\[].*[)\]]|[-%–]+|units?", re.IGNORECASE)
 
 
 def title_notice(layout: Layout) -> list[Notice]:
-    return [Notice(f"Skipped {plural(layout.title, 'line')} above the table.")] if layout.title else []
+    if not layout.title:
+        return []
+    return [
+        Notice(counted("Skipped {count} line above the table.", "Skipped {count} lines above the table.", layout.title))
+    ]
 
 
 def tidy(name: str, cells: Cells, options: FileOptions) -> Table:
@@ -52,7 +57,7 @@ def tidy(name: str, cells: Cells, options: FileOptions) -> Table:
     if columns and len(columns[0]) and not cells.is_typed:
         columns = _without_added_rows(columns, notices)
     if not columns or not len(columns[0]):
-        raise InputError("The file has a header but no rows. Export it again with the predictions in it.")
+        raise InputError(message("The file has a header but no rows. Export it again with the predictions in it."))
     columns = [column for column in columns if column.header or len(column.levels.values)]
     columns = [part for column in word_by_word(list(_with_headers(columns)), notices) for part in unpacked(column)]
     if not columns:
@@ -121,16 +126,22 @@ def _without_added_rows(columns: list[Column], notices: list[Notice]) -> list[Co
         repeats = np.setdiff1d(_rows_reading(columns, [column.header for column in columns]), blank).tolist()
         dropped.update(repeats)
         if repeats:
-            notices.append(Notice(f"Skipped {plural(len(repeats), 'repeat')} of the header."))
-    for kind, is_added, rows, most in (
-        ("units", _is_units, range(size), 1),
-        ("totals or remarks", _is_footer, range(size)[::-1], _MOST_FOOTERS),
+            notices.append(
+                Notice(
+                    counted(
+                        "Skipped {count} repeat of the header.", "Skipped {count} repeats of the header.", len(repeats)
+                    )
+                )
+            )
+    for skipped, is_added, rows, most in (
+        (message("Skipped a row of units."), _is_units, range(size), 1),
+        (message("Skipped a row of totals or remarks."), _is_footer, range(size)[::-1], _MOST_FOOTERS),
     ):
         for row in list(islice((row for row in rows if row not in dropped), most)):
             if size - len(dropped) < _FEWEST_ROWS_LEFT or not is_added(columns, row):
                 break
             dropped.add(row)
-            notices.append(Notice(f"Skipped a row of {kind}."))
+            notices.append(Notice(skipped))
     if not dropped:
         return columns
     data_rows = np.delete(np.arange(size), list(dropped))

@@ -12,6 +12,7 @@ from evalcore.tables.column import Column
 from evalcore.tables.numbers import MISSING_NUMBERS
 from evalcore.tables.opaque import OpaqueColumn
 from evalcore.tables.profile import profile
+from evalcore.util.messages import message
 from evalcore.util.wording import quoted
 
 _AMOUNT = re.compile(r"([^\d\s.,+−(-]{0,4}) ?([+−-]?\d[\d.,' ]{0,30}?) ?([^\d\s.,)%]{0,5}\.?)")
@@ -34,7 +35,7 @@ def without_unit(column: Column, notices: list[Notice]) -> Column:
     unit = _shared_unit(column) if _may_have_unit(column) else None
     if unit is None:
         return column
-    notices.append(Notice(f"{quoted(column.name)} is in {unit}."))
+    notices.append(Notice(message("{column} is in {unit}.", column=quoted(column.name), unit=unit)))
     spelling = replace(column.spelling, unit=unit)
     if _GROUPED_BY_COMMAS.fullmatch(unit) and spelling.decimal in (None, "?"):
         spelling = replace(spelling, decimal=".")
@@ -71,7 +72,11 @@ def with_serial_dates(column: Column, notices: list[Notice]) -> Column:
     first, last = np.fmin.reduce(days), np.fmax.reduce(days)
     if not _SERIAL_DAYS[0] <= first <= last <= min(_SERIAL_DAYS[1], first + _WIDEST_SPAN_DAYS):
         return column
-    notices.append(Notice(f"{quoted(column.name)} counts days as a spreadsheet does, and was read as dates."))
+    notices.append(
+        Notice(
+            message("{column} counts days as a spreadsheet does, and was read as dates.", column=quoted(column.name))
+        )
+    )
     seconds = pa.array(np.round((days - _EPOCH_SERIAL) * 86_400), from_pandas=True).cast(pa.int64())
     times = seconds.cast(pa.timestamp("s"))
     return replace(column, cells=pa.chunked_array([times.cast(pa.date32()) if column.is_whole else times]))

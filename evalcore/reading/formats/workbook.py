@@ -17,7 +17,8 @@ from evalcore.reading.formats.tidy import title_notice
 from evalcore.reading.guessing.layouts import best_layout
 from evalcore.tables.table import folded
 from evalcore.tables.vocabulary import meaning
-from evalcore.util.wording import exact, file_size, listed, quoted
+from evalcore.util.messages import message
+from evalcore.util.wording import amount, exact, file_size, listed, quoted
 
 _CELL_BYTES = 40  # a sheet is loaded as a full rectangle, however few of its cells are filled
 _TALL_ROWS = 20
@@ -40,7 +41,7 @@ def read_workbook(source: Source, options: FileOptions) -> Cells:
             rows = sheet.to_python(skip_empty_area=False)
         except CalamineError as error:
             raise _explained(error) from error
-        notices = [Notice(f"Read the sheet {quoted(name)}.")] if len(book.sheet_names) > 1 else []
+        notices = [Notice(message("Read the sheet {name}.", name=quoted(name)))] if len(book.sheet_names) > 1 else []
     layout = best_layout([list(map(_text, row)) for row in rows[:_SAMPLE_ROWS]], options.header)
     merges = sheet.merged_cell_ranges if has_merges else None
     for (top, left), (bottom, right) in merges or ():
@@ -68,13 +69,19 @@ def _open(source: Source) -> CalamineWorkbook:
 
 def _explained(error: Exception) -> InputError:
     if isinstance(error, PasswordError):
-        return InputError("The workbook has a password. Save a copy without one.")
+        return InputError(message("The workbook has a password. Save a copy without one."))
     if limit := re.match(r"Cell limit exceeded \((\d+) cells requested, max (\d+)", str(error)):
         return InputError(
-            f"A sheet spans {int(limit[1]):,} cells, over the Excel reader's limit of {int(limit[2]):,}. "
-            "Delete any stray cell far from the table, or save it as CSV."
+            message(
+                "A sheet spans {count} cells, over the Excel reader's limit of {limit}. Delete any stray cell far from "
+                "the table, or save it as CSV.",
+                count=amount(int(limit[1])),
+                limit=amount(int(limit[2])),
+            )
         )
-    return InputError("The file is a damaged workbook, or an archive of another kind. Unpack it, or save it as .xlsx.")
+    return InputError(
+        message("The file is a damaged workbook, or an archive of another kind. Unpack it, or save it as .xlsx.")
+    )
 
 
 def _check_archive(archive: zipfile.ZipFile) -> None:
@@ -100,8 +107,14 @@ def _check_archive(archive: zipfile.ZipFile) -> None:
         limit = settings.UNPACKED_BYTES.value
         if width * height * _CELL_BYTES > limit:
             raise InputError(
-                f"A sheet reaches row {height:,} and column {width:,}, which unpacks to over {file_size(limit)}. "
-                f"Delete any stray cell far from the table, save it as CSV or raise {settings.UNPACKED_BYTES.variable}."
+                message(
+                    "A sheet reaches row {row} and column {column}, which unpacks to over {limit}. Delete any stray "
+                    "cell far from the table, save it as CSV or raise {setting}.",
+                    row=amount(height),
+                    column=amount(width),
+                    limit=file_size(limit),
+                    setting=settings.UNPACKED_BYTES.variable,
+                )
             )
 
 
@@ -116,7 +129,12 @@ def _pick_sheet(book: CalamineWorkbook, wanted: str | None) -> str:
         names = {folded(sheet.name): sheet.name for sheet in sheets}
         if folded(wanted) not in names:
             raise AmbiguousError(
-                f"There is no sheet {quoted(wanted)}. Choose {listed(names.values(), 12, 'or')}.", sheet=()
+                message(
+                    "There is no sheet {name}. Choose {sheets}.",
+                    name=quoted(wanted),
+                    sheets=listed(names.values(), 12, "or"),
+                ),
+                sheet=(),
             )
         return names[folded(wanted)]
     if len(sheets) == 1:
@@ -127,9 +145,11 @@ def _pick_sheet(book: CalamineWorkbook, wanted: str | None) -> str:
     likely = [name for name in filled if any(map(_names_two_roles, tops[name][:10]))] or filled
     likely = [name for name in likely if len(tops[name]) == _TALL_ROWS] or likely  # the rest explain it, or sum it up
     if not likely:
-        raise InputError("The workbook is empty. It needs a header and one row for each prediction.")
+        raise InputError(message("The workbook is empty. It needs a header and one row for each prediction."))
     if len(likely) > 1:
-        raise AmbiguousError(f"The workbook has tables on {listed(likely, 12)}. Choose a sheet.", sheet=())
+        raise AmbiguousError(
+            message("The workbook has tables on {sheets}. Choose a sheet.", sheets=listed(likely, 12)), sheet=()
+        )
     return likely[0]
 
 

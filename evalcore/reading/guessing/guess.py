@@ -14,6 +14,7 @@ from evalcore.tables.table import Table
 from evalcore.tables.vocabulary import ANSWER_FILE_WORDS, words
 from evalcore.tasks.correctness import Correctness
 from evalcore.tasks.regression import Regression
+from evalcore.util.messages import message
 from evalcore.util.wording import listed
 
 _TRUTH_ROLES = frozenset({"truth", "label"})
@@ -37,7 +38,8 @@ def answers_file(tables: Sequence[Table], truth: Sequence[str]) -> int | None:
     if (has_output[0] and has_truth[0]) or (truth and tables[0].get(truth[0]) is not None):
         return None
     raise AmbiguousError(
-        f"Which of {listed(table.name for table in tables)} holds the right answers? Name it.", truth_file=()
+        message("Which of {files} holds the right answers? Name it.", files=listed(table.name for table in tables)),
+        truth_file=(),
     )
 
 

@@ -9,6 +9,7 @@ from evalcore.reading.labels.class_columns import ClassNames
 from evalcore.tables.column import Column
 from evalcore.tables.profile import profile
 from evalcore.util.arrays import Bools, Floats, Ints, correlation
+from evalcore.util.messages import message
 from evalcore.util.wording import listed, quoted
 
 _ROUNDING = 1e-3  # a probability that was written with few digits may lie just outside its range
@@ -95,8 +96,12 @@ def _check_not_binary(column: Column, score: Floats, predicted: Ints, classes: l
     ):
         others = [label for code, label in enumerate(classes) if code not in predicted_codes]
         raise AmbiguousError(
-            f"{quoted(column.name)} looks like a two-class model's score, but the truth also has {listed(others)}. "
-            "Leave those rows out as missing, or say whose score it is.",
+            message(
+                "{column} looks like a two-class model's score, but the truth also has {classes}. Leave those rows out "
+                "as missing, or say whose score it is.",
+                column=quoted(column.name),
+                classes=listed(others),
+            ),
             missing=others[:1],
             score_of=(),
         )
@@ -112,8 +117,11 @@ def _with_one_predicted_class(column: Column, score: Floats, label: str, says_co
 
 def _two_readings(column: Column, example: str) -> AmbiguousError:
     return AmbiguousError(
-        f"{quoted(column.name)} could be the score of one class, or the model's confidence in whichever label it "
-        "predicted. Say whose score it is.",
+        message(
+            "{column} could be the score of one class, or the model's confidence in whichever label it predicted. Say "
+            "whose score it is.",
+            column=quoted(column.name),
+        ),
         score_of=(example, PREDICTED),
     )
 
@@ -133,8 +141,12 @@ def check_direction(column: Column, is_positive: Bools, counts: Floats | None, p
     mann_whitney_u = positives @ (np.cumsum(negatives) - negatives / 2)
     if 2 * mann_whitney_u < positives.sum() * negatives.sum():
         raise AmbiguousError(
-            f"{quoted(column.name)} is lower on the rows of {quoted(positive)}, the rarer class, so it may be the "
-            "other class's score. Say whose score it is, or which class is positive.",
+            message(
+                "{column} is lower on the rows of {name}, the rarer class, so it may be the other class's score. Say "
+                "whose score it is, or which class is positive.",
+                column=quoted(column.name),
+                name=quoted(positive),
+            ),
             score_of=(),
             positive=(),
         )

@@ -32,6 +32,7 @@ from evalcore.tables.vocabulary import (
     words,
 )
 from evalcore.util.arrays import correlation, rank_correlation
+from evalcore.util.messages import message
 from evalcore.util.wording import listed
 
 _MOST_SCORES = 200  # each is compared with every other
@@ -327,7 +328,8 @@ def _distinct(scores: list[Output]) -> list[Output]:
 
     if len(scores) > _MOST_SCORES:
         raise AmbiguousError(
-            f"Many columns could be scores: {listed(s.names[0] for s in scores)}. Name them.", score=()
+            message("Many columns could be scores: {columns}. Name them.", columns=listed(s.names[0] for s in scores)),
+            score=(),
         )
     return [s for s in scores if not any(is_logit_of(s, other) or is_confidence_of(s, other) for other in scores)]
 

@@ -18,6 +18,7 @@ from evalcore.reading.guessing.relations import (
 from evalcore.reading.guessing.truth import PLAIN_TRUTH, Candidate, is_result
 from evalcore.tables.column import Column
 from evalcore.tables.profile import profile
+from evalcore.util.messages import message
 from evalcore.util.wording import quoted
 
 _MOST_COLUMNS = 100  # bounds the work on a wide table
@@ -28,16 +29,28 @@ def objection(candidate: Candidate, proposal: Proposal, columns: Sequence[Column
     """A sentence, or nothing. A plain name such as `actual` outweighs the relations that a true column can have too."""
     column, is_plain = candidate.columns[0], candidate.points >= PLAIN_TRUTH
     if _is_placeholder(column, proposal, is_meant=is_plain or any(map(is_result, columns))):
-        return f"{quoted(column.name)} is 0 on every row, so it may only stand in for answers that are withheld."
+        return message(
+            "{column} is 0 on every row, so it may only stand in for answers that are withheld.",
+            column=quoted(column.name),
+        )
     if candidate.points and proposal.fit.level < Level.FITS and _predicts_another_thing(column, proposal, columns):
         output = (*proposal.answers, *proposal.scores)[0]
-        return f"{quoted(output.name)} does not follow {quoted(column.name)}, and seems to predict something else."
+        return message(
+            "{output} does not follow {column}, and seems to predict something else.",
+            output=quoted(output.name),
+            column=quoted(column.name),
+        )
     if is_plain:
         return ""
     if _follows_from(column, proposal, columns):
-        return f"{quoted(column.name)} follows from the model's output on every row, so it looks like the prediction."
+        return message(
+            "{column} follows from the model's output on every row, so it looks like the prediction.",
+            column=quoted(column.name),
+        )
     if proposal.answers and stays_the_same(proposal.answers[0], column, columns):
-        return f"{quoted(column.name)} changes from one model to the next, so it looks like the prediction."
+        return message(
+            "{column} changes from one model to the next, so it looks like the prediction.", column=quoted(column.name)
+        )
     return ""
 
 

@@ -22,6 +22,7 @@ from evalcore.tables.opaque import OpaqueColumn
 from evalcore.tables.profile import profile
 from evalcore.tables.table import Table
 from evalcore.tasks.regression import Regression
+from evalcore.util.messages import message
 from evalcore.util.wording import listed, quoted
 
 _IGNORED = "-100"  # PyTorch's default ignore_index
@@ -115,7 +116,7 @@ def with_models(files: Sequence[Aligned], roles: Roles, hints: Hints, truth: Tru
     model_files = range(1 if roles.truth_apart else 0, len(files))
     if hints.models and (hints.prediction or hints.scores):
         raise InputError(
-            "A model's columns are named twice. Name them in one way only.", model=(), prediction=(), score=()
+            message("A model's columns are named twice. Name them in one way only."), model=(), prediction=(), score=()
         )
     if hints.models:
         models += [_named_model(spec, files, model_files, truth, hints) for spec in hints.models]
@@ -123,10 +124,15 @@ def with_models(files: Sequence[Aligned], roles: Roles, hints: Hints, truth: Tru
         for number in set(model_files) - {model.file for model in models}:
             models += _models_in(files, number, roles, hints, truth)
     if hints.score_of is not None and not any(model.score_of for model in models):
-        raise InputError("There is no lone score column, so leave out whose score it is.", score_of=())
+        raise InputError(message("There is no lone score column, so leave out whose score it is."), score_of=())
     if len(models) > MOST_MODELS:
         raise AmbiguousError(
-            f"There are {len(models)} models, and at most {MOST_MODELS} fit. Name those to use.", model=()
+            message(
+                "There are {count} models, and at most {most} fit. Name those to use.",
+                count=len(models),
+                most=MOST_MODELS,
+            ),
+            model=(),
         )
     if _measures_distance(truth, models, files):
         roles = replace(roles, task=Regression.task)
@@ -161,8 +167,11 @@ def _with_scores_as_scores(model: Model, table: Table, truth: TruthColumns) -> M
         return model
     if model.scores not in ((), model.prediction):
         raise AmbiguousError(
-            f"{quoted(columns[0].name)} holds scores, not the classes of the truth. Choose it as the score, "
-            "or choose another prediction.",
+            message(
+                "{column} holds scores, not the classes of the truth. Choose it as the score, or choose another "
+                "prediction.",
+                column=quoted(columns[0].name),
+            ),
             score=(),
         )
     return replace(model, prediction=(), scores=model.prediction)
@@ -196,8 +205,10 @@ def _models_in(files: Sequence[Aligned], number: int, roles: Roles, hints: Hints
     models = [stated] if stated.answers and stated.scores else guess_models(free, truth, stated)
     if not models:
         raise NoModelError(
-            f"No column is clearly the model's output among {listed(column.name for column in table)}. "
-            "Choose its answers, its scores or both.",
+            message(
+                "No column is clearly the model's output among {columns}. Choose its answers, its scores or both.",
+                columns=listed(column.name for column in table),
+            ),
             prediction=(),
             score=(),
         )
@@ -225,7 +236,7 @@ def _model(outputs: ModelOutputs, file: int, hints: Hints, name: str = "") -> Mo
 
 def _named_model(spec: str, files: Sequence[Aligned], model_files: range, truth: TruthColumns, hints: Hints) -> Model:
     """The model `COL` or `NAME=COL,COL`, in the first file that has its columns."""
-    error = InputError(f"There is no column {quoted(spec)}.")
+    error = InputError(message("There is no column {name}.", name=quoted(spec)))
     for number in model_files:
         table = files[number].table
         # A column's own name may hold an equals sign or a comma.

@@ -28,7 +28,8 @@ from evalcore.reading.guessing.unnamed import digits_of, is_sideline, names_a_mo
 from evalcore.tables.column import Column
 from evalcore.tables.profile import profile
 from evalcore.tables.vocabulary import LATER_WORDS, METRIC_WORDS, MODEL_WORDS, OUTPUT_ROLES, VERSION_WORDS
-from evalcore.util.wording import listed, quoted
+from evalcore.util.messages import message
+from evalcore.util.wording import listed, quoted, sentences
 
 _POINTS_OF_LEVEL = {
     Level.UNRELATED: -2,
@@ -257,17 +258,21 @@ def winner(readings: Sequence[Reading], columns: Sequence[Column]) -> Reading:
     if best is not None and best.is_sure and not close:
         return best
     if _hold_metrics(columns) and not (best and best.is_sure):
-        raise AmbiguousError(f"{ONLY_METRICS} If one of its columns does hold the right answers, choose it.", truth=())
+        otherwise = message("If one of its columns does hold the right answers, choose it.")
+        raise AmbiguousError(sentences(ONLY_METRICS, otherwise), truth=())
     offered = (best, *close) if best is not None and best.is_sure else readings
     likely = [one for one in offered if one and len(one.candidate.columns) == 1 and not one.doubt]
     names = [one.column.name for one in likely if one.is_sure or one.proposal.fit.level >= Level.RENAMED][:_MOST_NAMED]
     if best is not None and best.doubt:
         evidence = best.doubt
     elif len(names) > 1 and close and best is not None and (best.is_sure or best.proposal.fit.level is Level.FITS):
-        evidence = f"The truth could be {listed(names, last='or')}."
+        evidence = message("The truth could be {columns}.", columns=listed(names, last="or"))
     elif names and any(one and len(one.candidate.columns) > 1 for one in (best, *close)):
-        evidence = f"The truth could be {quoted(names[0])} alone, or several labels."
+        evidence = message("The truth could be {column} alone, or several labels.", column=quoted(names[0]))
     else:
-        evidence = f"No column is clearly the truth among {listed(column.name for column in columns)}."
-        evidence += f" It may be {quoted(names[0])}." if names else ""
-    raise AmbiguousError(f"{evidence} Choose the column with the right answers.", truth=names)
+        evidence = message(
+            "No column is clearly the truth among {columns}.", columns=listed(column.name for column in columns)
+        )
+        if names:
+            evidence = sentences(evidence, message("It may be {column}.", column=quoted(names[0])))
+    raise AmbiguousError(sentences(evidence, message("Choose the column with the right answers.")), truth=names)

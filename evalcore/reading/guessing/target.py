@@ -25,6 +25,7 @@ from evalcore.tasks.many_classes import ManyClasses
 from evalcore.tasks.tagging import Tagging
 from evalcore.util.arrays import Floats, correlation
 from evalcore.util.cache import cached_property
+from evalcore.util.messages import message
 from evalcore.util.wording import quoted
 
 _SECTION = re.compile(r"\d+\.\d\d?\.\d")
@@ -190,8 +191,11 @@ class TruthColumns:
         if prediction is not None and self.is_right_or_wrong(prediction):
             if np.mean(are_equal(self.columns[0].sample, prediction.sample) == 1) < SOME_HITS:
                 raise AmbiguousError(
-                    f"{quoted(self.columns[0].name)} hardly repeats, and next to no answer equals it. If it is an id, "
-                    "choose another column. If it is free text, an exact match can count as right.",
+                    message(
+                        "{column} hardly repeats, and next to no answer equals it. If it is an id, choose another "
+                        "column. If it is free text, an exact match can count as right.",
+                        column=quoted(self.columns[0].name),
+                    ),
                     truth=(),
                     task=[Correctness.task],
                 )
@@ -245,8 +249,10 @@ class TruthColumns:
 
     def _task_question(self, task: str) -> AmbiguousError:
         return AmbiguousError(
-            f"{quoted(self.columns[0].name)} holds whole numbers, which could be classes or quantities. "
-            "Choose the task.",
+            message(
+                "{column} holds whole numbers, which could be classes or quantities. Choose the task.",
+                column=quoted(self.columns[0].name),
+            ),
             task=(task, "regression"),
         )
 

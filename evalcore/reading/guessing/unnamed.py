@@ -14,6 +14,7 @@ from evalcore.tables.profile import profile
 from evalcore.tables.table import INDEX, folded
 from evalcore.tables.vocabulary import CORRECT_WORDS, ERROR_WORDS, MODEL_WORDS, SIDE_WORDS
 from evalcore.util.arrays import correlation
+from evalcore.util.messages import message
 from evalcore.util.wording import listed
 
 _FARTHEST_FORECAST = 3  # standard deviations of the truth
@@ -105,8 +106,11 @@ def outputs_by_values(spare: Sequence[Column], truth: TruthColumns, *, may_ask: 
 def could_be_outputs(columns: Sequence[Column]) -> NoModelError:
     names = [column.name for column in columns]
     return NoModelError(
-        f"No column is named as the model's output, though {listed(names)} could be. Choose its answers, its scores "
-        "or both.",
+        message(
+            "No column is named as the model's output, though {columns} could be. Choose its answers, its scores or "
+            "both.",
+            columns=listed(names),
+        ),
         prediction=names,
         score=(),
     )

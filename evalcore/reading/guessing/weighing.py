@@ -25,6 +25,7 @@ from evalcore.tables.profile import profile
 from evalcore.tables.table import Table
 from evalcore.tables.vocabulary import CORRECT_WORDS
 from evalcore.tasks.correctness import Correctness
+from evalcore.util.messages import message
 
 _MANY_CLASSES, _ROWS_TO_A_CLASS = 20, 2  # beyond both, the “classes” are open answers
 
@@ -91,5 +92,5 @@ def as_graded(files: Sequence[Aligned], roles: Roles, hints: Hints) -> Roles:
             columns = columns_named(file.table, (*hints.prediction, *hints.models)) or grades(file.table)
             models += [Model("", number, (column.name,)) for column in columns]
     if not models:
-        raise AmbiguousError("No column clearly says whether each row was right. Choose it.", correct=())
+        raise AmbiguousError(message("No column clearly says whether each row was right. Choose it."), correct=())
     return replace(roles, truth=(), models=uniquely_named(models, files))

@@ -15,6 +15,7 @@ from evalcore.tables.labels import canonical, rough_classes, usual_positive
 from evalcore.tables.profile import profile
 from evalcore.tables.vocabulary import YES_AND_NO, Meaning, meaning
 from evalcore.util.arrays import Floats, Ints
+from evalcore.util.messages import message
 from evalcore.util.wording import joined, listed, quoted
 
 _BREAK = re.compile(r"""(?<=[\s_.:=(\[/"'-])|(?=[\s_.:=)\](/"'-])|(?<=[^\W\d])(?=\d)|(?<=[a-z])(?=[A-Z])""")
@@ -145,8 +146,11 @@ def score_classes(
     names = [column.name for column in columns]
     if is_ranked(columns) and names[0] not in label_map:
         raise AmbiguousError(
-            f"{listed(names)} fall from left to right on every row, so they look like ranked guesses. Use only the "
-            "first, as the predicted label's score, or say which class each is for.",
+            message(
+                "{columns} fall from left to right on every row, so they look like ranked guesses. Use only the first, "
+                "as the predicted label's score, or say which class each is for.",
+                columns=listed(names),
+            ),
             score_of=[PREDICTED],
             map=[f"{names[0]}={classes[0]}"],
         )
@@ -160,15 +164,22 @@ def score_classes(
         if order is not None:
             labels_in_order = [classes[code] for code in order]
             pairs = [
-                f"{quoted(name)} is {quoted(label)}"
+                message("{written} is {label}", written=quoted(name), label=quoted(label))
                 for name, label in zip(names[:_EXAMPLES], labels_in_order, strict=False)
             ]
-            return labels_in_order, [Notice(f"The score columns do not name the classes. Read so: {joined(pairs)}.")]
+            notice = Notice(
+                message("The score columns do not name the classes. Read so: {pairs}.", pairs=joined(pairs))
+            )
+            return labels_in_order, [notice]
     unmatched = [name for name, label in zip(names, labels, strict=True) if label is None] or names
     lacking = [label for label in classes if label not in matched] or classes
     raise AmbiguousError(
-        f"Cannot tell which class the scores in {listed(unmatched)} belong to; the classes are {listed(classes)}. "
-        "Say which class each is for.",
+        message(
+            "Cannot tell which class the scores in {columns} belong to; the classes are {classes}. Say which class "
+            "each is for.",
+            columns=listed(unmatched),
+            classes=listed(classes),
+        ),
         map=[f"{unmatched[0]}={lacking[0]}"],
     )
 

@@ -16,7 +16,8 @@ from evalcore.tables.labels import BOOLEANS, canonical, in_order, is_numeric, sp
 from evalcore.tables.numbers import MISSING_NUMBERS, MISSING_WORDS, are_versions
 from evalcore.tasks.matching import MOST_MATCHED, best_match
 from evalcore.util.arrays import Ints, bincount
-from evalcore.util.wording import joined, listed, percent, quoted
+from evalcore.util.messages import message
+from evalcore.util.wording import amount, joined, listed, percent, quoted, sentences, separated
 
 NUMBERED = "LABEL_{}"  # as Hugging Face names a class that has no name
 _FASTTEXT = "__label__"
@@ -38,17 +39,25 @@ def distinct_labels(column: Column) -> list[str]:
 
 def too_many_classes(name: str, count: int) -> InputError:
     return AmbiguousError(
-        f"Column {quoted(name)} has {count:,} different values, over the limit of {settings.CLASSES.value:,} classes. "
-        f"If it is an id, choose another column; if it is a quantity, choose regression; if it lists labels, "
-        f"choose multilabel; otherwise raise "
-        f"{settings.CLASSES.variable}."
+        message(
+            "Column {column} has {count} different values, over the limit of {limit} classes. If it is an id, choose "
+            "another column; if it is a quantity, choose regression; if it lists labels, choose multilabel; otherwise "
+            "raise {setting}.",
+            column=quoted(name),
+            count=amount(count),
+            limit=amount(settings.CLASSES.value),
+            setting=settings.CLASSES.variable,
+        )
     )
 
 
 def looks_like_id(name: str, task: str) -> InputError:
     return AmbiguousError(
-        f"Every row of {quoted(name)} has its own value, so it looks like an id. Choose the column with the "
-        "right answers, or confirm that this is it by naming the task.",
+        message(
+            "Every row of {column} has its own value, so it looks like an id. Choose the column with the right "
+            "answers, or confirm that this is it by naming the task.",
+            column=quoted(name),
+        ),
         truth=(),
         task=[task],
     )
@@ -109,14 +118,20 @@ def _gaps(truth: set[str], predicted: set[str], roles: Roles, notices: list[Noti
         for label in sorted(truth.intersection(doubtful)):
             if label not in predicted or len(labels - gaps - set(doubtful)) < _FEWEST_OTHER_CLASSES:
                 raise AmbiguousError(
-                    f"{quoted(label)} could be a class or a missing value. Say which: "
-                    "a missing value leaves its rows out.",
+                    message(
+                        "{label} could be a class or a missing value. Say which: a missing value leaves its rows out.",
+                        label=quoted(label),
+                    ),
                     missing=[label],
                     keep=[label],
                 )
-            notices.append(Notice(f"{quoted(label)} is read as a class, since both truth and prediction have it."))
+            notices.append(
+                Notice(
+                    message("{label} is read as a class, since both truth and prediction have it.", label=quoted(label))
+                )
+            )
     if words := sorted(gaps - {""}):
-        notices.append(Notice(f"Read {listed(words)} as missing."))
+        notices.append(Notice(message("Read {values} as missing.", values=listed(words))))
     return gaps
 
 
@@ -147,8 +162,10 @@ def _cases(truth: list[str], predicted: list[str], notices: list[Notice]) -> dic
         if len(group) > 1 and len(folded) > 1 and len(in_both & set(group)) < 2
     ]
     if groups:
-        examples = joined([" = ".join(map(quoted, group)) for group in groups[:_EXAMPLES]])
-        notices.append(Notice(f"Labels that differ only in letter case are one class: {examples}."))
+        examples = joined([separated(" = ", map(quoted, group)) for group in groups[:_EXAMPLES]])
+        notices.append(
+            Notice(message("Labels that differ only in letter case are one class: {examples}.", examples=examples))
+        )
     merged: dict[str, str] = {}
     for group in groups:
         spelling = next((label for label in group if label in in_both), group[0])
@@ -179,12 +196,14 @@ def _without_decoration(
         return by_spelling.get(fold(label)) or by_spelling.get(fold(canonical(bare)), label)
 
     plain_book = {text: class_of(label) for text, label in book.items()}
-    changes = [
-        f"{quoted(text)} is {quoted(label)}" for text, label in plain_book.items() if label and label != book[text]
-    ]
+    changes = [(text, label) for text, label in plain_book.items() if label and label != book[text]]
     if changes:
-        examples = f"{joined(changes[:_EXAMPLES])}."
-        notices.append(Notice("Answers that differ from a class only in form count as that class.", examples))
+        pairs = [
+            message("{written} is {label}", written=quoted(text), label=quoted(label))
+            for text, label in changes[:_EXAMPLES]
+        ]
+        remark = message("Answers that differ from a class only in form count as that class.")
+        notices.append(Notice(remark, message("{examples}.", examples=joined(pairs))))
     return plain_book
 
 
@@ -192,7 +211,7 @@ def _near_twins(classes: set[str]) -> list[Notice]:
     stripped = {label: label.strip(".!\"'。") for label in classes}
     twins = sorted((label, bare) for label, bare in stripped.items() if bare != label and bare in classes)
     return [
-        Notice(f"{listed(pair)} differ only in punctuation, and are counted as two classes.")
+        Notice(message("{labels} differ only in punctuation, and are counted as two classes.", labels=listed(pair)))
         for pair in twins[:_EXAMPLES]
     ]
 
@@ -230,7 +249,11 @@ def _mapping_question(
     truth: Column, prediction: Column, book: Codebook, classes: list[str], answers: list[str]
 ) -> InputError:
     """A mapping is suggested only if the rows bear it out."""
-    evidence = f"The truth has the labels {listed(classes)}, but the prediction has {listed(answers)}."
+    evidence = message(
+        "The truth has the labels {labels}, but the prediction has {predicted}.",
+        labels=listed(classes),
+        predicted=listed(answers),
+    )
     if max(len(classes), len(answers)) <= MOST_MATCHED:
         true_codes, predicted_codes = (
             label_codes(truth, book.truth, classes),
@@ -244,10 +267,9 @@ def _mapping_question(
             pairs = [f"{answers[old]}={classes[new]}" for old, new in match if answers[old] != classes[new]]
             accuracy = percent(sum(confusion[pair] for pair in match) / confusion.sum())
             if pairs:
-                return AmbiguousError(
-                    f"{evidence} Confirm the pairing that fits best, which makes {accuracy} right.", map=pairs
-                )
-    return AmbiguousError(f"{evidence} Say which predicted label means which true one.", map=())
+                request = message("Confirm the pairing that fits best, which makes {share} right.", share=accuracy)
+                return AmbiguousError(sentences(evidence, request), map=pairs)
+    return AmbiguousError(sentences(evidence, message("Say which predicted label means which true one.")), map=())
 
 
 def label_codes(column: Column, book: dict[str, str | None], classes: Sequence[str]) -> Ints:

@@ -12,6 +12,7 @@ from evalcore.tables.column import Column
 from evalcore.tables.texts import UNSPACED_SCRIPT
 from evalcore.tasks.discrete import NO_ANSWER
 from evalcore.util.arrays import largest
+from evalcore.util.messages import message
 from evalcore.util.wording import quoted
 
 BY_CLASS = "class"
@@ -87,8 +88,11 @@ def _first_group(texts: pa.Array, pattern: str) -> pa.Array:
         return pc.if_else(pc.match_substring_regex(texts, whole), pc.replace_substring_regex(texts, whole, r"\1"), None)
     except pa.ArrowInvalid as error:
         raise InputError(
-            f"Cannot use the pattern {quoted(pattern)}. It needs a group in brackets, as in Answer: (\\w+), and cannot "
-            "look ahead or behind.",
+            message(
+                "Cannot use the pattern {pattern}. It needs a group in brackets, as in Answer: (\\w+), and cannot look "
+                "ahead or behind.",
+                pattern=quoted(pattern),
+            ),
             extract=(),
         ) from error
 

@@ -13,6 +13,7 @@ from evalcore.tables.numbers import MISSING_NUMBERS, MISSING_WORDS
 from evalcore.tables.profile import FLAGS
 from evalcore.util.arrays import Floats, spaced
 from evalcore.util.cache import cached
+from evalcore.util.messages import message
 from evalcore.util.wording import quoted
 
 _BRACKETED = re.compile(r"(?:set|frozenset|list|c|array)?\(?[\[{(](.*?)[\]})]\)?", re.DOTALL)
@@ -35,7 +36,10 @@ def holds_lists(column: Column) -> bool:
     mark = _list_mark(column)
     if mark == " ":
         raise AmbiguousError(
-            f"The cells of {quoted(column.name)} could be classes or space-separated lists of labels. Choose the task.",
+            message(
+                "The cells of {column} could be classes or space-separated lists of labels. Choose the task.",
+                column=quoted(column.name),
+            ),
             task=("multiclass", "multilabel"),
         )
     return mark is not None
@@ -124,7 +128,11 @@ def flags(column: Column) -> Floats:
     for text, word in zip(column.levels.values, words, strict=False):
         if (word not in FLAGS and word not in MISSING_NUMBERS) or (word == "-1" and "0" in words):
             raise InputError(
-                f"Column {quoted(column.name)} has {quoted(text.as_py())}, where a label's 0 or 1 is needed."
+                message(
+                    "Column {column} has {value}, where a label's 0 or 1 is needed.",
+                    column=quoted(column.name),
+                    value=quoted(text.as_py()),
+                )
             )
     blank = 0.0 if words == ["x"] else np.nan  # in a column of ticks, a blank means no
     return np.array([*(FLAGS.get(word, np.nan) for word in words), blank])[column.levels.codes]

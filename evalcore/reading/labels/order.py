@@ -14,6 +14,7 @@ from evalcore.tables.vocabulary import SCALES
 from evalcore.tasks.multiclass import Multiclass
 from evalcore.tasks.ordinal import Ordinal
 from evalcore.tasks.predictions import Predictions
+from evalcore.util.messages import message
 from evalcore.util.wording import listed
 
 _MOST_ANSWERS = 50  # more than any scale has steps
@@ -26,14 +27,13 @@ def with_order(dataset: Dataset, *, asks: bool) -> Dataset:
         return dataset
     if not isinstance(first, Multiclass):
         if stated:
-            raise InputError("An order needs one of several classes for each row.", order=[NONE])
+            raise InputError(message("An order needs one of several classes for each row."), order=[NONE])
         return dataset
     order = _spelled(stated, first) if stated else _usual_order(first)
     if not order:
         return dataset
     models = {name: _in_order(cast("Multiclass", rows), order) for name, rows in dataset.models.items()}
-    reading = dataset.reading.replace(first.describe(), next(iter(models.values())).describe(), 1)
-    return replace(dataset, models=models, roles=replace(dataset.roles, order=order), reading=reading)
+    return replace(dataset, models=models, roles=replace(dataset.roles, order=order))
 
 
 def _usual_order(rows: Predictions) -> tuple[str, ...]:
@@ -57,9 +57,11 @@ def _spelled(stated: tuple[str, ...], rows: Predictions) -> tuple[str, ...]:
 
     order = tuple(map(as_in_file, stated))
     if lacking := [label for label in rows.classes if label not in order]:
-        raise InputError(f"The order lacks {listed(lacking)}. List every class, from low to high.", order=())
+        raise InputError(
+            message("The order lacks {classes}. List every class, from low to high.", classes=listed(lacking)), order=()
+        )
     if len(set(order)) < len(order):
-        raise InputError("The order names a class twice.", order=())
+        raise InputError(message("The order names a class twice."), order=())
     return order
 
 
