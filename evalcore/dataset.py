@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 
+from evalcore.data.nouns import PLURALS
 from evalcore.data.roles import NONE, Roles
 from evalcore.data.split import Split
 from evalcore.data.words import Words
@@ -15,8 +16,8 @@ from evalcore.tables.opaque import OpaqueColumn
 from evalcore.tables.table import Table
 from evalcore.tasks.predictions import Predictions
 from evalcore.util.cache import cached_property
-from evalcore.util.messages import derived, message
-from evalcore.util.wording import listed, quoted
+from evalcore.util.messages import derived, message, message_in
+from evalcore.util.wording import amount, listed, quoted
 
 _UNIT = message("unit")
 
@@ -60,7 +61,15 @@ class Dataset:
 
     @property
     def unit_words(self) -> Words:
+        if self.unit_noun in PLURALS:
+            return Words(PLURALS[self.unit_noun])
         return Words(derived(Words.plural_of, self.unit_noun), singular=self.unit_noun)
+
+    def count_of_units(self, size: int) -> str:
+        words = self.unit_words
+        return message_in(
+            "units", "{count} {nouns}", count=amount(size), nouns=words.noun if size == 1 else words.nouns
+        )
 
     @property
     def model_names(self) -> dict[str, str]:

@@ -43,9 +43,9 @@ from evalcore.tasks.single_label import SingleLabel
 from evalcore.tasks.unit_groups import UnitGroups
 from evalcore.util.arrays import Floats
 from evalcore.util.cache import cached, cached_property, cached_recently
-from evalcore.util.messages import message, message_in
+from evalcore.util.messages import message
 from evalcore.util.threads import each_of
-from evalcore.util.wording import listed, quoted, separated
+from evalcore.util.wording import COMMA, listed, quoted, separated
 from evalcore.view.choices import ALL, TEST, VALIDATION
 from evalcore.view.needs import Need
 from evalcore.view.view import SETTINGS, View
@@ -211,7 +211,7 @@ class Analysis(Generic[Task_co]):
         rows = rows.where(conditions)
         if self.view.per_unit is None or rows.units is None:
             return rows
-        return rows.per_unit(self.view.per_unit, self.dataset.unit_noun)
+        return rows.per_unit(self.view.per_unit, self.dataset.unit_words.noun)
 
     @cached_property
     def rows(self) -> Task_co:
@@ -349,7 +349,7 @@ class Analysis(Generic[Task_co]):
         keywords = self._cluster_keywords.get(cluster)
         if not keywords:
             return cluster
-        return message("{cluster}: {keywords}", cluster=cluster, keywords=separated(message_in("list", ", "), keywords))
+        return message("{cluster}: {keywords}", cluster=cluster, keywords=separated(COMMA, keywords))
 
     @cached_property
     def _cluster_keywords(self) -> dict[str, tuple[str, ...]]:

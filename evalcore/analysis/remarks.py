@@ -79,7 +79,7 @@ def mixed_units_notice(analysis: Analysis[Discrete]) -> Notice | None:
     if not (analysis.view.per_unit and analysis.dataset.unit and _has_mixed_truth(analysis.whole)):
         return None
     return Notice(
-        message("A {unit} counts as being in a class if any of its rows is.", unit=analysis.dataset.unit_noun)
+        message("A {unit} counts as being in a class if any of its rows is.", unit=analysis.dataset.unit_words.noun)
     )
 
 

@@ -212,6 +212,11 @@ def judge_targets(analysis: Analysis, glosses: Mapping[str, str]) -> list[Judgem
     return [_judged(analysis, Target.parse(text), glosses) for text in analysis.view.targets]
 
 
+def in_words(analysis: Analysis, text: str) -> str:
+    target = Target.parse(text)
+    return _wanted(analysis, target, metric_of(analysis, target.key), {})
+
+
 def _judged(analysis: Analysis, target: Target, glosses: Mapping[str, str]) -> Judgement:
     metric, words = metric_of(analysis, target.key), analysis.rows.words
     text: Callable[[float], str] = metric.text if metric else lambda cost: words.cost(cost)

@@ -1,6 +1,7 @@
 """The numbers that go into a metric's formula."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -8,7 +9,6 @@ from evalcore.analysis.model import Analysis
 from evalcore.metrics.count_metric import CountMetric
 from evalcore.metrics.loss_metric import LossMetric
 from evalcore.tasks.predictions import Predictions
-from evalcore.tasks.regression import Regression
 from evalcore.util.cache import cached
 
 _ROWS_SHOWN = 3
@@ -30,7 +30,7 @@ def class_fractions(analysis: Analysis, metric: CountMetric) -> list[Term]:
     return [Term(*term) for term in terms.tolist()]
 
 
-def first_rows(analysis: Analysis[Regression]) -> list[Term]:
+def first_rows(analysis: Analysis[Any]) -> list[Term]:
     """A few predictions with their truths. A reader without rows gets none."""
     rows = analysis.rows
     weights = np.ones(_ROWS_SHOWN) if rows.sample_weight is None else rows.sample_weight
@@ -41,5 +41,4 @@ def first_rows(analysis: Analysis[Regression]) -> list[Term]:
 @cached
 def denominator(rows: Predictions, metric: LossMetric) -> float:
     """What the sum of the losses is divided by."""
-    rows = rows.scored if metric.needs_scores else rows
     return rows.total_weight * (1 if metric.relative_to is None else rows.mean(metric.relative_to(rows)))

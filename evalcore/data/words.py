@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from evalcore.tables.conditions import Condition, spoken
-from evalcore.util.messages import message
+from evalcore.util.messages import derived, message
 from evalcore.util.wording import amount, counted, separated
 
 ROWS = message("rows")
@@ -47,10 +47,7 @@ class Words:
         """The singular, as in query, batch and payment."""
         if self.nouns == ROWS:
             return message("row")
-        if self.singular or self.nouns in _IRREGULAR:
-            return self.singular or _IRREGULAR[self.nouns]
-        noun = self.nouns if self.nouns.endswith(_ENDING_IN_IE) else re.sub("ies$", "y", self.nouns)
-        return re.sub("(?:(?<=ss|[cs]h)|(?<=x))es$|s$", "", noun)
+        return self.singular or derived(_singular_of, self.nouns)
 
     def count(self, size: float, adjective: str = "") -> str:
         """Such as “1,200 test payments”."""
@@ -84,3 +81,8 @@ class Words:
         if self.currency[-1:].isalpha():
             return separated("\N{NO-BREAK SPACE}", [figure, self.currency])
         return separated("", [self.currency, figure]) if self.currency else figure
+
+
+def _singular_of(nouns: str) -> str:
+    noun = nouns if nouns.endswith(_ENDING_IN_IE) else re.sub("ies$", "y", nouns)
+    return _IRREGULAR.get(nouns) or re.sub("(?:(?<=ss|[cs]h)|(?<=x))es$|s$", "", noun)

@@ -9,7 +9,7 @@ import pyarrow as pa
 from evalcore.analysis.errors.cases import neighbours, text_columns
 from evalcore.analysis.errors.mistakes import RowFilter
 from evalcore.analysis.model import Analysis
-from evalcore.present.exports import text_lines
+from evalcore.present.exports import text_lines, with_messages
 from evalcore.present.tasks import presenter_of
 from evalcore.stats.summary import Summary
 from evalcore.tables.texts import words_in
@@ -50,14 +50,9 @@ def cases(
             columns[_BASELINE] = baseline_columns[PREDICTED]
     if len(columns) > 1:
         columns.pop(OUTCOME, None)
-    lines = text_lines(pa.table(columns))[1:]
     own_cells = rows.own_cells()
     own_cells = own_cells | {_BASELINE: own_cells.get(PREDICTED, ())}
-
-    def fact(heading: str, cell: str) -> tuple[str, str]:
-        """Arrow keeps only the English of evalcore's own words, so their messages are looked up again."""
-        return heading, rows.words.name(next((own for own in own_cells.get(heading, ()) if own == cell), cell))
-
+    lines = with_messages(text_lines(pa.table(columns)), columns, own_cells)[1:]
     words = []
     if row_filter is not None:
         words = [
@@ -71,7 +66,7 @@ def cases(
             "place": place,
             "picture": thumbnail,
             "isWrong": bool(summary.is_wrong[row]),
-            "facts": [fact(name, cell) for name, cell in zip(columns, line, strict=True) if cell],
+            "facts": [(name, rows.words.name(cell)) for name, cell in zip(columns, line, strict=True) if cell],
             "texts": [
                 *((heading, pieces[number]) for heading, pieces in passages.items()),
                 *((name, _marked(shortened(table[name].text(place), _LONGEST_TEXT), words)) for name in texts),

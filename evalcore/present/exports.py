@@ -1,7 +1,7 @@
 """Tables as files to take away."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 
 import pyarrow as pa
 
@@ -11,6 +11,7 @@ from evalcore.present.blocks import TextRows
 from evalcore.util.messages import message, worded, worded_throughout
 from evalcore.util.wording import exact, number
 
+_FLAGS = message("True"), message("False")
 # For export.js, which puts a name and a format in their places.
 EXPORT_WORDS = {
     "saveAs": message("Save as"),
@@ -56,3 +57,14 @@ def text_lines(table: pa.Table, in_full: Collection[str] = ()) -> TextRows:
     named = zip(table.column_names, table.columns, strict=True)
     columns = [(cells.cast(pa.large_string()) if name in in_full else cells).to_pylist() for name, cells in named]
     return [table.column_names, *(list(map(text, line)) for line in zip(*columns, strict=True))]
+
+
+def with_messages(lines: TextRows, headings: Iterable[str], own_cells: Mapping[str, Iterable[str]]) -> TextRows:
+    """Arrow keeps only the English of evalcore's own `headings` and cells, so their messages are looked up again."""
+    own = {heading: heading for heading in headings}
+    header, *body = lines
+    known = [{cell: cell for cell in (*own_cells.get(name, ()), *_FLAGS)} if name in own else {} for name in header]
+    return [
+        [own.get(name, name) for name in header],
+        *([cells.get(cell, cell) for cells, cell in zip(known, line, strict=True)] for line in body),
+    ]

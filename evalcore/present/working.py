@@ -15,8 +15,8 @@ from evalcore.present.blocks import Working
 from evalcore.present.figures.heatmap import LIT
 from evalcore.present.figures.style import NEUTRAL, tint
 from evalcore.tasks.binary import Binary
+from evalcore.tasks.classification import Classification
 from evalcore.tasks.counts import Counts
-from evalcore.tasks.many_classes import ManyClasses
 from evalcore.util.arrays import significant
 from evalcore.util.messages import _, derived, message, worded
 from evalcore.util.wording import amount, number, sentences
@@ -28,9 +28,11 @@ _COUNT = re.compile("|".join(CELLS))
 _TERMS_SHOWN = 4
 _MOST_LIT = 30  # classes
 # How a value follows from a fraction, and the fraction from that value.
-_FRACTION: tuple[str, Callable[[float], float]] = "{} / {}", float
-_COMPLEMENT = "1 − {} / {}", lambda value: 1 - value
-_FORMS = {"rmse": ("√({} / {})", lambda value: value**2), "r2": _COMPLEMENT, "quadratic_kappa": _COMPLEMENT}
+_FORMS: dict[str, tuple[str, Callable[[float], float]]] = {
+    "rmse": ("√({} / {})", lambda value: value**2),
+    "r2": ("1 − {} / {}", lambda value: 1 - value),
+    "quadratic_kappa": ("1 − {} / {}", lambda value: 1 - value),
+}
 _ERROR_OF_A_ROW = {"mae": "|{} − {}|", "mse": "({} − {})²"}
 
 
@@ -49,7 +51,7 @@ def in_words(analysis: Analysis, metric: Metric, bottom: float | None = None) ->
     if isinstance(metric, CountMetric) and metric.is_share:
         bottom = float(metric.bottom(analysis.summary.counts))
     elif isinstance(metric, LossMetric) and not isinstance(metric, MedianLossMetric):
-        bottom = terms.denominator(analysis.rows, metric)
+        bottom = terms.denominator((analysis.summary.scored if metric.needs_scores else analysis.summary).rows, metric)
     return Working(steps if bottom is None else [*steps, *_as_fraction(analysis, metric, value, bottom)])
 
 
@@ -92,7 +94,7 @@ def _sum_of(parts: list[str], *, has_more: bool) -> str:
     return _arithmetic(" + ".join(["{}"] * len(parts) + ["…"] * has_more), *parts)
 
 
-def of_many_classes(analysis: Analysis[ManyClasses], metric: Metric) -> Working:
+def of_many_classes(analysis: Analysis[Classification], metric: Metric) -> Working:
     diagonal = [(code, code) for code in range(min(len(analysis.rows.classes), _MOST_LIT))]
     formula = formulas.of_counts(metric.key, analysis.view.beta)
     if not formula or not isinstance(metric, CountMetric) or not metric.per_class:
@@ -117,7 +119,7 @@ def of_many_classes(analysis: Analysis[ManyClasses], metric: Metric) -> Working:
 
 def _as_fraction(analysis: Analysis, metric: Metric, value: float, bottom: float) -> list[str]:
     """A reader without rows gets no sum of errors more exactly than its mean."""
-    form, fraction_of = _FORMS.get(metric.key, _FRACTION)
+    form, fraction_of = _FORMS.get(metric.key, ("{} / {}", float))
     top = fraction_of(value) * bottom
     is_exact = analysis.shows_rows or isinstance(metric, CountMetric | ShareMetric)
     steps = [_arithmetic(form, amount(top if is_exact else significant(top)), amount(bottom))]

@@ -6,8 +6,8 @@ from evalcore.data.roles import NONE, PREDICTED, Model, Roles
 from evalcore.dataset import Dataset
 from evalcore.reading.joining import Aligned
 from evalcore.tables.column import Column
-from evalcore.util.messages import message, message_in
-from evalcore.util.wording import counted, listed, quoted, separated
+from evalcore.util.messages import message
+from evalcore.util.wording import COMMA, SEMICOLON, counted, listed, quoted, separated
 
 _MOST_MODELS_NAMED = 3
 
@@ -23,7 +23,7 @@ def describe(roles: Roles, files: Sequence[Aligned], dataset: Dataset, model_by:
 
 
 def _in_a_row(facts: list[str]) -> str:
-    return separated(message_in("list", "; "), facts)
+    return separated(SEMICOLON, facts)
 
 
 def _truth(roles: Roles, files: Sequence[Aligned]) -> str:
@@ -36,7 +36,7 @@ def _truth(roles: Roles, files: Sequence[Aligned]) -> str:
 def _models(models: Sequence[Model]) -> list[str]:
     if len(models) == 1:
         return _outputs(models[0])
-    phrases = [separated(message_in("list", ", "), _outputs(model)) for model in models]
+    phrases = [separated(COMMA, _outputs(model)) for model in models]
     if len(set(phrases)) == 1:
         return [message("{outputs} of each of {count} files", outputs=phrases[0], count=len(models))]
     if len(models) > _MOST_MODELS_NAMED:

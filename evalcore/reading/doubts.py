@@ -16,8 +16,8 @@ from evalcore.tables.table import INDEX, Table
 from evalcore.tasks.classification import Classification
 from evalcore.tasks.predictions import Predictions
 from evalcore.util.label_sets import combinations_of
-from evalcore.util.messages import message, message_in
-from evalcore.util.wording import amount, counted, listed, percent, quoted, separated
+from evalcore.util.messages import message
+from evalcore.util.wording import SEMICOLON, amount, counted, listed, percent, quoted, separated
 
 _WEIGHT_NAME = re.compile(r"(sample|sampling|case|instance|survey|row|example) ?(weights?|wt)|樣本權重|样本权重")
 _COUNT_NAME = re.compile(r"counts?|cnt|n|freq|frequency|n rows|num rows|rows|anzahl|人數|人数|次數|次数|筆數|數量|数量")
@@ -152,7 +152,7 @@ def check_wordings(answers: Column, truth: Column) -> None:
                 "each gives {examples}. Say whether to do that.",
                 share=percent(share),
                 column=quoted(answers.name),
-                examples=separated(message_in("list", "; "), examples),
+                examples=separated(SEMICOLON, examples),
             ),
             extract=(BY_CLASS, NONE),
         )

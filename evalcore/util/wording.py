@@ -10,9 +10,10 @@ from functools import cache
 from typing import Literal
 
 from evalcore.util.languages import ENGLISH, current, locale_of
-from evalcore.util.messages import Message, derived, message, plural_message
+from evalcore.util.messages import Message, derived, message, message_in, plural_message
 
 NOTHING = "–"
+COMMA, SEMICOLON = message_in("list", ", "), message_in("list", "; ")  # for `separated`
 
 
 class _Figure(Message):
@@ -86,11 +87,6 @@ def rounded(threshold: float) -> str:
         if float(f"{threshold:.7g}") == threshold
         else exact(float(f"{threshold:.{4 + _decimals_short_of_one(threshold)}g}"))
     )
-
-
-def plural(count: float, noun: str, nouns: str = "") -> str:
-    word = noun if count == 1 else (nouns or f"{noun}s")
-    return f"{amount(count)} {word}"
 
 
 def counted(one: str, many: str, count: float, /, **values: object) -> str:

@@ -13,6 +13,7 @@ from evalcore.present.sections.history import followed_slices, history_chart, la
 from evalcore.server import identity
 from evalcore.ui.components import exports, text, widgets
 from evalcore.ui.forms import run_forms
+from evalcore.ui.forms.option_labels import labelled
 from evalcore.ui.panels import project_link
 from evalcore.ui.panels.drawing import draw
 from evalcore.ui.shell import frame
@@ -50,7 +51,14 @@ def choose_group() -> None:
             if group.conditions:
                 group_choices[group.title] = {"history.group": list(map(str, group.conditions))}
         take = binding.action(take_group, column)
-        st.selectbox(_("Group"), list(group_choices), None, format_func=worded, key=f"group.{column}", on_change=take)
+        st.selectbox(
+            _("Group"),
+            list(group_choices),
+            None,
+            format_func=labelled(list(group_choices)),
+            key=f"group.{column}",
+            on_change=take,
+        )
 
 
 def take_group(column: str) -> None:

@@ -45,7 +45,7 @@ def too_good(analysis: Analysis, key: str) -> Iterator[Finding]:
 def too_few(analysis: Analysis) -> Iterator[Finding]:
     rows = analysis.rows
     if rows.unit_count < FEWEST_TO_JUDGE:
-        size = rows.words.count(rows.size) if rows.units is None else analysis.dataset.unit_words.count(rows.unit_count)
+        size = rows.words.count(rows.size) if rows.units is None else analysis.dataset.count_of_units(rows.unit_count)
         sentence = message("The test has only {size}, too few to judge the model.", size=size)
         yield Finding("too_few", sentences(sentence, READ_THE_RANGES))
 

@@ -11,7 +11,7 @@ from evalcore.present.sections.people import widening_sentences
 from evalcore.present.sections.slices import slice_notices, worse_slice_blocks
 from evalcore.present.tasks import presenter_of_baseline
 from evalcore.util.messages import message, message_in
-from evalcore.util.wording import amount, counted, joined, mid_sentence, rounded, sentences, separated
+from evalcore.util.wording import COMMA, amount, counted, joined, mid_sentence, rounded, sentences, separated
 from evalcore.view.choices import PART_NAMES
 
 _FIGURES_WITHHELD = message(
@@ -184,7 +184,7 @@ def _spread_over_runs(comparison: ModelComparison) -> Section:
         for name, analysis in comparison.analyses.items():
             values = run_values(analysis, column, metric.key)
             mean, spread = mean_and_spread(values)
-            each = separated(message_in("list", ", "), map(metric.text, values))
+            each = separated(COMMA, map(metric.text, values))
             lines.append([name, metric.text(mean), spread_text(metric, spread), each])
         tables.append(TextTable(message("Each model for each {column}", column=column), lines))
     return tables
@@ -272,7 +272,7 @@ def shared_rows_sentence(comparison: ModelComparison) -> str:
     rows, base = comparison.rows, comparison.base
     size = rows.words.count(rows.size, PART_NAMES[base.part] if base.part else "")
     if base.dataset.unit and rows.units is not None:
-        size = rows_of_units(size, base.dataset.unit_words.count(rows.unit_count))
+        size = rows_of_units(size, base.dataset.count_of_units(rows.unit_count))
     if comparison.left_out:
         text = message(
             "Compared on the {rows} that all models share, leaving out {left_out} that some model lacks.",

@@ -18,7 +18,7 @@ def rows_phrase(analysis: Analysis) -> str:
         return _judged_by_unit(rows.words.count(rows.size, part), analysis.view.per_unit)
     phrase = rows.words.count(rows.size, part)
     if dataset.unit:
-        phrase = rows_of_units(phrase, dataset.unit_words.count(rows.unit_count))
+        phrase = rows_of_units(phrase, dataset.count_of_units(rows.unit_count))
     if rows.copies is not None and len(rows) > rows.size:
         copies, column = round(len(rows) / rows.size), quoted(dataset.roles.runs[0])
         return message("{rows}, averaged over {runs} runs by {column}", rows=phrase, runs=copies, column=column)

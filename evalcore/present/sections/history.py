@@ -19,7 +19,7 @@ from evalcore.present.figures.history import history_figure, trend_picture
 from evalcore.stats.estimate import Difference, Estimate
 from evalcore.tasks.decisions import ABSOLUTE
 from evalcore.util.messages import message, message_in
-from evalcore.util.wording import NOTHING, amount, counted, mid_sentence, percent, sentences, separated, span
+from evalcore.util.wording import COMMA, NOTHING, amount, counted, mid_sentence, percent, sentences, separated, span
 
 RUNS_IN_A_BRIEF = 30
 _NAMED = 0.05  # the p-value under which a group is named, once the run is known to have changed
@@ -253,7 +253,7 @@ def run_lines(timeline: Timeline, metric: Metric) -> TextRows:
     if targets:
         estimates = (Estimate(None) if run.is_biased else _as_estimate(run.figures(metric.key)) for run in runs)
         statuses = ([_TARGET_STATUSES[target.status(estimate)] for target in targets] for estimate in estimates)
-        columns.append([message("Target"), *(separated(message_in("list", ", "), each) for each in statuses)])
+        columns.append([message("Target"), *(separated(COMMA, each) for each in statuses)])
     columns.append([message_in("how many", "Rows"), *(amount(run.record["rows"]) for run in runs)])
     if any(run.tags for run in runs):
         columns.append([message_in("project", "Tags"), *map(_tags_text, runs)])

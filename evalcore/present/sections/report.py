@@ -6,7 +6,7 @@ from functools import partial
 
 from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.errors.mistakes import RowFilter
-from evalcore.analysis.errors.row_table import mistake_table
+from evalcore.analysis.errors.row_table import added_name, mistake_table, verdict_columns
 from evalcore.analysis.findings.finding import Finding
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.privacy.audience import Readers
@@ -26,7 +26,7 @@ from evalcore.present.blocks import (
     WeakSlice,
 )
 from evalcore.present.cases import cases
-from evalcore.present.exports import text_lines
+from evalcore.present.exports import text_lines, with_messages
 from evalcore.present.findings import findings
 from evalcore.present.sections import sign_off
 from evalcore.present.sections.comparison import changes, differences, verdicts, worse_slices_section
@@ -200,7 +200,10 @@ def _compared(comparison: ModelComparison) -> Section:
 def _worst_rows(analysis: Analysis) -> Section:
     table = mistake_table(analysis, RowFilter(), _MOST_ROWS, as_written=True)
     table = table.select(range(min(table.num_columns, _MOST_COLUMNS)))
-    wrong_rows = analysis.select(RowFilter())
+    wrong_rows, lines = analysis.select(RowFilter()), text_lines(table, in_full=analysis.row_columns)
+    nothing = wrong_rows.page(0, 0)
+    added = (*verdict_columns(analysis.summary, nothing), *analysis.rows.passages(nothing, analysis.row_columns))
+    headings = [added_name(name, analysis.row_columns) for name in added]
     section: Section = [Sentence(message("The worst rows"), "heading")]
     if analysis.dataset.pictures:
         section.append(Gallery(cases(analysis, analysis.summary, wrong_rows.page(0, _MOST_PICTURES))))
@@ -210,5 +213,5 @@ def _worst_rows(analysis: Analysis) -> Section:
             counted("There is {count} wrong row in all.", "There are {count} wrong rows in all.", len(wrong_rows)),
             "soft",
         ),
-        TextTable(message("The worst rows"), text_lines(table, in_full=analysis.row_columns)),
+        TextTable(message("The worst rows"), with_messages(lines, headings, analysis.rows.own_cells())),
     ]

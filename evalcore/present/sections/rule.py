@@ -220,7 +220,8 @@ def _calibration_sentence(rule: Rule) -> str:
     if not rule.classes:
         if calibration.method == "none":
             return message("It keeps the predictions' level.")
-        return message("{clause}.", clause=capitalized(_line_text(calibration, message("each prediction"))))
+        subject = message("each prediction")
+        return message("{clause}.", clause=capitalized(_line_text(calibration, subject)))
     if calibration.method == "temperature":
         return message(
             "It calibrates the probabilities with a temperature of {temperature}.",

@@ -15,6 +15,7 @@ from evalcore.present.tasks import presenter_of
 from evalcore.tasks.decisions import ABSOLUTE, COSTLY, RELATIVE, SHARE_OF_TOTAL
 from evalcore.util.messages import message, message_in
 from evalcore.util.wording import (
+    SEMICOLON,
     amount,
     counted,
     listed,
@@ -105,12 +106,13 @@ def slice_detail(weak: Slice, analysis: Analysis) -> str:
     if not weak.weaknesses:
         return message("It holds {rows}, and cannot be compared with the others.", rows=size)
     weaknesses = [presenter.weakness_text(weakness, _with_interval(weakness)) for weakness in weak.weaknesses]
+    total = _TOTALS.get(weak.weaknesses[0].kind, message_in("total", "errors"))
     errors = message(
         "{rows}; {weaknesses}; {share} of all {total}.",
         rows=size,
-        weaknesses=separated(message_in("list", "; "), weaknesses),
+        weaknesses=separated(SEMICOLON, weaknesses),
         share=percent(weak.share_of_errors),
-        total=_TOTALS.get(weak.weaknesses[0].kind, message_in("total", "errors")),
+        total=total,
     )
     lines = [errors]
     if (spot := weak.blind_spot) is not None:

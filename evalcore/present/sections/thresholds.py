@@ -23,6 +23,7 @@ from evalcore.tasks.binary import Binary
 from evalcore.tasks.single_label import SingleLabel
 from evalcore.util.messages import message, message_in
 from evalcore.util.wording import (
+    COMMA,
     amount,
     counted,
     exact,
@@ -235,7 +236,7 @@ def _outcome_text(at_threshold: Sweep, optimum: Optimum) -> str:
     flagged = words.count(round(float(at_threshold.flagged_rows[0])))
     if not parts:
         return message("{rows} flagged", rows=flagged)
-    return message("{figures} and {rows} flagged", figures=separated(message_in("list", ", "), parts), rows=flagged)
+    return message("{figures} and {rows} flagged", figures=separated(COMMA, parts), rows=flagged)
 
 
 def every_label_sentence(choices: dict[str, Optimum | None]) -> str:
@@ -359,9 +360,7 @@ def _savings(analysis: Analysis[Binary], optimum: Optimum) -> str:
     *others, last = changes
     if not others:
         return message_in("savings", "It {change}.", change=last)
-    return message_in(
-        "savings", "It {changes} and {last}.", changes=separated(message_in("list", ", "), others), last=last
-    )
+    return message_in("savings", "It {changes} and {last}.", changes=separated(COMMA, others), last=last)
 
 
 def _saving(optimum: Optimum, alternative: str, saved: float) -> str:

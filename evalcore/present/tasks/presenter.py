@@ -31,7 +31,7 @@ from evalcore.tasks.predictions import COST_PER_ROW, Predictions
 from evalcore.util.arrays import Ints
 from evalcore.util.cache import cached_property
 from evalcore.util.messages import message, message_in
-from evalcore.util.wording import amount, mid_sentence, number, rounded, sentences, separated
+from evalcore.util.wording import COMMA, amount, mid_sentence, number, rounded, sentences, separated
 
 Json = dict[str, Any]
 
@@ -350,7 +350,7 @@ class Presenter(Generic[Task_co]):
 
 def with_lean(errors: str, lean: str) -> str:
     """The size of some errors, and then their direction."""
-    return separated(message_in("list", ", "), [errors, lean])
+    return separated(COMMA, [errors, lean])
 
 
 def lead_in_metric(comparison: ModelComparison, name: str) -> str:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from evalcore.data.nouns import PLURALS
 from evalcore.data.roles import NONE
 from evalcore.data.words import Words
 from evalcore.dataset import Dataset
@@ -45,7 +46,7 @@ def _with_noun(dataset: Dataset) -> Dataset:
         words = profile(column).words
         is_named = len(words) == 2 and words[0] in ROW_NOUNS and words[1] == "id" and column.name != dataset.unit
         if is_named and words[0].isascii() and not has_repeats(column):
-            worded = Words(Words.plural_of(words[0]))
+            worded = Words(PLURALS.get(words[0]) or Words.plural_of(words[0]))
             return replace(dataset, models={name: replace(rows, words=worded) for name, rows in dataset.models.items()})
     return dataset
 

@@ -57,8 +57,8 @@ def read_labelled_lines(text: Text) -> Cells | None:
     columns = [pa.chunked_array([pa.array(values, pa.string())]) for values in cells.values()]
     notices = []
     if skipped:
-        text = counted("Skipped {count} other line.", "Skipped {count} other lines.", len(skipped))
-        notices.append(Notice(text, message("One reads {line}.", line=quoted(skipped[0]))))
+        news = counted("Skipped {count} other line.", "Skipped {count} other lines.", len(skipped))
+        notices.append(Notice(news, message("One reads {line}.", line=quoted(skipped[0]))))
     return Cells(list(cells), columns, notices, None, is_typed=True, options=("encoding",))
 
 

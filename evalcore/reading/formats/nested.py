@@ -259,7 +259,7 @@ def _check_literals(column: Column) -> None:
                     "leave it blank.",
                     column=quoted(column.name),
                     value=quoted(text),
-                    row=amount(np.argmax(column.levels.codes == code) + 1),
+                    row=amount(int(np.argmax(column.levels.codes == code)) + 1),
                 )
             )
 

@@ -11,7 +11,7 @@ from evalcore.reading.formats.source import FileOptions, Source
 from evalcore.reading.formats.workbook import sheet_names
 from evalcore.ui.forms.option_labels import labelled
 from evalcore.util.cache import cached
-from evalcore.util.messages import _, message, worded
+from evalcore.util.messages import _, message, message_in, worded
 from evalcore.workspace import isolated
 from evalcore.workspace.draft import Draft
 
@@ -28,6 +28,8 @@ _ENCODINGS = {
 _ENCODING_LABELS = {
     name: message("{encoding} ({script})", encoding=name, script=script) for name, script in _ENCODINGS.items()
 }
+_DATE_ORDERS = {"day-first": message("day-first"), "month-first": message("month-first")}
+_SIDES = {"rows": message_in("matrix", "rows"), "columns": message_in("matrix", "columns")}
 _DECIMAL_MARKS = {".": message("Point: 1,234.5"), ",": message("Comma: 1.234,5")}
 
 
@@ -87,7 +89,7 @@ def file_options(draft: Draft, number: int) -> FileOptions:
             worded(OPTIONS["dates"].label),
             DATE_ORDERS,
             None,
-            format_func=labelled(DATE_ORDERS),
+            format_func=labelled(_DATE_ORDERS),
             placeholder=_("Detected"),
             key=f"{key}.dates",
         )
@@ -95,7 +97,7 @@ def file_options(draft: Draft, number: int) -> FileOptions:
             worded(OPTIONS["matrix"].label),
             MATRIX,
             None,
-            format_func=labelled(MATRIX),
+            format_func=labelled(_SIDES),
             placeholder=_("Detected"),
             key=f"{key}.matrix",
         )

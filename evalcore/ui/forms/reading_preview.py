@@ -10,7 +10,7 @@ from evalcore.analysis.errors.row_table import verdict_columns
 from evalcore.analysis.model import Analysis
 from evalcore.data.roles import Roles
 from evalcore.errors import InputError
-from evalcore.present.exports import text_lines
+from evalcore.present.exports import text_lines, with_messages
 from evalcore.reading.assemble import assemble
 from evalcore.tables.table import Table
 from evalcore.ui.components import text, widgets
@@ -31,7 +31,8 @@ def show(tables: Sequence[Table], roles: Roles) -> None:
         return
     text.strong(_("As they would be read"))
     columns = verdict_columns(summary, np.arange(min(len(summary.rows), _SHOWN_ROWS)))
-    widgets.table(text_lines(pa.table(columns)), message("The first rows, as they would be read"))
+    lines = with_messages(text_lines(pa.table(columns)), columns, summary.rows.own_cells())
+    widgets.table(lines, message("The first rows, as they would be read"))
     if len(tables[0]) <= _MOST_ROWS:
         text.soft(dataset.reading)
 

@@ -8,7 +8,7 @@ import streamlit as st
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.people.bounds import bounded
 from evalcore.analysis.people.tables import people_of
-from evalcore.analysis.targets import COST, Target, check_target, metric_of
+from evalcore.analysis.targets import COST, Target, check_target, in_words, metric_of
 from evalcore.metrics.metric import Metric
 from evalcore.ui.components import text
 from evalcore.ui.forms import brief_form, people_form, percentages
@@ -25,7 +25,7 @@ def show(analysis: Analysis) -> None:
     text.strong(_("What is good enough?"))
     for place, written in enumerate(analysis.view.targets):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            text.plain(written)
+            text.plain(in_words(analysis, written))
             st.button(_("Remove"), f"untarget{place}", type="tertiary", on_click=binding.action(_remove, written))
     if len(analysis.view.targets) < _MOST_TARGETS:
         _new_target(analysis)

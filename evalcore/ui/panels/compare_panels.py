@@ -9,6 +9,7 @@ from evalcore.present.sections.comparison import worse_slices_section
 from evalcore.present.tasks import presenter_of_baseline
 from evalcore.ui.components import text, widgets
 from evalcore.ui.forms import cost_boxes
+from evalcore.ui.forms.option_labels import labelled
 from evalcore.ui.panels import row_panel, slice_list
 from evalcore.ui.panels.drawing import draw
 from evalcore.ui.state import binding, session
@@ -86,7 +87,9 @@ def changes(opened: Access, comparison: ModelComparison) -> None:
     if shows_rows:
         options = {message("Rows it fixed"): pairing.fixed, message("Rows it broke"): pairing.broke}
         tied = binding.to_choice("compare.rows", None, options)
-        picked = st.pills(_("Show the rows"), list(options), format_func=worded, label_visibility="collapsed", **tied)
+        picked = st.pills(
+            _("Show the rows"), list(options), format_func=labelled(list(options)), label_visibility="collapsed", **tied
+        )
         if picked:
             show_rows(options[picked], RowFilter(), "changed")
     with widgets.progress_bar():

@@ -15,6 +15,7 @@ from evalcore.present.figures.heatmap import COST, MATRIX_HEADING, SHARES, Heatm
 from evalcore.present.sections.slices import cell_sentences
 from evalcore.tasks.decisions import AnswerFilter
 from evalcore.ui.components import browser, text, widgets
+from evalcore.ui.forms.option_labels import labelled
 from evalcore.ui.panels import row_panel
 from evalcore.ui.panels.drawing import draw
 from evalcore.ui.state import binding
@@ -77,7 +78,7 @@ def _spoken_cells(matrix: Confusion, options: HeatmapOptions) -> list[list[str]]
 def _options(size: int, has_costs: bool) -> HeatmapOptions:
     shares = [*SHARES, COST] if has_costs else list(SHARES)
     with st.popover(_("Display"), icon=":material/tune:"):
-        share = st.radio(_("Show"), shares, format_func=worded, key="heatmap.share", persist_state="session")
+        share = st.radio(_("Show"), shares, format_func=labelled(shares), key="heatmap.share", persist_state="session")
         swap = st.toggle(_("Truth on the columns"), key="heatmap.swap", persist_state="session")
         reverse = st.toggle(_("Reverse the class order"), key="heatmap.reverse", persist_state="session")
         hide = size > 2 and st.toggle(_("Hide the diagonal"), key="heatmap.hide", persist_state="session")

@@ -24,6 +24,7 @@ from evalcore.stats.summary import Summary
 from evalcore.tasks.predictions import PREDICTED
 from evalcore.ui.components import browser, exports, text, widgets
 from evalcore.ui.forms import review_form
+from evalcore.ui.forms.option_labels import labelled
 from evalcore.ui.panels import reviewer
 from evalcore.ui.state import binding, session
 from evalcore.util.arrays import Ints
@@ -203,7 +204,7 @@ def _shows_cases(analysis: Analysis, key: str) -> bool:
     ways = [message("Gallery") if analysis.dataset.pictures else message("Cards"), _TABLE]
     tied = binding.to_choice(f"{key}.as", ways[0], ways)
     way = st.segmented_control(
-        _("Show as"), ways, format_func=worded, required=True, label_visibility="collapsed", **tied
+        _("Show as"), ways, format_func=labelled(ways), required=True, label_visibility="collapsed", **tied
     )
     return way != _TABLE
 

@@ -95,7 +95,7 @@ def _rows_menu(analysis: Analysis) -> None:
                 "max": _("By the highest"),
                 "vote": _("By a vote"),
             }
-            text.soft(_("One decision for each {unit}?", unit=dataset.unit_noun))
+            text.soft(_("One decision for each {unit}?", unit=dataset.unit_words.noun))
             tied = binding.to_view(
                 "per_unit", view.per_unit or "each", lambda way: {"per_unit": None if way == "each" else way}
             )
