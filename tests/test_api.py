@@ -183,7 +183,7 @@ def test_the_keywords_are_the_options_and_each_is_typed():
     parameters = inspect.signature(evalcore.evaluate).parameters | inspect.signature(evalcore.compare).parameters
     parameters |= inspect.signature(Evaluation.rule).parameters | inspect.signature(evalcore.report).parameters
     assert (
-        parameters.keys() - {"data", "arrays", "self", "subject", "output", "with_rows", "title", "columns"}
+        parameters.keys() - {"data", "arrays", "self", "subject", "output", "with_rows", "title", "columns", "language"}
         == OPTIONS.keys()
     )
     assert all(one.annotation is not one.empty for one in parameters.values() if one.name != "self")

@@ -24,7 +24,7 @@ from evalcore.reading.arrays.outputs import (
 from evalcore.reading.arrays.single_label import single_label_arrays
 from evalcore.reading.arrays.tags import tag_arrays, with_entities
 from evalcore.reading.describe import describe
-from evalcore.reading.doubts import check_answered, check_truth, check_weights, check_wordings, counts_in
+from evalcore.reading.doubts import check_answered, check_blanks, check_truth, check_weights, check_wordings, counts_in
 from evalcore.reading.experiment.setup import naming_columns, with_setup
 from evalcore.reading.experiment.stacking import arranged
 from evalcore.reading.experiment.time_series import with_time
@@ -207,6 +207,8 @@ def _without_doubts(table: Table, truth: list[Column], models: list[ModelColumns
         for model in models:
             if model.prediction:
                 check_wordings(model.prediction[0], truth[0])
+                if roles.task is None:
+                    check_blanks(truth[0], model.prediction[0])
     return roles
 
 

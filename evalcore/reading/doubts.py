@@ -26,6 +26,7 @@ _FEWEST_CELLS = 3  # a two-class confusion matrix may leave out one empty cell
 _CELLS_TO_A_CLASS = 1.5  # a confusion matrix without its empty cells still has well over its diagonal
 _HASH_MULTIPLIER = 1_000_003  # a prime, to spread the combinations of codes
 _MOST_CLASSES = 200  # bounds the pattern that finds a class in a sentence
+_OFTEN_BLANK, _FEWEST_BLANKS = 0.05, 5  # of the rows, and rows
 _WORDY_SHARE = 0.02  # of the answers; fewer sentences are not worth a question
 _WORDINGS_TRIED, _WORDINGS_SHOWN = 200, 5  # the commonest are often bare classes, which are not shown
 
@@ -41,6 +42,23 @@ def check_truth(truth: Sequence[Column], roles: Roles) -> None:
                 value=min(labels),
             ),
             keep=sorted(labels),
+        )
+
+
+def check_blanks(truth: Column, answers: Column) -> None:
+    """Where both are often blank, a blank may mean that no label applies, and leaving those rows out would flatter."""
+    shares = [np.mean(column.sample.levels.codes < 0) for column in (truth, answers)]
+    are_both_blank = (truth.sample.levels.codes < 0) & (answers.sample.levels.codes < 0)
+    are_words = not truth.looks_numeric and not profile(truth).holds_flags
+    if are_words and min(shares) >= _OFTEN_BLANK and are_both_blank.sum() >= _FEWEST_BLANKS:
+        raise AmbiguousError(
+            message(
+                "{truth} and {answers} are both often blank. If a blank means that no label applies, the task is "
+                "multilabel. If it means that nothing is known, the task is one of classes. Choose the task.",
+                truth=quoted(truth.name),
+                answers=quoted(answers.name),
+            ),
+            task=("multilabel", "multiclass" if len(profile(truth).labels) > 2 else "binary"),
         )
 
 

@@ -10,7 +10,7 @@ from evalcore.tables.table import INDEX
 WORDS = {
     "truth": """true truth actual actuals obs observed observation target targets groundtruth ground gt gold
         reference expected answer answers real solution ytrue ytest truelabel measured human manual annotated
-        aktual rzeczywiste
+        aktual rzeczywiste thực
         答案 標註 标注 實際 实际 真實 真实 真值 正解 実測 実績 정답 실제
         ist istwert wahr wahrheit tatsächlich tatsaechlich réel
         réelle reel vrai vraie observé vérité verdadero verdadera verdadeiro observado observada reale vero vera
@@ -22,7 +22,7 @@ WORDS = {
         estimated forecast forecasted fitted guess output oof generated
         預測 预测 予測 예측 vorhersage vorhergesagt prognose prédiction prédit
         prédite predit prévision predicción prediccion predicho predicha previsto prevista previsão predição predito
-        predetto previsione voorspelling voorspeld predykcja przewidywane prediksi
+        predetto previsione voorspelling voorspeld predykcja przewidywane prediksi đoán
         tahmin прогноз предсказание""",
     "score": """score scores prob probs proba probas probability probabilities p confidence conf logit logits
         likelihood propensity distribution yprob yscore phat 機率 概率 分數 分数 信心 置信度 確率 スコア 확률 점수
@@ -30,7 +30,7 @@ WORDS = {
     "rank": "top rank best first second third 1st 2nd 3rd",
     "id": "id ids key index idx uid uuid guid row rownames instance inst filename file path 編號 编号 序號 序号",
     "filler": """is of for the value values test val valid validation raw 名稱 名称 値 值 結果 结果 값
-        wert valeur valor valore значение""",
+        wert valeur valor valore значение tế dự""",
 }
 ROLE_OF_WORD = {word: role for role, words in WORDS.items() for word in words.split()}
 OUTPUT_ROLES = ("prediction", "score")
@@ -187,7 +187,7 @@ SIDE_WORDS = frozenset(
     {"train", "training", "lag", "prev", "previous", "prior", "last", "current", "log", "scaled", "norm", "normalized"}
 )
 MODEL_WORDS = re.compile(
-    r"(\w+ ){0,3}(xgb\w*|l(ight)? ?gbm?|cat ?boost|ada ?boost|gb(m|c|r|dt|cf)|gradient boosting|"
+    r"(\w+ ){0,3}(xgb\w*|l(ight)? ?gbm?|cat ?boost|ada ?boost|gb(m|c|r|dt|cf)?|gradient boosting|"
     r"(random ?|r)forest|rf|svm|svr|svc|"
     r"decision ?tree|knn|mlp|ols|lasso|elastic ?net|logreg|(linear|logistic|ridge) ?regression|naive ?bayes|(bi)?lstm|"
     r"gru|cnn|rnn|transformer|\w*berta?|(res|eff|efficient|dense|mobile) ?net\d*|s?arimax?|prophet|ensemble|stacking|"

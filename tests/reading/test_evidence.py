@@ -295,6 +295,26 @@ def test_the_same_cases_with_gaps_are_not_pooled_unasked():
         reading(pd.concat([whole, whole[30:].assign(pred=WORSE[30:], inputs="few")]))
 
 
+def test_blanks_on_both_sides_may_mean_no_label():
+    columns = {"gold": np.where(FLAG, TREES[K], ""), "predicted": np.where(FLAG | Y, TREES[PICK], ""), "age": AGE}
+    with pytest.raises(AmbiguousError, match="--task multilabel or --task multiclass"):
+        reading(columns)
+    assert load([source(columns)], task="multilabel").rows.size == N
+
+
+def test_each_forecast_of_overlapping_folds_counts_in_full():
+    whole = pd.DataFrame({"day": DAYS, "actual": PRICE})
+    folds = [whole[start:].assign(fold=start, pred=fit[start:]) for start, fit in ((0, FIT), (100, WORSE))]
+    table = pd.concat(folds)
+    analysis = load([source(table)])
+    assert analysis.metric("mae").value == pytest.approx((table.pred - table.actual).abs().mean())
+
+
+def test_the_error_of_any_model_identifies_the_truth():
+    columns = {"votes": PRICE, "ridge": FIT, "ensemble": WORSE, "age": AGE, "residual": PRICE - WORSE}
+    assert reading(columns) == "regression: votes < ridge | ensemble"
+
+
 def test_a_true_label_beside_several_models_is_no_vote():
     assert reading(each("pred_{}", VOTERS) | {"final_label": TREES[K]}).startswith("multiclass: final_label <")
 

@@ -16,7 +16,7 @@ from evalcore.data.roles import Roles
 from evalcore.present.sections.history import day_text
 from evalcore.reading.assemble import assemble
 from evalcore.view.view import View
-from evalcore.workspace import store as store_module
+from evalcore.workspace import briefs
 from evalcore.workspace.access import Link
 from evalcore.workspace.migrations import MIGRATIONS
 from evalcore.workspace.projects.history import timeline
@@ -97,7 +97,7 @@ def test_a_kill_between_deleting_the_files_and_the_commit_is_finished_at_the_nex
 
 
 def test_no_link_is_made_from_two_readings(tmp_path, monkeypatch):
-    store, write_brief = Store(tmp_path), store_module.brief_html
+    store, write_brief = Store(tmp_path), briefs.brief_html
     id = save(store, simulated.binary())
 
     def changed_meanwhile(*arguments):
@@ -105,7 +105,7 @@ def test_no_link_is_made_from_two_readings(tmp_path, monkeypatch):
         store.change(OWNER, id, saved, saved, assemble([saved[0].table], Roles(positive="0")))
         return write_brief(*arguments)
 
-    monkeypatch.setattr(store_module, "brief_html", changed_meanwhile)
+    monkeypatch.setattr(briefs, "brief_html", changed_meanwhile)
     with pytest.raises(InputError, match="changed while its link was being made"):
         store.share(OWNER, id, Link("T", View()))
     assert store.links(OWNER, id) == []

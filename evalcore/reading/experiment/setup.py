@@ -19,7 +19,7 @@ from evalcore.tables.column import Column
 from evalcore.tables.opaque import OpaqueColumn
 from evalcore.tables.profile import profile
 from evalcore.tables.table import TUNING_SPLIT
-from evalcore.tables.vocabulary import CUTOFF_HEADERS, ROW_NOUNS
+from evalcore.tables.vocabulary import CUTOFF_HEADERS, FOLD_HEADERS, ROW_NOUNS
 from evalcore.tasks.predictions import Predictions
 from evalcore.tasks.row_set import shares_of
 from evalcore.util.arrays import Bools, Ints, first_seen
@@ -163,7 +163,7 @@ def _with_units(dataset: Dataset, asks: bool) -> Dataset:
 
     def in_units(rows: Predictions) -> Predictions:
         rows = replace(rows, units=rows.own(units), notices=(*rows.notices, *leaks))
-        if copies is None or rows.counts is not None:
+        if copies is None or rows.counts is not None or _are_backtests(dataset, copies):
             return rows
         return replace(rows, copies=rows.own(copies), counts=shares_of(rows.own(copies)))
 
@@ -179,6 +179,13 @@ def _copies_across_runs(dataset: Dataset) -> Ints | None:
         return None
     inputs = [column for column in _others(dataset) if column not in runs and column.name != roles.split]
     return same_rows(runs[:1], [], inputs, _truth(dataset))
+
+
+def _are_backtests(dataset: Dataset, copies: Ints) -> bool:
+    """Folds whose dates overlap in part are forecasts from different origins, and each of them counts in full."""
+    sizes = np.bincount(copies)
+    is_fold = FOLD_HEADERS.fullmatch(" ".join(profile(dataset.table[dataset.roles.runs[0]]).words))
+    return bool(is_fold) and sizes.min() < sizes.max() and any(one.kind == "date" for one in _others(dataset))
 
 
 def _repeated_cases(dataset: Dataset) -> Ints | None:

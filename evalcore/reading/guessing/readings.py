@@ -48,6 +48,7 @@ _LOOKS_PREDICTED = 3.0  # taken off
 _NEARLY_EXACT = 0.8  # a skill that no input has, if no other column follows the answers
 _LEAST_TAGGER_SKILL = 0.3
 _CLEAR_LEAD = 1.25
+_MOST_WITNESSED = 10  # models whose errors are sought in the other columns
 _MOST_NAMED = 5  # in a question
 _MOST_CANDIDATES = 200  # bounds the work on a wide table
 
@@ -126,7 +127,8 @@ def _scored(candidate: Candidate, proposal: Proposal, columns: Sequence[Column])
     has_prediction = any(profile(one).role == "prediction" for one in proposal.answers)
     if not has_prediction and len(proposal.scores) == 1 and _is_confidence_of(column, proposal.scores[0], columns):
         points -= _LOOKS_PREDICTED
-    if proposal.answers and is_witnessed(column, proposal.answers[0], columns):  # which says nothing of the direction
+    answers = [one for one in columns if (one.name,) in proposal.answers_of_each] or proposal.answers
+    if any(is_witnessed(column, one, columns) for one in answers[:_MOST_WITNESSED]):  # which gives no direction
         points, is_sure = points + _WITNESS, is_sure or _has_named_output(proposal)
     return Reading(candidate, proposal, points, is_sure)
 
@@ -239,7 +241,8 @@ def _hold_metrics(columns: Sequence[Column]) -> bool:
 
 def _is_named_and_fits(reading: Reading) -> bool:
     """Beside such a reading, one whose model is no better than chance does not win by its name."""
-    return reading.candidate.points > 0 and reading.proposal.fit.level is Level.FITS and not reading.doubt
+    is_named = profile(reading.column).role in ("truth", "label") or reading.candidate.points >= NAMED_BY_OUTPUT
+    return is_named and reading.proposal.fit.level is Level.FITS and not reading.doubt
 
 
 def leading(readings: Sequence[Reading]) -> list[Reading]:
@@ -251,6 +254,8 @@ def winner(readings: Sequence[Reading], columns: Sequence[Column]) -> Reading:
     """The best reading, if it is sure and clearly ahead. Otherwise it asks, with the likeliest truth first."""
     best = readings[0] if readings else None
     close = [reading for reading in leading(readings)[1:] if not _is_member(reading, readings[0])]
+    if best is not None and best.candidate.points >= PLAIN_TRUTH:  # an input may follow a weak model more closely
+        close = [one for one in close if one.is_sure or one.candidate.points > SHARED_WORD]
     if best is not None and best.candidate.points < PLAIN_LABEL:  # values alone never overrule an output's own name
         close += [one for one in readings[1:] if one.candidate.points == NAMED_BY_OUTPUT and one not in close]
     if best is not None and not best.proposal.problem and best.proposal.fit.level < Level.FITS:

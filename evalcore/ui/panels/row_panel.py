@@ -152,7 +152,7 @@ def _worded_table(
     """The table, and a worded heading for each column. The names stay English, since the address sorts by them."""
     cells, own_cells = dict(leading), summary.rows.own_cells()
     for name, own in {**own_cells, _BASELINE: own_cells.get(PREDICTED, ()), _CAUSE: CAUSES}.items():
-        if name in cells:
+        if name in cells and own:
             wordings = {text: worded(text) for text in own}
             cells[name] = pa.array([wordings.get(cell, cell) for cell in cells[name].to_pylist()], pa.string())
     table = row_table(summary, picked, columns, cells)
