@@ -26,7 +26,7 @@ PLAIN_NAMES = (
 )
 BINARY_NAMES = (("TN", message("FP (type 1 error)")), (message("FN (type 2 error)"), "TP"))
 MATRIX_HEADING = message_in("heading", "Confusion matrix")
-LIT = "#b8860b"  # frames the cells that a formula uses
+LIT = "#9257dd"  # frames the cells that a formula uses
 MOST_CLASSES_WITH_ZEROS = 4  # in a larger matrix, zeros are left blank so that the errors stand out
 _ROUNDING = 1e-9  # weighted counts that differ by less are the same
 
