@@ -4,10 +4,20 @@ import re
 from dataclasses import dataclass, replace
 
 from evalcore.tables.conditions import Condition, spoken
-from evalcore.util.messages import derived, message
+from evalcore.util.messages import derived, message, message_in
 from evalcore.util.wording import amount, counted, separated
 
 ROWS = message("rows")
+_TRANSLATED = {
+    str(nouns): nouns  # those of the examples
+    for nouns in (
+        message_in("rows", "loans"),
+        message_in("rows", "visits"),
+        message_in("rows", "patients"),
+        message_in("rows", "suspects"),
+        message_in("rows", "payments"),
+    )
+}
 _IRREGULAR = {"people": "person", "children": "child", "men": "man", "women": "woman", "analyses": "analysis"}
 _ENDING_IN_IE = ("movies", "cookies", "selfies", "calories", "rookies", "zombies", "smoothies", "hoodies", "goalies")
 
@@ -28,7 +38,7 @@ class Words:
     @classmethod
     def of(cls, noun: str) -> "Words":
         nouns = cls.plural_of(noun)
-        return cls(nouns, singular="" if nouns == noun else noun)
+        return cls(_TRANSLATED.get(nouns, nouns), singular="" if nouns == noun else noun)
 
     @classmethod
     def plural_of(cls, noun: str) -> str:

@@ -1,7 +1,6 @@
 """Each metric's formula, by its key."""
 
 from evalcore.util.messages import message
-from evalcore.util.wording import exact
 
 # In the four counts of one class against the rest.
 OF_COUNTS = {
@@ -53,4 +52,4 @@ IN_WORDS = {
 def of_counts(key: str, beta: float) -> str | None:
     if key != "f_beta":
         return OF_COUNTS.get(key)
-    return f"{exact(1 + beta**2)} × TP / ({exact(1 + beta**2)} × TP + {exact(beta**2)} × FN + FP)"
+    return f"{1 + beta**2:.10g} × TP / ({1 + beta**2:.10g} × TP + {beta**2:.10g} × FN + FP)"

@@ -151,8 +151,9 @@ def _workings(objective: Objective) -> dict[str, dict[str, list[str]]]:
     by_field = {field: str(formulas.of_counts(key, objective.beta)) for field, key in keys.items()}
     by_field["flagged"] = "TP + FP"
     if objective.has_costs and objective.cost_columns == (None, None):
-        by_field["cost"] = f"{objective.cost_fp:,g} × FP + {objective.cost_fn:,g} × FN"
-    places = {name: _field(name.lower()) for name in CELLS}
+        by_field["cost"] = f"{objective.cost_fp:,.12g} × FP + {objective.cost_fn:,.12g} × FN"
+    suffix = "" if objective.prevalence is None else "_unrounded"
+    places = {name: _field(name.lower() + suffix) for name in CELLS}
     workings = {
         field: {
             "steps": [formula, filled(formula, places), _field(field)],
@@ -214,6 +215,8 @@ def _fields(
         fields |= {name: shown(percent, shares), f"{name}_note": notes, f"{name}_at": drawn(shares)}
     decimals = 9 if objective.prevalence is None else 0  # restated rows are imaginary, so fractions of them say nothing
     fields |= {name: shown(amount, getattr(counts, name).round(decimals)) for name in ("tp", "fp", "fn", "tn")}
+    if objective.prevalence is not None:  # but the working needs them, or 0 / (0 + 0) would give a recall
+        fields |= {f"{name}_unrounded": shown(amount, getattr(counts, name)) for name in ("tp", "fp", "fn", "tn")}
     share_flagged = counts.flagged / (counts.flagged + counts.fn + counts.tn)
     fields |= {
         "f": shown(percent, f_score(objective.beta).of(counts)),

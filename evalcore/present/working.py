@@ -1,5 +1,6 @@
 """The working behind a card: its formula, and then the same with this file's own numbers."""
 
+import math
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -24,6 +25,7 @@ from evalcore.util.wording import amount, number, sentences
 CELLS = {"TN": (0, 0), "FP": (0, 1), "FN": (1, 0), "TP": (1, 1)}  # the truth and the prediction
 SHOW_THE_WORKING = message("Show the working")
 MEANINGS = message("TP: found. FP: false alarms. FN: missed. TN: rightly left alone.")
+_OTHER_ANSWERS = message("A row with no answer, or with one that is no class, counts as missed in its true class.")
 _COUNT = re.compile("|".join(CELLS))
 _TERMS_SHOWN = 4
 _MOST_LIT = 30  # classes
@@ -67,6 +69,8 @@ def of_one_class(analysis: Analysis[Binary], metric: Metric) -> Working:
     if metric.of_other_class:  # an answer that is no class is then no true negative
         other = _four(counts.of_class(0))
         four |= {"TN": other["TP"], "FP": other["FN"], "FN": other["FP"]}
+    if analysis.rows.other_answers:  # the matrix has more than four cells
+        return Working([formula, filled(formula, four)], sentences(MEANINGS, _OTHER_ANSWERS))
     return Working([formula, filled(formula, four)], MEANINGS, [CELLS[name] for name in names_in(formula)], four)
 
 
@@ -118,11 +122,13 @@ def of_many_classes(analysis: Analysis[Classification], metric: Metric) -> Worki
 
 
 def _as_fraction(analysis: Analysis, metric: Metric, value: float, bottom: float) -> list[str]:
-    """A reader without rows gets no sum of errors more exactly than its mean."""
+    """A reader without rows gets no sum more exactly than a mean, or two sums would give away one row."""
     form, fraction_of = _FORMS.get(metric.key, ("{} / {}", float))
     top = fraction_of(value) * bottom
-    is_exact = analysis.shows_rows or isinstance(metric, CountMetric | ShareMetric)
-    steps = [_arithmetic(form, amount(top if is_exact else significant(top)), amount(bottom))]
+    if not (analysis.shows_rows or isinstance(metric, CountMetric | ShareMetric)):
+        counts_rows = isinstance(metric, LossMetric) and metric.relative_to is None
+        top, bottom = significant(top), bottom if counts_rows else significant(bottom)
+    steps = [_arithmetic(form, amount(top), amount(bottom))]
     if metric.key in _ERROR_OF_A_ROW and (first := terms.first_rows(analysis)):
         parts = [_error_of(metric, row) for row in first]
         total = _sum_of(parts, has_more=len(analysis.rows) > len(parts))
@@ -131,9 +137,17 @@ def _as_fraction(analysis: Analysis, metric: Metric, value: float, bottom: float
 
 
 def _error_of(metric: Metric, row: terms.Term) -> str:
-    truth = amount(row.second) if row.second >= 0 else _arithmetic("({})", amount(row.second))
-    error = _arithmetic(_ERROR_OF_A_ROW[metric.key], amount(row.first), truth)
+    predicted, truth = (_to_digits_of(row.first - row.second, value) for value in (row.first, row.second))
+    error = _arithmetic(_ERROR_OF_A_ROW[metric.key], predicted, truth if row.second >= 0 else f"({truth})")
     return error if row.weight == 1 else _arithmetic("{} × {}", number(row.weight), error)
+
+
+def _to_digits_of(difference: float, value: float) -> str:
+    """With the decimals that show three digits of the difference, so that 35.91 − 35.88 does not read as nothing."""
+    if not difference:
+        return amount(value)
+    decimals = max(0, 2 - math.floor(math.log10(abs(difference))))
+    return f"{round(value, decimals):,.15g}"
 
 
 def working_html(worked: Working) -> str:

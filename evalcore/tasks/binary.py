@@ -18,7 +18,7 @@ from evalcore.tasks.single_label import EPSILON, SingleLabel
 from evalcore.tasks.unit_groups import UnitGroups
 from evalcore.util.arrays import Array, Bools, Floats, Ints
 from evalcore.util.cache import cached, cached_property
-from evalcore.util.messages import message
+from evalcore.util.messages import message, message_in
 from evalcore.util.wording import quoted
 from evalcore.view.needs import Need
 from evalcore.view.view import View
@@ -222,7 +222,7 @@ class Binary(SingleLabel):
             centred = self.score - (0.5 if self.are_probabilities else 0)
             derived.append((message("the score"), self.score))
             derived.append((message("the score"), np.abs(centred)))
-            derived.append((message("the error"), centred * (1 - 2 * self.truth)))
+            derived.append((message_in("right or wrong", "the error"), centred * (1 - 2 * self.truth)))
         return derived
 
     # The table of rows.

@@ -111,7 +111,7 @@ class Discrete(Predictions):
         return [
             (message("the truth"), truth),
             (message("the prediction"), predicted),
-            (message("the error"), decisions.is_wrong),
+            (message_in("right or wrong", "the error"), decisions.is_wrong),
             (message("the outcome"), truth * (predicted.max() + 1) + predicted),
         ]
 

@@ -20,7 +20,7 @@ from evalcore.tasks.predictions import COST_PER_ROW, BlindGuess, Correction, Pre
 from evalcore.tasks.single_label import EPSILON, SingleLabel
 from evalcore.util.arrays import Array, Bools, Floats, Ints, blocks, largest
 from evalcore.util.cache import cached, cached_property, cached_recently
-from evalcore.util.messages import message
+from evalcore.util.messages import message, message_in
 from evalcore.util.wording import counted
 from evalcore.view.needs import Need
 from evalcore.view.view import View
@@ -216,7 +216,7 @@ class Multiclass(ManyClasses, SingleLabel):
         if self.predicted_score is not None:
             derived.append((message("the score"), self.predicted_score))
         if self.has_all_scores:
-            derived.append((message("the error"), np.nan_to_num(self.true_score)))
+            derived.append((message_in("right or wrong", "the error"), np.nan_to_num(self.true_score)))
         return derived
 
     # The table of rows.

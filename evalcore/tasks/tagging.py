@@ -139,7 +139,10 @@ class Tagging(Discrete):
         return self.is_true().view(np.int8), 2
 
     def derived_values(self, decisions: Decisions) -> list[tuple[str, Array]]:
-        return [*super().derived_values(decisions), (message("the error"), self.truth != self.predicted)]
+        return [
+            *super().derived_values(decisions),
+            (message_in("right or wrong", "the error"), self.truth != self.predicted),
+        ]
 
     # The table of rows.
 

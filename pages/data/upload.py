@@ -95,7 +95,7 @@ for example in EXAMPLES:
             if place is None:
                 raise InputError(draft.problem.question.evidence if draft.problem else "")
             session.go(place)
-            session.change(nouns=example.view.nouns and worded(example.view.nouns), names=example.view.names)
+            session.change(nouns=example.view.nouns, names=example.view.names)
             frame.open_page(frame.OVERVIEW)
 with grid.container(height="stretch", vertical_alignment="distribute"):
     st.markdown(f"**{worded(weeks.TITLE)}**  \n{worded(weeks.ABOUT)}")
@@ -103,6 +103,6 @@ with grid.container(height="stretch", vertical_alignment="distribute"):
         with st.spinner(_("Reading the weeks…")):
             for run, (day, file) in weeks.weeks().items():
                 options = weeks.SETTINGS | {"project": worded(weeks.TITLE), "date": day}
-                push(the_store(), identity.visitor(), [Source.from_bytes(f"{worded(run)}.csv", file)], options, "")
+                push(the_store(), identity.visitor(), [Source.from_bytes(f"{run}.csv", file)], options, "")
         project = the_projects().find(identity.visitor(), worded(weeks.TITLE))
         frame.open_page(frame.HISTORY, session.Place(project=project.id if project else None))

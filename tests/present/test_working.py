@@ -64,9 +64,39 @@ def test_the_arithmetic_gives_the_cards_value(task, options):
 
 def test_errors_are_worked_on_a_few_rows_only_where_rows_may_be_seen():
     analysis = evalcore.evaluate(truth=[10.5, -2.5, 7.5] * 10, prediction=[12, -1, 7] * 10, task="regression").analysis
-    assert card(analysis, "mae").working().steps[1] == "(|12 − 10.5| + |-1 − (-2.50)| + |7 − 7.50| + …) / 30"
+    assert card(analysis, "mae").working().steps[1] == "(|12 − 10.5| + |-1 − (-2.5)| + |7 − 7.5| + …) / 30"
     reader = readers(analysis.dataset, analysis.view, with_rows=False).analysis(analysis.view)
     assert card(reader, "mse").working().steps[1:] == ["47.5 / 30", "1.58"]
+
+
+def test_a_small_error_on_a_large_value_stays_in_sight():
+    truth = [1000.123, 1000.456, 999.9] * 10
+    analysis = evalcore.evaluate(truth=truth, prediction=[one + 0.25 for one in truth], task="regression").analysis
+    assert card(analysis, "mae").working().steps[1].startswith("(|1,000.373 − 1,000.123| + ")
+
+
+def test_a_reader_without_rows_gets_no_exact_sum_of_the_truth():
+    truth = [56_789 + 37 * row for row in range(300)]
+    analysis = evalcore.evaluate(truth=truth, prediction=[one + 99 for one in truth], task="regression").analysis
+    reader = readers(analysis.dataset, analysis.view, with_rows=False).analysis(analysis.view)
+    assert card(analysis, "wape").working().steps[1] == f"29,700 / {sum(truth):,}"
+    assert card(reader, "wape").working().steps[1] == "29,700 / 18,700,000"
+
+
+def test_no_cell_is_lit_when_some_rows_have_no_answer():
+    working = card(evalcore.evaluate(subscribers.subscribers(unanswered, size=300)).analysis, "recall").working()
+    assert not working.cells
+    assert "counts as missed" in working.note
+
+
+def test_a_formula_shows_no_floating_point_noise():
+    assert formulas.of_counts("f_beta", 0.7) == "1.49 × TP / (1.49 × TP + 0.49 × FN + FP)"
+
+
+def test_the_sliders_working_holds_when_counts_are_restated_as_fractions_of_a_row():
+    data = slider_data(evalcore.evaluate(subscribers.subscribers(size=300), prevalence=0.001).analysis)
+    text = re.sub("\x1f(\\w+)\x1f", lambda mark: data["grid"][mark[1]][100], data["workings"]["recall"]["steps"][1])
+    assert worked_out(text) == pytest.approx(data["grid"]["recall_at"][100], abs=0.005)
 
 
 def test_the_sliders_working_takes_its_counts_from_each_threshold():

@@ -17,7 +17,7 @@ from evalcore.tasks.multilabel import NO_LABEL
 from evalcore.tasks.predictions import Predictions
 from evalcore.util.arrays import Ints
 from evalcore.util.label_sets import with_rows
-from evalcore.util.messages import message, message_in
+from evalcore.util.messages import message, message_in, worded
 
 CAUSES = (message("model error"), message("wrong label"), message_in("cause", "ambiguous"))
 
@@ -50,11 +50,12 @@ def mentioning(reviews: Reviews, text: str) -> tuple[int, ...]:
     wanted = text.strip().casefold()
     if not wanted:
         return ()
-    return tuple(
-        place
-        for place, review in reviews.items()
-        if any(wanted in (part or "").casefold() for part in (review.cause, review.note, review.correction_text))
-    )
+
+    def mentions(review: Review) -> bool:
+        parts = (review.cause, worded(review.cause or ""), review.note, review.correction_text)
+        return any(wanted in (part or "").casefold() for part in parts)
+
+    return tuple(place for place, review in reviews.items() if mentions(review))
 
 
 def reviewed_rows(rows: Predictions, reviews: Reviews) -> Ints:

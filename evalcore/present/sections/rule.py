@@ -5,6 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
+
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.rules.gains import Gain, at_prevalence, decision_gain, loss_gains
 from evalcore.analysis.thresholds.objective import optimize
@@ -204,7 +206,8 @@ def _place_text(correction: Correction, words: Words) -> str:
 
 
 def _as_condition(test: Test) -> Condition:
-    values = [*map(exact, test.numbers), *test.texts, *[MISSING] * test.blank]
+    numbers = [np.format_float_positional(number, trim="-") for number in test.numbers]
+    values = [*numbers, *test.texts, *[MISSING] * test.blank]
     return Condition(test.column, {"in": "=", "not in": "!="}.get(test.operator, test.operator), "|".join(values))
 
 

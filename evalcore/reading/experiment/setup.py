@@ -155,7 +155,7 @@ def _with_units(dataset: Dataset, asks: bool) -> Dataset:
         leaks = _leak_notices(dataset, column, units, reported)
         roles = replace(roles, unit=column.name)
     elif copies is not None:
-        units, noun, leaks = copies, message("row"), []
+        units, noun, leaks = copies, message_in("unit", "row"), []
     elif (cases := _repeated_cases(dataset)) is not None:
         units, noun, leaks = cases, message_in("unit", "case"), [_repeats_notice(cases)]
     else:

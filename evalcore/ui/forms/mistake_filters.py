@@ -5,7 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from evalcore.analysis.errors.mistakes import RowFilter
-from evalcore.analysis.errors.reviews import Reviews, causes, mentioning
+from evalcore.analysis.errors.reviews import CAUSES, Reviews, causes, mentioning
 from evalcore.analysis.model import Analysis
 from evalcore.present.tasks import presenter_of
 from evalcore.present.tasks.controls import RowControls
@@ -49,7 +49,8 @@ def show(analysis: Analysis, reviews: Reviews) -> tuple[str, RowFilter]:
             row_filter = replace(row_filter, kind=kind)
         if cause_names:
             tied = binding.to_choice(f"{KEY}.cause", None, cause_names)
-            if cause := st.selectbox(_("Cause given"), cause_names, None, placeholder=_("Any"), **tied):
+            cause = st.selectbox(_("Cause given"), cause_names, None, labelled(CAUSES), placeholder=_("Any"), **tied)
+            if cause:
                 places = tuple(place for place, review in reviews.items() if review.cause == cause)
                 row_filter = replace(row_filter, places=places)
         tied = binding.to_choice(f"{KEY}.search", "", str)

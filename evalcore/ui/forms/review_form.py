@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from evalcore.analysis.errors.reviews import Review, Reviews, causes, corrected, reviewed_table
+from evalcore.analysis.errors.reviews import CAUSES, Review, Reviews, causes, corrected, reviewed_table
 from evalcore.analysis.errors.row_table import as_csv
 from evalcore.analysis.model import Analysis
 from evalcore.present.cards import estimate_text, metric_label
@@ -19,7 +19,7 @@ from evalcore.ui.components import text, widgets
 from evalcore.ui.forms.option_labels import labelled
 from evalcore.ui.panels.drawing import draw
 from evalcore.ui.state import binding, session
-from evalcore.util.messages import _, message, message_in
+from evalcore.util.messages import _, message, message_in, worded
 from evalcore.util.wording import amount, counted, percent
 from evalcore.workspace.access import Access
 from evalcore.workspace.store import the_store
@@ -40,6 +40,7 @@ def show(opened: Access, analysis: Analysis, places: list[int], reviews: Reviews
             cause, note, correction = (
                 st.session_state.get(f"{key}.{name}") for name in ("cause", "note", "correction")
             )
+            cause = {worded(known): str(known) for known in CAUSES}.get(cause or "", cause)
             st.session_state[f"{key}.typed"] = Review(cause, (note or "").strip() or None, _as_json(correction))
 
     def save() -> None:
@@ -72,6 +73,7 @@ def show(opened: Access, analysis: Analysis, places: list[int], reviews: Reviews
                 _("Cause"),
                 list(dict.fromkeys(filter(None, [*known_causes, start.cause, typed.cause]))),
                 None,
+                labelled(CAUSES),
                 placeholder=_("Choose, or type your own"),
                 accept_new_options=True,
                 key=f"{key}.cause",

@@ -1,6 +1,5 @@
 """An evaluation, or a project, as a line of the Library."""
 
-import json
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -18,7 +17,7 @@ from evalcore.ui.components import text
 from evalcore.ui.forms.sharing import moment_text
 from evalcore.ui.shell import frame
 from evalcore.ui.state import binding, session
-from evalcore.util.messages import _, from_stored, message, message_in, to_stored
+from evalcore.util.messages import _, message, message_in
 from evalcore.util.wording import counted, file_size, separated
 from evalcore.workspace.access import DeniedError, Visitor
 from evalcore.workspace.projects.history import analysis_of
@@ -101,17 +100,9 @@ def evaluation(entry: Entry) -> Callable[[], None]:
 
     def fill() -> None:
         with slot:
-            text.plain(_remembered_headline(entry) or _headline(entry.id))
+            text.plain(entry.headline or _headline(entry.id))
 
     return fill
-
-
-def _remembered_headline(entry: Entry) -> str:
-    """It is kept in every language. One that an older version kept in English alone is made anew."""
-    try:
-        return from_stored(json.loads(entry.headline or ""))
-    except json.JSONDecodeError:
-        return ""
 
 
 def _headline(id: str) -> str:
@@ -125,7 +116,7 @@ def _headline(id: str) -> str:
             headline = message("{figure} for {model}", figure=headline, model=analysis.rows.name)
         if analysis.view.where:
             headline = message("{figure}, filtered", figure=headline)
-        store.remember_headline(visitor, id, json.dumps(to_stored(headline)))
+        store.remember_headline(visitor, id, headline)
         return headline
     return ""
 

@@ -57,6 +57,7 @@ def show(
     summary, correction = selection.summary, presenter_of(analysis.changed(positive=None)).correction_control()
     places, first = summary.rows.places(sitting.picked).tolist(), max(0, sitting.at - _BEHIND)
     window = cases(analysis, summary, sitting.picked[first : sitting.at + _AHEAD], selection.filter, baseline)
+    causes = the_store().causes(identity.visitor(), opened.id) if opened.is_owner else []
     data = {
         "size": len(places),
         "at": sitting.at,
@@ -68,7 +69,7 @@ def show(
         "refused": {str(place): one.typed for place, one in review_outbox.ledger(opened.id).refusals.items()},
         "done": sum(bool(reviews.get(place, Review()).cause) for place in places),
         "mayReview": opened.is_owner,
-        "causes": the_store().causes(identity.visitor(), opened.id) if opened.is_owner else [],
+        "causes": [str(cause) for cause in causes],  # as they are saved, so not worded
         "labels": None if correction is None else correction.choices,
         "words": case_words() | _dialog_words(opened),
     }
@@ -119,7 +120,7 @@ def _dialog_words(opened: Access) -> dict[str, str]:
 
 def with_reviews(shown: list[Case], reviews: Reviews) -> list[Case]:
     def as_typed(review: Review) -> dict[str, str | None]:
-        return {"cause": review.cause, "note": review.note, "correction": review.correction_text}
+        return {"cause": review.cause and str(review.cause), "note": review.note, "correction": review.correction_text}
 
     return [case | {"review": as_typed(reviews.get(case["place"], Review()))} for case in shown]
 
