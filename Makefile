@@ -1,6 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
-BIN = $(VENV)/bin
+BIN = $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
 .PHONY: run test lint browser lock messages examples fuzz bench bench-browser bench-tally test-spark test-container test-proxy
 

@@ -12,7 +12,7 @@ from typing import IO
 from evalcore.errors import InputError
 from evalcore.util import progress
 
-PROGRESS, PART, RESULT = "progress", "part", "result"
+STARTED, PROGRESS, PART, RESULT = "started", "progress", "part", "result"
 REFUSAL, NO_MEMORY, BUG, PANIC = "refusal", "no memory", "bug", "panic"
 
 _pipe: IO[bytes] | None = None
@@ -32,6 +32,7 @@ def serve(modules: str) -> None:
     global _pipe
     _pipe = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what a library prints must not get into the pipe
+    tell(STARTED, os.getpid())
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(os, "nice"):
         os.nice(10)  # people's clicks come first, but on a busy machine the work must still end

@@ -20,7 +20,7 @@ from evalcore.errors import InputError, ServerError, TooLargeError
 from evalcore.util import priority, progress
 from evalcore.util.messages import message
 from evalcore.util.wording import counted, file_size
-from evalcore.workers.child import NO_MEMORY, PANIC, PART, PROGRESS, REFUSAL, RESULT
+from evalcore.workers.child import NO_MEMORY, PANIC, PART, PROGRESS, REFUSAL, RESULT, STARTED
 
 T = TypeVar("T")
 
@@ -57,6 +57,8 @@ class _Worker:
             raise ServerError(
                 message("The server could not start a reader ({cause}). Try again later.", cause=error.strerror)
             ) from error
+        # In a Windows virtual environment, that process is only a launcher. The one that works will say who it is.
+        self._working: psutil.Process = self._process
         self._pipes = ThreadPoolExecutor(1)
 
     @property
@@ -66,12 +68,13 @@ class _Worker:
     @property
     def memory(self) -> int:
         with suppress(psutil.Error):
-            return int(self._process.memory_info().rss)
+            return int(self._working.memory_info().rss)
         return 0
 
     def end(self) -> None:
-        with suppress(psutil.Error):
-            self._process.kill()
+        for process in (self._working, self._process):
+            with suppress(psutil.Error):
+                process.kill()
         self._process.wait()
         for pipe in (self._process.stdin, self._process.stdout):
             self._pipes.submit(pipe.close)
@@ -103,6 +106,10 @@ class _Worker:
             if kind == RESULT:
                 result: T = content[0]
                 return result
+            if kind == STARTED:
+                with suppress(psutil.Error):  # if it has died already, the next reply says so
+                    self._working = psutil.Process(content[0])
+                continue
             if kind not in (PROGRESS, PART):
                 raise _failure(kind, content)
             self._check(deadline)
@@ -129,9 +136,9 @@ class _Worker:
 
     def _pause(self) -> None:
         with suppress(psutil.Error):
-            self._process.suspend()
+            self._working.suspend()
             priority.wait_for_clicks()
-            self._process.resume()
+            self._working.resume()
 
     def _check(self, deadline: float) -> None:
         if self.memory > settings.WORKER_BYTES.value:

@@ -1,10 +1,12 @@
 """A file is read in a worker process, which can crash, swell or stall without harm to the server."""
 
+import contextlib
 import gc
 import os
 import re
 import shutil
 import signal
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -82,6 +84,23 @@ def test_a_worker_is_ended_at_its_limits(pool, monkeypatch, variable, value, wor
     with pytest.raises(TooLargeError, match=f"EVALCORE_{variable}.*evalcore.tally"):
         pool.run(work)
     assert not psutil.pid_exists(worker)
+
+
+def test_the_memory_limit_holds_when_python_is_a_launcher(monkeypatch, tmp_path):
+    """As `python.exe` is in a virtual environment on Windows."""
+    launcher = tmp_path / "python"
+    launcher.write_text(f'#!/bin/sh\n"{sys.executable}" "$@"\nexit $?\n')
+    launcher.chmod(0o700)
+    monkeypatch.setattr(sys, "executable", str(launcher))
+    pool = WorkerPool("os")
+    worker = psutil.Process(pool.run(os.getpid))
+    assert worker.ppid() != os.getpid()
+    monkeypatch.setenv("EVALCORE_WORKER_MB", "300")
+    with pytest.raises(TooLargeError, match="EVALCORE_WORKER_MB"):
+        pool.run(swell)
+    with contextlib.suppress(psutil.NoSuchProcess, psutil.TimeoutExpired):
+        worker.wait(1)
+    assert not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE
 
 
 def test_jobs_wait_their_turn_and_can_be_cancelled(pool, monkeypatch):
