@@ -254,7 +254,7 @@ def test_a_fraction_in_a_percent_box_is_asked_about(opened):
     h.type_into(page, "spinbutton", "Value", "0.7")
     h.press(page, "Add the target")
     h.press(page, "70%")
-    expect(page.get_by_text("at least 70%")).to_be_visible()
+    expect(page.get_by_text("Precision at least 70%", exact=True)).to_be_visible()
     h.type_into(page, "spinbutton", "Value", "-5")
     h.press(page, "Add the target")
     expect(page.get_by_text("cannot be below 0%")).to_be_in_viewport()

@@ -26,3 +26,16 @@ def test_no_before_a_noun_is_no_answer(text, label):
 )
 def test_a_is_a_label_after_a_word_that_introduces_one(text, label):
     assert class_finder(list("ABCD"))(text) == label
+
+
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [
+        ("İİİ, so it must be TOP UP FAILED today", "top up failed"),
+        ("A laptop up for sale, so: top up", "top up"),
+        ("Το θέμα είναι ΟΔΟΣ, νομίζω", "οδος"),
+        ("top up failed, or just top up", None),
+    ],
+)
+def test_the_longest_label_is_found_in_any_letter_case_and_script(text, label):
+    assert class_finder(["top up", "top up failed", "οδος"])(text) == label

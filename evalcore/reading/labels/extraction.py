@@ -1,7 +1,7 @@
 """The label inside an answer that is a sentence."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import pyarrow as pa
@@ -51,12 +51,23 @@ def class_finder(classes: Sequence[str]) -> Callable[[str], str | None]:
     mentions = re.compile("|".join(map(_mention_pattern, sorted(classes, key=len, reverse=True))))
     by_text = {label.casefold(): label for label in classes} | {label: label for label in classes}
 
+    letters = [label for label in classes if len(label) == 1]
+    words = [_lowered(label) for label in classes if len(label) != 1]
+
+    def find_mentions(text: str) -> Iterator[re.Match[str]]:
+        """The pattern is slow, so it is tried only where a plain search finds a label."""
+        end = 0
+        for start in sorted({*_starts(text, letters), *_starts(_lowered(text), words)}):
+            if start >= end and (mention := mentions.match(text, start)):
+                end = mention.end()
+                yield mention
+
     def find(text: str) -> str | None:
         bare = text.strip(" .*()[]\"'").casefold()
         if bare in by_text:
             return by_text[bare]
         named = set()
-        for mention in mentions.finditer(text):
+        for mention in find_mentions(text):
             before = text[max(mention.start() - _NEGATION_REACH, 0) : mention.start()]
             if _NEGATION.search(before):
                 return None
@@ -64,6 +75,19 @@ def class_finder(classes: Sequence[str]) -> Callable[[str], str | None]:
         return named.pop() if len(named) == 1 else None
 
     return find
+
+
+def _lowered(text: str) -> str:
+    """Letter for letter, so that each keeps its place. `lower` alone makes two of İ, and has a second sigma."""
+    return text.replace("İ", "i").lower().replace("\N{GREEK SMALL LETTER FINAL SIGMA}", "\N{GREEK SMALL LETTER SIGMA}")
+
+
+def _starts(text: str, parts: Sequence[str]) -> Iterator[int]:
+    for part in parts:
+        start = text.find(part)
+        while start >= 0:
+            yield start
+            start = text.find(part, start + 1)
 
 
 def _mention_pattern(label: str) -> str:
