@@ -17,7 +17,7 @@ from evalcore.errors import Notice
 from evalcore.present.findings import findings
 from evalcore.util.languages import ENGLISH, LANGUAGES, locale_of, preferred, speaking
 from evalcore.util.messages import message, worded
-from evalcore.util.wording import listed
+from evalcore.util.wording import joined, listed
 from evalcore.view.view import View
 from evalcore.workspace.access import Link
 from evalcore.workspace.store import Store
@@ -79,6 +79,7 @@ def test_one_result_serves_both_languages():
 
 def test_users_text_is_no_template_and_is_not_translated():
     with speaking("zh-TW"):
+        assert worded(joined(["MAE", "MSE", "RMSE"])) == "MAE、MSE 和 RMSE"
         assert worded(listed(["{count}", "Precision", "甲 乙"])) == "「{count}」、「Precision」和「甲 乙」"
 
 

@@ -10,7 +10,7 @@ from evalcore.present.figures.style import NEUTRAL, RIGHT, WRONG, tint
 from evalcore.present.tasks import presenter_of
 from evalcore.present.working import finished
 from evalcore.stats.estimate import Difference, Estimate
-from evalcore.util.messages import message, message_in, worded
+from evalcore.util.messages import derived, message, message_in, worded
 from evalcore.util.wording import NOTHING, span
 
 _GAUGE_HEADROOM = 1.05  # an open-ended scale runs a little past its last mark
@@ -46,6 +46,14 @@ def metric_label(analysis: Analysis, metric: Metric) -> str:
 def term_in_english(label: str) -> str:
     """What stands beside a card's label in another language, since learners must know the English term too."""
     return "" if worded(label) == label else str(label)
+
+
+def with_english(label: str) -> str:
+    return derived(_side_by_side, label, str(label))
+
+
+def _side_by_side(label: str, english: str) -> str:
+    return label if label == english else f"{label} {english}"
 
 
 def card(analysis: Analysis, key: str) -> Card:

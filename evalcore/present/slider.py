@@ -14,7 +14,7 @@ from evalcore.analysis.thresholds.sweep import Sweep, outcome, sweep, with_row_c
 from evalcore.metrics.tasks.classification import FALSE_ALARM_RATE, PRECISION, RECALL, f_score
 from evalcore.present import formulas
 from evalcore.present.blocks import SliderData
-from evalcore.present.cards import interval_text
+from evalcore.present.cards import interval_text, with_english
 from evalcore.present.exports import EXPORT_WORDS
 from evalcore.present.figures.heatmap import BINARY_NAMES
 from evalcore.present.figures.style import MODEL_COLOURS, NEUTRAL, RIGHT, WRONG
@@ -103,7 +103,7 @@ def _table(rows: Binary, grid: tuple[float, ...], objective: Objective) -> Slide
     return {
         "grid": {name: column[::-1] for name, column in fields.items()},
         "ticks": _ticks(thresholds[::-1]),
-        "cards": cards,
+        "cards": [(with_english(label), field) for label, field in cards],
         "lines": lines,
         "bars": _bars(unpriced),
         "plots": _plots(swept),

@@ -26,6 +26,7 @@ CELLS = {"TN": (0, 0), "FP": (0, 1), "FN": (1, 0), "TP": (1, 1)}  # the truth an
 SHOW_THE_WORKING = message("Show the working")
 MEANINGS = message("TP: found. FP: false alarms. FN: missed. TN: rightly left alone.")
 _OTHER_ANSWERS = message("A row with no answer, or with one that is no class, counts as missed in its true class.")
+_EACH_AGAINST_THE_REST = message("Each class is set against the rest, and the card shows the average.")
 _COUNT = re.compile("|".join(CELLS))
 _TERMS_SHOWN = 4
 _MOST_LIT = 30  # classes
@@ -102,7 +103,8 @@ def of_many_classes(analysis: Analysis[Classification], metric: Metric) -> Worki
     diagonal = [(code, code) for code in range(min(len(analysis.rows.classes), _MOST_LIT))]
     formula = formulas.of_counts(metric.key, analysis.view.beta)
     if not formula or not isinstance(metric, CountMetric) or not metric.per_class:
-        return replace(in_words(analysis, metric), cells=diagonal if metric.key == "accuracy" else [])
+        note = _EACH_AGAINST_THE_REST if metric.is_averaged(analysis.whole) else ""
+        return replace(in_words(analysis, metric), note=note, cells=diagonal if metric.key == "accuracy" else [])
     note = message("For each class, TP are its rows that are found, FN those missed, and FP others taken for it.")
     if analysis.view.average == "micro":
         four = _four(analysis.summary.counts.pooled())

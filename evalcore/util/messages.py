@@ -44,7 +44,11 @@ def plural_message(one: str, many: str, size: int, values: Mapping[str, object])
 
 
 def _filled(look_up: str, key: tuple[object, ...], values: Mapping[str, object]) -> str:
-    template: str = getattr(translations(current.get()), look_up)(*key)
+    return formatted(getattr(translations(current.get()), look_up)(*key), values)
+
+
+def formatted(template: str, values: Mapping[str, object]) -> str:
+    """Fills a template that is in the current language already."""
     text = ""
     for literal, name, *_rest in Formatter().parse(template):
         text = _spaced(text, literal)

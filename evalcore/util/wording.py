@@ -10,7 +10,7 @@ from functools import cache
 from typing import Literal
 
 from evalcore.util.languages import ENGLISH, current, locale_of
-from evalcore.util.messages import Message, derived, message, message_in, plural_message
+from evalcore.util.messages import Message, derived, formatted, message, message_in, plural_message
 
 NOTHING = "–"
 COMMA, SEMICOLON = message_in("list", ", "), message_in("list", "; ")  # for `separated`
@@ -179,7 +179,9 @@ def _joined(parts: list[str], last: Literal["and", "or"]) -> str:
         return f"{', '.join(parts[:-1])} {last} {parts[-1]}" if len(parts) > 1 else "".join(parts)
     from babel.lists import format_list
 
-    return format_list(parts, "standard" if last == "and" else "or", locale_of(current.get()))
+    places = {str(place): part for place, part in enumerate(parts)}
+    style: Literal["standard", "or"] = "standard" if last == "and" else "or"
+    return formatted(format_list([f"{{{place}}}" for place in places], style, locale_of(current.get())), places)
 
 
 def file_size(size: float) -> str:

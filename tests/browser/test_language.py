@@ -40,7 +40,12 @@ def test_the_tutorial_can_be_done_in_chinese_on_a_phone(server, new_page):
     turn_to(page, "錯誤分析")
     h.press(page, "逐筆審查")
     expect(page.get_by_role("dialog").get_by_text("標籤有誤")).to_be_visible()
-    page.keyboard.press("Escape")
+    page.get_by_role("dialog").get_by_text("標籤有誤").tap()
+    h.press(page, "關閉")
+    h.press(page, "English")
+    expect(page.get_by_text("wrong label").first).to_be_attached()
+    assert "標籤有誤" not in h.main_text(page)
+    h.press(page, "繁體中文")
     turn_to(page, "比較")
     expect(page.get_by_text("Model v2").first).to_be_visible()
     turn_to(page, "分享")
@@ -78,6 +83,21 @@ def test_a_switch_keeps_the_view_and_lasts_through_pages_a_reload_and_back(owner
     expect(owner.get_by_text("閾值為 0.3 時")).to_be_visible()
     h.press(owner, "English")
     expect(owner.get_by_text("At a threshold of 0.3")).to_be_visible()
+
+
+def test_a_suggested_pairing_is_shown_and_lasts_through_a_switch(server, new_page, tmp_path):
+    path = tmp_path / "marks.csv"
+    path.write_text("actual,predicted\n" + "pass,ok\n" * 40 + "fail,poor\n" * 20 + "fail,ok\n" * 4)
+    page = new_page(locale="zh-TW")
+    h.visit(page, server.url)
+    h.upload(page, path)
+    expect(page.get_by_text("最吻合的對應方式")).to_be_visible()
+    h.settle(page)
+    h.choose(page, "任務", "二元分類")
+    h.press(page, "English")
+    expect(page.get_by_role("combobox", name="Task")).to_have_value(re.compile("^Binary", re.IGNORECASE))
+    h.press(page, "Show the results")
+    assert h.cards(page)["Accuracy"] == "93.8%"
 
 
 def test_the_working_lights_its_cells_and_follows_the_slider(owner, new_page):

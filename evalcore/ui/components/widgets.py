@@ -12,7 +12,7 @@ import streamlit as st
 
 from evalcore.errors import InputError
 from evalcore.present.blocks import Card, TextRows
-from evalcore.present.cards import term_in_english
+from evalcore.present.cards import term_in_english, with_english
 from evalcore.present.exports import table_files
 from evalcore.present.figures.style import CONFIG, Figure
 from evalcore.ui.components import browser, exports, text
@@ -21,6 +21,7 @@ from evalcore.util.messages import _, worded, worded_throughout
 
 _QUIET_SECONDS = 0.4  # shorter work shows no bar, which would only flicker
 _UPDATE_SECONDS = 0.2  # each update is a message to the browser
+_LABEL_ROOM = 16  # Latin letters on a phone; a Chinese character takes two
 _MOST_CARDS_IN_A_LINE = 5
 _MOST_ROWS_UNSCROLLED = 16
 
@@ -33,8 +34,11 @@ def cards(shown: list[Card]) -> None:
     for card in shown:
         with grid.container(gap=None):
             english = term_in_english(card.label)
-            label = f"{worded(card.label)} {english}" if english else card.label
-            st.metric(label, worded(card.value), help=worded(card.help))
+            fits = 2 * len(worded(card.label)) + len(english) <= _LABEL_ROOM  # Streamlit cuts off a longer label
+            label = with_english(card.label) if fits else card.label
+            st.metric(worded(label), worded(card.value), help=worded(card.help))
+            if english and not fits:
+                text.soft(english)
             text.card_lines(card)
 
 

@@ -1,5 +1,6 @@
 """The part of the form that says what the labels mean."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -29,7 +30,10 @@ _UNANSWERED = {"wrong": message("Count as wrong"), "skip": message("Are left out
 _SAME = message("(itself)")
 
 
-def label_rules(roles: Roles, tables: list[Table], classes: list[str], key: str, is_asked: bool) -> Roles:
+def label_rules(
+    roles: Roles, tables: list[Table], classes: list[str], key: str, is_asked: bool, suggested: Sequence[str]
+) -> Roles:
+    """`suggested` are the pairs, such as “pass=1”, that a question asks to have confirmed."""
     if not classes or not roles.truth:
         return roles
     answers = [tables[model.file][model.prediction[0]] for model in roles.models if len(model.prediction) == 1]
@@ -47,6 +51,8 @@ def label_rules(roles: Roles, tables: list[Table], classes: list[str], key: str,
         if roles.extract not in (None, NONE):  # the rule makes the labels, so the raw answers need no meaning
             predicted = []
         label_map = dict(roles.label_map)
+        if suggested:
+            label_map |= {name: label for name in predicted for label in classes if f"{name}={label}" in suggested}
         for heading, names in ((_("Each predicted label means"), predicted), (_("Each score column is for"), scored)):
             if 0 < len(names) <= _MOST_MAPPED:
                 text.soft(heading)
@@ -142,5 +148,5 @@ def _mapped(name: str, current: str | None, classes: list[str], key: str) -> str
             start,
             labelled([_SAME]),
             label_visibility="collapsed",
-            key=f"{key}.map.{name}",
+            key=f"{key}.map.{name}.{start}",
         )

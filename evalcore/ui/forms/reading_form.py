@@ -142,7 +142,9 @@ def _form(draft: Draft, uploads: list[Upload]) -> tuple[list[Upload], Roles]:
         roles = forecast_form.order(replace(roles, time=None), classes, truth_key)
     if truth and not classes:
         roles = forecast_form.time(roles, tables[0].names, key, draft.asks("time", "series"))
-    roles = label_rules(roles, tables, classes, key, draft.asks("map", "missing", "keep", "extract", "unanswered"))
+    is_asked = draft.asks("map", "missing", "keep", "extract", "unanswered")
+    suggested = draft.problem.question.options.get("map", ()) if draft.problem else ()
+    roles = label_rules(roles, tables, classes, key, is_asked, suggested)
     weight, count = _weights(roles, tables[0], key)
     roles = _setup(roles, tables, key, draft.asks("split", "unit", "model_by"))
     if draft.moves_rows(uploads, roles):

@@ -80,6 +80,8 @@ def language() -> str:
 
 
 def speak(language: str) -> None:
+    # The browser holds a choice as its wording, which is no option in the new language, so each is sent again.
+    st.session_state.update({key: value for key, value in st.session_state.items() if isinstance(value, str)})
     st.session_state.language = language
     go(place())
 
