@@ -17,7 +17,8 @@ from benchmarks.timing import rounds
 HERE = Path(__file__).parent
 Command = list[object]
 # Without bytecode, imports add seconds to every run.
-_ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+_UNSET = ("PYTHONDONTWRITEBYTECODE", "OMP_NUM_THREADS")  # the second would hold back Arrow, and not Polars
+_ENVIRONMENT = {name: value for name, value in os.environ.items() if name not in _UNSET}
 _ENVIRONMENT["DO_NOT_TRACK"] = "1"
 
 

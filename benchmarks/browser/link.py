@@ -22,7 +22,7 @@ def _cold(browser: Browser, address: str, numbers: str, last: str) -> list[str]:
     start, times = time.perf_counter(), []
     page.goto(address, wait_until="commit")
     for selector in (numbers, last):
-        page.locator(selector).first.wait_for(timeout=120_000)
+        page.locator(selector).first.wait_for(state="attached", timeout=120_000)  # a chart may be in a fold
         times.append(duration(time.perf_counter() - start))
     page.wait_for_timeout(3_000)
     return [*times, f"{sum(sizes) / 1e3:,.0f} KB"]
@@ -36,8 +36,9 @@ def cold_links(sizes: list[int]) -> str:
             h.open_file(page, server, models_csv(rows, 2))
             link = h.create_link(page, "brief")
             page.close()
-            server.restart()
-            lines.append(["Brief", f"{rows:,}", *_cold(browser, link, ".tile", ".trade-off")])
+            for name, address in (("Brief", link), ("Brief in Chinese", f"{link}&lang=zh-TW")):
+                server.restart()
+                lines.append([name, f"{rows:,}", *_cold(browser, address, ".tile", ".trade-off")])
         dashboard = link.replace("brief", "overview")
         lines.append(
             ["Dashboard", f"{rows:,}", *_cold(browser, dashboard, "[data-testid=stMetric]", ".js-plotly-plot")]

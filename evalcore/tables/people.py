@@ -3,7 +3,7 @@
 import re
 
 from evalcore.tables.column import Column
-from evalcore.tables.profile import profile
+from evalcore.tables.vocabulary import words
 
 _NAMES = """sex gender male female race ethnicity ethnic religion disability disabled nationality marital marriage
     married pregnant pregnancy dob birthdate birthyear birth born caste geschlecht sexo sexe género raza"""
@@ -18,23 +18,30 @@ _OF_A_CONTEST = frozenset({"id", "date", "time", "distance", "length", "number",
 
 
 def is_age(column: Column) -> bool:
-    words = set(profile(column).words)
-    return ("age" in words and words.isdisjoint(_THINGS)) or bool(re.search("年齡|年龄|年紀|年纪", column.header))
+    return _names_an_age(column.header)
+
+
+def _names_an_age(header: str) -> bool:
+    named = set(words(header))
+    return ("age" in named and named.isdisjoint(_THINGS)) or bool(re.search("年齡|年龄|年紀|年纪", header))
+
+
+def names_people(header: str) -> bool:
+    named = set(words(header))
+    if "race" in named and not named.isdisjoint(_OF_A_CONTEST):
+        return False
+    if "birth" in named and not named.isdisjoint({"weight", "rate"}):
+        return False
+    return _names_an_age(header) or not named.isdisjoint(_WORDS) or bool(_CHINESE.search(header))
 
 
 def _holds_sexes(column: Column) -> bool:
-    if column.kind != "text" or len(column.sample.levels.values) > _MOST_SEXES:
+    """Looks at a sample alone, since every column is asked."""
+    if column.is_typed_number or len(column.sample.levels.values) > _MOST_SEXES:
         return False
     values = {text.casefold() for text in column.sample.levels.texts}
     return any(values.issuperset(pair) for pair in _SEXES)
 
 
 def is_protected(column: Column) -> bool:
-    words = set(profile(column).words)
-    if "race" in words and not words.isdisjoint(_OF_A_CONTEST):
-        return False
-    if "birth" in words and not words.isdisjoint({"weight", "rate"}):
-        return False
-    return (
-        _holds_sexes(column) or is_age(column) or not words.isdisjoint(_WORDS) or bool(_CHINESE.search(column.header))
-    )
+    return names_people(column.header) or _holds_sexes(column)

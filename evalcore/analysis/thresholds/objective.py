@@ -33,6 +33,7 @@ _TIE = 1e-12  # values that differ by less do so by rounding alone
 # How much a search varies is measured on random halves, which are put together from a few parts of the rows.
 _HALVES = 40
 _PARTS = 10
+_MOST_THRESHOLDS_OF_A_FOLD = 20_000  # far closer together than folds' choices are to each other
 _MOST_THRESHOLDS_OF_A_HALF = 2_000  # the spread of the choices needs no exact search
 
 
@@ -197,8 +198,10 @@ class Optimum:
     @cached_property
     def _by_fold(self) -> list[tuple[Sweep, int]]:
         """Each fifth of the rows, with the place of the threshold that the other four would choose."""
-        whole = _swept(self.rows, self.allowed, self.objective.cost_columns)
-        if self.allowed or min(whole.caught_rows[-1], whole.alarm_rows[-1], self.rows.unit_count) < FOLDS:
+        if self.allowed:
+            return []
+        whole = _thinned(self.rows, self.objective.cost_columns)
+        if min(whole.caught_rows[-1], whole.alarm_rows[-1], self.rows.unit_count) < FOLDS:
             return []
         cap = self.objective.max_flagged
         objective = replace(self.objective, max_flagged=None if cap is None else cap * (FOLDS - 1) / FOLDS)
@@ -276,9 +279,21 @@ def _swept(rows: Binary, allowed: tuple[float, ...] | None, columns: tuple[str |
 
 
 @cached_recently
+def _thinned(rows: Binary, columns: tuple[str | None, str | None]) -> Sweep:
+    """The outcomes that folds choose among. They lie closest at the ends, where a cap or a high floor is decided."""
+    whole = _swept(rows, None, columns)
+    size = len(whole.thresholds)
+    if size <= _MOST_THRESHOLDS_OF_A_FOLD:
+        return whole
+    steps = np.geomspace(1, size, _MOST_THRESHOLDS_OF_A_FOLD // 2).round().astype(int)
+    kept = np.union1d(steps - 1, size - steps)
+    return Sweep(**{name: values[kept] for name, values in vars(whole).items()})
+
+
+@cached_recently
 def _folds(rows: Binary, columns: tuple[str | None, str | None]) -> list[Sweep]:
     if any(columns):
         plain = zip(_folds(rows, (None, None)), sampling(rows).folds(FOLDS), strict=True)
         return list(each_of(lambda pair: with_row_costs(pair[0], rows, columns, pair[1]), plain, len(rows)))
-    of_fold = partial(sweep, rows, _swept(rows, None, columns).thresholds)
+    of_fold = partial(sweep, rows, _thinned(rows, columns).thresholds)
     return list(each_of(of_fold, sampling(rows).folds(FOLDS), len(rows)))

@@ -14,6 +14,7 @@ import pyarrow as pa
 from evalcore import settings
 from evalcore.errors import InputError, TooLargeError
 from evalcore.options import DATE_ORDERS, MATRIX
+from evalcore.tables.people import names_people
 from evalcore.tables.vocabulary import meaning
 from evalcore.util.messages import message
 from evalcore.util.wording import amount, file_size, listed, quoted
@@ -93,7 +94,7 @@ class Source:
         if self.wanted is not None:
             flags = [header in self.wanted or meaning(header).role not in (None, "id") for header in headers]
             if sum(flags) > 1:
-                return flags
+                return [flag or names_people(header) for flag, header in zip(flags, headers, strict=True)]
         return [True] * len(headers)
 
     def head(self, size: int) -> bytes:
