@@ -8,7 +8,7 @@ from functools import partial
 
 from benchmarks import against_peers, overheads
 from benchmarks.blind_spots import blind_spots
-from benchmarks.data import standard_parquet
+from benchmarks.data import quoted_csv, standard_parquet
 from benchmarks.features import features
 from benchmarks.large_tally import forecasts, tally
 from benchmarks.markdown import memory
@@ -18,14 +18,20 @@ from benchmarks.units import with_units
 
 SMALL, MEDIUM, LARGE = 10_000, 1_000_000, 10_000_000
 PARTS: dict[str, Callable[[list[int] | None, int], str]] = {
-    "report": Contest("CSV to HTML report, whole process", against_peers.report, {SMALL: 4, MEDIUM: 10, LARGE: 20}),
+    "report": Contest("CSV to HTML report, whole process", against_peers.report, {SMALL: 4, MEDIUM: 12, LARGE: 20}),
     "metrics": Contest("CSV to metrics, whole process", against_peers.metrics, {SMALL: 1.5, MEDIUM: 3, LARGE: 6}),
     "polars": Contest("CSV to metrics, against a bare script", against_peers.polars_script, {MEDIUM: 1, LARGE: 0.8}),
     "parquet": Contest(
         "Parquet to metrics, against a bare script",
         partial(against_peers.polars_script, file=standard_parquet),
-        {LARGE: 1.25},
+        {LARGE: 1},
     ),
+    "quoted": Contest(
+        "Quoted CSV to metrics, against a bare script",
+        partial(against_peers.polars_script, file=quoted_csv),
+        {LARGE: 0.65},
+    ),
+    "findings": Contest("All findings, against a bare script's metrics", against_peers.findings, {LARGE: 0.5}),
     "memory": Contest("Peak memory", against_peers.peak_memory, {LARGE: 0.5}, is_ceiling=True, unit=memory),
     "ranking": Contest("ROC AUC and average precision from arrays", against_peers.ranking, {MEDIUM: 2, LARGE: 2}),
     "bootstrap": Contest("Intervals on confusion metrics from arrays", against_peers.bootstrap, {MEDIUM: 100}),

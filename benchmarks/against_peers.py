@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 import evalcore
-from benchmarks.data import OTHER_COLUMNS, standard_csv, standard_frame
+from benchmarks.data import OTHER_COLUMNS, standard_csv, standard_frame, standard_parquet
 from benchmarks.processes import Command, Run, ours, peer, run, run_in_turns
 from benchmarks.ratios import Ratio, check_agreement
 from benchmarks.timing import rounds, timed, timed_once
@@ -52,6 +52,19 @@ def polars_script(rows: int, repeats: int, file: Callable[[int], Path] = standar
     values = {key: metric["value"] for key, metric in our_run.result["metrics"].items()}
     check_agreement("polars-ds", theirs.result, values, within=1e-6)
     yield Ratio("Polars + polars-ds", theirs.seconds, our_run.seconds)
+
+
+def findings(rows: int, repeats: int) -> Iterator[Ratio]:
+    """The script does far less. It is the yardstick for how long anything takes on such a file."""
+    for kind, file in (("CSV", standard_csv), ("Parquet", standard_parquet)):
+        theirs, our_run = _whole_processes(
+            rows,
+            repeats,
+            lambda path: peer("polars", "polars_metrics", path),
+            lambda path: ours("findings", path, "--json"),
+            file=file,
+        )
+        yield Ratio(f"Polars + polars-ds, {kind}", theirs.seconds, our_run.seconds)
 
 
 def peak_memory(rows: int, repeats: int) -> Iterator[Ratio]:

@@ -1,5 +1,6 @@
 """Simulated prediction files, written once and kept in benchmarks/.work/data."""
 
+import csv
 from collections.abc import Callable
 from pathlib import Path
 
@@ -37,6 +38,13 @@ def simulated_score(truth: np.ndarray, separation: float | np.ndarray, rng: np.r
 
 def standard_csv(rows: int) -> Path:
     return stored(f"standard-{rows}.csv", lambda path: standard_frame(rows).to_csv(path, index=False))
+
+
+def quoted_csv(rows: int) -> Path:
+    """With the header and all text in quotes, as R and Arrow write them."""
+    return stored(
+        f"quoted-{rows}.csv", lambda path: standard_frame(rows).to_csv(path, index=False, quoting=csv.QUOTE_NONNUMERIC)
+    )
 
 
 def standard_parquet(rows: int) -> Path:

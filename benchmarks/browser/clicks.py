@@ -74,7 +74,7 @@ def _steps(page: Page, path: Path) -> Iterator[tuple[str, Callable[[], object]]]
     yield "Threshold: a cost column", lambda: choose("A miss costs", "The row's amount")
     yield "Threshold: apply", lambda: h.press(page, "Use this threshold")
     yield "Threshold: gains", lambda: h.unfold(page, "Gains")
-    yield "Threshold: calibration", lambda: h.unfold(page, "Calibration")
+    yield "Threshold: the decision rule", lambda: h.unfold(page, "Decision rule")
     yield "Open Slices", lambda: h.go_to(page, "Slices")
     yield "Slices: by group", tick("By group")
     yield "Slices: another column", lambda: choose("Group by", "amount")
