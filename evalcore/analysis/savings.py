@@ -9,7 +9,9 @@ import numpy as np
 from evalcore.analysis.baselines import Baseline
 from evalcore.analysis.model import Analysis
 from evalcore.analysis.rules.calibrations import cheapest_shift
+from evalcore.analysis.rules.fitting import RuleFit
 from evalcore.analysis.targets import total_cost
+from evalcore.analysis.thresholds.objective import Optimum
 from evalcore.analysis.thresholds.rule import DecisionRule
 from evalcore.data.prices import Prices
 from evalcore.data.words import Words
@@ -72,10 +74,16 @@ def saving_row_by_row(analysis: Analysis) -> Saving | None:
     with suppress(InputError):  # there may be no rule for these rows
         fit = owners.changed(correct_slices=False).rule_fit
         if owners.prices is not None and any(price.column for price in fit.rule.heads[0].prices):
-            single = DecisionRule().with_searched(1, owners.optimum()).apply(owners.rows)
-            saving = _tested(owners.rows.changed(predicted=single.predicted), fit.held_out(), owners.prices)
+            saving = _row_by_row(fit, owners.optimum(), owners.prices)
             return saving if saving.is_clear else None
     return None
+
+
+@cached_recently
+def _row_by_row(fit: RuleFit, optimum: Optimum, prices: Prices) -> Saving:
+    """On all the rows: a few very costly ones can decide it, and a sample would miss them."""
+    single = DecisionRule().with_searched(1, optimum).apply(optimum.rows)
+    return _tested(optimum.rows.changed(predicted=single.predicted), fit.held_out(), prices)
 
 
 def row_by_row_sentence(analysis: Analysis) -> str:
