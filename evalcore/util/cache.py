@@ -6,6 +6,8 @@ from collections.abc import Callable, Hashable
 from functools import wraps
 from typing import Any, Generic, ParamSpec, TypeVar
 
+from evalcore.util import progress
+
 P = ParamSpec("P")
 T = TypeVar("T")
 
@@ -44,6 +46,7 @@ def _cached(function: Callable[P, T], most: int | None) -> Callable[P, T]:
         if entry is None or most is not None:
             entry = _entry(owner, function, key, most)
         if not entry.is_done:  # most calls find it done, and take no lock
+            progress.checkpoint()  # all slow work passes here often
             with entry.lock:
                 if not entry.is_done:
                     entry.result = function(*args, **kwargs)

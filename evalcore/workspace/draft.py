@@ -19,12 +19,12 @@ from evalcore.reading.formats.source import FileOptions, Source
 from evalcore.reading.guessing.guess import best_reading
 from evalcore.reading.guessing.proposals import Hints
 from evalcore.reading.questions import with_every_doubt
-from evalcore.util import progress
 from evalcore.util.messages import message
 from evalcore.view.view import View
 from evalcore.workspace import incoming, isolated, memory
 from evalcore.workspace.access import Visitor
 from evalcore.workspace.ingest import file_options_in, in_order_of_roles, load
+from evalcore.workspace.stopping import limited
 from evalcore.workspace.store import Store
 from evalcore.workspace.upload import Upload
 
@@ -93,7 +93,9 @@ class Draft:
             raise
 
     def _assembled(self, uploads: list[Upload], roles: Roles) -> Dataset:
-        return assemble([upload.table for upload in uploads], roles, album=self._album())
+        album = self._album()
+        with limited():
+            return assemble([upload.table for upload in uploads], roles, album=album)
 
     def _album(self) -> Album | None:
         if self._pictures is not None:
@@ -147,7 +149,6 @@ class Draft:
                 tables, self.roles = in_order_of_roles([upload.table for upload in uploads], self.roles, Hints())
                 uploads.sort(key=lambda upload: tables.index(upload.table))
                 self.sources, self._read = [upload.source for upload in uploads], dict(enumerate(uploads))
-            progress.report(0.9, message("Checking the rows"))
             return self._store(store, visitor, uploads, self._assembled(uploads, self.roles))
         except ServerError:
             raise
@@ -247,6 +248,7 @@ def _with_parts_bundled(sources: list[Source]) -> list[Source]:
     return [*others, incoming.bundle(f"{len(parts)} parts", parts)]
 
 
+@limited()
 def best_guess(uploads: list[Upload], roles: Roles) -> Roles:
     """As much of a reading as can be guessed. If the truth is in doubt, its best candidate is taken."""
     with suppress(InputError):

@@ -40,6 +40,7 @@ from evalcore.tasks.multiclass import Multiclass
 from evalcore.util.wording import listed, quoted
 from evalcore.view.kinds import ANY, several
 from evalcore.view.view import OBJECTIVE_SETTINGS, View
+from evalcore.workspace.stopping import limited
 
 Options = Mapping[str, Any]  # by their names in `evalcore.options`
 
@@ -90,7 +91,7 @@ def load(data: Sequence[Any], *, known: Roles | None = None, compares: bool = Fa
     if known is not None:
         roles = _overridden(known, roles, hints)
     tables, roles = in_order_of_roles(tables, roles, hints)
-    read = partial(assemble, tables, hints=hints, album=_album(options.get("images")))
+    read = partial(limited()(assemble), tables, hints=hints, album=_album(options.get("images")))
     try:
         dataset = read(roles)
     except AmbiguousError as error:
@@ -268,6 +269,7 @@ def _threshold(dataset: Dataset, name: str, value: float) -> tuple[str, str, flo
     return ANY, find_class(name, dataset.model(None).classes), value
 
 
+@limited()
 def in_order_of_roles(tables: list[Table], roles: Roles, hints: Hints) -> tuple[list[Table], Roles]:
     """Files with different rows are stacked. Otherwise the one that holds only the answers moves to the front."""
     are_tallies = len(tables) > 1 and all(table.roles for table in tables)

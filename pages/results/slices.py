@@ -36,7 +36,7 @@ tied = binding.to_function("slices.tab", open_tab, lambda label: session.choose(
 weak, grouped = st.tabs(list(tabs), key=tied["key"], on_change=tied["on_change"])
 if weak.open:
     with weak:
-        with widgets.progress_bar(), st.spinner(_("Searching…")):
+        with widgets.computing(), st.spinner(_("Searching…")):
             section = weak_slices_section(analysis)
         slice_list.show(section, "weak", wrong_rows if analysis.shows_rows else None)
         if opened.is_owner and analysis.searched_columns:

@@ -16,8 +16,10 @@ from evalcore.present.cards import term_in_english, with_english
 from evalcore.present.exports import table_files
 from evalcore.present.figures.style import CONFIG, Figure
 from evalcore.ui.components import browser, exports, text
+from evalcore.ui.state import binding
 from evalcore.util import progress
-from evalcore.util.messages import _, worded, worded_throughout
+from evalcore.util.messages import _, message, worded, worded_throughout
+from evalcore.workspace.stopping import limited
 
 _QUIET_SECONDS = 0.4  # shorter work shows no bar, which would only flicker
 _UPDATE_SECONDS = 0.2  # each update is a message to the browser
@@ -138,3 +140,21 @@ def progress_bar(below: Callable[[], object] = lambda: None) -> Iterator[None]:
         slot.empty()
         raise
     slot.empty()
+
+
+@contextmanager
+def computing() -> Iterator[None]:
+    """A progress bar for statistics, with a Cancel that holds until the page or its settings change."""
+    here = (binding.current_page(), st.query_params.to_dict())
+
+    def cancel_or_resume() -> None:
+        key = f"cancel.{secrets.token_hex(4)}"  # a page may have several
+        if st.session_state.get("cancelled") != here:
+            st.button(_("Cancel"), key, on_click=st.session_state.update, args=({"cancelled": here},))
+            return
+        text.soft(_("You cancelled this."))
+        st.button(_("Go on"), key, on_click=st.session_state.update, args=({"cancelled": None},))
+        st.stop()
+
+    with progress_bar(cancel_or_resume), limited(message("Working it out"), share=0):
+        yield

@@ -147,7 +147,7 @@ def _create(opened: Access, link: Link) -> None:
 def preview(opened: Access, link: Link) -> None:
     text.strong(_("What the reader gets, on a phone"))
     try:
-        with st.spinner(_("Writing the brief…")), widgets.progress_bar():
+        with st.spinner(_("Writing the brief…")), widgets.computing():
             page = brief_html(opened.dataset, link)
     except InputError as error:
         text.problem(error, "warning")

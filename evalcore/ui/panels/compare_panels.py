@@ -92,7 +92,7 @@ def changes(opened: Access, comparison: ModelComparison) -> None:
         )
         if picked:
             show_rows(options[picked], RowFilter(), "changed")
-    with widgets.progress_bar():
+    with widgets.computing():
         worse = worse_slices_section(comparison, name)
 
     def broken_rows(weak_slice: Slice, place: int) -> None:

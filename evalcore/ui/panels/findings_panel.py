@@ -41,16 +41,17 @@ def drawn_last(opened: Access, analysis: Analysis) -> Iterator[Callable[[Finding
 
     def keep_place(block: Findings) -> None:
         slot = st.empty()
-        waiting.append((block, slot))
+        meanwhile = slot.container(gap="xsmall")
+        waiting.append((block, slot, meanwhile))
         if len(analysis.rows) >= _SLOW_ROWS:
-            with slot.container(gap="xsmall"):
+            with meanwhile:
                 for finding in block.quick():
                     text.finding(finding.sentence)
                 text.soft(_("Looking for weak spots…"))
 
     yield keep_place
-    for block, slot in waiting:
-        with widgets.progress_bar(), prefetch.in_turn(analysis):
+    for block, slot, meanwhile in waiting:
+        with meanwhile, widgets.computing(), prefetch.in_turn(analysis):
             findings = block.every()
         with slot.container(gap="xxsmall"):
             for place, finding in enumerate(findings):

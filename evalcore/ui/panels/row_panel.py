@@ -260,7 +260,7 @@ def _detail(analysis: Analysis, selection: Selection, row: int) -> None:
                 text.plain(sentence)
                 data = {"cases": worded_throughout(neighbours), "words": reviewer.case_words()}
                 browser.mount_cases("gallery", f"near-{place}", data=data)
-            with widgets.progress_bar():
+            with widgets.computing():
                 text.plain(slices_holding(analysis, place))
         with whole, st.container(height=300 if len(analysis.row_columns) > 12 else "content", border=False):
             table = analysis.dataset.table

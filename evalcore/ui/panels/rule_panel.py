@@ -32,7 +32,7 @@ def offer(analysis: Analysis, adopt: Edit = lambda view: view) -> None:
         tied = binding.to_view("correct_slices", analysis.view.correct_slices)
         st.toggle(_("Correct the blind spots too"), help=meaning, **tied)
     try:
-        with widgets.progress_bar():
+        with widgets.computing():
             section = rule_section(preview)
     except InputError as error:
         text.problem(error, "info")
