@@ -19,7 +19,7 @@ from evalcore.util.cache import cached_property
 FEWEST_STEPS = 8  # fewer cannot show a correlation, so their rows are taken as independent
 _WAVE_FACTOR = 0.4  # the rule of Lazarus and others: 0.4 × steps^(2/3) waves
 _FEWEST_WAVES = 6  # they are the degrees of freedom, and Student's t grows fast below this
-_MOST_OF_THE_TIME = 0.7  # a group that is in a smaller share of the steps counts as a stretch of time
+_MOST_OF_THE_TIME = 0.7  # a group that is in a smaller share of the periods counts as a stretch of time
 _WAVE_ALLOWANCE = 12  # a gap's design effect grows by this / waves, since few waves measure it roughly
 _UNSEEN_WALK = 2  # times the waves: a random walk's mean varies so much more than they show
 _STRONG_CORRELATION, _WALK_MEMORIES = 0.3, 17  # between steps, and the steps × (1 − that) under which a walk may lie
@@ -113,8 +113,9 @@ class TimeSampling(Sampling):
         values = (np.arange(len(members)) < outcomes) * 1.0 if isinstance(outcomes, int) else outcomes
         in_time = self._effect(members, values, side)
         # A stretch of time shows too little of its own variance, so it gets that of all rows around their sides' means.
-        steps_covered = len(np.unique(self._step[members[side == 1]]))
-        if steps_covered < _MOST_OF_THE_TIME * self._step.max():
+        # It is told by long periods and not by steps, or the hours of each night would count as one.
+        periods = self._step[members[side == 1]] * self._waves // (self._step.max() + 1)
+        if len(np.unique(periods)) < _MOST_OF_THE_TIME * self._waves:
             means = np.bincount(side, values, 3) / np.maximum(np.bincount(side, minlength=3), 1)
             in_time = max(in_time, self._effect(members, values - means[side], np.minimum(side, 1)))
         return max(without_time, in_time * (1 + _WAVE_ALLOWANCE / self._waves))

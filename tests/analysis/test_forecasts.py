@@ -132,6 +132,29 @@ def test_errors_that_follow_each_other_widen_intervals_and_tests():
         assert wide / narrow == pytest.approx(3, rel=0.25)  # the root of 1.8 / 0.2
 
 
+def test_a_fault_in_the_same_hours_of_every_day_is_found():
+    rng = np.random.default_rng(0)
+    times = pd.date_range("2026-01-01", periods=24 * 60, freq="h")
+    spread = np.where(times.hour < 6, 2.0, 1.0)
+    truth = rng.normal(100, 9, len(times))
+    errors = lfilter([1], [1, -0.8], rng.normal(size=len(times))) * spread
+    frame = pd.DataFrame({"time": times, "hour": times.hour, "actual": truth, "prediction": truth + errors})
+    assert "hour" in evaluate(frame).slices().description[0]
+    assert "no all-clear" in str(evaluate(frame.assign(prediction=truth + errors / spread)).weak_slices())
+
+
+def test_a_band_that_fails_on_one_side_is_not_called_narrow():
+    middle = np.random.default_rng(0).normal(100, 9, 2_000)
+    truth = middle + np.random.default_rng(1).normal(size=2_000)
+
+    def finding(low, high):
+        frame = pd.DataFrame({"actual": truth, "p10": middle + low, "p50": middle, "p90": middle + high})
+        return str(evaluate(frame).findings())
+
+    assert "fails on one side" in finding(-3, 0.2)
+    assert "too narrow" in finding(-0.5, 0.5)
+
+
 def test_the_biggest_station_is_not_blamed_for_being_big():
     result = evaluate(DEMAND)
     assert (result.slices().description[0], result.slices().kind[0]) == ("station = Airport", "relative error")

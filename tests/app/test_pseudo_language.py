@@ -14,10 +14,12 @@ from streamlit.elements.lib.mutable_popover_container import PopoverContainer
 from evalcore.analysis.privacy.audience import readers
 from evalcore.examples import EXAMPLES
 from evalcore.examples.weeks import weeks
+from evalcore.present import cards
 from evalcore.present.html import page_html
 from evalcore.present.markdown import model_card
 from evalcore.present.sections.report import report_section
 from evalcore.reading.formats.source import Source
+from evalcore.ui.components import widgets
 from evalcore.util import messages
 from evalcore.util.languages import speaking
 from evalcore.workspace.access import Link, brief_html
@@ -55,6 +57,9 @@ class PseudoLanguage(gettext.NullTranslations):
 @pytest.fixture(autouse=True)
 def pseudo_language_with_all_folds_open(monkeypatch):
     monkeypatch.setattr(messages, "translations", lambda language: PseudoLanguage())
+    # English stands beside a card's label on purpose.
+    monkeypatch.setattr(cards, "_side_by_side", lambda label, english: label)
+    monkeypatch.setattr(widgets, "term_in_english", lambda label: "")
     for fold in (ExpanderContainer, PopoverContainer):
         monkeypatch.setattr(fold, "open", property(lambda self: True, lambda self, value: None))
 
@@ -82,8 +87,8 @@ def texts_of(element):
     proto = getattr(element, "proto", None)
     if element.type == "html":
         yield from visible(proto.body)
-    elif element.type == "metric":  # the English term stands beside the label on purpose
-        yield from (proto.label if "文" not in proto.label else "", proto.body, proto.help)
+    elif element.type == "metric":
+        yield from (proto.label, proto.body, proto.help)
     elif element.type == "plotly_chart":
         yield from phrases_in(json.loads(proto.spec))
     elif element.type == "bidi_component":

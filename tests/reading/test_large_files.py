@@ -27,7 +27,7 @@ def frame():
     truth = rng.integers(0, 2, SIZE)
     return pd.DataFrame(
         {
-            "age": rng.integers(18, 90, SIZE),
+            "stay": rng.integers(18, 90, SIZE),
             "truth": truth,
             "town": rng.choice(["Zürich", "Oslo", None], SIZE),
             "score": (0.3 * truth + 0.7 * rng.random(SIZE)).round(5),
@@ -113,29 +113,29 @@ def run_on_parquet(tmp_path, capsys, monkeypatch):
     return run
 
 
-@pytest.mark.parametrize("options", [{}, {"by": "age"}, {"by": "town"}, {"cost_fp": 1.0, "cost_fn": "amount"}])
+@pytest.mark.parametrize("options", [{}, {"by": "stay"}, {"by": "town"}, {"cost_fp": 1.0, "cost_fn": "amount"}])
 def test_unread_and_coded_columns_give_the_same_result(frame, options, run_on_parquet):
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
     _, output, _, read_later = run_on_parquet(frame, "evaluate", *flags)
     result = json.loads(output)
     assert result["units"] and result["split"]["column"] == "part"
-    assert read_later == (["patient"] if options.get("by") == "age" else ["patient", "age"])  # a column of people
+    assert read_later == ["patient"]
     assert result == evalcore.evaluate(frame, **options).to_dict()
 
 
 def test_a_command_that_needs_many_columns_gets_them_all(frame, run_on_parquet):
     numbered = {f"x{number}": frame["amount"] + number for number in range(5)}
     status, _, _, read_later = run_on_parquet(frame.assign(**numbered), "threshold")
-    assert status == 0 and sorted(read_later) == ["age", "amount", "patient", *numbered]
+    assert status == 0 and sorted(read_later) == ["amount", "patient", "stay", *numbered]
 
 
 def test_a_column_that_is_needed_late_repeats_no_remark(frame, run_on_parquet):
-    status, _, remarks, read_later = run_on_parquet(frame, "evaluate", "--require", "recall>=0.99 by age")
-    assert (status, remarks.count("Read as"), read_later) == (1, 1, ["patient", "age"])
+    status, _, remarks, read_later = run_on_parquet(frame, "evaluate", "--require", "recall>=0.99 by stay")
+    assert (status, remarks.count("Read as"), read_later) == (1, 1, ["patient", "stay"])
 
 
 def test_columns_without_a_name_of_their_own_are_read_at_once(frame, run_on_parquet):
-    odd = frame.assign(**{"Unnamed: 7": 1, "age ": 2, "column 8": 3})
+    odd = frame.assign(**{"Unnamed: 7": 1, "stay ": 2, "column 8": 3})
     status, _, _, read_later = run_on_parquet(odd, "evaluate")
     assert status == 0 and "amount" not in read_later
 

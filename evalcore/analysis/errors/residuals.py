@@ -131,8 +131,8 @@ def _coarse(means: Floats, values: Floats) -> Floats:
 
 @cached
 def large_error(rows: Regression) -> float:
-    """The size that a tenth of the errors pass, to two digits."""
+    """The size that a tenth of the errors pass, to three digits."""
     sample = spaced(len(rows), _QUANTILE_ROWS)
     weights = None if rows.sample_weight is None else rows.sample_weight[sample] + _TINY
     size = np.quantile(np.abs(rows.residuals[sample]), _LARGE_ERROR_LEVEL, method="inverted_cdf", weights=weights)
-    return significant(float(size), 2)
+    return significant(float(size))

@@ -49,13 +49,30 @@ def wrong_band(analysis: Analysis[Forecast]) -> Iterator[Finding]:
     missed, allowed = 1 - coverage.value, 1 - level
     if missed >= _TOO_NARROW * allowed or missed + analysis.rows.share_on_band_ends <= _TOO_WIDE * allowed:
         values = {"level": f"{100 * level:g}%", "coverage": percent(coverage.value)}
-        if missed > allowed:
+        if missed > allowed and (one_sided := _missed_on_one_side(analysis.rows, values)):
+            sentence = one_sided
+        elif missed > allowed:
             sentence = message("The {level} band is too narrow: it holds {coverage} of the true values.", **values)
         else:
             sentence = message(
                 "The {level} band is wider than it need be: it holds {coverage} of the true values.", **values
             )
         yield Finding("wrong_band", sentence, "band")
+
+
+def _missed_on_one_side(rows: Forecast, values: dict[str, str]) -> str:
+    """A band that only one end lets down may be wide enough, and in the wrong place."""
+    low, high = rows.band
+    below, above = rows.mean(rows.truth < low), rows.mean(rows.truth > high)
+    if below > min(rows.quantiles) and above > 1 - max(rows.quantiles):
+        return ""
+    return message(
+        "The {level} band holds only {coverage} of the true values, and fails on one side: {below} lie below it, and "
+        "{above} above.",
+        below=percent(below),
+        above=percent(above),
+        **values,
+    )
 
 
 def heavy_tail(analysis: Analysis[Regression]) -> Iterator[Finding]:

@@ -135,7 +135,10 @@ def _headline(all_gains: Sequence[Gain], size: float) -> str:
         changes = [_change(gain, size) for gain in decided]
     else:
         changes = [_from_to(mid_sentence(clear[0].measure), number(clear[0].before), number(clear[-1].after))]
-    return message("On held-out rows, the rule takes {changes}.", changes=joined(changes))
+    headline = message("On held-out rows, the rule takes {changes}.", changes=joined(changes))
+    if not decided and any(gain.step == "decision" and gain.after is not None for gain in all_gains):
+        return sentences(headline, message("Its decisions are not clearly better than those in force."))
+    return headline
 
 
 def _change(gain: Gain, size: float) -> str:

@@ -46,6 +46,10 @@ _HEADINGS = {
         message("Here there are more errors, but the model judges these cases no worse than others like them."),
     ),
 }
+_LITTLE_EVIDENCE = message(
+    "That is no all-clear. Errors that follow each other in time hold little evidence, so even a bad week can go "
+    "unproved. Look at the errors over time too."
+)
 _RATES_CHART = message("The rate in this slice and elsewhere")
 
 
@@ -53,6 +57,8 @@ def weak_slices_section(analysis: Analysis, *, folds: bool = True) -> Section:
     """If it `folds`, only the first few slices stand open."""
     slices = analysis.weak_slices()
     section: Section = [Sentence(slices_headline(slices), "answer"), *slice_notices(slices)]
+    if slices.tried and not slices.found and analysis.rows.steps is not None:
+        section.insert(1, Sentence(_LITTLE_EVIDENCE))
     shown = _SHOWN_AT_FIRST if folds else len(slices.found)
     section += _by_diagnosis(analysis, slices.found[:shown])
     if rest := slices.found[shown:]:
