@@ -11,6 +11,7 @@ from evalcore.errors import Notice, UndefinedError
 from evalcore.metrics.tasks.classification import PRECISION, f_score
 from evalcore.stats.summary import Summary
 from evalcore.tables.labels import is_numeric
+from evalcore.tables.vocabulary import meaning
 from evalcore.tasks.classification import Classification
 from evalcore.tasks.discrete import NO_ANSWER, Discrete
 from evalcore.tasks.forecast import Forecast
@@ -39,9 +40,10 @@ _SAME_SCALE = (0.5, 1.5)  # the truth's standard deviation over the predictions'
 
 
 def training_rows_notice(analysis: Analysis) -> Notice | None:
-    if TRAIN not in analysis.parts_shown:
+    is_named_so = [meaning(name).rest for name in analysis.dataset.roles.truth] == [(TRAIN,)]  # such as y_train
+    if TRAIN not in analysis.parts_shown and not is_named_so:
         return None
-    if analysis.part:
+    if analysis.part or is_named_so:
         text = message("These are training rows, which flatter the model. Judge it on rows it never saw.")
     else:
         text = message("These rows include training rows, which flatter the model. Judge it on rows it never saw.")

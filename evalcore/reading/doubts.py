@@ -1,5 +1,6 @@
 """Questions on a file that holds evidence against its reading. A saved evaluation is not asked again."""
 
+import math
 import re
 from collections.abc import Collection, Sequence
 
@@ -8,6 +9,7 @@ import numpy as np
 from evalcore.data.roles import NONE, Roles
 from evalcore.errors import AmbiguousError, InputError
 from evalcore.options import UNANSWERED
+from evalcore.reading.joining import is_counter
 from evalcore.reading.labels.codebook import Codebook
 from evalcore.reading.labels.extraction import BY_CLASS, class_finder, wordings
 from evalcore.tables.column import Column
@@ -24,6 +26,8 @@ _COUNT_NAME = re.compile(r"counts?|cnt|n|freq|frequency|n rows|num rows|rows|anz
 _WITHHELD = ("-1", "-100")  # what benchmarks write in place of a hidden answer
 _FEWEST_CELLS = 3  # a two-class confusion matrix may leave out one empty cell
 _CELLS_TO_A_CLASS = 1.5  # a confusion matrix without its empty cells still has well over its diagonal
+_CELLS_BEYOND_CHANCE = 9  # so many cases hardly ever all have a different pair of truth and prediction
+_MOST_OF_A_GRID = 0.6  # of all combinations; the empty ones may be left out
 _HASH_MULTIPLIER = 1_000_003  # a prime, to spread the combinations of codes
 _MOST_CLASSES = 200  # bounds the pattern that finds a class in a sentence
 _OFTEN_BLANK, _FEWEST_BLANKS = 0.05, 5  # of the rows, and rows
@@ -67,16 +71,17 @@ def counts_in(table: Table, used: Collection[str], roles: Roles) -> str | None:
     others = [column for column in table if column.name not in used and column.header != INDEX]
     keys = [table[name] for name in used]
     has_scores = bool(roles.models[0].scores)
-    if len(others) == 1 and len(keys) == 2 and not has_scores and _is_confusion_matrix(keys, others[0]):
-        return others[0].name
+    if len(keys) == 2 and not has_scores and (count := _count_of_matrix(keys, others)):
+        return count.name
     named = [column for column in others if _is_named(column, _COUNT_NAME) and _could_count(column)]
     if has_scores:  # rows with scores differ anyway, so the name must say it all
         named = [column for column in named if profile(column).words not in (["n"], ["rows"])]
     if len(named) != 1:
         return None
     inputs = [column for column in others if column not in named]
-    has_id = any(profile(column).role == "id" or profile(column).is_id for column in inputs)
-    if not has_id and _differ([*keys, *inputs]):
+    ids = [column for column in inputs if profile(column).role == "id" or profile(column).is_id]
+    parts = [*keys, *(column for column in inputs if column not in ids)]
+    if _differ(parts) and (not ids or _fill_a_grid(parts)):
         raise AmbiguousError(
             message(
                 "No two lines are alike, so {column} may say how many rows each stands for. Confirm it, or say that "
@@ -86,6 +91,22 @@ def counts_in(table: Table, used: Collection[str], roles: Roles) -> str | None:
             count=(named[0].name, NONE),
         )
     return None
+
+
+def _count_of_matrix(keys: Sequence[Column], others: Sequence[Column]) -> Column | None:
+    """Beside its counts, a matrix in long form may number its cells or give their shares."""
+    if len(others) > 1:
+        if len(keys[0]) > _MOST_CLASSES**2 or not _fill_a_grid(keys):
+            return None
+        named = [column for column in others if _is_named(column, _COUNT_NAME)]
+        is_beyond_chance = len(keys[0]) >= _CELLS_BEYOND_CHANCE
+        others = named or [column for column in others if is_beyond_chance and not is_counter(column)]
+        others = list(filter(_could_count, others))
+    return others[0] if len(others) == 1 and _is_confusion_matrix(keys, others[0]) else None
+
+
+def _fill_a_grid(columns: Sequence[Column]) -> bool:
+    return len(columns[0]) >= _MOST_OF_A_GRID * math.prod(len(column.levels.values) for column in columns)
 
 
 def _is_confusion_matrix(keys: Sequence[Column], count: Column) -> bool:

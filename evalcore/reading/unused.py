@@ -6,6 +6,7 @@ from evalcore.errors import Notice
 from evalcore.reading.guessing.fit import Level, answer_fit
 from evalcore.reading.guessing.relations import are_one_thing
 from evalcore.reading.guessing.target import TruthColumns
+from evalcore.reading.guessing.unnamed import named_as_models
 from evalcore.reading.labels.class_columns import Pattern
 from evalcore.tables.column import Column
 from evalcore.tables.profile import profile
@@ -25,14 +26,9 @@ def unused_notices(table: Table, used: Collection[str], truth: TruthColumns, ans
         if not members:
             return []
         return [Notice(message("Not scored, though named like the labels: {columns}.", columns=listed(members)))]
-    named = [
-        column
-        for column in spare
-        if any(word.startswith("pred") for word in profile(column).words)
-        and profile(column).role == "prediction"
-        and profile(column).place is None
-        and set(profile(column).words).isdisjoint(ABOUT_WORDS["prediction"])
-    ]
+    named = [column for column in spare if _is_named_as_prediction(column)]
+    if truth.is_quantity or truth.may_be_quantity:
+        named += named_as_models(spare, truth, Level.UNRELATED)
     foreign = [
         column.name
         for column in named[:_MOST_CHECKED]
@@ -43,3 +39,9 @@ def unused_notices(table: Table, used: Collection[str], truth: TruthColumns, ans
     if not foreign:
         return []
     return [Notice(message("Not scored, for lack of the truth's labels or scale: {columns}.", columns=listed(foreign)))]
+
+
+def _is_named_as_prediction(column: Column) -> bool:
+    own = profile(column)
+    is_plain = own.place is None and set(own.words).isdisjoint(ABOUT_WORDS["prediction"])
+    return is_plain and own.role == "prediction" and any(word.startswith("pred") for word in own.words)

@@ -71,8 +71,9 @@ _SIDE_OF_ANSWER = {"correct": "truth", "model": "prediction", "llm": "prediction
 _PLACES = {"first": 1, "1st": 1, "second": 2, "2nd": 2, "third": 3, "3rd": 3}
 
 # With one of these words, a column tells about the model's output and is not that output: yhat_lower, score_rank.
-_ABOUT_EITHER = """id ids date timestamp ms latency version threshold cutoff rank decile percentile std sd se variance
-    fold uncertainty entropy"""
+SPREAD_WORDS = frozenset({"std", "sd", "se", "variance", "uncertainty", "entropy"})
+_ABOUT_EITHER = f"""id ids date timestamp ms latency version threshold cutoff rank decile percentile fold
+    {" ".join(SPREAD_WORDS)}"""
 ABOUT_WORDS = {
     "prediction": f"""{_ABOUT_EITHER} lower upper lo hi low high min max ci interval error err residual diff
         difference correct time reason 正確 正确""".split(),
@@ -183,15 +184,14 @@ ERROR_WORDS = frozenset(
     ]
 )
 # With one of these, a column is a sideline to the truth: for other rows, for another time or on another scale.
-SIDE_WORDS = frozenset(
-    {"train", "training", "lag", "prev", "previous", "prior", "last", "current", "log", "scaled", "norm", "normalized"}
-)
+EARLIER_WORDS = frozenset({"lag", "lagged", "shifted", "prev", "previous", "last", "current", "yesterday"})
+SIDE_WORDS = EARLIER_WORDS | {"train", "training", "prior", "log", "scaled", "norm", "normalized"}
 MODEL_WORDS = re.compile(
     r"(\w+ ){0,3}(xgb\w*|l(ight)? ?gbm?|cat ?boost|ada ?boost|gb(m|c|r|dt|cf)?|gradient boosting|"
     r"(random ?|r)forest|rf|svm|svr|svc|"
     r"decision ?tree|knn|mlp|ols|lasso|elastic ?net|logreg|(linear|logistic|ridge) ?regression|naive ?bayes|(bi)?lstm|"
     r"gru|cnn|rnn|transformer|\w*berta?|(res|eff|efficient|dense|mobile) ?net\d*|s?arimax?|prophet|ensemble|stacking|"
-    r"gpt\w*|claude|gemini|llama\w*|llm)( \w+){0,3}|ridge|naive|baseline|persistence|model \w"
+    r"gpt\w*|claude|gemini|llama\w*|llm|naive|persistence)( \w+){0,3}|ridge|baseline|model \w"
 )
 VERSION_WORDS = re.compile(r"model|[a-z]|[vm]?\d+|new|old|calibrated|cal|champion|challenger|base|tuned|final")
 # (negative, positive)

@@ -18,7 +18,7 @@ from evalcore.reading.formats.named_arrays import from_arrays, stacked
 from evalcore.reading.formats.nested import ARROW_ERRORS
 from evalcore.reading.formats.source import BLOCK_BYTES, LONGEST_LINE, Source, check_nested, check_unpacked, check_width
 from evalcore.reading.formats.text import Text
-from evalcore.tables.vocabulary import meaning
+from evalcore.tables.vocabulary import MODEL_WORDS, meaning, words
 from evalcore.util.messages import message
 from evalcore.util.wording import amount, listed, sentences
 
@@ -153,7 +153,8 @@ def _tables_in(document: dict[str, Any], path: str = "") -> Iterator[tuple[str, 
 
 def _are_columns(part: dict[str, Any], fewest: int = _FEWEST_IN_A_COLUMN) -> bool:
     lists = [name for name, values in part.items() if isinstance(values, list) and len(values) >= fewest]
-    return len({meaning(name).role for name in lists} - {None, "id"}) > 1
+    roles = {meaning(name).role for name in lists} - {None, "id"}
+    return len(roles) > 1 or ("truth" in roles and any(MODEL_WORDS.fullmatch(" ".join(words(name))) for name in lists))
 
 
 def _lines_of(record: dict[str, Any]) -> list[dict[str, Any]]:

@@ -7,6 +7,7 @@ from evalcore.errors import AmbiguousError
 from evalcore.reading.arrays.outputs import finite_numbers
 from evalcore.reading.labels.class_columns import ClassNames
 from evalcore.tables.column import Column
+from evalcore.tables.labels import usual_positive
 from evalcore.tables.profile import profile
 from evalcore.util.arrays import Bools, Floats, Ints, correlation
 from evalcore.util.messages import message
@@ -64,7 +65,7 @@ def _one_of_two_classes(
     """The class whose prediction goes with high scores, or PREDICTED if the scores are high for both."""
     if predicts_second.all() or not predicts_second.any():
         only_class = classes[1] if predicts_second[0] else classes[0]
-        return _with_one_predicted_class(column, score, only_class, says_confidence)
+        return _with_one_predicted_class(column, score, only_class, classes, says_confidence)
     is_cut = cut_reproduces(score, predicts_second)
     if is_cut:
         fit = np.sign(score[predicts_second].mean() - score[~predicts_second].mean())
@@ -107,12 +108,17 @@ def _check_not_binary(column: Column, score: Floats, predicted: Ints, classes: l
         )
 
 
-def _with_one_predicted_class(column: Column, score: Floats, label: str, says_confidence: bool) -> str | None:
+def _with_one_predicted_class(
+    column: Column, score: Floats, label: str, classes: list[str], says_confidence: bool
+) -> str | None:
+    """High scores are that class's, or else those of a positive class that never passes a strict threshold."""
     if not is_upper_half(score):
         return None
     if says_confidence:
         return PREDICTED
-    raise _two_readings(column, label)
+    if label == usual_positive(classes):
+        return label
+    raise _two_readings(column, next(other for other in classes if other != label))
 
 
 def _two_readings(column: Column, example: str) -> AmbiguousError:

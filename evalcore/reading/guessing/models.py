@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ from evalcore.tables.column import Column
 from evalcore.tables.profile import profile
 from evalcore.tables.vocabulary import (
     ABOUT_WORDS,
+    EARLIER_WORDS,
     MODEL_WORDS,
     OUTPUT_ROLES,
     ROLE_OF_WORD,
@@ -79,8 +81,16 @@ def guess_models(columns: Sequence[Column], truth: TruthColumns, stated: ModelOu
         unpaired = likely
     if models or not all(map(_may_be_input, unpaired)):
         unpaired = [score for score in unpaired if not _may_be_input(score)]
-    unpaired = [score for score in unpaired if _stands_alone(score, truth, is_rival=bool(models))]
-    return models + [ModelOutputs(None, score) for score in unpaired]
+    alone = [score for score in unpaired if _stands_alone(score, truth, is_rival=bool(models))]
+    templates = {_template(score) for score in alone if _names_model(score)}  # prob_elo, beside prob_xgboost
+    siblings = [score for score in unpaired if score.is_probability and _template(score) in templates]
+    return models + [ModelOutputs(None, score) for score in unpaired if score in alone or score in siblings]
+
+
+def _template(score: Output) -> tuple[str, ...]:
+    """The header's words, with one gap where the model's name stands."""
+    parts = ["" if word in score.tag else word for word in profile(score.columns[0]).words]
+    return tuple(part for part, _ in groupby(parts))
 
 
 def _estimates_a_quantity(answers: Output, truth: TruthColumns) -> bool:
@@ -107,7 +117,8 @@ def _stands_alone(score: Output, truth: TruthColumns, *, is_rival: bool) -> bool
 def _may_be_input(score: Output) -> bool:
     """Such as a satisfaction_score. A probability, or the score of a model or version, is none."""
     header_words = profile(score.columns[0]).words
-    is_vague = {word for word in header_words if ROLE_OF_WORD.get(word) in OUTPUT_ROLES} in ({"score"}, {"confidence"})
+    said = {word.removesuffix("s") for word in header_words if ROLE_OF_WORD.get(word) in OUTPUT_ROLES}
+    is_vague = said in ({"score"}, {"confidence"})
     is_version = all(VERSION_WORDS.fullmatch(word) for word in score.tag)
     return len(score.columns) == 1 and is_vague and not is_version and not _names_model(score)
 
@@ -176,7 +187,7 @@ def _best_fitting(outputs: list[Output], truth: TruthColumns) -> list[Output]:
     if subject and any(subject <= set(output.tag) for output in kept):
         kept = [o for o in kept if subject <= set(o.tag) or levels[o] is Level.FITS or _names_model(o) or not o.tag]
     kept = [output for output in kept if not _is_vaguely_named(output)] or kept
-    sidelines = SIDE_WORDS - subject - {"last", "previous", "prev", "lag", "current"}  # those also name a naive model
+    sidelines = SIDE_WORDS - subject - EARLIER_WORDS  # those also name a naive model
     kept = [output for output in kept if sidelines.isdisjoint(output.tag)] or kept
     return [output for output in outputs if output in kept or not output.is_answer]
 
@@ -314,8 +325,8 @@ def _distinct(scores: list[Output]) -> list[Output]:
         if score.columns[0].sample.kind != "number":
             return False
         values, probabilities = score.columns[0].sample.numbers(), other.columns[0].sample.numbers()
-        is_two_sided = (probabilities < 0.5).any() and (probabilities > 0.5).any()
-        return bool(is_two_sided and rank_correlation(values, np.abs(probabilities - 0.5)) > _SAME_ORDER)
+        with_margin = rank_correlation(values, np.abs(probabilities - 0.5))
+        return with_margin > max(_SAME_ORDER, abs(rank_correlation(values, probabilities)))
 
     def is_logit_of(score: Output, other: Output) -> bool:
         if score.is_probability or not other.is_probability or len(score.columns) != len(other.columns):

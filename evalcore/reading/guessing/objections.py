@@ -18,6 +18,7 @@ from evalcore.reading.guessing.relations import (
 from evalcore.reading.guessing.truth import PLAIN_TRUTH, Candidate, is_result
 from evalcore.tables.column import Column
 from evalcore.tables.profile import profile
+from evalcore.tables.vocabulary import OUTPUT_ROLES
 from evalcore.util.messages import message
 from evalcore.util.wording import quoted
 
@@ -42,6 +43,12 @@ def objection(candidate: Candidate, proposal: Proposal, columns: Sequence[Column
         )
     if is_plain:
         return ""
+    if candidate.points and (passed_over := _predictions_passed_over(proposal, columns)):
+        return message(
+            "{output} does not follow {column}, and seems to predict something else.",
+            output=quoted(passed_over[0].name),
+            column=quoted(column.name),
+        )
     if _follows_from(column, proposal, columns):
         return message(
             "{column} follows from the model's output on every row, so it looks like the prediction.",
@@ -52,6 +59,15 @@ def objection(candidate: Candidate, proposal: Proposal, columns: Sequence[Column
             "{column} changes from one model to the next, so it looks like the prediction.", column=quoted(column.name)
         )
     return ""
+
+
+def _predictions_passed_over(proposal: Proposal, columns: Sequence[Column]) -> list[Column]:
+    """The columns that are named as predictions, if the reading's models are all made of unnamed ones."""
+    used = {name for model in proposal.roles.models for name in (*model.prediction, *model.scores)}
+    outputs = [column for column in columns if column.name in used]
+    if not outputs or any(profile(column).role in OUTPUT_ROLES for column in outputs):
+        return []
+    return [column for column in columns if any(word.startswith("pred") for word in profile(column).words)]
 
 
 def _is_placeholder(column: Column, proposal: Proposal, *, is_meant: bool) -> bool:

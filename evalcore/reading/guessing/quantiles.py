@@ -58,11 +58,13 @@ def families(table: Table, level: float | None = None) -> list[Family]:
     """The table's families, by the stem of their headers. `level` is that of a band whose name gives none."""
     by_stem: dict[str, dict[float, Column]] = defaultdict(dict)
     medians = {}
+    # Beside an actual_high, predicted_high is a forecast of its own.
+    true_ends = {profile(column).rest for column in table if profile(column).role == "truth"} & {("low",), ("high",)}
     for column in table:
         header = column.header
         if len(header) >= _LONGEST_HEADER:
             continue
-        is_price = header.casefold() in ("low", "high")
+        is_price = header.casefold() in ("low", "high") or profile(column).rest in true_ends
         if not is_price and (end := _END.fullmatch(header)):
             by_stem[end["stem"]][_quantile_of_end(end, level)] = column
         elif quantile := _QUANTILE.fullmatch(header):

@@ -17,6 +17,7 @@ from evalcore.util.arrays import rank_correlation
 
 _MOST_CLASSES = 1_000
 FEWEST_FOR_A_CUT = 200  # rows; on fewer, a good model may well be perfect
+_FEWEST_FOR_AN_UNNAMED_CUT = 30
 _FEWEST_ROWS = 10  # on fewer, a relation may hold by chance
 _ROUNDING = 0.02  # of the mean error, by which a rounded error may be off
 _SAME_ORDER = 0.9999
@@ -92,9 +93,13 @@ def is_vote(column: Column, answers: Sequence[Column]) -> bool:
 
 
 def is_cut_of(column: Column, score: Column) -> bool:
-    """Whether some threshold on the score gives both of the column's values, on too many rows for a real model."""
+    """Whether some threshold on the score gives both of the column's values.
+
+    A column that is named as a label needs too many rows for a real model to be perfect.
+    """
     levels = column.levels
-    if len(levels.values) != 2 or len(column) < FEWEST_FOR_A_CUT or score.kind != "number":
+    fewest = FEWEST_FOR_A_CUT if profile(column).role else _FEWEST_FOR_AN_UNNAMED_CUT
+    if len(levels.values) != 2 or len(column) < fewest or score.kind != "number":
         return False
     is_known = (levels.codes >= 0) & ~np.isnan(score.numbers())
     return cut_reproduces(score.numbers()[is_known], levels.codes[is_known] == 0)

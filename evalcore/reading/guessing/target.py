@@ -50,6 +50,8 @@ _NEAR_MISS_CORRELATION = 0.5  # above it, wrong answers lie near the truth
 _WIDE_RANGE = 5  # times the distinct values; classes are numbered more densely
 _ROWS_TO_AN_ANSWER = 10  # on average; classes repeat more
 SOME_HITS = 0.01  # of free-text answers equal the truth; by chance, next to none do
+_HITS_ON_PROSE = 0.05  # with fewer, the sentences were hardly meant to be matched exactly
+_LONGEST_CLASS = 150  # characters, for the usual one
 _MANY_HITS = 0.2  # of the rows
 _FAR_MISS = 0.2  # of the truth
 
@@ -146,8 +148,10 @@ class TruthColumns:
         if self.is_multilabel or column.looks_numeric:
             return False
         levels = column.sample.levels
-        is_prose = profile(column).is_free_text and 2 * len(levels.values) > levels.sizes.sum()
-        return is_prose or len(levels.values) > max(_FEW_VALUES, _NEARLY_ALL_DISTINCT * levels.sizes.sum())
+        is_prose = profile(column).is_free_text and (
+            2 * len(levels.values) > levels.sizes.sum() or np.median(list(map(len, levels.texts))) > _LONGEST_CLASS
+        )
+        return bool(is_prose) or len(levels.values) > max(_FEW_VALUES, _NEARLY_ALL_DISTINCT * levels.sizes.sum())
 
     def is_right_or_wrong(self, answers: Column) -> bool:
         """Free text, or the results of sums: many exact hits on a wide-ranging truth, and misses that land anywhere."""
@@ -189,7 +193,8 @@ class TruthColumns:
         if self.is_multilabel:
             return "multilabel"
         if prediction is not None and self.is_right_or_wrong(prediction):
-            if np.mean(are_equal(self.columns[0].sample, prediction.sample) == 1) < SOME_HITS:
+            fewest = _HITS_ON_PROSE if profile(self.columns[0]).is_free_text else SOME_HITS
+            if np.mean(are_equal(self.columns[0].sample, prediction.sample) == 1) < fewest:
                 raise AmbiguousError(
                     message(
                         "{column} hardly repeats, and next to no answer equals it. If it is an id, choose another "

@@ -18,6 +18,7 @@ from evalcore.tables.vocabulary import (
     OUTCOME_WORDS,
     OUTPUT_ROLES,
     ROLE_OF_WORD,
+    SPREAD_WORDS,
     WEAK_TRUTH_WORDS,
     meaning,
 )
@@ -66,7 +67,8 @@ def truth_candidates(columns: Sequence[Column], outputs: Sequence[Column], missi
 def _has_another_role(column: Column) -> bool:
     own = profile(column)
     is_output = own.role in OUTPUT_ROLES or (not own.role and names_a_model(column))
-    return is_output or own.is_bookkeeping or is_result(column)
+    is_spread = not own.role and not SPREAD_WORDS.isdisjoint(own.words)
+    return is_output or is_spread or own.is_bookkeeping or is_result(column)
 
 
 def is_result(column: Column) -> bool:
@@ -109,7 +111,8 @@ def _name_points(column: Column, outputs: Sequence[Column], named: Sequence[Colu
         points = VAGUE_LABEL * bool(own.role) + SHARED_WORD * (is_shared or not OUTCOME_WORDS.isdisjoint(words))
         points = min(points, SHARED_WORD)
     is_outcome = not outputs and _may_be_outcome(column, named)
-    return max(points - _SIDE_WORD * (is_sideline(column) or is_outcome), 0)
+    is_aside = is_sideline(column) and not (outputs and all(map(is_sideline, outputs)))
+    return max(points - _SIDE_WORD * (is_aside or is_outcome), 0)
 
 
 def _is_the_correct_answer(column: Column) -> bool:
@@ -168,7 +171,8 @@ def _families(columns: Sequence[Column], outputs: Sequence[Column], missing: Seq
             own = set(members.values())
             answered = _answered(members, [column for column in (*outputs, *columns) if column not in own])
             yield Candidate(answered, FAMILY) if len(answered) > 1 else Candidate(tuple(members.values()), VAGUE_TRUTH)
-    bare = _answered({canonical(column.header): column for column in columns}, outputs)  # X beside X_pred
+    unnamed = [column for column in columns if not any(word.startswith("pred") for word in profile(column).words)]
+    bare = _answered({canonical(column.header): column for column in unnamed}, outputs)  # X beside X_pred
     if are_flags(bare):
         yield Candidate(bare, FAMILY)
 

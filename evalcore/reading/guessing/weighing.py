@@ -67,8 +67,7 @@ def _has_classes(reading: Reading) -> bool:
     truth = proposal.truth
     is_open = not truth.is_quantity and len(truth.classes) > max(_MANY_CLASSES, len(reading.column) / _ROWS_TO_A_CLASS)
     is_open = is_open and not (truth.may_be_quantity and proposal.fit.skill > 0 and _are_numbers(proposal.answers))
-    is_prose = truth.is_multilabel and profile(reading.column).is_free_text  # whose commas passed for a list's
-    return not is_open and not is_prose and not (proposal.answers and truth.is_right_or_wrong(proposal.answers[0]))
+    return not is_open and not (proposal.answers and truth.is_right_or_wrong(proposal.answers[0]))
 
 
 def _are_numbers(columns: Sequence[Column]) -> bool:

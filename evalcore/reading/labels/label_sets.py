@@ -10,7 +10,7 @@ from evalcore.errors import AmbiguousError, InputError
 from evalcore.tables.column import Column
 from evalcore.tables.labels import canonical
 from evalcore.tables.numbers import MISSING_NUMBERS, MISSING_WORDS
-from evalcore.tables.profile import FLAGS
+from evalcore.tables.profile import FLAGS, profile
 from evalcore.util.arrays import Floats, spaced
 from evalcore.util.cache import cached
 from evalcore.util.messages import message
@@ -42,7 +42,21 @@ def holds_lists(column: Column) -> bool:
             ),
             task=("multiclass", "multilabel"),
         )
+    if mark == "[" and _repeat_their_items(column):
+        raise AmbiguousError(
+            message(
+                "The lists in {column} repeat their items, which sets of labels would lose. Each whole list may be one "
+                "class instead. Choose the task.",
+                column=quoted(column.name),
+            ),
+            task=("multiclass", "multilabel"),
+        )
     return mark is not None
+
+
+def _repeat_their_items(column: Column) -> bool:
+    lists = [labels for labels in label_lists(column.sample) if labels]
+    return 2 * sum(len(set(labels)) < len(labels) for labels in lists) > len(lists)
 
 
 def may_hold_lists(column: Column) -> bool:
@@ -61,7 +75,11 @@ def _list_mark(column: Column) -> str | None:
         values = column.levels.values
         wider_sample = values.take(spaced(len(values), _WIDER_SAMPLE)).to_pylist()
         texts = [text for text in wider_sample if len(text) < _LONGEST_LIST]
-    return next((separator for separator in _SEPARATORS + " " if _separates_labels(separator, texts)), None)
+    mark = next((separator for separator in _SEPARATORS + " " if _separates_labels(separator, texts)), None)
+    if mark and profile(column).is_free_text:  # its parts are labels only if they recur
+        parts = [part.strip() for text in texts for part in text.split(mark)]
+        return mark if 2 * len(set(parts)) < len(parts) else None
+    return mark
 
 
 def _is_bracketed_list(text: str) -> bool:

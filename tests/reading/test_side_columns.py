@@ -1,0 +1,112 @@
+"""Columns beside the truth and the prediction, which must neither change a reading nor be lost."""
+
+import itertools
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from evalcore import AmbiguousError, compare, evaluate
+
+RNG = np.random.default_rng(0)
+SIZE = 300
+FLAG = RNG.integers(0, 2, SIZE)
+AMOUNT = RNG.normal(100, 20, SIZE).round(1)
+ESTIMATE = AMOUNT + RNG.normal(0, 5, SIZE)
+COUNTS = [50, 7, 3, 9, 40, 11, 2, 8, 70]
+CELLS = pd.DataFrame(itertools.product("abc", repeat=2), columns=["actual", "predicted"])
+
+
+def probability(seed, signal=0.3):
+    return signal * FLAG + (1 - signal) * np.random.default_rng(seed).random(SIZE)
+
+
+def models_of(frame):
+    return set(compare(frame).to_dict()["models"])
+
+
+@pytest.mark.parametrize("name", ["count", "value"])
+@pytest.mark.parametrize("extra", [{"cell_index": range(1, 10)}, {"share": np.divide(COUNTS, 200)}, {"run": "first"}])
+def test_a_long_matrix_keeps_its_counts_beside_other_columns(name, extra):
+    assert evaluate(CELLS.assign(**extra, **{name: COUNTS})).metric("accuracy").value == pytest.approx(0.8)
+
+
+def test_numbered_matrices_of_several_regions_are_not_taken_for_rows():
+    frame = pd.concat([CELLS.assign(region=region, count=COUNTS) for region in ("north", "south")])
+    with pytest.raises(AmbiguousError, match="how many rows"):
+        evaluate(frame.assign(id=range(18)))
+
+
+def test_long_lists_of_labels_are_scored_beside_their_exact_match():
+    names = ["Data and code", "Models of flow", "Tools for tests", "User interface", "Open process", "Shared storage"]
+    true = RNG.random((SIZE, 6)) < 0.6
+    truth, given = (
+        [str(tuple(name for name, has in zip(names, row, strict=True) if has)) for row in flags]
+        for flags in (true, true ^ (RNG.random((SIZE, 6)) < 0.1))
+    )
+    frame = pd.DataFrame({"Actual Labels": truth, "Predicted Labels": given})
+    frame["Exact Match"] = frame["Actual Labels"] == frame["Predicted Labels"]
+    assert evaluate(frame).to_dict()["task"] == "multilabel"
+
+
+def test_lists_that_repeat_their_items_are_not_made_sets():
+    codes = [str(tuple(map(str, row))) for row in RNG.integers(0, 3, (SIZE, 5))]
+    with pytest.raises(AmbiguousError, match="repeat their items"):
+        evaluate(pd.DataFrame({"grades": codes, "pred_grades": codes[:200] + codes[:100]}))
+
+
+def test_predictions_are_not_the_truth_of_their_own_probabilities():
+    scores = {f"{name}_prediction_proba": probability(seed) for seed, name in enumerate(("xgb", "lstm"))}
+    answers = {name.removesuffix("_proba"): (score > 0.5) * 1 for name, score in scores.items()}
+    assert evaluate(pd.DataFrame({"relapsed": FLAG, **answers, **scores})).analysis.dataset.roles.truth == ("relapsed",)
+
+
+def test_a_spread_is_not_the_truth():
+    with pytest.raises(AmbiguousError, match="No column is clearly the truth"):
+        evaluate(pd.DataFrame({"prediction": ESTIMATE, "uncertainty": AMOUNT}))
+
+
+def test_a_gate_on_a_score_is_not_the_truth_even_in_few_rows():
+    score = probability(0)[:70]
+    with pytest.raises(AmbiguousError):
+        evaluate(pd.DataFrame({"gate_triggered": score > 0.3, "gate_score": score}))
+
+
+def test_a_lagged_truth_is_no_rival_for_the_truth():
+    frame = pd.DataFrame({"Real_Close": AMOUNT, "Lagged_Real_Close": np.roll(AMOUNT, 1), "Net_Predicted": ESTIMATE})
+    assert evaluate(frame).analysis.dataset.roles.truth == ("Real_Close",)
+
+
+def test_a_days_predicted_low_and_high_are_no_band():
+    frame = pd.DataFrame(
+        {f"{side}_{part}": values + shift for side, values in (("actual", AMOUNT), ("predicted", ESTIMATE))
+         for part, shift in (("low", -30), ("close", 0), ("high", 30))}
+    )  # fmt: skip
+    assert "coverage" not in evaluate(frame, truth="actual_close").analysis.catalogue
+
+
+def test_a_weak_model_stays_beside_models_that_are_named_alike():
+    scores = {"prob_xgboost": probability(0), "prob_elo": probability(1, signal=0)}
+    assert models_of(pd.DataFrame({"actual": FLAG, "prediction": FLAG ^ (AMOUNT > 130), **scores})) >= set(scores)
+
+
+def test_a_shrunk_probability_is_no_confidence():
+    score = 0.499 + probability(0) / 2
+    assert len(models_of(pd.DataFrame({"actual": FLAG, "prob_a": score, "prob_b": 0.25 + score / 2}))) == 2
+
+
+def test_high_scores_of_rows_that_are_all_flagged_are_the_positive_classes():
+    frame = pd.DataFrame({"actual": FLAG, "prediction": 1, "probability": 0.5 + probability(0) / 2})
+    assert evaluate(frame).metric("roc_auc").value > 0.7
+
+
+def test_a_pair_of_training_columns_is_read_with_a_warning():
+    assert "training rows" in str(evaluate(pd.DataFrame({"Actual_train": AMOUNT, "Predicted_train": ESTIMATE})))
+
+
+def test_series_in_json_may_head_their_forecasts_with_models_names(tmp_path):
+    halves = {"1": slice(150), "2": slice(150, None)}
+    series = {key: {"actual": list(AMOUNT[rows]), "lstm": list(ESTIMATE[rows])} for key, rows in halves.items()}
+    (path := tmp_path / "series.json").write_text(json.dumps(series))
+    assert evaluate(path).metric("mae").value == pytest.approx(np.abs(AMOUNT - ESTIMATE).mean())
