@@ -59,7 +59,7 @@ def test_lists_that_repeat_their_items_are_not_made_sets():
 def test_predictions_are_not_the_truth_of_their_own_probabilities():
     scores = {f"{name}_prediction_proba": probability(seed) for seed, name in enumerate(("xgb", "lstm"))}
     answers = {name.removesuffix("_proba"): (score > 0.5) * 1 for name, score in scores.items()}
-    assert evaluate(pd.DataFrame({"relapsed": FLAG, **answers, **scores})).analysis.dataset.roles.truth == ("relapsed",)
+    assert models_of(pd.DataFrame({"relapsed": FLAG, **answers, **scores})) == set(scores)
 
 
 def test_a_spread_is_not_the_truth():
