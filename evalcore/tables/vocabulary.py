@@ -191,7 +191,7 @@ MODEL_WORDS = re.compile(
     r"(random ?|r)forest|rf|svm|svr|svc|"
     r"decision ?tree|knn|mlp|ols|lasso|elastic ?net|logreg|(linear|logistic|ridge) ?regression|naive ?bayes|(bi)?lstm|"
     r"gru|cnn|rnn|transformer|\w*berta?|(res|eff|efficient|dense|mobile) ?net\d*|s?arimax?|prophet|ensemble|stacking|"
-    r"gpt\w*|claude|gemini|llama\w*|llm|naive|persistence)( \w+){0,3}|ridge|baseline|model \w"
+    r"gpt\w*|claude|gemini|llama\w*|llm|naive|persistence)( \w+){0,3}|ridge|baseline|model (\w|\d\d)"
 )
 VERSION_WORDS = re.compile(r"model|[a-z]|[vm]?\d+|new|old|calibrated|cal|champion|challenger|base|tuned|final")
 # (negative, positive)
@@ -219,6 +219,7 @@ _CHINESE = "|".join(
         reverse=True,
     )
 )
+_CHEMICAL = re.compile(r"(?<![a-z])(p(H|K[adi]|[IE]C50)|[lL]ogP)(?![a-z])")  # whose p is no probability
 _GLUED = re.compile(r"([a-z]{3})(predictions?|predicted|probabilit(?:y|ies))(?![a-z])")
 _WORD = re.compile(rf"{_CHINESE}|(?:(?!{_CHINESE})[^\W_])+")
 
@@ -233,7 +234,8 @@ class Meaning:
 
 
 def words(header: str) -> list[str]:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", header))
+    header = _CHEMICAL.sub(lambda match: match[0].lower(), unicodedata.normalize("NFKC", header))
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header)
     parts: list[str] = []
     for word in _WORD.findall(_GLUED.sub(r"\1 \2", spaced.casefold())):
         numbered = re.fullmatch(r"(\D+)(\d+)", word)

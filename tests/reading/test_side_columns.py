@@ -110,3 +110,56 @@ def test_series_in_json_may_head_their_forecasts_with_models_names(tmp_path):
     series = {key: {"actual": list(AMOUNT[rows]), "lstm": list(ESTIMATE[rows])} for key, rows in halves.items()}
     (path := tmp_path / "series.json").write_text(json.dumps(series))
     assert evaluate(path).metric("mae").value == pytest.approx(np.abs(AMOUNT - ESTIMATE).mean())
+
+
+def test_a_probability_whose_cut_is_the_prediction_is_its_score_whatever_they_are_called():
+    score = probability(0)
+    frame = pd.DataFrame({"actual_vacant": FLAG, "predicted_vacant": (score > 0.5) * 1, "vacancy_probability": score})
+    assert len(evaluate(frame.assign(distress_score=probability(1, signal=0))).analysis.dataset.models) == 1
+
+
+def test_numbered_models_are_not_the_truth():
+    frame = pd.DataFrame({"potency": AMOUNT, **{f"model 0{n}": ESTIMATE + RNG.normal(0, 2, SIZE) for n in (1, 2, 3)}})
+    assert models_of(frame) == {"model 01", "model 02", "model 03"}
+
+
+def test_written_words_are_right_or_wrong_even_if_each_comes_several_times():
+    truth = np.repeat([f"word{n}" for n in range(SIZE)], 3)
+    given = np.where(np.arange(len(truth)) % 5 < 2, truth, np.char.add(truth, "x"))
+    result = evaluate(pd.DataFrame({"target": truth, "predicted": given}))
+    assert (result.to_dict()["task"], result.metric("accuracy").value) == ("correctness", pytest.approx(0.4))
+
+
+def test_a_few_large_whole_numbers_are_quantities():
+    frame = pd.DataFrame({"actual": [5318, 5324, 6361, 6100, 5900], "forecast": [5560, 5378, 5940, 5800, 6200]})
+    assert evaluate(frame).to_dict()["task"] == "regression"
+
+
+def test_two_sources_with_their_labels_in_one_order_are_not_two_models():
+    labels = np.tile(RNG.integers(0, 3, SIZE), 2)
+    frame = pd.DataFrame({"text": [f"one more review, number {n}" for n in range(2 * SIZE)], "label_raw": labels - 1})
+    frame["label"], frame["source"] = np.array(["bad", "fair", "good"])[labels], np.repeat(["films", "shows"], SIZE)
+    frame["pred_label"] = frame.label.where(RNG.random(2 * SIZE) < 0.8, "fair")
+    assert evaluate(frame).to_dict()["rows"] == 2 * SIZE
+
+
+@pytest.mark.parametrize(("truth", "prediction"), [("Scores", "Predicted_Score"), ("pH", "pH_pred")])
+def test_a_truth_may_be_named_like_a_score(truth, prediction):
+    frame = pd.DataFrame({"hours": ESTIMATE / 10, truth: AMOUNT, prediction: ESTIMATE})
+    assert evaluate(frame).analysis.dataset.roles.truth == (truth,)
+
+
+def test_inputs_do_not_replace_a_named_prediction_that_is_on_another_scale():
+    frame = pd.DataFrame({"spending": ESTIMATE, "profit": AMOUNT, "predicted_profit": 1000 * ESTIMATE})
+    assert list(evaluate(frame).analysis.dataset.models) == ["predicted_profit"]
+
+
+def test_the_ends_of_one_models_band_are_no_models():
+    band = {"arima_mean": ESTIMATE, "arima_lower": ESTIMATE - 8, "arima_upper": ESTIMATE + 8}
+    assert models_of(pd.DataFrame({"actual": AMOUNT, "rf": ESTIMATE + 1, **band})) == {"rf", "arima_mean"}
+
+
+def test_a_logit_models_decision_is_no_second_score():
+    score = probability(0)
+    frame = pd.DataFrame({"actual": FLAG, "logit_pred": score, "logit_pred_binary": (score > 0.5) * 1})
+    assert len(evaluate(frame).analysis.dataset.models) == 1

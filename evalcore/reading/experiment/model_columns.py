@@ -19,6 +19,7 @@ from evalcore.reading.experiment.long_form import (
 )
 from evalcore.reading.experiment.splits import parts_of
 from evalcore.reading.experiment.units import unit_noun
+from evalcore.reading.guessing.relations import are_one_thing
 from evalcore.reading.joining import is_counter
 from evalcore.tables.column import Column
 from evalcore.tables.profile import profile
@@ -186,7 +187,8 @@ def _settings(
         is_time = column.kind == "date" or CUTOFF_HEADERS.fullmatch(column.header) or column.header == FILE
         may_be_setting = not (is_draw or is_time or parts_of(column)) and _has_varied_truth(column, within, truth[0])
         row = same_rows([column], within, columns, truth) if may_be_setting else None
-        if row is not None and _are_copies(row, [other for other in columns[:MOST_INPUTS] if other is not column]):
+        others = (other for other in columns[:MOST_INPUTS] if other is not column)
+        if row is not None and _are_copies(row, [other for other in others if not are_one_thing(other, truth[0])]):
             yield column
 
 

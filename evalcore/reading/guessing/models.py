@@ -129,7 +129,9 @@ def _with_unnamed(
     """Adds the columns that bear a model's name. If no named output suits the truth, values alone may show one."""
     taken = {column for output in outputs for column in output.columns}
     spare = [column for column in candidates if column not in taken]
-    if any(not output.is_answer or _level(output, truth) >= Level.WORDY for output in outputs):
+    subject = subject_of(truth.columns[0])
+    is_predicted_by_name = bool(subject) and any(subject_of(output.columns[0]) == subject for output in outputs)
+    if is_predicted_by_name or any(not one.is_answer or _level(one, truth) >= Level.WORDY for one in outputs):
         named = named_as_models(spare, truth, Level.FITS)
         return outputs + [as_output([column], truth, (column.name,)) for column in named]
     named = named_as_models(spare, truth, Level.ALIKE)
@@ -220,7 +222,7 @@ def _partner(answer: Output, scores: list[Output], is_alone: bool, is_stated: bo
     partners = [score for score in scores if _belong_together(answer, score, is_alone)]
     if not partners:
         return None
-    best = min(partners, key=lambda score: (score.tag != answer.tag, not score.is_probability))
+    best = min(partners, key=lambda score: (score.tag != answer.tag, not score.is_probability, _may_be_input(score)))
     if is_stated and len(partners) > 1 and best.tag != answer.tag:
         return None
     return best
@@ -309,7 +311,9 @@ def _without_false_answers(lone: list[Output], truth: TruthColumns, *, has_group
     for output in lone:
         column_profile = profile(output.columns[0])
         is_outranked = has_named and "prediction" not in column_profile.roles
-        if not output.is_answer or column_profile.role != "score" or (score_may_answer and not is_outranked):
+        is_decision = "prediction" in column_profile.roles and column_profile.holds_flags  # such as logit_pred_class
+        may_answer = is_decision or column_profile.role != "score" or (score_may_answer and not is_outranked)
+        if may_answer or not output.is_answer:
             outputs.append(output)
         elif not truth.is_quantity and not (score_may_answer and output.tag):
             outputs.append(Output(output.columns, is_answer=False, tag=output.tag))
@@ -349,14 +353,13 @@ def _belong_together(answer: Output, score: Output, is_alone: bool) -> bool:
     """Whether both are one model's. `is_alone` means that the file has no other answers or scores."""
     if answer.tag == score.tag:
         return True
-    if answer.tag and score.tag and not is_alone:
-        return False
+    are_named_apart = bool(answer.tag and score.tag) and not is_alone
     if len(score.columns) > 1 or len(answer.columns) > 1 or score.columns[0].sample.kind != "number":
-        return is_alone or len(score.columns) > 1
+        return not are_named_apart and (is_alone or len(score.columns) > 1)
     codes, values = answer.columns[0].sample.levels.codes, score.columns[0].sample.numbers()
     has_both = (codes >= 0) & ~np.isnan(values)
-    if cut_reproduces(values[has_both], codes[has_both] == 0):
-        return True
+    if cut_reproduces(values[has_both], codes[has_both] == 0):  # which outweighs names, unless they are models'
+        return not are_named_apart or (score.is_probability and not (_names_model(answer) or _names_model(score)))
     if not is_alone or not score.is_probability:
         return False
     return (

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from evalcore.reading.experiment.model_columns import stays_the_same
-from evalcore.reading.guessing.fit import Level
+from evalcore.reading.guessing.fit import Level, answer_fit
 from evalcore.reading.guessing.proposals import Proposal
 from evalcore.reading.guessing.relations import (
     FEWEST_FOR_A_CUT,
@@ -62,12 +62,13 @@ def objection(candidate: Candidate, proposal: Proposal, columns: Sequence[Column
 
 
 def _predictions_passed_over(proposal: Proposal, columns: Sequence[Column]) -> list[Column]:
-    """The columns that are named as predictions, if the reading's models are all made of unnamed ones."""
+    """The columns that are named as predictions, if none of them suits the truth and its models are all unnamed."""
     used = {name for model in proposal.roles.models for name in (*model.prediction, *model.scores)}
     outputs = [column for column in columns if column.name in used]
     if not outputs or any(profile(column).role in OUTPUT_ROLES for column in outputs):
         return []
-    return [column for column in columns if any(word.startswith("pred") for word in profile(column).words)]
+    named = [column for column in columns if any(word.startswith("pred") for word in profile(column).words)]
+    return [] if any(answer_fit(proposal.truth, column).level >= Level.ALIKE for column in named) else named
 
 
 def _is_placeholder(column: Column, proposal: Proposal, *, is_meant: bool) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 from evalcore.tables.column import Column
 from evalcore.tables.profile import profile
 from evalcore.tables.table import Table
+from evalcore.tables.vocabulary import words
 
 Quantiles = tuple[tuple[float, str], ...]
 UNKNOWN_LEVEL = 1.0  # puts a band's ends at 0 and 1
@@ -103,7 +104,8 @@ def _family(table: Table, stem: str, columns: dict[float, Column], median: Colum
     if not levels[0] < 0.5 < levels[-1] or not (is_nixtlas or _rise([columns[level] for level in levels])):
         return None
     quantiles = tuple((level, columns[level].name) for level in levels)
-    named = [c for c in table if c.header == stem or (not stem and c.header in ("mean", "fit", "point"))]
+    points = [[*words(stem), ending] for ending in ("mean", "fit", "point")]
+    named = [c for c in table if c.header == stem] or [c for c in table if profile(c).words in points]
     point = next(iter(named), None) or columns.get(0.5) or median
     if point is None:
         return Family(None, quantiles, is_model=False)

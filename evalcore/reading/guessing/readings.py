@@ -164,7 +164,7 @@ def _by_values(reading: Reading, columns: Sequence[Column], *, is_only_fit: bool
         return reading
     outputs = [*proposal.answers, *proposal.scores]
     rivals = (other for other in columns if other is not column and other not in outputs)
-    is_alone = all(profile(other).is_bookkeeping or profile(other).role in OUTPUT_ROLES for other in rivals)
+    is_alone = all(profile(c).is_bookkeeping or profile(c).role in OUTPUT_ROLES or names_a_model(c) for c in rivals)
     if fit.level < Level.WORDY:
         return replace(
             reading,

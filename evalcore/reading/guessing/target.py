@@ -52,6 +52,7 @@ _ROWS_TO_AN_ANSWER = 10  # on average; classes repeat more
 SOME_HITS = 0.01  # of free-text answers equal the truth; by chance, next to none do
 _HITS_ON_PROSE = 0.05  # with fewer, the sentences were hardly meant to be matched exactly
 _LONGEST_CLASS = 150  # characters, for the usual one
+_MOST_OPEN_CLASSES = 200  # with more, answers that are often no class were written and not chosen
 _MANY_HITS = 0.2  # of the rows
 _FAR_MISS = 0.2  # of the truth
 
@@ -154,10 +155,14 @@ class TruthColumns:
         return bool(is_prose) or len(levels.values) > max(_FEW_VALUES, _NEARLY_ALL_DISTINCT * levels.sizes.sum())
 
     def is_right_or_wrong(self, answers: Column) -> bool:
-        """Free text, or the results of sums: many exact hits on a wide-ranging truth, and misses that land anywhere."""
+        """Free text, written words, or the results of sums: many exact hits, and misses that land anywhere."""
         column = self.columns[0].sample
         if self.is_open_ended:
             return True
+        if self.task is None and not column.looks_numeric and len(column.levels.values) > _MOST_OPEN_CLASSES:
+            return (
+                not self.is_multilabel and not self.has_labels_of(answers) and _are_often_equal(column, answers.sample)
+            )
         if self.task is not None or column.kind != "number" or not answers.looks_numeric:
             return False
         values, levels = column.numbers(), column.levels
@@ -231,6 +236,8 @@ class TruthColumns:
         predicted_labels = profile(prediction).labels
         is_mostly_shared = 2 * len(predicted_labels & set(self.classes)) >= len(predicted_labels)
         is_dense = np.fmax.reduce(values) - np.fmin.reduce(values) < 2 * class_count
+        if class_count == len(values) > _ALWAYS_CLASSES and not is_dense and not is_mostly_shared:
+            return True
         few_classes = _FEW_DENSE_CLASSES if is_dense else _FEW_CLASSES
         if class_count <= _ALWAYS_CLASSES or (is_mostly_shared and class_count <= few_classes):
             return False
@@ -268,6 +275,10 @@ def seeks_one_class(task: str | None) -> bool:
 
 def averages_classes(task: str | None) -> bool:
     return task is not None and issubclass(TASKS[task], ManyClasses)
+
+
+def _are_often_equal(truth: Column, answers: Column) -> bool:
+    return bool(np.mean(are_equal(truth, answers) == 1) >= _MANY_HITS)
 
 
 def _check_no_id(column: Column) -> None:

@@ -141,6 +141,7 @@ def _may_be_wanted_output(column: Column, outputs: Sequence[Column], named: Sequ
 
 
 def _adds_prediction(words: set[str], output_words: set[str]) -> bool:
+    words, output_words = ({word.removesuffix("s") for word in some} for some in (words, output_words))
     added = output_words - words
     is_weak = not any(word.startswith(("pred", "prob")) for word in words)
     return is_weak and words < output_words and all(word.startswith("pred") for word in added)

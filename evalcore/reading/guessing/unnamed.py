@@ -31,7 +31,7 @@ def names_a_model(column: Column) -> bool:
     """Whether it is headed with a kind of model, such as “Random forest”."""
     words = profile(column).words
     is_named = any(MODEL_WORDS.fullmatch(gap.join(words)) for gap in (" ", ""))
-    return is_named and (ERROR_WORDS | CORRECT_WORDS).isdisjoint(words)
+    return is_named and (ERROR_WORDS | CORRECT_WORDS | {"lower", "upper"}).isdisjoint(words)
 
 
 def is_sideline(column: Column) -> bool:
