@@ -14,7 +14,7 @@ from evalcore.util.wording import counted, sentences
 if TYPE_CHECKING:
     from evalcore.present.tasks.presenter import Presenter
 
-CANNOT_TELL = message("Without scores to check, a fault cannot be told from hard cases.")
+CANNOT_TELL = message("Without the probability of each class, a fault cannot be told from hard cases.")
 
 
 def leaks_and_faults(presenter: "Presenter") -> Iterator[Finding]:

@@ -34,6 +34,8 @@ LEAKS = {
     "exit_fee": chance(0.3, 0.002) * RNG.gamma(2, 30, len(TABLE)).round(2),
     "usage_in_may": RNG.normal(50 - 20 * LEFT, 10).round(1),
     "closed_on": np.where(chance(0.7, 0.01), "2026-03-01", None),
+    "why": np.where(LEFT, None, RNG.choice(["price", "habit", "service", "family"], len(TABLE))),
+    "stage": np.where(LEFT, RNG.choice(["F", "G"], len(TABLE)), RNG.choice(["A", "B", "C", "D"], len(TABLE))),
 }
 
 

@@ -163,3 +163,18 @@ def test_a_logit_models_decision_is_no_second_score():
     score = probability(0)
     frame = pd.DataFrame({"actual": FLAG, "logit_pred": score, "logit_pred_binary": (score > 0.5) * 1})
     assert len(evaluate(frame).analysis.dataset.models) == 1
+
+
+def test_a_few_checked_rows_do_not_silently_displace_a_label_for_every_row():
+    moods = RNG.choice(["negative", "neutral", "positive"], 4_000)
+    answers = np.where(RNG.random(len(moods)) < 0.8, moods, "neutral")
+    checked = np.where(np.arange(len(moods)) % 100 == 0, moods, None)
+    frame = pd.DataFrame({"airline_sentiment": moods, "airline_sentiment_gold": checked, "predicted": answers})
+    with pytest.raises(AmbiguousError, match=r"“airline_sentiment_gold” or “airline_sentiment”"):
+        evaluate(frame)
+
+
+def test_a_truth_that_is_mostly_still_to_come_needs_no_question():
+    frame = pd.DataFrame({"actual": np.where(np.arange(SIZE) < 100, AMOUNT, np.nan), "predicted": ESTIMATE})
+    result = evaluate(frame.assign(last_year=AMOUNT + RNG.normal(0, 9, SIZE)))
+    assert result.metric("mae").value == pytest.approx(np.abs(AMOUNT - ESTIMATE)[:100].mean())

@@ -1,6 +1,7 @@
 """Columns that would explain the model's errors only because they know the outcome, or another model's view of it."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -33,6 +34,7 @@ _CLEAR = critical_z(10_000)  # as for that many columns, since a leak is set asi
 # the lower figure if it marks much of the class and little else, and the higher if most of its rows are of the class.
 _STRONG_ODDS, _HUGE_ODDS = 8, 20
 _MUCH_OF_THE_CLASS, _LITTLE_ELSE = 0.4, 0.15
+_STRAYS = 0.05  # of the rarer side's rows, which a column may get wrong and still spell the outcome out
 # A number is too good if it alone ranks the outcomes as well as the model does, within these limits, and has this
 # correlation with what the model missed.
 _TELLING_AUC, _TELLING_FOR_FLAGS = (0.75, 0.85), 0.35
@@ -66,19 +68,33 @@ def _is_too_good(trial: Trial, column: Column) -> bool:
     places = misfit.rows.places(misfit.members)
     values: Array
     if profile(column).is_free_text:
-        values = text_lengths(column)[places] > 0
+        values = np.where(text_lengths(column)[places] > 0, 0, -1)
     else:
         values = column.levels.codes[places] if column.kind == "text" else column.quantities(places)
     picked = spaced(len(values), _SAMPLE_ROWS)
-    levels, sizes = np.unique(values[picked], return_counts=True)
-    if trial.outcome.is_share:
-        # Such as yes against no, an amount against none, or a filled cell against a blank one.
-        usual = levels[sizes.argmax()]
-        is_unusual = ~np.isnan(values) if np.isnan(usual) else values != usual
-        is_two_valued = len(levels) == 2
-        if (is_two_valued or sizes.max() > len(picked) / 2) and _is_telling_flag(trial, is_unusual):
-            return True
-    return column.kind == "number" and len(levels) > 2 and _is_telling_number(misfit, values, picked)
+    if trial.outcome.is_share and any(_is_telling_flag(trial, flag) for flag in _flags(trial, values, picked)):
+        return True
+    return column.kind == "number" and len(np.unique(values[picked])) > 2 and _is_telling_number(misfit, values, picked)
+
+
+def _flags(trial: Trial, values: Array, picked: Array) -> Iterator[Bools]:
+    """The ways in which a column may mark a class. Text comes as codes, with -1 for a blank."""
+    levels, codes, sizes = np.unique(values[picked], return_inverse=True, return_counts=True)
+    is_text = values.dtype.kind != "f"
+    is_blank = values < 0 if is_text else np.isnan(values)
+    usual = levels[sizes.argmax()]
+    if len(levels) == 2 or sizes.max() > len(picked) / 2:  # yes against no, or an amount against none
+        yield ~is_blank if np.isnan(usual) else values != usual
+    if len(levels) <= 2:
+        return
+    if is_blank.any():  # a reason that is given only for one outcome
+        yield from (is_blank, ~is_blank)
+    if is_text and len(levels) <= len(picked) / SMALLEST_GROUP:  # a status, each of whose values belongs to one outcome
+        actual = trial.misfit.expectation.actual[picked] > 0
+        is_of_class = np.bincount(codes, actual) > sizes / 2
+        strays = np.count_nonzero(is_of_class[codes] != actual)
+        if strays <= _STRAYS * min(actual.sum(), (~actual).sum()):
+            yield np.isin(values, levels[is_of_class])
 
 
 def _is_telling_flag(trial: Trial, flag: Bools) -> bool:

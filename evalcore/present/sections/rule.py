@@ -277,13 +277,13 @@ def _class_correction_text(rule: Rule, correction: Correction) -> str:
     if not slope:
         return message("it ignores the scores, and gives each class its share there")
     if not any(correction.shifts):
-        return message("it trusts the scores more") if slope > 1 else message("it trusts the scores less")
+        return message("it makes the probabilities bolder") if slope > 1 else message("it evens the probabilities out")
     label = quoted(rule.classes[max(range(len(rule.classes)), key=correction.shifts.__getitem__)])
     if slope == 1:
         return message("it makes {label} likelier", label=label)
     if slope > 1:
-        return message("it makes {label} likelier and trusts the scores more", label=label)
-    return message("it makes {label} likelier and trusts the scores less", label=label)
+        return message("it makes the probabilities bolder, and {label} likelier", label=label)
+    return message("it evens the probabilities out, and makes {label} likelier", label=label)
 
 
 def _decision_sentence(rule: Rule, words: Words) -> str:

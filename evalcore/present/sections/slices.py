@@ -204,7 +204,7 @@ def slice_rows_heading(weak_slice: Slice) -> str:
         return message("Its misses, which make it weak")
     if weak_slice.kind_of_error == "false alarm":
         return message("Its false alarms, which make it weak")
-    return message("Its mistakes, the worst first")
+    return message("Its mistakes")
 
 
 def slices_headline(slices: Slices) -> str:

@@ -202,10 +202,10 @@ def _repeats_notice(cases: Ints) -> Notice:
     size = int(cases.max()) + 1
     return Notice(
         counted(
-            "The file's {rows} rows hold only {count} different case, so the intervals count each case once. If the "
-            "rows are all different cases, set the unit to none.",
-            "The file's {rows} rows hold only {count} different cases, so the intervals count each case once. If the "
-            "rows are all different cases, set the unit to none.",
+            "The file's {rows} rows seem to form {count} group of repeated or related cases, so the intervals count "
+            "each group once. If the rows have nothing to do with each other, set the unit to none.",
+            "The file's {rows} rows seem to form {count} groups of repeated or related cases, so the intervals count "
+            "each group once. If the rows have nothing to do with each other, set the unit to none.",
             size,
             rows=amount(len(cases)),
         )

@@ -108,7 +108,12 @@ def _is_decisive(reading: Reading) -> bool:
     """A plain name with the truth's labels or scale, however poor the model; or a vaguer one that also agrees."""
     level, name_points = reading.proposal.fit.level, reading.candidate.points
     is_named_enough = name_points >= WEAK_TRUTH or (name_points >= PLAIN_LABEL and level is Level.FITS)
-    return level >= Level.WORDY and is_named_enough and reading.points >= _POINTS_OF_LEVEL[level] + name_points
+    is_borne_out = level >= Level.WORDY and reading.points >= _POINTS_OF_LEVEL[level] + name_points
+    return is_named_enough and is_borne_out and not _is_mostly_blank(reading.column)
+
+
+def _is_mostly_blank(column: Column) -> bool:
+    return 2 * column.sample.levels.sizes.sum() < len(column.sample)
 
 
 def _scored(candidate: Candidate, proposal: Proposal, columns: Sequence[Column]) -> Reading:
@@ -260,6 +265,9 @@ def winner(readings: Sequence[Reading], columns: Sequence[Column]) -> Reading:
         close += [one for one in readings[1:] if one.candidate.points == NAMED_BY_OUTPUT and one not in close]
     if best is not None and not best.proposal.problem and best.proposal.fit.level < Level.FITS:
         close += [one for one in readings[1:] if _is_named_and_fits(one) and one not in close]
+    if best is not None and _is_mostly_blank(best.column):  # a few checked rows, beside a label for every row
+        fuller = (one for one in readings[1:] if one.is_sure and not _is_mostly_blank(one.column))
+        close += [one for one in fuller if one.proposal.fit.level is Level.FITS and one not in close]
     if best is not None and best.is_sure and not close:
         return best
     if _hold_metrics(columns) and not (best and best.is_sure):

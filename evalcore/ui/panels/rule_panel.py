@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from evalcore.analysis.model import Analysis
-from evalcore.analysis.rules.sources import may_be_used
+from evalcore.analysis.rules.sources import may_be_used, tests_of
 from evalcore.analysis.slices import Slice
 from evalcore.errors import InputError
 from evalcore.present.rule_export import rule_text
@@ -64,7 +64,9 @@ def may_correct(weak: Slice) -> bool:
     opened = session.access()
     if not opened.is_owner or weak.blind_spot is None or session.view_of(opened).rule is not None:
         return False
-    return all(may_be_used(opened.dataset.table, condition.column) for condition in weak.conditions)
+    table = opened.dataset.table
+    may_use_columns = all(may_be_used(table, condition.column) for condition in weak.conditions)
+    return may_use_columns and tests_of(weak.conditions, table) is not None
 
 
 def open_with_corrections() -> None:
