@@ -29,16 +29,19 @@ def unused_notices(table: Table, used: Collection[str], truth: TruthColumns, ans
     named = [column for column in spare if _is_named_as_prediction(column)]
     if truth.is_quantity or truth.may_be_quantity:
         named += named_as_models(spare, truth, Level.UNRELATED)
-    foreign = [
-        column.name
+    levels = {
+        column.name: answer_fit(truth, column).level
         for column in named[:_MOST_CHECKED]
-        if truth.is_answer(column)
-        and answer_fit(truth, column).level < Level.ALIKE
-        and not any(are_one_thing(column, answer) for answer in answers[:_MOST_CHECKED])
-    ]
-    if not foreign:
-        return []
-    return [Notice(message("Not scored, for lack of the truth's labels or scale: {columns}.", columns=listed(foreign)))]
+        if truth.is_answer(column) and not any(are_one_thing(column, answer) for answer in answers[:_MOST_CHECKED])
+    }
+    notices = []
+    if foreign := [name for name, level in levels.items() if level < Level.ALIKE]:
+        notices.append(
+            Notice(message("Not scored, for lack of the truth's labels or scale: {columns}.", columns=listed(foreign)))
+        )
+    if others := [name for name in levels if name not in foreign]:
+        notices.append(Notice(message("Not scored, though named like predictions: {columns}.", columns=listed(others))))
+    return notices
 
 
 def _is_named_as_prediction(column: Column) -> bool:

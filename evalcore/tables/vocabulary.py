@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import lru_cache
 
 from evalcore.tables.table import INDEX
@@ -14,7 +15,7 @@ WORDS = {
         答案 標註 标注 實際 实际 真實 真实 真值 正解 実測 実績 정답 실제
         ist istwert wahr wahrheit tatsächlich tatsaechlich réel
         réelle reel vrai vraie observé vérité verdadero verdadera verdadeiro observado observada reale vero vera
-        osservato werkelijk rzeczywista gerçek факт истина истинный фактический""",
+        osservato werkelijk rzeczywista gerçek факт истина истинный фактический реальный""",
     "label": """label labels class classes y outcome category response tag tags
         標籤 标签 類別 类别 ラベル 레이블 라벨
         klasse classe clase étiquette etiqueta etichetta rótulo метка класс""",
@@ -23,14 +24,14 @@ WORDS = {
         預測 预测 予測 예측 vorhersage vorhergesagt prognose prédiction prédit
         prédite predit prévision predicción prediccion predicho predicha previsto prevista previsão predição predito
         predetto previsione voorspelling voorspeld predykcja przewidywane prediksi đoán
-        tahmin прогноз предсказание""",
+        tahmin прогноз прогнозный предсказание предсказанный""",
     "score": """score scores prob probs proba probas probability probabilities p confidence conf logit logits
         likelihood propensity distribution yprob yscore phat 機率 概率 分數 分数 信心 置信度 確率 スコア 확률 점수
         wahrscheinlichkeit konfidenz probabilité probabilidad probabilidade probabilità puntuación вероятность""",
     "rank": "top rank best first second third 1st 2nd 3rd",
     "id": "id ids key index idx uid uuid guid row rownames instance inst filename file path 編號 编号 序號 序号",
     "filler": """is of for the value values test val valid validation raw 名稱 名称 値 值 結果 结果 값
-        wert valeur valor valore значение tế dự""",
+        wert valeur valor valore значение значения tế dự""",
 }
 ROLE_OF_WORD = {word: role for role, words in WORDS.items() for word in words.split()}
 OUTPUT_ROLES = ("prediction", "score")
@@ -194,6 +195,7 @@ MODEL_WORDS = re.compile(
     r"gpt\w*|claude|gemini|llama\w*|llm|naive|persistence)( \w+){0,3}|ridge|baseline|model (\w|\d\d)"
 )
 VERSION_WORDS = re.compile(r"model|[a-z]|[vm]?\d+|new|old|calibrated|cal|champion|challenger|base|tuned|final")
+TRIVIAL_WORDS = EARLIER_WORDS | {"dummy", "random", "majority", "constant", "mean", "median", "zero", "seasonal"}
 # (negative, positive)
 YES_AND_NO = (("0", "1"), ("-1", "1"), ("false", "true"), ("no", "yes"), ("negative", "positive"), ("neg", "pos"),
               ("n", "y"), ("f", "t"), ("否", "是"), ("nein", "ja"), ("non", "oui"))  # fmt: skip
@@ -221,6 +223,9 @@ _CHINESE = "|".join(
 )
 _CHEMICAL = re.compile(r"(?<![a-z])(p(H|K[adi]|[IE]C50)|[lL]ogP)(?![a-z])")  # whose p is no probability
 _GLUED = re.compile(r"([a-z]{3})(predictions?|predicted|probabilit(?:y|ies))(?![a-z])")
+_MISSPELT = re.compile(r"pr(?!edic(tor|at))[a-z]{5,10}")
+_OFTEN_MISSPELT, _LEAST_LIKENESS = ("prediction", "predicted", "probability"), 0.87
+_RUSSIAN_ENDING = re.compile(r"(?<=[а-я]{4})(ые|ая|ое|ых|ие|их)$")
 _WORD = re.compile(rf"{_CHINESE}|(?:(?!{_CHINESE})[^\W_])+")
 
 
@@ -242,8 +247,19 @@ def words(header: str) -> list[str]:
         if numbered and numbered[1] in ROLE_OF_WORD:  # such as pred2
             parts.extend(numbered.groups())
         else:
-            parts.append(word)
+            parts.append(_usual_form(word))
     return parts
+
+
+def _usual_form(word: str) -> str:
+    """The word for a role that this one is a misspelling or an inflection of, or else the word itself."""
+    if word in ROLE_OF_WORD:
+        return word
+    if _MISSPELT.fullmatch(word):
+        forms = get_close_matches(word, _OFTEN_MISSPELT, 1, _LEAST_LIKENESS)
+    else:
+        forms = [] if word.isascii() else [_RUSSIAN_ENDING.sub(ending, word) for ending in ("ый", "ий")]
+    return next((form for form in forms if form in ROLE_OF_WORD), word)
 
 
 @lru_cache(maxsize=2**15)

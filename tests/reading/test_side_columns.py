@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from evalcore import AmbiguousError, compare, evaluate
+from evalcore.workspace.ingest import load
 
 RNG = np.random.default_rng(0)
 SIZE = 300
@@ -178,3 +179,56 @@ def test_a_truth_that_is_mostly_still_to_come_needs_no_question():
     frame = pd.DataFrame({"actual": np.where(np.arange(SIZE) < 100, AMOUNT, np.nan), "predicted": ESTIMATE})
     result = evaluate(frame.assign(last_year=AMOUNT + RNG.normal(0, 9, SIZE)))
     assert result.metric("mae").value == pytest.approx(np.abs(AMOUNT - ESTIMATE)[:100].mean())
+
+
+def test_predictions_of_other_things_are_no_rivals_to_that_of_the_truth():
+    frame = pd.DataFrame({"wealth": AMOUNT, "pred_wealth": ESTIMATE, "pred_assets": ESTIMATE - 16 * probability(1)})
+    result = load([frame.assign(tau_hat_wealth=RNG.normal(90, 30, SIZE), pred_xgb=ESTIMATE + RNG.normal(0, 2, SIZE))])
+    assert list(result.dataset.models) == ["pred_wealth", "pred_xgb"]
+    assert any("“pred_assets”" in notice.text for notice in result.rows.notices)
+
+
+def test_a_flag_about_the_predictions_is_no_model_but_a_useless_model_is_one():
+    good, useless = (probability(1) > 0.5).astype(int), RNG.integers(0, 2, SIZE)
+    frame = pd.DataFrame(
+        {"label": FLAG, "ours_pred": good, "theirs_pred": useless, "prediction_changed": useless[::-1]}
+    )
+    assert list(load([frame]).dataset.models) == ["ours_pred", "theirs_pred"]
+
+
+def test_different_checks_are_not_different_models():
+    frame = pd.DataFrame({"Passed": FLAG == 1, "Matches Expected Category": probability(1) > 0.4})
+    with pytest.raises(AmbiguousError, match="could say whether each row was right"):
+        evaluate(frame)
+    assert evaluate(frame.assign(Passed=frame.iloc[:, 1])).metric("accuracy").value == frame.iloc[:, 1].mean()
+
+
+def test_a_part_of_a_forecast_is_not_its_truth():
+    frame = pd.DataFrame({"trend": AMOUNT, "trend_lower": AMOUNT - 1, "trend_upper": AMOUNT + 1, "yhat": ESTIMATE})
+    with pytest.raises(AmbiguousError, match="band of its own"):
+        evaluate(frame.assign(yhat_lower=ESTIMATE - 9, yhat_upper=ESTIMATE + 9))
+
+
+def test_two_inputs_are_no_pair_beside_a_column_of_predictions():
+    with pytest.raises(AmbiguousError):
+        evaluate(pd.DataFrame({"X55": ESTIMATE, "X56": AMOUNT, "preds": FLAG}))
+
+
+@pytest.mark.parametrize(
+    ("runs", "models"),
+    [(["adam_small", "adam_large", "sgd_small"], 3), (["seed-1", "seed-2", "seed-3"], 1), (["a9f", "cafe", "7be"], 1)],
+)
+def test_runs_with_different_names_are_not_pooled_as_seeds(runs, models):
+    parts = [
+        pd.DataFrame({"run_id": run, "id": range(SIZE), "actual": FLAG, "score": probability(seed)})
+        for seed, run in enumerate(runs)
+    ]
+    assert len(load([pd.concat(parts)]).dataset.models) == models
+
+
+@pytest.mark.parametrize(
+    "headers", [("actual", "predicition"), ("Реальные значения", "Предсказанные значения"), ("price", "prediced_price")]
+)
+def test_a_misspelt_or_inflected_header_keeps_its_role(headers):
+    frame = pd.DataFrame({headers[1]: ESTIMATE.round(1), "predictor": AMOUNT + 1 + FLAG, headers[0]: AMOUNT})
+    assert evaluate(frame).analysis.dataset.roles.models[0].prediction == (headers[1],)

@@ -42,6 +42,7 @@ from evalcore.util.arrays import Ints, correlation, first_seen
 from evalcore.util.messages import message
 from evalcore.util.wording import listed, quoted
 
+_HASH = re.compile("[a-fA-F]+")
 _MOST_RUNS = 200  # a column with more values is unlikely to number seeds or folds
 _FEWEST_ROWS_TO_A_VALUE = 5  # on average; with fewer, the column is more like an id
 _NEARLY_EQUAL = 0.95  # the smallest model's rows, as a share of the largest's; a model may lack a few
@@ -62,9 +63,17 @@ def guess_runs(columns: Sequence[Column]) -> tuple[str, ...]:
     """The names of the column of seeds and the column of folds, in that order, where the table has them."""
     names = []
     for pattern in (SEED_HEADERS, FOLD_HEADERS):
-        if headed := _headed(columns, pattern, _MOST_RUNS):
+        if headed := [column for column in _headed(columns, pattern, _MOST_RUNS) if not _names_experiments(column)]:
             names.append(headed[0].name)
     return tuple(names)
+
+
+def _names_experiments(column: Column) -> bool:
+    """Runs of one model differ by a number or a hash. Runs called adam_small and sgd_large are different models."""
+    if column.is_typed_number or profile(column).words[:1] != ["run"]:
+        return False
+    parts = (re.split(r"[\W_]+", text) for text in column.levels.texts)
+    return len({tuple(part for part in own if part.isalpha() and not _HASH.fullmatch(part)) for own in parts}) > 1
 
 
 def guess_model_column(columns: Sequence[Column], truth: Sequence[Column], runs: Sequence[str]) -> str | None:
@@ -78,6 +87,9 @@ def guess_model_column(columns: Sequence[Column], truth: Sequence[Column], runs:
         if column in listing or (is_named and sizes.min() >= _NEARLY_EQUAL * sizes.max()):
             raise _may_name_models(column)
     _check_one_target(columns, truth)
+    for column in filter(_names_experiments, _headed(columns, SEED_HEADERS, _MOST_RUNS)):
+        if same_rows([column], seeds, columns, truth) is not None:
+            return column.name
     if (first := next(_settings(columns, truth, seeds, _splits_evenly), None)) is not None:
         return _with_settings(first, columns, truth, seeds)
     if truth and len(truth[0]) <= _MOST_ROWS_WITH_GAPS and _has_repeats_within([], columns, truth):

@@ -102,7 +102,9 @@ def _quantity_fit(truth: Column, estimate: Column) -> Fit:
         return Fit(Level.UNRELATED)
     spread = np.abs(actual - np.median(actual)).mean()
     skill = max(1 - np.abs(actual - estimated).mean() / spread, 0) if spread else 0
-    if profile(estimate).is_fraction and (np.abs(actual).mean() > 2 or len(estimate.sample.levels.values) == 2):
+    is_fraction = profile(estimate).is_fraction
+    is_flag = len(estimate.sample.levels.values) == 2 and (is_fraction or profile(estimate).holds_flags)
+    if is_flag or (is_fraction and np.abs(actual).mean() > 2):
         return Fit(Level.UNRELATED)  # a probability or a flag
     if is_close(truth, estimate):
         return Fit(Level.FITS, float(skill))

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from evalcore.data.roles import Model, Roles
 from evalcore.errors import AmbiguousError, InputError
+from evalcore.reading.guessing.objections import is_an_estimate
 from evalcore.reading.guessing.proposals import Hints, uniquely_named
 from evalcore.reading.guessing.quantiles import Family, Quantiles, families
 from evalcore.reading.guessing.target import is_close
@@ -53,6 +54,8 @@ def with_quantiles(files: Sequence[Aligned], roles: Roles, hints: Hints) -> Role
         return None
     truth = narrowed[0].table[reading.truth[0]]
     if not is_stated and (truth.kind != "number" or (roles.task is None and len(profile(truth).labels) <= 2)):
+        return None
+    if not (is_stated or roles.truth) and is_an_estimate(truth, files[0].table.columns):
         return None
 
     models = list(reading.models)

@@ -1,6 +1,6 @@
 """Which columns hold a model's answers and scores, and which of them belong together."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
@@ -28,6 +28,7 @@ from evalcore.tables.vocabulary import (
     OUTPUT_ROLES,
     ROLE_OF_WORD,
     SIDE_WORDS,
+    TRIVIAL_WORDS,
     VAGUE_OUTPUT_WORDS,
     VERSION_WORDS,
     meaning,
@@ -87,9 +88,9 @@ def guess_models(columns: Sequence[Column], truth: TruthColumns, stated: ModelOu
     return models + [ModelOutputs(None, score) for score in unpaired if score in alone or score in siblings]
 
 
-def _template(score: Output) -> tuple[str, ...]:
+def _template(output: Output) -> tuple[str, ...]:
     """The header's words, with one gap where the model's name stands."""
-    parts = ["" if word in score.tag else word for word in profile(score.columns[0]).words]
+    parts = ["" if word in output.tag else word for word in profile(output.columns[0]).words]
     return tuple(part for part, _ in groupby(parts))
 
 
@@ -180,7 +181,8 @@ def _may_be_confidence(score: Output, truth: TruthColumns) -> bool:
 def _best_fitting(outputs: list[Output], truth: TruthColumns) -> list[Output]:
     """Beside answers in the truth's own labels or on its scale, those in others are not this truth's.
 
-    Beside a `predicted_x` for the truth `x`, another column must also agree with the truth, or name a model.
+    Beside a `predicted_x` for the truth `x`, or beside answers that agree with the truth, another column must name a
+    model or be named in the same way. The x of `predicted_x` gives way only to a model's name.
     """
     levels = {output: _level(output, truth) for output in outputs if output.is_answer}
     needed = min(max(levels.values(), default=Level.UNRELATED), Level.ALIKE)
@@ -188,6 +190,11 @@ def _best_fitting(outputs: list[Output], truth: TruthColumns) -> list[Output]:
     subject = set(profile(truth.columns[0]).rest) if len(truth.columns) == 1 else set()
     if subject and any(subject <= set(output.tag) for output in kept):
         kept = [o for o in kept if subject <= set(o.tag) or levels[o] is Level.FITS or _names_model(o) or not o.tag]
+    if own := [output for output in kept if subject and set(output.tag) == subject]:
+        kept = [output for output in kept if subject <= set(output.tag) or _is_plainly_a_model(output)]
+    surest = own or [output for output in kept if levels[output] is Level.FITS]
+    if templates := {_template(output) for output in surest}:
+        kept = [output for output in kept if _template(output) in templates or _is_plainly_a_model(output, subject)]
     kept = [output for output in kept if not _is_vaguely_named(output)] or kept
     sidelines = SIDE_WORDS - subject - EARLIER_WORDS  # those also name a naive model
     kept = [output for output in kept if sidelines.isdisjoint(output.tag)] or kept
@@ -196,6 +203,13 @@ def _best_fitting(outputs: list[Output], truth: TruthColumns) -> list[Output]:
 
 def _names_model(output: Output) -> bool:
     return bool(MODEL_WORDS.fullmatch(" ".join(words(" ".join(output.tag)))))
+
+
+def _is_plainly_a_model(output: Output, subject: Collection[str] = ()) -> bool:
+    """Whether its name adds nothing but a kind of model, a version or a trivial rival to what it predicts."""
+    own = [word for word in output.tag if word not in subject]
+    is_version = all(VERSION_WORDS.fullmatch(word) for word in own)
+    return is_version or _names_model(output) or not TRIVIAL_WORDS.isdisjoint(own)
 
 
 def _is_vaguely_named(output: Output) -> bool:

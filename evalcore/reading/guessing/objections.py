@@ -43,10 +43,15 @@ def objection(candidate: Candidate, proposal: Proposal, columns: Sequence[Column
         )
     if is_plain:
         return ""
-    if candidate.points and (passed_over := _predictions_passed_over(proposal, columns)):
+    if is_an_estimate(column, columns):
+        return message("{column} has a band of its own, so it looks like an estimate.", column=quoted(column.name))
+    if passed_over := _predictions_passed_over(proposal, columns):
+        name = quoted(passed_over[0].name)
+        if not candidate.points:
+            return message("No column clearly holds the right answers for {output}.", output=name)
         return message(
             "{output} does not follow {column}, and seems to predict something else.",
-            output=quoted(passed_over[0].name),
+            output=name,
             column=quoted(column.name),
         )
     if _follows_from(column, proposal, columns):
@@ -59,6 +64,16 @@ def objection(candidate: Candidate, proposal: Proposal, columns: Sequence[Column
             "{column} changes from one model to the next, so it looks like the prediction.", column=quoted(column.name)
         )
     return ""
+
+
+def is_an_estimate(column: Column, columns: Sequence[Column]) -> bool:
+    """Whether it has a band beside the model's, as Prophet's trend has, or is an end of one.
+
+    A lone band may be the model's own.
+    """
+    own = [word for word in profile(column).words if word not in ("lower", "upper")]
+    subjects = [profile(other).words[:-1] for other in columns if profile(other).words[-1:] == ["upper"]]
+    return profile(column).role != "truth" and own in subjects and len(subjects) > 1
 
 
 def _predictions_passed_over(proposal: Proposal, columns: Sequence[Column]) -> list[Column]:

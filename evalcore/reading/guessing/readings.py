@@ -275,7 +275,7 @@ def winner(readings: Sequence[Reading], columns: Sequence[Column]) -> Reading:
         raise AmbiguousError(sentences(ONLY_METRICS, otherwise), truth=())
     offered = (best, *close) if best is not None and best.is_sure else readings
     likely = [one for one in offered if one and len(one.candidate.columns) == 1 and not one.doubt]
-    names = [one.column.name for one in likely if one.is_sure or one.proposal.fit.level >= Level.RENAMED][:_MOST_NAMED]
+    names = [one.column.name for one in likely if one.is_sure or one.proposal.fit.level > Level.UNRELATED][:_MOST_NAMED]
     if best is not None and best.doubt:
         evidence = best.doubt
     elif len(names) > 1 and close and best is not None and (best.is_sure or best.proposal.fit.level is Level.FITS):

@@ -18,6 +18,7 @@ from evalcore.reading.guessing.proposals import (
     with_truth,
 )
 from evalcore.reading.guessing.readings import Reading, leading, ranked_readings, winner
+from evalcore.reading.guessing.relations import are_one_thing
 from evalcore.reading.guessing.truth import beside_submission, truth_candidates
 from evalcore.reading.joining import Aligned
 from evalcore.tables.column import Column
@@ -26,6 +27,7 @@ from evalcore.tables.table import Table
 from evalcore.tables.vocabulary import CORRECT_WORDS
 from evalcore.tasks.correctness import Correctness
 from evalcore.util.messages import message
+from evalcore.util.wording import listed
 
 _MANY_CLASSES, _ROWS_TO_A_CLASS = 20, 2  # beyond both, the “classes” are open answers
 
@@ -84,11 +86,26 @@ def grades(table: Table) -> list[Column]:
     ]
 
 
+def _grades_of_models(table: Table) -> list[Column]:
+    """Several models' verdicts share a word, as in a_correct and b_correct. Other flags may be different checks."""
+    columns = grades(table)
+    if len({frozenset(CORRECT_WORDS.intersection(profile(column).words)) for column in columns}) < 2:
+        return columns
+    first, *others = columns
+    if names := [other.name for other in others if not are_one_thing(first, other)]:
+        names.insert(0, first.name)
+        raise AmbiguousError(
+            message("{columns} could say whether each row was right. Choose one.", columns=listed(names, last="or")),
+            correct=names,
+        )
+    return [first]
+
+
 def as_graded(files: Sequence[Aligned], roles: Roles, hints: Hints) -> Roles:
     models = list(roles.models)
     for number, file in enumerate(files):
         if number not in {model.file for model in roles.models}:
-            columns = columns_named(file.table, (*hints.prediction, *hints.models)) or grades(file.table)
+            columns = columns_named(file.table, (*hints.prediction, *hints.models)) or _grades_of_models(file.table)
             models += [Model("", number, (column.name,)) for column in columns]
     if not models:
         raise AmbiguousError(message("No column clearly says whether each row was right. Choose it."), correct=())
