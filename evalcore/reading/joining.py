@@ -334,7 +334,9 @@ def _is_unique(column: Column) -> bool:
 
 def is_counter(column: Column) -> bool:
     """Whether the column just numbers the rows, from 0 or 1."""
-    return column.kind == "number" and bool((np.diff(column.numbers()) == 1).all()) and column.numbers()[0] in (0, 1)
+    return column.kind == "number" and any(
+        np.array_equal(column.numbers(), np.arange(start, start + len(column))) for start in (0, 1)
+    )
 
 
 def _overlap(key: list[_KeyPair]) -> bool:

@@ -139,6 +139,7 @@ CORRECT_WORDS = frozenset(
         "correct",
         "iscorrect",
         "correctness",
+        "accurate",
         "match",
         "matches",
         "matched",
@@ -192,7 +193,8 @@ MODEL_WORDS = re.compile(
     r"(random ?|r)forest|rf|svm|svr|svc|"
     r"decision ?tree|knn|mlp|ols|lasso|elastic ?net|logreg|(linear|logistic|ridge) ?regression|naive ?bayes|(bi)?lstm|"
     r"gru|cnn|rnn|transformer|\w*berta?|(res|eff|efficient|dense|mobile) ?net\d*|s?arimax?|prophet|ensemble|stacking|"
-    r"gpt\w*|claude|gemini|llama\w*|llm|naive|persistence)( \w+){0,3}|ridge|baseline|model (\w|\d\d)"
+    r"gpt\w*|claude|gemini|llama\w*|llm|naive|persistence|neural ?net\w*|nnet|glmnet)( \w+){0,3}|"
+    r"ridge|logistic|baseline|model (\w|\d\d)"
 )
 VERSION_WORDS = re.compile(r"model|[a-z]|[vm]?\d+|new|old|calibrated|cal|champion|challenger|base|tuned|final")
 TRIVIAL_WORDS = EARLIER_WORDS | {"dummy", "random", "majority", "constant", "mean", "median", "zero", "seasonal"}

@@ -232,3 +232,27 @@ def test_runs_with_different_names_are_not_pooled_as_seeds(runs, models):
 def test_a_misspelt_or_inflected_header_keeps_its_role(headers):
     frame = pd.DataFrame({headers[1]: ESTIMATE.round(1), "predictor": AMOUNT + 1 + FLAG, headers[0]: AMOUNT})
     assert evaluate(frame).analysis.dataset.roles.models[0].prediction == (headers[1],)
+
+
+def test_a_prediction_goes_with_the_score_that_it_is_cut_from_whatever_that_is_called():
+    frame = pd.DataFrame({"y_true": FLAG, "xgb_prob": probability(1), "ensemble_score": probability(2)})
+    models = load([frame.assign(predicted_fraud=(probability(2) > 0.45).astype(int))]).dataset.roles.models
+    assert [(model.prediction, model.scores) for model in models] == [
+        (("predicted_fraud",), ("ensemble_score",)),
+        ((), ("xgb_prob",)),
+    ]
+
+
+def test_a_probability_that_is_looked_up_from_an_input_does_not_make_it_the_truth():
+    sex, predicted = RNG.choice(["female", "male"], SIZE), probability(1) > 0.5
+    frame = pd.DataFrame({"sex": sex, "rich": FLAG == 1, "P(sex|True)": np.where(sex == "male", 0.85, 0.15)})
+    verdicts = np.where(predicted == FLAG, "Accurate", "Inaccurate")
+    assert load([frame.assign(pred=predicted, accurate=verdicts)]).dataset.roles.truth == ("rich",)
+
+
+def test_a_score_that_gives_the_prediction_on_all_rows_but_one_is_another_models():
+    score = np.random.default_rng(0).random(20_000)
+    frame = pd.DataFrame({"y_true": RNG.random(20_000) < score, "xgb_prob": score**1.001, "ensemble_score": score})
+    frame.loc[1, "xgb_prob"] = 0.99
+    models = load([frame.assign(predicted_fraud=score > 0.45)]).dataset.roles.models
+    assert [model.scores for model in models if model.prediction] == [("ensemble_score",)]

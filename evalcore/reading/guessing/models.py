@@ -15,7 +15,7 @@ from evalcore.reading.guessing.fit import Level, answer_fit, score_fit
 from evalcore.reading.guessing.lone_score import cut_reproduces, is_upper_half
 from evalcore.reading.guessing.output import Output, as_output
 from evalcore.reading.guessing.ranked import ranked_guesses
-from evalcore.reading.guessing.relations import are_one_thing, restates_scores
+from evalcore.reading.guessing.relations import are_one_thing, is_cut_of, restates_scores
 from evalcore.reading.guessing.target import TruthColumns
 from evalcore.reading.guessing.truth import subject_of
 from evalcore.reading.guessing.unnamed import could_be_outputs, errs_like, named_as_models, nixtlas, outputs_by_values
@@ -372,8 +372,11 @@ def _belong_together(answer: Output, score: Output, is_alone: bool) -> bool:
         return not are_named_apart and (is_alone or len(score.columns) > 1)
     codes, values = answer.columns[0].sample.levels.codes, score.columns[0].sample.numbers()
     has_both = (codes >= 0) & ~np.isnan(values)
-    if cut_reproduces(values[has_both], codes[has_both] == 0):  # which outweighs names, unless they are models'
-        return not are_named_apart or (score.is_probability and not (_names_model(answer) or _names_model(score)))
+    if cut_reproduces(values[has_both], codes[has_both] == 0):  # which outweighs names, but for another model's
+        if not are_named_apart:
+            return True
+        # A similar model's score may give the answers on a sample too.
+        return score.is_probability and not _names_model(answer) and is_cut_of(answer.columns[0], score.columns[0])
     if not is_alone or not score.is_probability:
         return False
     return (

@@ -7,7 +7,6 @@ import numpy as np
 from evalcore.reading.arrays.outputs import LARGEST
 from evalcore.reading.guessing.lone_score import cut_reproduces
 from evalcore.reading.labels.class_columns import ClassNames, sample_matrix
-from evalcore.reading.labels.label_sets import flags
 from evalcore.reading.labels.matching_answers import are_equal
 from evalcore.tables.column import Column
 from evalcore.tables.labels import canonical, rough_classes
@@ -41,9 +40,10 @@ def are_one_thing(first: Column, second: Column) -> bool:
 def is_witnessed(truth: Column, answers: Column, columns: Sequence[Column]) -> bool:
     """Whether another column holds this very pair's error, or says on which rows it agrees."""
     named = [c for c in columns if c not in (truth, answers) and not CORRECT_WORDS.isdisjoint(profile(c).words)]
-    if len(truth) >= _FEWEST_ROWS and (graded := [column for column in named if profile(column).holds_flags]):
-        is_equal = np.nan_to_num(are_equal(truth.sample, answers.sample))
-        if 0 < is_equal.mean() < 1 and any((np.nan_to_num(flags(c.sample)) == is_equal).all() for c in graded):
+    verdicts = [column.sample.levels.codes for column in named if len(column.sample.levels.values) <= 2]
+    if len(truth) >= _FEWEST_ROWS and verdicts:
+        is_equal = are_equal(truth.sample, answers.sample) == 1
+        if 0 < is_equal.mean() < 1 and any(not np.isin(own[is_equal], own[~is_equal]).any() for own in verdicts):
             return True
     return has_error_column(truth, answers, columns)
 

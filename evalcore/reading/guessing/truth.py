@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
+from evalcore.reading.guessing.relations import are_one_thing
 from evalcore.reading.guessing.unnamed import is_sideline, names_a_model
 from evalcore.reading.labels.class_columns import ClassNames
 from evalcore.reading.labels.codebook import without_missing
@@ -153,7 +154,10 @@ def _names(output: Column, column: Column) -> bool:
     numbered = {re.sub(r"(?<=\D)\d$", "", word) for word in subject}
     if not own or own not in (subject, numbered):
         return False
-    return profile(output).role == "prediction" or profile(output).words[0] == "p" or profile(column).holds_flags
+    if profile(output).role == "prediction":
+        return True
+    is_lookup = not profile(output).holds_flags and are_one_thing(output, column)  # naive Bayes's P(sex|True)
+    return not is_lookup and (profile(output).words[0] == "p" or profile(column).holds_flags)
 
 
 def _families(columns: Sequence[Column], outputs: Sequence[Column], missing: Sequence[str]) -> Iterator[Candidate]:
