@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 import evalcore
-from benchmarks.data import OTHER_COLUMNS, standard_csv, standard_frame, standard_parquet
+from benchmarks.data import OTHER_COLUMNS, driven_parquet, standard_csv, standard_frame, standard_parquet
 from benchmarks.processes import Command, Run, ours, peer, run, run_in_turns
 from benchmarks.ratios import Ratio, check_agreement
 from benchmarks.timing import rounds, timed, timed_once
@@ -56,7 +56,8 @@ def polars_script(rows: int, repeats: int, file: Callable[[int], Path] = standar
 
 def findings(rows: int, repeats: int) -> Iterator[Ratio]:
     """The script does far less. It is the yardstick for how long anything takes on such a file."""
-    for kind, file in (("CSV", standard_csv), ("Parquet", standard_parquet)):
+    files = {"CSV": standard_csv, "Parquet": standard_parquet, "Parquet whose columns drive the scores": driven_parquet}
+    for kind, file in files.items():
         theirs, our_run = _whole_processes(
             rows,
             repeats,

@@ -36,6 +36,20 @@ def simulated_score(truth: np.ndarray, separation: float | np.ndarray, rng: np.r
     return np.asarray(expit(2 * evidence - 2 + np.log(0.08 / 0.92))).round(6)
 
 
+def driven_frame(rows: int) -> pd.DataFrame:
+    """The standard columns drive the truth and the score, as in a real model. It misses a risk on northern phones."""
+    frame, rng = standard_frame(rows), np.random.default_rng(2)
+    known = 0.9 * np.log(frame["amount"]) - frame["age"] / 30 - frame["tenure"] / 100 + (frame["channel"] == "web")
+    known += rng.normal(-4.2, 0.8, rows)  # the model has further inputs
+    missed = (frame["region"] == "north") & (frame["device"] == "phone")
+    truth = rng.random(rows) < expit(known + missed)
+    return frame.assign(truth=truth.astype(np.int8), score=expit(known).round(6))
+
+
+def driven_parquet(rows: int) -> Path:
+    return stored(f"driven-{rows}.parquet", lambda path: driven_frame(rows).to_parquet(path, index=False))
+
+
 def standard_csv(rows: int) -> Path:
     return stored(f"standard-{rows}.csv", lambda path: standard_frame(rows).to_csv(path, index=False))
 
