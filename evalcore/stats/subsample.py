@@ -7,7 +7,7 @@ import numpy as np
 
 from evalcore.stats.sampling import sampling
 from evalcore.tasks.predictions import Predictions
-from evalcore.util.arrays import Array, Bools, Floats, Ints
+from evalcore.util.arrays import Array, Bools, Floats, Ints, drawn_from
 from evalcore.util.cache import cached_property
 
 
@@ -25,11 +25,10 @@ class Subsample:
         """Up to `most` rows in all. A stratum that is small, such as a rare class, is taken whole."""
         rng, parts, scales = np.random.default_rng(0), [], []
         for done, stratum in enumerate(sorted(strata, key=np.count_nonzero)):
-            members = np.flatnonzero(stratum)
-            size = min(len(members), most // (len(strata) - done))
-            parts.append(members if size == len(members) else rng.choice(members, size, replace=False, shuffle=False))
-            scales.append(np.full(size, len(members) / max(size, 1)))
-            most -= size
+            drawn = drawn_from(stratum, most // (len(strata) - done), rng)
+            parts.append(drawn)
+            scales.append(np.full(len(drawn), np.count_nonzero(stratum) / max(len(drawn), 1)))
+            most -= len(drawn)
         members = np.concatenate(parts)
         order = np.argsort(members)  # gathering is quicker in the rows' own order
         members = members[order]

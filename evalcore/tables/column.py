@@ -12,7 +12,7 @@ from evalcore.errors import AmbiguousError, InputError
 from evalcore.options import DATE_ORDERS
 from evalcore.tables.dates import DateOrderError, parse_dates, parse_hours, parse_seconds
 from evalcore.tables.numbers import NotNumbersError, are_versions, parse_numbers
-from evalcore.util.arrays import Bools, Floats, Ints, bincount, spaced
+from evalcore.util.arrays import Bools, Floats, Ints, bincount, looked_up, spaced
 from evalcore.util.cache import cached_property
 from evalcore.util.messages import message
 from evalcore.util.wording import amount, quoted
@@ -133,13 +133,15 @@ class Column:
             return Levels(codes, texts)
         merged = pc.if_else(is_level, trimmed, None).dictionary_encode()
         new_codes = np.append(merged.indices.fill_null(-1).to_numpy(), [-1]).astype(codes.dtype)
-        return Levels(new_codes[codes], merged.dictionary)
+        return Levels(looked_up(new_codes, codes), merged.dictionary)
 
     def _as_flags(self) -> Levels | None:
         """Typed labels that are all 0 or 1, or false or true, need no hashing."""
         if self.cells.null_count or not len(self):
             return None
         if self.is_typed_number:
+            if not np.isin(self.cells[:_SAMPLE_ROWS].to_numpy(), (0, 1)).all():
+                return None
             values, texts = self.cells.to_numpy(), pa.array(["0", "1"], pa.large_string())
         elif pa.types.is_dictionary(self.type) and self.cells.num_chunks == 1:
             values, texts = self.cells.chunk(0).indices.to_numpy(), self.cells.chunk(0).dictionary
@@ -163,7 +165,7 @@ class Column:
             return _as_written(values) if pa.types.is_float32(self.type) else values
         parsed = self._parsed
         if pa.types.is_dictionary(self.type) and not isinstance(parsed, NotNumbersError):
-            return parsed[self.levels.codes]
+            return looked_up(parsed, self.levels.codes)
         return parsed
 
     @cached_property
@@ -231,7 +233,7 @@ class Column:
             days = parse_dates(self.levels.values, self.spelling.dates)
         except DateOrderError as doubt:
             return doubt.with_traceback(None)
-        return None if days is None else np.append(days, np.nan)[self.levels.codes]
+        return None if days is None else looked_up(np.append(days, np.nan), self.levels.codes)
 
     @cached_property
     def kind(self) -> Kind:
@@ -256,13 +258,13 @@ class Column:
             part = replace(self, cells=self.cells[indices]) if isinstance(indices, slice) else self.pick(indices)
             return part.numbers()
         if self.kind == "number" and pa.types.is_dictionary(self.type):
-            return np.asarray(self._parsed)[self.levels.codes[indices]]
+            return looked_up(np.asarray(self._parsed), self.levels.codes[indices])
         return self.quantities()[indices]
 
     def passing(self, test: Callable[[Floats], Bools]) -> Bools:
         """`test` on the `quantities`. A coded column tests each distinct number once."""
         if self.kind == "number" and pa.types.is_dictionary(self.type):
-            return test(np.asarray(self._parsed))[self.levels.codes]
+            return looked_up(test(np.asarray(self._parsed)), self.levels.codes)
         return test(self.quantities())
 
     def _checked_days(self) -> Floats:

@@ -17,7 +17,7 @@ from evalcore.tables.dates import parse_dates
 from evalcore.tables.numbers import NotNumbersError, parse_numbers
 from evalcore.tables.table import MEASURES, Table, folded
 from evalcore.tables.texts import has, spoken_as
-from evalcore.util.arrays import Bools, Floats
+from evalcore.util.arrays import Bools, Floats, looked_up
 from evalcore.util.cache import cached
 from evalcore.util.messages import message, message_in
 from evalcore.util.wording import listed, quoted, separated
@@ -159,7 +159,7 @@ def _is_among(column: Column, value: str) -> Bools:
     if not is_wanted.any():
         loosely = {folded(text) for text in wanted} | {_BOOLEANS[text] for text in wanted if text in _BOOLEANS}
         is_wanted = np.array([folded(text) in loosely for text in levels.texts], bool)
-    return np.append(is_wanted, MISSING in wanted or "" in wanted)[levels.codes]
+    return looked_up(np.append(is_wanted, MISSING in wanted or "" in wanted), levels.codes)
 
 
 @cached

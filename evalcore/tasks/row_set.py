@@ -142,6 +142,8 @@ class RowSet(ABC):
         return float(len(self) if self.sample_weight is None else self.sample_weight.sum())
 
     def mean(self, values: Array) -> float:
+        if self.sample_weight is None and values.dtype == bool and values.size:
+            return float(np.count_nonzero(values) / values.size)
         return float(values.mean() if self.sample_weight is None else values @ self.sample_weight / self.total_weight)
 
     def places(self, indices: Ints) -> Ints:

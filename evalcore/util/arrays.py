@@ -40,6 +40,33 @@ def bincount(codes: Array, amounts: Array | None, size: int) -> Floats:
     return totals
 
 
+def looked_up(table: Array, codes: Ints) -> Array:
+    """`table[codes]`, which would first widen every code."""
+    values = np.empty(len(codes), table.dtype)
+    for part in blocks(len(codes)):
+        values[part] = table.take(codes[part])
+    return values
+
+
+def marked_at(is_marked: Bools, ordinals: Ints) -> Ints:
+    """`np.flatnonzero(is_marked)[ordinals]` for rising ordinals, without a list of all the marked positions."""
+    picked, passed = [np.empty(0, np.intp)], 0
+    for part in blocks(len(is_marked)):
+        marked = np.flatnonzero(is_marked[part])
+        first, last = np.searchsorted(ordinals, [passed, passed + len(marked)])
+        picked.append(part.start + marked[ordinals[first:last] - passed])
+        passed += len(marked)
+    return np.concatenate(picked)
+
+
+def drawn_from(is_marked: Bools, most: int, rng: np.random.Generator) -> Ints:
+    """Up to `most` of the marked positions, at random and in rising order."""
+    available = int(np.count_nonzero(is_marked))
+    if available <= most:
+        return np.flatnonzero(is_marked)
+    return marked_at(is_marked, np.sort(rng.choice(available, most, replace=False, shuffle=False)))
+
+
 def rising_order(values: Floats) -> Ints:
     """`np.argsort` for finite numbers, in half the time: positions ride through a plain sort in the lowest bits."""
     low_bits = (1 << len(values).bit_length()) - 1

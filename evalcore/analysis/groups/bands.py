@@ -9,7 +9,19 @@ from evalcore.tables.conditions import MISSING, Condition, text_lengths
 from evalcore.tables.dates import date_text
 from evalcore.tables.texts import has, spoken_as
 from evalcore.tasks.predictions import Predictions
-from evalcore.util.arrays import Array, Floats, Ints, blocks, distinct, largest, round_edges, roundest, spaced
+from evalcore.util.arrays import (
+    Array,
+    Floats,
+    Ints,
+    bincount,
+    blocks,
+    distinct,
+    largest,
+    looked_up,
+    round_edges,
+    roundest,
+    spaced,
+)
 from evalcore.util.cache import cached_recently
 from evalcore.util.messages import message
 from evalcore.util.wording import exact
@@ -75,17 +87,16 @@ def category_bands(rows: Predictions, column: Column, most: int) -> Bands:
     """One band for each of the `most` commonest values."""
     codes = rows.own(column.levels.codes)
     levels = len(column.levels.values)
-    if rows.positions is None and rows.counts is None:
-        sizes = column.levels.sizes
-    else:
-        sizes = np.bincount(codes + 1, rows.counts, levels + 1)[1:]
+    is_whole_column = rows.positions is None and rows.counts is None
+    sizes = column.levels.sizes if is_whole_column else bincount(codes + 1, rows.counts, levels + 1)[1:]
     commonest = largest(sizes, most)
     commonest = commonest[sizes[commonest] > 0]
     blank, rest = len(commonest), len(commonest) + 1
     band_of_level = np.full(levels + 1, rest)
     band_of_level[commonest] = np.arange(len(commonest))
     band_of_level[-1] = blank  # a blank cell has the code −1
-    return Bands(column.name, _small(band_of_level, rest + 1)[codes], column.levels.values.take(commonest).to_pylist())
+    values = column.levels.values.take(commonest).to_pylist()
+    return Bands(column.name, looked_up(_small(band_of_level, rest + 1), codes), values)
 
 
 def text_bands(rows: Predictions, column: Column, wanted: str) -> Bands:

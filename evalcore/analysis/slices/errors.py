@@ -11,7 +11,7 @@ from evalcore.stats.sampling import sampling
 from evalcore.stats.tests import binomial_evidence
 from evalcore.tasks.decisions import ErrorKind
 from evalcore.tasks.predictions import Predictions
-from evalcore.util.arrays import Z95, Bools, Floats, Ints, blocks, spaced
+from evalcore.util.arrays import Z95, Bools, Floats, Ints, blocks, drawn_from, spaced
 from evalcore.util.cache import cached_property
 
 WEIGHT, SQUARED_WEIGHT, LOSS = 1, 2, 3  # the totals after ROWS
@@ -36,10 +36,13 @@ class Errors(Population):
     @classmethod
     def of(cls, rows: Predictions, kind: ErrorKind, most: int | None = None) -> "Errors":
         """With `most`, a case-control sample: it keeps the ratio of odds between a slice and the rest."""
-        sides = [np.flatnonzero(kind.among & side) for side in (kind.is_error, ~kind.is_error)]
-        if most is not None and len(rows) > most:
+        marks = [kind.among & side for side in (kind.is_error, ~kind.is_error)]
+        sides: list[Ints]
+        if most is None or len(rows) <= most:
+            sides = [np.flatnonzero(marked) for marked in marks]
+        else:
             rng = np.random.default_rng(0)
-            sides = [np.sort(rng.choice(side, min(len(side), most // 2), replace=False)) for side in sides]
+            sides = [drawn_from(marked, most // 2, rng) for marked in marks]
         members = np.concatenate(sides)
         sizes = None if kind.sizes is None else np.minimum(kind.sizes[members], kind.cap)
         return cls(kind.name, rows, members, len(sides[0]), sizes)

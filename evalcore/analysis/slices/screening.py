@@ -10,7 +10,7 @@ from evalcore.tables.column import Column
 from evalcore.tables.profile import profile
 from evalcore.tasks.decisions import Decisions
 from evalcore.tasks.predictions import Predictions
-from evalcore.util.arrays import Array, Floats, Ints, correlation, ranks, spaced
+from evalcore.util.arrays import Array, Floats, Ints, correlation, marked_at, ranks, spaced
 from evalcore.util.cache import cached
 from evalcore.util.messages import message
 from evalcore.view.view import View
@@ -146,8 +146,8 @@ def _follows_from(codes: Array, outcome: Array) -> bool:
 @cached
 def _sample(rows: Predictions) -> _Sample:
     summary = decision_rule(rows, View()).apply(rows)
-    halves = [np.flatnonzero(side) for side in (summary.is_wrong, ~summary.is_wrong)]
-    picked = np.concatenate([half[spaced(len(half), _SAMPLE_ROWS // 2)] for half in halves])
+    halves = [(half, int(np.count_nonzero(half))) for half in (summary.is_wrong, ~summary.is_wrong)]
+    picked = np.concatenate([marked_at(half, spaced(size, _SAMPLE_ROWS // 2)) for half, size in halves])
     picked = np.random.default_rng(0).permutation(picked)  # or ties would keep the file's order
     sampled = rows.take(picked)
     derived = sampled.derived_values(Decisions(sampled, summary.predicted[picked]))

@@ -4,6 +4,7 @@ A *family* is all the slices of one facet, or of one pair of facets. docs/method
 """
 
 from dataclasses import dataclass
+from functools import reduce
 from itertools import combinations, islice
 
 import numpy as np
@@ -54,7 +55,7 @@ class Candidate:
 
 def contains(parts: Parts, members: Ints | slice) -> Bools:
     """Which of these rows are in the slice."""
-    return np.logical_and.reduce([facet.holds(choice, facet.bands.codes[members]) for facet, choice in parts])
+    return reduce(np.logical_and, (facet.holds(choice, facet.bands.codes[members]) for facet, choice in parts))
 
 
 def _run_totals(totals: Floats, facet: Facet, axis: int) -> Floats:
