@@ -225,6 +225,7 @@ _CHINESE = "|".join(
 )
 _CHEMICAL = re.compile(r"(?<![a-z])(p(H|K[adi]|[IE]C50)|[lL]ogP)(?![a-z])")  # whose p is no probability
 _GLUED = re.compile(r"([a-z]{3})(predictions?|predicted|probabilit(?:y|ies))(?![a-z])")
+_LOG_REG = re.compile(r"(?<![a-z])log[ _.-]reg(ression)?(?![a-z])")  # whose log is no logarithm
 _MISSPELT = re.compile(r"pr(?!edic(tor|at))[a-z]{5,10}")
 _OFTEN_MISSPELT, _LEAST_LIKENESS = ("prediction", "predicted", "probability"), 0.87
 _RUSSIAN_ENDING = re.compile(r"(?<=[а-я]{4})(ые|ая|ое|ых|ие|их)$")
@@ -244,7 +245,7 @@ def words(header: str) -> list[str]:
     header = _CHEMICAL.sub(lambda match: match[0].lower(), unicodedata.normalize("NFKC", header))
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header)
     parts: list[str] = []
-    for word in _WORD.findall(_GLUED.sub(r"\1 \2", spaced.casefold())):
+    for word in _WORD.findall(_GLUED.sub(r"\1 \2", _LOG_REG.sub("logreg", spaced.casefold()))):
         numbered = re.fullmatch(r"(\D+)(\d+)", word)
         if numbered and numbered[1] in ROLE_OF_WORD:  # such as pred2
             parts.extend(numbered.groups())

@@ -256,3 +256,16 @@ def test_a_score_that_gives_the_prediction_on_all_rows_but_one_is_another_models
     frame.loc[1, "xgb_prob"] = 0.99
     models = load([frame.assign(predicted_fraud=score > 0.45)]).dataset.roles.models
     assert [model.scores for model in models if model.prediction] == [("ensemble_score",)]
+
+
+@pytest.mark.parametrize("name", ["pred_LogReg", "log_reg_pred"])
+def test_logistic_regression_is_no_logarithm(name):
+    frame = pd.DataFrame({"actual": FLAG, name: probability(1) > 0.5, "pred_RF": probability(2) > 0.5})
+    assert len(load([frame]).dataset.models) == 2
+
+
+def test_a_raw_reply_beside_the_answer_is_no_score():
+    predicted = (probability(1) > 0.5).astype(int)
+    replies = [f"{answer} 0 0" if row % 9 == 0 else str(answer) for row, answer in enumerate(predicted)]
+    frame = pd.DataFrame({"LLM_Response": replies, "Prediction": predicted, "GroundTruth": FLAG})
+    assert evaluate(frame).metric("accuracy").value == pytest.approx((predicted == FLAG).mean())

@@ -58,11 +58,11 @@ def _decimal(body: Lines, separator: str) -> str | None:
 
 
 def _types(body: Lines, are_wanted: list[bool], decimal: str | None) -> list[pa.DataType]:
-    """A column that is not wanted stays text, which is the quickest to read."""
+    """Numbers that are not wanted stay text, which is quicker to read and hardly larger."""
     sample = zip(*body[: 2 + _TYPE_SAMPLE_CELLS // len(are_wanted)], strict=True)
+    kinds = (_storage(cells, decimal) for cells in sample)
     return [
-        _storage(cells, decimal) if is_wanted else pa.string()
-        for cells, is_wanted in zip(sample, are_wanted, strict=True)
+        kind if is_wanted or kind == CODED else pa.string() for kind, is_wanted in zip(kinds, are_wanted, strict=True)
     ]
 
 

@@ -24,6 +24,7 @@ from evalcore.reading.formats.tidy import tidy
 from evalcore.tables.column import compacted
 from evalcore.tables.origin import Origin
 from evalcore.tables.table import Table
+from evalcore.tables.unread import Unread
 from evalcore.util.messages import message
 from evalcore.util.threads import each_of
 from evalcore.util.wording import file_size, listed, quoted
@@ -41,13 +42,17 @@ def read_table(data: object, options: FileOptions, name: str = "data") -> Table:
         return _table(name, from_frame(data), options)
     try:
         cells = _cells(data, options)
-        if data.wanted is None and cells.columns:  # a short command ends before compacting would pay
-            cells = replace(cells, columns=list(each_of(compacted, cells.columns, len(cells.columns[0]))))
+        columns = each_of(_compacted, cells.columns, max(map(len, cells.columns), default=0))
+        cells = replace(cells, columns=list(columns))
         pa.default_memory_pool().release_unused()  # the parser's buffers
         return replace(_table(data.name, cells, options), origin=Origin.of(data.name, data.path, vars(options)))
     except InputError as error:
         evidence = message("{file}: {problem}", file=data.name, problem=error.question.evidence)
         raise type(error)(evidence, **error.question.options) from error
+
+
+def _compacted(cells: pa.ChunkedArray | Unread) -> pa.ChunkedArray | Unread:
+    return cells if isinstance(cells, Unread) else compacted(cells)
 
 
 def read_cells(data: object) -> Cells:

@@ -50,7 +50,7 @@ class Source:
     """A file's name, its size and a way to open it.
 
     If `wanted` is set, the caller expects to use only those columns and the ones whose names suggest a role. A CSV
-    file's other columns then stay text, and a Parquet file's other numbers stay unread.
+    file's other numbers then stay text, and a Parquet file's stay unread.
     """
 
     name: str

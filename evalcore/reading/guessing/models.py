@@ -265,6 +265,7 @@ def _named_outputs(columns: Sequence[Column], truth: TruthColumns, *, has_groups
     named = [column for column in columns if _is_named_as_output(column, truth)]
     if has_groups or not all(_is_about_output(column, truth) for column in named):
         named = [column for column in named if not _is_about_output(column, truth)]
+    named = [column for column in named if not _is_raw_response(column)] or named
     outputs = [as_output([column], truth, profile(column).rest) for column in named]
     outputs = _without_false_answers(outputs, truth, has_groups=has_groups)
     scores = [output for output in outputs if not output.is_answer]
@@ -284,6 +285,11 @@ def _is_named_as_output(column: Column, truth: TruthColumns) -> bool:
         return column.looks_numeric
     # A lone score may be named after its class and nothing else.
     return len(truth.classes) == 2 and truth.names.find(column.header) is not None and profile(column).is_fraction
+
+
+def _is_raw_response(column: Column) -> bool:
+    """A language model's reply that is mostly a number, but not always. The answer was taken from it."""
+    return "response" in profile(column).words and column.looks_numeric and column.sample.kind != "number"
 
 
 def _is_about_output(column: Column, truth: TruthColumns) -> bool:
