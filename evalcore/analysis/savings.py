@@ -17,6 +17,7 @@ from evalcore.data.prices import Prices
 from evalcore.data.words import Words
 from evalcore.errors import InputError, UndefinedError
 from evalcore.metrics.catalogue import cost_per_row
+from evalcore.stats.ranking import sides
 from evalcore.stats.sampling import sampling
 from evalcore.stats.summary import Pairing, Summary
 from evalcore.tasks.costs import row_prices
@@ -30,6 +31,7 @@ from evalcore.util.wording import amount, number
 
 _FOLDS = 5
 _FEWEST_ROWS = 30  # to choose a shift from
+_TOO_MANY_TO_OVERFIT = 50_000  # rows of each class, for a calibration, which then needs no cross-fitting
 
 
 @dataclass(frozen=True)
@@ -82,8 +84,11 @@ def saving_row_by_row(analysis: Analysis) -> Saving | None:
 @cached_recently
 def _row_by_row(fit: RuleFit, optimum: Optimum, prices: Prices) -> Saving:
     """On all the rows: a few very costly ones can decide it, and a sample would miss them."""
-    single = DecisionRule().with_searched(1, optimum).apply(optimum.rows)
-    return _tested(optimum.rows.changed(predicted=single.predicted), fit.held_out(), prices)
+    rows = optimum.rows
+    single = DecisionRule().with_searched(1, optimum).apply(rows)
+    is_plentiful = fit.validation is None and min(rows.unit_count, *map(len, sides(rows))) >= _TOO_MANY_TO_OVERFIT
+    by_row = fit.fitter.applied(fit.rule, fit.rows) if is_plentiful else fit.held_out()
+    return _tested(rows.changed(predicted=single.predicted), by_row, prices)
 
 
 def row_by_row_sentence(analysis: Analysis) -> str:

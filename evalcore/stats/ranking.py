@@ -34,6 +34,12 @@ class Side:
         members = np.flatnonzero(self._is_member)
         return members[rising_order(self._score[members])]
 
+    def within(self, low: float, high: float) -> tuple[slice, Ints]:
+        """The sorted scores from `low` up to `high`, and their part of the `order`, without sorting the other rows."""
+        members = np.flatnonzero(self._is_member & (self._score >= low) & (self._score < high))
+        start = int(np.searchsorted(self.scores, low))
+        return slice(start, start + len(members)), members[rising_order(self._score[members])]
+
     def edges(self, thresholds: Floats) -> Ints:
         """The positions at which falling thresholds cut the scores, in rising order and with both ends.
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from evalcore.stats.ranking import Ranking, ranking
 from evalcore.tasks.classification import Classification
-from evalcore.util.arrays import Floats, Ints
+from evalcore.util.arrays import Bools, Floats, Ints, blocks
 from evalcore.util.cache import cached, cached_recently
 
 _LOOKUPS = 600_000  # rows × classes; each is a binary search
@@ -42,27 +42,32 @@ def row_sample(rows: Classification, *rivals: Classification) -> RowSample:
 
     A class's variance comes mostly from its own rows and from those that outscore them, so these are favoured.
     """
-    squared_weight = 1.0 if rows.squared_weight is None else rows.squared_weight
     wanted = max(_FEWEST_ROWS, _LOOKUPS // len(rows.scores))
     most_unsampled = wanted if len(rows.ranked_classes) > 1 else _MOST_ROWS_OF_ONE_RANKING
     if len(rows) <= most_unsampled:
         if rivals:
             return row_sample(rows)  # the same object, so that its cached places are shared
-        return RowSample(slice(None), len(rows), squared_weight)
-    chance = np.full(len(rows), wanted / 3 / len(rows))  # a third of the number wanted is spread over all rows
+        return RowSample(slice(None), len(rows), 1.0 if rows.squared_weight is None else rows.squared_weight)
+    # A third of the number wanted is spread over all rows.
+    chance = np.full(len(rows), wanted / 3 / len(rows), np.float32)
     for code in rows.ranked_classes:
-        influential = _influential_rows(rows, rivals, code)
-        class_chance = min(1, wanted / len(rows.scores) / max(len(influential), 1))
-        chance[influential] = np.maximum(chance[influential], class_chance)
-    sampled = np.flatnonzero(np.random.default_rng(0).random(len(rows)) < chance)
-    return RowSample(sampled, len(sampled), (squared_weight / chance)[sampled], chance[sampled])
+        is_influential = _is_influential(rows, rivals, code)
+        class_chance = min(1, wanted / len(rows.scores) / max(int(np.count_nonzero(is_influential)), 1))
+        for part in blocks(len(rows)):
+            np.maximum(chance[part], is_influential[part] * np.float32(class_chance), out=chance[part])
+    rng = np.random.default_rng(0)
+    draws = (rng.random(len(chance[part])) < chance[part] for part in blocks(len(rows)))
+    sampled = np.flatnonzero(np.concatenate(list(draws)))
+    own_chance = chance[sampled].astype(float)
+    own_squared_weight = 1.0 if rows.squared_weight is None else rows.squared_weight[sampled]
+    return RowSample(sampled, len(sampled), own_squared_weight / own_chance, own_chance)
 
 
-def _influential_rows(rows: Classification, rivals: tuple[Classification, ...], code: int) -> Ints:
+def _is_influential(rows: Classification, rivals: tuple[Classification, ...], code: int) -> Bools:
     """The class's own rows, and those to which any model gives at least the lower quartile of their scores."""
     is_influential = rows.is_true(code)
     for model in (rows, *rivals):
         levels = ranking(model, code).levels
         if len(levels):
             is_influential = is_influential | (model.class_score(code) >= levels[len(levels) // 4])
-    return np.flatnonzero(is_influential)
+    return is_influential

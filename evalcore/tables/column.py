@@ -12,7 +12,7 @@ from evalcore.errors import AmbiguousError, InputError
 from evalcore.options import DATE_ORDERS
 from evalcore.tables.dates import DateOrderError, parse_dates, parse_hours, parse_seconds
 from evalcore.tables.numbers import NotNumbersError, are_versions, parse_numbers
-from evalcore.util.arrays import Bools, Floats, Ints, bincount, looked_up, spaced
+from evalcore.util.arrays import Bools, Floats, Ints, bincount, blocks, looked_up, spaced
 from evalcore.util.cache import cached_property
 from evalcore.util.messages import message
 from evalcore.util.wording import amount, quoted
@@ -265,6 +265,8 @@ class Column:
         """`test` on the `quantities`. A coded column tests each distinct number once."""
         if self.kind == "number" and pa.types.is_dictionary(self.type):
             return looked_up(test(np.asarray(self._parsed)), self.levels.codes)
+        if self.is_typed_number and len(self):  # in blocks, or whole numbers would first be copied as floats
+            return np.concatenate([test(self.quantities(part)) for part in blocks(len(self))])
         return test(self.quantities())
 
     def _checked_days(self) -> Floats:

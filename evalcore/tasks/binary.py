@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from evalcore.data.prices import Prices
-from evalcore.tasks.costs import row_prices
+from evalcore.tasks.costs import prices_at, row_prices
 from evalcore.tasks.decisions import AnswerFilter, Cuts, Decisions, ErrorKind
 from evalcore.tasks.discrete import RIGHT, needs_scores
 from evalcore.tasks.outcomes import Losses, Outcome
@@ -169,7 +169,7 @@ class Binary(SingleLabel):
         return np.sign(stated - 0.5)
 
     def is_sure(self, stated: Floats, level: float) -> Bools:
-        return (stated >= level) | (1 - stated >= level)
+        return (stated >= level) | (stated <= 1 - level)
 
     # The errors and their costs.
 
@@ -179,7 +179,8 @@ class Binary(SingleLabel):
     def row_costs(self, predicted: Array, prices: Prices) -> Floats:
         costs, is_wrong = np.zeros(len(self)), (predicted == 1) != self.truth
         for code, stated in enumerate((prices.over, prices.under)):
-            np.copyto(costs, row_prices(self, stated, code), where=is_wrong & (self.truth == code))
+            wrong = np.flatnonzero(is_wrong & (self.truth == code))
+            costs[wrong] = prices_at(self, stated, code, wrong)
         return costs
 
     def error_kinds_apart(self, decisions: Decisions) -> list[ErrorKind]:

@@ -11,6 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
 import evalcore
+from evalcore.analysis.savings import saving_row_by_row
 from evalcore.cli import main
 from evalcore.errors import InputError
 from tests.subscribers import binary, multiclass, overconfident, quantiles, regression, subscribers
@@ -144,6 +145,16 @@ def test_a_least_cost_comes_after_the_news_that_a_rule_is_cheaper(loans, capsys)
     assert news not in printed(capsys, "threshold", *arguments[:-1], "30")
     both = table.assign(other=table.score**2)
     assert news in " ".join(str(evalcore.compare(both, model=["score", "other"], cost_fp=10, cost_fn="loss")).split())
+
+
+def test_the_saving_on_very_many_rows_is_that_of_the_cross_fitted_rule():
+    rng = np.random.default_rng(0)
+    chance = expit(rng.normal(0, 1.5, 120_000))
+    table = pd.DataFrame({"actual": rng.random(120_000) < chance, "score": chance**2})
+    analysis = evalcore.evaluate(table.assign(loss=rng.lognormal(2, 1, 120_000)), cost_fp=10, cost_fn="loss").analysis
+    held_out = analysis.changed(correct_slices=False).rule_fit.held_out()
+    cost = held_out.row_costs(held_out.predicted, analysis.prices).mean()
+    assert saving_row_by_row(analysis).after == pytest.approx(cost, rel=0.003)
 
 
 @pytest.mark.parametrize(

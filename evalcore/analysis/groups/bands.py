@@ -152,15 +152,20 @@ def _values(column: Column, places: Ints | slice) -> Floats:
 
 
 def _banded(rows: Predictions, column: Column, edges: Floats, texts: list[str], *, is_exact: bool) -> Bands:
+    codes = rows.own(_range_codes(column, tuple(edges)))
+    return Bands(column.name, codes, texts, is_ordered=True, is_exact=is_exact, is_length=column.kind == "text")
+
+
+@cached_recently
+def _range_codes(column: Column, edges: tuple[float, ...]) -> Ints:
+    """Kept, since another model or filter mostly gives the same round edges."""
     codes = np.zeros(len(column), np.uint8)
     for part in blocks(len(column)):
         values, block = _values(column, part), codes[part]
         for edge in edges[1:]:  # for a few edges, several times as fast as a binary search
             block += values >= edge
         block[np.isnan(values)] = len(edges)
-    return Bands(
-        column.name, rows.own(codes), texts, is_ordered=True, is_exact=is_exact, is_length=column.kind == "text"
-    )
+    return codes
 
 
 @cached_recently

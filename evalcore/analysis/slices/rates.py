@@ -8,7 +8,7 @@ from evalcore.stats.sampling import sampling
 from evalcore.tables.conditions import Condition
 from evalcore.tasks.decisions import ErrorKind
 from evalcore.tasks.predictions import Predictions
-from evalcore.util.arrays import Array, Bools, Floats
+from evalcore.util.arrays import Array, Bools, Floats, blocks
 from evalcore.util.messages import message
 
 _ONE_SIDED_ERRORS = 3  # errors lean one way if their mean passes a third of their mean size: two parts to one
@@ -58,7 +58,7 @@ def _total(rows: Predictions, amounts: Array | None, part: Bools) -> float:
         return float(weights.sum() if amounts is None else weights @ amounts[part])
     if amounts is None or amounts.dtype == bool:
         return float(np.count_nonzero(part if amounts is None else part & amounts))
-    return float(amounts[part].sum())
+    return float(sum(amounts[block][part[block]].sum() for block in blocks(len(part))))
 
 
 def _bias_and_lean(rows: Predictions, signed_errors: Floats) -> tuple[float, str]:

@@ -81,7 +81,10 @@ def _best(outcomes: Sweep, objective: Objective, lack: Floats | float = 0) -> in
 
 @dataclass(frozen=True, eq=False)
 class CrossFit:
-    """`fold` says which of the `thresholds` decides each row of the table. The last is for rows that chose none."""
+    """`fold` says which of the `thresholds` decides each row of the table.
+
+    The last is for rows that chose none, and for those that all the thresholds decide alike.
+    """
 
     fold: Ints
     thresholds: Floats
@@ -249,10 +252,12 @@ class Optimum:
     def cross_fit(self) -> CrossFit | None:
         if not self._by_fold:
             return None
+        thresholds = np.array([*(part.thresholds[place] for part, place in self._by_fold), self.threshold])
         fold = np.full(len(self.rows.table) or len(self.rows), FOLDS, np.int8)
         for side, portions in zip(sides(self.rows), zip(*sampling(self.rows).folds(FOLDS), strict=True), strict=True):
-            fold[self.rows.places(side.order)] = np.argmax(portions, axis=0)
-        return CrossFit(fold, np.array([*(part.thresholds[place] for part, place in self._by_fold), self.threshold]))
+            stretch, members = side.within(thresholds.min(), thresholds.max())
+            fold[self.rows.places(members)] = np.argmax([portion[stretch] for portion in portions], axis=0)
+        return CrossFit(fold, thresholds)
 
 
 def _picked(parts: list[tuple[Sweep, int]]) -> Sweep:

@@ -9,7 +9,7 @@ from evalcore.stats.ranking import sides
 from evalcore.stats.row_sampling import Portions
 from evalcore.stats.summary import Summary
 from evalcore.tasks.binary import Binary
-from evalcore.tasks.costs import row_prices
+from evalcore.tasks.costs import prices_at, row_prices
 from evalcore.tasks.counts import Counts
 from evalcore.util.arrays import Floats, roundest
 from evalcore.util.cache import cached, cached_recently
@@ -133,7 +133,9 @@ def _decided(summary: Summary[Binary], columns: tuple[str | None, str | None]) -
         if column is None:
             return 0.0
         is_error = ((summary.predicted == 1) != code) & (rows.truth == code)
-        return float(row_costs(rows, column, code)[is_error].sum())
+        wrong = np.flatnonzero(is_error)
+        weights = 1 if rows.sample_weight is None else rows.sample_weight[wrong]
+        return float(np.sum(prices_at(rows, column, code, wrong) * weights))
 
     counts = (weighted.tp, weighted.fp, weighted.fn, weighted.tn, unweighted.tp, unweighted.fp)
     return Sweep(*np.array((np.nan, *counts, cost_of_errors(0), cost_of_errors(1)), float)[:, None])
