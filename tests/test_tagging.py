@@ -156,3 +156,26 @@ def test_the_interval_allows_for_errors_that_come_a_sentence_at_a_time():
 def test_classes_that_look_like_tags_are_none():
     frame = {"actual": ["B-class", "E-class", "S-class"] * 9, "predicted": ["B-class", "S-class", "S-class"] * 9}
     assert evalcore.evaluate(frame).to_dict()["task"] == "multiclass"
+
+
+def one_entity_in_each_sentence(true_types, predicted_types):
+    true, predicted = (
+        [["O", f"B-{kind}" if kind else "O"] for kind in types] for types in (true_types, predicted_types)
+    )
+    return evalcore.evaluate(lists([["in", "Lyon"]] * len(true), true, predicted).assign(id=range(len(true))))
+
+
+@pytest.mark.parametrize(
+    ("is_changed", "answer", "sentence"),
+    [
+        (lambda row: row % 5 == 0, "MISC", "Only 62.5% of the entities that the model marks as MISC are right"),
+        (lambda row: row % 8 == 1, "", "The model finds only 50.0% of the LOC entities, against 100% of the other"),
+        (lambda row: row % 5 == 0, "", None),
+    ],
+)
+def test_a_type_that_is_far_weaker_than_the_others_is_a_finding(is_changed, answer, sentence):
+    true = ["PER", "LOC", "ORG", "MISC"] * 200
+    predicted = [answer if is_changed(row) else kind for row, kind in enumerate(true)]
+    text = " ".join(str(one_entity_in_each_sentence(true, predicted)).split())
+    assert "1,600 words of 800 sentences" in text
+    assert sentence in text if sentence else "other types" not in text

@@ -8,6 +8,7 @@ import numpy as np
 from evalcore.analysis.comparison.models import ModelComparison
 from evalcore.analysis.errors.confusion import MOST_CLASSES, Confusion
 from evalcore.analysis.findings import general
+from evalcore.analysis.findings.entities import type_counts, weak_type
 from evalcore.analysis.findings.finding import Finding
 from evalcore.analysis.slices import Weakness
 from evalcore.metrics.tasks.tagging import entity_metrics
@@ -20,7 +21,7 @@ from evalcore.present.tasks.presenter import Json, lead_in_metric
 from evalcore.stats.summary import Summary
 from evalcore.tasks.entities import MISTAKES
 from evalcore.tasks.tagging import NO_ENTITY, Tagging
-from evalcore.util.arrays import Floats, bincount, largest
+from evalcore.util.arrays import largest
 from evalcore.util.messages import message, message_in
 from evalcore.util.wording import amount, capitalized, counted, joined, listed, percent, sentences
 
@@ -69,7 +70,7 @@ class TaggingPresenter(DiscretePresenter[Tagging]):
         )
 
     def details(self) -> Section:
-        rows, counts = self.rows, _type_counts(self.rows)
+        rows, counts = self.rows, type_counts(self.rows)
         names = [*map(rows.words.name, rows.types), NO_ENTITY]
         errors = (counts.sum(axis=0) + counts.sum(axis=1) - 2 * counts.diagonal())[:-1]
         shown = (
@@ -134,6 +135,7 @@ class TaggingPresenter(DiscretePresenter[Tagging]):
         ]:
             text = message("The model finds no entity of type {types}.", types=listed(never_found, last="or"))
             yield Finding("never_found", text, "matrix")
+        yield from weak_type(self.analysis)
         if true < general.FEWEST_TO_JUDGE:
             text = message(
                 "The test has only {entities}, too few to judge the model. Read the ranges, not the single values.",
@@ -158,7 +160,7 @@ class TaggingPresenter(DiscretePresenter[Tagging]):
 
     def confusion_json(self, summary: Summary[Any]) -> Json:
         labels = [*summary.rows.types, NO_ENTITY]
-        lines = zip(labels, _type_counts(summary.rows), strict=True)
+        lines = zip(labels, type_counts(summary.rows), strict=True)
         return {label: dict(zip(labels, map(plain_count, line), strict=True)) for label, line in lines}
 
     def threshold_controls(self) -> ThresholdControls:
@@ -205,13 +207,3 @@ class TaggingPresenter(DiscretePresenter[Tagging]):
             baseline=comparison.baseline,
             broken=broke,
         )
-
-
-def _type_counts(rows: Tagging) -> Floats:
-    """True types down and predicted ones across, with none last."""
-    size = len(rows.types) + 1
-    counts = np.zeros(size * size)
-    for is_counted, true, predicted in rows.type_cells():
-        weights = None if rows.sample_weight is None else rows.sample_weight[is_counted]
-        counts += bincount(true[is_counted] * size + predicted[is_counted], weights, size * size)
-    return counts.reshape(size, size)

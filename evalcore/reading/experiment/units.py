@@ -57,7 +57,8 @@ def guess_unit(columns: Sequence[Column], among: Bools) -> str | None:
         codes = unit_codes(column)[among]
         if _repeats(column, codes):
             candidates[column.name] = codes
-    for name, codes in candidates.items():
+    for name in sorted(candidates, key=lambda name: name != "sentence"):  # which says more than its id
+        codes = candidates[name]
         if all(other is codes or not UnitGroups(other, None, "max").varies(codes) for other in candidates.values()):
             return name
     if candidates:
