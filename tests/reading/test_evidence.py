@@ -9,6 +9,10 @@ from reader_kit import source
 from sklearn.metrics import classification_report
 
 from evalcore import AmbiguousError, InputError
+from evalcore.reading.formats.files import read_table
+from evalcore.reading.formats.source import FileOptions
+from evalcore.reading.guessing import weighing
+from evalcore.reading.guessing.relations import repeated_probabilities
 from evalcore.workspace.ingest import load
 
 random = np.random.default_rng(28)
@@ -406,3 +410,24 @@ def test_each_record_in_a_list_is_one_label():
     frame = pd.DataFrame({"gold": records(Y, K), "pred": records(G, PICK)})
     analysis = load([source(frame.to_json(orient="records", lines=True))])
     assert len(analysis.rows.classes) == 6
+
+
+def test_a_family_of_labels_that_fits_is_read_once_and_not_again_for_each_member(monkeypatch):
+    truths = {f"true_tag{code}": np.roll(Y, code) for code in range(30)}
+    scores = {f"prob_tag{code}": np.roll(P, code) for code in range(30)}
+    tried, propose = [], weighing.propose
+    monkeypatch.setattr(weighing, "propose", lambda *parts: tried.append(parts[-1].columns) or propose(*parts))
+    assert reading(truths | scores).startswith("multilabel")
+    assert set(map(len, tried)) == {30}
+
+
+def test_each_of_many_scores_loses_its_own_logit_and_confidence():
+    columns = {"truth": Y}
+    for model in ("rf", "svm", "xgb"):
+        logit = random.normal(2.4 * Y - 1.3, 1.2)
+        probability = 1 / (1 + np.exp(-logit))
+        columns[f"{model}_prob"], columns[f"{model}_logit"] = probability, logit
+        columns[f"{model}_confidence"] = np.maximum(probability, 1 - probability)
+    table = read_table(source(columns), FileOptions())
+    repeats = repeated_probabilities(table.columns[1:])
+    assert {column.name for column in repeats} == {name for name in columns if name.endswith(("logit", "confidence"))}

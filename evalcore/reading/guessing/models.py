@@ -15,7 +15,7 @@ from evalcore.reading.guessing.fit import Level, answer_fit, score_fit
 from evalcore.reading.guessing.lone_score import cut_reproduces, is_upper_half
 from evalcore.reading.guessing.output import Output, as_output
 from evalcore.reading.guessing.ranked import ranked_guesses
-from evalcore.reading.guessing.relations import are_one_thing, is_cut_of, restates_scores
+from evalcore.reading.guessing.relations import are_one_thing, is_cut_of, repeated_probabilities, restates_scores
 from evalcore.reading.guessing.target import TruthColumns
 from evalcore.reading.guessing.truth import subject_of
 from evalcore.reading.guessing.unnamed import could_be_outputs, errs_like, named_as_models, nixtlas, outputs_by_values
@@ -34,12 +34,11 @@ from evalcore.tables.vocabulary import (
     meaning,
     words,
 )
-from evalcore.util.arrays import correlation, rank_correlation
+from evalcore.util.arrays import correlation
 from evalcore.util.messages import message
 from evalcore.util.wording import listed
 
 _MOST_SCORES = 200  # each is compared with every other
-_SAME_ORDER = 0.995  # a logit ranks rows as its probability does, but for ties from rounding
 _PARTNER_CORRELATION = 0.5  # a score with a name of its own must clearly follow the answers
 
 
@@ -343,30 +342,20 @@ def _without_false_answers(lone: list[Output], truth: TruthColumns, *, has_group
 def _distinct(scores: list[Output]) -> list[Output]:
     """Drops a logit, or a confidence, that lies beside its own probability."""
 
-    def is_confidence_of(score: Output, other: Output) -> bool:
-        if len(score.columns) > 1 or len(other.columns) > 1 or not other.is_probability or score is other:
-            return False
-        if score.columns[0].sample.kind != "number":
-            return False
-        values, probabilities = score.columns[0].sample.numbers(), other.columns[0].sample.numbers()
-        with_margin = rank_correlation(values, np.abs(probabilities - 0.5))
-        return with_margin > max(_SAME_ORDER, abs(rank_correlation(values, probabilities)))
-
-    def is_logit_of(score: Output, other: Output) -> bool:
+    def are_logits_of(score: Output, other: Output) -> bool:
         if score.is_probability or not other.is_probability or len(score.columns) != len(other.columns):
             return False
-        if len(score.columns) > 1:
-            return score.tag == other.tag or "raw" in score.names[0].casefold()
-        if score.columns[0].sample.kind != "number":
-            return False
-        return abs(rank_correlation(score.columns[0].sample.numbers(), other.columns[0].sample.numbers())) > _SAME_ORDER
+        return score.tag == other.tag or "raw" in score.names[0].casefold()
 
     if len(scores) > _MOST_SCORES:
         raise AmbiguousError(
             message("Many columns could be scores: {columns}. Name them.", columns=listed(s.names[0] for s in scores)),
             score=(),
         )
-    return [s for s in scores if not any(is_logit_of(s, other) or is_confidence_of(s, other) for other in scores)]
+    repeats = repeated_probabilities([score.columns[0] for score in scores if len(score.columns) == 1])
+    groups = [score for score in scores if len(score.columns) > 1]
+    logits = [group for group in groups if any(are_logits_of(group, other) for other in groups)]
+    return [score for score in scores if score.columns[0] not in repeats and score not in logits]
 
 
 def _belong_together(answer: Output, score: Output, is_alone: bool) -> bool:

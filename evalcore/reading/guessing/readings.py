@@ -17,6 +17,7 @@ from evalcore.reading.guessing.objections import objection
 from evalcore.reading.guessing.proposals import Proposal
 from evalcore.reading.guessing.relations import are_one_thing, is_witnessed
 from evalcore.reading.guessing.truth import (
+    FAMILY,
     NAMED_BY_OUTPUT,
     PLAIN_LABEL,
     PLAIN_TRUTH,
@@ -72,8 +73,13 @@ def ranked_readings(
     candidates: Sequence[Candidate], columns: Sequence[Column], propose: Callable[[Candidate], Proposal]
 ) -> list[Reading]:
     """The best first. Columns that no name suggests are read only if the named ones leave a doubt."""
-    proposals = {candidate: propose(candidate) for candidate in candidates[:_MOST_CANDIDATES] if candidate.points}
-    readings = [_scored(candidate, proposal, columns) for candidate, proposal in proposals.items()]
+    readings: list[Reading] = []
+    members: set[Column] = set()  # of a family of flags that fits, so that none is a truth by itself
+    for candidate in candidates[:_MOST_CANDIDATES]:
+        if candidate.points and (len(candidate.columns) > 1 or candidate.columns[0] not in members):
+            readings.append(_scored(candidate, propose(candidate), columns))
+            if candidate.points == FAMILY and readings[-1].proposal.fit.level is Level.FITS:
+                members.update(candidate.columns)
     if not any(map(_is_decisive, readings)):
         has_named_truth = any(one.candidate.points > SHARED_WORD and not one.doubt for one in readings)
         has_pair = any(one.is_sure and one.proposal.fit.level >= Level.ALIKE for one in readings)

@@ -1,6 +1,7 @@
 """Exact relations between columns, which say more than any name or any degree of agreement."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -12,7 +13,8 @@ from evalcore.tables.column import Column
 from evalcore.tables.labels import canonical, rough_classes
 from evalcore.tables.profile import profile
 from evalcore.tables.vocabulary import CORRECT_WORDS, ERROR_WORDS
-from evalcore.util.arrays import rank_correlation
+from evalcore.util.arrays import Floats, rank_correlation, ranks
+from evalcore.util.cache import cached
 
 _MOST_CLASSES = 1_000
 FEWEST_FOR_A_CUT = 200  # rows; on fewer, a good model may well be perfect
@@ -20,6 +22,7 @@ _FEWEST_FOR_AN_UNNAMED_CUT = 30
 _FEWEST_ROWS = 10  # on fewer, a relation may hold by chance
 _ROUNDING = 0.02  # of the mean error, by which a rounded error may be off
 _SAME_ORDER = 0.9999
+_ORDER_OF_A_LOGIT = 0.995  # it ranks rows as its probability does, but for ties from rounding
 _FEWEST_VOTERS, _MOST_VOTERS = 3, 10
 
 
@@ -35,6 +38,32 @@ def are_one_thing(first: Column, second: Column) -> bool:
     if first.kind != "number" or second.kind != "number" or len(first) < _FEWEST_ROWS:
         return False
     return rank_correlation(first.numbers(), second.numbers()) > _SAME_ORDER
+
+
+def repeated_probabilities(scores: Sequence[Column]) -> set[Column]:
+    """The scores that only repeat another's probability: as its logit, or as its distance from a half."""
+    scores = [score for score in scores if score.sample.kind == "number"]
+    is_probability = np.array([profile(score).is_fraction for score in scores], bool)
+    if len(scores) < 2 or not is_probability.any():
+        return set()
+    orders, margins = (np.array(rows) for rows in zip(*map(_orders, scores), strict=True))
+    with_score, with_margin = np.abs(orders @ orders.T), orders @ margins.T
+    is_logit = ~is_probability[:, None] & (with_score > _ORDER_OF_A_LOGIT)
+    is_confidence = with_margin > np.maximum(_ORDER_OF_A_LOGIT, with_score + 1e-9)
+    return set(compress(scores, (is_logit | is_confidence)[:, is_probability].any(axis=1)))
+
+
+@cached
+def _orders(score: Column) -> tuple[Floats, Floats]:
+    values = score.sample.numbers()
+    return _unit_ranks(values), _unit_ranks(np.abs(values - 0.5))
+
+
+def _unit_ranks(values: Floats) -> Floats:
+    """The dot product of two of these is Spearman's correlation. A blank has the middle rank."""
+    is_known, centred = ~np.isnan(values), np.zeros(len(values))
+    centred[is_known] = ranks(values[is_known]) - is_known.sum() / 2
+    return centred / (np.linalg.norm(centred) or 1)
 
 
 def is_witnessed(truth: Column, answers: Column, columns: Sequence[Column]) -> bool:
