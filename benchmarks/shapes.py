@@ -51,6 +51,17 @@ def _long_text(rows: int, rng: np.random.Generator) -> pd.DataFrame:
     return standard_frame(rows).assign(text=[f'{text},\n"{text[:9]}"' for text in texts])
 
 
+def _long_answers(rows: int, rng: np.random.Generator) -> pd.DataFrame:
+    """A language model's replies of 300 words, each of which ends by naming one of 77 classes."""
+    letters = np.array(list("abcdefghijklmnopqrstuvwxyz"))
+    words = np.array(["".join(rng.choice(letters, size)) for size in rng.integers(2, 10, 5_000)], object)
+    classes = np.array([f"{word}_request" for word in rng.choice(np.unique(words), 77, replace=False)])
+    truth = rng.choice(classes, rows)
+    named = np.where(rng.random(rows) < 0.8, truth, rng.choice(classes, rows))
+    replies = [f"{' '.join(rng.choice(words, 296))}. The answer is {name}." for name in named]
+    return pd.DataFrame({"truth": truth, "prediction": replies})
+
+
 def _many_columns(rows: int, rng: np.random.Generator) -> pd.DataFrame:
     frame = standard_frame(rows)
     kinds: list[Callable[[], np.ndarray]] = [
@@ -108,6 +119,7 @@ class Shape:
         return stored(f"{self.name.replace(',', '').replace(' ', '-')}-{rows}.{self.suffix}", write)
 
 
+LONG_ANSWERS = Shape("labels in long answers", 20_000, _long_answers, ("--extract", "class"))
 SHAPES = [
     Shape("1,000 class scores", 50_000, _class_scores),
     Shape("100 labels", 100_000, _labels),
@@ -117,6 +129,7 @@ SHAPES = [
     Shape("regression", 1_000_000, _regression),
     Shape("weights", 1_000_000, _weights, ("--weight", "weight")),
     Shape("long text", 200_000, _long_text),
+    LONG_ANSWERS,
     Shape("500 columns", 100_000, _many_columns),
     Shape("quoted header and text", 4_000_000, lambda rows, _: standard_frame(rows), is_quoted=True),
     Shape("Parquet with 30 unused columns", 4_000_000, _unused_numbers, suffix="parquet"),

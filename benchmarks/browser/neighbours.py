@@ -18,6 +18,7 @@ import pyarrow.parquet as pq
 from benchmarks.browser.load import clicks_of, shared_link
 from benchmarks.data import standard_csv, stored
 from benchmarks.markdown import duration, memory, table
+from benchmarks.shapes import LONG_ANSWERS
 from evalcore.workspace.memory import OWN_BYTES
 from tests.browser import harness as h
 
@@ -104,6 +105,7 @@ def neighbours() -> str:
     lines = [
         _line("Five CSV files of 10,000,000 rows", [standard_csv(10_000_000)] * 5, 6_144),
         _line("Five Parquet files of 30,000,000 rows", [_repeated_rows(30_000_000)] * 5, 1_024),
+        _line("20,000 long answers with 77 classes", [LONG_ANSWERS.file(LONG_ANSWERS.rows)], 1_024),
         _line("Five bombs and damaged files", _hostile(), 1_024),
     ]
     header = ["Uploads", "Opened", "All done in", "Median click", "95th percentile", "Server's peak", "Workers' peak"]

@@ -45,4 +45,9 @@ with connect(
     state = request.rerun_script.widget_states.widgets.add()
     state.id = next(filter(None, (message.delta.new_element.file_uploader.id for message in page)))
     state.file_uploader_state_value.uploaded_file_info.add(file_id="file", name=path.name).file_urls.file_id = "file"
-    print(any(message.delta.new_element.HasField("metric") for message in run(socket, request)))
+    page = run(socket, request)
+    for button in (message.delta.new_element.button for message in page):
+        if button.label == "Show the results":  # a question is answered with the reading that it proposes
+            request.rerun_script.widget_states.widgets.add(id=button.id, trigger_value=True)
+            page = run(socket, request)
+    print(any(message.delta.new_element.HasField("metric") for message in page))

@@ -8,6 +8,7 @@ import pytest
 import evalcore
 from evalcore.errors import ServerError
 from evalcore.reading.formats.source import Source
+from evalcore.reading.labels.extraction import class_finder
 from evalcore.util import progress
 from evalcore.workspace.draft import Draft
 from evalcore.workspace.stopping import limited
@@ -52,3 +53,9 @@ def test_a_search_that_was_stopped_gives_the_same_findings_afterwards(checks):
     with pytest.raises(KeyboardInterrupt), progress.listening(stop), limited():
         str(evaluation.findings())
     assert str(evaluation.findings()) == str(evalcore.evaluate(simulated.binary(), score="score_a").findings())
+
+
+def test_finding_labels_in_answers_stops_at_the_limit(slow_machine):
+    find = class_finder(["yes", "no"])
+    with pytest.raises(ServerError, match="EVALCORE_COMPUTE_SECONDS"), progress.muted(), limited():
+        [find("I would say yes.") for _ in range(10)]

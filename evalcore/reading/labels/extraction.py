@@ -11,6 +11,7 @@ from evalcore.errors import InputError
 from evalcore.tables.column import Column
 from evalcore.tables.texts import UNSPACED_SCRIPT
 from evalcore.tasks.discrete import NO_ANSWER
+from evalcore.util import priority, progress
 from evalcore.util.arrays import largest
 from evalcore.util.messages import message
 from evalcore.util.wording import quoted
@@ -63,6 +64,8 @@ def class_finder(classes: Sequence[str]) -> Callable[[str], str | None]:
                 yield mention
 
     def find(text: str) -> str | None:
+        progress.checkpoint()
+        priority.share_the_interpreter()
         bare = text.strip(" .*()[]\"'").casefold()
         if bare in by_text:
             return by_text[bare]
