@@ -143,7 +143,8 @@ def test_a_mistyped_label_stays_in_its_box_and_is_said_to_be_unsaved(page):
     expect(dialog.get_by_text("was not saved")).to_have_count(0)
     page.keyboard.type("2ldgo\n")
     page.keyboard.press("Escape")
-    expect(page.get_by_text("was not saved")).to_be_in_viewport()
+    expect(dialog).to_be_hidden()
+    expect(page.get_by_test_id("stBottomBlockContainer").get_by_text("was not saved")).to_be_in_viewport()
     assert list(exported(page, 1).Corrected) == ["fox"]
 
 
