@@ -431,3 +431,9 @@ def test_each_of_many_scores_loses_its_own_logit_and_confidence():
     table = read_table(source(columns), FileOptions())
     repeats = repeated_probabilities(table.columns[1:])
     assert {column.name for column in repeats} == {name for name in columns if name.endswith(("logit", "confidence"))}
+
+
+def test_a_logit_with_blanks_still_repeats_its_probability():
+    logit = np.where(np.arange(N) % 10 == 0, np.nan, np.log(P / (1 - P)))
+    table = read_table(source({"prob": P, "logit": logit}), FileOptions())
+    assert [column.name for column in repeated_probabilities(table.columns)] == ["logit"]

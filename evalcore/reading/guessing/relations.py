@@ -1,7 +1,6 @@
 """Exact relations between columns, which say more than any name or any degree of agreement."""
 
 from collections.abc import Sequence
-from itertools import compress
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from evalcore.tables.column import Column
 from evalcore.tables.labels import canonical, rough_classes
 from evalcore.tables.profile import profile
 from evalcore.tables.vocabulary import CORRECT_WORDS, ERROR_WORDS
-from evalcore.util.arrays import Floats, rank_correlation, ranks
+from evalcore.util.arrays import rank_correlation
 from evalcore.util.cache import cached
 
 _MOST_CLASSES = 1_000
@@ -43,27 +42,17 @@ def are_one_thing(first: Column, second: Column) -> bool:
 def repeated_probabilities(scores: Sequence[Column]) -> set[Column]:
     """The scores that only repeat another's probability: as its logit, or as its distance from a half."""
     scores = [score for score in scores if score.sample.kind == "number"]
-    is_probability = np.array([profile(score).is_fraction for score in scores], bool)
-    if len(scores) < 2 or not is_probability.any():
-        return set()
-    orders, margins = (np.array(rows) for rows in zip(*map(_orders, scores), strict=True))
-    with_score, with_margin = np.abs(orders @ orders.T), orders @ margins.T
-    is_logit = ~is_probability[:, None] & (with_score > _ORDER_OF_A_LOGIT)
-    is_confidence = with_margin > np.maximum(_ORDER_OF_A_LOGIT, with_score + 1e-9)
-    return set(compress(scores, (is_logit | is_confidence)[:, is_probability].any(axis=1)))
+    probabilities = [score for score in scores if profile(score).is_fraction]
+    return {score for score in scores if any(_repeats(score, other) for other in probabilities if other is not score)}
 
 
-@cached
-def _orders(score: Column) -> tuple[Floats, Floats]:
-    values = score.sample.numbers()
-    return _unit_ranks(values), _unit_ranks(np.abs(values - 0.5))
-
-
-def _unit_ranks(values: Floats) -> Floats:
-    """The dot product of two of these is Spearman's correlation. A blank has the middle rank."""
-    is_known, centred = ~np.isnan(values), np.zeros(len(values))
-    centred[is_known] = ranks(values[is_known]) - is_known.sum() / 2
-    return centred / (np.linalg.norm(centred) or 1)
+@cached  # every candidate truth asks again
+def _repeats(score: Column, probability: Column) -> bool:
+    values, probabilities = score.sample.numbers(), probability.sample.numbers()
+    if not profile(score).is_fraction and abs(rank_correlation(values, probabilities)) > _ORDER_OF_A_LOGIT:
+        return True
+    with_margin = rank_correlation(values, np.abs(probabilities - 0.5))
+    return with_margin > _ORDER_OF_A_LOGIT and with_margin > abs(rank_correlation(values, probabilities))
 
 
 def is_witnessed(truth: Column, answers: Column, columns: Sequence[Column]) -> bool:
