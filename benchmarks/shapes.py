@@ -44,17 +44,20 @@ def _weights(rows: int, rng: np.random.Generator) -> pd.DataFrame:
     return standard_frame(rows).assign(weight=rng.lognormal(0, 0.7, rows).round(4))
 
 
-def _long_text(rows: int, rng: np.random.Generator) -> pd.DataFrame:
+def _words(count: int, rng: np.random.Generator) -> np.ndarray:
     letters = np.array(list("abcdefghijklmnopqrstuvwxyz"))
-    words = np.array(["".join(rng.choice(letters, size)) for size in rng.integers(2, 10, 20_000)], object)
+    return np.array(["".join(rng.choice(letters, size)) for size in rng.integers(2, 10, count)], object)
+
+
+def _long_text(rows: int, rng: np.random.Generator) -> pd.DataFrame:
+    words = _words(20_000, rng)
     texts = [" ".join(words[rng.zipf(1.2, size) % len(words)]) for size in rng.integers(50, 300, rows)]
     return standard_frame(rows).assign(text=[f'{text},\n"{text[:9]}"' for text in texts])
 
 
 def _long_answers(rows: int, rng: np.random.Generator) -> pd.DataFrame:
     """A language model's replies of 300 words, each of which ends by naming one of 77 classes."""
-    letters = np.array(list("abcdefghijklmnopqrstuvwxyz"))
-    words = np.array(["".join(rng.choice(letters, size)) for size in rng.integers(2, 10, 5_000)], object)
+    words = _words(5_000, rng)
     classes = np.array([f"{word}_request" for word in rng.choice(np.unique(words), 77, replace=False)])
     truth = rng.choice(classes, rows)
     named = np.where(rng.random(rows) < 0.8, truth, rng.choice(classes, rows))
